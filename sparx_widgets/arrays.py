@@ -1,0 +1,17 @@
+"""Array types shared by every stage."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+Array = NDArray[np.floating[Any]]
+Indices = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+
+
+def frozen(values: ArrayLike, dtype: DTypeLike = np.float64) -> NDArray[Any]:
+    """Return a read-only copy, so that results share no memory with the user's objects."""
+    array = np.array(values, dtype=dtype, order="C")
+    array.setflags(write=False)
+    return array

@@ -1,0 +1,36 @@
+"""The errors that users see. Each names the cause and says what would work."""
+
+from collections.abc import Iterable
+
+
+class SparxError(ValueError):
+    """Base class of every error about input that cannot be used."""
+
+
+class ModelError(SparxError):
+    """The model cannot be explained truthfully."""
+
+
+class DataError(SparxError):
+    """A row or table does not fit the model."""
+
+
+class OptionError(SparxError):
+    """An option has a value that it does not accept."""
+
+
+class LimitError(SparxError):
+    """The model or request is larger than the documented limits."""
+
+
+def listing(items: Iterable[object], most: int = 12) -> str:
+    """Quote the choices for an error message, and count those that do not fit."""
+    quoted = [repr(item) for item in items]
+    rest = f" and {len(quoted) - most} more" if len(quoted) > most else ""
+    return ", ".join(quoted[:most]) + rest
+
+
+def cause(error: BaseException) -> str:
+    """Sum up another library's error in one line."""
+    lines = str(error).strip().splitlines()
+    return f"{type(error).__name__}: {lines[0][:300]}" if lines else type(error).__name__
