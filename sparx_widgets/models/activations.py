@@ -1,0 +1,109 @@
+"""Element-wise activation functions and their slopes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit, ndtr
+
+from sparx_widgets.arrays import Array, Indices, frozen
+
+_SELU_SCALE, _SELU_ALPHA = 1.0507009873554805, 1.6732632423543772
+_ROOT_2_OVER_PI = float(np.sqrt(2 / np.pi))
+
+
+class _Family(NamedTuple):
+    value: Callable[[Array, Array], Array]
+    slope: Callable[[Array, Array], Array]
+
+
+def _elu(z: Array, alpha: Array | float) -> Array:
+    return np.maximum(z, 0) + alpha * np.expm1(np.minimum(z, 0))
+
+
+def _elu_slope(z: Array, alpha: Array | float) -> Array:
+    return np.where(z > 0, 1, alpha * np.exp(np.minimum(z, 0)))
+
+
+def _gelu_gate(z: Array) -> Array:
+    return np.tanh(_ROOT_2_OVER_PI * (z + 0.044715 * z**3))
+
+
+def _gelu_tanh_slope(z: Array, _: Array) -> Array:
+    gate = _gelu_gate(z)
+    return (1 + gate + z * (1 - gate**2) * _ROOT_2_OVER_PI * (1 + 0.134145 * z**2)) / 2
+
+
+def _mish_slope(z: Array, _: Array) -> Array:
+    gate = np.tanh(np.logaddexp(0, z))
+    return gate + z * (1 - gate**2) * expit(z)
+
+
+def _exp(z: Array, _: Array) -> Array:
+    # Capped far beyond any real output, so that a wild trial step of a fit stays finite.
+    return np.exp(np.minimum(z, 60))
+
+
+FAMILIES: dict[str, _Family] = {
+    "identity": _Family(lambda z, p: z, lambda z, p: np.ones_like(z)),
+    "relu": _Family(lambda z, p: np.maximum(z, 0), lambda z, p: (z > 0).astype(z.dtype)),
+    "leaky_relu": _Family(
+        lambda z, p: np.where(z > 0, z, p * z), lambda z, p: np.where(z > 0, 1, p)
+    ),
+    "logistic": _Family(lambda z, p: expit(z), lambda z, p: expit(z) * expit(-z)),
+    "tanh": _Family(lambda z, p: np.tanh(z), lambda z, p: 1 - np.tanh(z) ** 2),
+    "elu": _Family(_elu, _elu_slope),
+    "selu": _Family(
+        lambda z, p: _SELU_SCALE * _elu(z, _SELU_ALPHA),
+        lambda z, p: _SELU_SCALE * _elu_slope(z, _SELU_ALPHA),
+    ),
+    "softplus": _Family(lambda z, p: np.logaddexp(0, p * z) / p, lambda z, p: expit(p * z)),
+    "softsign": _Family(lambda z, p: z / (1 + abs(z)), lambda z, p: 1 / (1 + abs(z)) ** 2),
+    "capped_relu": _Family(
+        lambda z, p: np.clip(z, 0, p), lambda z, p: ((z > 0) & (z < p)).astype(z.dtype)
+    ),
+    "hardtanh": _Family(lambda z, p: np.clip(z, -p, p), lambda z, p: (abs(z) < p).astype(z.dtype)),
+    "gelu": _Family(
+        lambda z, p: z * ndtr(z),
+        lambda z, p: ndtr(z) + z * np.exp(-(z**2) / 2) * _ROOT_2_OVER_PI / 2,
+    ),
+    "gelu_tanh": _Family(lambda z, p: z * (1 + _gelu_gate(z)) / 2, _gelu_tanh_slope),
+    "silu": _Family(lambda z, p: z * expit(z), lambda z, p: expit(z) * (1 + z * expit(-z))),
+    "mish": _Family(lambda z, p: z * np.tanh(np.logaddexp(0, z)), _mish_slope),
+    "exp": _Family(_exp, _exp),
+    "expm1": _Family(lambda z, p: _exp(z, p) - 1, _exp),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Activation:
+    """The paper's φ: a named function, with its one parameter per layer or per neuron."""
+
+    name: str
+    parameter: Array = field(default_factory=lambda: frozen(1.0))
+
+    def __call__(self, z: Array) -> Array:
+        return FAMILIES[self.name].value(z, self.parameter.astype(z.dtype, copy=False))
+
+    def slope(self, z: Array) -> Array:
+        """Return the derivative at ``z``."""
+        return FAMILIES[self.name].slope(z, self.parameter.astype(z.dtype, copy=False))
+
+    @property
+    def monotone(self) -> bool:
+        """Whether more support never lowers the strength."""
+        if self.name == "leaky_relu":
+            return bool(np.all(self.parameter >= 0))
+        return self.name not in {"gelu", "gelu_tanh", "silu", "mish"}
+
+    def merged(self, clusters: Indices) -> "Activation":
+        """Return the function of cluster-neurons: per-neuron parameters are averaged."""
+        if self.parameter.ndim == 0:
+            return self
+        means = np.bincount(clusters, self.parameter) / np.bincount(clusters)
+        return Activation(self.name, frozen(means))
+
+
+IDENTITY = Activation("identity")
+LOGISTIC = Activation("logistic")

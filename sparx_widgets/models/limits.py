@@ -1,0 +1,35 @@
+"""How large a problem may be. The limits keep time and memory bounded on a laptop."""
+
+from sparx_widgets.errors import LimitError
+
+NEURONS_PER_LAYER = 4096
+NEURONS = 16384
+HIDDEN_LAYERS = 16
+INPUTS = 4096
+OUTPUTS = 1000
+SAMPLES = 100_000
+VALUES = 200_000_000
+"""Samples times neurons and inputs: the activations that are held at once."""
+ROWS = 10_000
+"""Larger tables are subsampled, not refused."""
+
+
+def within(count: int, limit: int, what: str, way_out: str) -> None:
+    """Refuse a count beyond its limit."""
+    if count > limit:
+        raise LimitError(f"{count:,} {what} is beyond the limit of {limit:,}. {way_out}")
+
+
+def check_inputs(count: int) -> None:
+    """Refuse too many columns, before or after preprocessing."""
+    within(count, INPUTS, "inputs", "Explain a model that takes fewer features or components.")
+
+
+def check_layers(widths: list[int]) -> None:
+    """Refuse a network that is too large, given the widths of its hidden and output layers."""
+    way_out = "Explain a smaller network, or the last few layers of this one."
+    *hidden, outputs = widths
+    within(len(hidden), HIDDEN_LAYERS, "hidden layers", way_out)
+    within(max(hidden, default=0), NEURONS_PER_LAYER, "neurons in one layer", way_out)
+    within(sum(hidden), NEURONS, "hidden neurons", way_out)
+    within(outputs, OUTPUTS, "outputs", "Explain a network with only the outputs of interest.")

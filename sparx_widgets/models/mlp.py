@@ -1,0 +1,127 @@
+"""A multi-layer perceptron as plain arrays (Definition 1 of SpArX)."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import expit, softmax
+
+from sparx_widgets.arrays import Array, frozen
+from sparx_widgets.errors import DataError
+from sparx_widgets.models.activations import IDENTITY, Activation
+
+HeadKind = Literal["softmax", "binary", "multilabel", "regression"]
+
+
+@dataclass(frozen=True, eq=False)
+class Head:
+    """How the last layer's sums, the logits, become the model's outputs."""
+
+    kind: HeadKind
+    link: Activation = IDENTITY
+    """The function on the outputs of a regression."""
+
+    def __call__(self, logits: Array) -> Array:
+        """Return one probability per class or label, or the regression's values."""
+        if self.kind == "softmax":
+            return softmax(logits, axis=-1)
+        if self.kind == "binary":
+            return expit(np.concatenate([-logits, logits], axis=-1))
+        return expit(logits) if self.kind == "multilabel" else self.link(logits)
+
+    @property
+    def exclusive(self) -> bool:
+        """Whether the outputs are classes of which exactly one is picked."""
+        return self.kind in ("softmax", "binary")
+
+    def centred(self, logits: Array) -> Array:
+        """Remove the common shift that a softmax ignores."""
+        return logits - logits.mean(-1, keepdims=True) if self.kind == "softmax" else logits
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class MLP:
+    """A network over the encoded input, which is the input after any preprocessing.
+
+    Attributes
+    ----------
+    weights : list of arrays
+        One read-only ``(out, in)`` matrix per layer.
+    biases : list of arrays
+        One read-only vector per layer.
+    functions : tuple of Activation
+        The activation function of each hidden layer.
+    head : Head
+        Turns the last layer's sums into outputs.
+    """
+
+    weights: list[Array]
+    biases: list[Array]
+    functions: tuple[Activation, ...]
+    head: Head
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "weights", [frozen(w) for w in self.weights])
+        object.__setattr__(self, "biases", [frozen(b) for b in self.biases])
+
+    def __repr__(self) -> str:
+        sizes = [self.n_inputs, *(len(b) for b in self.biases)]
+        return f"MLP({' → '.join(map(str, sizes))}, {self.head.kind})"
+
+    @property
+    def n_inputs(self) -> int:
+        """The number of encoded inputs."""
+        return self.weights[0].shape[1]
+
+    @property
+    def n_outputs(self) -> int:
+        """The number of columns that `predict` returns."""
+        return 2 if self.head.kind == "binary" else len(self.biases[-1])
+
+    @property
+    def widths(self) -> tuple[int, ...]:
+        """The number of neurons in each hidden layer."""
+        return tuple(len(b) for b in self.biases[:-1])
+
+    def forward(self, values: Array, start: int = 0) -> list[Array]:
+        """Return layer ``start`` (0 is the input), each later hidden layer, and the logits."""
+        layers = [values]
+        for layer in range(start, len(self.weights)):
+            sums = layers[-1] @ self.weights[layer].T
+            sums += self.biases[layer]
+            layers.append(self.functions[layer](sums) if layer < len(self.functions) else sums)
+        return layers
+
+    def activations(self, X: ArrayLike) -> list[Array]:
+        """Return the activations of each hidden layer, with one row per row of ``X``."""
+        return self.forward(self.rows(X))[1:-1]
+
+    def logits(self, X: ArrayLike) -> Array:
+        """Return the last layer's sums, before the head."""
+        return self.forward(self.rows(X))[-1]
+
+    def predict(self, X: ArrayLike) -> Array:
+        """Return one probability per class, or a regression's outputs, for each row."""
+        return self.head(self.logits(X))
+
+    def rows(self, X: ArrayLike) -> Array:
+        """Return encoded input as a matrix, or say why it is none."""
+        wanted = f"The network takes the encoded input: rows of {self.n_inputs} numbers"
+        try:
+            rows = np.atleast_2d(np.asarray(X.toarray() if hasattr(X, "toarray") else X, float))
+        except (TypeError, ValueError) as error:
+            raise DataError(f"{wanted}, as they leave the model's preprocessing.") from error
+        if rows.ndim != 2 or rows.shape[1] != self.n_inputs:
+            raise DataError(f"{wanted}, but got the shape {rows.shape}.")
+        return rows
+
+    def fits_together(self) -> bool:
+        """Whether the shapes of all layers match."""
+        return (
+            len(self.weights) == len(self.biases) == len(self.functions) + 1
+            and all(w.ndim == 2 for w in self.weights)
+            and all(b.shape == w.shape[:1] for w, b in zip(self.weights, self.biases, strict=True))
+            and all(a.shape[0] == b.shape[1] for a, b in pairwise(self.weights))
+        )

@@ -1,0 +1,218 @@
+"""Read a model together with the rows that it is to be explained on."""
+
+import copy
+import sys
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sparx_widgets.arrays import Array, Indices
+from sparx_widgets.errors import DataError, OptionError, listing
+from sparx_widgets.models import limits, tables
+from sparx_widgets.models.describe import describe
+from sparx_widgets.models.encoder import Encoder
+from sparx_widgets.models.frameworks import read_network, reader_for, verify
+from sparx_widgets.models.hints import gather_hints
+from sparx_widgets.models.mlp import MLP
+from sparx_widgets.models.outputs import Outputs, name_outputs
+from sparx_widgets.models.schema import Case, Schema
+from sparx_widgets.models.sklearn_reader import Parts, Step, unwrap
+from sparx_widgets.models.wiring import imagined_rows, read_case, wire
+
+TASKS = ("classification", "regression", "multilabel")
+_ROWS_CHECKED = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Our copy of the user's data, or of a subsample of it."""
+
+    codes: Array
+    encoded: Array
+    positions: Indices
+    """Where these rows are in the user's table."""
+    total: int
+    labels: np.ndarray | None
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """Everything that the methods need to know of the user's objects."""
+
+    mlp: MLP
+    schema: Schema
+    outputs: Outputs
+    encoder: Encoder
+    case: Case | None
+    data: Rows | None
+    notes: tuple[str, ...]
+    """Assumptions that the screen must state."""
+
+
+def read(
+    model: Any,
+    x: Any,
+    data: Any,
+    *,
+    labels: Any = None,
+    task: str | None = None,
+    feature_names: Iterable[Any] | None = None,
+    class_names: Any = None,
+    seed: int = 0,
+) -> Reading:
+    """Read the model, the case ``x`` and the table ``data``; one of the two may be None."""
+    if task is not None and task not in TASKS:
+        raise OptionError(f"Unknown task {task!r}. The choices are {listing(TASKS)}.")
+    parts = unwrap(model)
+    reader = reader_for(parts, task)
+    rng = np.random.default_rng(seed)
+    first = parts.steps[0][1] if parts.steps else parts.network
+    width = getattr(first, "n_features_in_", None)
+
+    given: dict[str, tables.Table] = {}
+    if data is not None:
+        data = tables.as_rows(data)
+        positions = tables.pick_rows(data.shape[0], rng)
+        given["data"] = tables.read_table(data, positions)
+    if x is not None:
+        given["x"] = tables.read_row(x, given["data"].frame.shape[1] if given else width)
+    names, named = _columns(first, list(given.values()), feature_names)
+    hints = gather_hints(parts.steps, list(names))
+    frames = {
+        what: tables.align(table, list(names), what, named=named, optional=hints.dropped)
+        for what, table in given.items()
+    }
+    codebook = describe(frames.get("x"), frames.get("data"), names, hints, bare=not parts.steps)
+    encoder = Encoder(
+        codebook, _own_copy(parts.steps), _native_form(first, named, x if data is None else data)
+    )
+
+    own = None
+    if x is not None:
+        own = codebook.codes(frames["x"], "x")[0]
+        encoder.checked(own[None], "x")
+    rows = None
+    if data is not None:
+        codes = codebook.codes(frames["data"], "data")
+        outcomes = _labels(labels, positions, data.shape[0])
+        rows = Rows(codes, encoder.checked(codes, "data"), positions, data.shape[0], outcomes)
+    elif labels is not None:
+        raise OptionError("labels are the outcomes of the rows of data. Pass data as well.")
+    real = rows is not None and (rows.total > 1 or own is None)
+    if rows is not None and real:
+        codes, encoded = rows.codes, rows.encoded
+    else:
+        codes = imagined_rows(codebook.features, rng)
+        encoded = encoder(codes)
+        valid = np.isfinite(encoded).all(1)
+        codes, encoded = codes[valid], encoded[valid]
+    schema = wire(encoder, codes, encoded, own, real)
+    case = None if own is None else read_case(encoder, schema, own)
+
+    checked = encoded[:_ROWS_CHECKED]
+    checked = checked if case is None else np.vstack([case.encoded, checked])
+    shape = (checked.shape[1],) if parts.steps else next(iter(given.values())).shape
+    network = read_network(reader, parts, checked, shape)
+    if network.note and network.mlp.n_outputs == 1 and _speaks_of_two_classes(class_names, rows):
+        network = read_network(reader_for(parts, "classification"), parts, checked, shape)
+        note = "The network's single raw output is read as the logit of the second class."
+        network = replace(network, note=f"{note} If it is a quantity, pass task='regression'.")
+    if model is not parts.network:
+        # Rebuilt from codes, the rows must still give what the whole model gives on the originals.
+        run = _whole_model(model, parts, network.mlp.head.kind, network.run, encoder)
+        if case is not None:
+            verify(network, case.encoded[None], run, _as_trained(frames["x"], encoder, case))
+        if rows is not None:
+            verify(network, rows.encoded[:_ROWS_CHECKED], run, frames["data"][:_ROWS_CHECKED])
+    outputs = name_outputs(network.mlp, network.classes, class_names)
+    notes = (network.note,) if network.note else ()
+    return Reading(network.mlp, schema, outputs, encoder, case, rows, notes)
+
+
+def _columns(
+    first: Any, given: list[tables.Table], feature_names: Iterable[Any] | None
+) -> tuple[dict[Hashable, str], bool]:
+    """Return the model's columns with the names to show, and whether columns go by name."""
+    if isinstance(feature_names, str) or not isinstance(feature_names, Iterable | None):
+        raise OptionError("feature_names must be a list with one name per column.")
+    shown = None if feature_names is None else [str(name) for name in feature_names]
+    labelled = [list(table.frame.columns) for table in given if table.named]
+    width = getattr(first, "n_features_in_", None)
+    columns: list[Any]
+    if hasattr(first, "feature_names_in_"):
+        columns = list(first.feature_names_in_)
+    elif shown and (not labelled or set(shown) <= set(labelled[0])):
+        columns = shown
+    elif labelled and width in (None, len(labelled[0])):
+        columns = labelled[0]
+    else:
+        count = width or given[0].frame.shape[1]
+        limits.check_inputs(count)
+        return {position: f"x{position}" for position in range(count)}, False
+    limits.check_inputs(len(columns))
+    shown = shown or [str(column) for column in columns]
+    expected = len(columns) if labelled and not width else width or given[0].frame.shape[1]
+    if len(shown) != expected or len(set(shown)) != expected:
+        raise OptionError(
+            f"feature_names needs {expected} different names, one per column, but it has "
+            f"{len(set(shown))}."
+        )
+    return dict(zip(columns, shown, strict=True)), True
+
+
+def _own_copy(steps: tuple[Step, ...]) -> tuple[Step, ...]:
+    """Copy the preprocessing, so that a widget outlives a refit of the user's pipeline."""
+    try:
+        return copy.deepcopy(steps)
+    except TypeError:
+        # A step that holds a lock or a connection cannot be copied. It is only ever read.
+        return steps
+
+
+def _native_form(first: Any, named: bool, rows: Any) -> Callable[[pd.DataFrame], Any]:
+    """Return how to hand a frame to the first step: as polars, pandas or an array."""
+    unnamed = hasattr(first, "n_features_in_") and not hasattr(first, "feature_names_in_")
+    if unnamed or not named:
+        return partial(pd.DataFrame.to_numpy, copy=True)
+    # A step that is given polars may use its expressions; library steps take pandas as well.
+    return _to_polars if "polars" in tables.library(rows) else pd.DataFrame.copy
+
+
+def _to_polars(frame: pd.DataFrame) -> Any:
+    lists = {name: c.astype(object).where(c.notna(), None).tolist() for name, c in frame.items()}
+    return sys.modules["polars"].DataFrame(lists, strict=False)
+
+
+def _whole_model(
+    model: Any, parts: Parts, kind: str, run: Callable[[Array], Array], encoder: Encoder
+) -> Callable[[pd.DataFrame], Any]:
+    method = "predict" if kind == "regression" else "predict_proba"
+    if hasattr(model, method) and "sklearn" in tables.library(parts.network):
+        return lambda frame: getattr(model, method)(encoder.native(frame))
+    # Other networks take one float type only, which a pipeline need not give them.
+    return lambda frame: run(encoder.transform(frame))
+
+
+def _as_trained(row: pd.DataFrame, encoder: Encoder, case: Case) -> pd.DataFrame:
+    """Return the user's row with its gaps in the form that the pipeline knows, not as None."""
+    rebuilt = encoder.codebook.frame(case.codes[None])
+    return pd.DataFrame({c: (rebuilt if row[c].isna().any() else row)[c] for c in row})
+
+
+def _labels(labels: Any, positions: Indices, total: int) -> np.ndarray | None:
+    if labels is None:
+        return None
+    values = np.asarray(labels.detach().cpu() if hasattr(labels, "detach") else labels)
+    if values.shape[:1] != (total,):
+        raise DataError(f"labels needs one outcome for each of the {total:,} rows of data.")
+    return values[positions]
+
+
+def _speaks_of_two_classes(class_names: Any, rows: Rows | None) -> bool:
+    if class_names is not None:
+        return not isinstance(class_names, str) and np.size(list(class_names)) == 2
+    return rows is not None and rows.labels is not None and set(rows.labels.flat) == {0, 1}

@@ -1,0 +1,84 @@
+"""The feature schema: what carries a column from the user's table to the screen.
+
+Rows travel as *codes*: one float per feature, which is the number itself or the position of a
+category among its levels. Sampling, distances and edits work on codes alone.
+"""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from sparx_widgets.arrays import Array, frozen
+
+MISSING = "missing"
+
+
+def _nothing() -> Array:
+    return frozen([])
+
+
+@dataclass(frozen=True, eq=False)
+class Feature:
+    """One thing that is known about a case, in the user's terms.
+
+    A ``component`` is an input of the network that mixes several columns. It has no column of
+    its own and is never sampled; the columns behind it have no ``encoded`` inputs.
+    """
+
+    name: str
+    kind: Literal["number", "category", "component"]
+    columns: tuple[Hashable, ...] = ()
+    """Its columns in the user's table: several where it was one-hot encoded by hand."""
+    encoded: tuple[int, ...] = ()
+    """The network's inputs that depend on this feature alone."""
+    used: bool = True
+    """Whether it reaches the network at all."""
+
+    levels: tuple[str, ...] = ()
+    frequencies: Array = field(default_factory=_nothing)
+
+    mean: float = 0.0
+    spread: float = 0.0
+    low: float = -np.inf
+    high: float = np.inf
+    integer: bool = False
+    guessed: bool = False
+    """Whether neither the data nor the pipeline told how this feature varies."""
+
+    profile: Array = field(default_factory=_nothing)
+    """Its encoded inputs less their average: a row per level, or from low to high values."""
+    shares: Array = field(default_factory=_nothing)
+    """How common each row of the profile is."""
+
+
+@dataclass(frozen=True, eq=False)
+class Schema:
+    """The features of a model: first those with columns, then the components."""
+
+    features: tuple[Feature, ...]
+    reference: Array
+    """The encoded input of an average case."""
+    source: Literal["data", "pipeline", "default"]
+    """What told the spreads and the average."""
+
+    @property
+    def variables(self) -> tuple[Feature, ...]:
+        """The features that have a code."""
+        return tuple(f for f in self.features if f.kind != "component")
+
+    @property
+    def inputs(self) -> tuple[Feature, ...]:
+        """The features that are drawn as input arguments."""
+        return tuple(f for f in self.features if f.encoded)
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """The row that a local explanation is about."""
+
+    codes: Array
+    encoded: Array
+    filled: Array
+    """The codes with each missing value replaced as the pipeline does, where that is known."""
