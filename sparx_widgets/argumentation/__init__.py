@@ -1,0 +1,1 @@
+"""Arguments, the relations between them, and their semantics."""

@@ -1,0 +1,1 @@
+"""SpArX: sparsify a network by clustering its neurons (Ayoobi, Potyka and Toni, 2023)."""

@@ -1,0 +1,78 @@
+"""The result of sparsifying a network, and its translation into a QAF (section 4)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sparx_widgets.argumentation.qaf import QAF, Layer
+from sparx_widgets.arrays import Array, Indices, frozen
+from sparx_widgets.models.activations import LOGISTIC
+from sparx_widgets.models.mlp import MLP
+from sparx_widgets.sparx.faithfulness import Faithfulness, measure
+from sparx_widgets.sparx.sample import Sample
+
+
+@dataclass(frozen=True, eq=False)
+class Habits:
+    """How the arguments of one hidden layer behave over the rows."""
+
+    mean: Array
+    spread: Array
+    slope: Array
+    """The mean derivative of the activation function."""
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    """A clustered MLP, with what was measured of it."""
+
+    original: MLP
+    network: MLP
+    clusters: tuple[Indices, ...]
+    method: str
+    faithfulness: Faithfulness
+    habits: tuple[Habits, ...]
+    output_mean: Array
+    output_spread: Array
+
+
+def appraise(
+    network: MLP, clusters: Sequence[Indices], method: str, fitted: Sample, unseen: Sample
+) -> Graph:
+    """Measure a clustered MLP on ``unseen`` rows, and sum up how its arguments behave."""
+    layers, weights = network.forward(fitted.inputs), fitted.weights
+    habits = []
+    for index, function in enumerate(network.functions):
+        slopes = function.slope(layers[index] @ network.weights[index].T + network.biases[index])
+        habits.append(Habits(*_moments(layers[index + 1], weights), frozen(weights @ slopes)))
+    return Graph(
+        fitted.model,
+        network,
+        tuple(frozen(labels, np.intp) for labels in clusters),
+        method,
+        measure(unseen, network, clusters, held_out=unseen is not fitted),
+        tuple(habits),
+        *_moments(fitted.outputs, weights),
+    )
+
+
+def to_qaf(network: MLP, ids: Sequence[Sequence[str]]) -> QAF:
+    """Read each neuron as an argument. ``ids`` names them layer by layer, inputs first.
+
+    A single sigmoid unit becomes two arguments with opposite edges, one for each class.
+    """
+    parts = zip(ids[1:], network.weights, network.biases, network.functions, strict=False)
+    layers = [Layer(tuple(names), w, b, function) for names, w, b, function in parts]
+    weights, bias = network.weights[-1], network.biases[-1]
+    if network.head.kind == "binary":
+        last = Layer(tuple(ids[-1]), np.vstack([-weights, weights]), np.r_[-bias, bias], LOGISTIC)
+    else:
+        last = Layer(tuple(ids[-1]), weights, bias, network.head)
+    return QAF(tuple(ids[0]), (*layers, last))
+
+
+def _moments(values: Array, weights: Array) -> tuple[Array, Array]:
+    mean = weights @ values
+    spread = np.sqrt(weights @ (values - mean) ** 2)
+    return frozen(mean), frozen(np.where(spread > 1e-12 * abs(mean), spread, 0))

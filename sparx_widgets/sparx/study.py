@@ -1,0 +1,127 @@
+"""One model on one set of rows, sparsified to any size. It remembers what it has computed."""
+
+import numbers
+from dataclasses import dataclass
+
+import numpy as np
+
+from sparx_widgets.errors import DataError, OptionError, listing
+from sparx_widgets.models import limits
+from sparx_widgets.models.reading import Reading
+from sparx_widgets.sparx.aggregate import aggregate_globally, aggregate_locally
+from sparx_widgets.sparx.cluster import cluster_neurons
+from sparx_widgets.sparx.graph import Graph, appraise
+from sparx_widgets.sparx.neighbourhood import kernel, sample_neighbours
+from sparx_widgets.sparx.sample import Sample, observe
+from sparx_widgets.sparx.size import Sizes, choose_sizes, is_count
+
+METHODS = ("paper",)
+SAMPLES = 5000
+_HELD_OUT = 0.2
+_ROWS_TO_HOLD_OUT = 50
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The options that decide how graphs are fitted."""
+
+    method: str
+    samples: int | None
+    radius: float
+    seed: int
+
+    def __post_init__(self) -> None:
+        if self.method not in METHODS:
+            raise OptionError(
+                f"Unknown method {self.method!r}. The choices are {listing(METHODS)}."
+            )
+        if self.samples is not None:
+            if not is_count(self.samples, 10):
+                raise OptionError(f"samples must be a whole number from 10, not {self.samples!r}.")
+            limits.within(self.samples, limits.SAMPLES, "samples", "A few thousand are enough.")
+        if not isinstance(self.radius, numbers.Real) or not 1e-6 <= float(self.radius) <= 1e6:
+            raise OptionError(
+                f"radius must be a positive number, such as 0.5, not {self.radius!r}."
+            )
+        if not is_count(self.seed, 0):
+            raise OptionError(f"seed must be a whole number of at least 0, not {self.seed!r}.")
+
+
+class Study:
+    """The rows of a local or global explanation, and the graphs fitted on them so far."""
+
+    def __init__(self, reading: Reading, settings: Settings, *, local: bool) -> None:
+        self.reading, self.settings, self.local = reading, settings, local
+        rng = np.random.default_rng(settings.seed)
+        rows = self._neighbourhood(rng) if local else self._data(rng)
+        count = len(rows.weights)
+        self.fitted = self.unseen = rows
+        if count >= _ROWS_TO_HOLD_OUT:
+            cut = count - round(count * _HELD_OUT)
+            self.fitted, self.unseen = rows.take(slice(cut)), rows.take(slice(cut, None))
+        self.graphs: dict[Sizes, Graph] = {}
+
+    def graph(self, sizes: Sizes | None) -> Graph:
+        """Return the graph of this size, or of the smallest faithful size."""
+        if sizes is None:
+            sizes = choose_sizes(self.reading.mlp.widths, lambda s: self.graph(s).faithfulness)
+        if sizes not in self.graphs:
+            self.graphs[sizes] = self._fit(sizes)
+        return self.graphs[sizes]
+
+    def _fit(self, sizes: Sizes) -> Graph:
+        model, rows = self.reading.mlp, self.fitted
+        # A generator per fit makes each size independent of those that were tried before it.
+        rng = np.random.default_rng([self.settings.seed, *sizes])
+        clusters = [
+            cluster_neurons(gram, count, rng, activations[0] == 0 if self.local else None)
+            for gram, count, activations in zip(rows.grams, sizes, rows.hidden, strict=True)
+        ]
+        if sizes == model.widths:
+            network = model
+        elif self.local:
+            network = aggregate_locally(rows, clusters)
+        else:
+            network = aggregate_globally(model, clusters)
+        return appraise(network, clusters, self.settings.method, rows, self.unseen)
+
+    def _neighbourhood(self, rng: np.random.Generator) -> Sample:
+        reading, radius = self.reading, self.settings.radius
+        if reading.case is None:
+            raise DataError("A local explanation is about one case. Pass that row as x.")
+        count = self.settings.samples or SAMPLES
+        values = count * (reading.mlp.n_inputs + sum(reading.mlp.widths))
+        limits.within(values, limits.VALUES, "activations", "Ask for fewer samples.")
+        features = reading.schema.variables
+        codes = sample_neighbours(features, reading.case, count, radius, rng)
+        try:
+            inputs = reading.encoder(codes)
+        except DataError as error:
+            raise DataError(
+                f"The model cannot take cases near x. {error} Pass data=, so that they are drawn "
+                "from real ranges, or a smaller radius."
+            ) from error
+        valid = np.isfinite(inputs).all(1)
+        weights = kernel(features, reading.case, codes[valid], radius)
+        return observe(reading.mlp, inputs[valid], weights)
+
+    def _data(self, rng: np.random.Generator) -> Sample:
+        if self.reading.data is None:
+            raise DataError(
+                "A global explanation needs rows to compare the neurons on. Pass them as data=X."
+            )
+        return observe(self.reading.mlp, rng.permutation(self.reading.data.encoded))
+
+
+class Studies:
+    """The local and the global study of one reading. Each is begun when it is first needed."""
+
+    def __init__(self, reading: Reading, settings: Settings) -> None:
+        self.reading, self.settings = reading, settings
+        self._begun: dict[bool, Study] = {}
+
+    def get(self, *, local: bool) -> Study:
+        """Return the study of the case's neighbourhood, or of the data."""
+        if local not in self._begun:
+            self._begun[local] = Study(self.reading, self.settings, local=local)
+        return self._begun[local]
