@@ -1,0 +1,45 @@
+"""Small data sets for the papers' walkthroughs. They load offline."""
+
+from importlib.resources import files
+
+import pandas as pd
+
+_LEAKS = ["is_recid", "is_violent_recid"]
+
+
+def load_xor() -> tuple[pd.DataFrame, pd.Series]:
+    """Return the four rows of the exclusive or, and its value on each.
+
+    Examples
+    --------
+    >>> X, y = load_xor()
+    >>> y.tolist()
+    [0, 1, 1, 0]
+    """
+    X = pd.DataFrame({"x0": [0, 0, 1, 1], "x1": [0, 1, 0, 1]})
+    return X, (X["x0"] ^ X["x1"]).rename("xor")
+
+
+def load_compas(*, leaks: bool = False) -> tuple[pd.DataFrame, pd.Series]:
+    """Return 6,951 defendants from Broward County, Florida, in binned columns.
+
+    The records were collected and published by ProPublica for "Machine Bias" (Angwin, Larson,
+    Mattu and Kirchner, 2016). The outcome is 1 for a new charge within two years, so it reflects
+    policing as well as behaviour. Use it to study models, never to judge people.
+
+    Parameters
+    ----------
+    leaks : bool
+        Also return ``is_recid`` and ``is_violent_recid``, as the SpArX paper uses them. They
+        record the outcome itself, so a model that sees them predicts nothing.
+
+    Examples
+    --------
+    >>> X, y = load_compas()
+    >>> X.shape
+    (6951, 10)
+    """
+    with files(__name__).joinpath("compas.csv.gz").open("rb") as file:
+        table = pd.read_csv(file, compression="gzip", dtype=str, keep_default_na=False)
+    y = table.pop("two_year_recid").astype(int)
+    return (table if leaks else table.drop(columns=_LEAKS)), y
