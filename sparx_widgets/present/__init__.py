@@ -1,0 +1,1 @@
+"""From graphs to what people see: words, story, layout, payload and figures."""

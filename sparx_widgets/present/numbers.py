@@ -1,0 +1,50 @@
+"""Numbers as a reader wants them."""
+
+import math
+
+import numpy as np
+
+MINUS = "−"
+
+
+def amount(value: float) -> str:
+    """Write a strength or score with about three significant digits."""
+    size = abs(value)
+    if size < 1e-12:
+        return "0"
+    if size >= 1e9 or size < 0.00995:
+        text = f"{size:.2g}"
+    else:
+        text = f"{size:,.{0 if size >= 99.95 else 1 if size >= 9.995 else 2}f}"
+    return MINUS + text if value < 0 else text
+
+
+def signed(value: float) -> str:
+    """Write a contribution, with its sign."""
+    return "+" + amount(value) if value >= 1e-12 else amount(value)
+
+
+def percent(share: float) -> str:
+    """Write a share, never rounding a doubt to 0% or 100%."""
+    if 0.995 <= share < 1 - 1e-12:
+        return "over 99%"
+    return "under 1%" if 1e-12 < share <= 0.005 else f"{max(share, 0):.0%}"
+
+
+def probability(value: float) -> str:
+    """Write a probability, which a network never gives as certain."""
+    return percent(min(max(value, 1e-9), 1 - 1e-9))
+
+
+def quantity(value: float, spread: float = 0.0) -> str:
+    """Write a feature's value in its own units, with the digits that its spread calls for."""
+    if value and not 1e-5 <= abs(value) < 1e15:
+        text = f"{value:.3g}"
+    else:
+        scale = min(spread or math.inf, abs(value) or 1.0)
+        digits = max(0, 2 - math.floor(math.log10(scale)))
+        text = np.format_float_positional(round(value, digits) + 0.0, trim="-")
+        if abs(value) >= 10_000:
+            whole, point, fraction = text.partition(".")
+            text = f"{int(whole):,}{point}{fraction}"
+    return MINUS + text[1:] if text.startswith("-") else text

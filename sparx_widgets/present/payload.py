@@ -1,0 +1,110 @@
+"""A scene as JSON for the front end. ``js/src/protocol.ts`` describes the same shapes."""
+
+from dataclasses import asdict
+from typing import Any
+
+from sparx_widgets.present.clouds import Cloud, Word, cloud_of, feature_cloud
+from sparx_widgets.present.debate import Debate, Node, leading
+from sparx_widgets.present.links import STOPS, Link, links_of, remainder_text
+from sparx_widgets.present.numbers import amount, signed
+from sparx_widgets.present.scene import Scene
+from sparx_widgets.present.steps import Step, is_silent, node_step
+
+Json = dict[str, Any]
+
+
+def scene_payload(scene: Scene, share: float) -> Json:
+    """Return all that is drawn, for every setting of the link filter and ``share`` as well."""
+    debate, links = scene.debate, links_of(scene.debate)
+    stops = sorted({*STOPS, share})
+    told = {step.about for step in scene.story}
+    nodes = [node for layer in debate.layers for node in layer]
+    by_feature = debate.say("picture.by_feature", name=debate.outcome.label)
+    return {
+        "verdict": asdict(scene.verdict),
+        "headings": scene.headings,
+        "layers": [[_node(scene, node) for node in layer] for layer in debate.layers],
+        "links": [_link(debate, link, stops) for link in links],
+        "stops": [_stop(debate, links, stop) for stop in stops],
+        "featureCloud": {"title": str(by_feature), **_cloud(feature_cloud(debate))},
+        "story": [step_payload(step) for step in scene.story],
+        "asides": [step_payload(node_step(debate, n)) for n in nodes if n.id not in told],
+    }
+
+
+def step_payload(step: Step) -> Json:
+    """Return a step, with neighbouring plain spans merged."""
+    spans: list[list[str]] = []
+    for text, node in step.spans:
+        if node is None and spans and len(spans[-1]) == 1:
+            spans[-1][0] += text
+        else:
+            spans.append([text] if node is None else [text, node])
+    return {"title": step.title, "spans": spans, "about": step.about, "nodes": step.nodes}
+
+
+def _node(scene: Scene, node: Node) -> Json:
+    debate, say = scene.debate, scene.debate.say
+    drawn: Json = {"id": node.id, "kind": node.kind, "label": node.label, "title": node.label}
+    if node.kind == "feature":
+        drawn["emphasis"] = node.emphasis
+    elif node.kind == "outcome":
+        drawn |= {"value": scene.verdict.graph, "cloud": _cloud(cloud_of(debate, node))}
+    elif node.kind == "argument":
+        layer = scene.whole.layers[debate.place(node.id)[0]]
+        neurons = sum(len(peer.members) for peer in layer)
+        title = say(
+            "picture.members", id=node.id, name=node.label, count=len(node.members), neurons=neurons
+        )
+        value = "" if node.strength is None else amount(node.strength)
+        top = list(node.drivers[:2])
+        drawn |= {
+            "title": f"{title} {say('picture.strength', strength=value)}" if value else str(title),
+            "value": str(say("picture.silent")) if is_silent(node) else value,
+            "silent": is_silent(node),
+            "drivers": [
+                {"text": term.phrase, "supports": term.value > 0}
+                for term in top
+                if not node.renamed and term in leading(top, 1) + leading(top, -1)
+            ],
+            "cloud": _cloud(cloud_of(debate, node)),
+        }
+    return drawn
+
+
+def _link(debate: Debate, link: Link, stops: list[float]) -> Json:
+    title = debate.say(
+        "picture.support" if link.value > 0 else "picture.attack",
+        source=debate.short(link.source),
+        target=debate.claim if link.target.kind == "outcome" else debate.short(link.target),
+        amount=signed(link.value),
+    )
+    return {
+        "source": link.source.id,
+        "target": link.target.id,
+        "supports": link.value > 0,
+        "width": round(link.width, 3),
+        "stop": next(index for index, share in enumerate(stops) if link.shown(share)),
+        "title": str(title),
+    }
+
+
+def _stop(debate: Debate, links: list[Link], share: float) -> Json:
+    # In the clouds, features are words and have no links.
+    later = [link for link in links if link.source not in debate.layers[0]]
+    views = {"graph": links, "clouds": later}
+    return {"share": share} | {v: remainder_text(debate, ls, share) for v, ls in views.items()}
+
+
+def _cloud(cloud: Cloud) -> Json:
+    return {"words": [_word(word) for word in cloud.words], "rest": cloud.rest}
+
+
+def _word(word: Word) -> Json:
+    return {
+        "text": word.term.phrase,
+        "amount": signed(word.term.value),
+        "supports": word.term.value > 0,
+        "size": round(word.size, 3),
+        "inner": [_word(inner) for inner in word.inner],
+    }

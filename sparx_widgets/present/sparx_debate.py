@@ -1,0 +1,97 @@
+"""Present a SpArX graph as a debate."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from sparx_widgets.present.contributions import global_flow, local_flow
+from sparx_widgets.present.debate import OUTCOME, Debate, Node, Term, leading
+from sparx_widgets.present.features import global_voices, local_voices
+from sparx_widgets.present.subject import Subject
+from sparx_widgets.present.wording import Text, Wording, mention
+
+
+def from_average(subject: Subject) -> bool:
+    """Whether inputs are measured from an average case. The paper measures them from zero."""
+    return subject.graph.method != "paper" and bool(subject.schema.reference.any())
+
+
+def sparx_debate(subject: Subject) -> Debate:
+    """Return the whole debate, with arguments in the order of the clustered MLP's rows."""
+    graph, schema, case, say = subject.graph, subject.schema, subject.case, subject.say
+    if case is None:
+        flow = global_flow(graph, subject.target)
+        voices = global_voices(schema, flow.reach(), flow.leverage(), say)
+    else:
+        reference = (
+            schema.reference.copy() if from_average(subject) else np.zeros(len(case.encoded))
+        )
+        # An input that belongs to no feature never varies, so it is part of the base.
+        fixed = np.setdiff1d(
+            np.arange(len(reference)), [i for f in schema.inputs for i in f.encoded]
+        )
+        reference[fixed] = case.encoded[fixed]
+        flow = local_flow(graph.network, case.encoded, reference, subject.target)
+        voices = local_voices(schema, case, reference, flow.reach(), say)
+
+    def drivers(layer: int, row: int) -> tuple[Term, ...]:
+        terms = (voice.term(layer, row) for voice in voices)
+        return tuple(sorted(terms, key=lambda term: -abs(term.value)))
+
+    layers = [tuple(voice.node for voice in voices)]
+    for layer, ids in enumerate(subject.cast.ids):
+        nodes = []
+        for row, name in enumerate(ids):
+            terms, given = drivers(layer, row), subject.cast.names.get(name)
+            nodes.append(
+                Node(
+                    name,
+                    "argument",
+                    given or argument_name(terms, say),
+                    strength=None if case is None else float(flow.sizes[layer][row]),
+                    base=float(flow.bases[layer][row]),
+                    drivers=terms,
+                    members=tuple(map(str, np.flatnonzero(graph.clusters[layer] == row))),
+                    renamed=given is not None,
+                )
+            )
+        layers.append(tuple(nodes))
+    answers, name = subject.answers(), subject.outputs.names[subject.target]
+    outcome = Node(
+        OUTCOME,
+        "outcome",
+        name,
+        strength=None if answers is None else float(answers[1][subject.target]),
+        base=float(flow.bases[-1][0]),
+        drivers=drivers(len(layers) - 1, 0),
+    )
+    first = (
+        np.array([voice.effects[0] for voice in voices]).reshape(len(voices), len(flow.bases[0])).T
+    )
+    later = [w * sizes for w, sizes in zip(flow.weights[1:], flow.sizes, strict=True)]
+    return Debate(
+        layers=(*layers, (outcome,)),
+        pushes=(first, *later),
+        leanings=np.sign(flow.weights[-1][0] if later else first[0]),
+        routes=flow.leverage()[:, None] * first,
+        claim=claim_of(subject, subject.target),
+        local=case is not None,
+        say=say,
+    )
+
+
+def claim_of(subject: Subject, output: int) -> Text:
+    """Return what a support for this output is a support for."""
+    name = mention(subject.outputs.names[output], OUTCOME if output == subject.target else None)
+    return subject.say("claim.value" if subject.regression else "claim.class", name=name)
+
+
+def argument_name(drivers: Sequence[Term], say: Wording) -> str:
+    """Name an argument after the two features that drive it most."""
+    sides = {
+        side: say.listing([mention(term.phrase, None) for term in leading(list(drivers[:2]), sign)])
+        for side, sign in (("supports", 1), ("attacks", -1))
+    }
+    keys = {(True, False): "for", (True, True): "mixed", (False, True): "against"}
+    key = keys.get((bool(sides["supports"]), bool(sides["attacks"])), "none")
+    return str(say(f"name.{key}", **sides))

@@ -1,0 +1,42 @@
+"""Everything that a SpArX explanation is made from. It holds no rows of data."""
+
+from dataclasses import dataclass, field
+
+from sparx_widgets.arrays import Array, frozen
+from sparx_widgets.models.outputs import Outputs
+from sparx_widgets.models.schema import Case, Schema
+from sparx_widgets.present.cast import Cast
+from sparx_widgets.present.wording import Wording
+from sparx_widgets.sparx.graph import Graph
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """A graph, the case and class that it is asked about, and the words for them."""
+
+    graph: Graph
+    schema: Schema
+    outputs: Outputs
+    case: Case | None
+    target: int
+    cast: Cast
+    notes: tuple[str, ...] = ()
+    """How the model was read, where that was a guess."""
+    rows: tuple[int, int] | None = None
+    """How many rows of the data were used, and how many it has."""
+    hopeless: bool = False
+    """Whether every readable size was tried and none was faithful."""
+    say: Wording = field(default_factory=Wording)
+
+    @property
+    def regression(self) -> bool:
+        """Whether the outputs are quantities, not probabilities."""
+        return self.graph.network.head.kind == "regression"
+
+    def answers(self) -> tuple[Array, Array] | None:
+        """Return the model's and the graph's outputs for the case, if there is one."""
+        if self.case is None:
+            return None
+        model, graph = self.graph.original, self.graph.network
+        x = self.case.encoded
+        return frozen(model.predict(x)[0]), frozen(graph.predict(x)[0])
