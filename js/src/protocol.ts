@@ -1,0 +1,103 @@
+/** What Python sends. `sparx_widgets/present/payload.py` writes the same shapes. */
+
+export interface Word {
+  text: string;
+  amount: string;
+  supports: boolean;
+  /** Magnitude, as a share of the largest in its cloud. */
+  size: number;
+  inner: Word[];
+}
+
+export interface Cloud {
+  words: Word[];
+  rest: string;
+}
+
+export interface GraphNode {
+  id: string;
+  kind: "feature" | "argument" | "outcome" | "others";
+  label: string;
+  title: string;
+  emphasis?: string;
+  value?: string;
+  silent?: boolean;
+  drivers?: { text: string; supports: boolean }[];
+  cloud?: Cloud;
+}
+
+export interface Link {
+  source: string;
+  target: string;
+  supports: boolean;
+  width: number;
+  /** The first stop of the link filter at which it shows. */
+  stop: number;
+  title: string;
+}
+
+export interface Step {
+  title: string;
+  spans: [text: string, node?: string][];
+  about: string | null;
+  nodes: string[];
+}
+
+export interface Verdict {
+  name: string;
+  model: string;
+  aside: string;
+  trust: string;
+  context: string;
+  faithful: boolean;
+  warnings: string[];
+  notes: string[];
+}
+
+export type Scope = "local" | "global";
+export type Label = string | number | boolean;
+
+/** The traits that make Python recompute. */
+export interface Request {
+  clusters: number | number[] | null;
+  target: Label;
+  scope: Scope;
+}
+
+export interface Controls {
+  /** The request that this payload answers. While the traits differ from it, Python is busy. */
+  answered: Request;
+  size: number;
+  sizeLabel: string;
+  largest: number;
+  targets: { value: Label; name: string }[];
+  target: number;
+  scope: Scope;
+  /** Why a scope cannot be chosen, or an empty string. */
+  missing: Record<Scope, string>;
+}
+
+export interface Payload {
+  verdict: Verdict;
+  headings: string[];
+  layers: GraphNode[][];
+  links: Link[];
+  /** The settings of the link filter, each with what it hides in either view. */
+  stops: { share: number; graph: string; clouds: string }[];
+  featureCloud: Cloud & { title: string };
+  story: Step[];
+  /** Steps about the nodes that the story passes over. */
+  asides: Step[];
+  controls: Controls;
+}
+
+export interface Traits extends Request {
+  _payload: Payload;
+  links: number;
+  view: "graph" | "clouds";
+  step: number;
+  selected: string | null;
+  error: string;
+}
+
+export type Change = (traits: Partial<Traits>) => void;

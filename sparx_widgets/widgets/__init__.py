@@ -1,0 +1,1 @@
+"""Traits and recomputing. The only home of anywidget."""
