@@ -1,0 +1,24 @@
+"""Run notebooks and store their outputs, which the tests then compare against."""
+
+import sys
+from pathlib import Path
+
+import nbformat
+from nbclient import NotebookClient
+
+NOTEBOOKS = Path(__file__).parents[1] / "notebooks"
+
+
+def refresh(path: Path) -> None:
+    """Store text and pictures, but no widget: its state would not outlive the kernel."""
+    notebook = nbformat.read(path, as_version=4)
+    NotebookClient(notebook, store_widget_state=False, record_timing=False).execute(cwd=path.parent)
+    for cell in notebook.cells:
+        for output in cell.get("outputs", []):
+            output.get("data", {}).pop("application/vnd.jupyter.widget-view+json", None)
+    nbformat.write(notebook, path)
+
+
+if __name__ == "__main__":
+    for notebook_path in map(Path, sys.argv[1:] or sorted(map(str, NOTEBOOKS.glob("*.ipynb")))):
+        refresh(notebook_path)

@@ -1,0 +1,43 @@
+"""The notebooks in real JupyterLab."""
+
+import shutil
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+from tests.browser.jupyter import ask_kernel, command, until
+
+NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
+
+
+def run_notebook(lab, page, name, widgets):
+    shutil.copy(NOTEBOOKS / name, lab.root)
+    page.set_viewport_size({"width": 1200, "height": 1000})
+    lab.open(page, name)
+    command(page, "notebook:run-all-cells")
+    expect(page.locator(".sparx .sparx-canvas")).to_have_count(widgets)
+    expect(page.locator("[data-mime-type='application/vnd.jupyter.stderr']")).to_have_count(0)
+
+
+def test_the_compas_notebook(lab, page):
+    run_notebook(lab, page, "02_compas.ipynb", 6)
+    root = page.locator(".sparx").nth(5)
+    expect(root.locator("[data-kind=argument]")).to_have_count(3)
+
+    root.get_by_label("Arguments per layer").press("ArrowRight")
+    expect(root.locator("[data-kind=argument]")).to_have_count(4)
+    assert ask_kernel(page, "[widget.clusters, widget.explanation.network.widths]") == [4, [4]]
+
+    story = ask_kernel(page, "[step.text for step in widget.explanation.story]")
+    for text in story[1:]:
+        root.get_by_role("button", name="Next").click()
+        expect(root.locator(".sparx-told p")).to_have_text(text)
+    until(lambda: ask_kernel(page, "widget.step") == len(story) - 1, "the last step")
+
+    ask_kernel(page, "setattr(widget, 'scope', 'global')")
+    expect(root.locator(".sparx-verdict")).to_contain_text("across all cases")
+
+
+def test_the_xor_notebook(lab, page):
+    run_notebook(lab, page, "01_xor.ipynb", 6)
+    expect(page.locator(".sparx").nth(1).locator("[data-kind=argument]")).to_have_count(2)

@@ -1,0 +1,76 @@
+"""Models for the tests: small trained ones, and networks with given weights."""
+
+import warnings
+from functools import cache
+from itertools import pairwise
+
+import numpy as np
+from sklearn.datasets import load_diabetes, load_iris
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.neural_network import MLPClassifier, MLPRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+from sparx_widgets.datasets import load_compas
+
+COMPAS_CLASSES = ["does not reoffend", "reoffends"]
+
+
+def fit(model, X, y):
+    """Fit briefly: the tests need a network, not a good one."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        return model.fit(X, y)
+
+
+def classifier(*hidden, max_iter=30, **options):
+    return MLPClassifier(hidden, max_iter=max_iter, random_state=0, **options)
+
+
+def regressor(*hidden, max_iter=30, **options):
+    return MLPRegressor(hidden_layer_sizes=hidden, max_iter=max_iter, random_state=0, **options)
+
+
+@cache
+def compas(*hidden):
+    X, y = load_compas()
+    return fit(make_pipeline(OneHotEncoder(), classifier(*hidden or (20,))), X, y), X, y
+
+
+@cache
+def iris(*hidden):
+    bunch = load_iris(as_frame=True)
+    X, y = bunch.data, bunch.target_names[bunch.target]
+    model = make_pipeline(StandardScaler(), classifier(*hidden or (12,), max_iter=400))
+    return fit(model, X, y), X, y
+
+
+@cache
+def diabetes(*hidden):
+    X, y = load_diabetes(return_X_y=True, as_frame=True, scaled=False)
+    network = regressor(*hidden or (16,), max_iter=150, learning_rate_init=0.02)
+    return fit(make_pipeline(StandardScaler(), network), X, y), X, y
+
+
+def random_network(rng, sizes, activation="relu", regression=False):
+    """Return a scikit-learn network of these layer sizes with random weights, and rows for it."""
+    inputs, *hidden, outputs = sizes
+    X = rng.normal(size=(120, inputs))
+    if regression:
+        model, y = regressor(*hidden, max_iter=1), rng.normal(size=(120, outputs)).squeeze()
+    else:
+        model, y = classifier(*hidden, max_iter=1), np.arange(120) % max(outputs, 2)
+    fit(model.set_params(activation=activation), X, y)
+    sizes = [inputs, *(len(bias) for bias in model.intercepts_)]
+    model.coefs_ = [rng.normal(size=(a, b)) * 1.5 / np.sqrt(a) for a, b in pairwise(sizes)]
+    model.intercepts_ = [rng.normal(size=b) / 2 for b in sizes[1:]]
+    return model, X
+
+
+def paper_xor():
+    """Return a network with the hidden activations of the paper's Example 1."""
+    model = fit(classifier(4, max_iter=1), [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0])
+    first = np.array([[-1.7, 2.3, -1.8, 1.5], [1.7, -2.3, 1.8, -1.5]])
+    model.coefs_ = [first, np.full((4, 1), 2.0)]
+    model.intercepts_ = [np.zeros(4), np.array([-3.5])]
+    return model
