@@ -19,7 +19,7 @@ def explain(
     labels: Any = None,
     clusters: int | Sequence[int] | None = None,
     compression: float | None = None,
-    method: str = "paper",
+    method: str = "refined",
     target: Any = None,
     samples: int | None = None,
     radius: float = 1.0,
@@ -46,8 +46,8 @@ def explain(
         Arguments per hidden layer. By default, the fewest that are faithful, up to 8.
     compression : float, optional
         The paper's way to set the size: the share of neurons to do away with, from 0 to below 1.
-    method : {"paper"}
-        How the graph is fitted.
+    method : {"refined", "paper"}
+        Fit the graph to the model, or only average the weights as the paper does.
     target : label or name, optional
         The class or output to argue about. By default the predicted class; in a global
         explanation, the second of two classes or else the commonest.

@@ -46,7 +46,7 @@ def _exp(z: Array, _: Array) -> Array:
 
 
 FAMILIES: dict[str, _Family] = {
-    "identity": _Family(lambda z, p: z, lambda z, p: np.ones_like(z)),
+    "identity": _Family(lambda z, p: z.copy(), lambda z, p: np.ones_like(z)),
     "relu": _Family(lambda z, p: np.maximum(z, 0), lambda z, p: (z > 0).astype(z.dtype)),
     "leaky_relu": _Family(
         lambda z, p: np.where(z > 0, z, p * z), lambda z, p: np.where(z > 0, 1, p)

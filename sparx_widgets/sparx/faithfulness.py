@@ -95,7 +95,7 @@ def measure(
         answers = decisions(network, theirs)
         same = np.all(answers == decisions(network, ours), axis=1)
         kinds = np.unique(answers, axis=0, return_inverse=True)[1].ravel()
-        baseline = float(np.bincount(kinds, weights).max() / weights.sum())
+        baseline = float(1 - weights @ (kinds != np.bincount(kinds, weights).argmax()))
     explained = 1 - input_output / max(variances.sum(), noise) if input_output > noise else 1.0
     return Faithfulness(
         input_output=input_output,
@@ -103,7 +103,7 @@ def measure(
         intervention=intervention_error(sample, network, clusters),
         agreement=1 - float(weights @ ~same),
         complexity=math.prod(network.widths),
-        baseline=None if baseline is None else min(baseline, 1.0),
+        baseline=baseline,
         explained=float(explained),
         rows=len(weights),
         held_out=held_out,

@@ -46,13 +46,15 @@ def evenly(widths: Sizes, count: int) -> Sizes:
     return tuple(min(count, width) for width in widths)
 
 
-def choose_sizes(widths: Sizes, measured: Callable[[Sizes], Faithfulness]) -> Sizes:
-    """Return the smallest faithful size, or else the smallest that is about as good as any.
+def readable_sizes(widths: Sizes) -> list[Sizes]:
+    """Return the sizes to choose from, starting at two arguments: the fewest that can disagree."""
+    return list(dict.fromkeys(evenly(widths, count) for count in range(2, READABLE + 1)))
 
-    The search starts at two arguments, the fewest that can disagree.
-    """
+
+def choose_sizes(widths: Sizes, measured: Callable[[Sizes], Faithfulness]) -> Sizes:
+    """Return the smallest faithful size, or else the smallest that is about as good as any."""
     tried = {}
-    for sizes in dict.fromkeys(evenly(widths, count) for count in range(2, READABLE + 1)):
+    for sizes in readable_sizes(widths):
         tried[sizes] = measured(sizes)
         if tried[sizes].faithful:
             return sizes

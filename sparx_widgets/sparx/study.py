@@ -1,10 +1,13 @@
 """One model on one set of rows, sparsified to any size. It remembers what it has computed."""
 
 import numbers
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from sparx_widgets.arrays import Indices
 from sparx_widgets.errors import DataError, OptionError, listing
 from sparx_widgets.models import limits
 from sparx_widgets.models.reading import Reading
@@ -12,10 +15,12 @@ from sparx_widgets.sparx.aggregate import aggregate_globally, aggregate_locally
 from sparx_widgets.sparx.cluster import cluster_neurons
 from sparx_widgets.sparx.graph import Graph, appraise
 from sparx_widgets.sparx.neighbourhood import kernel, sample_neighbours
+from sparx_widgets.sparx.refine.fit import refine
+from sparx_widgets.sparx.refine.rows import Lesson, prepare
 from sparx_widgets.sparx.sample import Sample, observe
-from sparx_widgets.sparx.size import Sizes, choose_sizes, is_count
+from sparx_widgets.sparx.size import Sizes, choose_sizes, is_count, readable_sizes
 
-METHODS = ("paper",)
+METHODS = ("refined", "paper")
 SAMPLES = 5000
 _HELD_OUT = 0.2
 _ROWS_TO_HOLD_OUT = 50
@@ -69,11 +74,17 @@ class Study:
             self.graphs[sizes] = self._fit(sizes)
         return self.graphs[sizes]
 
+    @property
+    def hopeless(self) -> bool:
+        """Whether every readable size has been fitted, and none is faithful."""
+        graphs = [self.graphs.get(sizes) for sizes in readable_sizes(self.reading.mlp.widths)]
+        return all(graph and not graph.faithfulness.faithful for graph in graphs)
+
     def _fit(self, sizes: Sizes) -> Graph:
         model, rows = self.reading.mlp, self.fitted
         # A generator per fit makes each size independent of those that were tried before it.
         rng = np.random.default_rng([self.settings.seed, *sizes])
-        clusters = [
+        clusters: Sequence[Indices] = [
             cluster_neurons(gram, count, rng, activations[0] == 0 if self.local else None)
             for gram, count, activations in zip(rows.grams, sizes, rows.hidden, strict=True)
         ]
@@ -83,7 +94,14 @@ class Study:
             network = aggregate_locally(rows, clusters)
         else:
             network = aggregate_globally(model, clusters)
+        if self.settings.method == "refined" and network is not model:
+            network, clusters = refine(self._lesson, rows, network, clusters, rng)
         return appraise(network, clusters, self.settings.method, rows, self.unseen)
+
+    @cached_property
+    def _lesson(self) -> Lesson:
+        rng = np.random.default_rng([self.settings.seed, 0])
+        return prepare(self.fitted, self.reading.schema, rng, local=self.local)
 
     def _neighbourhood(self, rng: np.random.Generator) -> Sample:
         reading, radius = self.reading, self.settings.radius
