@@ -1,8 +1,11 @@
 """The result of `explain`."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
+
+import pandas as pd
 
 from sparx_widgets.argumentation.qaf import QAF
 from sparx_widgets.arrays import Array, Indices
@@ -11,12 +14,14 @@ from sparx_widgets.models.mlp import MLP
 from sparx_widgets.present.casting import subject_of
 from sparx_widgets.present.features import input_names
 from sparx_widgets.present.scene import Scene, stage
+from sparx_widgets.present.stability import stability_table
 from sparx_widgets.present.steps import Step
 from sparx_widgets.present.subject import Subject
+from sparx_widgets.present.tradeoff import Tradeoff, readable_counts, tradeoff_table
 from sparx_widgets.sparx.faithfulness import Faithfulness
 from sparx_widgets.sparx.graph import to_qaf
-from sparx_widgets.sparx.size import requested_sizes
-from sparx_widgets.sparx.study import Studies
+from sparx_widgets.sparx.size import is_count, requested_sizes
+from sparx_widgets.sparx.study import Studies, Study
 
 Scope = Literal["local", "global"]
 KEEP: Any = object()
@@ -108,7 +113,8 @@ class Explanation:
     ) -> "Explanation":
         """Return this explanation at another size, about another class, or in the other scope.
 
-        Samples and earlier fits are reused. The options are those of `explain`.
+        Samples and earlier fits are reused, and arguments keep their ids and places as far as
+        they live on. The options are those of `explain`.
         """
         subject, scope = self._subject, self.scope if scope is KEEP else scope
         if scope not in ("local", "global"):
@@ -119,7 +125,32 @@ class Explanation:
         if sizes_asked == sizes and scope == self.scope:
             return replace(self, _subject=replace(subject, target=index))
         study = self._studies.get(local=scope == "local")
-        return replace(self, _subject=subject_of(study, sizes_asked, index))
+        return replace(self, _subject=subject_of(study, sizes_asked, index, subject))
+
+    def tradeoff(self, sizes: Iterable[int] | None = None) -> Tradeoff:
+        """Return the faithfulness at each number of arguments per layer, 1 to 8 by default.
+
+        The result is a data frame whose ``plot()`` draws the curves.
+        """
+        counts = list(readable_counts(self._study) if sizes is None else sizes)
+        if not counts or not all(map(is_count, counts)):
+            raise OptionError(f"sizes must be whole numbers of at least 1, not {sizes!r}.")
+        return tradeoff_table(self._study, counts)
+
+    def stability(self, repeats: int = 5) -> pd.DataFrame:
+        """Return how well each argument survives other seeds, from 0 (not at all) to 1.
+
+        The column ``neurons`` is the mean overlap with its counterpart's members, and
+        ``features`` the mean share of its three leading features that lead there with the same
+        sign. Read an argument with low values as one of several ways to tell the story.
+        """
+        if not is_count(repeats):
+            raise OptionError(f"repeats must be a whole number of at least 1, not {repeats!r}.")
+        return stability_table(self._subject, self._study, repeats)
+
+    @property
+    def _study(self) -> Study:
+        return self._studies.get(local=self.scope == "local")
 
     @cached_property
     def _scene(self) -> Scene:

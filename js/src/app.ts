@@ -1,7 +1,7 @@
 /** One view of a debate. It knows the traits and how to ask for a change, not who holds them. */
 
 import { fill, html } from "./dom";
-import type { Change, Traits } from "./protocol";
+import type { Host } from "./protocol";
 import { currentStep, currentStop, isBusy, selecting } from "./state";
 import { leastWidth } from "./views/columns";
 import { createControls } from "./views/controls";
@@ -13,7 +13,8 @@ import { createStory } from "./views/story";
 const STORY = 262;
 const NARROW = 720;
 
-export function mount(host: HTMLElement, read: () => Traits, change: Change, signal: AbortSignal) {
+export function mount(parent: HTMLElement, host: Host, signal: AbortSignal) {
+  const { read, change } = host;
   const header = createHeader();
   const controls = createControls(read, change);
   const picture = createPicture((node) => change(selecting(read(), node)));
@@ -35,7 +36,7 @@ export function mount(host: HTMLElement, read: () => Traits, change: Change, sig
     const runs = event.shiftKey && event.key === "Enter";
     if (!(event.ctrlKey || event.metaKey || event.altKey || runs)) event.stopPropagation();
   });
-  host.append(root);
+  parent.append(root);
 
   const last = new Map<string, unknown[]>();
   /** Run `draw` only if one of the things that it shows has changed. */
@@ -75,6 +76,23 @@ export function mount(host: HTMLElement, read: () => Traits, change: Change, sig
     picture.highlight(currentStep(traits));
     controls.update(traits);
     story.update(traits);
+    const { missing, cheap } = traits._curve;
+    const wanted = missing > 0 && (reached || (cheap && visible)) && !isBusy(traits);
+    if (wanted) when("curve", [traits._curve], host.extendCurve);
+  }
+
+  // The curve keeps the kernel at work, so it grows only for a widget that someone looks at.
+  let [visible, reached] = [false, false];
+  const watcher = new IntersectionObserver((entries) => {
+    visible = entries.at(-1)?.isIntersecting ?? false;
+    update();
+  });
+  watcher.observe(controls.element);
+  for (const event of ["pointerenter", "focusin"]) {
+    controls.size.addEventListener(event, () => {
+      reached = true;
+      update();
+    });
   }
 
   // Drawing changes the height, so it waits for the next frame to avoid a resize loop.
@@ -86,6 +104,7 @@ export function mount(host: HTMLElement, read: () => Traits, change: Change, sig
   observer.observe(root);
   signal.addEventListener("abort", () => {
     observer.disconnect();
+    watcher.disconnect();
     cancelAnimationFrame(frame);
     root.remove();
   });

@@ -91,7 +91,17 @@ export interface Payload {
   controls: Controls;
 }
 
+export interface Curve {
+  points: { size: number; height: number; faithful: boolean; title: string }[];
+  /** The height from which a graph counts as faithful. */
+  enough: number;
+  /** How many points Python can still compute. */
+  missing: number;
+  cheap: boolean;
+}
+
 export interface Traits extends Request {
+  _curve: Curve;
   _payload: Payload;
   links: number;
   view: "graph" | "clouds";
@@ -101,3 +111,11 @@ export interface Traits extends Request {
 }
 
 export type Change = (traits: Partial<Traits>) => void;
+
+/** Whoever holds the traits. */
+export interface Host {
+  read: () => Traits;
+  change: Change;
+  /** Ask for one more point of the curve. */
+  extendCurve: () => void;
+}

@@ -7,6 +7,7 @@ import "./widget.css";
 
 const NAMES = [
   "_payload",
+  "_curve",
   "clusters",
   "target",
   "scope",
@@ -23,7 +24,7 @@ function render({ model, el, signal }: RenderProps<Record<string, unknown>>): vo
     for (const [name, value] of Object.entries(traits)) model.set(name, value);
     model.save_changes();
   };
-  const update = mount(el, read, change, signal);
+  const update = mount(el, { read, change, extendCurve: () => model.send("curve") }, signal);
 
   // Traits that change together are drawn once, and never half way.
   let waiting = false;

@@ -1,17 +1,22 @@
 """Make the subject of an explanation from a study, and give its arguments their ids."""
 
+import itertools
 from dataclasses import replace
 
-from sparx_widgets.present.cast import Cast, cast_in_order
+from sparx_widgets.present.cast import Cast, argument_id, cast_in_order
 from sparx_widgets.present.layout import arrange
 from sparx_widgets.present.sparx_debate import sparx_debate
 from sparx_widgets.present.subject import Subject
+from sparx_widgets.sparx.graph import Graph
+from sparx_widgets.sparx.matching import overlaps, pairs
 from sparx_widgets.sparx.size import Sizes
 from sparx_widgets.sparx.study import Study
 
 
-def subject_of(study: Study, sizes: Sizes | None, target: int) -> Subject:
-    """Fit the graph of this size, or of the best size, and name its arguments."""
+def subject_of(
+    study: Study, sizes: Sizes | None, target: int, before: Subject | None = None
+) -> Subject:
+    """Fit the graph of this size, or of the best size. It inherits ids from the one ``before``."""
     reading, graph = study.reading, study.graph(sizes)
     subject = Subject(
         graph=graph,
@@ -22,11 +27,34 @@ def subject_of(study: Study, sizes: Sizes | None, target: int) -> Subject:
         cast=cast_in_order([range(width) for width in graph.network.widths]),
         notes=reading.notes,
         rows=None if reading.data is None else (len(reading.data.codes), reading.data.total),
-        hopeless=sizes is None and not graph.faithfulness.faithful,
+        hopeless=study.hopeless,
     )
-    return replace(subject, cast=_first_cast(subject))
+    if before is None:
+        return replace(subject, cast=_first_cast(subject))
+    return replace(subject, cast=_inherited_cast(study, graph, before), say=before.say)
 
 
 def _first_cast(subject: Subject) -> Cast:
     """Name the arguments from top to bottom of the order with the fewest crossings."""
     return cast_in_order([order.tolist() for order in arrange(sparx_debate(subject))[1:-1]])
+
+
+def _inherited_cast(study: Study, graph: Graph, before: Subject) -> Cast:
+    """Keep the id and place of each argument that lives on. A new one goes under its parent."""
+    ids, order = [], []
+    names: dict[str, str] = {}
+    for layer, gram in enumerate(study.fitted.grams):
+        overlap = overlaps(graph.clusters[layer], before.graph.clusters[layer], gram)
+        old, matched = before.cast.ids[layer], pairs(overlap)
+        candidates = (argument_id(layer, n, len(graph.clusters)) for n in itertools.count())
+        unused = (name for name in candidates if name not in old)
+        rows = range(len(overlap))
+        new = [old[matched[row]] if row in matched else next(unused) for row in rows]
+        parents = [old[matched.get(row, int(overlap[row].argmax()))] for row in rows]
+        places = [(before.cast.order[layer].index(parents[r]), r not in matched) for r in rows]
+        ids.append(tuple(new))
+        order.append(tuple(name for _, name in sorted(zip(places, new, strict=True))))
+        # A name that the user gave would mislead on an argument that is now mostly other neurons.
+        lasting = {new[row] for row, match in matched.items() if overlap[row, match] >= 0.5}
+        names |= {key: name for key, name in before.cast.names.items() if key in lasting}
+    return Cast(tuple(ids), tuple(order), names)

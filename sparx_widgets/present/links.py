@@ -8,7 +8,7 @@ from sparx_widgets.present.debate import Debate, Node
 from sparx_widgets.present.numbers import percent
 
 STOPS = (0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 1.0)
-DEFAULT_SHARE = 0.9
+DEFAULT_SHARE = 0.85
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Link:
 def links_of(debate: Debate) -> list[Link]:
     """Return every link that contributes something, the thinnest first.
 
-    The filter takes each node's strongest link before any other, so that none is left dangling.
+    The filter always shows the strongest link into and out of a node, so that none dangles.
     """
     ranked = []
     for depth, push in enumerate(debate.pushes):
@@ -48,7 +48,8 @@ def links_of(debate: Debate) -> list[Link]:
                 float(size / sizes.sum()),
                 0.0,
             )
-            ranked.append((row != sizes[:, column].argmax(), link))
+            lesser = row != sizes[:, column].argmax() and column != sizes[row].argmax()
+            ranked.append((lesser, link))
     ranked.sort(key=lambda entry: (entry[0], -entry[1].share))
     total, carried, links = sum(link.share for _, link in ranked), 0.0, []
     for lesser, link in ranked:

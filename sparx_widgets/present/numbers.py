@@ -12,8 +12,10 @@ def amount(value: float) -> str:
     size = abs(value)
     if size < 1e-12:
         return "0"
-    if size >= 1e9 or size < 0.00995:
+    if not 1e-6 <= size < 1e12:
         text = f"{size:.2g}"
+    elif size < 0.00995:
+        text = np.format_float_positional(size, 2, fractional=False, trim="-")
     else:
         text = f"{size:,.{0 if size >= 99.95 else 1 if size >= 9.995 else 2}f}"
     return MINUS + text if value < 0 else text

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from sparx_widgets.arrays import Array
 from sparx_widgets.present.debate import OUTCOME, Debate, Node, Term, leading
 from sparx_widgets.present.numbers import amount, percent, signed
 from sparx_widgets.present.wording import Text, joined, mention
@@ -78,11 +79,17 @@ def is_silent(node: Node) -> bool:
     return node.kind == "argument" and node.strength is not None and abs(node.strength) < 1e-12
 
 
+def _slight(pushes: Array) -> float:
+    """Return the size of a contribution that would vanish in the rounding of the largest."""
+    return max(0.002 * float(abs(pushes).max(initial=0)), 1e-12)
+
+
 def sides_step(debate: Debate, result: str | None) -> Step:
     """Add up the outcome's supporters and attackers. ``result`` is what the score stands for."""
     say, terms = debate.say, debate.incoming(OUTCOME)
-    supports = [term for term in terms if term.value > 1e-12][:4]
-    attacks = [term for term in terms if term.value < -1e-12][:4]
+    slight = _slight(debate.pushes[-1])
+    supports = [term for term in terms if term.value > slight][:4]
+    attacks = [term for term in terms if term.value < -slight][:4]
     sentences = [
         sentence(debate, "sides.supports", supports, "sides.no_supports"),
         sentence(debate, "sides.attacks", attacks, "sides.no_attacks"),
@@ -93,7 +100,7 @@ def sides_step(debate: Debate, result: str | None) -> Step:
     if 0 < len(silent) <= 4:
         sentences.append(say("sides.silent", names=terms_text(debate, silent, amounts=False)))
     total = sum(term.value for term in terms)
-    if abs(rest := total - sum(term.value for term in supports + attacks)) > 1e-9:
+    if abs(rest := total - sum(term.value for term in supports + attacks)) > slight:
         sentences.append(say("sides.rest", amount=signed(rest)))
     base = debate.outcome.base
     key = "sides.total" if result else "sides.total.value"
@@ -116,7 +123,7 @@ def role(debate: Debate, node: Node) -> Text:
         leaning = debate.leanings[index] if last else 0
         key = "role.silent" + ("_support" if leaning > 0 else "_attack" if leaning < 0 else "")
         return say(key, id=name, claim=debate.claim)
-    if abs(terms[0].value) < 1e-12:
+    if abs(terms[0].value) <= _slight(debate.pushes[depth]):
         return say("role.idle", id=name)
     if last:
         value = terms[0].value

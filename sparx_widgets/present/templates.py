@@ -62,7 +62,7 @@ TEMPLATES: dict[str, str] = {
     "role.silent_support": "Argument {id} would support {claim}, but it is silent in this case.",
     "role.silent_attack": "Argument {id} would attack {claim}, but it is silent in this case.",
     "role.silent": "Argument {id} is silent in this case.",
-    "role.idle": "Argument {id} makes no difference.",
+    "role.idle": "Argument {id} makes next to no difference.",
     "role.supports": "Argument {id} supports {supports}.",
     "role.attacks": "Argument {id} attacks {attacks}.",
     "role.both": "Argument {id} supports {supports}, and attacks {attacks}.",
@@ -72,7 +72,7 @@ TEMPLATES: dict[str, str] = {
     "basis.held": "It is held back by {terms}.",
     "basis.outweighs": "That outweighs {terms}.",
     "basis.short": "The support from {terms} is not enough to set it off.",
-    "basis.default": "It starts out strong, at {base}, before anything is said about it.",
+    "basis.default": "It starts out at {base}, before anything is said about it.",
     "basis.negative": "Its strength is below zero ({strength}), which turns its links around.",
     "basis.traced": "Traced back to the features, it depends most on {terms}.",
     "basis.none": "Nothing moves it.",
@@ -149,6 +149,8 @@ TEMPLATES: dict[str, str] = {
     "note.not_monotone": (
         "The activation {name} dips below zero, so a support need not strengthen an argument."
     ),
+    "curve.agreement": "With {count} a layer: {share} agreement",
+    "curve.variance": "With {count} a layer: {share} of the variance explained",
     # The picture.
     "picture.features": "Features",
     "picture.arguments": "Arguments",

@@ -73,7 +73,7 @@ class DebateWidget(anywidget.AnyWidget):
 
     def set_state(self, sync_data: Json) -> None:
         """Take changes from the browser. A refused one is shown there and undone."""
-        ours = {"_payload", "_esm", "_css", "error"}
+        ours = {key for key in sync_data if key.startswith("_") or key == "error"}
         try:
             super().set_state({key: value for key, value in sync_data.items() if key not in ours})
         except traitlets.TraitError as error:

@@ -9,10 +9,10 @@ from sparx_widgets.api import explain
 from sparx_widgets.errors import OptionError, listing
 from sparx_widgets.explanation import Explanation
 from sparx_widgets.models.outputs import plain
-from sparx_widgets.present.layout import MOST_ARGUMENTS
 from sparx_widgets.present.payload import Json
 from sparx_widgets.present.scene import Scene
-from sparx_widgets.sparx.size import evenly, requested_sizes
+from sparx_widgets.present.tradeoff import curve_payload, unfitted_counts
+from sparx_widgets.sparx.size import READABLE, evenly, requested_sizes
 from sparx_widgets.widgets.base import DebateWidget, checks
 
 _OPTIONS = list(inspect.signature(explain).parameters)[3:]
@@ -67,7 +67,9 @@ class SparxWidget(DebateWidget):
     clusters: Any = traitlets.Any().tag(sync=True)
     target: Any = traitlets.Any().tag(sync=True, to_json=lambda value, _: _portable(value))
     scope: Any = traitlets.Any().tag(sync=True)
+    _curve: Any = traitlets.Dict().tag(sync=True)
     _settled = False
+    _largest = 0
 
     def __init__(self, model: Any, x: Any = None, data: Any = None, **options: Any) -> None:
         if unknown := [name for name in options if name not in (*_OPTIONS, *_TRAITS)]:
@@ -91,6 +93,7 @@ class SparxWidget(DebateWidget):
         super().__init__(**self._shown(), **traits)
         self._settled = True
         self._publish(self._draw())
+        self.on_msg(self._extend_curve)
 
     @property
     def explanation(self) -> Explanation:
@@ -103,6 +106,23 @@ class SparxWidget(DebateWidget):
     @property
     def _scene(self) -> Scene:
         return self._explanation._scene
+
+    def _publish(self, payload: Json) -> None:
+        with self.hold_sync():
+            self._curve = curve_payload(self._explanation._study, self._explanation._subject.say)
+            super()._publish(payload)
+
+    def _extend_curve(self, widget: Any, message: Any, buffers: Any) -> None:
+        """Fit one more size when the browser asks, so that a move of a control waits for one."""
+        study = self._explanation._study
+        if message != "curve" or not (missing := unfitted_counts(study)):
+            return
+        size = max(self._explanation.network.widths, default=1)
+        try:
+            study.graph(evenly(study.reading.mlp.widths, min(missing, key=lambda n: abs(n - size))))
+        except Exception as error:
+            self._fail(error)
+        self._curve = curve_payload(self._explanation._study, self._explanation._subject.say)
 
     def _shown(self) -> Json:
         """Return values of the traits that describe the explanation on screen."""
@@ -121,11 +141,13 @@ class SparxWidget(DebateWidget):
         subject, reading = explanation._subject, explanation._studies.reading
         sizes, widths = explanation.network.widths, explanation.original.widths
         size = max(sizes, default=0)
+        # The slider never shrinks, or it would move under the pointer.
+        self._largest = max(self._largest, size, min(READABLE, max(widths, default=0)))
         return {
             "answered": {name: _portable(getattr(self, name)) for name in self._shown()},
             "size": size,
             "sizeLabel": str(size) if len(set(sizes)) < 2 else "+".join(map(str, sizes)),
-            "largest": max(size, min(MOST_ARGUMENTS, max(widths, default=0))),
+            "largest": self._largest,
             "targets": [
                 {"value": label if _portable(label) is label else name, "name": name}
                 for label, name in zip(subject.outputs.labels, subject.outputs.names, strict=True)

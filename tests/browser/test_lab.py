@@ -20,7 +20,7 @@ def run_notebook(lab, page, name, widgets):
 
 
 def test_the_compas_notebook(lab, page):
-    run_notebook(lab, page, "02_compas.ipynb", 6)
+    run_notebook(lab, page, "02_compas.ipynb", 8)
     root = page.locator(".sparx").nth(5)
     expect(root.locator("[data-kind=argument]")).to_have_count(3)
 

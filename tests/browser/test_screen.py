@@ -78,9 +78,9 @@ def test_a_slow_recompute_shows_that_it_is_busy(page, widget):
 
 
 def test_a_failed_recompute_shows_why(page, widget, monkeypatch):
-    root = show(page, widget)
     monkeypatch.setattr("sparx_widgets.sparx.study.Study._fit", lambda *_: 1 / 0)
-    root.get_by_label("Arguments per layer").fill("12")
+    root = show(page, widget)
+    root.get_by_label("Arguments per layer").fill("8")
     expect(root.get_by_role("alert")).to_contain_text("division by zero")
     expect(root.get_by_label("Arguments per layer")).to_have_value("3")
     expect(root.locator("[data-kind=argument]")).to_have_count(3)
@@ -118,3 +118,12 @@ def test_no_label_overlaps_another_or_leaves_the_picture(page, width, view):
     )
     assert (story["y"] >= picture["y"] + picture["height"]) == (width == 640)
     assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+
+def test_the_size_control_draws_the_tradeoff(page, widget):
+    points = show(page, widget).locator(".sparx-curve circle")
+    expect(points).to_have_count(8)
+    agreement = widget.explanation.tradeoff()["agreement"]
+    assert points.all_text_contents()[2] == f"With 3 a layer: {agreement[3]:.0%} agreement"
+    heights = points.evaluate_all("dots => dots.map((dot) => -dot.cy.baseVal.value)")
+    assert heights.index(min(heights)) == agreement.argmin()

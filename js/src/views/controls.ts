@@ -3,6 +3,7 @@
 import { button, fill, html, setAttributes } from "../dom";
 import type { Change, Traits } from "../protocol";
 import { currentStop, isBusy } from "../state";
+import { createCurve } from "./curve";
 
 function segments<Value extends string>(
   name: string,
@@ -40,7 +41,7 @@ function slider(name: string, label: string, move: (value: number) => void) {
     input.valueAsNumber = value;
     output.textContent = reading;
   }
-  return { element, update };
+  return { element, track, update };
 }
 
 export function createControls(read: () => Traits, change: Change) {
@@ -49,6 +50,9 @@ export function createControls(read: () => Traits, change: Change) {
   );
   const view = segments("View", { graph: "Graph", clouds: "Clouds" }, (view) => change({ view }));
   const size = slider("Arguments", "Arguments per layer", (clusters) => change({ clusters }));
+  const curve = createCurve();
+  size.track.prepend(curve.element);
+  size.element.classList.add("sparx-size");
   const links = slider("Links", "Links shown", (stop) =>
     change({ links: read()._payload.stops[stop]?.share ?? 1 }),
   );
@@ -66,6 +70,7 @@ export function createControls(read: () => Traits, change: Change) {
     const { controls, stops } = traits._payload;
     const asked = isBusy(traits) && typeof traits.clusters === "number" ? traits.clusters : null;
     size.update(1, controls.largest, asked ?? controls.size, `${asked ?? controls.sizeLabel}`);
+    curve.update(traits._curve, controls.size, controls.largest);
     size.element.hidden = controls.largest < 2;
     links.update(0, stops.length - 1, currentStop(traits), `${Math.round(100 * traits.links)}%`);
     scope.update(traits.scope, controls.missing);
@@ -78,5 +83,5 @@ export function createControls(read: () => Traits, change: Change) {
     target.hidden = controls.targets.length < 2;
   }
 
-  return { element, update };
+  return { element, size: size.element, update };
 }

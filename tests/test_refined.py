@@ -1,0 +1,211 @@
+"""The refined method: its gradient, its promises, and what is built around it."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.datasets import make_classification, make_friedman1
+from sklearn.linear_model import LinearRegression
+
+from benchmarks import faithfulness as benchmark
+from sparx_widgets import SparxError, SparxWidget, explain
+from sparx_widgets.models.activations import FAMILIES, Activation
+from sparx_widgets.models.mlp import MLP, Head
+from sparx_widgets.sparx.faithfulness import unfaithfulness
+from sparx_widgets.sparx.intervention import silencing_effect
+from sparx_widgets.sparx.matching import overlaps
+from sparx_widgets.sparx.refine import fit as fitting
+from sparx_widgets.sparx.refine.objective import Aims, Objective
+from sparx_widgets.sparx.refine.pin import pinned
+from sparx_widgets.sparx.refine.rows import Lesson
+from sparx_widgets.sparx.refine.start import first_weights
+from sparx_widgets.sparx.refine.terms import Price
+from sparx_widgets.sparx.sample import observe
+from tests.builders import classifier, compas, fit, iris, random_network, regressor
+
+HEADS = [
+    Head("softmax"),
+    Head("binary"),
+    Head("multilabel"),
+    Head("regression", Activation("softplus")),
+]
+CLUSTERS = [np.array([0, 1, 2, 0, 1]), np.array([0, 1, 0, 1])]
+
+
+def small_lesson(head, activation, rng):
+    shapes = [(5, 4), (4, 5), (1 if head.kind == "binary" else 3, 4)]
+    functions = (Activation(activation, rng.uniform(0.5, 1, 5)), Activation("tanh"))
+    weights = [rng.normal(size=shape) / 2 for shape in shapes]
+    model = MLP(weights, [rng.normal(size=len(w)) / 2 for w in weights], functions, head)
+    return Lesson(
+        observe(model, rng.normal(size=(40, 4)), rng.random(40)), np.array([0, 0, 1, 2]), True
+    )
+
+
+@pytest.mark.parametrize(
+    ("head", "activation"), [*((h, "relu") for h in HEADS), *((HEADS[0], a) for a in FAMILIES)]
+)
+def test_the_gradient_matches_finite_differences(head, activation):
+    rng = np.random.default_rng(0)
+    lesson = small_lesson(head, activation, rng)
+    objective = Objective(lesson, CLUSTERS, np.float64)
+    vector = objective.coordinates.pack(first_weights(lesson, CLUSTERS))
+    vector += rng.normal(size=len(vector)) / 20
+    aims = Aims(1e-3, Price(0.5, 0.5), Price(0.2, 10.0), breadth=0.4, pin=3.0)
+    steps = 1e-6 * np.eye(len(vector))
+    slopes = [
+        (objective(vector + h, aims)[0] - objective(vector - h, aims)[0]) / 2e-6 for h in steps
+    ]
+    assert_allclose(objective(vector, aims)[1], slopes, rtol=1e-4, atol=1e-5)
+
+
+def test_the_loss_sees_the_measures_that_are_reported():
+    lesson = small_lesson(HEADS[3], "elu", np.random.default_rng(1))
+    objective, sample = Objective(lesson, CLUSTERS, np.float64), lesson.sample
+    network = first_weights(lesson, CLUSTERS)
+    vector = objective.coordinates.pack(network)
+    assert_allclose(
+        objective.coordinates.unpack(vector).predict(sample.inputs), network.predict(sample.inputs)
+    )
+    structural, intervention = objective.errors(vector)
+    assert_allclose(structural, unfaithfulness(sample, network, CLUSTERS)[1])
+
+    def effect(net, row, layer, off):
+        layers = net.forward(sample.inputs[[row]])
+        return silencing_effect(net, layer, layers[layer + 1], layers[-1], off)[0]
+
+    turns = [(0, 0), (0, 1), (0, 2), (1, 0), (1, 1)] * 8
+    true = np.array(
+        [effect(sample.model, r, d, CLUSTERS[d] == c) for r, (d, c) in enumerate(turns)]
+    )
+    told = np.array(
+        [effect(network, r, d, np.arange(3 - d) == c) for r, (d, c) in enumerate(turns)]
+    )
+    squares = [sample.weights @ (part**2).sum(1) for part in (told - true, true)]
+    assert_allclose(intervention, squares[0] / squares[1])
+
+
+@pytest.mark.parametrize("local", [False, True], ids=["global", "local"])
+@pytest.mark.parametrize("activation", ["relu", "tanh", "logistic"])
+@pytest.mark.parametrize("task", ["binary", "three classes", "regression"])
+def test_it_beats_the_paper_on_every_measure(task, activation, local):
+    options = {"activation": activation, "max_iter": 60, "learning_rate_init": 0.01}
+    if task == "regression":
+        X, y = make_friedman1(1500, random_state=0)
+        X, y, model = (X - 0.5) * 3, (y - 14) / 5, regressor(24, 24, **options)
+    else:
+        classes = 2 if task == "binary" else 3
+        X, y = make_classification(1500, 8, n_informative=4, n_classes=classes, random_state=0)
+        model = classifier(24, 24, **options)
+    fit(model, X, y)
+    paper, refined = (
+        explain(model, X[0] if local else None, X, clusters=4, method=method)
+        for method in ("paper", "refined")
+    )
+    old, new = paper.faithfulness, refined.faithfulness
+    assert new.held_out and refined.network.widths == (4, 4)
+    assert new.input_output < old.input_output / 2
+    assert new.structural < old.structural and new.intervention < old.intervention
+    assert all(set(labels) == {0, 1, 2, 3} for labels in refined.clusters)
+    if local:
+        fitted, unseen = refined._study.fitted, refined._study.unseen
+        line = LinearRegression().fit(fitted.inputs, fitted.outputs, fitted.weights)
+        errors = ((line.predict(unseen.inputs) - unseen.outputs) ** 2).sum(1)
+        assert new.input_output < unseen.weights @ errors
+        assert_allclose(refined.graph_output, refined.model_output, atol=0.005)
+
+
+@pytest.mark.parametrize("head", HEADS, ids=lambda head: head.kind)
+def test_at_x_the_graph_gives_the_models_answer_however_sure_or_torn(head):
+    rng = np.random.default_rng(0)
+    units = 1 if head.kind == "binary" else 6
+    for scale in np.repeat([1e-7, 0.1, 3, 30], 25):
+        model, graph = (
+            MLP([np.zeros((units, 1))], [rng.normal(size=units) * size], (), head)
+            for size in (scale, 8)
+        )
+        ours, theirs = pinned(graph, model, np.zeros(1)).predict([0]), model.predict([0])
+        assert abs(ours - theirs).max() < 0.005
+        assert ours.argmax() == theirs.argmax() or not head.exclusive
+
+
+def test_arguments_rest_on_fewer_features_than_without_the_penalty(monkeypatch):
+    model, X, _ = compas(30, 30)
+    sparse = benchmark.features_for_80(explain(model, data=X, clusters=4))
+    monkeypatch.setattr(fitting, "_BREADTH", 0.0)
+    assert sparse < 0.85 * benchmark.features_for_80(explain(model, data=X, clusters=4))
+
+
+def test_a_large_graph_is_still_better_than_the_papers():
+    model, X = random_network(np.random.default_rng(0), [20, 200, 200, 3])
+    errors = [
+        explain(model, X[0], X, compression=0.2, samples=1500, method=method).faithfulness
+        for method in ("refined", "paper")
+    ]
+    assert errors[0].input_output < errors[1].input_output
+
+
+def test_the_default_size_is_the_smallest_faithful_one():
+    model, X, _ = iris(20, 20)
+    explanation = explain(model, X.iloc[70], X)
+    table = explanation.tradeoff(range(2, 5))
+    assert explanation.method == "refined" and explanation.faithfulness.agreement >= 0.95
+    assert explanation.network.widths == (table["faithful"].idxmax(),) * 2
+    assert "always guessing the commonest answer" in explanation.text()
+
+
+def test_the_screen_says_when_no_readable_graph_is_faithful():
+    model, X = random_network(np.random.default_rng(0), [30, 100, 1], "tanh")
+    model.coefs_[0] *= 10
+    widget = SparxWidget(model, X[0], X, samples=600)
+    assert widget.clusters <= 8
+    assert "No graph small enough to read is faithful" in widget._payload["verdict"]["warnings"][-1]
+
+
+def test_agreement_with_a_foregone_conclusion_is_not_faithfulness():
+    model, X = random_network(np.random.default_rng(0), [10, 40, 1])
+    model.intercepts_[-1] += 0.3 - np.quantile(
+        np.log(np.divide(*model.predict_proba(X).T[::-1])), 0
+    )
+    measured = explain(model, data=X, clusters=1, method="paper").faithfulness
+    assert measured.agreement == measured.baseline == 1 and not measured.faithful
+
+
+def test_the_tradeoff_is_a_table_of_real_fits_and_a_plot():
+    model, X, _ = compas()
+    explanation = explain(model, data=X, clusters=2, method="paper")
+    table = explanation.tradeoff()
+    assert table.index.tolist() == [*range(1, 9)]
+    alone = explain(model, data=X, clusters=5, method="paper").faithfulness
+    assert table.loc[5, "structural"] == alone.structural
+    assert_allclose(table.plot().axes[0].lines[0].get_ydata(), table["agreement"])
+    with pytest.raises(SparxError, match="whole numbers"):
+        explanation.tradeoff([0])
+
+
+def test_arguments_keep_their_ids_and_places_when_the_size_changes():
+    model, X, _ = compas()
+    small = explain(model, X.iloc[0], X, clusters=3, samples=1000)
+    large = small.with_options(clusters=4)
+    assert [name for name in large._subject.cast.order[0] if name != "D"] == ["A", "B", "C"]
+    overlap = overlaps(small.clusters[0], large.clusters[0], small._study.fitted.grams[0])
+    row, match = np.unravel_index(overlap.argmax(), overlap.shape)
+    assert small.ids[0][row] == large.ids[0][match]
+    assert large.with_options(clusters=3).ids == small.ids
+
+
+def test_stability_tells_real_groups_from_arbitrary_ones():
+    rng = np.random.default_rng(0)
+    model, X = random_network(rng, [40, 60, 1], "tanh")
+    arbitrary = explain(model, X[0], X, clusters=3, samples=600).stability(2)
+    model.coefs_[0] = np.repeat(np.eye(40, 3), 20, axis=1) + rng.normal(size=(40, 60)) / 200
+    model.intercepts_[0][:] = 0
+    real = explain(model, X[0], X, clusters=3, samples=600).stability(2)
+    assert real.index.tolist() == ["A", "B", "C"]
+    assert_allclose(real["neurons"], 1)
+    assert real["features"].mean() > arbitrary["features"].mean()
+    assert arbitrary["neurons"].mean() < 0.8
+
+
+def test_the_benchmark_prints_both_scopes(capsys):
+    benchmark.main(["--quick", "--only", "iris"])
+    assert {"global", "local", "paper/refined"} <= set(capsys.readouterr().out.split())
