@@ -21,6 +21,8 @@ class Codebook:
     features: tuple[Feature, ...]
     values: Mapping[Hashable, pd.Series]
     """By column: its value at each level of its feature, or no values for a number."""
+    placeholders: Mapping[Hashable, Any]
+    """By column: what its imputer takes for missing, such as −1."""
 
     def codes(self, frame: pd.DataFrame, what: str) -> Array:
         """Return the codes of rows whose categories are all among the levels."""
@@ -30,7 +32,8 @@ class Codebook:
             if not feature.used:
                 codes[:, position] = 0
             elif feature.kind == "number":
-                codes[:, position] = as_numbers(frame[first], feature.name, what)
+                marker = self.placeholders.get(first)
+                codes[:, position] = as_numbers(frame[first], feature.name, what, marker)
             elif len(feature.columns) == 1:
                 codes[:, position] = _positions(frame[first], self.values[first], feature, what)
             else:
@@ -46,6 +49,8 @@ class Codebook:
                 if len(known):
                     columns[column] = known.take(code.astype(int)).reset_index(drop=True)
                 else:
+                    if _is_number(marker := self.placeholders.get(column)):
+                        code = np.where(np.isnan(code), np.asarray(marker), code)
                     whole = known.dtype.kind in "iu" and np.array_equal(code, np.round(code))
                     exact = whole or known.dtype.kind == "f"
                     columns[column] = pd.Series(code, dtype=known.dtype if exact else float)
@@ -70,7 +75,7 @@ def is_numeric(column: pd.Series) -> bool:
     return column.dtype.kind in "iuf" or all(map(_is_number, column.dropna()))
 
 
-def as_numbers(column: pd.Series, name: str, what: str) -> Array:
+def as_numbers(column: pd.Series, name: str, what: str, placeholder: Any = None) -> Array:
     """Return a column as floats. Text is never parsed, since "1,5" has two readings."""
     if column.dtype.kind not in "biuf":
         for value in column.dropna():
@@ -83,7 +88,7 @@ def as_numbers(column: pd.Series, name: str, what: str) -> Array:
     values = column.to_numpy(dtype=float, na_value=np.nan)
     if np.isinf(values).any():
         raise DataError(f"The column {name!r} of {what} holds infinity. Use a finite number.")
-    return values
+    return np.where(values == placeholder, np.nan, values) if _is_number(placeholder) else values
 
 
 def keys(values: Sequence[Any] | pd.Series) -> list[Any]:

@@ -38,9 +38,10 @@ def describe(
         elif column not in hints.levels and (
             bare or column in hints.scales or _holds_numbers(source[column])
         ):
-            numeric[column] = {w: as_numbers(f[column], name, w) for w, f in given.items()}
+            marker = hints.placeholders.get(column)
+            numeric[column] = {w: as_numbers(f[column], name, w, marker) for w, f in given.items()}
         else:
-            described[column] = _category(column, name, given, hints.levels.get(column, []))
+            described[column] = _category(column, name, given, hints.levels.get(column, []), hints)
 
     states = {c: s for c, v in numeric.items() if (s := _two_states(v.get("data"))) is not None}
     flags = {column: numeric[column]["data"] == on for column, (_, on) in states.items()}
@@ -52,14 +53,14 @@ def describe(
         two_valued = column in flags and 0 < flags[column].mean() < 1
         if two_valued or source[column].dtype.kind == "b":
             both = [False, True] if source[column].dtype.kind == "b" else []
-            described[column] = _category(column, names[column], given, both)
+            described[column] = _category(column, names[column], given, both, hints)
         else:
             feature = _number(column, names[column], values, hints, bare)
             described[column] = feature, {column: source[column].iloc[:0]}
 
     tables = {c: series for _, part in described.values() for c, series in part.items()}
     features = tuple(described[column][0] for column in names if column in described)
-    return Codebook(features, {column: tables[column] for column in names})
+    return Codebook(features, {column: tables[column] for column in names}, hints.placeholders)
 
 
 def _holds_numbers(column: pd.Series) -> bool:
@@ -110,7 +111,7 @@ def _number(
 
 
 def _category(
-    column: Hashable, name: str, given: Mapping[str, pd.DataFrame], trained: list[Any]
+    column: Hashable, name: str, given: Mapping[str, pd.DataFrame], trained: list[Any], hints: Hints
 ) -> _Described:
     source = next(iter(given.values()))[column]
     try:
@@ -123,6 +124,8 @@ def _category(
             f"The column {name!r} holds lists or other compound values. Give each its own column."
         ) from error
     order = list(dict.fromkeys(keys(every)))
+    if None in levels and None not in keys(trained) and column in hints.placeholders:
+        levels[None] = hints.placeholders[column]
     if not trained:
         order.sort(key=lambda key: (key is None, isinstance(key, str), 0 if key is None else key))
     informed = "data" in given and (len(source) > 1 or "x" not in given)

@@ -12,6 +12,7 @@ from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sparx_widgets.arrays import Array
 from sparx_widgets.errors import DataError, ModelError, cause
 from sparx_widgets.models import limits
+from sparx_widgets.models.keras_reader import is_layer_graph, read_keras
 from sparx_widgets.models.network import Network
 from sparx_widgets.models.sklearn_reader import Parts, in_target_units, read_sklearn
 from sparx_widgets.models.tables import library
@@ -26,6 +27,18 @@ def reader_for(parts: Parts, task: str | None) -> Reader:
     if isinstance(model, MLPClassifier | MLPRegressor):
         network = read_sklearn(model, task)
         return lambda rows, shape: network
+    if "keras" in library(model) and hasattr(model, "layers"):
+        if is_layer_graph(model):
+            return lambda rows, shape: read_keras(model, rows, task)
+        if "torch" not in library(model):
+            raise ModelError(
+                "A Keras model with its own call method or loose operations can be followed on "
+                "the torch backend only. Use that, or build the model from layers alone."
+            )
+    if "skorch" in library(model):
+        from sparx_widgets.models.skorch_reader import read_skorch
+
+        return lambda rows, shape: read_skorch(model, rows, shape, task)
     if "torch" in library(model) and hasattr(model, "named_modules"):
         from sparx_widgets.models.torch_reader import read_torch
 

@@ -19,3 +19,5 @@ class Network:
     """The resolution of the floats that the user's network computes in."""
     classes: Sequence[Any] | None = None
     note: str | None = None
+    shape: tuple[int, ...] = ()
+    """The shape in which a torch module takes a row."""

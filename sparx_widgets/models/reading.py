@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.neural_network import MLPClassifier, MLPRegressor
 
 from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.errors import DataError, OptionError, listing
@@ -191,7 +192,7 @@ def _whole_model(
     model: Any, parts: Parts, kind: str, run: Callable[[Array], Array], encoder: Encoder
 ) -> Callable[[pd.DataFrame], Any]:
     method = "predict" if kind == "regression" else "predict_proba"
-    if hasattr(model, method) and "sklearn" in tables.library(parts.network):
+    if isinstance(parts.network, MLPClassifier | MLPRegressor):
         return lambda frame: getattr(model, method)(encoder.native(frame))
     # Other networks take one float type only, which a pipeline need not give them.
     return lambda frame: run(encoder.transform(frame))

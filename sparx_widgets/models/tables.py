@@ -52,7 +52,9 @@ def as_rows(data: Any) -> Any:
         )
     if data.shape[0] == 0:
         raise DataError("data has no rows. Pass the training rows, or leave data out.")
-    limits.check_inputs(math.prod(data.shape[1:]) // 4)
+    if not hasattr(data, "columns"):
+        # A frame may have any number of columns that the model does not use.
+        limits.check_inputs(math.prod(data.shape[1:]))
     return data
 
 

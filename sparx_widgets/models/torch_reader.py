@@ -14,13 +14,14 @@ def read_torch(
     module: torch.nn.Module, rows: Array, shape: tuple[int, ...], task: str | None
 ) -> Network:
     """Read ``module`` on encoded ``rows``, each of which the user gave in this ``shape``."""
-    like = _first_weight(module)
+    like = first_weight(module)
 
     def batch(values: Array, shape: tuple[int, ...]) -> torch.Tensor:
         return torch.tensor(values, dtype=like.dtype, device=like.device).reshape(-1, *shape)
 
     failure: Exception | None = None
-    for shape in dict.fromkeys([(rows.shape[1],), shape, (1, *shape)]):  # noqa: B020
+    shapes = dict.fromkeys([(rows.shape[1],), shape, (1, *shape)])
+    for shape in shapes:
         try:
             stages = trace(module, batch(np.resize(rows, (BATCH, rows.shape[1])), shape))
             break
@@ -37,10 +38,10 @@ def read_torch(
         return output.detach().cpu().double().numpy().reshape(len(values), -1)
 
     mlp, note = assemble(stages, rows.shape[1], task)
-    return Network(mlp, run, torch.finfo(like.dtype).eps, note=note)
+    return Network(mlp, run, torch.finfo(like.dtype).eps, note=note, shape=shape)
 
 
-def _first_weight(module: torch.nn.Module) -> torch.Tensor:
+def first_weight(module: torch.nn.Module) -> torch.Tensor:
     """Return a tensor of the type and device that the module computes in."""
     tensors = [*module.named_parameters(), *module.named_buffers()]
     for name, tensor in tensors:
