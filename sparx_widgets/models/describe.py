@@ -87,7 +87,12 @@ def _number(
     seen = seen[~np.isnan(seen)]
     integer = guessed = False
     if len(seen) > 1 or (len(seen) and "x" not in values):
-        mean, spread, low, high = seen.mean(), seen.std() * (np.ptp(seen) > 0), min(seen), max(seen)
+        mean, spread, low, high = (
+            seen.mean(),
+            seen.std() * (np.ptp(seen) > 0),
+            seen.min(),
+            seen.max(),
+        )
         integer = bool(np.all(seen == np.round(seen)) and not own % 1 > 0)
     elif column in hints.scales:
         mean, spread, low, high = hints.scales[column]

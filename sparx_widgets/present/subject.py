@@ -25,7 +25,7 @@ class Subject:
     rows: tuple[int, int] | None = None
     """How many rows of the data were used, and how many it has."""
     hopeless: bool = False
-    """Whether every readable size was tried and none was faithful."""
+    """Whether even the largest readable size is not faithful."""
     say: Wording = field(default_factory=Wording)
 
     @property

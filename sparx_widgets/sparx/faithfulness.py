@@ -8,7 +8,7 @@ import numpy as np
 
 from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.models.mlp import MLP
-from sparx_widgets.sparx.intervention import intervention_error
+from sparx_widgets.sparx.intervention import Interventions
 from sparx_widgets.sparx.sample import Sample
 
 ENOUGH = 0.95
@@ -100,7 +100,7 @@ def measure(
     return Faithfulness(
         input_output=input_output,
         structural=structural,
-        intervention=intervention_error(sample, network, clusters),
+        intervention=Interventions(sample, clusters).error(network),
         agreement=1 - float(weights @ ~same),
         complexity=math.prod(network.widths),
         baseline=baseline,

@@ -18,34 +18,32 @@ def silencing_effect(network: MLP, layer: int, values: Array, logits: Array, off
     return network.head.centred(after - logits)
 
 
-def intervention_error(sample: Sample, network: MLP, clusters: Sequence[Indices]) -> float:
-    """Return ‖Δg − Δm‖ / ‖Δm‖ over all arguments and rows.
+class Interventions:
+    """What silencing each cluster does to the model. Any graph of these clusters can be scored.
 
-    In a large network each argument is measured on an equal share of the rows.
+    In a large network each cluster is silenced on an equal share of the rows.
     """
-    model, ours = sample.model, network.forward(sample.inputs)
-    error = size = 0.0
-    for layer, labels in enumerate(clusters):
-        count, total = labels.max() + 1, len(sample.weights)
-        cost = sum(weights.size + 10 * weights.shape[1] for weights in model.weights[layer + 1 :])
-        each = int(np.clip(_BUDGET / (cost * count), min(total, max(4, total // count)), total))
-        rows, silenced = np.arange(count * each) % total, np.repeat(np.arange(count), each)
-        true = silencing_effect(
-            model,
-            layer,
-            sample.hidden[layer][rows],
-            sample.layers[-1][rows],
-            labels == silenced[:, None],
-        )
-        told = silencing_effect(
-            network,
-            layer,
-            ours[layer + 1][rows],
-            ours[-1][rows],
-            np.arange(count) == silenced[:, None],
-        )
-        weights = sample.weights[rows] * total / each
-        error += float(weights @ ((told - true) ** 2).sum(1))
-        size += float(weights @ (true**2).sum(1))
-    # Where silencing does nothing in the model, any effect in the graph is wholly wrong.
-    return float(np.sqrt(error / size)) if size > 1e-24 else float(error > 1e-18)
+
+    def __init__(self, sample: Sample, clusters: Sequence[Indices]) -> None:
+        self.sample, self.trials = sample, []
+        model, total = sample.model, len(sample.weights)
+        for layer, labels in enumerate(clusters):
+            count = labels.max() + 1
+            cost = sum(w.size + 10 * w.shape[1] for w in model.weights[layer + 1 :])
+            each = int(np.clip(_BUDGET / (cost * count), min(total, max(4, total // count)), total))
+            rows, silenced = np.arange(count * each) % total, np.repeat(np.arange(count), each)
+            values, logits = sample.hidden[layer][rows], sample.layers[-1][rows]
+            true = silencing_effect(model, layer, values, logits, labels == silenced[:, None])
+            off = np.arange(count) == silenced[:, None]
+            self.trials.append((rows, off, true, sample.weights[rows] * total / each))
+
+    def error(self, network: MLP) -> float:
+        """Return ‖Δg − Δm‖ / ‖Δm‖ over all arguments and rows."""
+        ours = network.forward(self.sample.inputs)
+        error = size = 0.0
+        for layer, (rows, off, true, weights) in enumerate(self.trials):
+            told = silencing_effect(network, layer, ours[layer + 1][rows], ours[-1][rows], off)
+            error += float(weights @ ((told - true) ** 2).sum(1))
+            size += float(weights @ (true**2).sum(1))
+        # Where silencing does nothing in the model, any effect in the graph is wholly wrong.
+        return float(np.sqrt(error / size)) if size > 1e-24 else float(error > 1e-18)

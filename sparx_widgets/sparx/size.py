@@ -9,6 +9,7 @@ from sparx_widgets.sparx.faithfulness import Faithfulness
 
 READABLE = 8
 """The most arguments per layer that are chosen unasked."""
+_FAR = 0.9
 Sizes = tuple[int, ...]
 
 
@@ -53,12 +54,17 @@ def readable_sizes(widths: Sizes) -> list[Sizes]:
 
 def choose_sizes(widths: Sizes, measured: Callable[[Sizes], Faithfulness]) -> Sizes:
     """Return the smallest faithful size, or else the smallest that is about as good as any."""
-    tried = {}
-    for sizes in readable_sizes(widths):
+    candidates, tried = readable_sizes(widths), {}
+    for sizes in candidates:
         tried[sizes] = measured(sizes)
         if tried[sizes].faithful:
             return sizes
+        # Far from faithful at half the limit, the largest size tells whether to go on.
+        if max(sizes, default=0) == READABLE // 2 and tried[sizes].score < _FAR:
+            tried[candidates[-1]] = measured(candidates[-1])
+            if tried[candidates[-1]].score < _FAR:
+                break
     score = max(result.score for result in tried.values())
     good = {sizes: result for sizes, result in tried.items() if result.score >= score - 0.01}
     explained = max(result.explained for result in good.values())
-    return next(sizes for sizes, result in good.items() if result.explained >= explained - 0.02)
+    return min(sizes for sizes, result in good.items() if result.explained >= explained - 0.02)

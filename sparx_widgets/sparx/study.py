@@ -76,9 +76,9 @@ class Study:
 
     @property
     def hopeless(self) -> bool:
-        """Whether every readable size has been fitted, and none is faithful."""
+        """Whether the largest readable size has been fitted, and none so far is faithful."""
         graphs = [self.graphs.get(sizes) for sizes in readable_sizes(self.reading.mlp.widths)]
-        return all(graph and not graph.faithfulness.faithful for graph in graphs)
+        return bool(graphs[-1]) and not any(g.faithfulness.faithful for g in graphs if g)
 
     def _fit(self, sizes: Sizes) -> Graph:
         model, rows = self.reading.mlp, self.fitted

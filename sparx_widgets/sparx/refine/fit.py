@@ -12,36 +12,38 @@ from threadpoolctl import ThreadpoolController
 from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.models.mlp import MLP
 from sparx_widgets.sparx.faithfulness import unfaithfulness
-from sparx_widgets.sparx.intervention import intervention_error
 from sparx_widgets.sparx.refine.objective import Aims, Objective
 from sparx_widgets.sparx.refine.pin import pinned
 from sparx_widgets.sparx.refine.rows import Lesson
 from sparx_widgets.sparx.refine.start import first_weights, grouped_by_effect, regroup
-from sparx_widgets.sparx.refine.terms import TINY, Price
+from sparx_widgets.sparx.refine.terms import Price
+from sparx_widgets.sparx.refine.yardstick import Yardstick
 from sparx_widgets.sparx.sample import Sample
 
 _STRUCTURE, _INTERVENTION, _BREADTH = 0.5, 0.15, 0.35
-_MARGINS = np.array([0.92, 0.88**2])
-"""Of the paper's structural and squared intervention error. They leave room for unseen rows."""
-_OVERSHOOT = 100
+_PIN, _OVERSHOOT = 400, 100
 _BLENDS = (0.5, 0.9)
 _TRIAL_STEPS, _REGROUP_STEPS, _FINAL_STEPS = 15, 40, 150
 _FULL_EFFORT = 2000
 """The number of weights above which a graph gets fewer steps."""
-_ROWS_FOR_INTERVENTIONS = 1500
 _ONE_AT_A_TIME = threading.Lock()
 _thread_pools = cache(ThreadpoolController)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Fit:
     objective: Objective
     vector: Array
     loss: float = np.inf
 
+    @classmethod
+    def begin(cls, lesson: Lesson, clusters: Sequence[Indices], network: MLP) -> "_Fit":
+        objective = Objective(lesson, clusters)
+        return cls(objective, objective.coordinates.pack(network))
+
     @property
-    def network(self) -> MLP:
-        return self.objective.coordinates.unpack(self.vector)
+    def graph(self) -> tuple[MLP, Sequence[Indices]]:
+        return self.objective.coordinates.unpack(self.vector), self.objective.clusters
 
     def descend(self, aims: Aims, steps: int) -> "_Fit":
         options = {"maxiter": steps, "maxfun": 2 * steps + 10, "maxcor": 20}
@@ -61,7 +63,7 @@ def refine(
     # Threads slow products this small down, and would make the result depend on their number.
     with _ONE_AT_A_TIME, _thread_pools().limit(limits=1, user_api="blas"):
         fit = _search(lesson, rows, paper, clusters, rng)
-    options = [(fit.network, fit.objective.clusters), (paper, clusters)]
+    options = [fit.graph, (paper, clusters)]
     if lesson.local:
         options = [(pinned(n, rows.model, rows.inputs[0]), groups) for n, groups in options]
     # Where neurons are copies of each other, the paper's average is exact and cannot be beaten.
@@ -71,75 +73,62 @@ def refine(
 def _search(
     lesson: Lesson, rows: Sample, paper: MLP, clusters: Sequence[Indices], rng: np.random.Generator
 ) -> _Fit:
-    few = rows.take(slice(_ROWS_FOR_INTERVENTIONS))
-    outputs, structural = unfaithfulness(rows, paper, clusters)
-    bounds = np.array([structural, intervention_error(few, paper, clusters) ** 2]) + TINY
-    variance = float(((rows.outputs - rows.weights @ rows.outputs) ** 2).sum(1) @ rows.weights)
-    negligible = min(variance / 500, outputs / 50) + 1e-6 * variance + 1e-12
-    unit = 4 * variance + 1e-12 if paper.head.kind == "regression" else 1.0
-
-    def begin(groups: Sequence[Indices], network: MLP) -> _Fit:
-        objective = Objective(lesson, groups)
-        return _Fit(objective, objective.coordinates.pack(network))
-
-    def against_paper(fit: _Fit) -> Array:
-        graph = fit.network, fit.objective.clusters
-        errors = unfaithfulness(rows, *graph)[1], intervention_error(few, *graph) ** 2
-        return (np.array(errors) + TINY) / bounds
-
-    def overshoot(fit: _Fit) -> float:
-        """Return by what factor a fit has used up more than half of a margin, or else 1."""
-        return max(1.0, float(np.max(against_paper(fit) / ((1 + margins) / 2))))
-
-    def aims_for(fit: _Fit, ratios: Array) -> Aims:
-        """Move the limits from the real rows to the rows that the loss sees."""
-        first, second = map(float, margins / ratios * fit.objective.errors(fit.vector))
-        prices = Price(_STRUCTURE, first), Price(_INTERVENTION, second)
-        return Aims(negligible, *prices, breadth=_BREADTH, pin=400 * lesson.local / unit)
-
     start = first_weights(lesson, clusters)
-    # Where the paper's arguments are already about as close to their neurons as any can be, the
-    # usual margin is out of reach, and straining for it would only cost accuracy.
-    at_outputs, in_all = unfaithfulness(rows, start, clusters)
-    reachable = min((in_all - at_outputs) / bounds[0], 0.97)
-    margins = np.maximum(_MARGINS, [(2 * reachable + 1) / 3, 0])
-    best = begin(clusters, start)
-    aims = aims_for(best, against_paper(best))
+    yardstick = Yardstick(rows, paper, clusters, start)
+    variance = float(((rows.outputs - rows.weights @ rows.outputs) ** 2).sum(1) @ rows.weights)
+    negligible = min(variance / 500, yardstick.input_output / 50) + 1e-6 * variance + 1e-12
+    pin = _PIN * lesson.local / (4 * variance + 1e-12 if paper.head.kind == "regression" else 1)
+
+    def aims_for(fit: _Fit) -> Aims:
+        """Move the limits from the real rows to the rows that the loss sees."""
+        first, second = map(float, yardstick.slack(*fit.graph) * fit.objective.errors(fit.vector))
+        prices = Price(_STRUCTURE, first), Price(_INTERVENTION, second)
+        return Aims(negligible, *prices, breadth=_BREADTH, pin=pin)
+
+    best = _Fit.begin(lesson, clusters, start)
     effort = min(1.0, _FULL_EFFORT / len(best.vector))
-    if effort > 0.1:
-        others = [grouped_by_effect(lesson.sample, paper.widths, b, rng) for b in _BLENDS]
-        fits = [best, *(begin(groups, first_weights(lesson, groups)) for groups in others)]
-        # Limits that bind from the first step would trap a fit near its start.
-        strict = replace(aims, breadth=0.0, pin=0.0)
-        loose = Aims(
-            negligible,
-            Price(2 * _STRUCTURE, 10 * aims.structure.limit),
-            Price(2 * _INTERVENTION, 10 * aims.intervention.limit),
-        )
-        fits = [fit.descend(loose, _TRIAL_STEPS).descend(strict, _TRIAL_STEPS) for fit in fits]
-        best = min(fits, key=lambda fit: fit.loss)
-        for _ in range(2):
-            aims, fits = aims_for(best, against_paper(best)), [best]
-            groups = regroup(lesson.sample, best.network)
-            if not all(map(np.array_equal, groups, best.objective.clusters)):
-                fits.append(begin(groups, best.network))
-            best = min((fit.descend(aims, _REGROUP_STEPS) for fit in fits), key=lambda f: f.loss)
-        aims = aims_for(best, against_paper(best))
     steps = max(8, round(_FINAL_STEPS * effort**0.5))
+    if effort <= 0.1:
+        return best.descend(aims_for(best), steps)
+
+    best = _best_start(best, aims_for(best), paper.widths, rng)
+    for _ in range(2):
+        best = _regrouped(best, aims_for(best))
+    aims = aims_for(best)
     best = best.descend(aims, steps)
-    if (
-        effort > 0.1
-        and lesson.linear_error
-        < 1.1 * unfaithfulness(lesson.sample, best.network, best.objective.clusters)[0]
-    ):
+    if lesson.linear_error < 1.1 * unfaithfulness(lesson.sample, *best.graph)[0]:
         # Sparsity is not worth a graph that says less than a straight line.
         plain = replace(aims, structure=replace(aims.structure, weight=0.1), breadth=0.1)
         best = best.descend(plain, steps)
-    if effort <= 0.1 or overshoot(best) == 1:
+    if yardstick.overshoot(*best.graph) == 1:
         return best
     # Give up sparsity, and also try from the paper's own graph, which lies on both limits.
     fits = [
-        fit.descend(replace(aims_for(fit, against_paper(fit)), breadth=0.0), steps)
-        for fit in (best, begin(clusters, paper))
+        fit.descend(replace(aims_for(fit), breadth=0.0), steps)
+        for fit in (best, _Fit.begin(lesson, clusters, paper))
     ]
-    return min(fits, key=lambda fit: fit.loss + _OVERSHOOT * np.log(overshoot(fit)))
+    return min(
+        fits, key=lambda fit: fit.loss + _OVERSHOOT * np.log(yardstick.overshoot(*fit.graph))
+    )
+
+
+def _best_start(first: _Fit, aims: Aims, sizes: Sequence[int], rng: np.random.Generator) -> _Fit:
+    """Try the paper's clusters, and clusters that also go by effect, for a few steps each."""
+    lesson = first.objective.lesson
+    others = [grouped_by_effect(lesson.sample, sizes, blend, rng) for blend in _BLENDS]
+    fits = [first, *(_Fit.begin(lesson, each, first_weights(lesson, each)) for each in others)]
+    # Limits that bind from the first step would trap a fit near its start.
+    strict = replace(aims, breadth=0.0, pin=0.0)
+    prices = (Price(2 * p.weight, 10 * p.limit) for p in (aims.structure, aims.intervention))
+    loose = Aims(aims.negligible, next(prices), next(prices))
+    fits = [fit.descend(loose, _TRIAL_STEPS).descend(strict, _TRIAL_STEPS) for fit in fits]
+    return min(fits, key=lambda fit: fit.loss)
+
+
+def _regrouped(fit: _Fit, aims: Aims) -> _Fit:
+    """Go on with each neuron given to its closest argument, if that proves better."""
+    lesson, (network, clusters), fits = fit.objective.lesson, fit.graph, [fit]
+    groups = regroup(lesson.sample, network)
+    if not all(map(np.array_equal, groups, clusters)):
+        fits.append(_Fit.begin(lesson, groups, network))
+    return min((each.descend(aims, _REGROUP_STEPS) for each in fits), key=lambda each: each.loss)
