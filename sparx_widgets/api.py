@@ -1,11 +1,14 @@
 """The functions that compute explanations."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
-from sparx_widgets.errors import DataError
+from sparx_widgets.errors import DataError, FileError
 from sparx_widgets.explanation import Explanation
-from sparx_widgets.models.reading import Reading, read
+from sparx_widgets.files import PathLike
+from sparx_widgets.models.reading import likeliest, read
+from sparx_widgets.present.archive import from_bytes
 from sparx_widgets.present.casting import subject_of
 from sparx_widgets.sparx.size import requested_sizes
 from sparx_widgets.sparx.study import Settings, Studies
@@ -102,17 +105,21 @@ def explain(
         seed=seed,
     )
     sizes = requested_sizes(reading.mlp.widths, clusters, compression)
-    index = _default_target(reading) if target is None else reading.outputs.index(target)
+    index = likeliest(reading) if target is None else reading.outputs.index(target)
     studies = Studies(reading, settings)
     return Explanation(subject_of(studies.get(local=x is not None), sizes, index), studies)
 
 
-def _default_target(reading: Reading) -> int:
-    mlp = reading.mlp
-    if mlp.head.kind == "regression":
-        return 0
-    if reading.case is not None:
-        return int(mlp.predict(reading.case.encoded).argmax())
-    if reading.data is None or (mlp.head.exclusive and mlp.n_outputs == 2):
-        return 1
-    return int(mlp.predict(reading.data.encoded).mean(0).argmax())
+def load(path: PathLike) -> Explanation:
+    """Open an explanation that `Explanation.save` wrote. No model is needed, and no code is run.
+
+    Raises
+    ------
+    FileError
+        If the file is missing, damaged, or from a newer version.
+    """
+    try:
+        content = Path(path).expanduser().read_bytes()
+    except OSError as error:
+        raise FileError(f"Cannot read {path}: {error.strerror}.") from error
+    return Explanation(from_bytes(content, str(path)))

@@ -1,6 +1,8 @@
 """The errors that users see. Each names the cause and says what would work."""
 
+import importlib
 from collections.abc import Iterable
+from types import ModuleType
 
 
 class SparxError(ValueError):
@@ -21,6 +23,18 @@ class OptionError(SparxError):
 
 class LimitError(SparxError):
     """The model or request is larger than the documented limits."""
+
+
+class FileError(SparxError):
+    """A file cannot be written, or is no explanation that this version can read."""
+
+
+def require(package: str, purpose: str) -> ModuleType:
+    """Import an optional package, or say how to install it."""
+    try:
+        return importlib.import_module(package)
+    except ImportError as error:
+        raise ImportError(f"{purpose} needs {package}. Run: pip install {package}") from error
 
 
 def listing(items: Iterable[object], most: int = 12) -> str:

@@ -1,27 +1,42 @@
 """The result of `explain`."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
 
 from sparx_widgets.argumentation.qaf import QAF
 from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.errors import OptionError
+from sparx_widgets.files import PathLike, write_atomically
 from sparx_widgets.models.mlp import MLP
-from sparx_widgets.present.casting import subject_of
+from sparx_widgets.models.reading import likeliest
+from sparx_widgets.present.archive import to_bytes
+from sparx_widgets.present.casting import subject_of, with_evidence
+from sparx_widgets.present.cytoscape import cytoscape_widget
+from sparx_widgets.present.exports import page_of, saved
 from sparx_widgets.present.features import input_names
+from sparx_widgets.present.frames import debate_frame
+from sparx_widgets.present.links import DEFAULT_SHARE, checked_share
+from sparx_widgets.present.questions import answer, find_node
+from sparx_widgets.present.revise import with_edits, with_names
 from sparx_widgets.present.scene import Scene, stage
 from sparx_widgets.present.stability import stability_table
 from sparx_widgets.present.steps import Step
 from sparx_widgets.present.subject import Subject
 from sparx_widgets.present.tradeoff import Tradeoff, readable_counts, tradeoff_table
+from sparx_widgets.present.what_if import comparison, counterfactuals, edits_of, what_if_step
+from sparx_widgets.present.wording import Wording
 from sparx_widgets.sparx.faithfulness import Faithfulness
 from sparx_widgets.sparx.graph import to_qaf
+from sparx_widgets.sparx.sample import Sample
 from sparx_widgets.sparx.size import is_count, requested_sizes
 from sparx_widgets.sparx.study import Studies, Study
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 Scope = Literal["local", "global"]
 KEEP: Any = object()
@@ -35,7 +50,8 @@ class Explanation:
     """
 
     _subject: Subject
-    _studies: Studies = field(compare=False)
+    _studies: Studies | None = None
+    """None for a loaded explanation, which has neither the pipeline nor the data."""
 
     @property
     def original(self) -> MLP:
@@ -109,23 +125,146 @@ class Explanation:
         return "\n\n".join(step.text for step in self.story)
 
     def with_options(
-        self, *, clusters: Any = KEEP, target: Any = KEEP, scope: Scope = KEEP
+        self,
+        *,
+        clusters: Any = KEEP,
+        target: Any = KEEP,
+        scope: Scope = KEEP,
+        row: int | None = KEEP,
+        edits: Mapping[str, Any] = KEEP,
+        names: Mapping[str, str] = KEEP,
+        templates: Mapping[str, str] = KEEP,
     ) -> "Explanation":
-        """Return this explanation at another size, about another class, or in the other scope.
+        """Return this explanation with some things changed.
 
         Samples and earlier fits are reused, and arguments keep their ids and places as far as
-        they live on. The options are those of `explain`.
+        they live on.
+
+        Parameters
+        ----------
+        clusters, target
+            As for `explain`.
+        scope : {"local", "global"}
+            This case, or all cases.
+        row : int or None
+            The position of a row of ``data`` to explain instead, or None for ``x`` again.
+        edits : mapping
+            New values for features of the case. The graph stays as it was fitted.
+        names : mapping
+            A name for each argument id.
+        templates : mapping
+            New text for keys of ``sparx_widgets.TEMPLATES``.
         """
-        subject, scope = self._subject, self.scope if scope is KEEP else scope
+        subject = self._subject
+        if templates is not KEEP:
+            subject = replace(subject, say=Wording(templates))
+        moves = row is not KEEP and row != subject.row
+        if scope is KEEP:
+            browsing = moves and (row is not None or self._live.reading.case is not None)
+            scope = "local" if browsing else "global" if moves else self.scope
         if scope not in ("local", "global"):
             raise OptionError(f"scope must be 'local' or 'global', not {scope!r}.")
         index = subject.target if target is KEEP else subject.outputs.index(target)
-        sizes = self.network.widths
-        sizes_asked = sizes if clusters is KEEP else requested_sizes(self.original.widths, clusters)
-        if sizes_asked == sizes and scope == self.scope:
-            return replace(self, _subject=replace(subject, target=index))
-        study = self._studies.get(local=scope == "local")
-        return replace(self, _subject=subject_of(study, sizes_asked, index, subject))
+        now = self.network.widths
+        sizes = now if clusters is KEEP else requested_sizes(self.original.widths, clusters)
+        if moves or sizes != now or scope != self.scope:
+            before = replace(subject, row=row) if moves else subject
+            study = self._live.get(local=scope == "local", row=before.row)
+            if moves and target is KEEP and self.network.head.exclusive:
+                # Browsing follows the verdict, unless the reader had turned to another class.
+                follows = subject.case is None or index == likeliest(self._study.reading)
+                index = likeliest(study.reading) if follows else index
+            if edits is KEEP and not moves and scope == "local":
+                edits = edits_of(subject, study.reading)
+            subject = subject_of(study, sizes, index, before)
+        elif index != subject.target:
+            subject = replace(subject, target=index)
+            subject = with_evidence(subject, self._studies.reading) if self._studies else subject
+        if edits is not KEEP:
+            subject = with_edits(subject, self._live.reading, edits)
+        if names is not KEEP:
+            subject = with_names(subject, names)
+        return replace(self, _subject=subject)
+
+    def rename(self, names: Mapping[str, str]) -> "Explanation":
+        """Return this explanation with names for some arguments, like ``{"A": "record"}``."""
+        given = with_names(self._subject, names).cast.names
+        kept = {key: name for key, name in self._subject.cast.names.items() if key not in names}
+        return self.with_options(names={**kept, **given})
+
+    def why(self, about: str | None = None) -> dict[str, Any]:
+        """Return what supports a node, or keeps it silent, as ``terms`` and as ``text``.
+
+        ``about`` is an argument's id or a feature's name. By default it is the outcome.
+        """
+        return self._ask("why", about)
+
+    def against(self, about: str | None = None) -> dict[str, Any]:
+        """Return what attacks a node, as ``terms`` and as ``text``."""
+        return self._ask("against", about)
+
+    def why_not(self, other: Any, about: str | None = None) -> dict[str, Any]:
+        """Return what speaks for the verdict rather than for the class ``other``.
+
+        For one case, ``base`` plus the ``terms`` is the graph's log-odds of the two classes.
+        """
+        return self._ask(f"why_not:{self._subject.outputs.index(other)}", about)
+
+    def arithmetic(self, about: str | None = None) -> dict[str, Any]:
+        """Return how a node adds up.
+
+        ``base``, ``supports``, ``attacks`` (negative) and ``remainder`` make the ``total``, from
+        which the ``strength`` follows. Across all cases, only typical sizes are given.
+        """
+        return self._ask("arithmetic", about)
+
+    def evidence(self, about: str | None = None) -> dict[str, Any]:
+        """Return how the rows of ``data`` that share what a node rests on turned out.
+
+        The keys are ``conditions``, ``cases``, ``observed``, ``predicted``, ``overall``, ``thin``
+        and ``text``. It needs ``labels``.
+        """
+        return self._ask("evidence", about)
+
+    def members(self, argument: str) -> dict[str, Any]:
+        """Return an argument's ``neurons``, and the ``match``: its share of their activity."""
+        return self._ask("members", argument)
+
+    def silence(self, argument: str) -> dict[str, Any]:
+        """Return the target's output ``before`` and ``after`` an argument is silenced.
+
+        ``graph`` is the graph's prediction, and ``model`` the true effect of silencing its neurons.
+        """
+        return self._ask("silence", argument)
+
+    def what_if(self, edits: Mapping[str, Any]) -> dict[str, Any]:
+        """Return ``model``, ``graph`` and ``arguments``, each ``before`` and ``after`` edits."""
+        subject = with_edits(self._subject, self._live.reading, edits)
+        return comparison(subject) | {"text": what_if_step(subject).text}
+
+    def counterfactuals(
+        self, *, locked: Iterable[str] = (), to: Any = None, count: int = 3
+    ) -> list[dict[str, Any]]:
+        """Return a few small changes that make the model decide otherwise.
+
+        Parameters
+        ----------
+        locked : iterable of str
+            Features that must stay as they are.
+        to : label, name or float, optional
+            The class or value to reach. By default the target, or any other class if that is
+            already the verdict. A regression moves by one standard deviation of its output.
+        count : int
+            The most to return. The list is empty if none was found.
+
+        Returns
+        -------
+        list of dict
+            Each has ``changes``, the ``model_output`` and ``verdict`` with them, and ``text``.
+        """
+        if not is_count(count):
+            raise OptionError(f"count must be a whole number of at least 1, not {count!r}.")
+        return counterfactuals(self._subject, self._live.reading, locked, to, count)
 
     def tradeoff(self, sizes: Iterable[int] | None = None) -> Tradeoff:
         """Return the faithfulness at each number of arguments per layer, 1 to 8 by default.
@@ -148,9 +287,65 @@ class Explanation:
             raise OptionError(f"repeats must be a whole number of at least 1, not {repeats!r}.")
         return stability_table(self._subject, self._study, repeats)
 
+    def to_frame(self, what: str = "links") -> pd.DataFrame:
+        """Return a table of the ``"links"``, the ``"arguments"`` or the ``"features"``."""
+        return debate_frame(self._scene.whole, what)
+
+    def plot(self, path: PathLike | None = None, *, links: float = DEFAULT_SHARE) -> "Figure":
+        """Return the graph as a matplotlib figure, and write it to an SVG, PDF or PNG ``path``."""
+        from sparx_widgets.present.figure import draw_graph
+
+        return saved(draw_graph(self._scene, checked_share(links)), path)
+
+    def plot_wordcloud(self, path: PathLike | None = None, *, about: str | None = None) -> "Figure":
+        """Return a word cloud for each argument and the outcome, or for the one named.
+
+        It needs the wordcloud package.
+        """
+        from sparx_widgets.present.cloud_figure import draw_clouds
+
+        debate = self._scene.debate
+        nodes = [node for layer in debate.layers[1:] for node in layer if node.kind != "others"]
+        if about is not None:
+            nodes = [find_node(self._subject, self._scene, about)]
+            if nodes[0].kind not in ("argument", "outcome"):
+                raise OptionError(f"Only arguments and the outcome have a cloud, unlike {about!r}.")
+        return saved(draw_clouds(debate, nodes), path)
+
+    def to_cytoscape(self, *, links: float = DEFAULT_SHARE) -> Any:
+        """Return the graph as an ipycytoscape widget, whose nodes can be dragged."""
+        return cytoscape_widget(self._scene, checked_share(links))
+
+    def save(self, path: PathLike) -> None:
+        """Write versioned JSON for `load`. It holds the network's weights, but no rows of data."""
+        write_atomically(path, to_bytes(self._subject))
+
+    def save_html(self, path: PathLike, *, links: float = DEFAULT_SHARE) -> None:
+        """Write one page that works offline. It holds neither the weights nor rows of data."""
+        write_atomically(
+            path, page_of(self._subject, self._scene, checked_share(links), self._rows)
+        )
+
+    def _ask(self, question: str, about: Any) -> dict[str, Any]:
+        node = find_node(self._subject, self._scene, about)
+        return answer(self._subject, self._scene, question, node, self._rows).plain()
+
+    @property
+    def _live(self) -> Studies:
+        if self._studies is None:
+            raise OptionError(
+                "This explanation was loaded from a file, which holds neither the pipeline nor "
+                "the data. Call explain with the model to do that."
+            )
+        return self._studies
+
     @property
     def _study(self) -> Study:
-        return self._studies.get(local=self.scope == "local")
+        return self._live.get(local=self.scope == "local", row=self._subject.row)
+
+    @property
+    def _rows(self) -> Sample | None:
+        return self._study.fitted if self._studies and self.scope == "global" else None
 
     @cached_property
     def _scene(self) -> Scene:

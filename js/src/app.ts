@@ -2,11 +2,14 @@
 
 import { fill, html } from "./dom";
 import type { Host } from "./protocol";
-import { currentStep, currentStop, isBusy, selecting } from "./state";
+import { currentStep, currentStop, isBusy, isWaiting, label, selecting } from "./state";
 import { leastWidth } from "./views/columns";
 import { createControls } from "./views/controls";
+import { createEditor } from "./views/editor";
+import { footerLines } from "./views/footer";
 import { createHeader } from "./views/header";
 import { createPicture } from "./views/picture";
+import { createQuestions } from "./views/questions";
 import { createStory } from "./views/story";
 
 /** The story's width beside the picture, with the space around it. Also in the style sheet. */
@@ -20,17 +23,24 @@ export function mount(parent: HTMLElement, host: Host, signal: AbortSignal) {
   const picture = createPicture((node) => change(selecting(read(), node)));
   const story = createStory(read, change);
   const footer = html("div", { class: "sparx-footer sparx-muted" });
+  const questions = createQuestions(read, change);
+  const editor = createEditor(read, change);
   const busy = html("div", { class: "sparx-busy", role: "status" });
   const stage = html("div", { class: "sparx-stage" }, picture.element, footer, busy);
   const body = html("div", { class: "sparx-body" }, stage, story.element);
-  const root = html(
-    "div",
-    { class: "sparx" },
+  // The still picture is for readers without a kernel. It shows again if this view goes.
+  const still = `.${CSS.escape(read()._marker ?? "sparx-still")}`;
+  const hide = html("style", {}, `${still}, .jp-OutputArea-child:has(${still}) { display: none }`);
+  const parts = [
     header.element,
     controls.element,
     header.alerts,
     body,
-  );
+    questions.element,
+    editor.element,
+    hide,
+  ];
+  const root = html("div", { class: "sparx" }, ...parts);
   // A notebook takes arrows, Enter and letters for its own commands. Saving and running still pass.
   root.addEventListener("keydown", (event) => {
     const runs = event.shiftKey && event.key === "Enter";
@@ -51,33 +61,34 @@ export function mount(parent: HTMLElement, host: Host, signal: AbortSignal) {
     const { _payload: payload, view, error } = traits;
     const stop = currentStop(traits);
     const width = root.clientWidth || 900;
-    const beside = width >= NARROW && width - STORY - 24 >= leastWidth(payload, view);
+    const { show, dialogue, panel, locked, row, step, selected } = traits;
+    const told = show.includes("story");
+    const beside = told && width >= NARROW && width - STORY - 24 >= leastWidth(payload, view);
     const room = width - 24 - (beside ? STORY : 0);
+    const working = isBusy(traits) || isWaiting(traits);
     root.classList.toggle("sparx-stacked", !beside);
-    root.setAttribute("aria-busy", String(isBusy(traits)));
-    busy.textContent = isBusy(traits) ? "Working…" : "";
-    when("header", [payload, error], () => header.update(payload.verdict, error));
-    when("picture", [payload, view, stop, room], () => {
-      picture.draw(payload, view, stop, room);
-      const key = (kind: string, label: string) =>
-        html("span", { class: `sparx-key sparx-key-${kind}` }, label);
-      fill(
-        footer,
-        html(
-          "div",
-          {},
-          key("support", "supports"),
-          key("attack", "attacks"),
-          payload.stops[stop]?.[view],
-        ),
-        ...payload.verdict.notes.map((note) => html("div", { class: "sparx-note" }, note)),
-      );
-    });
+    root.classList.toggle("sparx-stale", isBusy(traits));
+    root.setAttribute("aria-busy", String(working));
+    busy.textContent = working ? label(traits, "working") : "";
+    busy.dataset.later = label(traits, "waiting");
+    header.element.hidden = !show.includes("verdict");
+    story.element.hidden = !told;
+    picture.zoom.hidden = !show.includes("zoom");
+    when("header", [payload, error], () =>
+      header.update(payload.verdict, label(traits, "failed"), error),
+    );
+    when("picture", [payload, view, stop, room], () => picture.draw(payload, view, stop, room));
+    when("footer", [payload, view, stop], () => fill(footer, ...footerLines(traits)));
+    const place = [payload, step, selected, dialogue, traits._answers];
+    when("story", place, () => story.update(traits));
+    when("questions", [...place, show, panel], () => questions.update(traits));
+    when("editor", [payload, show, panel, locked, row, traits._editor, error], () =>
+      editor.update(traits),
+    );
     picture.highlight(currentStep(traits));
     controls.update(traits);
-    story.update(traits);
     const { missing, cheap } = traits._curve;
-    const wanted = missing > 0 && (reached || (cheap && visible)) && !isBusy(traits);
+    const wanted = missing > 0 && (reached || (cheap && visible)) && !working;
     if (wanted) when("curve", [traits._curve], host.extendCurve);
   }
 

@@ -41,7 +41,46 @@ export interface Step {
   spans: [text: string, node?: string][];
   about: string | null;
   nodes: string[];
+  counter?: string;
 }
+
+export interface Answer extends Step {
+  /** A header and rows, or nothing. */
+  table: string[][];
+  /** The node that the next question is about. */
+  leadsTo: string;
+}
+
+export type Value = string | number | boolean | null;
+
+export interface Field {
+  name: string;
+  value: string | number | null;
+  was: string;
+  edited: boolean;
+  options?: string[];
+}
+
+export interface Editor {
+  answered: Pick<Traits, "panel" | "locked">;
+  fields: Field[];
+  more: string;
+  rows: { previous: number; next: number; own: boolean } | null;
+  changes?: { text: string; edits: Record<string, Value> }[];
+  remark?: string;
+}
+
+export type Part =
+  | "verdict"
+  | "scope"
+  | "size"
+  | "links"
+  | "target"
+  | "view"
+  | "story"
+  | "questions"
+  | "what_if"
+  | "zoom";
 
 export interface Verdict {
   name: string;
@@ -62,19 +101,22 @@ export interface Request {
   clusters: number | number[] | null;
   target: Label;
   scope: Scope;
+  row: number | null;
+  edits: Record<string, Value>;
+  names: Record<string, string>;
 }
 
 export interface Controls {
   /** The request that this payload answers. While the traits differ from it, Python is busy. */
-  answered: Request;
+  answered: Partial<Request>;
   size: number;
   sizeLabel: string;
   largest: number;
   targets: { value: Label; name: string }[];
   target: number;
   scope: Scope;
-  /** Why a scope cannot be chosen, or an empty string. */
-  missing: Record<Scope, string>;
+  /** Why a scope, or what needs the model or Python, is out of reach; or an empty string. */
+  missing: Record<Scope | "model" | "python", string>;
 }
 
 export interface Payload {
@@ -89,6 +131,12 @@ export interface Payload {
   /** Steps about the nodes that the story passes over. */
   asides: Step[];
   controls: Controls;
+  /** The words of the controls, by their template's key without `ui.`. */
+  labels: Record<string, string>;
+  /** The words of each question. */
+  questions: Record<string, string>;
+  /** By node: the questions to offer. */
+  topics: Record<string, { title: string; questions: string[] }>;
 }
 
 export interface Curve {
@@ -108,6 +156,14 @@ export interface Traits extends Request {
   step: number;
   selected: string | null;
   error: string;
+  dialogue: [question: string, node: string][];
+  /** By question and node, with a space between. */
+  _answers: Record<string, Answer>;
+  panel: "" | "what_if" | "changes";
+  locked: string[];
+  _editor: Editor | null;
+  show: Part[];
+  _marker?: string;
 }
 
 export type Change = (traits: Partial<Traits>) => void;

@@ -1,11 +1,34 @@
 /** What follows from the traits. */
 
-import type { Request, Step, Traits } from "./protocol";
+import type { Answer, Step, Traits } from "./protocol";
 
-export function isBusy(traits: Traits): boolean {
-  const { answered } = traits._payload.controls;
-  const names = Object.keys(answered) as (keyof Request)[];
+function differs(traits: Traits, answered: Partial<Traits>): boolean {
+  const names = Object.keys(answered) as (keyof Traits)[];
   return names.some((name) => JSON.stringify(traits[name]) !== JSON.stringify(answered[name]));
+}
+
+/** Whether the picture is waiting for Python. */
+export function isBusy(traits: Traits): boolean {
+  return differs(traits, traits._payload.controls.answered);
+}
+
+export function canEdit({ _payload: { controls }, show }: Traits): boolean {
+  return show.includes("what_if") && controls.scope === "local" && !controls.missing.model;
+}
+
+/** Whether an answer or the what-if panel is waiting for Python. */
+export function isWaiting(traits: Traits): boolean {
+  const { _editor, dialogue, panel } = traits;
+  const panelDue = panel && canEdit(traits) && (!_editor || differs(traits, _editor.answered));
+  return Boolean(panelDue) || (dialogue.length > 0 && !currentAnswer(traits));
+}
+
+export function currentAnswer({ dialogue, _answers }: Traits): Answer | undefined {
+  return _answers[dialogue.at(-1)?.join(" ") ?? ""];
+}
+
+export function label({ _payload }: Traits, key: string): string {
+  return _payload.labels[key] ?? key;
 }
 
 export function currentStop({ _payload, links }: Traits): number {
@@ -15,8 +38,11 @@ export function currentStop({ _payload, links }: Traits): number {
   );
 }
 
-/** The step about the selected node, or else the story's own. */
-export function currentStep({ _payload, selected, step }: Traits): Step | undefined {
+/** The last answer, the step about the selected node, or else the story's own. */
+export function currentStep(traits: Traits): Step | undefined {
+  const { _payload, _answers, dialogue, selected, step } = traits;
+  const answer = dialogue.map((turn) => _answers[turn.join(" ")]).findLast(Boolean);
+  if (answer) return answer;
   const { story, asides } = _payload;
   const picked = selected && [...story, ...asides].find((told) => told.about === selected);
   return picked || story[step] || story.at(-1);
@@ -24,7 +50,8 @@ export function currentStep({ _payload, selected, step }: Traits): Step | undefi
 
 /** The change for a click on a node. A second click lets go of it. */
 export function selecting(traits: Traits, node: string): Partial<Traits> {
-  if (traits.selected === node) return { selected: null, step: 0 };
+  const dialogue: Traits["dialogue"] = [];
+  if (traits.selected === node && !traits.dialogue.length) return { selected: null, step: 0 };
   const step = traits._payload.story.findIndex((told) => told.about === node);
-  return step < 0 ? { selected: node } : { step, selected: node };
+  return step < 0 ? { selected: node, dialogue } : { step, selected: node, dialogue };
 }

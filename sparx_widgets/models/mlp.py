@@ -1,7 +1,6 @@
 """A multi-layer perceptron as plain arrays (Definition 1 of SpArX)."""
 
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Literal
 
 import numpy as np
@@ -116,12 +115,3 @@ class MLP:
         if rows.ndim != 2 or rows.shape[1] != self.n_inputs:
             raise DataError(f"{wanted}, but got the shape {rows.shape}.")
         return rows
-
-    def fits_together(self) -> bool:
-        """Whether the shapes of all layers match."""
-        return (
-            len(self.weights) == len(self.biases) == len(self.functions) + 1
-            and all(w.ndim == 2 for w in self.weights)
-            and all(b.shape == w.shape[:1] for w, b in zip(self.weights, self.biases, strict=True))
-            and all(a.shape[0] == b.shape[1] for a, b in pairwise(self.weights))
-        )

@@ -12,12 +12,13 @@ import pandas as pd
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 
 from sparx_widgets.arrays import Array, Indices
-from sparx_widgets.errors import DataError, OptionError, listing
+from sparx_widgets.errors import OptionError, listing
 from sparx_widgets.models import limits, tables
 from sparx_widgets.models.describe import describe
 from sparx_widgets.models.encoder import Encoder
 from sparx_widgets.models.frameworks import read_network, reader_for, verify
 from sparx_widgets.models.hints import gather_hints
+from sparx_widgets.models.labels import as_outcomes, pick_labels, speaks_of_two_classes
 from sparx_widgets.models.mlp import MLP
 from sparx_widgets.models.outputs import Outputs, name_outputs
 from sparx_widgets.models.schema import Case, Schema
@@ -37,7 +38,10 @@ class Rows:
     positions: Indices
     """Where these rows are in the user's table."""
     total: int
-    labels: np.ndarray | None
+    outcomes: Array | None = None
+    """The true outcomes, with a column for each of the model's outputs."""
+    predictions: Array | None = None
+    """The model's outputs, where there are outcomes to compare them with."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,8 +103,8 @@ def read(
     rows = None
     if data is not None:
         codes = codebook.codes(frames["data"], "data")
-        outcomes = _labels(labels, positions, data.shape[0])
-        rows = Rows(codes, encoder.checked(codes, "data"), positions, data.shape[0], outcomes)
+        labels = pick_labels(labels, positions, data.shape[0])
+        rows = Rows(codes, encoder.checked(codes, "data"), positions, data.shape[0])
     elif labels is not None:
         raise OptionError("labels are the outcomes of the rows of data. Pass data as well.")
     real = rows is not None and (rows.total > 1 or own is None)
@@ -118,7 +122,7 @@ def read(
     checked = checked if case is None else np.vstack([case.encoded, checked])
     shape = (checked.shape[1],) if parts.steps else next(iter(given.values())).shape
     network = read_network(reader, parts, checked, shape)
-    if network.note and network.mlp.n_outputs == 1 and _speaks_of_two_classes(class_names, rows):
+    if network.note and network.mlp.n_outputs == 1 and speaks_of_two_classes(class_names, labels):
         network = read_network(reader_for(parts, "classification"), parts, checked, shape)
         note = "The network's single raw output is read as the logit of the second class."
         network = replace(network, note=f"{note} If it is a quantity, pass task='regression'.")
@@ -130,8 +134,25 @@ def read(
         if rows is not None:
             verify(network, rows.encoded[:_ROWS_CHECKED], run, frames["data"][:_ROWS_CHECKED])
     outputs = name_outputs(network.mlp, network.classes, class_names)
+    if rows is not None and labels is not None:
+        outcomes = as_outcomes(labels, outputs, network.mlp.head)
+        parts_of_rows = np.array_split(rows.encoded, len(outcomes) // 1000 + 1)
+        predictions = np.vstack([network.mlp.predict(part) for part in parts_of_rows])
+        rows = replace(rows, outcomes=outcomes, predictions=predictions)
     notes = (network.note,) if network.note else ()
     return Reading(network.mlp, schema, outputs, encoder, case, rows, notes)
+
+
+def likeliest(reading: Reading) -> int:
+    """Return the output to argue about unless the user names one."""
+    mlp = reading.mlp
+    if mlp.head.kind == "regression":
+        return 0
+    if reading.case is not None:
+        return int(mlp.predict(reading.case.encoded).argmax())
+    if reading.data is None or (mlp.head.exclusive and mlp.n_outputs == 2):
+        return 1
+    return int(mlp.predict(reading.data.encoded).mean(0).argmax())
 
 
 def _columns(
@@ -202,18 +223,3 @@ def _as_trained(row: pd.DataFrame, encoder: Encoder, case: Case) -> pd.DataFrame
     """Return the user's row with its gaps in the form that the pipeline knows, not as None."""
     rebuilt = encoder.codebook.frame(case.codes[None])
     return pd.DataFrame({c: (rebuilt if row[c].isna().any() else row)[c] for c in row})
-
-
-def _labels(labels: Any, positions: Indices, total: int) -> np.ndarray | None:
-    if labels is None:
-        return None
-    values = np.asarray(labels.detach().cpu() if hasattr(labels, "detach") else labels)
-    if values.shape[:1] != (total,):
-        raise DataError(f"labels needs one outcome for each of the {total:,} rows of data.")
-    return values[positions]
-
-
-def _speaks_of_two_classes(class_names: Any, rows: Rows | None) -> bool:
-    if class_names is not None:
-        return not isinstance(class_names, str) and np.size(list(class_names)) == 2
-    return rows is not None and rows.labels is not None and set(rows.labels.flat) == {0, 1}

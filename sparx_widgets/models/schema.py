@@ -13,6 +13,7 @@ import numpy as np
 from sparx_widgets.arrays import Array, frozen
 
 MISSING = "missing"
+_FEW_LEVELS = 64
 
 
 def _nothing() -> Array:
@@ -51,6 +52,16 @@ class Feature:
     """Its encoded inputs less their average: a row per level, or from low to high values."""
     shares: Array = field(default_factory=_nothing)
     """How common each row of the profile is."""
+
+    @property
+    def common_levels(self) -> list[int]:
+        """The levels that may be named unasked. Those of ids or free text would be rows of data."""
+        if not self.used or not self.levels:
+            return []
+        if len(self.levels) <= _FEW_LEVELS:
+            return list(range(len(self.levels)))
+        rarest = self.frequencies[self.frequencies > 0].min()
+        return np.flatnonzero(self.frequencies > max(rarest, 0.005)).tolist()
 
 
 @dataclass(frozen=True, eq=False)

@@ -86,7 +86,7 @@ def read_case(encoder: Encoder, schema: Schema, codes: Array) -> Case:
         rows = np.tile(codes, (len(trials), 1))
         rows[:, position] = trials
         inputs = list(feature.encoded)
-        gaps = _tolerant(encoder, rows, len(encoded))[:, inputs] - encoded[inputs]
+        gaps = encode_tolerantly(encoder, rows, len(encoded))[:, inputs] - encoded[inputs]
         if number:
             filled[position] = _root(trials, gaps[:, 0])
         elif len(same := trials[np.all(gaps == 0, axis=1)]):
@@ -116,7 +116,7 @@ def _reach(encoder: Encoder, known: Array, width: int) -> Mask:
     # Bases have no gaps: an imputer that looks at other columns must not count as mixing them.
     typical = np.array([typical_code(feature) for feature in features])
     bases = np.where(np.isnan(known[:64]), typical, known[:64])
-    before = _tolerant(encoder, bases, width)
+    before = encode_tolerantly(encoder, bases, width)
     noise = 1e-6 * np.nanmax(abs(before), axis=0, initial=0) + 1e-12
     points = int(np.clip(_PROBES_AT_ONCE // len(features), 8, 128))
     trials = [_trial_values(f, known[:, i], points) for i, f in enumerate(features)]
@@ -126,7 +126,7 @@ def _reach(encoder: Encoder, known: Array, width: int) -> Mask:
         part = np.arange(start, min(start + _PROBES_AT_ONCE, len(values)))
         rows = bases[part % len(bases)]
         rows[np.arange(len(part)), varied[part]] = values[part]
-        changed = abs(_tolerant(encoder, rows, width) - before[part % len(bases)]) > noise
+        changed = abs(encode_tolerantly(encoder, rows, width) - before[part % len(bases)]) > noise
         probes, inputs = np.nonzero(changed)
         reach[varied[part][probes], inputs] = True
     return reach
@@ -148,7 +148,7 @@ def _trial_values(feature: Feature, seen: Array, points: int) -> Array:
     return np.concatenate([marks, np.round(even) if feature.integer else even, gaps])
 
 
-def _tolerant(encoder: Encoder, rows: Array, width: int, splits: int = 7) -> Array:
+def encode_tolerantly(encoder: Encoder, rows: Array, width: int, splits: int = 7) -> Array:
     """Encode made-up rows, with NaN for stretches of them that the preprocessing refuses."""
     try:
         return encoder(rows)
@@ -156,7 +156,7 @@ def _tolerant(encoder: Encoder, rows: Array, width: int, splits: int = 7) -> Arr
         if len(rows) == 1 or not splits:
             return np.full((len(rows), width), np.nan)
         halves = np.array_split(rows, 2)
-        return np.vstack([_tolerant(encoder, half, width, splits - 1) for half in halves])
+        return np.vstack([encode_tolerantly(encoder, half, width, splits - 1) for half in halves])
 
 
 def _profiled(feature: Feature, codes: Array, centred: Array) -> Feature:

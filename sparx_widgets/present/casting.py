@@ -3,7 +3,9 @@
 import itertools
 from dataclasses import replace
 
+from sparx_widgets.models.reading import Reading
 from sparx_widgets.present.cast import Cast, argument_id, cast_in_order
+from sparx_widgets.present.evidence import gather
 from sparx_widgets.present.layout import arrange
 from sparx_widgets.present.sparx_debate import sparx_debate
 from sparx_widgets.present.subject import Subject
@@ -30,8 +32,17 @@ def subject_of(
         hopeless=study.hopeless,
     )
     if before is None:
-        return replace(subject, cast=_first_cast(subject))
-    return replace(subject, cast=_inherited_cast(study, graph, before), say=before.say)
+        return with_evidence(replace(subject, cast=_first_cast(subject)), reading)
+    cast = _inherited_cast(study, graph, before)
+    return with_evidence(replace(subject, cast=cast, say=before.say, row=before.row), reading)
+
+
+def with_evidence(subject: Subject, reading: Reading) -> Subject:
+    """Count the evidence on the subject's claims, if the true outcomes are known."""
+    if reading.data is None or reading.data.outcomes is None:
+        return subject
+    found = gather(sparx_debate(subject), subject.schema, subject.case, reading.data)
+    return replace(subject, evidence=found)
 
 
 def _first_cast(subject: Subject) -> Cast:

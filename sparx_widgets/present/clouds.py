@@ -29,15 +29,16 @@ class Cloud:
 def cloud_of(debate: Debate, node: Node) -> Cloud:
     """Return the cloud of what feeds a node. An argument in it is a small cloud itself."""
     nested = debate.place(node.id)[0] > 1
-    return _cloud(debate, inputs_of(debate, node), 3 if nested else 6, nested)
+    return word_cloud(debate, inputs_of(debate, node), 3 if nested else 6, nested=nested)
 
 
 def feature_cloud(debate: Debate, most: int = 8) -> Cloud:
     """Return the outcome's cloud over the features."""
-    return _cloud(debate, net_effects(debate), most, False)
+    return word_cloud(debate, net_effects(debate), most)
 
 
-def _cloud(debate: Debate, terms: Sequence[Term], most: int, nested: bool) -> Cloud:
+def word_cloud(debate: Debate, terms: Sequence[Term], most: int, *, nested: bool = False) -> Cloud:
+    """Return the cloud of the strongest of these terms."""
     terms = [term for term in terms if abs(term.value) > 1e-12]
     words = [
         Word(word.term, word.size, _words(debate.node(word.term.node or "").drivers, 2))

@@ -38,11 +38,12 @@ class Flow:
         return effect
 
 
-def score_row(network: MLP, target: int, logits: Array) -> tuple[Array, float]:
+def score_row(network: MLP, target: int, logits: Array, rival: int | None) -> tuple[Array, float]:
     """Return the weights and bias of the target's score: its log-odds, or its value.
 
     A softmax has no log-odds of its own per class. Set against its rivals, each weighted by its
     probability at these ``logits``, a class has a linear score that equals its log-odds there.
+    With one ``rival`` given, the score is the log-odds against that class alone.
     """
     weights, biases = network.weights[-1], network.biases[-1]
     if network.head.kind == "binary":
@@ -50,20 +51,22 @@ def score_row(network: MLP, target: int, logits: Array) -> tuple[Array, float]:
         return sign * weights[0], sign * float(biases[0])
     if network.head.kind != "softmax":
         return weights[target], float(biases[target])
+    if rival is not None:
+        return weights[target] - weights[rival], float(biases[target] - biases[rival])
     rivals = np.delete(logits, target)
     shares = softmax(rivals)
     mix = np.insert(-shares, target, 1.0)
     return mix @ weights, float(mix @ biases + shares @ rivals - logsumexp(rivals))
 
 
-def local_flow(network: MLP, x: Array, reference: Array, target: int) -> Flow:
+def local_flow(network: MLP, x: Array, reference: Array, target: int, rival: int | None) -> Flow:
     """Measure the inputs from ``reference``, and move what that takes into the first bases.
 
     The slopes are those between the reference and x, so that the features' effects add up to
     the whole difference between the two (the rescale rule of DeepLIFT).
     """
     layers = network.forward(np.array([x, reference]))
-    row, bias = score_row(network, target, layers[-1][0])
+    row, bias = score_row(network, target, layers[-1][0], rival)
     weights, bases = [*network.weights[:-1], row[None]], [*network.biases[:-1], np.array([bias])]
     slopes = []
     for index, function in enumerate(network.functions):
@@ -74,11 +77,11 @@ def local_flow(network: MLP, x: Array, reference: Array, target: int) -> Flow:
     return Flow(weights, bases, [layer[0] for layer in layers[1:-1]], slopes)
 
 
-def global_flow(graph: Graph, target: int) -> Flow:
+def global_flow(graph: Graph, target: int, rival: int | None) -> Flow:
     """Measure each link by how far it typically moves its target."""
     network = graph.network
     typical = np.log(np.maximum(graph.output_mean, 1e-12))
-    row, bias = score_row(network, target, typical)
+    row, bias = score_row(network, target, typical, rival)
     return Flow(
         [*network.weights[:-1], row[None]],
         [*network.biases[:-1], np.array([bias])],

@@ -18,6 +18,8 @@ class Term:
     node: str | None
     phrase: str
     value: float
+    level: int | None = None
+    """In a debate about all cases, the level of a category that the phrase names."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,16 @@ class Node:
     renamed: bool = False
     extremes: tuple[str, str] | None = None
     """The levels of a category that speak most for and most against the claim."""
+    level: int | None = None
+    """In a debate about all cases, the level of a category that the label names."""
+    before: float | None = None
+    """The strength before the case was edited."""
+
+    @property
+    def named_after(self) -> list[Term]:
+        """The one or two features that drive it most, unless the user gave it a name."""
+        top = [] if self.renamed else self.drivers[:2]
+        return [term for term in top if abs(term.value) > max(0.1 * abs(top[0].value), 1e-12)]
 
 
 @dataclass(frozen=True, eq=False)

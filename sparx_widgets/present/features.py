@@ -1,6 +1,6 @@
 """Features as nodes: their labels, and what they add to the sums of arguments."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -23,13 +23,20 @@ class Voice:
 
     def term(self, layer: int, row: int) -> Term:
         """Return how this feature drives one argument."""
-        usual = Term(self.node.id, self.node.label, float(self.effects[layer][row]))
+        usual = Term(
+            self.node.id, self.node.label, float(self.effects[layer][row]), self.node.level
+        )
         return self.terms[layer].get(row, usual)
 
 
 def feature_id(position: int) -> str:
     """Return the node id of the feature at this position of the schema."""
     return f"feature-{position}"
+
+
+def feature_position(node: str) -> int:
+    """Return the position in the schema of the feature with this node id."""
+    return int(node.removeprefix("feature-"))
 
 
 def value_text(schema: Schema, case: Case, position: int, say: Wording) -> str:
@@ -100,37 +107,41 @@ def _category_voice(
     importance: Array,
     say: Wording,
 ) -> Voice:
-    seen = np.flatnonzero(feature.shares)
-    odds = feature.shares / np.maximum(1 - feature.shares, 1e-12)
+    seen = np.intersect1d(np.flatnonzero(feature.shares), feature.common_levels).astype(int)
+    if not len(seen):
+        # No value is common enough to name, so the links show only how much the column matters.
+        return Voice(
+            Node(feature_id(position), "feature", feature.name), sizes, [{} for _ in sizes]
+        )
+    odds = (
+        feature.shares
+        / np.maximum(1 - feature.shares, 1e-12)
+        * np.isin(np.arange(len(feature.shares)), seen)
+    )
     telling = [odds[:, None] * push**2 for push in pushes]
     # Of two levels either tells as much; the later is "yes", 1 or True.
-    level = seen[-1] if len(seen) <= 2 else np.argmax(telling[0] @ importance**2)
+    level = int(seen[-1] if len(seen) <= 2 else seen[np.argmax(telling[0][seen] @ importance**2)])
     overall = pushes[-1][seen, 0]
     best, worst = (feature.levels[seen[i]] for i in (overall.argmax(), overall.argmin()))
-    node = _valued(
-        position, feature, feature.levels[level], say, (best, worst) if len(seen) > 2 else None
-    )
+    node = _valued(position, feature, feature.levels[level], say)
+    node = replace(node, level=level, extremes=(best, worst) if len(seen) > 2 else None)
     terms: list[dict[int, Term]] = []
     for push, size, told in zip(pushes, sizes, telling, strict=True):
         terms.append({})
         for row in np.flatnonzero(told[level] < told.max(0) / 3).tolist():
-            other = told[:, row].argmax()
+            other = int(told[:, row].argmax())
             phrase = str(say("feature.value", name=feature.name, value=feature.levels[other]))
-            terms[-1][row] = Term(node.id, phrase, float(np.copysign(size[row], push[other, row])))
+            terms[-1][row] = Term(
+                node.id, phrase, float(np.copysign(size[row], push[other, row])), other
+            )
     effects = [np.copysign(size, push[level]) for size, push in zip(sizes, pushes, strict=True)]
     return Voice(node, effects, terms)
 
 
-def _valued(
-    position: int,
-    feature: Feature,
-    value: str,
-    say: Wording,
-    extremes: tuple[str, str] | None = None,
-) -> Node:
+def _valued(position: int, feature: Feature, value: str, say: Wording) -> Node:
     label = str(say("feature.value", name=feature.name, value=value))
     emphasis = value if label.endswith(value) else ""
-    return Node(feature_id(position), "feature", label, emphasis, extremes=extremes)
+    return Node(feature_id(position), "feature", label, emphasis)
 
 
 def input_names(schema: Schema, say: Wording) -> list[str]:

@@ -1,9 +1,12 @@
 """The links of a debate, and which of them each setting of the filter shows."""
 
+import numbers
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
+from sparx_widgets.errors import OptionError
 from sparx_widgets.present.debate import Debate, Node
 from sparx_widgets.present.numbers import percent
 
@@ -28,6 +31,13 @@ class Link:
     def shown(self, share: float) -> bool:
         """Whether it is among the strongest links that carry ``share`` of the weight."""
         return self.before < share - 1e-9 or share >= 1
+
+
+def checked_share(share: Any) -> float:
+    """Return the setting of the link filter, or say what it may be."""
+    if not isinstance(share, numbers.Real) or not 0 <= float(share) <= 1:
+        raise OptionError(f"links is the share of weight to show, from 0 to 1, not {share!r}.")
+    return float(share)
 
 
 def links_of(debate: Debate) -> list[Link]:

@@ -1,16 +1,20 @@
 """A scene as JSON for the front end. ``js/src/protocol.ts`` describes the same shapes."""
 
+import base64
+import json
+import zlib
 from dataclasses import asdict
 from typing import Any
 
 from sparx_widgets.present.clouds import Cloud, Word, cloud_of, feature_cloud
-from sparx_widgets.present.debate import Debate, Node, leading
+from sparx_widgets.present.debate import Debate, Node
 from sparx_widgets.present.links import STOPS, Link, links_of, remainder_text
 from sparx_widgets.present.numbers import amount, signed
 from sparx_widgets.present.scene import Scene
-from sparx_widgets.present.steps import Step, is_silent, node_step
+from sparx_widgets.present.steps import Step, is_silent, node_step, strength_text
 
 Json = dict[str, Any]
+_PLAIN_BYTES = 50_000
 
 
 def scene_payload(scene: Scene, share: float) -> Json:
@@ -27,9 +31,25 @@ def scene_payload(scene: Scene, share: float) -> Json:
         "links": [_link(debate, link, stops) for link in links],
         "stops": [_stop(debate, links, stop) for stop in stops],
         "featureCloud": {"title": str(by_feature), **_cloud(feature_cloud(debate))},
-        "story": [step_payload(step) for step in scene.story],
+        "story": [
+            step_payload(step)
+            | {"counter": str(debate.say("story.counter", number=n, count=len(scene.story)))}
+            for n, step in enumerate(scene.story, 1)
+        ],
         "asides": [step_payload(node_step(debate, n)) for n in nodes if n.id not in told],
     }
+
+
+def to_text(payload: Json) -> str:
+    """Return a payload as one string: a notebook would indent nested JSON to thrice its size.
+
+    That of a large graph is compressed, since notebooks store it with every widget.
+    """
+    text = json.dumps(payload, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+    content = text.encode(errors="replace")
+    return (
+        text if len(content) < _PLAIN_BYTES else base64.b64encode(zlib.compress(content)).decode()
+    )
 
 
 def step_payload(step: Step) -> Json:
@@ -57,16 +77,11 @@ def _node(scene: Scene, node: Node) -> Json:
             "picture.members", id=node.id, name=node.label, count=len(node.members), neurons=neurons
         )
         value = "" if node.strength is None else amount(node.strength)
-        top = list(node.drivers[:2])
         drawn |= {
             "title": f"{title} {say('picture.strength', strength=value)}" if value else str(title),
-            "value": str(say("picture.silent")) if is_silent(node) else value,
+            "value": strength_text(debate, node),
             "silent": is_silent(node),
-            "drivers": [
-                {"text": term.phrase, "supports": term.value > 0}
-                for term in top
-                if not node.renamed and term in leading(top, 1) + leading(top, -1)
-            ],
+            "drivers": [{"text": t.phrase, "supports": t.value > 0} for t in node.named_after],
             "cloud": _cloud(cloud_of(debate, node)),
         }
     return drawn

@@ -16,11 +16,14 @@ def from_average(subject: Subject) -> bool:
     return subject.graph.method != "paper" and bool(subject.schema.reference.any())
 
 
-def sparx_debate(subject: Subject) -> Debate:
-    """Return the whole debate, with arguments in the order of the clustered MLP's rows."""
+def sparx_debate(subject: Subject, rival: int | None = None) -> Debate:
+    """Return the whole debate, with arguments in the order of the clustered MLP's rows.
+
+    With a ``rival``, it is about the target against that one class.
+    """
     graph, schema, case, say = subject.graph, subject.schema, subject.case, subject.say
     if case is None:
-        flow = global_flow(graph, subject.target)
+        flow = global_flow(graph, subject.target, rival)
         voices = global_voices(schema, flow.reach(), flow.leverage(), say)
     else:
         reference = (
@@ -31,13 +34,14 @@ def sparx_debate(subject: Subject) -> Debate:
             np.arange(len(reference)), [i for f in schema.inputs for i in f.encoded]
         )
         reference[fixed] = case.encoded[fixed]
-        flow = local_flow(graph.network, case.encoded, reference, subject.target)
+        flow = local_flow(graph.network, case.encoded, reference, subject.target, rival)
         voices = local_voices(schema, case, reference, flow.reach(), say)
 
     def drivers(layer: int, row: int) -> tuple[Term, ...]:
         terms = (voice.term(layer, row) for voice in voices)
         return tuple(sorted(terms, key=lambda term: -abs(term.value)))
 
+    before = graph.network.activations(subject.unedited.encoded) if subject.unedited else None
     layers = [tuple(voice.node for voice in voices)]
     for layer, ids in enumerate(subject.cast.ids):
         nodes = []
@@ -53,6 +57,7 @@ def sparx_debate(subject: Subject) -> Debate:
                     drivers=terms,
                     members=tuple(map(str, np.flatnonzero(graph.clusters[layer] == row))),
                     renamed=given is not None,
+                    before=None if before is None else float(before[layer][0, row]),
                 )
             )
         layers.append(tuple(nodes))
@@ -69,12 +74,15 @@ def sparx_debate(subject: Subject) -> Debate:
         np.array([voice.effects[0] for voice in voices]).reshape(len(voices), len(flow.bases[0])).T
     )
     later = [w * sizes for w, sizes in zip(flow.weights[1:], flow.sizes, strict=True)]
+    claim = claim_of(subject, subject.target)
     return Debate(
         layers=(*layers, (outcome,)),
         pushes=(first, *later),
         leanings=np.sign(flow.weights[-1][0] if later else first[0]),
         routes=flow.leverage()[:, None] * first,
-        claim=claim_of(subject, subject.target),
+        claim=claim
+        if rival is None
+        else say("claim.rather", claim=claim, other=claim_of(subject, rival)),
         local=case is not None,
         say=say,
     )

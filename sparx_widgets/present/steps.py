@@ -233,3 +233,13 @@ def net_effects(debate: Debate) -> list[Term]:
     """Return the features' effects on the outcome, less those that are mere leftovers of a tie."""
     gross = abs(debate.routes).sum(0).max(initial=0)
     return [term for term in debate.outcome.drivers if abs(term.value) > max(0.02 * gross, 1e-12)]
+
+
+def strength_text(debate: Debate, node: Node) -> str:
+    """Write an argument's strength, and what it was before the case was edited."""
+    if node.kind != "argument" or node.strength is None:
+        return ""
+    now = amount(node.strength)
+    if node.before is not None and amount(node.before) != now:
+        return f"{amount(node.before)} → {now}"
+    return str(debate.say("picture.silent")) if is_silent(node) else now

@@ -1,14 +1,18 @@
 """The story of a SpArX explanation (section 8.2): from the verdict down to what is left out."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from sparx_widgets.present import steps
-from sparx_widgets.present.debate import Debate, Node
+from sparx_widgets.present.debate import OUTCOME, Debate, Node
 from sparx_widgets.present.layout import weights_of
+from sparx_widgets.present.probes import evidence
 from sparx_widgets.present.sparx_debate import claim_of, from_average
 from sparx_widgets.present.steps import Step, step
 from sparx_widgets.present.subject import Subject
 from sparx_widgets.present.verdict import Verdict, trust_values
+from sparx_widgets.present.what_if import what_if_step
 from sparx_widgets.present.wording import Text, mention
 
 _MOST_ARGUMENT_STEPS = 8
@@ -25,6 +29,10 @@ def tell(subject: Subject, debate: Debate, verdict: Verdict) -> tuple[Step, ...]
     if len(debate.layers) > 2:
         story += [steps.feature_step(debate, node) for node in _busiest_feature(debate)]
         story.append(_features(subject, debate))
+    if OUTCOME in subject.evidence:
+        story.append(replace(evidence(subject, OUTCOME).step, about=None))
+    if subject.unedited is not None:
+        story[0] = replace(what_if_step(subject), nodes=())
     return (*story, _limits(subject, debate, verdict))
 
 
@@ -53,7 +61,7 @@ def _opening(subject: Subject, debate: Debate, verdict: Verdict) -> Step:
         say(f"verdict.{key}", neurons=f"{neurons:,}", arguments=count),
         say("verdict.key"),
     ]
-    return _unfocused(step(title, sentences))
+    return replace(step(title, sentences), nodes=())
 
 
 def _main_arguments(debate: Debate) -> list[Node]:
@@ -104,9 +112,4 @@ def _limits(subject: Subject, debate: Debate, verdict: Verdict) -> Step:
     if subject.graph.faithfulness.held_out:
         sentences.append(say("trust.unseen"))
     sentences += [mention(note, None) for note in (*verdict.warnings, *verdict.notes)]
-    return _unfocused(step(say("limits.title"), sentences))
-
-
-def _unfocused(told: Step) -> Step:
-    """Return a step about the whole picture, which dims nothing."""
-    return Step(told.title, told.spans, None, ())
+    return replace(step(say("limits.title"), sentences), nodes=())

@@ -26,6 +26,15 @@ class Verdict:
     warnings: tuple[str, ...]
     notes: tuple[str, ...]
 
+    @property
+    def headline(self) -> str:
+        """The verdict in one line."""
+        return (
+            f"{self.name}: {self.model} ({self.aside})"
+            if self.model
+            else f"{self.name}, {self.aside}"
+        )
+
 
 def output_text(subject: Subject, value: float) -> str:
     """Write one output of the model or the graph."""
@@ -97,6 +106,10 @@ def _doubt(subject: Subject) -> Text | None:
 
 def _assumptions(subject: Subject) -> list[Text]:
     say, schema, notes = subject.say, subject.schema, []
+    if subject.unedited is not None:
+        notes.append(say("note.edited"))
+    if subject.case is not None and subject.row is not None:
+        notes.append(say("note.row", row=subject.row))
     if subject.case is not None and schema.source != "data":
         notes.append(say(f"note.{schema.source}"))
         guessed = [mention(f.name, None) for f in schema.variables if f.guessed and f.used]

@@ -21,6 +21,10 @@ class Habits:
     spread: Array
     slope: Array
     """The mean derivative of the activation function."""
+    energy: Array
+    """For each neuron of the model, its mean squared activation."""
+    error: Array
+    """For each neuron of the model, its mean squared difference from its argument."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +49,9 @@ def appraise(
     habits = []
     for index, function in enumerate(network.functions):
         slopes = function.slope(layers[index] @ network.weights[index].T + network.biases[index])
-        habits.append(Habits(*_moments(layers[index + 1], weights), frozen(weights @ slopes)))
+        theirs, ours = fitted.hidden[index], layers[index + 1]
+        parts = slopes, theirs**2, (theirs - ours[:, clusters[index]]) ** 2
+        habits.append(Habits(*_moments(ours, weights), *(frozen(weights @ part) for part in parts)))
     return Graph(
         fitted.model,
         network,

@@ -2,7 +2,7 @@
 
 import numbers
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,6 +11,7 @@ from sparx_widgets.arrays import Indices
 from sparx_widgets.errors import DataError, OptionError, listing
 from sparx_widgets.models import limits
 from sparx_widgets.models.reading import Reading
+from sparx_widgets.models.wiring import read_case
 from sparx_widgets.sparx.aggregate import aggregate_globally, aggregate_locally
 from sparx_widgets.sparx.cluster import cluster_neurons
 from sparx_widgets.sparx.graph import Graph, appraise
@@ -132,14 +133,34 @@ class Study:
 
 
 class Studies:
-    """The local and the global study of one reading. Each is begun when it is first needed."""
+    """The studies of one reading. Each is begun when it is first needed."""
 
     def __init__(self, reading: Reading, settings: Settings) -> None:
         self.reading, self.settings = reading, settings
         self._begun: dict[bool, Study] = {}
+        self._browsed: tuple[int, Study] | None = None
 
-    def get(self, *, local: bool) -> Study:
-        """Return the study of the case's neighbourhood, or of the data."""
+    def get(self, *, local: bool, row: int | None = None) -> Study:
+        """Return the study of the data, of the case's neighbourhood, or of a row's."""
+        if local and row is not None:
+            # Only the latest row is kept, so that browsing does not fill the memory.
+            if self._browsed is None or self._browsed[0] != row:
+                self._browsed = row, Study(self._at(row), self.settings, local=True)
+            return self._browsed[1]
         if local not in self._begun:
             self._begun[local] = Study(self.reading, self.settings, local=local)
         return self._begun[local]
+
+    def _at(self, row: int) -> Reading:
+        reading, data = self.reading, self.reading.data
+        if data is None:
+            raise DataError("There are no rows to browse. Pass them as data=X.")
+        if not is_count(row, 0) or row >= data.total:
+            raise OptionError(f"row must be a position from 0 to {data.total - 1}, not {row!r}.")
+        if row not in data.positions:
+            raise OptionError(
+                f"Row {row} is not among the {len(data.positions):,} that were drawn from the "
+                "data. Explain it by passing it as x."
+            )
+        codes = data.codes[np.searchsorted(data.positions, row)]
+        return replace(reading, case=read_case(reading.encoder, reading.schema, codes))

@@ -1,20 +1,19 @@
 """What every debate widget has: a picture, a story, and the traits that only steer the view."""
 
-import numbers
-from collections.abc import Callable
-from pathlib import Path
+import secrets
+from collections.abc import Callable, Collection
 from typing import Any
 
 import anywidget
 import traitlets
 
 from sparx_widgets.errors import OptionError, SparxError, cause, listing
-from sparx_widgets.present.links import DEFAULT_SHARE
-from sparx_widgets.present.payload import Json, scene_payload
+from sparx_widgets.present.instruments import PARTS
+from sparx_widgets.present.links import DEFAULT_SHARE, checked_share
+from sparx_widgets.present.page import SCRIPT, STYLE
+from sparx_widgets.present.payload import Json, to_text
 from sparx_widgets.present.scene import Scene
 from sparx_widgets.sparx.size import is_count
-
-_STATIC = Path(__file__).parents[1] / "static"
 
 
 class _RefusedError(OptionError, traitlets.TraitError):
@@ -40,10 +39,13 @@ class DebateWidget(anywidget.AnyWidget):
     """Shows a scene. Subclasses compute it."""
 
     # Text, not paths: anywidget would start a file watcher for a path in a checkout.
-    _esm = (_STATIC / "widget.js").read_text(encoding="utf-8")
-    _css = (_STATIC / "widget.css").read_text(encoding="utf-8")
+    _esm = SCRIPT
+    _css = STYLE
 
-    _payload: Any = traitlets.Dict().tag(sync=True)
+    _payload: Any = traitlets.Dict().tag(sync=True, to_json=lambda value, _: to_text(value))
+    _marker: Any = traitlets.Unicode().tag(sync=True)
+    """The class of the still picture, which the front end hides."""
+    show: Any = traitlets.Any(PARTS).tag(sync=True)
     links: Any = traitlets.Any(DEFAULT_SHARE).tag(sync=True)
     view: Any = traitlets.Any("graph").tag(sync=True)
     step: Any = traitlets.Any(0).tag(sync=True)
@@ -54,12 +56,27 @@ class DebateWidget(anywidget.AnyWidget):
     def _scene(self) -> Scene:
         raise NotImplementedError
 
-    def _controls(self) -> Json:
-        """Describe the controls that need Python."""
+    def _draw(self) -> Json:
+        """Return the payload for the current scene."""
         raise NotImplementedError
 
-    def _draw(self) -> Json:
-        return scene_payload(self._scene, self.links) | {"controls": self._controls()}
+    @traitlets.default("_marker")
+    def _new_marker(self) -> str:
+        return f"sparx-still-{secrets.token_hex(6)}"
+
+    def _ipython_display_(self) -> None:
+        """Show the widget, and after it a picture for readers who have no kernel.
+
+        A picture inside the widget's own output is not shown when a notebook is reopened.
+        """
+        from IPython.display import display
+
+        data, metadata = self._repr_mimebundle_() or ({}, {})
+        display(data | {"text/plain": repr(self)}, metadata=metadata, raw=True)
+
+        from sparx_widgets.present.still import still_html
+
+        display({"text/html": still_html(self._scene, self.links, self._marker)}, raw=True)
 
     def _publish(self, payload: Json) -> None:
         """Send a new picture, keeping the reader's place as far as it still exists."""
@@ -85,10 +102,18 @@ class DebateWidget(anywidget.AnyWidget):
 
     @checks("links")
     def _check_links(self, proposal: Any) -> float:
-        share = proposal.value
-        if not isinstance(share, numbers.Real) or not 0 <= float(share) <= 1:
-            raise OptionError(f"links is the share of weight to show, from 0 to 1, not {share!r}.")
-        return float(share)
+        return checked_share(proposal.value)
+
+    @checks("show")
+    def _check_show(self, proposal: Any) -> tuple[str, ...]:
+        parts = proposal.value
+        if (
+            isinstance(parts, str)
+            or not isinstance(parts, Collection)
+            or any(p not in PARTS for p in parts)
+        ):
+            raise OptionError(f"show must be a list of some of {listing(PARTS)}, not {parts!r}.")
+        return tuple(parts)
 
     @checks("view")
     def _check_view(self, proposal: Any) -> str:

@@ -8,15 +8,30 @@ import traitlets
 from sparx_widgets.api import explain
 from sparx_widgets.errors import OptionError, listing
 from sparx_widgets.explanation import Explanation
+from sparx_widgets.models.edits import edited, position_of
 from sparx_widgets.models.outputs import plain
+from sparx_widgets.present.instruments import (
+    answers_payload,
+    changes_payload,
+    editor_payload,
+    portable,
+    sparx_payload,
+)
 from sparx_widgets.present.payload import Json
+from sparx_widgets.present.questions import find_node
+from sparx_widgets.present.revise import with_names
 from sparx_widgets.present.scene import Scene
-from sparx_widgets.present.tradeoff import curve_payload, unfitted_counts
-from sparx_widgets.sparx.size import READABLE, evenly, requested_sizes
+from sparx_widgets.present.tradeoff import NO_CURVE, curve_payload, unfitted_counts
+from sparx_widgets.present.what_if import edits_of
+from sparx_widgets.present.wording import Wording
+from sparx_widgets.sparx.size import evenly, is_count, requested_sizes
 from sparx_widgets.widgets.base import DebateWidget, checks
 
 _OPTIONS = list(inspect.signature(explain).parameters)[3:]
-_TRAITS = ("scope", "links", "view", "step", "selected", "layout")
+_REQUEST = ("clusters", "target", "scope", "row", "edits", "names", "templates")
+_VIEW = ("links", "view", "step", "selected", "dialogue", "panel", "locked", "show", "layout")
+_KEYWORDS = list(dict.fromkeys([*_OPTIONS, *_REQUEST, *_VIEW]))
+_PANELS = ("", "what_if", "changes")
 
 
 class SparxWidget(DebateWidget):
@@ -49,6 +64,23 @@ class SparxWidget(DebateWidget):
         The step of the story, from 0.
     selected : str or None
         The id of the node that the reader picked.
+    dialogue : list of [question, node id]
+        The questions that the reader has asked; the last one's answer is on the screen.
+    panel : {"", "what_if", "changes"}
+        Whether the what-if panel is open, and whether it suggests changes.
+    edits : dict
+        New values for features of the case, by name.
+    locked : list of str
+        The features that suggested changes must leave alone.
+    row : int or None
+        The position of the row of ``data`` that is explained in place of ``x``.
+    names : dict
+        Names for arguments, by id.
+    templates : dict
+        New text for keys of ``sparx_widgets.TEMPLATES``.
+    show : list of str
+        The parts to show, of "verdict", "scope", "size", "links", "target", "view", "story",
+        "questions", "what_if" and "zoom". Warnings always show.
     error : str
         Why the last change failed, or an empty string.
 
@@ -65,34 +97,45 @@ class SparxWidget(DebateWidget):
     """
 
     clusters: Any = traitlets.Any().tag(sync=True)
-    target: Any = traitlets.Any().tag(sync=True, to_json=lambda value, _: _portable(value))
+    target: Any = traitlets.Any().tag(sync=True, to_json=lambda value, _: portable(value))
     scope: Any = traitlets.Any().tag(sync=True)
+    row: Any = traitlets.Any().tag(sync=True)
+    edits: Any = traitlets.Dict().tag(sync=True, to_json=lambda value, _: portable(value))
+    names: Any = traitlets.Dict().tag(sync=True)
+    templates: Any = traitlets.Dict()
+    dialogue: Any = traitlets.List().tag(sync=True)
+    panel: Any = traitlets.Any("").tag(sync=True)
+    locked: Any = traitlets.List().tag(sync=True)
     _curve: Any = traitlets.Dict().tag(sync=True)
+    _answers: Any = traitlets.Dict().tag(sync=True)
+    _editor: Any = traitlets.Any(None).tag(sync=True)
     _settled = False
+    """False while the widget itself is setting the traits that make it recompute."""
     _largest = 0
 
     def __init__(self, model: Any, x: Any = None, data: Any = None, **options: Any) -> None:
-        if unknown := [name for name in options if name not in (*_OPTIONS, *_TRAITS)]:
+        if unknown := [name for name in options if name not in _KEYWORDS]:
             raise TypeError(
                 f"SparxWidget got the unknown keyword {listing(unknown)}. It takes "
-                f"{listing([*_OPTIONS, *_TRAITS], 40)}."
+                f"{listing(_KEYWORDS, 40)}."
             )
-        traits = {name: options.pop(name) for name in _TRAITS if name in options}
-        changes = {"scope": traits.pop("scope")} if "scope" in traits else {}
-        if isinstance(model, Explanation):
-            changes |= {key: options.pop(key) for key in ("clusters", "target") if key in options}
-            if options or x is not None or data is not None:
-                raise OptionError(
-                    "An explanation is already computed, so of explain's arguments only clusters "
-                    "and target can still change. Pass the model to use the others."
-                )
-            explanation = model
-        else:
-            explanation = explain(model, x, data, **options)
+        traits = {name: options.pop(name) for name in _VIEW if name in options}
+        computed = isinstance(model, Explanation)
+        later = [
+            name for name in _REQUEST if name in options and (computed or name not in _OPTIONS)
+        ]
+        changes = {name: options.pop(name) for name in later}
+        if computed and (options or x is not None or data is not None):
+            raise OptionError(
+                "An explanation is already computed, so of explain's arguments only clusters "
+                "and target can still change. Pass the model to use the others."
+            )
+        explanation = model if computed else explain(model, x, data, **options)
         self._explanation = explanation.with_options(**changes) if changes else explanation
-        super().__init__(**self._shown(), **traits)
-        self._settled = True
+        self._answered = self._shown()
+        super().__init__(**self._answered, **traits)
         self._publish(self._draw())
+        self._settled = True
         self.on_msg(self._extend_curve)
 
     @property
@@ -107,58 +150,91 @@ class SparxWidget(DebateWidget):
     def _scene(self) -> Scene:
         return self._explanation._scene
 
+    def _shown(self) -> Json:
+        """Return values of the traits that describe the explanation on screen."""
+        explanation, subject = self._explanation, self._explanation._subject
+        sizes = explanation.network.widths
+        count = max(sizes, default=1)
+        return {
+            "clusters": count
+            if sizes == evenly(explanation.original.widths, count)
+            else list(sizes),
+            "target": explanation.target,
+            "scope": explanation.scope,
+            "row": subject.row,
+            "edits": edits_of(subject, explanation._studies.reading)
+            if explanation._studies
+            else {},
+            "names": dict(subject.cast.names),
+            "templates": dict(subject.say.overrides),
+        }
+
+    def _draw(self) -> Json:
+        explanation, studies = self._explanation, self._explanation._studies
+        payload = sparx_payload(
+            explanation._subject,
+            self._scene,
+            self.links,
+            studies.reading if studies else None,
+            live=True,
+            has_rows=explanation._rows is not None,
+        )
+        # The slider never shrinks, or it would move under the pointer.
+        self._largest = max(self._largest, payload["controls"]["largest"])
+        answered = {name: value for name, value in self._answered.items() if name != "templates"}
+        payload["controls"] |= {"largest": self._largest, "answered": portable(answered)}
+        return payload
+
     def _publish(self, payload: Json) -> None:
+        topics = payload["topics"]
         with self.hold_sync():
-            self._curve = curve_payload(self._explanation._study, self._explanation._subject.say)
             super()._publish(payload)
+            self.dialogue = [
+                [question, node]
+                for question, node in self.dialogue
+                if node in topics and question in topics[node]["questions"]
+            ]
+            self._refresh_curve()
+            self._refresh_answers()
+            self._refresh_editor()
+
+    def _refresh_curve(self) -> None:
+        explanation = self._explanation
+        live = explanation._studies is not None
+        self._curve = (
+            curve_payload(explanation._study, explanation._subject.say) if live else NO_CURVE
+        )
 
     def _extend_curve(self, widget: Any, message: Any, buffers: Any) -> None:
         """Fit one more size when the browser asks, so that a move of a control waits for one."""
-        study = self._explanation._study
-        if message != "curve" or not (missing := unfitted_counts(study)):
+        if message != "curve" or self._explanation._studies is None:
             return
-        size = max(self._explanation.network.widths, default=1)
+        study, size = self._explanation._study, max(self._explanation.network.widths, default=1)
         try:
-            study.graph(evenly(study.reading.mlp.widths, min(missing, key=lambda n: abs(n - size))))
+            for count in sorted(unfitted_counts(study), key=lambda count: abs(count - size))[:1]:
+                study.graph(evenly(study.reading.mlp.widths, count))
         except Exception as error:
             self._fail(error)
-        self._curve = curve_payload(self._explanation._study, self._explanation._subject.say)
+        self._refresh_curve()
 
-    def _shown(self) -> Json:
-        """Return values of the traits that describe the explanation on screen."""
+    @traitlets.observe("dialogue")
+    def _refresh_answers(self, change: Any = None) -> None:
         explanation = self._explanation
-        sizes = explanation.network.widths
-        count = max(sizes, default=1)
-        even = sizes == evenly(explanation.original.widths, count)
-        return {
-            "clusters": count if even else list(sizes),
-            "target": explanation.target,
-            "scope": explanation.scope,
-        }
+        self._answers = answers_payload(
+            explanation._subject, self._scene, self.dialogue[-2:], explanation._rows
+        )
 
-    def _controls(self) -> Json:
-        explanation = self._explanation
-        subject, reading = explanation._subject, explanation._studies.reading
-        sizes, widths = explanation.network.widths, explanation.original.widths
-        size = max(sizes, default=0)
-        # The slider never shrinks, or it would move under the pointer.
-        self._largest = max(self._largest, size, min(READABLE, max(widths, default=0)))
-        return {
-            "answered": {name: _portable(getattr(self, name)) for name in self._shown()},
-            "size": size,
-            "sizeLabel": str(size) if len(set(sizes)) < 2 else "+".join(map(str, sizes)),
-            "largest": self._largest,
-            "targets": [
-                {"value": label if _portable(label) is label else name, "name": name}
-                for label, name in zip(subject.outputs.labels, subject.outputs.names, strict=True)
-            ],
-            "target": subject.target,
-            "scope": explanation.scope,
-            "missing": {
-                "local": "" if reading.case else "Pass a row as x to explain one case.",
-                "global": "" if reading.data else "Pass data= to explain all cases.",
-            },
-        }
+    @traitlets.observe("panel", "locked")
+    def _refresh_editor(self, change: Any = None) -> None:
+        explanation, subject = self._explanation, self._explanation._subject
+        if not self.panel or explanation._studies is None or subject.case is None:
+            self._editor = None
+            return
+        reading = explanation._studies.reading
+        editor = editor_payload(subject, self._scene, reading)
+        if self.panel == "changes":
+            editor |= changes_payload(subject, reading, self.locked)
+        self._editor = editor | {"answered": {"panel": self.panel, "locked": list(self.locked)}}
 
     @checks("clusters")
     def _check_clusters(self, proposal: Any) -> Any:
@@ -178,35 +254,79 @@ class SparxWidget(DebateWidget):
             raise OptionError(f"scope must be 'local' or 'global', not {proposal.value!r}.")
         return str(proposal.value)
 
-    @traitlets.observe("clusters", "target", "scope")
+    @checks("row")
+    def _check_row(self, proposal: Any) -> int | None:
+        if proposal.value is not None and not is_count(proposal.value, 0):
+            raise OptionError(f"row must be a position in data, or None, not {proposal.value!r}.")
+        return plain(proposal.value)
+
+    @checks("edits")
+    def _check_edits(self, proposal: Any) -> Json:
+        explanation = self._explanation
+        if proposal.value and explanation._subject.case:
+            edited(explanation._live.reading, explanation._subject.case, proposal.value)
+        return {name: plain(value) for name, value in proposal.value.items()}
+
+    @checks("names")
+    def _check_names(self, proposal: Any) -> Json:
+        with_names(self._explanation._subject, proposal.value)
+        return dict(proposal.value)
+
+    @checks("templates")
+    def _check_templates(self, proposal: Any) -> Json:
+        return dict(Wording(proposal.value).overrides)
+
+    @checks("dialogue")
+    def _check_dialogue(self, proposal: Any) -> list[list[str]]:
+        explanation, asked = self._explanation, []
+        for turn in proposal.value:
+            if not isinstance(turn, list | tuple) or len(turn) != 2:
+                raise OptionError(f"dialogue holds pairs like ['why', 'A'], not {turn!r}.")
+            asked.append([str(turn[0]), find_node(explanation._subject, self._scene, turn[1]).id])
+        answers_payload(explanation._subject, self._scene, asked[-2:], explanation._rows)
+        return asked
+
+    @checks("panel")
+    def _check_panel(self, proposal: Any) -> str:
+        if proposal.value not in _PANELS:
+            raise OptionError(f"panel must be one of {listing(_PANELS)}, not {proposal.value!r}.")
+        return str(proposal.value)
+
+    @checks("locked")
+    def _check_locked(self, proposal: Any) -> list[str]:
+        for name in proposal.value:
+            position_of(self._explanation._subject.schema, name)
+        return list(map(str, proposal.value))
+
+    @traitlets.observe(*_REQUEST)
     def _recompute(self, change: Any) -> None:
-        if not self._settled:
+        asked = {n: getattr(self, n) for n in _REQUEST if getattr(self, n) != self._answered[n]}
+        if not self._settled or not asked:
             return
-        before, answered = self._explanation, self._payload["controls"]["answered"]
-        asked = {name: getattr(self, name) for name in answered}
-        if {name: _portable(value) for name, value in asked.items()} == answered:
-            return
+        before = self._explanation
         self._settled = False
         try:
-            self._explanation = before.with_options(**asked)
-            if self.clusters is None:
-                self.clusters = self._shown()["clusters"]
-            self._publish(self._draw())
+            self._settle(before.with_options(**asked), asked)
         except BaseException as error:
-            self._explanation = before
             with self.hold_sync():
-                for name, value in self._shown().items():
-                    setattr(self, name, value)
-                self._publish(self._draw())
+                self._settle(before, {})
                 self._fail(error)
             if not isinstance(error, Exception):
                 raise
         finally:
             self._settled = True
 
+    def _settle(self, explanation: Explanation, asked: Json) -> None:
+        """Show an explanation, and bring the traits in line with it.
 
-def _portable(value: Any) -> Any:
-    """Return a value that survives JSON and JavaScript, as text if it must."""
-    if isinstance(value, int) and abs(value) > 2**53:
-        return str(value)
-    return value if isinstance(value, bool | int | float | str | list | None) else str(value)
+        What was ``asked`` keeps its spelling, such as a class's name, so that links stay in step.
+        """
+        self._explanation = explanation
+        shown, outputs = self._shown(), explanation._subject.outputs
+        if outputs.index(self.target) == explanation._subject.target:
+            shown["target"] = self.target
+        self._answered = shown | {name: value for name, value in asked.items() if value is not None}
+        with self.hold_sync():
+            for name, value in self._answered.items():
+                setattr(self, name, value)
+            self._publish(self._draw())

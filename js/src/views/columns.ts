@@ -95,7 +95,7 @@ export function arrange(payload: Payload, view: Traits["view"], available: numbe
   });
 
   const filled = (boxes: Box[]) => boxes.reduce((sum, box) => sum + box.height, 0);
-  const inner = Math.max(220, ...columns.map(({ boxes }) => filled(boxes) + 8 * boxes.length));
+  const inner = Math.max(250, ...columns.map(({ boxes }) => filled(boxes) + 8 * boxes.length));
   for (const { boxes } of columns) {
     const spacing = Math.min(44, (inner - filled(boxes)) / boxes.length);
     let y = TOP + (inner - filled(boxes) - spacing * (boxes.length - 1)) / 2;

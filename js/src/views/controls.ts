@@ -1,28 +1,26 @@
 /** The control bar. Its elements are made once, so that a drag survives every update. */
 
 import { button, fill, html, setAttributes } from "../dom";
-import type { Change, Traits } from "../protocol";
-import { currentStop, isBusy } from "../state";
+import type { Change, Part, Traits } from "../protocol";
+import { currentStop, isBusy, label } from "../state";
 import { createCurve } from "./curve";
 
 function segments<Value extends string>(
-  name: string,
-  labels: Record<Value, string>,
+  name: Part,
+  values: Value[],
   choose: (value: Value) => void,
 ) {
-  const buttons = (Object.keys(labels) as Value[]).map((value) => ({
-    value,
-    element: button(labels[value], () => choose(value)),
-  }));
-  const attributes = { class: "sparx-segments", role: "group", "aria-label": name };
-  const element = html("div", attributes, ...buttons.map((each) => each.element));
-  function update(current: Value, missing?: Record<Value, string>): void {
-    for (const { value, element } of buttons) {
-      const title = missing?.[value] || undefined;
-      const pressed = value === current;
-      setAttributes(element, {
-        "aria-pressed": String(pressed),
-        disabled: !!title && !pressed,
+  const buttons = new Map(values.map((value) => [value, button("", () => choose(value))]));
+  const element = html("div", { class: "sparx-segments", role: "group" }, ...buttons.values());
+  function update(traits: Traits, current: Value, missing?: Record<Value, string>): void {
+    element.setAttribute("aria-label", label(traits, name));
+    element.hidden = !traits.show.includes(name);
+    for (const [value, choice] of buttons) {
+      const title = (value !== current && missing?.[value]) || undefined;
+      choice.textContent = label(traits, value);
+      setAttributes(choice, {
+        "aria-pressed": String(value === current),
+        disabled: !!title,
         title,
       });
     }
@@ -30,57 +28,70 @@ function segments<Value extends string>(
   return { element, update };
 }
 
-function slider(name: string, label: string, move: (value: number) => void) {
-  const input = html("input", { type: "range", step: 1, "aria-label": label });
+/** A control with its words in front, which says why if it cannot be used. */
+function labelled(name: Part, input: HTMLElement, ...parts: Element[]) {
+  const words = html("span");
+  const element = html("label", { class: `sparx-control sparx-${name}` }, words, ...parts);
+  function update(traits: Traits, needed: boolean, missing = ""): void {
+    words.textContent = label(traits, name);
+    setAttributes(element, {
+      title: missing || undefined,
+      hidden: !needed || !traits.show.includes(name),
+    });
+    setAttributes(input, { "aria-label": label(traits, `${name}_name`), disabled: !!missing });
+  }
+  return { element, update };
+}
+
+function slider(name: Part, move: (value: number) => void) {
+  const input = html("input", { type: "range", step: 1 });
   const output = html("span", { class: "sparx-reading", "aria-hidden": "true" });
   const track = html("span", { class: "sparx-track" }, input);
   input.addEventListener("input", () => move(input.valueAsNumber));
-  const element = html("label", { class: "sparx-control" }, name, track, output);
-  function update(min: number, max: number, value: number, reading: string): void {
+  function set(min: number, max: number, value: number, reading: string): void {
     setAttributes(input, { min, max, "aria-valuetext": reading });
     input.valueAsNumber = value;
     output.textContent = reading;
   }
-  return { element, track, update };
+  return { ...labelled(name, input, track, output), track, set };
 }
 
 export function createControls(read: () => Traits, change: Change) {
-  const scope = segments("Scope", { local: "This case", global: "All cases" }, (scope) =>
-    change({ scope }),
-  );
-  const view = segments("View", { graph: "Graph", clouds: "Clouds" }, (view) => change({ view }));
-  const size = slider("Arguments", "Arguments per layer", (clusters) => change({ clusters }));
+  const scope = segments("scope", ["local", "global"], (scope) => change({ scope }));
+  const view = segments("view", ["graph", "clouds"], (view) => change({ view }));
+  const size = slider("size", (clusters) => change({ clusters }));
   const curve = createCurve();
   size.track.prepend(curve.element);
-  size.element.classList.add("sparx-size");
-  const links = slider("Links", "Links shown", (stop) =>
+  const links = slider("links", (stop) =>
     change({ links: read()._payload.stops[stop]?.share ?? 1 }),
   );
-  const select = html("select", { "aria-label": "About which outcome" });
+  const select = html("select");
   select.addEventListener("change", () => {
     const choice = read()._payload.controls.targets[select.selectedIndex];
     if (choice) change({ target: choice.value });
   });
-  const target = html("label", { class: "sparx-control" }, "About", select);
-  const parts = [scope.element, size.element, links.element, target, view.element];
+  const target = labelled("target", select, select);
+  const parts = [scope.element, size.element, links.element, target.element, view.element];
   const element = html("div", { class: "sparx-controls" }, ...parts);
   let names = "";
 
   function update(traits: Traits): void {
     const { controls, stops } = traits._payload;
     const asked = isBusy(traits) && typeof traits.clusters === "number" ? traits.clusters : null;
-    size.update(1, controls.largest, asked ?? controls.size, `${asked ?? controls.sizeLabel}`);
-    curve.update(traits._curve, controls.size, controls.largest);
-    size.element.hidden = controls.largest < 2;
-    links.update(0, stops.length - 1, currentStop(traits), `${Math.round(100 * traits.links)}%`);
-    scope.update(traits.scope, controls.missing);
-    view.update(traits.view);
+    size.set(1, controls.largest, asked ?? controls.size, `${asked ?? controls.sizeLabel}`);
+    size.update(traits, controls.largest > 1, controls.missing.model);
+    curve.update(traits._curve, label(traits, "tradeoff"), controls.size, controls.largest);
+    links.set(0, stops.length - 1, currentStop(traits), `${Math.round(100 * traits.links)}%`);
+    links.update(traits, true);
+    scope.update(traits, traits.scope, controls.missing);
+    view.update(traits, traits.view);
     if (names !== JSON.stringify(controls.targets)) {
       names = JSON.stringify(controls.targets);
       fill(select, ...controls.targets.map(({ name }) => html("option", {}, name)));
     }
     if (!isBusy(traits)) select.selectedIndex = controls.target;
-    target.hidden = controls.targets.length < 2;
+    target.update(traits, controls.targets.length > 1, controls.missing.python);
+    element.hidden = parts.every((part) => part.hidden);
   }
 
   return { element, size: size.element, update };

@@ -9,11 +9,11 @@ const [WIDTH, INSET, HEIGHT] = [104, 6, 20];
 export function createCurve() {
   const element = svg("svg", { class: "sparx-curve", width: WIDTH, height: HEIGHT, role: "img" });
 
-  function update({ points, enough }: Curve, size: number, largest: number): void {
+  function update({ points, enough }: Curve, name: string, size: number, largest: number): void {
     const x = (count: number) => INSET + ((count - 1) / (largest - 1 || 1)) * (WIDTH - 2 * INSET);
     const y = (height: number) => HEIGHT - 3 - height * (HEIGHT - 6);
     const line = points.map((point) => `${x(point.size)},${y(point.height)}`).join(" ");
-    setAttributes(element, { "aria-label": `Trade-off. ${points.map((p) => p.title).join(". ")}` });
+    setAttributes(element, { "aria-label": `${name}. ${points.map((p) => p.title).join(". ")}` });
     fill(
       element,
       points.length > 0 && svg("path", { d: `M0,${y(enough)}H${WIDTH}` }),

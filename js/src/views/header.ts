@@ -7,7 +7,7 @@ export function createHeader() {
   const element = html("div", { class: "sparx-header" });
   const alerts = html("div", { class: "sparx-alerts", role: "alert" });
 
-  function update(verdict: Verdict, error: string): void {
+  function update(verdict: Verdict, failed: string, error: string): void {
     fill(
       element,
       html(
@@ -30,7 +30,7 @@ export function createHeader() {
     );
     fill(
       alerts,
-      error && html("div", { class: "sparx-error" }, `That change failed. ${error}`),
+      error && html("div", { class: "sparx-error" }, `${failed} ${error}`),
       verdict.warnings.length > 0 &&
         html("div", { class: "sparx-warning" }, verdict.warnings.join(" ")),
     );

@@ -6,12 +6,14 @@ import { shorten } from "../text";
 import { arrange, type Box } from "./columns";
 import { drawLinks } from "./links";
 import { text } from "./shapes";
+import { createZoom } from "./zoom";
 
 const HEADING = { size: 11, weight: 500 };
 
 export function createPicture(select: (node: string) => void) {
   const canvas = svg("svg", { class: "sparx-canvas", role: "group" });
-  const element = html("div", { class: "sparx-picture" }, canvas);
+  const zoom = createZoom(canvas);
+  const element = html("div", { class: "sparx-picture" }, canvas, zoom.element);
   let nodes = new Map<string, SVGElement>();
   let links = new Map<Link, SVGElement>();
   let step: Step | undefined;
@@ -41,7 +43,6 @@ export function createPicture(select: (node: string) => void) {
       class: `sparx-node${node.silent ? " sparx-silent" : ""}`,
       role: "button",
       tabindex: 0,
-      "aria-label": title,
       "data-key": node.id,
       "data-kind": node.kind,
     });
@@ -72,10 +73,8 @@ export function createPicture(select: (node: string) => void) {
       const label = shorten(heading, width + 30, HEADING);
       return text(label, flush ? x + width - 11 : x + width / 2, 13, HEADING, style);
     });
-    setAttributes(canvas, {
-      viewBox: `0 0 ${width} ${height}`,
-      "aria-label": view === "graph" ? "Argument graph" : "Word clouds",
-    });
+    canvas.setAttribute("aria-label", payload.labels[view] ?? view);
+    zoom.frame(width, height, payload.labels);
     keepingFocus(canvas, () => fill(canvas, ...headings, ...links.values(), ...boxes.map(drawBox)));
   }
 
@@ -85,5 +84,5 @@ export function createPicture(select: (node: string) => void) {
     lightStep();
   }
 
-  return { element, draw, highlight };
+  return { element, zoom: zoom.element, draw, highlight };
 }

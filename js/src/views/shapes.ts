@@ -39,6 +39,7 @@ export function labelWidth(node: GraphNode): number {
 
 export function cardWidth(node: GraphNode): number {
   const lines = node.drivers?.length ? node.drivers.map((driver) => driver.text) : [node.label];
+  lines.push(`${node.id}    ${node.value}`);
   return Math.max(...lines.map((line) => widthOf(line, DRIVER))) + 2 * PAD + 14;
 }
 
@@ -64,10 +65,18 @@ export function labelShape(node: GraphNode, width: number): Shape {
 export function cardHead(node: GraphNode, width: number): SVGElement[] {
   const font = { size: 11, weight: 700 };
   const badge = Math.max(18, widthOf(node.id, font) + 9);
+  const room = width - badge - 2 * PAD - 2;
+  const size = Math.min(DRIVER.size, (DRIVER.size * room) / widthOf(node.value || " ", DRIVER));
   return [
     svg("rect", { class: "sparx-badge", x: PAD - 1, y: 6, width: badge, height: 18, rx: 6 }),
     text(node.id, PAD - 1 + badge / 2, 19, font, { "text-anchor": "middle" }),
-    text(node.value ?? "", width - PAD, 19, DRIVER, { "text-anchor": "end", class: "sparx-muted" }),
+    text(
+      node.value ?? "",
+      width - PAD,
+      19,
+      { size },
+      { "text-anchor": "end", class: "sparx-muted" },
+    ),
   ];
 }
 

@@ -1,0 +1,80 @@
+"""Change a case in the user's own terms."""
+
+import numbers
+from collections.abc import Hashable, Mapping
+from typing import Any
+
+import numpy as np
+
+from sparx_widgets.errors import DataError, OptionError, listing
+from sparx_widgets.models.codebook import keys
+from sparx_widgets.models.reading import Reading
+from sparx_widgets.models.schema import Case, Schema
+from sparx_widgets.models.wiring import read_case
+
+
+def position_of(schema: Schema, name: object) -> int:
+    """Return the position among the codes of the feature with this name."""
+    usable = {f.name: position for position, f in enumerate(schema.variables) if f.used}
+    if str(name) not in usable:
+        raise OptionError(f"The model uses no feature {name!r}. It uses {listing(usable)}.")
+    return usable[str(name)]
+
+
+def edited(reading: Reading, case: Case, edits: Any) -> Case:
+    """Return the case with these features set to these values, encoded by the real pipeline."""
+    if not isinstance(edits, Mapping):
+        raise OptionError(f"edits must map features to values, like {{'age': 30}}, not {edits!r}.")
+    codes = case.codes.copy()
+    for name, value in edits.items():
+        position = position_of(reading.schema, name)
+        codes[position] = _code(reading, position, value)
+    return read_case(reading.encoder, reading.schema, codes)
+
+
+def value_of(reading: Reading, position: int, code: float) -> Any:
+    """Return the plain value that a code stands for. None is a missing one."""
+    feature = reading.schema.variables[position]
+    if feature.kind == "number":
+        return (
+            None
+            if np.isnan(code)
+            else int(code)
+            if feature.integer and code % 1 == 0
+            else float(code)
+        )
+    value = _level_values(reading, position)[int(code)]
+    return (
+        value if isinstance(value, bool | int | float | str | None) else feature.levels[int(code)]
+    )
+
+
+def changed(before: Case, after: Case) -> list[int]:
+    """Return the positions of the features that differ."""
+    same = (before.codes == after.codes) | (np.isnan(before.codes) & np.isnan(after.codes))
+    return np.flatnonzero(~same).tolist()
+
+
+def _level_values(reading: Reading, position: int) -> list[Any]:
+    feature = reading.schema.variables[position]
+    if len(feature.columns) > 1:
+        return list(feature.levels)
+    return keys(reading.encoder.codebook.values[feature.columns[0]])
+
+
+def _code(reading: Reading, position: int, value: Any) -> float:
+    feature = reading.schema.variables[position]
+    value = keys([value])[0]
+    if feature.kind == "category":
+        choices: list[list[Any]] = [_level_values(reading, position), list(feature.levels)]
+        for known in choices:
+            if isinstance(value, Hashable) and value in known:
+                return float(known.index(value))
+        raise DataError(
+            f"{feature.name!r} cannot be {value!r}. It takes {listing(feature.levels)}."
+        )
+    if value is None:
+        return np.nan
+    if not isinstance(value, numbers.Real) or not np.isfinite(float(value)):
+        raise DataError(f"{feature.name!r} needs a finite number, not {value!r}.")
+    return float(value)

@@ -1,0 +1,169 @@
+"""The saved form of an explanation: versioned JSON, described in ``docs/saving.md``.
+
+The fields are listed here one by one, so that no change to a class can alter the format unseen.
+"""
+
+import hashlib
+import json
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from sparx_widgets.arrays import frozen
+from sparx_widgets.errors import FileError, cause
+from sparx_widgets.models.activations import Activation
+from sparx_widgets.models.mlp import MLP, Head
+from sparx_widgets.models.outputs import Outputs
+from sparx_widgets.models.schema import Case, Feature, Schema
+from sparx_widgets.present.cast import Cast
+from sparx_widgets.present.evidence import Condition, Evidence
+from sparx_widgets.present.scene import stage
+from sparx_widgets.present.subject import Subject
+from sparx_widgets.present.wording import Wording
+from sparx_widgets.sparx.faithfulness import Faithfulness
+from sparx_widgets.sparx.graph import Graph, Habits
+
+FORMAT = "sparx_widgets.explanation"
+VERSION = 1
+
+Read = Callable[[Any], Any]
+
+
+def _same(value: Any) -> Any:
+    return value
+
+
+def _each(read: Read) -> Read:
+    return lambda values: tuple(map(read, values))
+
+
+def _by_key(read: Read) -> Read:
+    return lambda values: {key: read(value) for key, value in values.items()}
+
+
+def _optional(read: Read) -> Read:
+    return lambda value: None if value is None else read(value)
+
+
+def _record(kind: type) -> Read:
+    return lambda data: kind(**{name: read(data[name]) for name, read in _FIELDS[kind].items()})
+
+
+def _all(read: Read, names: str) -> dict[str, Read]:
+    return dict.fromkeys(names.split(), read)
+
+
+_FIELDS: dict[type, dict[str, Read]] = {
+    Activation: {"name": str, "parameter": frozen},
+    Head: {"kind": str, "link": _record(Activation)},
+    MLP: _all(_each(frozen), "weights biases")
+    | {"functions": _each(_record(Activation)), "head": _record(Head)},
+    Faithfulness: _all(float, "input_output structural intervention agreement explained")
+    | _all(int, "complexity rows")
+    | {"baseline": _optional(float), "held_out": bool},
+    Habits: _all(frozen, "mean spread slope energy error"),
+    Graph: _all(_record(MLP), "original network")
+    | _all(frozen, "output_mean output_spread")
+    | {
+        "clusters": _each(lambda labels: frozen(labels, np.intp)),
+        "method": str,
+        "faithfulness": _record(Faithfulness),
+        "habits": _each(_record(Habits)),
+    },
+    Feature: _all(str, "name kind")
+    | _all(bool, "used integer guessed")
+    | _all(float, "mean spread low high")
+    | _all(frozen, "frequencies profile shares")
+    | {"encoded": _each(int), "levels": _each(str)},
+    Schema: {"features": _each(_record(Feature)), "reference": frozen, "source": str},
+    Outputs: {"labels": _each(_same), "names": _each(str)},
+    Case: _all(frozen, "codes encoded filled"),
+    Cast: _all(_each(_each(str)), "ids order") | {"names": _by_key(str)},
+    Wording: {"overrides": _by_key(str)},
+    Condition: _all(str, "node name relation value"),
+    Evidence: _all(int, "cases total")
+    | _all(frozen, "observed spread predicted overall")
+    | {"conditions": _each(_record(Condition))},
+    Subject: _all(_optional(_record(Case)), "case unedited")
+    | {
+        "graph": _record(Graph),
+        "schema": _record(Schema),
+        "outputs": _record(Outputs),
+        "target": int,
+        "cast": _record(Cast),
+        "notes": _each(str),
+        "rows": _optional(_each(int)),
+        "hopeless": bool,
+        "say": _record(Wording),
+        "row": _optional(int),
+        "evidence": _by_key(_record(Evidence)),
+    },
+}
+
+
+def to_bytes(subject: Subject) -> bytes:
+    """Return the file for a subject."""
+    content = _plain(_without_rare_levels(subject))
+    document = {
+        "format": FORMAT,
+        "version": VERSION,
+        "sha256": _digest(content),
+        "content": content,
+    }
+    return json.dumps(document, allow_nan=False, separators=(",", ":")).encode()
+
+
+def from_bytes(text: bytes, name: str) -> Subject:
+    """Return the subject in a file, or say what is wrong with it."""
+    try:
+        document = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise FileError(f"{name} is damaged, or no JSON file ({cause(error)}).") from error
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise FileError(f"{name} is not a saved explanation. Write one with explanation.save().")
+    version = document.get("version")
+    if isinstance(version, int) and version > VERSION:
+        raise FileError(
+            f"{name} has format version {version}, but this sparx_widgets reads up to {VERSION}. "
+            "Upgrade it to open the file."
+        )
+    if version != VERSION or document.get("sha256") != _digest(document.get("content")):
+        raise FileError(f"{name} is damaged or was edited: it does not match its checksum.")
+    try:
+        subject: Subject = _record(Subject)(document["content"])
+        stage(subject)
+    except (ValueError, LookupError, TypeError, AttributeError, StopIteration) as error:
+        raise FileError(f"{name} is damaged: its parts do not fit ({cause(error)}).") from error
+    return subject
+
+
+def _plain(value: Any) -> Any:
+    if type(value) in _FIELDS:
+        return {name: _plain(getattr(value, name)) for name in _FIELDS[type(value)]}
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist() if np.isfinite(value).all() else _plain(value.tolist())
+    if isinstance(value, dict):
+        return {key: _plain(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    # JSON has no NaN or infinity, so they are written as text, like labels of other types.
+    finite = isinstance(value, float) and np.isfinite(value)
+    return value if finite or isinstance(value, bool | int | str | None) else str(value)
+
+
+def _digest(content: Any) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+
+
+def _without_rare_levels(subject: Subject) -> Subject:
+    """Blank the values of columns like ids and free text, which would be the rows themselves."""
+    cases, features = [case for case in (subject.case, subject.unedited) if case], []
+    for position, feature in enumerate(subject.schema.features):
+        keep = set(feature.common_levels)
+        if feature.used and feature.levels:
+            keep |= {int(codes[position]) for case in cases for codes in (case.codes, case.filled)}
+        levels = tuple(level if i in keep else f"#{i}" for i, level in enumerate(feature.levels))
+        features.append(replace(feature, levels=levels))
+    return replace(subject, schema=replace(subject.schema, features=tuple(features)))

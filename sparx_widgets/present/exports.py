@@ -1,0 +1,49 @@
+"""A scene as a page or a figure file."""
+
+import io
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sparx_widgets.errors import OptionError
+from sparx_widgets.files import PathLike, write_atomically
+from sparx_widgets.present.instruments import PARTS, answers_payload, sparx_payload
+from sparx_widgets.present.page import offline_page
+from sparx_widgets.present.payload import to_text
+from sparx_widgets.present.scene import Scene
+from sparx_widgets.present.subject import Subject
+from sparx_widgets.present.tradeoff import NO_CURVE
+from sparx_widgets.sparx.sample import Sample
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+def page_of(subject: Subject, scene: Scene, share: float, rows: Sample | None) -> bytes:
+    """Return the offline page, with the answer to every question that it offers."""
+    payload = sparx_payload(subject, scene, share, None, live=False, has_rows=rows is not None)
+    asked = [(q, node) for node, topic in payload["topics"].items() for q in topic["questions"]]
+    traits = {
+        "_payload": to_text(payload),
+        "_answers": answers_payload(subject, scene, asked, rows),
+        "_curve": NO_CURVE,
+        "scope": payload["controls"]["scope"],
+        "links": share,
+        "view": "graph",
+        "step": 0,
+        "dialogue": [],
+        "names": subject.cast.names,
+        "show": PARTS,
+    }
+    text = "\n\n".join(step.text for step in scene.story)
+    return offline_page(scene.verdict.headline, text, traits).encode(errors="replace")
+
+
+def saved(figure: "Figure", path: PathLike | None) -> "Figure":
+    """Write the figure if a path is given, in the format of its suffix."""
+    if path is not None:
+        kind, content = Path(path).suffix.lower().removeprefix("."), io.BytesIO()
+        if kind not in ("svg", "pdf", "png"):
+            raise OptionError(f"The file name must end in .svg, .pdf or .png, unlike {path}.")
+        figure.savefig(content, format=kind, dpi=300)
+        write_atomically(path, content.getvalue())
+    return figure
