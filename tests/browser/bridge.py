@@ -17,14 +17,22 @@ async ({ state, views, name }) => {
     state[key] = value;
     events.dispatchEvent(new Event(`change:${key}`));
   };
-  const receive = (changes) => Object.entries(changes).forEach(([key, value]) => put(key, value));
+  const receive = (changes) =>
+    Object.entries(changes).forEach(([key, value]) => key in unsent || put(key, value));
   const call = (message) => {
     queue = queue.then(() => window.gate).then(() => window[name](message)).then(receive);
   };
   const model = {
     get: (key) => state[key],
     set: (key, value) => { unsent[key] = value; put(key, value); },
-    save_changes: () => { call({ state: unsent }); unsent = {}; },
+    // Like ipywidgets, merge the changes that come while Python is still at work on one.
+    save_changes: () => {
+      queue = queue.then(() => window.gate).then(() => {
+        const sent = unsent;
+        unsent = {};
+        return window[name]({ state: sent });
+      }).then(receive);
+    },
     send: (custom) => call({ custom }),
     on: (event, listener) => events.addEventListener(event, listener),
     off: (event, listener) => events.removeEventListener(event, listener),

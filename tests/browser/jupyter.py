@@ -22,6 +22,12 @@ _IDLE = """() => {
 }"""
 
 
+def new_notebook(*cells):
+    notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)))
+    notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
+    return notebook
+
+
 @dataclass
 class Server:
     url: str
@@ -29,16 +35,18 @@ class Server:
     root: Path
 
     def write(self, name, *cells):
-        notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)))
-        notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
-        nbformat.write(notebook, self.root / name)
+        nbformat.write(new_notebook(*cells), self.root / name)
 
     def open(self, page, name):
         """Open a notebook in a new workspace, and wait for its kernel."""
         workspace = secrets.token_hex(4)
         page.goto(f"{self.url}lab/workspaces/{workspace}/tree/{name}?token={self.token}")
-        page.wait_for_function(_IDLE)
+        wait_for_kernel(page)
         page.evaluate("() => window.jupyterapp.shell.collapseLeft()")
+
+
+def wait_for_kernel(page):
+    page.wait_for_function(_IDLE)
 
 
 def command(page, name, arguments=None):
@@ -76,7 +84,8 @@ def isolated(home, python=sys.executable):
     """Return an environment in which Jupyter sees none of the user's own settings."""
     folders = ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR")
     path = f"{Path(python).parent}{os.pathsep}{os.environ['PATH']}"
-    return os.environ | {name: str(home / name) for name in folders} | {"PATH": path}
+    settings = {"PATH": path, "XDG_CONFIG_HOME": str(home), "MARIMO_SKIP_UPDATE_CHECK": "1"}
+    return os.environ | {name: str(home / name) for name in folders} | settings
 
 
 @contextmanager

@@ -48,5 +48,7 @@ def test_the_installed_package_draws(page, python, tmp_path, source):
     subprocess.run([*pip, "uninstall", "--yes", "sparx_widgets"], check=True, cwd=tmp_path)
     subprocess.run([*pip, "install", "--no-compile", source(tmp_path)], check=True, cwd=tmp_path)
     output = subprocess.check_output([python, "-I", "-c", MAIN_JOB], cwd=tmp_path, env={"PATH": ""})
-    stand_in = SimpleNamespace(get_state=lambda: json.loads(output), _handle_custom_msg=print)
+    stand_in = SimpleNamespace(
+        get_state=lambda: json.loads(output), _handle_custom_msg=lambda *_: None
+    )
     expect(show(page, stand_in).locator("[data-kind=argument]")).to_have_count(3)

@@ -58,7 +58,7 @@ def test_the_story_and_the_graph_point_at_each_other(page, widget):
     expect(root.locator(".sparx-told p")).to_have_text(step.text)
     lit = root.locator(".sparx-node:not(.sparx-dim)").evaluate_all("n => n.map(e => e.dataset.key)")
     assert set(lit) == set(step.nodes) and root.locator(".sparx-node.sparx-dim").count() > 0
-    root.locator("[data-key=B]").press("Enter")
+    root.get_by_role("button", name="Argument B:").press("Enter")
     expect(root.locator(".sparx-title")).to_have_text("Argument B")
     root.locator("[data-kind=others]").click()
     expect(root.locator(".sparx-told p")).to_contain_text("lumps together")

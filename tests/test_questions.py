@@ -1,0 +1,284 @@
+"""Every answer, checked against the real model or the real data."""
+
+import json
+import re
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy.special import expit
+
+from sparx_widgets import TEMPLATES, SparxError, SparxWidget, explain
+from sparx_widgets.sparx.study import Study
+from tests.builders import COMPAS_CLASSES, classifier, compas, diabetes, fit, iris, random_network
+
+
+@pytest.fixture(scope="module")
+def case():
+    model, X, y = compas()
+    return explain(
+        model, X.iloc[3], X, labels=y, clusters=3, samples=1500, class_names=COMPAS_CLASSES
+    )
+
+
+@pytest.fixture(scope="module")
+def flower():
+    model, X, y = iris(8, 8)
+    return explain(model, X.iloc[70], X, labels=y, clusters=3, samples=1000)
+
+
+def test_the_arithmetic_gives_each_strength(case, flower):
+    for explanation in (case, flower):
+        strengths = explanation.qaf.strengths(explanation.encoded)
+        nodes = {
+            a: strengths[d][r]
+            for d, ids in enumerate(explanation.ids, 1)
+            for r, a in enumerate(ids)
+        }
+        for about, strength in {**nodes, None: explanation.graph_output.max()}.items():
+            sums = json.loads(json.dumps(explanation.arithmetic(about)))
+            assert all(v > 0 for v in sums["supports"].values())
+            assert all(v < 0 for v in sums["attacks"].values())
+            total = sum(
+                [
+                    sums["base"],
+                    *sums["supports"].values(),
+                    *sums["attacks"].values(),
+                    sums["remainder"],
+                ]
+            )
+            assert_allclose([sums["total"], sums["strength"]], [total, strength], atol=1e-9)
+            assert_allclose(max(total, 0) if about else expit(total), strength, atol=1e-9)
+
+
+def test_why_and_against_split_the_links(case):
+    links = case.to_frame().query("target == 'A'").set_index("source")["contribution"]
+    assert case.why("A")["terms"] == pytest.approx(links[links > 0].to_dict())
+    assert case.against("A")["terms"] == pytest.approx(links[links < 0].to_dict())
+    assert links.idxmax() in case.why("A")["text"] and links.idxmin() in case.against("A")["text"]
+    effect = case.to_frame("features").loc["priors = 2–4", "effect"]
+    assert sum(case.why("priors")["terms"].values()) == pytest.approx(effect)
+
+
+def test_why_not_adds_up_to_the_log_odds_of_the_two_classes(flower):
+    answer, outputs = flower.why_not("setosa"), flower.graph_output
+    assert answer["base"] + sum(answer["terms"].values()) == pytest.approx(
+        np.log(outputs.max() / outputs[0])
+    )
+    assert "rather than “setosa”" in answer["text"]
+    with pytest.raises(SparxError, match="verdict itself"):
+        flower.why_not(flower.target)
+
+
+def rows_meeting(X, conditions):
+    met = np.ones(len(X), dtype=bool)
+    for condition in conditions:
+        name, sign, value = re.split(" ([=≥≤]) ", condition, maxsplit=1)
+        column = X[name] if sign != "=" else X[name].astype(str).str.removesuffix(".0")
+        met &= (
+            column == value
+            if sign == "="
+            else column >= float(value)
+            if sign == "≥"
+            else column <= float(value)
+        )
+    return met
+
+
+@pytest.mark.parametrize("scope", ["local", "global"])
+@pytest.mark.parametrize("build", [compas, iris, diabetes])
+def test_evidence_is_what_pandas_counts(build, scope):
+    model, X, y = build()
+    explanation = explain(model, X.iloc[8], X, labels=y, clusters=2, samples=500).with_options(
+        scope=scope
+    )
+    truth = y if build is diabetes else y == explanation.target
+    for about in (None, "A", "B", X.columns[2]):
+        found = explanation.evidence(about)
+        met = rows_meeting(X, found["conditions"])
+        assert (found["cases"], found["overall"]) == (met.sum(), pytest.approx(truth.mean()))
+        assert found["observed"] == (pytest.approx(truth[met].mean()) if met.sum() >= 5 else None)
+        assert (
+            found["thin"]
+            == (met.sum() < 30)
+            == bool(re.search("thin evidence|too few", found["text"]))
+        )
+        assert not re.search("caus|leads to|makes|due to", found["text"])
+    assert explanation.evidence()["text"] in explanation.text()
+
+
+def test_evidence_needs_labels_of_the_models_classes():
+    model, X, y = iris()
+    with pytest.raises(SparxError, match="labels="):
+        explain(model, data=X, clusters=2, method="paper").evidence()
+    with pytest.raises(SparxError, match=r"holds 0, 1, 2.*'setosa'"):
+        explain(model, data=X, labels=np.unique(y, return_inverse=True)[1])
+
+
+def test_what_if_asks_the_real_model_and_refits_nothing(case, monkeypatch):
+    monkeypatch.delattr(Study, "_fit")
+    model, X, _ = compas()
+    row = X[3:4].assign(priors="0", sex="male")
+    result = case.what_if({"priors": "0", "sex": "male"})
+    assert result["model"] == pytest.approx(
+        {"before": case.model_output[1], "after": model.predict_proba(row)[0, 1]}
+    )
+    encoded = model[0].transform(row)
+    assert result["graph"]["after"] == pytest.approx(case.network.predict(encoded)[0, 1])
+    after = [result["arguments"][name]["after"] for name in case.ids[0]]
+    assert_allclose(after, case.network.activations(encoded)[0][0])
+    edited = case.with_options(edits={"priors": "0", "sex": "male"})
+    assert edited.network is case.network and edited.story[0].text == result["text"]
+    assert edited.with_options(edits={}).text() == case.text()
+
+
+def test_bad_edits_are_refused(case, flower):
+    with pytest.raises(SparxError, match="no feature 'height'"):
+        case.what_if({"height": 2})
+    with pytest.raises(SparxError, match=r"cannot be 'many'.*'10 or more'"):
+        case.what_if({"priors": "many"})
+    with pytest.raises(SparxError, match="finite number, not '1,5'"):
+        flower.what_if({"petal width (cm)": "1,5"})
+    with pytest.raises(SparxError, match="all cases"):
+        flower.with_options(scope="global").what_if({"petal width (cm)": 1})
+
+
+def test_browsing_explains_that_row_and_comes_back(flower):
+    model, X, _ = iris(8, 8)
+    widget = SparxWidget(flower, edits={"petal width (cm)": 1})
+    widget.row = 0
+    assert_allclose(widget.explanation.model_output, model.predict_proba(X[:1])[0])
+    assert (widget.target, widget.edits) == ("setosa", {})
+    widget.row = 150
+    assert "from 0 to 149" in widget.error and widget.row == 0
+    widget.row = None
+    assert_allclose(widget.explanation.model_output, flower.model_output)
+
+
+def test_edits_survive_a_change_of_size(case):
+    widget = SparxWidget(case, edits={"priors": "0"})
+    output = widget.explanation.model_output
+    widget.clusters = 2
+    assert widget.edits == {"priors": "0"}
+    assert_allclose(widget.explanation.model_output, output)
+
+
+@pytest.mark.parametrize("scope", ["local", "global"])
+def test_silencing_matches_cutting_the_neurons_out_of_the_model(scope):
+    model, X = random_network(np.random.default_rng(0), [4, 8, 6, 3])
+    explanation = explain(model, X[0], X, clusters=3, samples=300).with_options(scope=scope)
+    rows = X[:1] if scope == "local" else explanation._study.fitted.inputs
+    for layer, ids in enumerate(explanation.ids):
+        weights = model.coefs_[layer + 1].copy()
+        for row, name in enumerate(ids):
+            result = explanation.silence(name)
+            model.coefs_[layer + 1] = weights * (explanation.clusters[layer] != row)[:, None]
+            assert result["model"]["after"] == pytest.approx(
+                model.predict_proba(rows)[:, explanation.target].mean()
+            )
+            hidden = explanation.network.activations(rows)[layer] * (np.arange(3) != row)
+            outputs = explanation.network.head(explanation.network.forward(hidden, layer + 1)[-1])
+            assert result["graph"]["after"] == pytest.approx(outputs[:, explanation.target].mean())
+        model.coefs_[layer + 1] = weights
+
+
+@pytest.mark.parametrize("build", [compas, iris])
+@pytest.mark.parametrize("row", [0, 60, 120])
+def test_each_suggested_change_turns_the_real_model_and_none_is_needless(build, row):
+    model, X, _ = build()
+    x, locked = X.iloc[[row]], list(X.columns[:2])
+    verdict = model.predict(x)[0]
+    found = explain(model, x, X, clusters=2, samples=200).counterfactuals(locked=locked)
+    assert 1 <= len(found) <= 3 and len({frozenset(each["changes"]) for each in found}) == len(
+        found
+    )
+    for each in found:
+        changes = each["changes"]
+        assert model.predict(x.assign(**changes))[0] == each["verdict"] != verdict
+        assert_allclose(model.predict_proba(x.assign(**changes))[0], each["model_output"])
+        assert not set(changes) & set(locked)
+        for name, value in changes.items():
+            assert (
+                value in set(X[name])
+                if build is compas
+                else X[name].min() <= value <= X[name].max()
+            )
+            fewer = x.assign(**{key: v for key, v in changes.items() if key != name})
+            assert model.predict_proba(fewer)[0, model.classes_ == verdict] > 0.48
+
+
+def test_changes_towards_a_class_or_a_value_or_none_at_all(flower):
+    assert {each["verdict"] for each in flower.counterfactuals(to="setosa")} == {"setosa"}
+    assert flower.counterfactuals(locked=iris()[1].columns) == []
+    model, X, _ = diabetes()
+    goal = model.predict(X[:1])[0] - 40
+    found = explain(model, X.iloc[0], X, clusters=2, samples=200).counterfactuals(to=goal)
+    assert found and all(
+        goal - 8 < model.predict(X[:1].assign(**f["changes"]))[0] <= goal for f in found
+    )
+
+
+def test_changes_flip_one_label_of_several():
+    X = np.random.default_rng(0).normal(size=(200, 2))
+    model = fit(classifier(8, max_iter=200, learning_rate_init=0.02), X, X > 0)
+    first = explain(model, [1, 1], X, target=1, clusters=2, samples=200).counterfactuals()[0]
+    assert (
+        list(first["changes"]) == ["x1"] and model.predict([[1, first["changes"]["x1"]]])[0, 1] == 0
+    )
+
+
+def test_members_and_how_well_the_argument_stands_for_them(case):
+    result, row, sample = case.members("B"), case.ids[0].index("B"), case._study.fitted
+    neurons = [each["neuron"] for each in result["neurons"]]
+    assert sorted(neurons) == np.flatnonzero(case.clusters[0] == row).tolist()
+    theirs = case.original.activations(sample.inputs)[0][:, neurons]
+    errors = (theirs - case.network.activations(sample.inputs)[0][:, [row]]) ** 2
+    assert result["match"] == pytest.approx(
+        1 - (sample.weights @ errors).sum() / (sample.weights @ theirs**2).sum()
+    )
+
+
+def test_the_story_follows_a_new_name(case):
+    renamed = case.rename({"A": "youth {x}"}).rename({"B": "drugs"})
+    assert "Argument A (“youth {x}”)" in renamed.text() and "youth" not in case.text()
+    assert renamed.why("drugs")["about"] == "B"
+    assert "youth" not in renamed.rename({"A": ""}).text()
+    with pytest.raises(SparxError, match=r"no argument 'Z'.*'A', 'B', 'C'"):
+        case.rename({"Z": "?"})
+
+
+def test_templates_translate_the_story_and_the_controls(case):
+    german = {"verdict.same": "Das Modell sagt {claim} ({model}).", "ui.next": "Weiter"}
+    widget = SparxWidget(case, templates=german)
+    widget.clusters = 2
+    assert widget.explanation.text().startswith("Das Modell sagt “reoffends” (")
+    assert widget._payload["labels"]["next"] == "Weiter"
+
+
+def test_no_word_of_the_story_bypasses_the_templates(flower):
+    bare = {key: " ".join(re.findall(r"\{\w+\}", text)) for key, text in TEMPLATES.items()}
+    explanation = flower.with_options(templates=bare)
+    texts = [explanation.text(), *(step.title for step in explanation.story)]
+    texts += [
+        getattr(explanation, q)("B1")["text"] for q in ("why", "arithmetic", "members", "silence")
+    ]
+    own = {"sepal", "petal", "length", "width", "cm", "setosa", "versicolor", "virginica"}
+    assert set(re.findall("[a-z]{2,}", " ".join(texts))) <= own
+
+
+@pytest.mark.parametrize(
+    ("templates", "message"),
+    [
+        ({"verdict.same": "{clam}"}, r"placeholder \{clam\}.*\{claim\}, \{model\}"),
+        ({"verdict.same": "{claim.__class__}"}, "unknown placeholder"),
+        ({"verdict.same": "{model:.2f}"}, "unknown placeholder"),
+        ({"verdict.same": "{claim"}, "stray brace"),
+        ({"verdict.sane": ""}, "Did you mean 'verdict.same'"),
+        ({"ui.next": 3}, "must be text"),
+    ],
+)
+def test_a_bad_template_is_refused_and_the_widget_keeps_its_words(case, templates, message):
+    widget = SparxWidget(case)
+    with pytest.raises(SparxError, match=message):
+        widget.templates = templates
+    assert widget.explanation is case
