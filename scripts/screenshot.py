@@ -21,7 +21,7 @@ def main() -> None:
     network = MLPClassifier([20], early_stopping=True, random_state=0)
     model = make_pipeline(OneHotEncoder(), network).fit(X, y)
     names = ["does not reoffend", "reoffends"]
-    widget = SparxWidget(model, X.iloc[3], data=X, clusters=3, class_names=names)
+    widget = SparxWidget(model, X.iloc[3], data=X, labels=y, clusters=3, class_names=names)
     with chromium() as browser, watched_page(browser, 980, device_scale_factor=2) as page:
         root = show(page, widget)
         expect(root.locator(".sparx-curve circle")).to_have_count(8, timeout=60_000)
