@@ -129,6 +129,11 @@ def _category(
             f"The column {name!r} holds lists or other compound values. Give each its own column."
         ) from error
     order = list(dict.fromkeys(keys(every)))
+    if any(v is None for v in trained) and any(v is not None and pd.isna(v) for v in distinct):
+        raise DataError(
+            f"The pipeline learned None as a category of {name!r}, but is now given NaN there, "
+            "which it treats differently. Write those gaps as None, in a column of objects."
+        )
     if None in levels and None not in keys(trained) and column in hints.placeholders:
         levels[None] = hints.placeholders[column]
     if not trained:
@@ -151,7 +156,9 @@ def _category(
 def _typed_like(values: pd.Series, source: pd.Series) -> pd.Series:
     """Give the levels the column's own type, unless that would change one of them."""
     dtype = source.dtype
-    if isinstance(dtype, pd.CategoricalDtype) and not values.dropna().isin(dtype.categories).all():
+    if any(value is None for value in values) or (
+        isinstance(dtype, pd.CategoricalDtype) and not values.dropna().isin(dtype.categories).all()
+    ):
         return values
     try:
         typed = values.astype(dtype)

@@ -10,7 +10,7 @@ import numpy as np
 
 from sparx_widgets.arrays import Mask
 
-_BOUNDARY = re.compile(r"[_=:.\-\s]+|(?<=[^\W\d])(?=\d+$)")
+_BOUNDARY = re.compile(r"[_=:.\-\s]+|(?<=[^\W\d_])(?=\d+$)")
 _CHANCE_OVERLAPS = 3
 
 

@@ -12,13 +12,20 @@ from sparx_widgets.models.mlp import Head
 from sparx_widgets.models.outputs import Outputs, plain
 
 
-def pick_labels(labels: Any, positions: Indices, total: int) -> np.ndarray | None:
+def pick_labels(labels: Any, data: Any, positions: Indices) -> np.ndarray | None:
     """Return the labels of the rows in use, as a matrix."""
     if labels is None:
         return None
+    total = data.shape[0]
     if not isinstance(labels, Sized) or isinstance(labels, str) or len(labels) != total:
         raise DataError(f"labels needs one outcome for each of the {total:,} rows of data.")
     if isinstance(labels, pd.Series | pd.DataFrame):
+        rows = data.index[positions] if isinstance(data, pd.DataFrame) else labels.index[positions]
+        if not rows.equals(labels.index[positions]) and rows.isin(labels.index).all():
+            raise DataError(
+                "labels has the index of data, but in another order. Pass labels.loc[data.index] "
+                "to pair them by index, or labels.to_numpy() to pair them by position."
+            )
         values = labels.iloc[positions].to_numpy()
     else:
         values = np.asarray(labels.detach().cpu() if hasattr(labels, "detach") else labels)[
@@ -54,4 +61,9 @@ def as_outcomes(labels: np.ndarray, outputs: Outputs, head: Head) -> Array:
             ) from error
     if labels.shape[1] != count or labels.dtype.kind not in "biuf":
         raise DataError(f"labels needs {count} number(s) in each row, one for each output.")
+    if head.kind != "regression" and not np.isin(labels, (0, 1)).all():
+        raise DataError(
+            "The outputs are read as probabilities, but labels holds other values than 0 and 1. "
+            "If they are quantities, pass task='regression'."
+        )
     return labels.astype(float)

@@ -153,6 +153,11 @@ def _read_head(
             "task='regression', or pass the network without that last function."
         )
     if link.name == "logistic":
+        if task == "classification" and outputs > 1:
+            raise OptionError(
+                "The network ends in one sigmoid per output, so its classes do not compete. Use "
+                "task='multilabel', or pass the network without the sigmoid."
+            )
         return Head("binary" if outputs == 1 and task != "multilabel" else "multilabel"), None
     if task == "multilabel":
         return Head("multilabel"), None

@@ -74,17 +74,17 @@ def read_table(data: Any, rows: Indices) -> Table:
     array = _array(data[rows], "data")
     if array.dtype.names:
         return _from_frame(pd.DataFrame(array))
-    frame = pd.DataFrame(array.reshape(len(rows), -1)).infer_objects()
+    frame = inferred(pd.DataFrame(array.reshape(len(rows), -1), dtype=array.dtype))
     return Table(frame, False, array.shape[1:] or (1,))
 
 
 def read_row(x: Any, width: int | None) -> Table:
     """Read one row. ``width`` is its number of values, where the model or the data tell it."""
     if isinstance(x, pd.Series):
-        return _from_frame(pd.DataFrame([x.tolist()], columns=x.index))
+        return _from_frame(pd.DataFrame([x.tolist()], columns=x.index, dtype=object))
     if isinstance(x, Mapping) or hasattr(x, "_asdict"):
         cells = x if isinstance(x, Mapping) else x._asdict()
-        return _from_frame(pd.DataFrame([{k: _cell(k, v) for k, v in cells.items()}]))
+        return _from_frame(pd.DataFrame([{k: _cell(k, v) for k, v in cells.items()}], dtype=object))
     if isinstance(x, list | tuple) and len(x) == 1 and isinstance(x[0], Mapping):
         return read_row(x[0], width)
     if hasattr(x, "columns"):
@@ -98,7 +98,9 @@ def read_row(x: Any, width: int | None) -> Table:
     if array.ndim > 1 and array.size != width and math.prod(array.shape[1:]) == width:
         _one_row(len(array))
     shape = array.shape[1:] if array.ndim > 1 and len(array) == 1 else array.shape
-    return Table(pd.DataFrame(array.reshape(1, -1)).infer_objects(), False, shape or (1,))
+    return Table(
+        inferred(pd.DataFrame(array.reshape(1, -1), dtype=array.dtype)), False, shape or (1,)
+    )
 
 
 def align(
@@ -129,6 +131,18 @@ def align(
     return pd.DataFrame(found)
 
 
+def inferred(frame: pd.DataFrame) -> pd.DataFrame:
+    """Give columns of objects their natural types, but leave text alone.
+
+    pandas would turn its None into NaN, which a pipeline can treat differently.
+    """
+    typed = frame.infer_objects()
+    for position, dtype in enumerate(typed.dtypes):
+        if dtype.kind == "O":
+            typed.isetitem(position, frame.iloc[:, position])
+    return typed
+
+
 def _key(name: Hashable) -> str:
     return "".join(str(name).casefold().replace("_", " ").split())
 
@@ -139,7 +153,7 @@ def _from_frame(frame: pd.DataFrame) -> Table:
         raise DataError(f"The column {listing(twice)} occurs twice. Give each its own name.")
     named = list(frame.columns) != list(range(frame.shape[1]))
     frame = frame.reset_index(drop=True).set_axis(frame.columns.to_flat_index(), axis=1)
-    return Table(frame.infer_objects(), named, (frame.shape[1],))
+    return Table(inferred(frame), named, (frame.shape[1],))
 
 
 def _array(values: Any, what: str) -> np.ndarray:

@@ -106,9 +106,13 @@ def _values(feature: Feature, own: float) -> list[float]:
         real = [i for i in common if feature.frequencies[i] and feature.levels[i] != MISSING]
         return [float(level) for level in real if level != own]
     centre, reach = np.nan_to_num(own, nan=feature.mean), 3 * feature.spread
-    low = max(feature.low, min(centre, feature.mean) - reach)
-    high = min(feature.high, max(centre, feature.mean) + reach)
-    grid = np.unique(np.clip(_rounded(feature, np.linspace(low, high, _COARSE)), low, high))
+    near = np.linspace(
+        min(centre, feature.mean) - reach, max(centre, feature.mean) + reach, _COARSE
+    )
+    ends = [end for end in (feature.low, feature.high) if np.isfinite(end)]
+    grid = np.unique(
+        np.clip(_rounded(feature, np.array([*near, *ends])), feature.low, feature.high)
+    )
     return [float(value) for value in grid if value != own]
 
 
