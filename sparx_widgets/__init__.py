@@ -1,6 +1,6 @@
 """See why a neural network decided, as a debate small enough to read."""
 
-from sparx_widgets.api import explain, load
+from sparx_widgets.api import explain, explain_image, explain_relevance, load
 from sparx_widgets.errors import (
     DataError,
     FileError,
@@ -10,19 +10,31 @@ from sparx_widgets.errors import (
     SparxError,
 )
 from sparx_widgets.explanation import Explanation
+from sparx_widgets.image import ImageExplanation
 from sparx_widgets.present.templates import TEMPLATES
+from sparx_widgets.relevance import RelevanceExplanation
+from sparx_widgets.widgets.comparison import ComparisonWidget
+from sparx_widgets.widgets.image import ImageWidget
+from sparx_widgets.widgets.relevance import RelevanceWidget
 from sparx_widgets.widgets.sparx import SparxWidget
 
 __all__ = [
     "TEMPLATES",
+    "ComparisonWidget",
     "DataError",
     "Explanation",
     "FileError",
+    "ImageExplanation",
+    "ImageWidget",
     "LimitError",
     "ModelError",
     "OptionError",
+    "RelevanceExplanation",
+    "RelevanceWidget",
     "SparxError",
     "SparxWidget",
     "explain",
+    "explain_image",
+    "explain_relevance",
     "load",
 ]

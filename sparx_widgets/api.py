@@ -1,16 +1,25 @@
 """The functions that compute explanations."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from sparx_widgets.errors import DataError, FileError
+from sparx_widgets.arrays import frozen
+from sparx_widgets.errors import DataError, FileError, require
 from sparx_widgets.explanation import Explanation
 from sparx_widgets.files import PathLike
+from sparx_widgets.image import MOST_GROUPS, ImageExplanation
+from sparx_widgets.lrp.rules import check_rule
+from sparx_widgets.lrp.viewing import Viewing
+from sparx_widgets.models.outputs import distinct, name_outputs, short_names
 from sparx_widgets.models.reading import likeliest, read
 from sparx_widgets.present.archive import from_bytes
 from sparx_widgets.present.casting import subject_of
-from sparx_widgets.sparx.size import requested_sizes
+from sparx_widgets.present.image_scene import ImageSubject
+from sparx_widgets.present.pictures import to_uri
+from sparx_widgets.present.relevance_scene import RelevanceSubject
+from sparx_widgets.relevance import RelevanceExplanation
+from sparx_widgets.sparx.size import checked_count, requested_sizes
 from sparx_widgets.sparx.study import Settings, Studies
 
 
@@ -60,8 +69,8 @@ def explain(
         The reach of the local neighbourhood, in standard deviations.
     task : {"classification", "regression", "multilabel"}, optional
         How to read a bare network's outputs.
-    feature_names : sequence, optional
-        A name for each column.
+    feature_names : sequence or mapping, optional
+        A name for each column, in order or by column.
     class_names : sequence or mapping, optional
         A name for each class or output, in ``classes_`` order or by label.
     seed : int
@@ -110,8 +119,125 @@ def explain(
     return Explanation(subject_of(studies.get(local=x is not None), sizes, index), studies)
 
 
-def load(path: PathLike) -> Explanation:
-    """Open an explanation that `Explanation.save` wrote. No model is needed, and no code is run.
+def explain_relevance(
+    model: Any,
+    x: Any,
+    data: Any = None,
+    *,
+    rule: str = "paper",
+    target: Any = None,
+    grouping: str = "neurons",
+    clusters: int = 4,
+    task: str | None = None,
+    feature_names: Iterable[Any] | None = None,
+    class_names: Iterable[Any] | Mapping[Any, Any] | None = None,
+    seed: int = 0,
+) -> RelevanceExplanation:
+    """Explain one case by layer-wise relevance propagation, read as a debate.
+
+    Parameters
+    ----------
+    model, x, data, target, task, feature_names, class_names, seed
+        As for `explain`. Relevance itself needs neither ``data`` nor ``seed``; clustering does.
+    rule : {"paper", "epsilon"}
+        Definition 3, which shares each bias among the inputs, or the usual epsilon rule.
+    grouping : {"neurons", "clusters"}
+        Draw the most relevant neurons, or all of them grouped by SpArX's clusters.
+    clusters : int
+        How many neurons or clusters to draw for each hidden layer.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.neural_network import MLPClassifier
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = MLPClassifier([20], max_iter=3000, random_state=0).fit(X, y)
+    >>> result = explain_relevance(model, X[0])
+    >>> bool(abs(result.relevance[0].sum() - result.score) < 1e-6)
+    True
+    """
+    settings = Settings("refined", None, 1.0, seed)
+    if x is None:
+        raise DataError("Relevance is about one case. Pass that row as x.")
+    reading = read(
+        model, x, data, task=task, feature_names=feature_names, class_names=class_names, seed=seed
+    )
+    assert reading.case is not None
+    subject = RelevanceSubject(
+        reading.mlp,
+        reading.schema,
+        reading.outputs,
+        reading.case,
+        likeliest(reading),
+        "paper",
+        0,
+        notes=reading.notes,
+    )
+    first = RelevanceExplanation(subject, Studies(reading, settings))
+    target = first.target if target is None else target
+    return first.with_options(rule=rule, target=target, grouping=grouping, clusters=clusters)
+
+
+def explain_image(
+    model: Any,
+    image: Any,
+    *,
+    preprocess: Callable[[Any], Any] | None = None,
+    layer: Any = None,
+    grouping: str = "filters",
+    groups: int = 6,
+    target: Any = None,
+    rule: str = "paper",
+    class_names: Iterable[Any] | Mapping[Any, Any] | None = None,
+) -> ImageExplanation:
+    """Explain which parts of an image support and attack a class. It needs torch.
+
+    Parameters
+    ----------
+    model : torch module
+        A convolutional classifier, also one from Hugging Face. It is never changed.
+    image : tensor, PIL image, array or path
+        The model's input, or a photo if ``preprocess`` is given.
+    preprocess : callable, optional
+        From a PIL image to the model's input, such as a Hugging Face image processor.
+    layer : str or module, optional
+        Where to cut the model. By default, after its last convolutional activation.
+    grouping : {"filters", "nmf"}
+        One group per filter, as DAX does, or per factor of the activation, as Olah et al. do.
+    groups : int
+        How many groups, up to 10.
+    target : index or name, optional
+        The class to argue about. By default the predicted one.
+    rule : {"paper", "epsilon"}
+        As for `explain_relevance`.
+    class_names : sequence or mapping, optional
+        A name for each class. A Hugging Face model brings its own.
+    """
+    require("torch", "explain_image()")
+    from sparx_widgets.models.vision import read_vision
+
+    count, rule = checked_count("groups", groups, MOST_GROUPS), check_rule(rule)
+    vision = read_vision(model, image, preprocess, layer)
+    logits = frozen(vision.logits.detach().cpu().double().numpy())
+    if class_names is None and vision.names:
+        class_names = short_names(vision.names)
+    elif isinstance(class_names, list | tuple):
+        # ImageNet has two classes called "crane".
+        class_names = distinct([str(name) for name in class_names])
+    outputs = name_outputs(len(logits), "softmax", None, class_names)
+    viewing, index = (
+        Viewing(vision),
+        int(logits.argmax()) if target is None else outputs.index(target),
+    )
+    grouped = viewing.grouped(index, grouping, count, rule)
+    photo = to_uri(vision.photo.pixels())
+    return ImageExplanation(
+        ImageSubject(grouped, photo, logits, vision.exclusive, outputs), viewing
+    )
+
+
+def load(path: PathLike) -> Explanation | RelevanceExplanation | ImageExplanation:
+    """Open an explanation that ``save`` wrote. No model is needed, and no code is run.
 
     Raises
     ------
@@ -122,4 +248,11 @@ def load(path: PathLike) -> Explanation:
         content = Path(path).expanduser().read_bytes()
     except OSError as error:
         raise FileError(f"Cannot read {path}: {error.strerror}.") from error
-    return Explanation(from_bytes(content, str(path)))
+    subject = from_bytes(content, str(path))
+    if isinstance(subject, ImageSubject):
+        return ImageExplanation(subject)
+    return (
+        RelevanceExplanation(subject)
+        if isinstance(subject, RelevanceSubject)
+        else Explanation(subject)
+    )

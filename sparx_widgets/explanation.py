@@ -3,47 +3,42 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
+import numpy as np
 import pandas as pd
 
 from sparx_widgets.argumentation.qaf import QAF
 from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.errors import OptionError
-from sparx_widgets.files import PathLike, write_atomically
 from sparx_widgets.models.mlp import MLP
 from sparx_widgets.models.reading import likeliest
-from sparx_widgets.present.archive import to_bytes
 from sparx_widgets.present.casting import subject_of, with_evidence
-from sparx_widgets.present.cytoscape import cytoscape_widget
-from sparx_widgets.present.exports import page_of, saved
+from sparx_widgets.present.debate import OUTCOME
+from sparx_widgets.present.dialogue import Answer
 from sparx_widgets.present.features import input_names
-from sparx_widgets.present.frames import debate_frame
-from sparx_widgets.present.links import DEFAULT_SHARE, checked_share
-from sparx_widgets.present.questions import answer, find_node
+from sparx_widgets.present.instruments import sparx_payload
+from sparx_widgets.present.payload import Json
+from sparx_widgets.present.questions import answer
 from sparx_widgets.present.revise import with_edits, with_names
 from sparx_widgets.present.scene import Scene, stage
 from sparx_widgets.present.stability import stability_table
-from sparx_widgets.present.steps import Step
 from sparx_widgets.present.subject import Subject
 from sparx_widgets.present.tradeoff import Tradeoff, readable_counts, tradeoff_table
 from sparx_widgets.present.what_if import comparison, counterfactuals, edits_of, what_if_step
 from sparx_widgets.present.wording import Wording
+from sparx_widgets.result import KEEP, Result
 from sparx_widgets.sparx.faithfulness import Faithfulness
 from sparx_widgets.sparx.graph import to_qaf
 from sparx_widgets.sparx.sample import Sample
 from sparx_widgets.sparx.size import is_count, requested_sizes
 from sparx_widgets.sparx.study import Studies, Study
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
 Scope = Literal["local", "global"]
-KEEP: Any = object()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Explanation:
+class Explanation(Result):
     """Why a network decided, as a small graph of arguments. It displays as the widget.
 
     Get one from `explain`. It never changes: methods return a new one.
@@ -52,6 +47,8 @@ class Explanation:
     _subject: Subject
     _studies: Studies | None = None
     """None for a loaded explanation, which has neither the pipeline nor the data."""
+    _left: Subject | None = None
+    """How the other scope looked when it was left, so that names and edits come back."""
 
     @property
     def original(self) -> MLP:
@@ -96,11 +93,6 @@ class Explanation:
         return "global" if self._subject.case is None else "local"
 
     @property
-    def target(self) -> Any:
-        """The label of the class or output that is argued about."""
-        return self._subject.outputs.labels[self._subject.target]
-
-    @property
     def encoded(self) -> Array | None:
         """The case as `original`, `network` and `qaf` take it. None if global."""
         return None if self._subject.case is None else self._subject.case.encoded
@@ -114,15 +106,6 @@ class Explanation:
     def graph_output(self) -> Array | None:
         """The graph's outputs for the case, in the same order. None if global."""
         return answers[1] if (answers := self._subject.answers()) else None
-
-    @property
-    def story(self) -> tuple[Step, ...]:
-        """The steps of the explanation in plain language."""
-        return self._scene.story
-
-    def text(self) -> str:
-        """Return the whole story as plain text, a paragraph per step."""
-        return "\n\n".join(step.text for step in self.story)
 
     def with_options(
         self,
@@ -155,7 +138,7 @@ class Explanation:
         templates : mapping
             New text for keys of ``sparx_widgets.TEMPLATES``.
         """
-        subject = self._subject
+        subject, left = self._subject, self._left
         if templates is not KEEP:
             subject = replace(subject, say=Wording(templates))
         moves = row is not KEEP and row != subject.row
@@ -168,23 +151,29 @@ class Explanation:
         now = self.network.widths
         sizes = now if clusters is KEEP else requested_sizes(self.original.widths, clusters)
         if moves or sizes != now or scope != self.scope:
+            if scope != self.scope:
+                back, left = self._left, subject
+                if back and back.row == subject.row:
+                    subject = replace(back, say=subject.say)
             before = replace(subject, row=row) if moves else subject
             study = self._live.get(local=scope == "local", row=before.row)
             if moves and target is KEEP and self.network.head.exclusive:
                 # Browsing follows the verdict, unless the reader had turned to another class.
-                follows = subject.case is None or index == likeliest(self._study.reading)
+                follows = self.scope == "global" or index == likeliest(self._study.reading)
                 index = likeliest(study.reading) if follows else index
             if edits is KEEP and not moves and scope == "local":
                 edits = edits_of(subject, study.reading)
             subject = subject_of(study, sizes, index, before)
         elif index != subject.target:
-            subject = replace(subject, target=index)
+            # What the outcome rests on changes with the class, and a file cannot count again.
+            lasting = {key: found for key, found in subject.evidence.items() if key != OUTCOME}
+            subject = replace(subject, target=index, evidence=lasting)
             subject = with_evidence(subject, self._studies.reading) if self._studies else subject
         if edits is not KEEP:
             subject = with_edits(subject, self._live.reading, edits)
         if names is not KEEP:
             subject = with_names(subject, names)
-        return replace(self, _subject=subject)
+        return replace(self, _subject=subject, _left=left)
 
     def rename(self, names: Mapping[str, str]) -> "Explanation":
         """Return this explanation with names for some arguments, like ``{"A": "record"}``."""
@@ -192,31 +181,12 @@ class Explanation:
         kept = {key: name for key, name in self._subject.cast.names.items() if key not in names}
         return self.with_options(names={**kept, **given})
 
-    def why(self, about: str | None = None) -> dict[str, Any]:
-        """Return what supports a node, or keeps it silent, as ``terms`` and as ``text``.
-
-        ``about`` is an argument's id or a feature's name. By default it is the outcome.
-        """
-        return self._ask("why", about)
-
-    def against(self, about: str | None = None) -> dict[str, Any]:
-        """Return what attacks a node, as ``terms`` and as ``text``."""
-        return self._ask("against", about)
-
     def why_not(self, other: Any, about: str | None = None) -> dict[str, Any]:
         """Return what speaks for the verdict rather than for the class ``other``.
 
         For one case, ``base`` plus the ``terms`` is the graph's log-odds of the two classes.
         """
         return self._ask(f"why_not:{self._subject.outputs.index(other)}", about)
-
-    def arithmetic(self, about: str | None = None) -> dict[str, Any]:
-        """Return how a node adds up.
-
-        ``base``, ``supports``, ``attacks`` (negative) and ``remainder`` make the ``total``, from
-        which the ``strength`` follows. Across all cases, only typical sizes are given.
-        """
-        return self._ask("arithmetic", about)
 
     def evidence(self, about: str | None = None) -> dict[str, Any]:
         """Return how the rows of ``data`` that share what a node rests on turned out.
@@ -239,7 +209,8 @@ class Explanation:
 
     def what_if(self, edits: Mapping[str, Any]) -> dict[str, Any]:
         """Return ``model``, ``graph`` and ``arguments``, each ``before`` and ``after`` edits."""
-        subject = with_edits(self._subject, self._live.reading, edits)
+        start = replace(self._subject, case=self._subject.require_case(), unedited=None)
+        subject = with_edits(start, self._live.reading, edits)
         return comparison(subject) | {"text": what_if_step(subject).text}
 
     def counterfactuals(
@@ -271,7 +242,11 @@ class Explanation:
 
         The result is a data frame whose ``plot()`` draws the curves.
         """
-        counts = list(readable_counts(self._study) if sizes is None else sizes)
+        counts = list(
+            readable_counts(self._study)
+            if sizes is None
+            else np.ravel(list(sizes) if isinstance(sizes, Iterable) else sizes).tolist()
+        )
         if not counts or not all(map(is_count, counts)):
             raise OptionError(f"sizes must be whole numbers of at least 1, not {sizes!r}.")
         return tradeoff_table(self._study, counts)
@@ -287,48 +262,15 @@ class Explanation:
             raise OptionError(f"repeats must be a whole number of at least 1, not {repeats!r}.")
         return stability_table(self._subject, self._study, repeats)
 
-    def to_frame(self, what: str = "links") -> pd.DataFrame:
-        """Return a table of the ``"links"``, the ``"arguments"`` or the ``"features"``."""
-        return debate_frame(self._scene.whole, what)
+    def _answer(self, question: str, about: Any) -> Answer:
+        return answer(self._subject, self._scene, question, self._node(about), self._rows)
 
-    def plot(self, path: PathLike | None = None, *, links: float = DEFAULT_SHARE) -> "Figure":
-        """Return the graph as a matplotlib figure, and write it to an SVG, PDF or PNG ``path``."""
-        from sparx_widgets.present.figure import draw_graph
-
-        return saved(draw_graph(self._scene, checked_share(links)), path)
-
-    def plot_wordcloud(self, path: PathLike | None = None, *, about: str | None = None) -> "Figure":
-        """Return a word cloud for each argument and the outcome, or for the one named.
-
-        It needs the wordcloud package.
-        """
-        from sparx_widgets.present.cloud_figure import draw_clouds
-
-        debate = self._scene.debate
-        nodes = [node for layer in debate.layers[1:] for node in layer if node.kind != "others"]
-        if about is not None:
-            nodes = [find_node(self._subject, self._scene, about)]
-            if nodes[0].kind not in ("argument", "outcome"):
-                raise OptionError(f"Only arguments and the outcome have a cloud, unlike {about!r}.")
-        return saved(draw_clouds(debate, nodes), path)
-
-    def to_cytoscape(self, *, links: float = DEFAULT_SHARE) -> Any:
-        """Return the graph as an ipycytoscape widget, whose nodes can be dragged."""
-        return cytoscape_widget(self._scene, checked_share(links))
-
-    def save(self, path: PathLike) -> None:
-        """Write versioned JSON for `load`. It holds the network's weights, but no rows of data."""
-        write_atomically(path, to_bytes(self._subject))
-
-    def save_html(self, path: PathLike, *, links: float = DEFAULT_SHARE) -> None:
-        """Write one page that works offline. It holds neither the weights nor rows of data."""
-        write_atomically(
-            path, page_of(self._subject, self._scene, checked_share(links), self._rows)
+    def _payload(self, share: float, *, live: bool) -> Json:
+        reading = self._studies.reading if self._studies and live else None
+        has_rows = self._rows is not None
+        return sparx_payload(
+            self._subject, self._scene, share, reading, live=live, has_rows=has_rows
         )
-
-    def _ask(self, question: str, about: Any) -> dict[str, Any]:
-        node = find_node(self._subject, self._scene, about)
-        return answer(self._subject, self._scene, question, node, self._rows).plain()
 
     @property
     def _live(self) -> Studies:
@@ -350,9 +292,6 @@ class Explanation:
     @cached_property
     def _scene(self) -> Scene:
         return stage(self._subject)
-
-    def __repr__(self) -> str:
-        return f"Explanation({self._summary()})"
 
     def _summary(self) -> str:
         verdict = self._scene.verdict

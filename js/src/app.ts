@@ -1,6 +1,7 @@
 /** One view of a debate. It knows the traits and how to ask for a change, not who holds them. */
 
 import { fill, html } from "./dom";
+import { keepKeys } from "./keys";
 import type { Host } from "./protocol";
 import { currentStep, currentStop, isBusy, isWaiting, label, selecting } from "./state";
 import { leastWidth } from "./views/columns";
@@ -41,11 +42,7 @@ export function mount(parent: HTMLElement, host: Host, signal: AbortSignal) {
     hide,
   ];
   const root = html("div", { class: "sparx" }, ...parts);
-  // A notebook takes arrows, Enter and letters for its own commands. Saving and running still pass.
-  root.addEventListener("keydown", (event) => {
-    const runs = event.shiftKey && event.key === "Enter";
-    if (!(event.ctrlKey || event.metaKey || event.altKey || runs)) event.stopPropagation();
-  });
+  keepKeys(root, signal);
   parent.append(root);
 
   const last = new Map<string, unknown[]>();
@@ -69,8 +66,12 @@ export function mount(parent: HTMLElement, host: Host, signal: AbortSignal) {
     root.classList.toggle("sparx-stacked", !beside);
     root.classList.toggle("sparx-stale", isBusy(traits));
     root.setAttribute("aria-busy", String(working));
-    busy.textContent = working ? label(traits, "working") : "";
-    busy.dataset.later = label(traits, "waiting");
+    const done = traits._progress;
+    const bar =
+      typeof done === "number" &&
+      html("progress", { value: done, "aria-label": label(traits, "working") });
+    fill(busy, working && label(traits, "working"), bar);
+    busy.dataset.later = bar ? "" : label(traits, "waiting");
     header.element.hidden = !show.includes("verdict");
     story.element.hidden = !told;
     picture.zoom.hidden = !show.includes("zoom");
@@ -87,7 +88,7 @@ export function mount(parent: HTMLElement, host: Host, signal: AbortSignal) {
     );
     picture.highlight(currentStep(traits));
     controls.update(traits);
-    const { missing, cheap } = traits._curve;
+    const { missing = 0, cheap = false } = traits._curve ?? {};
     const wanted = missing > 0 && (reached || (cheap && visible)) && !working;
     if (wanted) when("curve", [traits._curve], host.extendCurve);
   }

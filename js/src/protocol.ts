@@ -16,7 +16,7 @@ export interface Cloud {
 
 export interface GraphNode {
   id: string;
-  kind: "feature" | "argument" | "outcome" | "others";
+  kind: "feature" | "argument" | "outcome" | "others" | "picture";
   label: string;
   title: string;
   emphasis?: string;
@@ -24,6 +24,11 @@ export interface GraphNode {
   silent?: boolean;
   drivers?: { text: string; supports: boolean }[];
   cloud?: Cloud;
+  /** For a part of an image: the photo where it is active, and its side as a share of the largest. */
+  picture?: string;
+  icon?: string;
+  size?: number;
+  supports?: boolean;
 }
 
 export interface Link {
@@ -80,7 +85,8 @@ export type Part =
   | "story"
   | "questions"
   | "what_if"
-  | "zoom";
+  | "zoom"
+  | "method";
 
 export interface Verdict {
   name: string;
@@ -104,6 +110,10 @@ export interface Request {
   row: number | null;
   edits: Record<string, Value>;
   names: Record<string, string>;
+  groups: number;
+  rule: string;
+  grouping: string;
+  pictures: string;
 }
 
 export interface Controls {
@@ -111,10 +121,17 @@ export interface Controls {
   answered: Partial<Request>;
   size: number;
   sizeLabel: string;
+  sizeTrait: "clusters" | "groups";
+  choices: {
+    trait: "rule" | "grouping" | "pictures";
+    name: string;
+    value: string;
+    options: Record<string, string>;
+  }[];
   largest: number;
   targets: { value: Label; name: string }[];
   target: number;
-  scope: Scope;
+  scope: Scope | null;
   /** Why a scope, or what needs the model or Python, is out of reach; or an empty string. */
   missing: Record<Scope | "model" | "python", string>;
 }
@@ -130,6 +147,8 @@ export interface Payload {
   story: Step[];
   /** Steps about the nodes that the story passes over. */
   asides: Step[];
+  /** The image that is explained, or an empty string. */
+  photo: string;
   controls: Controls;
   /** The words of the controls, by their template's key without `ui.`. */
   labels: Record<string, string>;
@@ -149,7 +168,9 @@ export interface Curve {
 }
 
 export interface Traits extends Request {
-  _curve: Curve;
+  _curve?: Curve | null;
+  /** The share of a long computation that is done. */
+  _progress?: number | null;
   _payload: Payload;
   links: number;
   view: "graph" | "clouds";

@@ -30,6 +30,11 @@ const NAMES = [
   "_editor",
   "show",
   "_marker",
+  "groups",
+  "rule",
+  "grouping",
+  "pictures",
+  "_progress",
 ] as const satisfies (keyof Traits)[];
 
 function parse(text: string): unknown {

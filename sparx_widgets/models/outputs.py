@@ -1,13 +1,13 @@
 """What the network's outputs are called, and which of them a user means."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections import Counter
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from sparx_widgets.errors import OptionError, listing
-from sparx_widgets.models.mlp import MLP
 
 
 def plain(value: Any) -> Any:
@@ -35,10 +35,10 @@ class Outputs:
         raise OptionError(f"Unknown target {target!r}. The choices are {choices}.")
 
 
-def name_outputs(mlp: MLP, classes: Iterable[Any] | None, class_names: Any) -> Outputs:
+def name_outputs(count: int, kind: str, classes: Iterable[Any] | None, class_names: Any) -> Outputs:
     """Name each output from the model's ``classes_`` and the user's ``class_names``."""
-    labels = tuple(map(plain, range(mlp.n_outputs) if classes is None else classes))
-    noun = {"regression": "output", "multilabel": "label"}.get(mlp.head.kind, "class")
+    labels = tuple(map(plain, range(count) if classes is None else classes))
+    noun = {"regression": "output", "multilabel": "label"}.get(kind, "class")
     names = [label if isinstance(label, str) else f"{noun} {label}" for label in labels]
     if len(names) == 1 and noun == "output":
         names = ["prediction"]
@@ -60,3 +60,14 @@ def name_outputs(mlp: MLP, classes: Iterable[Any] | None, class_names: Any) -> O
     if len(set(names)) < len(names):
         raise OptionError(f"class_names must differ from each other, but are {listing(names)}.")
     return Outputs(labels, tuple(names))
+
+
+def short_names(names: Sequence[str]) -> list[str]:
+    """Cut names like "tabby, tabby cat" to their first."""
+    return distinct([name.partition(",")[0] for name in names])
+
+
+def distinct(names: Sequence[str]) -> list[str]:
+    """Add its index to each name that occurs twice."""
+    counts = Counter(names)
+    return [name if counts[name] == 1 else f"{name} ({i})" for i, name in enumerate(names)]

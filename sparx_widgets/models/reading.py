@@ -2,7 +2,7 @@
 
 import copy
 import sys
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -103,7 +103,7 @@ def read(
     rows = None
     if data is not None:
         codes = codebook.codes(frames["data"], "data")
-        labels = pick_labels(labels, positions, data.shape[0])
+        labels = pick_labels(labels, data, positions)
         rows = Rows(codes, encoder.checked(codes, "data"), positions, data.shape[0])
     elif labels is not None:
         raise OptionError("labels are the outcomes of the rows of data. Pass data as well.")
@@ -133,7 +133,9 @@ def read(
             verify(network, case.encoded[None], run, _as_trained(frames["x"], encoder, case))
         if rows is not None:
             verify(network, rows.encoded[:_ROWS_CHECKED], run, frames["data"][:_ROWS_CHECKED])
-    outputs = name_outputs(network.mlp, network.classes, class_names)
+    outputs = name_outputs(
+        network.mlp.n_outputs, network.mlp.head.kind, network.classes, class_names
+    )
     if rows is not None and labels is not None:
         outcomes = as_outcomes(labels, outputs, network.mlp.head)
         parts_of_rows = np.array_split(rows.encoded, len(outcomes) // 1000 + 1)
@@ -159,6 +161,15 @@ def _columns(
     first: Any, given: list[tables.Table], feature_names: Iterable[Any] | None
 ) -> tuple[dict[Hashable, str], bool]:
     """Return the model's columns with the names to show, and whether columns go by name."""
+    if isinstance(feature_names, Mapping):
+        names, named = _columns(first, given, None)
+        if unknown := [key for key in feature_names if key not in names]:
+            raise OptionError(
+                f"feature_names has {listing(unknown)}, but the columns are {listing(names)}."
+            )
+        return {
+            column: str(feature_names.get(column, name)) for column, name in names.items()
+        }, named
     if isinstance(feature_names, str) or not isinstance(feature_names, Iterable | None):
         raise OptionError("feature_names must be a list with one name per column.")
     shown = None if feature_names is None else [str(name) for name in feature_names]

@@ -41,13 +41,16 @@ def read_torch(
     return Network(mlp, run, torch.finfo(like.dtype).eps, note=note, shape=shape)
 
 
-def first_weight(module: torch.nn.Module) -> torch.Tensor:
-    """Return a tensor of the type and device that the module computes in."""
+def first_weight(module: torch.nn.Module, *, checked: bool = True) -> torch.Tensor:
+    """Return a tensor of the type and device that the module computes in.
+
+    Unless ``checked``, the weights are not searched for NaN, which takes as long as a pass.
+    """
     tensors = [*module.named_parameters(), *module.named_buffers()]
     for name, tensor in tensors:
         if torch.nn.parameter.is_lazy(tensor) or tensor.is_meta:
             raise ModelError(f"The weights {name!r} have no values yet. Train or load the model.")
-        if not torch.isfinite(tensor).all():
+        if checked and not torch.isfinite(tensor).all():
             raise ModelError(
                 f"The weights {name!r} hold NaN or infinity. Train the model again, with a lower "
                 "learning rate or scaled inputs."

@@ -18,11 +18,14 @@ from sparx_widgets.models.stages import WHAT_WORKS, Stage
 BATCH = 127
 """Rows per traced pass. A prime, so that it is not mistaken for the width of a layer."""
 
-_REFUSED = {"convolution": "a convolution", "embedding": "an embedding"}
+_REFUSED = {
+    "convolution": "a convolution, which ImageWidget can explain",
+    "embedding": "an embedding",
+}
 
 
 @dataclass(frozen=True)
-class _Value:
+class Value:
     """A tensor that depends on the input: result ``part`` of operation ``source``."""
 
     source: int
@@ -31,10 +34,10 @@ class _Value:
 
 
 @dataclass(frozen=True)
-class _Operation:
+class Operation:
     function: Any
     arguments: Any
-    reads: frozenset[_Value]
+    reads: frozenset[Value]
     where: str
 
     @property
@@ -42,13 +45,13 @@ class _Operation:
         return str(self.function.overloadpacket.__name__).removeprefix("native_").strip("_")
 
 
-class _Recorder(TorchDispatchMode):
+class Recorder(TorchDispatchMode):
     def __init__(self, batch: torch.Tensor, modules: list[str]) -> None:
         super().__init__()
-        self.first = _Value(-1, 0, tuple(batch.shape))
+        self.first = Value(-1, 0, tuple(batch.shape))
         # Each tensor is kept beside its value, so that no other tensor can reuse its id.
         self.values = {id(batch): (self.first, batch)}
-        self.operations: list[_Operation] = []
+        self.operations: list[Operation] = []
         self.modules = modules
 
     @classmethod
@@ -59,13 +62,13 @@ class _Recorder(TorchDispatchMode):
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         arguments = tree_map(self._symbol, (args, kwargs or {}))
         result = func(*args, **(kwargs or {}))
-        reads = frozenset(a for a in tree_flatten(arguments)[0] if isinstance(a, _Value))
+        reads = frozenset(a for a in tree_flatten(arguments)[0] if isinstance(a, Value))
         if reads:
             for part, tensor in enumerate(tree_flatten(result)[0]):
                 if isinstance(tensor, torch.Tensor):
-                    value = _Value(len(self.operations), part, tuple(tensor.shape))
+                    value = Value(len(self.operations), part, tuple(tensor.shape))
                     self.values[id(tensor)] = (value, tensor)
-            self.operations.append(_Operation(func, arguments, reads, self.modules[-1]))
+            self.operations.append(Operation(func, arguments, reads, self.modules[-1]))
         return result
 
     def _symbol(self, argument: Any) -> Any:
@@ -103,7 +106,7 @@ def main_output(result: Any) -> torch.Tensor:
 
 def trace(module: torch.nn.Module, batch: torch.Tensor) -> list[Stage]:
     """Cut the pass over ``batch`` wherever all of the computation flows through one tensor."""
-    with evaluating(module), _tracking(module) as modules, _Recorder(batch, modules) as recorder:
+    with evaluating(module), tracking(module) as modules, Recorder(batch, modules) as recorder:
         output = main_output(module(batch))
     if id(output) not in recorder.values or output.shape[:1] != (BATCH,):
         raise ModelError(
@@ -112,7 +115,7 @@ def trace(module: torch.nn.Module, batch: torch.Tensor) -> list[Stage]:
         )
     stages = []
     needed, end = {recorder.values[id(output)][0]}, recorder.values[id(output)][0]
-    pending: dict[int, _Operation] = {}
+    pending: dict[int, Operation] = {}
     for index, operation in reversed(list(enumerate(recorder.operations))):
         if not any(value.source == index for value in needed):
             continue
@@ -128,7 +131,7 @@ def trace(module: torch.nn.Module, batch: torch.Tensor) -> list[Stage]:
 
 
 @contextmanager
-def _tracking(module: torch.nn.Module) -> Iterator[list[str]]:
+def tracking(module: torch.nn.Module) -> Iterator[list[str]]:
     """Keep a stack of the submodules that are running, to name the place of an operation."""
     stack = [f"{type(module).__name__}.forward"]
 
@@ -147,7 +150,7 @@ def _tracking(module: torch.nn.Module) -> Iterator[list[str]]:
         yield stack
 
 
-def _describe(operations: dict[int, _Operation]) -> str:
+def _describe(operations: dict[int, Operation]) -> str:
     *earlier, last = operations.values()
     if any("Attention" in op.where or "attention" in op.name for op in operations.values()):
         return f"the attention in {last.where}"
@@ -157,7 +160,7 @@ def _describe(operations: dict[int, _Operation]) -> str:
     return f"the operation {last.name!r} in {last.where}"
 
 
-def _replay(operations: dict[int, _Operation], start: _Value, end: _Value, rows: Array) -> Array:
+def _replay(operations: dict[int, Operation], start: Value, end: Value, rows: Array) -> Array:
     """Run recorded operations on other rows, in float64 on the CPU.
 
     Shapes were recorded with the operations, so the rows go in batches of the traced size.
@@ -176,7 +179,7 @@ def _replay(operations: dict[int, _Operation], start: _Value, end: _Value, rows:
 
 
 def _look_up(known: dict[tuple[int, int], torch.Tensor], argument: Any) -> Any:
-    return known[argument.source, argument.part] if isinstance(argument, _Value) else argument
+    return known[argument.source, argument.part] if isinstance(argument, Value) else argument
 
 
 def _portable(argument: Any) -> Any:

@@ -13,13 +13,18 @@ import numpy as np
 
 from sparx_widgets.arrays import frozen
 from sparx_widgets.errors import FileError, cause
+from sparx_widgets.lrp.groups import Group
+from sparx_widgets.lrp.viewing import Grouped
 from sparx_widgets.models.activations import Activation
 from sparx_widgets.models.mlp import MLP, Head
 from sparx_widgets.models.outputs import Outputs
 from sparx_widgets.models.schema import Case, Feature, Schema
 from sparx_widgets.present.cast import Cast
 from sparx_widgets.present.evidence import Condition, Evidence
-from sparx_widgets.present.scene import stage
+from sparx_widgets.present.image_scene import ImageSubject, stage_image
+from sparx_widgets.present.pictures import JPEG
+from sparx_widgets.present.relevance_scene import RelevanceSubject, stage_relevance
+from sparx_widgets.present.scene import Scene, stage
 from sparx_widgets.present.subject import Subject
 from sparx_widgets.present.wording import Wording
 from sparx_widgets.sparx.faithfulness import Faithfulness
@@ -49,6 +54,13 @@ def _optional(read: Read) -> Read:
 
 def _record(kind: type) -> Read:
     return lambda data: kind(**{name: read(data[name]) for name, read in _FIELDS[kind].items()})
+
+
+def _picture(uri: str) -> str:
+    """Take only pictures that are in the file itself, so that showing one fetches nothing."""
+    if uri and not uri.startswith(JPEG):
+        raise ValueError("a picture is not a JPEG data URI")
+    return uri
 
 
 def _all(read: Read, names: str) -> dict[str, Read]:
@@ -100,12 +112,51 @@ _FIELDS: dict[type, dict[str, Read]] = {
         "row": _optional(int),
         "evidence": _by_key(_record(Evidence)),
     },
+    RelevanceSubject: _all(int, "target size")
+    | {
+        "mlp": _record(MLP),
+        "schema": _record(Schema),
+        "outputs": _record(Outputs),
+        "case": _record(Case),
+        "rule": str,
+        "clusters": _optional(_each(lambda labels: frozen(labels, np.intp))),
+        "ids": _each(_each(str)),
+        "notes": _each(str),
+        "say": _record(Wording),
+    },
+    Group: _all(float, "strength effect")
+    | _all(frozen, "mask direction")
+    | {"number": int, "icon": _picture},
+    Grouped: _all(str, "grouping rule")
+    | {
+        "target": int,
+        "score": float,
+        "groups": _each(_record(Group)),
+        "reconstruction_error": _optional(float),
+    },
+    ImageSubject: {
+        "grouped": _record(Grouped),
+        "photo": _picture,
+        "logits": frozen,
+        "exclusive": bool,
+        "outputs": _record(Outputs),
+        "say": _record(Wording),
+    },
 }
+_KINDS: dict[str, tuple[type, Callable[[Any], Scene]]] = {
+    "sparx": (Subject, stage),
+    "relevance": (RelevanceSubject, stage_relevance),
+    "image": (ImageSubject, stage_image),
+}
+AnySubject = Subject | RelevanceSubject | ImageSubject
 
 
-def to_bytes(subject: Subject) -> bytes:
+def to_bytes(subject: AnySubject) -> bytes:
     """Return the file for a subject."""
-    content = _plain(_without_rare_levels(subject))
+    kind = next(name for name, (each, _) in _KINDS.items() if isinstance(subject, each))
+    content = {"kind": kind} | _plain(
+        subject if isinstance(subject, ImageSubject) else _without_rare_levels(subject)
+    )
     document = {
         "format": FORMAT,
         "version": VERSION,
@@ -115,7 +166,7 @@ def to_bytes(subject: Subject) -> bytes:
     return json.dumps(document, allow_nan=False, separators=(",", ":")).encode()
 
 
-def from_bytes(text: bytes, name: str) -> Subject:
+def from_bytes(text: bytes, name: str) -> AnySubject:
     """Return the subject in a file, or say what is wrong with it."""
     try:
         document = json.loads(text)
@@ -132,9 +183,10 @@ def from_bytes(text: bytes, name: str) -> Subject:
     if version != VERSION or document.get("sha256") != _digest(document.get("content")):
         raise FileError(f"{name} is damaged or was edited: it does not match its checksum.")
     try:
-        subject: Subject = _record(Subject)(document["content"])
-        stage(subject)
-    except (ValueError, LookupError, TypeError, AttributeError, StopIteration) as error:
+        kind, staged = _KINDS[document["content"]["kind"]]
+        subject: AnySubject = _record(kind)(document["content"])
+        staged(subject)
+    except (ValueError, LookupError, TypeError, AttributeError, OSError, StopIteration) as error:
         raise FileError(f"{name} is damaged: its parts do not fit ({cause(error)}).") from error
     return subject
 
@@ -157,9 +209,12 @@ def _digest(content: Any) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
 
-def _without_rare_levels(subject: Subject) -> Subject:
+def _without_rare_levels(subject: Subject | RelevanceSubject) -> Subject | RelevanceSubject:
     """Blank the values of columns like ids and free text, which would be the rows themselves."""
-    cases, features = [case for case in (subject.case, subject.unedited) if case], []
+    cases, features = (
+        [case for case in (subject.case, getattr(subject, "unedited", None)) if case],
+        [],
+    )
     for position, feature in enumerate(subject.schema.features):
         keep = set(feature.common_levels)
         if feature.used and feature.levels:

@@ -27,7 +27,7 @@ class Node:
     """A feature, a hidden argument, the outcome, or several minor nodes lumped together."""
 
     id: str
-    kind: Literal["feature", "argument", "outcome", "others"]
+    kind: Literal["feature", "argument", "outcome", "others", "picture"]
     label: str
     """``age = 28`` for a feature, the name of an argument, or the name of a class."""
     emphasis: str = ""
@@ -47,6 +47,11 @@ class Node:
     """In a debate about all cases, the level of a category that the label names."""
     before: float | None = None
     """The strength before the case was edited."""
+    name: str = ""
+    """A feature's name, without its value."""
+    picture: str = ""
+    """For a part of an image, the photo where it is active, as a data URI."""
+    icon: str = ""
 
     @property
     def named_after(self) -> list[Term]:

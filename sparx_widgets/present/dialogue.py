@@ -99,7 +99,11 @@ def arithmetic(debate: Debate, node: Node, result: str) -> Answer:
             *rows,
             *([(str(say("table.remainder")), signed(remainder))] if abs(remainder) > 1e-12 else []),
             (str(say("table.total")), amount(total)),
-            *([(str(say(f"table.{node.kind}")), result)] if node.strength is not None else []),
+            *(
+                [(str(say(f"table.{node.kind}")), result)]
+                if node.kind in ("argument", "outcome")
+                else []
+            ),
         ]
     told = say(key, name=called(debate, node), claim=debate.claim)
     also = [term.node or "" for term in terms]

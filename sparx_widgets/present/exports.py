@@ -6,32 +6,27 @@ from typing import TYPE_CHECKING
 
 from sparx_widgets.errors import OptionError
 from sparx_widgets.files import PathLike, write_atomically
-from sparx_widgets.present.instruments import PARTS, answers_payload, sparx_payload
+from sparx_widgets.present.instruments import PARTS
 from sparx_widgets.present.page import offline_page
-from sparx_widgets.present.payload import to_text
+from sparx_widgets.present.payload import Json, to_text
 from sparx_widgets.present.scene import Scene
-from sparx_widgets.present.subject import Subject
-from sparx_widgets.present.tradeoff import NO_CURVE
-from sparx_widgets.sparx.sample import Sample
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-def page_of(subject: Subject, scene: Scene, share: float, rows: Sample | None) -> bytes:
-    """Return the offline page, with the answer to every question that it offers."""
-    payload = sparx_payload(subject, scene, share, None, live=False, has_rows=rows is not None)
-    asked = [(q, node) for node, topic in payload["topics"].items() for q in topic["questions"]]
+def page_of(scene: Scene, payload: Json, answers: Json, share: float) -> bytes:
+    """Return the offline page, given the answer to every question that it offers."""
+    nodes = [node for layer in scene.debate.layers for node in layer]
     traits = {
         "_payload": to_text(payload),
-        "_answers": answers_payload(subject, scene, asked, rows),
-        "_curve": NO_CURVE,
+        "_answers": answers,
         "scope": payload["controls"]["scope"],
         "links": share,
         "view": "graph",
         "step": 0,
         "dialogue": [],
-        "names": subject.cast.names,
+        "names": {node.id: node.label for node in nodes if node.renamed},
         "show": PARTS,
     }
     text = "\n\n".join(step.text for step in scene.story)

@@ -92,7 +92,10 @@ def global_voices(
             voices.append(_category_voice(position, feature, pushes, sizes, importance, say))
         else:
             node = Node(
-                feature_id(position), "feature", str(say("feature.higher", name=feature.name))
+                feature_id(position),
+                "feature",
+                str(say("feature.higher", name=feature.name)),
+                name=feature.name,
             )
             effects = [np.copysign(s, p[-1] - p[0]) for s, p in zip(sizes, pushes, strict=True)]
             voices.append(Voice(node, effects, [{} for _ in reach]))
@@ -111,7 +114,9 @@ def _category_voice(
     if not len(seen):
         # No value is common enough to name, so the links show only how much the column matters.
         return Voice(
-            Node(feature_id(position), "feature", feature.name), sizes, [{} for _ in sizes]
+            Node(feature_id(position), "feature", feature.name, name=feature.name),
+            sizes,
+            [{} for _ in sizes],
         )
     odds = (
         feature.shares
@@ -141,7 +146,7 @@ def _category_voice(
 def _valued(position: int, feature: Feature, value: str, say: Wording) -> Node:
     label = str(say("feature.value", name=feature.name, value=value))
     emphasis = value if label.endswith(value) else ""
-    return Node(feature_id(position), "feature", label, emphasis)
+    return Node(feature_id(position), "feature", label, emphasis, name=feature.name)
 
 
 def input_names(schema: Schema, say: Wording) -> list[str]:

@@ -12,6 +12,7 @@ from matplotlib.path import Path
 from sparx_widgets.present import palette
 from sparx_widgets.present.canvas import new_figure
 from sparx_widgets.present.fonts import families_for
+from sparx_widgets.present.image_figure import draw_pictures
 from sparx_widgets.present.links import Link, links_of, remainder_text
 from sparx_widgets.present.placement import LINE, PAD, SIZE, Box, place
 from sparx_widgets.present.scene import Scene
@@ -22,6 +23,8 @@ _MARGIN, _HEADER = 12.0, 62.0
 
 def draw_graph(scene: Scene, share: float) -> Figure:
     """Return the graph with the links that carry ``share`` of the weight."""
+    if scene.photo:
+        return draw_pictures(scene)
     verdict, debate, columns = scene.verdict, scene.debate, place(scene)
     boxes = {box.node.id: box for column in columns for box in column}
     links = links_of(debate)

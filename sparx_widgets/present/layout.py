@@ -39,6 +39,7 @@ def fold(debate: Debate, order: Sequence[Sequence[str]] | None = None) -> Debate
         ranked = np.argsort(-shares[depth], kind="stable")
         minor = ranked[most:]
         shown = [index for index in places[depth] if index not in minor]
+        shown.sort(key=lambda index: nodes[index].kind == "others")
         layers.append([nodes[index] for index in shown])
         merges.append(np.arange(len(nodes)) == np.array(shown, dtype=int)[:, None])
         if len(minor):

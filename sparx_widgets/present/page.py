@@ -10,6 +10,7 @@ SCRIPT = (_STATIC / "widget.js").read_text(encoding="utf-8")
 STYLE = (_STATIC / "widget.css").read_text(encoding="utf-8")
 
 _POLICY = "default-src 'none'; script-src 'unsafe-inline' blob:; style-src 'unsafe-inline'"
+_POLICY += "; img-src data:"
 _HOST = """
 const { script, traits } = JSON.parse(document.getElementById("sparx-data").textContent);
 const events = new EventTarget();

@@ -11,7 +11,7 @@ from sparx_widgets.present.debate import Debate, Node
 from sparx_widgets.present.links import STOPS, Link, links_of, remainder_text
 from sparx_widgets.present.numbers import amount, signed
 from sparx_widgets.present.scene import Scene
-from sparx_widgets.present.steps import Step, is_silent, node_step, strength_text
+from sparx_widgets.present.steps import Step, is_silent, strength_text
 
 Json = dict[str, Any]
 _PLAIN_BYTES = 50_000
@@ -21,8 +21,6 @@ def scene_payload(scene: Scene, share: float) -> Json:
     """Return all that is drawn, for every setting of the link filter and ``share`` as well."""
     debate, links = scene.debate, links_of(scene.debate)
     stops = sorted({*STOPS, share})
-    told = {step.about for step in scene.story}
-    nodes = [node for layer in debate.layers for node in layer]
     by_feature = debate.say("picture.by_feature", name=debate.outcome.label)
     return {
         "verdict": asdict(scene.verdict),
@@ -36,7 +34,8 @@ def scene_payload(scene: Scene, share: float) -> Json:
             | {"counter": str(debate.say("story.counter", number=n, count=len(scene.story)))}
             for n, step in enumerate(scene.story, 1)
         ],
-        "asides": [step_payload(node_step(debate, n)) for n in nodes if n.id not in told],
+        "asides": [step_payload(step) for step in scene.asides],
+        "photo": scene.photo,
     }
 
 
@@ -66,7 +65,15 @@ def step_payload(step: Step) -> Json:
 def _node(scene: Scene, node: Node) -> Json:
     debate, say = scene.debate, scene.debate.say
     drawn: Json = {"id": node.id, "kind": node.kind, "label": node.label, "title": node.label}
-    if node.kind == "feature":
+    if scene.photo and node.kind != "outcome":
+        value = signed(node.strength or 0)
+        drawn |= {
+            "title": f"{node.label}: {value}",
+            "value": value,
+            "size": picture_size(debate, node),
+        }
+        drawn |= {"picture": node.picture, "icon": node.icon, "supports": (node.strength or 0) > 0}
+    elif node.kind == "feature":
         drawn["emphasis"] = node.emphasis
     elif node.kind == "outcome":
         drawn |= {"value": scene.verdict.graph, "cloud": _cloud(cloud_of(debate, node))}
@@ -85,6 +92,12 @@ def _node(scene: Scene, node: Node) -> Json:
             "cloud": _cloud(cloud_of(debate, node)),
         }
     return drawn
+
+
+def picture_size(debate: Debate, node: Node) -> float:
+    """Return a picture's side as a share of the largest. Its area follows its strength."""
+    largest = max(abs(each.strength or 0) for each in debate.layers[0] if each.picture) or 1.0
+    return round(min(1.0, max(0.4, (abs(node.strength or 0) / largest) ** 0.5)), 3)
 
 
 def _link(debate: Debate, link: Link, stops: list[float]) -> Json:

@@ -103,7 +103,13 @@ def sides_step(debate: Debate, result: str | None) -> Step:
     if abs(rest := total - sum(term.value for term in supports + attacks)) > slight:
         sentences.append(say("sides.rest", amount=signed(rest)))
     base = debate.outcome.base
-    key = "sides.total" if result else "sides.total.value"
+    key = (
+        "sides.total"
+        if result
+        else "sides.total.value"
+        if abs(base) > 1e-6
+        else "sides.total.plain"
+    )
     sentences.append(say(key, base=amount(base), total=amount(base + total), graph=result))
     return step(say("sides.title"), sentences, OUTCOME)
 
@@ -197,7 +203,10 @@ def feature_step(debate: Debate, node: Node) -> Step:
         if np.all(routes[through] * net > 0):
             upshot = f"all_{side}" if len(through) > 1 else side
         else:
-            upshot = "cancels" if abs(net) < 0.2 * abs(routes).sum() else f"net_{side}"
+            leads = node.id in [term.node for term in net_effects(debate)[:6]]
+            upshot = (
+                "cancels" if abs(net) < 0.2 * abs(routes).sum() and not leads else f"net_{side}"
+            )
         sentences = [
             say("feature.several" if len(through) > 1 else "feature.single", name=name),
             say(f"feature.{acts}", raised=raised, lowered=lowered),

@@ -20,7 +20,9 @@ def still_html(scene: Scene, share: float, marker: str) -> str:
     # The widget itself shows letters that no font for figures has, so they are not worth a warning.
     with warnings.catch_warnings(action="ignore"):
         figure.savefig(drawn, format="png", dpi=min(140, (_PIXELS / across / down) ** 0.5))
-    picture = base64.b64encode(_small(Image.open(drawn).convert("RGB"))).decode()
+    picture = base64.b64encode(
+        _small(Image.open(drawn).convert("RGB"), 256 if scene.photo else 48)
+    ).decode()
     summary = " ".join(step.text for step in scene.story[:2])
     return (
         f'<div class="{marker}"><img src="data:image/png;base64,{picture}" '
@@ -29,10 +31,10 @@ def still_html(scene: Scene, share: float, marker: str) -> str:
     )
 
 
-def _small(picture: Image.Image) -> bytes:
+def _small(picture: Image.Image, colours: int) -> bytes:
     """Return a PNG of few colours, scaled down until it fits the notebook's budget."""
     content = io.BytesIO()
-    picture.quantize(48, Image.Quantize.FASTOCTREE).save(content, "png")
+    picture.quantize(colours, Image.Quantize.FASTOCTREE).save(content, "png")
     if content.tell() <= _BYTES:
         return content.getvalue()
-    return _small(picture.resize((picture.width * 4 // 5, picture.height * 4 // 5)))
+    return _small(picture.resize((picture.width * 4 // 5, picture.height * 4 // 5)), colours)

@@ -53,6 +53,7 @@ TEMPLATES: dict[str, str] = {
     "sides.rest": "The rest comes to {amount}.",
     "sides.total": "From a start of {base}, that makes a score of {total}, which means {graph}.",
     "sides.total.value": "From a start of {base}, that makes {total}.",
+    "sides.total.plain": "That makes {total}.",
     "sides.typical": "Each number is how far that link typically moves the score.",
     # One argument.
     "argument.title": "Argument {id}",
@@ -254,7 +255,79 @@ TEMPLATES: dict[str, str] = {
     "changes.value": "With {edits}, the model gives {model} for “{name}”.",
     "changes.none": "No change to {count} or fewer unlocked features was found that would do it.",
     "changes.checked": "Each was checked on the model. They describe it, and are not advice.",
+    # Relevance.
+    "picture.score": "Score",
+    "others.neuron": "1 other neuron",
+    "others.neurons": "{count} other neurons",
+    "relevance.constant": "constant inputs",
+    "relevance.score": "score: {score}",
+    "relevance.logit": "Behind that is a score, the logit, of {score}.",
+    "relevance.negative": "A winning score can be below zero, if the others are lower still.",
+    "relevance.how": "The score is handed back through the network as relevance, layer by layer.",
+    "relevance.zero": "With a score of zero there is no relevance to hand back.",
+    "relevance.trust.paper": "The features’ relevance adds up to {inputs}",
+    "relevance.context.paper": "the biases are shared out among them",
+    "relevance.trust.epsilon": "The features’ relevance adds up to {inputs}",
+    "relevance.context.epsilon": "the other {biases} stays with the biases",
+    "relevance.argument": "Argument {name} carries {amount} of the score for {claim}.",
+    "relevance.feature": "In all, {name} carries {amount} of the score for {claim}.",
+    "relevance.others": "The picture lumps together {name}, with {amount} between them.",
+    "relevance.gains": "It is supported by {terms}.",
+    "relevance.loses": "It is attacked by {terms}.",
+    "relevance.bias": "Its bias keeps {amount}.",
+    "relevance.dead": "It does not fire here, and has relevance only as its share of the biases.",
+    "relevance.unstable": (
+        "Neurons whose sum is almost zero blow relevance up here ({count} of them). The large "
+        "links cancel each other and mean little. The epsilon rule avoids most of this."
+    ),
+    "relevance.limits.paper": (
+        "Every layer adds up to the score of {score}. Each bias is shared equally among the "
+        "inputs, so even an input of zero has some relevance."
+    ),
+    "relevance.limits.epsilon": (
+        "Of the score of {score}, {inputs} reaches the features and {biases} stays with the biases."
+    ),
+    "compare.same": "Both methods put {sparx} first.",
+    "compare.top": "SpArX puts {sparx} first, and LRP {lrp}.",
+    "compare.opposed": "They disagree on which side to count {names}.",
+    "compare.aligned": "Their leading features all pull the same way in both.",
+    "compare.nothing": "One of the methods credits no feature at all here.",
+    "compare.why": (
+        "They ask different things: SpArX how the network behaves around this case, and LRP how "
+        "one score divides, counted from inputs of zero."
+    ),
+    # Images.
+    "image.filters": "filter {number}",
+    "image.nmf": "factor {number}",
+    "image.rest": "the rest",
+    "image.trust": "The {count} groups add up to {sum}, and the rest to {rest}",
+    "image.context": "against the true effect of removing each, off by {error}",
+    "image.how.filters": "These are the {count} filters with the most relevance to it, either way.",
+    "image.how.nmf": "The activation is split into {count} factors that fire in the same places.",
+    "image.support": "This is {name}, which supports {claim} ({amount}).",
+    "image.attack": "This is {name}, which attacks {claim} ({amount}).",
+    "image.removed": "Removing it from the network changes the score by {amount}.",
+    "image.mask": "The photo is bright where it is active.",
+    "image.icon": "Its picture is one that was made to excite it.",
+    "image.conflict.title": "Both sides at once",
+    "image.conflict": "One region both supports {claim} ({one}) and attacks it ({other}).",
+    "image.rebuilt": "The factors rebuild the activation with an error of {error}.",
+    "image.rest.filters": "All other filters and the biases make up {name} ({amount}).",
+    "image.rest.nmf": "Units in no factor, and the biases, make up {name} ({amount}).",
+    "image.tested": "Against the true effects of removing each, the strengths are off by {error}.",
     # Controls.
+    "ui.rule": "Rule",
+    "ui.rule.paper": "Paper",
+    "ui.rule.epsilon": "Epsilon",
+    "ui.grouping": "Grouping",
+    "ui.grouping.neurons": "Neurons",
+    "ui.grouping.clusters": "Clusters",
+    "ui.grouping.filters": "Filters",
+    "ui.grouping.nmf": "NMF",
+    "ui.pictures": "Pictures",
+    "ui.pictures.masks": "Where",
+    "ui.pictures.icons": "What (slow)",
+    "ui.needs_kernel": "This was saved. Other classes or groups need Python and the model.",
     "ui.local": "This case",
     "ui.global": "All cases",
     "ui.scope": "Scope",

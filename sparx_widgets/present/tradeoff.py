@@ -17,9 +17,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-NO_CURVE = {"points": [], "enough": 0, "missing": 0, "cheap": False}
-
-
 class Tradeoff(pd.DataFrame):
     """A table of the faithfulness measures, indexed by the number of arguments per layer."""
 

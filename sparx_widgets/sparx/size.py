@@ -19,6 +19,13 @@ def is_count(value: Any, least: int = 1) -> bool:
     return whole and value >= least
 
 
+def checked_count(option: str, value: Any, most: int) -> int:
+    """Return an option that must be a whole number from 1 to ``most``."""
+    if not is_count(value) or value > most:
+        raise OptionError(f"{option} must be a whole number from 1 to {most:,}, not {value!r}.")
+    return int(value)
+
+
 def requested_sizes(widths: Sizes, clusters: Any, compression: Any = None) -> Sizes | None:
     """Return the sizes that the options ask for, or None if they leave the choice to us."""
     if compression is not None:

@@ -1,18 +1,23 @@
-"""What every debate widget has: a picture, a story, and the traits that only steer the view."""
+"""What every debate widget has: an explanation, and the traits that steer and replace it."""
 
+import inspect
 import secrets
-from collections.abc import Callable, Collection
-from typing import Any
+from collections.abc import Callable, Collection, Sequence
+from typing import Any, Generic, TypeVar
 
 import anywidget
+import ipywidgets
 import traitlets
 
 from sparx_widgets.errors import OptionError, SparxError, cause, listing
-from sparx_widgets.present.instruments import PARTS
+from sparx_widgets.models.outputs import plain
+from sparx_widgets.present.instruments import PARTS, portable
 from sparx_widgets.present.links import DEFAULT_SHARE, checked_share
 from sparx_widgets.present.page import SCRIPT, STYLE
 from sparx_widgets.present.payload import Json, to_text
 from sparx_widgets.present.scene import Scene
+from sparx_widgets.present.wording import Wording
+from sparx_widgets.result import Result
 from sparx_widgets.sparx.size import is_count
 
 
@@ -35,8 +40,21 @@ def checks(name: str) -> Callable[[Callable[[Any, Any], Any]], Any]:
     return register
 
 
-class DebateWidget(anywidget.AnyWidget):
-    """Shows a scene. Subclasses compute it."""
+def beside(widgets: Sequence[Any], least: int) -> ipywidgets.Box:
+    """Put widgets side by side, or below each other where each would be under ``least`` px."""
+    for widget in widgets:
+        widget.layout.flex, widget.layout.min_width = f"1 1 {least}px", "0"
+    return ipywidgets.Box(list(widgets), layout={"flex_flow": "row wrap", "grid_gap": "8px"})
+
+
+Shown = TypeVar("Shown", bound=Result)
+
+
+class DebateWidget(anywidget.AnyWidget, Generic[Shown]):
+    """Shows an explanation, and replaces it when one of the traits in ``_REQUEST`` changes."""
+
+    _REQUEST: tuple[str, ...] = ()
+    _VIEW: tuple[str, ...] = ("links", "view", "step", "selected", "dialogue", "show", "layout")
 
     # Text, not paths: anywidget would start a file watcher for a path in a checkout.
     _esm = SCRIPT
@@ -52,13 +70,106 @@ class DebateWidget(anywidget.AnyWidget):
     selected: Any = traitlets.Any(None).tag(sync=True)
     error: Any = traitlets.Unicode("").tag(sync=True)
 
+    target: Any = traitlets.Any().tag(sync=True, to_json=lambda value, _: portable(value))
+    templates: Any = traitlets.Dict()
+    dialogue: Any = traitlets.List().tag(sync=True)
+    _answers: Any = traitlets.Dict().tag(sync=True)
+    _settled = True
+    """False while the widget itself is setting the traits that make it recompute."""
+    _largest = 0
+
+    def __init__(
+        self,
+        kind: type[Shown],
+        compute: Callable[..., Shown],
+        arguments: tuple[Any, ...],
+        options: Json,
+    ) -> None:
+        """Show the first of the ``arguments`` if it is of this ``kind``, or ``compute`` one."""
+        own = list(inspect.signature(compute).parameters)[len(arguments) :]
+        keywords = list(dict.fromkeys([*own, *self._REQUEST, *self._VIEW]))
+        if unknown := [name for name in options if name not in keywords]:
+            raise TypeError(
+                f"{type(self).__name__} got the unknown keyword {listing(unknown)}. It takes "
+                f"{listing(keywords, 40)}."
+            )
+        traits = {name: options.pop(name) for name in self._VIEW if name in options}
+        changes = {n: options[n] for n in self._REQUEST if options.get(n) is not None}
+        first, *rest = arguments
+        if not isinstance(first, Result):
+            explanation: Any = compute(*arguments, **{n: options[n] for n in own if n in options})
+        elif not isinstance(first, kind):
+            raise OptionError(
+                f"A {type(first).__name__} has a widget of its own. Display it as it is."
+            )
+        elif options.keys() - set(self._REQUEST) or any(each is not None for each in rest):
+            raise OptionError(
+                f"An explanation is already computed, so only {listing(self._REQUEST)} can still "
+                "change. Pass the model to use the other arguments."
+            )
+        else:
+            explanation = first
+        self._explanation: Shown = explanation.with_options(**changes) if changes else explanation
+        self._answered = self._shown()
+        super().__init__(**self._answered, **traits)
+        self._publish()
+        self.observe(self._recompute, self._REQUEST)
+
+    @property
+    def explanation(self) -> Shown:
+        """The explanation that is on the screen."""
+        return self._explanation
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self._explanation._summary()})"
+
     @property
     def _scene(self) -> Scene:
-        raise NotImplementedError
+        return self._explanation._scene
 
-    def _draw(self) -> Json:
-        """Return the payload for the current scene."""
-        raise NotImplementedError
+    def _shown(self) -> Json:
+        """Return values of the traits in ``_REQUEST`` that describe the explanation on screen."""
+        explanation = self._explanation
+        return {"target": explanation.target, "templates": dict(explanation._subject.say.overrides)}
+
+    def _revised(self, asked: Json) -> Shown:
+        """Return the explanation with these traits changed."""
+        return self._explanation.with_options(**asked)
+
+    def _recompute(self, change: Any) -> None:
+        if not self._settled:
+            return
+        asked = {
+            n: getattr(self, n) for n in self._REQUEST if getattr(self, n) != self._answered[n]
+        }
+        before = self._explanation
+        try:
+            if asked:
+                self._replace(self._revised(asked), asked)
+        except BaseException as error:
+            with self.hold_sync():
+                self._replace(before)
+                self._fail(error)
+            if not isinstance(error, Exception):
+                raise
+
+    def _replace(self, explanation: Shown, asked: Json | None = None) -> None:
+        """Show an explanation, and bring the traits in line with it.
+
+        What was ``asked`` keeps its spelling, such as a class's name, so that links stay in step.
+        """
+        self._explanation, self._settled = explanation, False
+        try:
+            shown = self._shown()
+            if explanation._subject.outputs.index(self.target) == explanation._index:
+                shown["target"] = self.target
+            self._answered = shown | {n: v for n, v in (asked or {}).items() if v is not None}
+            with self.hold_sync():
+                for name, value in self._answered.items():
+                    setattr(self, name, value)
+                self._publish()
+        finally:
+            self._settled = True
 
     @traitlets.default("_marker")
     def _new_marker(self) -> str:
@@ -78,15 +189,24 @@ class DebateWidget(anywidget.AnyWidget):
 
         display({"text/html": still_html(self._scene, self.links, self._marker)}, raw=True)
 
-    def _publish(self, payload: Json) -> None:
+    def _publish(self) -> None:
         """Send a new picture, keeping the reader's place as far as it still exists."""
-        known = {node["id"] for layer in payload["layers"] for node in layer}
+        payload = self._explanation._payload(self.links, live=True)
+        # The slider never shrinks, or it would move under the pointer.
+        self._largest = max(self._largest, payload["controls"]["largest"])
+        answered = {name: value for name, value in self._answered.items() if name != "templates"}
+        payload["controls"] |= {"largest": self._largest, "answered": portable(answered)}
+        topics = payload["topics"]
         with self.hold_sync():
-            self._payload, self.error = payload, ""
-            if self.selected not in known:
-                self.selected = None
             self.step = min(self.step, len(payload["story"]) - 1)
+            if self.selected not in topics:
+                self.selected = None
+            self._payload, self.error = payload, ""
             self._follow_selection()
+            self.dialogue = [
+                [q, n] for q, n in self.dialogue if n in topics and q in topics[n]["questions"]
+            ]
+            self._refresh_answers()
 
     def set_state(self, sync_data: Json) -> None:
         """Take changes from the browser. A refused one is shown there and undone."""
@@ -99,6 +219,29 @@ class DebateWidget(anywidget.AnyWidget):
 
     def _fail(self, error: BaseException) -> None:
         self.error = str(error) if isinstance(error, SparxError) else cause(error)
+
+    @traitlets.observe("dialogue")
+    def _refresh_answers(self, change: Any = None) -> None:
+        self._answers = self._explanation._answers(self.dialogue[-2:])
+
+    @checks("dialogue")
+    def _check_dialogue(self, proposal: Any) -> list[list[str]]:
+        asked = []
+        for turn in proposal.value:
+            if not isinstance(turn, list | tuple) or len(turn) != 2:
+                raise OptionError(f"dialogue holds pairs like ['why', 'A'], not {turn!r}.")
+            asked.append([str(turn[0]), self._explanation._node(turn[1]).id])
+        self._explanation._answers(asked[-2:])
+        return asked
+
+    @checks("target")
+    def _check_target(self, proposal: Any) -> Any:
+        self._explanation._subject.outputs.index(proposal.value)
+        return plain(proposal.value)
+
+    @checks("templates")
+    def _check_templates(self, proposal: Any) -> Json:
+        return dict(Wording(proposal.value).overrides)
 
     @checks("links")
     def _check_links(self, proposal: Any) -> float:
@@ -140,7 +283,7 @@ class DebateWidget(anywidget.AnyWidget):
     @traitlets.observe("links")
     def _add_stop(self, change: Any) -> None:
         if self._payload and all(stop["share"] != self.links for stop in self._payload["stops"]):
-            self._publish(self._draw())
+            self._publish()
 
     @traitlets.observe("selected")
     def _follow_selection(self, change: Any = None) -> None:

@@ -1,6 +1,5 @@
 """The SpArX widget."""
 
-import inspect
 from typing import Any
 
 import traitlets
@@ -11,30 +10,21 @@ from sparx_widgets.explanation import Explanation
 from sparx_widgets.models.edits import edited, position_of
 from sparx_widgets.models.outputs import plain
 from sparx_widgets.present.instruments import (
-    answers_payload,
     changes_payload,
     editor_payload,
     portable,
-    sparx_payload,
 )
 from sparx_widgets.present.payload import Json
-from sparx_widgets.present.questions import find_node
 from sparx_widgets.present.revise import with_names
-from sparx_widgets.present.scene import Scene
-from sparx_widgets.present.tradeoff import NO_CURVE, curve_payload, unfitted_counts
+from sparx_widgets.present.tradeoff import curve_payload, unfitted_counts
 from sparx_widgets.present.what_if import edits_of
-from sparx_widgets.present.wording import Wording
 from sparx_widgets.sparx.size import evenly, is_count, requested_sizes
 from sparx_widgets.widgets.base import DebateWidget, checks
 
-_OPTIONS = list(inspect.signature(explain).parameters)[3:]
-_REQUEST = ("clusters", "target", "scope", "row", "edits", "names", "templates")
-_VIEW = ("links", "view", "step", "selected", "dialogue", "panel", "locked", "show", "layout")
-_KEYWORDS = list(dict.fromkeys([*_OPTIONS, *_REQUEST, *_VIEW]))
 _PANELS = ("", "what_if", "changes")
 
 
-class SparxWidget(DebateWidget):
+class SparxWidget(DebateWidget[Explanation]):
     """Show why a network decided: a graph of arguments, word clouds and a story.
 
     Parameters
@@ -80,7 +70,7 @@ class SparxWidget(DebateWidget):
         New text for keys of ``sparx_widgets.TEMPLATES``.
     show : list of str
         The parts to show, of "verdict", "scope", "size", "links", "target", "view", "story",
-        "questions", "what_if" and "zoom". Warnings always show.
+        "questions", "what_if", "zoom" and "method". Warnings always show.
     error : str
         Why the last change failed, or an empty string.
 
@@ -96,114 +86,48 @@ class SparxWidget(DebateWidget):
     (4,)
     """
 
+    _REQUEST = ("clusters", "target", "scope", "row", "edits", "names", "templates")
+    _VIEW = (*DebateWidget._VIEW, "panel", "locked")
     clusters: Any = traitlets.Any().tag(sync=True)
-    target: Any = traitlets.Any().tag(sync=True, to_json=lambda value, _: portable(value))
     scope: Any = traitlets.Any().tag(sync=True)
     row: Any = traitlets.Any().tag(sync=True)
     edits: Any = traitlets.Dict().tag(sync=True, to_json=lambda value, _: portable(value))
     names: Any = traitlets.Dict().tag(sync=True)
-    templates: Any = traitlets.Dict()
-    dialogue: Any = traitlets.List().tag(sync=True)
     panel: Any = traitlets.Any("").tag(sync=True)
     locked: Any = traitlets.List().tag(sync=True)
-    _curve: Any = traitlets.Dict().tag(sync=True)
-    _answers: Any = traitlets.Dict().tag(sync=True)
+    _curve: Any = traitlets.Any(None).tag(sync=True)
     _editor: Any = traitlets.Any(None).tag(sync=True)
-    _settled = False
-    """False while the widget itself is setting the traits that make it recompute."""
-    _largest = 0
 
     def __init__(self, model: Any, x: Any = None, data: Any = None, **options: Any) -> None:
-        if unknown := [name for name in options if name not in _KEYWORDS]:
-            raise TypeError(
-                f"SparxWidget got the unknown keyword {listing(unknown)}. It takes "
-                f"{listing(_KEYWORDS, 40)}."
-            )
-        traits = {name: options.pop(name) for name in _VIEW if name in options}
-        computed = isinstance(model, Explanation)
-        later = [
-            name for name in _REQUEST if name in options and (computed or name not in _OPTIONS)
-        ]
-        changes = {name: options.pop(name) for name in later}
-        if computed and (options or x is not None or data is not None):
-            raise OptionError(
-                "An explanation is already computed, so of explain's arguments only clusters "
-                "and target can still change. Pass the model to use the others."
-            )
-        explanation = model if computed else explain(model, x, data, **options)
-        self._explanation = explanation.with_options(**changes) if changes else explanation
-        self._answered = self._shown()
-        super().__init__(**self._answered, **traits)
-        self._publish(self._draw())
-        self._settled = True
+        super().__init__(Explanation, explain, (model, x, data), options)
         self.on_msg(self._extend_curve)
 
-    @property
-    def explanation(self) -> Explanation:
-        """The explanation that is on the screen."""
-        return self._explanation
-
-    def __repr__(self) -> str:
-        return f"SparxWidget({self._explanation._summary()})"
-
-    @property
-    def _scene(self) -> Scene:
-        return self._explanation._scene
-
     def _shown(self) -> Json:
-        """Return values of the traits that describe the explanation on screen."""
         explanation, subject = self._explanation, self._explanation._subject
         sizes = explanation.network.widths
         count = max(sizes, default=1)
-        return {
+        return super()._shown() | {
             "clusters": count
             if sizes == evenly(explanation.original.widths, count)
             else list(sizes),
-            "target": explanation.target,
             "scope": explanation.scope,
             "row": subject.row,
             "edits": edits_of(subject, explanation._studies.reading)
             if explanation._studies
             else {},
             "names": dict(subject.cast.names),
-            "templates": dict(subject.say.overrides),
         }
 
-    def _draw(self) -> Json:
-        explanation, studies = self._explanation, self._explanation._studies
-        payload = sparx_payload(
-            explanation._subject,
-            self._scene,
-            self.links,
-            studies.reading if studies else None,
-            live=True,
-            has_rows=explanation._rows is not None,
-        )
-        # The slider never shrinks, or it would move under the pointer.
-        self._largest = max(self._largest, payload["controls"]["largest"])
-        answered = {name: value for name, value in self._answered.items() if name != "templates"}
-        payload["controls"] |= {"largest": self._largest, "answered": portable(answered)}
-        return payload
-
-    def _publish(self, payload: Json) -> None:
-        topics = payload["topics"]
+    def _publish(self) -> None:
         with self.hold_sync():
-            super()._publish(payload)
-            self.dialogue = [
-                [question, node]
-                for question, node in self.dialogue
-                if node in topics and question in topics[node]["questions"]
-            ]
+            super()._publish()
             self._refresh_curve()
-            self._refresh_answers()
             self._refresh_editor()
 
     def _refresh_curve(self) -> None:
         explanation = self._explanation
         live = explanation._studies is not None
-        self._curve = (
-            curve_payload(explanation._study, explanation._subject.say) if live else NO_CURVE
-        )
+        self._curve = curve_payload(explanation._study, explanation._subject.say) if live else None
 
     def _extend_curve(self, widget: Any, message: Any, buffers: Any) -> None:
         """Fit one more size when the browser asks, so that a move of a control waits for one."""
@@ -216,13 +140,6 @@ class SparxWidget(DebateWidget):
         except Exception as error:
             self._fail(error)
         self._refresh_curve()
-
-    @traitlets.observe("dialogue")
-    def _refresh_answers(self, change: Any = None) -> None:
-        explanation = self._explanation
-        self._answers = answers_payload(
-            explanation._subject, self._scene, self.dialogue[-2:], explanation._rows
-        )
 
     @traitlets.observe("panel", "locked")
     def _refresh_editor(self, change: Any = None) -> None:
@@ -242,11 +159,6 @@ class SparxWidget(DebateWidget):
         value = value.tolist() if hasattr(value, "tolist") else value
         requested_sizes(self._explanation.original.widths, value)
         return value if value is None or isinstance(value, int) else [int(n) for n in value]
-
-    @checks("target")
-    def _check_target(self, proposal: Any) -> Any:
-        self._explanation._subject.outputs.index(proposal.value)
-        return plain(proposal.value)
 
     @checks("scope")
     def _check_scope(self, proposal: Any) -> str:
@@ -272,20 +184,6 @@ class SparxWidget(DebateWidget):
         with_names(self._explanation._subject, proposal.value)
         return dict(proposal.value)
 
-    @checks("templates")
-    def _check_templates(self, proposal: Any) -> Json:
-        return dict(Wording(proposal.value).overrides)
-
-    @checks("dialogue")
-    def _check_dialogue(self, proposal: Any) -> list[list[str]]:
-        explanation, asked = self._explanation, []
-        for turn in proposal.value:
-            if not isinstance(turn, list | tuple) or len(turn) != 2:
-                raise OptionError(f"dialogue holds pairs like ['why', 'A'], not {turn!r}.")
-            asked.append([str(turn[0]), find_node(explanation._subject, self._scene, turn[1]).id])
-        answers_payload(explanation._subject, self._scene, asked[-2:], explanation._rows)
-        return asked
-
     @checks("panel")
     def _check_panel(self, proposal: Any) -> str:
         if proposal.value not in _PANELS:
@@ -297,36 +195,3 @@ class SparxWidget(DebateWidget):
         for name in proposal.value:
             position_of(self._explanation._subject.schema, name)
         return list(map(str, proposal.value))
-
-    @traitlets.observe(*_REQUEST)
-    def _recompute(self, change: Any) -> None:
-        asked = {n: getattr(self, n) for n in _REQUEST if getattr(self, n) != self._answered[n]}
-        if not self._settled or not asked:
-            return
-        before = self._explanation
-        self._settled = False
-        try:
-            self._settle(before.with_options(**asked), asked)
-        except BaseException as error:
-            with self.hold_sync():
-                self._settle(before, {})
-                self._fail(error)
-            if not isinstance(error, Exception):
-                raise
-        finally:
-            self._settled = True
-
-    def _settle(self, explanation: Explanation, asked: Json) -> None:
-        """Show an explanation, and bring the traits in line with it.
-
-        What was ``asked`` keeps its spelling, such as a class's name, so that links stay in step.
-        """
-        self._explanation = explanation
-        shown, outputs = self._shown(), explanation._subject.outputs
-        if outputs.index(self.target) == explanation._subject.target:
-            shown["target"] = self.target
-        self._answered = shown | {name: value for name, value in asked.items() if value is not None}
-        with self.hold_sync():
-            for name, value in self._answered.items():
-                setattr(self, name, value)
-            self._publish(self._draw())

@@ -30,7 +30,8 @@ const MARGIN = 3;
 const LEAST = { label: 112, card: 104, outcome: 80, cloud: 160, gap: 40 };
 
 /** The width below which the picture would have to be scaled down. */
-export function leastWidth({ layers }: Payload, view: Traits["view"]): number {
+export function leastWidth({ layers, photo }: Payload, view: Traits["view"]): number {
+  if (photo) return 80 * (layers[0]?.length ?? 0);
   const hidden = layers.length - 2;
   if (view === "clouds") return (hidden + 1) * LEAST.cloud + hidden * LEAST.gap;
   return LEAST.label + hidden * LEAST.card + LEAST.outcome + (hidden + 1) * LEAST.gap;

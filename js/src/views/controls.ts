@@ -1,7 +1,7 @@
 /** The control bar. Its elements are made once, so that a drag survives every update. */
 
-import { button, fill, html, setAttributes } from "../dom";
-import type { Change, Part, Traits } from "../protocol";
+import { button, fill, html, keepingFocus, setAttributes } from "../dom";
+import type { Change, Controls, Part, Traits } from "../protocol";
 import { currentStop, isBusy, label } from "../state";
 import { createCurve } from "./curve";
 
@@ -59,7 +59,7 @@ function slider(name: Part, move: (value: number) => void) {
 export function createControls(read: () => Traits, change: Change) {
   const scope = segments("scope", ["local", "global"], (scope) => change({ scope }));
   const view = segments("view", ["graph", "clouds"], (view) => change({ view }));
-  const size = slider("size", (clusters) => change({ clusters }));
+  const size = slider("size", (count) => change({ [read()._payload.controls.sizeTrait]: count }));
   const curve = createCurve();
   size.track.prepend(curve.element);
   const links = slider("links", (stop) =>
@@ -71,20 +71,45 @@ export function createControls(read: () => Traits, change: Change) {
     if (choice) change({ target: choice.value });
   });
   const target = labelled("target", select, select);
-  const parts = [scope.element, size.element, links.element, target.element, view.element];
+  const methods = html("div", { class: "sparx-methods" });
+  const parts = [scope.element, methods, size.element, links.element, target.element, view.element];
   const element = html("div", { class: "sparx-controls" }, ...parts);
   let names = "";
+  let choices: Controls["choices"] | undefined;
+
+  function method({ trait, name, value, options }: Controls["choices"][number], missing: string) {
+    const buttons = Object.entries(options).map(([option, words]) =>
+      button(words, () => change({ [trait]: option }), {
+        "aria-pressed": String(option === value),
+        "data-key": `${trait} ${option}`,
+        disabled: Boolean(missing) && option !== value,
+      }),
+    );
+    return html("div", { class: "sparx-segments", role: "group", "aria-label": name }, ...buttons);
+  }
 
   function update(traits: Traits): void {
-    const { controls, stops } = traits._payload;
-    const asked = isBusy(traits) && typeof traits.clusters === "number" ? traits.clusters : null;
+    const { controls, stops, photo } = traits._payload;
+    const count = traits[controls.sizeTrait];
+    const asked = isBusy(traits) && typeof count === "number" ? count : null;
     size.set(1, controls.largest, asked ?? controls.size, `${asked ?? controls.sizeLabel}`);
     size.update(traits, controls.largest > 1, controls.missing.model);
-    curve.update(traits._curve, label(traits, "tradeoff"), controls.size, controls.largest);
+    curve.element.toggleAttribute("hidden", !traits._curve);
+    if (traits._curve)
+      curve.update(traits._curve, label(traits, "tradeoff"), controls.size, controls.largest);
     links.set(0, stops.length - 1, currentStop(traits), `${Math.round(100 * traits.links)}%`);
-    links.update(traits, true);
+    links.update(traits, !photo);
     scope.update(traits, traits.scope, controls.missing);
     view.update(traits, traits.view);
+    scope.element.hidden ||= !controls.scope;
+    view.element.hidden ||= Boolean(photo);
+    methods.hidden = !controls.choices.length || !traits.show.includes("method");
+    if (choices !== controls.choices) {
+      choices = controls.choices;
+      keepingFocus(methods, () =>
+        fill(methods, ...controls.choices.map((each) => method(each, controls.missing.python))),
+      );
+    }
     if (names !== JSON.stringify(controls.targets)) {
       names = JSON.stringify(controls.targets);
       fill(select, ...controls.targets.map(({ name }) => html("option", {}, name)));

@@ -29,6 +29,17 @@ function fan(spans: Span[], box: Box, end: "start" | "end"): void {
   }
 }
 
+export function linkPath(link: Link, d: string, stroke: number): SVGElement {
+  const attributes = {
+    class: `sparx-link ${side(link.supports)}`,
+    d,
+    "stroke-width": stroke,
+    "stroke-opacity": 0.5 + 0.4 * link.width,
+    "stroke-dasharray": link.supports ? undefined : `${4 + stroke} ${2 + stroke / 5}`,
+  };
+  return svg("path", attributes, svg("title", {}, link.title));
+}
+
 export function drawLinks(links: Link[], boxes: Map<string, Box>): Map<Link, SVGElement> {
   const widest = links.length > 60 ? 3.5 : 6.5;
   const spans = links.flatMap((link): Span[] => {
@@ -52,18 +63,8 @@ export function drawLinks(links: Link[], boxes: Map<string, Box>): Map<Link, SVG
     spans.map(({ link, from, to, stroke, start, end }) => {
       const [left, right] = [from.x + from.width, to.x];
       const bend = (left + right) / 2;
-      const path = svg(
-        "path",
-        {
-          class: `sparx-link ${side(link.supports)}`,
-          d: `M${left},${start}C${bend},${start} ${bend},${end} ${right},${end}`,
-          "stroke-width": stroke,
-          "stroke-opacity": 0.5 + 0.4 * link.width,
-          "stroke-dasharray": link.supports ? undefined : `${4 + stroke} ${2 + stroke / 5}`,
-        },
-        svg("title", {}, link.title),
-      );
-      return [link, path];
+      const d = `M${left},${start}C${bend},${start} ${bend},${end} ${right},${end}`;
+      return [link, linkPath(link, d, stroke)];
     }),
   );
 }

@@ -4,6 +4,7 @@ import { fill, html, keepingFocus, setAttributes, svg } from "../dom";
 import type { Link, Payload, Step, Traits } from "../protocol";
 import { shorten } from "../text";
 import { arrange, type Box } from "./columns";
+import { arrangeGallery } from "./gallery";
 import { drawLinks } from "./links";
 import { text } from "./shapes";
 import { createZoom } from "./zoom";
@@ -17,6 +18,7 @@ export function createPicture(select: (node: string) => void) {
   let nodes = new Map<string, SVGElement>();
   let links = new Map<Link, SVGElement>();
   let step: Step | undefined;
+  let showOnPhoto: ((node?: string | null) => void) | undefined;
 
   function light(lit: (node: string) => boolean, through: (link: Link) => boolean): void {
     for (const [id, group] of nodes) group.classList.toggle("sparx-dim", !lit(id));
@@ -24,12 +26,14 @@ export function createPicture(select: (node: string) => void) {
   }
 
   function lightStep(): void {
+    showOnPhoto?.(step?.about);
     const named = new Set(step?.nodes);
     const lit = (id: string) => named.size === 0 || named.has(id);
     light(lit, (link) => lit(link.source) && lit(link.target));
   }
 
   function lightAround(id: string): void {
+    showOnPhoto?.(id);
     const touches = (link: Link) => link.source === id || link.target === id;
     const near = new Set([...links.keys()].filter(touches).flatMap((l) => [l.source, l.target]));
     light((other) => other === id || near.has(other), touches);
@@ -59,14 +63,18 @@ export function createPicture(select: (node: string) => void) {
   }
 
   function draw(payload: Payload, view: Traits["view"], stop: number, available: number): void {
-    const { width, height, columns } = arrange(payload, view, available);
+    const gallery = payload.photo ? arrangeGallery(payload, available) : undefined;
+    const { width, height, columns } = gallery ?? arrange(payload, view, available);
+    showOnPhoto = gallery?.show;
     const boxes = columns.flatMap((column) => column.boxes);
     const byId = new Map(boxes.flatMap((box) => (box.node ? [[box.node.id, box] as const] : [])));
     nodes = new Map();
-    links = drawLinks(
-      payload.links.filter((link) => link.stop <= stop),
-      byId,
-    );
+    links =
+      gallery?.links ??
+      drawLinks(
+        payload.links.filter((link) => link.stop <= stop),
+        byId,
+      );
     const headings = columns.map(({ heading, x, width }, depth) => {
       const flush = view === "graph" && depth === 0;
       const style = { "text-anchor": flush ? "end" : "middle", class: "sparx-muted" };

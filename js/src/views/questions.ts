@@ -8,10 +8,12 @@ export function createQuestions(read: () => Traits, change: Change) {
   const element = html("div", { class: "sparx-ask" });
 
   function chips(traits: Traits): HTMLElement | undefined {
-    const about = currentAnswer(traits)?.leadsTo ?? currentStep(traits)?.about ?? "outcome";
-    const topic = traits._payload.topics[about];
+    const subject = currentAnswer(traits)?.leadsTo ?? currentStep(traits)?.about ?? "outcome";
+    const { topics } = traits._payload;
+    const about = topics[subject]?.questions.length ? subject : "outcome";
+    const topic = topics[about];
     const wanted = traits.show.includes("questions") && traits.show.includes("story");
-    if (!topic || !wanted) return undefined;
+    if (!topic?.questions.length || !wanted) return undefined;
     const buttons = topic.questions.map((question) =>
       button(
         traits._payload.questions[question] ?? question,

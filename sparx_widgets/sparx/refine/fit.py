@@ -1,13 +1,10 @@
 """Fit a refined graph, in rounds that keep it within the paper's errors."""
 
-import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 
 import numpy as np
 from scipy.optimize import minimize
-from threadpoolctl import ThreadpoolController
 
 from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.models.mlp import MLP
@@ -19,6 +16,7 @@ from sparx_widgets.sparx.refine.start import first_weights, grouped_by_effect, r
 from sparx_widgets.sparx.refine.terms import Price
 from sparx_widgets.sparx.refine.yardstick import Yardstick
 from sparx_widgets.sparx.sample import Sample
+from sparx_widgets.threads import one_thread
 
 _STRUCTURE, _INTERVENTION, _BREADTH = 0.5, 0.15, 0.35
 _PIN, _OVERSHOOT = 400, 100
@@ -26,8 +24,6 @@ _BLENDS = (0.5, 0.9)
 _TRIAL_STEPS, _REGROUP_STEPS, _FINAL_STEPS = 15, 40, 150
 _FULL_EFFORT = 2000
 """The number of weights above which a graph gets fewer steps."""
-_ONE_AT_A_TIME = threading.Lock()
-_thread_pools = cache(ThreadpoolController)
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,8 +56,7 @@ def refine(
 
     ``rows`` are the real ones, on which the two methods are compared.
     """
-    # Threads slow products this small down, and would make the result depend on their number.
-    with _ONE_AT_A_TIME, _thread_pools().limit(limits=1, user_api="blas"):
+    with one_thread():
         fit = _search(lesson, rows, paper, clusters, rng)
     options = [fit.graph, (paper, clusters)]
     if lesson.local:

@@ -1,0 +1,111 @@
+/** An image's debate: the photo and the class above, and a row of pictures that argue about it. */
+
+import { side, svg } from "../dom";
+import type { GraphNode, Link, Payload } from "../protocol";
+import { shorten } from "../text";
+import { type Box, type Columns, leastWidth } from "./columns";
+import { linkPath } from "./links";
+import { boxShape, frame, type Shape, text } from "./shapes";
+
+const [PHOTO, OUTCOME, GAP, LEAST_ROOM] = [196, 132, 10, 58];
+const CAPTION = { size: 11.5 };
+
+function tile(node: GraphNode, length: number, room: number): Shape {
+  const [x, middle] = [(room - length) / 2, { "text-anchor": "middle" }];
+  const square = { x, width: length, height: length };
+  const tone = side(Boolean(node.supports));
+  const picture = node.picture
+    ? [
+        svg("image", {
+          ...square,
+          href: node.icon || node.picture,
+          preserveAspectRatio: "xMidYMid slice",
+        }),
+        svg("rect", {
+          x: x - 1,
+          y: -1,
+          width: length + 2,
+          height: length + 2,
+          class: `sparx-edge ${tone}`,
+          rx: 2,
+        }),
+      ]
+    : [svg("rect", { ...square, class: "sparx-frame sparx-others", rx: 6 })];
+  const caption = [
+    text(shorten(node.label, room + GAP - 2, CAPTION), room / 2, length + 16, CAPTION, middle),
+    text(
+      node.value ?? "",
+      room / 2,
+      length + 31,
+      { size: 12.5, weight: 650 },
+      { ...middle, class: tone },
+    ),
+  ];
+  return {
+    width: room,
+    height: length + 36,
+    parts: [frame(room, length + 36, "sparx-bare"), ...picture, ...caption],
+  };
+}
+
+export function arrangeGallery(payload: Payload, available: number) {
+  const width = Math.max(available, leastWidth(payload, "graph"));
+  const [nodes = [], [outcome] = []] = payload.layers;
+  const share = (node: GraphNode) => (node.picture ? (node.size ?? 1) : 0.4);
+  const rooms = (largest: number) =>
+    nodes.map((node) => Math.max(LEAST_ROOM, largest * share(node)));
+  const span = (largest: number) => rooms(largest).reduce((sum, room) => sum + room + GAP, -GAP);
+  let largest = 132;
+  while (largest > 40 && span(largest) > width - 8) largest -= 2;
+
+  const floor = PHOTO + 46 + largest;
+  let x = (width - span(largest)) / 2;
+  const tiles = nodes.map((node, index): Box => {
+    const [room, length] = [rooms(largest)[index] ?? 0, largest * share(node)];
+    x += room + GAP;
+    return {
+      ...tile(node, length, room),
+      x: x - room - GAP,
+      y: floor - length,
+      title: node.title,
+      node,
+    };
+  });
+
+  const photo = svg("image", {
+    class: "sparx-photo",
+    href: payload.photo,
+    width: PHOTO,
+    height: PHOTO,
+  });
+  const boxes: Box[] = [
+    { width: PHOTO, height: PHOTO, parts: [photo], x: 4, y: 2, title: "" },
+    ...tiles,
+  ];
+  const links = new Map<Link, SVGElement>();
+  if (outcome) {
+    const shape = boxShape(outcome, OUTCOME);
+    const [left, top] = [PHOTO + (width - PHOTO - OUTCOME) / 2, 34];
+    boxes.push({ ...shape, x: left, y: top, title: outcome.title, node: outcome });
+    tiles.forEach((box, index) => {
+      const link = payload.links.find(({ source }) => source === box.node?.id);
+      if (!link) return;
+      // Links run sideways below the photo before they rise, so that none crosses it.
+      const [from, to] = [
+        box.x + box.width / 2,
+        left + 12 + ((OUTCOME - 24) * (index + 0.5)) / tiles.length,
+      ];
+      const d = `M${from},${box.y - 1}C${from},${PHOTO + 4} ${to},${PHOTO + 70} ${to},${top + shape.height}`;
+      links.set(link, linkPath(link, d, Math.max(1, 7 * link.width)));
+    });
+  }
+
+  const layout: Columns = {
+    width,
+    height: floor + 38,
+    columns: [{ heading: "", x: 0, width, boxes }],
+  };
+  const show = (id?: string | null) =>
+    photo.setAttribute("href", nodes.find((node) => node.id === id)?.picture || payload.photo);
+  return { ...layout, links, show };
+}

@@ -1,0 +1,1 @@
+"""LRP-based argumentation (Sukpanichnant, Rago, Lertvittayakumjorn and Toni, 2021)."""

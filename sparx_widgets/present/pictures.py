@@ -1,0 +1,33 @@
+"""Photos as data URIs."""
+
+import base64
+import io
+
+import numpy as np
+from PIL import Image
+
+from sparx_widgets.arrays import Array
+
+JPEG = "data:image/jpeg;base64,"
+_SIDE = 224
+
+
+def to_uri(pixels: Array) -> str:
+    """Return height × width × RGB, from 0 to 1, as a JPEG whose longer side is 224 px at most."""
+    picture, content = Image.fromarray(np.round(255 * pixels).astype(np.uint8)), io.BytesIO()
+    picture.thumbnail((_SIDE, _SIDE))
+    picture.save(content, "jpeg", quality=72)
+    return JPEG + base64.b64encode(content.getvalue()).decode()
+
+
+def from_uri(uri: str) -> Array:
+    """Return the pixels of such a URI."""
+    content = io.BytesIO(base64.b64decode(uri.removeprefix(JPEG), validate=True))
+    return np.asarray(Image.open(content, formats=["jpeg"]).convert("RGB")) / 255
+
+
+def masked(pixels: Array, mask: Array) -> str:
+    """Return the photo, darkened where a group is not active."""
+    size = pixels.shape[1], pixels.shape[0]
+    smooth = Image.fromarray(mask.astype(np.float32)).resize(size, Image.Resampling.BICUBIC)
+    return to_uri(pixels * (0.2 + 0.8 * np.clip(1.25 * np.asarray(smooth), 0, 1))[:, :, None])

@@ -1,0 +1,85 @@
+"""SpArX and LRP side by side."""
+
+from html import escape
+from typing import Any
+
+import ipywidgets
+
+from sparx_widgets.present.relevance_scene import RelevanceSubject, difference
+from sparx_widgets.relevance import RelevanceExplanation
+from sparx_widgets.widgets.base import beside
+from sparx_widgets.widgets.relevance import RelevanceWidget
+from sparx_widgets.widgets.sparx import SparxWidget
+
+
+class ComparisonWidget(ipywidgets.VBox):
+    """Explain one row by SpArX and by LRP, with linked selection and a note on where they differ.
+
+    It takes the arguments of `SparxWidget`, and ``rule``. LRP's neurons are grouped by the same
+    clusters, so an argument has the same id on both sides.
+
+    Attributes
+    ----------
+    sparx : SparxWidget
+        Its size, class and case steer both.
+    relevance : RelevanceWidget
+    difference : str
+        The note.
+    """
+
+    def __init__(
+        self, model: Any, x: Any = None, data: Any = None, *, rule: str = "paper", **options: Any
+    ) -> None:
+        parts = ["verdict", "size", "target", "story", "what_if"]
+        self.sparx = SparxWidget(model, x, data, **{"show": parts, **options})
+        self.relevance = RelevanceWidget(
+            self._matching().with_options(rule=rule), show=["verdict", "story"]
+        )
+        self._note, self._mirroring = ipywidgets.HTML(), False
+        super().__init__([self._note, beside([self.sparx, self.relevance], 440)])
+        self._follow()
+        self.sparx.observe(self._follow, "_payload")
+        self.relevance.observe(self._describe, "_payload")
+        for widget in (self.sparx, self.relevance):
+            widget.observe(self._mirror, "selected")
+
+    def __repr__(self) -> str:
+        return f"ComparisonWidget({self.sparx!r}, {self.relevance!r})"
+
+    def _matching(self) -> RelevanceExplanation:
+        subject = self.sparx.explanation._subject
+        graph = subject.graph
+        return RelevanceExplanation(
+            RelevanceSubject(
+                graph.original,
+                subject.schema,
+                subject.outputs,
+                subject.require_case(),
+                subject.target,
+                "paper",
+                max(graph.network.widths, default=1),
+                graph.clusters,
+                subject.cast.ids,
+                subject.notes,
+                subject.say,
+            )
+        )
+
+    def _follow(self, change: Any = None) -> None:
+        if self.sparx.explanation.scope == "local":
+            self.relevance._replace(self._matching().with_options(rule=self.relevance.rule))
+            self._describe()
+
+    def _describe(self, change: Any = None) -> None:
+        self.difference = difference(self.sparx._scene.whole, self.relevance._scene.whole)
+        style = "line-height: 1.5; max-width: 70em; margin: 0 0 6px"
+        self._note.value = f'<p style="{style}">{escape(self.difference)}</p>'
+
+    def _mirror(self, change: Any) -> None:
+        other = self.relevance if change.owner is self.sparx else self.sparx
+        if not self._mirroring:
+            self._mirroring = True
+            try:
+                other.selected = change.new if change.new in other._payload["topics"] else None
+            finally:
+                self._mirroring = False

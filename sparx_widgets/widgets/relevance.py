@@ -1,0 +1,32 @@
+"""The relevance widget."""
+
+from typing import Any
+
+import traitlets
+
+from sparx_widgets.api import explain_relevance
+from sparx_widgets.present.payload import Json
+from sparx_widgets.relevance import RelevanceExplanation
+from sparx_widgets.widgets.base import DebateWidget
+
+
+class RelevanceWidget(DebateWidget[RelevanceExplanation]):
+    """Show how LRP hands one output's logit back to the features, as a debate.
+
+    It takes the arguments of `explain_relevance`, or a `RelevanceExplanation`. The options
+    ``rule``, ``target``, ``grouping`` and ``clusters`` are traits, and so are ``links``, ``view``,
+    ``step``, ``selected``, ``dialogue``, ``show`` and ``templates``, as on `SparxWidget`.
+    """
+
+    _REQUEST = ("rule", "target", "grouping", "clusters", "templates")
+    rule: Any = traitlets.Any().tag(sync=True)
+    grouping: Any = traitlets.Any().tag(sync=True)
+    clusters: Any = traitlets.Any().tag(sync=True)
+
+    def __init__(self, model: Any, x: Any = None, data: Any = None, **options: Any) -> None:
+        super().__init__(RelevanceExplanation, explain_relevance, (model, x, data), options)
+
+    def _shown(self) -> Json:
+        explanation = self._explanation
+        own = {"rule": explanation.rule, "grouping": explanation.grouping}
+        return super()._shown() | own | {"clusters": explanation._subject.size}
