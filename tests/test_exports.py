@@ -70,6 +70,9 @@ def test_the_sample_of_each_format_version_opens(version):
     assert_allclose(loaded.graph_output, expected["graph_output"])
     assert loaded.evidence()["cases"] == expected["cases"]
     assert "“youth”" in loaded.text() and loaded.story[1].title == "Pro et contra"
+    for kind in ("relevance", "image"):
+        other = load(SAMPLES / f"format-{version}-{kind}.json")
+        assert_allclose(other.to_frame()["contribution"], expected[kind])
 
 
 def resealed(text, change):

@@ -4,6 +4,7 @@ import json
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy.special import expit
@@ -282,3 +283,36 @@ def test_a_bad_template_is_refused_and_the_widget_keeps_its_words(case, template
     with pytest.raises(SparxError, match=message):
         widget.templates = templates
     assert widget.explanation is case
+
+
+def test_changes_reach_the_end_of_a_skewed_column_in_whole_numbers():
+    X = pd.DataFrame({"k": [0] * 300 + [1] * 70 + [2] * 25 + [9] * 5})
+    model = fit(classifier(8, max_iter=300, learning_rate_init=0.02), X, X["k"] > 2)
+    (found,) = explain(model, {"k": 0}, X, clusters=2, samples=200).counterfactuals()
+    assert (
+        isinstance(found["changes"]["k"], int)
+        and model.predict(pd.DataFrame([found["changes"]]))[0]
+    )
+
+
+def test_what_if_starts_from_the_edited_case(flower):
+    edited = flower.with_options(edits={"petal width (cm)": 0.2})
+    found = edited.counterfactuals()[0]
+    after = edited.what_if(found["changes"])["model"]["after"]
+    assert after == pytest.approx(found["model_output"][edited._index])
+
+
+def test_names_and_edits_come_back_from_the_other_scope(flower):
+    work = {"names": {"A1": "a", "A2": "b", "B3": "c"}, "edits": {"petal width (cm)": 0.2}}
+    widget = SparxWidget(flower, **work)
+    widget.scope = "global"
+    widget.scope = "local"
+    assert {"names": widget.names, "edits": widget.edits} == work
+
+
+def test_a_given_target_holds_for_a_given_row():
+    model, X, _ = iris()
+    assert (
+        SparxWidget(model, data=X, row=3, target="virginica", clusters=2, samples=200).target
+        == "virginica"
+    )

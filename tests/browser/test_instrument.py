@@ -30,6 +30,14 @@ def told(root):
     return expect(root.locator(".sparx-told p"))
 
 
+def serious_violations(page):
+    page.add_script_tag(path=AXE)
+    result = page.evaluate("axe.run('.sparx')")
+    assert "color-contrast" in [rule["id"] for rule in result["passes"]]
+    serious = [v for v in result["violations"] if v["impact"] in ("serious", "critical")]
+    return [(violation["id"], violation["nodes"][0]["html"]) for violation in serious]
+
+
 def test_the_dialogue_goes_deeper_and_back(page, case):
     widget = SparxWidget(case)
     root = show(page, widget)
@@ -183,11 +191,7 @@ def test_axe_finds_nothing_serious(page, case, theme):
     ]
     widgets[-1].row = 10**6
     show(page, *widgets, theme=theme)
-    page.add_script_tag(path=AXE)
-    result = page.evaluate("axe.run('.sparx')")
-    serious = [v for v in result["violations"] if v["impact"] in ("serious", "critical")]
-    assert [(v["id"], v["nodes"][0]["html"]) for v in serious] == []
-    assert "color-contrast" in [rule["id"] for rule in result["passes"]]
+    assert serious_violations(page) == []
 
 
 def test_the_saved_page_works_offline_and_says_what_needs_python(page, case, tmp_path):

@@ -41,3 +41,16 @@ def test_the_compas_notebook(lab, page):
 def test_the_xor_notebook(lab, page):
     run_notebook(lab, page, "01_xor.ipynb", 6)
     expect(page.locator(".sparx").nth(1).locator("[data-kind=argument]")).to_have_count(2)
+
+
+def test_the_relevance_notebook_links_both_methods(lab, page):
+    run_notebook(lab, page, "03_relevance.ipynb", 3)
+    page.locator(".sparx").nth(1).locator("[data-key=B]").click()
+    expect(page.locator(".sparx").nth(2).locator(".sparx-title")).to_have_text("Argument B")
+
+
+def test_the_image_notebook(lab, page):
+    run_notebook(lab, page, "04_images.ipynb", 5)
+    root = page.locator(".sparx").first
+    root.get_by_role("button", name="NMF").click()
+    expect(root.get_by_text("factor 1", exact=True)).to_be_visible()

@@ -273,3 +273,37 @@ def test_a_placeholder_such_as_minus_one_counts_as_missing():
         f"age = missing, filled with {X['age'][X['age'] > 0].median():g}"
     ]
     assert explanation._study.fitted.inputs.min() >= 30
+
+
+@pytest.mark.parametrize("with_data", [True, False])
+@pytest.mark.parametrize("imputed", [True, False])
+def test_none_as_a_category_is_not_mistaken_for_nan(imputed, with_data):
+    X = pd.DataFrame({"c": pd.Series(["a", "a", "b", None] * 50, dtype=object)})
+    steps = [SimpleImputer(strategy="most_frequent")] * imputed
+    model, _ = trained(*steps, OneHotEncoder(handle_unknown="ignore"), X=X, y=X["c"].isna())
+    for row in (X.iloc[3], X[3:4], {"c": None}, [None]):
+        shown(model, row, X if with_data else None, model.predict_proba(X[3:4]))
+    with pytest.raises(SparxError, match="None as a category of 'c'"):
+        explain(model, {"c": np.nan})
+
+
+def test_labels_in_another_order_than_the_data_are_refused(reference):
+    model, X, _ = reference
+    with pytest.raises(SparxError, match="another order"):
+        explain(model, data=X[::-1], labels=pd.Series(people()[1]))
+
+
+def test_quantities_are_no_labels_for_outputs_that_are_read_as_classes():
+    X = np.random.default_rng(0).normal(size=(30, 2))
+    with pytest.raises(SparxError, match="task='regression'"):
+        explain(torch.nn.Linear(2, 2), data=X, labels=X)
+
+
+def test_dummies_of_numbers_and_names_by_column():
+    X, y = people()
+    X = pd.get_dummies(X[["age"]].assign(deck=X["age"] % 3), columns=["deck"])
+    model = fit(classifier(4, max_iter=5), X, y)
+    assert labels(shown(model, X.iloc[0], X, feature_names={"age": "years"})) == [
+        "years = 28",
+        "deck = 1",
+    ]
