@@ -11,6 +11,7 @@ from sparx_widgets.errors import (
 )
 from sparx_widgets.explanation import Explanation
 from sparx_widgets.image import ImageExplanation
+from sparx_widgets.many import Explanations, explain_many
 from sparx_widgets.present.templates import TEMPLATES
 from sparx_widgets.relevance import RelevanceExplanation
 from sparx_widgets.widgets.comparison import ComparisonWidget
@@ -23,6 +24,7 @@ __all__ = [
     "ComparisonWidget",
     "DataError",
     "Explanation",
+    "Explanations",
     "FileError",
     "ImageExplanation",
     "ImageWidget",
@@ -35,6 +37,7 @@ __all__ = [
     "SparxWidget",
     "explain",
     "explain_image",
+    "explain_many",
     "explain_relevance",
     "load",
 ]

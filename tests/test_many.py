@@ -1,0 +1,96 @@
+"""Many rows at once."""
+
+import joblib
+import numpy as np
+import pytest
+from distributed import Client
+from numpy.testing import assert_allclose, assert_array_equal
+from threadpoolctl import threadpool_limits
+
+from sparx_widgets import SparxError, SparxWidget, explain, explain_many
+from tests.builders import compas, random_network
+
+OPTIONS = {"clusters": 2, "samples": 300}
+
+
+@pytest.fixture(scope="module")
+def batch():
+    model, X, _ = compas()
+    rows = X[:6].copy()
+    rows.loc[2, "charge"] = "piracy"
+    return model, X, rows, explain_many(model, rows, X, progress=False, **OPTIONS)
+
+
+def texts(explanations):
+    return [each and each.text() for each in explanations]
+
+
+def test_each_is_the_single_calls_and_a_bad_row_loses_no_other(batch):
+    model, X, rows, many = batch
+    singles = [None if i == 2 else explain(model, rows.iloc[i], X, **OPTIONS) for i in range(6)]
+    assert texts(many) == texts(singles) and repr(many) == "Explanations(6 rows, 1 failed)"
+    assert list(many.errors) == [2] and "'piracy' in the column 'charge'" in str(many.errors[2])
+
+
+def test_workers_give_the_same_weights_whatever_their_threads(capsys):
+    model, X = random_network(np.random.default_rng(0), [30, 100, 100, 3])
+    with threadpool_limits(2):
+        single = explain(model, X[1], X, clusters=2)
+    many = explain_many(model, X[:2], X, n_jobs=2, clusters=2)
+    assert_array_equal(many[1].network.weights[0], single.network.weights[0])
+    assert "2/2" in capsys.readouterr().err
+
+
+def test_it_runs_unchanged_on_a_local_dask_cluster(batch):
+    model, X, rows, many = batch
+    cluster = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
+    with Client(
+        host="127.0.0.1",
+        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+        **cluster,
+    ) as client:
+        with joblib.parallel_config("dask"):
+            spread = explain_many(model, rows, X, n_jobs=-1, progress=False, **OPTIONS)
+        assert sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values()) > 0
+    assert texts(spread) == texts(many)
+
+
+def test_an_item_still_works_as_a_live_widget(batch):
+    model, X, rows, many = batch
+    widget = SparxWidget(many[0], clusters=3)
+    assert_array_equal(
+        widget.explanation.clusters, explain(model, rows[:1], X, clusters=3, samples=300).clusters
+    )
+
+
+def test_the_summary_averages_each_explanations_effects_by_group(batch):
+    *_, rows, many = batch
+    own = {
+        i: each.with_options(target=1).why("priors")["terms"] for i, each in enumerate(many) if each
+    }
+    effects = np.array([sum(terms.values()) for terms in own.values()])
+    assert_allclose(
+        many.summary(target=1).loc["priors", ["effect", "supports"]],
+        [effects.mean(), (effects > 0).mean()],
+    )
+    grouped, sexes = many.summary("sex", target=1), rows["sex"][list(own)].to_numpy()
+    for sex in set(sexes):
+        assert grouped.loc[(sex, "priors"), "support"] == pytest.approx(
+            effects[sexes == sex].clip(0).mean()
+        )
+    assert grouped.equals(many.summary(rows["sex"], target=1))
+    bars = many.plot(target=1).axes[0].patches
+    assert_allclose([bar.get_width() for bar in bars[:10]], many.summary(target=1)["support"])
+    assert len(many.plot(by="sex").axes) == len(set(sexes))
+
+
+def test_what_is_wrong_for_every_row_is_raised(batch):
+    model, X, rows, many = batch
+    with pytest.raises(SparxError, match="lacks the column 'sex'"):
+        explain_many(model, rows.drop(columns="sex"), X, progress=False)
+    with pytest.raises(SparxError, match="Unknown method"):
+        explain_many(model, rows, progress=False, method="best")
+    with pytest.raises(TypeError, match="clusterz"):
+        explain_many(model, rows, clusterz=2)
+    with pytest.raises(SparxError, match="by must be"):
+        many.summary("height")
