@@ -10,7 +10,7 @@ from scipy.special import logit
 from sparx_widgets import explain
 from sparx_widgets.datasets import load_xor
 from sparx_widgets.present import numbers
-from sparx_widgets.present.clouds import cloud_of
+from sparx_widgets.present.clouds import cloud_of, feature_cloud
 from sparx_widgets.present.layout import fold
 from sparx_widgets.present.links import STOPS, links_of, remainder_text
 from sparx_widgets.sparx.study import METHODS
@@ -109,7 +109,7 @@ def test_xor_reads_as_in_example_2():
         {"x0 = 1": True, "x1 = 1": False},
     ]
     assert "acts through several arguments" in explanation.text()
-    assert "cancel out" in explanation.text()
+    assert "cancel out" in explanation.text() and feature_cloud(debate).words == ()
 
 
 def test_a_deeper_cloud_holds_the_clouds_of_the_layer_before():

@@ -239,9 +239,11 @@ def node_step(debate: Debate, node: Node) -> Step:
 
 
 def net_effects(debate: Debate) -> list[Term]:
-    """Return the features' effects on the outcome, less those that are mere leftovers of a tie."""
-    gross = abs(debate.routes).sum(0).max(initial=0)
-    return [term for term in debate.outcome.drivers if abs(term.value) > max(0.02 * gross, 1e-12)]
+    """Return the features' effects on the outcome, or none if all are mere leftovers of ties."""
+    gross, terms = abs(debate.routes).sum(0).max(initial=0), debate.outcome.drivers
+    if not terms or abs(terms[0].value) <= max(0.1 * gross, 1e-12):
+        return []
+    return [term for term in terms if abs(term.value) > 0.02 * abs(terms[0].value)]
 
 
 def strength_text(debate: Debate, node: Node) -> str:
