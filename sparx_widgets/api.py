@@ -232,7 +232,7 @@ def explain_image(
     grouped = viewing.grouped(index, grouping, count, rule)
     photo = to_uri(vision.photo.pixels())
     return ImageExplanation(
-        ImageSubject(grouped, photo, logits, vision.exclusive, outputs), viewing
+        ImageSubject(grouped, photo, logits, vision.exclusive, outputs), viewing, count
     )
 
 

@@ -31,6 +31,8 @@ class ImageExplanation(Result):
 
     _subject: ImageSubject
     _viewing: Viewing | None = None
+    _count: int = 0
+    """How many groups were asked for. A small activation may have fewer."""
 
     @property
     def score(self) -> float:
@@ -63,17 +65,18 @@ class ImageExplanation(Result):
     ) -> "ImageExplanation":
         """Return this explanation with other options. The backbone does not run again."""
         subject, now = self._subject, self._subject.grouped
+        count = self._count if groups is KEEP else checked_count("groups", groups, MOST_GROUPS)
         if templates is not KEEP:
             subject = replace(subject, say=Wording(templates))
         if any(option is not KEEP for option in (target, grouping, groups, rule)):
             grouped = self._live.grouped(
                 self._index if target is KEEP else subject.outputs.index(target),
                 now.grouping if grouping is KEEP else grouping,
-                len(now.groups) if groups is KEEP else checked_count("groups", groups, MOST_GROUPS),
+                count,
                 now.rule if rule is KEEP else check_rule(rule),
             )
             subject = replace(subject, grouped=grouped)
-        return replace(self, _subject=subject)
+        return replace(self, _subject=subject, _count=count)
 
     def compare_groupings(self) -> pd.DataFrame:
         """Return how faithful each grouping is, by removing its groups one at a time.

@@ -17,6 +17,11 @@ class Mean(nn.Module):
         return x.mean((2, 3))
 
 
+class ChannelsLast(nn.Module):
+    def forward(self, x):
+        return x.permute(0, 2, 3, 1)
+
+
 HEADS = {
     "vgg": lambda: [
         nn.MaxPool2d(2),
@@ -29,6 +34,8 @@ HEADS = {
     "pooled": lambda: [nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(8, 3)],
     "mean": lambda: [Mean(), nn.BatchNorm1d(8), nn.Linear(8, 3, bias=False)],
     "max": lambda: [nn.AdaptiveMaxPool2d(1), nn.Conv2d(8, 3, 1), nn.Flatten()],
+    "class maps": lambda: [nn.Conv2d(8, 3, 1), nn.ReLU(), Mean()],
+    "channels last": lambda: [ChannelsLast(), nn.Flatten(), nn.Linear(392, 3)],
     "flat": lambda: [nn.Flatten(), nn.Linear(392, 6), nn.Tanh(), nn.Linear(6, 3)],
     "softmax": lambda: [Mean(), nn.Linear(8, 3), nn.LogSoftmax(1)],
 }

@@ -199,5 +199,29 @@ def test_an_image_explanation_is_saved_whole(tmp_path):
     result.save(tmp_path / "a.json")
     loaded = load(tmp_path / "a.json")
     assert loaded.text() == result.text() and loaded.groups[0].icon == result.groups[0].icon
-    assert len(loaded.plot().axes[0].images) == 7
+    assert len(loaded.plot().axes[0].images) == 1 + len(result.groups)
     assert loaded.to_frame()["contribution"].sum() == pytest.approx(result.score)
+
+
+@pytest.mark.parametrize("ending", [[], [nn.Flatten(0)], [nn.Sigmoid(), nn.Flatten(0)]])
+def test_one_logit_speaks_for_the_second_of_two_classes(ending):
+    model = cnn("pooled").eval().append(nn.Linear(3, 1))
+    model[-1].bias.data -= 2
+    logit = model(X).item()
+    result = explain_image(model.extend(ending), X, class_names=["cat", "dog"])
+    assert repr(result).startswith(f"ImageExplanation(cat: {1 / (1 + np.exp(logit)):.0%}")
+    assert (result.score, result.with_options(target="dog").score) == pytest.approx((-logit, logit))
+
+
+def test_the_shift_of_a_batch_norm_turns_no_support_into_an_attack():
+    model = cnn("mean")
+    model[1][1].running_mean += 5
+    assert explain_image(model, X).compare_groupings()["removal_error"].max() < 1e-3
+
+
+def test_questions_about_a_group_and_inference_mode():
+    model = cnn("vgg")
+    with torch.inference_mode():
+        result = explain_image(model, X)
+    name = f"filter {result.groups[0].number}"
+    assert result.why(name)["text"].startswith(f"This is {name}, which supports")

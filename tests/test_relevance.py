@@ -208,3 +208,6 @@ def test_the_comparison_links_selection_and_follows_the_size():
     assert (both.relevance.clusters, both.relevance.target) == (2, 0)
     for widget in (both.sparx, both.relevance):
         assert widget.explanation.to_frame("features").index[0] in both.difference
+    both.sparx.scope, both.relevance.target = "global", 1
+    assert (both.sparx.scope, both.relevance.target) == ("local", 0)
+    assert "one case" in both.sparx.error and "SpArX side" in both.relevance.error

@@ -9,11 +9,13 @@ from sparx_widgets.lrp.rules import stabiliser
 from sparx_widgets.models.vision import Vision, run_head
 
 
+@torch.inference_mode(False)
 def head_relevance(vision: Vision, target: int, rule: str) -> Array:
     """Return the relevance of each unit of the activation to the target's logit.
 
     A linear step hands relevance back in proportion to each input's contribution, which is the
     input times the step's gradient. So average pooling shares, and max pooling picks the winner.
+    The shift of a BatchNorm keeps its own share.
     Relevance is kept in float64; products with the weights use their own type, to copy none.
     """
     trail, values = [], vision.activations

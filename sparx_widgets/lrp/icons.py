@@ -20,6 +20,7 @@ _RATE = 0.05
 _COLOURS = torch.tensor([[0.58, 0.22, 0.06], [0.58, 0.0, -0.12], [0.58, -0.22, 0.06]])
 
 
+@torch.inference_mode(False)
 def visualise(
     vision: Vision, directions: Array, steps: int, progress: Callable[[float], None]
 ) -> Array:
@@ -45,13 +46,13 @@ def visualise(
             shown = _shaken(pictures(), random)
             inputs = black + (white - black) * (shown if len(black) == 3 else shown[:, :1])
             try:
-                activations = vision.backbone(inputs.to(like))
+                excitement = (vision.backbone(inputs.to(like)) * wanted).sum(1).mean()
             except RuntimeError as error:
                 raise ModelError(
                     f"Feature visualisation needs a backbone that takes a batch of {SIZE} px "
                     f"pictures, and this one does not ({cause(error)})."
                 ) from error
-            (spectrum.grad,) = torch.autograd.grad(-(activations * wanted).sum(1).mean(), spectrum)
+            (spectrum.grad,) = torch.autograd.grad(-excitement, spectrum)
         optimiser.step()
         progress((step + 1) / steps)
     return np.asarray(pictures().detach().permute(0, 2, 3, 1), dtype=float)

@@ -26,12 +26,10 @@ _KINDS = {
     "reshape": "view unsafe_view reshape flatten squeeze unsqueeze clone alias detach as_strided",
     "pool": (
         "mean sum amax avg_pool2d adaptive_avg_pool2d max_pool2d max_pool2d_with_indices "
-        "adaptive_max_pool2d"
+        "adaptive_max_pool2d permute transpose"
     ),
-    "unit": (
-        "relu leaky_relu hardtanh hardswish gelu silu elu tanh sigmoid softplus add sub mul div "
-        "batch_norm batch_norm_legit_no_training cudnn_batch_norm to_copy"
-    ),
+    "unit": "relu leaky_relu hardtanh hardswish gelu silu elu tanh sigmoid softplus to_copy",
+    "affine": "add sub mul div batch_norm batch_norm_legit_no_training cudnn_batch_norm",
     "convolution": "convolution",
 }
 _KIND_OF = {name: kind for kind, names in _KINDS.items() for name in names.split()}
@@ -47,7 +45,7 @@ class HeadStep:
     """One operation of the head, as a function of a batch."""
 
     kind: str
-    """One of dense, reshape, pool, unit (element-wise) and convolution."""
+    """One of dense, convolution, pool, affine, reshape and unit (an activation function)."""
     function: Callable[[torch.Tensor], torch.Tensor]
     bias: torch.Tensor | None = None
 
@@ -67,6 +65,7 @@ class Vision:
     exclusive: bool
 
 
+@torch.inference_mode(False)
 def read_vision(model: Any, image: Any, preprocess: Any, layer: Any) -> Vision:
     """Cut after ``layer``, a submodule or its name, or after the last convolutional activation."""
     if not isinstance(model, torch.nn.Module):
@@ -100,16 +99,24 @@ def read_vision(model: Any, image: Any, preprocess: Any, layer: Any) -> Vision:
             ) from error
     if layer is not None and not (marked and _is_map(marked[0][0])):
         raise OptionError(f"The layer {layer!r} gives no channels × height × width activation.")
-    if output.ndim != 2 or id(output) not in recorder.values or not torch.isfinite(output).all():
+    if id(output) not in recorder.values or not torch.isfinite(output).all():
         raise ModelError(
             "The model must return one finite score per class. Pass a trained classifier."
         )
 
     operations, value = recorder.operations, recorder.values[id(output)][0]
-    squash = operations[value.source].name if operations[value.source].name in _SQUASHES else None
-    if squash:
-        (value,) = operations[value.source].reads
+    squash = None
+    while value.source >= 0:
+        last = operations[value.source]
+        if _KIND_OF.get(last.name) != "reshape" and (squash or last.name not in _SQUASHES):
+            break
+        squash = last.name if last.name in _SQUASHES else squash
+        (value,) = last.reads
+    if _is_map(value) and output.ndim > 2:
+        raise ModelError("The model returns a map, not one score per class. Pass a classifier.")
     head, cut = _head(operations, value, marked[0][0] if marked else None)
+    head += (HeadStep("reshape", partial(_reshape, (-1,))),)
+    output = output.reshape(1, -1)
     activations = (
         marked[0][1] if marked else next(t for v, t in recorder.values.values() if v == cut)
     )
@@ -125,6 +132,11 @@ def read_vision(model: Any, image: Any, preprocess: Any, layer: Any) -> Vision:
         shown, output, atol=float(output.abs().max()) * torch.finfo(like.dtype).eps ** 0.5
     ):
         raise ModelError(f"The head as it was read does not give the model's scores. {_SUPPORTED}")
+    exclusive = squash != "sigmoid" and logits.shape[1] > 1
+    if logits.shape[1] == 1:
+        # One logit speaks for the second class, and its negative for the first.
+        head += (HeadStep("dense", _both_sides),)
+        logits = _both_sides(logits)
     last = operations[cut.source]
     before = next(iter(last.reads)) if last.name == "relu" else cut
     labels = getattr(getattr(model, "config", None), "id2label", None)
@@ -137,7 +149,7 @@ def read_vision(model: Any, image: Any, preprocess: Any, layer: Any) -> Vision:
         [labels[i] for i in range(len(labels))]
         if labels and len(labels) == logits.shape[1]
         else None,
-        exclusive=squash != "sigmoid" and logits.shape[1] > 1,
+        exclusive,
     )
 
 
@@ -176,7 +188,9 @@ def _head(
             )
         operation = operations[value.source]
         kind = _KIND_OF.get(operation.name)
-        if cut is None and _is_map(value) and kind not in ("pool", "reshape"):
+        # Until the head has a layer of weights, a map holds the classes' scores themselves.
+        weighed = any(step.kind in ("dense", "convolution") for step in steps)
+        if cut is None and weighed and _is_map(value) and kind not in ("pool", "reshape"):
             break
         if kind is None or len(operation.reads) != 1 or value.shape[:1] != (1,):
             what = "branches that join" if kind else "an operation"
@@ -192,6 +206,10 @@ def _head(
         steps.insert(0, HeadStep(kind, function, bias))
         (value,) = operation.reads
     return tuple(steps), value
+
+
+def _both_sides(logits: torch.Tensor) -> torch.Tensor:
+    return torch.cat([-logits, logits], 1)
 
 
 def _reshape(shape: tuple[int, ...], values: torch.Tensor) -> torch.Tensor:

@@ -36,11 +36,11 @@ def called(debate: Debate, node: Node) -> Text:
     return debate.say("argument.one", names=name) if node.kind == "argument" else name
 
 
-def why(debate: Debate, node: Node) -> Answer:
-    """Name what supports a node, or what keeps an argument silent."""
+def why(debate: Debate, node: Node, own: Step | None) -> Answer:
+    """Name what supports a node, or keeps it silent. ``own`` is its step, if any."""
     say, title = debate.say, debate.say("ui.why")
     if not debate.place(node.id)[0] or node.kind == "others":
-        told = steps.node_step(debate, node)
+        told = own or steps.node_step(debate, node)
         given = say("answer.given") if node.kind == "feature" else Text()
         return Answer(step(title, [given, told.spans], node.id), _data(node, _routes(debate, node)))
     inputs = steps.inputs_of(debate, node)

@@ -42,6 +42,7 @@ def stage_image(subject: ImageSubject) -> Scene:
             "picture",
             str(say(f"image.{grouped.grouping}", number=group.number)),
             strength=group.strength,
+            name=str(say(f"image.{grouped.grouping}", number=group.number)),
             picture=masked(pixels, group.mask),
             icon=group.icon,
         )

@@ -50,7 +50,8 @@ def answer_from_debate(scene: Scene, question: str, node: Node) -> Answer:
     """Answer one of the questions that any debate can."""
     debate = scene.holding(node)
     if question == "why":
-        return dialogue.why(debate, node)
+        own = (step for step in (*scene.story, *scene.asides) if step.about == node.id)
+        return dialogue.why(debate, node, next(own, None))
     if question == "against":
         return dialogue.against(debate, node)
     if question == "arithmetic":

@@ -50,7 +50,7 @@ TEMPLATES: dict[str, str] = {
     "sides.attacks": "It is attacked by {terms}.",
     "sides.no_attacks": "Nothing attacks it.",
     "sides.silent": "In this case, nothing comes from {names}.",
-    "sides.rest": "The rest comes to {amount}.",
+    "sides.rest": "Weaker links come to {amount}.",
     "sides.total": "From a start of {base}, that makes a score of {total}, which means {graph}.",
     "sides.total.value": "From a start of {base}, that makes {total}.",
     "sides.total.plain": "That makes {total}.",

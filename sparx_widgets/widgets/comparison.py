@@ -5,11 +5,29 @@ from typing import Any
 
 import ipywidgets
 
+from sparx_widgets.errors import OptionError
+from sparx_widgets.explanation import Explanation
+from sparx_widgets.present.payload import Json
 from sparx_widgets.present.relevance_scene import RelevanceSubject, difference
 from sparx_widgets.relevance import RelevanceExplanation
 from sparx_widgets.widgets.base import beside
 from sparx_widgets.widgets.relevance import RelevanceWidget
 from sparx_widgets.widgets.sparx import SparxWidget
+
+
+class _Leader(SparxWidget):
+    def _revised(self, asked: Json) -> Explanation:
+        explanation = super()._revised(asked)
+        if explanation.scope != "local":
+            raise OptionError("LRP explains one case, so a comparison cannot be about all cases.")
+        return explanation
+
+
+class _Follower(RelevanceWidget):
+    def _revised(self, asked: Json) -> RelevanceExplanation:
+        if asked.keys() & {"target", "clusters", "grouping"}:
+            raise OptionError("In a comparison, the SpArX side sets the class and the clusters.")
+        return super()._revised(asked)
 
 
 class ComparisonWidget(ipywidgets.VBox):
@@ -31,8 +49,8 @@ class ComparisonWidget(ipywidgets.VBox):
         self, model: Any, x: Any = None, data: Any = None, *, rule: str = "paper", **options: Any
     ) -> None:
         parts = ["verdict", "size", "target", "story", "what_if"]
-        self.sparx = SparxWidget(model, x, data, **{"show": parts, **options})
-        self.relevance = RelevanceWidget(
+        self.sparx = _Leader(model, x, data, **{"show": parts, **options})
+        self.relevance = _Follower(
             self._matching().with_options(rule=rule), show=["verdict", "story"]
         )
         self._note, self._mirroring = ipywidgets.HTML(), False
@@ -44,7 +62,7 @@ class ComparisonWidget(ipywidgets.VBox):
             widget.observe(self._mirror, "selected")
 
     def __repr__(self) -> str:
-        return f"ComparisonWidget({self.sparx!r}, {self.relevance!r})"
+        return f"ComparisonWidget({self.sparx.explanation._summary()})"
 
     def _matching(self) -> RelevanceExplanation:
         subject = self.sparx.explanation._subject
@@ -66,9 +84,8 @@ class ComparisonWidget(ipywidgets.VBox):
         )
 
     def _follow(self, change: Any = None) -> None:
-        if self.sparx.explanation.scope == "local":
-            self.relevance._replace(self._matching().with_options(rule=self.relevance.rule))
-            self._describe()
+        self.relevance._replace(self._matching().with_options(rule=self.relevance.rule))
+        self._describe()
 
     def _describe(self, change: Any = None) -> None:
         self.difference = difference(self.sparx._scene.whole, self.relevance._scene.whole)
