@@ -15,5 +15,5 @@ _pools = cache(ThreadpoolController)
 @contextmanager
 def one_thread() -> Iterator[None]:
     """Threads slow small products down, and would make a result depend on their number."""
-    with _ONE_AT_A_TIME, _pools().limit(limits=1, user_api="blas"):
+    with _ONE_AT_A_TIME, _pools().limit(limits=1):
         yield

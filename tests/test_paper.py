@@ -11,7 +11,7 @@ from sparx_widgets import explain
 from sparx_widgets.datasets import load_xor
 from sparx_widgets.models.reading import read
 from sparx_widgets.sparx.aggregate import aggregate_globally, aggregate_locally
-from sparx_widgets.sparx.cluster import cluster_neurons, scatter
+from sparx_widgets.sparx.cluster import cluster_neurons
 from sparx_widgets.sparx.faithfulness import measure
 from sparx_widgets.sparx.neighbourhood import kernel, sample_neighbours
 from sparx_widgets.sparx.sample import observe
@@ -81,7 +81,6 @@ def test_clustering_finds_the_best_partition_of_a_few_neurons(seed):
         return sum(((group - group.mean(0)) ** 2).sum() for group in groups)
 
     labels = cluster_neurons(points @ points.T, 3, np.random.default_rng(0))
-    assert_allclose(scatter(points @ points.T, labels), cost(labels))
     assert cost(labels) <= 1.1 * min(map(cost, itertools.product(range(3), repeat=7)))
 
 

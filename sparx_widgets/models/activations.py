@@ -86,6 +86,10 @@ class Activation:
     def __call__(self, z: Array) -> Array:
         return FAMILIES[self.name].value(z, self.parameter.astype(z.dtype, copy=False))
 
+    def overwrite(self, z: Array) -> Array:
+        """Return the values, in the memory of ``z`` where that is faster."""
+        return np.maximum(z, 0, out=z) if self.name == "relu" else self(z)
+
     def slope(self, z: Array) -> Array:
         """Return the derivative at ``z``."""
         return FAMILIES[self.name].slope(z, self.parameter.astype(z.dtype, copy=False))

@@ -12,6 +12,7 @@ from sparx_widgets.arrays import Array
 from sparx_widgets.errors import DataError, listing
 from sparx_widgets.models.outputs import plain
 from sparx_widgets.models.schema import Feature
+from sparx_widgets.models.tables import Columns
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,9 +25,9 @@ class Codebook:
     placeholders: Mapping[Hashable, Any]
     """By column: what its imputer takes for missing, such as −1."""
 
-    def codes(self, frame: pd.DataFrame, what: str) -> Array:
+    def codes(self, frame: Columns, what: str) -> Array:
         """Return the codes of rows whose categories are all among the levels."""
-        codes = np.empty((len(frame), len(self.features)))
+        codes = np.empty((len(frame[next(iter(self.values))]), len(self.features)), order="F")
         for position, feature in enumerate(self.features):
             first = feature.columns[0]
             if not feature.used:
@@ -42,30 +43,49 @@ class Codebook:
 
     def frame(self, codes: Array) -> pd.DataFrame:
         """Return the rows that these codes stand for, with the user's columns and types."""
+        return pd.DataFrame(self._columns(codes), copy=False)
+
+    def numbers(self, codes: Array) -> Array:
+        """Return those rows as a bare network takes them, without the cost of a frame."""
+        return np.array(list(self._columns(codes).values()), dtype=float).T
+
+    def _columns(self, codes: Array) -> dict[Hashable, Any]:
         columns = {}
         for feature, code in zip(self.features, codes.T, strict=True):
+            levels = code.astype(int) if feature.kind == "category" else None
             for column in feature.columns:
-                known = self.values[column]
-                if len(known):
-                    columns[column] = known.take(code.astype(int)).reset_index(drop=True)
-                else:
+                known, dtype = self.values[column], self.values[column].dtype
+                if levels is None:
                     if _is_number(marker := self.placeholders.get(column)):
                         code = np.where(np.isnan(code), np.asarray(marker), code)
-                    whole = known.dtype.kind in "iu" and np.array_equal(code, np.round(code))
-                    exact = whole or known.dtype.kind == "f"
-                    columns[column] = pd.Series(code, dtype=known.dtype if exact else float)
-        return pd.DataFrame({column: columns[column] for column in self.values})
+                    whole = dtype.kind in "iu" and np.array_equal(code, np.round(code))
+                    dtype = dtype if whole or dtype.kind == "f" else np.dtype(float)
+                # A Series is slow to make, but keeps any type as it is.
+                if _is_plain(dtype):
+                    columns[column] = code.astype(dtype) if levels is None else known.values[levels]
+                else:
+                    values = code if levels is None else known.array.take(levels)
+                    columns[column] = pd.Series(values, dtype=dtype)
+        return {column: columns[column] for column in self.values}
 
-    def _pattern(self, frame: pd.DataFrame, feature: Feature, what: str) -> Array:
-        rows = np.column_stack([as_numbers(frame[c], str(c), what) for c in feature.columns])
-        patterns = np.column_stack([self.values[c].to_numpy(float) for c in feature.columns])
-        nearest = ((patterns**2).sum(1) - 2 * np.nan_to_num(rows) @ patterns.T).argmin(1)
-        if not np.allclose(rows, patterns[nearest], atol=1e-6):
+    def _pattern(self, frame: Columns, feature: Feature, what: str) -> Array:
+        """Read columns of which each is on at the level of its own position, and else off."""
+        codes = np.full(len(frame[feature.columns[0]]), len(feature.columns), dtype=float)
+        valid = True
+        for level, column in enumerate(feature.columns):
+            values, states = as_numbers(frame[column], str(column), what), self.values[column].array
+            on, off = (float(states[at]) for at in (level, level - 1))
+            others = np.flatnonzero(values != off)
+            lit = others[~(abs(values[others] - off) <= 1e-5 * abs(on - off))]
+            valid &= bool(np.all(abs(values[lit] - on) <= 1e-5 * abs(on - off)))
+            valid &= bool(np.all(codes[lit] == len(feature.columns)))
+            codes[lit] = level
+        if not valid or codes.max() >= len(feature.levels):
             raise DataError(
                 f"The columns {listing(feature.columns)} are one-hot encoded in data, but {what} "
                 "does not have exactly one of them on. Set one and clear the others."
             )
-        return nearest.astype(float)
+        return codes
 
 
 def is_numeric(column: pd.Series) -> bool:
@@ -85,7 +105,10 @@ def as_numbers(column: pd.Series, name: str, what: str, placeholder: Any = None)
                     "a number there. Convert the column to numbers, or pass the pipeline that "
                     "encodes it."
                 )
-    values = column.to_numpy(dtype=float, na_value=np.nan)
+    if _is_plain(column.dtype):
+        values = np.ascontiguousarray(column.values, float)
+    else:
+        values = column.to_numpy(dtype=float, na_value=np.nan)
     if np.isinf(values).any():
         raise DataError(f"The column {name!r} of {what} holds infinity. Use a finite number.")
     return np.where(values == placeholder, np.nan, values) if _is_number(placeholder) else values
@@ -93,8 +116,12 @@ def as_numbers(column: pd.Series, name: str, what: str, placeholder: Any = None)
 
 def keys(values: Sequence[Any] | pd.Series) -> list[Any]:
     """Return values for look-up: every kind of missing value becomes None."""
-    series = pd.Series(values, dtype=object)
-    return [None if gone else plain(v) for v, gone in zip(series, series.isna(), strict=True)]
+    cells = np.fromiter(values, dtype=object, count=len(values))
+    return [None if gone else plain(v) for v, gone in zip(cells, pd.isna(cells), strict=True)]
+
+
+def _is_plain(dtype: Any) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind in "biuf"
 
 
 def _is_number(value: Any) -> bool:

@@ -13,14 +13,15 @@ from sparx_widgets.models.codebook import Codebook, as_numbers, is_numeric, keys
 from sparx_widgets.models.dummies import Group, find_groups
 from sparx_widgets.models.hints import Hints
 from sparx_widgets.models.schema import MISSING, Feature
+from sparx_widgets.models.tables import Columns
 
 _ROWS_TO_TRUST_TWO_VALUES = 20
 _Described = tuple[Feature, dict[Hashable, pd.Series]]
 
 
 def describe(
-    row: pd.DataFrame | None,
-    data: pd.DataFrame | None,
+    row: Columns | None,
+    data: Columns | None,
     names: Mapping[Hashable, str],
     hints: Hints,
     *,
@@ -116,7 +117,7 @@ def _number(
 
 
 def _category(
-    column: Hashable, name: str, given: Mapping[str, pd.DataFrame], trained: list[Any], hints: Hints
+    column: Hashable, name: str, given: Mapping[str, Columns], trained: list[Any], hints: Hints
 ) -> _Described:
     source = next(iter(given.values()))[column]
     try:
@@ -139,7 +140,11 @@ def _category(
     if not trained:
         order.sort(key=lambda key: (key is None, isinstance(key, str), 0 if key is None else key))
     informed = "data" in given and (len(source) > 1 or "x" not in given)
-    counts = Counter(keys(source) if informed else keys(trained) or order)
+    counts = Counter(() if informed else keys(trained) or order)
+    if informed:
+        rows, present = pd.factorize(source, use_na_sentinel=False)
+        for key, count in zip(keys(present), np.bincount(rows), strict=True):
+            counts[key] += count
     frequencies = np.array([counts[key] for key in order], dtype=float)
     feature = Feature(
         name,
@@ -181,9 +186,9 @@ def _group(
     group: Group,
     flags: Mapping[Hashable, np.ndarray],
     states: Mapping[Hashable, tuple[float, float]],
-    source: pd.DataFrame,
+    source: Columns,
 ) -> _Described:
-    shares = [flags[column].mean() for column in group.columns]
+    shares = [np.count_nonzero(flags[column]) / len(flags[column]) for column in group.columns]
     levels = group.levels
     if sum(shares) < 1 - 1e-9:
         # get_dummies(drop_first=True) leaves one level without a column.

@@ -29,9 +29,9 @@ class Encoder:
 
     def __call__(self, codes: Array) -> Array:
         """Encode rows. Those that the preprocessing has no number for come back with NaN."""
-        if not self.steps and all(f.kind == "number" for f in self.codebook.features):
-            return codes
-        return self.transform(self.codebook.frame(codes))
+        if self.steps:
+            return self.transform(self.codebook.frame(codes))
+        return self.codebook.numbers(codes)
 
     def transform(self, frame: pd.DataFrame) -> Array:
         """Encode rows of the user's table."""

@@ -16,9 +16,12 @@ from sparx_widgets.models.keras_reader import is_layer_graph, read_keras
 from sparx_widgets.models.network import Network
 from sparx_widgets.models.sklearn_reader import Parts, in_target_units, read_sklearn
 from sparx_widgets.models.tables import library
+from sparx_widgets.threads import one_thread
 
 Reader = Callable[[Array, tuple[int, ...]], Network]
 """Reads a network, given encoded rows and the shape in which the user gave a row."""
+_PRODUCTS, _FEWEST_ROWS = 10**7, 32
+"""A large network is checked on fewer rows."""
 
 
 def reader_for(parts: Parts, task: str | None) -> Reader:
@@ -53,6 +56,8 @@ def reader_for(parts: Parts, task: str | None) -> Reader:
     )
 
 
+# The idle threads of numpy and of the framework would spin on each other's cores.
+@one_thread()
 def read_network(read: Reader, parts: Parts, rows: Array, shape: tuple[int, ...]) -> Network:
     """Read the network, and refuse it unless our forward pass gives its own outputs."""
     network = read(rows, shape)
@@ -75,6 +80,8 @@ def read_network(read: Reader, parts: Parts, rows: Array, shape: tuple[int, ...]
 
 def verify(network: Network, encoded: Array, run: Callable[[Any], Any], given: Any) -> None:
     """Compare our outputs for ``encoded`` rows with what ``run`` returns for the same rows."""
+    count = max(_FEWEST_ROWS, _PRODUCTS // sum(weights.size for weights in network.mlp.weights))
+    encoded, given = encoded[:count], given[:count]
     try:
         with warnings.catch_warnings(action="ignore"):
             theirs = np.asarray(run(given), dtype=float).reshape(len(encoded), -1)

@@ -1,6 +1,7 @@
 """A multi-layer perceptron as plain arrays (Definition 1 of SpArX)."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -85,13 +86,27 @@ class MLP:
         return tuple(len(b) for b in self.biases[:-1])
 
     def forward(self, values: Array, start: int = 0) -> list[Array]:
-        """Return layer ``start`` (0 is the input), each later hidden layer, and the logits."""
+        """Return layer ``start`` (0 is the input), each later hidden layer, and the logits.
+
+        Values in single precision are computed in single precision.
+        """
+        weights, biases = (
+            self._single if values.dtype == np.float32 else (self.weights, self.biases)
+        )
         layers = [values]
-        for layer in range(start, len(self.weights)):
-            sums = layers[-1] @ self.weights[layer].T
-            sums += self.biases[layer]
-            layers.append(self.functions[layer](sums) if layer < len(self.functions) else sums)
+        for layer in range(start, len(weights)):
+            sums = layers[-1] @ weights[layer].T
+            sums += biases[layer]
+            layers.append(
+                self.functions[layer].overwrite(sums) if layer < len(self.functions) else sums
+            )
         return layers
+
+    @cached_property
+    def _single(self) -> tuple[list[Array], list[Array]]:
+        return [w.astype(np.float32) for w in self.weights], [
+            b.astype(np.float32) for b in self.biases
+        ]
 
     def activations(self, X: ArrayLike) -> list[Array]:
         """Return the activations of each hidden layer, with one row per row of ``X``."""

@@ -132,7 +132,8 @@ def read(
         if case is not None:
             verify(network, case.encoded[None], run, _as_trained(frames["x"], encoder, case))
         if rows is not None:
-            verify(network, rows.encoded[:_ROWS_CHECKED], run, frames["data"][:_ROWS_CHECKED])
+            originals = pd.DataFrame(frames["data"], copy=False)[:_ROWS_CHECKED]
+            verify(network, rows.encoded[:_ROWS_CHECKED], run, originals)
     outputs = name_outputs(
         network.mlp.n_outputs, network.mlp.head.kind, network.classes, class_names
     )
@@ -230,7 +231,8 @@ def _whole_model(
     return lambda frame: run(encoder.transform(frame))
 
 
-def _as_trained(row: pd.DataFrame, encoder: Encoder, case: Case) -> pd.DataFrame:
+def _as_trained(row: tables.Columns, encoder: Encoder, case: Case) -> pd.DataFrame:
     """Return the user's row with its gaps in the form that the pipeline knows, not as None."""
-    rebuilt = encoder.codebook.frame(case.codes[None])
-    return pd.DataFrame({c: (rebuilt if row[c].isna().any() else row)[c] for c in row})
+    gaps = [name for name, column in row.items() if pd.isna(column.array[0])]
+    rebuilt = encoder.codebook.frame(case.codes[None]) if gaps else {}
+    return pd.DataFrame({**row, **{name: rebuilt[name] for name in gaps}}, copy=False)

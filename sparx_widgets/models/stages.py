@@ -7,6 +7,7 @@ write the same mathematics is read alike, and anything else is refused by name.
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from scipy.special import log_softmax, softmax
@@ -37,6 +38,17 @@ class Stage:
     function: Function
 
 
+@dataclass(frozen=True, eq=False)
+class Dense:
+    """A stage's function whose ``(out, in)`` weights are known, which saves measuring them."""
+
+    weights: Array
+    bias: Array
+
+    def __call__(self, rows: Array) -> Array:
+        return rows @ self.weights.T + self.bias
+
+
 def assemble(stages: Sequence[Stage], n_inputs: int, task: str | None) -> tuple[MLP, str | None]:
     """Return the network, and a note on how its outputs were read if that was a guess."""
     runs: list[tuple[int, list[Function]]] = [(n_inputs, [])]
@@ -44,9 +56,7 @@ def assemble(stages: Sequence[Stage], n_inputs: int, task: str | None) -> tuple[
     width, normalised = n_inputs, None
     for stage in stages:
         rows = _test_rows(width)
-        with np.errstate(all="ignore"):
-            result = stage.function(rows)
-        affine = is_affine(stage.function, rows)
+        result, affine = _probe(stage.function, rows)
         if normalised:
             # What follows a softmax may only restate it: a reshape, a log or an exp.
             if (affine and _close(result, rows)) or _is_log_or_exp(stage.function, rows):
@@ -75,14 +85,22 @@ def assemble(stages: Sequence[Stage], n_inputs: int, task: str | None) -> tuple[
 
 def is_affine(function: Function, rows: Array) -> bool:
     """Whether mixing two rows mixes their results in the same proportion."""
-    others = np.roll(rows, 1, axis=0)
+    return _probe(function, rows)[1]
+
+
+def _probe(function: Function, rows: Array) -> tuple[Array, bool]:
     with np.errstate(all="ignore"):
-        mixed = function(0.25 * rows + 0.75 * others)
-        return _close(mixed, 0.25 * function(rows) + 0.75 * np.roll(function(rows), 1, axis=0))
+        result = function(rows)
+        if isinstance(function, Dense):
+            return result, True
+        mixed = function(0.25 * rows + 0.75 * np.roll(rows, 1, axis=0))
+        return result, _close(mixed, 0.25 * result + 0.75 * np.roll(result, 1, axis=0))
 
 
 def affine_parts(functions: Sequence[Function], width: int) -> tuple[Array, Array]:
     """Return the ``(out, in)`` weights and the bias of consecutive affine functions."""
+    if len(functions) == 1 and isinstance(functions[0], Dense):
+        return functions[0].weights, functions[0].bias
     values: Array = np.eye(width + 1, width) * _PROBE
     for function in functions:
         values = function(values)
@@ -112,10 +130,11 @@ def _candidates(function: Function, width: int) -> Iterator[Activation]:
             yield Activation(name, frozen(parameter if np.ptp(parameter) else parameter[0]))
 
 
+@lru_cache(maxsize=8)
 def _test_rows(width: int) -> Array:
     """Rows on several scales and of both signs, so that every bend of a function shows."""
     scales = np.repeat([0.3, 1.0, 3.0, 10.0], 8)[:, None]
-    return np.random.default_rng(0).standard_normal((len(scales), width)) * scales
+    return frozen(np.random.default_rng(0).standard_normal((len(scales), width)) * scales)
 
 
 def _close(a: Array, b: Array) -> bool:
@@ -131,7 +150,7 @@ def _is_log_or_exp(function: Function, rows: Array) -> bool:
 
 
 def _is_identity(weights: Array, bias: Array) -> bool:
-    return np.array_equal(weights, np.eye(len(bias))) and not bias.any()
+    return not bias.any() and np.array_equal(weights, np.eye(len(bias)))
 
 
 def _read_head(

@@ -1,4 +1,4 @@
-"""Bring the many forms of a row or table into one pandas frame with the model's columns."""
+"""Bring the many forms of a row or table into the model's columns."""
 
 import difflib
 import math
@@ -13,6 +13,9 @@ from scipy import sparse
 from sparx_widgets.arrays import Indices
 from sparx_widgets.errors import DataError, cause, listing
 from sparx_widgets.models import limits
+
+Columns = Mapping[Hashable, pd.Series]
+"""A table by column, which is much faster to take apart than a frame."""
 
 
 @dataclass(frozen=True)
@@ -68,20 +71,23 @@ def pick_rows(count: int, rng: np.random.Generator) -> Indices:
 def read_table(data: Any, rows: Indices) -> Table:
     """Copy these rows of a table that `as_rows` returned. The others are never touched."""
     if isinstance(data, pd.DataFrame):
-        return _from_frame(data.iloc[rows])
+        return _from_frame(data.take(rows))
     if "polars" in library(data) and len(data.shape) == 2:
         return _from_frame(pd.DataFrame({c.name: c.to_numpy() for c in data[rows].get_columns()}))
     array = _array(data[rows], "data")
     if array.dtype.names:
         return _from_frame(pd.DataFrame(array))
-    frame = inferred(pd.DataFrame(array.reshape(len(rows), -1), dtype=array.dtype))
+    frame = inferred(
+        pd.DataFrame(np.asfortranarray(array.reshape(len(rows), -1)), dtype=array.dtype)
+    )
     return Table(frame, False, array.shape[1:] or (1,))
 
 
 def read_row(x: Any, width: int | None) -> Table:
     """Read one row. ``width`` is its number of values, where the model or the data tell it."""
     if isinstance(x, pd.Series):
-        return _from_frame(pd.DataFrame([x.tolist()], columns=x.index, dtype=object))
+        kind = float if x.dtype == float else object
+        return _from_frame(pd.DataFrame(np.fromiter(x.tolist(), kind)[None], None, x.index, kind))
     if isinstance(x, Mapping) or hasattr(x, "_asdict"):
         cells = x if isinstance(x, Mapping) else x._asdict()
         return _from_frame(pd.DataFrame([{k: _cell(k, v) for k, v in cells.items()}], dtype=object))
@@ -105,9 +111,9 @@ def read_row(x: Any, width: int | None) -> Table:
 
 def align(
     table: Table, columns: Sequence[Hashable], what: str, *, named: bool, optional: Collection[Any]
-) -> pd.DataFrame:
+) -> Columns:
     """Return the model's ``columns`` in order: by name where both sides have names."""
-    frame = table.frame
+    frame, given = table.frame, dict(table.frame.items())
     if not (named and table.named):
         if frame.shape[1] != len(columns):
             wanted = f": {listing(columns)}" if named else ""
@@ -115,20 +121,21 @@ def align(
                 f"{what} has {frame.shape[1]} values per row, but the model takes "
                 f"{len(columns)}{wanted}. Leave out labels and ids, and keep the training order."
             )
-        return frame.set_axis(list(columns), axis=1)
-    spare = [name for name in frame.columns if name not in set(columns)]
+        return dict(zip(columns, given.values(), strict=True))
+    expected = set(columns)
+    spare = [name for name in given if name not in expected]
     found = {}
     for column in columns:
-        near = [column] if column in frame else [n for n in spare if _key(n) == _key(column)]
+        near = [column] if column in given else [n for n in spare if _key(n) == _key(column)]
         if len(near) == 1:
-            found[column] = frame[near[0]]
+            found[column] = given[near[0]]
         elif column in optional:
             found[column] = pd.Series(np.nan, index=frame.index)
         else:
             close = near or difflib.get_close_matches(str(column), list(map(str, spare)), 1)
             advice = f"Did you mean {listing(close)}?" if close else f"It has {listing(frame)}."
             raise DataError(f"{what} lacks the column {column!r}. {advice}")
-    return pd.DataFrame(found)
+    return found
 
 
 def inferred(frame: pd.DataFrame) -> pd.DataFrame:
@@ -136,6 +143,8 @@ def inferred(frame: pd.DataFrame) -> pd.DataFrame:
 
     pandas would turn its None into NaN, which a pipeline can treat differently.
     """
+    if all(dtype.kind != "O" for dtype in frame.dtypes):
+        return frame
     typed = frame.infer_objects()
     for position, dtype in enumerate(typed.dtypes):
         if dtype.kind == "O":

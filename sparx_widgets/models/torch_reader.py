@@ -23,7 +23,7 @@ def read_torch(
     shapes = dict.fromkeys([(rows.shape[1],), shape, (1, *shape)])
     for shape in shapes:
         try:
-            stages = trace(module, batch(np.resize(rows, (BATCH, rows.shape[1])), shape))
+            stages = trace(module, batch(rows[np.arange(BATCH) % len(rows)], shape))
             break
         except SparxError:
             raise
@@ -50,7 +50,7 @@ def first_weight(module: torch.nn.Module, *, checked: bool = True) -> torch.Tens
     for name, tensor in tensors:
         if torch.nn.parameter.is_lazy(tensor) or tensor.is_meta:
             raise ModelError(f"The weights {name!r} have no values yet. Train or load the model.")
-        if checked and not torch.isfinite(tensor).all():
+        if checked and not tensor.sum().isfinite() and not tensor.isfinite().all():
             raise ModelError(
                 f"The weights {name!r} hold NaN or infinity. Train the model again, with a lower "
                 "learning rate or scaled inputs."

@@ -13,7 +13,7 @@ from torch.utils._pytree import tree_flatten, tree_map
 
 from sparx_widgets.arrays import Array
 from sparx_widgets.errors import ModelError
-from sparx_widgets.models.stages import WHAT_WORKS, Stage
+from sparx_widgets.models.stages import WHAT_WORKS, Dense, Function, Stage
 
 BATCH = 127
 """Rows per traced pass. A prime, so that it is not mistaken for the width of a layer."""
@@ -125,7 +125,7 @@ def trace(module: torch.nn.Module, batch: torch.Tensor) -> list[Stage]:
         needed = {value for value in needed if value.source != index} | operation.reads
         start = next(iter(needed))
         if len(needed) == 1 and start.shape[:1] == (BATCH,):
-            stages.append(Stage(_describe(pending), partial(_replay, pending, start, end)))
+            stages.append(Stage(_describe(pending), _function(pending, start, end)))
             pending, end = {}, start
     return stages[::-1]
 
@@ -160,16 +160,29 @@ def _describe(operations: dict[int, Operation]) -> str:
     return f"the operation {last.name!r} in {last.where}"
 
 
+def _function(operations: dict[int, Operation], start: Value, end: Value) -> Function:
+    first, *others = operations.values()
+    if first.name == "addmm" and not others and not first.arguments[1]:
+        bias, rows, weights = first.arguments[0]
+        if (
+            isinstance(rows, Value)
+            and all(isinstance(t, torch.Tensor) for t in (bias, weights))
+            and bias.shape == weights.shape[1:]
+        ):
+            return Dense(_portable(weights).numpy().T, _portable(bias).numpy())
+    return partial(_replay, operations, start, end)
+
+
 def _replay(operations: dict[int, Operation], start: Value, end: Value, rows: Array) -> Array:
     """Run recorded operations on other rows, in float64 on the CPU.
 
     Shapes were recorded with the operations, so the rows go in batches of the traced size.
     """
     constants = {i: tree_map(_portable, op.arguments) for i, op in operations.items()}
-    padded = np.resize(rows, (-(-len(rows) // BATCH) * BATCH, rows.shape[1]))
+    padded = rows[np.arange(-(-len(rows) // BATCH) * BATCH) % len(rows)]
     results = []
     for chunk in np.split(padded, len(padded) // BATCH):
-        known = {(start.source, start.part): torch.tensor(chunk).reshape(start.shape)}
+        known = {(start.source, start.part): torch.from_numpy(chunk).reshape(start.shape)}
         for index, operation in operations.items():
             args, kwargs = tree_map(partial(_look_up, known), constants[index])
             for part, tensor in enumerate(tree_flatten(operation.function(*args, **kwargs))[0]):
@@ -184,8 +197,8 @@ def _look_up(known: dict[tuple[int, int], torch.Tensor], argument: Any) -> Any:
 
 def _portable(argument: Any) -> Any:
     if isinstance(argument, torch.Tensor):
-        copy = argument.detach().to("cpu", copy=True)
-        return copy.double() if copy.is_floating_point() else copy
+        kind = torch.float64 if argument.is_floating_point() else argument.dtype
+        return argument.detach().cpu().to(kind, copy=True)
     if isinstance(argument, torch.dtype) and argument.is_floating_point:
         return torch.float64
     return torch.device("cpu") if isinstance(argument, torch.device) else argument

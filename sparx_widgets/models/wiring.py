@@ -173,8 +173,7 @@ def _profiled(feature: Feature, codes: Array, centred: Array) -> Feature:
         edges = np.quantile(codes, np.arange(1, _BANDS) / _BANDS)
         bands = np.unique(np.searchsorted(edges, codes), return_inverse=True)[1]
         count = bands.max() + 1
-    sums = np.zeros((count, centred.shape[1]))
-    np.add.at(sums, bands, centred)
+    sums = np.column_stack([np.bincount(bands, column, count) for column in centred.T])
     sizes = np.bincount(bands, minlength=count)
     profile = sums / np.maximum(sizes, 1)[:, None]
     return replace(feature, profile=frozen(profile), shares=frozen(sizes / sizes.sum()))

@@ -56,8 +56,8 @@ class Node:
     @property
     def named_after(self) -> list[Term]:
         """The one or two features that drive it most, unless the user gave it a name."""
-        top = [] if self.renamed else self.drivers[:2]
-        return [term for term in top if abs(term.value) > max(0.1 * abs(top[0].value), 1e-12)]
+        named = leading(self.drivers[:2], 1) + leading(self.drivers[:2], -1)
+        return [] if self.renamed else [term for term in self.drivers[:2] if term in named]
 
 
 @dataclass(frozen=True, eq=False)

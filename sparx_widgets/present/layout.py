@@ -32,7 +32,13 @@ def fold(debate: Debate, order: Sequence[Sequence[str]] | None = None) -> Debate
     # A feature earns its place by its effect, and by the width of its links in the picture.
     for sizes in (abs(debate.routes.sum(0)), abs(debate.pushes[0]).max(0) ** 2):
         shares[0] = shares[0] + sizes / (sizes.sum() or 1.0)
-    places = arrange(debate, order)
+    fixed = None
+    if order is not None:
+        indices = [{node.id: i for i, node in enumerate(nodes)} for nodes in debate.layers[1:-1]]
+        fixed = [
+            np.array([at[name] for name in ids]) for at, ids in zip(indices, order, strict=True)
+        ]
+    places = arrange(debate.pushes, debate.leanings, fixed)
     layers, merges = [], []
     for depth, nodes in enumerate(debate.layers):
         most = MOST_ARGUMENTS if depth else _features_shown(shares[0])
@@ -63,20 +69,20 @@ def fold(debate: Debate, order: Sequence[Sequence[str]] | None = None) -> Debate
     )
 
 
-def arrange(debate: Debate, order: Sequence[Sequence[str]] | None = None) -> list[Indices]:
+def arrange(
+    pushes: Sequence[Array], leanings: Array, fixed: Sequence[Indices] | None = None
+) -> list[Indices]:
     """Return each layer's indices from top to bottom, with few crossings of heavy links.
 
     The last arguments run from strongest support to strongest attack. Each earlier node then
-    goes to the weighted mean height of the nodes that it feeds.
+    goes to the weighted mean height of the nodes that it feeds. Hidden layers can be ``fixed``.
     """
     places = [np.zeros(1, dtype=np.intp)]
-    for depth in reversed(range(len(debate.pushes))):
-        push = debate.pushes[depth]
-        if order is not None and depth:
-            index = {node.id: i for i, node in enumerate(debate.layers[depth])}
-            places.insert(0, np.array([index[name] for name in order[depth - 1]]))
-        elif depth == len(debate.pushes) - 1:
-            places.insert(0, np.lexsort((-debate.leanings, -push[0])))
+    for depth, push in reversed(list(enumerate(pushes))):
+        if fixed is not None and depth:
+            places.insert(0, fixed[depth - 1])
+        elif depth == len(pushes) - 1:
+            places.insert(0, np.lexsort((-leanings, -push[0])))
         else:
             pull = push[places[0]] ** 2
             heights = (np.arange(len(pull)) @ pull + 1e-30 * len(pull)) / (pull.sum(0) + 1e-30)

@@ -1,12 +1,14 @@
 """Present a SpArX graph as a debate."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from sparx_widgets.present.contributions import global_flow, local_flow
+from sparx_widgets.arrays import Array
+from sparx_widgets.present.contributions import Flow, global_flow, local_flow
 from sparx_widgets.present.debate import OUTCOME, Debate, Node, Term, leading
-from sparx_widgets.present.features import global_voices, local_voices
+from sparx_widgets.present.features import Voice, global_voices, local_voices
 from sparx_widgets.present.subject import Subject
 from sparx_widgets.present.wording import Text, Wording, mention
 
@@ -16,11 +18,17 @@ def from_average(subject: Subject) -> bool:
     return subject.graph.method != "paper" and bool(subject.schema.reference.any())
 
 
-def sparx_debate(subject: Subject, rival: int | None = None) -> Debate:
-    """Return the whole debate, with arguments in the order of the clustered MLP's rows.
+class Links(NamedTuple):
+    """The numbers of a debate, which are much cheaper than its nodes and their words."""
 
-    With a ``rival``, it is about the target against that one class.
-    """
+    flow: Flow
+    voices: list[Voice]
+    pushes: tuple[Array, ...]
+    leanings: Array
+
+
+def links_of(subject: Subject, rival: int | None = None) -> Links:
+    """Return what each link contributes."""
     graph, schema, case, say = subject.graph, subject.schema, subject.case, subject.say
     if case is None:
         flow = global_flow(graph, subject.target, rival)
@@ -36,6 +44,20 @@ def sparx_debate(subject: Subject, rival: int | None = None) -> Debate:
         reference[fixed] = case.encoded[fixed]
         flow = local_flow(graph.network, case.encoded, reference, subject.target, rival)
         voices = local_voices(schema, case, reference, flow.reach(), say)
+    first = (
+        np.array([voice.effects[0] for voice in voices]).reshape(len(voices), len(flow.bases[0])).T
+    )
+    later = [w * sizes for w, sizes in zip(flow.weights[1:], flow.sizes, strict=True)]
+    return Links(flow, voices, (first, *later), np.sign(flow.weights[-1][0] if later else first[0]))
+
+
+def sparx_debate(subject: Subject, rival: int | None = None) -> Debate:
+    """Return the whole debate, with arguments in the order of the clustered MLP's rows.
+
+    With a ``rival``, it is about the target against that one class.
+    """
+    graph, case, say = subject.graph, subject.case, subject.say
+    flow, voices, pushes, leanings = links_of(subject, rival)
 
     def drivers(layer: int, row: int) -> tuple[Term, ...]:
         terms = (voice.term(layer, row) for voice in voices)
@@ -70,16 +92,12 @@ def sparx_debate(subject: Subject, rival: int | None = None) -> Debate:
         base=float(flow.bases[-1][0]),
         drivers=drivers(len(layers) - 1, 0),
     )
-    first = (
-        np.array([voice.effects[0] for voice in voices]).reshape(len(voices), len(flow.bases[0])).T
-    )
-    later = [w * sizes for w, sizes in zip(flow.weights[1:], flow.sizes, strict=True)]
     claim = claim_of(subject, subject.target)
     return Debate(
         layers=(*layers, (outcome,)),
-        pushes=(first, *later),
-        leanings=np.sign(flow.weights[-1][0] if later else first[0]),
-        routes=flow.leverage()[:, None] * first,
+        pushes=pushes,
+        leanings=leanings,
+        routes=flow.leverage()[:, None] * pushes[0],
         claim=claim
         if rival is None
         else say("claim.rather", claim=claim, other=claim_of(subject, rival)),

@@ -28,10 +28,13 @@ def aggregate_locally(sample: Sample, clusters: Sequence[Indices]) -> MLP:
     strengths = sample.inputs
     for layer, labels in enumerate(clusters):
         function = model.functions[layer].merged(labels)
-        strengths = function(strengths @ weights[layer].T + biases[layer])
+        sums = strengths @ weights[layer].T
+        sums += biases[layer]
+        strengths = function.overwrite(sums)
         # Like the authors' scripts, divide by 1 where a cluster is silent.
-        factors = sample.weights[:, None] / np.where(abs(strengths) < 1e-30, 1, strengths)
-        shares = (factors.T @ sample.hidden[layer]) * membership(labels)
+        factors = strengths + ((strengths < 1e-30) & (strengths > -1e-30))
+        np.reciprocal(factors, out=factors)
+        shares = sample.compare(layer, factors, labels, np.multiply) * membership(labels)
         weights[layer + 1] = weights[layer + 1] @ shares.T
     return _clustered(model, clusters, weights, biases)
 

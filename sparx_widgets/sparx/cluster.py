@@ -4,6 +4,8 @@ The squared distance between neurons i and j is ``G[i, i] + G[j, j] − 2·G[i, 
 matrix G of the activations, so k-means never has to look at the rows again.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from sparx_widgets.arrays import Array, Indices, Mask
@@ -11,24 +13,30 @@ from sparx_widgets.arrays import Array, Indices, Mask
 _MOST_STEPS = 50
 
 
-def cluster_neurons(
-    gram: Array, count: int, rng: np.random.Generator, inactive: Mask | None = None
-) -> Indices:
-    """Return each neuron's cluster. Neurons that are ``inactive`` at x are kept apart."""
-    size = len(gram)
-    if count >= size:
-        return np.arange(size)
+def cluster_neurons(gram: Array, count: int, rng: np.random.Generator) -> Indices:
+    """Return each neuron's cluster."""
+    if count >= len(gram):
+        return np.arange(len(gram))
     if count == 1:
-        return np.zeros(size, dtype=np.intp)
-    if inactive is None or inactive.all() or not inactive.any():
-        # Restarts matter for a few clusters. With many, each holds few neurons anyway.
-        tries = [_lloyd(gram, _seeds(gram, count, rng)) for _ in range(max(1, 48 // count))]
-        return canonical(min(tries, key=lambda labels: scatter(gram, labels)))
-    for_active = min(count - 1, int((~inactive).sum()))
-    labels = np.empty(size, dtype=np.intp)
-    labels[~inactive] = cluster_neurons(gram[np.ix_(~inactive, ~inactive)], for_active, rng)
-    rest = cluster_neurons(gram[np.ix_(inactive, inactive)], count - for_active, rng)
-    labels[inactive] = for_active + rest
+        return np.zeros(len(gram), dtype=np.intp)
+    # Restarts matter for a few clusters. With many, each holds few neurons anyway.
+    tries = _seeds(gram, count, max(1, 48 // count), rng)
+    return canonical(_lloyd(gram, tries, count))
+
+
+def cluster_apart(
+    gram: Callable[[Indices], Array], count: int, inactive: Mask, rng: np.random.Generator
+) -> Indices:
+    """Cluster with the ``inactive`` neurons kept apart. ``gram`` gives that of some neurons."""
+    parts = [part for part in map(np.flatnonzero, (~inactive, inactive)) if len(part)]
+    labels, used = np.zeros(len(inactive), dtype=np.intp), 0
+    for later, part in zip(reversed(range(len(parts))), parts, strict=True):
+        own = min(count - used - later, len(part))
+        if own == len(part):
+            labels[part] = used + np.arange(own)
+        else:
+            labels[part] = used + (cluster_neurons(gram(part), own, rng) if own > 1 else 0)
+        used += own
     return canonical(labels)
 
 
@@ -41,11 +49,6 @@ def averaging(labels: Indices) -> Array:
     """Return the clusters × neurons matrix that takes the mean over each cluster."""
     members = membership(labels)
     return members / members.sum(1, keepdims=True)
-
-
-def scatter(gram: Array, labels: Indices) -> float:
-    """Return the summed squared distances of the neurons from their cluster's mean."""
-    return float(np.trace(gram) - np.sum(averaging(labels) @ gram * membership(labels)))
 
 
 def canonical(labels: Indices) -> Indices:
@@ -64,28 +67,43 @@ def nearest(costs: Array) -> Indices:
     return labels
 
 
-def _seeds(gram: Array, count: int, rng: np.random.Generator) -> Indices:
-    """Greedy k-means++: of a few neurons drawn by distance, take the one that helps most."""
-    norms = np.diag(gram)
+def _seeds(gram: Array, count: int, tries: int, rng: np.random.Generator) -> Indices:
+    """Greedy k-means++: of a few neurons drawn by distance, take the one that helps most.
+
+    All tries run side by side, and each is a row of labels.
+    """
+    norms, each = np.diag(gram), np.arange(tries)
     distances = np.maximum(norms[:, None] + norms - 2 * gram, 0)
-    chosen = [int(rng.integers(len(gram)))]
+    chosen = [rng.integers(len(gram), size=tries)]
     closest = distances[chosen[0]]
-    for draws in rng.random((count - 1, 2 + int(np.log(count)))):
-        totals = np.cumsum(closest)
-        candidates = np.searchsorted(totals, draws * totals[-1])
-        options = np.minimum(closest, distances[candidates])
-        best = options.sum(1).argmin()
-        chosen.append(int(candidates[best]))
-        closest = options[best]
-    return nearest(distances[chosen])
+    for draws in rng.random((count - 1, tries, 2 + int(np.log(count)), 1)):
+        totals = closest.cumsum(1)[:, None]
+        candidates = (totals >= draws * totals[..., -1:]).argmax(2)
+        options = np.minimum(closest[:, None], distances[candidates])
+        best = options.sum(2).argmin(1)
+        chosen.append(candidates[each, best])
+        closest = options[each, best]
+    return _nearest_each(distances[np.transpose(chosen)])
 
 
-def _lloyd(gram: Array, labels: Indices) -> Indices:
+def _lloyd(gram: Array, tries: Indices, count: int) -> Indices:
+    """Move neurons to the nearest mean until none moves, and return the tightest try."""
     for _ in range(_MOST_STEPS):
-        means = averaging(labels)
-        products = means @ gram
-        moved = nearest(np.diag(gram) - 2 * products + (products * means).sum(1)[:, None])
-        if np.array_equal(moved, labels):
+        members = (tries[:, None] == np.arange(count)[:, None]).astype(float)
+        sizes = members.sum(2, keepdims=True)
+        means = members / sizes
+        products = (means.reshape(-1, len(gram)) @ gram).reshape(means.shape)
+        lengths = (products * means).sum(2, keepdims=True)
+        labels, tries = tries, _nearest_each(np.diag(gram) - 2 * products + lengths)
+        if np.array_equal(tries, labels):
             break
-        labels = moved
+    return labels[(sizes * lengths).sum((1, 2)).argmax()]
+
+
+def _nearest_each(costs: Array) -> Indices:
+    labels = costs.argmin(1)
+    filled = np.zeros(costs.shape[:2], dtype=bool)
+    filled[np.arange(len(costs))[:, None], labels] = True
+    for lacking in np.flatnonzero(~filled.all(1)):
+        labels[lacking] = nearest(costs[lacking])
     return labels

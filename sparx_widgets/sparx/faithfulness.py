@@ -73,19 +73,21 @@ def unfaithfulness(
     sample: Sample, network: MLP, clusters: Sequence[Indices]
 ) -> tuple[float, float]:
     """Return the input-output and the structural unfaithfulness."""
-    _, *strengths, logits = network.forward(sample.inputs)
-    outputs = _mean_square(sample.outputs - network.head(logits), sample.weights)
-    layers = zip(sample.hidden, strengths, clusters, strict=True)
-    hidden = sum(_mean_square(a - s[:, labels], sample.weights) for a, s, labels in layers)
-    return outputs, outputs + hidden
+    return _unfaithfulness(sample, network, sample.run(network), clusters)
+
+
+def neuron_errors(sample: Sample, layer: int, strengths: Array, labels: Indices) -> Array:
+    """Return each neuron's mean squared difference from the strength of its argument."""
+    return sample.compare(layer, strengths, labels, lambda ours, theirs: (ours - theirs) ** 2)
 
 
 def measure(
     sample: Sample, network: MLP, clusters: Sequence[Indices], *, held_out: bool
 ) -> Faithfulness:
     """Measure a clustered MLP against the model on these rows."""
-    input_output, structural = unfaithfulness(sample, network, clusters)
-    theirs, ours, weights = sample.outputs, network.predict(sample.inputs), sample.weights
+    layers = sample.run(network)
+    input_output, structural = _unfaithfulness(sample, network, layers, clusters)
+    theirs, ours, weights = sample.outputs, network.head(layers[-1]), sample.weights
     variances = weights @ (theirs - weights @ theirs) ** 2
     noise = 1e-20 * (1 + float(weights @ (theirs**2).sum(1)))
     baseline = None
@@ -94,7 +96,9 @@ def measure(
     else:
         answers = decisions(network, theirs)
         same = np.all(answers == decisions(network, ours), axis=1)
-        kinds = np.unique(answers, axis=0, return_inverse=True)[1].ravel()
+        kinds = answers[:, 0]
+        if answers.shape[1] > 1:
+            kinds = np.unique(answers, axis=0, return_inverse=True)[1].ravel()
         baseline = float(1 - weights @ (kinds != np.bincount(kinds, weights).argmax()))
     explained = 1 - input_output / max(variances.sum(), noise) if input_output > noise else 1.0
     return Faithfulness(
@@ -115,5 +119,9 @@ def decisions(network: MLP, outputs: Array) -> Indices:
     return outputs.argmax(1)[:, None] if network.head.exclusive else (outputs > 0.5).astype(np.intp)
 
 
-def _mean_square(differences: Array, weights: Array) -> float:
-    return float(weights @ np.einsum("ij,ij->i", differences, differences))
+def _unfaithfulness(
+    sample: Sample, network: MLP, layers: list[Array], clusters: Sequence[Indices]
+) -> tuple[float, float]:
+    outputs = float((sample.weights @ (sample.outputs - network.head(layers[-1])) ** 2).sum())
+    hidden = (neuron_errors(sample, d, layers[d + 1], labels) for d, labels in enumerate(clusters))
+    return outputs, outputs + sum(float(errors.sum()) for errors in hidden)

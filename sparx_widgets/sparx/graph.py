@@ -9,7 +9,7 @@ from sparx_widgets.argumentation.qaf import QAF, Layer
 from sparx_widgets.arrays import Array, Indices, frozen
 from sparx_widgets.models.activations import LOGISTIC
 from sparx_widgets.models.mlp import MLP
-from sparx_widgets.sparx.faithfulness import Faithfulness, measure
+from sparx_widgets.sparx.faithfulness import Faithfulness, measure, neuron_errors
 from sparx_widgets.sparx.sample import Sample
 
 
@@ -42,24 +42,30 @@ class Graph:
 
 
 def appraise(
-    network: MLP, clusters: Sequence[Indices], method: str, fitted: Sample, unseen: Sample
+    network: MLP,
+    clusters: Sequence[Indices],
+    method: str,
+    usual: Sample,
+    unseen: Sample,
+    *,
+    held_out: bool,
 ) -> Graph:
-    """Measure a clustered MLP on ``unseen`` rows, and sum up how its arguments behave."""
-    layers, weights = network.forward(fitted.inputs), fitted.weights
-    habits = []
-    for index, function in enumerate(network.functions):
-        slopes = function.slope(layers[index] @ network.weights[index].T + network.biases[index])
-        theirs, ours = fitted.hidden[index], layers[index + 1]
-        parts = slopes, theirs**2, (theirs - ours[:, clusters[index]]) ** 2
-        habits.append(Habits(*_moments(ours, weights), *(frozen(weights @ part) for part in parts)))
+    """Measure a clustered MLP on ``unseen`` rows, and its habits on the ``usual`` ones."""
+    values, weights, habits = usual.inputs, usual.weights, []
+    for layer, (function, labels) in enumerate(zip(network.functions, clusters, strict=True)):
+        sums = values @ network.weights[layer].T + network.biases[layer]
+        slope, values, theirs = weights @ function.slope(sums), function(sums), usual.hidden[layer]
+        energy = np.einsum("i,ij,ij->j", weights.astype(theirs.dtype), theirs, theirs)
+        parts = slope, energy, neuron_errors(usual, layer, values, labels)
+        habits.append(Habits(*_moments(values, weights), *map(frozen, parts)))
     return Graph(
-        fitted.model,
+        usual.model,
         network,
         tuple(frozen(labels, np.intp) for labels in clusters),
         method,
-        measure(unseen, network, clusters, held_out=unseen is not fitted),
+        measure(unseen, network, clusters, held_out=held_out),
         tuple(habits),
-        *_moments(fitted.outputs, weights),
+        *_moments(usual.outputs, weights),
     )
 
 

@@ -8,13 +8,14 @@ from sparx_widgets.arrays import Array, Indices, Mask
 from sparx_widgets.models.mlp import MLP
 from sparx_widgets.sparx.sample import Sample
 
-_BUDGET = 3e8
-"""Multiplications that one layer's measurement may take before its rows are thinned."""
+_PRODUCTS, _VALUES = 4e7, 4e5
+"""The multiplications and activations that one layer may take before its rows are thinned."""
+_FEWEST = 200
 
 
 def silencing_effect(network: MLP, layer: int, values: Array, logits: Array, off: Mask) -> Array:
     """Return how the logits change when the units ``off`` of a hidden layer are set to zero."""
-    after = network.forward(np.where(off, 0, values), layer + 1)[-1]
+    after = network.forward(values * ~off, layer + 1)[-1]
     return network.head.centred(after - logits)
 
 
@@ -29,17 +30,20 @@ class Interventions:
         model, total = sample.model, len(sample.weights)
         for layer, labels in enumerate(clusters):
             count = labels.max() + 1
-            cost = sum(w.size + 10 * w.shape[1] for w in model.weights[layer + 1 :])
-            each = int(np.clip(_BUDGET / (cost * count), min(total, max(4, total // count)), total))
+            later = model.weights[layer + 1 :]
+            trials = min(_PRODUCTS / sum(w.size for w in later), _VALUES / len(labels))
+            each = min(total, int(max(trials, _FEWEST) / count) + 1)
             rows, silenced = np.arange(count * each) % total, np.repeat(np.arange(count), each)
             values, logits = sample.hidden[layer][rows], sample.layers[-1][rows]
-            true = silencing_effect(model, layer, values, logits, labels == silenced[:, None])
+            true = silencing_effect(
+                model, layer, values, logits, (labels == np.arange(count)[:, None])[silenced]
+            )
             off = np.arange(count) == silenced[:, None]
             self.trials.append((rows, off, true, sample.weights[rows] * total / each))
 
     def error(self, network: MLP) -> float:
         """Return ‖Δg − Δm‖ / ‖Δm‖ over all arguments and rows."""
-        ours = network.forward(self.sample.inputs)
+        ours = self.sample.run(network)
         error = size = 0.0
         for layer, (rows, off, true, weights) in enumerate(self.trials):
             told = silencing_effect(network, layer, ours[layer + 1][rows], ours[-1][rows], off)

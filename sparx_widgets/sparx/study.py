@@ -3,17 +3,17 @@
 import numbers
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
-from sparx_widgets.arrays import Indices
+from sparx_widgets.arrays import Array, Indices, Mask
 from sparx_widgets.errors import DataError, OptionError, listing
 from sparx_widgets.models import limits
 from sparx_widgets.models.reading import Reading
 from sparx_widgets.models.wiring import read_case
 from sparx_widgets.sparx.aggregate import aggregate_globally, aggregate_locally
-from sparx_widgets.sparx.cluster import cluster_neurons
+from sparx_widgets.sparx.cluster import cluster_apart
 from sparx_widgets.sparx.graph import Graph, appraise
 from sparx_widgets.sparx.neighbourhood import kernel, sample_neighbours
 from sparx_widgets.sparx.refine.fit import refine
@@ -66,6 +66,7 @@ class Study:
             cut = count - round(count * _HELD_OUT)
             self.fitted, self.unseen = rows.take(slice(cut)), rows.take(slice(cut, None))
         self.graphs: dict[Sizes, Graph] = {}
+        self._grams: dict[tuple[int, bytes], Array] = {}
 
     def graph(self, sizes: Sizes | None) -> Graph:
         """Return the graph of this size, or of the smallest faithful size."""
@@ -86,8 +87,8 @@ class Study:
         # A generator per fit makes each size independent of those that were tried before it.
         rng = np.random.default_rng([self.settings.seed, *sizes])
         clusters: Sequence[Indices] = [
-            cluster_neurons(gram, count, rng, activations[0] == 0 if self.local else None)
-            for gram, count, activations in zip(rows.grams, sizes, rows.hidden, strict=True)
+            cluster_apart(partial(self._gram, layer), count, self._inactive(layer), rng)
+            for layer, count in enumerate(sizes)
         ]
         if sizes == model.widths:
             network = model
@@ -97,7 +98,22 @@ class Study:
             network = aggregate_globally(model, clusters)
         if self.settings.method == "refined" and network is not model:
             network, clusters = refine(self._lesson, rows, network, clusters, rng)
-        return appraise(network, clusters, self.settings.method, rows, self.unseen)
+        # Only a global graph draws its links from the habits, and needs many rows for them.
+        usual, held_out = self.unseen if self.local else rows, self.unseen is not rows
+        return appraise(
+            network, clusters, self.settings.method, usual, self.unseen, held_out=held_out
+        )
+
+    def _inactive(self, layer: int) -> Mask:
+        return (self.fitted.hidden[layer][0] == 0) & self.local
+
+    def _gram(self, layer: int, neurons: Indices) -> Array:
+        """The paper's local method seldom needs the many neurons that are inactive at x."""
+        if self.settings.method == "paper" and self._inactive(layer).any():
+            if (key := (layer, neurons.tobytes())) not in self._grams:
+                self._grams[key] = self.fitted.gram(layer, neurons)
+            return self._grams[key]
+        return self.fitted.grams[layer][np.ix_(neurons, neurons)]
 
     @cached_property
     def _lesson(self) -> Lesson:
