@@ -170,3 +170,19 @@ def test_neighbours_are_valid_rows_with_the_datas_spread():
     assert (rows["age"] % 1 == 0).all() and set(rows["sex"]) == {1, 2}
     assert_allclose(rows.std(), X.std(), rtol=0.12)
     assert_allclose(rows["sex"].mean(), X["sex"].mean(), atol=0.03)
+
+
+@pytest.mark.parametrize(("offset", "kind"), [(0, np.float32), (1e7, np.float64)])
+def test_a_large_network_runs_in_single_precision_only_where_that_blurs_nothing(offset, kind):
+    rng = np.random.default_rng(0)
+    model, X = random_network(rng, [6, 120, 120, 3])
+    model.intercepts_[0] -= offset * model.coefs_[0].sum(0)
+    X = X + offset
+    explanation = explain(model, X[0], X, clusters=5, method="paper", samples=100)
+    rows, measured = explanation._study.unseen, explanation.faithfulness
+    assert rows.hidden[0].dtype == kind
+    graph = explanation.original, explanation.network, explanation.clusters
+    exact = literal.unfaithfulness(*graph, rows.inputs, rows.weights)
+    assert_allclose([measured.input_output, measured.structural], exact, rtol=1e-4)
+    whole = explanation.with_options(clusters=120).faithfulness
+    assert whole.input_output == whole.structural == whole.intervention == 0

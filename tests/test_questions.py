@@ -229,7 +229,7 @@ def test_changes_flip_one_label_of_several():
 
 
 def test_members_and_how_well_the_argument_stands_for_them(case):
-    result, row, sample = case.members("B"), case.ids[0].index("B"), case._study.unseen
+    result, row, sample = case.members("B"), case.ids[0].index("B"), case._study._usual
     neurons = [each["neuron"] for each in result["neurons"]]
     assert sorted(neurons) == np.flatnonzero(case.clusters[0] == row).tolist()
     theirs = case.original.activations(sample.inputs)[0][:, neurons]

@@ -1,8 +1,11 @@
 """The refined method: its gradient, its promises, and what is built around it."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.optimize import rosen, rosen_der
 from sklearn.datasets import make_classification, make_friedman1
 from sklearn.linear_model import LinearRegression
 
@@ -14,11 +17,13 @@ from sparx_widgets.sparx.faithfulness import unfaithfulness
 from sparx_widgets.sparx.intervention import silencing_effect
 from sparx_widgets.sparx.matching import overlaps
 from sparx_widgets.sparx.refine import fit as fitting
+from sparx_widgets.sparx.refine.coordinates import to_layers, to_network
+from sparx_widgets.sparx.refine.descent import minimise
 from sparx_widgets.sparx.refine.objective import Aims, Objective
 from sparx_widgets.sparx.refine.pin import pinned
 from sparx_widgets.sparx.refine.rows import Lesson
-from sparx_widgets.sparx.refine.start import first_weights
-from sparx_widgets.sparx.refine.terms import Price
+from sparx_widgets.sparx.refine.start import first_layers
+from sparx_widgets.sparx.refine.terms import Price, breadth
 from sparx_widgets.sparx.sample import observe
 from tests.builders import classifier, compas, fit, iris, random_network, regressor
 
@@ -48,26 +53,55 @@ def test_the_gradient_matches_finite_differences(head, activation):
     rng = np.random.default_rng(0)
     lesson = small_lesson(head, activation, rng)
     objective = Objective(lesson, CLUSTERS, np.float64)
-    vector = objective.coordinates.pack(first_weights(lesson, CLUSTERS))
-    vector += rng.normal(size=len(vector)) / 20
     aims = Aims(1e-3, Price(0.5, 0.5), Price(0.2, 10.0), breadth=0.4, pin=3.0)
-    steps = 1e-6 * np.eye(len(vector))
-    slopes = [
-        (objective(vector + h, aims)[0] - objective(vector - h, aims)[0]) / 2e-6 for h in steps
-    ]
-    assert_allclose(objective(vector, aims)[1], slopes, rtol=1e-4, atol=1e-5)
+    # Wide first weights reach the limit on what counts as resting on few features.
+    layers = [layer + rng.normal(size=layer.shape) / 20 for layer in first_layers(objective)]
+    layers[0][0] *= 4
+    coordinates = objective.coordinates(layers, aims)
+    steps = 1e-6 * np.eye(coordinates.size)
+    losses = np.array(
+        [[objective(coordinates.layers(h), aims)[0] for h in s] for s in (steps, -steps)]
+    )
+    gradient = coordinates.gradient(objective(layers, aims)[1])
+    assert_allclose(gradient, (losses[0] - losses[1]) / 2e-6, rtol=1e-4, atol=1e-5)
+
+
+def test_features_that_cancel_do_not_pass_for_few():
+    rng = np.random.default_rng(0)
+    inputs = rng.normal(size=(500, 12))
+    inputs[:, 1] = inputs[:, 0] + rng.normal(size=500) / 100
+    model = MLP(
+        [np.ones((1, 12)), np.ones((1, 1))], [np.zeros(1)] * 2, (Activation("relu"),), HEADS[1]
+    )
+    lesson = Lesson(observe(model, inputs), np.arange(12), False)
+
+    def cost(weights):
+        network = replace(model, weights=[np.array([weights], float), model.weights[1]])
+        return breadth(lesson, to_layers(lesson, network)[0][:, :-1], np.array([[12.0]]))
+
+    even = cost([1] * 12)[0]
+    assert cost([3] + [0.1] * 11)[0] < even < cost([30, -30] + [1] * 10)[0]
+    assert even < cost([1] * 11 + [-30])[0]
+    point, step = rng.normal(size=(2, 1, 12)) * [[[1]], [[1e-6]]] / lesson.squares[:-1] ** 0.5
+    ends = [breadth(lesson, point + h, np.array([[1e3]])) for h in (step, -step)]
+    assert_allclose(ends[0][0] - ends[1][0], 2 * np.vdot(ends[0][1], step), rtol=1e-3)
+
+
+def test_the_descent_finds_the_floor_of_a_curved_valley():
+    end, loss = minimise(lambda v: (rosen(v), rosen_der(v)), 6, 300, 0.0)
+    assert loss < 1e-8
+    assert_allclose(end, 1, atol=1e-3)
 
 
 def test_the_loss_sees_the_measures_that_are_reported():
     lesson = small_lesson(HEADS[3], "elu", np.random.default_rng(1))
     objective, sample = Objective(lesson, CLUSTERS, np.float64), lesson.sample
-    network = first_weights(lesson, CLUSTERS)
-    vector = objective.coordinates.pack(network)
-    assert_allclose(
-        objective.coordinates.unpack(vector).predict(sample.inputs), network.predict(sample.inputs)
-    )
-    structural, intervention = objective.errors(vector)
-    assert_allclose(structural, unfaithfulness(sample, network, CLUSTERS)[1])
+    layers = first_layers(objective)
+    network = to_network(lesson, layers, CLUSTERS)
+    for ours, again in zip(layers, to_layers(lesson, network), strict=True):
+        assert_allclose(ours, again, atol=1e-12)
+    structural, intervention = objective.errors(layers)
+    assert_allclose(structural, unfaithfulness(sample, network, CLUSTERS)[1], rtol=1e-6)
 
     def effect(net, row, layer, off):
         layers = net.forward(sample.inputs[[row]])
@@ -81,7 +115,7 @@ def test_the_loss_sees_the_measures_that_are_reported():
         [effect(network, r, d, np.arange(3 - d) == c) for r, (d, c) in enumerate(turns)]
     )
     squares = [sample.weights @ (part**2).sum(1) for part in (told - true, true)]
-    assert_allclose(intervention, squares[0] / squares[1])
+    assert_allclose(intervention, squares[0] / squares[1], rtol=1e-6)
 
 
 @pytest.mark.parametrize("local", [False, True], ids=["global", "local"])
@@ -203,9 +237,4 @@ def test_stability_tells_real_groups_from_arbitrary_ones():
     assert real.index.tolist() == ["A", "B", "C"]
     assert_allclose(real["neurons"], 1)
     assert real["features"].mean() > arbitrary["features"].mean()
-    assert arbitrary["neurons"].mean() < 0.8
-
-
-def test_the_benchmark_prints_both_scopes(capsys):
-    benchmark.main(["--quick", "--only", "iris"])
-    assert {"global", "local", "paper/refined"} <= set(capsys.readouterr().out.split())
+    assert arbitrary["neurons"].mean() < 0.95

@@ -61,7 +61,7 @@ class Codebook:
                     whole = dtype.kind in "iu" and np.array_equal(code, np.round(code))
                     dtype = dtype if whole or dtype.kind == "f" else np.dtype(float)
                 # A Series is slow to make, but keeps any type as it is.
-                if _is_plain(dtype):
+                if is_plain(dtype):
                     columns[column] = code.astype(dtype) if levels is None else known.values[levels]
                 else:
                     values = code if levels is None else known.array.take(levels)
@@ -73,7 +73,10 @@ class Codebook:
         codes = np.full(len(frame[feature.columns[0]]), len(feature.columns), dtype=float)
         valid = True
         for level, column in enumerate(feature.columns):
-            values, states = as_numbers(frame[column], str(column), what), self.values[column].array
+            values, states = (
+                as_numbers(frame[column], str(column), what),
+                self.values[column].values,
+            )
             on, off = (float(states[at]) for at in (level, level - 1))
             others = np.flatnonzero(values != off)
             lit = others[~(abs(values[others] - off) <= 1e-5 * abs(on - off))]
@@ -97,7 +100,8 @@ def is_numeric(column: pd.Series) -> bool:
 
 def as_numbers(column: pd.Series, name: str, what: str, placeholder: Any = None) -> Array:
     """Return a column as floats. Text is never parsed, since "1,5" has two readings."""
-    if column.dtype.kind not in "biuf":
+    dtype = column.dtype
+    if dtype.kind not in "biuf":
         for value in column.dropna():
             if not (_is_number(value) or isinstance(value, bool | np.bool_)):
                 raise DataError(
@@ -105,7 +109,7 @@ def as_numbers(column: pd.Series, name: str, what: str, placeholder: Any = None)
                     "a number there. Convert the column to numbers, or pass the pipeline that "
                     "encodes it."
                 )
-    if _is_plain(column.dtype):
+    if is_plain(dtype):
         values = np.ascontiguousarray(column.values, float)
     else:
         values = column.to_numpy(dtype=float, na_value=np.nan)
@@ -120,7 +124,8 @@ def keys(values: Sequence[Any] | pd.Series) -> list[Any]:
     return [None if gone else plain(v) for v, gone in zip(cells, pd.isna(cells), strict=True)]
 
 
-def _is_plain(dtype: Any) -> bool:
+def is_plain(dtype: Any) -> bool:
+    """Whether numpy alone can hold a column of this type: numbers or truth values."""
     return isinstance(dtype, np.dtype) and dtype.kind in "biuf"
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from sparx_widgets.arrays import Array, frozen
 from sparx_widgets.errors import DataError
-from sparx_widgets.models.codebook import Codebook, as_numbers, is_numeric, keys
+from sparx_widgets.models.codebook import Codebook, as_numbers, is_numeric, is_plain, keys
 from sparx_widgets.models.dummies import Group, find_groups
 from sparx_widgets.models.hints import Hints
 from sparx_widgets.models.schema import MISSING, Feature
@@ -188,7 +188,7 @@ def _group(
     states: Mapping[Hashable, tuple[float, float]],
     source: Columns,
 ) -> _Described:
-    shares = [np.count_nonzero(flags[column]) / len(flags[column]) for column in group.columns]
+    shares = [int(np.count_nonzero(flags[column])) / len(flags[column]) for column in group.columns]
     levels = group.levels
     if sum(shares) < 1 - 1e-9:
         # get_dummies(drop_first=True) leaves one level without a column.
@@ -197,7 +197,12 @@ def _group(
     for position, column in enumerate(group.columns):
         off, on = states[column]
         pattern = np.where(np.arange(len(levels)) == position, on, off)
-        values[column] = pd.Series(pattern).astype(source[column].dtype)
+        dtype = source[column].dtype
+        values[column] = (
+            pd.Series(pattern.astype(dtype), copy=False)
+            if is_plain(dtype)
+            else pd.Series(pattern).astype(dtype)
+        )
     feature = Feature(
         group.name, "category", group.columns, levels=levels, frequencies=frozen(shares)
     )

@@ -26,7 +26,8 @@ class Head:
     def __call__(self, logits: Array) -> Array:
         """Return one probability per class or label, or the regression's values."""
         if self.kind == "softmax":
-            return softmax(logits, axis=-1)
+            # numpy is several times faster along a long axis than across a short one.
+            return softmax(np.ascontiguousarray(logits.T), axis=0).T
         if self.kind == "binary":
             return expit(np.concatenate([-logits, logits], axis=-1))
         return expit(logits) if self.kind == "multilabel" else self.link(logits)
@@ -38,7 +39,9 @@ class Head:
 
     def centred(self, logits: Array) -> Array:
         """Remove the common shift that a softmax ignores."""
-        return logits - logits.mean(-1, keepdims=True) if self.kind == "softmax" else logits
+        if self.kind != "softmax":
+            return logits
+        return logits - (logits @ np.full(logits.shape[-1], 1 / logits.shape[-1]))[..., None]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -85,20 +88,23 @@ class MLP:
         """The number of neurons in each hidden layer."""
         return tuple(len(b) for b in self.biases[:-1])
 
-    def forward(self, values: Array, start: int = 0) -> list[Array]:
+    def forward(
+        self, values: Array, start: int = 0, into: list[Array] | None = None
+    ) -> list[Array]:
         """Return layer ``start`` (0 is the input), each later hidden layer, and the logits.
 
-        Values in single precision are computed in single precision.
+        Values in single precision are computed in single precision. The layers can be written
+        ``into`` given arrays.
         """
         weights, biases = (
             self._single if values.dtype == np.float32 else (self.weights, self.biases)
         )
         layers = [values]
         for layer in range(start, len(weights)):
-            sums = layers[-1] @ weights[layer].T
+            sums = np.matmul(layers[-1], weights[layer].T, out=into[layer] if into else None)
             sums += biases[layer]
             layers.append(
-                self.functions[layer].overwrite(sums) if layer < len(self.functions) else sums
+                self.functions[layer].write(sums, sums) if layer < len(self.functions) else sums
             )
         return layers
 

@@ -66,7 +66,7 @@ def assemble(stages: Sequence[Stage], n_inputs: int, task: str | None) -> tuple[
             runs[-1][1].append(stage.function)
             width = result.shape[1]
             limits.check_layers([width, 1])
-        elif activation := identify(stage.function, width):
+        elif activation := identify(stage.function, width, result):
             functions.append(activation)
             runs.append((width, []))
         elif _close(result, softmax(rows, axis=1)) or _close(result, log_softmax(rows, axis=1)):
@@ -107,11 +107,11 @@ def affine_parts(functions: Sequence[Function], width: int) -> tuple[Array, Arra
     return (values[:-1] - values[-1]).T / _PROBE, values[-1]
 
 
-def identify(function: Function, width: int) -> Activation | None:
+def identify(function: Function, width: int, result: Array | None = None) -> Activation | None:
     """Return the known activation that gives the same values, if there is one."""
     rows = _test_rows(width)
     with np.errstate(all="ignore"):
-        result = function(rows)
+        result = function(rows) if result is None else result
         return next((a for a in _candidates(function, width) if _close(a(rows), result)), None)
 
 
@@ -140,7 +140,9 @@ def _test_rows(width: int) -> Array:
 def _close(a: Array, b: Array) -> bool:
     if a.shape != b.shape or not (np.isfinite(a).all() and np.isfinite(b).all()):
         return False
-    return bool(np.all(abs(a - b) <= _TOLERANCE * (abs(b) + np.median(abs(b).max(1)) + 1e-9)))
+    return np.array_equal(a, b) or bool(
+        np.all(abs(a - b) <= _TOLERANCE * (abs(b) + np.median(abs(b).max(1)) + 1e-9))
+    )
 
 
 def _is_log_or_exp(function: Function, rows: Array) -> bool:

@@ -49,10 +49,10 @@ def wire(encoder: Encoder, codes: Array, encoded: Array, own: Array | None, real
     for position, feature in enumerate(variables):
         inputs = np.flatnonzero(reach[position] & alone)
         feature = replace(feature, encoded=tuple(inputs.tolist()), used=bool(reach[position].any()))
-        features.append(
-            _profiled(feature, codes[:, position], (encoded[:, inputs] - reference[inputs]))
-        )
-    mixed = np.flatnonzero(~alone & (reach.any(0) | (np.ptp(encoded, axis=0) > 0))).tolist()
+        features.append(_profiled(feature, codes[:, position], encoded, reference))
+    mixed = [
+        i for i in np.flatnonzero(~alone).tolist() if reach[:, i].any() or np.ptp(encoded[:, i]) > 0
+    ]
     names = encoder.output_names(encoded.shape[1]) if mixed else []
     for index in mixed:
         values = encoded[:, index]
@@ -61,7 +61,7 @@ def wire(encoder: Encoder, codes: Array, encoded: Array, own: Array | None, real
         component = Feature(
             name, "component", encoded=(index,), mean=reference[index], spread=values.std()
         )
-        features.append(_profiled(component, values, values[:, None] - reference[index]))
+        features.append(_profiled(component, values, encoded, reference))
     if real:
         return Schema(tuple(features), frozen(reference), "data")
     informed = any(f.used and not f.guessed for f in features[: len(variables)])
@@ -159,21 +159,25 @@ def encode_tolerantly(encoder: Encoder, rows: Array, width: int, splits: int = 7
         return np.vstack([encode_tolerantly(encoder, half, width, splits - 1) for half in halves])
 
 
-def _profiled(feature: Feature, codes: Array, centred: Array) -> Feature:
+def _profiled(feature: Feature, codes: Array, encoded: Array, reference: Array) -> Feature:
     """Sum up how the feature's encoded inputs move with it, without keeping any row."""
-    if not feature.encoded:
+    inputs = list(feature.encoded)
+    if not inputs:
         return feature
     if feature.kind == "category":
-        bands, count = codes.astype(int), len(feature.levels)
-    else:
-        codes = np.where(np.isnan(codes), feature.mean, codes)
-        if centred.shape[1] == 1:
-            step = centred.std() * (-1 if (codes - codes.mean()) @ centred[:, 0] < 0 else 1)
-            return replace(feature, profile=frozen([[-step], [step]]), shares=frozen([0.5, 0.5]))
-        edges = np.quantile(codes, np.arange(1, _BANDS) / _BANDS)
-        bands = np.unique(np.searchsorted(edges, codes), return_inverse=True)[1]
-        count = bands.max() + 1
-    sums = np.column_stack([np.bincount(bands, column, count) for column in centred.T])
-    sizes = np.bincount(bands, minlength=count)
-    profile = sums / np.maximum(sizes, 1)[:, None]
+        # The inputs depend on this feature alone, so one row of each level tells them.
+        levels, examples = codes.astype(int), np.zeros(len(feature.levels), dtype=int)
+        examples[levels] = np.arange(len(levels))
+        sizes = np.bincount(levels, minlength=len(examples))
+        profile = (encoded[examples][:, inputs] - reference[inputs]) * (sizes > 0)[:, None]
+        return replace(feature, profile=frozen(profile), shares=frozen(sizes / sizes.sum()))
+    codes = np.where(np.isnan(codes), feature.mean, codes)
+    centred = encoded[:, inputs] - reference[inputs]
+    if len(inputs) == 1:
+        step = centred.std() * (-1 if (codes - codes.mean()) @ centred[:, 0] < 0 else 1)
+        return replace(feature, profile=frozen([[-step], [step]]), shares=frozen([0.5, 0.5]))
+    edges = np.quantile(codes, np.arange(1, _BANDS) / _BANDS)
+    bands = np.unique(np.searchsorted(edges, codes), return_inverse=True)[1]
+    sizes = np.bincount(bands)
+    profile = np.column_stack([np.bincount(bands, column) / sizes for column in centred.T])
     return replace(feature, profile=frozen(profile), shares=frozen(sizes / sizes.sum()))

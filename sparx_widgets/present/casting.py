@@ -7,7 +7,7 @@ from sparx_widgets.models.reading import Reading
 from sparx_widgets.present.cast import Cast, argument_id, cast_in_order
 from sparx_widgets.present.evidence import gather
 from sparx_widgets.present.layout import arrange
-from sparx_widgets.present.sparx_debate import links_of, sparx_debate
+from sparx_widgets.present.sparx_debate import sparx_debate, sums_of
 from sparx_widgets.present.subject import Subject
 from sparx_widgets.sparx.graph import Graph
 from sparx_widgets.sparx.matching import overlaps, pairs
@@ -47,8 +47,8 @@ def with_evidence(subject: Subject, reading: Reading) -> Subject:
 
 def _first_cast(subject: Subject) -> Cast:
     """Name the arguments from top to bottom of the order with the fewest crossings."""
-    links = links_of(subject)
-    return cast_in_order([order.tolist() for order in arrange(links.pushes, links.leanings)[1:-1]])
+    sums = sums_of(subject)
+    return cast_in_order([order.tolist() for order in arrange(sums.pushes, sums.leanings)[1:-1]])
 
 
 def _inherited_cast(study: Study, graph: Graph, before: Subject) -> Cast:

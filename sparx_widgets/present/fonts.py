@@ -19,7 +19,8 @@ def file_for(texts: Iterable[str]) -> str:
     """Return the one font file that covers most of the texts."""
     letters = set("".join(texts))
     files = [
-        font_manager.findfont(font_manager.FontProperties([name])) for name in families_for(letters)
+        font_manager.findfont(font_manager.FontProperties(family=[name]))
+        for name in families_for(letters)
     ]
     return max(
         files, key=lambda file: sum(bool(_open(file).get_char_index(ord(c))) for c in letters)

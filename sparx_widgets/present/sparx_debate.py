@@ -18,7 +18,7 @@ def from_average(subject: Subject) -> bool:
     return subject.graph.method != "paper" and bool(subject.schema.reference.any())
 
 
-class Links(NamedTuple):
+class Sums(NamedTuple):
     """The numbers of a debate, which are much cheaper than its nodes and their words."""
 
     flow: Flow
@@ -27,7 +27,7 @@ class Links(NamedTuple):
     leanings: Array
 
 
-def links_of(subject: Subject, rival: int | None = None) -> Links:
+def sums_of(subject: Subject, rival: int | None = None) -> Sums:
     """Return what each link contributes."""
     graph, schema, case, say = subject.graph, subject.schema, subject.case, subject.say
     if case is None:
@@ -48,7 +48,7 @@ def links_of(subject: Subject, rival: int | None = None) -> Links:
         np.array([voice.effects[0] for voice in voices]).reshape(len(voices), len(flow.bases[0])).T
     )
     later = [w * sizes for w, sizes in zip(flow.weights[1:], flow.sizes, strict=True)]
-    return Links(flow, voices, (first, *later), np.sign(flow.weights[-1][0] if later else first[0]))
+    return Sums(flow, voices, (first, *later), np.sign(flow.weights[-1][0] if later else first[0]))
 
 
 def sparx_debate(subject: Subject, rival: int | None = None) -> Debate:
@@ -57,7 +57,7 @@ def sparx_debate(subject: Subject, rival: int | None = None) -> Debate:
     With a ``rival``, it is about the target against that one class.
     """
     graph, case, say = subject.graph, subject.case, subject.say
-    flow, voices, pushes, leanings = links_of(subject, rival)
+    flow, voices, pushes, leanings = sums_of(subject, rival)
 
     def drivers(layer: int, row: int) -> tuple[Term, ...]:
         terms = (voice.term(layer, row) for voice in voices)

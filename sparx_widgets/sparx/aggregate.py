@@ -1,6 +1,7 @@
 """The clustered MLP's biases and weights (Definitions 3 to 6)."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.models.mlp import MLP
 from sparx_widgets.sparx.cluster import averaging, membership
 from sparx_widgets.sparx.sample import Sample
+from sparx_widgets.threads import side_by_side
 
 
 def aggregate_globally(model: MLP, clusters: Sequence[Indices]) -> MLP:
@@ -25,17 +27,21 @@ def aggregate_locally(sample: Sample, clusters: Sequence[Indices]) -> MLP:
     """
     model = sample.model
     weights, biases = _averaged(model, clusters)
-    strengths = sample.inputs
-    for layer, labels in enumerate(clusters):
-        function = model.functions[layer].merged(labels)
-        sums = strengths @ weights[layer].T
+    parts = sample.parts()
+    strengths = [sample.inputs[rows] for rows in parts]
+
+    def shares_in(layer: int, part: int) -> Array:
+        function, rows = model.functions[layer].merged(clusters[layer]), parts[part]
+        sums = strengths[part] @ weights[layer].T
         sums += biases[layer]
-        strengths = function.overwrite(sums)
+        strengths[part] = function.write(sums, sums)
         # Like the authors' scripts, divide by 1 where a cluster is silent.
-        factors = strengths + ((strengths < 1e-30) & (strengths > -1e-30))
-        np.reciprocal(factors, out=factors)
-        shares = sample.compare(layer, factors, labels, np.multiply) * membership(labels)
-        weights[layer + 1] = weights[layer + 1] @ shares.T
+        factors = 1 / (sums + (abs(sums) < 1e-30))
+        return sample.compare(layer, rows, factors, clusters[layer], np.multiply)
+
+    for layer, labels in enumerate(clusters):
+        shares = sum(side_by_side(partial(shares_in, layer), range(len(parts))))
+        weights[layer + 1] = weights[layer + 1] @ (shares * membership(labels)).T
     return _clustered(model, clusters, weights, biases)
 
 

@@ -10,6 +10,7 @@ from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.models.mlp import MLP
 from sparx_widgets.sparx.intervention import Interventions
 from sparx_widgets.sparx.sample import Sample
+from sparx_widgets.threads import side_by_side
 
 ENOUGH = 0.95
 """The agreement of a faithful graph, or for a regression its explained variance."""
@@ -73,12 +74,22 @@ def unfaithfulness(
     sample: Sample, network: MLP, clusters: Sequence[Indices]
 ) -> tuple[float, float]:
     """Return the input-output and the structural unfaithfulness."""
-    return _unfaithfulness(sample, network, sample.run(network), clusters)
+    layers = sample.run(network)
+    outputs = sample.error(network.head(layers[-1]))
+    return outputs, outputs + _total(neuron_errors(sample, layers, clusters))
 
 
-def neuron_errors(sample: Sample, layer: int, strengths: Array, labels: Indices) -> Array:
-    """Return each neuron's mean squared difference from the strength of its argument."""
-    return sample.compare(layer, strengths, labels, lambda ours, theirs: (ours - theirs) ** 2)
+def neuron_errors(sample: Sample, layers: list[Array], clusters: Sequence[Indices]) -> list[Array]:
+    """Return each neuron's mean squared difference from its argument, given a graph's layers."""
+
+    def errors(layer: int) -> Array:
+        parts = (
+            sample.compare(layer, rows, layers[layer + 1][rows], clusters[layer], _squared_gap)
+            for rows in sample.parts()
+        )
+        return np.sum(list(parts), axis=0)
+
+    return side_by_side(errors, range(len(clusters)))
 
 
 def measure(
@@ -86,8 +97,8 @@ def measure(
 ) -> Faithfulness:
     """Measure a clustered MLP against the model on these rows."""
     layers = sample.run(network)
-    input_output, structural = _unfaithfulness(sample, network, layers, clusters)
     theirs, ours, weights = sample.outputs, network.head(layers[-1]), sample.weights
+    input_output = sample.error(ours)
     variances = weights @ (theirs - weights @ theirs) ** 2
     noise = 1e-20 * (1 + float(weights @ (theirs**2).sum(1)))
     baseline = None
@@ -103,8 +114,8 @@ def measure(
     explained = 1 - input_output / max(variances.sum(), noise) if input_output > noise else 1.0
     return Faithfulness(
         input_output=input_output,
-        structural=structural,
-        intervention=Interventions(sample, clusters).error(network),
+        structural=input_output + _total(neuron_errors(sample, layers, clusters)),
+        intervention=Interventions(sample, clusters).error(network, layers),
         agreement=1 - float(weights @ ~same),
         complexity=math.prod(network.widths),
         baseline=baseline,
@@ -119,9 +130,10 @@ def decisions(network: MLP, outputs: Array) -> Indices:
     return outputs.argmax(1)[:, None] if network.head.exclusive else (outputs > 0.5).astype(np.intp)
 
 
-def _unfaithfulness(
-    sample: Sample, network: MLP, layers: list[Array], clusters: Sequence[Indices]
-) -> tuple[float, float]:
-    outputs = float((sample.weights @ (sample.outputs - network.head(layers[-1])) ** 2).sum())
-    hidden = (neuron_errors(sample, d, layers[d + 1], labels) for d, labels in enumerate(clusters))
-    return outputs, outputs + sum(float(errors.sum()) for errors in hidden)
+def _squared_gap(ours: Array, theirs: Array) -> Array:
+    ours -= theirs
+    return np.square(ours, out=ours)
+
+
+def _total(errors: list[Array]) -> float:
+    return sum(float(each.sum()) for each in errors)

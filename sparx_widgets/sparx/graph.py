@@ -11,6 +11,7 @@ from sparx_widgets.models.activations import LOGISTIC
 from sparx_widgets.models.mlp import MLP
 from sparx_widgets.sparx.faithfulness import Faithfulness, measure, neuron_errors
 from sparx_widgets.sparx.sample import Sample
+from sparx_widgets.threads import side_by_side
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,20 +52,21 @@ def appraise(
     held_out: bool,
 ) -> Graph:
     """Measure a clustered MLP on ``unseen`` rows, and its habits on the ``usual`` ones."""
-    values, weights, habits = usual.inputs, usual.weights, []
-    for layer, (function, labels) in enumerate(zip(network.functions, clusters, strict=True)):
-        sums = values @ network.weights[layer].T + network.biases[layer]
-        slope, values, theirs = weights @ function.slope(sums), function(sums), usual.hidden[layer]
-        energy = np.einsum("i,ij,ij->j", weights.astype(theirs.dtype), theirs, theirs)
-        parts = slope, energy, neuron_errors(usual, layer, values, labels)
-        habits.append(Habits(*_moments(values, weights), *map(frozen, parts)))
+    layers, weights = usual.run(network), usual.weights
+    errors, energies = neuron_errors(usual, layers, clusters), usual.energies
+
+    def habits(layer: int) -> Habits:
+        sums = layers[layer] @ network.weights[layer].T + network.biases[layer]
+        parts = weights @ network.functions[layer].slope(sums), energies[layer], errors[layer]
+        return Habits(*_moments(layers[layer + 1], weights), *map(frozen, parts))
+
     return Graph(
         usual.model,
         network,
         tuple(frozen(labels, np.intp) for labels in clusters),
         method,
         measure(unseen, network, clusters, held_out=held_out),
-        tuple(habits),
+        tuple(side_by_side(habits, range(len(clusters)))),
         *_moments(usual.outputs, weights),
     )
 

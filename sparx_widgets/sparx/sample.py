@@ -1,6 +1,6 @@
 """Weighted rows together with what the model does on them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,11 +8,12 @@ import numpy as np
 
 from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.models.mlp import MLP
+from sparx_widgets.sparx.cluster import averaging
+from sparx_widgets.threads import one_thread, side_by_side
 
 _LARGE = 200
-"""The number of neurons from which activations are held in single precision."""
-_CHUNK = 200
-"""Rows that are worked on at once, so that they stay in the processor's cache."""
+"""The number of neurons from which single precision and several threads pay."""
+_VALUES_AT_ONCE = 250_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +44,25 @@ class Sample:
     @cached_property
     def grams(self) -> list[Array]:
         """For each hidden layer, the weighted inner products of its neurons' activations."""
-        return [self.gram(layer, np.arange(width)) for layer, width in enumerate(self.model.widths)]
+        widths = self.model.widths
+        return side_by_side(lambda d: self.gram(d, np.arange(widths[d])), range(len(widths)))
+
+    @cached_property
+    def energies(self) -> list[Array]:
+        """For each hidden layer, its neurons' mean squared activations."""
+        means = (np.einsum("i,ij,ij->j", self.weights.astype(a.dtype), a, a) for a in self.hidden)
+        return [mean.astype(float) for mean in means]
+
+    def cluster_means(self, clusters: Sequence[Indices]) -> list[Array]:
+        """For each hidden layer, the mean activation of each cluster, with a column per row."""
+        pairs = zip(clusters, self.hidden, strict=True)
+        return [
+            np.ascontiguousarray((a @ averaging(labels).T.astype(a.dtype)).T) for labels, a in pairs
+        ]
+
+    def error(self, outputs: Array) -> float:
+        """Return the mean squared difference of other outputs from the model's (Definition 7)."""
+        return float((self.weights @ (self.outputs - outputs) ** 2).sum())
 
     def gram(self, layer: int, neurons: Indices) -> Array:
         """Return the weighted inner products of some of a layer's neurons."""
@@ -51,19 +70,24 @@ class Sample:
         scaled *= np.sqrt(self.weights).astype(scaled.dtype)[:, None]
         return np.asarray(scaled.T @ scaled, float)
 
+    def parts(self) -> list[slice]:
+        """Return stretches of the rows that are small enough for the processor's cache."""
+        return _parts(len(self.weights), max(self.model.widths, default=1))
+
     def compare(
-        self, layer: int, strengths: Array, labels: Indices, how: Callable[[Array, Array], Array]
+        self,
+        layer: int,
+        rows: slice,
+        strengths: Array,
+        labels: Indices,
+        how: Callable[[Array, Array], Array],
     ) -> Array:
-        """Return, for each neuron, the weighted mean of ``how(its cluster's strength, itself)``."""
-        theirs = self.hidden[layer]
+        """Return each neuron's weighted sum of ``how(its cluster's strength, itself)``."""
+        theirs = self.hidden[layer][rows]
         # Definition 6 can give a graph numbers whose squares single precision cannot hold.
         kind = theirs.dtype if max(strengths.max(), -strengths.min()) < 1e15 else strengths.dtype
-        ours, weights = strengths.astype(kind, copy=False), self.weights.astype(kind)
-        means = np.zeros(len(labels))
-        for start in range(0, len(weights), _CHUNK):
-            rows = slice(start, start + _CHUNK)
-            means += weights[rows] @ how(ours[rows].take(labels, 1, mode="clip"), theirs[rows])
-        return means
+        ours = strengths.astype(kind, copy=False).take(labels, 1, mode="clip")
+        return (self.weights[rows].astype(kind) @ how(ours, theirs)).astype(float)
 
     def run(self, network: MLP) -> list[Array]:
         """Return the layers of another network on these rows."""
@@ -79,9 +103,26 @@ def observe(model: MLP, inputs: Array, weights: Array | None = None) -> Sample:
     """Run the model on encoded rows."""
     # The floor keeps the weights of a far-flung neighbourhood from all being zero.
     weights = np.ones(len(inputs)) if weights is None else np.maximum(weights, 1e-300)
-    single = sum(model.widths) >= _LARGE and _single_suffices(model, inputs)
-    _, *hidden, logits = model.forward(inputs.astype(np.float32) if single else inputs)
+    large = sum(model.widths) >= _LARGE
+    with one_thread():
+        *hidden, logits = _large_pass(model, inputs) if large else model.forward(inputs)[1:]
     return Sample(model, [inputs, *hidden, logits.astype(float)], weights / weights.sum())
+
+
+def _large_pass(model: MLP, inputs: Array) -> list[Array]:
+    kind = np.float32 if _single_suffices(model, inputs) else np.float64
+    layers: list[Array] = [np.empty((len(inputs), len(bias)), kind) for bias in model.biases]
+
+    def run(rows: slice) -> None:
+        model.forward(inputs[rows].astype(kind), into=[layer[rows] for layer in layers])
+
+    side_by_side(run, _parts(len(inputs), max(model.widths)))
+    return layers
+
+
+def _parts(rows: int, width: int) -> list[slice]:
+    size = max(_VALUES_AT_ONCE // width, 250)
+    return [slice(start, start + size) for start in range(0, rows, size)]
 
 
 def _single_suffices(model: MLP, inputs: Array) -> bool:

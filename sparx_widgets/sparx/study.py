@@ -7,7 +7,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from sparx_widgets.arrays import Array, Indices, Mask
+from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.errors import DataError, OptionError, listing
 from sparx_widgets.models import limits
 from sparx_widgets.models.reading import Reading
@@ -20,11 +20,13 @@ from sparx_widgets.sparx.refine.fit import refine
 from sparx_widgets.sparx.refine.rows import Lesson, prepare
 from sparx_widgets.sparx.sample import Sample, observe
 from sparx_widgets.sparx.size import Sizes, choose_sizes, is_count, readable_sizes
+from sparx_widgets.threads import one_thread, side_by_side
 
 METHODS = ("refined", "paper")
 SAMPLES = 5000
 _HELD_OUT = 0.2
 _ROWS_TO_HOLD_OUT = 50
+_ROWS_FOR_HABITS = 400
 
 
 @dataclass(frozen=True)
@@ -82,14 +84,12 @@ class Study:
         graphs = [self.graphs.get(sizes) for sizes in readable_sizes(self.reading.mlp.widths)]
         return bool(graphs[-1]) and not any(g.faithfulness.faithful for g in graphs if g)
 
+    @one_thread()
     def _fit(self, sizes: Sizes) -> Graph:
         model, rows = self.reading.mlp, self.fitted
         # A generator per fit makes each size independent of those that were tried before it.
         rng = np.random.default_rng([self.settings.seed, *sizes])
-        clusters: Sequence[Indices] = [
-            cluster_apart(partial(self._gram, layer), count, self._inactive(layer), rng)
-            for layer, count in enumerate(sizes)
-        ]
+        clusters: Sequence[Indices] = self._cluster(sizes, rng)
         if sizes == model.widths:
             network = model
         elif self.local:
@@ -98,22 +98,33 @@ class Study:
             network = aggregate_globally(model, clusters)
         if self.settings.method == "refined" and network is not model:
             network, clusters = refine(self._lesson, rows, network, clusters, rng)
-        # Only a global graph draws its links from the habits, and needs many rows for them.
-        usual, held_out = self.unseen if self.local else rows, self.unseen is not rows
+        held_out = self.unseen is not rows
         return appraise(
-            network, clusters, self.settings.method, usual, self.unseen, held_out=held_out
+            network, clusters, self.settings.method, self._usual, self.unseen, held_out=held_out
         )
 
-    def _inactive(self, layer: int) -> Mask:
-        return (self.fitted.hidden[layer][0] == 0) & self.local
+    def _cluster(self, sizes: Sizes, rng: np.random.Generator) -> list[Indices]:
+        rows, generators = self.fitted, rng.spawn(len(sizes))
+        # The paper's local method seldom needs the many neurons that are inactive at x.
+        whole = None if self.local and self.settings.method == "paper" else rows.grams
 
-    def _gram(self, layer: int, neurons: Indices) -> Array:
-        """The paper's local method seldom needs the many neurons that are inactive at x."""
-        if self.settings.method == "paper" and self._inactive(layer).any():
+        def gram(layer: int, neurons: Indices) -> Array:
+            if whole is not None:
+                return whole[layer][np.ix_(neurons, neurons)]
             if (key := (layer, neurons.tobytes())) not in self._grams:
-                self._grams[key] = self.fitted.gram(layer, neurons)
+                self._grams[key] = rows.gram(layer, neurons)
             return self._grams[key]
-        return self.fitted.grams[layer][np.ix_(neurons, neurons)]
+
+        def cluster(layer: int) -> Indices:
+            inactive = (rows.hidden[layer][0] == 0) & self.local
+            return cluster_apart(partial(gram, layer), sizes[layer], inactive, generators[layer])
+
+        return side_by_side(cluster, range(len(sizes)))
+
+    @cached_property
+    def _usual(self) -> Sample:
+        """Only a global graph draws its links from its habits, and needs many rows for them."""
+        return self.fitted.take(slice(_ROWS_FOR_HABITS)) if self.local else self.fitted
 
     @cached_property
     def _lesson(self) -> Lesson:

@@ -1,74 +1,79 @@
-"""A clustered MLP as one flat vector, scaled so that a step of one size suits every entry."""
+"""A clustered MLP as one flat vector, scaled so that a step of one size suits every entry.
+
+A layer is one matrix here, with the biases as its last column, for inputs that end in a 1. The
+first layer's inputs are the whitened ones.
+"""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from sparx_widgets.arrays import Array
-from sparx_widgets.models.activations import Activation
+from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.models.mlp import MLP
 from sparx_widgets.sparx.refine.rows import Lesson
 
-Layers = list[tuple[Array, Array]]
-"""Weights and biases. The first layer's weights apply to the whitened inputs."""
+_INPUT_DAMPING, _SLOPE_DAMPING = 0.05, 0.3
+
+
+def to_layers(lesson: Lesson, network: MLP) -> list[Array]:
+    """Return a clustered MLP's layers."""
+    layers = [np.column_stack(pair) for pair in zip(network.weights, network.biases, strict=True)]
+    seen, weights = lesson.covariance @ lesson.whitening, network.weights[0]
+    first = weights @ seen / (seen * lesson.whitening).sum(0)
+    return [np.column_stack([first, network.biases[0] + weights @ lesson.centre]), *layers[1:]]
+
+
+def to_network(lesson: Lesson, layers: Sequence[Array], clusters: Sequence[Indices]) -> MLP:
+    """Return the clustered MLP with these layers."""
+    model = lesson.sample.model
+    weights, biases = [layer[:, :-1] for layer in layers], [layer[:, -1] for layer in layers]
+    weights[0] = weights[0] @ lesson.whitening.T
+    biases[0] = biases[0] - weights[0] @ lesson.centre
+    functions = tuple(f.merged(c) for f, c in zip(model.functions, clusters, strict=True))
+    return MLP(weights, biases, functions, model.head)
 
 
 class Coordinates:
-    """Each layer acts on centred inputs of unit size, and is measured in its own typical size."""
+    """Steps away from some layers, in units in which the loss bends about equally.
+
+    Each layer's curvature is taken as the product of how its inputs vary and how the gradients at
+    its sums do (Martens and Grosse, 2015), and both factors are undone.
+    """
 
     def __init__(
-        self, lesson: Lesson, means: Sequence[Array], functions: Sequence[Activation]
+        self, origin: Sequence[Array], inputs: Sequence[Array], slopes: Sequence[Array]
     ) -> None:
-        """``means`` has, for each hidden layer, the mean activation of each cluster in each row."""
-        sample, inputs = lesson.sample, len(lesson.whitened)
-        logits = sample.model.head.centred(sample.layers[-1])
-        sizes = [np.sqrt(mean**2 @ sample.weights) for mean in means]
-        sizes.append(np.sqrt(sample.weights @ (logits - sample.weights @ logits) ** 2))
-        self.lesson, self.functions = lesson, tuple(functions)
-        self.outs = [_floored(size)[:, None] for size in sizes]
-        self.ins = [np.ones(inputs), *(scale[:, 0] for scale in self.outs[:-1])]
-        self.centres = [np.zeros(inputs), *(mean @ sample.weights for mean in means)]
+        """``slopes`` holds each layer's second moments, and ``inputs`` all but the first's.
 
-    def pack(self, network: MLP) -> Array:
-        """Return the vector of a clustered MLP."""
-        lesson, layers = self.lesson, list(zip(network.weights, network.biases, strict=True))
-        seen = lesson.covariance @ lesson.whitening
-        weights, bias = layers[0]
-        layers[0] = (
-            weights @ seen / (seen * lesson.whitening).sum(0),
-            bias + weights @ lesson.centre,
-        )
-        parts = zip(layers, self.ins, self.centres, self.outs, strict=True)
-        return _flat([np.column_stack([w * i, b + w @ c]) / o for (w, b), i, c, o in parts])
+        The first's inputs are whitened already, with a ridge that keeps a fit from hanging a huge
+        weight on a rare value, which would make an argument look as if it rested on that alone.
+        """
+        self._origin = origin
+        self._ins = [
+            np.eye(origin[0].shape[1]),
+            *(_undoing(each, _INPUT_DAMPING) for each in inputs),
+        ]
+        self._outs = [_undoing(moments, _SLOPE_DAMPING).T for moments in slopes]
+        self._ends = np.cumsum([layer.size for layer in origin]).tolist()
+        self.size = self._ends[-1]
 
-    def layers(self, vector: Array) -> Layers:
-        """Return the weights and biases in a vector."""
-        layers, start = [], 0
-        for into, centre, out in zip(self.ins, self.centres, self.outs, strict=True):
-            end = start + len(out) * (len(into) + 1)
-            block, start = vector[start:end].reshape(len(out), -1) * out, end
-            weights = block[:, :-1] / into
-            layers.append((weights, block[:, -1] - weights @ centre))
-        return layers
+    def layers(self, vector: Array) -> list[Array]:
+        """Return the layers that a vector stands for."""
+        parts = zip(self._origin, self._outs, self._ins, self._ends, strict=True)
+        return [
+            origin + out @ vector[end - origin.size : end].reshape(origin.shape) @ into
+            for origin, out, into, end in parts
+        ]
 
-    def gradient(self, slopes: Layers) -> Array:
+    def gradient(self, slopes: Sequence[Array]) -> Array:
         """Turn a gradient with respect to the layers into one with respect to the vector."""
-        parts = zip(slopes, self.ins, self.centres, self.outs, strict=True)
-        return _flat(
-            [np.column_stack([(w - b[:, None] * c) / i, b]) * o for (w, b), i, c, o in parts]
-        )
-
-    def unpack(self, vector: Array) -> MLP:
-        """Return the clustered MLP of a vector."""
-        weights, biases = map(list, zip(*self.layers(vector), strict=True))
-        weights[0] = weights[0] @ self.lesson.whitening.T
-        biases[0] = biases[0] - weights[0] @ self.lesson.centre
-        return MLP(weights, biases, self.functions, self.lesson.sample.model.head)
+        parts = zip(slopes, self._outs, self._ins, strict=True)
+        return np.concatenate([(out.T @ slope @ into.T).ravel() for slope, out, into in parts])
 
 
-def _flat(blocks: list[Array]) -> Array:
-    return np.concatenate([block.ravel() for block in blocks])
-
-
-def _floored(sizes: Array) -> Array:
-    return np.maximum(sizes, 0.2 * sizes.max()) if sizes.max() > 1e-12 else np.ones(len(sizes))
+def _undoing(moments: Array, damping: float) -> Array:
+    """Return B with B·moments·Bᵀ about the identity, but not blown up where little varies."""
+    sizes = np.sqrt(np.diag(moments))
+    sizes = np.maximum(sizes, 0.1 * sizes.max()) if sizes.max() > 1e-15 else np.ones(len(sizes))
+    values, vectors = np.linalg.eigh(moments / sizes / sizes[:, None])
+    return (vectors / np.sqrt(np.maximum(values, 0) + damping)).T / sizes

@@ -7,7 +7,7 @@ Arrays here have one row per unit and one column per case, which is faster for a
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -18,7 +18,7 @@ from sparx_widgets.sparx.cluster import averaging
 from sparx_widgets.sparx.intervention import silencing_effect
 from sparx_widgets.sparx.refine.coordinates import Coordinates
 from sparx_widgets.sparx.refine.rows import Lesson
-from sparx_widgets.sparx.refine.terms import TINY, OutputError, Price, breadth
+from sparx_widgets.sparx.refine.terms import TINY, OutputError, Price, StructuralError, breadth
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Aims:
 
 
 class Objective:
-    """The loss of a clustered MLP for one grouping of the neurons."""
+    """The loss of a clustered MLP's layers, for one grouping of the neurons."""
 
     def __init__(
         self, lesson: Lesson, clusters: Sequence[Indices], dtype: DTypeLike = np.float32
@@ -45,90 +45,103 @@ class Objective:
         self.lesson, self.clusters, self.dtype = lesson, clusters, np.dtype(dtype)
         functions = [f.merged(c) for f, c in zip(model.functions, clusters, strict=True)]
         self.functions = [Activation(f.name, f.parameter.reshape(-1, 1)) for f in functions]
-        self.inputs = lesson.whitened.astype(dtype)
         self.outputs = OutputError(model.head, sample.outputs, sample.weights.astype(dtype))
-
-        # Definition 8 splits into the scatter within clusters and the distance to their means.
-        means = [averaging(c) @ a.T for c, a in zip(clusters, sample.hidden, strict=True)]
-        counts = [np.bincount(labels)[:, None] * sample.weights for labels in clusters]
-        between = sum(
-            np.vdot(count * mean, mean) for count, mean in zip(counts, means, strict=True)
-        )
-        self.scatter = max(float(sum(map(np.trace, sample.grams)) - between), 0.0)
-        self.means, self.counts = ([a.astype(dtype) for a in part] for part in (means, counts))
-        self.coordinates = Coordinates(lesson, means, functions)
+        self.structure = StructuralError(sample, clusters, dtype)
+        self.rows, self.twins = rows, twins = len(sample.weights), lesson.twins
+        sizes = [len(means) for means in self.structure.means]
+        self.values = [lesson.whitened.astype(dtype, copy=False)]
+        self.values += [np.ones((size + 1, rows + twins), dtype) for size in sizes]
+        self.usual = (averaging(clusters[0]) @ lesson.first_variances)[:, None]
 
         # The first rows run a second time, each with one argument silenced.
-        self.twins = twins = lesson.twins
-        firsts = np.cumsum([0, *map(len, means)])
+        firsts = np.cumsum([0, *sizes])
         turns = np.arange(twins) % firsts[-1]
         self.kept, self.effects = [], np.zeros((len(model.biases[-1]), twins), dtype)
         for layer, labels in enumerate(clusters):
             silenced = turns - firsts[layer]
-            rows = np.flatnonzero((silenced >= 0) & (turns < firsts[layer + 1]))
-            off = labels == silenced[rows, None]
-            self.effects[:, rows] = silencing_effect(
-                model, layer, sample.hidden[layer][rows], sample.layers[-1][rows], off
+            own = np.flatnonzero((silenced >= 0) & (turns < firsts[layer + 1]))
+            off = labels == silenced[own, None]
+            self.effects[:, own] = silencing_effect(
+                model, layer, sample.hidden[layer][own], sample.layers[-1][own], off
             ).T
-            self.kept.append((np.arange(len(means[layer]))[:, None] != silenced).astype(dtype))
+            self.kept.append((np.arange(sizes[layer])[:, None] != silenced).astype(dtype))
         size = float((self.effects**2).sum(0) @ sample.weights[:twins])
         self.twin_weights = (sample.weights[:twins] / (size if size > TINY else 1)).astype(dtype)
 
-    def __call__(self, vector: Array, aims: Aims) -> tuple[float, Array]:
-        """Return the loss and its gradient."""
-        layers = self.coordinates.layers(vector)
-        sums, values = self._forward(layers)
-        n, logits = self.inputs.shape[1], sums[-1]
+    def __call__(self, layers: Sequence[Array], aims: Aims) -> tuple[float, list[Array]]:
+        """Return the loss and its gradient for each layer."""
+        loss, backs = self._backward(layers, aims)
+        gradient = [back @ values.T for back, values in zip(backs, self.values, strict=True)]
+        if aims.breadth:
+            features, slopes = breadth(self.lesson, layers[0][:, :-1], self.usual)
+            loss += aims.breadth * features
+            gradient[0][:, :-1] += aims.breadth * slopes
+        return loss, gradient
 
-        error, slopes, at_case, case_slopes = self.outputs(logits[:, :n], aims.pin)
-        structural, pulls = self._structure(values)
+    def coordinates(self, layers: Sequence[Array], aims: Aims) -> Coordinates:
+        """Return units for steps from these layers."""
+        # The pin and a broken limit would drown what matters for the rest of the way.
+        prices = (replace(price, barrier=0.0) for price in (aims.structure, aims.intervention))
+        backs = self._backward(layers, Aims(aims.negligible, next(prices), next(prices)))[1]
+        some, weights = slice(min(self.rows, 1000)), self.outputs.weights
+        weights = np.maximum(weights[some], 1e-12)
+        total = float(weights.sum())
+        inputs = [
+            (v[:, some] * weights @ v[:, some].T).astype(float) / total for v in self.values[1:]
+        ]
+        slopes = [(b[:, some] / weights @ b[:, some].T).astype(float) / total for b in backs]
+        return Coordinates(layers, inputs, slopes)
+
+    def errors(self, layers: Sequence[Array]) -> tuple[float, float]:
+        """Return the structural and the squared intervention error, as the loss sees them."""
+        logits = self._forward([layer.astype(self.dtype) for layer in layers])[-1]
+        error = self.outputs(logits[:, : self.rows], 0.0)[0]
+        return self._structure()[0] + error, self._intervention(logits)[0]
+
+    def _backward(self, layers: Sequence[Array], aims: Aims) -> tuple[float, list[Array]]:
+        """Return the loss but for breadth, and its gradient at each layer's sums."""
+        layers = [layer.astype(self.dtype) for layer in layers]
+        n, twins, sums = self.rows, self.twins, self._forward(layers)
+        error, slopes, at_case, case_slopes = self.outputs(sums[-1][:, :n], aims.pin)
+        structural, pulls = self._structure()
         structure_cost, structure_slope = aims.structure(structural + error)
-        missed, twin_slopes = self._intervention(logits)
+        missed, twin_slopes = self._intervention(sums[-1])
         intervention_cost, intervention_slope = aims.intervention(missed)
         loss = np.log(error + aims.negligible) + at_case + structure_cost + intervention_cost
 
-        slopes *= 1 / (error + aims.negligible) + structure_slope
-        back = np.hstack([slopes, intervention_slope * twin_slopes])
-        back[:, : self.twins] -= back[:, n:]
+        back = np.empty_like(sums[-1])
+        np.multiply(slopes, 1 / (error + aims.negligible) + structure_slope, out=back[:, :n])
+        np.multiply(twin_slopes, 2 * intervention_slope, out=back[:, n:])
+        back[:, :twins] -= back[:, n:]
         back[:, 0] += case_slopes
-        gradient = []
-        for layer in reversed(range(len(values))):
-            gradient.append((back @ values[layer].T, back.sum(1)))
-            back = np.dot(layers[layer + 1][0].T.astype(self.dtype), back)
-            back[:, :n] += 2 * structure_slope * pulls[layer]
+        backs = [back]
+        for layer in reversed(range(len(pulls))):
+            back = np.dot(layers[layer + 1][:, :-1].T, back)
+            pulls[layer] *= 2 * structure_slope
+            back[:, :n] += pulls[layer]
             back[:, n:] *= self.kept[layer]
             back *= self.functions[layer].slope(sums[layer])
-        back[:, : self.twins] += back[:, n:]
-        first = back[:, :n] @ self.inputs.T
-        if aims.breadth:
-            features, feature_slopes = breadth(self.lesson, layers[0][0])
-            loss, first = loss + aims.breadth * features, first + aims.breadth * feature_slopes
-        gradient.append((first, back[:, :n].sum(1)))
-        return float(loss), self.coordinates.gradient(gradient[::-1])
+            backs.insert(0, back)
+        back[:, :twins] += back[:, n:]
+        return float(loss), [back[:, :n], *backs[1:]]
 
-    def errors(self, vector: Array) -> tuple[float, float]:
-        """Return the structural and the squared intervention error, as the loss sees them."""
-        sums, values = self._forward(self.coordinates.layers(vector))
-        error = self.outputs(sums[-1][:, : self.inputs.shape[1]], 0.0)[0]
-        return self._structure(values)[0] + error, self._intervention(sums[-1])[0]
+    def _forward(self, layers: Sequence[Array]) -> list[Array]:
+        first = layers[0] @ self.values[0]
+        sums = [np.concatenate([first, first[:, : self.twins]], axis=1)]
+        parts = zip(self.functions, self.kept, self.values[1:], layers[1:], strict=True)
+        for function, kept, values, layer in parts:
+            function.write(sums[-1], values[:-1])
+            values[:-1, self.rows :] *= kept
+            sums.append(layer @ values)
+        return sums
 
-    def _forward(self, layers: list[tuple[Array, Array]]) -> tuple[list[Array], list[Array]]:
-        (weights, bias), *later = ((w.astype(self.dtype), b.astype(self.dtype)) for w, b in layers)
-        first = weights @ self.inputs + bias[:, None]
-        sums, values = [np.hstack([first, first[:, : self.twins]])], []
-        for function, kept, (weights, bias) in zip(self.functions, self.kept, later, strict=True):
-            values.append(function(sums[-1]))
-            values[-1][:, -self.twins :] *= kept
-            sums.append(weights @ values[-1] + bias[:, None])
-        return sums, values
-
-    def _structure(self, values: list[Array]) -> tuple[float, list[Array]]:
-        gaps = [v[:, : -self.twins] - mean for v, mean in zip(values, self.means, strict=True)]
-        pulls = [count * gap for count, gap in zip(self.counts, gaps, strict=True)]
-        return self.scatter + sum(map(float, map(np.vdot, pulls, gaps))), pulls
+    def _structure(self) -> tuple[float, list[Array]]:
+        return self.structure([values[:-1, : self.rows] for values in self.values[1:]])
 
     def _intervention(self, logits: Array) -> tuple[float, Array]:
-        change = logits[:, -self.twins :] - logits[:, : self.twins]
-        miss = self.outputs.head.centred(change.T).T - self.effects
+        miss = logits[:, self.rows :] - logits[:, : self.twins]
+        if self.outputs.head.kind == "softmax":
+            miss -= miss.sum(0) / len(miss)
+        miss -= self.effects
         pull = miss * self.twin_weights
-        return float(np.vdot(pull, miss)), 2 * pull
+        return float(np.vdot(pull, miss)), pull

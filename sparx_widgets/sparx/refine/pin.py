@@ -20,13 +20,16 @@ def pinned(network: MLP, model: MLP, x: Array) -> MLP:
     shift = theirs - ours
     if head.kind != "regression":
         wanted, trial = head(theirs), np.zeros_like(shift)
+        goal, answer = _visible(network, theirs), decisions(network, wanted)
+        # Where the model is unsure, the two should also round to the same per cent.
+        unsure = abs(wanted - 0.5) < 0.45
         for _ in range(200):
-            trial = trial + _visible(network, theirs) - _visible(network, ours + trial)
+            trial = trial + goal - _visible(network, ours + trial)
             outputs = head(ours + trial)
-            same = np.array_equal(decisions(network, outputs), decisions(network, wanted))
-            gaps = abs(outputs - wanted)
-            # Where the model is unsure, the two should also round to the same per cent.
-            if same and np.all(gaps <= np.where(abs(wanted - 0.5) < 0.45, 1e-5, TOLERANCE)):
+            close = abs(outputs - wanted).max() <= TOLERANCE and np.array_equal(
+                np.round(outputs[unsure], 2), np.round(wanted[unsure], 2)
+            )
+            if close and np.array_equal(decisions(network, outputs), answer):
                 shift = trial
                 break
     biases = [*network.biases[:-1], network.biases[-1] + shift[0]]

@@ -18,6 +18,7 @@ _CLOSE_ROWS = 500
 _CLOSE_WEIGHT = 0.1
 _JITTER = 0.6
 _RIDGE = 0.02
+_FAR_OUT = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,28 +58,49 @@ class Lesson:
         return self.covariance * (self.groups == self.groups[:, None])
 
     @cached_property
+    def first_variances(self) -> Array:
+        """The variance of the sum of each of the model's first neurons."""
+        weights = self.sample.model.weights[0]
+        return (weights @ self.covariance * weights).sum(1)
+
+    @cached_property
     def whitening(self) -> Array:
         """A basis in which the inputs are about uncorrelated, so that a fit converges quickly."""
         variances = np.bincount(self.groups, np.diag(self.covariance))[self.groups]
         varies = np.diag(self.covariance) > 1e-20 * (1 + self.centre**2)
         scale = np.divide(1, np.sqrt(variances), out=np.zeros(len(variances)), where=varies)
+        # An input that a few far-out rows dominate is stepped along slowly, or it would fit those.
+        inputs = self.sample.inputs
+        reach = np.maximum(inputs.max(0) - self.centre, self.centre - inputs.min(0)) * scale
+        scale /= np.clip(reach / _FAR_OUT, 1, 10) ** 2
         values, vectors = np.linalg.eigh(self.covariance * scale * scale[:, None])
         keep = values > 1e-9
         return scale[:, None] * vectors[:, keep] / np.sqrt(values[keep] + _RIDGE)
 
     @cached_property
     def whitened(self) -> Array:
-        """The inputs in that basis, one column per row."""
-        return np.ascontiguousarray(((self.sample.inputs - self.centre) @ self.whitening).T)
+        """The inputs in that basis and then a 1, with one column per row."""
+        whitened = np.ones((self.whitening.shape[1] + 1, len(self.sample.weights)), np.float32)
+        whitened[:-1] = self.whitening.T @ (self.sample.inputs - self.centre).T
+        return whitened
+
+    def regress(self, targets: Array) -> Array:
+        """Return the least-squares weights from `whitened` to each row of ``targets``."""
+        weights = self.sample.weights.astype(np.float32)
+        return ((targets * weights).astype(np.float32) @ self.whitened.T) / self.squares
+
+    @cached_property
+    def squares(self) -> Array:
+        """The mean square of each row of `whitened`. The rows are uncorrelated."""
+        return np.append((self.covariance @ self.whitening * self.whitening).sum(0), 1)
 
     @cached_property
     def linear_error(self) -> float:
         """The input-output unfaithfulness of the best linear fit on all inputs."""
         weights = self.sample.weights
         centred = self.sample.outputs - weights @ self.sample.outputs
-        weighted = self.whitened * weights
-        fitted = (weighted @ centred) ** 2 / (weighted * self.whitened).sum(1, keepdims=True)
-        return float(weights @ (centred**2).sum(1) - fitted.sum())
+        explained = self.regress(centred.T) ** 2 @ self.squares
+        return float((weights @ centred**2 - explained).sum())
 
 
 def prepare(sample: Sample, schema: Schema, rng: np.random.Generator, *, local: bool) -> Lesson:
