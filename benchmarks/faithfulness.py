@@ -11,13 +11,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
-from sklearn.linear_model import LinearRegression
 from tqdm import tqdm
 
 from benchmarks import problems
+from benchmarks.baselines import linear_unfaithfulness
+from benchmarks.report import print_table
 from sparx_widgets import Explanation, explain
 from sparx_widgets.sparx.faithfulness import measure
-from sparx_widgets.sparx.sample import Sample, observe
+from sparx_widgets.sparx.sample import observe
 
 TARGETS = ("iris", "cancer", "compas", "covertype")
 OTHERS = ("wine", "digits", "diabetes", "friedman")
@@ -27,12 +28,6 @@ def features_for_80(explanation: Explanation) -> float:
     """Return how many features carry 80% of the drawn input of a first argument, on average."""
     sizes = -np.sort(-abs(explanation._scene.whole.pushes[0]), axis=1)
     return float(np.mean((sizes.cumsum(1) < 0.8 * sizes.sum(1, keepdims=True)).sum(1) + 1))
-
-
-def linear_unfaithfulness(fitted: Sample, unseen: Sample) -> float:
-    """Score a kernel-weighted linear fit on all inputs by Definition 7."""
-    linear = LinearRegression().fit(fitted.inputs, fitted.outputs, fitted.weights)
-    return float(unseen.weights @ ((linear.predict(unseen.inputs) - unseen.outputs) ** 2).sum(1))
 
 
 def compare(
@@ -56,7 +51,7 @@ def compare(
             )
         else:
             old, new = paper.faithfulness, refined.faithfulness
-            linear = linear_unfaithfulness(refined._study.fitted, refined._study.unseen)
+            linear = linear_unfaithfulness(refined)
             gap = np.asarray(refined.graph_output) - np.asarray(refined.model_output)
             record |= {"linear": linear / new.input_output, "gap": abs(gap).max()}
         record |= {
@@ -82,14 +77,12 @@ def summarise(cases: pd.DataFrame) -> dict[str, str]:
     before, after = cases[["features_paper", "features"]].mean()
     local = cases["gap"].notna().all()
     return {
-        "cases": str(len(cases)),
-        "paper/refined": ratio("gain", "min", 1),
-        "linear/refined": ratio("linear", "min", 2) if local else "",
-        "structural": ratio("structural", "max", 3),
-        "intervention": ratio("intervention", "max", 3),
-        "agreement": f"{cases['score_paper'].mean():.0%} → {cases['score'].mean():.0%}",
-        "features for 80%": f"{before:.1f} → {after:.1f}",
-        "gap at x": f"{cases['gap'].max():.4f}" if local else "",
+        "Input-output, paper ÷ refined": ratio("gain", "min", 1),
+        "Linear ÷ refined": ratio("linear", "min", 2) if local else "",
+        "Structural, refined ÷ paper": ratio("structural", "max", 3),
+        "Intervention, refined ÷ paper": ratio("intervention", "max", 3),
+        "Agreement": f"{cases['score_paper'].mean():.0%} → {cases['score'].mean():.0%}",
+        "Features for 80%": f"{before:.1f} → {after:.1f}",
     }
 
 
@@ -110,14 +103,15 @@ def main(arguments: list[str] | None = None) -> None:
     ]
     results = Parallel(-1 if len(jobs) > 1 else 1, return_as="generator")(jobs)
     table = pd.DataFrame([record for part in tqdm(results, total=len(jobs)) for record in part])
-    rows: dict[tuple[str, str], dict[str, str]] = {}
+    rows = []
     for scope, part in table.groupby("scope"):
-        rows |= {(scope, name): summarise(g) for name, g in part.groupby("data", sort=False)}
-        rows[scope, "all"] = summarise(part)
-    print(pd.DataFrame(rows).T.to_string())
+        groups = [*part.groupby("data", sort=False), ("all", part)]
+        rows += [{"": f"{scope}, {name}"} | summarise(group) for name, group in groups]
+    print_table("Geometric means, with the worst case in brackets", rows)
     worse = (table["gain"] < 1) | (table[["structural", "intervention"]] > 1).any(axis=1)
     print(f"\nWorse than the paper on some measure: {worse.sum()} of {len(table)} cases")
     print(f"Worse than the linear fit: {(table['linear'] < 1).sum()} local cases")
+    print(f"Largest gap at x: {table['gap'].max():.4f}")
     print(problems.hardware())
 
 

@@ -1,16 +1,15 @@
 """Time an image's explanation against one forward pass: python -m benchmarks.images."""
 
 import resource
-import time
 from collections.abc import Callable
 from functools import partial
 
-import numpy as np
 import torch
 from skimage.data import chelsea
 from torch import nn
 
 from benchmarks.problems import hardware
+from benchmarks.timing import median_times
 from sparx_widgets import explain_image
 
 
@@ -30,17 +29,6 @@ def vgg16() -> nn.Module:
         if isinstance(layer, nn.Conv2d):
             nn.init.kaiming_normal_(layer.weight)
     return nn.Sequential(*layers, nn.Linear(4096, 1000)).eval()
-
-
-def median_times(jobs: dict[str, Callable[[], object]], rounds: int = 7) -> dict[str, float]:
-    """Time the jobs in turns, so that a busy machine slows them alike. The first round warms up."""
-    times: dict[str, list[float]] = {name: [] for name in jobs}
-    for _ in range(rounds + 1):
-        for name, job in jobs.items():
-            start = time.perf_counter()
-            job()
-            times[name].append(time.perf_counter() - start)
-    return {name: float(np.median(each[1:])) for name, each in times.items()}
 
 
 def report(name: str, model: nn.Module, image: torch.Tensor) -> None:

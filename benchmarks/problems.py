@@ -25,7 +25,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sparx_widgets.datasets import load_compas
 
 Table = tuple[pd.DataFrame, pd.Series]
-_TRAINED = joblib.Memory(Path(__file__).parent / ".cache", verbose=0)
+TRAINED = joblib.Memory(Path(__file__).parent / ".cache", verbose=0)
 
 
 def _friedman() -> Table:
@@ -74,7 +74,7 @@ def load(name: str, covertype: Path | None) -> Table:
     return LOADERS[name]()
 
 
-@_TRAINED.cache
+@TRAINED.cache
 def train(
     name: str, hidden: tuple[int, ...], seed: int, covertype: Path | None, activation: str = "relu"
 ) -> Problem:
