@@ -34,7 +34,7 @@ class Network:
             return self.model(tensor(rows)).softmax(1).numpy()
 
     def as_sklearn(self) -> MLPClassifier:
-        """Return the same weights in scikit-learn, which computes in double precision."""
+        """Return the same weights in scikit-learn, in double precision. It needs three classes."""
         *hidden, last = layers = [layer for layer in self.model if isinstance(layer, nn.Linear)]
         twin = MLPClassifier([layer.out_features for layer in hidden])
         twin.partial_fit(

@@ -58,7 +58,7 @@ def test_lime_is_scored_on_its_own_linear_model(discretise):
 
 def test_the_commands_print_their_tables(tmp_path, capsys):
     rows = pd.DataFrame(np.random.default_rng(0).normal(size=(130, 3))).add_prefix("x")
-    rows.assign(label=rows["x0"] > 0).to_csv(tmp_path / "rows.csv", index=False)
+    rows.assign(label=rows.to_numpy().argmax(1)).to_csv(tmp_path / "rows.csv", index=False)
     flags = ["--quick", "--covertype", str(tmp_path / "rows.csv")]
     paper.main([*flags, "--data", "iris"])
     speed.main(flags)
