@@ -153,4 +153,6 @@ def test_importing_loads_no_optional_library():
     code = "import sys, sparx_widgets; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "sparx_widgets" in loaded
-    assert not {"torch", "matplotlib", "wordcloud", "ipycytoscape", "keras"} & set(loaded)
+    assert not {"torch", "sklearn", "matplotlib", "wordcloud", "ipycytoscape", "keras"} & set(
+        loaded
+    )

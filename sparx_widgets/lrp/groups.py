@@ -4,8 +4,6 @@ import warnings
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.decomposition import NMF
-from sklearn.exceptions import ConvergenceWarning
 
 from sparx_widgets.arrays import Array
 
@@ -72,6 +70,9 @@ def factorise(activations: Array, count: int) -> Factors:
     count = max(1, min(count, len(matrix), int(live.sum())))
     places, directions = np.zeros((len(matrix), count)), np.zeros((count, matrix.shape[1]))
     if live.any():
+        from sklearn.decomposition import NMF
+        from sklearn.exceptions import ConvergenceWarning
+
         model = NMF(count, init="nndsvda", max_iter=60, tol=1e-3, random_state=0)
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             places = model.fit_transform(np.maximum(matrix[:, live], 0))

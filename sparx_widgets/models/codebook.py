@@ -78,10 +78,12 @@ class Codebook:
                 self.values[column].values,
             )
             on, off = (float(states[at]) for at in (level, level - 1))
-            others = np.flatnonzero(values != off)
+            others = (values != off).nonzero()[0]
+            if not len(others):
+                continue
             lit = others[~(abs(values[others] - off) <= 1e-5 * abs(on - off))]
-            valid &= bool(np.all(abs(values[lit] - on) <= 1e-5 * abs(on - off)))
-            valid &= bool(np.all(codes[lit] == len(feature.columns)))
+            valid &= bool((abs(values[lit] - on) <= 1e-5 * abs(on - off)).all())
+            valid &= bool((codes[lit] == len(feature.columns)).all())
             codes[lit] = level
         if not valid or codes.max() >= len(feature.levels):
             raise DataError(

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from sparx_widgets.arrays import Array
 from sparx_widgets.errors import DataError, OptionError, listing
 from sparx_widgets.models.codebook import keys
 from sparx_widgets.models.reading import Reading
@@ -49,9 +50,9 @@ def value_of(reading: Reading, position: int, code: float) -> Any:
     )
 
 
-def changed(before: Case, after: Case) -> list[int]:
-    """Return the positions of the features that differ."""
-    same = (before.codes == after.codes) | (np.isnan(before.codes) & np.isnan(after.codes))
+def changed(before: Array, after: Array) -> list[int]:
+    """Return the positions at which two rows of codes differ."""
+    same = (before == after) | (np.isnan(before) & np.isnan(after))
     return np.flatnonzero(~same).tolist()
 
 

@@ -8,14 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.exceptions import NotFittedError
 
 from sparx_widgets.arrays import Array
 from sparx_widgets.errors import DataError, ModelError, SparxError, cause
 from sparx_widgets.models import limits
 from sparx_widgets.models.codebook import Codebook
 from sparx_widgets.models.schema import MISSING, Feature
-from sparx_widgets.models.sklearn_reader import Step
+from sparx_widgets.models.sklearn_reader import Step, is_sklearn
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,9 +40,11 @@ class Encoder:
                 # Sampled rows would repeat the user's warnings, such as for an unseen category.
                 with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
                     values = step.transform(values)
-            except NotFittedError as error:
-                raise ModelError(f"The step {name!r} is not fitted. Fit the pipeline.") from error
             except Exception as error:
+                if is_sklearn(error, "NotFittedError"):
+                    raise ModelError(
+                        f"The step {name!r} is not fitted. Fit the pipeline."
+                    ) from error
                 raise DataError(
                     f"The pipeline's step {name!r} ({type(step).__name__}) fails: {cause(error)}"
                 ) from error

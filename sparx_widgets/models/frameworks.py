@@ -7,14 +7,13 @@ from typing import Any
 
 import numpy as np
 from scipy.special import log_softmax
-from sklearn.neural_network import MLPClassifier, MLPRegressor
 
 from sparx_widgets.arrays import Array
 from sparx_widgets.errors import DataError, ModelError, cause
 from sparx_widgets.models import limits
 from sparx_widgets.models.keras_reader import is_layer_graph, read_keras
 from sparx_widgets.models.network import Network
-from sparx_widgets.models.sklearn_reader import Parts, in_target_units, read_sklearn
+from sparx_widgets.models.sklearn_reader import Parts, in_target_units, is_mlp, read_sklearn
 from sparx_widgets.models.tables import library
 from sparx_widgets.threads import one_thread
 
@@ -27,7 +26,7 @@ _PRODUCTS, _FEWEST_ROWS = 10**7, 32
 def reader_for(parts: Parts, task: str | None) -> Reader:
     """Return the reader for this network. What has none is refused before any data is read."""
     model = parts.network
-    if isinstance(model, MLPClassifier | MLPRegressor):
+    if is_mlp(model):
         network = read_sklearn(model, task)
         return lambda rows, shape: network
     if "keras" in library(model) and hasattr(model, "layers"):

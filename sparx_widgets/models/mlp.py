@@ -13,6 +13,7 @@ from sparx_widgets.errors import DataError
 from sparx_widgets.models.activations import IDENTITY, Activation
 
 HeadKind = Literal["softmax", "binary", "multilabel", "regression"]
+_LARGE_PRODUCT = 2e7
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,23 +97,24 @@ class MLP:
         Values in single precision are computed in single precision. The layers can be written
         ``into`` given arrays.
         """
-        weights, biases = (
-            self._single if values.dtype == np.float32 else (self.weights, self.biases)
-        )
+        weights, biases = self._single if values.dtype == np.float32 else self._double
         layers = [values]
         for layer in range(start, len(weights)):
-            sums = np.matmul(layers[-1], weights[layer].T, out=into[layer] if into else None)
+            sums = _product(layers[-1], weights[layer], into[layer] if into else None)
             sums += biases[layer]
             layers.append(
                 self.functions[layer].write(sums, sums) if layer < len(self.functions) else sums
             )
         return layers
 
+    @property
+    def _double(self) -> tuple[list[Array], list[Array]]:
+        return [w.T for w in self.weights], self.biases
+
     @cached_property
     def _single(self) -> tuple[list[Array], list[Array]]:
-        return [w.astype(np.float32) for w in self.weights], [
-            b.astype(np.float32) for b in self.biases
-        ]
+        weights, biases = ([a.astype(np.float32, "C") for a in part] for part in self._double)
+        return weights, biases
 
     def activations(self, X: ArrayLike) -> list[Array]:
         """Return the activations of each hidden layer, with one row per row of ``X``."""
@@ -136,3 +138,12 @@ class MLP:
         if rows.ndim != 2 or rows.shape[1] != self.n_inputs:
             raise DataError(f"{wanted}, but got the shape {rows.shape}.")
         return rows
+
+
+def _product(values: Array, weights: Array, out: Array | None) -> Array:
+    """Multiply, skipping silent inputs: deep in a trained ReLU network, half are on nearby rows."""
+    if values.dtype == np.float32 and values.size * weights.shape[1] > _LARGE_PRODUCT:
+        live = np.flatnonzero(values.view(np.uint32).max(0))
+        if len(live) < 0.8 * len(weights):
+            values, weights = values.take(live, 1, mode="clip"), weights[live]
+    return np.matmul(values, weights, out=out)

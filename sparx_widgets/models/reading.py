@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.neural_network import MLPClassifier, MLPRegressor
 
 from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.errors import OptionError, listing
@@ -22,7 +21,7 @@ from sparx_widgets.models.labels import as_outcomes, pick_labels, speaks_of_two_
 from sparx_widgets.models.mlp import MLP
 from sparx_widgets.models.outputs import Outputs, name_outputs
 from sparx_widgets.models.schema import Case, Schema
-from sparx_widgets.models.sklearn_reader import Parts, Step, unwrap
+from sparx_widgets.models.sklearn_reader import Parts, Step, is_mlp, unwrap
 from sparx_widgets.models.wiring import imagined_rows, read_case, wire
 
 TASKS = ("classification", "regression", "multilabel")
@@ -155,7 +154,8 @@ def likeliest(reading: Reading) -> int:
         return int(mlp.predict(reading.case.encoded).argmax())
     if reading.data is None or (mlp.head.exclusive and mlp.n_outputs == 2):
         return 1
-    return int(mlp.predict(reading.data.encoded).mean(0).argmax())
+    products = len(reading.data.encoded) * sum(weights.size for weights in mlp.weights)
+    return int(mlp.predict(reading.data.encoded[:: 1 + products // 10**9]).mean(0).argmax())
 
 
 def _columns(
@@ -225,7 +225,7 @@ def _whole_model(
     model: Any, parts: Parts, kind: str, run: Callable[[Array], Array], encoder: Encoder
 ) -> Callable[[pd.DataFrame], Any]:
     method = "predict" if kind == "regression" else "predict_proba"
-    if isinstance(parts.network, MLPClassifier | MLPRegressor):
+    if is_mlp(parts.network):
         return lambda frame: getattr(model, method)(encoder.native(frame))
     # Other networks take one float type only, which a pipeline need not give them.
     return lambda frame: run(encoder.transform(frame))

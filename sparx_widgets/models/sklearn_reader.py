@@ -4,9 +4,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from sklearn.base import is_classifier
-from sklearn.compose import TransformedTargetRegressor
-from sklearn.pipeline import Pipeline
 
 from sparx_widgets.arrays import Array
 from sparx_widgets.errors import ModelError, OptionError
@@ -28,19 +25,29 @@ class Parts:
     targets: tuple[Any, ...] = ()
 
 
+def is_sklearn(value: Any, *names: str) -> bool:
+    """Whether a value is of one of these scikit-learn classes, which take a second to import."""
+    kinds = type(value).__mro__
+    return any(k.__name__ in names and k.__module__.startswith("sklearn.") for k in kinds)
+
+
+def is_mlp(model: Any) -> bool:
+    """Whether this is one of scikit-learn's own networks."""
+    return is_sklearn(model, "MLPClassifier", "MLPRegressor")
+
+
 def unwrap(model: Any) -> Parts:
     """Open pipelines, searches and other wrappers, however they are nested."""
-    kinds = {kind.__name__ for kind in type(model).__mro__}
-    if "FrozenEstimator" in kinds:
+    if is_sklearn(model, "FrozenEstimator"):
         return unwrap(model.estimator)
-    if isinstance(model, Pipeline):
+    if is_sklearn(model, "Pipeline"):
         inner = unwrap(model.steps[-1][1])
         # Resamplers have no transform: they act while fitting only.
         steps = tuple((name, step) for name, step in model.steps[:-1] if _transforms(step))
         return replace(inner, steps=steps + inner.steps)
-    if "BaseSearchCV" in kinds:
+    if is_sklearn(model, "BaseSearchCV"):
         return unwrap(_fitted(model, "best_estimator_", "Fit it, with refit=True."))
-    if isinstance(model, TransformedTargetRegressor):
+    if is_sklearn(model, "TransformedTargetRegressor"):
         inner = unwrap(_fitted(model, "regressor_"))
         return replace(inner, targets=(*inner.targets, model.transformer_))
     return Parts((), model)
@@ -50,7 +57,8 @@ def read_sklearn(model: Any, task: str | None) -> Network:
     """Read an ``MLPClassifier`` or ``MLPRegressor``."""
     weights = [w.T for w in _fitted(model, "coefs_")]
     limits.check_layers([len(w) for w in weights])
-    if not is_classifier(model):
+    classifies = is_sklearn(model, "MLPClassifier")
+    if not classifies:
         head, own_task = Head("regression", Activation(model.out_activation_)), "regression"
     elif model.out_activation_ == "softmax":
         head, own_task = Head("softmax"), "classification"
@@ -65,7 +73,7 @@ def read_sklearn(model: Any, task: str | None) -> Network:
     functions = (Activation(model.activation),) * (len(weights) - 1)
     return Network(
         MLP(weights, model.intercepts_, functions, head),
-        model.predict_proba if is_classifier(model) else model.predict,
+        model.predict_proba if classifies else model.predict,
         float(np.finfo(weights[0].dtype).eps),
         getattr(model, "classes_", None),
     )

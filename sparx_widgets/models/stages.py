@@ -55,6 +55,11 @@ def assemble(stages: Sequence[Stage], n_inputs: int, task: str | None) -> tuple[
     functions: list[Activation] = []
     width, normalised = n_inputs, None
     for stage in stages:
+        if isinstance(stage.function, Dense) and not normalised:
+            runs[-1][1].append(stage.function)
+            width = len(stage.function.bias)
+            limits.check_layers([width, 1])
+            continue
         rows = _test_rows(width)
         result, affine = _probe(stage.function, rows)
         if normalised:
@@ -91,8 +96,6 @@ def is_affine(function: Function, rows: Array) -> bool:
 def _probe(function: Function, rows: Array) -> tuple[Array, bool]:
     with np.errstate(all="ignore"):
         result = function(rows)
-        if isinstance(function, Dense):
-            return result, True
         mixed = function(0.25 * rows + 0.75 * np.roll(rows, 1, axis=0))
         return result, _close(mixed, 0.25 * result + 0.75 * np.roll(result, 1, axis=0))
 

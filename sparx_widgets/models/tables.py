@@ -74,7 +74,7 @@ def read_table(data: Any, rows: Indices) -> Table:
         return _from_frame(data.take(rows))
     if "polars" in library(data) and len(data.shape) == 2:
         return _from_frame(pd.DataFrame({c.name: c.to_numpy() for c in data[rows].get_columns()}))
-    array = _array(data[rows], "data")
+    array = _array(data.take(rows, axis=0) if type(data) is np.ndarray else data[rows], "data")
     if array.dtype.names:
         return _from_frame(pd.DataFrame(array))
     frame = inferred(

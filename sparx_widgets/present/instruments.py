@@ -146,7 +146,7 @@ def editor_payload(subject: Subject, scene: Scene, reading: Reading) -> Json:
     """Return a field for each feature, or for the weightiest of many, and the row's neighbours."""
     case, features = subject.require_case(), subject.schema.variables
     before = subject.unedited or case
-    edits = changed(before, case)
+    edits = changed(before.codes, case.codes)
     weighty = [feature_position(term.node or "") for term in scene.whole.outcome.drivers]
     usable = [
         i

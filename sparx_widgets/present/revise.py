@@ -17,7 +17,7 @@ def with_edits(subject: Subject, reading: Reading, edits: Any) -> Subject:
         return subject
     before = subject.unedited or subject.require_case()
     after = edited(reading, before, edits)
-    unedited = before if changed(before, after) else None
+    unedited = before if changed(before.codes, after.codes) else None
     return with_evidence(replace(subject, case=after, unedited=unedited), reading)
 
 

@@ -146,12 +146,15 @@ def _goal(subject: Subject, to: Any) -> Goal:
 
 def _values(reading: Reading, before: Case, after: Case) -> dict[str, Any]:
     features = reading.schema.variables
-    return {features[i].name: value_of(reading, i, after.codes[i]) for i in changed(before, after)}
+    return {
+        features[i].name: value_of(reading, i, after.codes[i])
+        for i in changed(before.codes, after.codes)
+    }
 
 
 def _changes_text(subject: Subject, before: Case, after: Case) -> Text:
     say, parts = subject.say, []
-    for position in changed(before, after):
+    for position in changed(before.codes, after.codes):
         feature = subject.schema.features[position]
         old, new = (code_text(feature, case.codes[position]) for case in (before, after))
         now = mention(say("feature.value", name=feature.name, value=new), feature_id(position))

@@ -10,7 +10,7 @@ import numpy as np
 
 from sparx_widgets.arrays import Array, Indices, Mask
 
-_MOST_STEPS = 50
+_MOST_STEPS = 20
 
 
 def cluster_neurons(gram: Array, count: int, rng: np.random.Generator) -> Indices:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection
 import numpy as np
 
 from sparx_widgets.arrays import Array
+from sparx_widgets.models.edits import changed
 from sparx_widgets.models.reading import Reading
 from sparx_widgets.models.schema import MISSING, Case, Feature
 from sparx_widgets.models.wiring import encode_tolerantly
@@ -27,9 +28,7 @@ def search(
         return np.where(valid, goal(reading.mlp.logits(np.nan_to_num(encoded))), -np.inf)
 
     def differing(row: Array) -> frozenset[int]:
-        return frozenset(
-            np.flatnonzero(~np.isclose(row, case.codes, 0, 0, equal_nan=True)).tolist()
-        )
+        return frozenset(changed(case.codes, row))
 
     def cost(row: Array) -> float:
         return sum(0.5 + _distance(features[i], case.filled[i], row[i]) for i in differing(row))

@@ -127,7 +127,7 @@ def _parts(rows: int, width: int) -> list[slice]:
 
 def _single_suffices(model: MLP, inputs: Array) -> bool:
     """Whether single precision, which is twice as fast, is far from blurring or overflowing."""
-    rows = inputs[:16]
+    rows = inputs[:8]
     with np.errstate(all="ignore"):
         pairs = zip(model.forward(rows), model.forward(rows.astype(np.float32)), strict=True)
         return abs(inputs).max() < 1e6 and all(

@@ -20,10 +20,10 @@ from sparx_widgets.sparx.sample import Sample
 _STRUCTURE, _INTERVENTION, _BREADTH = 0.5, 0.15, 0.35
 _PIN, _OVERSHOOT = 100, 100
 _BLENDS = (0.5, 0.9)
-_TRIAL_STEPS, _REGROUP_STEPS, _FINAL_STEPS = 8, 20, 150
+_TRIAL_STEPS, _REGROUP_STEPS, _FINAL_STEPS = 6, 14, 150
 """Each step is one evaluation of the loss."""
-_STALL = 0.01
-_PATIENCE = 2
+_STALL = 0.015
+_PATIENCE = 3
 """How much longer a global graph is worked on. It is fitted once, and a local one for each row."""
 _FULL_EFFORT = 2000
 """The number of weights above which a graph gets fewer steps."""

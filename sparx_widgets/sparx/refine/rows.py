@@ -136,7 +136,9 @@ def _most_telling(model: MLP, rows: Array, rng: np.random.Generator) -> Sample:
     """Thin the rows, least where the model is unsure, and weight them to undo that bias."""
     doubt = np.ones(len(rows))
     if model.head.kind != "regression":
-        outputs = np.vstack([model.predict(part) for part in np.array_split(rows, _CANDIDATES)])
+        outputs = np.vstack(
+            [observe(model, part).outputs for part in np.array_split(rows, _CANDIDATES)]
+        )
         doubt = (outputs * (1 - outputs)).sum(1) + 1e-9
     chances = np.minimum(1, (1 + doubt / doubt.mean()) / 2 / _CANDIDATES)
     kept = rng.random(len(rows)) < chances
