@@ -1,6 +1,6 @@
 """The result of `explain_image`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -68,14 +68,14 @@ class ImageExplanation(Result):
         count = self._count if groups is KEEP else checked_count("groups", groups, MOST_GROUPS)
         if templates is not KEEP:
             subject = replace(subject, say=Wording(templates))
-        if any(option is not KEEP for option in (target, grouping, groups, rule)):
-            grouped = self._live.grouped(
-                self._index if target is KEEP else subject.outputs.index(target),
-                now.grouping if grouping is KEEP else grouping,
-                count,
-                now.rule if rule is KEEP else check_rule(rule),
-            )
-            subject = replace(subject, grouped=grouped)
+        wanted = (
+            self._index if target is KEEP else subject.outputs.index(target),
+            now.grouping if grouping is KEEP else grouping,
+            count,
+            now.rule if rule is KEEP else check_rule(rule),
+        )
+        if wanted != (self._index, now.grouping, self._count, now.rule):
+            subject = replace(subject, grouped=self._live.grouped(*wanted))
         return replace(self, _subject=subject, _count=count)
 
     def compare_groupings(self) -> pd.DataFrame:
@@ -116,11 +116,16 @@ class ImageExplanation(Result):
             icons = visualise(
                 self._live.vision, directions, steps, progress or (lambda _: bar.update())
             )
-        groups = tuple(
-            replace(g, icon=to_uri(icon)) for g, icon in zip(self.groups, icons, strict=True)
-        )
+        return self._with_icons([to_uri(icon) for icon in icons])
+
+    def _with_icons(self, icons: Sequence[str]) -> "ImageExplanation":
+        groups = tuple(replace(g, icon=icon) for g, icon in zip(self.groups, icons, strict=True))
         grouped = replace(self._subject.grouped, groups=groups)
         return replace(self, _subject=replace(self._subject, grouped=grouped))
+
+    @property
+    def _pictures(self) -> str:
+        return "icons" if self.groups[0].icon else "masks"
 
     @property
     def _index(self) -> int:
@@ -138,10 +143,9 @@ class ImageExplanation(Result):
 
     def _payload(self, share: float, *, live: bool) -> Json:
         subject, say = self._subject, self._subject.say
-        shown = "icons" if self.groups[0].icon else "masks"
         choices = [
             choice(say, "grouping", self.grouping, GROUPINGS),
-            choice(say, "pictures", shown, ("masks", "icons")),
+            choice(say, "pictures", self._pictures, ("masks", "icons")),
         ]
         controls = {
             "size": len(self.groups),

@@ -2,11 +2,10 @@
 
 import inspect
 import secrets
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
 from typing import Any, Generic, TypeVar
 
 import anywidget
-import ipywidgets
 import traitlets
 
 from sparx_widgets.errors import OptionError, SparxError, cause, listing
@@ -19,6 +18,7 @@ from sparx_widgets.present.scene import Scene
 from sparx_widgets.present.wording import Wording
 from sparx_widgets.result import Result
 from sparx_widgets.sparx.size import is_count
+from sparx_widgets.widgets.display import display_with_stills
 
 
 class _RefusedError(OptionError, traitlets.TraitError):
@@ -38,13 +38,6 @@ def checks(name: str) -> Callable[[Callable[[Any, Any], Any]], Any]:
         return traitlets.validate(name)(validator)
 
     return register
-
-
-def beside(widgets: Sequence[Any], least: int) -> ipywidgets.Box:
-    """Put widgets side by side, or below each other where each would be under ``least`` px."""
-    for widget in widgets:
-        widget.layout.flex, widget.layout.min_width = f"1 1 {least}px", "0"
-    return ipywidgets.Box(list(widgets), layout={"flex_flow": "row wrap", "grid_gap": "8px"})
 
 
 Shown = TypeVar("Shown", bound=Result)
@@ -176,18 +169,7 @@ class DebateWidget(anywidget.AnyWidget, Generic[Shown]):
         return f"sparx-still-{secrets.token_hex(6)}"
 
     def _ipython_display_(self) -> None:
-        """Show the widget, and after it a picture for readers who have no kernel.
-
-        A picture inside the widget's own output is not shown when a notebook is reopened.
-        """
-        from IPython.display import display
-
-        data, metadata = self._repr_mimebundle_() or ({}, {})
-        display(data | {"text/plain": repr(self)}, metadata=metadata, raw=True)
-
-        from sparx_widgets.present.still import still_html
-
-        display({"text/html": still_html(self._scene, self.links, self._marker)}, raw=True)
+        display_with_stills(self, [self])
 
     def _publish(self) -> None:
         """Send a new picture, keeping the reader's place as far as it still exists."""

@@ -10,7 +10,7 @@ from sparx_widgets.explanation import Explanation
 from sparx_widgets.present.payload import Json
 from sparx_widgets.present.relevance_scene import RelevanceSubject, difference
 from sparx_widgets.relevance import RelevanceExplanation
-from sparx_widgets.widgets.base import beside
+from sparx_widgets.widgets.display import Beside, display_with_stills
 from sparx_widgets.widgets.relevance import RelevanceWidget
 from sparx_widgets.widgets.sparx import SparxWidget
 
@@ -54,7 +54,7 @@ class ComparisonWidget(ipywidgets.VBox):
             self._matching().with_options(rule=rule), show=["verdict", "story"]
         )
         self._note, self._mirroring = ipywidgets.HTML(), False
-        super().__init__([self._note, beside([self.sparx, self.relevance], 440)])
+        super().__init__([self._note, Beside([self.sparx, self.relevance], 440)])
         self._follow()
         self.sparx.observe(self._follow, "_payload")
         self.relevance.observe(self._describe, "_payload")
@@ -63,6 +63,9 @@ class ComparisonWidget(ipywidgets.VBox):
 
     def __repr__(self) -> str:
         return f"ComparisonWidget({self.sparx.explanation._summary()})"
+
+    def _ipython_display_(self) -> None:
+        display_with_stills(self, [self.sparx, self.relevance])
 
     def _matching(self) -> RelevanceExplanation:
         subject = self.sparx.explanation._subject

@@ -10,7 +10,8 @@ from sparx_widgets.errors import OptionError
 from sparx_widgets.image import ImageExplanation
 from sparx_widgets.lrp.groups import GROUPINGS
 from sparx_widgets.present.payload import Json
-from sparx_widgets.widgets.base import DebateWidget, beside, checks
+from sparx_widgets.widgets.base import DebateWidget, checks
+from sparx_widgets.widgets.display import Beside
 
 
 class ImageWidget(DebateWidget[ImageExplanation]):
@@ -37,22 +38,18 @@ class ImageWidget(DebateWidget[ImageExplanation]):
         show = ["verdict", "target", "size"]
         pair = [ImageWidget(self._explanation, grouping=name, show=show) for name in GROUPINGS]
         ipywidgets.link((pair[0], "target"), (pair[1], "target"))
-        return beside(pair, 560)
+        return Beside(pair, 560)
 
     def _shown(self) -> Json:
         explanation = self._explanation
         own = {"grouping": explanation.grouping, "groups": len(explanation.groups)}
-        return (
-            super()._shown()
-            | own
-            | {"pictures": "icons" if explanation.groups[0].icon else "masks"}
-        )
+        return super()._shown() | own | {"pictures": explanation._pictures}
 
     def _revised(self, asked: Json) -> ImageExplanation:
         options = {name: value for name, value in asked.items() if name != "pictures"}
-        if "pictures" in asked:
-            options.setdefault("grouping", self.grouping)
         explanation = self._explanation.with_options(**options)
+        if asked.get("pictures") == "masks":
+            return explanation._with_icons([""] * len(explanation.groups))
         if asked.get("pictures") != "icons":
             return explanation
         try:
