@@ -2,6 +2,8 @@
 
 import os
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from sparx_widgets.errors import FileError, cause
@@ -12,18 +14,47 @@ PathLike = str | os.PathLike[str]
 def write_atomically(path: PathLike, content: bytes) -> Path:
     """Write beside the target and then rename, so that a failure leaves an earlier file whole."""
     target = Path(path).expanduser().resolve()
+    with _explained(path), _draft(target, content) as draft:
+        if target.is_file():
+            draft.chmod(target.stat().st_mode)
+        draft.replace(target)
+    return target
+
+
+def write_if_absent(path: Path, content: bytes) -> bool:
+    """Write a new file and its folders. Return False, and do nothing, if the name is taken."""
+    with _explained(path):
+        if os.path.lexists(path):
+            return False
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with _draft(path, content) as draft:
+            try:
+                # Unlike a rename, a link fails if another program has taken the name meanwhile.
+                path.hardlink_to(draft)
+            except FileExistsError:
+                return False
+            except OSError:
+                # Some file systems have no links.
+                draft.rename(path)
+    return True
+
+
+@contextmanager
+def _draft(target: Path, content: bytes) -> Iterator[Path]:
     draft = target.parent / f".sparx-{secrets.token_hex(6)}.tmp"
     try:
-        try:
-            with draft.open("xb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-            if target.is_file():
-                draft.chmod(target.stat().st_mode)
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+        with draft.open("xb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        yield draft
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def _explained(path: PathLike) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise FileError(f"Cannot write {path}: {error.strerror or cause(error)}.") from error
-    return target

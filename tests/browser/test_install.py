@@ -48,6 +48,8 @@ def test_the_installed_package_draws(page, python, tmp_path, source):
     subprocess.run([*pip, "uninstall", "--yes", "sparx_widgets"], check=True, cwd=tmp_path)
     subprocess.run([*pip, "install", "--no-compile", source(tmp_path)], check=True, cwd=tmp_path)
     output = subprocess.check_output([python, "-I", "-c", MAIN_JOB], cwd=tmp_path, env={"PATH": ""})
+    subprocess.run([python.with_name("sparx-course"), "mine"], check=True, cwd=tmp_path)
+    assert len(list((tmp_path / "mine").glob("0*.ipynb"))) == 7
     stand_in = SimpleNamespace(
         get_state=lambda: json.loads(output), _handle_custom_msg=lambda *_: None
     )

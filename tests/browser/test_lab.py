@@ -10,18 +10,29 @@ from tests.browser.jupyter import ask_kernel, command, until
 NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
 
 
-def run_notebook(lab, page, name, widgets):
+def run_notebook(lab, page, name):
+    """Run a lesson, and find a live widget in place of each picture that it has stored."""
     shutil.copy(NOTEBOOKS / name, lab.root)
+    pictures = (NOTEBOOKS / name).read_text(encoding="utf-8").count("sparx-still-")
     page.set_viewport_size({"width": 1200, "height": 1000})
     lab.open(page, name)
+    expect(page.locator("[class^=sparx-still] img")).to_have_count(pictures)
     command(page, "notebook:run-all-cells")
-    expect(page.locator(".sparx .sparx-canvas")).to_have_count(widgets)
+    expect(page.locator(".sparx .sparx-canvas")).to_have_count(pictures)
+    expect(page.locator("[class^=sparx-still]:visible")).to_have_count(0)
     expect(page.locator("[data-mime-type='application/vnd.jupyter.stderr']")).to_have_count(0)
+    assert pictures > 1
+
+
+def test_the_first_lesson(lab, page):
+    run_notebook(lab, page, "01_your_model.ipynb")
+    page.get_by_text("Hint").first.click()
+    expect(page.get_by_text("The options are called")).to_be_visible()
 
 
 def test_the_compas_notebook(lab, page):
-    run_notebook(lab, page, "02_compas.ipynb", 8)
-    root = page.locator(".sparx").nth(5)
+    run_notebook(lab, page, "03_compas.ipynb")
+    root = page.locator(".sparx").last
     expect(root.locator("[data-kind=argument]")).to_have_count(3)
 
     root.get_by_label("Arguments per layer").press("ArrowRight")
@@ -39,18 +50,23 @@ def test_the_compas_notebook(lab, page):
 
 
 def test_the_xor_notebook(lab, page):
-    run_notebook(lab, page, "01_xor.ipynb", 6)
+    run_notebook(lab, page, "02_xor.ipynb")
     expect(page.locator(".sparx").nth(1).locator("[data-kind=argument]")).to_have_count(2)
 
 
+def test_the_lesson_on_trust_warns_of_an_unfaithful_graph(lab, page):
+    run_notebook(lab, page, "04_trust.ipynb")
+    expect(page.locator(".sparx-trust").first).to_have_attribute("data-faithful", "false")
+
+
 def test_the_relevance_notebook_links_both_methods(lab, page):
-    run_notebook(lab, page, "03_relevance.ipynb", 3)
+    run_notebook(lab, page, "05_relevance.ipynb")
     page.locator(".sparx").nth(1).locator("[data-key=B]").click()
     expect(page.locator(".sparx").nth(2).locator(".sparx-title")).to_have_text("Argument B")
 
 
 def test_the_image_notebook(lab, page):
-    run_notebook(lab, page, "04_images.ipynb", 5)
+    run_notebook(lab, page, "06_images.ipynb")
     root = page.locator(".sparx").first
     root.get_by_role("button", name="NMF").click()
     expect(root.get_by_text("factor 1", exact=True)).to_be_visible()

@@ -1,0 +1,251 @@
+"""The check of each exercise. None stores an answer: each works it out from the lesson's model."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit, softmax
+
+from sparx_widgets.api import explain_image, explain_relevance
+from sparx_widgets.course.feedback import (
+    Feedback,
+    NotYetError,
+    as_explanation,
+    as_name,
+    as_numbers,
+    expect,
+)
+from sparx_widgets.errors import OptionError, SparxError, listing
+from sparx_widgets.explanation import Explanation
+from sparx_widgets.image import ImageExplanation
+from sparx_widgets.present.numbers import percent
+from sparx_widgets.relevance import RelevanceExplanation
+
+Check = Callable[..., str]
+"""Takes the answers and then what the lesson knows, and returns a remark on a right answer."""
+CHECKS: dict[str, Check] = {}
+_CORNERS = np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
+
+
+def check(exercise: str, *answers: Any) -> Feedback:
+    """Check an exercise of the course, and say what is wrong if anything is.
+
+    Examples
+    --------
+    >>> check("2.1", ..., None)
+    Exercise 2.1 is waiting for you: replace each ... with your answer.
+    """
+    if exercise not in CHECKS:
+        raise OptionError(f"There is no exercise {exercise!r}. There are {listing(CHECKS, 40)}.")
+    if any(answer is ... for answer in answers):
+        waiting = "is waiting for you: replace each ... with your answer."
+        return Feedback(False, f"Exercise {exercise} {waiting}")
+    try:
+        return Feedback(True, f"✓ Right. {CHECKS[exercise](*answers)}")
+    except (NotYetError, SparxError) as error:
+        return Feedback(False, f"✗ Not yet. {error}")
+
+
+def _exercise(number: str) -> Callable[[Check], Check]:
+    return lambda function: CHECKS.setdefault(number, function)
+
+
+def _effects(explanation: Explanation) -> pd.Series:
+    debate = explanation._scene.whole
+    names = {node.id: node.name for node in debate.layers[0]}
+    return pd.Series({names[term.node or ""]: term.value for term in debate.outcome.drivers})
+
+
+def _changed(row: pd.Series, edits: Mapping[str, Any]) -> pd.DataFrame:
+    return pd.DataFrame([{**row, **edits}])
+
+
+def _is_about(explanation: Explanation, encoded: Any) -> bool:
+    own = explanation.encoded
+    return own is not None and own.shape == encoded.shape and np.allclose(own, encoded)
+
+
+def _as_model(answer: Any) -> Any:
+    fitted = hasattr(answer, "steps") and hasattr(answer[-1], "coefs_")
+    expect(fitted, "Give a fitted pipeline, like the lesson's model.")
+    return answer
+
+
+@_exercise("1.1")
+def _argue_for_another_class(answer: Any, model: Any, row: pd.Series) -> str:
+    mine, encoded = as_explanation(answer, Explanation), model[:-1].transform(_changed(row, {}))
+    expect(mine.encoded is not None, "This is about all cases. Pass the wine as well.")
+    expect(_is_about(mine, encoded[0]), "This is about another wine or another model.")
+    expect(mine.network.widths == (3,), "It should have exactly three arguments.")
+    expect(mine.target == 1, "It should argue about Grignolino, which is class 1.")
+    return "You can argue about any class, not only the one that wins."
+
+
+@_exercise("1.2")
+def _strongest_opponent(answer: Any, mine: Any) -> str:
+    effects = _effects(as_explanation(mine, Explanation))
+    name = as_name(answer, list(effects.sort_index().index))
+    expect(effects[name] < 0, f"Over all arguments, {name} speaks for the class.")
+    expect(name == effects.idxmin(), f"{name} speaks against it, but another does so more.")
+    return "A feature's effect is the sum over every argument that it reaches."
+
+
+@_exercise("1.3")
+def _change_the_verdict(edits: Any, model: Any, row: pd.Series, data: pd.DataFrame) -> str:
+    expect(isinstance(edits, Mapping) and len(edits) == 1, 'Give one change, like {"ash": 2.0}.')
+    ((name, value),) = edits.items()
+    name, (value,) = as_name(name, list(data)), as_numbers(value)
+    low, high = data[name].min(), data[name].max()
+    expect(low <= value <= high, f"Real wines have a {name} from {low:g} to {high:g}.")
+    before, after = (model.predict_proba(_changed(row, e))[0] for e in ({}, {name: value}))
+    kept = after[before.argmax()]
+    expect(after.argmax() != before.argmax(), f"The model still gives its class {kept:.0%}.")
+    return f"The real model now gives its first choice only {kept:.0%}."
+
+
+@_exercise("2.1")
+def _strength_by_hand(answer: Any, debate: Explanation) -> str:
+    (value,), logit = as_numbers(answer), debate.network.logits([1, 0]).item()
+    expect(0 <= value <= 1, "A strength of the outcome lies between 0 and 1. Apply the sigmoid.")
+    unbiased = expit(logit - debate.network.biases[-1].item())
+    expect(abs(value - unbiased) > 0.005, "That leaves out the outcome's bias.")
+    expect(abs(value - expit(logit)) <= 0.005, "Which argument fires at (1, 0), and how strongly?")
+    return "You have just run the semantics, and the network too."
+
+
+@_exercise("2.2")
+def _turn_the_debate_round(weights: Any, bias: Any, debate: Explanation) -> str:
+    sums = debate.network.activations(_CORNERS)[0] @ as_numbers(weights, 2) + as_numbers(bias)
+    for (x0, x1), strength in zip(_CORNERS.tolist(), expit(sums), strict=True):
+        right = strength > 0.9 if x0 == x1 else strength < 0.1
+        expect(right, f"At ({x0}, {x1}) the outcome's strength is {strength:.2f}.")
+    return "The outcome now holds by default, and either argument can defeat it."
+
+
+@_exercise("2.3")
+def _updates_until_settled(answer: Any, debate: Explanation) -> str:
+    (count,), states = as_numbers(answer), list(debate.qaf.iterations([0, 1]))
+    needed = next(n for n, each in enumerate(states) if np.array_equal(each[-1], states[-1][-1]))
+    expect(count >= needed, f"After {count:g} updates, the input has not reached the outcome.")
+    expect(count == needed, "The outcome is final before that.")
+    return "News travels one layer per update, and the outcome is a layer too."
+
+
+@_exercise("3.1")
+def _what_is_left_of_the_leak(answer: Any, feature: Any) -> str:
+    mine = as_explanation(answer, Explanation)
+    expect(mine.scope == "global", "Explain all cases: pass data= and no single row.")
+    sizes = _effects(mine).abs().sort_index()
+    expect("is_recid" not in sizes, "This model still sees is_recid.")
+    expect("is_violent_recid" in sizes, "Drop is_recid alone, and keep is_violent_recid.")
+    name = as_name(feature, list(sizes.index))
+    expect(name == sizes.idxmax(), f"Another feature moves the outcome more than {name}.")
+    return "One leak can hide behind another. Explain again after every repair."
+
+
+@_exercise("3.2")
+def _effect_of_sex(answer: Any, model: Any, rows: pd.DataFrame) -> str:
+    (value,), male = as_numbers(answer), rows["sex"] == "male"
+    men, women = (model.predict_proba(rows.assign(sex=sex))[:, 1] for sex in ("male", "female"))
+    shift, risks = (men - women).mean(), model.predict_proba(rows)[:, 1]
+    if abs(value - shift) > 0.003:
+        expect(abs(value + shift) > 0.003, "The sign is reversed: take female from male.")
+        expect(abs(value) < 1, "Give a difference of probabilities, such as 0.1 for ten points.")
+        groups = risks[male].mean() - risks[~male].mean()
+        expect(abs(value - groups) > 0.003, "That compares different people. Edit every row.")
+        raise NotYetError("Score all of X_test twice, once with each sex, and compare the means.")
+    return "That much of the model's answer rests on this column alone."
+
+
+@_exercise("3.3")
+def _gap_without_race(answer: Any, gap: Any, rows: pd.DataFrame) -> str:
+    blind, (value,) = _as_model(answer), as_numbers(gap)
+    columns = list(getattr(blind, "feature_names_in_", []))
+    expect("race" not in columns, "This model still sees race.")
+    expect(set(columns) == set(rows) - {"race"}, "Train on every column of X_train but race.")
+    risks = pd.Series(blind.predict_proba(rows[columns])[:, 1], rows.index).groupby(rows["race"])
+    true = risks.mean()["African-American"] - risks.mean()["Caucasian"]
+    expect(abs(value - true) <= 0.005, "Take the mean probability of each group, and subtract.")
+    return f"A gap of {true * 100:.0f} points remains: other columns go together with race."
+
+
+@_exercise("4.1")
+def _a_faithful_neighbourhood(answer: Any, wide: Explanation) -> str:
+    mine = as_explanation(answer, Explanation)
+    expect(_is_about(mine, wide.encoded), "Explain the same case.")
+    expect(mine.network.widths == (2,), "Keep to two arguments.")
+    measured = mine.faithfulness
+    expect(mine._study.settings.radius < 1, "Narrow the neighbourhood with radius=.")
+    expect(measured.faithful, f"It agrees on {measured.agreement:.1%}, and is not faithful yet.")
+    return (
+        f"It agrees on {measured.agreement:.0%}. But always guessing now gets "
+        f"{measured.baseline:.0%}: the graph is more faithful because it claims less."
+    )
+
+
+@_exercise("4.2")
+def _argument_that_matters_most(answer: Any, explanation: Explanation) -> str:
+    moves = {name: explanation.silence(name)["model"] for name in sorted(explanation.ids[0])}
+    sizes = {name: abs(move["after"] - move["before"]) for name, move in moves.items()}
+    name = as_name(answer, list(sizes))
+    expect(sizes[name] == max(sizes.values()), f"Silencing {name} moves it by {sizes[name]:.2f}.")
+    return "That is a fact about the real neurons, whatever the graph predicted."
+
+
+@_exercise("4.3")
+def _test_a_ranking(answer: Any, model: Any, row: pd.Series, data: pd.DataFrame) -> str:
+    several = isinstance(answer, list | tuple | set | pd.Index | np.ndarray)
+    expect(several and 0 < len(answer) <= 2, "Give a list of one or two features.")
+    names = [as_name(name, list(data)) for name in answer]
+    left = model.predict_proba(_changed(row, dict(data[names].mean())))[0, 0]
+    expect(left < 0.5, f"With those at their average, the model still gives malignant {left:.0%}.")
+    return f"Malignant falls to {left:.0%}. The model, not the explainer, has the last word."
+
+
+@_exercise("5.1")
+def _relevance_by_hand(answer: Any, result: RelevanceExplanation) -> str:
+    wanted = result.relevance[1]
+    gaps = as_numbers(answer, len(wanted)) - wanted
+    if abs(gaps).max() > 0.006:
+        expect(np.ptp(gaps) > 0.012, "Each is off by the same amount. Look at the bias's share.")
+        raise NotYetError("Start from each neuron's activation times its weight.")
+    return "They add up to the score, and even a silent neuron gets its share of the bias."
+
+
+@_exercise("5.2")
+def _make_the_rules_agree(answer: Any, model: Any, row: pd.Series) -> str:
+    changed = _as_model(answer)
+    expect(changed[-1] is not model[-1], "Change a copy, and leave the lesson's model as it is.")
+    same = map(np.array_equal, changed[-1].coefs_, model[-1].coefs_)
+    expect(all(same), "Keep the weights between the neurons as they are.")
+    first, second = (
+        explain_relevance(changed, row, rule=r).relevance[0] for r in ("paper", "epsilon")
+    )
+    expect(np.allclose(first, second, atol=1e-6), "The two rules still differ on this model.")
+    return "The rules differ only in what they do with biases."
+
+
+@_exercise("6.1")
+def _argue_for_another_cat(answer: Any, cat: Any) -> str:
+    mine, theirs = as_explanation(answer, ImageExplanation), as_explanation(cat, ImageExplanation)
+    same = np.allclose(mine._subject.logits, theirs._subject.logits, atol=1e-3)
+    expect(same, "Explain the photo of the cat.")
+    expect(mine.target == mine._subject.outputs.index("tiger cat"), 'Argue about "tiger cat".')
+    expect(mine.grouping == "nmf" and len(mine.groups) == 4, "Use four groups, found by NMF.")
+    return "NMF finds the same regions for every class. Only their strengths change."
+
+
+@_exercise("6.2")
+def _cover_the_evidence(answer: Any, photo: np.ndarray, model: Any, preprocess: Any) -> str:
+    same = isinstance(answer, np.ndarray) and (answer.shape, answer.dtype) == (
+        photo.shape,
+        photo.dtype,
+    )
+    expect(same, "Give a copy of the photo's array, with some pixels painted over.")
+    share = (answer != photo).any(axis=2).mean()
+    expect(share <= 0.15, f"You changed {share:.0%} of the pixels.")
+    target = explain_image(model, photo, preprocess=preprocess).target
+    left = softmax(explain_image(model, answer, preprocess=preprocess)._subject.logits)[target]
+    expect(left < 0.8, f"The model still gives espresso {percent(left)}.")
+    return f"With {share:.0%} of the photo covered, espresso falls to {percent(left)}."

@@ -1,0 +1,72 @@
+"""What a check tells a student, and how it reads their answers."""
+
+import difflib
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+
+from sparx_widgets.arrays import Array
+
+Kind = TypeVar("Kind")
+
+
+@dataclass(frozen=True, repr=False)
+class Feedback:
+    """The result of a check. It is true if the answer is right, and displays as its text."""
+
+    right: bool
+    text: str
+
+    def __bool__(self) -> bool:
+        return self.right
+
+    def __repr__(self) -> str:
+        return self.text
+
+
+class NotYetError(Exception):
+    """An answer is wrong. The message says how, without giving the right one away."""
+
+
+def expect(condition: object, otherwise: str) -> None:
+    """Stop the check with this advice unless the condition holds."""
+    if not condition:
+        raise NotYetError(otherwise)
+
+
+def as_explanation(answer: Any, kind: type[Kind]) -> Kind:
+    """Accept an explanation, or a widget that shows one."""
+    found = getattr(answer, "explanation", answer)
+    if not isinstance(found, kind):
+        raise NotYetError(f"Give a widget or an {kind.__name__}, not a {type(answer).__name__}.")
+    return found
+
+
+def as_numbers(answer: Any, count: int = 1) -> Array:
+    """Accept ``count`` numbers in any container."""
+    wanted = "one number" if count == 1 else f"{count} numbers"
+    try:
+        numbers = np.asarray(answer.tolist() if hasattr(answer, "tolist") else answer, float)
+    except (TypeError, ValueError):
+        raise NotYetError(f"Give {wanted}, not a {type(answer).__name__}.") from None
+    expect(numbers.size == count, f"Give {wanted}, not {numbers.size}.")
+    expect(np.isfinite(numbers).all(), f"Give {wanted}, not {answer!r}.")
+    return numbers.ravel()
+
+
+def as_name(answer: Any, names: Collection[str]) -> str:
+    """Accept one of the names, also as the screen writes it: ``"age = 28"`` or ``"higher age"``."""
+    expect(isinstance(answer, str), f"Give a name in quotes, such as {next(iter(names))!r}.")
+    given = answer.partition("=")[0].strip().casefold()
+    for name in names:
+        if name.casefold() in (
+            given,
+            given.removeprefix("higher "),
+            given.removeprefix("argument "),
+        ):
+            return name
+    close = difflib.get_close_matches(given, list(names), 1)
+    advice = f"Did you mean {close[0]!r}?" if close else f"One name is {next(iter(names))!r}."
+    raise NotYetError(f"Nothing here is called {answer!r}. {advice}")

@@ -1,0 +1,159 @@
+"""Each check passes its solution and fails wrong answers, and the prose matches the outputs."""
+
+import re
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from sparx_widgets import OptionError, explain
+from sparx_widgets.course import check
+from sparx_widgets.course.exercises import CHECKS
+from tests.course.lessons import LESSONS, NOTEBOOKS, cells, checks, solutions, solved, untouched
+
+# Likely mistakes, with a part of the advice that each should get.
+WRONG = {
+    "1.1": {
+        "mine = widget": "another wine",
+        "mine = mine.explanation.with_options(target=2)": "Grignolino",
+        "mine = mine.explanation.with_options(clusters=2)": "three arguments",
+    },
+    "1.2": {
+        "feature = mine.explanation.to_frame('features')['effect'].idxmax()": "speaks for",
+        "feature = 'alkohol'": "Did you mean 'alcohol'",
+    },
+    "1.3": {"edits = {'ash': 2.0}": "still gives", "edits = {'alcohol': 0}": "Real wines"},
+    "2.1": {"strength = 4.1": "sigmoid", "strength = 1.0": "bias", "strength = 0.97": "fires"},
+    "2.2": {"new_weights = [4, 4]": "At (0, 1)", "new_bias = 1": "At (0, 0)"},
+    "2.3": {"updates = 3": "not reached", "updates = 5": "before"},
+    "3.1": {"half = overall": "still sees", "feature = 'sex'": "Another feature"},
+    "3.2": {"shift = -shift": "reversed", "shift *= 100": "probabilities", "shift = 0": "twice"},
+    "3.3": {"blind = model": "still sees race", "gap = 0": "subtract"},
+    "4.1": {"narrow = refined": "radius", "narrow = four": "two arguments"},
+    "4.2": {"argument = min(four.ids[0], key=moved)": "moves it by"},
+    "4.3": {"features = ['mean symmetry']": "still gives", "features = list(X)": "one or two"},
+    "5.1": {"relevance = a * w": "bias", "relevance = a": "times its weight"},
+    "5.2": {"changed = copy.deepcopy(model)": "still differ", "changed = model": "copy"},
+    "6.1": {"tiger = cat": "tiger cat", "tiger = coffee": "photo of the cat"},
+    "6.2": {
+        "covered = data.coffee().copy(); covered[:140, :220] = 128": "espresso over 99%",
+        "covered = 0 * covered": "You changed",
+    },
+}
+
+
+def feedback(exercise, names, change=""):
+    names = dict(names)
+    exec(change, names)
+    return eval(checks(int(exercise[0]))[exercise], names)
+
+
+def test_every_exercise_has_a_hint_a_check_a_solution_and_a_wrong_answer():
+    found = []
+    for lesson in LESSONS:
+        tasks = [
+            re.search(r"### (\d\.\d) .*<summary>Hint", text, re.S)
+            for text in cells(lesson, "markdown")
+        ]
+        numbers = [task[1] for task in tasks if task]
+        assert numbers == list(checks(lesson)) == list(solutions(lesson))
+        found += numbers
+    assert found == list(CHECKS) == list(WRONG)
+
+
+@pytest.mark.parametrize("exercise", CHECKS)
+def test_a_check_passes_the_solution_and_advises_on_mistakes(exercise):
+    lesson = int(exercise[0])
+    waiting = feedback(exercise, untouched(lesson))
+    assert not waiting and "waiting for you" in repr(waiting)
+    right = feedback(exercise, solved(lesson))
+    assert right and repr(right).startswith("✓"), right
+    for mistake, advice in WRONG[exercise].items():
+        wrong = feedback(exercise, solved(lesson), mistake)
+        assert not wrong and advice in repr(wrong), mistake
+
+
+@pytest.mark.parametrize("exercise", CHECKS)
+def test_an_answer_of_the_wrong_kind_gets_advice_and_no_traceback(exercise):
+    lesson = int(exercise[0])
+    (cell,) = (text for text in cells(lesson, "code") if text.endswith(checks(lesson)[exercise]))
+    for name in re.findall(r"^(\w+) = \.\.\.", cell, re.M):
+        for nonsense in ("None", "'?'", "[]", "{1: print}", "print", "float('nan')"):
+            wrong = feedback(exercise, solved(lesson), f"{name} = {nonsense}")
+            assert repr(wrong).startswith("✗"), (name, nonsense)
+
+
+def test_an_unknown_exercise_is_an_error():
+    with pytest.raises(OptionError, match=r"no exercise '9\.9'"):
+        check("9.9", 1)
+
+
+def test_the_lessons_state_their_goals_and_are_small_and_linked():
+    index = (NOTEBOOKS / "00_index.ipynb").read_text("utf-8")
+    for lesson, path in LESSONS.items():
+        first, prose = cells(lesson, "markdown")[0], "\n".join(cells(lesson, "markdown"))
+        minutes = re.search(r"\*\*Length\.\*\* (\d+) minutes, and (\d+)", first)
+        assert first.startswith(f"# {lesson}. ") and "**Goals.**" in first
+        assert re.search(rf"{path.name}.*\| {minutes[1]} \+ {minutes[2]} \|", index)
+        assert all((NOTEBOOKS / link).exists() for link in re.findall(r"\]\((.*?)\)", prose))
+        assert path.stat().st_size < 400_000
+
+
+def test_the_claims_of_lesson_1():
+    it = SimpleNamespace(**solved(1))
+    assert it.widget.explanation.target == 0 and it.model.predict(it.X.iloc[[130]]) == 2
+    effects = it.widget.explanation.to_frame("features")["effect"]
+    assert "alcohol" in " ".join(effects.nlargest(2).index)
+
+
+def test_the_claims_of_lesson_2():
+    it = SimpleNamespace(**solved(2))
+    widest = it.overall.to_frame()["contribution"].abs().max()
+    assert it.overall.to_frame("features")["effect"].abs().max() < widest / 20
+    assert explain(it.trained, data=it.X, clusters=1, **it.paper).faithfulness.agreement < 1
+    assert explain(it.trained, data=it.X, **it.paper).faithfulness.agreement == 1
+
+
+def test_the_claims_of_lesson_3():
+    it = SimpleNamespace(**solved(3))
+    wide = explain(it.first, data=it.all_train, compression=0.2, **it.paper)
+    assert wide.faithfulness.faithful
+    for each in (wide, it.overall, it.case):
+        assert each.to_frame("features").index[0].startswith("is_recid")
+    sizes = it.many.effects(1).abs().mean()
+    assert sizes[["priors", "age"]].min() > 2 * sizes[["race", "sex"]].max()
+    by_race = it.many.effects(1)["race"].groupby(it.people["race"].to_numpy()).mean()
+    assert by_race["African-American"] > 0 > by_race["Caucasian"]
+    assert (
+        it.averaged.faithfulness.agreement
+        < 0.8
+        < 0.9
+        < it.widget.explanation.faithfulness.agreement
+    )
+    assert it.feature.startswith("is_violent_recid") and it.gap > 0.11 / 2
+    assert round(1 / (it.X["is_violent_recid"] == "yes").mean()) == 9
+
+
+def test_the_claims_of_lesson_4():
+    it = SimpleNamespace(**solved(4))
+    averaged, refined = it.averaged.faithfulness, it.refined.faithfulness
+    assert 0.4 < averaged.agreement < 0.6 and 0.85 < refined.agreement < 0.95
+    curves = it.refined.tradeoff()
+    assert (-curves[["structural", "intervention"]].diff()).idxmax().tolist() == [2, 2]
+    assert curves["agreement"][2:].max() < refined.agreement + 0.04
+    silenced = min(map(it.refined.silence, "AB"), key=lambda each: each["graph"]["after"])
+    assert silenced["graph"]["after"] < 0.5 > silenced["model"]["after"]
+    assert it.refined.stability()["neurons"].min() > 0.85
+    assert it.line.score < 0.3 and abs(it.line.local_pred[0] - 0.91) > 0.2
+    assert len(set.intersection(*(set(it.top[name]) for name in it.top))) >= 2
+    assert max(it.without(it.top[name]) for name in it.top) < 0.4 < 0.7 < it.chance.median()
+    assert it.narrow.faithfulness.baseline > refined.baseline + 0.1
+
+
+def test_the_claims_of_lesson_6():
+    it = SimpleNamespace(**solved(6))
+    masks = np.array([group.mask.ravel() for group in it.coffee.explanation.groups[:2]])
+    assert np.corrcoef(masks).min() > 0.8
+    tiger, usual = it.tiger.explanation, it.cat.explanation.with_options(groups=4)
+    places = ({group.mask.tobytes() for group in each.groups} for each in (tiger, usual))
+    assert next(places) == next(places)
