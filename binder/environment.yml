@@ -9,3 +9,5 @@ dependencies:
   - pytorch-cpu
   - transformers>=5
   - scikit-image
+  - lime
+  - shap

@@ -1,9 +1,12 @@
 """The examples in the manual run."""
 
+import inspect
 import re
 from pathlib import Path
 
 import pytest
+
+import sparx_widgets
 
 ROOT = Path(__file__).parents[1]
 
@@ -31,5 +34,17 @@ def test_examples_run_after_the_readmes(readme, page, tmp_path, monkeypatch):
 
 def test_links_lead_somewhere():
     for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
-        for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8")):
-            assert (page.parent / target).exists(), f"{page.name} links to {target}"
+        for target, part in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", page.read_text("utf-8")):
+            path = page.parent / target if target else page
+            assert path.exists(), f"{page.name} links to {target}"
+            if part:
+                headings = re.findall(r"^#+ (.*)", path.read_text("utf-8").lower(), re.MULTILINE)
+                assert part in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
+
+
+def test_the_api_page_names_everything_public():
+    results = [getattr(sparx_widgets, f"{kind}Explanation") for kind in ("", "Relevance", "Image")]
+    members = {name for result in results for name in dir(result) if not name.startswith("_")}
+    options = inspect.signature(sparx_widgets.explain).parameters
+    named = re.findall(r"[`(] ?(\w+)|, (\w+)=", (ROOT / "docs/api.md").read_text("utf-8"))
+    assert {*sparx_widgets.__all__, *members, *options} <= {a or b for a, b in named}
