@@ -23,13 +23,19 @@ def measure(path: Path) -> dict[str, str]:
     start = time.perf_counter()
     NotebookClient(notebook).execute(cwd=path.parent)
     seconds, kilobytes = time.perf_counter() - start, int(notebook.cells[-1].outputs[0].text)
-    return {"Lesson": path.stem, "Time": f"{seconds:.0f} s", "Peak memory": f"{kilobytes / 1e6:.2f} GB"}
+    return {
+        "Lesson": path.stem,
+        "Time": f"{seconds:.0f} s",
+        "Peak memory": f"{kilobytes / 1e6:.2f} GB",
+    }
 
 
 def main() -> None:
     """Print a row for each lesson."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", nargs="?", type=Path, default=Path(__file__).parents[1] / "notebooks")
+    parser.add_argument(
+        "folder", nargs="?", type=Path, default=Path(__file__).parents[1] / "notebooks"
+    )
     lessons = sorted(parser.parse_args().folder.glob("0[1-9]*.ipynb"))
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     print_table("Lessons on one core", map(measure, lessons))

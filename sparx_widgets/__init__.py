@@ -12,7 +12,7 @@ from sparx_widgets.errors import (
 from sparx_widgets.explanation import Explanation
 from sparx_widgets.image import ImageExplanation
 from sparx_widgets.many import Explanations, explain_many
-from sparx_widgets.present.templates import TEMPLATES
+from sparx_widgets.present.words.templates import TEMPLATES
 from sparx_widgets.relevance import RelevanceExplanation
 from sparx_widgets.widgets.comparison import ComparisonWidget
 from sparx_widgets.widgets.image import ImageWidget

@@ -14,10 +14,10 @@ from sparx_widgets.lrp.viewing import Viewing
 from sparx_widgets.models.outputs import distinct, name_outputs, short_names
 from sparx_widgets.models.reading import likeliest, read
 from sparx_widgets.present.archive import from_bytes
-from sparx_widgets.present.casting import subject_of
-from sparx_widgets.present.image_scene import ImageSubject
-from sparx_widgets.present.pictures import to_uri
-from sparx_widgets.present.relevance_scene import RelevanceSubject
+from sparx_widgets.present.debates.casting import subject_of
+from sparx_widgets.present.scenes.image_scene import ImageSubject
+from sparx_widgets.present.scenes.pictures import to_uri
+from sparx_widgets.present.scenes.relevance_scene import RelevanceSubject
 from sparx_widgets.relevance import RelevanceExplanation
 from sparx_widgets.sparx.size import checked_count, requested_sizes
 from sparx_widgets.sparx.study import Settings, Studies
@@ -214,7 +214,7 @@ def explain_image(
         A name for each class. A Hugging Face model brings its own.
     """
     require("torch", "explain_image()")
-    from sparx_widgets.models.vision import read_vision
+    from sparx_widgets.models.readers.vision import read_vision
 
     count, rule = checked_count("groups", groups, MOST_GROUPS), check_rule(rule)
     vision = read_vision(model, image, preprocess, layer)

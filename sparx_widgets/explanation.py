@@ -13,20 +13,25 @@ from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.errors import OptionError
 from sparx_widgets.models.mlp import MLP
 from sparx_widgets.models.reading import likeliest
-from sparx_widgets.present.casting import subject_of, with_evidence
-from sparx_widgets.present.debate import OUTCOME
-from sparx_widgets.present.dialogue import Answer
-from sparx_widgets.present.features import input_names
-from sparx_widgets.present.instruments import sparx_payload
-from sparx_widgets.present.payload import Json
-from sparx_widgets.present.questions import answer
-from sparx_widgets.present.revise import with_edits, with_names
-from sparx_widgets.present.scene import Scene, stage
-from sparx_widgets.present.stability import stability_table
-from sparx_widgets.present.subject import Subject
-from sparx_widgets.present.tradeoff import Tradeoff, readable_counts, tradeoff_table
-from sparx_widgets.present.what_if import comparison, counterfactuals, edits_of, what_if_step
-from sparx_widgets.present.wording import Wording
+from sparx_widgets.present.debates.casting import subject_of, with_evidence
+from sparx_widgets.present.debates.debate import OUTCOME
+from sparx_widgets.present.debates.features import input_names
+from sparx_widgets.present.debates.revise import with_edits, with_names
+from sparx_widgets.present.debates.subject import Subject
+from sparx_widgets.present.scenes.questions import answer
+from sparx_widgets.present.scenes.scene import Scene, stage
+from sparx_widgets.present.screen.instruments import sparx_payload
+from sparx_widgets.present.screen.payload import Json
+from sparx_widgets.present.tables.stability import stability_table
+from sparx_widgets.present.tables.tradeoff import Tradeoff, readable_counts, tradeoff_table
+from sparx_widgets.present.telling.dialogue import Answer
+from sparx_widgets.present.telling.what_if import (
+    comparison,
+    counterfactuals,
+    edits_of,
+    what_if_step,
+)
+from sparx_widgets.present.words.wording import Wording
 from sparx_widgets.result import KEEP, Result
 from sparx_widgets.sparx.faithfulness import Faithfulness
 from sparx_widgets.sparx.graph import to_qaf

@@ -12,12 +12,12 @@ from sparx_widgets.errors import OptionError
 from sparx_widgets.lrp.groups import GROUPINGS, Group
 from sparx_widgets.lrp.rules import check_rule
 from sparx_widgets.lrp.viewing import Viewing
-from sparx_widgets.present.image_scene import ImageSubject, stage_image
-from sparx_widgets.present.instruments import choice, plain_payload
-from sparx_widgets.present.payload import Json
-from sparx_widgets.present.pictures import to_uri
-from sparx_widgets.present.scene import Scene
-from sparx_widgets.present.wording import Wording
+from sparx_widgets.present.scenes.image_scene import ImageSubject, stage_image
+from sparx_widgets.present.scenes.pictures import to_uri
+from sparx_widgets.present.scenes.scene import Scene
+from sparx_widgets.present.screen.instruments import choice, plain_payload
+from sparx_widgets.present.screen.payload import Json
+from sparx_widgets.present.words.wording import Wording
 from sparx_widgets.result import KEEP, Result
 from sparx_widgets.sparx.size import checked_count
 

@@ -14,11 +14,11 @@ from sparx_widgets.api import explain
 from sparx_widgets.errors import DataError, ModelError, OptionError, SparxError, listing
 from sparx_widgets.explanation import Explanation
 from sparx_widgets.files import PathLike
-from sparx_widgets.models import tables
+from sparx_widgets.models.columns import tables
+from sparx_widgets.present.debates.sparx_debate import claim_of
+from sparx_widgets.present.debates.subject import Subject
 from sparx_widgets.present.exports import saved
-from sparx_widgets.present.sparx_debate import claim_of
-from sparx_widgets.present.subject import Subject
-from sparx_widgets.present.summary import draw_summary, effects_table, summarise
+from sparx_widgets.present.tables.summary import draw_summary, effects_table, summarise
 from sparx_widgets.sparx.study import Studies
 
 if TYPE_CHECKING:

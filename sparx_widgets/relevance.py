@@ -14,14 +14,18 @@ from sparx_widgets.errors import OptionError
 from sparx_widgets.lrp.derive import derive_nqbaf
 from sparx_widgets.lrp.rules import RULES, check_rule
 from sparx_widgets.models.mlp import MLP
-from sparx_widgets.present.casting import subject_of
-from sparx_widgets.present.features import input_names
-from sparx_widgets.present.instruments import choice, plain_payload
-from sparx_widgets.present.layout import MOST_ARGUMENTS
-from sparx_widgets.present.payload import Json
-from sparx_widgets.present.relevance_scene import RelevanceSubject, neuron_id, stage_relevance
-from sparx_widgets.present.scene import Scene
-from sparx_widgets.present.wording import Wording
+from sparx_widgets.present.debates.casting import subject_of
+from sparx_widgets.present.debates.features import input_names
+from sparx_widgets.present.debates.layout import MOST_ARGUMENTS
+from sparx_widgets.present.scenes.relevance_scene import (
+    RelevanceSubject,
+    neuron_id,
+    stage_relevance,
+)
+from sparx_widgets.present.scenes.scene import Scene
+from sparx_widgets.present.screen.instruments import choice, plain_payload
+from sparx_widgets.present.screen.payload import Json
+from sparx_widgets.present.words.wording import Wording
 from sparx_widgets.result import KEEP, Result
 from sparx_widgets.sparx.size import READABLE, checked_count, evenly
 from sparx_widgets.sparx.study import Studies

@@ -8,17 +8,17 @@ import pandas as pd
 from sparx_widgets.errors import OptionError
 from sparx_widgets.files import PathLike, write_atomically
 from sparx_widgets.present.archive import to_bytes
-from sparx_widgets.present.cytoscape import cytoscape_widget
-from sparx_widgets.present.debate import Node
-from sparx_widgets.present.dialogue import Answer
+from sparx_widgets.present.debates.debate import Node
+from sparx_widgets.present.debates.links import DEFAULT_SHARE, checked_share
 from sparx_widgets.present.exports import page_of, saved
-from sparx_widgets.present.frames import debate_frame
-from sparx_widgets.present.instruments import answer_payload
-from sparx_widgets.present.links import DEFAULT_SHARE, checked_share
-from sparx_widgets.present.payload import Json
-from sparx_widgets.present.questions import answer_from_debate, find_node
-from sparx_widgets.present.scene import Scene
-from sparx_widgets.present.steps import Step
+from sparx_widgets.present.figures.cytoscape import cytoscape_widget
+from sparx_widgets.present.scenes.questions import answer_from_debate, find_node
+from sparx_widgets.present.scenes.scene import Scene
+from sparx_widgets.present.screen.instruments import answer_payload
+from sparx_widgets.present.screen.payload import Json
+from sparx_widgets.present.tables.frames import debate_frame
+from sparx_widgets.present.telling.dialogue import Answer
+from sparx_widgets.present.telling.steps import Step
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -89,7 +89,7 @@ class Result:
 
     def plot(self, path: PathLike | None = None, *, links: float = DEFAULT_SHARE) -> "Figure":
         """Return the graph as a matplotlib figure, and write it to an SVG, PDF or PNG ``path``."""
-        from sparx_widgets.present.figure import draw_graph
+        from sparx_widgets.present.figures.figure import draw_graph
 
         return saved(draw_graph(self._scene, checked_share(links)), path)
 
@@ -98,7 +98,7 @@ class Result:
 
         It needs the wordcloud package.
         """
-        from sparx_widgets.present.cloud_figure import draw_clouds
+        from sparx_widgets.present.figures.cloud_figure import draw_clouds
 
         debate = self._scene.debate
         nodes = [node for layer in debate.layers[1:] for node in layer if node.kind != "others"]

@@ -34,7 +34,9 @@ def test_examples_run_after_the_readmes(readme, page, tmp_path, monkeypatch):
 
 def test_links_lead_somewhere():
     for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
-        for target, part in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", page.read_text("utf-8")):
+        for target, part in re.findall(
+            r"\]\((?!https?:)([^)#]*)#?([^)]*)", page.read_text("utf-8")
+        ):
             path = page.parent / target if target else page
             assert path.exists(), f"{page.name} links to {target}"
             if part:

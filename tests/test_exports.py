@@ -14,9 +14,9 @@ from sklearn.preprocessing import OneHotEncoder
 
 from sparx_widgets import FileError, SparxError, SparxWidget, explain, load
 from sparx_widgets.present import archive
-from sparx_widgets.present.cloud_figure import lay_out
-from sparx_widgets.present.clouds import word_cloud
-from sparx_widgets.present.debate import Term
+from sparx_widgets.present.debates.debate import Term
+from sparx_widgets.present.figures.cloud_figure import lay_out
+from sparx_widgets.present.telling.clouds import word_cloud
 from tests.builders import COMPAS_CLASSES, compas, diabetes, iris, random_network
 from tests.inputs.people import QUICK, people, trained
 

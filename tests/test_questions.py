@@ -316,3 +316,9 @@ def test_a_given_target_holds_for_a_given_row():
         SparxWidget(model, data=X, row=3, target="virginica", clusters=2, samples=200).target
         == "virginica"
     )
+
+
+def test_an_edit_that_changes_nothing_is_not_told_as_a_move():
+    model, X, _ = iris()
+    explanation = explain(model, X.iloc[0], X, clusters=2, method="paper")
+    assert "stays at over 99%" in explanation.what_if({"sepal width (cm)": 3.6})["text"]

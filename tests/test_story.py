@@ -9,10 +9,10 @@ from scipy.special import logit
 
 from sparx_widgets import explain
 from sparx_widgets.datasets import load_xor
-from sparx_widgets.present import numbers
-from sparx_widgets.present.clouds import cloud_of, feature_cloud
-from sparx_widgets.present.layout import fold
-from sparx_widgets.present.links import STOPS, links_of, remainder_text
+from sparx_widgets.present.debates.layout import fold
+from sparx_widgets.present.debates.links import STOPS, links_of, remainder_text
+from sparx_widgets.present.telling.clouds import cloud_of, feature_cloud
+from sparx_widgets.present.words import numbers
 from sparx_widgets.sparx.study import METHODS
 from tests.builders import COMPAS_CLASSES, compas, diabetes, iris, paper_xor, random_network
 

@@ -1,4 +1,4 @@
-/** What Python sends. `sparx_widgets/present/payload.py` writes the same shapes. */
+/** What Python sends. `sparx_widgets/present/screen/payload.py` writes the same shapes. */
 
 export interface Word {
   text: string;

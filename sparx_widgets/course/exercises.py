@@ -19,7 +19,7 @@ from sparx_widgets.course.feedback import (
 from sparx_widgets.errors import OptionError, SparxError, listing
 from sparx_widgets.explanation import Explanation
 from sparx_widgets.image import ImageExplanation
-from sparx_widgets.present.numbers import percent
+from sparx_widgets.present.words.numbers import percent
 from sparx_widgets.relevance import RelevanceExplanation
 
 Check = Callable[..., str]

@@ -6,7 +6,7 @@ import torch
 from sparx_widgets.arrays import Array
 from sparx_widgets.errors import ModelError
 from sparx_widgets.lrp.rules import stabiliser
-from sparx_widgets.models.vision import Vision, run_head
+from sparx_widgets.models.readers.vision import Vision, run_head
 
 
 @torch.inference_mode(False)

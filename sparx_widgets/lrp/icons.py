@@ -12,7 +12,7 @@ from torch.nn import functional
 
 from sparx_widgets.arrays import Array
 from sparx_widgets.errors import ModelError, cause
-from sparx_widgets.models.vision import Vision
+from sparx_widgets.models.readers.vision import Vision
 
 SIZE = 80
 _RATE = 0.05

@@ -11,7 +11,7 @@ from sparx_widgets.lrp.groups import GROUPINGS, Factors, Group, factorise, stron
 from sparx_widgets.threads import one_thread
 
 if TYPE_CHECKING:
-    from sparx_widgets.models.vision import Vision
+    from sparx_widgets.models.readers.vision import Vision
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,10 +8,10 @@ import numpy as np
 
 from sparx_widgets.arrays import Array
 from sparx_widgets.errors import DataError, OptionError, listing
-from sparx_widgets.models.codebook import keys
+from sparx_widgets.models.columns.codebook import keys
+from sparx_widgets.models.columns.wiring import read_case
 from sparx_widgets.models.reading import Reading
 from sparx_widgets.models.schema import Case, Schema
-from sparx_widgets.models.wiring import read_case
 
 
 def position_of(schema: Schema, name: object) -> int:

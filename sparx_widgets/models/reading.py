@@ -12,17 +12,19 @@ import pandas as pd
 
 from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.errors import OptionError, listing
-from sparx_widgets.models import limits, tables
-from sparx_widgets.models.describe import describe
-from sparx_widgets.models.encoder import Encoder
-from sparx_widgets.models.frameworks import read_network, reader_for, verify
-from sparx_widgets.models.hints import gather_hints
-from sparx_widgets.models.labels import as_outcomes, pick_labels, speaks_of_two_classes
+from sparx_widgets.models import limits
+from sparx_widgets.models.columns import tables
+from sparx_widgets.models.columns.describe import describe
+from sparx_widgets.models.columns.encoder import Encoder
+from sparx_widgets.models.columns.hints import gather_hints
+from sparx_widgets.models.columns.labels import as_outcomes, pick_labels, speaks_of_two_classes
+from sparx_widgets.models.columns.wiring import imagined_rows, read_case, wire
+from sparx_widgets.models.kinds import library
 from sparx_widgets.models.mlp import MLP
 from sparx_widgets.models.outputs import Outputs, name_outputs
+from sparx_widgets.models.readers.frameworks import read_network, reader_for, verify
+from sparx_widgets.models.readers.sklearn_reader import Parts, Step, is_mlp, unwrap
 from sparx_widgets.models.schema import Case, Schema
-from sparx_widgets.models.sklearn_reader import Parts, Step, is_mlp, unwrap
-from sparx_widgets.models.wiring import imagined_rows, read_case, wire
 
 TASKS = ("classification", "regression", "multilabel")
 _ROWS_CHECKED = 200
@@ -213,7 +215,7 @@ def _native_form(first: Any, named: bool, rows: Any) -> Callable[[pd.DataFrame],
     if unnamed or not named:
         return partial(pd.DataFrame.to_numpy, copy=True)
     # A step that is given polars may use its expressions; library steps take pandas as well.
-    return _to_polars if "polars" in tables.library(rows) else pd.DataFrame.copy
+    return _to_polars if "polars" in library(rows) else pd.DataFrame.copy
 
 
 def _to_polars(frame: pd.DataFrame) -> Any:

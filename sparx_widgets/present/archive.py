@@ -19,14 +19,14 @@ from sparx_widgets.models.activations import Activation
 from sparx_widgets.models.mlp import MLP, Head
 from sparx_widgets.models.outputs import Outputs
 from sparx_widgets.models.schema import Case, Feature, Schema
-from sparx_widgets.present.cast import Cast
-from sparx_widgets.present.evidence import Condition, Evidence
-from sparx_widgets.present.image_scene import ImageSubject, stage_image
-from sparx_widgets.present.pictures import JPEG
-from sparx_widgets.present.relevance_scene import RelevanceSubject, stage_relevance
-from sparx_widgets.present.scene import Scene, stage
-from sparx_widgets.present.subject import Subject
-from sparx_widgets.present.wording import Wording
+from sparx_widgets.present.debates.cast import Cast
+from sparx_widgets.present.debates.evidence import Condition, Evidence
+from sparx_widgets.present.debates.subject import Subject
+from sparx_widgets.present.scenes.image_scene import ImageSubject, stage_image
+from sparx_widgets.present.scenes.pictures import JPEG
+from sparx_widgets.present.scenes.relevance_scene import RelevanceSubject, stage_relevance
+from sparx_widgets.present.scenes.scene import Scene, stage
+from sparx_widgets.present.words.wording import Wording
 from sparx_widgets.sparx.faithfulness import Faithfulness
 from sparx_widgets.sparx.graph import Graph, Habits
 

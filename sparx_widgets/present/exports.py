@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 from sparx_widgets.errors import OptionError
 from sparx_widgets.files import PathLike, write_atomically
-from sparx_widgets.present.instruments import PARTS
-from sparx_widgets.present.page import offline_page
-from sparx_widgets.present.payload import Json, to_text
-from sparx_widgets.present.scene import Scene
+from sparx_widgets.present.scenes.scene import Scene
+from sparx_widgets.present.screen.instruments import PARTS
+from sparx_widgets.present.screen.page import offline_page
+from sparx_widgets.present.screen.payload import Json, to_text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

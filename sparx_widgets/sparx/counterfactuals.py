@@ -5,10 +5,10 @@ from collections.abc import Callable, Collection
 import numpy as np
 
 from sparx_widgets.arrays import Array
+from sparx_widgets.models.columns.wiring import encode_tolerantly
 from sparx_widgets.models.edits import changed
 from sparx_widgets.models.reading import Reading
 from sparx_widgets.models.schema import MISSING, Case, Feature
-from sparx_widgets.models.wiring import encode_tolerantly
 
 MOST_CHANGES = 5
 _BEAM, _FEATURES, _COARSE, _FINE = 8, 12, 9, 60

@@ -10,8 +10,8 @@ import numpy as np
 from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.errors import DataError, OptionError, listing
 from sparx_widgets.models import limits
+from sparx_widgets.models.columns.wiring import read_case
 from sparx_widgets.models.reading import Reading
-from sparx_widgets.models.wiring import read_case
 from sparx_widgets.sparx.aggregate import aggregate_globally, aggregate_locally
 from sparx_widgets.sparx.cluster import cluster_apart
 from sparx_widgets.sparx.graph import Graph, appraise

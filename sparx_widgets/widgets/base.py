@@ -10,12 +10,12 @@ import traitlets
 
 from sparx_widgets.errors import OptionError, SparxError, cause, listing
 from sparx_widgets.models.outputs import plain
-from sparx_widgets.present.instruments import PARTS, portable
-from sparx_widgets.present.links import DEFAULT_SHARE, checked_share
-from sparx_widgets.present.page import SCRIPT, STYLE
-from sparx_widgets.present.payload import Json, to_text
-from sparx_widgets.present.scene import Scene
-from sparx_widgets.present.wording import Wording
+from sparx_widgets.present.debates.links import DEFAULT_SHARE, checked_share
+from sparx_widgets.present.scenes.scene import Scene
+from sparx_widgets.present.screen.instruments import PARTS
+from sparx_widgets.present.screen.page import SCRIPT, STYLE
+from sparx_widgets.present.screen.payload import Json, portable, to_text
+from sparx_widgets.present.words.wording import Wording
 from sparx_widgets.result import Result
 from sparx_widgets.sparx.size import is_count
 from sparx_widgets.widgets.display import display_with_stills

@@ -7,8 +7,8 @@ import ipywidgets
 
 from sparx_widgets.errors import OptionError
 from sparx_widgets.explanation import Explanation
-from sparx_widgets.present.payload import Json
-from sparx_widgets.present.relevance_scene import RelevanceSubject, difference
+from sparx_widgets.present.scenes.relevance_scene import RelevanceSubject, difference
+from sparx_widgets.present.screen.payload import Json
 from sparx_widgets.relevance import RelevanceExplanation
 from sparx_widgets.widgets.display import Beside, display_with_stills
 from sparx_widgets.widgets.relevance import RelevanceWidget

@@ -18,7 +18,7 @@ def display_with_stills(widget: Any, debates: Sequence[Any]) -> None:
     display(data | {"text/plain": repr(widget)}, metadata=metadata, raw=True)
 
     # Importing matplotlib and drawing take a while, and the widget is on the screen by now.
-    from sparx_widgets.present.still import still_html
+    from sparx_widgets.present.figures.still import still_html
 
     for debate in debates:
         display({"text/html": still_html(debate._scene, debate.links, debate._marker)}, raw=True)

@@ -9,7 +9,7 @@ from sparx_widgets.api import explain_image
 from sparx_widgets.errors import OptionError
 from sparx_widgets.image import ImageExplanation
 from sparx_widgets.lrp.groups import GROUPINGS
-from sparx_widgets.present.payload import Json
+from sparx_widgets.present.screen.payload import Json
 from sparx_widgets.widgets.base import DebateWidget, checks
 from sparx_widgets.widgets.display import Beside
 

@@ -5,7 +5,7 @@ from typing import Any
 import traitlets
 
 from sparx_widgets.api import explain_relevance
-from sparx_widgets.present.payload import Json
+from sparx_widgets.present.screen.payload import Json
 from sparx_widgets.relevance import RelevanceExplanation
 from sparx_widgets.widgets.base import DebateWidget
 

@@ -9,15 +9,11 @@ from sparx_widgets.errors import OptionError, listing
 from sparx_widgets.explanation import Explanation
 from sparx_widgets.models.edits import edited, position_of
 from sparx_widgets.models.outputs import plain
-from sparx_widgets.present.instruments import (
-    changes_payload,
-    editor_payload,
-    portable,
-)
-from sparx_widgets.present.payload import Json
-from sparx_widgets.present.revise import with_names
-from sparx_widgets.present.tradeoff import curve_payload, unfitted_counts
-from sparx_widgets.present.what_if import edits_of
+from sparx_widgets.present.debates.revise import with_names
+from sparx_widgets.present.screen.editor import changes_payload, editor_payload
+from sparx_widgets.present.screen.payload import Json, portable
+from sparx_widgets.present.tables.tradeoff import curve_payload, unfitted_counts
+from sparx_widgets.present.telling.what_if import edits_of
 from sparx_widgets.sparx.size import evenly, is_count, requested_sizes
 from sparx_widgets.widgets.base import DebateWidget, checks
 

@@ -1,0 +1,1 @@
+"""The user's table: its columns, their codes, and the inputs that each becomes."""

@@ -1,0 +1,1 @@
+"""One reader for each framework, and the check of what they read."""

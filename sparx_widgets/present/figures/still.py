@@ -1,0 +1,40 @@
+"""The picture and summary that a notebook shows where no widget can run."""
+
+import base64
+import io
+import warnings
+from html import escape
+
+from PIL import Image
+
+from sparx_widgets.present.figures.figure import draw_graph
+from sparx_widgets.present.scenes.scene import Scene
+
+_PIXELS, _BYTES = 900_000, 60_000
+
+
+def still_html(scene: Scene, share: float, marker: str) -> str:
+    """Return HTML that survives an untrusted notebook, which strips SVG, styles and scripts."""
+    drawn, figure = io.BytesIO(), draw_graph(scene, share)
+    across, down = figure.get_size_inches()
+    # The widget itself shows letters that no font for figures has, so they are not worth a warning.
+    with warnings.catch_warnings(action="ignore"):
+        figure.savefig(drawn, format="png", dpi=min(140, (_PIXELS / across / down) ** 0.5))
+    picture = base64.b64encode(
+        _small(Image.open(drawn).convert("RGB"), 256 if scene.photo else 48)
+    ).decode()
+    summary = " ".join(step.text for step in scene.story[:2])
+    return (
+        f'<div class="{marker}"><img src="data:image/png;base64,{picture}" '
+        f'alt="{escape(scene.verdict.headline)}" width="{min(900, round(across * 96))}">'
+        f'<p class="mathjax_ignore tex2jax_ignore">{escape(summary)}</p></div>'
+    )
+
+
+def _small(picture: Image.Image, colours: int) -> bytes:
+    """Return a PNG of few colours, scaled down until it fits the notebook's budget."""
+    content = io.BytesIO()
+    picture.quantize(colours, Image.Quantize.FASTOCTREE).save(content, "png")
+    if content.tell() <= _BYTES:
+        return content.getvalue()
+    return _small(picture.resize((picture.width * 4 // 5, picture.height * 4 // 5)), colours)

@@ -1,0 +1,1 @@
+"""A scene as JSON for the front end, and as an offline page."""

@@ -1,0 +1,121 @@
+"""What the front end needs for the controls and the dialogue."""
+
+from collections.abc import Sequence
+
+from sparx_widgets.models.outputs import Outputs
+from sparx_widgets.models.reading import Reading
+from sparx_widgets.present.debates.debate import Node
+from sparx_widgets.present.debates.subject import Subject
+from sparx_widgets.present.scenes import questions
+from sparx_widgets.present.scenes.scene import Scene
+from sparx_widgets.present.screen.payload import Json, portable, scene_payload, step_payload
+from sparx_widgets.present.telling.dialogue import Answer, called
+from sparx_widgets.present.words.templates import TEMPLATES
+from sparx_widgets.present.words.wording import Wording
+from sparx_widgets.sparx.size import READABLE
+
+PARTS = (
+    "verdict",
+    "scope",
+    "size",
+    "links",
+    "target",
+    "view",
+    "story",
+    "questions",
+    "what_if",
+    "zoom",
+    "method",
+)
+
+
+def sparx_payload(
+    subject: Subject,
+    scene: Scene,
+    share: float,
+    reading: Reading | None,
+    *,
+    live: bool,
+    has_rows: bool,
+) -> Json:
+    """Return the picture with its controls. Without a ``reading`` nothing can be fitted again."""
+    say, sizes = subject.say, subject.graph.network.widths
+    size = max(sizes, default=0)
+    fixed = "" if reading else str(say("ui.needs_model" if live else "ui.needs_python"))
+    has_case = reading and (reading.case or subject.row is not None)
+    controls = {
+        "size": size,
+        "sizeLabel": str(size) if len(set(sizes)) < 2 else "+".join(map(str, sizes)),
+        "largest": max(size, min(READABLE, max(subject.graph.original.widths, default=0))),
+        "scope": "local" if subject.case else "global",
+        "missing": {
+            "local": fixed or ("" if has_case else str(say("ui.needs_x"))),
+            "global": fixed or ("" if reading and reading.data else str(say("ui.needs_data"))),
+            "model": fixed,
+            "python": "" if live else fixed,
+        },
+    }
+    nodes = [node for layer in scene.debate.layers for node in layer]
+    asked = {node: questions.offered(subject, node, has_rows=has_rows) for node in nodes}
+    return _with_controls(scene, share, subject.outputs, subject.target, controls, asked)
+
+
+def plain_payload(
+    scene: Scene, share: float, outputs: Outputs, target: int, controls: Json, fixed: str
+) -> Json:
+    """Return a relevance debate with its controls. ``fixed`` is the key of why none can be used."""
+    reason = str(scene.debate.say(fixed)) if fixed else ""
+    controls = controls | {"missing": dict.fromkeys(("local", "global", "model", "python"), reason)}
+    later = [node for layer in scene.debate.layers[1:] for node in layer if node.kind != "others"]
+    asked: dict[Node, list[str]] = {node: [] for layer in scene.debate.layers for node in layer}
+    asked |= {node: ["why", "against", "arithmetic"] for node in later}
+    return _with_controls(scene, share, outputs, target, controls, asked)
+
+
+def choice(say: Wording, trait: str, value: str, options: Sequence[str]) -> Json:
+    """Describe a row of buttons that sets a trait."""
+    labels = {option: str(say(f"ui.{trait}.{option}")) for option in options}
+    return {"trait": trait, "name": str(say(f"ui.{trait}")), "value": value, "options": labels}
+
+
+def _with_controls(
+    scene: Scene,
+    share: float,
+    outputs: Outputs,
+    target: int,
+    controls: Json,
+    asked: dict[Node, list[str]],
+) -> Json:
+    say = scene.debate.say
+    targets = [
+        {"value": label if portable(label) is label else name, "name": name}
+        for label, name in zip(outputs.labels, outputs.names, strict=True)
+    ]
+    usual: Json = {
+        "answered": {},
+        "sizeLabel": str(controls["size"]),
+        "sizeTrait": "clusters",
+        "scope": None,
+        "choices": [],
+    }
+    words = [key for key, text in TEMPLATES.items() if key.startswith("ui.") and "{" not in text]
+    return scene_payload(scene, share) | {
+        "controls": usual | controls | {"targets": targets, "target": target},
+        "labels": {key.removeprefix("ui."): str(say(key)) for key in words},
+        "questions": {
+            q: questions.question_text(say, outputs, q) for each in asked.values() for q in each
+        },
+        "topics": {
+            node.id: {
+                "title": str(say("dialogue.about", name=called(scene.debate, node))),
+                "questions": each,
+            }
+            for node, each in asked.items()
+        },
+    }
+
+
+def answer_payload(answer: Answer) -> Json:
+    """Return an answer, with the node that the next question is about."""
+    extras = {"table": answer.table, "leadsTo": answer.leads_to or answer.step.about}
+    return step_payload(answer.step) | extras

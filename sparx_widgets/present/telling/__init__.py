@@ -1,0 +1,1 @@
+"""What there is to say about a debate: the verdict, the story, clouds and answers."""

@@ -1,0 +1,1 @@
+"""Every sentence and label, and how they are filled in."""
