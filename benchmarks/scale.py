@@ -48,7 +48,7 @@ def measure(count: int, depth: int, rounds: int) -> dict[str, str]:
     tracemalloc.stop()
     row = {"Rows": f"{count:,}", "Network": f"{depth} × {WIDTH}", "Forward pass": f"{whole:.2f} s"}
     for name in jobs:
-        ratios = f"{times[name] / whole:.2g}×, {times[name] / times['used']:.0f}×"
+        ratios = f"{times[name] / whole:.2f}×, {times[name] / times['used']:.0f}×"
         row[name] = f"{times[name]:.2f} s ({ratios})"
     return row | {"Peak memory": f"{peak / 1e9:.2f} GB"}
 

@@ -16,7 +16,7 @@ from tqdm import tqdm
 from benchmarks import problems, published
 from benchmarks.networks import Network, trained
 from benchmarks.report import print_table
-from benchmarks.timing import median_times
+from benchmarks.timing import in_turns
 from sparx_widgets import explain
 
 
@@ -35,12 +35,10 @@ def ratios(
     jobs = {
         name: partial(_on_next, call, iter(network.test.to_numpy())) for name, call in calls.items()
     }
-    times = median_times(jobs, rounds)
-    found = {
-        name: f"{times[name] / times['LIME']:.2f}×" if name in times else ""
-        for name in ("paper", "refined")
-    }
-    return {"LIME": f"{times['LIME'] * 1000:.0f} ms"} | found
+    times = in_turns(jobs, rounds)
+    multiples = times.div(times["LIME"], axis=0).median().map("{:.2f}×".format)
+    found = {name: multiples.get(name, "") for name in ("paper", "refined")}
+    return {"LIME": f"{times['LIME'].median() * 1000:.0f} ms"} | found
 
 
 def _on_next(call: Callable[[np.ndarray], object], rows: Any) -> None:
@@ -63,7 +61,7 @@ def main(arguments: list[str] | None = None) -> None:
         }
         for name, model in models.items():
             found = ratios(
-                network, *model, 1 if options.quick else 11, refined=depth <= 3 and width == 100
+                network, *model, 1 if options.quick else 15, refined=depth <= 3 and width == 100
             )
             row |= {f"{job}, {name}": value for job, value in found.items()}
         rows.append(row)

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Mapping
 
-import numpy as np
+import pandas as pd
 
 
 def seconds(job: Callable[[], object]) -> float:
@@ -13,7 +13,12 @@ def seconds(job: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
+def in_turns(jobs: Mapping[str, Callable[[], object]], rounds: int) -> pd.DataFrame:
+    """Time the jobs in turns, so that a busy machine slows them alike, after a round to warm up."""
+    times = [{name: seconds(job) for name, job in jobs.items()} for _ in range(rounds + 1)]
+    return pd.DataFrame(times[1:])
+
+
 def median_times(jobs: Mapping[str, Callable[[], object]], rounds: int = 7) -> dict[str, float]:
-    """Time the jobs in turns, so that a busy machine slows them alike. The first round warms up."""
-    times = np.array([[seconds(job) for job in jobs.values()] for _ in range(rounds + 1)])
-    return dict(zip(jobs, np.median(times[1:], axis=0).tolist(), strict=True))
+    """Return each job's median time."""
+    return in_turns(jobs, rounds).median().to_dict()

@@ -70,7 +70,8 @@ def read_table(data: Any, rows: Indices) -> Table:
         return _from_frame(data.take(rows))
     if "polars" in library(data) and len(data.shape) == 2:
         return _from_frame(pd.DataFrame({c.name: c.to_numpy() for c in data[rows].get_columns()}))
-    array = _array(data.take(rows, axis=0) if type(data) is np.ndarray else data[rows], "data")
+    by_column = type(data) is np.ndarray and data.flags.f_contiguous
+    array = _array(data.T.take(rows, axis=-1).T if by_column else data[rows], "data")
     if array.dtype.names:
         return _from_frame(pd.DataFrame(array))
     frame = inferred(
