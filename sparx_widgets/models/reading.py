@@ -28,6 +28,8 @@ from sparx_widgets.models.schema import Case, Schema
 
 TASKS = ("classification", "regression", "multilabel")
 _ROWS_CHECKED = 200
+_PRODUCTS = 10**9
+"""Beyond this many multiplications, the commonest class is judged on a part of the rows."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -156,8 +158,10 @@ def likeliest(reading: Reading) -> int:
         return int(mlp.predict(reading.case.encoded).argmax())
     if reading.data is None or (mlp.head.exclusive and mlp.n_outputs == 2):
         return 1
-    products = len(reading.data.encoded) * sum(weights.size for weights in mlp.weights)
-    return int(mlp.predict(reading.data.encoded[:: 1 + products // 10**9]).mean(0).argmax())
+    rows, most = reading.data.encoded, _PRODUCTS // sum(weights.size for weights in mlp.weights)
+    if len(rows) > max(most, 1000):
+        rows = rows[np.random.default_rng(0).choice(len(rows), max(most, 1000), replace=False)]
+    return int(mlp.predict(rows).mean(0).argmax())
 
 
 def _columns(

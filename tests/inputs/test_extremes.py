@@ -7,11 +7,15 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 from numpy.testing import assert_allclose
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from torch import nn
 
-from sparx_widgets import LimitError, SparxWidget, explain
-from tests.builders import classifier, fit, random_network
+from sparx_widgets import LimitError, SparxError, SparxWidget, explain
+from tests.builders import classifier, fit, random_network, regressor
 from tests.inputs.people import QUICK, people, shown, trained
 
 
@@ -136,3 +140,36 @@ def test_a_dropped_column_never_reaches_the_screen():
     model, _ = trained()
     X = pd.concat([people()[0]] * 2)
     assert "person-" not in str(SparxWidget(model, X.iloc[0], X, **QUICK).get_state())
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "Int8"])
+@pytest.mark.parametrize("bare", [True, False])
+def test_a_value_beyond_the_datas_integer_type_is_not_wrapped(dtype, bare):
+    X = pd.DataFrame(np.random.default_rng(0).integers(0, 100, (200, 2)), columns=["a", "b"])
+    network = classifier(8) if bare else make_pipeline(StandardScaler(), classifier(8))
+    model, x = fit(network, X, X["a"] > X["b"]), {"a": 260, "b": -3}
+    explanation = explain(model, x, X.astype(dtype), clusters=2, method="paper", samples=100)
+    assert_allclose(explanation.model_output, model.predict_proba(pd.DataFrame([x]))[0], atol=1e-12)
+
+
+def test_a_large_misread_network_is_refused_for_rows_late_in_the_table():
+    torch.manual_seed(0)
+    layers = [nn.Linear(4, 600), nn.Hardtanh(0, 100), nn.Linear(600, 600), nn.Linear(600, 600)]
+    X = np.random.default_rng(0).normal(size=(200, 4))
+    X[150:153] *= 1000
+    with pytest.raises(SparxError, match="outputs differ"):
+        explain(nn.Sequential(*layers, nn.ReLU(), nn.Linear(600, 2)), data=X, clusters=1)
+
+
+def test_probabilities_that_barely_vary_are_still_followed():
+    model, X = random_network(np.random.default_rng(0), [4, 30, 3], "tanh")
+    model.coefs_ = [weights / 25 for weights in model.coefs_]
+    assert model.predict_proba(X).std(0).max() < 2e-3
+    assert explain(model, data=X, clusters=3).faithfulness.explained > 0.95
+
+
+def test_a_target_transformer_may_work_in_place():
+    X = np.random.default_rng(0).normal(size=(100, 3))
+    wrapped = TransformedTargetRegressor(regressor(5), transformer=StandardScaler(copy=False))
+    model = fit(wrapped, X, 10 * X[:, 0] + 3)
+    assert_allclose(explain(model, X[0], clusters=2).model_output, model.predict(X[:1]))

@@ -43,13 +43,13 @@ class Codebook:
 
     def frame(self, codes: Array) -> pd.DataFrame:
         """Return the rows that these codes stand for, with the user's columns and types."""
-        return pd.DataFrame(self._columns(codes), copy=False)
+        return pd.DataFrame(self._columns(codes, typed=True), copy=False)
 
     def numbers(self, codes: Array) -> Array:
         """Return those rows as a bare network takes them, without the cost of a frame."""
-        return np.array(list(self._columns(codes).values()), dtype=float).T
+        return np.array(list(self._columns(codes, typed=False).values()), dtype=float).T
 
-    def _columns(self, codes: Array) -> dict[Hashable, Any]:
+    def _columns(self, codes: Array, *, typed: bool) -> dict[Hashable, Any]:
         columns = {}
         for feature, code in zip(self.features, codes.T, strict=True):
             levels = code.astype(int) if feature.kind == "category" else None
@@ -58,8 +58,7 @@ class Codebook:
                 if levels is None:
                     if _is_number(marker := self.placeholders.get(column)):
                         code = np.where(np.isnan(code), np.asarray(marker), code)
-                    whole = dtype.kind in "iu" and np.array_equal(code, np.round(code))
-                    dtype = dtype if whole or dtype.kind == "f" else np.dtype(float)
+                    dtype = dtype if typed and _holds(dtype, code) else np.dtype(float)
                 # A Series is slow to make, but keeps any type as it is.
                 if is_plain(dtype):
                     columns[column] = code.astype(dtype) if levels is None else known.values[levels]
@@ -129,6 +128,16 @@ def keys(values: Sequence[Any] | pd.Series) -> list[Any]:
 def is_plain(dtype: Any) -> bool:
     """Whether numpy alone can hold a column of this type: numbers or truth values."""
     return isinstance(dtype, np.dtype) and dtype.kind in "biuf"
+
+
+def _holds(dtype: Any, values: Array) -> bool:
+    """Whether a column of this type can take these numbers."""
+    if dtype.kind not in "iu":
+        return dtype.kind == "f"
+    bounds = np.iinfo(getattr(dtype, "numpy_dtype", getattr(dtype, "subtype", dtype)))
+    return bool(
+        np.all((values == np.round(values)) & (values >= bounds.min) & (values < bounds.max + 1))
+    )
 
 
 def _is_number(value: Any) -> bool:

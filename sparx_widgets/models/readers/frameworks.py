@@ -80,7 +80,11 @@ def read_network(read: Reader, parts: Parts, rows: Array, shape: tuple[int, ...]
 def verify(network: Network, encoded: Array, run: Callable[[Any], Any], given: Any) -> None:
     """Compare our outputs for ``encoded`` rows with what ``run`` returns for the same rows."""
     count = max(_FEWEST_ROWS, _PRODUCTS // sum(weights.size for weights in network.mlp.weights))
-    encoded, given = encoded[:count], given[:count]
+    if count < len(encoded):
+        # A misread network shows first on extreme rows.
+        extreme = np.argsort(-abs(encoded).sum(1))[: count // 2]
+        rows = np.union1d(extreme, np.linspace(0, len(encoded) - 1, count // 2).astype(int))
+        encoded, given = encoded[rows], given.take(rows, axis=0)
     try:
         with warnings.catch_warnings(action="ignore"):
             theirs = np.asarray(run(given), dtype=float).reshape(len(encoded), -1)

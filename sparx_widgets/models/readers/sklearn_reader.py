@@ -79,7 +79,9 @@ def in_target_units(network: Network, transformer: Any) -> Network:
     mlp = network.mlp
 
     def invert(values: Array) -> Array:
-        return np.asarray(transformer.inverse_transform(values.reshape(len(values), -1)), float)
+        # A copy, since the transformer may work in place.
+        rows = values.reshape(len(values), -1).copy()
+        return np.asarray(transformer.inverse_transform(rows), float)
 
     weights, bias, link = mlp.weights[-1], mlp.biases[-1], None
     if mlp.head.kind == "regression" and mlp.head.link.name == "identity":

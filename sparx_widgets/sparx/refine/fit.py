@@ -39,7 +39,7 @@ class _Fit:
     def begin(
         cls, lesson: Lesson, clusters: Sequence[Indices], layers: list[Array] | None = None
     ) -> "_Fit":
-        objective = Objective(lesson, clusters)
+        objective = Objective(lesson, clusters, lesson.precision)
         return cls(objective, first_layers(objective) if layers is None else layers)
 
     @property

@@ -37,6 +37,14 @@ class Lesson:
         return min(_TWINS, len(self.sample.weights))
 
     @cached_property
+    def precision(self) -> type[np.floating]:
+        """Single, unless the outputs vary so little that its rounding would drown a fit's error."""
+        sample = self.sample
+        variance = sample.error(sample.weights @ sample.outputs)
+        steady = variance < 1e-4 * sample.error(np.zeros(1))
+        return np.float64 if steady else np.float32
+
+    @cached_property
     def members(self) -> Array:
         """The inputs × features matrix of ones and zeros."""
         return membership(self.groups).T
