@@ -7,7 +7,6 @@ dependencies:
   - jupyterlab>=4.2
   # The CPU build: PyPI's would bring gigabytes of CUDA libraries.
   - pytorch-cpu
-  - transformers>=5
   - scikit-image
   - lime
   - shap

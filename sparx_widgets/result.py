@@ -100,13 +100,10 @@ class Result:
         """
         from sparx_widgets.present.figures.cloud_figure import draw_clouds
 
-        debate = self._scene.debate
-        nodes = [node for layer in debate.layers[1:] for node in layer if node.kind != "others"]
-        if about is not None:
-            nodes = [self._node(about)]
-            if nodes[0].kind not in ("argument", "outcome"):
-                raise OptionError(f"Only arguments and the outcome have a cloud, unlike {about!r}.")
-        return saved(draw_clouds(debate, nodes), path)
+        only = None if about is None else self._node(about)
+        if only and only.kind not in ("argument", "outcome"):
+            raise OptionError(f"Only arguments and the outcome have a cloud, unlike {about!r}.")
+        return saved(draw_clouds(self._scene.debate, only), path)
 
     def to_cytoscape(self, *, links: float = DEFAULT_SHARE) -> Any:
         """Return the graph as an ipycytoscape widget, whose nodes can be dragged."""

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from sparx_widgets.errors import FileError
 from sparx_widgets.files import PathLike, write_if_absent
 
 INDEX = "00_index.ipynb"
@@ -24,6 +25,8 @@ def copy_course(folder: PathLike = "sparx-course", *, solutions: bool = False) -
     dict
         For each file's path, whether it was copied. False means that one was already there.
     """
+    if Path(folder).expanduser().is_file():
+        raise FileError(f"{folder} is a file. Name a folder for the course.")
     sources = sorted(_LESSONS.glob("0*.ipynb"))
     sources += sorted(_LESSONS.glob("solutions/*.md")) if solutions else []
     targets = {Path(folder).expanduser() / each.relative_to(_LESSONS): each for each in sources}

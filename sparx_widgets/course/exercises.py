@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from PIL.Image import Image
 from scipy.special import expit, softmax
 
 from sparx_widgets.api import explain_image, explain_relevance
@@ -15,6 +16,7 @@ from sparx_widgets.course.feedback import (
     as_name,
     as_numbers,
     expect,
+    expect_difference,
 )
 from sparx_widgets.errors import OptionError, SparxError, listing
 from sparx_widgets.explanation import Explanation
@@ -38,13 +40,17 @@ def check(exercise: str, *answers: Any) -> Feedback:
     """
     if exercise not in CHECKS:
         raise OptionError(f"There is no exercise {exercise!r}. There are {listing(CHECKS, 40)}.")
-    if any(answer is ... for answer in answers):
+    if any(map(_is_blank, answers)):
         waiting = "is waiting for you: replace each ... with your answer."
         return Feedback(False, f"Exercise {exercise} {waiting}")
     try:
         return Feedback(True, f"✓ Right. {CHECKS[exercise](*answers)}")
     except (NotYetError, SparxError) as error:
         return Feedback(False, f"✗ Not yet. {error}")
+
+
+def _is_blank(answer: Any) -> bool:
+    return answer is ... or (isinstance(answer, list) and any(each is ... for each in answer))
 
 
 def _exercise(number: str) -> Callable[[Check], Check]:
@@ -84,7 +90,9 @@ def _argue_for_another_class(answer: Any, model: Any, row: pd.Series) -> str:
 
 @_exercise("1.2")
 def _strongest_opponent(answer: Any, mine: Any) -> str:
-    effects = _effects(as_explanation(mine, Explanation))
+    mine = as_explanation(mine, Explanation)
+    expect(mine.target == 1 and mine.scope == "local", "Solve 1.1 first: this is not its widget.")
+    effects = _effects(mine)
     name = as_name(answer, list(effects.sort_index().index))
     expect(effects[name] < 0, f"Over all arguments, {name} speaks for the class.")
     expect(name == effects.idxmin(), f"{name} speaks against it, but another does so more.")
@@ -97,11 +105,11 @@ def _change_the_verdict(edits: Any, model: Any, row: pd.Series, data: pd.DataFra
     ((name, value),) = edits.items()
     name, (value,) = as_name(name, list(data)), as_numbers(value)
     low, high = data[name].min(), data[name].max()
-    expect(low <= value <= high, f"Real wines have a {name} from {low:g} to {high:g}.")
+    expect(low <= value <= high, f"In real wines, {name} runs from {low:g} to {high:g}.")
     before, after = (model.predict_proba(_changed(row, e))[0] for e in ({}, {name: value}))
     kept = after[before.argmax()]
-    expect(after.argmax() != before.argmax(), f"The model still gives its class {kept:.0%}.")
-    return f"The real model now gives its first choice only {kept:.0%}."
+    expect(after.argmax() != before.argmax(), f"The model still gives Barolo {kept:.0%}.")
+    return f"The real model now gives Barolo only {kept:.0%}."
 
 
 @_exercise("2.1")
@@ -149,12 +157,10 @@ def _effect_of_sex(answer: Any, model: Any, rows: pd.DataFrame) -> str:
     (value,), male = as_numbers(answer), rows["sex"] == "male"
     men, women = (model.predict_proba(rows.assign(sex=sex))[:, 1] for sex in ("male", "female"))
     shift, risks = (men - women).mean(), model.predict_proba(rows)[:, 1]
-    if abs(value - shift) > 0.003:
-        expect(abs(value + shift) > 0.003, "The sign is reversed: take female from male.")
-        expect(abs(value) < 1, "Give a difference of probabilities, such as 0.1 for ten points.")
-        groups = risks[male].mean() - risks[~male].mean()
-        expect(abs(value - groups) > 0.003, "That compares different people. Edit every row.")
-        raise NotYetError("Score all of X_test twice, once with each sex, and compare the means.")
+    advice = "Score all of X_test twice, once with each sex, and compare the means."
+    if abs(value - (risks[male].mean() - risks[~male].mean())) <= 0.003:
+        advice = "That compares different people. Edit every row."
+    expect_difference(value, shift, 0.003, advice)
     return "That much of the model's answer rests on this column alone."
 
 
@@ -166,7 +172,7 @@ def _gap_without_race(answer: Any, gap: Any, rows: pd.DataFrame) -> str:
     expect(set(columns) == set(rows) - {"race"}, "Train on every column of X_train but race.")
     risks = pd.Series(blind.predict_proba(rows[columns])[:, 1], rows.index).groupby(rows["race"])
     true = risks.mean()["African-American"] - risks.mean()["Caucasian"]
-    expect(abs(value - true) <= 0.005, "Take the mean probability of each group, and subtract.")
+    expect_difference(value, true, 0.005, "Take the mean probability of each group, and subtract.")
     return f"A gap of {true * 100:.0f} points remains: other columns go together with race."
 
 
@@ -195,9 +201,9 @@ def _argument_that_matters_most(answer: Any, explanation: Explanation) -> str:
 
 @_exercise("4.3")
 def _test_a_ranking(answer: Any, model: Any, row: pd.Series, data: pd.DataFrame) -> str:
-    several = isinstance(answer, list | tuple | set | pd.Index | np.ndarray)
+    several = isinstance(answer, list | tuple | set | pd.Index | pd.Series | np.ndarray)
     expect(several and 0 < len(answer) <= 2, "Give a list of one or two features.")
-    names = [as_name(name, list(data)) for name in answer]
+    names = list({as_name(name, list(data)) for name in answer})
     left = model.predict_proba(_changed(row, dict(data[names].mean())))[0, 0]
     expect(left < 0.5, f"With those at their average, the model still gives malignant {left:.0%}.")
     return f"Malignant falls to {left:.0%}. The model, not the explainer, has the last word."
@@ -206,9 +212,12 @@ def _test_a_ranking(answer: Any, model: Any, row: pd.Series, data: pd.DataFrame)
 @_exercise("5.1")
 def _relevance_by_hand(answer: Any, result: RelevanceExplanation) -> str:
     wanted = result.relevance[1]
-    gaps = as_numbers(answer, len(wanted)) - wanted
+    given = as_numbers(answer, len(wanted))
+    gaps = given - wanted
     if abs(gaps).max() > 0.006:
         expect(np.ptp(gaps) > 0.012, "Each is off by the same amount. Look at the bias's share.")
+        expect(abs(gaps).max() > 0.051, "That is close. Give at least two decimals.")
+        expect(abs(given * wanted.sum() - wanted).max() > 0.02, "Those are the fractions. Of what?")
         raise NotYetError("Start from each neuron's activation times its weight.")
     return "They add up to the score, and even a silent neuron gets its share of the bias."
 
@@ -219,6 +228,10 @@ def _make_the_rules_agree(answer: Any, model: Any, row: pd.Series) -> str:
     expect(changed[-1] is not model[-1], "Change a copy, and leave the lesson's model as it is.")
     same = map(np.array_equal, changed[-1].coefs_, model[-1].coefs_)
     expect(all(same), "Keep the weights between the neurons as they are.")
+    biases = changed[-1].intercepts_
+    shapes = [np.shape(each) for each in biases] if isinstance(biases, list | tuple) else None
+    wanted = [each.shape for each in model[-1].intercepts_]
+    expect(shapes == wanted, f"Keep intercepts_ a list of arrays, with the shapes {wanted}.")
     first, second = (
         explain_relevance(changed, row, rule=r).relevance[0] for r in ("paper", "epsilon")
     )
@@ -232,17 +245,16 @@ def _argue_for_another_cat(answer: Any, cat: Any) -> str:
     same = np.allclose(mine._subject.logits, theirs._subject.logits, atol=1e-3)
     expect(same, "Explain the photo of the cat.")
     expect(mine.target == mine._subject.outputs.index("tiger cat"), 'Argue about "tiger cat".')
-    expect(mine.grouping == "nmf" and len(mine.groups) == 4, "Use four groups, found by NMF.")
+    expect(mine.grouping == "nmf" and len(mine.groups) == 6, "Keep to six groups, found by NMF.")
     return "NMF finds the same regions for every class. Only their strengths change."
 
 
 @_exercise("6.2")
 def _cover_the_evidence(answer: Any, photo: np.ndarray, model: Any, preprocess: Any) -> str:
-    same = isinstance(answer, np.ndarray) and (answer.shape, answer.dtype) == (
-        photo.shape,
-        photo.dtype,
-    )
+    answer = np.asarray(answer) if isinstance(answer, Image) else answer
+    same = isinstance(answer, np.ndarray) and answer.shape == photo.shape
     expect(same, "Give a copy of the photo's array, with some pixels painted over.")
+    answer = answer.astype(photo.dtype)
     share = (answer != photo).any(axis=2).mean()
     expect(share <= 0.15, f"You changed {share:.0%} of the pixels.")
     target = explain_image(model, photo, preprocess=preprocess).target

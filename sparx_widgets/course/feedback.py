@@ -1,6 +1,7 @@
 """What a check tells a student, and how it reads their answers."""
 
 import difflib
+import reprlib
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -40,7 +41,7 @@ def as_explanation(answer: Any, kind: type[Kind]) -> Kind:
     """Accept an explanation, or a widget that shows one."""
     found = getattr(answer, "explanation", answer)
     if not isinstance(found, kind):
-        raise NotYetError(f"Give a widget or an {kind.__name__}, not a {type(answer).__name__}.")
+        raise NotYetError(f"Give a widget or an {kind.__name__}, not {type(answer).__name__}.")
     return found
 
 
@@ -50,7 +51,7 @@ def as_numbers(answer: Any, count: int = 1) -> Array:
     try:
         numbers = np.asarray(answer.tolist() if hasattr(answer, "tolist") else answer, float)
     except (TypeError, ValueError):
-        raise NotYetError(f"Give {wanted}, not a {type(answer).__name__}.") from None
+        raise NotYetError(f"Give {wanted}, not {reprlib.repr(answer)}.") from None
     expect(numbers.size == count, f"Give {wanted}, not {numbers.size}.")
     expect(np.isfinite(numbers).all(), f"Give {wanted}, not {answer!r}.")
     return numbers.ravel()
@@ -70,3 +71,11 @@ def as_name(answer: Any, names: Collection[str]) -> str:
     close = difflib.get_close_matches(given, list(names), 1)
     advice = f"Did you mean {close[0]!r}?" if close else f"One name is {next(iter(names))!r}."
     raise NotYetError(f"Nothing here is called {answer!r}. {advice}")
+
+
+def expect_difference(value: float, true: float, tolerance: float, otherwise: str) -> None:
+    """Accept a difference of probabilities, and name a slip of its sign or unit."""
+    if abs(value - true) > tolerance:
+        expect(abs(value + true) > tolerance, "The sign is reversed: subtract the other way round.")
+        expect(abs(value) < 1, "Give a difference of probabilities, such as 0.1 for ten points.")
+        raise NotYetError(otherwise)

@@ -33,6 +33,11 @@ def load_compas(*, leaks: bool = False) -> tuple[pd.DataFrame, pd.Series]:
         Also return ``is_recid`` and ``is_violent_recid``, as the SpArX paper uses them. They
         record the outcome itself, so a model that sees them predicts nothing.
 
+    Notes
+    -----
+    ``custody``, one of the paper's columns, leaks in part: for 3,223 people that stay began more
+    than a day after the assessment. Drop it if the model is to be a true forecast.
+
     Examples
     --------
     >>> X, y = load_compas()

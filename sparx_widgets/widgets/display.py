@@ -21,7 +21,8 @@ def display_with_stills(widget: Any, debates: Sequence[Any]) -> None:
     from sparx_widgets.present.figures.still import still_html
 
     for debate in debates:
-        display({"text/html": still_html(debate._scene, debate.links, debate._marker)}, raw=True)
+        still = still_html(debate._scene, debate.links, debate.view, debate._marker)
+        display({"text/html": still}, raw=True)
 
 
 class Beside(ipywidgets.Box):

@@ -38,4 +38,4 @@ def test_a_file_in_place_of_the_folder_is_reported(tmp_path, capsys):
     (tmp_path / "taken").write_text("mine")
     with pytest.raises(SystemExit, match="1"):
         main([str(tmp_path / "taken")])
-    assert "Cannot write" in capsys.readouterr().err and (tmp_path / "taken").read_text() == "mine"
+    assert "is a file" in capsys.readouterr().err and (tmp_path / "taken").read_text() == "mine"

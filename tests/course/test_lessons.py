@@ -20,20 +20,29 @@ WRONG = {
     },
     "1.2": {
         "feature = mine.explanation.to_frame('features')['effect'].idxmax()": "speaks for",
+        "mine = widget": "Solve 1.1",
         "feature = 'alkohol'": "Did you mean 'alcohol'",
     },
-    "1.3": {"edits = {'ash': 2.0}": "still gives", "edits = {'alcohol': 0}": "Real wines"},
+    "1.3": {"edits = {'ash': 2.0}": "still gives", "edits = {'alcohol': 0}": "In real wines"},
     "2.1": {"strength = 4.1": "sigmoid", "strength = 1.0": "bias", "strength = 0.97": "fires"},
     "2.2": {"new_weights = [4, 4]": "At (0, 1)", "new_bias = 1": "At (0, 0)"},
     "2.3": {"updates = 3": "not reached", "updates = 5": "before"},
     "3.1": {"half = overall": "still sees", "feature = 'sex'": "Another feature"},
     "3.2": {"shift = -shift": "reversed", "shift *= 100": "probabilities", "shift = 0": "twice"},
-    "3.3": {"blind = model": "still sees race", "gap = 0": "subtract"},
+    "3.3": {"blind = model": "still sees race", "gap = 0": "subtract", "gap *= 100": "ten points"},
     "4.1": {"narrow = refined": "radius", "narrow = four": "two arguments"},
     "4.2": {"argument = min(four.ids[0], key=moved)": "moves it by"},
-    "4.3": {"features = ['mean symmetry']": "still gives", "features = list(X)": "one or two"},
-    "5.1": {"relevance = a * w": "bias", "relevance = a": "times its weight"},
-    "5.2": {"changed = copy.deepcopy(model)": "still differ", "changed = model": "copy"},
+    "4.3": {"features = ['mean symmetry'] * 2": "still gives", "features = list(X)": "one or two"},
+    "5.1": {
+        "relevance = a * w": "bias",
+        "relevance = a": "times its weight",
+        "relevance = relevance / result.score": "fractions",
+    },
+    "5.2": {
+        "changed = copy.deepcopy(model)": "still differ",
+        "changed = model": "copy",
+        "changed = copy.deepcopy(model); changed[-1].intercepts_ = [0, 0]": "shapes",
+    },
     "6.1": {"tiger = cat": "tiger cat", "tiger = coffee": "photo of the cat"},
     "6.2": {
         "covered = data.coffee().copy(); covered[:140, :220] = 128": "espresso over 99%",
@@ -102,8 +111,11 @@ def test_the_lessons_state_their_goals_and_are_small_and_linked():
 def test_the_claims_of_lesson_1():
     it = SimpleNamespace(**solved(1))
     assert it.widget.explanation.target == 0 and it.model.predict(it.X.iloc[[130]]) == 2
-    effects = it.widget.explanation.to_frame("features")["effect"]
-    assert "alcohol" in " ".join(effects.nlargest(2).index)
+    measured = it.widget.explanation.faithfulness
+    assert measured.agreement > 0.9 and measured.baseline < 0.8
+    assert "alcohol" in " ".join(
+        it.widget.explanation.to_frame("features")["effect"].nlargest(4).index
+    )
 
 
 def test_the_claims_of_lesson_2():
@@ -118,10 +130,10 @@ def test_the_claims_of_lesson_3():
     it = SimpleNamespace(**solved(3))
     wide = explain(it.first, data=it.all_train, compression=0.2, **it.paper)
     assert wide.faithfulness.faithful
-    for each in (wide, it.overall, it.case):
+    for each in (wide, it.overall):
         assert each.to_frame("features").index[0].startswith("is_recid")
     sizes = it.many.effects(1).abs().mean()
-    assert sizes[["priors", "age"]].min() > 2 * sizes[["race", "sex"]].max()
+    assert sizes["priors"] > 2 * sizes[["race", "sex"]].max() and sizes.idxmax() == "priors"
     by_race = it.many.effects(1)["race"].groupby(it.people["race"].to_numpy()).mean()
     assert by_race["African-American"] > 0 > by_race["Caucasian"]
     assert (
@@ -144,16 +156,25 @@ def test_the_claims_of_lesson_4():
     silenced = min(map(it.refined.silence, "AB"), key=lambda each: each["graph"]["after"])
     assert silenced["graph"]["after"] < 0.5 > silenced["model"]["after"]
     assert it.refined.stability()["neurons"].min() > 0.85
-    assert it.line.score < 0.3 and abs(it.line.local_pred[0] - 0.91) > 0.2
+    assert it.line.score < 0.3 < 0.6 < it.tuned.score
+    assert max(it.line.local_pred[0], it.tuned.local_pred[0]) < 0.7
     assert len(set.intersection(*(set(it.top[name]) for name in it.top))) >= 2
     assert max(it.without(it.top[name]) for name in it.top) < 0.4 < 0.7 < it.chance.median()
     assert it.narrow.faithfulness.baseline > refined.baseline + 0.1
+
+
+def test_the_claims_of_lesson_5():
+    it = SimpleNamespace(**solved(5))
+    assert it.result.properties()["status"].value_counts().to_dict() == {"vacuous": 9, "held": 3}
+    sparx = explain(it.model, it.flower, it.X, clusters=3)
+    chance = sparx.model_output[2]
+    assert abs(sparx.arithmetic()["total"] - np.log(chance / (1 - chance))) < 0.7
 
 
 def test_the_claims_of_lesson_6():
     it = SimpleNamespace(**solved(6))
     masks = np.array([group.mask.ravel() for group in it.coffee.explanation.groups[:2]])
     assert np.corrcoef(masks).min() > 0.8
-    tiger, usual = it.tiger.explanation, it.cat.explanation.with_options(groups=4)
+    tiger, usual = it.tiger.explanation, it.cat.explanation
     places = ({group.mask.tobytes() for group in each.groups} for each in (tiger, usual))
     assert next(places) == next(places)

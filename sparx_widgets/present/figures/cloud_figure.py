@@ -21,8 +21,10 @@ _SMALLEST = 0.35
 _LONGEST = 44
 
 
-def draw_clouds(debate: Debate, nodes: list[Node]) -> Figure:
-    """Return a cloud of features for each argument, and for the outcome."""
+def draw_clouds(debate: Debate, only: Node | None = None) -> Figure:
+    """Return a cloud of features for each argument and the outcome, or for one of them."""
+    later = [node for layer in debate.layers[1:] for node in layer if node.kind != "others"]
+    nodes = [only] if only else later
     across = min(3, len(nodes)) if len(nodes) != 4 else 2
     down = math.ceil(len(nodes) / across)
     figure = new_figure(4 * across, 2.7 * down)

@@ -4,18 +4,21 @@ import base64
 import io
 import warnings
 from html import escape
+from importlib.util import find_spec
 
 from PIL import Image
 
+from sparx_widgets.present.figures.cloud_figure import draw_clouds
 from sparx_widgets.present.figures.figure import draw_graph
 from sparx_widgets.present.scenes.scene import Scene
 
 _PIXELS, _BYTES = 900_000, 60_000
 
 
-def still_html(scene: Scene, share: float, marker: str) -> str:
+def still_html(scene: Scene, share: float, view: str, marker: str) -> str:
     """Return HTML that survives an untrusted notebook, which strips SVG, styles and scripts."""
-    drawn, figure = io.BytesIO(), draw_graph(scene, share)
+    clouds = view == "clouds" and not scene.photo and find_spec("wordcloud") is not None
+    drawn, figure = io.BytesIO(), draw_clouds(scene.debate) if clouds else draw_graph(scene, share)
     across, down = figure.get_size_inches()
     # The widget itself shows letters that no font for figures has, so they are not worth a warning.
     with warnings.catch_warnings(action="ignore"):
