@@ -19,7 +19,7 @@ try() {
   "$python" -m pip list | grep -iE '^(anywidget|matplotlib|numpy|pandas|scikit-learn|scipy) '
 
   # Away from the checkout, so that the tests find the installed package.
-  cp -r "$root/tests" "$root/docs" "$root/README.md" "$folder"
+  cp -r "$root/tests" "$root/scripts" "$folder"
   (cd "$folder" && "$python" -m pytest --quiet -p no:cacheprovider \
     tests/test_{datasets,exports,paper,questions,story,widget}.py tests/inputs/test_pipelines.py)
 }
