@@ -321,4 +321,4 @@ def test_a_given_target_holds_for_a_given_row():
 def test_an_edit_that_changes_nothing_is_not_told_as_a_move():
     model, X, _ = iris()
     explanation = explain(model, X.iloc[0], X, clusters=2, method="paper")
-    assert "stays at over 99%" in explanation.what_if({"sepal width (cm)": 3.6})["text"]
+    assert "“setosa” stays at" in explanation.what_if({"sepal width (cm)": 3.6})["text"]
