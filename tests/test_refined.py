@@ -21,7 +21,7 @@ from sparx_widgets.sparx.refine.coordinates import to_layers, to_network
 from sparx_widgets.sparx.refine.descent import minimise
 from sparx_widgets.sparx.refine.objective import Aims, Objective
 from sparx_widgets.sparx.refine.pin import pinned
-from sparx_widgets.sparx.refine.rows import Lesson
+from sparx_widgets.sparx.refine.rows import Training
 from sparx_widgets.sparx.refine.start import first_layers
 from sparx_widgets.sparx.refine.terms import Price, breadth
 from sparx_widgets.sparx.sample import observe
@@ -36,12 +36,12 @@ HEADS = [
 CLUSTERS = [np.array([0, 1, 2, 0, 1]), np.array([0, 1, 0, 1])]
 
 
-def small_lesson(head, activation, rng):
+def small_training(head, activation, rng):
     shapes = [(5, 4), (4, 5), (1 if head.kind == "binary" else 3, 4)]
     functions = (Activation(activation, rng.uniform(0.5, 1, 5)), Activation("tanh"))
     weights = [rng.normal(size=shape) / 2 for shape in shapes]
     model = MLP(weights, [rng.normal(size=len(w)) / 2 for w in weights], functions, head)
-    return Lesson(
+    return Training(
         observe(model, rng.normal(size=(40, 4)), rng.random(40)), np.array([0, 0, 1, 2]), True
     )
 
@@ -51,8 +51,8 @@ def small_lesson(head, activation, rng):
 )
 def test_the_gradient_matches_finite_differences(head, activation):
     rng = np.random.default_rng(0)
-    lesson = small_lesson(head, activation, rng)
-    objective = Objective(lesson, CLUSTERS, np.float64)
+    training = small_training(head, activation, rng)
+    objective = Objective(training, CLUSTERS, np.float64)
     aims = Aims(1e-3, Price(0.5, 0.5), Price(0.2, 10.0), breadth=0.4, pin=3.0)
     # Wide first weights reach the limit on what counts as resting on few features.
     layers = [layer + rng.normal(size=layer.shape) / 20 for layer in first_layers(objective)]
@@ -73,18 +73,25 @@ def test_features_that_cancel_do_not_pass_for_few():
     model = MLP(
         [np.ones((1, 12)), np.ones((1, 1))], [np.zeros(1)] * 2, (Activation("relu"),), HEADS[1]
     )
-    lesson = Lesson(observe(model, inputs), np.arange(12), False)
+    training = Training(observe(model, inputs), np.arange(12), False)
 
     def cost(weights):
         network = replace(model, weights=[np.array([weights], float), model.weights[1]])
-        return breadth(lesson, to_layers(lesson, network)[0][:, :-1], np.array([[12.0]]))
+        return breadth(training, to_layers(training, network)[0][:, :-1], np.array([[12.0]]))
 
     even = cost([1] * 12)[0]
     assert cost([3] + [0.1] * 11)[0] < even < cost([30, -30] + [1] * 10)[0]
     assert even < cost([1] * 11 + [-30])[0]
-    point, step = rng.normal(size=(2, 1, 12)) * [[[1]], [[1e-6]]] / lesson.squares[:-1] ** 0.5
-    ends = [breadth(lesson, point + h, np.array([[1e3]])) for h in (step, -step)]
+    point, step = rng.normal(size=(2, 1, 12)) * [[[1]], [[1e-6]]] / training.squares[:-1] ** 0.5
+    ends = [breadth(training, point + h, np.array([[1e3]])) for h in (step, -step)]
     assert_allclose(ends[0][0] - ends[1][0], 2 * np.vdot(ends[0][1], step), rtol=1e-3)
+
+
+def test_a_start_that_overflows_is_left_as_it_is():
+    training = small_training(HEADS[0], "relu", np.random.default_rng(0))
+    start = fitting._Fit.begin(training, CLUSTERS)
+    start = replace(start, layers=[layer * 1e60 for layer in start.layers])
+    assert start.descend(Aims(1e-3, Price(0.5, 1.0), Price(0.2, 1.0)), 5) is start
 
 
 def test_the_descent_finds_the_floor_of_a_curved_valley():
@@ -94,11 +101,11 @@ def test_the_descent_finds_the_floor_of_a_curved_valley():
 
 
 def test_the_loss_sees_the_measures_that_are_reported():
-    lesson = small_lesson(HEADS[3], "elu", np.random.default_rng(1))
-    objective, sample = Objective(lesson, CLUSTERS, np.float64), lesson.sample
+    training = small_training(HEADS[3], "elu", np.random.default_rng(1))
+    objective, sample = Objective(training, CLUSTERS, np.float64), training.sample
     layers = first_layers(objective)
-    network = to_network(lesson, layers, CLUSTERS)
-    for ours, again in zip(layers, to_layers(lesson, network), strict=True):
+    network = to_network(training, layers, CLUSTERS)
+    for ours, again in zip(layers, to_layers(training, network), strict=True):
         assert_allclose(ours, again, atol=1e-12)
     structural, intervention = objective.errors(layers)
     assert_allclose(structural, unfaithfulness(sample, network, CLUSTERS)[1], rtol=1e-6)

@@ -41,9 +41,15 @@ class Sample:
         """The model's probabilities or values."""
         return self.model.head(self.layers[-1])
 
-    @cached_property
+    @property
     def grams(self) -> list[Array]:
         """For each hidden layer, the weighted inner products of its neurons' activations."""
+        # On Python 3.11 a cached property has a lock too, which must always be taken second.
+        with one_thread():
+            return self._grams
+
+    @cached_property
+    def _grams(self) -> list[Array]:
         widths = self.model.widths
         return side_by_side(lambda d: self.gram(d, np.arange(widths[d])), range(len(widths)))
 

@@ -17,7 +17,7 @@ from sparx_widgets.sparx.cluster import cluster_apart
 from sparx_widgets.sparx.graph import Graph, appraise
 from sparx_widgets.sparx.neighbourhood import kernel, sample_neighbours
 from sparx_widgets.sparx.refine.fit import refine
-from sparx_widgets.sparx.refine.rows import Lesson, prepare
+from sparx_widgets.sparx.refine.rows import Training, prepare
 from sparx_widgets.sparx.sample import Sample, observe
 from sparx_widgets.sparx.size import Sizes, choose_sizes, is_count, readable_sizes
 from sparx_widgets.threads import one_thread, side_by_side
@@ -97,7 +97,7 @@ class Study:
         else:
             network = aggregate_globally(model, clusters)
         if self.settings.method == "refined" and network is not model:
-            network, clusters = refine(self._lesson, rows, network, clusters, rng)
+            network, clusters = refine(self._training, rows, network, clusters, rng)
         held_out = self.unseen is not rows
         return appraise(
             network, clusters, self.settings.method, self._usual, self.unseen, held_out=held_out
@@ -127,7 +127,7 @@ class Study:
         return self.fitted.take(slice(_ROWS_FOR_HABITS)) if self.local else self.fitted
 
     @cached_property
-    def _lesson(self) -> Lesson:
+    def _training(self) -> Training:
         rng = np.random.default_rng([self.settings.seed, 0])
         return prepare(self.fitted, self.reading.schema, rng, local=self.local)
 

@@ -10,25 +10,25 @@ import numpy as np
 
 from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.models.mlp import MLP
-from sparx_widgets.sparx.refine.rows import Lesson
+from sparx_widgets.sparx.refine.rows import Training
 
 _INPUT_DAMPING, _SLOPE_DAMPING = 0.05, 0.3
 
 
-def to_layers(lesson: Lesson, network: MLP) -> list[Array]:
+def to_layers(training: Training, network: MLP) -> list[Array]:
     """Return a clustered MLP's layers."""
     layers = [np.column_stack(pair) for pair in zip(network.weights, network.biases, strict=True)]
-    seen, weights = lesson.covariance @ lesson.whitening, network.weights[0]
-    first = weights @ seen / (seen * lesson.whitening).sum(0)
-    return [np.column_stack([first, network.biases[0] + weights @ lesson.centre]), *layers[1:]]
+    seen, weights = training.covariance @ training.whitening, network.weights[0]
+    first = weights @ seen / (seen * training.whitening).sum(0)
+    return [np.column_stack([first, network.biases[0] + weights @ training.centre]), *layers[1:]]
 
 
-def to_network(lesson: Lesson, layers: Sequence[Array], clusters: Sequence[Indices]) -> MLP:
+def to_network(training: Training, layers: Sequence[Array], clusters: Sequence[Indices]) -> MLP:
     """Return the clustered MLP with these layers."""
-    model = lesson.sample.model
+    model = training.sample.model
     weights, biases = [layer[:, :-1] for layer in layers], [layer[:, -1] for layer in layers]
-    weights[0] = weights[0] @ lesson.whitening.T
-    biases[0] = biases[0] - weights[0] @ lesson.centre
+    weights[0] = weights[0] @ training.whitening.T
+    biases[0] = biases[0] - weights[0] @ training.centre
     functions = tuple(f.merged(c) for f, c in zip(model.functions, clusters, strict=True))
     return MLP(weights, biases, functions, model.head)
 
@@ -73,6 +73,9 @@ class Coordinates:
 
 def _undoing(moments: Array, damping: float) -> Array:
     """Return B with B·moments·Bᵀ about the identity, but not blown up where little varies."""
+    if not np.isfinite(moments).all():
+        # A start can overflow, as Definition 6's weights may. Its fit is then dropped.
+        return np.eye(len(moments))
     sizes = np.sqrt(np.diag(moments))
     sizes = np.maximum(sizes, 0.1 * sizes.max()) if sizes.max() > 1e-15 else np.ones(len(sizes))
     values, vectors = np.linalg.eigh(moments / sizes / sizes[:, None])

@@ -11,7 +11,7 @@ from sparx_widgets.sparx.refine.coordinates import to_layers, to_network
 from sparx_widgets.sparx.refine.descent import minimise
 from sparx_widgets.sparx.refine.objective import Aims, Objective
 from sparx_widgets.sparx.refine.pin import pinned
-from sparx_widgets.sparx.refine.rows import Lesson
+from sparx_widgets.sparx.refine.rows import Training
 from sparx_widgets.sparx.refine.start import first_layers, grouped_by_effect, regroup
 from sparx_widgets.sparx.refine.terms import Price
 from sparx_widgets.sparx.refine.yardstick import Yardstick
@@ -37,22 +37,22 @@ class _Fit:
 
     @classmethod
     def begin(
-        cls, lesson: Lesson, clusters: Sequence[Indices], layers: list[Array] | None = None
+        cls, training: Training, clusters: Sequence[Indices], layers: list[Array] | None = None
     ) -> "_Fit":
-        objective = Objective(lesson, clusters, lesson.precision)
+        objective = Objective(training, clusters, training.precision)
         return cls(objective, first_layers(objective) if layers is None else layers)
 
     @property
     def graph(self) -> tuple[MLP, Sequence[Indices]]:
         clusters = self.objective.clusters
-        return to_network(self.objective.lesson, self.layers, clusters), clusters
+        return to_network(self.objective.training, self.layers, clusters), clusters
 
     def descend(self, aims: Aims, steps: int) -> "_Fit":
         def loss(vector: Array) -> tuple[float, Array]:
             value, slopes = self.objective(coordinates.layers(vector), aims)
             return value, coordinates.gradient(slopes)
 
-        patience = 1 if self.objective.lesson.local else _PATIENCE
+        patience = 1 if self.objective.training.local else _PATIENCE
         # A trial step may overflow; the line search then steps back.
         with np.errstate(all="ignore"):
             coordinates = self.objective.coordinates(self.layers, aims)
@@ -61,7 +61,11 @@ class _Fit:
 
 
 def refine(
-    lesson: Lesson, rows: Sample, paper: MLP, clusters: Sequence[Indices], rng: np.random.Generator
+    training: Training,
+    rows: Sample,
+    paper: MLP,
+    clusters: Sequence[Indices],
+    rng: np.random.Generator,
 ) -> tuple[MLP, Sequence[Indices]]:
     """Return a better graph of the same size as the ``paper``'s, and its clusters.
 
@@ -69,11 +73,11 @@ def refine(
     """
 
     def finished(network: MLP) -> tuple[float, MLP]:
-        network = pinned(network, rows.model, rows.inputs[0]) if lesson.local else network
+        network = pinned(network, rows.model, rows.inputs[0]) if training.local else network
         return rows.error(network.predict(rows.inputs)), network
 
     to_beat = rows.error(paper.predict(rows.inputs))
-    network, groups = _search(lesson, rows, paper, clusters, to_beat, rng).graph
+    network, groups = _search(training, rows, paper, clusters, to_beat, rng).graph
     error, network = finished(network)
     # Where neurons are copies of each other, the paper's average is exact and cannot be beaten.
     if to_beat < error and (theirs := finished(paper))[0] < error:
@@ -82,18 +86,18 @@ def refine(
 
 
 def _search(
-    lesson: Lesson,
+    training: Training,
     rows: Sample,
     paper: MLP,
     clusters: Sequence[Indices],
     to_beat: float,
     rng: np.random.Generator,
 ) -> _Fit:
-    best = _Fit.begin(lesson, clusters)
+    best = _Fit.begin(training, clusters)
     yardstick = Yardstick(rows, paper, clusters, best.graph[0])
     variance = rows.error(rows.weights @ rows.outputs)
     negligible = min(variance / 500, to_beat / 50) + 1e-6 * variance + 1e-12
-    pin = _PIN * lesson.local / (4 * variance + 1e-12 if paper.head.kind == "regression" else 1)
+    pin = _PIN * training.local / (4 * variance + 1e-12 if paper.head.kind == "regression" else 1)
 
     def aims_for(fit: _Fit) -> Aims:
         """Move the limits from the real rows to the rows that the loss sees."""
@@ -111,7 +115,9 @@ def _search(
         best = _regrouped(best).descend(aims, _REGROUP_STEPS)
     aims = aims_for(best)
     best = best.descend(aims, steps)
-    if lesson.linear_error < 1.1 * lesson.sample.error(best.graph[0].predict(lesson.sample.inputs)):
+    if training.linear_error < 1.1 * training.sample.error(
+        best.graph[0].predict(training.sample.inputs)
+    ):
         # Sparsity is not worth a graph that says less than a straight line.
         plain = replace(aims, structure=replace(aims.structure, weight=0.1), breadth=0.1)
         best = best.descend(plain, steps)
@@ -120,7 +126,7 @@ def _search(
     # Give up sparsity, and also try from the paper's own graph, which lies on both limits.
     fits = [
         fit.descend(replace(aims_for(fit), breadth=0.0), steps)
-        for fit in (best, _Fit.begin(lesson, clusters, to_layers(lesson, paper)))
+        for fit in (best, _Fit.begin(training, clusters, to_layers(training, paper)))
     ]
     return min(
         fits, key=lambda fit: fit.loss + _OVERSHOOT * np.log(yardstick.overshoot(*fit.graph))
@@ -132,7 +138,7 @@ def _best_start(first: _Fit, aims: Aims, others: Sequence[Sequence[Indices]]) ->
     fits = [first]
     for clusters in others:
         if not any(_same(clusters, fit.objective.clusters) for fit in fits):
-            fits.append(_Fit.begin(first.objective.lesson, clusters))
+            fits.append(_Fit.begin(first.objective.training, clusters))
     # Limits that bind from the first step would trap a fit near its start.
     strict = replace(aims, breadth=0.0, pin=0.0)
     prices = (Price(2 * p.weight, 10 * p.limit) for p in (aims.structure, aims.intervention))
@@ -143,9 +149,9 @@ def _best_start(first: _Fit, aims: Aims, others: Sequence[Sequence[Indices]]) ->
 
 def _regrouped(fit: _Fit) -> _Fit:
     """Give each neuron to its closest argument."""
-    lesson, (network, clusters) = fit.objective.lesson, fit.graph
-    groups = regroup(lesson.sample, network)
-    return fit if _same(groups, clusters) else _Fit.begin(lesson, groups, fit.layers)
+    training, (network, clusters) = fit.objective.training, fit.graph
+    groups = regroup(training.sample, network)
+    return fit if _same(groups, clusters) else _Fit.begin(training, groups, fit.layers)
 
 
 def _same(ours: Sequence[Indices], theirs: Sequence[Indices]) -> bool:

@@ -17,7 +17,7 @@ from sparx_widgets.models.activations import Activation
 from sparx_widgets.sparx.cluster import averaging
 from sparx_widgets.sparx.intervention import silencing_effect
 from sparx_widgets.sparx.refine.coordinates import Coordinates
-from sparx_widgets.sparx.refine.rows import Lesson
+from sparx_widgets.sparx.refine.rows import Training
 from sparx_widgets.sparx.refine.terms import TINY, OutputError, Price, StructuralError, breadth
 
 
@@ -39,19 +39,19 @@ class Objective:
     """The loss of a clustered MLP's layers, for one grouping of the neurons."""
 
     def __init__(
-        self, lesson: Lesson, clusters: Sequence[Indices], dtype: DTypeLike = np.float32
+        self, training: Training, clusters: Sequence[Indices], dtype: DTypeLike = np.float32
     ) -> None:
-        sample, model = lesson.sample, lesson.sample.model
-        self.lesson, self.clusters, self.dtype = lesson, clusters, np.dtype(dtype)
+        sample, model = training.sample, training.sample.model
+        self.training, self.clusters, self.dtype = training, clusters, np.dtype(dtype)
         functions = [f.merged(c) for f, c in zip(model.functions, clusters, strict=True)]
         self.functions = [Activation(f.name, f.parameter.reshape(-1, 1)) for f in functions]
         self.outputs = OutputError(model.head, sample.outputs, sample.weights.astype(dtype))
         self.structure = StructuralError(sample, clusters, dtype)
-        self.rows, self.twins = rows, twins = len(sample.weights), lesson.twins
+        self.rows, self.twins = rows, twins = len(sample.weights), training.twins
         sizes = [len(means) for means in self.structure.means]
-        self.values = [lesson.whitened.astype(dtype, copy=False)]
+        self.values = [training.whitened.astype(dtype, copy=False)]
         self.values += [np.ones((size + 1, rows + twins), dtype) for size in sizes]
-        self.usual = (averaging(clusters[0]) @ lesson.first_variances)[:, None]
+        self.usual = (averaging(clusters[0]) @ training.first_variances)[:, None]
 
         # The first rows run a second time, each with one argument silenced.
         firsts = np.cumsum([0, *sizes])
@@ -73,7 +73,7 @@ class Objective:
         loss, backs = self._backward(layers, aims)
         gradient = [back @ values.T for back, values in zip(backs, self.values, strict=True)]
         if aims.breadth:
-            features, slopes = breadth(self.lesson, layers[0][:, :-1], self.usual)
+            features, slopes = breadth(self.training, layers[0][:, :-1], self.usual)
             loss += aims.breadth * features
             gradient[0][:, :-1] += aims.breadth * slopes
         return loss, gradient

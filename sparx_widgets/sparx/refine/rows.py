@@ -22,7 +22,7 @@ _FAR_OUT = 6
 
 
 @dataclass(frozen=True, eq=False)
-class Lesson:
+class Training:
     """Rows to learn from, and what is known of the inputs. The same for every size."""
 
     sample: Sample
@@ -111,7 +111,7 @@ class Lesson:
         return float((weights @ centred**2 - explained).sum())
 
 
-def prepare(sample: Sample, schema: Schema, rng: np.random.Generator, *, local: bool) -> Lesson:
+def prepare(sample: Sample, schema: Schema, rng: np.random.Generator, *, local: bool) -> Training:
     """Thin a large sample, and add rows where a fit would otherwise be free to go wrong."""
     groups = np.full(sample.model.n_inputs, len(schema.inputs))
     discrete = np.zeros(len(groups), dtype=bool)
@@ -134,10 +134,10 @@ def prepare(sample: Sample, schema: Schema, rng: np.random.Generator, *, local: 
         more = _most_telling(sample.model, np.where(discrete, swapped, moved), rng)
         share = 0.8 * (1 - count / _ROWS)
     else:
-        return Lesson(sample, groups, local)
+        return Training(sample, groups, local)
     layers = [np.vstack(pair) for pair in zip(sample.layers, more.layers, strict=True)]
     weights = np.concatenate([(1 - share) * sample.weights, share * more.weights])
-    return Lesson(Sample(sample.model, layers, weights), groups, local)
+    return Training(Sample(sample.model, layers, weights), groups, local)
 
 
 def _most_telling(model: MLP, rows: Array, rng: np.random.Generator) -> Sample:

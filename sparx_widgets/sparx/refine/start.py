@@ -60,9 +60,9 @@ def first_layers(objective: Objective) -> list[Array]:
     Averaging the weights of unlike neurons can leave an argument that never fires, and no
     gradient revives it. So each argument also tries its members' mean activation as its sum.
     """
-    lesson, sample = objective.lesson, objective.lesson.sample
+    training, sample = objective.training, objective.training.sample
     model, weights, layers = sample.model, sample.weights, []
-    values, regress = lesson.whitened, lesson.regress
+    values, regress = training.whitened, training.regress
     parts = zip(objective.clusters, objective.structure.means, objective.functions, strict=True)
     for layer, (labels, wanted, function) in enumerate(parts):
         means, below = averaging(labels), sample.layers[layer]

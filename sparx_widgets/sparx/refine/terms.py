@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike
 
 from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.models.mlp import Head
-from sparx_widgets.sparx.refine.rows import Lesson
+from sparx_widgets.sparx.refine.rows import Training
 from sparx_widgets.sparx.sample import Sample
 
 TINY = 1e-20
@@ -107,7 +107,7 @@ class StructuralError:
         return error, pulls
 
 
-def breadth(lesson: Lesson, whitened: Array, usual: Array) -> tuple[float, Array]:
+def breadth(training: Training, whitened: Array, usual: Array) -> tuple[float, Array]:
     """Return the mean logarithm of how many features each first argument rests on.
 
     The count is (Σ sᵢ)² / Σ sᵢ², where sᵢ is the standard deviation of feature i's contribution.
@@ -115,18 +115,18 @@ def breadth(lesson: Lesson, whitened: Array, usual: Array) -> tuple[float, Array
     only deepens a silence. So Σ sᵢ² counts only up to a multiple of the variance of the argument's
     sum, and of the ``usual`` variance of its neurons' sums.
     """
-    weights = whitened @ lesson.whitening.T
-    moved = weights @ lesson.feature_covariance
-    variances = np.maximum((weights * moved) @ lesson.members, 0)
+    weights = whitened @ training.whitening.T
+    moved = weights @ training.feature_covariance
+    variances = np.maximum((weights * moved) @ training.members, 0)
     totals = variances.sum(1, keepdims=True) + TINY
     shares = variances / totals
     roots = np.sqrt(shares + _SMOOTHING)
     sums = roots.sum(1, keepdims=True)
-    together = whitened * lesson.squares[:-1]
+    together = whitened * training.squares[:-1]
     net = (together * whitened).sum(1, keepdims=True) + TINY
     excess = np.log(np.maximum(totals / (_ALLOWANCE * np.minimum(net, usual + TINY)), 1))
     cancels = (excess > 0) & (net < usual)
     slopes = 1 / (roots * sums)
     slopes = (slopes - (slopes * shares).sum(1, keepdims=True) + (excess > 0)) / totals
-    gradient = (moved * slopes[:, lesson.groups]) @ lesson.whitening - cancels / net * together
+    gradient = (moved * slopes[:, training.groups]) @ training.whitening - cancels / net * together
     return float((2 * np.log(sums) + excess).sum()) / len(weights), 2 / len(weights) * gradient
