@@ -26,8 +26,8 @@ def run_notebook(lab, page, name):
 
 def test_the_first_lesson(lab, page):
     run_notebook(lab, page, "01_your_model.ipynb")
-    page.get_by_text("Hint").first.click()
-    expect(page.get_by_text("The options are called")).to_be_visible()
+    page.locator(".jp-RenderedMarkdown summary").first.click()
+    expect(page.locator("details[open]")).to_contain_text("The options are called")
 
 
 def test_the_compas_notebook(lab, page):
