@@ -1,6 +1,7 @@
 """The networks of the SpArX paper's experiments, in torch: ReLU layers and a softmax."""
 
 import itertools
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from sklearn.metrics import f1_score
 from sklearn.model_selection import train_test_split
 from sklearn.neural_network import MLPClassifier
 from torch import nn
+from tqdm import tqdm
 
 from benchmarks import problems
 
@@ -68,6 +70,14 @@ def trained(name: str, hidden: tuple[int, ...], seed: int, covertype: Path | Non
     with torch.no_grad():
         f1 = f1_score(truth, model(tensor(test)).argmax(1), average="macro")
     return Network(model, train, labels, test, float(f1))
+
+
+def on_covertype(
+    shapes: Sequence[tuple[int, int]], covertype: Path | None, title: str
+) -> Iterator[tuple[int, int, Network]]:
+    """Yield each depth and width with its network of Table 4, behind a progress bar."""
+    for depth, width in tqdm(shapes, title):
+        yield depth, width, trained("covertype", (width,) * depth, 0, covertype)
 
 
 @problems.TRAINED.cache

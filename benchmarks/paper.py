@@ -19,7 +19,7 @@ from tqdm import tqdm
 
 from benchmarks import hap, problems, published
 from benchmarks.baselines import lime_unfaithfulness, linear_unfaithfulness
-from benchmarks.networks import Network, tensor, trained
+from benchmarks.networks import Network, on_covertype, tensor, trained
 from benchmarks.report import print_table
 from benchmarks.timing import seconds
 from sparx_widgets import explain
@@ -132,11 +132,8 @@ def local_table(plan: Plan) -> list[Row]:
 def scalability_table(plan: Plan, covertype: Path | None) -> list[Row]:
     """Return Table 4: covertype at 80% compression, as means over the first test rows."""
     rows = []
-    for depth, width in tqdm(plan.shapes, "Table 4"):
-        network, at = (
-            trained("covertype", (width,) * depth, 0, covertype),
-            published.WIDTHS.index(width),
-        )
+    for depth, width, network in on_covertype(plan.shapes, covertype, "Table 4"):
+        at = published.WIDTHS.index(width)
         runs = [local_errors(network, row, [0.8], plan.radius)[0.8] for row in range(plan.cases)]
         rows.append(
             {"Network": f"{depth} × {width}", "F1": f"{network.f1:.2f}"}
@@ -150,11 +147,8 @@ def scalability_table(plan: Plan, covertype: Path | None) -> list[Row]:
 def time_table(plan: Plan, covertype: Path | None) -> list[Row]:
     """Return the supplement's Table 8: seconds for a local explanation, over the compressions."""
     rows = []
-    for depth, width in tqdm(plan.shapes, "Run times"):
-        network, at = (
-            trained("covertype", (width,) * depth, 0, covertype),
-            published.WIDTHS.index(width),
-        )
+    for depth, width, network in on_covertype(plan.shapes, covertype, "Run times"):
+        at = published.WIDTHS.index(width)
         lime, x = LimeTabularExplainer(network.train.to_numpy()), network.test.iloc[0]
         rival = partial(lime.explain_instance, x.to_numpy(), network.predict_proba)
         ours = partial(explain, network.model, x, network.train)

@@ -11,10 +11,9 @@ from typing import Any
 
 import numpy as np
 from lime.lime_tabular import LimeTabularExplainer
-from tqdm import tqdm
 
 from benchmarks import problems, published
-from benchmarks.networks import Network, trained
+from benchmarks.networks import Network, on_covertype
 from benchmarks.report import print_table
 from benchmarks.timing import in_turns
 from sparx_widgets import explain
@@ -52,8 +51,9 @@ def main(arguments: list[str] | None = None) -> None:
     problems.add_covertype_flag(parser)
     options = parser.parse_args(arguments)
     shapes, rows = list(itertools.product(published.DEPTHS, published.WIDTHS)), []
-    for depth, width in tqdm(shapes[:1] if options.quick else shapes):
-        network = trained("covertype", (width,) * depth, 0, options.covertype)
+    for depth, width, network in on_covertype(
+        shapes[:1] if options.quick else shapes, options.covertype, "Speed"
+    ):
         twin, row = network.as_sklearn(), {"Network": f"{depth} × {width}"}
         models = {
             "scikit-learn": (twin, twin.predict_proba),

@@ -85,6 +85,11 @@ class MLP:
         return 2 if self.head.kind == "binary" else len(self.biases[-1])
 
     @property
+    def n_weights(self) -> int:
+        """The number of weights, which is also that of multiplications for one row."""
+        return sum(weights.size for weights in self.weights)
+
+    @property
     def widths(self) -> tuple[int, ...]:
         """The number of neurons in each hidden layer."""
         return tuple(len(b) for b in self.biases[:-1])

@@ -158,9 +158,9 @@ def likeliest(reading: Reading) -> int:
         return int(mlp.predict(reading.case.encoded).argmax())
     if reading.data is None or (mlp.head.exclusive and mlp.n_outputs == 2):
         return 1
-    rows, most = reading.data.encoded, _PRODUCTS // sum(weights.size for weights in mlp.weights)
-    if len(rows) > max(most, 1000):
-        rows = rows[np.random.default_rng(0).choice(len(rows), max(most, 1000), replace=False)]
+    rows, most = reading.data.encoded, max(_PRODUCTS // mlp.n_weights, 1000)
+    if len(rows) > most:
+        rows = rows[np.random.default_rng(0).choice(len(rows), most, replace=False)]
     return int(mlp.predict(rows).mean(0).argmax())
 
 

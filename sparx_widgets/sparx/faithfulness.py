@@ -71,12 +71,13 @@ class Faithfulness:
 
 
 def unfaithfulness(
-    sample: Sample, network: MLP, clusters: Sequence[Indices]
+    sample: Sample, network: MLP, clusters: Sequence[Indices], layers: list[Array] | None = None
 ) -> tuple[float, float]:
-    """Return the input-output and the structural unfaithfulness."""
-    layers = sample.run(network)
+    """Return the input-output and the structural unfaithfulness. The ``layers`` may be known."""
+    layers = layers or sample.run(network)
     outputs = sample.error(network.head(layers[-1]))
-    return outputs, outputs + _total(neuron_errors(sample, layers, clusters))
+    hidden = sum(float(each.sum()) for each in neuron_errors(sample, layers, clusters))
+    return outputs, outputs + hidden
 
 
 def neuron_errors(sample: Sample, layers: list[Array], clusters: Sequence[Indices]) -> list[Array]:
@@ -98,7 +99,7 @@ def measure(
     """Measure a clustered MLP against the model on these rows."""
     layers = sample.run(network)
     theirs, ours, weights = sample.outputs, network.head(layers[-1]), sample.weights
-    input_output = sample.error(ours)
+    input_output, structural = unfaithfulness(sample, network, clusters, layers)
     variances = weights @ (theirs - weights @ theirs) ** 2
     noise = 1e-20 * (1 + float(weights @ (theirs**2).sum(1)))
     baseline = None
@@ -114,7 +115,7 @@ def measure(
     explained = 1 - input_output / max(variances.sum(), noise) if input_output > noise else 1.0
     return Faithfulness(
         input_output=input_output,
-        structural=input_output + _total(neuron_errors(sample, layers, clusters)),
+        structural=structural,
         intervention=Interventions(sample, clusters).error(network, layers),
         agreement=1 - float(weights @ ~same),
         complexity=math.prod(network.widths),
@@ -133,7 +134,3 @@ def decisions(network: MLP, outputs: Array) -> Indices:
 def _squared_gap(ours: Array, theirs: Array) -> Array:
     ours -= theirs
     return np.square(ours, out=ours)
-
-
-def _total(errors: list[Array]) -> float:
-    return sum(float(each.sum()) for each in errors)

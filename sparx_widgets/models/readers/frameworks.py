@@ -79,7 +79,7 @@ def read_network(read: Reader, parts: Parts, rows: Array, shape: tuple[int, ...]
 
 def verify(network: Network, encoded: Array, run: Callable[[Any], Any], given: Any) -> None:
     """Compare our outputs for ``encoded`` rows with what ``run`` returns for the same rows."""
-    count = max(_FEWEST_ROWS, _PRODUCTS // sum(weights.size for weights in network.mlp.weights))
+    count = max(_FEWEST_ROWS, _PRODUCTS // network.mlp.n_weights)
     if count < len(encoded):
         # A misread network shows first on extreme rows.
         extreme = np.argsort(-abs(encoded).sum(1))[: count // 2]
