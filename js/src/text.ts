@@ -6,11 +6,26 @@ const FAMILY = 'Inter, system-ui, -apple-system, "Segoe UI", Roboto, sans-serif'
 export interface Font {
   size: number;
   weight?: number;
+  /** Words that are drawn bold where they end a line. */
+  emphasis?: string;
 }
+
+export const BOLD = 600;
 
 let context: CanvasRenderingContext2D | null = null;
 
-export function widthOf(text: string, { size, weight = 400 }: Font): number {
+/** Cut a line into its plain start and its bold end. */
+export function emphasised(line: string, { emphasis = "" }: Font): [string, string] {
+  const bold = line.endsWith(emphasis) ? emphasis : "";
+  return [line.slice(0, line.length - bold.length), bold];
+}
+
+export function widthOf(text: string, font: Font): number {
+  const [plain, bold] = emphasised(text, font);
+  return measure(plain, font) + (bold ? measure(bold, { ...font, weight: BOLD }) : 0);
+}
+
+function measure(text: string, { size, weight = 400 }: Font): number {
   context ??= document.createElement("canvas").getContext("2d");
   if (!context) return text.length * size * 0.6;
   context.font = `${weight} ${size}px ${FAMILY}`;

@@ -1,9 +1,17 @@
 """Show a live widget in a bare page: the real bundle and the real Python, without Jupyter."""
 
+import base64
 import json
+from pathlib import Path
+
+import matplotlib
 
 THEMES = {"light": ("#fff", "#212121"), "dark": ("#111", "#eee")}
+FONTS = {"wide": ("DejaVuSans", "DejaVuSans-Bold"), "narrow": ("STIXGeneral", "STIXGeneralBol")}
+"""Regular and bold faces that come with matplotlib, and so are the same on every machine."""
 
+_FACE = """async ([data, weight]) =>
+  void document.fonts.add(await new FontFace("Inter", `url(${data})`, { weight }).load())"""
 _MODEL = """
 async ({ state, views, name }) => {
   const url = URL.createObjectURL(new Blob([state._esm], { type: "text/javascript" }));
@@ -46,13 +54,15 @@ async ({ state, views, name }) => {
 """
 
 
-def show(page, *widgets, theme="light", views=1):
+def show(page, *widgets, theme="light", views=1, font=None):
     """Draw the widgets, and return the locator of their roots."""
     background, ink = THEMES[theme]
     page.set_content(
         f'<!doctype html><html lang="en"><title>Test</title>'
         f'<body style="margin:20px;background:{background};color:{ink}"><main></main></html>'
     )
+    if font:
+        _use_font(page, font)
     for widget in widgets:
         _connect(page, widget, views)
     return page.locator(".sparx")
@@ -61,6 +71,13 @@ def show(page, *widgets, theme="light", views=1):
 def settle(page):
     """Wait until Python has taken every change from the page, and the page every one from it."""
     page.evaluate("() => Promise.all(window.pulls.map((pull) => pull()))")
+
+
+def _use_font(page, font):
+    """Put these faces in the place of the widget's first choice."""
+    for name, weight in zip(FONTS[font], ("100 500", "501 900"), strict=True):
+        content = Path(matplotlib.get_data_path(), f"fonts/ttf/{name}.ttf").read_bytes()
+        page.evaluate(_FACE, [f"data:font/ttf;base64,{base64.b64encode(content).decode()}", weight])
 
 
 def _connect(page, widget, views):

@@ -4,17 +4,19 @@ import pytest
 from playwright.sync_api import expect
 
 from sparx_widgets import SparxWidget
-from tests.browser.bridge import settle, show
+from tests.browser.bridge import FONTS, settle, show
 from tests.builders import COMPAS_CLASSES, compas, diabetes, iris
 
 COLLISIONS = """(canvas) => {
-  const frame = canvas.getBoundingClientRect();
   const boxes = [...canvas.querySelectorAll("text")].filter((t) => t.textContent).map((t) => {
     const { left, right, top, bottom, height } = t.getBoundingClientRect();
+    const card = t.closest(".sparx-node")?.querySelector(".sparx-frame") ?? canvas;
+    const frame = card.getBoundingClientRect();
     // A line's box has leading above and below its letters.
-    return { text: t.textContent, left, right, top: top + height / 6, bottom: bottom - height / 6 };
+    const rows = { top: top + height / 6, bottom: bottom - height / 6 };
+    return { text: t.textContent, left, right, frame, ...rows };
   });
-  const cut = boxes.filter((b) => b.left < frame.left - 1 || b.right > frame.right + 1);
+  const cut = boxes.filter((b) => b.left < b.frame.left - 1 || b.right > b.frame.right + 1);
   const overlap = (a, b) =>
     a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
   const pairs = boxes.flatMap((a, i) => boxes.slice(0, i).filter((b) => overlap(a, b)));
@@ -97,9 +99,10 @@ def test_a_disagreement_is_visible(page):
     expect(show(page, wrong[0]).get_by_role("alert")).to_contain_text("disagrees with the model")
 
 
+@pytest.mark.parametrize("font", FONTS)
 @pytest.mark.parametrize("width", [640, 940])
 @pytest.mark.parametrize("view", ["graph", "clouds"])
-def test_no_label_overlaps_another_or_leaves_the_picture(page, width, view):
+def test_no_label_overlaps_another_or_leaves_the_picture(page, width, view, font):
     page.set_viewport_size({"width": width, "height": 900})
     widgets = [
         SparxWidget(model, X.iloc[5], X, clusters=size, view=view, method="paper")
@@ -110,7 +113,7 @@ def test_no_label_overlaps_another_or_leaves_the_picture(page, width, view):
             (diabetes(8, 8, 8), 3),
         ]
     ]
-    roots = show(page, *widgets)
+    roots = show(page, *widgets, font=font)
     for canvas in roots.locator(".sparx-canvas").all():
         assert canvas.evaluate(COLLISIONS) == []
     picture, story = (

@@ -2,7 +2,7 @@
 
 import { side, svg } from "../dom";
 import type { GraphNode } from "../protocol";
-import { type Font, widthOf, wrap } from "../text";
+import { BOLD, emphasised, type Font, widthOf, wrap } from "../text";
 
 /** Something drawn with its top left corner at the origin. */
 export interface Shape {
@@ -11,7 +11,7 @@ export interface Shape {
   parts: SVGElement[];
 }
 
-const LABEL: Font = { size: 12.5, weight: 500 };
+const LABEL: Font = { size: 12.5 };
 const DRIVER: Font = { size: 11.5 };
 const NAME: Font = { size: 13, weight: 600 };
 const LINE = 15;
@@ -34,7 +34,7 @@ export function frame(width: number, height: number, kind = ""): SVGRectElement 
 }
 
 export function labelWidth(node: GraphNode): number {
-  return widthOf(node.label, LABEL) + 14;
+  return widthOf(node.label, { ...LABEL, emphasis: node.emphasis }) + 14;
 }
 
 export function cardWidth(node: GraphNode): number {
@@ -45,16 +45,16 @@ export function cardWidth(node: GraphNode): number {
 
 /** A feature: its label, flush against the dot that its links start from. */
 export function labelShape(node: GraphNode, width: number): Shape {
-  const lines = wrap(node.label, width - 13, LABEL);
+  const font = { ...LABEL, emphasis: node.emphasis };
+  const lines = wrap(node.label, width - 13, font);
   const height = lines.length * LINE + 8;
   const parts = lines.map((line, row) => {
-    const value = node.emphasis && line.endsWith(node.emphasis) ? node.emphasis : "";
+    const [name, value] = emphasised(line, font);
     const spans = [
-      svg("tspan", {}, line.slice(0, line.length - value.length)),
-      svg("tspan", { "font-weight": 600, class: "sparx-ink" }, value),
+      svg("tspan", {}, name),
+      svg("tspan", { "font-weight": BOLD, class: "sparx-ink" }, value),
     ];
     const tone = node.kind === "others" || node.emphasis ? "sparx-muted" : "sparx-ink";
-    const font = { ...LABEL, weight: 400 };
     return text(spans, width - 11, 16 + row * LINE, font, { "text-anchor": "end", class: tone });
   });
   const dot = svg("circle", { class: "sparx-dot", cx: width - 3, cy: height / 2, r: 3 });
