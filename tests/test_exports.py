@@ -2,7 +2,6 @@
 
 import json
 import sys
-from pathlib import Path
 from xml.etree import ElementTree
 
 import matplotlib
@@ -19,8 +18,8 @@ from sparx_widgets.present.figures.cloud_figure import lay_out
 from sparx_widgets.present.telling.clouds import word_cloud
 from tests.builders import COMPAS_CLASSES, compas, diabetes, iris, random_network
 from tests.inputs.people import QUICK, people, trained
+from tests.samples import SAMPLES
 
-SAMPLES = Path(__file__).parent / "samples"
 HOSTILE = ["</script><img src=x onerror=alert(1)>", r"$\frac{$ & $x^2$", "Ünḯcödé Ωμέγα"]
 
 

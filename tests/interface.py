@@ -1,0 +1,86 @@
+"""Describe what programs can rely on. Run it at a release to record that release:
+
+python -m tests.interface > tests/samples/interface-VERSION.json
+"""
+
+import dataclasses
+import inspect
+import json
+from string import Formatter
+
+import anywidget
+import pandas as pd
+
+import sparx_widgets as sx
+from sparx_widgets import course, datasets
+from sparx_widgets.course.exercises import CHECKS
+from tests.builders import iris
+from tests.samples import SAMPLES
+
+FOREIGN = (anywidget.AnyWidget, pd.DataFrame, Exception)
+
+
+def parameters(function):
+    found = inspect.signature(function).parameters.values()
+    return [[p.name, p.kind.name, None if p.default is p.empty else _default(p)] for p in found]
+
+
+def _default(parameter):
+    return "unchanged" if type(parameter.default) is object else repr(parameter.default)
+
+
+def members(value):
+    """Return an object's own public members, with the parameters of those that are methods."""
+    inherited = {name for kind in FOREIGN if isinstance(value, kind) for name in dir(kind)}
+    fields = dataclasses.fields(value) if dataclasses.is_dataclass(value) else ()
+    names = {*dir(type(value)), *(field.name for field in fields)} - inherited
+    return {
+        name: parameters(member) if inspect.isfunction(member) else None
+        for name in sorted(names)
+        if not name.startswith("_")
+        for member in [inspect.getattr_static(value, name)]
+    }
+
+
+def examples():
+    """Return an object of each kind that the manual describes."""
+    model, X, _ = iris()
+    options = {"clusters": 2, "samples": 100}
+    sparx, relevance = sx.explain(model, X[:1], X, **options), sx.explain_relevance(model, X[:1])
+    image = sx.load(SAMPLES / "format-1-image.json")
+    return [
+        *(sparx, relevance, image, sx.explain_many(model, X[:1], progress=False, **options)),
+        *(sx.SparxWidget(sparx), sx.RelevanceWidget(relevance), sx.ImageWidget(image)),
+        *(sparx.faithfulness, sparx.qaf, sparx.qaf.arguments[0], sparx.qaf.supports[0]),
+        *(sparx.network, sparx.story[0], sparx.tradeoff([2]), relevance.nqbaf, image.groups[0]),
+        course.check("2.1", ...),
+    ]
+
+
+def _exported():
+    public = [getattr(sx, name) for name in sx.__all__ if name != "TEMPLATES"]
+    return [*public, datasets.load_compas, datasets.load_xor, course.check, course.copy_course]
+
+
+def describe():
+    objects = {type(each).__name__: each for each in examples()}
+    called = [f for f in _exported() if inspect.isfunction(f) or f.__name__.endswith("Widget")]
+    return {
+        "names": sorted(sx.__all__),
+        "modules": {f.__name__: f.__module__ for f in [*_exported(), *map(type, objects.values())]},
+        "signatures": {
+            f.__name__: parameters(f.__init__ if inspect.isclass(f) else f) for f in called
+        },
+        "members": {name: members(each) for name, each in objects.items()},
+        "templates": {
+            key: sorted({name for _, name, _, _ in Formatter().parse(text) if name})
+            for key, text in sx.TEMPLATES.items()
+        },
+        "show": list(objects["SparxWidget"].show),
+        "checks": {key: len(parameters(check)) for key, check in CHECKS.items()},
+    }
+
+
+if __name__ == "__main__":
+    lines = (f"{json.dumps(part)}: {json.dumps(found)}" for part, found in describe().items())
+    print("{\n" + ",\n".join(lines) + "\n}")

@@ -1,0 +1,5 @@
+"""Files that releases wrote. They are never edited."""
+
+from pathlib import Path
+
+SAMPLES = Path(__file__).parent
