@@ -10,15 +10,15 @@ from sparx_widgets import Explanation
 
 def linear_unfaithfulness(explanation: Explanation) -> float:
     """Score a kernel-weighted linear fit on all inputs, fitted on the very rows that we use."""
-    fitted, unseen = explanation._study.fitted, explanation._study.unseen
+    fitted, unseen = explanation._sparsifier.fitted, explanation._sparsifier.unseen
     line = LinearRegression().fit(fitted.inputs, fitted.outputs, fitted.weights)
     return unseen.error(line.predict(unseen.inputs))
 
 
 def lime_unfaithfulness(explanation: Explanation, *, discretise: bool) -> float:
     """Score the lime package on a bare network's explanation that was given ``data``."""
-    reading, unseen = explanation._study.reading, explanation._study.unseen
-    codebook = reading.encoder.codebook
+    snapshot, unseen = explanation._sparsifier.snapshot, explanation._sparsifier.unseen
+    codebook = snapshot.encoder.codebook
     columns = dict(pd.DataFrame(unseen.inputs, columns=list(codebook.values)).items())
     return unseen.error(
         lime_outputs(explanation, codebook.codes(columns, "x"), discretise=discretise)[0]
@@ -33,11 +33,11 @@ def lime_outputs(
     LIME gets the user's columns with the categories declared, all features and all classes. It
     samples around x, and weighs by our kernel, where its own default is that kernel's root.
     """
-    reading = explanation._study.reading
-    assert reading.data is not None and reading.case is not None
-    features, x, classes = reading.schema.variables, reading.case.codes, reading.mlp.n_outputs
+    snapshot = explanation._sparsifier.snapshot
+    assert snapshot.data is not None and snapshot.case is not None
+    features, x, classes = snapshot.schema.variables, snapshot.case.codes, snapshot.mlp.n_outputs
     lime = LimeTabularExplainer(
-        reading.data.codes,
+        snapshot.data.codes,
         categorical_features=[i for i, f in enumerate(features) if f.kind == "category"],
         discretize_continuous=discretise,
         sample_around_instance=True,
@@ -46,7 +46,7 @@ def lime_outputs(
         random_state=0,
     )
     found = lime.explain_instance(
-        x.copy(), lambda rows: reading.mlp.predict(reading.encoder(rows)), range(classes)
+        x.copy(), lambda rows: snapshot.mlp.predict(snapshot.encoder(rows)), range(classes)
     )
     seen, own = (lime.discretizer.discretize(a) if discretise else a.copy() for a in (codes, x))
     seen[:, lime.categorical_features] = (seen == own)[:, lime.categorical_features]

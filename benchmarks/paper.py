@@ -23,9 +23,9 @@ from benchmarks.networks import Network, on_covertype, tensor, trained
 from benchmarks.report import print_table
 from benchmarks.timing import seconds
 from sparx_widgets import explain
-from sparx_widgets.models.reading import read
-from sparx_widgets.sparx.faithfulness import unfaithfulness
-from sparx_widgets.sparx.sample import observe
+from sparx_widgets.inputs.tabular.snapshot import read
+from sparx_widgets.methods.sparx.faithfulness import unfaithfulness
+from sparx_widgets.methods.sparx.sample import observe
 
 Row = dict[str, Any]
 METHODS = ("paper", "refined")

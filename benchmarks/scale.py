@@ -18,7 +18,7 @@ from benchmarks.problems import hardware
 from benchmarks.report import print_table
 from benchmarks.timing import median_times, seconds
 from sparx_widgets import explain
-from sparx_widgets.models.limits import ROWS
+from sparx_widgets.network.limits import ROWS
 
 INPUTS, CLASSES, WIDTH = 54, 7, 500
 

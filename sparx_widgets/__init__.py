@@ -1,5 +1,6 @@
 """See why a neural network decided, as a debate small enough to read."""
 
+from sparx_widgets import old_paths  # noqa: F401
 from sparx_widgets.api import explain, explain_image, explain_relevance, load
 from sparx_widgets.errors import (
     DataError,
@@ -9,11 +10,11 @@ from sparx_widgets.errors import (
     OptionError,
     SparxError,
 )
-from sparx_widgets.explanation import Explanation
-from sparx_widgets.image import ImageExplanation
 from sparx_widgets.many import Explanations, explain_many
-from sparx_widgets.present.words.templates import TEMPLATES
-from sparx_widgets.relevance import RelevanceExplanation
+from sparx_widgets.results.explanation import Explanation
+from sparx_widgets.results.image import ImageExplanation
+from sparx_widgets.results.relevance import RelevanceExplanation
+from sparx_widgets.text.templates import TEMPLATES
 from sparx_widgets.widgets.comparison import ComparisonWidget
 from sparx_widgets.widgets.image import ImageWidget
 from sparx_widgets.widgets.relevance import RelevanceWidget

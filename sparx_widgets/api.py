@@ -6,21 +6,21 @@ from typing import Any
 
 from sparx_widgets.arrays import frozen
 from sparx_widgets.errors import DataError, FileError, require
-from sparx_widgets.explanation import Explanation
-from sparx_widgets.files import PathLike
-from sparx_widgets.image import MOST_GROUPS, ImageExplanation
-from sparx_widgets.lrp.rules import check_rule
-from sparx_widgets.lrp.viewing import Viewing
-from sparx_widgets.models.outputs import distinct, name_outputs, short_names
-from sparx_widgets.models.reading import likeliest, read
-from sparx_widgets.present.archive import from_bytes
-from sparx_widgets.present.debates.casting import subject_of
-from sparx_widgets.present.scenes.image_scene import ImageSubject
-from sparx_widgets.present.scenes.pictures import to_uri
-from sparx_widgets.present.scenes.relevance_scene import RelevanceSubject
-from sparx_widgets.relevance import RelevanceExplanation
-from sparx_widgets.sparx.size import checked_count, requested_sizes
-from sparx_widgets.sparx.study import Settings, Studies
+from sparx_widgets.inputs.image.pictures import to_uri
+from sparx_widgets.inputs.tabular.snapshot import likeliest, read
+from sparx_widgets.io.archive import from_bytes
+from sparx_widgets.io.files import PathLike
+from sparx_widgets.methods.image.relevance import ImageRelevance
+from sparx_widgets.methods.lrp.rules import check_rule
+from sparx_widgets.methods.sparx.fitting import subject_of
+from sparx_widgets.methods.sparx.size import checked_count, requested_sizes
+from sparx_widgets.methods.sparx.sparsifier import Settings, Sparsifiers
+from sparx_widgets.network.outputs import distinct, name_outputs, short_names
+from sparx_widgets.results.explanation import Explanation
+from sparx_widgets.results.image import MOST_GROUPS, ImageExplanation
+from sparx_widgets.results.relevance import RelevanceExplanation
+from sparx_widgets.text.image import ImageRecord
+from sparx_widgets.text.relevance import RelevanceRecord
 
 
 def explain(
@@ -103,7 +103,7 @@ def explain(
             "There is nothing to explain. Pass a row as x for a local explanation, or a table as "
             "data for a global one."
         )
-    reading = read(
+    snapshot = read(
         model,
         x,
         data,
@@ -113,10 +113,10 @@ def explain(
         class_names=class_names,
         seed=seed,
     )
-    sizes = requested_sizes(reading.mlp.widths, clusters, compression)
-    index = likeliest(reading) if target is None else reading.outputs.index(target)
-    studies = Studies(reading, settings)
-    return Explanation(subject_of(studies.get(local=x is not None), sizes, index), studies)
+    sizes = requested_sizes(snapshot.mlp.widths, clusters, compression)
+    index = likeliest(snapshot) if target is None else snapshot.outputs.index(target)
+    sparsifiers = Sparsifiers(snapshot, settings)
+    return Explanation(subject_of(sparsifiers.get(local=x is not None), sizes, index), sparsifiers)
 
 
 def explain_relevance(
@@ -159,21 +159,21 @@ def explain_relevance(
     settings = Settings("refined", None, 1.0, seed)
     if x is None:
         raise DataError("Relevance is about one case. Pass that row as x.")
-    reading = read(
+    snapshot = read(
         model, x, data, task=task, feature_names=feature_names, class_names=class_names, seed=seed
     )
-    assert reading.case is not None
-    subject = RelevanceSubject(
-        reading.mlp,
-        reading.schema,
-        reading.outputs,
-        reading.case,
-        likeliest(reading),
+    assert snapshot.case is not None
+    record = RelevanceRecord(
+        snapshot.mlp,
+        snapshot.schema,
+        snapshot.outputs,
+        snapshot.case,
+        likeliest(snapshot),
         "paper",
         0,
-        notes=reading.notes,
+        notes=snapshot.notes,
     )
-    first = RelevanceExplanation(subject, Studies(reading, settings))
+    first = RelevanceExplanation(record, Sparsifiers(snapshot, settings))
     target = first.target if target is None else target
     return first.with_options(rule=rule, target=target, grouping=grouping, clusters=clusters)
 
@@ -214,25 +214,25 @@ def explain_image(
         A name for each class. A Hugging Face model brings its own.
     """
     require("torch", "explain_image()")
-    from sparx_widgets.models.readers.vision import read_vision
+    from sparx_widgets.network.readers.vision import split_classifier
 
     count, rule = checked_count("groups", groups, MOST_GROUPS), check_rule(rule)
-    vision = read_vision(model, image, preprocess, layer)
-    logits = frozen(vision.logits.detach().cpu().double().numpy())
-    if class_names is None and vision.names:
-        class_names = short_names(vision.names)
+    classifier = split_classifier(model, image, preprocess, layer)
+    logits = frozen(classifier.logits.detach().cpu().double().numpy())
+    if class_names is None and classifier.names:
+        class_names = short_names(classifier.names)
     elif isinstance(class_names, list | tuple):
         # ImageNet has two classes called "crane".
         class_names = distinct([str(name) for name in class_names])
     outputs = name_outputs(len(logits), "softmax", None, class_names)
     viewing, index = (
-        Viewing(vision),
+        ImageRelevance(classifier),
         int(logits.argmax()) if target is None else outputs.index(target),
     )
     grouped = viewing.grouped(index, grouping, count, rule)
-    photo = to_uri(vision.photo.pixels())
+    photo = to_uri(classifier.photo.pixels())
     return ImageExplanation(
-        ImageSubject(grouped, photo, logits, vision.exclusive, outputs), viewing, count
+        ImageRecord(grouped, photo, logits, classifier.exclusive, outputs), viewing, count
     )
 
 
@@ -248,11 +248,9 @@ def load(path: PathLike) -> Explanation | RelevanceExplanation | ImageExplanatio
         content = Path(path).expanduser().read_bytes()
     except OSError as error:
         raise FileError(f"Cannot read {path}: {error.strerror}.") from error
-    subject = from_bytes(content, str(path))
-    if isinstance(subject, ImageSubject):
-        return ImageExplanation(subject)
+    record = from_bytes(content, str(path))
+    if isinstance(record, ImageRecord):
+        return ImageExplanation(record)
     return (
-        RelevanceExplanation(subject)
-        if isinstance(subject, RelevanceSubject)
-        else Explanation(subject)
+        RelevanceExplanation(record) if isinstance(record, RelevanceRecord) else Explanation(record)
     )

@@ -12,14 +12,14 @@ import pandas as pd
 
 from sparx_widgets.api import explain
 from sparx_widgets.errors import DataError, ModelError, OptionError, SparxError, listing
-from sparx_widgets.explanation import Explanation
-from sparx_widgets.files import PathLike
-from sparx_widgets.models.columns import tables
-from sparx_widgets.present.debates.sparx_debate import claim_of
-from sparx_widgets.present.debates.subject import Subject
-from sparx_widgets.present.exports import saved
-from sparx_widgets.present.tables.summary import draw_summary, effects_table, summarise
-from sparx_widgets.sparx.study import Studies
+from sparx_widgets.inputs.tabular import tables
+from sparx_widgets.io.exports import saved
+from sparx_widgets.io.files import PathLike
+from sparx_widgets.methods.sparx.contributions import claim_of
+from sparx_widgets.methods.sparx.record import SparxRecord
+from sparx_widgets.methods.sparx.sparsifier import Sparsifiers
+from sparx_widgets.render.tables.summary import draw_summary, effects_table, summarise
+from sparx_widgets.results.explanation import Explanation
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -53,7 +53,7 @@ class Explanations:
 
         By default that is the class that most of the rows were explained about.
         """
-        return effects_table(self._subjects, self._target(target))
+        return effects_table(self._records, self._target(target))
 
     def summary(self, by: Any = None, target: Any = None) -> pd.DataFrame:
         """Return how much and how often each feature supports and attacks, the weightiest first.
@@ -66,18 +66,18 @@ class Explanations:
 
     def plot(self, path: PathLike | None = None, *, by: Any = None, target: Any = None) -> "Figure":
         """Return the summary as bars, and write it to an SVG, PDF or PNG ``path``."""
-        index, first = self._target(target), next(iter(self._subjects.values()))
+        index, first = self._target(target), next(iter(self._records.values()))
         return saved(draw_summary(self.summary(by, target), str(claim_of(first, index))), path)
 
     @property
-    def _subjects(self) -> dict[int, Subject]:
-        return {position: each._subject for position, each in enumerate(self._items) if each}
+    def _records(self) -> dict[int, SparxRecord]:
+        return {position: each._record for position, each in enumerate(self._items) if each}
 
     def _target(self, target: Any) -> int:
-        subjects = list(self._subjects.values())
+        records = list(self._records.values())
         if target is not None:
-            return subjects[0].outputs.index(target)
-        return int(np.bincount([subject.target for subject in subjects]).argmax())
+            return records[0].outputs.index(target)
+        return int(np.bincount([record.target for record in records]).argmax())
 
     def _groups(self, by: Any) -> pd.Series:
         if isinstance(by, Hashable) and by in self._rows:
@@ -126,9 +126,9 @@ def explain_many(
     # The model and the data travel with every task, so a task takes several rows.
     size = min(_MOST_PER_TASK, math.ceil(count / effective_n_jobs(n_jobs) / 4))
     tasks = (
-        delayed(_subjects)(model, cases[i : i + size], data, options) for i in range(0, count, size)
+        delayed(_records)(model, cases[i : i + size], data, options) for i in range(0, count, size)
     )
-    results: list[Subject | SparxError] = []
+    results: list[SparxRecord | SparxError] = []
     with tqdm(total=count, unit="row", disable=not progress) as bar:
         for part in Parallel(n_jobs, return_as="generator")(tasks):
             results += part
@@ -139,7 +139,7 @@ def explain_many(
     if len(errors) == count:
         raise errors[0]
 
-    original = next(each for each in results if isinstance(each, Subject)).graph.original
+    original = next(each for each in results if isinstance(each, SparxRecord)).graph.original
     items = tuple(
         None
         if isinstance(each, SparxError)
@@ -152,38 +152,38 @@ def explain_many(
     return Explanations(items, errors, tables.read_table(rows, np.arange(count)).frame)
 
 
-def _subjects(
+def _records(
     model: Any, cases: Sequence[Any], data: Any, options: dict[str, Any]
-) -> list[Subject | SparxError]:
+) -> list[SparxRecord | SparxError]:
     """Explain some rows, and return them without their samples, which take megabytes each."""
-    results: list[Subject | SparxError] = []
+    results: list[SparxRecord | SparxError] = []
     for case in cases:
         try:
-            results.append(explain(model, case, data, **options)._subject)
+            results.append(explain(model, case, data, **options)._record)
         except DataError as error:
             results.append(error.with_traceback(None))
     return results
 
 
 def _resumed(
-    subject: Subject, model: Any, case: Any, data: Any, options: dict[str, Any]
-) -> Studies:
+    record: SparxRecord, model: Any, case: Any, data: Any, options: dict[str, Any]
+) -> Sparsifiers:
     again = explain(model, case, data, **options)
-    if not all(map(np.array_equal, again.original.weights, subject.graph.original.weights)):
+    if not all(map(np.array_equal, again.original.weights, record.graph.original.weights)):
         raise ModelError(
             "The model has changed since these rows were explained. Explain them again."
         )
     return again._live
 
 
-class _Deferred(Studies):
+class _Deferred(Sparsifiers):
     """Draws a row's samples again when something needs them, such as a change of size."""
 
-    def __init__(self, resume: partial[Studies]) -> None:
+    def __init__(self, resume: partial[Sparsifiers]) -> None:
         self._resume = resume
 
     def __getattr__(self, name: str) -> Any:
-        if name not in ("reading", "settings", "_begun", "_browsed"):
+        if name not in ("snapshot", "settings", "_begun", "_browsed"):
             raise AttributeError(name)
         vars(self).update(vars(self._resume()))
         return vars(self)[name]

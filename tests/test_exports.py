@@ -12,10 +12,10 @@ from numpy.testing import assert_allclose
 from sklearn.preprocessing import OneHotEncoder
 
 from sparx_widgets import FileError, SparxError, SparxWidget, explain, load
-from sparx_widgets.present import archive
-from sparx_widgets.present.debates.debate import Term
-from sparx_widgets.present.figures.cloud_figure import lay_out
-from sparx_widgets.present.telling.clouds import word_cloud
+from sparx_widgets.graph.arguments import Term
+from sparx_widgets.io import archive
+from sparx_widgets.render.figures.cloud_figure import lay_out
+from sparx_widgets.text.clouds import word_cloud
 from tests.builders import COMPAS_CLASSES, compas, diabetes, iris, random_network
 from tests.inputs.people import QUICK, people, trained
 from tests.samples import SAMPLES
@@ -198,7 +198,7 @@ def test_the_wordcloud_package_keeps_every_phrase_at_its_size(case, values):
     terms = [
         Term(None, f"{'a very long name ' * 3}{i}{' again' * 9}", v) for i, v in enumerate(values)
     ]
-    laid = lay_out(word_cloud(case._scene.debate, terms, 8)).layout_
+    laid = lay_out(word_cloud(case._narrative.debate, terms, 8)).layout_
     sizes = np.array([size for _, size, *_ in laid])
     assert [word[0] for (word, _), *_ in laid] == ["+" if v > 0 else "−" for v in values]
     assert_allclose(sizes / sizes[0], 0.35 + 0.65 * np.abs(values), atol=0.07)

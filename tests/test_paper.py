@@ -9,12 +9,12 @@ from numpy.testing import assert_allclose
 
 from sparx_widgets import explain
 from sparx_widgets.datasets import load_xor
-from sparx_widgets.models.reading import read
-from sparx_widgets.sparx.aggregate import aggregate_globally, aggregate_locally
-from sparx_widgets.sparx.cluster import cluster_neurons
-from sparx_widgets.sparx.faithfulness import measure
-from sparx_widgets.sparx.neighbourhood import kernel, sample_neighbours
-from sparx_widgets.sparx.sample import observe
+from sparx_widgets.inputs.tabular.snapshot import read
+from sparx_widgets.methods.sparx.aggregate import aggregate_globally, aggregate_locally
+from sparx_widgets.methods.sparx.cluster import cluster_neurons
+from sparx_widgets.methods.sparx.faithfulness import measure
+from sparx_widgets.methods.sparx.neighbourhood import kernel, sample_neighbours
+from sparx_widgets.methods.sparx.sample import observe
 from tests import literal
 from tests.builders import compas, diabetes, iris, paper_xor, random_network
 
@@ -146,10 +146,10 @@ def test_the_semantics_follow_the_listed_arguments_and_relations():
 @pytest.mark.parametrize("radius", [1.0, 0.5])
 def test_the_kernel_is_limes_on_standardised_distances(radius):
     model, X, _ = diabetes()
-    reading = read(model, X.iloc[3], X)
-    features, case = reading.schema.variables, reading.case
+    snapshot = read(model, X.iloc[3], X)
+    features, case = snapshot.schema.variables, snapshot.case
     codes = sample_neighbours(features, case, 30, radius, np.random.default_rng(0))
-    rows = reading.encoder.codebook.frame(codes)
+    rows = snapshot.encoder.codebook.frame(codes)
     for (_, row), weight in zip(
         rows.iterrows(), kernel(features, case, codes, radius), strict=True
     ):
@@ -161,11 +161,11 @@ def test_the_kernel_is_limes_on_standardised_distances(radius):
 def test_neighbours_are_valid_rows_with_the_datas_spread():
     model, X, _ = diabetes()
     x = X.median()
-    reading = read(model, x, X)
+    snapshot = read(model, x, X)
     codes = sample_neighbours(
-        reading.schema.variables, reading.case, 5000, 1, np.random.default_rng(0)
+        snapshot.schema.variables, snapshot.case, 5000, 1, np.random.default_rng(0)
     )
-    rows = reading.encoder.codebook.frame(codes)
+    rows = snapshot.encoder.codebook.frame(codes)
     assert (rows.min() >= X.min()).all() and (rows.max() <= X.max()).all()
     assert (rows["age"] % 1 == 0).all() and set(rows["sex"]) == {1, 2}
     assert_allclose(rows.std(), X.std(), rtol=0.12)
@@ -179,7 +179,7 @@ def test_a_large_network_runs_in_single_precision_only_where_that_blurs_nothing(
     model.intercepts_[0] -= offset * model.coefs_[0].sum(0)
     X = X + offset
     explanation = explain(model, X[0], X, clusters=5, method="paper", samples=100)
-    rows, measured = explanation._study.unseen, explanation.faithfulness
+    rows, measured = explanation._sparsifier.unseen, explanation.faithfulness
     assert rows.hidden[0].dtype == kind
     graph = explanation.original, explanation.network, explanation.clusters
     exact = literal.unfaithfulness(*graph, rows.inputs, rows.weights)

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 from scipy.special import expit
 
 from sparx_widgets import TEMPLATES, SparxError, SparxWidget, explain
-from sparx_widgets.sparx.study import Study
+from sparx_widgets.methods.sparx.sparsifier import Sparsifier
 from tests.builders import COMPAS_CLASSES, classifier, compas, diabetes, fit, iris, random_network
 
 
@@ -117,7 +117,7 @@ def test_evidence_needs_labels_of_the_models_classes():
 
 
 def test_what_if_asks_the_real_model_and_refits_nothing(case, monkeypatch):
-    monkeypatch.delattr(Study, "_fit")
+    monkeypatch.delattr(Sparsifier, "_fit")
     model, X, _ = compas()
     row = X[3:4].assign(priors="0", sex="male")
     result = case.what_if({"priors": "0", "sex": "male"})
@@ -168,7 +168,7 @@ def test_edits_survive_a_change_of_size(case):
 def test_silencing_matches_cutting_the_neurons_out_of_the_model(scope):
     model, X = random_network(np.random.default_rng(0), [4, 8, 6, 3])
     explanation = explain(model, X[0], X, clusters=3, samples=300).with_options(scope=scope)
-    rows = X[:1] if scope == "local" else explanation._study.fitted.inputs
+    rows = X[:1] if scope == "local" else explanation._sparsifier.fitted.inputs
     for layer, ids in enumerate(explanation.ids):
         weights = model.coefs_[layer + 1].copy()
         for row, name in enumerate(ids):
@@ -229,7 +229,7 @@ def test_changes_flip_one_label_of_several():
 
 
 def test_members_and_how_well_the_argument_stands_for_them(case):
-    result, row, sample = case.members("B"), case.ids[0].index("B"), case._study._usual
+    result, row, sample = case.members("B"), case.ids[0].index("B"), case._sparsifier._usual
     neurons = [each["neuron"] for each in result["neurons"]]
     assert sorted(neurons) == np.flatnonzero(case.clusters[0] == row).tolist()
     theirs = case.original.activations(sample.inputs)[0][:, neurons]

@@ -11,20 +11,20 @@ from sklearn.linear_model import LinearRegression
 
 from benchmarks import faithfulness as benchmark
 from sparx_widgets import SparxError, SparxWidget, explain
-from sparx_widgets.models.activations import FAMILIES, Activation
-from sparx_widgets.models.mlp import MLP, Head
-from sparx_widgets.sparx.faithfulness import unfaithfulness
-from sparx_widgets.sparx.intervention import silencing_effect
-from sparx_widgets.sparx.matching import overlaps
-from sparx_widgets.sparx.refine import fit as fitting
-from sparx_widgets.sparx.refine.coordinates import to_layers, to_network
-from sparx_widgets.sparx.refine.descent import minimise
-from sparx_widgets.sparx.refine.objective import Aims, Objective
-from sparx_widgets.sparx.refine.pin import pinned
-from sparx_widgets.sparx.refine.rows import Training
-from sparx_widgets.sparx.refine.start import first_layers
-from sparx_widgets.sparx.refine.terms import Price, breadth
-from sparx_widgets.sparx.sample import observe
+from sparx_widgets.methods.sparx.faithfulness import unfaithfulness
+from sparx_widgets.methods.sparx.intervention import silencing_effect
+from sparx_widgets.methods.sparx.matching import overlaps
+from sparx_widgets.methods.sparx.refine import fit as fitting
+from sparx_widgets.methods.sparx.refine.coordinates import to_layers, to_network
+from sparx_widgets.methods.sparx.refine.descent import minimise
+from sparx_widgets.methods.sparx.refine.objective import LossWeights, Objective
+from sparx_widgets.methods.sparx.refine.pin import pinned
+from sparx_widgets.methods.sparx.refine.rows import Training
+from sparx_widgets.methods.sparx.refine.start import first_layers
+from sparx_widgets.methods.sparx.refine.terms import Penalty, breadth
+from sparx_widgets.methods.sparx.sample import observe
+from sparx_widgets.network.activations import FAMILIES, Activation
+from sparx_widgets.network.mlp import MLP, Head
 from tests.builders import classifier, compas, fit, iris, random_network, regressor
 
 HEADS = [
@@ -53,16 +53,16 @@ def test_the_gradient_matches_finite_differences(head, activation):
     rng = np.random.default_rng(0)
     training = small_training(head, activation, rng)
     objective = Objective(training, CLUSTERS, np.float64)
-    aims = Aims(1e-3, Price(0.5, 0.5), Price(0.2, 10.0), breadth=0.4, pin=3.0)
+    costs = LossWeights(1e-3, Penalty(0.5, 0.5), Penalty(0.2, 10.0), breadth=0.4, pin=3.0)
     # Wide first weights reach the limit on what counts as resting on few features.
     layers = [layer + rng.normal(size=layer.shape) / 20 for layer in first_layers(objective)]
     layers[0][0] *= 4
-    coordinates = objective.coordinates(layers, aims)
+    coordinates = objective.coordinates(layers, costs)
     steps = 1e-6 * np.eye(coordinates.size)
     losses = np.array(
-        [[objective(coordinates.layers(h), aims)[0] for h in s] for s in (steps, -steps)]
+        [[objective(coordinates.layers(h), costs)[0] for h in s] for s in (steps, -steps)]
     )
-    gradient = coordinates.gradient(objective(layers, aims)[1])
+    gradient = coordinates.gradient(objective(layers, costs)[1])
     assert_allclose(gradient, (losses[0] - losses[1]) / 2e-6, rtol=1e-4, atol=1e-5)
 
 
@@ -91,7 +91,7 @@ def test_a_start_that_overflows_is_left_as_it_is():
     training = small_training(HEADS[0], "relu", np.random.default_rng(0))
     start = fitting._Fit.begin(training, CLUSTERS)
     start = replace(start, layers=[layer * 1e60 for layer in start.layers])
-    assert start.descend(Aims(1e-3, Price(0.5, 1.0), Price(0.2, 1.0)), 5) is start
+    assert start.descend(LossWeights(1e-3, Penalty(0.5, 1.0), Penalty(0.2, 1.0)), 5) is start
 
 
 def test_the_descent_finds_the_floor_of_a_curved_valley():
@@ -148,7 +148,7 @@ def test_it_beats_the_paper_on_every_measure(task, activation, local):
     assert new.structural < old.structural and new.intervention < old.intervention
     assert all(set(labels) == {0, 1, 2, 3} for labels in refined.clusters)
     if local:
-        fitted, unseen = refined._study.fitted, refined._study.unseen
+        fitted, unseen = refined._sparsifier.fitted, refined._sparsifier.unseen
         line = LinearRegression().fit(fitted.inputs, fitted.outputs, fitted.weights)
         errors = ((line.predict(unseen.inputs) - unseen.outputs) ** 2).sum(1)
         assert new.input_output < unseen.weights @ errors
@@ -227,8 +227,8 @@ def test_arguments_keep_their_ids_and_places_when_the_size_changes():
     model, X, _ = compas()
     small = explain(model, X.iloc[0], X, clusters=3, samples=1000)
     large = small.with_options(clusters=4)
-    assert [name for name in large._subject.cast.order[0] if name != "D"] == ["A", "B", "C"]
-    overlap = overlaps(small.clusters[0], large.clusters[0], small._study.fitted.grams[0])
+    assert [name for name in large._record.cast.order[0] if name != "D"] == ["A", "B", "C"]
+    overlap = overlaps(small.clusters[0], large.clusters[0], small._sparsifier.fitted.grams[0])
     row, match = np.unravel_index(overlap.argmax(), overlap.shape)
     assert small.ids[0][row] == large.ids[0][match]
     assert large.with_options(clusters=3).ids == small.ids

@@ -10,8 +10,8 @@ from numpy.testing import assert_allclose
 from torch import nn
 
 from sparx_widgets import ComparisonWidget, RelevanceWidget, SparxError, explain_relevance, load
-from sparx_widgets.argumentation.nqbaf import NQBAF
-from sparx_widgets.argumentation.properties import check_properties
+from sparx_widgets.graph.nqbaf import NQBAF
+from sparx_widgets.graph.properties import check_properties
 from tests import literal
 from tests.builders import compas, diabetes, iris, random_network
 
@@ -144,14 +144,12 @@ def test_the_checker_counts_as_table_1_does_and_finds_every_kind_of_violation():
 def test_the_picture_conserves_relevance(build, rule, grouping):
     model, X, _ = build()
     result = explain_relevance(model, X.iloc[3], rule=rule, grouping=grouping, clusters=2)
-    debate = result._scene.debate
+    debate = result._narrative.debate
     assert debate.outcome.strength == pytest.approx(result.score)
     for depth, nodes in enumerate(debate.layers[1:], 1):
-        arriving = debate.pushes[depth - 1].sum(1) + [node.base for node in nodes]
+        arriving = debate.edges[depth - 1].sum(1) + [node.base for node in nodes]
         assert_allclose(arriving, [node.strength for node in nodes], atol=1e-8)
-        assert_allclose(
-            debate.pushes[depth - 1].sum(), result.relevance[depth - 1].sum(), atol=1e-8
-        )
+        assert_allclose(debate.edges[depth - 1].sum(), result.relevance[depth - 1].sum(), atol=1e-8)
     assert all(len(layer) <= 3 for layer in debate.layers[1:])
 
 

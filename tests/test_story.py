@@ -9,11 +9,11 @@ from scipy.special import logit
 
 from sparx_widgets import explain
 from sparx_widgets.datasets import load_xor
-from sparx_widgets.present.debates.layout import fold
-from sparx_widgets.present.debates.links import STOPS, links_of, remainder_text
-from sparx_widgets.present.telling.clouds import cloud_of, feature_cloud
-from sparx_widgets.present.words import numbers
-from sparx_widgets.sparx.study import METHODS
+from sparx_widgets.graph.folding import fold
+from sparx_widgets.graph.links import STOPS, links_of, remainder_text
+from sparx_widgets.methods.sparx.sparsifier import METHODS
+from sparx_widgets.text import numbers
+from sparx_widgets.text.clouds import cloud_of, feature_cloud
 from tests.builders import COMPAS_CLASSES, compas, diabetes, iris, paper_xor, random_network
 
 
@@ -31,17 +31,17 @@ def test_links_add_up_to_strengths_also_when_lumped(seed, method):
     explanation = explain(
         model, X[0], X + 1, clusters=3, method=method, samples=300, target=seed % 2
     )
-    network, scene = explanation.network, explanation._scene
-    assert scene.debate.layers[0][-1].kind == "others"
+    network, narrative = explanation.network, explanation._narrative
+    assert narrative.debate.layers[0][-1].kind == "others"
     strengths = explanation.qaf.strengths(explanation.encoded)
-    for debate in (scene.whole, scene.debate):
+    for debate in (narrative.whole, narrative.debate):
         for depth, ids in enumerate(explanation.ids, 1):
             for row, name in enumerate(ids):
                 total = debate.node(name).base + sum(term.value for term in debate.incoming(name))
                 assert_allclose(
                     network.functions[0](np.array(total)), strengths[depth][row], atol=1e-9
                 )
-        score = debate.outcome.base + debate.pushes[-1].sum()
+        score = debate.outcome.base + debate.edges[-1].sum()
         output = explanation.graph_output[seed % 2]
         assert_allclose(score, output if seed % 3 == 1 else logit(output), atol=1e-8)
 
@@ -50,7 +50,7 @@ def test_the_features_effects_add_up_to_the_change_from_zero():
     model, X, _ = diabetes(8, 8)
     explanation = explain(model, X.iloc[0], X, clusters=3, method="paper")
     change = explanation.graph_output[0] - explanation.network.predict(np.zeros(10))[0, 0]
-    debate = explanation._scene.whole
+    debate = explanation._narrative.whole
     assert_allclose(sum(term.value for term in debate.outcome.drivers), change)
     assert_allclose(debate.routes.sum(), change)
 
@@ -58,15 +58,15 @@ def test_the_features_effects_add_up_to_the_change_from_zero():
 def test_a_global_link_is_the_spread_of_its_contribution():
     model, X, _ = compas()
     explanation = explain(model, data=X, clusters=3, method="paper")
-    encoded, debate = model[0].transform(X).toarray(), explanation._scene.whole
+    encoded, debate = model[0].transform(X).toarray(), explanation._narrative.whole
     names = model[0].get_feature_names_out()
     for index, node in enumerate(debate.layers[0]):
         column, level = node.label.split(" = ")
         own = [name.startswith(f"{column}_") for name in names]
-        pushes = encoded[:, own] @ explanation.network.weights[0][:, own].T
-        assert_allclose(abs(debate.pushes[0][:, index]), pushes.std(0))
-        lift = pushes[X[column] == level].mean(0) - pushes.mean(0)
-        assert np.array_equal(np.sign(debate.pushes[0][:, index]), np.sign(lift))
+        edges = encoded[:, own] @ explanation.network.weights[0][:, own].T
+        assert_allclose(abs(debate.edges[0][:, index]), edges.std(0))
+        lift = edges[X[column] == level].mean(0) - edges.mean(0)
+        assert np.array_equal(np.sign(debate.edges[0][:, index]), np.sign(lift))
 
 
 @pytest.mark.parametrize("row", range(6))
@@ -90,16 +90,16 @@ def test_the_story_quotes_the_model_and_its_sum_comes_out(row):
 def test_a_support_raises_the_probability_of_its_class(target):
     model, X, _ = compas()
     explanation = explain(model, X.iloc[1], X, clusters=4, target=target)
-    network, debate = explanation.network, explanation._scene.whole
+    network, debate = explanation.network, explanation._narrative.whole
     hidden = network.activations(explanation.encoded)[0]
-    for row, push in enumerate(debate.pushes[-1][0]):
+    for row, push in enumerate(debate.edges[-1][0]):
         without = network.head(network.forward(hidden * (np.arange(4) != row), 1)[-1])[0, target]
         assert np.sign(round(explanation.graph_output[target] - without, 12)) == np.sign(push)
 
 
 def test_xor_reads_as_in_example_2():
     explanation = explain(paper_xor(), data=load_xor()[0], clusters=2, method="paper")
-    debate = explanation._scene.debate
+    debate = explanation._narrative.debate
     signs = [
         {word.term.phrase: word.term.value > 0 for word in cloud_of(debate, node).words}
         for node in debate.layers[1]
@@ -114,7 +114,7 @@ def test_xor_reads_as_in_example_2():
 
 def test_a_deeper_cloud_holds_the_clouds_of_the_layer_before():
     model, X, _ = iris(8, 8)
-    debate = explain(model, data=X, clusters=3)._scene.debate
+    debate = explain(model, data=X, clusters=3)._narrative.debate
     words = cloud_of(debate, debate.layers[2][0]).words
     assert words and all(word.term.phrase.startswith("A") for word in words)
     assert all("(cm)" in inner.term.phrase for word in words for inner in word.inner)
@@ -141,7 +141,7 @@ def test_regression_uses_no_class_wording():
 
 def test_hidden_links_are_counted():
     model, X, _ = compas()
-    debate = explain(model, data=X, clusters=5, method="paper")._scene.debate
+    debate = explain(model, data=X, clusters=5, method="paper")._narrative.debate
     links = links_of(debate)
     assert sum(link.share for link in links) == pytest.approx(1)
     for share in STOPS[:-1]:
@@ -153,15 +153,15 @@ def test_hidden_links_are_counted():
 
 def test_the_order_of_features_cuts_crossings():
     model, X, _ = compas()
-    debate = fold(explain(model, X.iloc[0], X, clusters=4)._scene.whole)
+    debate = fold(explain(model, X.iloc[0], X, clusters=4)._narrative.whole)
 
     def crossings(push):
         ends = list(np.ndenumerate(push**2))
         return sum(a * b for (i, j), a in ends for (k, m), b in ends if i < k and j > m)
 
     rng = np.random.default_rng(0)
-    shuffled = [crossings(rng.permutation(debate.pushes[0], axis=1)) for _ in range(20)]
-    assert crossings(debate.pushes[0]) < np.median(shuffled) / 1.5
+    shuffled = [crossings(rng.permutation(debate.edges[0], axis=1)) for _ in range(20)]
+    assert crossings(debate.edges[0]) < np.median(shuffled) / 1.5
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from sparx_widgets import SparxError, SparxWidget, explain
-from sparx_widgets.sparx.study import Study
+from sparx_widgets.methods.sparx.sparsifier import Sparsifier
 from tests.builders import COMPAS_CLASSES, compas, iris
 
 
@@ -87,7 +87,7 @@ def test_a_bad_value_is_refused_and_nothing_changes(widget, trait, value, messag
 def test_a_failed_recompute_keeps_the_last_picture(widget, monkeypatch):
     explanation, layers = widget.explanation, widget._payload["layers"]
     with monkeypatch.context() as patch:
-        patch.setattr(Study, "_fit", lambda *_: np.empty(2**59))
+        patch.setattr(Sparsifier, "_fit", lambda *_: np.empty(2**59))
         widget.clusters = 7
     assert "MemoryError" in widget.error
     assert (widget.clusters, widget.explanation) == (3, explanation)

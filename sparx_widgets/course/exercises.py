@@ -19,10 +19,10 @@ from sparx_widgets.course.feedback import (
     expect_difference,
 )
 from sparx_widgets.errors import OptionError, SparxError, listing
-from sparx_widgets.explanation import Explanation
-from sparx_widgets.image import ImageExplanation
-from sparx_widgets.present.words.numbers import percent
-from sparx_widgets.relevance import RelevanceExplanation
+from sparx_widgets.results.explanation import Explanation
+from sparx_widgets.results.image import ImageExplanation
+from sparx_widgets.results.relevance import RelevanceExplanation
+from sparx_widgets.text.numbers import percent
 
 Check = Callable[..., str]
 """Takes the answers and then what the lesson knows, and returns a remark on a right answer."""
@@ -58,7 +58,7 @@ def _exercise(number: str) -> Callable[[Check], Check]:
 
 
 def _effects(explanation: Explanation) -> pd.Series:
-    debate = explanation._scene.whole
+    debate = explanation._narrative.whole
     names = {node.id: node.name for node in debate.layers[0]}
     return pd.Series({names[term.node or ""]: term.value for term in debate.outcome.drivers})
 
@@ -182,7 +182,7 @@ def _a_faithful_neighbourhood(answer: Any, wide: Explanation) -> str:
     expect(_is_about(mine, wide.encoded), "Explain the same case.")
     expect(mine.network.widths == (2,), "Keep to two arguments.")
     measured = mine.faithfulness
-    expect(mine._study.settings.radius < 1, "Narrow the neighbourhood with radius=.")
+    expect(mine._sparsifier.settings.radius < 1, "Narrow the neighbourhood with radius=.")
     expect(measured.faithful, f"It agrees on {measured.agreement:.1%}, and is not faithful yet.")
     return (
         f"It agrees on {measured.agreement:.0%}. But always guessing now gets "
@@ -242,9 +242,9 @@ def _make_the_rules_agree(answer: Any, model: Any, row: pd.Series) -> str:
 @_exercise("6.1")
 def _argue_for_another_cat(answer: Any, cat: Any) -> str:
     mine, theirs = as_explanation(answer, ImageExplanation), as_explanation(cat, ImageExplanation)
-    same = np.allclose(mine._subject.logits, theirs._subject.logits, atol=1e-3)
+    same = np.allclose(mine._record.logits, theirs._record.logits, atol=1e-3)
     expect(same, "Explain the photo of the cat.")
-    expect(mine.target == mine._subject.outputs.index("tiger cat"), 'Argue about "tiger cat".')
+    expect(mine.target == mine._record.outputs.index("tiger cat"), 'Argue about "tiger cat".')
     expect(mine.grouping == "nmf" and len(mine.groups) == 6, "Keep to six groups, found by NMF.")
     return "NMF finds the same regions for every class. Only their strengths change."
 
@@ -258,6 +258,6 @@ def _cover_the_evidence(answer: Any, photo: np.ndarray, model: Any, preprocess: 
     share = (answer != photo).any(axis=2).mean()
     expect(share <= 0.15, f"You changed {share:.0%} of the pixels.")
     target = explain_image(model, photo, preprocess=preprocess).target
-    left = softmax(explain_image(model, answer, preprocess=preprocess)._subject.logits)[target]
+    left = softmax(explain_image(model, answer, preprocess=preprocess)._record.logits)[target]
     expect(left < 0.8, f"The model still gives espresso {percent(left)}.")
     return f"With {share:.0%} of the photo covered, espresso falls to {percent(left)}."

@@ -9,15 +9,15 @@ import anywidget
 import traitlets
 
 from sparx_widgets.errors import OptionError, SparxError, cause, listing
-from sparx_widgets.models.outputs import plain
-from sparx_widgets.present.debates.links import DEFAULT_SHARE, checked_share
-from sparx_widgets.present.scenes.scene import Scene
-from sparx_widgets.present.screen.instruments import PARTS
-from sparx_widgets.present.screen.page import SCRIPT, STYLE
-from sparx_widgets.present.screen.payload import Json, portable, to_text
-from sparx_widgets.present.words.wording import Wording
-from sparx_widgets.result import Result
-from sparx_widgets.sparx.size import is_count
+from sparx_widgets.graph.links import DEFAULT_SHARE, checked_share
+from sparx_widgets.methods.sparx.size import is_count
+from sparx_widgets.network.outputs import plain
+from sparx_widgets.render.page import SCRIPT, STYLE
+from sparx_widgets.render.payload import Json, portable, to_text
+from sparx_widgets.render.presenter import PARTS
+from sparx_widgets.results.base import Result
+from sparx_widgets.text.narrative import Narrative
+from sparx_widgets.text.wording import Wording
 from sparx_widgets.widgets.display import display_with_stills
 
 
@@ -117,13 +117,13 @@ class DebateWidget(anywidget.AnyWidget, Generic[Shown]):
         return f"{type(self).__name__}({self._explanation._summary()})"
 
     @property
-    def _scene(self) -> Scene:
-        return self._explanation._scene
+    def _narrative(self) -> Narrative:
+        return self._explanation._narrative
 
     def _shown(self) -> Json:
         """Return values of the traits in ``_REQUEST`` that describe the explanation on screen."""
         explanation = self._explanation
-        return {"target": explanation.target, "templates": dict(explanation._subject.say.overrides)}
+        return {"target": explanation.target, "templates": dict(explanation._record.say.overrides)}
 
     def _revised(self, asked: Json) -> Shown:
         """Return the explanation with these traits changed."""
@@ -154,7 +154,7 @@ class DebateWidget(anywidget.AnyWidget, Generic[Shown]):
         self._explanation, self._settled = explanation, False
         try:
             shown = self._shown()
-            if explanation._subject.outputs.index(self.target) == explanation._index:
+            if explanation._record.outputs.index(self.target) == explanation._index:
                 shown["target"] = self.target
             self._answered = shown | {n: v for n, v in (asked or {}).items() if v is not None}
             with self.hold_sync():
@@ -218,7 +218,7 @@ class DebateWidget(anywidget.AnyWidget, Generic[Shown]):
 
     @checks("target")
     def _check_target(self, proposal: Any) -> Any:
-        self._explanation._subject.outputs.index(proposal.value)
+        self._explanation._record.outputs.index(proposal.value)
         return plain(proposal.value)
 
     @checks("templates")
@@ -248,14 +248,14 @@ class DebateWidget(anywidget.AnyWidget, Generic[Shown]):
 
     @checks("step")
     def _check_step(self, proposal: Any) -> int:
-        count = len(self._scene.story)
+        count = len(self._narrative.story)
         if not is_count(proposal.value, 0) or proposal.value >= count:
             raise OptionError(f"step must be from 0 to {count - 1}, not {proposal.value!r}.")
         return int(proposal.value)
 
     @checks("selected")
     def _check_selected(self, proposal: Any) -> str | None:
-        ids = [node.id for layer in self._scene.debate.layers for node in layer]
+        ids = [node.id for layer in self._narrative.debate.layers for node in layer]
         if proposal.value is not None and proposal.value not in ids:
             raise OptionError(
                 f"No node is called {proposal.value!r}. There are {listing(ids, 40)}."
@@ -269,11 +269,11 @@ class DebateWidget(anywidget.AnyWidget, Generic[Shown]):
 
     @traitlets.observe("selected")
     def _follow_selection(self, change: Any = None) -> None:
-        subjects = [step.about for step in self._scene.story]
-        if self.selected is not None and self.selected in subjects:
-            self.step = subjects.index(self.selected)
+        records = [step.about for step in self._narrative.story]
+        if self.selected is not None and self.selected in records:
+            self.step = records.index(self.selected)
 
     @traitlets.observe("step")
     def _follow_step(self, change: Any) -> None:
-        if self._scene.story[self.step].about != self.selected:
+        if self._narrative.story[self.step].about != self.selected:
             self.selected = None

@@ -6,10 +6,10 @@ from typing import Any
 import ipywidgets
 
 from sparx_widgets.errors import OptionError
-from sparx_widgets.explanation import Explanation
-from sparx_widgets.present.scenes.relevance_scene import RelevanceSubject, difference
-from sparx_widgets.present.screen.payload import Json
-from sparx_widgets.relevance import RelevanceExplanation
+from sparx_widgets.render.payload import Json
+from sparx_widgets.results.explanation import Explanation
+from sparx_widgets.results.relevance import RelevanceExplanation
+from sparx_widgets.text.relevance import RelevanceRecord, difference
 from sparx_widgets.widgets.display import Beside, display_with_stills
 from sparx_widgets.widgets.relevance import RelevanceWidget
 from sparx_widgets.widgets.sparx import SparxWidget
@@ -68,21 +68,21 @@ class ComparisonWidget(ipywidgets.VBox):
         display_with_stills(self, [self.sparx, self.relevance])
 
     def _matching(self) -> RelevanceExplanation:
-        subject = self.sparx.explanation._subject
-        graph = subject.graph
+        record = self.sparx.explanation._record
+        graph = record.graph
         return RelevanceExplanation(
-            RelevanceSubject(
+            RelevanceRecord(
                 graph.original,
-                subject.schema,
-                subject.outputs,
-                subject.require_case(),
-                subject.target,
+                record.schema,
+                record.outputs,
+                record.require_case(),
+                record.target,
                 "paper",
                 max(graph.network.widths, default=1),
                 graph.clusters,
-                subject.cast.ids,
-                subject.notes,
-                subject.say,
+                record.cast.ids,
+                record.notes,
+                record.say,
             )
         )
 
@@ -91,7 +91,7 @@ class ComparisonWidget(ipywidgets.VBox):
         self._describe()
 
     def _describe(self, change: Any = None) -> None:
-        self.difference = difference(self.sparx._scene.whole, self.relevance._scene.whole)
+        self.difference = difference(self.sparx._narrative.whole, self.relevance._narrative.whole)
         style = "line-height: 1.5; max-width: 70em; margin: 0 0 6px"
         self._note.value = f'<p style="{style}">{escape(self.difference)}</p>'
 

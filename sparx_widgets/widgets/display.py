@@ -18,10 +18,10 @@ def display_with_stills(widget: Any, debates: Sequence[Any]) -> None:
     display(data | {"text/plain": repr(widget)}, metadata=metadata, raw=True)
 
     # Importing matplotlib and drawing take a while, and the widget is on the screen by now.
-    from sparx_widgets.present.figures.still import still_html
+    from sparx_widgets.render.figures.still import still_html
 
     for debate in debates:
-        still = still_html(debate._scene, debate.links, debate.view, debate._marker)
+        still = still_html(debate._narrative, debate.links, debate.view, debate._marker)
         display({"text/html": still}, raw=True)
 
 

@@ -7,9 +7,9 @@ import traitlets
 
 from sparx_widgets.api import explain_image
 from sparx_widgets.errors import OptionError
-from sparx_widgets.image import ImageExplanation
-from sparx_widgets.lrp.groups import GROUPINGS
-from sparx_widgets.present.screen.payload import Json
+from sparx_widgets.methods.image.groups import GROUPINGS
+from sparx_widgets.render.payload import Json
+from sparx_widgets.results.image import ImageExplanation
 from sparx_widgets.widgets.base import DebateWidget, checks
 from sparx_widgets.widgets.display import Beside
 

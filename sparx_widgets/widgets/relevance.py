@@ -5,8 +5,8 @@ from typing import Any
 import traitlets
 
 from sparx_widgets.api import explain_relevance
-from sparx_widgets.present.screen.payload import Json
-from sparx_widgets.relevance import RelevanceExplanation
+from sparx_widgets.render.payload import Json
+from sparx_widgets.results.relevance import RelevanceExplanation
 from sparx_widgets.widgets.base import DebateWidget
 
 
@@ -29,4 +29,4 @@ class RelevanceWidget(DebateWidget[RelevanceExplanation]):
     def _shown(self) -> Json:
         explanation = self._explanation
         own = {"rule": explanation.rule, "grouping": explanation.grouping}
-        return super()._shown() | own | {"clusters": explanation._subject.size}
+        return super()._shown() | own | {"clusters": explanation._record.size}

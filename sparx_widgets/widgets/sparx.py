@@ -6,15 +6,15 @@ import traitlets
 
 from sparx_widgets.api import explain
 from sparx_widgets.errors import OptionError, listing
-from sparx_widgets.explanation import Explanation
-from sparx_widgets.models.edits import edited, position_of
-from sparx_widgets.models.outputs import plain
-from sparx_widgets.present.debates.revise import with_names
-from sparx_widgets.present.screen.editor import changes_payload, editor_payload
-from sparx_widgets.present.screen.payload import Json, portable
-from sparx_widgets.present.tables.tradeoff import curve_payload, unfitted_counts
-from sparx_widgets.present.telling.what_if import edits_of
-from sparx_widgets.sparx.size import evenly, is_count, requested_sizes
+from sparx_widgets.inputs.tabular.edits import edited, position_of
+from sparx_widgets.methods.sparx.size import evenly, is_count, requested_sizes
+from sparx_widgets.methods.what_if import with_names
+from sparx_widgets.network.outputs import plain
+from sparx_widgets.render.editor import changes_payload, editor_payload
+from sparx_widgets.render.payload import Json, portable
+from sparx_widgets.render.tables.tradeoff import curve_payload, unfitted_counts
+from sparx_widgets.results.explanation import Explanation
+from sparx_widgets.text.sparx.what_if import edits_of
 from sparx_widgets.widgets.base import DebateWidget, checks
 
 _PANELS = ("", "what_if", "changes")
@@ -99,7 +99,7 @@ class SparxWidget(DebateWidget[Explanation]):
         self.on_msg(self._extend_curve)
 
     def _shown(self) -> Json:
-        explanation, subject = self._explanation, self._explanation._subject
+        explanation, record = self._explanation, self._explanation._record
         sizes = explanation.network.widths
         count = max(sizes, default=1)
         return super()._shown() | {
@@ -107,11 +107,11 @@ class SparxWidget(DebateWidget[Explanation]):
             if sizes == evenly(explanation.original.widths, count)
             else list(sizes),
             "scope": explanation.scope,
-            "row": subject.row,
-            "edits": edits_of(subject, explanation._studies.reading)
-            if explanation._studies
+            "row": record.row,
+            "edits": edits_of(record, explanation._sparsifiers.snapshot)
+            if explanation._sparsifiers
             else {},
-            "names": dict(subject.cast.names),
+            "names": dict(record.cast.names),
         }
 
     def _publish(self) -> None:
@@ -122,31 +122,38 @@ class SparxWidget(DebateWidget[Explanation]):
 
     def _refresh_curve(self) -> None:
         explanation = self._explanation
-        live = explanation._studies is not None
-        self._curve = curve_payload(explanation._study, explanation._subject.say) if live else None
+        live = explanation._sparsifiers is not None
+        self._curve = (
+            curve_payload(explanation._sparsifier, explanation._record.say) if live else None
+        )
 
     def _extend_curve(self, widget: Any, message: Any, buffers: Any) -> None:
         """Fit one more size when the browser asks, so that a move of a control waits for one."""
-        if message != "curve" or self._explanation._studies is None:
+        if message != "curve" or self._explanation._sparsifiers is None:
             return
-        study, size = self._explanation._study, max(self._explanation.network.widths, default=1)
+        sparsifier, size = (
+            self._explanation._sparsifier,
+            max(self._explanation.network.widths, default=1),
+        )
         try:
-            for count in sorted(unfitted_counts(study), key=lambda count: abs(count - size))[:1]:
-                study.graph(evenly(study.reading.mlp.widths, count))
+            for count in sorted(unfitted_counts(sparsifier), key=lambda count: abs(count - size))[
+                :1
+            ]:
+                sparsifier.graph(evenly(sparsifier.snapshot.mlp.widths, count))
         except Exception as error:
             self._fail(error)
         self._refresh_curve()
 
     @traitlets.observe("panel", "locked")
     def _refresh_editor(self, change: Any = None) -> None:
-        explanation, subject = self._explanation, self._explanation._subject
-        if not self.panel or explanation._studies is None or subject.case is None:
+        explanation, record = self._explanation, self._explanation._record
+        if not self.panel or explanation._sparsifiers is None or record.case is None:
             self._editor = None
             return
-        reading = explanation._studies.reading
-        editor = editor_payload(subject, self._scene, reading)
+        snapshot = explanation._sparsifiers.snapshot
+        editor = editor_payload(record, self._narrative, snapshot)
         if self.panel == "changes":
-            editor |= changes_payload(subject, reading, self.locked)
+            editor |= changes_payload(record, snapshot, self.locked)
         self._editor = editor | {"answered": {"panel": self.panel, "locked": list(self.locked)}}
 
     @checks("clusters")
@@ -171,13 +178,13 @@ class SparxWidget(DebateWidget[Explanation]):
     @checks("edits")
     def _check_edits(self, proposal: Any) -> Json:
         explanation = self._explanation
-        if proposal.value and explanation._subject.case:
-            edited(explanation._live.reading, explanation._subject.case, proposal.value)
+        if proposal.value and explanation._record.case:
+            edited(explanation._live.snapshot, explanation._record.case, proposal.value)
         return {name: plain(value) for name, value in proposal.value.items()}
 
     @checks("names")
     def _check_names(self, proposal: Any) -> Json:
-        with_names(self._explanation._subject, proposal.value)
+        with_names(self._explanation._record, proposal.value)
         return dict(proposal.value)
 
     @checks("panel")
@@ -189,5 +196,5 @@ class SparxWidget(DebateWidget[Explanation]):
     @checks("locked")
     def _check_locked(self, proposal: Any) -> list[str]:
         for name in proposal.value:
-            position_of(self._explanation._subject.schema, name)
+            position_of(self._explanation._record.schema, name)
         return list(map(str, proposal.value))

@@ -80,7 +80,7 @@ def test_a_slow_recompute_shows_that_it_is_busy(page, widget):
 
 
 def test_a_failed_recompute_shows_why(page, widget, monkeypatch):
-    monkeypatch.setattr("sparx_widgets.sparx.study.Study._fit", lambda *_: 1 / 0)
+    monkeypatch.setattr("sparx_widgets.methods.sparx.sparsifier.Sparsifier._fit", lambda *_: 1 / 0)
     root = show(page, widget)
     root.get_by_label("Arguments per layer").fill("8")
     expect(root.get_by_role("alert")).to_contain_text("division by zero")

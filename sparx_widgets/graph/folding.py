@@ -1,0 +1,108 @@
+"""Decide what is drawn and in which order. Pixels are left to whatever draws it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from sparx_widgets.arrays import Array, Indices
+from sparx_widgets.graph.arguments import Debate, Node
+
+MOST_FEATURES = 8
+MOST_ARGUMENTS = 16
+_SLIGHT = 0.03
+
+
+def weights_of(debate: Debate) -> list[Array]:
+    """Return each node's share of the weight that flows to the outcome."""
+    shares: list[Array] = [np.ones(1)]
+    for push in debate.edges[::-1]:
+        # The links into a silent argument keep a little weight: they are why it is silent.
+        flow = (shares[0] + 0.2 / len(shares[0])) @ abs(push)
+        shares.insert(0, flow / (flow.sum() or 1.0))
+    return shares
+
+
+def fold(debate: Debate, order: Sequence[Sequence[str]] | None = None) -> Debate:
+    """Lump each layer's minor nodes into one, and put the nodes in drawing order.
+
+    ``order`` fixes the ids of each hidden layer from top to bottom.
+    """
+    shares = weights_of(debate)
+    # A feature earns its place by its effect, and by the width of its links in the picture.
+    for sizes in (abs(debate.routes.sum(0)), abs(debate.edges[0]).max(0) ** 2):
+        shares[0] = shares[0] + sizes / (sizes.sum() or 1.0)
+    fixed = None
+    if order is not None:
+        indices = [{node.id: i for i, node in enumerate(nodes)} for nodes in debate.layers[1:-1]]
+        fixed = [
+            np.array([at[name] for name in ids]) for at, ids in zip(indices, order, strict=True)
+        ]
+    places = arrange(debate.edges, debate.signs, fixed)
+    layers, merges = [], []
+    for depth, nodes in enumerate(debate.layers):
+        most = MOST_ARGUMENTS if depth else _features_shown(shares[0])
+        ranked = np.argsort(-shares[depth], kind="stable")
+        minor = ranked[most:]
+        shown = [index for index in places[depth] if index not in minor]
+        shown.sort(key=lambda index: nodes[index].kind == "others")
+        layers.append([nodes[index] for index in shown])
+        merges.append(np.arange(len(nodes)) == np.array(shown, dtype=int)[:, None])
+        if len(minor):
+            layers[-1].append(_others(debate, depth, minor))
+            merges[-1] = np.vstack([merges[-1], np.isin(np.arange(len(nodes)), minor)])
+
+    def merged(values: Array, targets: Array, sources: Array) -> Array:
+        total = targets @ values @ sources.T
+        if debate.local:
+            return total
+        # Typical sizes do not add up; those of independent parts do in quadrature.
+        return np.copysign(np.sqrt(targets @ values**2 @ sources.T), total)
+
+    sums = [merge.astype(float) for merge in merges]
+    return replace(
+        debate,
+        layers=tuple(map(tuple, layers)),
+        edges=tuple(merged(p, sums[d + 1], sums[d]) for d, p in enumerate(debate.edges)),
+        signs=sums[-2] @ debate.signs,
+        routes=sums[1] @ debate.routes @ sums[0].T,
+    )
+
+
+def arrange(
+    edges: Sequence[Array], signs: Array, fixed: Sequence[Indices] | None = None
+) -> list[Indices]:
+    """Return each layer's indices from top to bottom, with few crossings of heavy links.
+
+    The last arguments run from strongest support to strongest attack. Each earlier node then
+    goes to the weighted mean height of the nodes that it feeds. Hidden layers can be ``fixed``.
+    """
+    places = [np.zeros(1, dtype=np.intp)]
+    for depth, push in reversed(list(enumerate(edges))):
+        if fixed is not None and depth:
+            places.insert(0, fixed[depth - 1])
+        elif depth == len(edges) - 1:
+            places.insert(0, np.lexsort((-signs, -push[0])))
+        else:
+            pull = push[places[0]] ** 2
+            heights = (np.arange(len(pull)) @ pull + 1e-30 * len(pull)) / (pull.sum(0) + 1e-30)
+            places.insert(0, np.argsort(heights, kind="stable"))
+    return places
+
+
+def _features_shown(shares: Array) -> int:
+    """Count the features that matter enough to be named. A lump of one would save nothing."""
+    count = int(np.clip(np.sum(shares > _SLIGHT * shares.sum()), 5, MOST_FEATURES))
+    return count if len(shares) > count + 1 else len(shares)
+
+
+def _others(debate: Debate, depth: int, minor: Indices) -> Node:
+    nodes = [debate.layers[depth][index] for index in minor]
+    key = ("others.argument" if depth else "others.feature") + "s" * (len(nodes) > 1)
+    return Node(
+        f"others-{depth}",
+        "others",
+        str(debate.say(key, count=len(nodes))),
+        base=sum(node.base for node in nodes),
+        members=tuple(debate.short(node) for node in nodes),
+    )

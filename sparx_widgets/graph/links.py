@@ -1,0 +1,77 @@
+"""The links of a debate, and which of them each setting of the filter shows."""
+
+import numbers
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from sparx_widgets.errors import OptionError
+from sparx_widgets.graph.arguments import Debate, Node
+from sparx_widgets.text.numbers import percent
+
+STOPS = (0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 1.0)
+DEFAULT_SHARE = 0.85
+
+
+@dataclass(frozen=True)
+class Link:
+    """A support, if its value is positive, or an attack."""
+
+    source: Node
+    target: Node
+    value: float
+    width: float
+    """Its magnitude, as a share of the largest between the same two layers."""
+    share: float
+    """Its part of the weight of the whole picture, where each two layers count alike."""
+    before: float
+    """The weight that the links before it carry."""
+
+    def shown(self, share: float) -> bool:
+        """Whether it is among the strongest links that carry ``share`` of the weight."""
+        return self.before < share - 1e-9 or share >= 1
+
+
+def checked_share(share: Any) -> float:
+    """Return the setting of the link filter, or say what it may be."""
+    if not isinstance(share, numbers.Real) or not 0 <= float(share) <= 1:
+        raise OptionError(f"links is the share of weight to show, from 0 to 1, not {share!r}.")
+    return float(share)
+
+
+def links_of(debate: Debate) -> list[Link]:
+    """Return every link that contributes something, the thinnest first.
+
+    The filter always shows the strongest link into and out of a node, so that none dangles.
+    """
+    ranked = []
+    for depth, push in enumerate(debate.edges):
+        sizes = abs(push)
+        for row, column in np.argwhere(sizes > 1e-12):
+            size = sizes[row, column]
+            link = Link(
+                debate.layers[depth][column],
+                debate.layers[depth + 1][row],
+                float(push[row, column]),
+                float(size / sizes.max()),
+                float(size / sizes.sum()),
+                0.0,
+            )
+            lesser = row != sizes[:, column].argmax() and column != sizes[row].argmax()
+            ranked.append((lesser, link))
+    ranked.sort(key=lambda entry: (entry[0], -entry[1].share))
+    total, carried, links = sum(link.share for _, link in ranked), 0.0, []
+    for lesser, link in ranked:
+        links.append(replace(link, share=link.share / total, before=carried if lesser else 0.0))
+        carried += link.share / total
+    return sorted(links, key=lambda link: link.width)
+
+
+def remainder_text(debate: Debate, links: list[Link], share: float) -> str:
+    """Count the links that the filter hides."""
+    hidden = [link for link in links if not link.shown(share)]
+    if not hidden:
+        return str(debate.say("picture.all_links"))
+    key = "picture.hidden_link" + "s" * (len(hidden) > 1)
+    return str(debate.say(key, count=len(hidden), share=percent(sum(h.share for h in hidden))))

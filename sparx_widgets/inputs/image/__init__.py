@@ -1,0 +1,1 @@
+"""A photo, as the model takes it and as the reader sees it."""

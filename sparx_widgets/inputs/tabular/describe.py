@@ -1,0 +1,209 @@
+"""Work out each column's kind and how it varies, from the data or else from the pipeline."""
+
+from collections import Counter
+from collections.abc import Hashable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sparx_widgets.arrays import Array, frozen
+from sparx_widgets.errors import DataError
+from sparx_widgets.inputs.tabular.codebook import Codebook, as_numbers, is_numeric, is_plain, keys
+from sparx_widgets.inputs.tabular.dummies import Group, find_groups
+from sparx_widgets.inputs.tabular.hints import Hints
+from sparx_widgets.inputs.tabular.schema import MISSING, Feature
+from sparx_widgets.inputs.tabular.tables import Columns
+
+_ROWS_TO_TRUST_TWO_VALUES = 20
+_Described = tuple[Feature, dict[Hashable, pd.Series]]
+
+
+def describe(
+    row: Columns | None,
+    data: Columns | None,
+    names: Mapping[Hashable, str],
+    hints: Hints,
+    *,
+    bare: bool,
+) -> Codebook:
+    """Return the features of the columns in ``names``. A ``bare`` network takes numbers only."""
+    given = {what: f for what, f in (("data", data), ("x", row)) if f is not None}
+    source = next(iter(given.values()))
+    described: dict[Hashable, _Described] = {}
+    numeric: dict[Hashable, dict[str, Array]] = {}
+    for column, name in names.items():
+        if column in hints.dropped:
+            feature = Feature(name, "category", (column,), used=False)
+            described[column] = feature, {column: source[column].iloc[:1]}
+        elif column not in hints.levels and (
+            bare or column in hints.scales or _holds_numbers(source[column])
+        ):
+            marker = hints.placeholders.get(column)
+            numeric[column] = {w: as_numbers(f[column], name, w, marker) for w, f in given.items()}
+        else:
+            described[column] = _category(column, name, given, hints.levels.get(column, []), hints)
+
+    states = {c: s for c, v in numeric.items() if (s := _two_states(v.get("data"))) is not None}
+    flags = {column: numeric[column]["data"] == on for column, (_, on) in states.items()}
+    for group in find_groups(flags, names):
+        described[group.columns[0]] = _group(group, flags, states, source)
+        for column in group.columns:
+            del numeric[column]
+    for column, values in numeric.items():
+        two_valued = column in flags and 0 < flags[column].mean() < 1
+        if two_valued or source[column].dtype.kind == "b":
+            both = [False, True] if source[column].dtype.kind == "b" else []
+            described[column] = _category(column, names[column], given, both, hints)
+        else:
+            feature = _number(column, names[column], values, hints, bare)
+            described[column] = feature, {column: source[column].iloc[:0]}
+
+    tables = {c: series for _, part in described.values() for c, series in part.items()}
+    features = tuple(described[column][0] for column in names if column in described)
+    return Codebook(features, {column: tables[column] for column in names}, hints.placeholders)
+
+
+def _holds_numbers(column: pd.Series) -> bool:
+    return column.dtype.kind == "b" or is_numeric(column)
+
+
+def _two_states(values: Array | None) -> tuple[float, float] | None:
+    """Return the off and on value of a flag, which may have been rescaled."""
+    if values is None or len(values) < 2:
+        return None
+    low, high = float(values.min()), float(values.max())
+    if not np.all((values == low) | (values == high)):
+        return None
+    if {low, high} <= {0, 1}:
+        return 0.0, 1.0
+    return (low, high) if low < high and len(values) >= _ROWS_TO_TRUST_TWO_VALUES else None
+
+
+def _number(
+    column: Hashable, name: str, values: Mapping[str, Array], hints: Hints, bare: bool
+) -> Feature:
+    own = float(values["x"][0]) if "x" in values else np.nan
+    seen = values.get("data", np.empty(0))
+    seen = seen[~np.isnan(seen)]
+    integer = guessed = False
+    if len(seen) > 1 or (len(seen) and "x" not in values):
+        mean, spread, low, high = (
+            seen.mean(),
+            seen.std() * (np.ptp(seen) > 0),
+            seen.min(),
+            seen.max(),
+        )
+        integer = bool(np.all(seen == np.round(seen)) and not own % 1 > 0)
+    elif column in hints.scales:
+        mean, spread, low, high = hints.scales[column]
+    else:
+        mean = np.nan_to_num(own)
+        spread, low, high, guessed = max(1.0, abs(mean) / 10), -np.inf, np.inf, True
+        if not bare and mean >= 0:
+            # An unknown step may take a logarithm or a root.
+            low = mean / 100
+    return Feature(
+        name,
+        "number",
+        (column,),
+        mean=float(mean),
+        spread=float(spread),
+        low=float(np.fmin(low, own)),
+        high=float(np.fmax(high, own)),
+        integer=integer,
+        guessed=guessed,
+    )
+
+
+def _category(
+    column: Hashable, name: str, given: Mapping[str, Columns], trained: list[Any], hints: Hints
+) -> _Described:
+    source = next(iter(given.values()))[column]
+    try:
+        distinct = [v for frame in given.values() for v in frame[column].drop_duplicates()]
+        # The first of equal values wins, so that x takes the types of the training data.
+        every = [*trained, *distinct]
+        levels = dict(zip(reversed(keys(every)), reversed(every), strict=True))
+    except TypeError as error:
+        raise DataError(
+            f"The column {name!r} holds lists or other compound values. Give each its own column."
+        ) from error
+    order = list(dict.fromkeys(keys(every)))
+    if any(v is None for v in trained) and any(v is not None and pd.isna(v) for v in distinct):
+        raise DataError(
+            f"The pipeline learned None as a category of {name!r}, but is now given NaN there, "
+            "which it treats differently. Write those gaps as None, in a column of objects."
+        )
+    if None in levels and None not in keys(trained) and column in hints.placeholders:
+        levels[None] = hints.placeholders[column]
+    if not trained:
+        order.sort(key=lambda key: (key is None, isinstance(key, str), 0 if key is None else key))
+    informed = "data" in given and (len(source) > 1 or "x" not in given)
+    counts = Counter(() if informed else keys(trained) or order)
+    if informed:
+        rows, present = pd.factorize(source, use_na_sentinel=False)
+        for key, count in zip(keys(present), np.bincount(rows), strict=True):
+            counts[key] += count
+    frequencies = np.array([counts[key] for key in order], dtype=float)
+    feature = Feature(
+        name,
+        "category",
+        (column,),
+        levels=tuple(map(_level_text, order)),
+        frequencies=frozen(frequencies / frequencies.sum()),
+        guessed=not informed and not trained,
+    )
+    values = pd.Series([levels[key] for key in order], dtype=object)
+    return feature, {column: _typed_like(values, source)}
+
+
+def _typed_like(values: pd.Series, source: pd.Series) -> pd.Series:
+    """Give the levels the column's own type, unless that would change one of them."""
+    dtype = source.dtype
+    if any(value is None for value in values) or (
+        isinstance(dtype, pd.CategoricalDtype) and not values.dropna().isin(dtype.categories).all()
+    ):
+        return values
+    try:
+        typed = values.astype(dtype)
+    except (TypeError, ValueError):
+        return values.infer_objects()
+    return typed if keys(typed) == keys(values) else values.infer_objects()
+
+
+def _level_text(key: Any) -> str:
+    if key is None:
+        return MISSING
+    if isinstance(key, float):
+        return str(int(key)) if key.is_integer() else f"{key:.6g}"
+    if isinstance(key, pd.Timestamp):
+        return str(key).removesuffix(" 00:00:00")
+    return str(key) or "(empty)"
+
+
+def _group(
+    group: Group,
+    flags: Mapping[Hashable, np.ndarray],
+    states: Mapping[Hashable, tuple[float, float]],
+    source: Columns,
+) -> _Described:
+    shares = [int(np.count_nonzero(flags[column])) / len(flags[column]) for column in group.columns]
+    levels = group.levels
+    if sum(shares) < 1 - 1e-9:
+        # get_dummies(drop_first=True) leaves one level without a column.
+        shares, levels = [*shares, 1 - sum(shares)], (*levels, "none of the others")
+    values = {}
+    for position, column in enumerate(group.columns):
+        off, on = states[column]
+        pattern = np.where(np.arange(len(levels)) == position, on, off)
+        dtype = source[column].dtype
+        values[column] = (
+            pd.Series(pattern.astype(dtype), copy=False)
+            if is_plain(dtype)
+            else pd.Series(pattern).astype(dtype)
+        )
+    feature = Feature(
+        group.name, "category", group.columns, levels=levels, frequencies=frozen(shares)
+    )
+    return feature, values

@@ -1,0 +1,81 @@
+"""Change a case in the user's own terms."""
+
+import numbers
+from collections.abc import Hashable, Mapping
+from typing import Any
+
+import numpy as np
+
+from sparx_widgets.arrays import Array
+from sparx_widgets.errors import DataError, OptionError, listing
+from sparx_widgets.inputs.tabular.codebook import keys
+from sparx_widgets.inputs.tabular.probing import read_case
+from sparx_widgets.inputs.tabular.schema import Case, Schema
+from sparx_widgets.inputs.tabular.snapshot import Snapshot
+
+
+def position_of(schema: Schema, name: object) -> int:
+    """Return the position among the codes of the feature with this name."""
+    usable = {f.name: position for position, f in enumerate(schema.variables) if f.used}
+    if str(name) not in usable:
+        raise OptionError(f"The model uses no feature {name!r}. It uses {listing(usable)}.")
+    return usable[str(name)]
+
+
+def edited(snapshot: Snapshot, case: Case, edits: Any) -> Case:
+    """Return the case with these features set to these values, encoded by the real pipeline."""
+    if not isinstance(edits, Mapping):
+        raise OptionError(f"edits must map features to values, like {{'age': 30}}, not {edits!r}.")
+    codes = case.codes.copy()
+    for name, value in edits.items():
+        position = position_of(snapshot.schema, name)
+        codes[position] = _code(snapshot, position, value)
+    return read_case(snapshot.encoder, snapshot.schema, codes)
+
+
+def value_of(snapshot: Snapshot, position: int, code: float) -> Any:
+    """Return the plain value that a code stands for. None is a missing one."""
+    feature = snapshot.schema.variables[position]
+    if feature.kind == "number":
+        return (
+            None
+            if np.isnan(code)
+            else int(code)
+            if feature.integer and code % 1 == 0
+            else float(code)
+        )
+    value = _level_values(snapshot, position)[int(code)]
+    return (
+        value if isinstance(value, bool | int | float | str | None) else feature.levels[int(code)]
+    )
+
+
+def changed(before: Array, after: Array) -> list[int]:
+    """Return the positions at which two rows of codes differ."""
+    same = (before == after) | (np.isnan(before) & np.isnan(after))
+    return np.flatnonzero(~same).tolist()
+
+
+def _level_values(snapshot: Snapshot, position: int) -> list[Any]:
+    feature = snapshot.schema.variables[position]
+    if len(feature.columns) > 1:
+        return list(feature.levels)
+    return keys(snapshot.encoder.codebook.values[feature.columns[0]])
+
+
+def _code(snapshot: Snapshot, position: int, value: Any) -> float:
+    feature = snapshot.schema.variables[position]
+    value = keys([value])[0]
+    if feature.kind == "category":
+        choices: list[list[Any]] = [_level_values(snapshot, position), list(feature.levels)]
+        for known in choices:
+            if isinstance(value, Hashable) and value in known:
+                return float(known.index(value))
+        raise DataError(
+            f"{feature.name!r} cannot be {value!r}. It takes {listing(feature.levels)}."
+        )
+    if value is None:
+        return np.nan
+    if not isinstance(value, numbers.Real) or not np.isfinite(float(value)):
+        raise DataError(f"{feature.name!r} needs a finite number, not {value!r}.")
+    return float(value)

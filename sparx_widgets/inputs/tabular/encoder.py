@@ -1,0 +1,127 @@
+"""Run rows through the user's own preprocessing, and name the column or step when it fails."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from sparx_widgets.arrays import Array
+from sparx_widgets.errors import DataError, ModelError, SparxError, cause
+from sparx_widgets.inputs.tabular.codebook import Codebook
+from sparx_widgets.inputs.tabular.schema import MISSING, Feature
+from sparx_widgets.network import limits
+from sparx_widgets.network.kinds import is_sklearn
+from sparx_widgets.network.readers.sklearn_reader import Step
+
+
+@dataclass(frozen=True, eq=False)
+class Encoder:
+    """From codes to the network's input."""
+
+    codebook: Codebook
+    steps: Sequence[Step]
+    native: Callable[[pd.DataFrame], Any]
+    """Puts a frame into the form that the first step was fitted on."""
+
+    def __call__(self, codes: Array) -> Array:
+        """Encode rows. Those that the preprocessing has no number for come back with NaN."""
+        if self.steps:
+            return self.transform(self.codebook.frame(codes))
+        return self.codebook.numbers(codes)
+
+    def transform(self, frame: pd.DataFrame) -> Array:
+        """Encode rows of the user's table."""
+        values = self.native(frame) if self.steps else frame
+        for name, step in self.steps:
+            try:
+                # Sampled rows would repeat the user's warnings, such as for an unseen category.
+                with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+                    values = step.transform(values)
+            except Exception as error:
+                if is_sklearn(error, "NotFittedError"):
+                    raise ModelError(
+                        f"The step {name!r} is not fitted. Fit the pipeline."
+                    ) from error
+                raise DataError(
+                    f"The pipeline's step {name!r} ({type(step).__name__}) fails: {cause(error)}"
+                ) from error
+        limits.check_inputs(values.shape[1])
+        if isinstance(values, pd.DataFrame):
+            values = values.fillna(np.nan) if values.isna().any(axis=None) else values
+        try:
+            return np.asarray(values.toarray() if sparse.issparse(values) else values, float)
+        except (TypeError, ValueError) as error:
+            raise DataError(
+                f"The network is given something other than numbers: {error}"
+            ) from error
+
+    def checked(self, codes: Array, what: str) -> Array:
+        """Encode the user's rows, or name the column and the value that the model cannot take."""
+        encoded, failure = self._attempt(codes)
+        if encoded is not None:
+            return encoded
+        row = codes
+        while len(row) > 1:
+            half = row[: len(row) // 2]
+            row = half if self._attempt(half)[0] is None else row[len(half) :]
+        typical = np.array([[typical_code(f) for f in self.codebook.features]])
+        if self._attempt(typical)[0] is not None:
+            for position, feature in enumerate(self.codebook.features):
+                trial = np.where(np.arange(row.shape[1]) == position, row, typical)
+                if self._attempt(trial)[0] is None:
+                    raise DataError(_blame(feature, row[0, position], what, failure)) from failure
+        gaps = [f for f, code in zip(self.codebook.features, row[0], strict=True) if np.isnan(code)]
+        if gaps:
+            raise DataError(_blame(gaps[0], np.nan, what, failure)) from failure
+        raise failure or DataError(f"The model's preprocessing turns {what} into NaN or infinity.")
+
+    def output_names(self, count: int) -> list[str]:
+        """Return what the preprocessing calls the network's inputs."""
+        names = None
+        for _, step in self.steps:
+            try:
+                names = step.get_feature_names_out(
+                    None if hasattr(step, "feature_names_in_") else names
+                )
+            except (AttributeError, ValueError):
+                names = None
+        if names is None or len(names) != count:
+            return [f"component {position + 1}" for position in range(count)]
+        short = [str(name).rpartition("__")[2] for name in names]
+        return short if len(set(short)) == count else list(map(str, names))
+
+    def _attempt(self, codes: Array) -> tuple[Array | None, SparxError | None]:
+        try:
+            encoded = self(codes)
+        except DataError as error:
+            return None, error
+        return (encoded if np.isfinite(encoded).all() else None), None
+
+
+def typical_code(feature: Feature) -> float:
+    """Return a value that the model surely takes: the mean, or the commonest level."""
+    if feature.kind == "number":
+        return round(feature.mean) if feature.integer else feature.mean
+    if not feature.used:
+        return 0.0
+    present = np.array(feature.levels) != MISSING
+    return float(np.argmax(feature.frequencies * present))
+
+
+def _blame(feature: Feature, code: float, what: str, failure: SparxError | None) -> str:
+    value = code if feature.kind == "number" else feature.levels[int(code)]
+    if np.isnan(code) or value == MISSING:
+        return (
+            f"The column {feature.name!r} of {what} has a missing value, which the model cannot "
+            "take. Fill it in, or add an imputer to the pipeline."
+        )
+    reason = f" {failure}" if failure else " It is encoded as NaN or infinity."
+    shown = f"{value:g}" if feature.kind == "number" else repr(value)
+    return (
+        f"The model cannot take {shown} in the column {feature.name!r} of {what}. Use a value "
+        f"like those that it was trained on.{reason}"
+    )

@@ -1,0 +1,131 @@
+"""What a fitted pipeline remembers about the columns that it was trained on."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sparx_widgets.network.readers.sklearn_reader import Step
+
+_IQR_OF_NORMAL = 1.349
+Lineage = list[Hashable | None]
+"""For each column on its way through the pipeline, the user's column whose values it holds."""
+
+
+@dataclass
+class Hints:
+    """Findings by the user's column."""
+
+    levels: dict[Hashable, list[Any]] = field(default_factory=dict)
+    scales: dict[Hashable, tuple[float, float, float, float]] = field(default_factory=dict)
+    """Mean, spread, lowest and highest value."""
+    dropped: set[Hashable] = field(default_factory=set)
+    placeholders: dict[Hashable, Any] = field(default_factory=dict)
+    """The value that an imputer takes for missing."""
+
+
+def gather_hints(steps: Sequence[Step], columns: Sequence[Hashable]) -> Hints:
+    """Follow each column until a step changes its values, and note what that step learned."""
+    hints = Hints()
+    _chain([step for _, step in steps], list(columns), hints)
+    return hints
+
+
+def _chain(steps: Sequence[Any], lineage: Lineage, hints: Hints) -> Lineage:
+    for step in steps:
+        after = _follow(step, lineage, hints)
+        if step is not steps[-1] and not after:
+            _categories_by_name(steps[steps.index(step) + 1 :], lineage, hints)
+            return []
+        lineage = after
+    return lineage
+
+
+def _categories_by_name(steps: Sequence[Any], lineage: Lineage, hints: Hints) -> None:
+    """Past an opaque step, trust only the levels of encoders for columns of the same name."""
+    for step in steps:
+        later = Hints()
+        names = getattr(step, "feature_names_in_", [])
+        _follow(step, [name if name in lineage else None for name in names], later)
+        for column, levels in later.levels.items():
+            if any(isinstance(level, str) for level in levels):
+                hints.levels.setdefault(column, levels)
+
+
+def _follow(step: Any, lineage: Lineage, hints: Hints) -> Lineage:
+    """Return the lineage of the step's output, or an empty one if it changes the values."""
+    if step is None or step == "passthrough" or getattr(step, "func", ...) is None:
+        return lineage
+    if hasattr(step, "steps"):
+        return _chain([inner for _, inner in step.steps], lineage, hints)
+    if hasattr(step, "transformer_list"):
+        for _, inner in step.transformer_list:
+            _follow(inner, lineage, hints)
+        return []
+    if getattr(step, "n_features_in_", None) != len(lineage):
+        return []
+    if hasattr(step, "transformers_"):
+        return _split(step, lineage, hints)
+    if hasattr(step, "get_support"):
+        return [lineage[i] for i in step.get_support(indices=True)]
+    if hasattr(step, "add_indicator"):
+        hints.placeholders.update(dict.fromkeys(lineage, step.missing_values))
+        extra = len(step.get_feature_names_out()) - len(lineage)
+        return [*lineage, *[None] * extra] if extra >= 0 else []
+    for column, levels in zip(lineage, getattr(step, "categories_", []), strict=False):
+        hints.levels.setdefault(column, list(levels))
+    for column, scale in zip(lineage, _scales(step), strict=False):
+        hints.scales.setdefault(column, scale)
+    return []
+
+
+def _split(step: Any, lineage: Lineage, hints: Hints) -> Lineage:
+    names = getattr(step, "feature_names_in_", None)
+    positions = pd.Series(range(len(lineage)), index=names)
+    after: Lineage = []
+    unused = set(lineage)
+    for name, inner, chosen in step.transformers_:
+        width = step.output_indices_[name].stop - step.output_indices_[name].start
+        if width == 0:
+            continue
+        keys = [chosen.start, chosen.stop] if isinstance(chosen, slice) else np.ravel(chosen)
+        by_name = any(isinstance(key, str) for key in keys)
+        picked = np.ravel(positions.loc[chosen] if by_name else positions.to_numpy()[chosen])
+        part = [lineage[i] for i in picked]
+        unused -= set(part)
+        out = _follow(inner, part, hints)
+        after += out if len(out) == width else [None] * width
+    hints.dropped |= unused
+    return after
+
+
+def _scales(step: Any) -> list[tuple[float, float, float, float]]:
+    def learned(name: str) -> Any:
+        return getattr(step, name, None)
+
+    low, high = -np.inf, np.inf
+    if learned("var_") is not None:
+        mean, spread = step.mean_, np.sqrt(step.var_)
+    elif learned("center_") is not None and learned("scale_") is not None:
+        mean, spread = step.center_, step.scale_ / _IQR_OF_NORMAL
+    elif learned("quantiles_") is not None:
+        marks = step.quantiles_
+        mean, spread, low, high = marks.mean(0), marks.std(0), marks[0], marks[-1]
+    else:
+        if learned("data_min_") is not None:
+            low, high = step.data_min_, step.data_max_
+        elif learned("max_abs_") is not None:
+            low, high = -step.max_abs_, step.max_abs_
+        elif learned("bin_edges_") is not None:
+            low, high = np.array([(edges[0], edges[-1]) for edges in step.bin_edges_]).T
+        else:
+            return []
+        with np.errstate(invalid="ignore"):
+            mean, spread = (low + high) / 2, (high - low) / 4
+    rows = np.column_stack(np.broadcast_arrays(mean, spread, low, high))
+    return [
+        (m, s, lo, hi) if np.isfinite(m + s) else (0, 0, -np.inf, np.inf)
+        for m, s, lo, hi in rows.tolist()
+    ]

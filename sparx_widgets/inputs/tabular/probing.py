@@ -1,0 +1,185 @@
+"""Find which inputs of the network each feature sets, by varying one feature at a time.
+
+The preprocessing stays a black box, so the user's own transformers work like the library's.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import ndtri
+
+from sparx_widgets.arrays import Array, Mask, frozen
+from sparx_widgets.errors import DataError
+from sparx_widgets.inputs.tabular.encoder import Encoder, typical_code
+from sparx_widgets.inputs.tabular.schema import MISSING, Case, Feature, Schema
+
+_BACKGROUND = 512
+_PROBES_AT_ONCE = 4096
+_MOST_LEVELS_PROBED = 4096
+_BANDS = 5
+
+
+def synthetic_rows(features: tuple[Feature, ...], rng: np.random.Generator) -> Array:
+    """Return codes that stand in for absent data, spread evenly so that their mean is exact."""
+    even = (np.arange(_BACKGROUND) + 0.5) / _BACKGROUND
+    columns = []
+    for feature in features:
+        if not feature.used:
+            column = np.zeros(_BACKGROUND)
+        elif feature.kind == "number":
+            column = np.clip(feature.mean + feature.spread * ndtri(even), feature.low, feature.high)
+        else:
+            column = np.searchsorted(np.cumsum(feature.frequencies), even).astype(float)
+        columns.append(rng.permutation(column))
+    return np.column_stack(columns)
+
+
+def probe_schema(
+    encoder: Encoder, codes: Array, encoded: Array, own: Array | None, real: bool
+) -> Schema:
+    """Complete the features with their encoded inputs, given ``real`` or imagined rows."""
+    variables = encoder.codebook.features
+    known = codes if own is None else np.vstack([own, codes])
+    reach = _reach(encoder, known, encoded.shape[1])
+    alone = reach.sum(0) == 1
+    reference = encoded.mean(0)
+    if not real:
+        # Nothing tells the average of a guessed number, so it is measured from zero.
+        guessed = [f.guessed and f.kind == "number" for f in variables]
+        reference[reach[guessed].any(0)] = 0.0
+    features = []
+    for position, feature in enumerate(variables):
+        inputs = np.flatnonzero(reach[position] & alone)
+        feature = replace(feature, encoded=tuple(inputs.tolist()), used=bool(reach[position].any()))
+        features.append(_profiled(feature, codes[:, position], encoded, reference))
+    mixed = [
+        i for i in np.flatnonzero(~alone).tolist() if reach[:, i].any() or np.ptp(encoded[:, i]) > 0
+    ]
+    names = encoder.output_names(encoded.shape[1]) if mixed else []
+    for index in mixed:
+        values = encoded[:, index]
+        taken = any(f.name == names[index] for f in variables)
+        name = f"{names[index]} (mixed)" if taken else names[index]
+        component = Feature(
+            name, "component", encoded=(index,), mean=reference[index], spread=values.std()
+        )
+        features.append(_profiled(component, values, encoded, reference))
+    if real:
+        return Schema(tuple(features), frozen(reference), "data")
+    informed = any(f.used and not f.guessed for f in features[: len(variables)])
+    return Schema(tuple(features), frozen(reference), "pipeline" if informed else "default")
+
+
+def read_case(encoder: Encoder, schema: Schema, codes: Array) -> Case:
+    """Encode one row, and find what the pipeline fills its missing values with."""
+    encoded = encoder.checked(codes[None], "x")[0]
+    filled = codes.copy()
+    for position, feature in enumerate(schema.variables):
+        number = feature.kind == "number"
+        if not feature.encoded or not (
+            np.isnan(codes[position]) if number else feature.levels[int(codes[position])] == MISSING
+        ):
+            continue
+        if number:
+            reach = 8 * (feature.spread or 1.0)
+            trials = np.linspace(feature.mean - reach, feature.mean + reach, 513)
+        else:
+            trials = np.flatnonzero(np.array(feature.levels) != MISSING).astype(float)
+        rows = np.tile(codes, (len(trials), 1))
+        rows[:, position] = trials
+        inputs = list(feature.encoded)
+        gaps = encode_tolerantly(encoder, rows, len(encoded))[:, inputs] - encoded[inputs]
+        if number:
+            filled[position] = _root(trials, gaps[:, 0])
+        elif len(same := trials[np.all(gaps == 0, axis=1)]):
+            filled[position] = same[0]
+    return Case(frozen(codes), frozen(encoded), frozen(filled))
+
+
+def _root(points: Array, gaps: Array) -> float:
+    """Return where the gaps pass through zero, or NaN unless they do so at one place."""
+    points, gaps = points[np.isfinite(gaps)], gaps[np.isfinite(gaps)]
+    if len(gaps) < 2 or not gaps.min() <= 0 <= gaps.max() or np.count_nonzero(gaps == 0) > 1:
+        return np.nan
+    order = np.argsort(gaps)
+    root = float(np.interp(0, gaps[order], points[order]))
+    return 0.0 if abs(root) < 1e-9 * np.ptp(points) else root
+
+
+def _reach(encoder: Encoder, known: Array, width: int) -> Mask:
+    """Return, for each feature, the encoded inputs that change when only it does."""
+    features = encoder.codebook.features
+    reach = np.zeros((len(features), width), dtype=bool)
+    if not encoder.steps:
+        order = {column: index for index, column in enumerate(encoder.codebook.values)}
+        for position, feature in enumerate(features):
+            reach[position, [order[column] for column in feature.columns]] = True
+        return reach
+    # Bases have no gaps: an imputer that looks at other columns must not count as mixing them.
+    typical = np.array([typical_code(feature) for feature in features])
+    bases = np.where(np.isnan(known[:64]), typical, known[:64])
+    before = encode_tolerantly(encoder, bases, width)
+    noise = 1e-6 * np.nanmax(abs(before), axis=0, initial=0) + 1e-12
+    points = int(np.clip(_PROBES_AT_ONCE // len(features), 8, 128))
+    trials = [_trial_values(f, known[:, i], points) for i, f in enumerate(features)]
+    varied = np.repeat(np.arange(len(features)), [len(values) for values in trials])
+    values = np.concatenate(trials)
+    for start in range(0, len(values), _PROBES_AT_ONCE):
+        part = np.arange(start, min(start + _PROBES_AT_ONCE, len(values)))
+        rows = bases[part % len(bases)]
+        rows[np.arange(len(part)), varied[part]] = values[part]
+        changed = abs(encode_tolerantly(encoder, rows, width) - before[part % len(bases)]) > noise
+        probes, inputs = np.nonzero(changed)
+        reach[varied[part][probes], inputs] = True
+    return reach
+
+
+def _trial_values(feature: Feature, seen: Array, points: int) -> Array:
+    if not feature.used:
+        return np.empty(0)
+    if feature.kind == "category":
+        # Each level is tried on several bases, since on its own level a row does not change.
+        levels = np.arange(min(len(feature.levels), _MOST_LEVELS_PROBED), dtype=float)
+        return np.repeat(levels, max(3, points // len(levels)))
+    present = seen[~np.isnan(seen)]
+    gaps = [np.nan] if len(present) < len(seen) else []
+    if not len(present) or np.ptp(present) == 0:
+        return np.array([feature.mean + 1, feature.mean, *gaps])
+    even = np.linspace(present.min(), present.max(), points // 2)
+    marks = np.quantile(present, np.linspace(0, 1, points // 2), method="nearest")
+    return np.concatenate([marks, np.round(even) if feature.integer else even, gaps])
+
+
+def encode_tolerantly(encoder: Encoder, rows: Array, width: int, splits: int = 7) -> Array:
+    """Encode made-up rows, with NaN for stretches of them that the preprocessing refuses."""
+    try:
+        return encoder(rows)
+    except DataError:
+        if len(rows) == 1 or not splits:
+            return np.full((len(rows), width), np.nan)
+        halves = np.array_split(rows, 2)
+        return np.vstack([encode_tolerantly(encoder, half, width, splits - 1) for half in halves])
+
+
+def _profiled(feature: Feature, codes: Array, encoded: Array, reference: Array) -> Feature:
+    """Sum up how the feature's encoded inputs move with it, without keeping any row."""
+    inputs = list(feature.encoded)
+    if not inputs:
+        return feature
+    if feature.kind == "category":
+        # The inputs depend on this feature alone, so one row of each level tells them.
+        levels, examples = codes.astype(int), np.zeros(len(feature.levels), dtype=int)
+        examples[levels] = np.arange(len(levels))
+        sizes = np.bincount(levels, minlength=len(examples))
+        profile = (encoded[examples][:, inputs] - reference[inputs]) * (sizes > 0)[:, None]
+        return replace(feature, profile=frozen(profile), shares=frozen(sizes / sizes.sum()))
+    codes = np.where(np.isnan(codes), feature.mean, codes)
+    centred = encoded[:, inputs] - reference[inputs]
+    if len(inputs) == 1:
+        step = centred.std() * (-1 if (codes - codes.mean()) @ centred[:, 0] < 0 else 1)
+        return replace(feature, profile=frozen([[-step], [step]]), shares=frozen([0.5, 0.5]))
+    edges = np.quantile(codes, np.arange(1, _BANDS) / _BANDS)
+    bands = np.unique(np.searchsorted(edges, codes), return_inverse=True)[1]
+    sizes = np.bincount(bands)
+    profile = np.column_stack([np.bincount(bands, column) / sizes for column in centred.T])
+    return replace(feature, profile=frozen(profile), shares=frozen(sizes / sizes.sum()))

@@ -1,0 +1,198 @@
+"""Bring the many forms of a row or table into the model's columns."""
+
+import difflib
+import math
+from collections.abc import Collection, Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from sparx_widgets.arrays import Indices
+from sparx_widgets.errors import DataError, cause, listing
+from sparx_widgets.network import limits
+from sparx_widgets.network.kinds import library
+
+Columns = Mapping[Hashable, pd.Series]
+"""A table by column, which is much faster to take apart than a frame."""
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows as the user gave them."""
+
+    frame: pd.DataFrame
+    named: bool
+    shape: tuple[int, ...]
+    """The shape of one row, such as ``(28, 28)``."""
+
+
+def as_rows(data: Any) -> Any:
+    """Return the table in a form that has a ``shape`` and can be indexed by rows."""
+    if isinstance(data, Mapping) or (
+        isinstance(data, list | tuple) and data and isinstance(data[0], Mapping | pd.Series)
+    ):
+        try:
+            data = pd.DataFrame(data)
+        except ValueError as error:
+            raise DataError(f"data must have columns of one length ({cause(error)}).") from error
+    elif isinstance(data, pd.Series):
+        data = data.to_frame() if data.name is not None else data.to_numpy()
+    elif sparse.issparse(data):
+        data = data.tocsr()
+    elif isinstance(data, list | tuple):
+        data = _array(data, "data")
+    if "LazyFrame" in type(data).__name__ or not len(getattr(data, "shape", ())):
+        raise DataError(
+            f"data must be a table in memory (a data frame, array, tensor or list of rows), not "
+            f"{type(data).__name__}."
+        )
+    if data.shape[0] == 0:
+        raise DataError("data has no rows. Pass the training rows, or leave data out.")
+    if not hasattr(data, "columns"):
+        # A frame may have any number of columns that the model does not use.
+        limits.check_inputs(math.prod(data.shape[1:]))
+    return data
+
+
+def pick_rows(count: int, rng: np.random.Generator) -> Indices:
+    """Choose the rows of a table that are used: all of them, or a random subsample."""
+    if count <= limits.ROWS:
+        return np.arange(count)
+    return np.sort(rng.choice(count, limits.ROWS, replace=False))
+
+
+def read_table(data: Any, rows: Indices) -> Table:
+    """Copy these rows of a table that `as_rows` returned. The others are never touched."""
+    if isinstance(data, pd.DataFrame):
+        return _from_frame(data.take(rows))
+    if "polars" in library(data) and len(data.shape) == 2:
+        return _from_frame(pd.DataFrame({c.name: c.to_numpy() for c in data[rows].get_columns()}))
+    by_column = type(data) is np.ndarray and data.flags.f_contiguous
+    array = _array(data.T.take(rows, axis=-1).T if by_column else data[rows], "data")
+    if array.dtype.names:
+        return _from_frame(pd.DataFrame(array))
+    frame = inferred(
+        pd.DataFrame(np.asfortranarray(array.reshape(len(rows), -1)), dtype=array.dtype)
+    )
+    return Table(frame, False, array.shape[1:] or (1,))
+
+
+def read_row(x: Any, width: int | None) -> Table:
+    """Read one row. ``width`` is its number of values, where the model or the data tell it."""
+    if isinstance(x, pd.Series):
+        kind = float if x.dtype == float else object
+        return _from_frame(pd.DataFrame(np.fromiter(x.tolist(), kind)[None], None, x.index, kind))
+    if isinstance(x, Mapping) or hasattr(x, "_asdict"):
+        cells = x if isinstance(x, Mapping) else x._asdict()
+        return _from_frame(pd.DataFrame([{k: _cell(k, v) for k, v in cells.items()}], dtype=object))
+    if isinstance(x, list | tuple) and len(x) == 1 and isinstance(x[0], Mapping):
+        return read_row(x[0], width)
+    if hasattr(x, "columns"):
+        x = as_rows(x)
+        _one_row(x.shape[0])
+        return read_table(x, np.arange(1))
+    array = _array(x, "x")
+    if array.dtype.names:
+        _one_row(array.size)
+        return _from_frame(pd.DataFrame(array.reshape(1)))
+    if array.ndim > 1 and array.size != width and math.prod(array.shape[1:]) == width:
+        _one_row(len(array))
+    shape = array.shape[1:] if array.ndim > 1 and len(array) == 1 else array.shape
+    return Table(
+        inferred(pd.DataFrame(array.reshape(1, -1), dtype=array.dtype)), False, shape or (1,)
+    )
+
+
+def align(
+    table: Table, columns: Sequence[Hashable], what: str, *, named: bool, optional: Collection[Any]
+) -> Columns:
+    """Return the model's ``columns`` in order: by name where both sides have names."""
+    frame, given = table.frame, dict(table.frame.items())
+    if not (named and table.named):
+        if frame.shape[1] != len(columns):
+            wanted = f": {listing(columns)}" if named else ""
+            raise DataError(
+                f"{what} has {frame.shape[1]} values per row, but the model takes "
+                f"{len(columns)}{wanted}. Leave out labels and ids, and keep the training order."
+            )
+        return dict(zip(columns, given.values(), strict=True))
+    expected = set(columns)
+    spare = [name for name in given if name not in expected]
+    found = {}
+    for column in columns:
+        near = [column] if column in given else [n for n in spare if _key(n) == _key(column)]
+        if len(near) == 1:
+            found[column] = given[near[0]]
+        elif column in optional:
+            found[column] = pd.Series(np.nan, index=frame.index)
+        else:
+            close = near or difflib.get_close_matches(str(column), list(map(str, spare)), 1)
+            advice = f"Did you mean {listing(close)}?" if close else f"It has {listing(frame)}."
+            raise DataError(f"{what} lacks the column {column!r}. {advice}")
+    return found
+
+
+def inferred(frame: pd.DataFrame) -> pd.DataFrame:
+    """Give columns of objects their natural types, but leave text alone.
+
+    pandas would turn its None into NaN, which a pipeline can treat differently.
+    """
+    if all(dtype.kind != "O" for dtype in frame.dtypes):
+        return frame
+    typed = frame.infer_objects()
+    for position, dtype in enumerate(typed.dtypes):
+        if dtype.kind == "O":
+            typed.isetitem(position, frame.iloc[:, position])
+    return typed
+
+
+def _key(name: Hashable) -> str:
+    return "".join(str(name).casefold().replace("_", " ").split())
+
+
+def _from_frame(frame: pd.DataFrame) -> Table:
+    if frame.columns.has_duplicates:
+        twice = frame.columns[frame.columns.duplicated()].unique()
+        raise DataError(f"The column {listing(twice)} occurs twice. Give each its own name.")
+    named = list(frame.columns) != list(range(frame.shape[1]))
+    frame = frame.reset_index(drop=True).set_axis(frame.columns.to_flat_index(), axis=1)
+    return Table(inferred(frame), named, (frame.shape[1],))
+
+
+def _array(values: Any, what: str) -> np.ndarray:
+    if "torch" in library(values):
+        values = values.detach().cpu()
+        # numpy has no bfloat16.
+        return (values.float() if values.element_size() == 2 else values).numpy()
+    if sparse.issparse(values):
+        return values.toarray()
+    try:
+        array = np.asarray(values)
+    except (ValueError, RuntimeError, TypeError) as error:
+        raise DataError(f"{what} must have rows of one length ({cause(error)}).") from error
+    if array.ndim == 0 and array.dtype.kind not in "biufV":
+        raise DataError(
+            f"{what} must be a Series, one-row frame, dict, list, array or tensor, not "
+            f"{type(values).__name__}."
+        )
+    # numpy would turn the numbers of a mixed list into text.
+    return np.array(values, dtype=object) if array.dtype.kind in "US" else array
+
+
+def _cell(name: Hashable, value: Any) -> Any:
+    if np.ndim(value) == 0:
+        return value
+    if len(value) != 1:
+        raise DataError(f"x must be one row, but its column {name!r} has {len(value)} values.")
+    return next(iter(value))
+
+
+def _one_row(count: int) -> None:
+    if count != 1:
+        raise DataError(
+            f"x must be one row, but it has {count:,}. Pick one, such as X.iloc[0], or pass the "
+            "table as data=X for a global explanation."
+        )

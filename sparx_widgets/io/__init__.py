@@ -1,0 +1,1 @@
+"""Files: the saved format, and atomic writes."""

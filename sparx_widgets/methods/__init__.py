@@ -1,0 +1,1 @@
+"""The computations. They return numbers, and no sentence."""

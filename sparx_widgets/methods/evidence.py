@@ -1,0 +1,91 @@
+"""Check the graph's claims against the true outcomes, as section 8.2 does by hand."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sparx_widgets.arrays import Array, Mask, frozen
+from sparx_widgets.graph.arguments import Debate, Term, leading
+from sparx_widgets.inputs.tabular.schema import Case, Schema
+from sparx_widgets.inputs.tabular.snapshot import Dataset
+from sparx_widgets.text.names import code_text, feature_position
+
+FEWEST = 5
+"""Below this many cases no share is kept: it would tell the outcomes of single rows."""
+
+
+@dataclass(frozen=True)
+class Condition:
+    """A feature that is equal to, at least or at most a value."""
+
+    node: str
+    name: str
+    relation: str
+    value: str
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """Counts and means over the rows that meet some conditions, one mean per output."""
+
+    conditions: tuple[Condition, ...]
+    cases: int
+    total: int
+    observed: Array
+    spread: Array
+    predicted: Array
+    overall: Array
+
+
+def gather(debate: Debate, schema: Schema, case: Case | None, rows: Dataset) -> dict[str, Evidence]:
+    """Return the evidence on each feature, and on what the arguments and outcome rest on."""
+    if rows.outcomes is None or rows.predictions is None:
+        return {}
+    claims = {term.node or "": [term] for term in debate.outcome.drivers[:50]}
+    for node in (node for layer in debate.layers[1:] for node in layer[:50]):
+        claims[node.id] = leading(node.drivers, 1, 2) or leading(node.drivers, -1, 2)
+    found = {}
+    for name, terms in claims.items():
+        conditions, met = _conditions(terms, schema, case, rows.codes)
+        if conditions:
+            parts = rows.outcomes[met], rows.predictions[met]
+            means = (
+                [parts[0].mean(0), parts[0].std(0), parts[1].mean(0)]
+                if met.sum() >= FEWEST
+                else [[]] * 3
+            )
+            observed, spread, predicted = map(frozen, means)
+            overall = frozen(rows.outcomes.mean(0))
+            found[name] = Evidence(
+                conditions, int(met.sum()), len(met), observed, spread, predicted, overall
+            )
+    return found
+
+
+def _conditions(
+    terms: Sequence[Term], schema: Schema, case: Case | None, codes: Array
+) -> tuple[tuple[Condition, ...], Mask]:
+    conditions, met = [], np.ones(len(codes), dtype=bool)
+    for term in terms:
+        position = feature_position(term.node or "")
+        feature = schema.features[position]
+        if feature.kind == "component" or (case is None and feature.levels and term.level is None):
+            continue
+        values = codes[:, position]
+        if case is not None:
+            code = float(case.codes[position])
+        else:
+            code = feature.mean if term.level is None else term.level
+        if feature.kind == "category" or np.isnan(code):
+            relation, meets = "is", np.isclose(values, code, 0, 0, equal_nan=True)
+        else:
+            # The rows are counted by the threshold as it is written.
+            code = float(code_text(feature, code).replace(",", "").replace("−", "-"))
+            above = case is None or code >= feature.mean
+            relation, meets = ("at_least", values >= code) if above else ("at_most", values <= code)
+        conditions.append(
+            Condition(term.node or "", feature.name, relation, code_text(feature, code))
+        )
+        met &= meets
+    return tuple(conditions), met

@@ -1,0 +1,1 @@
+"""LRP through an image classifier, with its activation in groups."""

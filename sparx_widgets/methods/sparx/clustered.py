@@ -1,0 +1,92 @@
+"""The result of sparsifying a network, and its translation into a QAF (section 4)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sparx_widgets.arrays import Array, Indices, frozen
+from sparx_widgets.graph.qaf import QAF, Layer
+from sparx_widgets.methods.sparx.faithfulness import Faithfulness, measure, neuron_errors
+from sparx_widgets.methods.sparx.sample import Sample
+from sparx_widgets.network.activations import LOGISTIC
+from sparx_widgets.network.mlp import MLP
+from sparx_widgets.threads import side_by_side
+
+
+@dataclass(frozen=True, eq=False)
+class ArgumentStats:
+    """How the arguments of one hidden layer behave over the rows."""
+
+    mean: Array
+    spread: Array
+    slope: Array
+    """The mean derivative of the activation function."""
+    energy: Array
+    """For each neuron of the model, its mean squared activation."""
+    error: Array
+    """For each neuron of the model, its mean squared difference from its argument."""
+
+
+@dataclass(frozen=True, eq=False)
+class ClusteredMLP:
+    """A clustered MLP, with what was measured of it."""
+
+    original: MLP
+    network: MLP
+    clusters: tuple[Indices, ...]
+    method: str
+    faithfulness: Faithfulness
+    habits: tuple[ArgumentStats, ...]
+    output_mean: Array
+    output_spread: Array
+
+
+def evaluate(
+    network: MLP,
+    clusters: Sequence[Indices],
+    method: str,
+    usual: Sample,
+    unseen: Sample,
+    *,
+    held_out: bool,
+) -> ClusteredMLP:
+    """Measure a clustered MLP on ``unseen`` rows, and its habits on the ``usual`` ones."""
+    layers, weights = usual.run(network), usual.weights
+    errors, energies = neuron_errors(usual, layers, clusters), usual.energies
+
+    def habits(layer: int) -> ArgumentStats:
+        sums = layers[layer] @ network.weights[layer].T + network.biases[layer]
+        parts = weights @ network.functions[layer].slope(sums), energies[layer], errors[layer]
+        return ArgumentStats(*_moments(layers[layer + 1], weights), *map(frozen, parts))
+
+    return ClusteredMLP(
+        usual.model,
+        network,
+        tuple(frozen(labels, np.intp) for labels in clusters),
+        method,
+        measure(unseen, network, clusters, held_out=held_out),
+        tuple(side_by_side(habits, range(len(clusters)))),
+        *_moments(usual.outputs, weights),
+    )
+
+
+def to_qaf(network: MLP, ids: Sequence[Sequence[str]]) -> QAF:
+    """Read each neuron as an argument. ``ids`` names them layer by layer, inputs first.
+
+    A single sigmoid unit becomes two arguments with opposite edges, one for each class.
+    """
+    parts = zip(ids[1:], network.weights, network.biases, network.functions, strict=False)
+    layers = [Layer(tuple(names), w, b, function) for names, w, b, function in parts]
+    weights, bias = network.weights[-1], network.biases[-1]
+    if network.head.kind == "binary":
+        last = Layer(tuple(ids[-1]), np.vstack([-weights, weights]), np.r_[-bias, bias], LOGISTIC)
+    else:
+        last = Layer(tuple(ids[-1]), weights, bias, network.head)
+    return QAF(tuple(ids[0]), (*layers, last))
+
+
+def _moments(values: Array, weights: Array) -> tuple[Array, Array]:
+    mean = weights @ values
+    spread = np.sqrt(weights @ (values - mean) ** 2)
+    return frozen(mean), frozen(np.where(spread > 1e-12 * abs(mean), spread, 0))

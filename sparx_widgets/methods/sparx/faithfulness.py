@@ -1,0 +1,136 @@
+"""How far a clustered MLP can be trusted (Definitions 7 to 9, and our own measures)."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sparx_widgets.arrays import Array, Indices
+from sparx_widgets.methods.sparx.intervention import Interventions
+from sparx_widgets.methods.sparx.sample import Sample
+from sparx_widgets.network.mlp import MLP
+from sparx_widgets.threads import side_by_side
+
+ENOUGH = 0.95
+"""The agreement of a faithful graph, or for a regression its explained variance."""
+TOLERANCE = 0.25
+"""How many standard deviations a regression's graph may be off and still agree."""
+
+
+@dataclass(frozen=True)
+class Faithfulness:
+    """Weighted means per row. The three errors are 0 for a perfect graph.
+
+    Attributes
+    ----------
+    input_output : float
+        Squared difference of the outputs, summed over classes (Definition 7).
+    structural : float
+        Squared difference between every neuron and its argument (Definition 8).
+    intervention : float
+        Relative error of the graph's account of what silencing an argument does.
+    agreement : float
+        Share of rows on which the graph picks the model's class or labels. For a regression,
+        on which it is within a quarter of a standard deviation of the model.
+    complexity : int
+        Product of the numbers of arguments per hidden layer (Definition 9).
+    baseline : float or None
+        The agreement of always guessing the model's commonest answer. None for a regression.
+    explained : float
+        Share of the variance of the model's outputs that the graph accounts for.
+    rows : int
+        How many rows were measured.
+    held_out : bool
+        False if there were too few rows to keep any out of the fit.
+    """
+
+    input_output: float
+    structural: float
+    intervention: float
+    agreement: float
+    complexity: int
+    baseline: float | None
+    explained: float
+    rows: int
+    held_out: bool
+
+    @property
+    def score(self) -> float:
+        """The agreement, or for a regression the explained variance."""
+        return self.explained if self.baseline is None else self.agreement
+
+    @property
+    def faithful(self) -> bool:
+        """Whether the graph may stand in for the model.
+
+        Agreement alone is cheap where one class dominates, so the probabilities must follow too.
+        """
+        follows = self.explained >= 0.8 or self.input_output < 1e-3
+        return self.score >= ENOUGH and (self.baseline is None or follows)
+
+
+def unfaithfulness(
+    sample: Sample, network: MLP, clusters: Sequence[Indices], layers: list[Array] | None = None
+) -> tuple[float, float]:
+    """Return the input-output and the structural unfaithfulness. The ``layers`` may be known."""
+    layers = layers or sample.run(network)
+    outputs = sample.error(network.head(layers[-1]))
+    hidden = sum(float(each.sum()) for each in neuron_errors(sample, layers, clusters))
+    return outputs, outputs + hidden
+
+
+def neuron_errors(sample: Sample, layers: list[Array], clusters: Sequence[Indices]) -> list[Array]:
+    """Return each neuron's mean squared difference from its argument, given a graph's layers."""
+
+    def errors(layer: int) -> Array:
+        parts = (
+            sample.compare(layer, rows, layers[layer + 1][rows], clusters[layer], _squared_gap)
+            for rows in sample.parts()
+        )
+        return np.sum(list(parts), axis=0)
+
+    return side_by_side(errors, range(len(clusters)))
+
+
+def measure(
+    sample: Sample, network: MLP, clusters: Sequence[Indices], *, held_out: bool
+) -> Faithfulness:
+    """Measure a clustered MLP against the model on these rows."""
+    layers = sample.run(network)
+    theirs, ours, weights = sample.outputs, network.head(layers[-1]), sample.weights
+    input_output, structural = unfaithfulness(sample, network, clusters, layers)
+    variances = weights @ (theirs - weights @ theirs) ** 2
+    noise = 1e-20 * (1 + float(weights @ (theirs**2).sum(1)))
+    baseline = None
+    if network.head.kind == "regression":
+        same = np.all((ours - theirs) ** 2 <= TOLERANCE**2 * variances + noise, axis=1)
+    else:
+        answers = decisions(network, theirs)
+        same = np.all(answers == decisions(network, ours), axis=1)
+        kinds = answers[:, 0]
+        if answers.shape[1] > 1:
+            kinds = np.unique(answers, axis=0, return_inverse=True)[1].ravel()
+        baseline = float(1 - weights @ (kinds != np.bincount(kinds, weights).argmax()))
+    explained = 1 - input_output / max(variances.sum(), noise) if input_output > noise else 1.0
+    return Faithfulness(
+        input_output=input_output,
+        structural=structural,
+        intervention=Interventions(sample, clusters).error(network, layers),
+        agreement=1 - float(weights @ ~same),
+        complexity=math.prod(network.widths),
+        baseline=baseline,
+        explained=float(explained),
+        rows=len(weights),
+        held_out=held_out,
+    )
+
+
+def decisions(network: MLP, outputs: Array) -> Indices:
+    """Return a classifier's answer for each row: its class, or whether each label applies."""
+    return outputs.argmax(1)[:, None] if network.head.exclusive else (outputs > 0.5).astype(np.intp)
+
+
+def _squared_gap(ours: Array, theirs: Array) -> Array:
+    ours -= theirs
+    return np.square(ours, out=ours)

@@ -1,0 +1,82 @@
+"""A clustered MLP as one flat vector, scaled so that a step of one size suits every entry.
+
+A layer is one matrix here, with the biases as its last column, for inputs that end in a 1. The
+first layer's inputs are the whitened ones.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from sparx_widgets.arrays import Array, Indices
+from sparx_widgets.methods.sparx.refine.rows import Training
+from sparx_widgets.network.mlp import MLP
+
+_INPUT_DAMPING, _SLOPE_DAMPING = 0.05, 0.3
+
+
+def to_layers(training: Training, network: MLP) -> list[Array]:
+    """Return a clustered MLP's layers."""
+    layers = [np.column_stack(pair) for pair in zip(network.weights, network.biases, strict=True)]
+    seen, weights = training.covariance @ training.whitening, network.weights[0]
+    first = weights @ seen / (seen * training.whitening).sum(0)
+    return [np.column_stack([first, network.biases[0] + weights @ training.centre]), *layers[1:]]
+
+
+def to_network(training: Training, layers: Sequence[Array], clusters: Sequence[Indices]) -> MLP:
+    """Return the clustered MLP with these layers."""
+    model = training.sample.model
+    weights, biases = [layer[:, :-1] for layer in layers], [layer[:, -1] for layer in layers]
+    weights[0] = weights[0] @ training.whitening.T
+    biases[0] = biases[0] - weights[0] @ training.centre
+    functions = tuple(f.merged(c) for f, c in zip(model.functions, clusters, strict=True))
+    return MLP(weights, biases, functions, model.head)
+
+
+class Coordinates:
+    """Steps away from some layers, in units in which the loss bends about equally.
+
+    Each layer's curvature is taken as the product of how its inputs vary and how the gradients at
+    its sums do (Martens and Grosse, 2015), and both factors are undone.
+    """
+
+    def __init__(
+        self, origin: Sequence[Array], inputs: Sequence[Array], slopes: Sequence[Array]
+    ) -> None:
+        """``slopes`` holds each layer's second moments, and ``inputs`` all but the first's.
+
+        The first's inputs are whitened already, with a ridge that keeps a fit from hanging a huge
+        weight on a rare value, which would make an argument look as if it rested on that alone.
+        """
+        self._origin = origin
+        self._ins = [
+            np.eye(origin[0].shape[1]),
+            *(_undoing(each, _INPUT_DAMPING) for each in inputs),
+        ]
+        self._outs = [_undoing(moments, _SLOPE_DAMPING).T for moments in slopes]
+        self._ends = np.cumsum([layer.size for layer in origin]).tolist()
+        self.size = self._ends[-1]
+
+    def layers(self, vector: Array) -> list[Array]:
+        """Return the layers that a vector stands for."""
+        parts = zip(self._origin, self._outs, self._ins, self._ends, strict=True)
+        return [
+            origin + out @ vector[end - origin.size : end].reshape(origin.shape) @ into
+            for origin, out, into, end in parts
+        ]
+
+    def gradient(self, slopes: Sequence[Array]) -> Array:
+        """Turn a gradient with respect to the layers into one with respect to the vector."""
+        parts = zip(slopes, self._outs, self._ins, strict=True)
+        return np.concatenate([(out.T @ slope @ into.T).ravel() for slope, out, into in parts])
+
+
+def _undoing(moments: Array, damping: float) -> Array:
+    """Return B with B·moments·Bᵀ about the identity, but not blown up where little varies."""
+    if not np.isfinite(moments).all():
+        # A start can overflow, as Definition 6's weights may. Its fit is then dropped.
+        return np.eye(len(moments))
+    sizes = np.sqrt(np.diag(moments))
+    sizes = np.maximum(sizes, 0.1 * sizes.max()) if sizes.max() > 1e-15 else np.ones(len(sizes))
+    values, vectors = np.linalg.eigh(moments / sizes / sizes[:, None])
+    return (vectors / np.sqrt(np.maximum(values, 0) + damping)).T / sizes

@@ -1,0 +1,155 @@
+"""What the refined method minimises, with its gradient.
+
+The terms are logarithms, so their weights mean the same for any model: each is what one per
+cent of a measure is worth in per cent of input-output unfaithfulness.
+
+Arrays here have one row per unit and one column per case, which is faster for a few units.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from sparx_widgets.arrays import Array, Indices
+from sparx_widgets.methods.sparx.cluster import averaging
+from sparx_widgets.methods.sparx.intervention import silencing_effect
+from sparx_widgets.methods.sparx.refine.coordinates import Coordinates
+from sparx_widgets.methods.sparx.refine.rows import Training
+from sparx_widgets.methods.sparx.refine.terms import (
+    TINY,
+    OutputError,
+    Penalty,
+    StructuralError,
+    breadth,
+)
+from sparx_widgets.network.activations import Activation
+
+
+@dataclass(frozen=True)
+class LossWeights:
+    """What each term costs."""
+
+    negligible: float
+    """An input-output error below which other terms may as well gain."""
+    structure: Penalty
+    intervention: Penalty
+    """Of the squared intervention error."""
+    breadth: float = 0.0
+    pin: float = 0.0
+    """The weight of the squared error at the case itself."""
+
+
+class Objective:
+    """The loss of a clustered MLP's layers, for one grouping of the neurons."""
+
+    def __init__(
+        self, training: Training, clusters: Sequence[Indices], dtype: DTypeLike = np.float32
+    ) -> None:
+        sample, model = training.sample, training.sample.model
+        self.training, self.clusters, self.dtype = training, clusters, np.dtype(dtype)
+        functions = [f.merged(c) for f, c in zip(model.functions, clusters, strict=True)]
+        self.functions = [Activation(f.name, f.parameter.reshape(-1, 1)) for f in functions]
+        self.outputs = OutputError(model.head, sample.outputs, sample.weights.astype(dtype))
+        self.structure = StructuralError(sample, clusters, dtype)
+        self.rows, self.twins = rows, twins = len(sample.weights), training.twins
+        sizes = [len(means) for means in self.structure.means]
+        self.values = [training.whitened.astype(dtype, copy=False)]
+        self.values += [np.ones((size + 1, rows + twins), dtype) for size in sizes]
+        self.usual = (averaging(clusters[0]) @ training.first_variances)[:, None]
+
+        # The first rows run a second time, each with one argument silenced.
+        firsts = np.cumsum([0, *sizes])
+        turns = np.arange(twins) % firsts[-1]
+        self.kept, self.effects = [], np.zeros((len(model.biases[-1]), twins), dtype)
+        for layer, labels in enumerate(clusters):
+            silenced = turns - firsts[layer]
+            own = np.flatnonzero((silenced >= 0) & (turns < firsts[layer + 1]))
+            off = labels == silenced[own, None]
+            self.effects[:, own] = silencing_effect(
+                model, layer, sample.hidden[layer][own], sample.layers[-1][own], off
+            ).T
+            self.kept.append((np.arange(sizes[layer])[:, None] != silenced).astype(dtype))
+        size = float((self.effects**2).sum(0) @ sample.weights[:twins])
+        self.twin_weights = (sample.weights[:twins] / (size if size > TINY else 1)).astype(dtype)
+
+    def __call__(self, layers: Sequence[Array], costs: LossWeights) -> tuple[float, list[Array]]:
+        """Return the loss and its gradient for each layer."""
+        loss, backs = self._backward(layers, costs)
+        gradient = [back @ values.T for back, values in zip(backs, self.values, strict=True)]
+        if costs.breadth:
+            features, slopes = breadth(self.training, layers[0][:, :-1], self.usual)
+            loss += costs.breadth * features
+            gradient[0][:, :-1] += costs.breadth * slopes
+        return loss, gradient
+
+    def coordinates(self, layers: Sequence[Array], costs: LossWeights) -> Coordinates:
+        """Return units for steps from these layers."""
+        # The pin and a broken limit would drown what matters for the rest of the way.
+        penalties = (replace(price, barrier=0.0) for price in (costs.structure, costs.intervention))
+        backs = self._backward(
+            layers, LossWeights(costs.negligible, next(penalties), next(penalties))
+        )[1]
+        some, weights = slice(min(self.rows, 1000)), self.outputs.weights
+        weights = np.maximum(weights[some], 1e-12)
+        total = float(weights.sum())
+        inputs = [
+            (v[:, some] * weights @ v[:, some].T).astype(float) / total for v in self.values[1:]
+        ]
+        slopes = [(b[:, some] / weights @ b[:, some].T).astype(float) / total for b in backs]
+        return Coordinates(layers, inputs, slopes)
+
+    def errors(self, layers: Sequence[Array]) -> tuple[float, float]:
+        """Return the structural and the squared intervention error, as the loss sees them."""
+        logits = self._forward([layer.astype(self.dtype) for layer in layers])[-1]
+        error = self.outputs(logits[:, : self.rows], 0.0)[0]
+        return self._structure()[0] + error, self._intervention(logits)[0]
+
+    def _backward(self, layers: Sequence[Array], costs: LossWeights) -> tuple[float, list[Array]]:
+        """Return the loss but for breadth, and its gradient at each layer's sums."""
+        layers = [layer.astype(self.dtype) for layer in layers]
+        n, twins, sums = self.rows, self.twins, self._forward(layers)
+        error, slopes, at_case, case_slopes = self.outputs(sums[-1][:, :n], costs.pin)
+        structural, pulls = self._structure()
+        structure_cost, structure_slope = costs.structure(structural + error)
+        missed, twin_slopes = self._intervention(sums[-1])
+        intervention_cost, intervention_slope = costs.intervention(missed)
+        loss = np.log(error + costs.negligible) + at_case + structure_cost + intervention_cost
+
+        back = np.empty_like(sums[-1])
+        np.multiply(slopes, 1 / (error + costs.negligible) + structure_slope, out=back[:, :n])
+        np.multiply(twin_slopes, 2 * intervention_slope, out=back[:, n:])
+        back[:, :twins] -= back[:, n:]
+        back[:, 0] += case_slopes
+        backs = [back]
+        for layer in reversed(range(len(pulls))):
+            back = np.dot(layers[layer + 1][:, :-1].T, back)
+            pulls[layer] *= 2 * structure_slope
+            back[:, :n] += pulls[layer]
+            back[:, n:] *= self.kept[layer]
+            back *= self.functions[layer].slope(sums[layer])
+            backs.insert(0, back)
+        back[:, :twins] += back[:, n:]
+        return float(loss), [back[:, :n], *backs[1:]]
+
+    def _forward(self, layers: Sequence[Array]) -> list[Array]:
+        first = layers[0] @ self.values[0]
+        sums = [np.concatenate([first, first[:, : self.twins]], axis=1)]
+        parts = zip(self.functions, self.kept, self.values[1:], layers[1:], strict=True)
+        for function, kept, values, layer in parts:
+            function.write(sums[-1], values[:-1])
+            values[:-1, self.rows :] *= kept
+            sums.append(layer @ values)
+        return sums
+
+    def _structure(self) -> tuple[float, list[Array]]:
+        return self.structure([values[:-1, : self.rows] for values in self.values[1:]])
+
+    def _intervention(self, logits: Array) -> tuple[float, Array]:
+        miss = logits[:, self.rows :] - logits[:, : self.twins]
+        if self.outputs.head.kind == "softmax":
+            miss -= miss.sum(0) / len(miss)
+        miss -= self.effects
+        pull = miss * self.twin_weights
+        return float(np.vdot(pull, miss)), pull

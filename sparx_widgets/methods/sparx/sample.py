@@ -1,0 +1,142 @@
+"""Weighted rows together with what the model does on them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from sparx_widgets.arrays import Array, Indices
+from sparx_widgets.methods.sparx.cluster import averaging
+from sparx_widgets.network.mlp import MLP
+from sparx_widgets.threads import one_thread, side_by_side
+
+_LARGE = 200
+"""The number of neurons from which single precision and several threads pay."""
+_VALUES_AT_ONCE = 250_000
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """The paper's Δ. The model runs on it once, whatever sizes are tried afterwards."""
+
+    model: MLP
+    layers: list[Array]
+    """The encoded inputs, each hidden layer's activations, and the logits."""
+    weights: Array
+    """The kernel weights, or equal ones. They sum to 1."""
+
+    @property
+    def inputs(self) -> Array:
+        """The encoded rows."""
+        return self.layers[0]
+
+    @property
+    def hidden(self) -> list[Array]:
+        """The activations of each hidden layer."""
+        return self.layers[1:-1]
+
+    @cached_property
+    def outputs(self) -> Array:
+        """The model's probabilities or values."""
+        return self.model.head(self.layers[-1])
+
+    @property
+    def grams(self) -> list[Array]:
+        """For each hidden layer, the weighted inner products of its neurons' activations."""
+        # On Python 3.11 a cached property has a lock too, which must always be taken second.
+        with one_thread():
+            return self._grams
+
+    @cached_property
+    def _grams(self) -> list[Array]:
+        widths = self.model.widths
+        return side_by_side(lambda d: self.gram(d, np.arange(widths[d])), range(len(widths)))
+
+    @cached_property
+    def energies(self) -> list[Array]:
+        """For each hidden layer, its neurons' mean squared activations."""
+        means = (np.einsum("i,ij,ij->j", self.weights.astype(a.dtype), a, a) for a in self.hidden)
+        return [mean.astype(float) for mean in means]
+
+    def cluster_means(self, clusters: Sequence[Indices]) -> list[Array]:
+        """For each hidden layer, the mean activation of each cluster, with a column per row."""
+        pairs = zip(clusters, self.hidden, strict=True)
+        return [
+            np.ascontiguousarray((a @ averaging(labels).T.astype(a.dtype)).T) for labels, a in pairs
+        ]
+
+    def error(self, outputs: Array) -> float:
+        """Return the mean squared difference of other outputs from the model's (Definition 7)."""
+        return float((self.weights @ (self.outputs - outputs) ** 2).sum())
+
+    def gram(self, layer: int, neurons: Indices) -> Array:
+        """Return the weighted inner products of some of a layer's neurons."""
+        scaled = self.hidden[layer].take(neurons, axis=1, mode="clip")
+        scaled *= np.sqrt(self.weights).astype(scaled.dtype)[:, None]
+        return np.asarray(scaled.T @ scaled, float)
+
+    def parts(self) -> list[slice]:
+        """Return stretches of the rows that are small enough for the processor's cache."""
+        return _parts(len(self.weights), max(self.model.widths, default=1))
+
+    def compare(
+        self,
+        layer: int,
+        rows: slice,
+        strengths: Array,
+        labels: Indices,
+        how: Callable[[Array, Array], Array],
+    ) -> Array:
+        """Return each neuron's weighted sum of ``how(its cluster's strength, itself)``."""
+        theirs = self.hidden[layer][rows]
+        # Definition 6 can give a graph numbers whose squares single precision cannot hold.
+        kind = theirs.dtype if max(strengths.max(), -strengths.min()) < 1e15 else strengths.dtype
+        ours = strengths.astype(kind, copy=False).take(labels, 1, mode="clip")
+        return (self.weights[rows].astype(kind) @ how(ours, theirs)).astype(float)
+
+    def run(self, network: MLP) -> list[Array]:
+        """Return the layers of another network on these rows."""
+        return self.layers if network is self.model else network.forward(self.inputs)
+
+    def take(self, rows: Indices | slice) -> "Sample":
+        """Return some of the rows, with their weights summing to 1 again."""
+        weights = self.weights[rows]
+        return Sample(self.model, [layer[rows] for layer in self.layers], weights / weights.sum())
+
+
+def observe(model: MLP, inputs: Array, weights: Array | None = None) -> Sample:
+    """Run the model on encoded rows."""
+    # The floor keeps the weights of a far-flung neighbourhood from all being zero.
+    weights = np.ones(len(inputs)) if weights is None else np.maximum(weights, 1e-300)
+    large = sum(model.widths) >= _LARGE
+    with one_thread():
+        *hidden, logits = _large_pass(model, inputs) if large else model.forward(inputs)[1:]
+    return Sample(model, [inputs, *hidden, logits.astype(float)], weights / weights.sum())
+
+
+def _large_pass(model: MLP, inputs: Array) -> list[Array]:
+    kind = np.float32 if _single_suffices(model, inputs) else np.float64
+    layers: list[Array] = [np.empty((len(inputs), len(bias)), kind) for bias in model.biases]
+
+    def run(rows: slice) -> None:
+        model.forward(inputs[rows].astype(kind), into=[layer[rows] for layer in layers])
+
+    side_by_side(run, _parts(len(inputs), max(model.widths)))
+    return layers
+
+
+def _parts(rows: int, width: int) -> list[slice]:
+    size = max(_VALUES_AT_ONCE // width, 250)
+    return [slice(start, start + size) for start in range(0, rows, size)]
+
+
+def _single_suffices(model: MLP, inputs: Array) -> bool:
+    """Whether single precision, which is twice as fast, is far from blurring or overflowing."""
+    rows = inputs[:8]
+    with np.errstate(all="ignore"):
+        pairs = zip(model.forward(rows), model.forward(rows.astype(np.float32)), strict=True)
+        return abs(inputs).max() < 1e6 and all(
+            abs(rough - exact).max() < 1e-4 * exact.std(0).mean() and 1e-4 < abs(exact).max() < 1e4
+            for exact, rough in pairs
+        )

@@ -1,0 +1,193 @@
+"""One model on one set of rows, sparsified to any size. It remembers what it has computed."""
+
+import numbers
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+
+import numpy as np
+
+from sparx_widgets.arrays import Array, Indices
+from sparx_widgets.errors import DataError, OptionError, listing
+from sparx_widgets.inputs.tabular.probing import read_case
+from sparx_widgets.inputs.tabular.snapshot import Snapshot
+from sparx_widgets.methods.sparx.aggregate import aggregate_globally, aggregate_locally
+from sparx_widgets.methods.sparx.cluster import cluster_apart
+from sparx_widgets.methods.sparx.clustered import ClusteredMLP, evaluate
+from sparx_widgets.methods.sparx.neighbourhood import kernel, sample_neighbours
+from sparx_widgets.methods.sparx.refine.fit import refine
+from sparx_widgets.methods.sparx.refine.rows import Training, prepare
+from sparx_widgets.methods.sparx.sample import Sample, observe
+from sparx_widgets.methods.sparx.size import Sizes, choose_sizes, is_count, readable_sizes
+from sparx_widgets.network import limits
+from sparx_widgets.threads import one_thread, side_by_side
+
+METHODS = ("refined", "paper")
+SAMPLES = 5000
+_HELD_OUT = 0.2
+_ROWS_TO_HOLD_OUT = 50
+_ROWS_FOR_STATS = 400
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The options that decide how graphs are fitted."""
+
+    method: str
+    samples: int | None
+    radius: float
+    seed: int
+
+    def __post_init__(self) -> None:
+        if self.method not in METHODS:
+            raise OptionError(
+                f"Unknown method {self.method!r}. The choices are {listing(METHODS)}."
+            )
+        if self.samples is not None:
+            if not is_count(self.samples, 10):
+                raise OptionError(f"samples must be a whole number from 10, not {self.samples!r}.")
+            limits.within(self.samples, limits.SAMPLES, "samples", "A few thousand are enough.")
+        if not isinstance(self.radius, numbers.Real) or not 1e-6 <= float(self.radius) <= 1e6:
+            raise OptionError(
+                f"radius must be a positive number, such as 0.5, not {self.radius!r}."
+            )
+        if not is_count(self.seed, 0):
+            raise OptionError(f"seed must be a whole number of at least 0, not {self.seed!r}.")
+
+
+class Sparsifier:
+    """The rows of a local or global explanation, and the graphs fitted on them so far."""
+
+    def __init__(self, snapshot: Snapshot, settings: Settings, *, local: bool) -> None:
+        self.snapshot, self.settings, self.local = snapshot, settings, local
+        rng = np.random.default_rng(settings.seed)
+        rows = self._neighbourhood(rng) if local else self._data(rng)
+        count = len(rows.weights)
+        self.fitted = self.unseen = rows
+        if count >= _ROWS_TO_HOLD_OUT:
+            cut = count - round(count * _HELD_OUT)
+            self.fitted, self.unseen = rows.take(slice(cut)), rows.take(slice(cut, None))
+        self.graphs: dict[Sizes, ClusteredMLP] = {}
+        self._grams: dict[tuple[int, bytes], Array] = {}
+
+    def graph(self, sizes: Sizes | None) -> ClusteredMLP:
+        """Return the graph of this size, or of the smallest faithful size."""
+        if sizes is None:
+            sizes = choose_sizes(self.snapshot.mlp.widths, lambda s: self.graph(s).faithfulness)
+        if sizes not in self.graphs:
+            self.graphs[sizes] = self._fit(sizes)
+        return self.graphs[sizes]
+
+    @property
+    def hopeless(self) -> bool:
+        """Whether the largest readable size has been fitted, and none so far is faithful."""
+        graphs = [self.graphs.get(sizes) for sizes in readable_sizes(self.snapshot.mlp.widths)]
+        return bool(graphs[-1]) and not any(g.faithfulness.faithful for g in graphs if g)
+
+    @one_thread()
+    def _fit(self, sizes: Sizes) -> ClusteredMLP:
+        model, rows = self.snapshot.mlp, self.fitted
+        # A generator per fit makes each size independent of those that were tried before it.
+        rng = np.random.default_rng([self.settings.seed, *sizes])
+        clusters: Sequence[Indices] = self._cluster(sizes, rng)
+        if sizes == model.widths:
+            network = model
+        elif self.local:
+            network = aggregate_locally(rows, clusters)
+        else:
+            network = aggregate_globally(model, clusters)
+        if self.settings.method == "refined" and network is not model:
+            network, clusters = refine(self._training, rows, network, clusters, rng)
+        held_out = self.unseen is not rows
+        return evaluate(
+            network, clusters, self.settings.method, self._usual, self.unseen, held_out=held_out
+        )
+
+    def _cluster(self, sizes: Sizes, rng: np.random.Generator) -> list[Indices]:
+        rows, generators = self.fitted, rng.spawn(len(sizes))
+        # The paper's local method seldom needs the many neurons that are inactive at x.
+        whole = None if self.local and self.settings.method == "paper" else rows.grams
+
+        def gram(layer: int, neurons: Indices) -> Array:
+            if whole is not None:
+                return whole[layer][np.ix_(neurons, neurons)]
+            if (key := (layer, neurons.tobytes())) not in self._grams:
+                self._grams[key] = rows.gram(layer, neurons)
+            return self._grams[key]
+
+        def cluster(layer: int) -> Indices:
+            inactive = (rows.hidden[layer][0] == 0) & self.local
+            return cluster_apart(partial(gram, layer), sizes[layer], inactive, generators[layer])
+
+        return side_by_side(cluster, range(len(sizes)))
+
+    @cached_property
+    def _usual(self) -> Sample:
+        """Only a global graph draws its links from its habits, and needs many rows for them."""
+        return self.fitted.take(slice(_ROWS_FOR_STATS)) if self.local else self.fitted
+
+    @cached_property
+    def _training(self) -> Training:
+        rng = np.random.default_rng([self.settings.seed, 0])
+        return prepare(self.fitted, self.snapshot.schema, rng, local=self.local)
+
+    def _neighbourhood(self, rng: np.random.Generator) -> Sample:
+        snapshot, radius = self.snapshot, self.settings.radius
+        if snapshot.case is None:
+            raise DataError("A local explanation is about one case. Pass that row as x.")
+        count = self.settings.samples or SAMPLES
+        values = count * (snapshot.mlp.n_inputs + sum(snapshot.mlp.widths))
+        limits.within(values, limits.VALUES, "activations", "Ask for fewer samples.")
+        features = snapshot.schema.variables
+        codes = sample_neighbours(features, snapshot.case, count, radius, rng)
+        try:
+            inputs = snapshot.encoder(codes)
+        except DataError as error:
+            raise DataError(
+                f"The model cannot take cases near x. {error} Pass data=, so that they are drawn "
+                "from real ranges, or a smaller radius."
+            ) from error
+        valid = np.isfinite(inputs).all(1)
+        weights = kernel(features, snapshot.case, codes[valid], radius)
+        return observe(snapshot.mlp, inputs[valid], weights)
+
+    def _data(self, rng: np.random.Generator) -> Sample:
+        if self.snapshot.data is None:
+            raise DataError(
+                "A global explanation needs rows to compare the neurons on. Pass them as data=X."
+            )
+        return observe(self.snapshot.mlp, rng.permutation(self.snapshot.data.encoded))
+
+
+class Sparsifiers:
+    """The studies of one reading. Each is begun when it is first needed."""
+
+    def __init__(self, snapshot: Snapshot, settings: Settings) -> None:
+        self.snapshot, self.settings = snapshot, settings
+        self._begun: dict[bool, Sparsifier] = {}
+        self._browsed: tuple[int, Sparsifier] | None = None
+
+    def get(self, *, local: bool, row: int | None = None) -> Sparsifier:
+        """Return the study of the data, of the case's neighbourhood, or of a row's."""
+        if local and row is not None:
+            # Only the latest row is kept, so that browsing does not fill the memory.
+            if self._browsed is None or self._browsed[0] != row:
+                self._browsed = row, Sparsifier(self._at(row), self.settings, local=True)
+            return self._browsed[1]
+        if local not in self._begun:
+            self._begun[local] = Sparsifier(self.snapshot, self.settings, local=local)
+        return self._begun[local]
+
+    def _at(self, row: int) -> Snapshot:
+        snapshot, data = self.snapshot, self.snapshot.data
+        if data is None:
+            raise DataError("There are no rows to browse. Pass them as data=X.")
+        if not is_count(row, 0) or row >= data.total:
+            raise OptionError(f"row must be a position from 0 to {data.total - 1}, not {row!r}.")
+        if row not in data.positions:
+            raise OptionError(
+                f"Row {row} is not among the {len(data.positions):,} that were drawn from the "
+                "data. Explain it by passing it as x."
+            )
+        codes = data.codes[np.searchsorted(data.positions, row)]
+        return replace(snapshot, case=read_case(snapshot.encoder, snapshot.schema, codes))

@@ -1,0 +1,154 @@
+"""A multi-layer perceptron as plain arrays (Definition 1 of SpArX)."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import expit, softmax
+
+from sparx_widgets.arrays import Array, frozen
+from sparx_widgets.errors import DataError
+from sparx_widgets.network.activations import IDENTITY, Activation
+
+HeadKind = Literal["softmax", "binary", "multilabel", "regression"]
+_LARGE_PRODUCT = 2e7
+
+
+@dataclass(frozen=True, eq=False)
+class Head:
+    """How the last layer's sums, the logits, become the model's outputs."""
+
+    kind: HeadKind
+    link: Activation = IDENTITY
+    """The function on the outputs of a regression."""
+
+    def __call__(self, logits: Array) -> Array:
+        """Return one probability per class or label, or the regression's values."""
+        if self.kind == "softmax":
+            # numpy is several times faster along a long axis than across a short one.
+            return softmax(np.ascontiguousarray(logits.T), axis=0).T
+        if self.kind == "binary":
+            return expit(np.concatenate([-logits, logits], axis=-1))
+        return expit(logits) if self.kind == "multilabel" else self.link(logits)
+
+    @property
+    def exclusive(self) -> bool:
+        """Whether the outputs are classes of which exactly one is picked."""
+        return self.kind in ("softmax", "binary")
+
+    def centred(self, logits: Array) -> Array:
+        """Remove the common shift that a softmax ignores."""
+        if self.kind != "softmax":
+            return logits
+        return logits - (logits @ np.full(logits.shape[-1], 1 / logits.shape[-1]))[..., None]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class MLP:
+    """A network over the encoded input, which is the input after any preprocessing.
+
+    Attributes
+    ----------
+    weights : list of arrays
+        One read-only ``(out, in)`` matrix per layer.
+    biases : list of arrays
+        One read-only vector per layer.
+    functions : tuple of Activation
+        The activation function of each hidden layer.
+    head : Head
+        Turns the last layer's sums into outputs.
+    """
+
+    weights: list[Array]
+    biases: list[Array]
+    functions: tuple[Activation, ...]
+    head: Head
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "weights", [frozen(w) for w in self.weights])
+        object.__setattr__(self, "biases", [frozen(b) for b in self.biases])
+
+    def __repr__(self) -> str:
+        sizes = [self.n_inputs, *(len(b) for b in self.biases)]
+        return f"MLP({' → '.join(map(str, sizes))}, {self.head.kind})"
+
+    @property
+    def n_inputs(self) -> int:
+        """The number of encoded inputs."""
+        return self.weights[0].shape[1]
+
+    @property
+    def n_outputs(self) -> int:
+        """The number of columns that `predict` returns."""
+        return 2 if self.head.kind == "binary" else len(self.biases[-1])
+
+    @property
+    def n_weights(self) -> int:
+        """The number of weights, which is also that of multiplications for one row."""
+        return sum(weights.size for weights in self.weights)
+
+    @property
+    def widths(self) -> tuple[int, ...]:
+        """The number of neurons in each hidden layer."""
+        return tuple(len(b) for b in self.biases[:-1])
+
+    def forward(
+        self, values: Array, start: int = 0, into: list[Array] | None = None
+    ) -> list[Array]:
+        """Return layer ``start`` (0 is the input), each later hidden layer, and the logits.
+
+        Values in single precision are computed in single precision. The layers can be written
+        ``into`` given arrays.
+        """
+        weights, biases = self._single if values.dtype == np.float32 else self._double
+        layers = [values]
+        for layer in range(start, len(weights)):
+            sums = _product(layers[-1], weights[layer], into[layer] if into else None)
+            sums += biases[layer]
+            layers.append(
+                self.functions[layer].write(sums, sums) if layer < len(self.functions) else sums
+            )
+        return layers
+
+    @property
+    def _double(self) -> tuple[list[Array], list[Array]]:
+        return [w.T for w in self.weights], self.biases
+
+    @cached_property
+    def _single(self) -> tuple[list[Array], list[Array]]:
+        weights, biases = ([a.astype(np.float32, "C") for a in part] for part in self._double)
+        return weights, biases
+
+    def activations(self, X: ArrayLike) -> list[Array]:
+        """Return the activations of each hidden layer, with one row per row of ``X``."""
+        return self.forward(self.rows(X))[1:-1]
+
+    def logits(self, X: ArrayLike) -> Array:
+        """Return the last layer's sums, before the head."""
+        return self.forward(self.rows(X))[-1]
+
+    def predict(self, X: ArrayLike) -> Array:
+        """Return one probability per class, or a regression's outputs, for each row."""
+        return self.head(self.logits(X))
+
+    def rows(self, X: ArrayLike) -> Array:
+        """Return encoded input as a matrix, or say why it is none."""
+        wanted = f"The network takes the encoded input: rows of {self.n_inputs} numbers"
+        try:
+            rows = np.atleast_2d(np.asarray(X.toarray() if hasattr(X, "toarray") else X, float))
+        except (TypeError, ValueError) as error:
+            raise DataError(f"{wanted}, as they leave the model's preprocessing.") from error
+        if rows.ndim != 2 or rows.shape[1] != self.n_inputs:
+            raise DataError(f"{wanted}, but got the shape {rows.shape}.")
+        return rows
+
+
+def _product(values: Array, weights: Array, out: Array | None) -> Array:
+    """Multiply, skipping silent inputs: deep in a trained ReLU network, half are on nearby rows."""
+    if values.dtype == np.float32 and values.size * weights.shape[1] > _LARGE_PRODUCT:
+        live = np.flatnonzero(values.view(np.uint32).max(0))
+        if len(live) < 0.8 * len(weights):
+            values, weights = values.take(live, 1, mode="clip"), weights[live]
+    return np.matmul(values, weights, out=out)

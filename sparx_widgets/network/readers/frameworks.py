@@ -1,0 +1,111 @@
+"""Choose the reader for a network, and check what it read against the network itself."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy.special import log_softmax
+
+from sparx_widgets.arrays import Array
+from sparx_widgets.errors import DataError, ModelError, cause
+from sparx_widgets.network import limits
+from sparx_widgets.network.kinds import library
+from sparx_widgets.network.readers.keras_reader import is_layer_graph, read_keras
+from sparx_widgets.network.readers.network import Network
+from sparx_widgets.network.readers.sklearn_reader import (
+    Parts,
+    in_target_units,
+    is_mlp,
+    read_sklearn,
+)
+from sparx_widgets.threads import one_thread
+
+Reader = Callable[[Array, tuple[int, ...]], Network]
+"""Reads a network, given encoded rows and the shape in which the user gave a row."""
+_PRODUCTS, _FEWEST_ROWS = 10**7, 32
+"""A large network is checked on fewer rows."""
+
+
+def reader_for(parts: Parts, task: str | None) -> Reader:
+    """Return the reader for this network. What has none is refused before any data is read."""
+    model = parts.network
+    if is_mlp(model):
+        network = read_sklearn(model, task)
+        return lambda rows, shape: network
+    if "keras" in library(model) and hasattr(model, "layers"):
+        if is_layer_graph(model):
+            return lambda rows, shape: read_keras(model, rows, task)
+        if "torch" not in library(model):
+            raise ModelError(
+                "A Keras model with its own call method or loose operations can be followed on "
+                "the torch backend only. Use that, or build the model from layers alone."
+            )
+    if "skorch" in library(model):
+        from sparx_widgets.network.readers.skorch_reader import read_skorch
+
+        return lambda rows, shape: read_skorch(model, rows, shape, task)
+    if "torch" in library(model) and hasattr(model, "named_modules"):
+        from sparx_widgets.network.readers.torch_reader import read_torch
+
+        return lambda rows, shape: read_torch(model, rows, shape, task)
+    name = model.__name__ + " (a class)" if isinstance(model, type) else type(model).__name__
+    inner = [key for key in ("estimator_", "estimators_") if "MLP" in repr(getattr(model, key, ""))]
+    advice = f" It changes what its networks say; pass one from model.{inner[0]}." if inner else ""
+    raise ModelError(
+        f"Cannot explain a {name}: the arguments are made of a network's neurons. Pass a fitted "
+        "MLPClassifier, MLPRegressor, torch module, Keras model or skorch net, bare or at the "
+        f"end of a Pipeline.{advice}"
+    )
+
+
+# The idle threads of numpy and of the framework would spin on each other's cores.
+@one_thread()
+def read_network(read: Reader, parts: Parts, rows: Array, shape: tuple[int, ...]) -> Network:
+    """Read the network, and refuse it unless our forward pass gives its own outputs."""
+    network = read(rows, shape)
+    mlp = network.mlp
+    limits.check_layers([*mlp.widths, mlp.n_outputs])
+    for layer, (weights, bias) in enumerate(zip(mlp.weights, mlp.biases, strict=True), 1):
+        if not (np.isfinite(weights).all() and np.isfinite(bias).all()):
+            raise ModelError(f"The weights of layer {layer} hold NaN or infinity. Train again.")
+    if mlp.n_inputs != rows.shape[1]:
+        raise DataError(f"The network takes {mlp.n_inputs} inputs, but is given {rows.shape[1]}.")
+    for transformer in parts.targets:
+        network = in_target_units(network, transformer)
+    if network.classes is not None and len(network.classes) != mlp.n_outputs:
+        network = replace(network, classes=None)
+    # The first row also runs alone, which shows a network whose rows affect each other.
+    for batch in (rows, rows[:1]):
+        verify(network, batch, network.run, batch)
+    return network
+
+
+def verify(network: Network, encoded: Array, run: Callable[[Any], Any], given: Any) -> None:
+    """Compare our outputs for ``encoded`` rows with what ``run`` returns for the same rows."""
+    count = max(_FEWEST_ROWS, _PRODUCTS // network.mlp.n_weights)
+    if count < len(encoded):
+        # A misread network shows first on extreme rows.
+        extreme = np.argsort(-abs(encoded).sum(1))[: count // 2]
+        rows = np.union1d(extreme, np.linspace(0, len(encoded) - 1, count // 2).astype(int))
+        encoded, given = encoded[rows], given.take(rows, axis=0)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            theirs = np.asarray(run(given), dtype=float).reshape(len(encoded), -1)
+    except Exception as error:
+        raise ModelError(f"The model fails on these rows ({cause(error)}).") from error
+    logits = network.mlp.logits(encoded)
+    outputs = network.mlp.head(logits)
+    forms = [outputs]
+    if network.mlp.head.kind != "regression":
+        forms += [logits, outputs[:, -1:], log_softmax(logits, axis=1)]
+    gaps = [abs(ours - theirs).max() for ours in forms if ours.shape == theirs.shape]
+    gap = min(gaps, default=np.inf)
+    if not gap <= max(1e-5, 2 * np.sqrt(network.epsilon)) * max(1.0, abs(theirs).max()):
+        raise ModelError(
+            f"The model's own outputs differ by up to {gap:.3g} from those of the dense network "
+            "that was read from it, so an explanation would be about another model. Does it "
+            "change its predictions afterwards, branch on its input, or stay random in "
+            "evaluation? Pass the plain network."
+        )

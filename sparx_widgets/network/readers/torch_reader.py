@@ -1,0 +1,71 @@
+"""Read a torch module from its real forward pass."""
+
+import numpy as np
+import torch
+
+from sparx_widgets.arrays import Array
+from sparx_widgets.errors import DataError, ModelError, SparxError, cause
+from sparx_widgets.network.readers.network import Network
+from sparx_widgets.network.readers.stages import WHAT_WORKS, assemble
+from sparx_widgets.network.readers.torch_trace import BATCH, evaluating, main_output, trace
+
+
+def read_torch(
+    module: torch.nn.Module, rows: Array, shape: tuple[int, ...], task: str | None
+) -> Network:
+    """Read ``module`` on encoded ``rows``, each of which the user gave in this ``shape``."""
+    like = first_weight(module)
+
+    def batch(values: Array, shape: tuple[int, ...]) -> torch.Tensor:
+        return torch.tensor(values, dtype=like.dtype, device=like.device).reshape(-1, *shape)
+
+    failure: Exception | None = None
+    shapes = dict.fromkeys([(rows.shape[1],), shape, (1, *shape)])
+    for shape in shapes:
+        try:
+            stages = trace(module, batch(rows[np.arange(BATCH) % len(rows)], shape))
+            break
+        except SparxError:
+            raise
+        except Exception as error:
+            failure = failure or error
+    else:
+        raise _cannot_run(module, rows.shape[1], failure) from failure
+
+    def run(values: Array) -> Array:
+        with evaluating(module):
+            output = main_output(module(batch(values, shape)))
+        return output.detach().cpu().double().numpy().reshape(len(values), -1)
+
+    mlp, note = assemble(stages, rows.shape[1], task)
+    return Network(mlp, run, torch.finfo(like.dtype).eps, note=note, shape=shape)
+
+
+def first_weight(module: torch.nn.Module, *, checked: bool = True) -> torch.Tensor:
+    """Return a tensor of the type and device that the module computes in.
+
+    Unless ``checked``, the weights are not searched for NaN, which takes as long as a pass.
+    """
+    tensors = [*module.named_parameters(), *module.named_buffers()]
+    for name, tensor in tensors:
+        if torch.nn.parameter.is_lazy(tensor) or tensor.is_meta:
+            raise ModelError(f"The weights {name!r} have no values yet. Train or load the model.")
+        if checked and not tensor.sum().isfinite() and not tensor.isfinite().all():
+            raise ModelError(
+                f"The weights {name!r} hold NaN or infinity. Train the model again, with a lower "
+                "learning rate or scaled inputs."
+            )
+    return next((tensor for _, tensor in tensors if tensor.is_floating_point()), torch.zeros(0))
+
+
+def _cannot_run(module: torch.nn.Module, inputs: int, failure: Exception | None) -> SparxError:
+    for name, part in module.named_modules():
+        if isinstance(part, torch.nn.Embedding | torch.nn.modules.conv._ConvNd | torch.nn.RNNBase):
+            return ModelError(
+                f"Cannot explain layer {name!r} ({type(part).__name__}). {WHAT_WORKS}"
+            )
+    return DataError(
+        f"{type(module).__name__} cannot run on rows of {inputs} numbers "
+        f"({cause(failure or Exception())}). Pass x and data as the module takes them: its forward "
+        "must accept one batch of floats, with no label or id column."
+    )

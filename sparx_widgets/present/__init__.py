@@ -1,1 +1,0 @@
-"""From graphs to what people see: words, story, layout, payload and figures."""

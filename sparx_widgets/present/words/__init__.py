@@ -1,1 +1,0 @@
-"""Every sentence and label, and how they are filled in."""

@@ -1,0 +1,1 @@
+"""Words and numbers become the widget's payload, figures, tables and pages."""

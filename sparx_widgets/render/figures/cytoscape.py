@@ -1,0 +1,75 @@
+"""The pruned graph as an ipycytoscape widget, whose nodes can be dragged."""
+
+from typing import Any
+
+from sparx_widgets.errors import require
+from sparx_widgets.graph.links import links_of
+from sparx_widgets.render.figures import palette
+from sparx_widgets.render.figures.placement import SIZE, place
+from sparx_widgets.text.narrative import Narrative
+
+_STYLES: dict[str, dict[str, Any]] = {
+    "node": {
+        "label": "data(label)",
+        "shape": "round-rectangle",
+        "width": "data(width)",
+        "height": "data(height)",
+        "font-size": SIZE,
+        "text-wrap": "wrap",
+        "text-valign": "center",
+        "color": palette.INK,
+        "background-color": "#f3f3f3",
+    },
+    "node[kind = 'argument']": {"border-width": 1, "border-color": "#b8b8b8"},
+    "node[kind = 'outcome']": {
+        "border-width": 1,
+        "border-color": palette.ACCENT,
+        "background-color": "#edf1fd",
+    },
+    "edge": {
+        "width": "data(width)",
+        "line-color": palette.SUPPORT,
+        "curve-style": "straight",
+        "source-endpoint": "50% 0",
+        "target-endpoint": "-50% 0",
+    },
+    "edge[relation = 'attack']": {"line-color": palette.ATTACK, "line-style": "dashed"},
+}
+
+
+def cytoscape_widget(narrative: Narrative, share: float) -> Any:
+    """Return the graph with the links that carry ``share`` of the weight."""
+    widget = require("ipycytoscape", "to_cytoscape()").CytoscapeWidget(user_zooming_enabled=False)
+    nodes = [
+        {
+            "data": {
+                "id": box.node.id,
+                "kind": box.node.kind,
+                "label": "\n".join(f"{sign} {text}".strip() for sign, text in box.lines),
+                "width": box.width,
+                "height": box.height,
+            },
+            "position": {"x": box.left + box.width / 2, "y": box.middle},
+        }
+        for column in place(narrative)
+        for box in column
+    ]
+    edges = [
+        {
+            "data": {
+                "source": link.source.id,
+                "target": link.target.id,
+                "relation": "support" if link.value > 0 else "attack",
+                "contribution": link.value,
+                "width": max(0.5, 4.5 * link.width),
+            }
+        }
+        for link in links_of(narrative.debate)
+        if link.shown(share)
+    ]
+    widget.graph.add_graph_from_json({"nodes": nodes, "edges": edges}, directed=True)
+    widget.set_layout(name="preset")
+    widget.set_style(
+        [{"selector": selector, "style": style} for selector, style in _STYLES.items()]
+    )
+    return widget

@@ -1,0 +1,53 @@
+"""One offline page: the bundle, the traits, and a tiny stand-in for the widget's model."""
+
+import json
+from html import escape
+from pathlib import Path
+from typing import Any
+
+_STATIC = Path(__file__).parents[1] / "static"
+SCRIPT = (_STATIC / "widget.js").read_text(encoding="utf-8")
+STYLE = (_STATIC / "widget.css").read_text(encoding="utf-8")
+
+_POLICY = "default-src 'none'; script-src 'unsafe-inline' blob:; style-src 'unsafe-inline'"
+_POLICY += "; img-src data:"
+_HOST = """
+const { script, traits } = JSON.parse(document.getElementById("sparx-data").textContent);
+const events = new EventTarget();
+const model = {
+  get: (name) => traits[name],
+  set(name, value) {
+    traits[name] = value;
+    events.dispatchEvent(new Event(`change:${name}`));
+  },
+  on: (event, listener) => events.addEventListener(event, listener),
+  save_changes() {},
+  send() {},
+};
+const widget = await import(URL.createObjectURL(new Blob([script], { type: "text/javascript" })));
+const el = document.querySelector("main");
+widget.default.render({ model, el, signal: new AbortController().signal });
+"""
+
+
+def offline_page(title: str, text: str, traits: dict[str, Any]) -> str:
+    """Return the page. ``text`` stands in for it where scripts are off."""
+    # With every "<" escaped, no name can end the script element.
+    data = json.dumps({"script": SCRIPT, "traits": traits}, allow_nan=False).replace("<", "\\u003c")
+    return f"""<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta name="color-scheme" content="light dark">
+<meta http-equiv="Content-Security-Policy" content="{_POLICY}">
+<title>{escape(title)}</title>
+<style>body {{ max-width: 1000px; margin: 32px auto; padding: 0 16px }} {STYLE}</style>
+</head>
+<body>
+<main><noscript><p style="white-space: pre-line">{escape(text)}</p></noscript></main>
+<script type="application/json" id="sparx-data">{data}</script>
+<script type="module">{_HOST}</script>
+</body>
+</html>
+"""

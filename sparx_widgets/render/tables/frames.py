@@ -1,0 +1,34 @@
+"""A debate as pandas tables. They hold every node, also those that the picture lumps together."""
+
+import pandas as pd
+
+from sparx_widgets.errors import OptionError
+from sparx_widgets.graph.arguments import Debate
+
+
+def debate_frame(debate: Debate, what: str) -> pd.DataFrame:
+    """Return a row for each link, argument or feature."""
+    later = [(depth, node) for depth, layer in enumerate(debate.layers) for node in layer if depth]
+    if what == "links":
+        links = [
+            (
+                depth,
+                term.phrase if depth == 1 else term.node,
+                node.label if node.kind == "outcome" else node.id,
+                "support" if term.value > 0 else "attack" if term.value < 0 else "none",
+                term.value,
+            )
+            for depth, node in later
+            for term in debate.incoming(node.id)
+        ]
+        return pd.DataFrame(
+            links, columns=["layer", "source", "target", "relation", "contribution"]
+        )
+    if what == "arguments":
+        rows = [(n.id, depth, n.label, len(n.members), n.base, n.strength) for depth, n in later]
+        columns = ["argument", "layer", "name", "neurons", "base", "strength"]
+        return pd.DataFrame(rows, columns=columns).astype({"strength": float}).set_index("argument")
+    if what == "features":
+        effects = [(term.phrase, term.value) for term in debate.outcome.drivers]
+        return pd.DataFrame(effects, columns=["feature", "effect"]).set_index("feature")
+    raise OptionError(f"what must be 'links', 'arguments' or 'features', not {what!r}.")

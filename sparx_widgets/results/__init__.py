@@ -1,0 +1,1 @@
+"""What the calls return: thin facades that never change."""

@@ -1,0 +1,1 @@
+"""Numbers become names and sentences."""

@@ -1,0 +1,61 @@
+"""The words of each argument's cloud (section 5.1, Figures 1d, 1g and 4)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sparx_widgets.graph.arguments import Debate, Node, Term
+from sparx_widgets.text.numbers import percent
+from sparx_widgets.text.steps import inputs_of, net_effects
+
+
+@dataclass(frozen=True)
+class Word:
+    """A feature, or an argument together with the features that it stands for."""
+
+    term: Term
+    size: float
+    """Its magnitude, as a share of the largest in its cloud."""
+    inner: tuple["Word", ...] = ()
+
+
+@dataclass(frozen=True)
+class Cloud:
+    """The strongest words, and a count of the rest."""
+
+    words: tuple[Word, ...]
+    rest: str
+
+
+def cloud_of(debate: Debate, node: Node) -> Cloud:
+    """Return the cloud of what feeds a node. An argument in it is a small cloud itself."""
+    nested = debate.place(node.id)[0] > 1
+    return word_cloud(debate, inputs_of(debate, node), 3 if nested else 6, nested=nested)
+
+
+def feature_cloud(debate: Debate, most: int = 8) -> Cloud:
+    """Return the outcome's cloud over the features."""
+    return word_cloud(debate, net_effects(debate), most)
+
+
+def word_cloud(debate: Debate, terms: Sequence[Term], most: int, *, nested: bool = False) -> Cloud:
+    """Return the cloud of the strongest of these terms."""
+    terms = [term for term in terms if abs(term.value) > 1e-12]
+    words = [
+        Word(word.term, word.size, _words(debate.node(word.term.node or "").drivers, 2))
+        if nested
+        else word
+        for word in _words(terms, most)
+    ]
+    rest = terms[len(words) :]
+    if not rest:
+        return Cloud(tuple(words), "" if words else str(debate.say("picture.empty")))
+    share = sum(abs(term.value) for term in rest) / sum(abs(term.value) for term in terms)
+    return Cloud(
+        tuple(words), str(debate.say("picture.more", count=len(rest), share=percent(share)))
+    )
+
+
+def _words(terms: Sequence[Term], most: int) -> tuple[Word, ...]:
+    largest = max((abs(term.value) for term in terms), default=0.0)
+    strong = [term for term in terms[:most] if abs(term.value) > max(0.05 * largest, 1e-12)]
+    return tuple(Word(term, abs(term.value) / largest) for term in strong)

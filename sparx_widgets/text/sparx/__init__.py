@@ -1,0 +1,1 @@
+"""The sentences about a SpArX graph."""

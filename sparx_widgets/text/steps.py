@@ -1,0 +1,256 @@
+"""What there is to say about each node of a debate."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sparx_widgets.arrays import Array
+from sparx_widgets.graph.arguments import OUTCOME, Debate, Node, Term, leading
+from sparx_widgets.text.numbers import amount, percent, signed
+from sparx_widgets.text.wording import Text, joined, mention
+
+
+@dataclass(frozen=True)
+class Step:
+    """One step of a story.
+
+    Attributes
+    ----------
+    title : str
+        A heading of a few words.
+    spans : Text
+        The sentences, cut where words name a node. `text` has them as one string.
+    about : str or None
+        The id of the node that this step is about.
+    nodes : tuple of str
+        The ids of the nodes to highlight.
+    """
+
+    title: str
+    spans: Text
+    about: str | None
+    nodes: tuple[str, ...]
+
+    @property
+    def text(self) -> str:
+        """The sentences as plain text."""
+        return str(self.spans)
+
+    def __str__(self) -> str:
+        return self.text
+
+    def __repr__(self) -> str:
+        return f"Step({self.title!r}, {self.text!r})"
+
+
+def step(
+    title: object, sentences: Iterable[Text], about: str | None = None, also: Iterable[str] = ()
+) -> Step:
+    """Return a step that highlights the nodes that it mentions."""
+    spans = joined(sentences)
+    named = [about, *(span.node for span in spans), *also]
+    return Step(str(title), spans, about, tuple(dict.fromkeys(filter(None, named))))
+
+
+def terms_text(debate: Debate, terms: Sequence[Term], *, amounts: bool = True) -> Text:
+    """Return "arguments A (+1.20) and C (+0.40)", or the like for features."""
+    say = debate.say
+    kinds = {node.id: node.kind for layer in debate.layers for node in layer}
+    names = [mention(term.phrase, term.node if term.node in kinds else None) for term in terms]
+    if amounts:
+        names = [
+            say("term", name=n, amount=signed(t.value)) for n, t in zip(names, terms, strict=True)
+        ]
+    if terms and kinds.get(terms[0].node or "") == "argument":
+        return say("argument.one" if len(terms) == 1 else "argument.many", names=say.listing(names))
+    return say.listing(names)
+
+
+def sentence(debate: Debate, key: str, terms: Sequence[Term], otherwise: str | None = None) -> Text:
+    """Fill a template with a list of terms. Without any, say ``otherwise`` or nothing."""
+    if terms:
+        return debate.say(key, terms=terms_text(debate, terms), claim=debate.claim)
+    return debate.say(otherwise, claim=debate.claim) if otherwise else Text()
+
+
+def is_silent(node: Node) -> bool:
+    """Whether an argument has no strength at the case."""
+    return node.kind == "argument" and node.strength is not None and abs(node.strength) < 1e-12
+
+
+def _slight(edges: Array) -> float:
+    """Return the size of a contribution that would vanish in the rounding of the largest."""
+    return max(0.002 * float(abs(edges).max(initial=0)), 1e-12)
+
+
+def sides_step(debate: Debate, result: str | None) -> Step:
+    """Add up the outcome's supporters and attackers. ``result`` is what the score stands for."""
+    say, terms = debate.say, debate.incoming(OUTCOME)
+    slight = _slight(debate.edges[-1])
+    supports = [term for term in terms if term.value > slight][:4]
+    attacks = [term for term in terms if term.value < -slight][:4]
+    sentences = [
+        sentence(debate, "sides.supports", supports, "sides.no_supports"),
+        sentence(debate, "sides.attacks", attacks, "sides.no_attacks"),
+    ]
+    if not debate.local:
+        return step(say("sides.title"), [*sentences, say("sides.typical")], OUTCOME)
+    silent = [term for term in terms if is_silent(debate.node(term.node or OUTCOME))]
+    if 0 < len(silent) <= 4:
+        sentences.append(say("sides.silent", names=terms_text(debate, silent, amounts=False)))
+    total = sum(term.value for term in terms)
+    if abs(rest := total - sum(term.value for term in supports + attacks)) > slight:
+        sentences.append(say("sides.rest", amount=signed(rest)))
+    base = debate.outcome.base
+    key = (
+        "sides.total"
+        if result
+        else "sides.total.value"
+        if abs(base) > 1e-6
+        else "sides.total.plain"
+    )
+    sentences.append(say(key, base=amount(base), total=amount(base + total), graph=result))
+    return step(say("sides.title"), sentences, OUTCOME)
+
+
+def argument_step(debate: Debate, node: Node) -> Step:
+    """Say what an argument does and what drives it."""
+    title = debate.say("argument.title", id=node.id)
+    return step(title, [role(debate, node), *basis(debate, node)], node.id)
+
+
+def role(debate: Debate, node: Node) -> Text:
+    """Say what an argument does to the next layer."""
+    say, name, terms = debate.say, debate.name(node), debate.outgoing(node.id)
+    depth, index = debate.place(node.id)
+    last = depth == len(debate.layers) - 2
+    if is_silent(node):
+        sign = debate.signs[index] if last else 0
+        key = "role.silent" + ("_support" if sign > 0 else "_attack" if sign < 0 else "")
+        return say(key, id=name, claim=debate.claim)
+    if abs(terms[0].value) <= _slight(debate.edges[depth]):
+        return say("role.idle", id=name)
+    if last:
+        value = terms[0].value
+        strongest = abs(value) >= (np.sign(value) * debate.edges[-1][0]).max()
+        key = "role." + "strongest_" * bool(strongest) + ("support" if value > 0 else "attack")
+        return say(key, id=name, claim=debate.claim, amount=signed(value))
+    supports, attacks = (terms_text(debate, leading(terms, sign)) for sign in (1, -1))
+    key = "role.both" if supports and attacks else "role.supports" if supports else "role.attacks"
+    return say(key, id=name, supports=supports, attacks=attacks)
+
+
+def inputs_of(debate: Debate, node: Node) -> list[Term]:
+    """Return what feeds a node, with features by name even where the picture lumps them."""
+    return list(node.drivers) if debate.place(node.id)[0] == 1 else debate.incoming(node.id)
+
+
+def basis(debate: Debate, node: Node) -> list[Text]:
+    """Say what an argument's strength comes from."""
+    say, terms = debate.say, inputs_of(debate, node)
+    supports, attacks = leading(terms, 1), leading(terms, -1, 2)
+    if is_silent(node):
+        second = "basis.outweighs" if attacks and node.base >= 0 else "basis.short"
+        sentences = [
+            sentence(debate, "basis.held", leading(terms, -1)),
+            sentence(debate, second, supports[:2]),
+        ]
+    elif node.strength is not None and node.strength < 0:
+        sentences = [
+            say("basis.negative", strength=amount(node.strength)),
+            sentence(debate, "basis.held", leading(terms, -1)),
+            sentence(debate, "basis.raised", supports[:2]),
+        ]
+    else:
+        default = debate.local and node.base > sum(term.value for term in supports)
+        opposed = bool(terms) and terms[0].value < 0
+        sentences = [
+            say("basis.default", base=amount(node.base)) if default else Text(),
+            sentence(debate, "basis.raised" if default or opposed else "basis.rests", supports),
+        ]
+        sentences.insert(1 if opposed else 2, sentence(debate, "basis.weakened", attacks))
+    if debate.place(node.id)[0] > 1:
+        traced = [term for term in node.drivers[:2] if abs(term.value) > 1e-12]
+        sentences.append(sentence(debate, "basis.traced", traced))
+    return sentences if any(sentences) else [say("basis.none")]
+
+
+def main_routes(debate: Debate, node: Node) -> list[int]:
+    """Return the arguments through which a feature has much of its effect."""
+    routes = abs(debate.routes[:, debate.place(node.id)[1]])
+    order = np.argsort(-routes, kind="stable")[:4]
+    return [int(i) for i in order if routes[i] > max(0.2 * routes.max(), 1e-12)]
+
+
+def feature_step(debate: Debate, node: Node) -> Step:
+    """Follow a feature through the arguments to the outcome."""
+    say, name, index = debate.say, debate.name(node), debate.place(node.id)[1]
+    through, routes = main_routes(debate, node), debate.routes[:, index]
+    net = float(routes.sum())
+    side = "for" if net > 0 else "against"
+    values = {"name": name, "claim": debate.claim, "amount": signed(net)}
+    if not through:
+        sentences = [say("feature.idle", name=name)]
+    elif len(debate.layers) == 2:
+        sentences = [say(f"feature.direct_{side}", **values)]
+    else:
+        ids = {debate.layers[1][row].id for row in through}
+        terms = [term for term in debate.outgoing(node.id) if term.node in ids]
+        raised = terms_text(debate, [term for term in terms if term.value > 0])
+        lowered = terms_text(debate, [term for term in terms if term.value < 0])
+        acts = "_".join(verb for verb, said in (("raises", raised), ("lowers", lowered)) if said)
+        if np.all(routes[through] * net > 0):
+            upshot = f"all_{side}" if len(through) > 1 else side
+        else:
+            leads = node.id in [term.node for term in net_effects(debate)[:6]]
+            upshot = (
+                "cancels" if abs(net) < 0.2 * abs(routes).sum() and not leads else f"net_{side}"
+            )
+        sentences = [
+            say("feature.several" if len(through) > 1 else "feature.single", name=name),
+            say(f"feature.{acts}", raised=raised, lowered=lowered),
+            say(f"feature.{upshot}", **values),
+        ]
+    if node.extremes and through:
+        best, worst = (say("claim.class", name=level) for level in node.extremes)
+        sentences.append(say("feature.levels", best=best, worst=worst, claim=debate.claim))
+    title = say("feature.several.title" if len(through) > 1 else "feature.title")
+    return step(title, sentences, node.id)
+
+
+def folded_text(debate: Debate, node: Node) -> Text:
+    """Say how much the nodes that are lumped together weigh."""
+    depth, index = debate.place(node.id)
+    weights = abs(debate.edges[depth])
+    share = weights[:, index].sum() / (weights.sum() or 1.0)
+    return debate.say("limits.folded", others=debate.name(node), share=percent(share))
+
+
+def node_step(debate: Debate, node: Node) -> Step:
+    """Return the step about any node before the outcome."""
+    if node.kind == "argument":
+        return argument_step(debate, node)
+    if node.kind == "feature":
+        return feature_step(debate, node)
+    names = debate.say.listing([mention(label, None) for label in node.members[:8]])
+    sentences = [folded_text(debate, node), debate.say("limits.others", names=names)]
+    return step(node.label, sentences, node.id)
+
+
+def net_effects(debate: Debate) -> list[Term]:
+    """Return the features' effects on the outcome, or none if all are mere leftovers of ties."""
+    gross, terms = abs(debate.routes).sum(0).max(initial=0), debate.outcome.drivers
+    if not terms or abs(terms[0].value) <= max(0.1 * gross, 1e-12):
+        return []
+    return [term for term in terms if abs(term.value) > 0.02 * abs(terms[0].value)]
+
+
+def strength_text(debate: Debate, node: Node) -> str:
+    """Write an argument's strength, and what it was before the case was edited."""
+    if node.kind != "argument" or node.strength is None:
+        return ""
+    now = amount(node.strength)
+    if node.before is not None and amount(node.before) != now:
+        return f"{amount(node.before)} → {now}"
+    return str(debate.say("picture.silent")) if is_silent(node) else now
