@@ -1,11 +1,13 @@
-"""Use several cores in a way that gives the same numbers as one."""
+"""Give the same numbers on any thread and any number of cores, and leave the process as it was."""
 
 import threading
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar, cast
 
 from threadpoolctl import ThreadpoolController
 
@@ -14,6 +16,7 @@ _ONE_AT_A_TIME = threading.RLock()
 _pools = cache(ThreadpoolController)
 _allowed: list[int] = []
 """The number of threads that numpy had before each limit that is in force."""
+_quiet = ContextVar("quiet", default=False)
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -39,3 +42,33 @@ def side_by_side(job: Callable[[Item], Result], items: Sequence[Item]) -> list[R
             return [job(item) for item in items]
         with ThreadPoolExecutor(count) as pool:
             return list(pool.map(job, items))
+
+
+class _WhileQuiet(type):
+    def __subclasscheck__(cls, category: type) -> bool:
+        return _quiet.get()
+
+
+class _QuietWarning(Warning, metaclass=_WhileQuiet):
+    """Stands for every warning on a thread that is inside `quiet`, and for none on the others."""
+
+
+@contextmanager
+def quiet() -> Iterator[None]:
+    """Ignore this thread's warnings.
+
+    ``catch_warnings`` swaps the whole process's filters, so two threads can restore each other's.
+    scikit-learn uses it inside, which is why our threads also take turns here.
+    """
+    entry: Any = ("ignore", None, _QuietWarning, None, 0)
+    with _ONE_AT_A_TIME:
+        filters: Any = warnings.filters
+        token = _quiet.set(True)
+        filters.insert(0, entry)
+        try:
+            yield
+        finally:
+            _quiet.reset(token)
+            # Another thread may have swapped in a copy meanwhile.
+            for each in (filters, cast(Any, warnings.filters)):
+                each[:] = [kept for kept in each if kept is not entry]

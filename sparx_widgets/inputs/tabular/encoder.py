@@ -1,8 +1,7 @@
 """Run rows through the user's own preprocessing, and name the column or step when it fails."""
 
-import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -14,8 +13,9 @@ from sparx_widgets.errors import DataError, ModelError, SparxError, cause
 from sparx_widgets.inputs.tabular.codebook import Codebook
 from sparx_widgets.inputs.tabular.schema import MISSING, Feature
 from sparx_widgets.network import limits
-from sparx_widgets.network.kinds import is_sklearn
+from sparx_widgets.network.kinds import Settings, is_sklearn, sklearn_settings
 from sparx_widgets.network.readers.sklearn_reader import Step
+from sparx_widgets.threads import quiet
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +26,7 @@ class Encoder:
     steps: Sequence[Step]
     native: Callable[[pd.DataFrame], Any]
     """Puts a frame into the form that the first step was fitted on."""
+    settings: Settings = field(default_factory=sklearn_settings)
 
     def __call__(self, codes: Array) -> Array:
         """Encode rows. Those that the preprocessing has no number for come back with NaN."""
@@ -39,7 +40,7 @@ class Encoder:
         for name, step in self.steps:
             try:
                 # Sampled rows would repeat the user's warnings, such as for an unseen category.
-                with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+                with self.settings(), quiet(), np.errstate(all="ignore"):
                     values = step.transform(values)
             except Exception as error:
                 if is_sklearn(error, "NotFittedError"):

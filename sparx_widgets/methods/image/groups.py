@@ -1,11 +1,11 @@
 """Group the units of a convolutional activation: by filter as DAX does, or by NMF (section 5)."""
 
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
 
 from sparx_widgets.arrays import Array
+from sparx_widgets.threads import quiet
 
 GROUPINGS = ("filters", "nmf")
 _SAME_REGION = 0.7
@@ -71,10 +71,9 @@ def factorise(activations: Array, count: int) -> Factors:
     places, directions = np.zeros((len(matrix), count)), np.zeros((count, matrix.shape[1]))
     if live.any():
         from sklearn.decomposition import NMF
-        from sklearn.exceptions import ConvergenceWarning
 
         model = NMF(count, init="nndsvda", max_iter=60, tol=1e-3, random_state=0)
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        with quiet():
             places = model.fit_transform(np.maximum(matrix[:, live], 0))
         directions[:, live] = model.components_
     maps = places.T.reshape(count, *activations.shape[1:])

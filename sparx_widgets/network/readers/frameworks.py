@@ -1,6 +1,5 @@
 """Choose the reader for a network, and check what it read against the network itself."""
 
-import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -20,7 +19,7 @@ from sparx_widgets.network.readers.sklearn_reader import (
     is_mlp,
     read_sklearn,
 )
-from sparx_widgets.threads import one_thread
+from sparx_widgets.threads import one_thread, quiet
 
 Reader = Callable[[Array, tuple[int, ...]], Network]
 """Reads a network, given encoded rows and the shape in which the user gave a row."""
@@ -91,7 +90,7 @@ def verify(network: Network, encoded: Array, run: Callable[[Any], Any], given: A
         rows = np.union1d(extreme, np.linspace(0, len(encoded) - 1, count // 2).astype(int))
         encoded, given = encoded[rows], given.take(rows, axis=0)
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with quiet():
             theirs = np.asarray(run(given), dtype=float).reshape(len(encoded), -1)
     except Exception as error:
         raise ModelError(f"The model fails on these rows ({cause(error)}).") from error

@@ -2,7 +2,6 @@
 
 import base64
 import io
-import warnings
 from html import escape
 from importlib.util import find_spec
 
@@ -11,6 +10,7 @@ from PIL import Image
 from sparx_widgets.render.figures.cloud_figure import draw_clouds
 from sparx_widgets.render.figures.figure import draw_graph
 from sparx_widgets.text.narrative import Narrative
+from sparx_widgets.threads import quiet
 
 _PIXELS, _BYTES = 900_000, 60_000
 
@@ -24,7 +24,7 @@ def still_html(narrative: Narrative, share: float, view: str, marker: str) -> st
     )
     across, down = figure.get_size_inches()
     # The widget itself shows letters that no font for figures has, so they are not worth a warning.
-    with warnings.catch_warnings(action="ignore"):
+    with quiet():
         figure.savefig(drawn, format="png", dpi=min(140, (_PIXELS / across / down) ** 0.5))
     picture = base64.b64encode(
         _small(Image.open(drawn).convert("RGB"), 256 if narrative.photo else 48)
