@@ -22,8 +22,7 @@ from benchmarks.baselines import lime_unfaithfulness, linear_unfaithfulness
 from benchmarks.networks import Network, on_covertype, tensor, trained
 from benchmarks.report import print_table
 from benchmarks.timing import seconds
-from sparx_widgets import explain
-from sparx_widgets.inputs.tabular.snapshot import read
+from sparx_widgets import Explainer, explain
 from sparx_widgets.methods.sparx.faithfulness import unfaithfulness
 from sparx_widgets.methods.sparx.sample import observe
 
@@ -76,13 +75,16 @@ def _global_errors(
     X, y = tensor(network.train), torch.tensor(network.labels)
     scores, mlp = (
         hap.sensitivities(network.model, X, y, seed=seed),
-        read(network.model, None, X).mlp,
+        Explainer(network.model, X)._reader.read(None).mlp,
     )
     test, singles = observe(mlp, network.test.to_numpy()), [np.arange(w) for w in mlp.widths]
     for ratio in ratios:
         cut = hap.pruned(network.model, scores, ratio)
         rivals = {"HAP": cut, "HAP, fine-tuned": hap.fine_tuned(cut, X, y)}
-        found = {k: unfaithfulness(test, read(m, None, X).mlp, singles) for k, m in rivals.items()}
+        found = {
+            k: unfaithfulness(test, Explainer(m, X)._reader.read(None).mlp, singles)
+            for k, m in rivals.items()
+        }
         for method in METHODS:
             ours = explain(
                 network.model, data=network.train, compression=ratio, method=method, seed=seed

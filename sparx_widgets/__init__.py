@@ -1,7 +1,7 @@
 """See why a neural network decided, as a debate small enough to read."""
 
 from sparx_widgets import old_paths  # noqa: F401
-from sparx_widgets.api import explain, explain_image, explain_relevance, load
+from sparx_widgets.api import explain, explain_image, explain_many, explain_relevance, load
 from sparx_widgets.errors import (
     DataError,
     FileError,
@@ -10,9 +10,10 @@ from sparx_widgets.errors import (
     OptionError,
     SparxError,
 )
-from sparx_widgets.many import Explanations, explain_many
+from sparx_widgets.explainer import Explainer
 from sparx_widgets.results.explanation import Explanation
 from sparx_widgets.results.image import ImageExplanation
+from sparx_widgets.results.many import Explanations
 from sparx_widgets.results.relevance import RelevanceExplanation
 from sparx_widgets.text.templates import TEMPLATES
 from sparx_widgets.widgets.comparison import ComparisonWidget
@@ -24,6 +25,7 @@ __all__ = [
     "TEMPLATES",
     "ComparisonWidget",
     "DataError",
+    "Explainer",
     "Explanation",
     "Explanations",
     "FileError",

@@ -8,6 +8,7 @@ _MOVED = {
     "explanation": "results.explanation",
     "relevance": "results.relevance",
     "image": "results.image",
+    "many": "api",
     "argumentation.qaf": "graph.qaf",
     "argumentation.nqbaf": "graph.nqbaf",
     "lrp.groups": "methods.image.groups",

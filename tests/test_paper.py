@@ -7,9 +7,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from sparx_widgets import explain
+from sparx_widgets import Explainer, explain
 from sparx_widgets.datasets import load_xor
-from sparx_widgets.inputs.tabular.snapshot import read
 from sparx_widgets.methods.sparx.aggregate import aggregate_globally, aggregate_locally
 from sparx_widgets.methods.sparx.cluster import cluster_neurons
 from sparx_widgets.methods.sparx.faithfulness import measure
@@ -25,7 +24,7 @@ ACTIVATIONS = ["relu", "tanh", "logistic", "identity"]
 def problem(request):
     rng = np.random.default_rng(ACTIVATIONS.index(request.param))
     model, X = random_network(rng, [3, 7, 6, 3], request.param)
-    mlp, rows, weights = read(model, None, X).mlp, X[:25], rng.random(25)
+    mlp, rows, weights = Explainer(model, X)._reader.read(None).mlp, X[:25], rng.random(25)
     clusters = [np.array([0, 1, 2, 0, 1, 1, 2]), np.array([0, 0, 1, 1, 0, 1])]
     return mlp, clusters, rows, weights
 
@@ -146,7 +145,7 @@ def test_the_semantics_follow_the_listed_arguments_and_relations():
 @pytest.mark.parametrize("radius", [1.0, 0.5])
 def test_the_kernel_is_limes_on_standardised_distances(radius):
     model, X, _ = diabetes()
-    snapshot = read(model, X.iloc[3], X)
+    snapshot = Explainer(model, X)._reader.read(X.iloc[3])
     features, case = snapshot.schema.variables, snapshot.case
     codes = sample_neighbours(features, case, 30, radius, np.random.default_rng(0))
     rows = snapshot.encoder.codebook.frame(codes)
@@ -161,7 +160,7 @@ def test_the_kernel_is_limes_on_standardised_distances(radius):
 def test_neighbours_are_valid_rows_with_the_datas_spread():
     model, X, _ = diabetes()
     x = X.median()
-    snapshot = read(model, x, X)
+    snapshot = Explainer(model, X)._reader.read(x)
     codes = sample_neighbours(
         snapshot.schema.variables, snapshot.case, 5000, 1, np.random.default_rng(0)
     )

@@ -11,7 +11,7 @@ from sparx_widgets import explain
 from sparx_widgets.datasets import load_xor
 from sparx_widgets.graph.folding import fold
 from sparx_widgets.graph.links import STOPS, links_of, remainder_text
-from sparx_widgets.methods.sparx.sparsifier import METHODS
+from sparx_widgets.options import METHOD
 from sparx_widgets.text import numbers
 from sparx_widgets.text.clouds import cloud_of, feature_cloud
 from tests.builders import COMPAS_CLASSES, compas, diabetes, iris, paper_xor, random_network
@@ -22,7 +22,7 @@ def values_in(text):
     return [float(v.replace("−", "-").replace(",", "").rstrip(".")) for v in found]
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", METHOD.choices)
 @pytest.mark.parametrize("seed", range(8))
 def test_links_add_up_to_strengths_also_when_lumped(seed, method):
     rng = np.random.default_rng(seed)

@@ -1,17 +1,13 @@
 """The links of a debate, and which of them each setting of the filter shows."""
 
-import numbers
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
-from sparx_widgets.errors import OptionError
 from sparx_widgets.graph.arguments import Debate, Node
 from sparx_widgets.text.numbers import percent
 
 STOPS = (0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 1.0)
-DEFAULT_SHARE = 0.85
 
 
 @dataclass(frozen=True)
@@ -31,13 +27,6 @@ class Link:
     def shown(self, share: float) -> bool:
         """Whether it is among the strongest links that carry ``share`` of the weight."""
         return self.before < share - 1e-9 or share >= 1
-
-
-def checked_share(share: Any) -> float:
-    """Return the setting of the link filter, or say what it may be."""
-    if not isinstance(share, numbers.Real) or not 0 <= float(share) <= 1:
-        raise OptionError(f"links is the share of weight to show, from 0 to 1, not {share!r}.")
-    return float(share)
 
 
 def links_of(debate: Debate) -> list[Link]:

@@ -4,11 +4,11 @@ import io
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from sparx_widgets import options
 from sparx_widgets.errors import OptionError
 from sparx_widgets.io.files import PathLike, write_atomically
 from sparx_widgets.render.page import offline_page
 from sparx_widgets.render.payload import Json, to_text
-from sparx_widgets.render.presenter import PARTS
 from sparx_widgets.text.narrative import Narrative
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ def page_of(narrative: Narrative, payload: Json, answers: Json, share: float) ->
         "step": 0,
         "dialogue": [],
         "names": {node.id: node.label for node in nodes if node.renamed},
-        "show": PARTS,
+        "show": options.SHOW.default,
     }
     text = "\n\n".join(step.text for step in narrative.story)
     return offline_page(narrative.verdict.headline, text, traits).encode(errors="replace")

@@ -1,6 +1,5 @@
 """Derive one subject from another: edited, renamed or reworded. None of these fits anything."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -24,8 +23,6 @@ def with_edits(record: SparxRecord, snapshot: Snapshot, edits: Any) -> SparxReco
 def with_names(record: SparxRecord, names: Any) -> SparxRecord:
     """Return the subject with these names for its arguments. An empty name is no name."""
     ids = [name for layer in record.cast.order for name in layer]
-    if not isinstance(names, Mapping) or not all(isinstance(n, str) for n in names.values()):
-        raise OptionError(f"names must map ids to text, like {{'A': 'record'}}, not {names!r}.")
     if unknown := [key for key in names if key not in ids]:
         raise OptionError(f"There is no argument {listing(unknown)}. There are {listing(ids)}.")
     given = {key: name.strip() for key, name in names.items() if name.strip()}

@@ -14,20 +14,6 @@ from sparx_widgets.text.narrative import Narrative
 from sparx_widgets.text.templates import TEMPLATES
 from sparx_widgets.text.wording import Wording
 
-PARTS = (
-    "verdict",
-    "scope",
-    "size",
-    "links",
-    "target",
-    "view",
-    "story",
-    "questions",
-    "what_if",
-    "zoom",
-    "method",
-)
-
 
 def sparx_payload(
     record: SparxRecord,

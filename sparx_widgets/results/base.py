@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from sparx_widgets import options
 from sparx_widgets.errors import OptionError
 from sparx_widgets.graph.arguments import Node
-from sparx_widgets.graph.links import DEFAULT_SHARE, checked_share
 from sparx_widgets.io.archive import to_bytes
 from sparx_widgets.io.exports import page_of, saved
 from sparx_widgets.io.files import PathLike, write_atomically
@@ -87,11 +87,13 @@ class Result:
         """Return a table of the ``"links"``, the ``"arguments"`` or the ``"features"``."""
         return debate_frame(self._narrative.whole, what)
 
-    def plot(self, path: PathLike | None = None, *, links: float = DEFAULT_SHARE) -> "Figure":
+    def plot(
+        self, path: PathLike | None = None, *, links: float = options.LINKS.default
+    ) -> "Figure":
         """Return the graph as a matplotlib figure, and write it to an SVG, PDF or PNG ``path``."""
         from sparx_widgets.render.figures.figure import draw_graph
 
-        return saved(draw_graph(self._narrative, checked_share(links)), path)
+        return saved(draw_graph(self._narrative, options.LINKS(links)), path)
 
     def plot_wordcloud(self, path: PathLike | None = None, *, about: str | None = None) -> "Figure":
         """Return a word cloud for each argument and the outcome, or for the one named.
@@ -105,20 +107,20 @@ class Result:
             raise OptionError(f"Only arguments and the outcome have a cloud, unlike {about!r}.")
         return saved(draw_clouds(self._narrative.debate, only), path)
 
-    def to_cytoscape(self, *, links: float = DEFAULT_SHARE) -> Any:
+    def to_cytoscape(self, *, links: float = options.LINKS.default) -> Any:
         """Return the graph as an ipycytoscape widget, whose nodes can be dragged."""
-        return cytoscape_widget(self._narrative, checked_share(links))
+        return cytoscape_widget(self._narrative, options.LINKS(links))
 
     def save(self, path: PathLike) -> None:
         """Write versioned JSON for `load`. It holds an MLP's weights, but no rows of data."""
         write_atomically(path, to_bytes(self._record))
 
-    def save_html(self, path: PathLike, *, links: float = DEFAULT_SHARE) -> None:
+    def save_html(self, path: PathLike, *, links: float = options.LINKS.default) -> None:
         """Write one page that works offline. It holds neither the weights nor rows of data."""
-        payload = self._payload(checked_share(links), live=False)
+        payload = self._payload(options.LINKS(links), live=False)
         topics = payload["topics"].items()
         answers = self._answers((q, node) for node, topic in topics for q in topic["questions"])
-        write_atomically(path, page_of(self._narrative, payload, answers, checked_share(links)))
+        write_atomically(path, page_of(self._narrative, payload, answers, options.LINKS(links)))
 
     def _node(self, about: Any) -> Node:
         return find_node(self._narrative, about)

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
 
-import numpy as np
 import pandas as pd
 
+from sparx_widgets import options
 from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.errors import OptionError
 from sparx_widgets.graph.arguments import OUTCOME
@@ -18,7 +18,6 @@ from sparx_widgets.methods.sparx.faithfulness import Faithfulness
 from sparx_widgets.methods.sparx.fitting import subject_of, with_evidence
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.sparx.sample import Sample
-from sparx_widgets.methods.sparx.size import is_count, requested_sizes
 from sparx_widgets.methods.sparx.sparsifier import Sparsifier, Sparsifiers
 from sparx_widgets.methods.sparx.stability import stability_table
 from sparx_widgets.methods.what_if import with_edits, with_names
@@ -31,12 +30,7 @@ from sparx_widgets.text.dialogue import Answer
 from sparx_widgets.text.names import input_names
 from sparx_widgets.text.narrative import Narrative, stage
 from sparx_widgets.text.questions import answer
-from sparx_widgets.text.sparx.what_if import (
-    comparison,
-    counterfactuals,
-    edits_of,
-    what_if_step,
-)
+from sparx_widgets.text.sparx.what_if import comparison, counterfactuals, edits_of, what_if_step
 from sparx_widgets.text.wording import Wording
 
 Scope = Literal["local", "global"]
@@ -146,7 +140,7 @@ class Explanation(Result):
         record, left = self._record, self._left
         if templates is not KEEP:
             record = replace(record, say=Wording(templates))
-        moves = row is not KEEP and row != record.row
+        moves = row is not KEEP and options.ROW(row) != record.row
         if scope is KEEP:
             browsing = moves and (row is not None or self._live.snapshot.case is not None)
             scope = "local" if browsing else "global" if moves else self.scope
@@ -154,7 +148,7 @@ class Explanation(Result):
             raise OptionError(f"scope must be 'local' or 'global', not {scope!r}.")
         index = record.target if target is KEEP else record.outputs.index(target)
         now = self.network.widths
-        sizes = now if clusters is KEEP else requested_sizes(self.original.widths, clusters)
+        sizes = now if clusters is KEEP else options.layer_sizes(self.original.widths, clusters)
         if moves or sizes != now or scope != self.scope:
             if scope != self.scope:
                 back, left = self._left, record
@@ -177,14 +171,14 @@ class Explanation(Result):
                 with_evidence(record, self._sparsifiers.snapshot) if self._sparsifiers else record
             )
         if edits is not KEEP:
-            record = with_edits(record, self._live.snapshot, edits)
+            record = with_edits(record, self._live.snapshot, options.EDITS(edits))
         if names is not KEEP:
-            record = with_names(record, names)
+            record = with_names(record, options.NAMES(names))
         return replace(self, _record=record, _left=left)
 
     def rename(self, names: Mapping[str, str]) -> "Explanation":
         """Return this explanation with names for some arguments, like ``{"A": "record"}``."""
-        given = with_names(self._record, names).cast.names
+        given = with_names(self._record, options.NAMES(names)).cast.names
         kept = {key: name for key, name in self._record.cast.names.items() if key not in names}
         return self.with_options(names={**kept, **given})
 
@@ -217,7 +211,7 @@ class Explanation(Result):
     def what_if(self, edits: Mapping[str, Any]) -> dict[str, Any]:
         """Return ``model``, ``graph`` and ``arguments``, each ``before`` and ``after`` edits."""
         start = replace(self._record, case=self._record.require_case(), unedited=None)
-        record = with_edits(start, self._live.snapshot, edits)
+        record = with_edits(start, self._live.snapshot, options.EDITS(edits))
         return comparison(record) | {"text": what_if_step(record).text}
 
     def counterfactuals(
@@ -240,7 +234,7 @@ class Explanation(Result):
         list of dict
             Each has ``changes``, the ``model_output`` and ``verdict`` with them, and ``text``.
         """
-        if not is_count(count):
+        if not options.is_count(count):
             raise OptionError(f"count must be a whole number of at least 1, not {count!r}.")
         return counterfactuals(self._record, self._live.snapshot, locked, to, count)
 
@@ -249,13 +243,9 @@ class Explanation(Result):
 
         The result is a data frame whose ``plot()`` draws the curves.
         """
-        counts = list(
-            readable_counts(self._sparsifier)
-            if sizes is None
-            else np.ravel(list(sizes) if isinstance(sizes, Iterable) else sizes).tolist()
+        counts = (
+            readable_counts(self._sparsifier) if sizes is None else options.tradeoff_sizes(sizes)
         )
-        if not counts or not all(map(is_count, counts)):
-            raise OptionError(f"sizes must be whole numbers of at least 1, not {sizes!r}.")
         return tradeoff_table(self._sparsifier, counts)
 
     def stability(self, repeats: int = 5) -> pd.DataFrame:
@@ -265,7 +255,7 @@ class Explanation(Result):
         ``features`` the mean share of its three leading features that lead there with the same
         sign. Read an argument with low values as one of several ways to tell the story.
         """
-        if not is_count(repeats):
+        if not options.is_count(repeats):
             raise OptionError(f"repeats must be a whole number of at least 1, not {repeats!r}.")
         return stability_table(self._record, self._sparsifier, repeats)
 

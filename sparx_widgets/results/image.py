@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sparx_widgets import options
 from sparx_widgets.errors import OptionError
 from sparx_widgets.inputs.image.pictures import to_uri
-from sparx_widgets.methods.image.groups import GROUPINGS, Group
+from sparx_widgets.methods.image.groups import Group
 from sparx_widgets.methods.image.relevance import ImageRelevance
-from sparx_widgets.methods.lrp.rules import check_rule
-from sparx_widgets.methods.sparx.size import checked_count
 from sparx_widgets.render.payload import Json
 from sparx_widgets.render.presenter import choice, plain_payload
 from sparx_widgets.results.base import KEEP, Result
@@ -65,14 +64,14 @@ class ImageExplanation(Result):
     ) -> "ImageExplanation":
         """Return this explanation with other options. The backbone does not run again."""
         record, now = self._record, self._record.grouped
-        count = self._count if groups is KEEP else checked_count("groups", groups, MOST_GROUPS)
+        count = self._count if groups is KEEP else options.GROUPS(groups)
         if templates is not KEEP:
             record = replace(record, say=Wording(templates))
         wanted = (
             self._index if target is KEEP else record.outputs.index(target),
-            now.grouping if grouping is KEEP else grouping,
+            now.grouping if grouping is KEEP else options.IMAGE_GROUPING(grouping),
             count,
-            now.rule if rule is KEEP else check_rule(rule),
+            now.rule if rule is KEEP else options.RULE(rule),
         )
         if wanted != (self._index, now.grouping, self._count, now.rule):
             record = replace(record, grouped=self._live.grouped(*wanted))
@@ -84,7 +83,10 @@ class ImageExplanation(Result):
         ``removal_error`` is ‖strength − true effect‖ / ‖true effect‖ over the groups, and
         ``explained`` is their summed strength as a share of the score.
         """
-        results = {name: self.with_options(grouping=name)._record.grouped for name in GROUPINGS}
+        results = {
+            name: self.with_options(grouping=name)._record.grouped
+            for name in options.IMAGE_GROUPING.choices
+        }
         rows = [
             (
                 each.removal_error,
@@ -109,7 +111,7 @@ class ImageExplanation(Result):
         from sparx_widgets.methods.image.icons import visualise
 
         steps, directions = (
-            checked_count("steps", steps, 10_000),
+            options.STEPS(steps),
             np.array([g.direction for g in self.groups]),
         )
         with tqdm(total=steps, desc="Feature visualisation", disable=progress is not None) as bar:
@@ -144,7 +146,7 @@ class ImageExplanation(Result):
     def _payload(self, share: float, *, live: bool) -> Json:
         record, say = self._record, self._record.say
         choices = [
-            choice(say, "grouping", self.grouping, GROUPINGS),
+            choice(say, "grouping", self.grouping, options.IMAGE_GROUPING.choices),
             choice(say, "pictures", self._pictures, ("masks", "icons")),
         ]
         controls = {

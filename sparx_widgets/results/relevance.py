@@ -7,15 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sparx_widgets import options
 from sparx_widgets.arrays import Array, frozen
 from sparx_widgets.errors import OptionError
-from sparx_widgets.graph.folding import MOST_ARGUMENTS
 from sparx_widgets.graph.nqbaf import NQBAF
 from sparx_widgets.graph.properties import check_properties
 from sparx_widgets.methods.lrp.derive import derive_nqbaf
-from sparx_widgets.methods.lrp.rules import RULES, check_rule
 from sparx_widgets.methods.sparx.fitting import subject_of
-from sparx_widgets.methods.sparx.size import READABLE, checked_count, evenly
+from sparx_widgets.methods.sparx.size import READABLE, evenly
 from sparx_widgets.methods.sparx.sparsifier import Sparsifiers
 from sparx_widgets.network.mlp import MLP
 from sparx_widgets.render.payload import Json
@@ -23,11 +22,7 @@ from sparx_widgets.render.presenter import choice, plain_payload
 from sparx_widgets.results.base import KEEP, Result
 from sparx_widgets.text.names import input_names
 from sparx_widgets.text.narrative import Narrative
-from sparx_widgets.text.relevance import (
-    RelevanceRecord,
-    neuron_id,
-    stage_relevance,
-)
+from sparx_widgets.text.relevance import RelevanceRecord, neuron_id, stage_relevance
 from sparx_widgets.text.wording import Wording
 
 
@@ -102,11 +97,9 @@ class RelevanceExplanation(Result):
         """Return this explanation with other options of `explain_relevance`, or other templates."""
         record = replace(
             self._record,
-            rule=self.rule if rule is KEEP else check_rule(rule),
+            rule=self.rule if rule is KEEP else options.RULE(rule),
             target=self._record.target if target is KEEP else self._record.outputs.index(target),
-            size=self._record.size
-            if clusters is KEEP
-            else checked_count("clusters", clusters, MOST_ARGUMENTS - 1),
+            size=self._record.size if clusters is KEEP else options.SHOWN(clusters),
             say=self._record.say if templates is KEEP else Wording(templates),
         )
         grouping = self.grouping if grouping is KEEP else grouping
@@ -129,7 +122,7 @@ class RelevanceExplanation(Result):
     def _payload(self, share: float, *, live: bool) -> Json:
         record, say = self._record, self._record.say
         choices = [
-            choice(say, "rule", self.rule, RULES),
+            choice(say, "rule", self.rule, options.RULE.choices),
             choice(say, "grouping", self.grouping, ("neurons", "clusters")),
         ]
         largest = min(max(READABLE, record.size), max(record.mlp.widths, default=0))

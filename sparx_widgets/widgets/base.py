@@ -8,13 +8,11 @@ from typing import Any, Generic, TypeVar
 import anywidget
 import traitlets
 
+from sparx_widgets import options
 from sparx_widgets.errors import OptionError, SparxError, cause, listing
-from sparx_widgets.graph.links import DEFAULT_SHARE, checked_share
-from sparx_widgets.methods.sparx.size import is_count
 from sparx_widgets.network.outputs import plain
 from sparx_widgets.render.page import SCRIPT, STYLE
 from sparx_widgets.render.payload import Json, portable, to_text
-from sparx_widgets.render.presenter import PARTS
 from sparx_widgets.results.base import Result
 from sparx_widgets.text.narrative import Narrative
 from sparx_widgets.text.wording import Wording
@@ -56,8 +54,8 @@ class DebateWidget(anywidget.AnyWidget, Generic[Shown]):
     _payload: Any = traitlets.Dict().tag(sync=True, to_json=lambda value, _: to_text(value))
     _marker: Any = traitlets.Unicode().tag(sync=True)
     """The class of the still picture, which the front end hides."""
-    show: Any = traitlets.Any(PARTS).tag(sync=True)
-    links: Any = traitlets.Any(DEFAULT_SHARE).tag(sync=True)
+    show: Any = traitlets.Any(options.SHOW.default).tag(sync=True)
+    links: Any = traitlets.Any(options.LINKS.default).tag(sync=True)
     view: Any = traitlets.Any("graph").tag(sync=True)
     step: Any = traitlets.Any(0).tag(sync=True)
     selected: Any = traitlets.Any(None).tag(sync=True)
@@ -227,7 +225,7 @@ class DebateWidget(anywidget.AnyWidget, Generic[Shown]):
 
     @checks("links")
     def _check_links(self, proposal: Any) -> float:
-        return checked_share(proposal.value)
+        return options.LINKS(proposal.value)
 
     @checks("show")
     def _check_show(self, proposal: Any) -> tuple[str, ...]:
@@ -235,9 +233,11 @@ class DebateWidget(anywidget.AnyWidget, Generic[Shown]):
         if (
             isinstance(parts, str)
             or not isinstance(parts, Collection)
-            or any(p not in PARTS for p in parts)
+            or any(p not in options.SHOW.default for p in parts)
         ):
-            raise OptionError(f"show must be a list of some of {listing(PARTS)}, not {parts!r}.")
+            raise OptionError(
+                f"show must be a list of some of {listing(options.SHOW.default)}, not {parts!r}."
+            )
         return tuple(parts)
 
     @checks("view")
@@ -249,7 +249,7 @@ class DebateWidget(anywidget.AnyWidget, Generic[Shown]):
     @checks("step")
     def _check_step(self, proposal: Any) -> int:
         count = len(self._narrative.story)
-        if not is_count(proposal.value, 0) or proposal.value >= count:
+        if not options.is_count(proposal.value, 0) or proposal.value >= count:
             raise OptionError(f"step must be from 0 to {count - 1}, not {proposal.value!r}.")
         return int(proposal.value)
 

@@ -5,9 +5,9 @@ from typing import Any
 import ipywidgets
 import traitlets
 
+from sparx_widgets import options
 from sparx_widgets.api import explain_image
 from sparx_widgets.errors import OptionError
-from sparx_widgets.methods.image.groups import GROUPINGS
 from sparx_widgets.render.payload import Json
 from sparx_widgets.results.image import ImageExplanation
 from sparx_widgets.widgets.base import DebateWidget, checks
@@ -36,7 +36,10 @@ class ImageWidget(DebateWidget[ImageExplanation]):
     def side_by_side(self) -> ipywidgets.Box:
         """Return both groupings of this image, which keep to the same class."""
         show = ["verdict", "target", "size"]
-        pair = [ImageWidget(self._explanation, grouping=name, show=show) for name in GROUPINGS]
+        pair = [
+            ImageWidget(self._explanation, grouping=name, show=show)
+            for name in options.IMAGE_GROUPING.choices
+        ]
         ipywidgets.link((pair[0], "target"), (pair[1], "target"))
         return Beside(pair, 560)
 

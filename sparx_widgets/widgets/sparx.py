@@ -4,10 +4,11 @@ from typing import Any
 
 import traitlets
 
+from sparx_widgets import options
 from sparx_widgets.api import explain
 from sparx_widgets.errors import OptionError, listing
 from sparx_widgets.inputs.tabular.edits import edited, position_of
-from sparx_widgets.methods.sparx.size import evenly, is_count, requested_sizes
+from sparx_widgets.methods.sparx.size import evenly
 from sparx_widgets.methods.what_if import with_names
 from sparx_widgets.network.outputs import plain
 from sparx_widgets.render.editor import changes_payload, editor_payload
@@ -160,7 +161,7 @@ class SparxWidget(DebateWidget[Explanation]):
     def _check_clusters(self, proposal: Any) -> Any:
         value = proposal.value
         value = value.tolist() if hasattr(value, "tolist") else value
-        requested_sizes(self._explanation.original.widths, value)
+        options.layer_sizes(self._explanation.original.widths, value)
         return value if value is None or isinstance(value, int) else [int(n) for n in value]
 
     @checks("scope")
@@ -171,7 +172,7 @@ class SparxWidget(DebateWidget[Explanation]):
 
     @checks("row")
     def _check_row(self, proposal: Any) -> int | None:
-        if proposal.value is not None and not is_count(proposal.value, 0):
+        if proposal.value is not None and not options.is_count(proposal.value, 0):
             raise OptionError(f"row must be a position in data, or None, not {proposal.value!r}.")
         return plain(proposal.value)
 
@@ -184,7 +185,7 @@ class SparxWidget(DebateWidget[Explanation]):
 
     @checks("names")
     def _check_names(self, proposal: Any) -> Json:
-        with_names(self._explanation._record, proposal.value)
+        with_names(self._explanation._record, options.NAMES(proposal.value))
         return dict(proposal.value)
 
     @checks("panel")

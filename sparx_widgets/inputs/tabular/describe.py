@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -20,15 +21,12 @@ _Described = tuple[Feature, dict[Hashable, pd.Series]]
 
 
 def describe(
-    row: Columns | None,
-    data: Columns | None,
-    names: Mapping[Hashable, str],
-    hints: Hints,
-    *,
-    bare: bool,
+    given: Mapping[str, Columns], names: Mapping[Hashable, str], hints: Hints, *, bare: bool
 ) -> Codebook:
-    """Return the features of the columns in ``names``. A ``bare`` network takes numbers only."""
-    given = {what: f for what, f in (("data", data), ("x", row)) if f is not None}
+    """Return the features of the columns in ``names``, ``given`` the data, then x, or both.
+
+    A ``bare`` network takes numbers only.
+    """
     source = next(iter(given.values()))
     described: dict[Hashable, _Described] = {}
     numeric: dict[Hashable, dict[str, Array]] = {}
@@ -62,6 +60,24 @@ def describe(
     tables = {c: series for _, part in described.values() for c, series in part.items()}
     features = tuple(described[column][0] for column in names if column in described)
     return Codebook(features, {column: tables[column] for column in names}, hints.placeholders)
+
+
+def widened(codebook: Codebook, row: Columns) -> Codebook | None:
+    """Stretch the data's ranges to a row's numbers, unless it has more to add than that."""
+    try:
+        codes = codebook.codes(row, "x")[0].tolist()
+    except (DataError, TypeError):
+        return None
+    features = []
+    for feature, own in zip(codebook.features, codes, strict=True):
+        if feature.guessed or (feature.levels and feature.levels[int(own)] == MISSING):
+            return None
+        fraction = feature.integer and own % 1 > 0
+        if fraction or own < feature.low or own > feature.high:
+            ends = {"low": min(feature.low, own), "high": max(feature.high, own)}
+            feature = replace(feature, integer=feature.integer and not fraction, **ends)
+        features.append(feature)
+    return replace(codebook, features=tuple(features))
 
 
 def _holds_numbers(column: pd.Series) -> bool:
@@ -138,7 +154,11 @@ def _category(
     if None in levels and None not in keys(trained) and column in hints.placeholders:
         levels[None] = hints.placeholders[column]
     if not trained:
-        order.sort(key=lambda key: (key is None, isinstance(key, str), 0 if key is None else key))
+        # A level that only x has comes last, so that the data's codes hold for every case.
+        usual = set(keys(source.drop_duplicates()))
+        order.sort(
+            key=lambda k: (k not in usual, k is None, isinstance(k, str), 0 if k is None else k)
+        )
     informed = "data" in given and (len(source) > 1 or "x" not in given)
     counts = Counter(() if informed else keys(trained) or order)
     if informed:

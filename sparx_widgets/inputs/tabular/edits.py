@@ -1,7 +1,7 @@
 """Change a case in the user's own terms."""
 
 import numbers
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
@@ -24,8 +24,6 @@ def position_of(schema: Schema, name: object) -> int:
 
 def edited(snapshot: Snapshot, case: Case, edits: Any) -> Case:
     """Return the case with these features set to these values, encoded by the real pipeline."""
-    if not isinstance(edits, Mapping):
-        raise OptionError(f"edits must map features to values, like {{'age': 30}}, not {edits!r}.")
     codes = case.codes.copy()
     for name, value in edits.items():
         position = position_of(snapshot.schema, name)

@@ -1,7 +1,7 @@
 """Run rows through the user's own preprocessing, and name the column or step when it fails."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from sparx_widgets.errors import DataError, ModelError, SparxError, cause
 from sparx_widgets.inputs.tabular.codebook import Codebook
 from sparx_widgets.inputs.tabular.schema import MISSING, Feature
 from sparx_widgets.network import limits
-from sparx_widgets.network.kinds import Settings, is_sklearn, sklearn_settings
+from sparx_widgets.network.kinds import Settings, is_sklearn
 from sparx_widgets.network.readers.sklearn_reader import Step
 from sparx_widgets.threads import quiet
 
@@ -26,7 +26,7 @@ class Encoder:
     steps: Sequence[Step]
     native: Callable[[pd.DataFrame], Any]
     """Puts a frame into the form that the first step was fitted on."""
-    settings: Settings = field(default_factory=sklearn_settings)
+    settings: Settings
 
     def __call__(self, codes: Array) -> Array:
         """Encode rows. Those that the preprocessing has no number for come back with NaN."""

@@ -35,9 +35,9 @@ def synthetic_rows(features: tuple[Feature, ...], rng: np.random.Generator) -> A
 
 
 def probe_schema(
-    encoder: Encoder, codes: Array, encoded: Array, own: Array | None, real: bool
+    encoder: Encoder, codes: Array, encoded: Array, own: Array | None, *, real: bool
 ) -> Schema:
-    """Complete the features with their encoded inputs, given ``real`` or imagined rows."""
+    """Complete the features with their encoded inputs, given ``real`` or synthetic rows."""
     variables = encoder.codebook.features
     known = codes if own is None else np.vstack([own, codes])
     reach = _reach(encoder, known, encoded.shape[1])

@@ -4,16 +4,18 @@ Rows travel as *codes*: one float per feature, which is the number itself or the
 category among its levels. Sampling, distances and edits work on codes alone.
 """
 
-from collections.abc import Hashable
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
 
-from sparx_widgets.arrays import Array, frozen
+from sparx_widgets.arrays import Array, Indices, frozen
 
 MISSING = "missing"
 _FEW_LEVELS = 64
+_RANGES = ("levels", "mean", "low", "high", "integer")
+_PROBED = ("encoded", "used", "profile", "shares")
 
 
 def _nothing() -> Array:
@@ -83,6 +85,25 @@ class Schema:
     def inputs(self) -> tuple[Feature, ...]:
         """The features that are drawn as input arguments."""
         return tuple(f for f in self.features if f.encoded)
+
+    @property
+    def constants(self) -> Indices:
+        """The encoded inputs that belong to no feature, since nothing was seen to move them."""
+        owned = [index for feature in self.features for index in feature.encoded]
+        return np.setdiff1d(np.arange(len(self.reference)), owned)
+
+    def covers(self, encoded: Array) -> bool:
+        """Whether a row leaves those inputs as they are."""
+        return np.allclose(encoded[self.constants], self.reference[self.constants])
+
+    def with_ranges(self, variables: Sequence[Feature]) -> "Schema":
+        """Return the schema with the levels and ranges of these, which take a new case in."""
+        features = list(self.features)
+        for position, (old, new) in enumerate(zip(self.features, variables, strict=False)):
+            if any(getattr(old, name) != getattr(new, name) for name in _RANGES):
+                probed = {name: getattr(old, name) for name in _PROBED}
+                features[position] = replace(new, **probed)
+        return replace(self, features=tuple(features))
 
 
 @dataclass(frozen=True, eq=False)

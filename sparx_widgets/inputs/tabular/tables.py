@@ -3,7 +3,7 @@
 import difflib
 import math
 from collections.abc import Collection, Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -27,6 +27,7 @@ class Table:
     named: bool
     shape: tuple[int, ...]
     """The shape of one row, such as ``(28, 28)``."""
+    polars: bool = False
 
 
 def as_rows(data: Any) -> Any:
@@ -64,12 +65,18 @@ def pick_rows(count: int, rng: np.random.Generator) -> Indices:
     return np.sort(rng.choice(count, limits.ROWS, replace=False))
 
 
+def one_row(rows: Any, position: int) -> Any:
+    """Return a table of one of the rows that `as_rows` returned."""
+    return getattr(rows, "iloc", rows)[position : position + 1]
+
+
 def read_table(data: Any, rows: Indices) -> Table:
     """Copy these rows of a table that `as_rows` returned. The others are never touched."""
     if isinstance(data, pd.DataFrame):
-        return _from_frame(data.take(rows))
+        return _from_frame(data.take(rows).copy())
     if "polars" in library(data) and len(data.shape) == 2:
-        return _from_frame(pd.DataFrame({c.name: c.to_numpy() for c in data[rows].get_columns()}))
+        frame = pd.DataFrame({c.name: c.to_numpy() for c in data[rows].get_columns()})
+        return replace(_from_frame(frame), polars=True)
     by_column = type(data) is np.ndarray and data.flags.f_contiguous
     array = _array(data.T.take(rows, axis=-1).T if by_column else data[rows], "data")
     if array.dtype.names:
@@ -92,14 +99,14 @@ def read_row(x: Any, width: int | None) -> Table:
         return read_row(x[0], width)
     if hasattr(x, "columns"):
         x = as_rows(x)
-        _one_row(x.shape[0])
+        _expect_one(x.shape[0])
         return read_table(x, np.arange(1))
     array = _array(x, "x")
     if array.dtype.names:
-        _one_row(array.size)
+        _expect_one(array.size)
         return _from_frame(pd.DataFrame(array.reshape(1)))
     if array.ndim > 1 and array.size != width and math.prod(array.shape[1:]) == width:
-        _one_row(len(array))
+        _expect_one(len(array))
     shape = array.shape[1:] if array.ndim > 1 and len(array) == 1 else array.shape
     return Table(
         inferred(pd.DataFrame(array.reshape(1, -1), dtype=array.dtype)), False, shape or (1,)
@@ -190,7 +197,7 @@ def _cell(name: Hashable, value: Any) -> Any:
     return next(iter(value))
 
 
-def _one_row(count: int) -> None:
+def _expect_one(count: int) -> None:
     if count != 1:
         raise DataError(
             f"x must be one row, but it has {count:,}. Pick one, such as X.iloc[0], or pass the "

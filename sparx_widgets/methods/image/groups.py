@@ -7,7 +7,6 @@ import numpy as np
 from sparx_widgets.arrays import Array
 from sparx_widgets.threads import quiet
 
-GROUPINGS = ("filters", "nmf")
 _SAME_REGION = 0.7
 
 

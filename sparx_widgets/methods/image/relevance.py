@@ -6,14 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from sparx_widgets.arrays import Array, frozen
-from sparx_widgets.errors import OptionError, listing
-from sparx_widgets.methods.image.groups import (
-    GROUPINGS,
-    Factors,
-    Group,
-    factorise,
-    strongest_filters,
-)
+from sparx_widgets.methods.image.groups import Factors, Group, factorise, strongest_filters
 from sparx_widgets.threads import one_thread
 
 if TYPE_CHECKING:
@@ -58,10 +51,6 @@ class ImageRelevance:
             removal_effects,
         )
 
-        if grouping not in GROUPINGS:
-            raise OptionError(
-                f"Unknown grouping {grouping!r}. The choices are {listing(GROUPINGS)}."
-            )
         activations, relevance = (
             activation_array(self.classifier),
             head_relevance(self.classifier, target, rule),

@@ -5,19 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from sparx_widgets.arrays import Array, frozen
-from sparx_widgets.errors import OptionError, listing
 from sparx_widgets.network.mlp import MLP
 
-RULES = ("paper", "epsilon")
 EPSILON = 1e-9
 _BLOWN_UP = 20
-
-
-def check_rule(rule: object) -> str:
-    """Return the rule, or say which there are."""
-    if rule not in RULES:
-        raise OptionError(f"Unknown rule {rule!r}. The choices are {listing(RULES)}.")
-    return str(rule)
 
 
 def stabiliser(sums: Array) -> Array:

@@ -1,6 +1,5 @@
 """One model on one set of rows, sparsified to any size. It remembers what it has computed."""
 
-import numbers
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -8,7 +7,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from sparx_widgets.arrays import Array, Indices
-from sparx_widgets.errors import DataError, OptionError, listing
+from sparx_widgets.errors import DataError, OptionError
 from sparx_widgets.inputs.tabular.probing import read_case
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
 from sparx_widgets.methods.sparx.aggregate import aggregate_globally, aggregate_locally
@@ -18,12 +17,10 @@ from sparx_widgets.methods.sparx.neighbourhood import kernel, sample_neighbours
 from sparx_widgets.methods.sparx.refine.fit import refine
 from sparx_widgets.methods.sparx.refine.rows import Training, prepare
 from sparx_widgets.methods.sparx.sample import Sample, observe
-from sparx_widgets.methods.sparx.size import Sizes, choose_sizes, is_count, readable_sizes
+from sparx_widgets.methods.sparx.size import Sizes, choose_sizes, readable_sizes
 from sparx_widgets.network import limits
 from sparx_widgets.threads import one_thread, side_by_side
 
-METHODS = ("refined", "paper")
-SAMPLES = 5000
 _HELD_OUT = 0.2
 _ROWS_TO_HOLD_OUT = 50
 _ROWS_FOR_STATS = 400
@@ -34,25 +31,9 @@ class Settings:
     """The options that decide how graphs are fitted."""
 
     method: str
-    samples: int | None
+    samples: int
     radius: float
     seed: int
-
-    def __post_init__(self) -> None:
-        if self.method not in METHODS:
-            raise OptionError(
-                f"Unknown method {self.method!r}. The choices are {listing(METHODS)}."
-            )
-        if self.samples is not None:
-            if not is_count(self.samples, 10):
-                raise OptionError(f"samples must be a whole number from 10, not {self.samples!r}.")
-            limits.within(self.samples, limits.SAMPLES, "samples", "A few thousand are enough.")
-        if not isinstance(self.radius, numbers.Real) or not 1e-6 <= float(self.radius) <= 1e6:
-            raise OptionError(
-                f"radius must be a positive number, such as 0.5, not {self.radius!r}."
-            )
-        if not is_count(self.seed, 0):
-            raise OptionError(f"seed must be a whole number of at least 0, not {self.seed!r}.")
 
 
 class Sparsifier:
@@ -135,7 +116,7 @@ class Sparsifier:
         snapshot, radius = self.snapshot, self.settings.radius
         if snapshot.case is None:
             raise DataError("A local explanation is about one case. Pass that row as x.")
-        count = self.settings.samples or SAMPLES
+        count = self.settings.samples
         values = count * (snapshot.mlp.n_inputs + sum(snapshot.mlp.widths))
         limits.within(values, limits.VALUES, "activations", "Ask for fewer samples.")
         features = snapshot.schema.variables
@@ -182,7 +163,7 @@ class Sparsifiers:
         snapshot, data = self.snapshot, self.snapshot.data
         if data is None:
             raise DataError("There are no rows to browse. Pass them as data=X.")
-        if not is_count(row, 0) or row >= data.total:
+        if row >= data.total:
             raise OptionError(f"row must be a position from 0 to {data.total - 1}, not {row!r}.")
         if row not in data.positions:
             raise OptionError(

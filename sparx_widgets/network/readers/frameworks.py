@@ -18,8 +18,9 @@ from sparx_widgets.network.readers.sklearn_reader import (
     in_target_units,
     is_mlp,
     read_sklearn,
+    sklearn_head,
 )
-from sparx_widgets.threads import one_thread, quiet
+from sparx_widgets.threads import quiet
 
 Reader = Callable[[Array, tuple[int, ...]], Network]
 """Reads a network, given encoded rows and the shape in which the user gave a row."""
@@ -31,8 +32,8 @@ def reader_for(parts: Parts, task: str | None) -> Reader:
     """Return the reader for this network. What has none is refused before any data is read."""
     model = parts.network
     if is_mlp(model):
-        network = read_sklearn(model, task)
-        return lambda rows, shape: network
+        head = sklearn_head(model, task)
+        return lambda rows, shape: read_sklearn(model, head)
     if "keras" in library(model) and hasattr(model, "layers"):
         if is_layer_graph(model):
             return lambda rows, shape: read_keras(model, rows, task)
@@ -59,11 +60,9 @@ def reader_for(parts: Parts, task: str | None) -> Reader:
     )
 
 
-# The idle threads of numpy and of the framework would spin on each other's cores.
-@one_thread()
-def read_network(read: Reader, parts: Parts, rows: Array, shape: tuple[int, ...]) -> Network:
+def read_network(parts: Parts, task: str | None, rows: Array, shape: tuple[int, ...]) -> Network:
     """Read the network, and refuse it unless our forward pass gives its own outputs."""
-    network = read(rows, shape)
+    network = reader_for(parts, task)(rows, shape)
     mlp = network.mlp
     limits.check_layers([*mlp.widths, mlp.n_outputs])
     for layer, (weights, bias) in enumerate(zip(mlp.weights, mlp.biases, strict=True), 1):

@@ -48,12 +48,11 @@ def unwrap(model: Any) -> Parts:
     return Parts((), model)
 
 
-def read_sklearn(model: Any, task: str | None) -> Network:
-    """Read an ``MLPClassifier`` or ``MLPRegressor``."""
+def sklearn_head(model: Any, task: str | None) -> Head:
+    """Return what the outputs of an ``MLPClassifier`` or ``MLPRegressor`` are."""
     weights = [w.T for w in _fitted(model, "coefs_")]
     limits.check_layers([len(w) for w in weights])
-    classifies = is_sklearn(model, "MLPClassifier")
-    if not classifies:
+    if not is_sklearn(model, "MLPClassifier"):
         head, own_task = Head("regression", Activation(model.out_activation_)), "regression"
     elif model.out_activation_ == "softmax":
         head, own_task = Head("softmax"), "classification"
@@ -65,10 +64,16 @@ def read_sklearn(model: Any, task: str | None) -> Network:
         raise ModelError("The classifier saw one class only. Fit it on two or more.")
     if task not in (None, own_task):
         raise OptionError(f"This {type(model).__name__} does {own_task}. Leave out task={task!r}.")
+    return head
+
+
+def read_sklearn(model: Any, head: Head) -> Network:
+    """Read such a network from its weights."""
+    weights = [w.T for w in model.coefs_]
     functions = (Activation(model.activation),) * (len(weights) - 1)
     return Network(
         MLP(weights, model.intercepts_, functions, head),
-        model.predict_proba if classifies else model.predict,
+        model.predict if head.kind == "regression" else model.predict_proba,
         float(np.finfo(weights[0].dtype).eps),
         getattr(model, "classes_", None),
     )

@@ -1,0 +1,252 @@
+"""The object that holds a read model and its data."""
+
+import inspect
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from sparx_widgets import options
+from sparx_widgets.errors import DataError
+from sparx_widgets.inputs.tabular import tables
+from sparx_widgets.inputs.tabular.reader import TableReader
+from sparx_widgets.inputs.tabular.snapshot import Snapshot, likeliest
+from sparx_widgets.methods.sparx.fitting import subject_of
+from sparx_widgets.methods.sparx.record import SparxRecord
+from sparx_widgets.methods.sparx.size import Sizes
+from sparx_widgets.methods.sparx.sparsifier import Settings, Sparsifier, Sparsifiers
+from sparx_widgets.network import limits
+from sparx_widgets.network.model import Model
+from sparx_widgets.results.explanation import Explanation
+from sparx_widgets.results.many import Explanations
+from sparx_widgets.results.relevance import RelevanceExplanation
+from sparx_widgets.text.relevance import RelevanceRecord
+
+Names = Iterable[Any] | Mapping[Any, Any] | None
+_MOST_PER_TASK = 16
+
+
+class Explainer:
+    """A model and its data, read and checked once, to explain any number of cases.
+
+    It keeps its own copies, so later changes to the model or the data do not reach it.
+
+    Parameters
+    ----------
+    model : object
+        A fitted ``MLPClassifier``, ``MLPRegressor``, torch module, Keras model or skorch net,
+        bare or at the end of a ``Pipeline``. It is never changed.
+    data : frame, array or tensor, optional
+        Rows as the model takes them, usually the training set. They give the real spreads and
+        ranges, and a global explanation needs them.
+    labels : array, optional
+        The true outcome of each row of ``data``.
+    task : {"classification", "regression", "multilabel"}, optional
+        How to read a bare network's outputs.
+    feature_names : sequence or mapping, optional
+        A name for each column, in order or by column.
+    class_names : sequence or mapping, optional
+        A name for each class or output, in ``classes_`` order or by label.
+    seed : int
+        The same seed gives the same explanation. Global random state is not used.
+
+    Raises
+    ------
+    SparxError
+        If the model, the rows or an option cannot be used.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.neural_network import MLPClassifier
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> explainer = Explainer(MLPClassifier([20], max_iter=3000, random_state=0).fit(X, y), X)
+    >>> explanation = explainer.explain(X.iloc[0], clusters=3)
+    >>> explanation.target, explanation.network
+    (0, MLP(4 → 3 → 3, softmax))
+    >>> relevance = explainer.relevance(X.iloc[0])
+    >>> bool(abs(relevance.relevance[0].sum() - relevance.score) < 1e-6)
+    True
+    """
+
+    def __init__(
+        self,
+        model: Any,
+        data: Any = None,
+        *,
+        labels: Any = None,
+        task: str | None = None,
+        feature_names: Names = None,
+        class_names: Names = None,
+        seed: int = options.SEED.default,
+    ) -> None:
+        self._seed, self._has_data = options.SEED(seed), data is not None
+        self._name = type(model).__name__
+        names = map(options.own_names, (options.FEATURE_NAMES(feature_names), class_names))
+        self._reader = TableReader(
+            Model(model, options.TASK(task)), data, labels, *names, seed=seed
+        )
+
+    def __repr__(self) -> str:
+        return f"Explainer({self._name}, {'with' if self._has_data else 'without'} data)"
+
+    def explain(
+        self,
+        x: Any = None,
+        *,
+        clusters: int | Sequence[int] | None = None,
+        compression: float | None = None,
+        method: str | None = None,
+        target: Any = None,
+        samples: int | None = None,
+        radius: float = options.RADIUS.default,
+    ) -> Explanation:
+        """Explain one case, or all of the data, as a small graph of arguments.
+
+        Parameters
+        ----------
+        x : Series, one-row frame, dict, list, array or tensor, optional
+            The case to explain. Without it, the explanation is global.
+        clusters : int or sequence of int, optional
+            Arguments per hidden layer. By default, the fewest that are faithful, up to 8.
+        compression : float, optional
+            The paper's way to set the size: the share of neurons to do away with, below 1.
+        method : {"refined", "paper"}, optional
+            Fit the graph to the model (the default), or average the weights as the paper does.
+        target : label or name, optional
+            The class or output to argue about. By default the predicted class; in a global
+            explanation, the second of two classes or else the commonest.
+        samples : int, optional
+            The size of the local neighbourhood, 5,000 by default. A fifth is held out.
+        radius : float
+            The reach of the local neighbourhood, in standard deviations.
+        """
+        settings = self._settings(method, samples, radius)
+        if x is None and not self._has_data:
+            raise DataError(
+                "There is nothing to explain. Pass a row as x for a local explanation, or a table "
+                "as data for a global one."
+            )
+        sparsifiers = Sparsifiers(self._reader.read(x), settings)
+        aim = _aim(sparsifiers.snapshot, clusters, compression, target)
+        return Explanation(subject_of(sparsifiers.get(local=x is not None), *aim), sparsifiers)
+
+    def explain_many(
+        self, rows: Any, *, n_jobs: int | None = None, progress: bool = True, **chosen: Any
+    ) -> Explanations:
+        """Explain each of several rows, with the same results as single calls of `explain`.
+
+        Parameters
+        ----------
+        rows : frame, array or tensor
+            The cases to explain. One that the model cannot take is reported, and the others go on.
+        n_jobs : int, optional
+            The number of workers, as in joblib, whose ``parallel_config`` can choose the backend.
+        progress : bool
+            Whether to show a progress bar.
+        **chosen
+            Options of `explain`.
+        """
+        from joblib import Parallel, delayed, effective_n_jobs
+        from tqdm.auto import tqdm
+
+        inspect.signature(self.explain).bind(None, **chosen)
+        settings = self._settings(*(chosen.pop(n, None) for n in ("method", "samples", "radius")))
+        rows, workers = tables.as_rows(rows), effective_n_jobs(options.N_JOBS(n_jobs))
+        count = rows.shape[0]
+        snapshots: dict[int, Snapshot] = {}
+        errors: dict[int, Any] = {}
+        items: list[Explanation | None] = [None] * count
+        # The network and the data travel with every task, so a task takes several rows.
+        size = min(_MOST_PER_TASK, math.ceil(count / workers / 4))
+
+        def cases(start: int) -> Iterator[tuple[int, Snapshot]]:
+            for row in range(start, min(start + size, count)):
+                try:
+                    snapshots[row] = self._reader.read(tables.one_row(rows, row))
+                    yield row, snapshots[row]
+                except DataError as error:
+                    errors[row] = error.with_traceback(None)
+
+        tasks = (
+            delayed(_fit_each)(dict(cases(n)), settings, chosen) for n in range(0, count, size)
+        )
+        with tqdm(total=count, unit="row", disable=not progress) as bar:
+            for part in Parallel(n_jobs, return_as="generator")(tasks):
+                for row, found in part.items():
+                    if isinstance(found, DataError):
+                        errors[row] = found
+                        continue
+                    # A worker's record has its own copy of what the rows share.
+                    snapshot = snapshots[row]
+                    graph = replace(found.graph, original=snapshot.mlp)
+                    record = replace(found, graph=graph, schema=snapshot.schema)
+                    items[row] = Explanation(record, Sparsifiers(snapshot, settings))
+                bar.update(min(size, count - bar.n))
+        if len(errors) == count:
+            raise errors[0]
+        frame = tables.read_table(rows, np.arange(count)).frame
+        return Explanations(tuple(items), dict(sorted(errors.items())), frame)
+
+    def relevance(
+        self,
+        x: Any,
+        *,
+        rule: str = options.RULE.default,
+        target: Any = None,
+        grouping: str = options.GROUPING.default,
+        clusters: int = options.SHOWN.default,
+    ) -> RelevanceExplanation:
+        """Explain one case by layer-wise relevance propagation, read as a debate.
+
+        Parameters
+        ----------
+        x, target
+            As for `explain`. Relevance needs neither ``data`` nor ``seed``; clustering does.
+        rule : {"paper", "epsilon"}
+            Definition 3, which shares each bias among the inputs, or the usual epsilon rule.
+        grouping : {"neurons", "clusters"}
+            Draw the most relevant neurons, or all of them grouped by SpArX's clusters.
+        clusters : int
+            How many neurons or clusters to draw for each hidden layer.
+        """
+        if x is None:
+            raise DataError("Relevance is about one case. Pass that row as x.")
+        snapshot = self._reader.read(x)
+        assert snapshot.case is not None
+        parts = snapshot.mlp, snapshot.schema, snapshot.outputs, snapshot.case
+        record = RelevanceRecord(
+            *parts, _aim(snapshot, target=target)[1], rule, 0, notes=snapshot.notes
+        )
+        first = RelevanceExplanation(record, Sparsifiers(snapshot, self._settings()))
+        return first.with_options(rule=rule, grouping=grouping, clusters=clusters)
+
+    def _settings(self, method: Any = None, samples: Any = None, radius: Any = None) -> Settings:
+        given = (options.METHOD, method), (options.SAMPLES, samples), (options.RADIUS, radius)
+        method, samples, radius = (option.or_default(value) for option, value in given)
+        limits.within(samples, limits.SAMPLES, "samples", "A few thousand are enough.")
+        return Settings(method, samples, radius, self._seed)
+
+
+def _aim(
+    snapshot: Snapshot, clusters: Any = None, compression: Any = None, target: Any = None
+) -> tuple[Sizes | None, int]:
+    """Return the size of the graph, if it is given, and the output that it argues about."""
+    sizes = options.layer_sizes(snapshot.mlp.widths, clusters, compression)
+    return sizes, likeliest(snapshot) if target is None else snapshot.outputs.index(target)
+
+
+def _fit_each(
+    snapshots: Mapping[int, Snapshot], settings: Settings, chosen: Mapping[str, Any]
+) -> dict[int, SparxRecord | DataError]:
+    """Fit a graph around each case, and drop its samples, which take megabytes."""
+    found: dict[int, SparxRecord | DataError] = {}
+    for row, snapshot in snapshots.items():
+        try:
+            sparsifier = Sparsifier(snapshot, settings, local=True)
+            found[row] = subject_of(sparsifier, *_aim(snapshot, **chosen))
+        except DataError as error:
+            found[row] = error.with_traceback(None)
+    return found

@@ -1,0 +1,170 @@
+"""Every option, with its default and its check. Functions, results and widgets all use these.
+
+What depends on the model, such as which classes there are, is checked where that is known.
+"""
+
+import numbers
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, get_args
+
+from sparx_widgets.errors import OptionError, listing
+from sparx_widgets.network.outputs import plain
+
+Rule = Callable[[Any], bool]
+Part = Literal[
+    "verdict",
+    "scope",
+    "size",
+    "links",
+    "target",
+    "view",
+    "story",
+    "questions",
+    "what_if",
+    "zoom",
+    "method",
+]
+
+
+@dataclass(frozen=True)
+class Option:
+    """Calling it returns a value that it ``accepts``, and refuses any other."""
+
+    default: Any
+    accepts: Rule
+    refusal: str
+    """Has ``{!r}`` in place of the value."""
+    choices: tuple[str, ...] = ()
+
+    def __call__(self, value: Any) -> Any:
+        if not (value is self.default or self.accepts(value)):
+            raise OptionError(self.refusal.format(value))
+        return plain(value)
+
+    def or_default(self, value: Any) -> Any:
+        """Check a value for which None means the default."""
+        return self.default if value is None else self(value)
+
+
+def is_count(value: Any, least: int = 1) -> bool:
+    """Whether a value is a whole number of at least ``least``."""
+    return (
+        isinstance(value, numbers.Integral) and not isinstance(value, bool) and int(value) >= least
+    )
+
+
+def _count(name: str, default: int, least: int = 1, most: int | None = None) -> Option:
+    span = f"from {least} to {most:,}" if most else f"of at least {least}"
+    refusal = f"{name} must be a whole number {span}, not {{!r}}."
+    return Option(default, lambda v: is_count(v, least) and v <= (most or v), refusal)
+
+
+def _between(low: float, high: float) -> Rule:
+    return lambda value: isinstance(value, numbers.Real) and low <= float(value) <= high
+
+
+def _choice(name: str, *choices: str, default: Any = ...) -> Option:
+    """Return an option whose default is the first choice, unless one is given."""
+    refusal = f"Unknown {name} {{!r}}. The choices are {listing(choices)}."
+    first = choices[0] if default is ... else default
+    return Option(first, lambda v: isinstance(v, str) and v in choices, refusal, choices)
+
+
+def _either(name: str, first: str, second: str) -> Option:
+    refusal = f"{name} must be {first!r} or {second!r}, not {{!r}}."
+    return Option(first, _choice(name, first, second).accepts, refusal, (first, second))
+
+
+def _is_list(value: Any) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, str)
+
+
+# Reading a model.
+TASK = _choice("task", "classification", "regression", "multilabel", default=None)
+FEATURE_NAMES = Option(None, _is_list, "feature_names must be a list with one name per column.")
+SEED = _count("seed", 0, least=0)
+
+# SpArX.
+METHOD = _choice("method", "refined", "paper")
+SAMPLES = Option(
+    5000, lambda v: is_count(v, 10), "samples must be a whole number from 10, not {!r}."
+)
+RADIUS = Option(
+    1.0, _between(1e-6, 1e6), "radius must be a positive number, such as 0.5, not {!r}."
+)
+COMPRESSION = Option(
+    None,
+    lambda v: _between(0, 1)(v) and v < 1,
+    "compression must be at least 0 and below 1, such as 0.85, not {!r}.",
+)
+SCOPE = _either("scope", "local", "global")
+ROW = Option(None, lambda v: is_count(v, 0), "row must be a position in data, or None, not {!r}.")
+NAMES = Option(
+    {},
+    lambda v: isinstance(v, Mapping) and all(isinstance(name, str) for name in v.values()),
+    "names must map ids to text, like {{'A': 'record'}}, not {!r}.",
+)
+EDITS = Option(
+    {},
+    lambda v: isinstance(v, Mapping),
+    "edits must map features to values, like {{'age': 30}}, not {!r}.",
+)
+COUNT, REPEATS = _count("count", 3), _count("repeats", 5)
+N_JOBS = Option(
+    None,
+    lambda v: isinstance(v, int) and v != 0,
+    "n_jobs must be a number of workers, or -1 for all, not {!r}.",
+)
+
+# Relevance and images.
+RULE = _choice("rule", "paper", "epsilon")
+GROUPING, SHOWN = _either("grouping", "neurons", "clusters"), _count("clusters", 4, most=15)
+IMAGE_GROUPING, GROUPS = _choice("grouping", "filters", "nmf"), _count("groups", 6, most=10)
+PICTURES, STEPS = _either("pictures", "masks", "icons"), _count("steps", 128, most=10_000)
+
+# The view.
+LINKS = Option(0.85, _between(0, 1), "links is the share of weight to show, from 0 to 1, not {!r}.")
+VIEW = _either("view", "graph", "clouds")
+_PANELS = ("", "what_if", "changes")
+PANEL = Option("", _PANELS.__contains__, f"panel must be one of {listing(_PANELS)}, not {{!r}}.")
+_PARTS = get_args(Part)
+SHOW = Option(
+    _PARTS,
+    lambda v: isinstance(v, Collection) and _is_list(v) and all(part in _PARTS for part in v),
+    f"show must be a list of some of {listing(_PARTS)}, not {{!r}}.",
+)
+
+
+def own_names(names: Any) -> Any:
+    """Return our own copy of a sequence or a mapping of names."""
+    return dict(names) if isinstance(names, Mapping) else list(names) if _is_list(names) else names
+
+
+def layer_sizes(
+    widths: tuple[int, ...], clusters: Any, compression: Any = None
+) -> tuple[int, ...] | None:
+    """Return the arguments for hidden layers of these widths, or None if we are to choose."""
+    if compression is not None:
+        if clusters is not None:
+            raise OptionError("Pass either clusters or compression, not both.")
+        return tuple(max(1, round(width * (1 - COMPRESSION(compression)))) for width in widths)
+    if clusters is None:
+        return None
+    several = _is_list(clusters)
+    counts = list(clusters) if several else [clusters]
+    if not all(map(is_count, counts)) or (several and len(counts) != len(widths)):
+        raise OptionError(
+            "clusters must be a whole number of at least 1, or one such number for each of the "
+            f"{len(widths)} hidden layer(s), not {clusters!r}."
+        )
+    counts = counts if several else counts * len(widths)
+    return tuple(min(int(count), width) for count, width in zip(counts, widths, strict=True))
+
+
+def tradeoff_sizes(sizes: Any) -> list[int]:
+    """Return the numbers of arguments per layer to compare."""
+    counts = list(sizes) if isinstance(sizes, Iterable) else [sizes]
+    if not counts or not all(map(is_count, counts)):
+        raise OptionError(f"sizes must be whole numbers of at least 1, not {sizes!r}.")
+    return list(map(int, counts))

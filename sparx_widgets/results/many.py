@@ -1,0 +1,82 @@
+"""The result of `explain_many`."""
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from sparx_widgets.errors import OptionError, SparxError, listing
+from sparx_widgets.io.exports import saved
+from sparx_widgets.io.files import PathLike
+from sparx_widgets.methods.sparx.contributions import claim_of
+from sparx_widgets.methods.sparx.record import SparxRecord
+from sparx_widgets.render.tables.summary import draw_summary, effects_table, summarise
+from sparx_widgets.results.explanation import Explanation
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Explanations:
+    """The explanations of many rows, in order. A failed row has None, and is in `errors`."""
+
+    _items: tuple[Explanation | None, ...]
+    errors: dict[int, SparxError]
+    """By position, why a row could not be explained."""
+    _rows: pd.DataFrame
+
+    def __len__(self) -> int:
+        return len(self._items)
+
+    def __getitem__(self, position: Any) -> Any:
+        return self._items[position]
+
+    def __iter__(self) -> Iterator[Explanation | None]:
+        return iter(self._items)
+
+    def __repr__(self) -> str:
+        return f"Explanations({len(self):,} rows, {len(self.errors):,} failed)"
+
+    def effects(self, target: Any = None) -> pd.DataFrame:
+        """Return each feature's effect on one class or output, with a row for each explained row.
+
+        By default that is the class that most of the rows were explained about.
+        """
+        return effects_table(self._records, self._target(target))
+
+    def summary(self, by: Any = None, target: Any = None) -> pd.DataFrame:
+        """Return how much and how often each feature supports and attacks, the weightiest first.
+
+        ``by`` is a column of the rows, or a group for each row. ``support`` and ``attack`` are
+        means over all rows, and add up to ``effect``. ``supports`` and ``attacks`` are shares.
+        """
+        effects = self.effects(target)
+        return summarise(effects, None if by is None else self._groups(by)[effects.index])
+
+    def plot(self, path: PathLike | None = None, *, by: Any = None, target: Any = None) -> "Figure":
+        """Return the summary as bars, and write it to an SVG, PDF or PNG ``path``."""
+        index, first = self._target(target), next(iter(self._records.values()))
+        return saved(draw_summary(self.summary(by, target), str(claim_of(first, index))), path)
+
+    @property
+    def _records(self) -> dict[int, SparxRecord]:
+        return {position: each._record for position, each in enumerate(self._items) if each}
+
+    def _target(self, target: Any) -> int:
+        records = list(self._records.values())
+        if target is not None:
+            return records[0].outputs.index(target)
+        return int(np.bincount([record.target for record in records]).argmax())
+
+    def _groups(self, by: Any) -> pd.Series:
+        if isinstance(by, Hashable) and by in self._rows:
+            return self._rows[by]
+        if np.ndim(by) != 1 or len(by) != len(self):
+            raise OptionError(
+                f"by must be one of the columns {listing(self._rows)}, or a group for each of the "
+                f"{len(self):,} rows."
+            )
+        return pd.Series(np.asarray(by), name=getattr(by, "name", None) or "group")
