@@ -10,14 +10,20 @@ from sparx_widgets import Explanation
 
 def linear_unfaithfulness(explanation: Explanation) -> float:
     """Score a kernel-weighted linear fit on all inputs, fitted on the very rows that we use."""
-    fitted, unseen = explanation._sparsifier.fitted, explanation._sparsifier.unseen
+    fitted, unseen = (
+        explanation._sparsifier.fitted,
+        explanation._sparsifier.unseen,
+    )
     line = LinearRegression().fit(fitted.inputs, fitted.outputs, fitted.weights)
     return unseen.error(line.predict(unseen.inputs))
 
 
 def lime_unfaithfulness(explanation: Explanation, *, discretise: bool) -> float:
     """Score the lime package on a bare network's explanation that was given ``data``."""
-    snapshot, unseen = explanation._sparsifier.snapshot, explanation._sparsifier.unseen
+    snapshot, unseen = (
+        explanation._sparsifier.snapshot,
+        explanation._sparsifier.unseen,
+    )
     codebook = snapshot.encoder.codebook
     columns = dict(pd.DataFrame(unseen.inputs, columns=list(codebook.values)).items())
     return unseen.error(

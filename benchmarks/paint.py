@@ -57,7 +57,7 @@ def one_round(page: Any, row: int) -> dict[str, float]:
     times = {"LIME": ask_kernel(page, lime), "Cell": page.evaluate(TIMED, ["cell", 0])}
     wait_for_kernel(page)
     size, fitted = ask_kernel(
-        page, "[widget.clusters, list(widget.explanation._sparsifier.graphs)]"
+        page, "[widget.clusters, list(widget.explanation.presenter.sparsifier.graphs)]"
     )
     new = next(count for count in [*range(size + 1, 9), 1] if [count] not in fitted)
     times["Slider, new size"] = page.evaluate(TIMED, ["slider", new])

@@ -11,7 +11,9 @@ from sparx_widgets.explainer import Explainer, Names
 from sparx_widgets.inputs.image.pictures import to_uri
 from sparx_widgets.io.archive import from_bytes
 from sparx_widgets.io.files import PathLike
+from sparx_widgets.methods.image.contributions import ImageRecord
 from sparx_widgets.methods.image.relevance import ImageRelevance
+from sparx_widgets.methods.lrp.contributions import RelevanceRecord
 from sparx_widgets.network.outputs import distinct, name_outputs, short_names
 from sparx_widgets.options import (
     GROUPING,
@@ -27,8 +29,6 @@ from sparx_widgets.results.explanation import Explanation
 from sparx_widgets.results.image import ImageExplanation
 from sparx_widgets.results.many import Explanations
 from sparx_widgets.results.relevance import RelevanceExplanation
-from sparx_widgets.text.image import ImageRecord
-from sparx_widgets.text.relevance import RelevanceRecord
 
 _READING = inspect.signature(Explainer).parameters
 
@@ -132,10 +132,12 @@ def explain_image(
         A name for each class. A Hugging Face model brings its own.
     """
     require("torch", "explain_image()")
-    from sparx_widgets.network.readers.vision import split_classifier
+    from sparx_widgets.inputs.image.photos import read_photo
+    from sparx_widgets.network.readers.vision import split_classifier, takes_grey
 
     count, rule, grouping = GROUPS(groups), RULE(rule), IMAGE_GROUPING(grouping)
-    classifier = split_classifier(model, image, preprocess, layer)
+    photo = read_photo(image, preprocess, grey=takes_grey(model))
+    classifier = split_classifier(model, photo.batch, layer)
     logits = frozen(classifier.logits.detach().cpu().double().numpy())
     if class_names is None and classifier.names:
         class_names = short_names(classifier.names)
@@ -143,15 +145,11 @@ def explain_image(
         # ImageNet has two classes called "crane".
         class_names = distinct([str(name) for name in class_names])
     outputs = name_outputs(len(logits), "softmax", None, class_names)
-    viewing, index = (
-        ImageRelevance(classifier),
-        int(logits.argmax()) if target is None else outputs.index(target),
-    )
-    grouped = viewing.grouped(index, grouping, count, rule)
-    photo = to_uri(classifier.photo.pixels())
-    return ImageExplanation(
-        ImageRecord(grouped, photo, logits, classifier.exclusive, outputs), viewing, count
-    )
+    index = int(logits.argmax()) if target is None else outputs.index(target)
+    relevance = ImageRelevance(classifier, photo)
+    grouped = relevance.grouped(index, grouping, count, rule)
+    record = ImageRecord(grouped, to_uri(photo.pixels()), logits, classifier.exclusive, outputs)
+    return ImageExplanation(record, relevance, count)
 
 
 def load(path: PathLike) -> Explanation | RelevanceExplanation | ImageExplanation:
@@ -166,12 +164,9 @@ def load(path: PathLike) -> Explanation | RelevanceExplanation | ImageExplanatio
         content = Path(path).expanduser().read_bytes()
     except OSError as error:
         raise FileError(f"Cannot read {path}: {error.strerror}.") from error
-    record = from_bytes(content, str(path))
-    if isinstance(record, ImageRecord):
-        return ImageExplanation(record)
-    return (
-        RelevanceExplanation(record) if isinstance(record, RelevanceRecord) else Explanation(record)
-    )
+    record, say = from_bytes(content, str(path))
+    kinds: dict[type, Any] = {ImageRecord: ImageExplanation, RelevanceRecord: RelevanceExplanation}
+    return kinds.get(type(record), Explanation)(record, _say=say)
 
 
 def _explainer(model: Any, **read: Any) -> Explainer:

@@ -12,17 +12,16 @@ from sparx_widgets import options
 from sparx_widgets.errors import DataError
 from sparx_widgets.inputs.tabular import tables
 from sparx_widgets.inputs.tabular.reader import TableReader
-from sparx_widgets.inputs.tabular.snapshot import Snapshot, likeliest
-from sparx_widgets.methods.sparx.fitting import subject_of
+from sparx_widgets.inputs.tabular.snapshot import Snapshot
+from sparx_widgets.methods.lrp.contributions import RelevanceRecord
+from sparx_widgets.methods.sparx.fitting import fit_record, with_evidence
 from sparx_widgets.methods.sparx.record import SparxRecord
-from sparx_widgets.methods.sparx.size import Sizes
-from sparx_widgets.methods.sparx.sparsifier import Settings, Sparsifier, Sparsifiers
+from sparx_widgets.methods.sparx.sparsifier import Settings, Sparsifiers
 from sparx_widgets.network import limits
 from sparx_widgets.network.model import Model
 from sparx_widgets.results.explanation import Explanation
 from sparx_widgets.results.many import Explanations
 from sparx_widgets.results.relevance import RelevanceExplanation
-from sparx_widgets.text.relevance import RelevanceRecord
 
 Names = Iterable[Any] | Mapping[Any, Any] | None
 _MOST_PER_TASK = 16
@@ -130,8 +129,7 @@ class Explainer:
                 "as data for a global one."
             )
         sparsifiers = Sparsifiers(self._reader.read(x), settings)
-        aim = _aim(sparsifiers.snapshot, clusters, compression, target)
-        return Explanation(subject_of(sparsifiers.get(local=x is not None), *aim), sparsifiers)
+        return Explanation(_fit(sparsifiers, clusters, compression, target), sparsifiers)
 
     def explain_many(
         self, rows: Any, *, n_jobs: int | None = None, progress: bool = True, **chosen: Any
@@ -217,9 +215,7 @@ class Explainer:
         snapshot = self._reader.read(x)
         assert snapshot.case is not None
         parts = snapshot.mlp, snapshot.schema, snapshot.outputs, snapshot.case
-        record = RelevanceRecord(
-            *parts, _aim(snapshot, target=target)[1], rule, 0, notes=snapshot.notes
-        )
+        record = RelevanceRecord(*parts, snapshot.target(target), rule, 0, notes=snapshot.notes)
         first = RelevanceExplanation(record, Sparsifiers(snapshot, self._settings()))
         return first.with_options(rule=rule, grouping=grouping, clusters=clusters)
 
@@ -230,12 +226,15 @@ class Explainer:
         return Settings(method, samples, radius, self._seed)
 
 
-def _aim(
-    snapshot: Snapshot, clusters: Any = None, compression: Any = None, target: Any = None
-) -> tuple[Sizes | None, int]:
-    """Return the size of the graph, if it is given, and the output that it argues about."""
+def _fit(
+    sparsifiers: Sparsifiers, clusters: Any = None, compression: Any = None, target: Any = None
+) -> SparxRecord:
+    snapshot = sparsifiers.snapshot
     sizes = options.layer_sizes(snapshot.mlp.widths, clusters, compression)
-    return sizes, likeliest(snapshot) if target is None else snapshot.outputs.index(target)
+    index = snapshot.target(target)
+    return with_evidence(
+        fit_record(sparsifiers.get(local=bool(snapshot.case)), sizes, index), snapshot
+    )
 
 
 def _fit_each(
@@ -245,8 +244,7 @@ def _fit_each(
     found: dict[int, SparxRecord | DataError] = {}
     for row, snapshot in snapshots.items():
         try:
-            sparsifier = Sparsifier(snapshot, settings, local=True)
-            found[row] = subject_of(sparsifier, *_aim(snapshot, **chosen))
+            found[row] = _fit(Sparsifiers(snapshot, settings), **chosen)
         except DataError as error:
             found[row] = error.with_traceback(None)
     return found

@@ -118,9 +118,13 @@ N_JOBS = Option(
 )
 
 # Relevance and images.
+MOST_GROUPS = 10
 RULE = _choice("rule", "paper", "epsilon")
 GROUPING, SHOWN = _either("grouping", "neurons", "clusters"), _count("clusters", 4, most=15)
-IMAGE_GROUPING, GROUPS = _choice("grouping", "filters", "nmf"), _count("groups", 6, most=10)
+IMAGE_GROUPING, GROUPS = (
+    _choice("grouping", "filters", "nmf"),
+    _count("groups", 6, most=MOST_GROUPS),
+)
 PICTURES, STEPS = _either("pictures", "masks", "icons"), _count("steps", 128, most=10_000)
 
 # The view.

@@ -196,9 +196,10 @@ def test_names_stay_text_in_figures(tmp_path):
 @pytest.mark.parametrize("values", [[1, -0.99, 0.98], [-1, -0.5, -0.1], [1] * 8])
 def test_the_wordcloud_package_keeps_every_phrase_at_its_size(case, values):
     terms = [
-        Term(None, f"{'a very long name ' * 3}{i}{' again' * 9}", v) for i, v in enumerate(values)
+        Term("", v, None, f"{'a very long name ' * 3}{i}{' again' * 9}")
+        for i, v in enumerate(values)
     ]
-    laid = lay_out(word_cloud(case._narrative.debate, terms, 8)).layout_
+    laid = lay_out(word_cloud(case.presenter.narrative.debate, terms, 8)).layout_
     sizes = np.array([size for _, size, *_ in laid])
     assert [word[0] for (word, _), *_ in laid] == ["+" if v > 0 else "−" for v in values]
     assert_allclose(sizes / sizes[0], 0.35 + 0.65 * np.abs(values), atol=0.07)

@@ -45,7 +45,7 @@ def test_strengths_add_up_and_effects_are_the_real_models(head, grouping):
 @pytest.mark.parametrize("rule", ["paper", "epsilon"])
 def test_a_dense_head_follows_the_same_rule_as_an_mlp(rule):
     model = cnn("flat").double().eval()
-    vision = explain_image(model, X)._viewing.classifier
+    vision = explain_image(model, X)._relevance.classifier
     expected = explain_relevance(model[1], vision.activations, rule=rule, target=2).relevance[0]
     assert_allclose(head_relevance(vision, 2, rule).ravel(), expected, atol=1e-9)
 
@@ -63,7 +63,7 @@ def test_pooling_against_captum(pool):
 
     torch.manual_seed(0)
     model = Net().double()
-    ours = head_relevance(explain_image(model, X)._viewing.classifier, 1, "epsilon")
+    ours = head_relevance(explain_image(model, X)._relevance.classifier, 1, "epsilon")
     theirs = LayerLRP(model, model.conv).attribute(X.double().requires_grad_(), target=1)
     assert_allclose(ours, theirs[0].detach(), atol=1e-6)
 
@@ -120,7 +120,7 @@ def test_photos_in_any_form(tmp_path):
         assert [explain_image(model, form, preprocess=preprocess).score for form in forms] == [
             expected
         ] * len(forms)
-    photo = explain_image(model, upright, preprocess=preprocess)._viewing.classifier.photo
+    photo = explain_image(model, upright, preprocess=preprocess)._relevance.photo
     assert_allclose(photo.pixels(), PHOTO / 255, atol=1e-5)
 
 
@@ -183,10 +183,11 @@ def test_feature_visualisation_excites_its_group_and_reports_progress():
     from sparx_widgets.methods.image.icons import visualise
 
     model, seen = cnn("pooled").eval(), []
-    vision, random = explain_image(model, X)._viewing.classifier, torch.get_rng_state()
+    seen_by, random = explain_image(model, X)._relevance, torch.get_rng_state()
 
     def excitement(steps):
-        icons = torch.tensor(visualise(vision, np.eye(8), steps, seen.append)).permute(0, 3, 1, 2)
+        icons = visualise(seen_by.classifier, seen_by.photo, np.eye(8), steps, seen.append)
+        icons = torch.tensor(icons).permute(0, 3, 1, 2)
         return model[0](2 * icons.float() - 1).mean((2, 3)).diag().sum()
 
     assert excitement(40) > 1.5 * excitement(1)

@@ -178,7 +178,7 @@ def test_a_large_network_runs_in_single_precision_only_where_that_blurs_nothing(
     model.intercepts_[0] -= offset * model.coefs_[0].sum(0)
     X = X + offset
     explanation = explain(model, X[0], X, clusters=5, method="paper", samples=100)
-    rows, measured = explanation._sparsifier.unseen, explanation.faithfulness
+    rows, measured = explanation.presenter.sparsifier.unseen, explanation.faithfulness
     assert rows.hidden[0].dtype == kind
     graph = explanation.original, explanation.network, explanation.clusters
     exact = literal.unfaithfulness(*graph, rows.inputs, rows.weights)

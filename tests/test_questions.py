@@ -168,7 +168,7 @@ def test_edits_survive_a_change_of_size(case):
 def test_silencing_matches_cutting_the_neurons_out_of_the_model(scope):
     model, X = random_network(np.random.default_rng(0), [4, 8, 6, 3])
     explanation = explain(model, X[0], X, clusters=3, samples=300).with_options(scope=scope)
-    rows = X[:1] if scope == "local" else explanation._sparsifier.fitted.inputs
+    rows = X[:1] if scope == "local" else explanation.presenter.sparsifier.fitted.inputs
     for layer, ids in enumerate(explanation.ids):
         weights = model.coefs_[layer + 1].copy()
         for row, name in enumerate(ids):
@@ -229,7 +229,11 @@ def test_changes_flip_one_label_of_several():
 
 
 def test_members_and_how_well_the_argument_stands_for_them(case):
-    result, row, sample = case.members("B"), case.ids[0].index("B"), case._sparsifier._usual
+    result, row, sample = (
+        case.members("B"),
+        case.ids[0].index("B"),
+        case.presenter.sparsifier._usual,
+    )
     neurons = [each["neuron"] for each in result["neurons"]]
     assert sorted(neurons) == np.flatnonzero(case.clusters[0] == row).tolist()
     theirs = case.original.activations(sample.inputs)[0][:, neurons]
@@ -299,7 +303,7 @@ def test_what_if_starts_from_the_edited_case(flower):
     edited = flower.with_options(edits={"petal width (cm)": 0.2})
     found = edited.counterfactuals()[0]
     after = edited.what_if(found["changes"])["model"]["after"]
-    assert after == pytest.approx(found["model_output"][edited._index])
+    assert after == pytest.approx(found["model_output"][edited.presenter.record.target])
 
 
 def test_names_and_edits_come_back_from_the_other_scope(flower):

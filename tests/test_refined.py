@@ -13,7 +13,7 @@ from benchmarks import faithfulness as benchmark
 from sparx_widgets import SparxError, SparxWidget, explain
 from sparx_widgets.methods.sparx.faithfulness import unfaithfulness
 from sparx_widgets.methods.sparx.intervention import silencing_effect
-from sparx_widgets.methods.sparx.matching import overlaps
+from sparx_widgets.methods.sparx.naming import overlaps
 from sparx_widgets.methods.sparx.refine import fit as fitting
 from sparx_widgets.methods.sparx.refine.coordinates import to_layers, to_network
 from sparx_widgets.methods.sparx.refine.descent import minimise
@@ -148,7 +148,7 @@ def test_it_beats_the_paper_on_every_measure(task, activation, local):
     assert new.structural < old.structural and new.intervention < old.intervention
     assert all(set(labels) == {0, 1, 2, 3} for labels in refined.clusters)
     if local:
-        fitted, unseen = refined._sparsifier.fitted, refined._sparsifier.unseen
+        fitted, unseen = refined.presenter.sparsifier.fitted, refined.presenter.sparsifier.unseen
         line = LinearRegression().fit(fitted.inputs, fitted.outputs, fitted.weights)
         errors = ((line.predict(unseen.inputs) - unseen.outputs) ** 2).sum(1)
         assert new.input_output < unseen.weights @ errors
@@ -227,8 +227,12 @@ def test_arguments_keep_their_ids_and_places_when_the_size_changes():
     model, X, _ = compas()
     small = explain(model, X.iloc[0], X, clusters=3, samples=1000)
     large = small.with_options(clusters=4)
-    assert [name for name in large._record.cast.order[0] if name != "D"] == ["A", "B", "C"]
-    overlap = overlaps(small.clusters[0], large.clusters[0], small._sparsifier.fitted.grams[0])
+    assert [name for name in large.presenter.record.naming.order[0] if name != "D"] == [
+        "A",
+        "B",
+        "C",
+    ]
+    overlap = overlaps(small.presenter.record.graph, large.presenter.record.graph, 0)
     row, match = np.unravel_index(overlap.argmax(), overlap.shape)
     assert small.ids[0][row] == large.ids[0][match]
     assert large.with_options(clusters=3).ids == small.ids

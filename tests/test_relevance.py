@@ -144,7 +144,7 @@ def test_the_checker_counts_as_table_1_does_and_finds_every_kind_of_violation():
 def test_the_picture_conserves_relevance(build, rule, grouping):
     model, X, _ = build()
     result = explain_relevance(model, X.iloc[3], rule=rule, grouping=grouping, clusters=2)
-    debate = result._narrative.debate
+    debate = result.presenter.narrative.debate
     assert debate.outcome.strength == pytest.approx(result.score)
     for depth, nodes in enumerate(debate.layers[1:], 1):
         arriving = debate.edges[depth - 1].sum(1) + [node.base for node in nodes]

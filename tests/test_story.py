@@ -10,10 +10,12 @@ from scipy.special import logit
 from sparx_widgets import explain
 from sparx_widgets.datasets import load_xor
 from sparx_widgets.graph.folding import fold
-from sparx_widgets.graph.links import STOPS, links_of, remainder_text
+from sparx_widgets.graph.links import STOPS, links_of
+from sparx_widgets.inputs.tabular.parts import quantity
 from sparx_widgets.options import METHOD
 from sparx_widgets.text import numbers
 from sparx_widgets.text.clouds import cloud_of, feature_cloud
+from sparx_widgets.text.steps import hidden_links_text
 from tests.builders import COMPAS_CLASSES, compas, diabetes, iris, paper_xor, random_network
 
 
@@ -31,7 +33,7 @@ def test_links_add_up_to_strengths_also_when_lumped(seed, method):
     explanation = explain(
         model, X[0], X + 1, clusters=3, method=method, samples=300, target=seed % 2
     )
-    network, narrative = explanation.network, explanation._narrative
+    network, narrative = explanation.network, explanation.presenter.narrative
     assert narrative.debate.layers[0][-1].kind == "others"
     strengths = explanation.qaf.strengths(explanation.encoded)
     for debate in (narrative.whole, narrative.debate):
@@ -50,7 +52,7 @@ def test_the_features_effects_add_up_to_the_change_from_zero():
     model, X, _ = diabetes(8, 8)
     explanation = explain(model, X.iloc[0], X, clusters=3, method="paper")
     change = explanation.graph_output[0] - explanation.network.predict(np.zeros(10))[0, 0]
-    debate = explanation._narrative.whole
+    debate = explanation.presenter.narrative.whole
     assert_allclose(sum(term.value for term in debate.outcome.drivers), change)
     assert_allclose(debate.routes.sum(), change)
 
@@ -58,7 +60,7 @@ def test_the_features_effects_add_up_to_the_change_from_zero():
 def test_a_global_link_is_the_spread_of_its_contribution():
     model, X, _ = compas()
     explanation = explain(model, data=X, clusters=3, method="paper")
-    encoded, debate = model[0].transform(X).toarray(), explanation._narrative.whole
+    encoded, debate = model[0].transform(X).toarray(), explanation.presenter.narrative.whole
     names = model[0].get_feature_names_out()
     for index, node in enumerate(debate.layers[0]):
         column, level = node.label.split(" = ")
@@ -90,7 +92,7 @@ def test_the_story_quotes_the_model_and_its_sum_comes_out(row):
 def test_a_support_raises_the_probability_of_its_class(target):
     model, X, _ = compas()
     explanation = explain(model, X.iloc[1], X, clusters=4, target=target)
-    network, debate = explanation.network, explanation._narrative.whole
+    network, debate = explanation.network, explanation.presenter.narrative.whole
     hidden = network.activations(explanation.encoded)[0]
     for row, push in enumerate(debate.edges[-1][0]):
         without = network.head(network.forward(hidden * (np.arange(4) != row), 1)[-1])[0, target]
@@ -99,7 +101,7 @@ def test_a_support_raises_the_probability_of_its_class(target):
 
 def test_xor_reads_as_in_example_2():
     explanation = explain(paper_xor(), data=load_xor()[0], clusters=2, method="paper")
-    debate = explanation._narrative.debate
+    debate = explanation.presenter.narrative.debate
     signs = [
         {word.term.phrase: word.term.value > 0 for word in cloud_of(debate, node).words}
         for node in debate.layers[1]
@@ -114,7 +116,7 @@ def test_xor_reads_as_in_example_2():
 
 def test_a_deeper_cloud_holds_the_clouds_of_the_layer_before():
     model, X, _ = iris(8, 8)
-    debate = explain(model, data=X, clusters=3)._narrative.debate
+    debate = explain(model, data=X, clusters=3).presenter.narrative.debate
     words = cloud_of(debate, debate.layers[2][0]).words
     assert words and all(word.term.phrase.startswith("A") for word in words)
     assert all("(cm)" in inner.term.phrase for word in words for inner in word.inner)
@@ -141,19 +143,19 @@ def test_regression_uses_no_class_wording():
 
 def test_hidden_links_are_counted():
     model, X, _ = compas()
-    debate = explain(model, data=X, clusters=5, method="paper")._narrative.debate
+    debate = explain(model, data=X, clusters=5, method="paper").presenter.narrative.debate
     links = links_of(debate)
     assert sum(link.share for link in links) == pytest.approx(1)
     for share in STOPS[:-1]:
         hidden = [link for link in links if not link.shown(share)]
         assert 0 < sum(link.share for link in hidden) <= 1 - share + 1e-9
-        assert values_in(remainder_text(debate, links, share))[0] == len(hidden)
-    assert remainder_text(debate, links, 1) == "All links are shown."
+        assert values_in(hidden_links_text(debate, links, share))[0] == len(hidden)
+    assert hidden_links_text(debate, links, 1) == "All links are shown."
 
 
 def test_the_order_of_features_cuts_crossings():
     model, X, _ = compas()
-    debate = fold(explain(model, X.iloc[0], X, clusters=4)._narrative.whole)
+    debate = fold(explain(model, X.iloc[0], X, clusters=4).presenter.narrative.whole)
 
     def crossings(push):
         ends = list(np.ndenumerate(push**2))
@@ -167,11 +169,11 @@ def test_the_order_of_features_cuts_crossings():
 @pytest.mark.parametrize(
     ("written", "expected"),
     [
-        (numbers.quantity(28.0, 11), "28"),
-        (numbers.quantity(1234567.0, 5e4), "1,234,567"),
-        (numbers.quantity(2019.0, 3), "2019"),
-        (numbers.quantity(-0.00123456, 0.01), "−0.00123"),
-        (numbers.quantity(0.1 + 0.2, 1), "0.3"),
+        (quantity(28.0, 11), "28"),
+        (quantity(1234567.0, 5e4), "1,234,567"),
+        (quantity(2019.0, 3), "2019"),
+        (quantity(-0.00123456, 0.01), "−0.00123"),
+        (quantity(0.1 + 0.2, 1), "0.3"),
         (numbers.signed(-1.234), "−1.23"),
         (numbers.signed(0.0012), "+0.0012"),
         (numbers.percent(0.9991), "over 99%"),

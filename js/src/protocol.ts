@@ -49,7 +49,8 @@ export interface Step {
   counter?: string;
 }
 
-export interface Answer extends Step {
+export interface Answer {
+  step: Step;
   /** A header and rows, or nothing. */
   table: string[][];
   /** The node that the next question is about. */
@@ -67,7 +68,8 @@ export interface Field {
 }
 
 export interface Editor {
-  answered: Pick<Traits, "panel" | "locked">;
+  panel: Traits["panel"];
+  locked: string[];
   fields: Field[];
   more: string;
   rows: { previous: number; next: number; own: boolean } | null;
@@ -137,6 +139,7 @@ export interface Controls {
 }
 
 export interface Payload {
+  answered: Partial<Request>;
   verdict: Verdict;
   headings: string[];
   layers: GraphNode[][];

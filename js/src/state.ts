@@ -9,7 +9,7 @@ function differs(traits: Traits, answered: Partial<Traits>): boolean {
 
 /** Whether the picture is waiting for Python. */
 export function isBusy(traits: Traits): boolean {
-  return differs(traits, traits._payload.controls.answered);
+  return differs(traits, traits._payload.answered);
 }
 
 export function canEdit({ _payload: { controls }, show }: Traits): boolean {
@@ -19,7 +19,10 @@ export function canEdit({ _payload: { controls }, show }: Traits): boolean {
 /** Whether an answer or the what-if panel is waiting for Python. */
 export function isWaiting(traits: Traits): boolean {
   const { _editor, dialogue, panel } = traits;
-  const panelDue = panel && canEdit(traits) && (!_editor || differs(traits, _editor.answered));
+  const panelDue =
+    panel &&
+    canEdit(traits) &&
+    (!_editor || differs(traits, { panel: _editor.panel, locked: _editor.locked }));
   return Boolean(panelDue) || (dialogue.length > 0 && !currentAnswer(traits));
 }
 
@@ -42,7 +45,7 @@ export function currentStop({ _payload, links }: Traits): number {
 export function currentStep(traits: Traits): Step | undefined {
   const { _payload, _answers, dialogue, selected, step } = traits;
   const answer = dialogue.map((turn) => _answers[turn.join(" ")]).findLast(Boolean);
-  if (answer) return answer;
+  if (answer) return answer.step;
   const { story, asides } = _payload;
   const picked = selected && [...story, ...asides].find((told) => told.about === selected);
   return picked || story[step] || story.at(-1);

@@ -58,9 +58,9 @@ def _exercise(number: str) -> Callable[[Check], Check]:
 
 
 def _effects(explanation: Explanation) -> pd.Series:
-    debate = explanation._narrative.whole
+    debate = explanation.presenter.narrative.whole
     names = {node.id: node.name for node in debate.layers[0]}
-    return pd.Series({names[term.node or ""]: term.value for term in debate.outcome.drivers})
+    return pd.Series({names[term.node]: term.value for term in debate.outcome.drivers})
 
 
 def _changed(row: pd.Series, edits: Mapping[str, Any]) -> pd.DataFrame:
@@ -242,9 +242,11 @@ def _make_the_rules_agree(answer: Any, model: Any, row: pd.Series) -> str:
 @_exercise("6.1")
 def _argue_for_another_cat(answer: Any, cat: Any) -> str:
     mine, theirs = as_explanation(answer, ImageExplanation), as_explanation(cat, ImageExplanation)
-    same = np.allclose(mine._record.logits, theirs._record.logits, atol=1e-3)
+    same = np.allclose(mine.presenter.record.logits, theirs.presenter.record.logits, atol=1e-3)
     expect(same, "Explain the photo of the cat.")
-    expect(mine.target == mine._record.outputs.index("tiger cat"), 'Argue about "tiger cat".')
+    expect(
+        mine.target == mine.presenter.record.outputs.index("tiger cat"), 'Argue about "tiger cat".'
+    )
     expect(mine.grouping == "nmf" and len(mine.groups) == 6, "Keep to six groups, found by NMF.")
     return "NMF finds the same regions for every class. Only their strengths change."
 
@@ -258,6 +260,8 @@ def _cover_the_evidence(answer: Any, photo: np.ndarray, model: Any, preprocess: 
     share = (answer != photo).any(axis=2).mean()
     expect(share <= 0.15, f"You changed {share:.0%} of the pixels.")
     target = explain_image(model, photo, preprocess=preprocess).target
-    left = softmax(explain_image(model, answer, preprocess=preprocess)._record.logits)[target]
+    left = softmax(explain_image(model, answer, preprocess=preprocess).presenter.record.logits)[
+        target
+    ]
     expect(left < 0.8, f"The model still gives espresso {percent(left)}.")
     return f"With {share:.0%} of the photo covered, espresso falls to {percent(left)}."

@@ -1,1 +1,1 @@
-"""Arguments, the relations between them, and their semantics."""
+"""Arguments, the relations between them, and their semantics, on numpy alone."""

@@ -1,84 +1,95 @@
-"""A layered debate about one claim: the common form in which any method is presented."""
+"""The graph that the reader sees, whichever method made it.
 
-from dataclasses import dataclass, field
-from typing import Literal
+Methods fill in the numbers. The fields that hold words stay empty until ``text/`` names them.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from sparx_widgets.arrays import Array
-from sparx_widgets.text.wording import Text, Wording, mention
 
 OUTCOME = "outcome"
+Kind = Literal["feature", "argument", "outcome", "others", "picture"]
 
 
-@dataclass(frozen=True)
-class Term:
+class Term(NamedTuple):
     """What one node adds to another, or takes from it."""
 
-    node: str | None
-    phrase: str
+    node: str
     value: float
     level: int | None = None
-    """In a debate about all cases, the level of a category that the phrase names."""
+    """Across all cases, the level of a category that the value is for."""
+    phrase: str = ""
 
 
 @dataclass(frozen=True)
 class Node:
-    """A feature, a hidden argument, the outcome, or several minor nodes lumped together."""
+    """A part of the input, a hidden argument, the outcome, or minor nodes lumped together."""
 
     id: str
-    kind: Literal["feature", "argument", "outcome", "others", "picture"]
-    label: str
-    """``age = 28`` for a feature, the name of an argument, or the name of a class."""
-    emphasis: str = ""
-    """The end of a feature's label that gives its value."""
+    kind: Kind
     strength: float | None = None
-    """At the case; None in a debate about all cases."""
+    """At the case; None across all cases."""
     base: float = 0.0
-    """What the links are added to."""
+    """What the edges are added to."""
     drivers: tuple[Term, ...] = ()
     """The effect of each feature on this node along all paths, strongest first."""
     members: tuple[str, ...] = ()
-    """The neurons of an argument, or the labels of the nodes that were lumped together."""
-    renamed: bool = False
-    extremes: tuple[str, str] | None = None
-    """The levels of a category that speak most for and most against the claim."""
+    """The neurons of an argument, or the nodes that were lumped together."""
     level: int | None = None
-    """In a debate about all cases, the level of a category that the label names."""
+    """Across all cases, the level of a category that its edges are for."""
+    extremes: tuple[int, int] | None = None
+    """The levels of a category that speak most for and most against the outcome."""
     before: float | None = None
     """The strength before the case was edited."""
+
+    label: str = ""
+    """``age = 28`` for a feature, the name of an argument, or the name of a class."""
+    short: str = ""
+    """What a sentence calls it."""
     name: str = ""
-    """A feature's name, without its value."""
+    """What the user can ask for it by: a feature's name, or the one they gave an argument."""
+    emphasis: str = ""
+    """The end of a feature's label that gives its value."""
     picture: str = ""
-    """For a part of an image, the photo where it is active, as a data URI."""
     icon: str = ""
+
+    @property
+    def silent(self) -> bool:
+        """Whether it is an argument without strength at the case."""
+        return self.kind == "argument" and self.strength is not None and abs(self.strength) < 1e-12
 
     @property
     def named_after(self) -> list[Term]:
         """The one or two features that drive it most, unless the user gave it a name."""
-        named = leading(self.drivers[:2], 1) + leading(self.drivers[:2], -1)
-        return [] if self.renamed else [term for term in self.drivers[:2] if term in named]
+        top = self.drivers[:2]
+        return [] if self.name else [t for t in top if t in leading(top, 1) + leading(top, -1)]
 
 
 @dataclass(frozen=True, eq=False)
-class Debate:
-    """Features, layers of arguments and the outcome, with the links between neighbours."""
+class ArgumentGraph:
+    """The input's parts, layers of arguments and the outcome, with edges between neighbours."""
 
     layers: tuple[tuple[Node, ...], ...]
     edges: tuple[Array, ...]
-    """Between each two layers, targets × sources: what each link contributes."""
+    """Between each two layers, targets × sources: what each edge contributes."""
     signs: Array
-    """For the nodes before the outcome, the sign that their link has when they speak."""
+    """For the nodes before the outcome, the sign that their edge has when they speak."""
     routes: Array
     """Second layer × features: the effect of a feature on the outcome through one argument."""
-    claim: Text
     local: bool
-    say: Wording = field(default_factory=Wording)
 
     @property
     def outcome(self) -> Node:
-        """The node that the debate is about."""
+        """The node that is argued about."""
         return self.layers[-1][0]
+
+    def nodes(self, first: int = 0) -> Iterator[Node]:
+        """Yield the nodes, from this layer on."""
+        return (node for layer in self.layers[first:] for node in layer)
 
     def place(self, node: str) -> tuple[int, int]:
         """Return a node's layer and its index there."""
@@ -87,38 +98,53 @@ class Debate:
 
     def node(self, node: str) -> Node:
         """Return the node with this id."""
-        depth, index = self.place(node)
-        return self.layers[depth][index]
+        return next(each for each in self.nodes() if each.id == node)
 
     def incoming(self, node: str) -> list[Term]:
         """Return what each node of the previous layer contributes, strongest first."""
         depth, index = self.place(node)
-        return self._terms(depth - 1, self.edges[depth - 1][index]) if depth else []
+        return terms_of(self.layers[depth - 1], self.edges[depth - 1][index]) if depth else []
 
     def outgoing(self, node: str) -> list[Term]:
         """Return what this node contributes to each node of the next layer, strongest first."""
         depth, index = self.place(node)
         last = depth == len(self.edges)
-        return [] if last else self._terms(depth + 1, self.edges[depth][:, index])
+        return [] if last else terms_of(self.layers[depth + 1], self.edges[depth][:, index])
 
-    def short(self, node: Node) -> str:
-        """Return what a sentence calls the node."""
-        if node.kind != "argument":
-            return node.label
-        renamed = self.say("argument.renamed", id=node.id, name=node.label)
-        return str(renamed) if node.renamed else node.id
+    def inputs(self, node: Node) -> list[Term]:
+        """Return what feeds a node, with every feature even where the picture lumps them."""
+        return list(node.drivers) if self.place(node.id)[0] == 1 else self.incoming(node.id)
 
-    def name(self, node: Node) -> Text:
-        """Return the node's short name as words that point at it."""
-        return mention(self.short(node), node.id)
+    def onward(self, node: Node) -> list[Term]:
+        """Return a feature's effect on the outcome through each argument, or else `outgoing`."""
+        depth, index = self.place(node.id)
+        return self.outgoing(node.id) if depth else terms_of(self.layers[1], self.routes[:, index])
 
-    def _terms(self, depth: int, values: Array) -> list[Term]:
-        nodes = self.layers[depth]
-        order = np.argsort(-abs(values), kind="stable")
-        return [Term(nodes[i].id, self.short(nodes[i]), float(values[i])) for i in order]
+    def main_routes(self, node: Node) -> list[Term]:
+        """Return the arguments through which a feature has much of its effect."""
+        routes = self.onward(node)
+        return [t for t in routes[:4] if abs(t.value) > max(0.2 * abs(routes[0].value), 1e-12)]
+
+    def net_effects(self) -> list[Term]:
+        """Return the features' effects on the outcome, unless all are mere leftovers of ties."""
+        gross, terms = abs(self.routes).sum(0).max(initial=0), self.outcome.drivers
+        if not terms or abs(terms[0].value) <= max(0.1 * gross, 1e-12):
+            return []
+        return [term for term in terms if abs(term.value) > 0.02 * abs(terms[0].value)]
 
 
-def leading(terms: list[Term] | tuple[Term, ...], sign: int, most: int = 3) -> list[Term]:
+def ranked(terms: Iterable[Term]) -> list[Term]:
+    """Return the terms, strongest first."""
+    return sorted(terms, key=lambda term: -abs(term.value))
+
+
+def terms_of(nodes: Sequence[Node], values: Array) -> list[Term]:
+    """Return each node with its value, strongest first."""
+    pairs = zip(nodes, np.asarray(values).tolist(), strict=True)
+    return ranked(Term(node.id, value, None, node.short) for node, value in pairs)
+
+
+def leading(terms: Sequence[Term], sign: int, most: int = 3) -> list[Term]:
     """Return the first terms of one sign, less those that are slight beside the strongest."""
     floor = 0.1 * max((abs(term.value) for term in terms), default=0.0)
     return [term for term in terms if term.value * sign > max(floor, 1e-12)][:most]

@@ -2,45 +2,47 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
 from sparx_widgets.arrays import Array, Indices
-from sparx_widgets.graph.arguments import Debate, Node
+from sparx_widgets.graph.arguments import ArgumentGraph, Node
 
 MOST_FEATURES = 8
 MOST_ARGUMENTS = 16
 _SLIGHT = 0.03
+AnyGraph = TypeVar("AnyGraph", bound=ArgumentGraph)
 
 
-def weights_of(debate: Debate) -> list[Array]:
+def weights_of(graph: ArgumentGraph) -> list[Array]:
     """Return each node's share of the weight that flows to the outcome."""
     shares: list[Array] = [np.ones(1)]
-    for push in debate.edges[::-1]:
+    for edge in graph.edges[::-1]:
         # The links into a silent argument keep a little weight: they are why it is silent.
-        flow = (shares[0] + 0.2 / len(shares[0])) @ abs(push)
+        flow = (shares[0] + 0.2 / len(shares[0])) @ abs(edge)
         shares.insert(0, flow / (flow.sum() or 1.0))
     return shares
 
 
-def fold(debate: Debate, order: Sequence[Sequence[str]] | None = None) -> Debate:
+def fold(graph: AnyGraph, order: Sequence[Sequence[str]] | None = None) -> AnyGraph:
     """Lump each layer's minor nodes into one, and put the nodes in drawing order.
 
     ``order`` fixes the ids of each hidden layer from top to bottom.
     """
-    shares = weights_of(debate)
+    shares = weights_of(graph)
     # A feature earns its place by its effect, and by the width of its links in the picture.
-    for sizes in (abs(debate.routes.sum(0)), abs(debate.edges[0]).max(0) ** 2):
+    for sizes in (abs(graph.routes.sum(0)), abs(graph.edges[0]).max(0) ** 2):
         shares[0] = shares[0] + sizes / (sizes.sum() or 1.0)
     fixed = None
     if order is not None:
-        indices = [{node.id: i for i, node in enumerate(nodes)} for nodes in debate.layers[1:-1]]
+        indices = [{node.id: i for i, node in enumerate(nodes)} for nodes in graph.layers[1:-1]]
         fixed = [
             np.array([at[name] for name in ids]) for at, ids in zip(indices, order, strict=True)
         ]
-    places = arrange(debate.edges, debate.signs, fixed)
+    places = arrange(graph.edges, graph.signs, fixed)
     layers, merges = [], []
-    for depth, nodes in enumerate(debate.layers):
+    for depth, nodes in enumerate(graph.layers):
         most = MOST_ARGUMENTS if depth else _features_shown(shares[0])
         ranked = np.argsort(-shares[depth], kind="stable")
         minor = ranked[most:]
@@ -49,23 +51,24 @@ def fold(debate: Debate, order: Sequence[Sequence[str]] | None = None) -> Debate
         layers.append([nodes[index] for index in shown])
         merges.append(np.arange(len(nodes)) == np.array(shown, dtype=int)[:, None])
         if len(minor):
-            layers[-1].append(_others(debate, depth, minor))
+            base, members = sum(nodes[i].base for i in minor), tuple(nodes[i].short for i in minor)
+            layers[-1].append(Node(f"others-{depth}", "others", base=base, members=members))
             merges[-1] = np.vstack([merges[-1], np.isin(np.arange(len(nodes)), minor)])
 
     def merged(values: Array, targets: Array, sources: Array) -> Array:
         total = targets @ values @ sources.T
-        if debate.local:
+        if graph.local:
             return total
         # Typical sizes do not add up; those of independent parts do in quadrature.
         return np.copysign(np.sqrt(targets @ values**2 @ sources.T), total)
 
     sums = [merge.astype(float) for merge in merges]
     return replace(
-        debate,
+        graph,
         layers=tuple(map(tuple, layers)),
-        edges=tuple(merged(p, sums[d + 1], sums[d]) for d, p in enumerate(debate.edges)),
-        signs=sums[-2] @ debate.signs,
-        routes=sums[1] @ debate.routes @ sums[0].T,
+        edges=tuple(merged(p, sums[d + 1], sums[d]) for d, p in enumerate(graph.edges)),
+        signs=sums[-2] @ graph.signs,
+        routes=sums[1] @ graph.routes @ sums[0].T,
     )
 
 
@@ -78,13 +81,13 @@ def arrange(
     goes to the weighted mean height of the nodes that it feeds. Hidden layers can be ``fixed``.
     """
     places = [np.zeros(1, dtype=np.intp)]
-    for depth, push in reversed(list(enumerate(edges))):
+    for depth, edge in reversed(list(enumerate(edges))):
         if fixed is not None and depth:
             places.insert(0, fixed[depth - 1])
         elif depth == len(edges) - 1:
-            places.insert(0, np.lexsort((-signs, -push[0])))
+            places.insert(0, np.lexsort((-signs, -edge[0])))
         else:
-            pull = push[places[0]] ** 2
+            pull = edge[places[0]] ** 2
             heights = (np.arange(len(pull)) @ pull + 1e-30 * len(pull)) / (pull.sum(0) + 1e-30)
             places.insert(0, np.argsort(heights, kind="stable"))
     return places
@@ -94,15 +97,3 @@ def _features_shown(shares: Array) -> int:
     """Count the features that matter enough to be named. A lump of one would save nothing."""
     count = int(np.clip(np.sum(shares > _SLIGHT * shares.sum()), 5, MOST_FEATURES))
     return count if len(shares) > count + 1 else len(shares)
-
-
-def _others(debate: Debate, depth: int, minor: Indices) -> Node:
-    nodes = [debate.layers[depth][index] for index in minor]
-    key = ("others.argument" if depth else "others.feature") + "s" * (len(nodes) > 1)
-    return Node(
-        f"others-{depth}",
-        "others",
-        str(debate.say(key, count=len(nodes))),
-        base=sum(node.base for node in nodes),
-        members=tuple(debate.short(node) for node in nodes),
-    )

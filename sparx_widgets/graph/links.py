@@ -1,11 +1,10 @@
-"""The links of a debate, and which of them each setting of the filter shows."""
+"""The edges of a graph as links, and which of them each setting of the filter shows."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sparx_widgets.graph.arguments import Debate, Node
-from sparx_widgets.text.numbers import percent
+from sparx_widgets.graph.arguments import ArgumentGraph, Node
 
 STOPS = (0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 1.0)
 
@@ -29,20 +28,20 @@ class Link:
         return self.before < share - 1e-9 or share >= 1
 
 
-def links_of(debate: Debate) -> list[Link]:
+def links_of(graph: ArgumentGraph) -> list[Link]:
     """Return every link that contributes something, the thinnest first.
 
     The filter always shows the strongest link into and out of a node, so that none dangles.
     """
     ranked = []
-    for depth, push in enumerate(debate.edges):
-        sizes = abs(push)
+    for depth, edges in enumerate(graph.edges):
+        sizes = abs(edges)
         for row, column in np.argwhere(sizes > 1e-12):
             size = sizes[row, column]
             link = Link(
-                debate.layers[depth][column],
-                debate.layers[depth + 1][row],
-                float(push[row, column]),
+                graph.layers[depth][column],
+                graph.layers[depth + 1][row],
+                float(edges[row, column]),
                 float(size / sizes.max()),
                 float(size / sizes.sum()),
                 0.0,
@@ -55,12 +54,3 @@ def links_of(debate: Debate) -> list[Link]:
         links.append(replace(link, share=link.share / total, before=carried if lesser else 0.0))
         carried += link.share / total
     return sorted(links, key=lambda link: link.width)
-
-
-def remainder_text(debate: Debate, links: list[Link], share: float) -> str:
-    """Count the links that the filter hides."""
-    hidden = [link for link in links if not link.shown(share)]
-    if not hidden:
-        return str(debate.say("picture.all_links"))
-    key = "picture.hidden_link" + "s" * (len(hidden) > 1)
-    return str(debate.say(key, count=len(hidden), share=percent(sum(h.share for h in hidden))))

@@ -16,8 +16,10 @@ from sparx_widgets.errors import FileError, cause
 from sparx_widgets.inputs.image.pictures import JPEG
 from sparx_widgets.inputs.tabular.schema import Case, Feature, Schema
 from sparx_widgets.methods.evidence import Condition, Evidence
+from sparx_widgets.methods.image.contributions import ImageRecord
 from sparx_widgets.methods.image.groups import Group
 from sparx_widgets.methods.image.relevance import ImageGroups
+from sparx_widgets.methods.lrp.contributions import RelevanceRecord
 from sparx_widgets.methods.sparx.clustered import ArgumentStats, ClusteredMLP
 from sparx_widgets.methods.sparx.faithfulness import Faithfulness
 from sparx_widgets.methods.sparx.naming import Naming
@@ -25,15 +27,17 @@ from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.network.activations import Activation
 from sparx_widgets.network.mlp import MLP, Head
 from sparx_widgets.network.outputs import Outputs
-from sparx_widgets.text.image import ImageRecord, stage_image
-from sparx_widgets.text.narrative import Narrative, stage
-from sparx_widgets.text.relevance import RelevanceRecord, stage_relevance
+from sparx_widgets.text.image import narrate_image
+from sparx_widgets.text.relevance import narrate_relevance
+from sparx_widgets.text.sparx.story import narrate_sparx
 from sparx_widgets.text.wording import Wording
 
 FORMAT = "sparx_widgets.explanation"
 VERSION = 1
 
 Read = Callable[[Any], Any]
+_KEYS = {"naming": "cast", "stats": "habits", "none_faithful": "hopeless"}
+"""The fields that are spelt otherwise in a file."""
 
 
 def _same(value: Any) -> Any:
@@ -53,7 +57,9 @@ def _optional(read: Read) -> Read:
 
 
 def _record(kind: type) -> Read:
-    return lambda data: kind(**{name: read(data[name]) for name, read in _FIELDS[kind].items()})
+    return lambda data: kind(
+        **{n: read(data[_KEYS.get(n, n)]) for n, read in _FIELDS[kind].items()}
+    )
 
 
 def _picture(uri: str) -> str:
@@ -82,7 +88,7 @@ _FIELDS: dict[type, dict[str, Read]] = {
         "clusters": _each(lambda labels: frozen(labels, np.intp)),
         "method": str,
         "faithfulness": _record(Faithfulness),
-        "habits": _each(_record(ArgumentStats)),
+        "stats": _each(_record(ArgumentStats)),
     },
     Feature: _all(str, "name kind")
     | _all(bool, "used integer guessed")
@@ -104,11 +110,10 @@ _FIELDS: dict[type, dict[str, Read]] = {
         "schema": _record(Schema),
         "outputs": _record(Outputs),
         "target": int,
-        "cast": _record(Naming),
+        "naming": _record(Naming),
         "notes": _each(str),
         "rows": _optional(_each(int)),
-        "hopeless": bool,
-        "say": _record(Wording),
+        "none_faithful": bool,
         "row": _optional(int),
         "evidence": _by_key(_record(Evidence)),
     },
@@ -122,7 +127,6 @@ _FIELDS: dict[type, dict[str, Read]] = {
         "clusters": _optional(_each(lambda labels: frozen(labels, np.intp))),
         "ids": _each(_each(str)),
         "notes": _each(str),
-        "say": _record(Wording),
     },
     Group: _all(float, "strength effect")
     | _all(frozen, "mask direction")
@@ -140,21 +144,20 @@ _FIELDS: dict[type, dict[str, Read]] = {
         "logits": frozen,
         "exclusive": bool,
         "outputs": _record(Outputs),
-        "say": _record(Wording),
     },
 }
-_KINDS: dict[str, tuple[type, Callable[[Any], Narrative]]] = {
-    "sparx": (SparxRecord, stage),
-    "relevance": (RelevanceRecord, stage_relevance),
-    "image": (ImageRecord, stage_image),
+_KINDS: dict[str, tuple[type, Callable[[Any, Wording], object]]] = {
+    "sparx": (SparxRecord, narrate_sparx),
+    "relevance": (RelevanceRecord, narrate_relevance),
+    "image": (ImageRecord, narrate_image),
 }
 Record = SparxRecord | RelevanceRecord | ImageRecord
 
 
-def to_bytes(record: Record) -> bytes:
-    """Return the file for a subject."""
+def to_bytes(record: Record, say: Wording) -> bytes:
+    """Return the file for a record and its templates."""
     kind = next(name for name, (each, _) in _KINDS.items() if isinstance(record, each))
-    content = {"kind": kind} | _plain(
+    content = {"kind": kind, "say": _plain(say)} | _plain(
         record if isinstance(record, ImageRecord) else _without_rare_levels(record)
     )
     document = {
@@ -166,8 +169,8 @@ def to_bytes(record: Record) -> bytes:
     return json.dumps(document, allow_nan=False, separators=(",", ":")).encode()
 
 
-def from_bytes(text: bytes, name: str) -> Record:
-    """Return the subject in a file, or say what is wrong with it."""
+def from_bytes(text: bytes, name: str) -> tuple[Record, Wording]:
+    """Return the record and the templates in a file, or say what is wrong with it."""
     try:
         document = json.loads(text)
     except (ValueError, RecursionError) as error:
@@ -183,17 +186,18 @@ def from_bytes(text: bytes, name: str) -> Record:
     if version != VERSION or document.get("sha256") != _digest(document.get("content")):
         raise FileError(f"{name} is damaged or was edited: it does not match its checksum.")
     try:
-        kind, staged = _KINDS[document["content"]["kind"]]
+        kind, narrate = _KINDS[document["content"]["kind"]]
         record: Record = _record(kind)(document["content"])
-        staged(record)
+        say = _record(Wording)(document["content"]["say"])
+        narrate(record, say)
     except (ValueError, LookupError, TypeError, AttributeError, OSError, StopIteration) as error:
         raise FileError(f"{name} is damaged: its parts do not fit ({cause(error)}).") from error
-    return record
+    return record, say
 
 
 def _plain(value: Any) -> Any:
     if type(value) in _FIELDS:
-        return {name: _plain(getattr(value, name)) for name in _FIELDS[type(value)]}
+        return {_KEYS.get(n, n): _plain(getattr(value, n)) for n in _FIELDS[type(value)]}
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist() if np.isfinite(value).all() else _plain(value.tolist())
     if isinstance(value, dict):

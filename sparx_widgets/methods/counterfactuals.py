@@ -1,22 +1,68 @@
 """Search for a few small, valid changes that turn the model's verdict. The graph has no say."""
 
-from collections.abc import Callable, Collection
+import numbers
+from collections.abc import Callable, Collection, Iterable
+from typing import Any
 
 import numpy as np
+from scipy.special import log_softmax
 
 from sparx_widgets.arrays import Array
-from sparx_widgets.inputs.tabular.edits import changed
-from sparx_widgets.inputs.tabular.probing import encode_tolerantly
+from sparx_widgets.errors import OptionError
+from sparx_widgets.inputs.tabular.edits import changed, position_of
+from sparx_widgets.inputs.tabular.probing import encode_tolerantly, read_case
 from sparx_widgets.inputs.tabular.schema import MISSING, Case, Feature
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
+from sparx_widgets.methods.sparx.record import SparxRecord
 
 MOST_CHANGES = 5
 _BEAM, _FEATURES, _COARSE, _FINE = 8, 12, 9, 60
+_CLEAR = 0.05
+"""The log-odds by which a verdict must have turned, so that no rounding can turn it back."""
 Goal = Callable[[Array], Array]
 """From rows of logits to how far each is beyond the goal: positive where it is reached."""
 
 
-def search(
+def counterfactuals(
+    record: SparxRecord, snapshot: Snapshot, locked: Iterable[Any], to: Any, count: int
+) -> list[Case]:
+    """Return changed cases for which the model decides otherwise."""
+    case, names = record.require_case(), [locked] if isinstance(locked, str) else locked
+    positions = {position_of(snapshot.schema, name) for name in names}
+    found = _search(snapshot, case, _goal(record, to), positions, count)
+    return [read_case(snapshot.encoder, snapshot.schema, codes) for codes in found]
+
+
+def _goal(record: SparxRecord, to: Any) -> Goal:
+    """Return the test for another class, a flipped label, or a value at or beyond ``to``."""
+    model, target = record.graph.original, record.target
+    logits = model.logits(record.require_case().encoded)
+    if record.regression:
+        now, spread = model.head(logits)[0, target], record.graph.output_spread[target]
+        if to is None:
+            to = now + (spread if now < record.graph.output_mean[target] else -spread)
+        if not isinstance(to, numbers.Real) or not np.isfinite(float(to)):
+            raise OptionError(f"For a regression, to is the value to reach, not {to!r}.")
+        value = float(to)
+        return lambda z: (model.head(z)[:, target] - value) * np.sign(value - now)
+    if not model.head.exclusive:
+        if to is not None:
+            raise OptionError("For a multi-label model, choose the label with target, not to.")
+        return lambda z: z[:, target] * (-1 if logits[0, target] > 0 else 1) - _CLEAR
+    winner = record.favourite
+    wanted = target if to is None else record.outputs.index(to)
+    if to is not None and wanted == winner:
+        raise OptionError(f"{to!r} is already the verdict. Ask for another class.")
+
+    def lead(z: Array) -> Array:
+        scores = log_softmax(np.hstack([0 * z, z]) if model.head.kind == "binary" else z, axis=1)
+        margin = scores[:, wanted] - np.delete(scores, wanted, axis=1).max(1)
+        return (-margin if wanted == winner else margin) - _CLEAR
+
+    return lead
+
+
+def _search(
     snapshot: Snapshot, case: Case, goal: Goal, locked: Collection[int], count: int
 ) -> list[Array]:
     """Return the codes of up to ``count`` changed cases: the least changed first, no two alike."""

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from sparx_widgets.arrays import Array, Mask, frozen
-from sparx_widgets.graph.arguments import Debate, Term, leading
+from sparx_widgets.graph.arguments import ArgumentGraph, Term, leading
+from sparx_widgets.inputs.tabular.parts import code_text, feature_position
 from sparx_widgets.inputs.tabular.schema import Case, Schema
 from sparx_widgets.inputs.tabular.snapshot import Dataset
-from sparx_widgets.text.names import code_text, feature_position
 
 FEWEST = 5
 """Below this many cases no share is kept: it would tell the outcomes of single rows."""
@@ -37,13 +37,20 @@ class Evidence:
     predicted: Array
     overall: Array
 
+    def by_chance(self, output: int, *, regression: bool) -> bool:
+        """Whether these rows lie within two standard errors of all rows."""
+        overall = self.overall[output]
+        spread = self.spread[output] if regression else np.sqrt(overall * (1 - overall))
+        return bool(abs(self.observed[output] - overall) < 2 * spread / np.sqrt(self.cases))
 
-def gather(debate: Debate, schema: Schema, case: Case | None, rows: Dataset) -> dict[str, Evidence]:
+
+def gather(
+    graph: ArgumentGraph, schema: Schema, case: Case | None, rows: Dataset
+) -> dict[str, Evidence]:
     """Return the evidence on each feature, and on what the arguments and outcome rest on."""
-    if rows.outcomes is None or rows.predictions is None:
-        return {}
-    claims = {term.node or "": [term] for term in debate.outcome.drivers[:50]}
-    for node in (node for layer in debate.layers[1:] for node in layer[:50]):
+    assert rows.outcomes is not None and rows.predictions is not None
+    claims = {term.node: [term] for term in graph.outcome.drivers[:50]}
+    for node in (node for layer in graph.layers[1:] for node in layer[:50]):
         claims[node.id] = leading(node.drivers, 1, 2) or leading(node.drivers, -1, 2)
     found = {}
     for name, terms in claims.items():
@@ -68,7 +75,7 @@ def _conditions(
 ) -> tuple[tuple[Condition, ...], Mask]:
     conditions, met = [], np.ones(len(codes), dtype=bool)
     for term in terms:
-        position = feature_position(term.node or "")
+        position = feature_position(term.node)
         feature = schema.features[position]
         if feature.kind == "component" or (case is None and feature.levels and term.level is None):
             continue
@@ -84,8 +91,6 @@ def _conditions(
             code = float(code_text(feature, code).replace(",", "").replace("−", "-"))
             above = case is None or code >= feature.mean
             relation, meets = ("at_least", values >= code) if above else ("at_most", values <= code)
-        conditions.append(
-            Condition(term.node or "", feature.name, relation, code_text(feature, code))
-        )
+        conditions.append(Condition(term.node, feature.name, relation, code_text(feature, code)))
         met &= meets
     return tuple(conditions), met

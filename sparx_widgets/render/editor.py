@@ -1,69 +1,69 @@
 """What the front end needs for the what-if panel."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from sparx_widgets.inputs.tabular.edits import changed
+from sparx_widgets.inputs.tabular.parts import code_text, feature_position
+from sparx_widgets.inputs.tabular.schema import Feature
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
-from sparx_widgets.methods.counterfactuals import MOST_CHANGES
+from sparx_widgets.methods.counterfactuals import MOST_CHANGES, counterfactuals
+from sparx_widgets.methods.sparx.contributions import sparx_graph
 from sparx_widgets.methods.sparx.record import SparxRecord
-from sparx_widgets.render.payload import Json, portable
-from sparx_widgets.text.names import code_text, feature_position
-from sparx_widgets.text.narrative import Narrative
-from sparx_widgets.text.sparx.what_if import counterfactuals
+from sparx_widgets.render import protocol as out
+from sparx_widgets.render.payload import portable
+from sparx_widgets.text.sparx.what_if import suggestion
+from sparx_widgets.text.wording import Wording
 
 _MOST_FIELDS = 24
 
 
-def editor_payload(record: SparxRecord, narrative: Narrative, snapshot: Snapshot) -> Json:
-    """Return a field for each feature, or for the weightiest of many, and the row's neighbours."""
+def editor_payload(
+    record: SparxRecord, say: Wording, snapshot: Snapshot, panel: out.Panel, locked: Sequence[str]
+) -> out.Editor:
+    """Return a field for each feature, or for the weightiest of many, and the suggested changes.
+
+    Both go by the case as it was before any edit, so that no field leaves while one is typed in.
+    """
     case, features = record.require_case(), record.schema.variables
     before = record.unedited or case
-    edits = changed(before.codes, case.codes)
-    weighty = [feature_position(term.node or "") for term in narrative.whole.outcome.drivers]
-    usable = [
-        i
-        for i in dict.fromkeys([*edits, *weighty, *range(len(features))])
-        if i < len(features) and features[i].used
-    ]
-    fields = []
-    for position in sorted(usable[: max(_MOST_FIELDS, len(edits))]):
-        feature, code = features[position], case.codes[position]
-        field: Json = {
-            "name": feature.name,
-            "was": code_text(feature, before.codes[position]),
-            "edited": position in edits,
-        }
-        if feature.kind == "category":
-            levels = sorted({*feature.common_levels, int(code), int(before.codes[position])})
-            field |= {
-                "value": feature.levels[int(code)],
-                "options": [feature.levels[i] for i in levels],
-            }
-        else:
-            field["value"] = portable(float(code))
-        fields.append(field)
-    payload: Json = {"fields": fields, "rows": None, "more": ""}
-    if len(usable) > len(fields):
-        payload["more"] = str(record.say("what_if.more", count=len(usable) - len(fields)))
-    if snapshot.data is not None:
-        positions = snapshot.data.positions
-        here = -1 if record.row is None else int(np.searchsorted(positions, record.row))
-        previous, following = positions[max(here, 0) - 1], positions[(here + 1) % len(positions)]
-        payload["rows"] = {
-            "previous": int(previous),
-            "next": int(following),
-            "own": snapshot.case is not None and record.row is not None,
-        }
-    return payload
+    start, edits = replace(record, case=before, unedited=None), changed(before.codes, case.codes)
+    weighty = [feature_position(term.node) for term in sparx_graph(start).outcome.drivers]
+    ranked = dict.fromkeys([*weighty, *range(len(features))])
+    usable = [i for i in ranked if i < len(features) and features[i].used]
+    shown = sorted({*usable[:_MOST_FIELDS], *edits})
+    found = counterfactuals(start, snapshot, locked, None, 3) if panel == "changes" else []
+    told = [suggestion(start, say, snapshot, after) for after in found]
+    more = len(usable) - len(shown)
+    return out.Editor(
+        panel=panel,
+        locked=list(locked),
+        fields=[_field(features[i], before.codes[i], case.codes[i], i in edits) for i in shown],
+        more=str(say("what_if.more", count=more)) if more else "",
+        rows=_rows(snapshot, record.row),
+        changes=[{"text": each["text"], "edits": portable(each["changes"])} for each in told],
+        remark=str(say("changes.checked" if found else "changes.none", count=MOST_CHANGES)),
+    )
 
 
-def changes_payload(record: SparxRecord, snapshot: Snapshot, locked: Iterable[str]) -> Json:
-    """Return the changes that would turn the verdict on the case as it was before any edit."""
-    unedited = replace(record, case=record.unedited or record.case, unedited=None)
-    found = counterfactuals(unedited, snapshot, locked, None, 3)
-    remark = record.say("changes.checked" if found else "changes.none", count=MOST_CHANGES)
-    changes = [{"text": each["text"], "edits": portable(each["changes"])} for each in found]
-    return {"changes": changes, "remark": str(remark)}
+def _field(feature: Feature, before: float, code: float, edited: bool) -> out.Field:
+    value, levels = portable(float(code)), None
+    if feature.kind == "category":
+        value = feature.levels[int(code)]
+        levels = [
+            feature.levels[i] for i in sorted({*feature.common_levels, int(code), int(before)})
+        ]
+    was = code_text(feature, before)
+    return out.Field(name=feature.name, value=value, was=was, edited=edited, options=levels)
+
+
+def _rows(snapshot: Snapshot, row: int | None) -> out.Rows | None:
+    if snapshot.data is None:
+        return None
+    positions = snapshot.data.positions
+    here = -1 if row is None else int(np.searchsorted(positions, row))
+    previous, following = positions[max(here, 0) - 1], positions[(here + 1) % len(positions)]
+    own = snapshot.case is not None and row is not None
+    return out.Rows(previous=int(previous), next=int(following), own=own)

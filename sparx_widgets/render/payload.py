@@ -1,47 +1,84 @@
-"""A scene as JSON for the front end. ``js/src/protocol.ts`` describes the same shapes."""
+"""A narrative as JSON for the front end."""
 
 import base64
 import json
 import zlib
-from dataclasses import asdict
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from sparx_widgets.graph.arguments import Debate, Node
-from sparx_widgets.graph.links import STOPS, Link, links_of, remainder_text
+from sparx_widgets.graph.arguments import Node
+from sparx_widgets.graph.links import STOPS, Link, links_of
+from sparx_widgets.render import protocol as out
 from sparx_widgets.text.clouds import Cloud, Word, cloud_of, feature_cloud
+from sparx_widgets.text.dialogue import Answer
+from sparx_widgets.text.names import Debate
 from sparx_widgets.text.narrative import Narrative
 from sparx_widgets.text.numbers import amount, signed
-from sparx_widgets.text.steps import Step, is_silent, strength_text
+from sparx_widgets.text.steps import Step, hidden_links_text, strength_text
+from sparx_widgets.text.templates import TEMPLATES
 
-Json = dict[str, Any]
 _PLAIN_BYTES = 50_000
 
 
-def scene_payload(narrative: Narrative, share: float) -> Json:
-    """Return all that is drawn, for every setting of the link filter and ``share`` as well."""
-    debate, links = narrative.debate, links_of(narrative.debate)
-    stops = sorted({*STOPS, share})
-    by_feature = debate.say("picture.by_feature", name=debate.outcome.label)
-    return {
-        "verdict": asdict(narrative.verdict),
-        "headings": narrative.headings,
-        "layers": [[_node(narrative, node) for node in layer] for layer in debate.layers],
-        "links": [_link(debate, link, stops) for link in links],
-        "stops": [_stop(debate, links, stop) for stop in stops],
-        "featureCloud": {"title": str(by_feature), **_cloud(feature_cloud(debate))},
-        "story": [
-            step_payload(step)
-            | {"counter": str(debate.say("story.counter", number=n, count=len(narrative.story)))}
-            for n, step in enumerate(narrative.story, 1)
+def payload_of(
+    narrative: Narrative,
+    share: float,
+    controls: out.Controls,
+    asked: Mapping[str, Mapping[str, str]],
+) -> out.Payload:
+    """Return all that is drawn, for every setting of the link filter and ``share`` as well.
+
+    ``asked`` has, for each node, the questions to offer with the words of each.
+    """
+    debate, say, verdict = narrative.debate, narrative.debate.say, narrative.verdict
+    links, stops, count = links_of(debate), sorted({*STOPS, share}), len(narrative.story)
+    by_feature = str(say("picture.by_feature", name=debate.outcome.label))
+    words = [key for key, text in TEMPLATES.items() if key.startswith("ui.") and "{" not in text]
+    return out.Payload(
+        answered={},
+        verdict=out.Verdict(
+            name=verdict.name,
+            model=verdict.model,
+            aside=verdict.aside,
+            trust=verdict.trust,
+            context=verdict.context,
+            faithful=verdict.faithful,
+            warnings=list(verdict.warnings),
+            notes=list(verdict.notes),
+        ),
+        headings=list(narrative.headings),
+        layers=[[_node(narrative, node) for node in layer] for layer in debate.layers],
+        links=[_link(debate, link, stops) for link in links],
+        stops=[_stop(debate, links, stop) for stop in stops],
+        featureCloud=_cloud(feature_cloud(debate)) | {"title": by_feature},
+        story=[
+            _step(step) | {"counter": str(say("story.counter", number=number, count=count))}
+            for number, step in enumerate(narrative.story, 1)
         ],
-        "asides": [step_payload(step) for step in narrative.asides],
-        "photo": narrative.photo,
-    }
+        asides=list(map(_step, narrative.asides)),
+        photo=debate.input.picture,
+        controls=controls,
+        labels={key.removeprefix("ui."): str(say(key)) for key in words},
+        questions={key: text for each in asked.values() for key, text in each.items()},
+        topics={
+            node.id: out.Topic(
+                title=str(say("dialogue.about", name=debate.called(node))),
+                questions=list(asked[node.id]),
+            )
+            for node in debate.nodes()
+        },
+    )
 
 
-def to_text(payload: Json) -> str:
+def answer_payload(answer: Answer) -> out.Answer:
+    """Return an answer, with the node that the next question is about."""
+    table, onward = list(map(list, answer.table)), answer.leads_to or answer.step.about
+    return out.Answer(step=_step(answer.step), table=table, leadsTo=onward)
+
+
+def to_text(payload: out.Payload) -> str:
     """Return a payload as one string: a notebook would indent nested JSON to thrice its size.
 
     That of a large graph is compressed, since notebooks store it with every widget.
@@ -65,7 +102,13 @@ def portable(value: Any) -> Any:
     )
 
 
-def step_payload(step: Step) -> Json:
+def picture_size(debate: Debate, node: Node) -> float:
+    """Return a picture's side as a share of the largest. Its area follows its strength."""
+    largest = max(abs(each.strength or 0) for each in debate.layers[0] if each.picture) or 1.0
+    return round(min(1.0, max(0.4, (abs(node.strength or 0) / largest) ** 0.5)), 3)
+
+
+def _step(step: Step) -> out.Step:
     """Return a step, with neighbouring plain spans merged."""
     spans: list[list[str]] = []
     for text, node in step.spans:
@@ -73,52 +116,41 @@ def step_payload(step: Step) -> Json:
             spans[-1][0] += text
         else:
             spans.append([text] if node is None else [text, node])
-    return {"title": step.title, "spans": spans, "about": step.about, "nodes": step.nodes}
+    return out.Step(title=step.title, spans=spans, about=step.about, nodes=list(step.nodes))
 
 
-def _node(narrative: Narrative, node: Node) -> Json:
+def _node(narrative: Narrative, node: Node) -> out.GraphNode:
     debate, say = narrative.debate, narrative.debate.say
-    drawn: Json = {"id": node.id, "kind": node.kind, "label": node.label, "title": node.label}
-    if narrative.photo and node.kind != "outcome":
-        value = signed(node.strength or 0)
-        drawn |= {
-            "title": f"{node.label}: {value}",
-            "value": value,
-            "size": picture_size(debate, node),
-        }
+    drawn = out.GraphNode(id=node.id, kind=node.kind, label=node.label, title=node.label)
+    if node.kind == "outcome":
+        drawn |= {"value": narrative.verdict.graph, "cloud": _cloud(cloud_of(debate, node))}
+    elif debate.input.picture:
+        value, size = signed(node.strength or 0), picture_size(debate, node)
+        drawn |= {"title": f"{node.label}: {value}", "value": value, "size": size}
         drawn |= {"picture": node.picture, "icon": node.icon, "supports": (node.strength or 0) > 0}
     elif node.kind == "feature":
         drawn["emphasis"] = node.emphasis
-    elif node.kind == "outcome":
-        drawn |= {"value": narrative.verdict.graph, "cloud": _cloud(cloud_of(debate, node))}
     elif node.kind == "argument":
-        layer = narrative.whole.layers[debate.place(node.id)[0]]
-        neurons = sum(len(peer.members) for peer in layer)
-        title = say(
-            "picture.members", id=node.id, name=node.label, count=len(node.members), neurons=neurons
-        )
-        value = "" if node.strength is None else amount(node.strength)
+        peers = narrative.whole.layers[debate.place(node.id)[0]]
+        counts = {"count": len(node.members), "neurons": sum(len(peer.members) for peer in peers)}
+        title = str(say("picture.members", id=node.id, name=node.label, **counts))
+        if node.strength is not None:
+            title += f" {say('picture.strength', strength=amount(node.strength))}"
         drawn |= {
-            "title": f"{title} {say('picture.strength', strength=value)}" if value else str(title),
+            "title": title,
             "value": strength_text(debate, node),
-            "silent": is_silent(node),
+            "silent": node.silent,
             "drivers": [{"text": t.phrase, "supports": t.value > 0} for t in node.named_after],
             "cloud": _cloud(cloud_of(debate, node)),
         }
     return drawn
 
 
-def picture_size(debate: Debate, node: Node) -> float:
-    """Return a picture's side as a share of the largest. Its area follows its strength."""
-    largest = max(abs(each.strength or 0) for each in debate.layers[0] if each.picture) or 1.0
-    return round(min(1.0, max(0.4, (abs(node.strength or 0) / largest) ** 0.5)), 3)
-
-
-def _link(debate: Debate, link: Link, stops: list[float]) -> Json:
+def _link(debate: Debate, link: Link, stops: list[float]) -> out.Link:
     title = debate.say(
         "picture.support" if link.value > 0 else "picture.attack",
-        source=debate.short(link.source),
-        target=debate.claim if link.target.kind == "outcome" else debate.short(link.target),
+        source=link.source.short,
+        target=debate.claim if link.target.kind == "outcome" else link.target.short,
         amount=signed(link.value),
     )
     return {
@@ -131,18 +163,18 @@ def _link(debate: Debate, link: Link, stops: list[float]) -> Json:
     }
 
 
-def _stop(debate: Debate, links: list[Link], share: float) -> Json:
+def _stop(debate: Debate, links: list[Link], share: float) -> out.Stop:
     # In the clouds, features are words and have no links.
     later = [link for link in links if link.source not in debate.layers[0]]
-    views = {"graph": links, "clouds": later}
-    return {"share": share} | {v: remainder_text(debate, ls, share) for v, ls in views.items()}
+    graph, clouds = (hidden_links_text(debate, each, share) for each in (links, later))
+    return out.Stop(share=share, graph=graph, clouds=clouds)
 
 
-def _cloud(cloud: Cloud) -> Json:
+def _cloud(cloud: Cloud) -> out.Cloud:
     return {"words": [_word(word) for word in cloud.words], "rest": cloud.rest}
 
 
-def _word(word: Word) -> Json:
+def _word(word: Word) -> out.Word:
     return {
         "text": word.term.phrase,
         "amount": signed(word.term.value),

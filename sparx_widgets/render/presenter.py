@@ -1,109 +1,139 @@
-"""What the front end needs for the controls and the dialogue."""
+"""One explanation, ready to be shown. This is all that a widget or an export sees of it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import Any, Generic, TypeVar
 
+import numpy as np
+
+from sparx_widgets import options
 from sparx_widgets.graph.arguments import Node
-from sparx_widgets.inputs.tabular.snapshot import Snapshot
+from sparx_widgets.methods.image.contributions import ImageRecord
+from sparx_widgets.methods.lrp.contributions import RelevanceRecord
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.sparx.size import READABLE
-from sparx_widgets.network.outputs import Outputs
-from sparx_widgets.render.payload import Json, portable, scene_payload, step_payload
-from sparx_widgets.text import questions
-from sparx_widgets.text.dialogue import Answer, called
+from sparx_widgets.render import protocol as out
+from sparx_widgets.render.page import offline_page
+from sparx_widgets.render.payload import answer_payload, payload_of, portable, to_text
+from sparx_widgets.text import dialogue
+from sparx_widgets.text.image import narrate_image
 from sparx_widgets.text.narrative import Narrative
-from sparx_widgets.text.templates import TEMPLATES
+from sparx_widgets.text.relevance import narrate_relevance
 from sparx_widgets.text.wording import Wording
 
-
-def sparx_payload(
-    record: SparxRecord,
-    narrative: Narrative,
-    share: float,
-    snapshot: Snapshot | None,
-    *,
-    live: bool,
-    has_rows: bool,
-) -> Json:
-    """Return the picture with its controls. Without a ``reading`` nothing can be fitted again."""
-    say, sizes = record.say, record.graph.network.widths
-    size = max(sizes, default=0)
-    fixed = "" if snapshot else str(say("ui.needs_model" if live else "ui.needs_python"))
-    has_case = snapshot and (snapshot.case or record.row is not None)
-    controls = {
-        "size": size,
-        "sizeLabel": str(size) if len(set(sizes)) < 2 else "+".join(map(str, sizes)),
-        "largest": max(size, min(READABLE, max(record.graph.original.widths, default=0))),
-        "scope": "local" if record.case else "global",
-        "missing": {
-            "local": fixed or ("" if has_case else str(say("ui.needs_x"))),
-            "global": fixed or ("" if snapshot and snapshot.data else str(say("ui.needs_data"))),
-            "model": fixed,
-            "python": "" if live else fixed,
-        },
-    }
-    nodes = [node for layer in narrative.debate.layers for node in layer]
-    asked = {node: questions.offered(record, node, has_rows=has_rows) for node in nodes}
-    return _with_controls(narrative, share, record.outputs, record.target, controls, asked)
+Record = TypeVar("Record", SparxRecord, RelevanceRecord, ImageRecord)
+_CLASSES_OFFERED = 20
 
 
-def plain_payload(
-    narrative: Narrative, share: float, outputs: Outputs, target: int, controls: Json, fixed: str
-) -> Json:
-    """Return a relevance debate with its controls. ``fixed`` is the key of why none can be used."""
-    reason = str(narrative.debate.say(fixed)) if fixed else ""
-    controls = controls | {"missing": dict.fromkeys(("local", "global", "model", "python"), reason)}
-    later = [
-        node for layer in narrative.debate.layers[1:] for node in layer if node.kind != "others"
-    ]
-    asked: dict[Node, list[str]] = {node: [] for layer in narrative.debate.layers for node in layer}
-    asked |= {node: ["why", "against", "arithmetic"] for node in later}
-    return _with_controls(narrative, share, outputs, target, controls, asked)
+class Presenter(Generic[Record]):
+    """Holds a record and its narrative, and gives the front end what it asks for."""
+
+    def __init__(self, record: Record, narrative: Narrative) -> None:
+        self.record: Record = record
+        self.narrative, self.say = narrative, narrative.debate.say
+
+    @property
+    def summary(self) -> str:
+        """The explanation in a few words."""
+        return self.narrative.verdict.headline
+
+    def answer(self, question: str, about: Any) -> dialogue.Answer:
+        """Answer a question about a node."""
+        return dialogue.answer(self.narrative, question, about)
+
+    def answers(self, asked: Iterable[Sequence[str]]) -> dict[str, out.Answer]:
+        """Answer pairs of a question and a node."""
+        return {f"{q} {about}": answer_payload(self.answer(q, about)) for q, about in asked}
+
+    def payload(self, share: float, *, live: bool = True) -> out.Payload:
+        """Return the picture with its controls, for a widget or else for an offline page."""
+        asked = {node.id: self._questions(node) for node in self.narrative.debate.nodes()}
+        return payload_of(self.narrative, share, self._controls(live=live), asked)
+
+    def page(self, share: float) -> str:
+        """Return a page that works offline, with the answer to every question that it offers."""
+        payload = self.payload(share, live=False)
+        asked = ((q, node) for node, topic in payload["topics"].items() for q in topic["questions"])
+        traits = out.Traits(
+            _payload=payload,
+            _answers=self.answers(asked),
+            links=share,
+            view=options.VIEW.default,
+            step=0,
+            show=options.SHOW.default,
+            dialogue=[],
+            names={node.id: node.name for node in self.narrative.debate.nodes(1) if node.name},
+        )
+        text = "\n\n".join(step.text for step in self.narrative.story)
+        title = self.narrative.verdict.headline
+        return offline_page(title, text, {**traits, "_payload": to_text(payload)})
+
+    def _questions(self, node: Node) -> dict[str, str]:
+        argued = node.kind in ("argument", "outcome")
+        return {q: str(self.say(f"ui.{q}")) for q in dialogue.QUESTIONS if argued}
+
+    def _controls(self, *, live: bool) -> out.Controls:
+        raise NotImplementedError
+
+    def _sized(
+        self, size: int, largest: int, fixed: str, classes: Iterable[int] = ()
+    ) -> out.Controls:
+        """Return the usual controls. ``fixed`` is the key of why none can be used, if so."""
+        outputs, reason = self.record.outputs, str(self.say(fixed)) if fixed else ""
+        offered = list(dict.fromkeys(classes or range(len(outputs.names))))
+        pairs: list[Any] = [(outputs.labels[index], outputs.names[index]) for index in offered]
+        return out.Controls(
+            size=size,
+            sizeLabel=str(size),
+            sizeTrait="clusters",
+            largest=largest,
+            choices=[],
+            targets=[{"value": v if portable(v) is v else name, "name": name} for v, name in pairs],
+            target=offered.index(self.record.target),
+            scope=None,
+            missing=dict.fromkeys(("local", "global", "model", "python"), reason),
+        )
+
+    def _choice(self, trait: str, value: str, option: options.Option) -> out.Choice:
+        labels = {each: str(self.say(f"ui.{trait}.{each}")) for each in option.choices}
+        return out.Choice(
+            trait=trait, name=str(self.say(f"ui.{trait}")), value=value, options=labels
+        )
 
 
-def choice(say: Wording, trait: str, value: str, options: Sequence[str]) -> Json:
-    """Describe a row of buttons that sets a trait."""
-    labels = {option: str(say(f"ui.{trait}.{option}")) for option in options}
-    return {"trait": trait, "name": str(say(f"ui.{trait}")), "value": value, "options": labels}
+class RelevancePresenter(Presenter[RelevanceRecord]):
+    """Shows an MLP's relevance."""
+
+    def __init__(self, record: RelevanceRecord, say: Wording) -> None:
+        super().__init__(record, narrate_relevance(record, say))
+
+    def _controls(self, *, live: bool) -> out.Controls:
+        record = self.record
+        largest = min(max(READABLE, record.size), max(record.mlp.widths, default=0))
+        choices = [
+            self._choice("rule", record.rule, options.RULE),
+            self._choice("grouping", record.grouping, options.GROUPING),
+        ]
+        return self._sized(record.size, largest, "" if live else "ui.needs_kernel") | {
+            "choices": choices
+        }
 
 
-def _with_controls(
-    narrative: Narrative,
-    share: float,
-    outputs: Outputs,
-    target: int,
-    controls: Json,
-    asked: dict[Node, list[str]],
-) -> Json:
-    say = narrative.debate.say
-    targets = [
-        {"value": label if portable(label) is label else name, "name": name}
-        for label, name in zip(outputs.labels, outputs.names, strict=True)
-    ]
-    usual: Json = {
-        "answered": {},
-        "sizeLabel": str(controls["size"]),
-        "sizeTrait": "clusters",
-        "scope": None,
-        "choices": [],
-    }
-    words = [key for key, text in TEMPLATES.items() if key.startswith("ui.") and "{" not in text]
-    return scene_payload(narrative, share) | {
-        "controls": usual | controls | {"targets": targets, "target": target},
-        "labels": {key.removeprefix("ui."): str(say(key)) for key in words},
-        "questions": {
-            q: questions.question_text(say, outputs, q) for each in asked.values() for q in each
-        },
-        "topics": {
-            node.id: {
-                "title": str(say("dialogue.about", name=called(narrative.debate, node))),
-                "questions": each,
-            }
-            for node, each in asked.items()
-        },
-    }
+class ImagePresenter(Presenter[ImageRecord]):
+    """Shows the groups of an image."""
 
+    def __init__(self, record: ImageRecord, say: Wording, *, has_model: bool) -> None:
+        super().__init__(record, narrate_image(record, say))
+        self._has_model = has_model
 
-def answer_payload(answer: Answer) -> Json:
-    """Return an answer, with the node that the next question is about."""
-    extras = {"table": answer.table, "leadsTo": answer.leads_to or answer.step.about}
-    return step_payload(answer.step) | extras
+    def _controls(self, *, live: bool) -> out.Controls:
+        record, grouped = self.record, self.record.grouped
+        choices = [
+            self._choice("grouping", grouped.grouping, options.IMAGE_GROUPING),
+            self._choice("pictures", record.pictures, options.PICTURES),
+        ]
+        fixed = "" if live and self._has_model else "ui.needs_kernel"
+        likeliest = np.argsort(-record.logits, kind="stable")[:_CLASSES_OFFERED].tolist()
+        usual = self._sized(
+            len(grouped.groups), options.MOST_GROUPS, fixed, [*likeliest, record.target]
+        )
+        return usual | {"sizeTrait": "groups", "choices": choices}

@@ -1,64 +1,63 @@
 """What every kind of explanation can do: tell its story, answer questions, and be exported."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from sparx_widgets import options
 from sparx_widgets.errors import OptionError
-from sparx_widgets.graph.arguments import Node
 from sparx_widgets.io.archive import to_bytes
-from sparx_widgets.io.exports import page_of, saved
+from sparx_widgets.io.figures import saved
 from sparx_widgets.io.files import PathLike, write_atomically
+from sparx_widgets.options import LINKS
 from sparx_widgets.render.figures.cytoscape import cytoscape_widget
-from sparx_widgets.render.payload import Json
-from sparx_widgets.render.presenter import answer_payload
+from sparx_widgets.render.presenter import Presenter
 from sparx_widgets.render.tables.frames import debate_frame
-from sparx_widgets.text.dialogue import Answer
-from sparx_widgets.text.narrative import Narrative
-from sparx_widgets.text.questions import answer_from_debate, find_node
 from sparx_widgets.text.steps import Step
+from sparx_widgets.text.wording import Wording
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 KEEP: Any = object()
+"""The default of an option that is to stay as it is."""
 
 
+def chosen(value: Any, check: Callable[[Any], Any], now: Any) -> Any:
+    """Return an option's new value once it is checked, or else the one that it has."""
+    return now if value is KEEP else check(value)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Result:
-    """The base of explanations. A subclass makes the scene from its subject."""
+    """The base of explanations: a record of numbers, and the templates to word it with."""
 
     _record: Any
-    with_options: Callable[..., Any]
+    _say: Wording = field(default_factory=Wording, kw_only=True)
 
     @property
-    def _narrative(self) -> Narrative:
-        raise NotImplementedError
-
-    def _payload(self, share: float, *, live: bool) -> Json:
-        """Return the picture with its controls, for a widget or for an offline page."""
+    def presenter(self) -> Presenter[Any]:
+        """What widgets and exports draw from. Its members may change between releases."""
         raise NotImplementedError
 
     @property
-    def _index(self) -> int:
-        return self._record.target
-
-    def _summary(self) -> str:
-        return self._narrative.verdict.headline
+    def options(self) -> dict[str, Any]:
+        """The present values of the options that a widget has traits for."""
+        return {"target": self.target, "templates": dict(self._say.overrides)}
 
     def __repr__(self) -> str:
-        return f"{type(self).__name__}({self._summary()})"
+        return f"{type(self).__name__}({self.presenter.summary})"
 
     @property
     def target(self) -> Any:
         """The label of the class or output that is argued about."""
-        return self._record.outputs.labels[self._index]
+        return self._record.outputs.labels[self._record.target]
 
     @property
     def story(self) -> tuple[Step, ...]:
         """The steps of the explanation in plain language."""
-        return self._narrative.story
+        return self.presenter.narrative.story
 
     def text(self) -> str:
         """Return the whole story as plain text, a paragraph per step."""
@@ -85,15 +84,13 @@ class Result:
 
     def to_frame(self, what: str = "links") -> pd.DataFrame:
         """Return a table of the ``"links"``, the ``"arguments"`` or the ``"features"``."""
-        return debate_frame(self._narrative.whole, what)
+        return debate_frame(self.presenter.narrative.whole, what)
 
-    def plot(
-        self, path: PathLike | None = None, *, links: float = options.LINKS.default
-    ) -> "Figure":
+    def plot(self, path: PathLike | None = None, *, links: float = LINKS.default) -> "Figure":
         """Return the graph as a matplotlib figure, and write it to an SVG, PDF or PNG ``path``."""
         from sparx_widgets.render.figures.figure import draw_graph
 
-        return saved(draw_graph(self._narrative, options.LINKS(links)), path)
+        return saved(draw_graph(self.presenter.narrative, LINKS(links)), path)
 
     def plot_wordcloud(self, path: PathLike | None = None, *, about: str | None = None) -> "Figure":
         """Return a word cloud for each argument and the outcome, or for the one named.
@@ -102,34 +99,29 @@ class Result:
         """
         from sparx_widgets.render.figures.cloud_figure import draw_clouds
 
-        only = None if about is None else self._node(about)
+        only = None if about is None else self.presenter.narrative.find(about)[1]
         if only and only.kind not in ("argument", "outcome"):
             raise OptionError(f"Only arguments and the outcome have a cloud, unlike {about!r}.")
-        return saved(draw_clouds(self._narrative.debate, only), path)
+        return saved(draw_clouds(self.presenter.narrative.debate, only), path)
 
-    def to_cytoscape(self, *, links: float = options.LINKS.default) -> Any:
+    def to_cytoscape(self, *, links: float = LINKS.default) -> Any:
         """Return the graph as an ipycytoscape widget, whose nodes can be dragged."""
-        return cytoscape_widget(self._narrative, options.LINKS(links))
+        return cytoscape_widget(self.presenter.narrative, LINKS(links))
 
     def save(self, path: PathLike) -> None:
         """Write versioned JSON for `load`. It holds an MLP's weights, but no rows of data."""
-        write_atomically(path, to_bytes(self._record))
+        write_atomically(path, to_bytes(self._record, self._say))
 
-    def save_html(self, path: PathLike, *, links: float = options.LINKS.default) -> None:
+    def save_html(self, path: PathLike, *, links: float = LINKS.default) -> None:
         """Write one page that works offline. It holds neither the weights nor rows of data."""
-        payload = self._payload(options.LINKS(links), live=False)
-        topics = payload["topics"].items()
-        answers = self._answers((q, node) for node, topic in topics for q in topic["questions"])
-        write_atomically(path, page_of(self._narrative, payload, answers, options.LINKS(links)))
-
-    def _node(self, about: Any) -> Node:
-        return find_node(self._narrative, about)
-
-    def _answer(self, question: str, about: Any) -> Answer:
-        return answer_from_debate(self._narrative, question, self._node(about))
+        write_atomically(path, self.presenter.page(LINKS(links)).encode(errors="replace"))
 
     def _ask(self, question: str, about: Any) -> dict[str, Any]:
-        return self._answer(question, about).plain()
+        return self.presenter.answer(question, about).plain()
 
-    def _answers(self, asked: Iterable[Sequence[str]]) -> Json:
-        return {f"{q} {about}": answer_payload(self._answer(q, about)) for q, about in asked}
+    def _ipython_display_(self) -> None:
+        from IPython.display import display
+
+        from sparx_widgets.widgets import WIDGETS
+
+        display(WIDGETS[type(self)](self))

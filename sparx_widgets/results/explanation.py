@@ -1,39 +1,48 @@
 """The result of `explain`."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any, Literal
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from typing import Any
 
 import pandas as pd
 
-from sparx_widgets import options
 from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.errors import OptionError
 from sparx_widgets.graph.arguments import OUTCOME
 from sparx_widgets.graph.qaf import QAF
-from sparx_widgets.inputs.tabular.snapshot import likeliest
+from sparx_widgets.inputs.tabular.edits import edits_between
+from sparx_widgets.methods.counterfactuals import counterfactuals
+from sparx_widgets.methods.lrp.contributions import RelevanceRecord
 from sparx_widgets.methods.sparx.clustered import to_qaf
 from sparx_widgets.methods.sparx.faithfulness import Faithfulness
-from sparx_widgets.methods.sparx.fitting import subject_of, with_evidence
+from sparx_widgets.methods.sparx.fitting import with_evidence
 from sparx_widgets.methods.sparx.record import SparxRecord
-from sparx_widgets.methods.sparx.sample import Sample
+from sparx_widgets.methods.sparx.size import evenly
 from sparx_widgets.methods.sparx.sparsifier import Sparsifier, Sparsifiers
-from sparx_widgets.methods.sparx.stability import stability_table
-from sparx_widgets.methods.what_if import with_edits, with_names
+from sparx_widgets.methods.sparx.stability import stability
+from sparx_widgets.methods.what_if import comparison, with_edits
 from sparx_widgets.network.mlp import MLP
-from sparx_widgets.render.payload import Json
-from sparx_widgets.render.presenter import sparx_payload
-from sparx_widgets.render.tables.tradeoff import Tradeoff, readable_counts, tradeoff_table
-from sparx_widgets.results.base import KEEP, Result
-from sparx_widgets.text.dialogue import Answer
+from sparx_widgets.options import (
+    COUNT,
+    EDITS,
+    NAMES,
+    REPEATS,
+    ROW,
+    RULE,
+    SCOPE,
+    layer_sizes,
+    tradeoff_sizes,
+)
+from sparx_widgets.render.protocol import Scope
+from sparx_widgets.render.sparx_presenter import SparxPresenter
+from sparx_widgets.render.tables.tradeoff import Tradeoff, tradeoff_table
+from sparx_widgets.results.base import KEEP, Result, chosen
+from sparx_widgets.results.history import History
+from sparx_widgets.results.relevance import RelevanceExplanation
 from sparx_widgets.text.names import input_names
-from sparx_widgets.text.narrative import Narrative, stage
-from sparx_widgets.text.questions import answer
-from sparx_widgets.text.sparx.what_if import comparison, counterfactuals, edits_of, what_if_step
+from sparx_widgets.text.sparx.what_if import suggestion, what_if_step
 from sparx_widgets.text.wording import Wording
-
-Scope = Literal["local", "global"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -46,8 +55,25 @@ class Explanation(Result):
     _record: SparxRecord
     _sparsifiers: Sparsifiers | None = None
     """None for a loaded explanation, which has neither the pipeline nor the data."""
-    _left: SparxRecord | None = None
-    """How the other scope looked when it was left, so that names and edits come back."""
+    _history: History = field(default_factory=History)
+
+    @cached_property
+    def presenter(self) -> SparxPresenter:
+        return SparxPresenter(self._record, self._say, self._sparsifiers)
+
+    @property
+    def options(self) -> dict[str, Any]:
+        record, count, edits = self._record, max(self._record.sizes, default=1), {}
+        if self._sparsifiers and record.case and record.unedited:
+            edits = edits_between(self._sparsifiers.snapshot, record.unedited, record.case)
+        even = record.sizes == evenly(self.original.widths, count)
+        return super().options | {
+            "clusters": count if even else list(record.sizes),
+            "scope": record.scope,
+            "row": record.row,
+            "edits": edits,
+            "names": dict(record.naming.names),
+        }
 
     @property
     def original(self) -> MLP:
@@ -67,13 +93,13 @@ class Explanation(Result):
     @property
     def ids(self) -> tuple[tuple[str, ...], ...]:
         """For each hidden layer, the id on screen of each row of that layer in `network`."""
-        return self._record.cast.ids
+        return self._record.naming.ids
 
     @cached_property
     def qaf(self) -> QAF:
         """The argumentation framework that is equivalent to `network`."""
         record = self._record
-        inputs = input_names(record.schema, record.say)
+        inputs = input_names(record.schema, self._say)
         return to_qaf(self.network, [inputs, *self.ids, record.outputs.names])
 
     @property
@@ -89,7 +115,7 @@ class Explanation(Result):
     @property
     def scope(self) -> Scope:
         """Whether this explains one case or all of the data."""
-        return "global" if self._record.case is None else "local"
+        return self._record.scope
 
     @property
     def encoded(self) -> Array | None:
@@ -119,8 +145,8 @@ class Explanation(Result):
     ) -> "Explanation":
         """Return this explanation with some things changed.
 
-        Samples and earlier fits are reused, and arguments keep their ids and places as far as
-        they live on.
+        Samples and earlier fits are reused. Arguments keep their ids, places and names as far as
+        they live on, and a size, row or scope that was left comes back as it was.
 
         Parameters
         ----------
@@ -131,56 +157,45 @@ class Explanation(Result):
         row : int or None
             The position of a row of ``data`` to explain instead, or None for ``x`` again.
         edits : mapping
-            New values for features of the case. The graph stays as it was fitted.
+            New values for features of the case. The graph stays as it was fitted, and they
+            end when ``row`` changes.
         names : mapping
             A name for each argument id.
         templates : mapping
             New text for keys of ``sparx_widgets.TEMPLATES``.
         """
-        record, left = self._record, self._left
-        if templates is not KEEP:
-            record = replace(record, say=Wording(templates))
-        moves = row is not KEEP and options.ROW(row) != record.row
-        if scope is KEEP:
-            browsing = moves and (row is not None or self._live.snapshot.case is not None)
-            scope = "local" if browsing else "global" if moves else self.scope
-        if scope not in ("local", "global"):
-            raise OptionError(f"scope must be 'local' or 'global', not {scope!r}.")
-        index = record.target if target is KEEP else record.outputs.index(target)
-        now = self.network.widths
-        sizes = now if clusters is KEEP else options.layer_sizes(self.original.widths, clusters)
-        if moves or sizes != now or scope != self.scope:
-            if scope != self.scope:
-                back, left = self._left, record
-                if back and back.row == record.row:
-                    record = replace(back, say=record.say)
-            before = replace(record, row=row) if moves else record
-            sparsifier = self._live.get(local=scope == "local", row=before.row)
-            if moves and target is KEEP and self.network.head.exclusive:
-                # Browsing follows the verdict, unless the reader had turned to another class.
-                follows = self.scope == "global" or index == likeliest(self._sparsifier.snapshot)
-                index = likeliest(sparsifier.snapshot) if follows else index
-            if edits is KEEP and not moves and scope == "local":
-                edits = edits_of(record, sparsifier.snapshot)
-            record = subject_of(sparsifier, sizes, index, before)
-        elif index != record.target:
+        now, history = self._record, self._history
+        say, row = chosen(templates, Wording, self._say), chosen(row, ROW, now.row)
+        scope = chosen(scope, SCOPE, self._scope_at(row))
+        sizes = chosen(clusters, partial(layer_sizes, self.original.widths), now.sizes)
+        record = now
+        if (scope, row, sizes) != (now.scope, now.row, now.sizes):
+            record, history = history.move(now, self._live, scope, row, sizes)
+        if (index := chosen(target, now.outputs.index, record.target)) != record.target:
             # What the outcome rests on changes with the class, and a file cannot count again.
             lasting = {key: found for key, found in record.evidence.items() if key != OUTCOME}
             record = replace(record, target=index, evidence=lasting)
-            record = (
-                with_evidence(record, self._sparsifiers.snapshot) if self._sparsifiers else record
-            )
         if edits is not KEEP:
-            record = with_edits(record, self._live.snapshot, options.EDITS(edits))
+            record = with_edits(record, self._live.snapshot, EDITS(edits))
+        if self._sparsifiers and record is not now:
+            record = with_evidence(record, self._sparsifiers.snapshot)
         if names is not KEEP:
-            record = with_names(record, options.NAMES(names))
-        return replace(self, _record=record, _left=left)
+            naming = record.naming.with_names(NAMES(names))
+            record, history = replace(record, naming=naming), history.renamed(record, naming.names)
+        return replace(self, _record=record, _say=say, _history=history)
 
     def rename(self, names: Mapping[str, str]) -> "Explanation":
         """Return this explanation with names for some arguments, like ``{"A": "record"}``."""
-        given = with_names(self._record, options.NAMES(names)).cast.names
-        kept = {key: name for key, name in self._record.cast.names.items() if key not in names}
-        return self.with_options(names={**kept, **given})
+        return self.with_options(names={**self._record.naming.names, **NAMES(names)})
+
+    def to_relevance(self, rule: str = RULE.default) -> RelevanceExplanation:
+        """Return the same case by LRP, with the neurons grouped into the same arguments."""
+        sparx, size = self._record, max(self._record.sizes, default=1)
+        about = self.original, sparx.schema, sparx.outputs, sparx.require_case(), sparx.target
+        record = RelevanceRecord(
+            *about, RULE(rule), size, sparx.graph.clusters, self.ids, sparx.notes
+        )
+        return RelevanceExplanation(record, _say=self._say)
 
     def why_not(self, other: Any, about: str | None = None) -> dict[str, Any]:
         """Return what speaks for the verdict rather than for the class ``other``.
@@ -211,11 +226,11 @@ class Explanation(Result):
     def what_if(self, edits: Mapping[str, Any]) -> dict[str, Any]:
         """Return ``model``, ``graph`` and ``arguments``, each ``before`` and ``after`` edits."""
         start = replace(self._record, case=self._record.require_case(), unedited=None)
-        record = with_edits(start, self._live.snapshot, options.EDITS(edits))
-        return comparison(record) | {"text": what_if_step(record).text}
+        record = with_edits(start, self._live.snapshot, EDITS(edits))
+        return comparison(record) | {"text": what_if_step(record, self._say).text}
 
     def counterfactuals(
-        self, *, locked: Iterable[str] = (), to: Any = None, count: int = 3
+        self, *, locked: Iterable[str] = (), to: Any = None, count: int = COUNT.default
     ) -> list[dict[str, Any]]:
         """Return a few small changes that make the model decide otherwise.
 
@@ -234,40 +249,37 @@ class Explanation(Result):
         list of dict
             Each has ``changes``, the ``model_output`` and ``verdict`` with them, and ``text``.
         """
-        if not options.is_count(count):
-            raise OptionError(f"count must be a whole number of at least 1, not {count!r}.")
-        return counterfactuals(self._record, self._live.snapshot, locked, to, count)
+        count, record, snapshot = COUNT(count), self._record, self._live.snapshot
+        found = counterfactuals(record, snapshot, locked, to, count)
+        return [suggestion(record, self._say, snapshot, after) for after in found]
 
     def tradeoff(self, sizes: Iterable[int] | None = None) -> Tradeoff:
         """Return the faithfulness at each number of arguments per layer, 1 to 8 by default.
 
         The result is a data frame whose ``plot()`` draws the curves.
         """
-        counts = (
-            readable_counts(self._sparsifier) if sizes is None else options.tradeoff_sizes(sizes)
-        )
-        return tradeoff_table(self._sparsifier, counts)
+        counts = self._sparsifier.counts if sizes is None else tradeoff_sizes(sizes)
+        return tradeoff_table({count: self._sparsifier.faithfulness(count) for count in counts})
 
-    def stability(self, repeats: int = 5) -> pd.DataFrame:
+    def stability(self, repeats: int = REPEATS.default) -> pd.DataFrame:
         """Return how well each argument survives other seeds, from 0 (not at all) to 1.
 
         The column ``neurons`` is the mean overlap with its counterpart's members, and
         ``features`` the mean share of its three leading features that lead there with the same
         sign. Read an argument with low values as one of several ways to tell the story.
         """
-        if not options.is_count(repeats):
-            raise OptionError(f"repeats must be a whole number of at least 1, not {repeats!r}.")
-        return stability_table(self._record, self._sparsifier, repeats)
+        scores = stability(self._record, self._sparsifier, REPEATS(repeats))
+        rows = [
+            (self.presenter.narrative.whole.node(key).label, *each) for key, each in scores.items()
+        ]
+        index = pd.Index(list(scores), name="argument")
+        return pd.DataFrame(rows, index, ["name", "neurons", "features"])
 
-    def _answer(self, question: str, about: Any) -> Answer:
-        return answer(self._record, self._narrative, question, self._node(about), self._rows)
-
-    def _payload(self, share: float, *, live: bool) -> Json:
-        snapshot = self._sparsifiers.snapshot if self._sparsifiers and live else None
-        has_rows = self._rows is not None
-        return sparx_payload(
-            self._record, self._narrative, share, snapshot, live=live, has_rows=has_rows
-        )
+    def _scope_at(self, row: int | None) -> str:
+        """A row of the data is a case. Leaving the rows returns to x, or else to all cases."""
+        if row == self._record.row:
+            return self.scope
+        return "global" if row is None and self._live.snapshot.case is None else "local"
 
     @property
     def _live(self) -> Sparsifiers:
@@ -281,24 +293,3 @@ class Explanation(Result):
     @property
     def _sparsifier(self) -> Sparsifier:
         return self._live.get(local=self.scope == "local", row=self._record.row)
-
-    @property
-    def _rows(self) -> Sample | None:
-        return self._sparsifier.fitted if self._sparsifiers and self.scope == "global" else None
-
-    @cached_property
-    def _narrative(self) -> Narrative:
-        return stage(self._record)
-
-    def _summary(self) -> str:
-        verdict = self._narrative.verdict
-        sizes = " + ".join(map(str, self.network.widths)) or "no"
-        outputs = f" {verdict.model} ({verdict.aside})" if verdict.model else ""
-        return f"{self.scope}, {verdict.name!r}{outputs}, {sizes} arguments"
-
-    def _ipython_display_(self) -> None:
-        from IPython.display import display
-
-        from sparx_widgets.widgets.sparx import SparxWidget
-
-        display(SparxWidget(self))

@@ -8,20 +8,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sparx_widgets import options
 from sparx_widgets.errors import OptionError
 from sparx_widgets.inputs.image.pictures import to_uri
+from sparx_widgets.methods.image.contributions import ImageRecord
 from sparx_widgets.methods.image.groups import Group
 from sparx_widgets.methods.image.relevance import ImageRelevance
-from sparx_widgets.render.payload import Json
-from sparx_widgets.render.presenter import choice, plain_payload
-from sparx_widgets.results.base import KEEP, Result
-from sparx_widgets.text.image import ImageRecord, stage_image
-from sparx_widgets.text.narrative import Narrative
+from sparx_widgets.options import GROUPS, IMAGE_GROUPING, PICTURES, RULE, STEPS
+from sparx_widgets.render.presenter import ImagePresenter
+from sparx_widgets.results.base import KEEP, Result, chosen
 from sparx_widgets.text.wording import Wording
-
-MOST_GROUPS = 10
-_CLASSES_OFFERED = 20
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,9 +24,18 @@ class ImageExplanation(Result):
     """A class's logit, shared out among parts of an image. It displays as the widget."""
 
     _record: ImageRecord
-    _viewing: ImageRelevance | None = None
+    _relevance: ImageRelevance | None = None
     _count: int = 0
     """How many groups were asked for. A small activation may have fewer."""
+
+    @cached_property
+    def presenter(self) -> ImagePresenter:
+        return ImagePresenter(self._record, self._say, has_model=self._relevance is not None)
+
+    @property
+    def options(self) -> dict[str, Any]:
+        own = {"grouping": self.grouping, "groups": len(self.groups)}
+        return super().options | own | {"pictures": self._record.pictures}
 
     @property
     def score(self) -> float:
@@ -60,22 +64,28 @@ class ImageExplanation(Result):
         grouping: str = KEEP,
         groups: int = KEEP,
         rule: str = KEEP,
+        pictures: str = KEEP,
         templates: Any = KEEP,
     ) -> "ImageExplanation":
         """Return this explanation with other options. The backbone does not run again."""
         record, now = self._record, self._record.grouped
-        count = self._count if groups is KEEP else options.GROUPS(groups)
-        if templates is not KEEP:
-            record = replace(record, say=Wording(templates))
         wanted = (
-            self._index if target is KEEP else record.outputs.index(target),
-            now.grouping if grouping is KEEP else options.IMAGE_GROUPING(grouping),
-            count,
-            now.rule if rule is KEEP else options.RULE(rule),
+            chosen(target, record.outputs.index, now.target),
+            chosen(grouping, IMAGE_GROUPING, now.grouping),
+            chosen(groups, GROUPS, self._count),
+            chosen(rule, RULE, now.rule),
         )
-        if wanted != (self._index, now.grouping, self._count, now.rule):
+        if wanted != (now.target, now.grouping, self._count, now.rule):
             record = replace(record, grouped=self._live.grouped(*wanted))
-        return replace(self, _record=record, _count=count)
+        say = chosen(templates, Wording, self._say)
+        result = replace(self, _record=record, _count=wanted[2], _say=say)
+        if chosen(pictures, PICTURES, record.pictures) == record.pictures:
+            return result
+        return (
+            result.visualise()
+            if pictures == "icons"
+            else result._with_icons([""] * len(result.groups))
+        )
 
     def compare_groupings(self) -> pd.DataFrame:
         """Return how faithful each grouping is, by removing its groups one at a time.
@@ -85,7 +95,7 @@ class ImageExplanation(Result):
         """
         results = {
             name: self.with_options(grouping=name)._record.grouped
-            for name in options.IMAGE_GROUPING.choices
+            for name in IMAGE_GROUPING.choices
         }
         rows = [
             (
@@ -99,7 +109,7 @@ class ImageExplanation(Result):
         return pd.DataFrame(rows, pd.Index(list(results), name="grouping"), columns)
 
     def visualise(
-        self, steps: int = 128, progress: Callable[[float], None] | None = None
+        self, steps: int = STEPS.default, progress: Callable[[float], None] | None = None
     ) -> "ImageExplanation":
         """Return this explanation with a picture of what each group looks for.
 
@@ -110,13 +120,14 @@ class ImageExplanation(Result):
 
         from sparx_widgets.methods.image.icons import visualise
 
-        steps, directions = (
-            options.STEPS(steps),
-            np.array([g.direction for g in self.groups]),
-        )
+        steps, directions = STEPS(steps), np.array([group.direction for group in self.groups])
         with tqdm(total=steps, desc="Feature visualisation", disable=progress is not None) as bar:
             icons = visualise(
-                self._live.classifier, directions, steps, progress or (lambda _: bar.update())
+                self._live.classifier,
+                self._live.photo,
+                directions,
+                steps,
+                progress or (lambda _: bar.update()),
             )
         return self._with_icons([to_uri(icon) for icon in icons])
 
@@ -126,44 +137,7 @@ class ImageExplanation(Result):
         return replace(self, _record=replace(self._record, grouped=grouped))
 
     @property
-    def _pictures(self) -> str:
-        return "icons" if self.groups[0].icon else "masks"
-
-    @property
-    def _index(self) -> int:
-        return self._record.grouped.target
-
-    @property
     def _live(self) -> ImageRelevance:
-        if self._viewing is None:
+        if self._relevance is None:
             raise OptionError("This was loaded from a file. Call explain_image to change it.")
-        return self._viewing
-
-    @cached_property
-    def _narrative(self) -> Narrative:
-        return stage_image(self._record)
-
-    def _payload(self, share: float, *, live: bool) -> Json:
-        record, say = self._record, self._record.say
-        choices = [
-            choice(say, "grouping", self.grouping, options.IMAGE_GROUPING.choices),
-            choice(say, "pictures", self._pictures, ("masks", "icons")),
-        ]
-        controls = {
-            "size": len(self.groups),
-            "sizeTrait": "groups",
-            "largest": MOST_GROUPS,
-            "choices": choices,
-        }
-        fixed = "" if live and self._viewing else "ui.needs_kernel"
-        payload = plain_payload(self._narrative, 1.0, record.outputs, self._index, controls, fixed)
-        likeliest = np.argsort(-record.logits, kind="stable")[:_CLASSES_OFFERED].tolist()
-        offered = list(dict.fromkeys([*likeliest, self._index]))
-        targets = [payload["controls"]["targets"][index] for index in offered]
-        payload["controls"] |= {"targets": targets, "target": offered.index(self._index)}
-        return payload
-
-    def _ipython_display_(self) -> None:
-        from sparx_widgets.widgets.image import ImageWidget
-
-        ImageWidget(self)._ipython_display_()
+        return self._relevance

@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from sparx_widgets.errors import OptionError, SparxError, listing
-from sparx_widgets.io.exports import saved
+from sparx_widgets.io.figures import saved
 from sparx_widgets.io.files import PathLike
-from sparx_widgets.methods.sparx.contributions import claim_of
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.render.tables.summary import draw_summary, effects_table, summarise
 from sparx_widgets.results.explanation import Explanation
+from sparx_widgets.text.sparx.names import claim_of
+from sparx_widgets.text.wording import Wording
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -59,7 +60,9 @@ class Explanations:
     def plot(self, path: PathLike | None = None, *, by: Any = None, target: Any = None) -> "Figure":
         """Return the summary as bars, and write it to an SVG, PDF or PNG ``path``."""
         index, first = self._target(target), next(iter(self._records.values()))
-        return saved(draw_summary(self.summary(by, target), str(claim_of(first, index))), path)
+        return saved(
+            draw_summary(self.summary(by, target), str(claim_of(first, Wording(), index))), path
+        )
 
     @property
     def _records(self) -> dict[int, SparxRecord]:

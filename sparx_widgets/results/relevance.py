@@ -7,22 +7,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sparx_widgets import options
 from sparx_widgets.arrays import Array, frozen
 from sparx_widgets.errors import OptionError
 from sparx_widgets.graph.nqbaf import NQBAF
 from sparx_widgets.graph.properties import check_properties
+from sparx_widgets.methods.lrp.contributions import RelevanceRecord, neuron_id
 from sparx_widgets.methods.lrp.derive import derive_nqbaf
-from sparx_widgets.methods.sparx.fitting import subject_of
-from sparx_widgets.methods.sparx.size import READABLE, evenly
+from sparx_widgets.methods.sparx.fitting import fit_record
+from sparx_widgets.methods.sparx.size import evenly
 from sparx_widgets.methods.sparx.sparsifier import Sparsifiers
 from sparx_widgets.network.mlp import MLP
-from sparx_widgets.render.payload import Json
-from sparx_widgets.render.presenter import choice, plain_payload
-from sparx_widgets.results.base import KEEP, Result
+from sparx_widgets.options import GROUPING, RULE, SHOWN
+from sparx_widgets.render.presenter import RelevancePresenter
+from sparx_widgets.results.base import KEEP, Result, chosen
 from sparx_widgets.text.names import input_names
-from sparx_widgets.text.narrative import Narrative
-from sparx_widgets.text.relevance import RelevanceRecord, neuron_id, stage_relevance
 from sparx_widgets.text.wording import Wording
 
 
@@ -32,6 +30,15 @@ class RelevanceExplanation(Result):
 
     _record: RelevanceRecord
     _sparsifiers: Sparsifiers | None = None
+
+    @cached_property
+    def presenter(self) -> RelevancePresenter:
+        return RelevancePresenter(self._record, self._say)
+
+    @property
+    def options(self) -> dict[str, Any]:
+        own = {"rule": self.rule, "grouping": self.grouping, "clusters": self._record.size}
+        return super().options | own
 
     @property
     def original(self) -> MLP:
@@ -46,7 +53,7 @@ class RelevanceExplanation(Result):
     @property
     def grouping(self) -> str:
         """Whether the picture shows the strongest ``"neurons"`` or SpArX's ``"clusters"``."""
-        return "neurons" if self._record.clusters is None else "clusters"
+        return self._record.grouping
 
     @property
     def score(self) -> float:
@@ -64,7 +71,7 @@ class RelevanceExplanation(Result):
     def bias_relevance(self) -> list[float]:
         """For each layer after the inputs, what stays with its biases. Zero by the paper's rule."""
         flow = self._record.propagation
-        return [float(flow.kept(layer).sum()) for layer in range(len(flow.layer_rules))]
+        return [float(flow.kept(layer).sum()) for layer in range(len(flow.rules))]
 
     @cached_property
     def nqbaf(self) -> NQBAF:
@@ -74,7 +81,7 @@ class RelevanceExplanation(Result):
             neuron_id(layer, i) for layer, n in enumerate(record.mlp.widths) for i in range(n)
         ]
         names = [
-            *input_names(record.schema, record.say),
+            *input_names(record.schema, self._say),
             *hidden,
             record.outputs.names[record.target],
         ]
@@ -95,48 +102,19 @@ class RelevanceExplanation(Result):
         templates: Any = KEEP,
     ) -> "RelevanceExplanation":
         """Return this explanation with other options of `explain_relevance`, or other templates."""
+        now = self._record
         record = replace(
-            self._record,
-            rule=self.rule if rule is KEEP else options.RULE(rule),
-            target=self._record.target if target is KEEP else self._record.outputs.index(target),
-            size=self._record.size if clusters is KEEP else options.SHOWN(clusters),
-            say=self._record.say if templates is KEEP else Wording(templates),
+            now,
+            rule=chosen(rule, RULE, now.rule),
+            target=chosen(target, now.outputs.index, now.target),
+            size=chosen(clusters, SHOWN, now.size),
         )
-        grouping = self.grouping if grouping is KEEP else grouping
-        if grouping not in ("neurons", "clusters"):
-            raise OptionError(f"grouping must be 'neurons' or 'clusters', not {grouping!r}.")
-        if grouping == "neurons":
+        if chosen(grouping, GROUPING, now.grouping) == "neurons":
             record = replace(record, clusters=None, ids=())
-        elif record.clusters is None or record.size != self._record.size:
+        elif now.clusters is None or record.size != now.size:
             if self._sparsifiers is None:
                 raise OptionError("This was loaded from a file. Clustering needs the model.")
             sizes = evenly(record.mlp.widths, record.size)
-            sparx = subject_of(self._sparsifiers.get(local=True), sizes, record.target)
-            record = replace(record, clusters=sparx.graph.clusters, ids=sparx.cast.ids)
-        return replace(self, _record=record)
-
-    @cached_property
-    def _narrative(self) -> Narrative:
-        return stage_relevance(self._record)
-
-    def _payload(self, share: float, *, live: bool) -> Json:
-        record, say = self._record, self._record.say
-        choices = [
-            choice(say, "rule", self.rule, options.RULE.choices),
-            choice(say, "grouping", self.grouping, ("neurons", "clusters")),
-        ]
-        largest = min(max(READABLE, record.size), max(record.mlp.widths, default=0))
-        size = {"size": record.size, "largest": largest, "choices": choices}
-        return plain_payload(
-            self._narrative,
-            share,
-            record.outputs,
-            record.target,
-            size,
-            "" if live else "ui.needs_kernel",
-        )
-
-    def _ipython_display_(self) -> None:
-        from sparx_widgets.widgets.relevance import RelevanceWidget
-
-        RelevanceWidget(self)._ipython_display_()
+            sparx = fit_record(self._sparsifiers.get(local=True), sizes, record.target)
+            record = replace(record, clusters=sparx.graph.clusters, ids=sparx.naming.ids)
+        return replace(self, _record=record, _say=chosen(templates, Wording, self._say))

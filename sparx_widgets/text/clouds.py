@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sparx_widgets.graph.arguments import Debate, Node, Term
+from sparx_widgets.graph.arguments import Node, Term
+from sparx_widgets.text.names import Debate
 from sparx_widgets.text.numbers import percent
-from sparx_widgets.text.steps import inputs_of, net_effects
 
 
 @dataclass(frozen=True)
@@ -29,19 +29,19 @@ class Cloud:
 def cloud_of(debate: Debate, node: Node) -> Cloud:
     """Return the cloud of what feeds a node. An argument in it is a small cloud itself."""
     nested = debate.place(node.id)[0] > 1
-    return word_cloud(debate, inputs_of(debate, node), 3 if nested else 6, nested=nested)
+    return word_cloud(debate, debate.inputs(node), 3 if nested else 6, nested=nested)
 
 
 def feature_cloud(debate: Debate, most: int = 8) -> Cloud:
     """Return the outcome's cloud over the features."""
-    return word_cloud(debate, net_effects(debate), most)
+    return word_cloud(debate, debate.net_effects(), most)
 
 
 def word_cloud(debate: Debate, terms: Sequence[Term], most: int, *, nested: bool = False) -> Cloud:
     """Return the cloud of the strongest of these terms."""
     terms = [term for term in terms if abs(term.value) > 1e-12]
     words = [
-        Word(word.term, word.size, _words(debate.node(word.term.node or "").drivers, 2))
+        Word(word.term, word.size, _words(debate.node(word.term.node).drivers, 2))
         if nested
         else word
         for word in _words(terms, most)

@@ -1,14 +1,18 @@
 """Answers that follow from a debate alone: why, what speaks against it, and the arithmetic."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
-from sparx_widgets.graph.arguments import OUTCOME, Debate, Node, Term
+from sparx_widgets.errors import OptionError
+from sparx_widgets.graph.arguments import Node, Term
 from sparx_widgets.text import steps
+from sparx_widgets.text.names import Debate
+from sparx_widgets.text.narrative import Narrative
 from sparx_widgets.text.numbers import amount, signed
 from sparx_widgets.text.steps import Step, step
 from sparx_widgets.text.wording import Text
 
+QUESTIONS = ("why", "against", "arithmetic")
 _NAMED, _LISTED = 4, 8
 
 
@@ -28,25 +32,31 @@ class Answer:
         return {**self.data, "text": self.step.text}
 
 
-def called(debate: Debate, node: Node) -> Text:
-    """Return "argument A", the claim, or a feature's label."""
-    if node.kind == "outcome":
-        return debate.claim
-    name = debate.name(node)
-    return debate.say("argument.one", names=name) if node.kind == "argument" else name
+def answer(narrative: Narrative, question: str, about: Any) -> Answer:
+    """Answer one of the `QUESTIONS`."""
+    debate, node = narrative.find(about)
+    if question == "why":
+        own = (step for step in (*narrative.story, *narrative.asides) if step.about == node.id)
+        return _why(debate, node, next(own, None))
+    if question == "against":
+        return _against(debate, node)
+    if question == "arithmetic":
+        result = narrative.verdict.graph if node.kind == "outcome" else amount(node.strength or 0)
+        return _arithmetic(debate, node, result)
+    raise OptionError(f"Unknown question {question!r}. Try 'why', 'against' or 'arithmetic'.")
 
 
-def why(debate: Debate, node: Node, own: Step | None) -> Answer:
+def _why(debate: Debate, node: Node, own: Step | None) -> Answer:
     """Name what supports a node, or keeps it silent. ``own`` is its step, if any."""
     say, title = debate.say, debate.say("ui.why")
     if not debate.place(node.id)[0] or node.kind == "others":
         told = own or steps.node_step(debate, node)
         given = say("answer.given") if node.kind == "feature" else Text()
-        return Answer(step(title, [given, told.spans], node.id), _data(node, _routes(debate, node)))
-    inputs = steps.inputs_of(debate, node)
-    terms = _side(inputs, -1 if steps.is_silent(node) else 1)
-    values = {"name": called(debate, node), "terms": steps.terms_text(debate, _named(terms))}
-    if steps.is_silent(node):
+        return Answer(step(title, [given, told.spans], node.id), _data(node, debate.onward(node)))
+    inputs = debate.inputs(node)
+    terms = _side(inputs, -1 if node.silent else 1)
+    values = {"name": debate.called(node), "terms": steps.terms_text(debate, _named(terms))}
+    if node.silent:
         sentences = [say("answer.silent" if terms else "answer.silent_anyway", **values)]
     else:
         sentences = [say("answer.supported" if terms else "answer.unsupported", **values)]
@@ -55,35 +65,30 @@ def why(debate: Debate, node: Node, own: Step | None) -> Answer:
     return _listing(debate, node, title, sentences, terms)
 
 
-def against(debate: Debate, node: Node) -> Answer:
+def _against(debate: Debate, node: Node) -> Answer:
     """Name what attacks a node."""
     say, title = debate.say, debate.say("ui.against")
     if not debate.place(node.id)[0]:
         told = say("answer.unassailable", name=debate.name(node))
         return Answer(step(title, [told], node.id), _data(node, []))
-    terms = _side(steps.inputs_of(debate, node), -1)
-    values = {"name": called(debate, node), "terms": steps.terms_text(debate, _named(terms))}
+    terms = _side(debate.inputs(node), -1)
+    values = {"name": debate.called(node), "terms": steps.terms_text(debate, _named(terms))}
     told = say("answer.attacked" if terms else "answer.unattacked", **values)
     return _listing(debate, node, title, [told], terms)
 
 
-def arithmetic(debate: Debate, node: Node, result: str) -> Answer:
+def _arithmetic(debate: Debate, node: Node, result: str) -> Answer:
     """Add up a node: base + supports − attacks + remainder. ``result`` is its strength in words."""
     say, is_input = debate.say, not debate.place(node.id)[0]
-    terms = _routes(debate, node) if is_input else debate.incoming(node.id)
-    named = [
-        t for t in terms if debate.node(t.node or OUTCOME).kind != "others" and abs(t.value) > 1e-12
-    ]
+    terms = debate.onward(node) if is_input else debate.incoming(node.id)
+    named = [t for t in terms if debate.node(t.node).kind != "others" and abs(t.value) > 1e-12]
     supports, attacks = (_side(named[:_LISTED], sign) for sign in (1, -1))
     data: dict[str, Any] = {
         "about": node.id,
         "supports": _by_name(supports),
         "attacks": _by_name(attacks),
     }
-    rows = [
-        (str(called(debate, debate.node(t.node or OUTCOME))), signed(t.value))
-        for t in supports + attacks
-    ]
+    rows = [(str(debate.called(debate.node(t.node))), signed(t.value)) for t in supports + attacks]
     key = "answer.routes" if is_input else "answer.sum" if debate.local else "sides.typical"
     if debate.local:
         total = node.base + sum(term.value for term in terms)
@@ -105,22 +110,10 @@ def arithmetic(debate: Debate, node: Node, result: str) -> Answer:
                 else []
             ),
         ]
-    told = say(key, name=called(debate, node), claim=debate.claim)
-    also = [term.node or "" for term in terms]
+    told = say(key, name=debate.called(node), claim=debate.claim)
+    also = [term.node for term in terms]
     header = (str(say("table.term")), str(say("table.amount")))
     return Answer(step(say("answer.arithmetic"), [told], node.id, also), data, (header, *rows))
-
-
-def _routes(debate: Debate, node: Node) -> list[Term]:
-    """Return a feature's effect on the outcome through each argument."""
-    depth, index = debate.place(node.id)
-    if depth:
-        return debate.outgoing(node.id)
-    terms = debate.outgoing(node.id)
-    routes = [
-        replace(t, value=float(debate.routes[debate.place(t.node or "")[1], index])) for t in terms
-    ]
-    return sorted(routes, key=lambda term: -abs(term.value))
 
 
 def _named(terms: list[Term]) -> list[Term]:

@@ -1,75 +1,34 @@
-"""Present the groups of an image as a debate with its story."""
+"""The groups of an image in words."""
 
-from dataclasses import dataclass, field
-
-import numpy as np
-from scipy.special import expit, softmax
-
-from sparx_widgets.arrays import Array
-from sparx_widgets.graph.arguments import OUTCOME, Debate, Node, Term
-from sparx_widgets.inputs.image.pictures import from_uri, masked
+from sparx_widgets.graph.arguments import OUTCOME
+from sparx_widgets.inputs.image.pictures import photo_input
+from sparx_widgets.methods.image.contributions import REST, ImageRecord, image_graph
 from sparx_widgets.methods.image.groups import Group, conflicts
-from sparx_widgets.methods.image.relevance import ImageGroups
-from sparx_widgets.network.outputs import Outputs
 from sparx_widgets.text import steps
+from sparx_widgets.text.names import claim_for, in_words
 from sparx_widgets.text.narrative import Narrative
 from sparx_widgets.text.numbers import amount, percent, probability, signed
 from sparx_widgets.text.relevance import opening, score_verdict
 from sparx_widgets.text.steps import step
-from sparx_widgets.text.wording import Text, Wording, mention
-
-_REST = "others-0"
+from sparx_widgets.text.wording import Text, Wording
 
 
-@dataclass(frozen=True, eq=False)
-class ImageRecord:
-    """Everything that the explanation of an image is made from."""
-
-    grouped: ImageGroups
-    photo: str
-    logits: Array
-    exclusive: bool
-    outputs: Outputs
-    say: Wording = field(default_factory=Wording)
-
-
-def stage_image(record: ImageRecord) -> Narrative:
-    """Draw each group as a picture, and tell what it does."""
-    say, grouped, pixels = record.say, record.grouped, from_uri(record.photo)
-    nodes = {
-        group: Node(
-            f"group-{group.number}",
-            "picture",
-            str(say(f"image.{grouped.grouping}", number=group.number)),
-            strength=group.strength,
-            name=str(say(f"image.{grouped.grouping}", number=group.number)),
-            picture=masked(pixels, group.mask),
-            icon=group.icon,
-        )
-        for group in grouped.groups
-    }
-    layer = (
-        *nodes.values(),
-        Node(_REST, "others", str(say("image.rest")), strength=grouped.remainder),
+def narrate_image(record: ImageRecord, say: Wording) -> Narrative:
+    """Show each group as a picture, and tell what it does."""
+    grouped, name, chances = (
+        record.grouped,
+        record.outputs.names[record.target],
+        record.probabilities,
     )
-    edges = np.array([[node.strength for node in layer]], dtype=float)
-    terms = sorted(
-        (Term(n.id, n.label, n.strength or 0) for n in layer), key=lambda t: -abs(t.value)
-    )
-    name = record.outputs.names[grouped.target]
-    outcome = Node(OUTCOME, "outcome", name, strength=grouped.score, drivers=tuple(terms))
-    claim = say("claim.class", name=mention(name, OUTCOME))
-    debate = Debate(
-        (layer, (outcome,)),
-        (edges,),
-        np.sign(edges[0]),
-        edges,
-        claim,
-        True,
-        say,
-    )
-
-    chances = softmax(record.logits) if record.exclusive else expit(record.logits)
+    graph, claim = image_graph(grouped), claim_for(say, name, regression=False)
+    regions = [
+        (node.id, str(say(f"image.{grouped.grouping}", number=group.number)), group.mask)
+        for node, group in zip(graph.layers[0], grouped.groups, strict=False)
+    ]
+    labels = {OUTCOME: name, REST: str(say("image.rest"))}
+    debate = in_words(graph, photo_input(record.photo, regions), say, claim, labels)
+    layer = debate.layers[0]
+    nodes = dict(zip(grouped.groups, layer, strict=False))
     values = {
         "count": len(nodes),
         "sum": amount(grouped.score - grouped.remainder),
@@ -120,6 +79,6 @@ def stage_image(record: ImageRecord) -> Narrative:
         steps.sides_step(debate, None),
         *(about(group) for group in sorted(nodes, key=lambda group: -abs(group.strength))),
         *(step(say("image.conflict.title"), [clash]) for clash in clashes),
-        step(say("limits.title"), [rest, *tested], _REST, [node.id for node in layer]),
+        step(say("limits.title"), [rest, *tested], REST, [node.id for node in layer]),
     )
-    return Narrative(debate, debate, verdict, story, (), ("", ""), record.photo)
+    return Narrative(debate, debate, verdict, story, (), ("", ""))

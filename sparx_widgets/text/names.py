@@ -1,152 +1,115 @@
-"""Features as nodes: their labels, and what they add to the sums of arguments."""
+"""Give a graph's nodes their words."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sparx_widgets.arrays import Array
-from sparx_widgets.graph.arguments import Node, Term
-from sparx_widgets.inputs.tabular.schema import MISSING, Case, Feature, Schema
-from sparx_widgets.text.numbers import quantity
-from sparx_widgets.text.wording import Wording
+from sparx_widgets.graph.arguments import OUTCOME, ArgumentGraph, Node, Term, leading
+from sparx_widgets.graph.folding import fold
+from sparx_widgets.inputs.base import Input, Part
+from sparx_widgets.inputs.tabular.schema import MISSING, Schema
+from sparx_widgets.text.wording import Text, Wording, mention
 
 
 @dataclass(frozen=True, eq=False)
-class Voice:
-    """One feature in a debate."""
+class Debate(ArgumentGraph):
+    """An argument graph whose nodes have their words."""
 
-    node: Node
-    effects: list[Array]
-    """Its effect on each sum of each later layer."""
-    terms: list[dict[int, Term]]
-    """By later layer and row: a term to use where another level says more than the node's."""
+    claim: Text
+    """What a support for the outcome is a support for."""
+    input: Input
+    say: Wording
 
-    def term(self, layer: int, row: int) -> Term:
-        """Return how this feature drives one argument."""
-        usual = Term(
-            self.node.id, self.node.label, float(self.effects[layer][row]), self.node.level
+    def name(self, node: Node) -> Text:
+        """Return the node's short name as words that point at it."""
+        return mention(node.short, node.id)
+
+    def called(self, node: Node) -> Text:
+        """Return "argument A", the claim, or a feature's label."""
+        if node.kind == "argument":
+            return self.say("argument.one", names=self.name(node))
+        return self.claim if node.kind == "outcome" else self.name(node)
+
+    def folded(self, order: Sequence[Sequence[str]] | None = None) -> "Debate":
+        """Return what is drawn: minor nodes are lumped together, and counted."""
+
+        def counted(node: Node, depth: int) -> Node:
+            key = ("others.argument" if depth else "others.feature") + "s" * (len(node.members) > 1)
+            label = str(self.say(key, count=len(node.members)))
+            return replace(node, label=label, short=label)
+
+        drawn = fold(self, order)
+        layers = tuple(
+            tuple(counted(n, depth) if n.id == f"others-{depth}" else n for n in layer)
+            for depth, layer in enumerate(drawn.layers)
         )
-        return self.terms[layer].get(row, usual)
+        return replace(drawn, layers=layers)
 
 
-def feature_id(position: int) -> str:
-    """Return the node id of the feature at this position of the schema."""
-    return f"feature-{position}"
+def in_words(
+    graph: ArgumentGraph, shown: Input, say: Wording, claim: Text, labels: Mapping[str, str]
+) -> Debate:
+    """Name the input's parts, and each argument after what drives it.
 
-
-def feature_position(node: str) -> int:
-    """Return the position in the schema of the feature with this node id."""
-    return int(node.removeprefix("feature-"))
-
-
-def value_text(schema: Schema, case: Case, position: int, say: Wording) -> str:
-    """Write a feature's value at the case in the user's units."""
-    feature = schema.features[position]
-    if feature.kind == "component":
-        return quantity(case.encoded[feature.encoded[0]], feature.spread)
-    own, filled = (
-        code_text(feature, case.codes[position]),
-        code_text(feature, case.filled[position]),
-    )
-    if own != MISSING:
-        return own
-    return str(say("feature.missing") if filled == MISSING else say("feature.filled", value=filled))
-
-
-def code_text(feature: Feature, code: float) -> str:
-    """Write the value that a code stands for."""
-    if feature.kind == "category":
-        return feature.levels[int(code)]
-    return MISSING if np.isnan(code) else quantity(float(code), feature.spread)
-
-
-def local_voices(
-    schema: Schema, case: Case, reference: Array, reach: list[Array], say: Wording
-) -> list[Voice]:
-    """Give each feature its contribution at the case, measured from ``reference``."""
-    shares = [effects * (case.encoded - reference) for effects in reach]
-    voices = []
-    for position, feature in enumerate(schema.features):
-        if feature.encoded:
-            node = _valued(position, feature, value_text(schema, case, position, say), say)
-            effects = [share[:, feature.encoded].sum(1) for share in shares]
-            voices.append(Voice(node, effects, [{} for _ in reach]))
-    return voices
-
-
-def global_voices(
-    schema: Schema, reach: list[Array], importance: Array, say: Wording
-) -> list[Voice]:
-    """Give each feature the standard deviation of its contribution.
-
-    The sign is that of a higher number, or of a category's most telling level.
+    ``labels`` has the outcome's name, those of other special nodes, and the user's own.
     """
-    voices = []
-    for position, feature in enumerate(schema.features):
-        if not feature.encoded:
-            continue
-        edges: list[Array] = [feature.profile @ effects[:, feature.encoded].T for effects in reach]
-        edges = [push - feature.shares @ push for push in edges]
-        sizes = [np.sqrt(feature.shares @ push**2) for push in edges]
-        if feature.kind == "category":
-            voices.append(_category_voice(position, feature, edges, sizes, importance, say))
-        else:
-            node = Node(
-                feature_id(position),
-                "feature",
-                str(say("feature.higher", name=feature.name)),
-                name=feature.name,
-            )
-            effects = [np.copysign(s, p[-1] - p[0]) for s, p in zip(sizes, edges, strict=True)]
-            voices.append(Voice(node, effects, [{} for _ in reach]))
-    return voices
+    parts = {part.id: part for part in shown.parts}
+
+    def named(node: Node) -> Node:
+        if node.id in parts:
+            return _of_part(node, parts[node.id], say)
+        label = labels.get(node.id, "")
+        if node.kind != "argument":
+            return replace(node, label=label, short=label)
+        short = str(say("argument.renamed", id=node.id, name=label)) if label else node.id
+        return replace(node, label=label, short=short, name=label)
+
+    first = {node.id: named(node) for node in graph.layers[0]}
+
+    def phrased(term: Term) -> Term:
+        node = first[term.node]
+        if term.level != node.level:
+            node = _of_part(replace(node, level=term.level), parts[node.id], say)
+        return Term(term.node, term.value, term.level, node.label)
+
+    def driven(node: Node) -> Node:
+        drivers = tuple(map(phrased, node.drivers))
+        return replace(node, drivers=drivers, label=node.label or _after(drivers[:2], say))
+
+    later = (tuple(driven(named(node)) for node in layer) for layer in graph.layers[1:])
+    layers = (tuple(first.values()), *later)
+    return Debate(layers, graph.edges, graph.signs, graph.routes, graph.local, claim, shown, say)
 
 
-def _category_voice(
-    position: int,
-    feature: Feature,
-    edges: list[Array],
-    sizes: list[Array],
-    importance: Array,
-    say: Wording,
-) -> Voice:
-    seen = np.intersect1d(np.flatnonzero(feature.shares), feature.common_levels).astype(int)
-    if not len(seen):
-        # No value is common enough to name, so the links show only how much the column matters.
-        return Voice(
-            Node(feature_id(position), "feature", feature.name, name=feature.name),
-            sizes,
-            [{} for _ in sizes],
-        )
-    odds = (
-        feature.shares
-        / np.maximum(1 - feature.shares, 1e-12)
-        * np.isin(np.arange(len(feature.shares)), seen)
+def claim_for(say: Wording, name: str, *, regression: bool, drawn: bool = True) -> Text:
+    """Return what a support for an output is a support for. It points at one that is ``drawn``."""
+    key = "claim.value" if regression else "claim.class"
+    return say(key, name=mention(name, OUTCOME if drawn else None))
+
+
+def _of_part(node: Node, part: Part, say: Wording) -> Node:
+    value = part.value if node.level is None else part.levels[node.level]
+    if part.value == MISSING:
+        value = str(say("feature.filled" if part.filled else "feature.missing", value=part.filled))
+    if value is not None:
+        label = str(say("feature.value", name=part.name, value=value))
+    else:
+        label = str(say("feature.higher", name=part.name)) if part.ordered else part.name
+    emphasis = value if value and label.endswith(value) else ""
+    return replace(
+        node, label=label, short=label, name=part.name, emphasis=emphasis, picture=part.picture
     )
-    telling = [odds[:, None] * push**2 for push in edges]
-    # Of two levels either tells as much; the later is "yes", 1 or True.
-    level = int(seen[-1] if len(seen) <= 2 else seen[np.argmax(telling[0][seen] @ importance**2)])
-    overall = edges[-1][seen, 0]
-    best, worst = (feature.levels[seen[i]] for i in (overall.argmax(), overall.argmin()))
-    node = _valued(position, feature, feature.levels[level], say)
-    node = replace(node, level=level, extremes=(best, worst) if len(seen) > 2 else None)
-    terms: list[dict[int, Term]] = []
-    for push, size, told in zip(edges, sizes, telling, strict=True):
-        terms.append({})
-        for row in np.flatnonzero(told[level] < told.max(0) / 3).tolist():
-            other = int(told[:, row].argmax())
-            phrase = str(say("feature.value", name=feature.name, value=feature.levels[other]))
-            terms[-1][row] = Term(
-                node.id, phrase, float(np.copysign(size[row], push[other, row])), other
-            )
-    effects = [np.copysign(size, push[level]) for size, push in zip(sizes, edges, strict=True)]
-    return Voice(node, effects, terms)
 
 
-def _valued(position: int, feature: Feature, value: str, say: Wording) -> Node:
-    label = str(say("feature.value", name=feature.name, value=value))
-    emphasis = value if label.endswith(value) else ""
-    return Node(feature_id(position), "feature", label, emphasis, name=feature.name)
+def _after(drivers: Sequence[Term], say: Wording) -> str:
+    sides = {
+        side: say.listing([mention(term.phrase, None) for term in leading(drivers, sign)])
+        for side, sign in (("supports", 1), ("attacks", -1))
+    }
+    keys = {(True, False): "for", (True, True): "mixed", (False, True): "against"}
+    key = keys.get((bool(sides["supports"]), bool(sides["attacks"])), "none")
+    return str(say(f"name.{key}", **sides))
 
 
 def input_names(schema: Schema, say: Wording) -> list[str]:

@@ -1,15 +1,37 @@
-"""A finished presentation: what the widget, the figures and the exports all draw from."""
+"""An explanation in words: what the widget, the figures and the exports all draw from."""
 
 from dataclasses import dataclass
+from typing import Any
 
-from sparx_widgets.graph.arguments import Debate, Node
-from sparx_widgets.graph.folding import fold
-from sparx_widgets.methods.sparx.contributions import sparx_debate
-from sparx_widgets.methods.sparx.record import SparxRecord
-from sparx_widgets.text.sparx.story import tell
-from sparx_widgets.text.sparx.verdict import Verdict, verdict_of
-from sparx_widgets.text.steps import Step, node_step
+from sparx_widgets.errors import OptionError, listing
+from sparx_widgets.graph.arguments import OUTCOME, Node
+from sparx_widgets.text.names import Debate
+from sparx_widgets.text.steps import Step
 from sparx_widgets.text.wording import Wording
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """The head of the screen, in words."""
+
+    name: str
+    model: str
+    graph: str
+    aside: str
+    trust: str
+    context: str
+    faithful: bool
+    warnings: tuple[str, ...]
+    notes: tuple[str, ...]
+
+    @property
+    def headline(self) -> str:
+        """The verdict in one line."""
+        return (
+            f"{self.name}: {self.model} ({self.aside})"
+            if self.model
+            else f"{self.name}, {self.aside}"
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,13 +47,23 @@ class Narrative:
     asides: tuple[Step, ...]
     """A step for each node that the story passes over."""
     headings: tuple[str, ...]
-    photo: str = ""
-    """The image that is explained, if it is one."""
 
-    def holding(self, node: Node) -> Debate:
-        """Return the drawn debate if it shows this node, and else the whole one."""
-        drawn = any(node.id == each.id for layer in self.debate.layers for each in layer)
-        return self.debate if drawn else self.whole
+    def find(self, about: Any) -> tuple[Debate, Node]:
+        """Return the node with this id or name, in the drawn debate if that shows it.
+
+        None means the outcome.
+        """
+        nodes = [(debate, n) for debate in (self.debate, self.whole) for n in debate.nodes()]
+        key = OUTCOME if about is None else str(about)
+        for field in ("id", "name"):
+            if found := next(
+                (pair for pair in nodes if key and getattr(pair[1], field) == key), None
+            ):
+                return found
+        known = (n.name or n.id for _, n in nodes if n.kind not in ("others", "outcome"))
+        raise OptionError(
+            f"Nothing is called {about!r}. There are {listing(dict.fromkeys(known), 40)}."
+        )
 
 
 def headings(say: Wording, depth: int, last: str) -> tuple[str, ...]:
@@ -39,18 +71,3 @@ def headings(say: Wording, depth: int, last: str) -> tuple[str, ...]:
     key = "picture.layer" if depth > 1 else "picture.arguments"
     words = [say("picture.features"), *(say(key, layer=n + 1) for n in range(depth)), say(last)]
     return tuple(map(str, words))
-
-
-def stage(record: SparxRecord) -> Narrative:
-    """Lay out and narrate a SpArX graph."""
-    whole = sparx_debate(record)
-    debate, verdict = fold(whole, record.cast.order), verdict_of(record)
-    story = tell(record, debate, verdict)
-    told = {step.about for step in story}
-    asides = tuple(
-        node_step(debate, n) for layer in debate.layers for n in layer if n.id not in told
-    )
-    last = "picture.prediction" if record.regression else "picture.verdict"
-    return Narrative(
-        whole, debate, verdict, story, asides, headings(record.say, len(record.cast.ids), last)
-    )

@@ -1,7 +1,5 @@
 """Numbers as a reader wants them."""
 
-import math
-
 import numpy as np
 
 MINUS = "−"
@@ -36,17 +34,3 @@ def percent(share: float) -> str:
 def probability(value: float) -> str:
     """Write a probability, which a network never gives as certain."""
     return percent(min(max(value, 1e-9), 1 - 1e-9))
-
-
-def quantity(value: float, spread: float = 0.0) -> str:
-    """Write a feature's value in its own units, with the digits that its spread calls for."""
-    if value and not 1e-5 <= abs(value) < 1e15:
-        text = f"{value:.3g}"
-    else:
-        scale = min(spread or math.inf, abs(value) or 1.0)
-        digits = max(0, 2 - math.floor(math.log10(scale)))
-        text = np.format_float_positional(round(value, digits) + 0.0, trim="-")
-        if abs(value) >= 10_000:
-            whole, point, fraction = text.partition(".")
-            text = f"{int(whole):,}{point}{fraction}"
-    return MINUS + text[1:] if text.startswith("-") else text

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from sparx_widgets.arrays import Array
-from sparx_widgets.graph.arguments import OUTCOME, Debate, Node, Term, leading
+from sparx_widgets.graph.arguments import OUTCOME, Node, Term, leading
+from sparx_widgets.graph.links import Link
+from sparx_widgets.text.names import Debate
 from sparx_widgets.text.numbers import amount, percent, signed
 from sparx_widgets.text.wording import Text, joined, mention
 
@@ -56,13 +58,13 @@ def step(
 def terms_text(debate: Debate, terms: Sequence[Term], *, amounts: bool = True) -> Text:
     """Return "arguments A (+1.20) and C (+0.40)", or the like for features."""
     say = debate.say
-    kinds = {node.id: node.kind for layer in debate.layers for node in layer}
+    kinds = {node.id: node.kind for node in debate.nodes()}
     names = [mention(term.phrase, term.node if term.node in kinds else None) for term in terms]
     if amounts:
         names = [
             say("term", name=n, amount=signed(t.value)) for n, t in zip(names, terms, strict=True)
         ]
-    if terms and kinds.get(terms[0].node or "") == "argument":
+    if terms and kinds.get(terms[0].node) == "argument":
         return say("argument.one" if len(terms) == 1 else "argument.many", names=say.listing(names))
     return say.listing(names)
 
@@ -72,11 +74,6 @@ def sentence(debate: Debate, key: str, terms: Sequence[Term], otherwise: str | N
     if terms:
         return debate.say(key, terms=terms_text(debate, terms), claim=debate.claim)
     return debate.say(otherwise, claim=debate.claim) if otherwise else Text()
-
-
-def is_silent(node: Node) -> bool:
-    """Whether an argument has no strength at the case."""
-    return node.kind == "argument" and node.strength is not None and abs(node.strength) < 1e-12
 
 
 def _slight(edges: Array) -> float:
@@ -96,7 +93,7 @@ def sides_step(debate: Debate, result: str | None) -> Step:
     ]
     if not debate.local:
         return step(say("sides.title"), [*sentences, say("sides.typical")], OUTCOME)
-    silent = [term for term in terms if is_silent(debate.node(term.node or OUTCOME))]
+    silent = [term for term in terms if debate.node(term.node).silent]
     if 0 < len(silent) <= 4:
         sentences.append(say("sides.silent", names=terms_text(debate, silent, amounts=False)))
     total = sum(term.value for term in terms)
@@ -125,7 +122,7 @@ def role(debate: Debate, node: Node) -> Text:
     say, name, terms = debate.say, debate.name(node), debate.outgoing(node.id)
     depth, index = debate.place(node.id)
     last = depth == len(debate.layers) - 2
-    if is_silent(node):
+    if node.silent:
         sign = debate.signs[index] if last else 0
         key = "role.silent" + ("_support" if sign > 0 else "_attack" if sign < 0 else "")
         return say(key, id=name, claim=debate.claim)
@@ -141,16 +138,11 @@ def role(debate: Debate, node: Node) -> Text:
     return say(key, id=name, supports=supports, attacks=attacks)
 
 
-def inputs_of(debate: Debate, node: Node) -> list[Term]:
-    """Return what feeds a node, with features by name even where the picture lumps them."""
-    return list(node.drivers) if debate.place(node.id)[0] == 1 else debate.incoming(node.id)
-
-
 def basis(debate: Debate, node: Node) -> list[Text]:
     """Say what an argument's strength comes from."""
-    say, terms = debate.say, inputs_of(debate, node)
+    say, terms = debate.say, debate.inputs(node)
     supports, attacks = leading(terms, 1), leading(terms, -1, 2)
-    if is_silent(node):
+    if node.silent:
         second = "basis.outweighs" if attacks and node.base >= 0 else "basis.short"
         sentences = [
             sentence(debate, "basis.held", leading(terms, -1)),
@@ -176,17 +168,10 @@ def basis(debate: Debate, node: Node) -> list[Text]:
     return sentences if any(sentences) else [say("basis.none")]
 
 
-def main_routes(debate: Debate, node: Node) -> list[int]:
-    """Return the arguments through which a feature has much of its effect."""
-    routes = abs(debate.routes[:, debate.place(node.id)[1]])
-    order = np.argsort(-routes, kind="stable")[:4]
-    return [int(i) for i in order if routes[i] > max(0.2 * routes.max(), 1e-12)]
-
-
 def feature_step(debate: Debate, node: Node) -> Step:
     """Follow a feature through the arguments to the outcome."""
     say, name, index = debate.say, debate.name(node), debate.place(node.id)[1]
-    through, routes = main_routes(debate, node), debate.routes[:, index]
+    through, routes = debate.main_routes(node), debate.routes[:, index]
     net = float(routes.sum())
     side = "for" if net > 0 else "against"
     values = {"name": name, "claim": debate.claim, "amount": signed(net)}
@@ -195,15 +180,15 @@ def feature_step(debate: Debate, node: Node) -> Step:
     elif len(debate.layers) == 2:
         sentences = [say(f"feature.direct_{side}", **values)]
     else:
-        ids = {debate.layers[1][row].id for row in through}
+        ids = {term.node for term in through}
         terms = [term for term in debate.outgoing(node.id) if term.node in ids]
         raised = terms_text(debate, [term for term in terms if term.value > 0])
         lowered = terms_text(debate, [term for term in terms if term.value < 0])
         acts = "_".join(verb for verb, said in (("raises", raised), ("lowers", lowered)) if said)
-        if np.all(routes[through] * net > 0):
+        if all(term.value * net > 0 for term in through):
             upshot = f"all_{side}" if len(through) > 1 else side
         else:
-            leads = node.id in [term.node for term in net_effects(debate)[:6]]
+            leads = node.id in [term.node for term in debate.net_effects()[:6]]
             upshot = (
                 "cancels" if abs(net) < 0.2 * abs(routes).sum() and not leads else f"net_{side}"
             )
@@ -213,7 +198,8 @@ def feature_step(debate: Debate, node: Node) -> Step:
             say(f"feature.{upshot}", **values),
         ]
     if node.extremes and through:
-        best, worst = (say("claim.class", name=level) for level in node.extremes)
+        levels = next(part.levels for part in debate.input.parts if part.id == node.id)
+        best, worst = (say("claim.class", name=levels[level]) for level in node.extremes)
         sentences.append(say("feature.levels", best=best, worst=worst, claim=debate.claim))
     title = say("feature.several.title" if len(through) > 1 else "feature.title")
     return step(title, sentences, node.id)
@@ -227,6 +213,13 @@ def folded_text(debate: Debate, node: Node) -> Text:
     return debate.say("limits.folded", others=debate.name(node), share=percent(share))
 
 
+def hidden_links_text(debate: Debate, links: list[Link], share: float) -> str:
+    """Count the links that the filter hides."""
+    hidden = [link for link in links if not link.shown(share)]
+    key = "picture.hidden_link" + "s" * (len(hidden) > 1) if hidden else "picture.all_links"
+    return str(debate.say(key, count=len(hidden), share=percent(sum(h.share for h in hidden))))
+
+
 def node_step(debate: Debate, node: Node) -> Step:
     """Return the step about any node before the outcome."""
     if node.kind == "argument":
@@ -238,14 +231,6 @@ def node_step(debate: Debate, node: Node) -> Step:
     return step(node.label, sentences, node.id)
 
 
-def net_effects(debate: Debate) -> list[Term]:
-    """Return the features' effects on the outcome, or none if all are mere leftovers of ties."""
-    gross, terms = abs(debate.routes).sum(0).max(initial=0), debate.outcome.drivers
-    if not terms or abs(terms[0].value) <= max(0.1 * gross, 1e-12):
-        return []
-    return [term for term in terms if abs(term.value) > 0.02 * abs(terms[0].value)]
-
-
 def strength_text(debate: Debate, node: Node) -> str:
     """Write an argument's strength, and what it was before the case was edited."""
     if node.kind != "argument" or node.strength is None:
@@ -253,4 +238,4 @@ def strength_text(debate: Debate, node: Node) -> str:
     now = amount(node.strength)
     if node.before is not None and amount(node.before) != now:
         return f"{amount(node.before)} → {now}"
-    return str(debate.say("picture.silent")) if is_silent(node) else now
+    return str(debate.say("picture.silent")) if node.silent else now

@@ -1,1 +1,13 @@
-"""Traits and recomputing. The only home of anywidget."""
+"""Traits, the state of the view, and recomputing. The only home of anywidget."""
+
+from typing import Any
+
+from sparx_widgets.widgets.image import ImageExplanation, ImageWidget
+from sparx_widgets.widgets.relevance import RelevanceExplanation, RelevanceWidget
+from sparx_widgets.widgets.sparx import Explanation, SparxWidget
+
+WIDGETS: dict[type, Any] = {
+    Explanation: SparxWidget,
+    RelevanceExplanation: RelevanceWidget,
+    ImageExplanation: ImageWidget,
+}

@@ -2,21 +2,24 @@
 
 import inspect
 import secrets
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Mapping
 from typing import Any, Generic, TypeVar
 
 import anywidget
 import traitlets
 
-from sparx_widgets import options
 from sparx_widgets.errors import OptionError, SparxError, cause, listing
 from sparx_widgets.network.outputs import plain
+from sparx_widgets.options import LINKS, SHOW, VIEW, Option, is_count
 from sparx_widgets.render.page import SCRIPT, STYLE
-from sparx_widgets.render.payload import Json, portable, to_text
+from sparx_widgets.render.payload import portable, to_text
 from sparx_widgets.results.base import Result
 from sparx_widgets.text.narrative import Narrative
 from sparx_widgets.text.wording import Wording
 from sparx_widgets.widgets.display import display_with_stills
+
+Shown = TypeVar("Shown", bound=Result)
+_VIEW = ("links", "view", "step", "selected", "dialogue", "show", "layout")
 
 
 class _RefusedError(OptionError, traitlets.TraitError):
@@ -24,12 +27,12 @@ class _RefusedError(OptionError, traitlets.TraitError):
 
 
 def checks(name: str) -> Callable[[Callable[[Any, Any], Any]], Any]:
-    """Register a method as the validator of a trait."""
+    """Register a method, which takes and returns a value, as the validator of a trait."""
 
     def register(check: Callable[[Any, Any], Any]) -> Any:
         def validator(widget: Any, proposal: Any) -> Any:
             try:
-                return check(widget, proposal)
+                return check(widget, proposal.value)
             except SparxError as error:
                 raise _RefusedError(str(error)) from None
 
@@ -38,33 +41,36 @@ def checks(name: str) -> Callable[[Callable[[Any, Any], Any]], Any]:
     return register
 
 
-Shown = TypeVar("Shown", bound=Result)
+def checked_as(name: str, option: Option, kind: Callable[[Any], Any] = plain) -> Any:
+    """Return the validator of a trait that is an option, and is kept as this ``kind``."""
+    return checks(name)(lambda _, value: kind(option(value)))
+
+
+def synced(default: Any = None) -> Any:
+    """Return a trait that the front end sees."""
+    return traitlets.Any(default).tag(sync=True)
 
 
 class DebateWidget(anywidget.AnyWidget, Generic[Shown]):
     """Shows an explanation, and replaces it when one of the traits in ``_REQUEST`` changes."""
 
     _REQUEST: tuple[str, ...] = ()
-    _VIEW: tuple[str, ...] = ("links", "view", "step", "selected", "dialogue", "show", "layout")
+    _VIEW: tuple[str, ...] = ()
+    """Its own traits that change the view alone."""
 
     # Text, not paths: anywidget would start a file watcher for a path in a checkout.
     _esm = SCRIPT
     _css = STYLE
 
-    _payload: Any = traitlets.Dict().tag(sync=True, to_json=lambda value, _: to_text(value))
-    _marker: Any = traitlets.Unicode().tag(sync=True)
-    """The class of the still picture, which the front end hides."""
-    show: Any = traitlets.Any(options.SHOW.default).tag(sync=True)
-    links: Any = traitlets.Any(options.LINKS.default).tag(sync=True)
-    view: Any = traitlets.Any("graph").tag(sync=True)
-    step: Any = traitlets.Any(0).tag(sync=True)
-    selected: Any = traitlets.Any(None).tag(sync=True)
-    error: Any = traitlets.Unicode("").tag(sync=True)
-
+    show, links, view = synced(SHOW.default), synced(LINKS.default), synced(VIEW.default)
+    step, selected, error = synced(0), synced(), synced("")
+    dialogue: Any = traitlets.List().tag(sync=True)
     target: Any = traitlets.Any().tag(sync=True, to_json=lambda value, _: portable(value))
     templates: Any = traitlets.Dict()
-    dialogue: Any = traitlets.List().tag(sync=True)
+    _payload: Any = traitlets.Dict().tag(sync=True, to_json=lambda value, _: to_text(value))
     _answers: Any = traitlets.Dict().tag(sync=True)
+    _marker = synced()
+    """The class of the still picture, which the front end hides."""
     _settled = True
     """False while the widget itself is setting the traits that make it recompute."""
     _largest = 0
@@ -74,17 +80,17 @@ class DebateWidget(anywidget.AnyWidget, Generic[Shown]):
         kind: type[Shown],
         compute: Callable[..., Shown],
         arguments: tuple[Any, ...],
-        options: Json,
+        options: dict[str, Any],
     ) -> None:
         """Show the first of the ``arguments`` if it is of this ``kind``, or ``compute`` one."""
         own = list(inspect.signature(compute).parameters)[len(arguments) :]
-        keywords = list(dict.fromkeys([*own, *self._REQUEST, *self._VIEW]))
+        keywords = list(dict.fromkeys([*own, *self._REQUEST, *_VIEW, *self._VIEW]))
         if unknown := [name for name in options if name not in keywords]:
             raise TypeError(
                 f"{type(self).__name__} got the unknown keyword {listing(unknown)}. It takes "
                 f"{listing(keywords, 40)}."
             )
-        traits = {name: options.pop(name) for name in self._VIEW if name in options}
+        traits = {name: options.pop(name) for name in (*_VIEW, *self._VIEW) if name in options}
         changes = {n: options[n] for n in self._REQUEST if options.get(n) is not None}
         first, *rest = arguments
         if not isinstance(first, Result):
@@ -101,8 +107,8 @@ class DebateWidget(anywidget.AnyWidget, Generic[Shown]):
         else:
             explanation = first
         self._explanation: Shown = explanation.with_options(**changes) if changes else explanation
-        self._answered = self._shown()
-        super().__init__(**self._answered, **traits)
+        self._answered = self._explanation.options
+        super().__init__(**self._answered, **traits, _marker=f"sparx-still-{secrets.token_hex(6)}")
         self._publish()
         self.observe(self._recompute, self._REQUEST)
 
@@ -112,20 +118,19 @@ class DebateWidget(anywidget.AnyWidget, Generic[Shown]):
         return self._explanation
 
     def __repr__(self) -> str:
-        return f"{type(self).__name__}({self._explanation._summary()})"
+        return f"{type(self).__name__}({self._explanation.presenter.summary})"
+
+    def _ipython_display_(self) -> None:
+        display_with_stills(self, [self])
 
     @property
     def _narrative(self) -> Narrative:
-        return self._explanation._narrative
+        return self._explanation.presenter.narrative
 
-    def _shown(self) -> Json:
-        """Return values of the traits in ``_REQUEST`` that describe the explanation on screen."""
-        explanation = self._explanation
-        return {"target": explanation.target, "templates": dict(explanation._record.say.overrides)}
-
-    def _revised(self, asked: Json) -> Shown:
+    def _revised(self, asked: Mapping[str, Any]) -> Shown:
         """Return the explanation with these traits changed."""
-        return self._explanation.with_options(**asked)
+        explanation: Any = self._explanation
+        return explanation.with_options(**asked)
 
     def _recompute(self, change: Any) -> None:
         if not self._settled:
@@ -144,15 +149,15 @@ class DebateWidget(anywidget.AnyWidget, Generic[Shown]):
             if not isinstance(error, Exception):
                 raise
 
-    def _replace(self, explanation: Shown, asked: Json | None = None) -> None:
+    def _replace(self, explanation: Shown, asked: Mapping[str, Any] | None = None) -> None:
         """Show an explanation, and bring the traits in line with it.
 
         What was ``asked`` keeps its spelling, such as a class's name, so that links stay in step.
         """
         self._explanation, self._settled = explanation, False
         try:
-            shown = self._shown()
-            if explanation._record.outputs.index(self.target) == explanation._index:
+            shown, record = explanation.options, explanation.presenter.record
+            if record.outputs.index(self.target) == record.target:
                 shown["target"] = self.target
             self._answered = shown | {n: v for n, v in (asked or {}).items() if v is not None}
             with self.hold_sync():
@@ -162,20 +167,15 @@ class DebateWidget(anywidget.AnyWidget, Generic[Shown]):
         finally:
             self._settled = True
 
-    @traitlets.default("_marker")
-    def _new_marker(self) -> str:
-        return f"sparx-still-{secrets.token_hex(6)}"
-
-    def _ipython_display_(self) -> None:
-        display_with_stills(self, [self])
-
     def _publish(self) -> None:
         """Send a new picture, keeping the reader's place as far as it still exists."""
-        payload = self._explanation._payload(self.links, live=True)
+        payload = self._explanation.presenter.payload(self.links)
         # The slider never shrinks, or it would move under the pointer.
         self._largest = max(self._largest, payload["controls"]["largest"])
-        answered = {name: value for name, value in self._answered.items() if name != "templates"}
-        payload["controls"] |= {"largest": self._largest, "answered": portable(answered)}
+        payload["controls"]["largest"] = self._largest
+        payload["answered"] = portable(
+            {n: v for n, v in self._answered.items() if n != "templates"}
+        )
         topics = payload["topics"]
         with self.hold_sync():
             self.step = min(self.step, len(payload["story"]) - 1)
@@ -188,7 +188,7 @@ class DebateWidget(anywidget.AnyWidget, Generic[Shown]):
             ]
             self._refresh_answers()
 
-    def set_state(self, sync_data: Json) -> None:
+    def set_state(self, sync_data: dict[str, Any]) -> None:
         """Take changes from the browser. A refused one is shown there and undone."""
         ours = {key for key in sync_data if key.startswith("_") or key == "error"}
         try:
@@ -202,65 +202,44 @@ class DebateWidget(anywidget.AnyWidget, Generic[Shown]):
 
     @traitlets.observe("dialogue")
     def _refresh_answers(self, change: Any = None) -> None:
-        self._answers = self._explanation._answers(self.dialogue[-2:])
+        self._answers = self._explanation.presenter.answers(self.dialogue[-2:])
+
+    _check_links = checked_as("links", LINKS, float)
+    _check_show = checked_as("show", SHOW, tuple)
+    _check_view = checked_as("view", VIEW)
 
     @checks("dialogue")
-    def _check_dialogue(self, proposal: Any) -> list[list[str]]:
+    def _check_dialogue(self, turns: Any) -> list[list[str]]:
         asked = []
-        for turn in proposal.value:
+        for turn in turns:
             if not isinstance(turn, list | tuple) or len(turn) != 2:
                 raise OptionError(f"dialogue holds pairs like ['why', 'A'], not {turn!r}.")
-            asked.append([str(turn[0]), self._explanation._node(turn[1]).id])
-        self._explanation._answers(asked[-2:])
+            asked.append([str(turn[0]), self._narrative.find(turn[1])[1].id])
+        self._explanation.presenter.answers(asked[-2:])
         return asked
 
     @checks("target")
-    def _check_target(self, proposal: Any) -> Any:
-        self._explanation._record.outputs.index(proposal.value)
-        return plain(proposal.value)
+    def _check_target(self, target: Any) -> Any:
+        self._explanation.presenter.record.outputs.index(target)
+        return plain(target)
 
     @checks("templates")
-    def _check_templates(self, proposal: Any) -> Json:
-        return dict(Wording(proposal.value).overrides)
-
-    @checks("links")
-    def _check_links(self, proposal: Any) -> float:
-        return options.LINKS(proposal.value)
-
-    @checks("show")
-    def _check_show(self, proposal: Any) -> tuple[str, ...]:
-        parts = proposal.value
-        if (
-            isinstance(parts, str)
-            or not isinstance(parts, Collection)
-            or any(p not in options.SHOW.default for p in parts)
-        ):
-            raise OptionError(
-                f"show must be a list of some of {listing(options.SHOW.default)}, not {parts!r}."
-            )
-        return tuple(parts)
-
-    @checks("view")
-    def _check_view(self, proposal: Any) -> str:
-        if proposal.value not in ("graph", "clouds"):
-            raise OptionError(f"view must be 'graph' or 'clouds', not {proposal.value!r}.")
-        return str(proposal.value)
+    def _check_templates(self, templates: Any) -> Mapping[str, str]:
+        return Wording(templates).overrides
 
     @checks("step")
-    def _check_step(self, proposal: Any) -> int:
+    def _check_step(self, step: Any) -> int:
         count = len(self._narrative.story)
-        if not options.is_count(proposal.value, 0) or proposal.value >= count:
-            raise OptionError(f"step must be from 0 to {count - 1}, not {proposal.value!r}.")
-        return int(proposal.value)
+        if not is_count(step, 0) or step >= count:
+            raise OptionError(f"step must be from 0 to {count - 1}, not {step!r}.")
+        return int(step)
 
     @checks("selected")
-    def _check_selected(self, proposal: Any) -> str | None:
-        ids = [node.id for layer in self._narrative.debate.layers for node in layer]
-        if proposal.value is not None and proposal.value not in ids:
-            raise OptionError(
-                f"No node is called {proposal.value!r}. There are {listing(ids, 40)}."
-            )
-        return proposal.value
+    def _check_selected(self, node: Any) -> Any:
+        ids = [each.id for each in self._narrative.debate.nodes()]
+        if node is not None and node not in ids:
+            raise OptionError(f"No node is called {node!r}. There are {listing(ids, 40)}.")
+        return node
 
     @traitlets.observe("links")
     def _add_stop(self, change: Any) -> None:
@@ -269,9 +248,9 @@ class DebateWidget(anywidget.AnyWidget, Generic[Shown]):
 
     @traitlets.observe("selected")
     def _follow_selection(self, change: Any = None) -> None:
-        records = [step.about for step in self._narrative.story]
-        if self.selected is not None and self.selected in records:
-            self.step = records.index(self.selected)
+        subjects = [step.about for step in self._narrative.story]
+        if self.selected is not None and self.selected in subjects:
+            self.step = subjects.index(self.selected)
 
     @traitlets.observe("step")
     def _follow_step(self, change: Any) -> None:

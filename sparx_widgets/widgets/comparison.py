@@ -1,22 +1,22 @@
 """SpArX and LRP side by side."""
 
+from collections.abc import Mapping
 from html import escape
 from typing import Any
 
 import ipywidgets
 
 from sparx_widgets.errors import OptionError
-from sparx_widgets.render.payload import Json
 from sparx_widgets.results.explanation import Explanation
 from sparx_widgets.results.relevance import RelevanceExplanation
-from sparx_widgets.text.relevance import RelevanceRecord, difference
+from sparx_widgets.text.relevance import difference
 from sparx_widgets.widgets.display import Beside, display_with_stills
 from sparx_widgets.widgets.relevance import RelevanceWidget
 from sparx_widgets.widgets.sparx import SparxWidget
 
 
 class _Leader(SparxWidget):
-    def _revised(self, asked: Json) -> Explanation:
+    def _revised(self, asked: Mapping[str, Any]) -> Explanation:
         explanation = super()._revised(asked)
         if explanation.scope != "local":
             raise OptionError("LRP explains one case, so a comparison cannot be about all cases.")
@@ -24,7 +24,10 @@ class _Leader(SparxWidget):
 
 
 class _Follower(RelevanceWidget):
-    def _revised(self, asked: Json) -> RelevanceExplanation:
+    def follow(self, sparx: Explanation) -> None:
+        self._replace(sparx.to_relevance(self.rule))
+
+    def _revised(self, asked: Mapping[str, Any]) -> RelevanceExplanation:
         if asked.keys() & {"target", "clusters", "grouping"}:
             raise OptionError("In a comparison, the SpArX side sets the class and the clusters.")
         return super()._revised(asked)
@@ -50,48 +53,28 @@ class ComparisonWidget(ipywidgets.VBox):
     ) -> None:
         parts = ["verdict", "size", "target", "story", "what_if"]
         self.sparx = _Leader(model, x, data, **{"show": parts, **options})
-        self.relevance = _Follower(
-            self._matching().with_options(rule=rule), show=["verdict", "story"]
-        )
+        first = self.sparx.explanation.to_relevance(rule)
+        self.relevance = _Follower(first, show=["verdict", "story"])
         self._note, self._mirroring = ipywidgets.HTML(), False
         super().__init__([self._note, Beside([self.sparx, self.relevance], 440)])
-        self._follow()
+        self._describe()
         self.sparx.observe(self._follow, "_payload")
-        self.relevance.observe(self._describe, "_payload")
         for widget in (self.sparx, self.relevance):
+            widget.observe(self._describe, "_payload")
             widget.observe(self._mirror, "selected")
 
     def __repr__(self) -> str:
-        return f"ComparisonWidget({self.sparx.explanation._summary()})"
+        return f"ComparisonWidget({self.sparx.explanation.presenter.summary})"
 
     def _ipython_display_(self) -> None:
         display_with_stills(self, [self.sparx, self.relevance])
 
-    def _matching(self) -> RelevanceExplanation:
-        record = self.sparx.explanation._record
-        graph = record.graph
-        return RelevanceExplanation(
-            RelevanceRecord(
-                graph.original,
-                record.schema,
-                record.outputs,
-                record.require_case(),
-                record.target,
-                "paper",
-                max(graph.network.widths, default=1),
-                graph.clusters,
-                record.cast.ids,
-                record.notes,
-                record.say,
-            )
-        )
-
-    def _follow(self, change: Any = None) -> None:
-        self.relevance._replace(self._matching().with_options(rule=self.relevance.rule))
-        self._describe()
+    def _follow(self, change: Any) -> None:
+        self.relevance.follow(self.sparx.explanation)
 
     def _describe(self, change: Any = None) -> None:
-        self.difference = difference(self.sparx._narrative.whole, self.relevance._narrative.whole)
+        sides = (side.explanation.presenter.narrative for side in (self.sparx, self.relevance))
+        self.difference = difference(*(narrative.whole for narrative in sides))
         style = "line-height: 1.5; max-width: 70em; margin: 0 0 6px"
         self._note.value = f'<p style="{style}">{escape(self.difference)}</p>'
 
@@ -100,6 +83,7 @@ class ComparisonWidget(ipywidgets.VBox):
         if not self._mirroring:
             self._mirroring = True
             try:
-                other.selected = change.new if change.new in other._payload["topics"] else None
+                drawn = [node.id for node in other.explanation.presenter.narrative.debate.nodes()]
+                other.selected = change.new if change.new in drawn else None
             finally:
                 self._mirroring = False

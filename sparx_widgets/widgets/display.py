@@ -21,7 +21,8 @@ def display_with_stills(widget: Any, debates: Sequence[Any]) -> None:
     from sparx_widgets.render.figures.still import still_html
 
     for debate in debates:
-        still = still_html(debate._narrative, debate.links, debate.view, debate._marker)
+        narrative = debate.explanation.presenter.narrative
+        still = still_html(narrative, debate.links, debate.view, debate._marker)  # noqa: SLF001
         display({"text/html": still}, raw=True)
 
 

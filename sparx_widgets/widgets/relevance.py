@@ -2,12 +2,9 @@
 
 from typing import Any
 
-import traitlets
-
 from sparx_widgets.api import explain_relevance
-from sparx_widgets.render.payload import Json
 from sparx_widgets.results.relevance import RelevanceExplanation
-from sparx_widgets.widgets.base import DebateWidget
+from sparx_widgets.widgets.base import DebateWidget, synced
 
 
 class RelevanceWidget(DebateWidget[RelevanceExplanation]):
@@ -19,14 +16,7 @@ class RelevanceWidget(DebateWidget[RelevanceExplanation]):
     """
 
     _REQUEST = ("rule", "target", "grouping", "clusters", "templates")
-    rule: Any = traitlets.Any().tag(sync=True)
-    grouping: Any = traitlets.Any().tag(sync=True)
-    clusters: Any = traitlets.Any().tag(sync=True)
+    rule, grouping, clusters = synced(), synced(), synced()
 
     def __init__(self, model: Any, x: Any = None, data: Any = None, **options: Any) -> None:
         super().__init__(RelevanceExplanation, explain_relevance, (model, x, data), options)
-
-    def _shown(self) -> Json:
-        explanation = self._explanation
-        own = {"rule": explanation.rule, "grouping": explanation.grouping}
-        return super()._shown() | own | {"clusters": explanation._record.size}

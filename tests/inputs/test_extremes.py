@@ -80,7 +80,7 @@ def test_five_layers_of_500_neurons():
     model, X = random_network(np.random.default_rng(0), [10, *[500] * 5, 3])
     explanation = shown(model, X[0], X, model.predict_proba(X[:1]), clusters=100, samples=500)
     assert explanation.faithfulness.complexity == 100**5
-    assert explanation._narrative.debate.layers[1][-1].label == "84 other arguments"
+    assert explanation.presenter.narrative.debate.layers[1][-1].label == "84 other arguments"
 
 
 def test_memory_does_not_grow_with_the_rows():

@@ -86,14 +86,14 @@ def test_one_node_per_original_column_in_its_own_units(name, with_data):
     model, X = trained(*PREPROCESSING[name]())
     explanation = shown(model, X.iloc[0], X if with_data else None, model.predict_proba(X[:1]))
     assert labels(explanation) == LABELS
-    assert np.ptp(explanation._sparsifier.fitted.inputs, axis=0).astype(bool).mean() > 0.5
+    assert np.ptp(explanation.presenter.sparsifier.fitted.inputs, axis=0).astype(bool).mean() > 0.5
     if with_data:
         assert len(labels(shown(model, data=X))) == 5
 
 
 def test_without_data_the_spread_is_the_scalers():
     model, X = trained()
-    age = explain(model, X.iloc[0], **QUICK)._record.schema.features[0]
+    age = explain(model, X.iloc[0], **QUICK).presenter.record.schema.features[0]
     assert (age.mean, age.spread) == pytest.approx((X["age"].mean(), X["age"].std(ddof=0)))
 
 

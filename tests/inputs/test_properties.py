@@ -61,7 +61,7 @@ def test_with_no_compression_the_graph_is_the_model(problem):
 def test_contributions_add_up(problem):
     model, X, settings, _ = problem
     explanation = explain(model, X.iloc[1], X, clusters=2, **settings)
-    debate, network = explanation._narrative.debate, explanation.network
+    debate, network = explanation.presenter.narrative.debate, explanation.network
     values = network.forward(explanation.encoded[None])
     for layer, ids in enumerate(explanation.ids):
         sums = values[layer][0] @ network.weights[layer].T + network.biases[layer]
@@ -69,7 +69,9 @@ def test_contributions_add_up(problem):
         assert_allclose(drawn, sums, atol=1e-9)
     score = debate.outcome.base + debate.edges[-1].sum()
     output = score if network.head.kind == "regression" else 1 / (1 + np.exp(-score))
-    assert_allclose(output, explanation.graph_output[explanation._record.target], atol=1e-9)
+    assert_allclose(
+        output, explanation.graph_output[explanation.presenter.record.target], atol=1e-9
+    )
 
 
 def test_the_form_and_order_of_a_row_change_nothing_and_nothing_is_changed(problem):

@@ -196,7 +196,7 @@ def test_columns_that_were_one_hot_encoded_by_hand(form):
         city = "none of the others" if form == "drop_first" else "Lima"
         assert labels(explanation)[1:] == [f"city = {city}", "grade = mid"]
     real = {tuple(row) for row in np.asarray(X, float)[:, 1:]}
-    assert {tuple(row) for row in explanation._sparsifier.fitted.inputs[:, 1:]} <= real
+    assert {tuple(row) for row in explanation.presenter.sparsifier.fitted.inputs[:, 1:]} <= real
 
 
 def test_flags_that_merely_share_a_prefix_stay_apart():
@@ -272,7 +272,7 @@ def test_a_placeholder_such_as_minus_one_counts_as_missing():
     assert labels(explanation) == [
         f"age = missing, filled with {X['age'][X['age'] > 0].median():g}"
     ]
-    assert explanation._sparsifier.fitted.inputs.min() >= 30
+    assert explanation.presenter.sparsifier.fitted.inputs.min() >= 30
 
 
 @pytest.mark.parametrize("with_data", [True, False])

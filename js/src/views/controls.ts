@@ -99,7 +99,7 @@ export function createControls(read: () => Traits, change: Change) {
       curve.update(traits._curve, label(traits, "tradeoff"), controls.size, controls.largest);
     links.set(0, stops.length - 1, currentStop(traits), `${Math.round(100 * traits.links)}%`);
     links.update(traits, !photo);
-    scope.update(traits, traits.scope, controls.missing);
+    scope.update(traits, traits.scope ?? controls.scope, controls.missing);
     view.update(traits, traits.view);
     scope.element.hidden ||= !controls.scope;
     view.element.hidden ||= Boolean(photo);

@@ -70,7 +70,8 @@ export function createStory(read: () => Traits, change: Change) {
   function update(traits: Traits): void {
     const [step, answer] = [currentStep(traits), currentAnswer(traits)];
     if (!step) return;
-    const opened = answer?.about && traits.dialogue.at(-1)?.[0] === "members" && answer.about;
+    const opened =
+      answer?.step.about && traits.dialogue.at(-1)?.[0] === "members" && answer.step.about;
     told.dataset.question = answer ? traits.dialogue.at(-1)?.[0] : "";
     element.setAttribute("aria-label", label(traits, "story"));
     keepingFocus(element, () => {

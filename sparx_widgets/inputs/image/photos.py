@@ -30,6 +30,7 @@ class Photo:
         return shades if shades.shape[2] == 3 else np.repeat(shades.mean(2, keepdims=True), 3, 2)
 
 
+@torch.inference_mode(False)
 def read_photo(image: Any, preprocess: Callable[[Any], Any] | None, *, grey: bool) -> Photo:
     """Take a preprocessed tensor as it is, and anything else through ``preprocess``."""
     if preprocess is None:

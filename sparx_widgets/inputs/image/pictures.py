@@ -1,12 +1,14 @@
-"""Photos as data URIs."""
+"""Photos as data URIs, whole and in parts."""
 
 import base64
 import io
+from collections.abc import Iterable
 
 import numpy as np
 from PIL import Image
 
 from sparx_widgets.arrays import Array
+from sparx_widgets.inputs.base import Input, Part
 
 JPEG = "data:image/jpeg;base64,"
 _SIDE = 224
@@ -26,7 +28,14 @@ def from_uri(uri: str) -> Array:
     return np.asarray(Image.open(content, formats=["jpeg"]).convert("RGB")) / 255
 
 
-def masked(pixels: Array, mask: Array) -> str:
+def photo_input(photo: str, regions: Iterable[tuple[str, str, Array]]) -> Input:
+    """Return a part for each region, given as its id, its name and its mask."""
+    pixels = from_uri(photo)
+    parts = (Part(key, name, picture=_masked(pixels, mask)) for key, name, mask in regions)
+    return Input(tuple(parts), photo)
+
+
+def _masked(pixels: Array, mask: Array) -> str:
     """Return the photo, darkened where a group is not active."""
     size = pixels.shape[1], pixels.shape[0]
     smooth = Image.fromarray(mask.astype(np.float32)).resize(size, Image.Resampling.BICUBIC)

@@ -1,7 +1,7 @@
 """Change a case in the user's own terms."""
 
 import numbers
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from typing import Any
 
 import numpy as np
@@ -22,7 +22,7 @@ def position_of(schema: Schema, name: object) -> int:
     return usable[str(name)]
 
 
-def edited(snapshot: Snapshot, case: Case, edits: Any) -> Case:
+def edited(snapshot: Snapshot, case: Case, edits: Mapping[str, Any]) -> Case:
     """Return the case with these features set to these values, encoded by the real pipeline."""
     codes = case.codes.copy()
     for name, value in edits.items():
@@ -31,17 +31,18 @@ def edited(snapshot: Snapshot, case: Case, edits: Any) -> Case:
     return read_case(snapshot.encoder, snapshot.schema, codes)
 
 
-def value_of(snapshot: Snapshot, position: int, code: float) -> Any:
+def edits_between(snapshot: Snapshot, before: Case, after: Case) -> dict[str, Any]:
+    """Return the features in which two cases differ, with the values of the second."""
+    features, positions = snapshot.schema.variables, changed(before.codes, after.codes)
+    return {features[i].name: _value(snapshot, i, after.codes[i]) for i in positions}
+
+
+def _value(snapshot: Snapshot, position: int, code: float) -> Any:
     """Return the plain value that a code stands for. None is a missing one."""
     feature = snapshot.schema.variables[position]
     if feature.kind == "number":
-        return (
-            None
-            if np.isnan(code)
-            else int(code)
-            if feature.integer and code % 1 == 0
-            else float(code)
-        )
+        whole = feature.integer and code % 1 == 0
+        return None if np.isnan(code) else int(code) if whole else float(code)
     value = _level_values(snapshot, position)[int(code)]
     return (
         value if isinstance(value, bool | int | float | str | None) else feature.levels[int(code)]

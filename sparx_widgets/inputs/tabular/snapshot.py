@@ -1,11 +1,14 @@
 """What the methods work on: our copies of a model, its data and one case."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from sparx_widgets.arrays import Array, Indices
+from sparx_widgets.errors import DataError, OptionError
 from sparx_widgets.inputs.tabular.encoder import Encoder
+from sparx_widgets.inputs.tabular.probing import read_case
 from sparx_widgets.inputs.tabular.schema import Case, Schema
 from sparx_widgets.network.mlp import MLP
 from sparx_widgets.network.outputs import Outputs
@@ -42,17 +45,33 @@ class Snapshot:
     notes: tuple[str, ...]
     """Assumptions that the screen must state."""
 
+    def at_row(self, row: int) -> "Snapshot":
+        """Return the snapshot whose case is the row at this position of the user's data."""
+        data = self.data
+        if data is None:
+            raise DataError("There are no rows to browse. Pass them as data=X.")
+        if row >= data.total:
+            raise OptionError(f"row must be a position from 0 to {data.total - 1}, not {row!r}.")
+        if row not in data.positions:
+            raise OptionError(
+                f"Row {row} is not among the {len(data.positions):,} that were drawn from the "
+                "data. Explain it by passing it as x."
+            )
+        codes = data.codes[np.searchsorted(data.positions, row)]
+        return replace(self, case=read_case(self.encoder, self.schema, codes))
 
-def likeliest(snapshot: Snapshot) -> int:
-    """Return the output to argue about unless the user names one."""
-    mlp = snapshot.mlp
-    if mlp.head.kind == "regression":
-        return 0
-    if snapshot.case is not None:
-        return int(mlp.predict(snapshot.case.encoded).argmax())
-    if snapshot.data is None or (mlp.head.exclusive and mlp.n_outputs == 2):
-        return 1
-    rows, most = snapshot.data.encoded, max(_PRODUCTS // mlp.n_weights, 1000)
-    if len(rows) > most:
-        rows = rows[np.random.default_rng(0).choice(len(rows), most, replace=False)]
-    return int(mlp.predict(rows).mean(0).argmax())
+    def target(self, named: Any = None) -> int:
+        """Return the output to argue about: the one that is named, or else the likeliest."""
+        if named is not None:
+            return self.outputs.index(named)
+        mlp = self.mlp
+        if mlp.head.kind == "regression":
+            return 0
+        if self.case is not None:
+            return int(mlp.predict(self.case.encoded).argmax())
+        if self.data is None or (mlp.head.exclusive and mlp.n_outputs == 2):
+            return 1
+        rows, most = self.data.encoded, max(_PRODUCTS // mlp.n_weights, 1000)
+        if len(rows) > most:
+            rows = rows[np.random.default_rng(0).choice(len(rows), most, replace=False)]
+        return int(mlp.predict(rows).mean(0).argmax())

@@ -12,6 +12,7 @@ from torch.nn import functional
 
 from sparx_widgets.arrays import Array
 from sparx_widgets.errors import ModelError, cause
+from sparx_widgets.inputs.image.photos import Photo
 from sparx_widgets.network.readers.vision import SplitClassifier
 
 SIZE = 80
@@ -22,7 +23,11 @@ _COLOURS = torch.tensor([[0.58, 0.22, 0.06], [0.58, 0.0, -0.12], [0.58, -0.22, 0
 
 @torch.inference_mode(False)
 def visualise(
-    classifier: SplitClassifier, directions: Array, steps: int, progress: Callable[[float], None]
+    classifier: SplitClassifier,
+    photo: Photo,
+    directions: Array,
+    steps: int,
+    progress: Callable[[float], None],
 ) -> Array:
     """Return a SIZE × SIZE × RGB picture, from 0 to 1, for each direction."""
     random = torch.Generator().manual_seed(0)
@@ -31,10 +36,7 @@ def visualise(
     scale = SIZE / frequencies.clamp(min=1 / SIZE) / 4
     spectrum = (0.01 * torch.randn(count, 3, *scale.shape, 2, generator=random)).requires_grad_()
     wanted = functional.normalize(torch.tensor(directions), dim=1).to(like)[:, :, None, None]
-    black, white = (
-        torch.tensor(end).float()[:, None, None]
-        for end in (classifier.photo.black, classifier.photo.white)
-    )
+    black, white = (torch.tensor(end).float()[:, None, None] for end in (photo.black, photo.white))
 
     def pictures() -> torch.Tensor:
         waves = torch.fft.irfft2(torch.view_as_complex(spectrum) * scale, (SIZE, SIZE))

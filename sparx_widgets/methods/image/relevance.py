@@ -10,6 +10,7 @@ from sparx_widgets.methods.image.groups import Factors, Group, factorise, strong
 from sparx_widgets.threads import one_thread
 
 if TYPE_CHECKING:
+    from sparx_widgets.inputs.image.photos import Photo
     from sparx_widgets.network.readers.vision import SplitClassifier
 
 
@@ -39,22 +40,16 @@ class ImageGroups:
 class ImageRelevance:
     """Keeps the activation and its factors, so that the backbone never runs again."""
 
-    def __init__(self, classifier: "SplitClassifier") -> None:
-        self.classifier = classifier
+    def __init__(self, classifier: "SplitClassifier", photo: "Photo") -> None:
+        self.classifier, self.photo = classifier, photo
         self._factors: dict[int, Factors] = {}
 
     def grouped(self, target: int, grouping: str, count: int, rule: str) -> ImageGroups:
         """Return the groups, from the strongest supporter to the strongest attacker."""
-        from sparx_widgets.methods.image.head import (
-            activation_array,
-            head_relevance,
-            removal_effects,
-        )
+        from sparx_widgets.methods.image import head
 
-        activations, relevance = (
-            activation_array(self.classifier),
-            head_relevance(self.classifier, target, rule),
-        )
+        activations = head.activation_array(self.classifier)
+        relevance = head.head_relevance(self.classifier, target, rule)
         if grouping == "nmf" and count not in self._factors:
             with one_thread():
                 self._factors[count] = factorise(activations, count)
@@ -64,7 +59,7 @@ class ImageRelevance:
             else strongest_filters(activations, relevance, count)
         )
         strengths = np.einsum("gchw,chw->g", factors.shares, relevance)
-        effects = removal_effects(self.classifier, target, factors.shares)
+        effects = head.removal_effects(self.classifier, target, factors.shares)
         groups = tuple(
             Group(
                 factors.numbers[g],

@@ -18,11 +18,11 @@ def derive_nqbaf(propagation: Propagation, names: Sequence[str]) -> NQBAF:
     ``names`` has one for each neuron, layer by layer. Argument 0 is the output, which Algorithm 1
     leaves out. Each argument of an input gets an imaginary one that passes its strength on.
     """
-    count = sum(split.weights.size for split in propagation.layer_rules)
+    count = sum(split.weights.size for split in propagation.rules)
     limits.within(count, _EDGES, "edges", "Use the relevance arrays, which need no framework.")
     firsts = np.cumsum([0, *map(len, propagation.relevance)])
     strengths, owners, targets = [propagation.relevance[-1]], [firsts[-2:-1]], [np.array([-1])]
-    for layer in reversed(range(len(propagation.layer_rules))):
+    for layer in reversed(range(len(propagation.rules))):
         edges = propagation.edges(layer)
         rows, columns = np.indices(edges.shape).reshape(2, -1)
         strengths.append(edges.ravel())

@@ -50,7 +50,7 @@ class LayerRule:
 class Propagation:
     """The relevance of every neuron to one output."""
 
-    layer_rules: tuple[LayerRule, ...]
+    rules: tuple[LayerRule, ...]
     relevance: tuple[Array, ...]
     """For each layer, inputs first. The last holds the one explained score."""
 
@@ -61,15 +61,15 @@ class Propagation:
 
     def edges(self, layer: int) -> Array:
         """Return R(i ← j) between a layer and the next."""
-        return self.layer_rules[layer].edges(self.relevance[layer + 1])
+        return self.rules[layer].edges(self.relevance[layer + 1])
 
     def kept(self, layer: int) -> Array:
         """Return the bias's share for each neuron of the layer after this one."""
-        return self.layer_rules[layer].kept(self.relevance[layer + 1])
+        return self.rules[layer].kept(self.relevance[layer + 1])
 
     def unstable(self) -> int:
         """Count the neurons whose sum is so near zero that dividing by it blows relevance up."""
-        last = len(self.layer_rules) - 1
+        last = len(self.rules) - 1
         limit = _BLOWN_UP * abs(self.edges(last)).sum()
         count = 0
         for layer in range(last):
@@ -88,11 +88,11 @@ def propagate(mlp: MLP, x: Array, target: int, rule: str) -> Propagation:
     unit, sign = (0, 2 * target - 1) if mlp.head.kind == "binary" else (target, 1)
     weights = [*mlp.weights[:-1], sign * mlp.weights[-1][[unit]]]
     biases = [*mlp.biases[:-1], sign * mlp.biases[-1][[unit]]]
-    layer_rules = [
+    rules = [
         LayerRule(values[0], matrix, bias + stabiliser(matrix @ values[0] + bias), rule == "paper")
         for values, matrix, bias in zip(mlp.forward(x[None]), weights, biases, strict=False)
     ]
-    relevance = [weights[-1] @ layer_rules[-1].inputs + biases[-1]]
-    for split in reversed(layer_rules):
+    relevance = [weights[-1] @ rules[-1].inputs + biases[-1]]
+    for split in reversed(rules):
         relevance.insert(0, split.back(relevance[0]))
-    return Propagation(tuple(layer_rules), tuple(map(frozen, relevance)))
+    return Propagation(tuple(rules), tuple(map(frozen, relevance)))

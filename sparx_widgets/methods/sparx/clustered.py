@@ -37,7 +37,7 @@ class ClusteredMLP:
     clusters: tuple[Indices, ...]
     method: str
     faithfulness: Faithfulness
-    habits: tuple[ArgumentStats, ...]
+    stats: tuple[ArgumentStats, ...]
     output_mean: Array
     output_spread: Array
 
@@ -51,11 +51,11 @@ def evaluate(
     *,
     held_out: bool,
 ) -> ClusteredMLP:
-    """Measure a clustered MLP on ``unseen`` rows, and its habits on the ``usual`` ones."""
+    """Measure a clustered MLP on ``unseen`` rows, and its arguments on the ``usual`` ones."""
     layers, weights = usual.run(network), usual.weights
     errors, energies = neuron_errors(usual, layers, clusters), usual.energies
 
-    def habits(layer: int) -> ArgumentStats:
+    def stats(layer: int) -> ArgumentStats:
         sums = layers[layer] @ network.weights[layer].T + network.biases[layer]
         parts = weights @ network.functions[layer].slope(sums), energies[layer], errors[layer]
         return ArgumentStats(*_moments(layers[layer + 1], weights), *map(frozen, parts))
@@ -66,7 +66,7 @@ def evaluate(
         tuple(frozen(labels, np.intp) for labels in clusters),
         method,
         measure(unseen, network, clusters, held_out=held_out),
-        tuple(side_by_side(habits, range(len(clusters)))),
+        tuple(side_by_side(stats, range(len(clusters)))),
         *_moments(usual.outputs, weights),
     )
 

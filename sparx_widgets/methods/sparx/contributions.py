@@ -1,121 +1,120 @@
-"""Present a SpArX graph as a debate."""
+"""Read a clustered MLP as an argument graph: what each edge and each feature contributes."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from sparx_widgets.arrays import Array
-from sparx_widgets.graph.arguments import OUTCOME, Debate, Node, Term, leading
-from sparx_widgets.methods.sparx.linearisation import Linearisation, global_flow, local_flow
+from sparx_widgets.arrays import Array, Indices
+from sparx_widgets.graph.arguments import OUTCOME, ArgumentGraph, Node, Term, ranked
+from sparx_widgets.inputs.tabular.parts import feature_id
+from sparx_widgets.inputs.tabular.schema import Feature
+from sparx_widgets.methods.sparx.linearisation import (
+    Linearisation,
+    linearise_globally,
+    linearise_locally,
+)
 from sparx_widgets.methods.sparx.record import SparxRecord
-from sparx_widgets.text.names import Voice, global_voices, local_voices
-from sparx_widgets.text.wording import Text, Wording, mention
 
 
-def from_average(record: SparxRecord) -> bool:
-    """Whether inputs are measured from an average case. The paper measures them from zero."""
-    return record.graph.method != "paper" and bool(record.schema.reference.any())
+class FeatureEffects(NamedTuple):
+    """What one feature adds to the sums of the later layers."""
+
+    node: Node
+    edges: Array
+    """Its edges into the next layer."""
+    values: list[Array]
+    """For each later layer, its effect on each sum along all paths."""
+    levels: list[Indices] | None = None
+    """For a category across all cases, the level that each of those is for."""
+
+    def term(self, layer: int, row: int) -> Term:
+        """Return how it drives one argument."""
+        level = int(self.levels[layer][row]) if self.levels else None
+        return Term(self.node.id, float(self.values[layer][row]), level)
 
 
-class Sums(NamedTuple):
-    """The numbers of a debate, which are much cheaper than its nodes and their words."""
-
-    flow: Linearisation
-    voices: list[Voice]
-    edges: tuple[Array, ...]
-    signs: Array
-
-
-def sums_of(record: SparxRecord, rival: int | None = None) -> Sums:
-    """Return what each link contributes."""
-    graph, schema, case, say = record.graph, record.schema, record.case, record.say
+def contributions(
+    record: SparxRecord, rival: int | None = None
+) -> tuple[Linearisation, list[FeatureEffects], tuple[Array, ...], Array]:
+    """Return the numbers of `sparx_graph`, which cost less than its nodes."""
+    graph, schema, case = record.graph, record.schema, record.case
+    features = [(feature_id(i), f) for i, f in enumerate(schema.features) if f.encoded]
     if case is None:
-        flow = global_flow(graph, record.target, rival)
-        voices = global_voices(schema, flow.reach(), flow.leverage(), say)
+        linear = linearise_globally(graph, record.target, rival)
+        reach, leverage = linear.reach(), linear.leverage()
+        effects = [_typical(Node(key, "feature"), f, reach, leverage) for key, f in features]
     else:
-        reference = schema.reference.copy() if from_average(record) else np.zeros(len(case.encoded))
+        reference = schema.reference * record.from_average
         # An input that belongs to no feature never varies, so it is part of the base.
-        fixed = np.setdiff1d(
-            np.arange(len(reference)), [i for f in schema.inputs for i in f.encoded]
-        )
-        reference[fixed] = case.encoded[fixed]
-        flow = local_flow(graph.network, case.encoded, reference, record.target, rival)
-        voices = local_voices(schema, case, reference, flow.reach(), say)
-    first = (
-        np.array([voice.effects[0] for voice in voices]).reshape(len(voices), len(flow.bases[0])).T
-    )
-    later = [w * sizes for w, sizes in zip(flow.weights[1:], flow.sizes, strict=True)]
-    return Sums(flow, voices, (first, *later), np.sign(flow.weights[-1][0] if later else first[0]))
+        reference[schema.constants] = case.encoded[schema.constants]
+        linear = linearise_locally(graph.network, case.encoded, reference, record.target, rival)
+        shares = [each * (case.encoded - reference) for each in linear.reach()]
+        sums = [(key, [share[:, f.encoded].sum(1) for share in shares]) for key, f in features]
+        effects = [FeatureEffects(Node(key, "feature"), own[0], own) for key, own in sums]
+    first = np.reshape([each.edges for each in effects], (len(effects), len(linear.bases[0]))).T
+    later = [w * sizes for w, sizes in zip(linear.weights[1:], linear.sizes, strict=True)]
+    return linear, effects, (first, *later), np.sign(linear.weights[-1][0] if later else first[0])
 
 
-def sparx_debate(record: SparxRecord, rival: int | None = None) -> Debate:
-    """Return the whole debate, with arguments in the order of the clustered MLP's rows.
+def sparx_graph(record: SparxRecord, rival: int | None = None) -> ArgumentGraph:
+    """Return the whole graph, with arguments in the order of the clustered MLP's rows.
 
     With a ``rival``, it is about the target against that one class.
     """
-    graph, case, say = record.graph, record.case, record.say
-    flow, voices, edges, signs = sums_of(record, rival)
+    graph, answers = record.graph, record.answers()
+    linear, effects, edges, signs = contributions(record, rival)
+    before = graph.network.activations(record.unedited.encoded) if record.unedited else None
 
     def drivers(layer: int, row: int) -> tuple[Term, ...]:
-        terms = (voice.term(layer, row) for voice in voices)
-        return tuple(sorted(terms, key=lambda term: -abs(term.value)))
+        return tuple(ranked(each.term(layer, row) for each in effects))
 
-    before = graph.network.activations(record.unedited.encoded) if record.unedited else None
-    layers = [tuple(voice.node for voice in voices)]
-    for layer, ids in enumerate(record.cast.ids):
-        nodes = []
-        for row, name in enumerate(ids):
-            terms, given = drivers(layer, row), record.cast.names.get(name)
-            nodes.append(
-                Node(
-                    name,
-                    "argument",
-                    given or argument_name(terms, say),
-                    strength=None if case is None else float(flow.sizes[layer][row]),
-                    base=float(flow.bases[layer][row]),
-                    drivers=terms,
-                    members=tuple(map(str, np.flatnonzero(graph.clusters[layer] == row))),
-                    renamed=given is not None,
-                    before=None if before is None else float(before[layer][0, row]),
-                )
-            )
-        layers.append(tuple(nodes))
-    answers, name = record.answers(), record.outputs.names[record.target]
-    outcome = Node(
-        OUTCOME,
-        "outcome",
-        name,
-        strength=None if answers is None else float(answers[1][record.target]),
-        base=float(flow.bases[-1][0]),
-        drivers=drivers(len(layers) - 1, 0),
-    )
-    claim = claim_of(record, record.target)
-    return Debate(
-        layers=(*layers, (outcome,)),
-        edges=edges,
-        signs=signs,
-        routes=flow.leverage()[:, None] * edges[0],
-        claim=claim
-        if rival is None
-        else say("claim.rather", claim=claim, other=claim_of(record, rival)),
-        local=case is not None,
-        say=say,
-    )
+    def argument(name: str, layer: int, row: int) -> Node:
+        return Node(
+            name,
+            "argument",
+            float(linear.sizes[layer][row]) if answers else None,
+            float(linear.bases[layer][row]),
+            drivers(layer, row),
+            tuple(map(str, np.flatnonzero(graph.clusters[layer] == row))),
+            before=float(before[layer][0, row]) if before else None,
+        )
+
+    hidden = [
+        tuple(argument(name, layer, row) for row, name in enumerate(ids))
+        for layer, ids in enumerate(record.naming.ids)
+    ]
+    strength = float(answers[1][record.target]) if answers else None
+    outcome = Node(OUTCOME, "outcome", strength, float(linear.bases[-1][0]), drivers(-1, 0))
+    layers = (tuple(each.node for each in effects), *hidden, (outcome,))
+    return ArgumentGraph(layers, edges, signs, linear.leverage()[:, None] * edges[0], bool(answers))
 
 
-def claim_of(record: SparxRecord, output: int) -> Text:
-    """Return what a support for this output is a support for."""
-    name = mention(record.outputs.names[output], OUTCOME if output == record.target else None)
-    return record.say("claim.value" if record.regression else "claim.class", name=name)
+def _typical(node: Node, feature: Feature, reach: list[Array], leverage: Array) -> FeatureEffects:
+    """Give a feature the standard deviation of its contribution.
 
-
-def argument_name(drivers: Sequence[Term], say: Wording) -> str:
-    """Name an argument after the two features that drive it most."""
-    sides = {
-        side: say.listing([mention(term.phrase, None) for term in leading(list(drivers[:2]), sign)])
-        for side, sign in (("supports", 1), ("attacks", -1))
-    }
-    keys = {(True, False): "for", (True, True): "mixed", (False, True): "against"}
-    key = keys.get((bool(sides["supports"]), bool(sides["attacks"])), "none")
-    return str(say(f"name.{key}", **sides))
+    The sign is that of a higher number, or of a category's most telling level.
+    """
+    moves = [feature.profile @ each[:, feature.encoded].T for each in reach]
+    moves = [move - feature.shares @ move for move in moves]
+    sizes = [np.sqrt(feature.shares @ move**2) for move in moves]
+    if feature.kind != "category":
+        values = [np.copysign(s, move[-1] - move[0]) for s, move in zip(sizes, moves, strict=True)]
+        return FeatureEffects(node, values[0], values)
+    seen = np.intersect1d(np.flatnonzero(feature.shares), feature.common_levels).astype(int)
+    if not len(seen):
+        # No value is common enough to name, so the edges show only how much the column matters.
+        return FeatureEffects(node, sizes[0], sizes)
+    odds = feature.shares[seen] / np.maximum(1 - feature.shares[seen], 1e-12)
+    telling = [odds[:, None] * move[seen] ** 2 for move in moves]
+    # Of two levels either tells as much; the later is "yes", 1 or True.
+    own = -1 if len(seen) <= 2 else int(np.argmax(telling[0] @ leverage**2))
+    # Where another level says much more about an argument, it is named in the node's place.
+    levels = [seen[np.where(told[own] < told.max(0) / 3, told.argmax(0), own)] for told in telling]
+    values = [
+        np.copysign(size, move[level, np.arange(len(size))])
+        for size, move, level in zip(sizes, moves, levels, strict=True)
+    ]
+    overall = moves[-1][seen, 0]
+    extremes = (int(seen[overall.argmax()]), int(seen[overall.argmin()])) if len(seen) > 2 else None
+    node = Node(node.id, "feature", level=int(seen[own]), extremes=extremes)
+    return FeatureEffects(node, np.copysign(sizes[0], moves[0][seen[own]]), values, levels)

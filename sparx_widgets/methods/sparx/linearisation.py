@@ -59,7 +59,7 @@ def score_row(network: MLP, target: int, logits: Array, rival: int | None) -> tu
     return mix @ weights, float(mix @ biases + shares @ rivals - logsumexp(rivals))
 
 
-def local_flow(
+def linearise_locally(
     network: MLP, x: Array, reference: Array, target: int, rival: int | None
 ) -> Linearisation:
     """Measure the inputs from ``reference``, and move what that takes into the first bases.
@@ -79,7 +79,7 @@ def local_flow(
     return Linearisation(weights, bases, [layer[0] for layer in layers[1:-1]], slopes)
 
 
-def global_flow(graph: ClusteredMLP, target: int, rival: int | None) -> Linearisation:
+def linearise_globally(graph: ClusteredMLP, target: int, rival: int | None) -> Linearisation:
     """Measure each link by how far it typically moves its target."""
     network = graph.network
     typical = np.log(np.maximum(graph.output_mean, 1e-12))
@@ -87,6 +87,6 @@ def global_flow(graph: ClusteredMLP, target: int, rival: int | None) -> Linearis
     return Linearisation(
         [*network.weights[:-1], row[None]],
         [*network.biases[:-1], np.array([bias])],
-        [habits.spread for habits in graph.habits],
-        [habits.slope for habits in graph.habits],
+        [stats.spread for stats in graph.stats],
+        [stats.slope for stats in graph.stats],
     )

@@ -1,13 +1,25 @@
-"""The ids, order and names of hidden arguments."""
+"""The ids, order and names of hidden arguments, and how they carry over to another clustering."""
 
+import itertools
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from string import ascii_uppercase
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from sparx_widgets.arrays import Array
+from sparx_widgets.errors import OptionError, listing
+from sparx_widgets.methods.sparx.cluster import membership
+from sparx_widgets.methods.sparx.clustered import ClusteredMLP
+
+_LASTING = 0.5
+"""Below this overlap an argument is mostly other neurons, and a name would mislead on it."""
 
 
 @dataclass(frozen=True)
 class Naming:
-    """Who is who in a graph."""
+    """Which argument is which."""
 
     ids: tuple[tuple[str, ...], ...]
     """For each hidden layer, the id of each row of the clustered MLP."""
@@ -16,23 +28,72 @@ class Naming:
     names: Mapping[str, str] = field(default_factory=dict)
     """The names that the user gave."""
 
+    def place(self, argument: str) -> tuple[int, int]:
+        """Return an argument's hidden layer, and its row there."""
+        return next((d, ids.index(argument)) for d, ids in enumerate(self.ids) if argument in ids)
 
-def argument_id(layer: int, number: int, depth: int) -> str:
+    def with_names(self, names: Mapping[str, str]) -> "Naming":
+        """Return the naming with just these names. An empty name is no name."""
+        ids = list(itertools.chain(*self.order))
+        if unknown := [key for key in names if key not in ids]:
+            raise OptionError(f"There is no argument {listing(unknown)}. There are {listing(ids)}.")
+        return replace(
+            self, names={key: name.strip() for key, name in names.items() if name.strip()}
+        )
+
+
+def named_in_order(orders: Sequence[Sequence[int]]) -> Naming:
+    """Hand out ids from top to bottom, given each layer's rows in that order."""
+    order = [[_id(d, n, len(orders)) for n in range(len(rows))] for d, rows in enumerate(orders)]
+    ids = [[order[d][n] for n in np.argsort(rows)] for d, rows in enumerate(orders)]
+    return Naming(tuple(map(tuple, ids)), tuple(map(tuple, order)))
+
+
+def inherited(graph: ClusteredMLP, before: ClusteredMLP, old: Naming) -> Naming:
+    """Keep the id, place and name of each argument that lives on. A new one follows its parent."""
+    ids, order = [], []
+    names: dict[str, str] = {}
+    for layer, known in enumerate(old.ids):
+        overlap = overlaps(graph, before, layer)
+        matched, rows = pairs(overlap), range(len(overlap))
+        candidates = (_id(layer, n, len(old.ids)) for n in itertools.count())
+        unused = (name for name in candidates if name not in known)
+        new = [known[matched[row]] if row in matched else next(unused) for row in rows]
+        parents = [known[matched.get(row, int(overlap[row].argmax()))] for row in rows]
+        places = [(old.order[layer].index(parents[row]), row not in matched) for row in rows]
+        ids.append(tuple(new))
+        order.append(tuple(name for _, name in sorted(zip(places, new, strict=True))))
+        lasting = {new[row] for row, match in matched.items() if overlap[row, match] >= _LASTING}
+        names |= {key: name for key, name in old.names.items() if key in lasting}
+    return Naming(tuple(ids), tuple(order), names)
+
+
+def counterparts(graph: ClusteredMLP, other: ClusteredMLP) -> list[tuple[int, int, int]]:
+    """Return each argument that the two graphs have in common: its layer, and its row in each."""
+    layers = enumerate(overlaps(graph, other, layer) for layer in range(len(graph.clusters)))
+    return [
+        (d, *rows) for d, each in layers for rows in pairs(each).items() if each[rows] >= _LASTING
+    ]
+
+
+def overlaps(graph: ClusteredMLP, other: ClusteredMLP, layer: int) -> Array:
+    """Return the Jaccard index of each pair of clusters, counting neurons by their activity."""
+    activity = np.sqrt(graph.stats[layer].energy)
+    activity = activity + 1e-6 * (activity.max() or 1.0)
+    ours, theirs = membership(graph.clusters[layer]), membership(other.clusters[layer])
+    shared = ours * activity @ theirs.T
+    return shared / ((ours @ activity)[:, None] + theirs @ activity - shared)
+
+
+def pairs(overlap: Array) -> dict[int, int]:
+    """Pair rows with columns so that the total overlap is largest."""
+    rows, columns = linear_sum_assignment(overlap, maximize=True)
+    return dict(zip(rows.tolist(), columns.tolist(), strict=True))
+
+
+def _id(layer: int, number: int, depth: int) -> str:
     """Return A, B, C in a network with one hidden layer, and else A1, A2 and then B1, B2."""
     if depth > 1:
         return f"{ascii_uppercase[layer]}{number + 1}"
     rounds, letter = divmod(number, len(ascii_uppercase))
     return ascii_uppercase[letter] + (str(rounds + 1) if rounds else "")
-
-
-def cast_in_order(orders: Sequence[Sequence[int]]) -> Naming:
-    """Hand out ids from top to bottom, given each layer's rows in that order."""
-    order = [
-        [argument_id(layer, number, len(orders)) for number in range(len(rows))]
-        for layer, rows in enumerate(orders)
-    ]
-    ids = [
-        tuple(name for _, name in sorted(zip(rows, names, strict=True)))
-        for rows, names in zip(orders, order, strict=True)
-    ]
-    return Naming(tuple(ids), tuple(map(tuple, order)))

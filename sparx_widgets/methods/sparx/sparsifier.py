@@ -1,23 +1,23 @@
 """One model on one set of rows, sparsified to any size. It remembers what it has computed."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
 
 from sparx_widgets.arrays import Array, Indices
-from sparx_widgets.errors import DataError, OptionError
-from sparx_widgets.inputs.tabular.probing import read_case
+from sparx_widgets.errors import DataError
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
 from sparx_widgets.methods.sparx.aggregate import aggregate_globally, aggregate_locally
 from sparx_widgets.methods.sparx.cluster import cluster_apart
 from sparx_widgets.methods.sparx.clustered import ClusteredMLP, evaluate
+from sparx_widgets.methods.sparx.faithfulness import Faithfulness
 from sparx_widgets.methods.sparx.neighbourhood import kernel, sample_neighbours
 from sparx_widgets.methods.sparx.refine.fit import refine
 from sparx_widgets.methods.sparx.refine.rows import Training, prepare
 from sparx_widgets.methods.sparx.sample import Sample, observe
-from sparx_widgets.methods.sparx.size import Sizes, choose_sizes, readable_sizes
+from sparx_widgets.methods.sparx.size import READABLE, Sizes, choose_sizes, evenly
 from sparx_widgets.network import limits
 from sparx_widgets.threads import one_thread, side_by_side
 
@@ -60,10 +60,18 @@ class Sparsifier:
         return self.graphs[sizes]
 
     @property
-    def hopeless(self) -> bool:
-        """Whether the largest readable size has been fitted, and none so far is faithful."""
-        graphs = [self.graphs.get(sizes) for sizes in readable_sizes(self.snapshot.mlp.widths)]
-        return bool(graphs[-1]) and not any(g.faithfulness.faithful for g in graphs if g)
+    def counts(self) -> range:
+        """The numbers of arguments per layer that are small enough to read."""
+        return range(1, min(READABLE, max(self.snapshot.mlp.widths, default=1)) + 1)
+
+    def faithfulness(self, count: int) -> Faithfulness:
+        """Measure the graph with this many arguments per layer."""
+        return self.graph(evenly(self.snapshot.mlp.widths, count)).faithfulness
+
+    def measured(self) -> dict[int, Faithfulness]:
+        """Return the measures at those of the `counts` that have been fitted."""
+        fitted = (n for n in self.counts if evenly(self.snapshot.mlp.widths, n) in self.graphs)
+        return {count: self.faithfulness(count) for count in fitted}
 
     @one_thread()
     def _fit(self, sizes: Sizes) -> ClusteredMLP:
@@ -104,7 +112,7 @@ class Sparsifier:
 
     @cached_property
     def _usual(self) -> Sample:
-        """Only a global graph draws its links from its habits, and needs many rows for them."""
+        """Only a global graph draws its links from statistics, and needs many rows for them."""
         return self.fitted.take(slice(_ROWS_FOR_STATS)) if self.local else self.fitted
 
     @cached_property
@@ -141,7 +149,7 @@ class Sparsifier:
 
 
 class Sparsifiers:
-    """The studies of one reading. Each is begun when it is first needed."""
+    """The sparsifiers of one snapshot. Each is begun when it is first needed."""
 
     def __init__(self, snapshot: Snapshot, settings: Settings) -> None:
         self.snapshot, self.settings = snapshot, settings
@@ -149,26 +157,15 @@ class Sparsifiers:
         self._browsed: tuple[int, Sparsifier] | None = None
 
     def get(self, *, local: bool, row: int | None = None) -> Sparsifier:
-        """Return the study of the data, of the case's neighbourhood, or of a row's."""
+        """Return the sparsifier of the data, of the case's neighbourhood, or of a row's."""
         if local and row is not None:
             # Only the latest row is kept, so that browsing does not fill the memory.
             if self._browsed is None or self._browsed[0] != row:
-                self._browsed = row, Sparsifier(self._at(row), self.settings, local=True)
+                self._browsed = (
+                    row,
+                    Sparsifier(self.snapshot.at_row(row), self.settings, local=True),
+                )
             return self._browsed[1]
         if local not in self._begun:
             self._begun[local] = Sparsifier(self.snapshot, self.settings, local=local)
         return self._begun[local]
-
-    def _at(self, row: int) -> Snapshot:
-        snapshot, data = self.snapshot, self.snapshot.data
-        if data is None:
-            raise DataError("There are no rows to browse. Pass them as data=X.")
-        if row >= data.total:
-            raise OptionError(f"row must be a position from 0 to {data.total - 1}, not {row!r}.")
-        if row not in data.positions:
-            raise OptionError(
-                f"Row {row} is not among the {len(data.positions):,} that were drawn from the "
-                "data. Explain it by passing it as x."
-            )
-        codes = data.codes[np.searchsorted(data.positions, row)]
-        return replace(snapshot, case=read_case(snapshot.encoder, snapshot.schema, codes))

@@ -3,38 +3,38 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
+from sparx_widgets.arrays import Array
 from sparx_widgets.graph.arguments import Node
-from sparx_widgets.methods.sparx.contributions import sparx_debate
-from sparx_widgets.methods.sparx.fitting import subject_of
-from sparx_widgets.methods.sparx.matching import overlaps, pairs
+from sparx_widgets.methods.sparx.contributions import sparx_graph
+from sparx_widgets.methods.sparx.fitting import fit_record
+from sparx_widgets.methods.sparx.naming import overlaps, pairs
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.sparx.sparsifier import Sparsifier
 
 _LEADING = 3
 
 
-def stability_table(record: SparxRecord, sparsifier: Sparsifier, repeats: int) -> pd.DataFrame:
-    """Fit again with the next seeds, and compare each argument with its closest counterpart."""
-    debate, sizes = sparx_debate(record), record.graph.network.widths
+def stability(record: SparxRecord, sparsifier: Sparsifier, repeats: int) -> dict[str, Array]:
+    """Fit again with the next seeds, and compare each argument with its closest counterpart.
+
+    Return by id the mean overlap of their neurons, and that of their leading features.
+    """
+    graph, sizes = sparx_graph(record), record.sizes
     scores: dict[str, list[tuple[float, float]]] = {}
     for step in range(1, repeats + 1):
         settings = replace(sparsifier.settings, seed=sparsifier.settings.seed + step)
-        other = subject_of(
-            Sparsifier(sparsifier.snapshot, settings, local=sparsifier.local), sizes, record.target
-        )
-        theirs = sparx_debate(replace(other, case=record.case))
-        for layer, gram in enumerate(sparsifier.fitted.grams):
-            overlap = overlaps(record.graph.clusters[layer], other.graph.clusters[layer], gram)
+        again = Sparsifier(sparsifier.snapshot, settings, local=sparsifier.local)
+        other = fit_record(again, sizes, record.target)
+        theirs = sparx_graph(replace(other, case=record.case))
+        for layer in range(len(sizes)):
+            overlap = overlaps(record.graph, other.graph, layer)
             for row, match in pairs(overlap).items():
-                node = debate.layers[layer + 1][row]
+                node = graph.layers[layer + 1][row]
                 ours = _leading(node)
                 kept = len(ours & _leading(theirs.layers[layer + 1][match])) / len(ours)
                 scores.setdefault(node.id, []).append((overlap[row, match], kept))
-    ids = [name for layer in record.cast.order for name in layer]
-    rows = [(debate.node(name).label, *np.mean(scores[name], axis=0)) for name in ids]
-    return pd.DataFrame(rows, pd.Index(ids, name="argument"), ["name", "neurons", "features"])
+    return {key: np.mean(scores[key], axis=0) for ids in record.naming.order for key in ids}
 
 
 def _leading(node: Node) -> set[tuple[str | None, bool]]:

@@ -10,7 +10,6 @@ import torch
 from torch.utils._pytree import tree_flatten, tree_map
 
 from sparx_widgets.errors import DataError, ModelError, OptionError, SparxError, cause, listing
-from sparx_widgets.inputs.image.photos import Photo, read_photo
 from sparx_widgets.network.readers.torch_reader import first_weight
 from sparx_widgets.network.readers.torch_trace import (
     Operation,
@@ -54,7 +53,6 @@ class HeadStep:
 class SplitClassifier:
     """One pass of a classifier. It refers to the model's weights, and copies none."""
 
-    photo: Photo
     activations: torch.Tensor
     """A batch of one: channels × height × width."""
     logits: torch.Tensor
@@ -65,17 +63,21 @@ class SplitClassifier:
     exclusive: bool
 
 
-@torch.inference_mode(False)
-def split_classifier(model: Any, image: Any, preprocess: Any, layer: Any) -> SplitClassifier:
-    """Cut after ``layer``, a submodule or its name, or after the last convolutional activation."""
+def takes_grey(model: Any) -> bool:
+    """Whether a classifier's first convolution takes one channel."""
     if not isinstance(model, torch.nn.Module):
         raise ModelError(
             f"Images are explained for torch modules, not for a {type(model).__name__}."
         )
     first = next((part for part in model.modules() if isinstance(part, torch.nn.Conv2d)), None)
-    photo = read_photo(image, preprocess, grey=first is not None and first.in_channels == 1)
+    return first is not None and first.in_channels == 1
+
+
+@torch.inference_mode(False)
+def split_classifier(model: torch.nn.Module, batch: torch.Tensor, layer: Any) -> SplitClassifier:
+    """Cut after ``layer``, a submodule or its name, or after the last convolutional activation."""
     like = first_weight(model, checked=False)
-    batch = photo.batch.to(like.device, like.dtype, copy=True)
+    batch = batch.to(like.device, like.dtype, copy=True)
     marked: list[tuple[Value, torch.Tensor]] = []
 
     def mark(module: Any, inputs: Any, output: Any) -> None:
@@ -141,7 +143,6 @@ def split_classifier(model: Any, image: Any, preprocess: Any, layer: Any) -> Spl
     before = next(iter(last.reads)) if last.name == "relu" else cut
     labels = getattr(getattr(model, "config", None), "id2label", None)
     return SplitClassifier(
-        photo,
         activations.detach(),
         logits[0],
         head,

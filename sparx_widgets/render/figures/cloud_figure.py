@@ -10,11 +10,12 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from sparx_widgets.errors import require
-from sparx_widgets.graph.arguments import Debate, Node
+from sparx_widgets.graph.arguments import Node
 from sparx_widgets.render.figures import palette
 from sparx_widgets.render.figures.canvas import new_figure
 from sparx_widgets.render.figures.fonts import families_for, file_for
 from sparx_widgets.text.clouds import Cloud, feature_cloud, word_cloud
+from sparx_widgets.text.names import Debate
 
 _WIDTH, _HEIGHT = 800, 440
 _SMALLEST = 0.35
@@ -23,7 +24,7 @@ _LONGEST = 44
 
 def draw_clouds(debate: Debate, only: Node | None = None) -> Figure:
     """Return a cloud of features for each argument and the outcome, or for one of them."""
-    later = [node for layer in debate.layers[1:] for node in layer if node.kind != "others"]
+    later = [node for node in debate.nodes(1) if node.kind != "others"]
     nodes = [only] if only else later
     across = min(3, len(nodes)) if len(nodes) != 4 else 2
     down = math.ceil(len(nodes) / across)
@@ -44,7 +45,7 @@ def draw_clouds(debate: Debate, only: Node | None = None) -> Figure:
         else:
             cloud, title = (
                 word_cloud(debate, node.drivers, 8),
-                debate.say("argument.title", id=debate.short(node)),
+                debate.say("argument.title", id=node.short),
             )
         plain: dict[str, Any] = {
             "parse_math": False,

@@ -9,28 +9,28 @@ from matplotlib.figure import Figure
 from matplotlib.patches import FancyBboxPatch, PathPatch
 from matplotlib.path import Path
 
-from sparx_widgets.graph.links import Link, links_of, remainder_text
+from sparx_widgets.graph.links import Link, links_of
 from sparx_widgets.render.figures import palette
 from sparx_widgets.render.figures.canvas import new_figure
 from sparx_widgets.render.figures.fonts import families_for
 from sparx_widgets.render.figures.image_figure import draw_pictures
 from sparx_widgets.render.figures.placement import LINE, PAD, SIZE, Box, place
 from sparx_widgets.text.narrative import Narrative
-from sparx_widgets.text.steps import is_silent, strength_text
+from sparx_widgets.text.steps import hidden_links_text, strength_text
 
 _MARGIN, _HEADER = 12.0, 62.0
 
 
 def draw_graph(narrative: Narrative, share: float) -> Figure:
     """Return the graph with the links that carry ``share`` of the weight."""
-    if narrative.photo:
+    if narrative.debate.input.picture:
         return draw_pictures(narrative)
     verdict, debate, columns = narrative.verdict, narrative.debate, place(narrative)
     boxes = {box.node.id: box for column in columns for box in column}
     links = links_of(debate)
     width = max(430.0, *(box.left + box.width for box in boxes.values()))
     bottom = max(box.top + box.height for box in boxes.values())
-    key = f"{debate.say('verdict.key')} {remainder_text(debate, links, share)}"
+    key = f"{debate.say('verdict.key')} {hidden_links_text(debate, links, share)}"
     remarks = [(text, palette.ATTACK_TEXT) for text in verdict.warnings]
     remarks += [(text, palette.MUTED) for text in (key, *verdict.notes)]
     footer = [
@@ -80,7 +80,7 @@ def draw_graph(narrative: Narrative, share: float) -> Figure:
 
 
 def _card(axes: Axes, write: Any, box: Box, strength: str) -> None:
-    kind, faint = box.node.kind, is_silent(box.node) or box.node.kind == "others"
+    kind, faint = box.node.kind, box.node.silent or box.node.kind == "others"
     face, edge = (
         ("#edf1fd", palette.ACCENT)
         if kind == "outcome"

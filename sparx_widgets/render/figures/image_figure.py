@@ -17,7 +17,7 @@ from sparx_widgets.text.numbers import signed
 def draw_pictures(narrative: Narrative) -> Figure:
     """Return the photo and a row of its groups, each sized by its strength."""
     verdict, nodes = narrative.verdict, narrative.debate.layers[0]
-    photo = from_uri(narrative.photo)
+    photo = from_uri(narrative.debate.input.picture)
     tall = photo.shape[0] / photo.shape[1]
     sides = [max(0.8, 1.3 * picture_size(narrative.debate, node)) for node in nodes]
     width, top = 2.0 + sum(sides) + 0.15 * len(sides), 1.8 * tall

@@ -17,7 +17,11 @@ _PIXELS, _BYTES = 900_000, 60_000
 
 def still_html(narrative: Narrative, share: float, view: str, marker: str) -> str:
     """Return HTML that survives an untrusted notebook, which strips SVG, styles and scripts."""
-    clouds = view == "clouds" and not narrative.photo and find_spec("wordcloud") is not None
+    clouds = (
+        view == "clouds"
+        and not narrative.debate.input.picture
+        and find_spec("wordcloud") is not None
+    )
     drawn, figure = (
         io.BytesIO(),
         draw_clouds(narrative.debate) if clouds else draw_graph(narrative, share),
@@ -27,7 +31,7 @@ def still_html(narrative: Narrative, share: float, view: str, marker: str) -> st
     with quiet():
         figure.savefig(drawn, format="png", dpi=min(140, (_PIXELS / across / down) ** 0.5))
     picture = base64.b64encode(
-        _small(Image.open(drawn).convert("RGB"), 256 if narrative.photo else 48)
+        _small(Image.open(drawn).convert("RGB"), 256 if narrative.debate.input.picture else 48)
     ).decode()
     summary = " ".join(step.text for step in narrative.story[:2])
     return (

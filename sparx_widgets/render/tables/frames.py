@@ -3,7 +3,7 @@
 import pandas as pd
 
 from sparx_widgets.errors import OptionError
-from sparx_widgets.graph.arguments import Debate
+from sparx_widgets.text.names import Debate
 
 
 def debate_frame(debate: Debate, what: str) -> pd.DataFrame:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from sparx_widgets.methods.sparx.contributions import sparx_debate
+from sparx_widgets.methods.sparx.contributions import sparx_graph
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.render.figures import palette
 
@@ -21,9 +21,8 @@ def effects_table(records: Mapping[int, SparxRecord], target: int) -> pd.DataFra
     """Return each feature's effect on the target, with a row for each subject."""
     rows = []
     for record in records.values():
-        debate = sparx_debate(replace(record, target=target))
-        effects = zip(debate.layers[0], debate.routes.sum(0), strict=True)
-        rows.append({node.name: float(effect) for node, effect in effects})
+        effects = sparx_graph(replace(record, target=target)).routes.sum(0).tolist()
+        rows.append(dict(zip((f.name for f in record.schema.inputs), effects, strict=True)))
     return pd.DataFrame(rows, pd.Index(list(records), name="row")).fillna(0.0)
 
 

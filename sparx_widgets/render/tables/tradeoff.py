@@ -1,17 +1,13 @@
-"""Size against faithfulness (section 8.1), as a table, a plot, and the size control's curve."""
+"""Size against faithfulness (section 8.1), as a table and a plot."""
 
-from collections.abc import Iterable
+from collections.abc import Mapping
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from sparx_widgets.methods.sparx.faithfulness import ENOUGH
-from sparx_widgets.methods.sparx.size import READABLE, evenly
-from sparx_widgets.methods.sparx.sparsifier import Sparsifier
+from sparx_widgets.methods.sparx.faithfulness import ENOUGH, Faithfulness
 from sparx_widgets.render.figures.palette import ACCENT, MUTED
-from sparx_widgets.text.numbers import percent
-from sparx_widgets.text.wording import Wording
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -52,51 +48,8 @@ class Tradeoff(pd.DataFrame):
         return figure
 
 
-def readable_counts(sparsifier: Sparsifier) -> range:
-    """Return the numbers of arguments per layer that the curve covers."""
-    return range(1, min(READABLE, max(sparsifier.snapshot.mlp.widths, default=1)) + 1)
-
-
-def tradeoff_table(sparsifier: Sparsifier, counts: Iterable[int]) -> Tradeoff:
-    """Fit a graph of each size, and tabulate its faithfulness."""
-    widths = sparsifier.snapshot.mlp.widths
-    measured = {count: sparsifier.graph(evenly(widths, count)).faithfulness for count in counts}
+def tradeoff_table(measured: Mapping[int, Faithfulness]) -> Tradeoff:
+    """Tabulate the faithfulness at each size."""
     rows = [asdict(each) | {"faithful": each.faithful} for each in measured.values()]
     table = pd.DataFrame(rows, pd.Index(list(measured), name="arguments"))
     return Tradeoff(table.drop(columns=["rows", "held_out"]).astype({"baseline": float}))
-
-
-def unfitted_counts(sparsifier: Sparsifier) -> list[int]:
-    """Return the sizes that the curve still lacks."""
-    widths = sparsifier.snapshot.mlp.widths
-    return [
-        count
-        for count in readable_counts(sparsifier)
-        if evenly(widths, count) not in sparsifier.graphs
-    ]
-
-
-def curve_payload(sparsifier: Sparsifier, say: Wording) -> dict[str, Any]:
-    """Return the points that are known so far, with heights from 0 to 1."""
-    widths = sparsifier.snapshot.mlp.widths
-    graphs = ((n, sparsifier.graphs.get(evenly(widths, n))) for n in readable_counts(sparsifier))
-    known = {count: graph.faithfulness for count, graph in graphs if graph}
-    low = max(0.0, min([0.93, *(each.score for each in known.values())]))
-    key = (
-        "curve.variance" if sparsifier.snapshot.mlp.head.kind == "regression" else "curve.agreement"
-    )
-    return {
-        "points": [
-            {
-                "size": count,
-                "height": round(max(0.0, each.score - low) / (1 - low), 3),
-                "faithful": each.faithful,
-                "title": str(say(key, count=count, share=percent(each.score))),
-            }
-            for count, each in known.items()
-        ],
-        "enough": round((ENOUGH - low) / (1 - low), 3),
-        "missing": len(unfitted_counts(sparsifier)),
-        # The rest of a large network's curve waits until the reader reaches for the control.
-        "cheap": sum(w.size for w in sparsifier.snapshot.mlp.weights) < 50_000,
-    }

@@ -1,54 +1,59 @@
 """Answers that need more than the debate: rivals, evidence, members and interventions."""
 
-import math
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from sparx_widgets.errors import OptionError
-from sparx_widgets.graph.arguments import OUTCOME, Debate, Node, leading
+from sparx_widgets.graph.arguments import OUTCOME, Node, leading
 from sparx_widgets.methods.evidence import FEWEST
-from sparx_widgets.methods.sparx.contributions import claim_of, sparx_debate
+from sparx_widgets.methods.sparx import questions
 from sparx_widgets.methods.sparx.record import SparxRecord
-from sparx_widgets.methods.sparx.sample import Sample, observe
-from sparx_widgets.text import steps
+from sparx_widgets.methods.sparx.sample import Sample
+from sparx_widgets.text import dialogue, steps
 from sparx_widgets.text.dialogue import Answer
+from sparx_widgets.text.names import Debate
+from sparx_widgets.text.narrative import Narrative
 from sparx_widgets.text.numbers import amount, percent
-from sparx_widgets.text.sparx.verdict import output_text
+from sparx_widgets.text.sparx.names import claim_of, output_text, sparx_debate
 from sparx_widgets.text.steps import step
-from sparx_widgets.text.wording import mention
+from sparx_widgets.text.wording import Text, Wording, mention
 
 _THIN = 30
-_MEMBERS_LISTED = 8
+_LISTED = 8
 
 
-def favourite(record: SparxRecord) -> int:
-    """Return the class that the model decides for, or across all cases the one argued about."""
-    answers = record.answers()
-    return record.target if answers is None else int(answers[0].argmax())
+def answer(
+    record: SparxRecord, narrative: Narrative, question: str, about: Any, rows: Sample | None
+) -> Answer:
+    """Answer a question on a SpArX graph. ``rows`` are a global one's, if it still has them."""
+    debate, node = narrative.find(about)
+    match question.split(":"):
+        case ["why_not", other] if other.isdecimal() and int(other) < len(record.outputs.names):
+            return _why_not(record, debate.say, node.id, int(other))
+        case ["evidence"]:
+            return evidence(record, debate.say, node.id)
+        case ["members" | "silence"] if node.kind != "argument":
+            raise OptionError(
+                f"{node.label!r} is no hidden argument. Name one by its id, such as 'A'."
+            )
+        case ["members"]:
+            return _members(record, debate, node)
+        case ["silence"]:
+            return _silence(record, debate, node, rows)
+    return dialogue.answer(narrative, question, about)
 
 
-def rivals(record: SparxRecord) -> list[int]:
-    """Return the other classes: the one that is argued about, and then the likeliest."""
-    if not record.graph.network.head.exclusive:
-        return []
-    answers = record.answers()
-    order = np.argsort(-(answers[0] if answers else record.graph.output_mean), kind="stable")
-    return [i for i in dict.fromkeys([record.target, *order.tolist()]) if i != favourite(record)]
-
-
-def why_not(record: SparxRecord, about: str, other: int) -> Answer:
+def _why_not(record: SparxRecord, say: Wording, about: str, other: int) -> Answer:
     """Hold the debate between the verdict and one other class."""
-    say, winner = record.say, favourite(record)
-    if other not in rivals(record):
+    winner = record.favourite
+    if other not in questions.rivals(record):
         raise OptionError(
             f"{record.outputs.names[other]!r} is the verdict itself. Ask about another class."
             if record.graph.network.head.exclusive
             else "This model's outputs do not compete. Ask what speaks against one instead."
         )
-    debate = sparx_debate(replace(record, target=winner), rival=other)
-    known = {node.id: node for layer in debate.layers for node in layer}
+    debate = sparx_debate(replace(record, target=winner), say, rival=other)
+    known = {node.id: node for node in debate.nodes()}
     node, terms, sentences = known.get(about, debate.outcome), debate.incoming(OUTCOME), []
     if answers := record.answers():
         shares = {
@@ -58,8 +63,8 @@ def why_not(record: SparxRecord, about: str, other: int) -> Answer:
         sentences.append(
             say(
                 "answer.rival",
-                claim=claim_of(record, winner),
-                other=claim_of(record, other),
+                claim=claim_of(record, say, winner),
+                other=claim_of(record, say, other),
                 **shares,
             )
         )
@@ -70,7 +75,7 @@ def why_not(record: SparxRecord, about: str, other: int) -> Answer:
         ]
         if len(debate.layers) > 2:
             sentences.append(
-                steps.sentence(debate, "answer.decisive", leading(steps.net_effects(debate), 1))
+                steps.sentence(debate, "answer.decisive", leading(debate.net_effects(), 1))
             )
     else:
         sentences.append(
@@ -91,9 +96,9 @@ def why_not(record: SparxRecord, about: str, other: int) -> Answer:
     )
 
 
-def evidence(record: SparxRecord, about: str) -> Answer:
+def evidence(record: SparxRecord, say: Wording, about: str) -> Answer:
     """Say what happened to the cases that share what a node rests on."""
-    say, target = record.say, record.target
+    target = record.target
     if about not in record.evidence:
         raise OptionError(
             "There is no evidence on this node: it rests on no column of the data."
@@ -127,111 +132,42 @@ def evidence(record: SparxRecord, about: str) -> Answer:
     values |= {key: write(data[key]) for key in ("observed", "overall", "predicted")}
     key = "evidence.mean" if record.regression else "evidence.share"
     sentences = [
-        say(key, claim=claim_of(record, target), name=record.outputs.names[target], **values)
+        say(key, claim=claim_of(record, say, target), name=record.outputs.names[target], **values)
     ]
-    share = data["overall"]
-    spread = found.spread[target] if record.regression else math.sqrt(share * (1 - share))
     if data["thin"]:
         sentences.append(say("evidence.thin"))
-    elif abs(data["observed"] - share) < 2 * spread / math.sqrt(found.cases):
+    elif found.by_chance(target, regression=record.regression):
         sentences.append(say("evidence.chance"))
     sentences += [say("evidence.model", **values), say("evidence.caveat")]
     return Answer(step(say("evidence.title"), sentences, about), data)
 
 
-def members(record: SparxRecord, debate: Debate, node: Node) -> Answer:
-    """List an argument's neurons, the most active first, with how closely it follows each."""
-    say, (layer, row) = record.say, _place(record, node)
-    habits, neurons = (
-        record.graph.habits[layer],
-        np.flatnonzero(record.graph.clusters[layer] == row),
-    )
-    neurons = neurons[np.argsort(-habits.energy[neurons], kind="stable")]
-    energy, error = habits.energy[neurons], habits.error[neurons]
-    own = record.graph.original.activations(record.case.encoded)[layer][0] if record.case else None
-    listed = [
-        {
-            "neuron": int(n),
-            "match": _match(err, size),
-            "activation": None if own is None else float(own[n]),
-        }
-        for n, err, size in zip(neurons, error, energy, strict=True)
-    ]
-    match = _match(error.sum(), energy.sum())
+def _members(record: SparxRecord, debate: Debate, node: Node) -> Answer:
+    say, data = debate.say, questions.members(record, node.id)
+    neurons, match = data["neurons"], data["match"]
+    key = "members.count" if len(neurons) > 1 else "members.one"
     sentences = [
-        say(
-            "members.count" if len(neurons) > 1 else "members.one",
-            id=debate.name(node),
-            count=len(neurons),
-            match=percent(match),
-        )
+        say(key, id=debate.name(node), count=len(neurons), match=percent(match)),
+        say("members.loose") if match < 0.5 else Text(),
+        say("members.listed", count=_LISTED) if len(neurons) > _LISTED else Text(),
     ]
-    if match < 0.5:
-        sentences.append(say("members.loose"))
-    if len(neurons) > _MEMBERS_LISTED:
-        sentences.append(say("members.listed", count=_MEMBERS_LISTED))
     rows = [tuple(str(say(f"table.{key}")) for key in ("neuron", "match", "activation"))]
     rows += [
-        (str(n), percent(_match(err, size)), amount(0 if own is None else own[n]))
-        for n, err, size in list(zip(neurons, error, energy, strict=True))[:_MEMBERS_LISTED]
+        (str(each["neuron"]), percent(each["match"]), amount(each["activation"] or 0))
+        for each in neurons[:_LISTED]
     ]
-    data = {"about": node.id, "layer": layer, "match": match, "neurons": listed}
-    table = tuple(row[: 2 if own is None else 3] for row in rows)
+    table = tuple(row[: 3 if debate.local else 2] for row in rows)
     return Answer(step(say("members.title", id=node.id), sentences, node.id), data, table)
 
 
-def silence(record: SparxRecord, debate: Debate, node: Node, rows: Sample | None) -> Answer:
-    """Silence an argument in the graph and its neurons in the model: at the case, or on average."""
-    say, graph, (layer, row) = record.say, record.graph, _place(record, node)
-    rows = observe(graph.original, record.case.encoded[None]) if record.case else rows
-    if rows is None:
-        raise OptionError("Silencing across all cases needs the data, which a file does not hold.")
-    data: dict[str, Any] = {"about": node.id}
-    table = [("", str(say("table.before")), str(say("table.after")))]
-    for key, network, layers, off in (
-        (
-            "graph",
-            graph.network,
-            graph.network.forward(rows.inputs),
-            np.arange(graph.network.widths[layer]) == row,
-        ),
-        ("model", graph.original, rows.layers, graph.clusters[layer] == row),
-    ):
-        silenced = network.forward(np.where(off, 0, layers[layer + 1]), layer + 1)[-1]
-        before, after = (
-            float(rows.weights @ network.head(z)[:, record.target]) for z in (layers[-1], silenced)
-        )
-        data[key] = {"before": before, "after": after}
-        table.append(
-            (str(say(f"table.{key}")), output_text(record, before), output_text(record, after))
-        )
-    told, true = (data[key]["after"] - data[key]["before"] for key in ("graph", "model"))
-    slight = 0.1 * graph.output_spread[record.target] if record.regression else 0.03
-    upshot = (
-        "close"
-        if abs(told - true) <= max(slight, 0.25 * abs(true))
-        else "rough"
-        if told * true > 0
-        else "wrong"
-    )
-    sentences = [
-        say(
-            "silence.local" if record.case else "silence.global",
-            id=debate.name(node),
-            name=debate.name(debate.outcome),
-        ),
-        say(f"silence.{upshot}"),
+def _silence(record: SparxRecord, debate: Debate, node: Node, rows: Sample | None) -> Answer:
+    say, (data, upshot) = debate.say, questions.silence(record, node.id, rows)
+    table: list[tuple[str, ...]] = [("", str(say("table.before")), str(say("table.after")))]
+    table += [
+        (str(say(f"table.{key}")), *(output_text(record, value) for value in data[key].values()))
+        for key in ("graph", "model")
     ]
+    key = "silence.local" if debate.local else "silence.global"
+    names = {"id": debate.name(node), "name": debate.name(debate.outcome)}
+    sentences = [say(key, **names), say(f"silence.{upshot}")]
     return Answer(step(say("silence.title", id=node.id), sentences, node.id), data, tuple(table))
-
-
-def _place(record: SparxRecord, node: Node) -> tuple[int, int]:
-    for layer, ids in enumerate(record.cast.ids):
-        if node.id in ids:
-            return layer, ids.index(node.id)
-    raise OptionError(f"{node.label!r} is no hidden argument. Name one by its id, such as 'A'.")
-
-
-def _match(error: float, energy: float) -> float:
-    """Return the share of the squared activation that the argument accounts for."""
-    return float(max(0.0, 1 - error / energy)) if energy > 0 else float(error < 1e-20)

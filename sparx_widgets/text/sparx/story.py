@@ -4,22 +4,35 @@ from dataclasses import replace
 
 import numpy as np
 
-from sparx_widgets.graph.arguments import OUTCOME, Debate, Node
+from sparx_widgets.graph.arguments import OUTCOME, Node
 from sparx_widgets.graph.folding import weights_of
-from sparx_widgets.methods.sparx.contributions import claim_of, from_average
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.text import steps
+from sparx_widgets.text.names import Debate
+from sparx_widgets.text.narrative import Narrative, Verdict, headings
 from sparx_widgets.text.sparx.answers import evidence
-from sparx_widgets.text.sparx.verdict import Verdict, trust_values
+from sparx_widgets.text.sparx.names import claim_of, sparx_debate
+from sparx_widgets.text.sparx.verdict import trust_values, verdict_of
 from sparx_widgets.text.sparx.what_if import what_if_step
 from sparx_widgets.text.steps import Step, step
-from sparx_widgets.text.wording import Text, mention
+from sparx_widgets.text.wording import Text, Wording, mention
 
 _MOST_ARGUMENT_STEPS = 8
 
 
-def tell(record: SparxRecord, debate: Debate, verdict: Verdict) -> tuple[Step, ...]:
-    """Return the steps for a debate in drawing order."""
+def narrate_sparx(record: SparxRecord, say: Wording) -> Narrative:
+    """Put a SpArX graph into words."""
+    whole = sparx_debate(record, say)
+    debate, verdict = whole.folded(record.naming.order), verdict_of(record, say)
+    story = _story(record, debate, verdict)
+    told = {step.about for step in story}
+    asides = tuple(steps.node_step(debate, node) for node in debate.nodes() if node.id not in told)
+    last = "picture.prediction" if record.regression else "picture.verdict"
+    titles = headings(say, len(record.naming.ids), last)
+    return Narrative(whole, debate, verdict, story, asides, titles)
+
+
+def _story(record: SparxRecord, debate: Debate, verdict: Verdict) -> tuple[Step, ...]:
     plain_value = record.regression and record.graph.network.head.link.name == "identity"
     story = [
         _opening(record, debate, verdict),
@@ -30,14 +43,14 @@ def tell(record: SparxRecord, debate: Debate, verdict: Verdict) -> tuple[Step, .
         story += [steps.feature_step(debate, node) for node in _busiest_feature(debate)]
         story.append(_features(record, debate))
     if OUTCOME in record.evidence:
-        story.append(replace(evidence(record, OUTCOME).step, about=None))
+        story.append(replace(evidence(record, debate.say, OUTCOME).step, about=None))
     if record.unedited is not None:
-        story[0] = replace(what_if_step(record), nodes=())
+        story[0] = replace(what_if_step(record, debate.say), nodes=())
     return (*story, _limits(record, debate, verdict))
 
 
 def _opening(record: SparxRecord, debate: Debate, verdict: Verdict) -> Step:
-    say, graph, answers = record.say, record.graph, record.answers()
+    say, graph, answers = debate.say, record.graph, record.answers()
     if answers is None:
         title, sentences = say("verdict.global.title"), [say("verdict.global", claim=debate.claim)]
     else:
@@ -49,7 +62,7 @@ def _opening(record: SparxRecord, debate: Debate, verdict: Verdict) -> Step:
         first = say(
             f"verdict.{key}",
             claim=debate.claim,
-            predicted=claim_of(record, predicted),
+            predicted=claim_of(record, say, predicted),
             name=debate.name(debate.outcome),
             model=verdict.model,
         )
@@ -83,13 +96,13 @@ def _busiest_feature(debate: Debate) -> list[Node]:
     for index in np.argsort(-routes[-2], kind="stable"):
         node = debate.layers[0][index]
         weighty = routes[:, index].sum() > 0.25 * routes.sum(0).max()
-        if node.kind == "feature" and weighty and len(steps.main_routes(debate, node)) > 1:
+        if node.kind == "feature" and weighty and len(debate.main_routes(node)) > 1:
             return [node]
     return []
 
 
 def _features(record: SparxRecord, debate: Debate) -> Step:
-    say, terms = record.say, steps.net_effects(debate)
+    say, terms = debate.say, debate.net_effects()
     if not terms:
         return step(say("features.title"), [say("features.cancel", claim=debate.claim)])
     supports, attacks = ([t for t in terms if t.value * sign > 0][:3] for sign in (1, -1))
@@ -98,17 +111,20 @@ def _features(record: SparxRecord, debate: Debate) -> Step:
         steps.sentence(debate, "features.against", attacks, "features.none_against"),
     ]
     if debate.local:
-        sentences.append(say("features.average" if from_average(record) else "features.zero"))
+        sentences.append(say("features.average" if record.from_average else "features.zero"))
     between = [node.id for layer in debate.layers[1:-1] for node in layer]
     return step(say("features.title"), sentences, also=between)
 
 
 def _limits(record: SparxRecord, debate: Debate, verdict: Verdict) -> Step:
-    say = record.say
-    lumps = [node for layer in debate.layers for node in layer if node.kind == "others"]
+    say = debate.say
+    lumps = [node for node in debate.nodes() if node.kind == "others"]
     sentences: list[Text] = [steps.folded_text(debate, node) for node in lumps]
     measured = "trust.measured.value" if record.regression else "trust.measured"
-    sentences = [*(sentences or [say("limits.unfolded")]), say(measured, **trust_values(record))]
+    sentences = [
+        *(sentences or [say("limits.unfolded")]),
+        say(measured, **trust_values(record, say)),
+    ]
     if record.graph.faithfulness.held_out:
         sentences.append(say("trust.unseen"))
     sentences += [mention(note, None) for note in (*verdict.warnings, *verdict.notes)]

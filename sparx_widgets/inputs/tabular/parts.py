@@ -1,0 +1,55 @@
+"""A row as parts, with its values written in the user's units."""
+
+import math
+
+import numpy as np
+
+from sparx_widgets.inputs.base import Input, Part
+from sparx_widgets.inputs.tabular.schema import MISSING, Case, Feature, Schema
+
+
+def feature_id(position: int) -> str:
+    """Return the id of the feature at this position of the schema."""
+    return f"feature-{position}"
+
+
+def feature_position(part: str) -> int:
+    """Return the position in the schema of the feature with this id."""
+    return int(part.removeprefix("feature-"))
+
+
+def row_input(schema: Schema, case: Case | None) -> Input:
+    """Return a part for each feature that the network takes, with its value if there is a case."""
+
+    def part(position: int, feature: Feature) -> Part:
+        value = filled = None
+        if case and feature.kind == "component":
+            value = quantity(case.encoded[feature.encoded[0]], feature.spread)
+        elif case:
+            value, filled = (code_text(feature, row[position]) for row in (case.codes, case.filled))
+        filled = None if filled in (value, MISSING) else filled
+        ordered = feature.kind != "category"
+        return Part(feature_id(position), feature.name, value, filled, ordered, feature.levels)
+
+    return Input(tuple(part(i, f) for i, f in enumerate(schema.features) if f.encoded))
+
+
+def code_text(feature: Feature, code: float) -> str:
+    """Write the value that a code stands for."""
+    if feature.kind == "category":
+        return feature.levels[int(code)]
+    return MISSING if np.isnan(code) else quantity(float(code), feature.spread)
+
+
+def quantity(value: float, spread: float = 0.0) -> str:
+    """Write a feature's value in its own units, with the digits that its spread calls for."""
+    if value and not 1e-5 <= abs(value) < 1e15:
+        text = f"{value:.3g}"
+    else:
+        scale = min(spread or math.inf, abs(value) or 1.0)
+        digits = max(0, 2 - math.floor(math.log10(scale)))
+        text = np.format_float_positional(round(value, digits) + 0.0, trim="-")
+        if abs(value) >= 10_000:
+            whole, point, fraction = text.partition(".")
+            text = f"{int(whole):,}{point}{fraction}"
+    return "−" + text[1:] if text.startswith("-") else text

@@ -1,0 +1,75 @@
+"""The numbers behind questions about a graph that its edges cannot answer."""
+
+from typing import Any, Literal
+
+import numpy as np
+
+from sparx_widgets.errors import OptionError
+from sparx_widgets.methods.sparx.faithfulness import TOLERANCE
+from sparx_widgets.methods.sparx.record import SparxRecord
+from sparx_widgets.methods.sparx.sample import Sample, observe
+
+_FAR = 0.1
+
+
+def rivals(record: SparxRecord) -> list[int]:
+    """Return the other classes: the one that is argued about, and then the likeliest."""
+    if not record.graph.network.head.exclusive:
+        return []
+    answers, winner = record.answers(), record.favourite
+    order = np.argsort(-(answers[0] if answers else record.graph.output_mean), kind="stable")
+    return [i for i in dict.fromkeys([record.target, *order.tolist()]) if i != winner]
+
+
+def disagreement(record: SparxRecord) -> Literal["class", "gap"] | None:
+    """Return whether the graph picks another class at the case, or is far from the model."""
+    if (answers := record.answers()) is None:
+        return None
+    head, (theirs, ours) = record.graph.network.head, (each[record.target] for each in answers)
+    if head.exclusive and answers[0].argmax() != answers[1].argmax():
+        return "class"
+    if record.regression:
+        far = abs(theirs - ours) > TOLERANCE * record.graph.output_spread[record.target] + 1e-9
+    else:
+        far = abs(theirs - ours) > _FAR or (not head.exclusive and (theirs > 0.5) != (ours > 0.5))
+    return "gap" if far else None
+
+
+def members(record: SparxRecord, argument: str) -> dict[str, Any]:
+    """List an argument's neurons, the most active first, with how closely it follows each."""
+    graph, (layer, row) = record.graph, record.naming.place(argument)
+    stats, neurons = graph.stats[layer], np.flatnonzero(graph.clusters[layer] == row)
+    own = record.case and graph.original.activations(record.case.encoded)[layer][0].tolist()
+
+    def match(some: Any) -> float:
+        """Return the share of the squared activation that the argument accounts for."""
+        error, energy = stats.error[some].sum(), stats.energy[some].sum()
+        return float(max(0.0, 1 - error / energy)) if energy > 0 else float(error < 1e-20)
+
+    order = neurons[np.argsort(-stats.energy[neurons], kind="stable")].tolist()
+    listed = [{"neuron": n, "match": match([n]), "activation": own and own[n]} for n in order]
+    return {"about": argument, "layer": layer, "match": match(order), "neurons": listed}
+
+
+def silence(record: SparxRecord, argument: str, rows: Sample | None) -> tuple[dict[str, Any], str]:
+    """Silence an argument in the graph and its neurons in the model: at the case, or on average.
+
+    Return the outputs, and whether the graph's effect is close, rough or wrong.
+    """
+    graph, (layer, row) = record.graph, record.naming.place(argument)
+    rows = observe(graph.original, record.case.encoded[None]) if record.case else rows
+    if rows is None:
+        raise OptionError("Silencing across all cases needs the data, which a file does not hold.")
+    data: dict[str, Any] = {"about": argument}
+    for key, network, labels in (
+        ("graph", graph.network, np.arange(graph.network.widths[layer])),
+        ("model", graph.original, graph.clusters[layer]),
+    ):
+        layers = rows.run(network)
+        silenced = network.forward(np.where(labels == row, 0, layers[layer + 1]), layer + 1)
+        outputs = (network.head(each[-1])[:, record.target] for each in (layers, silenced))
+        data[key] = {when: float(rows.weights @ next(outputs)) for when in ("before", "after")}
+    told, true = (data[key]["after"] - data[key]["before"] for key in ("graph", "model"))
+    slight = 0.1 * graph.output_spread[record.target] if record.regression else 0.03
+    close = abs(told - true) <= max(slight, 0.25 * abs(true))
+    return data, "close" if close else "rough" if told * true > 0 else "wrong"

@@ -1,0 +1,108 @@
+"""A SpArX explanation, ready to be shown: also with its size curve and its what-if panel."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sparx_widgets.graph.arguments import Node
+from sparx_widgets.methods.sparx.faithfulness import ENOUGH
+from sparx_widgets.methods.sparx.questions import rivals
+from sparx_widgets.methods.sparx.record import SparxRecord
+from sparx_widgets.methods.sparx.size import READABLE
+from sparx_widgets.methods.sparx.sparsifier import Sparsifier, Sparsifiers
+from sparx_widgets.render import protocol as out
+from sparx_widgets.render.editor import editor_payload
+from sparx_widgets.render.presenter import Presenter
+from sparx_widgets.text.dialogue import QUESTIONS, Answer
+from sparx_widgets.text.numbers import percent
+from sparx_widgets.text.sparx.answers import answer
+from sparx_widgets.text.sparx.story import narrate_sparx
+from sparx_widgets.text.wording import Wording
+
+_RIVALS_OFFERED = 2
+
+
+class SparxPresenter(Presenter[SparxRecord]):
+    """Shows a SpArX graph. Without ``sparsifiers``, as from a file, nothing can be fitted again."""
+
+    def __init__(self, record: SparxRecord, say: Wording, sparsifiers: Sparsifiers | None) -> None:
+        super().__init__(record, narrate_sparx(record, say))
+        self._sparsifiers = sparsifiers
+
+    @property
+    def sparsifier(self) -> Sparsifier | None:
+        """What fits graphs on the rows that this one was fitted on."""
+        record, known = self.record, self._sparsifiers
+        return known.get(local=bool(record.case), row=record.row) if known else None
+
+    @property
+    def summary(self) -> str:
+        verdict = self.narrative.verdict
+        sizes = " + ".join(map(str, self.record.sizes)) or "no"
+        outputs = f" {verdict.model} ({verdict.aside})" if verdict.model else ""
+        return f"{self.record.scope}, {verdict.name!r}{outputs}, {sizes} arguments"
+
+    def answer(self, question: str, about: Any) -> Answer:
+        overall = None if self.record.case else self.sparsifier
+        return answer(
+            self.record, self.narrative, question, about, overall.fitted if overall else None
+        )
+
+    def editor(self, panel: out.Panel, locked: Sequence[str]) -> out.Editor | None:
+        """Return the what-if panel, if it is open and there is a case to edit."""
+        if not (panel and self._sparsifiers and self.record.case):
+            return None
+        return editor_payload(self.record, self.say, self._sparsifiers.snapshot, panel, locked)
+
+    def curve(self) -> out.Curve | None:
+        """Return faithfulness at the sizes that have been fitted, as heights from 0 to 1."""
+        if (sparsifier := self.sparsifier) is None:
+            return None
+        known = sparsifier.measured()
+        low = max(0.0, min([0.93, *(each.score for each in known.values())]))
+        key = "curve.variance" if self.record.regression else "curve.agreement"
+        return out.Curve(
+            points=[
+                out.Point(
+                    size=count,
+                    height=round(max(0.0, each.score - low) / (1 - low), 3),
+                    faithful=each.faithful,
+                    title=str(self.say(key, count=count, share=percent(each.score))),
+                )
+                for count, each in known.items()
+            ],
+            enough=round((ENOUGH - low) / (1 - low), 3),
+            missing=len(sparsifier.counts) - len(known),
+            # The rest of a large network's curve waits until the reader reaches for the control.
+            cheap=self.record.graph.original.n_weights < 50_000,
+        )
+
+    def extend_curve(self) -> None:
+        """Fit the missing size that is closest to the one shown."""
+        if sparsifier := self.sparsifier:
+            size = max(self.record.sizes, default=1)
+            missing = sorted(set(sparsifier.counts) - set(sparsifier.measured()))
+            sparsifier.faithfulness(min(missing or [size], key=lambda count: abs(count - size)))
+
+    def _questions(self, node: Node) -> dict[str, str]:
+        record, (why, against, arithmetic) = self.record, QUESTIONS
+        others = {f"why_not:{i}": record.outputs.names[i] for i in rivals(record)[:_RIVALS_OFFERED]}
+        asked = [why, against, *others, arithmetic] + ["evidence"] * (node.id in record.evidence)
+        if node.kind == "argument":
+            asked += ["members"] + ["silence"] * bool(record.case or self._sparsifiers)
+        return {q: str(self.say(f"ui.{q.partition(':')[0]}", name=others.get(q))) for q in asked}
+
+    def _controls(self, *, live: bool) -> out.Controls:
+        record, sizes = self.record, self.record.sizes
+        snapshot = self._sparsifiers.snapshot if self._sparsifiers and live else None
+        fixed = "" if snapshot else "ui.needs_model" if live else "ui.needs_python"
+        size, widest = (max(each, default=0) for each in (sizes, record.graph.original.widths))
+        controls = self._sized(size, max(size, min(READABLE, widest)), fixed)
+        missing = controls["missing"]
+        if live:
+            missing["python"] = ""
+        if snapshot and not snapshot.case and record.row is None:
+            missing["local"] = str(self.say("ui.needs_x"))
+        if snapshot and not snapshot.data:
+            missing["global"] = str(self.say("ui.needs_data"))
+        label = str(size) if len(set(sizes)) < 2 else "+".join(map(str, sizes))
+        return controls | {"sizeLabel": label, "scope": record.scope}

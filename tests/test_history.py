@@ -1,0 +1,68 @@
+"""Going back shows what was shown."""
+
+import numpy as np
+import pytest
+
+from sparx_widgets import Explainer, SparxWidget, explain
+from tests.builders import compas, iris, random_network
+
+
+def screen(widget):
+    explanation = widget.explanation
+    drawn = [[node["id"] for node in layer] for layer in widget._payload["layers"]]
+    return explanation.text(), explanation.ids, drawn, dict(widget.names), widget.target
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_any_walk_through_sizes_rows_and_scopes_comes_back_to_the_same_screen(seed):
+    rng = np.random.default_rng(seed)
+    model, X, y = iris(8, 8) if seed % 2 else compas()
+    widget = SparxWidget(Explainer(model, X, labels=y), X.iloc[70], clusters=4, samples=200)
+    widget.names = {key: f"my {key}" for ids in widget.explanation.ids for key in ids}
+    if seed > 1:
+        widget.target = model.classes_[0]
+    before = screen(widget)
+    moves = [("clusters", 1), ("clusters", 6), ("row", 0), ("row", 120), ("scope", "global")]
+    for index in rng.permutation(len(moves)):
+        setattr(widget, *moves[index])
+        assert not widget.error and screen(widget) != before
+    for trait, value in [("clusters", 4), ("row", None)][:: 1 if seed % 3 else -1]:
+        setattr(widget, trait, value)
+    assert screen(widget) == before
+
+
+def test_a_result_comes_back_too_and_its_siblings_do_not_touch_it():
+    model, X, _ = compas()
+    first = explain(model, X.iloc[3], X, clusters=4, samples=300).rename({"D": "last"})
+    away = first.with_options(clusters=1)
+    first.rename({"D": "other"}).with_options(clusters=1).with_options(clusters=4)
+    back = away.with_options(clusters=4)
+    assert (back.text(), back.ids, back.options) == (first.text(), first.ids, first.options)
+
+
+def test_a_new_name_follows_its_argument_to_a_size_that_was_seen_before():
+    model, X = random_network(np.random.default_rng(0), [5, 12, 1], "tanh")
+    model.coefs_[0], model.intercepts_[0] = np.repeat(np.eye(5, 3), 4, axis=1), np.zeros(12)
+    widget = SparxWidget(model, X[0], X, clusters=3, samples=300, method="paper")
+    widget.row = 1
+    widget.names = {"A": "new"}
+    neurons = widget.explanation.members("A")["neurons"]
+    widget.row = None
+    assert widget.names == {"A": "new"}
+    assert {n["neuron"] for n in widget.explanation.members("A")["neurons"]} == {
+        n["neuron"] for n in neurons
+    }
+    widget.names = {}
+    widget.row = 1
+    assert widget.names == {}
+
+
+def test_the_text_does_not_depend_on_which_other_sizes_were_fitted():
+    model, X = random_network(np.random.default_rng(0), [30, 100, 1], "tanh")
+    model.coefs_[0] *= 10
+    widget = SparxWidget(model, X[0], X, samples=300, clusters=2)
+    before = screen(widget)
+    assert not widget.explanation.tradeoff([8])["faithful"].any()
+    widget.clusters = 3
+    widget.clusters = 2
+    assert screen(widget) == before
