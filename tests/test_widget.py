@@ -5,12 +5,15 @@ import subprocess
 import sys
 
 import ipywidgets
+import msgspec
 import numpy as np
 import pytest
 
-from sparx_widgets import SparxError, SparxWidget, explain
+from sparx_widgets import ImageWidget, RelevanceWidget, SparxError, SparxWidget, explain, load
 from sparx_widgets.methods.sparx.sparsifier import Sparsifier
+from sparx_widgets.render.protocol import Traits
 from tests.builders import COMPAS_CLASSES, compas, iris
+from tests.samples import SAMPLES
 
 
 @pytest.fixture
@@ -156,3 +159,18 @@ def test_importing_loads_no_optional_library():
     assert not {"torch", "sklearn", "matplotlib", "wordcloud", "ipycytoscape", "keras"} & set(
         loaded
     )
+
+
+def test_what_is_sent_has_the_types_that_the_front_end_is_checked_against():
+    model, X, y = iris(8, 8)
+    options = {"labels": y, "clusters": 2, "samples": 200, "dialogue": [["arithmetic", "A1"]]}
+    sparx = SparxWidget(model, X.iloc[0], X, panel="changes", **options)
+    others = RelevanceWidget(model, X[:1]), ImageWidget(load(SAMPLES / "format-1-image.json"))
+    for widget in (sparx, SparxWidget(model, data=X, **options), *others):
+        state = widget.get_state() | {"_payload": widget._payload}
+        sent = json.loads(
+            json.dumps({k: v for k, v in state.items() if k in Traits.__annotations__})
+        )
+        # Keys that the types lack are dropped, so they would show as a difference.
+        assert msgspec.convert(sent, Traits) == sent
+    assert sparx._editor["changes"] and sparx._answers

@@ -1,201 +1,264 @@
-/** What Python sends. `sparx_widgets/present/screen/payload.py` writes the same shapes. */
+/** Generated from sparx_widgets/render/protocol.py by npm run types. */
 
-export interface Word {
-  text: string;
-  amount: string;
-  supports: boolean;
-  /** Magnitude, as a share of the largest in its cloud. */
-  size: number;
-  inner: Word[];
+/**
+ * A widget's state. ``_answers`` goes by question and node, with a space between.
+ */
+export interface Traits {
+  _answers: {
+    [k: string]: Answer;
+  };
+  _curve?: Curve | null;
+  _editor?: Editor | null;
+  _marker?: string;
+  _payload: Payload;
+  _progress?: number | null;
+  clusters?: number | number[] | null;
+  dialogue: string[][];
+  edits?: {
+    [k: string]: string | number | boolean | null;
+  };
+  error?: string;
+  grouping?: string;
+  groups?: number;
+  links: number;
+  locked?: string[];
+  names?: {
+    [k: string]: string;
+  };
+  panel?: "" | "changes" | "what_if";
+  pictures?: string;
+  row?: number | null;
+  rule?: string;
+  scope?: "global" | "local";
+  selected?: string | null;
+  show: (
+    | "links"
+    | "method"
+    | "questions"
+    | "scope"
+    | "size"
+    | "story"
+    | "target"
+    | "verdict"
+    | "view"
+    | "what_if"
+    | "zoom"
+  )[];
+  step: number;
+  target?: string | number | boolean | null;
+  view: "clouds" | "graph";
 }
-
-export interface Cloud {
-  words: Word[];
-  rest: string;
-}
-
-export interface GraphNode {
-  id: string;
-  kind: "feature" | "argument" | "outcome" | "others" | "picture";
-  label: string;
-  title: string;
-  emphasis?: string;
-  value?: string;
-  silent?: boolean;
-  drivers?: { text: string; supports: boolean }[];
-  cloud?: Cloud;
-  /** For a part of an image: the photo where it is active, and its side as a share of the largest. */
-  picture?: string;
-  icon?: string;
-  size?: number;
-  supports?: boolean;
-}
-
-export interface Link {
-  source: string;
-  target: string;
-  supports: boolean;
-  width: number;
-  /** The first stop of the link filter at which it shows. */
-  stop: number;
-  title: string;
-}
-
-export interface Step {
-  title: string;
-  spans: [text: string, node?: string][];
-  about: string | null;
-  nodes: string[];
-  counter?: string;
-}
-
+/**
+ * ``leadsTo`` is the node that the next question is about.
+ */
 export interface Answer {
+  leadsTo: string | null;
   step: Step;
-  /** A header and rows, or nothing. */
   table: string[][];
-  /** The node that the next question is about. */
-  leadsTo: string;
 }
-
-export type Value = string | number | boolean | null;
-
-export interface Field {
-  name: string;
-  value: string | number | null;
-  was: string;
-  edited: boolean;
-  options?: string[];
+/**
+ * Each span is some text, and then the node that it names, if any.
+ */
+export interface Step {
+  about: string | null;
+  counter?: string;
+  nodes: string[];
+  spans: string[][];
+  title: string;
 }
-
-export interface Editor {
-  panel: Traits["panel"];
-  locked: string[];
-  fields: Field[];
-  more: string;
-  rows: { previous: number; next: number; own: boolean } | null;
-  changes?: { text: string; edits: Record<string, Value> }[];
-  remark?: string;
+/**
+ * Faithfulness against size. ``enough`` is a height, and ``missing`` a count of points.
+ */
+export interface Curve {
+  cheap: boolean;
+  enough: number;
+  missing: number;
+  points: Point[];
 }
-
-export type Part =
-  | "verdict"
-  | "scope"
-  | "size"
-  | "links"
-  | "target"
-  | "view"
-  | "story"
-  | "questions"
-  | "what_if"
-  | "zoom"
-  | "method";
-
-export interface Verdict {
-  name: string;
-  model: string;
-  aside: string;
-  trust: string;
-  context: string;
+export interface Point {
   faithful: boolean;
-  warnings: string[];
-  notes: string[];
+  height: number;
+  size: number;
+  title: string;
 }
-
-export type Scope = "local" | "global";
-export type Label = string | number | boolean;
-
-/** The traits that make Python recompute. */
+/**
+ * The what-if panel, as it is for this ``panel`` and these ``locked`` features.
+ */
+export interface Editor {
+  changes: Suggestion[];
+  fields: Field[];
+  locked: string[];
+  more: string;
+  panel: "" | "changes" | "what_if";
+  remark: string;
+  rows: Rows | null;
+}
+export interface Suggestion {
+  edits: {
+    [k: string]: string | number | boolean | null;
+  };
+  text: string;
+}
+export interface Field {
+  edited: boolean;
+  name: string;
+  options: string[] | null;
+  value: string | number | boolean | null;
+  was: string;
+}
+/**
+ * The neighbours of a row of the data, and whether there is an x of the user's to return to.
+ */
+export interface Rows {
+  next: number;
+  own: boolean;
+  previous: number;
+}
+/**
+ * All that is drawn. While the traits differ from those ``answered``, Python is busy.
+ */
+export interface Payload {
+  answered: Request;
+  asides: Step[];
+  controls: Controls;
+  featureCloud: Cloud;
+  headings: string[];
+  labels: {
+    [k: string]: string;
+  };
+  layers: GraphNode[][];
+  links: Link[];
+  photo: string;
+  questions: {
+    [k: string]: string;
+  };
+  stops: Stop[];
+  story: Step[];
+  topics: {
+    [k: string]: Topic;
+  };
+  verdict: Verdict;
+}
+/**
+ * The traits that make Python recompute.
+ */
 export interface Request {
-  clusters: number | number[] | null;
-  target: Label;
-  scope: Scope;
-  row: number | null;
-  edits: Record<string, Value>;
-  names: Record<string, string>;
-  groups: number;
-  rule: string;
-  grouping: string;
-  pictures: string;
+  clusters?: number | number[] | null;
+  edits?: {
+    [k: string]: string | number | boolean | null;
+  };
+  grouping?: string;
+  groups?: number;
+  names?: {
+    [k: string]: string;
+  };
+  pictures?: string;
+  row?: number | null;
+  rule?: string;
+  scope?: "global" | "local";
+  target?: string | number | boolean | null;
 }
-
+/**
+ * ``missing`` says why a scope, or what needs the model or Python, is out of reach.
+ */
 export interface Controls {
-  /** The request that this payload answers. While the traits differ from it, Python is busy. */
-  answered: Partial<Request>;
+  choices: Choice[];
+  largest: number;
+  missing: {
+    [k: string]: string;
+  };
+  scope: ("global" | "local") | null;
   size: number;
   sizeLabel: string;
   sizeTrait: "clusters" | "groups";
-  choices: {
-    trait: "rule" | "grouping" | "pictures";
-    name: string;
-    value: string;
-    options: Record<string, string>;
-  }[];
-  largest: number;
-  targets: { value: Label; name: string }[];
   target: number;
-  scope: Scope | null;
-  /** Why a scope, or what needs the model or Python, is out of reach; or an empty string. */
-  missing: Record<Scope | "model" | "python", string>;
+  targets: Target[];
 }
-
-export interface Payload {
-  answered: Partial<Request>;
-  verdict: Verdict;
-  headings: string[];
-  layers: GraphNode[][];
-  links: Link[];
-  /** The settings of the link filter, each with what it hides in either view. */
-  stops: { share: number; graph: string; clouds: string }[];
-  featureCloud: Cloud & { title: string };
-  story: Step[];
-  /** Steps about the nodes that the story passes over. */
-  asides: Step[];
-  /** The image that is explained, or an empty string. */
-  photo: string;
-  controls: Controls;
-  /** The words of the controls, by their template's key without `ui.`. */
-  labels: Record<string, string>;
-  /** The words of each question. */
-  questions: Record<string, string>;
-  /** By node: the questions to offer. */
-  topics: Record<string, { title: string; questions: string[] }>;
+/**
+ * A row of buttons that sets a trait.
+ */
+export interface Choice {
+  name: string;
+  options: {
+    [k: string]: string;
+  };
+  trait: string;
+  value: string;
 }
-
-export interface Curve {
-  points: { size: number; height: number; faithful: boolean; title: string }[];
-  /** The height from which a graph counts as faithful. */
-  enough: number;
-  /** How many points Python can still compute. */
-  missing: number;
-  cheap: boolean;
+export interface Target {
+  name: string;
+  value: string | number | boolean | null;
 }
-
-export interface Traits extends Request {
-  _curve?: Curve | null;
-  /** The share of a long computation that is done. */
-  _progress?: number | null;
-  _payload: Payload;
-  links: number;
-  view: "graph" | "clouds";
-  step: number;
-  selected: string | null;
-  error: string;
-  dialogue: [question: string, node: string][];
-  /** By question and node, with a space between. */
-  _answers: Record<string, Answer>;
-  panel: "" | "what_if" | "changes";
-  locked: string[];
-  _editor: Editor | null;
-  show: Part[];
-  _marker?: string;
+export interface Cloud {
+  rest: string;
+  title?: string;
+  words: Word[];
 }
-
-export type Change = (traits: Partial<Traits>) => void;
-
-/** Whoever holds the traits. */
-export interface Host {
-  read: () => Traits;
-  change: Change;
-  /** Ask for one more point of the curve. */
-  extendCurve: () => void;
+/**
+ * ``size`` is its magnitude, as a share of the largest in its cloud.
+ */
+export interface Word {
+  amount: string;
+  inner: Word[];
+  size: number;
+  supports: boolean;
+  text: string;
+}
+/**
+ * The ``size`` of a ``picture`` is its side, as a share of the largest.
+ */
+export interface GraphNode {
+  cloud?: Cloud;
+  drivers?: Driver[];
+  emphasis?: string;
+  icon?: string;
+  id: string;
+  kind: "argument" | "feature" | "others" | "outcome" | "picture";
+  label: string;
+  picture?: string;
+  silent?: boolean;
+  size?: number;
+  supports?: boolean;
+  title: string;
+  value?: string;
+}
+export interface Driver {
+  supports: boolean;
+  text: string;
+}
+/**
+ * ``stop`` is the first setting of the link filter at which it shows.
+ */
+export interface Link {
+  source: string;
+  stop: number;
+  supports: boolean;
+  target: string;
+  title: string;
+  width: number;
+}
+/**
+ * A setting of the link filter, with what it hides in either view.
+ */
+export interface Stop {
+  clouds: string;
+  graph: string;
+  share: number;
+}
+/**
+ * The questions to offer about a node.
+ */
+export interface Topic {
+  questions: string[];
+  title: string;
+}
+export interface Verdict {
+  aside: string;
+  context: string;
+  faithful: boolean;
+  model: string;
+  name: string;
+  notes: string[];
+  trust: string;
+  warnings: string[];
 }

@@ -1,6 +1,22 @@
-/** What follows from the traits. */
+/** The traits as components see them, and what follows from them. */
 
-import type { Answer, Step, Traits } from "./protocol";
+import { createContext } from "preact";
+import { useContext } from "preact/hooks";
+import type { Answer, Traits as Sent, Step } from "./protocol";
+
+export type Traits = Required<Sent>;
+export type Change = (traits: Partial<Traits>) => void;
+
+export const Widget = createContext<{ traits: Traits; change: Change } | null>(null);
+
+export function useWidget() {
+  const widget = useContext(Widget);
+  if (!widget) throw new Error("A view was drawn outside a widget.");
+  const payload = widget.traits._payload;
+  const label = (key: string) => payload.labels[key] ?? key;
+  const shows = (part: Traits["show"][number]) => widget.traits.show.includes(part);
+  return { ...widget, payload, label, shows };
+}
 
 function differs(traits: Traits, answered: Partial<Traits>): boolean {
   const names = Object.keys(answered) as (keyof Traits)[];
@@ -18,20 +34,15 @@ export function canEdit({ _payload: { controls }, show }: Traits): boolean {
 
 /** Whether an answer or the what-if panel is waiting for Python. */
 export function isWaiting(traits: Traits): boolean {
-  const { _editor, dialogue, panel } = traits;
-  const panelDue =
-    panel &&
-    canEdit(traits) &&
-    (!_editor || differs(traits, { panel: _editor.panel, locked: _editor.locked }));
-  return Boolean(panelDue) || (dialogue.length > 0 && !currentAnswer(traits));
+  const { _editor: editor, dialogue, panel } = traits;
+  const stale = !editor || differs(traits, { panel: editor.panel, locked: editor.locked });
+  return (
+    Boolean(panel && canEdit(traits) && stale) || (dialogue.length > 0 && !currentAnswer(traits))
+  );
 }
 
 export function currentAnswer({ dialogue, _answers }: Traits): Answer | undefined {
   return _answers[dialogue.at(-1)?.join(" ") ?? ""];
-}
-
-export function label({ _payload }: Traits, key: string): string {
-  return _payload.labels[key] ?? key;
 }
 
 export function currentStop({ _payload, links }: Traits): number {

@@ -1,7 +1,10 @@
 /** Turn the layers into columns of boxes that fit a given width. */
 
+import type { VNode } from "preact";
 import type { GraphNode, Payload, Traits } from "../protocol";
+import { shorten } from "../text";
 import { featureCloud, nodeCloud } from "./cloud";
+import { type Path, route } from "./links";
 import {
   boxShape,
   cardShape,
@@ -10,6 +13,7 @@ import {
   labelWidth,
   outcomeWidth,
   type Shape,
+  text,
 } from "./shapes";
 
 export interface Box extends Shape {
@@ -19,12 +23,15 @@ export interface Box extends Shape {
   node?: GraphNode;
 }
 
-export interface Columns {
+export interface Layout {
   width: number;
   height: number;
-  columns: { heading: string; x: number; width: number; boxes: Box[] }[];
+  headings: VNode[];
+  boxes: Box[];
+  paths: Path[];
 }
 
+const HEADING = { size: 11, weight: 500 };
 const TOP = 26;
 const MARGIN = 3;
 const LEAST = { label: 112, card: 104, outcome: 80, cloud: 160, gap: 40 };
@@ -62,7 +69,12 @@ function graphShape(node: GraphNode, depth: number, peers: number, width: number
   return cardShape(node, width, peers <= 5 ? 4 : peers <= 7 ? 2 : peers <= 10 ? 1 : 0);
 }
 
-export function arrange(payload: Payload, view: Traits["view"], available: number): Columns {
+export function arrange(
+  payload: Payload,
+  view: Traits["view"],
+  stop: number,
+  available: number,
+): Layout {
   const clouds = view === "clouds";
   const width = Math.max(available, leastWidth(payload, view));
   const layers = payload.layers.slice(clouds ? 1 : 0);
@@ -84,15 +96,13 @@ export function arrange(payload: Payload, view: Traits["view"], available: numbe
       return { ...shape, x: left, y: 0, title: node.title, node };
     });
     if (clouds && depth > 0 && depth === layers.length - 1) {
-      const { title } = payload.featureCloud;
+      const { title = "" } = payload.featureCloud;
       boxes.push({ ...featureCloud(payload.featureCloud, room), x: left, y: 0, title });
     }
-    return {
-      heading: payload.headings[depth + (clouds ? 1 : 0)] ?? "",
-      x: left,
-      width: room,
-      boxes,
-    };
+    const words = shorten(payload.headings[depth + (clouds ? 1 : 0)] ?? "", room + 30, HEADING);
+    const [at, anchor] = clouds || depth ? [room / 2, "middle"] : [room - 11, "end"];
+    const style = { "text-anchor": anchor, class: "sparx-muted" };
+    return { heading: text(words, left + at, 13, HEADING, style), boxes };
   });
 
   const filled = (boxes: Box[]) => boxes.reduce((sum, box) => sum + box.height, 0);
@@ -105,5 +115,16 @@ export function arrange(payload: Payload, view: Traits["view"], available: numbe
       y += box.height + spacing;
     }
   }
-  return { width, height: TOP + inner + MARGIN, columns };
+  const boxes = columns.flatMap((column) => column.boxes);
+  const paths = route(
+    payload.links.filter((link) => link.stop <= stop),
+    boxes,
+  );
+  return {
+    width,
+    height: TOP + inner + MARGIN,
+    headings: columns.map((c) => c.heading),
+    boxes,
+    paths,
+  };
 }

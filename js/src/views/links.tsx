@@ -1,8 +1,8 @@
 /** Links as curves that fan out along the sides of their boxes. */
 
-import { side, svg } from "../dom";
 import type { Link } from "../protocol";
 import type { Box } from "./columns";
+import { side } from "./shapes";
 
 interface Span {
   link: Link;
@@ -29,18 +29,28 @@ function fan(spans: Span[], box: Box, end: "start" | "end"): void {
   }
 }
 
-export function linkPath(link: Link, d: string, stroke: number): SVGElement {
-  const attributes = {
-    class: `sparx-link ${side(link.supports)}`,
-    d,
-    "stroke-width": stroke,
-    "stroke-opacity": 0.5 + 0.4 * link.width,
-    "stroke-dasharray": link.supports ? undefined : `${4 + stroke} ${2 + stroke / 5}`,
-  };
-  return svg("path", attributes, svg("title", {}, link.title));
+export interface Path {
+  link: Link;
+  d: string;
+  stroke: number;
 }
 
-export function drawLinks(links: Link[], boxes: Map<string, Box>): Map<Link, SVGElement> {
+export function LinkPath({ link, d, stroke, dim }: Path & { dim: boolean }) {
+  return (
+    <path
+      class={`sparx-link ${side(link.supports)}${dim ? " sparx-dim" : ""}`}
+      d={d}
+      stroke-width={stroke}
+      stroke-opacity={0.5 + 0.4 * link.width}
+      stroke-dasharray={link.supports ? undefined : `${4 + stroke} ${2 + stroke / 5}`}
+    >
+      <title>{link.title}</title>
+    </path>
+  );
+}
+
+export function route(links: Link[], all: Box[]): Path[] {
+  const boxes = new Map(all.map((box) => [box.node?.id, box]));
   const widest = links.length > 60 ? 3.5 : 6.5;
   const spans = links.flatMap((link): Span[] => {
     const [from, to] = [boxes.get(link.source), boxes.get(link.target)];
@@ -59,12 +69,9 @@ export function drawLinks(links: Link[], boxes: Map<string, Box>): Map<Link, SVG
       "end",
     );
   }
-  return new Map(
-    spans.map(({ link, from, to, stroke, start, end }) => {
-      const [left, right] = [from.x + from.width, to.x];
-      const bend = (left + right) / 2;
-      const d = `M${left},${start}C${bend},${start} ${bend},${end} ${right},${end}`;
-      return [link, linkPath(link, d, stroke)];
-    }),
-  );
+  return spans.map(({ link, from, to, stroke, start, end }) => {
+    const [left, right] = [from.x + from.width, to.x];
+    const bend = (left + right) / 2;
+    return { link, stroke, d: `M${left},${start}C${bend},${start} ${bend},${end} ${right},${end}` };
+  });
 }

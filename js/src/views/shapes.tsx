@@ -1,6 +1,6 @@
 /** How each kind of node looks in the graph view. */
 
-import { side, svg } from "../dom";
+import type { ComponentChildren, ComponentProps, VNode } from "preact";
 import type { GraphNode } from "../protocol";
 import { BOLD, emphasised, type Font, widthOf, wrap } from "../text";
 
@@ -8,7 +8,7 @@ import { BOLD, emphasised, type Font, widthOf, wrap } from "../text";
 export interface Shape {
   width: number;
   height: number;
-  parts: SVGElement[];
+  content: VNode[];
 }
 
 const LABEL: Font = { size: 12.5 };
@@ -17,20 +17,26 @@ const NAME: Font = { size: 13, weight: 600 };
 const LINE = 15;
 export const PAD = 8;
 
+export function side(supports: boolean): string {
+  return supports ? "sparx-support" : "sparx-attack";
+}
+
 export function text(
-  content: string | SVGElement[],
+  words: ComponentChildren,
   x: number,
   y: number,
   font: Font,
-  attributes: Record<string, string> = {},
-): SVGTextElement {
-  const parts = typeof content === "string" ? [content] : content;
-  const style = { "font-size": font.size, "font-weight": font.weight ?? 400 };
-  return svg("text", { x, y, ...style, ...attributes }, ...parts);
+  style: ComponentProps<"text"> = {},
+): VNode {
+  return (
+    <text x={x} y={y} font-size={font.size} font-weight={font.weight ?? 400} {...style}>
+      {words}
+    </text>
+  );
 }
 
-export function frame(width: number, height: number, kind = ""): SVGRectElement {
-  return svg("rect", { class: `sparx-frame ${kind}`, width, height, rx: 9 });
+export function frame(width: number, height: number, kind = ""): VNode {
+  return <rect class={`sparx-frame ${kind}`} width={width} height={height} rx={9} />;
 }
 
 export function labelWidth(node: GraphNode): number {
@@ -51,24 +57,26 @@ export function labelShape(node: GraphNode, width: number): Shape {
   const parts = lines.map((line, row) => {
     const [name, value] = emphasised(line, font);
     const spans = [
-      svg("tspan", {}, name),
-      svg("tspan", { "font-weight": BOLD, class: "sparx-ink" }, value),
+      name,
+      <tspan font-weight={BOLD} class="sparx-ink">
+        {value}
+      </tspan>,
     ];
     const tone = node.kind === "others" || node.emphasis ? "sparx-muted" : "sparx-ink";
     return text(spans, width - 11, 16 + row * LINE, font, { "text-anchor": "end", class: tone });
   });
-  const dot = svg("circle", { class: "sparx-dot", cx: width - 3, cy: height / 2, r: 3 });
-  return { width, height, parts: [frame(width, height, "sparx-bare"), ...parts, dot] };
+  const dot = <circle class="sparx-dot" cx={width - 3} cy={height / 2} r={3} />;
+  return { width, height, content: [frame(width, height, "sparx-bare"), ...parts, dot] };
 }
 
 /** An argument's id on the left and its strength on the right. */
-export function cardHead(node: GraphNode, width: number): SVGElement[] {
+export function cardHead(node: GraphNode, width: number): VNode[] {
   const font = { size: 11, weight: 700 };
   const badge = Math.max(18, widthOf(node.id, font) + 9);
   const room = width - badge - 2 * PAD - 2;
   const size = Math.min(DRIVER.size, (DRIVER.size * room) / widthOf(node.value || " ", DRIVER));
   return [
-    svg("rect", { class: "sparx-badge", x: PAD - 1, y: 6, width: badge, height: 18, rx: 6 }),
+    <rect class="sparx-badge" x={PAD - 1} y={6} width={badge} height={18} rx={6} />,
     text(node.id, PAD - 1 + badge / 2, 19, font, { "text-anchor": "middle" }),
     text(
       node.value ?? "",
@@ -99,7 +107,7 @@ export function cardShape(node: GraphNode, width: number, lines: number): Shape 
   }
   if (!drivers.length && lines) write(node.label, PAD, lines);
   const height = y + (lines ? 9 : 6);
-  return { width, height, parts: [frame(width, height), ...parts] };
+  return { width, height, content: [frame(width, height), ...parts] };
 }
 
 export function outcomeWidth(node: GraphNode): number {
@@ -118,5 +126,5 @@ export function boxShape(node: GraphNode, width: number): Shape {
     parts.push(text(node.value, width / 2, height + 6, { size: 17, weight: 700 }, middle));
     height += 21;
   }
-  return { width, height, parts: [frame(width, height, `sparx-${node.kind}`), ...parts] };
+  return { width, height, content: [frame(width, height, `sparx-${node.kind}`), ...parts] };
 }

@@ -1,11 +1,11 @@
 /** An image's debate: the photo and the class above, and a row of pictures that argue about it. */
 
-import { side, svg } from "../dom";
-import type { GraphNode, Link, Payload } from "../protocol";
+import type { GraphNode, Payload } from "../protocol";
+import { useWidget } from "../state";
 import { shorten } from "../text";
-import { type Box, type Columns, leastWidth } from "./columns";
-import { linkPath } from "./links";
-import { boxShape, frame, type Shape, text } from "./shapes";
+import { type Box, type Layout, leastWidth } from "./columns";
+import type { Path } from "./links";
+import { boxShape, frame, type Shape, side, text } from "./shapes";
 
 const [PHOTO, OUTCOME, GAP, LEAST_ROOM] = [196, 132, 10, 58];
 const CAPTION = { size: 11.5 };
@@ -14,23 +14,21 @@ function tile(node: GraphNode, length: number, room: number): Shape {
   const [x, middle] = [(room - length) / 2, { "text-anchor": "middle" }];
   const square = { x, width: length, height: length };
   const tone = side(Boolean(node.supports));
-  const picture = node.picture
-    ? [
-        svg("image", {
-          ...square,
-          href: node.icon || node.picture,
-          preserveAspectRatio: "xMidYMid slice",
-        }),
-        svg("rect", {
-          x: x - 1,
-          y: -1,
-          width: length + 2,
-          height: length + 2,
-          class: `sparx-edge ${tone}`,
-          rx: 2,
-        }),
-      ]
-    : [svg("rect", { ...square, class: "sparx-frame sparx-others", rx: 6 })];
+  const picture = node.picture ? (
+    <>
+      <image {...square} href={node.icon || node.picture} preserveAspectRatio="xMidYMid slice" />
+      <rect
+        class={`sparx-edge ${tone}`}
+        x={x - 1}
+        y={-1}
+        width={length + 2}
+        height={length + 2}
+        rx={2}
+      />
+    </>
+  ) : (
+    <rect {...square} class="sparx-frame sparx-others" rx={6} />
+  );
   const caption = [
     text(shorten(node.label, room + GAP - 2, CAPTION), room / 2, length + 16, CAPTION, middle),
     text(
@@ -44,11 +42,11 @@ function tile(node: GraphNode, length: number, room: number): Shape {
   return {
     width: room,
     height: length + 36,
-    parts: [frame(room, length + 36, "sparx-bare"), ...picture, ...caption],
+    content: [frame(room, length + 36, "sparx-bare"), picture, ...caption],
   };
 }
 
-export function arrangeGallery(payload: Payload, available: number) {
+export function arrangeGallery(payload: Payload, available: number): Layout {
   const width = Math.max(available, leastWidth(payload, "graph"));
   const [nodes = [], [outcome] = []] = payload.layers;
   const share = (node: GraphNode) => (node.picture ? (node.size ?? 1) : 0.4);
@@ -72,17 +70,7 @@ export function arrangeGallery(payload: Payload, available: number) {
     };
   });
 
-  const photo = svg("image", {
-    class: "sparx-photo",
-    href: payload.photo,
-    width: PHOTO,
-    height: PHOTO,
-  });
-  const boxes: Box[] = [
-    { width: PHOTO, height: PHOTO, parts: [photo], x: 4, y: 2, title: "" },
-    ...tiles,
-  ];
-  const links = new Map<Link, SVGElement>();
+  const [boxes, paths]: [Box[], Path[]] = [[...tiles], []];
   if (outcome) {
     const shape = boxShape(outcome, OUTCOME);
     const [left, top] = [PHOTO + (width - PHOTO - OUTCOME) / 2, 34];
@@ -96,16 +84,16 @@ export function arrangeGallery(payload: Payload, available: number) {
         left + 12 + ((OUTCOME - 24) * (index + 0.5)) / tiles.length,
       ];
       const d = `M${from},${box.y - 1}C${from},${PHOTO + 4} ${to},${PHOTO + 70} ${to},${top + shape.height}`;
-      links.set(link, linkPath(link, d, Math.max(1, 7 * link.width)));
+      paths.push({ link, d, stroke: Math.max(1, 7 * link.width) });
     });
   }
 
-  const layout: Columns = {
-    width,
-    height: floor + 38,
-    columns: [{ heading: "", x: 0, width, boxes }],
-  };
-  const show = (id?: string | null) =>
-    photo.setAttribute("href", nodes.find((node) => node.id === id)?.picture || payload.photo);
-  return { ...layout, links, show };
+  return { width, height: floor + 38, headings: [], boxes, paths };
+}
+
+/** The photo, bright where the group that the story is ``about`` is active. */
+export function Photo({ about }: { about?: string | null }) {
+  const { layers, photo } = useWidget().payload;
+  const href = layers[0]?.find((node) => node.id === about)?.picture || photo;
+  return <image class="sparx-photo" href={href} x={4} y={2} width={PHOTO} height={PHOTO} />;
 }

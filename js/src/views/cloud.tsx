@@ -3,21 +3,21 @@
  * none is dropped. Words sit in rows, so that a small change moves little.
  */
 
-import { side, svg } from "../dom";
+import type { VNode } from "preact";
 import type { Cloud, GraphNode, Word } from "../protocol";
 import { shorten, widthOf, wrap } from "../text";
-import { cardHead, frame, PAD, type Shape, text } from "./shapes";
+import { cardHead, frame, PAD, type Shape, side, text } from "./shapes";
 
 const GAP = 8;
 const SMALLEST = 10;
 const NOTE = { size: 10.5 };
 
-function placed(shape: Shape, x: number, y: number): SVGElement {
-  return svg("g", { transform: `translate(${x},${y})` }, ...shape.parts);
+function placed(shape: Shape, x: number, y: number): VNode {
+  return <g transform={`translate(${x},${y})`}>{shape.content}</g>;
 }
 
-function describe(word: Word): SVGElement {
-  return svg("title", {}, `${word.text}: ${word.amount}`);
+function describe(word: Word): VNode {
+  return <title>{`${word.text}: ${word.amount}`}</title>;
 }
 
 function wordShape(word: Word, room: number, largest: number): Shape {
@@ -28,8 +28,8 @@ function wordShape(word: Word, room: number, largest: number): Shape {
   const leading = font.size * 1.2;
   const style = { "text-anchor": "middle", class: side(word.supports) };
   const rows = lines.map((line, row) => text(line, width / 2, (row + 0.8) * leading, font, style));
-  const group = svg("g", { class: "sparx-word" }, describe(word), ...rows);
-  return { width, height: lines.length * leading, parts: [group] };
+  const group = <g class="sparx-word">{[describe(word), ...rows]}</g>;
+  return { width, height: lines.length * leading, content: [group] };
 }
 
 /** An argument inside a cloud: its own small cloud, in a frame that shows its side. */
@@ -40,15 +40,15 @@ function nestedShape(word: Word, room: number, largest: number): Shape {
   const width = Math.max(inner.width, widthOf(name, font)) + 12;
   const height = inner.height + font.size + 11;
   const style = { "text-anchor": "middle", class: side(word.supports) };
-  const group = svg(
-    "g",
-    { class: "sparx-nested" },
-    describe(word),
-    svg("rect", { class: side(word.supports), width, height, rx: 7 }),
-    text(name, width / 2, font.size + 2, font, style),
-    placed(inner, (width - inner.width) / 2, font.size + 6),
+  const group = (
+    <g class="sparx-nested">
+      {describe(word)}
+      <rect class={side(word.supports)} width={width} height={height} rx={7} />
+      {text(name, width / 2, font.size + 2, font, style)}
+      {placed(inner, (width - inner.width) / 2, font.size + 6)}
+    </g>
   );
-  return { width, height, parts: [group] };
+  return { width, height, content: [group] };
 }
 
 /** Fill rows in order of size, and stack them from the middle outwards. */
@@ -64,7 +64,7 @@ function pack(words: Word[], room: number, largest: number): Shape {
   const stacked = [...rows.filter((_, i) => i % 2).reverse(), ...rows.filter((_, i) => !(i % 2))];
   const width = Math.max(0, ...rows.map(span));
   const spacing = words.some((word) => word.inner.length) ? 5 : 2;
-  const parts: SVGElement[] = [];
+  const parts: VNode[] = [];
   let y = 0;
   for (const row of stacked) {
     const height = Math.max(...row.map((shape) => shape.height));
@@ -75,7 +75,7 @@ function pack(words: Word[], room: number, largest: number): Shape {
     }
     y += height + spacing;
   }
-  return { width, height: Math.max(0, y - spacing), parts };
+  return { width, height: Math.max(0, y - spacing), content: parts };
 }
 
 /** One scale for the whole cloud: as large as lets every word stay on one line, within reason. */
@@ -87,7 +87,7 @@ function scaleFor(words: Word[], room: number): number {
   return Math.max(13, Math.min(21, room / 10, ...limits));
 }
 
-function cloudShape(cloud: Cloud, width: number, head: SVGElement[], kind: string): Shape {
+function cloudShape(cloud: Cloud, width: number, head: VNode[], kind: string): Shape {
   const room = width - 2 * PAD;
   const body = pack(cloud.words, room, scaleFor(cloud.words, room));
   const bottom = 28 + body.height;
@@ -95,10 +95,10 @@ function cloudShape(cloud: Cloud, width: number, head: SVGElement[], kind: strin
   const style = { "text-anchor": "middle", class: "sparx-muted" };
   const rest = text(shorten(cloud.rest, width - PAD, NOTE), width / 2, bottom + 15, NOTE, style);
   const parts = [frame(width, height, kind), ...head, placed(body, (width - body.width) / 2, 28)];
-  return { width, height, parts: [...parts, rest] };
+  return { width, height, content: [...parts, rest] };
 }
 
-function heading(title: string, value: string, width: number): SVGElement[] {
+function heading(title: string, value: string, width: number): VNode[] {
   const font = { size: 12, weight: 600 };
   const name = shorten(title, width - 2 * PAD - widthOf(` ${value}`, font), font);
   return [text(name, PAD, 19, font), text(value, width - PAD, 19, font, { "text-anchor": "end" })];
@@ -110,6 +110,6 @@ export function nodeCloud(node: GraphNode, cloud: Cloud, width: number): Shape {
     : cloudShape(cloud, width, cardHead(node, width), "");
 }
 
-export function featureCloud(cloud: Cloud & { title: string }, width: number): Shape {
-  return cloudShape(cloud, width, heading(cloud.title, "", width), "sparx-others");
+export function featureCloud(cloud: Cloud, width: number): Shape {
+  return cloudShape(cloud, width, heading(cloud.title ?? "", "", width), "sparx-others");
 }

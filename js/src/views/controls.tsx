@@ -1,0 +1,156 @@
+/** The control bar. */
+
+import type { ComponentChildren } from "preact";
+import { useEffect, useRef, useState } from "preact/hooks";
+import { useInView } from "../hooks";
+import type { Choice } from "../protocol";
+import { currentStop, isBusy, useWidget } from "../state";
+import { Curve } from "./curve";
+import { Button, Select } from "./inputs";
+
+/** ``missing`` says why an option cannot be chosen. */
+function Segments(props: Choice & { missing?: (option: string) => string | undefined }) {
+  const { change } = useWidget();
+  const { trait, name, value, options, missing } = props;
+  return (
+    <div class="sparx-segments" role="group" aria-label={name}>
+      {Object.entries(options).map(([option, words]) => {
+        const title = (option !== value && missing?.(option)) || undefined;
+        const choose = () => change({ [trait]: option });
+        return (
+          <Button
+            key={option}
+            aria-pressed={option === value}
+            disabled={!!title}
+            title={title}
+            onClick={choose}
+          >
+            {words}
+          </Button>
+        );
+      })}
+    </div>
+  );
+}
+
+interface Range {
+  name: string;
+  range: [min: number, value: number, max: number];
+  reading: string;
+  move: (value: number) => void;
+  missing?: string;
+  reach?: () => void;
+  children?: ComponentChildren;
+}
+
+function Slider({
+  name,
+  range: [min, value, max],
+  reading,
+  move,
+  missing,
+  reach,
+  children,
+}: Range) {
+  const { label } = useWidget();
+  return (
+    <label
+      class={`sparx-control sparx-${name}`}
+      title={missing || undefined}
+      onPointerEnter={reach}
+    >
+      <span>{label(name)}</span>
+      <span class="sparx-track">
+        {children}
+        <input
+          type="range"
+          {...{ min, max, value }}
+          aria-label={label(`${name}_name`)}
+          aria-valuetext={reading}
+          disabled={!!missing}
+          onFocus={reach}
+          onInput={({ currentTarget }) => move(currentTarget.valueAsNumber)}
+        />
+      </span>
+      <span class="sparx-reading" aria-hidden="true">
+        {reading}
+      </span>
+    </label>
+  );
+}
+
+/** ``extendCurve`` is absent while Python is busy. */
+export function Controls({ extendCurve }: { extendCurve?: () => void }) {
+  const { traits, payload, change, label, shows } = useWidget();
+  const { controls, stops, photo } = payload;
+  const { missing, targets } = controls;
+
+  // The curve keeps the kernel at work, so it grows only for a widget that someone looks at.
+  const bar = useRef<HTMLDivElement>(null);
+  const [inView, [reached, setReached], curve] = [useInView(bar), useState(false), traits._curve];
+  const grow = curve?.missing && (reached || (curve.cheap && inView)) ? extendCurve : undefined;
+  const extended = useRef<unknown>(null);
+  useEffect(() => {
+    if (!grow || extended.current === curve) return;
+    extended.current = curve;
+    grow();
+  }, [grow, curve]);
+
+  const count = traits[controls.sizeTrait];
+  const asked = isBusy(traits) && typeof count === "number" ? count : null;
+  const pending = isBusy(traits) && targets.find(({ value }) => value === traits.target);
+  const choice = (trait: string, value: string, ...options: string[]): Choice => {
+    const words = Object.fromEntries(options.map((option) => [option, label(option)]));
+    return { trait, name: label(trait), value, options: words };
+  };
+  return (
+    <div ref={bar} class="sparx-controls">
+      {shows("scope") && controls.scope && (
+        <Segments
+          {...choice("scope", traits.scope ?? controls.scope, "local", "global")}
+          missing={(scope) => missing[scope]}
+        />
+      )}
+      {shows("method") && controls.choices.length > 0 && (
+        <div class="sparx-methods">
+          {controls.choices.map((each) => (
+            <Segments key={each.trait} {...each} missing={() => missing.python} />
+          ))}
+        </div>
+      )}
+      {shows("size") && controls.largest > 1 && (
+        <Slider
+          name="size"
+          range={[1, asked ?? controls.size, controls.largest]}
+          reading={`${asked ?? controls.sizeLabel}`}
+          move={(size) => change({ [controls.sizeTrait]: size })}
+          missing={missing.model}
+          reach={() => setReached(true)}
+        >
+          {curve && <Curve {...curve} />}
+        </Slider>
+      )}
+      {shows("links") && !photo && (
+        <Slider
+          name="links"
+          range={[0, currentStop(traits), stops.length - 1]}
+          reading={`${Math.round(100 * traits.links)}%`}
+          move={(stop) => change({ links: stops[stop]?.share ?? 1 })}
+        />
+      )}
+      {shows("target") && targets.length > 1 && (
+        <label class="sparx-control sparx-target" title={missing.python || undefined}>
+          <span>{label("target")}</span>
+          <Select
+            aria-label={label("target_name")}
+            disabled={!!missing.python}
+            options={targets.map(({ name }) => name)}
+            value={(pending || targets[controls.target])?.name}
+            choose={(index) => change({ target: targets[index]?.value })}
+          />
+        </label>
+      )}
+      {shows("view") && !photo && <Segments {...choice("view", traits.view, "graph", "clouds")} />}
+    </div>
+  );
+}

@@ -1,0 +1,124 @@
+/** The what-if panel: edit the case, browse the data, and ask what would change the verdict. */
+
+import { useKeptFocus } from "../hooks";
+import type { Field, Rows } from "../protocol";
+import { canEdit, useWidget } from "../state";
+import { Button, Input, Select } from "./inputs";
+
+/** The first step tells what an edit did. */
+const FROM_THE_TOP = { step: 0, selected: null };
+
+function FeatureField({ name, value, was, edited, options }: Field) {
+  const { traits, payload, change, label } = useWidget();
+  const { edits, locked } = traits;
+  const set = (to: Field["value"]) => change({ edits: { ...edits, [name]: to }, ...FROM_THE_TOP });
+  // An edit that Python has not answered yet stays as the reader made it.
+  const pending = Object.hasOwn(edits, name) && edits[name] !== payload.answered.edits?.[name];
+  const shown = `${(pending ? edits[name] : value) ?? ""}`;
+  const others = locked.filter((other) => other !== name);
+  return (
+    <div class="sparx-field" data-edited={edited || undefined}>
+      {/* biome-ignore lint/a11y/noLabelWithoutControl: both branches are controls */}
+      <label>
+        <span class="sparx-muted" title={name}>
+          {name}
+          {edited && <i>{` (${label("was")} ${was})`}</i>}
+        </span>
+        {options ? (
+          <Select
+            data-key={`field ${name}`}
+            options={options}
+            value={shown}
+            choose={(index) => set(options[index] ?? null)}
+          />
+        ) : (
+          <Input
+            type="number"
+            name={`field ${name}`}
+            value={shown}
+            commit={(text) => set(text ? Number(text) : null)}
+          />
+        )}
+      </label>
+      {traits.panel === "changes" && (
+        <label class="sparx-lock sparx-muted">
+          <input
+            type="checkbox"
+            checked={locked.includes(name)}
+            aria-label={`${label("lock")} ${name}`}
+            onChange={() => change({ locked: locked.includes(name) ? others : [...others, name] })}
+          />
+          {label("lock")}
+        </label>
+      )}
+    </div>
+  );
+}
+
+function RowBrowser({ previous, next, own }: Rows) {
+  const { traits, change, label } = useWidget();
+  const go = (key: string, words: string, row: number | null) => (
+    <Button aria-label={label(key)} onClick={() => change({ row })}>
+      {words}
+    </Button>
+  );
+  return (
+    <div class="sparx-rows">
+      <label>
+        {label("row")}
+        <Input
+          type="number"
+          name="row"
+          value={`${traits.row ?? ""}`}
+          commit={(text) => text && change({ row: Number(text) })}
+        />
+      </label>
+      {go("previous_row", "‹", previous)}
+      {go("next_row", "›", next)}
+      {own && go("own_row", label("own_row"), null)}
+    </div>
+  );
+}
+
+export function Editor() {
+  const { traits, change, label } = useWidget();
+  const part = useKeptFocus();
+  const editor = traits.panel && canEdit(traits) && traits._editor;
+  if (!editor) return null;
+  const suggesting = traits.panel === "changes";
+  return (
+    <div ref={part} class="sparx-editor" role="group" aria-label={label("what_if")}>
+      <div class="sparx-editor-bar">
+        <Button
+          aria-pressed={suggesting}
+          onClick={() => change({ panel: suggesting ? "what_if" : "changes" })}
+        >
+          {label("changes")}
+        </Button>
+        {editor.fields.some(({ edited }) => edited) && (
+          <Button onClick={() => change({ edits: {} })}>{label("undo")}</Button>
+        )}
+        {editor.rows && <RowBrowser {...editor.rows} />}
+      </div>
+      {suggesting && editor.panel === "changes" && (
+        <div class="sparx-changes">
+          <ul>
+            {editor.changes.map(({ text, edits }) => (
+              <li key={text}>
+                <Button onClick={() => change({ edits, ...FROM_THE_TOP })}>{label("try")}</Button>
+                {text}
+              </li>
+            ))}
+          </ul>
+          <div class="sparx-muted">{editor.remark}</div>
+        </div>
+      )}
+      <div class="sparx-fields">
+        {editor.fields.map((field) => (
+          <FeatureField key={field.name} {...field} />
+        ))}
+      </div>
+      {editor.more && <div class="sparx-muted">{editor.more}</div>}
+    </div>
+  );
+}
