@@ -1,30 +1,25 @@
 """The object that holds a read model and its data."""
 
 import inspect
-import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any
-
-import numpy as np
 
 from sparx_widgets import options
 from sparx_widgets.errors import DataError
-from sparx_widgets.inputs.tabular import tables
 from sparx_widgets.inputs.tabular.reader import TableReader
-from sparx_widgets.inputs.tabular.snapshot import Snapshot
 from sparx_widgets.methods.lrp.contributions import RelevanceRecord
 from sparx_widgets.methods.sparx.fitting import fit_record, with_evidence
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.sparx.sparsifier import Settings, Sparsifiers
 from sparx_widgets.network import limits
 from sparx_widgets.network.model import Model
+from sparx_widgets.parallel import explain_rows
 from sparx_widgets.results.explanation import Explanation
 from sparx_widgets.results.many import Explanations
 from sparx_widgets.results.relevance import RelevanceExplanation
 
 Names = Iterable[Any] | Mapping[Any, Any] | None
-_MOST_PER_TASK = 16
 
 
 class Explainer:
@@ -147,46 +142,10 @@ class Explainer:
         **chosen
             Options of `explain`.
         """
-        from joblib import Parallel, delayed, effective_n_jobs
-        from tqdm.auto import tqdm
-
         inspect.signature(self.explain).bind(None, **chosen)
         settings = self._settings(*(chosen.pop(n, None) for n in ("method", "samples", "radius")))
-        rows, workers = tables.as_rows(rows), effective_n_jobs(options.N_JOBS(n_jobs))
-        count = rows.shape[0]
-        snapshots: dict[int, Snapshot] = {}
-        errors: dict[int, Any] = {}
-        items: list[Explanation | None] = [None] * count
-        # The network and the data travel with every task, so a task takes several rows.
-        size = min(_MOST_PER_TASK, math.ceil(count / workers / 4))
-
-        def cases(start: int) -> Iterator[tuple[int, Snapshot]]:
-            for row in range(start, min(start + size, count)):
-                try:
-                    snapshots[row] = self._reader.read(tables.one_row(rows, row))
-                    yield row, snapshots[row]
-                except DataError as error:
-                    errors[row] = error.with_traceback(None)
-
-        tasks = (
-            delayed(_fit_each)(dict(cases(n)), settings, chosen) for n in range(0, count, size)
-        )
-        with tqdm(total=count, unit="row", disable=not progress) as bar:
-            for part in Parallel(n_jobs, return_as="generator")(tasks):
-                for row, found in part.items():
-                    if isinstance(found, DataError):
-                        errors[row] = found
-                        continue
-                    # A worker's record has its own copy of what the rows share.
-                    snapshot = snapshots[row]
-                    graph = replace(found.graph, original=snapshot.mlp)
-                    record = replace(found, graph=graph, schema=snapshot.schema)
-                    items[row] = Explanation(record, Sparsifiers(snapshot, settings))
-                bar.update(min(size, count - bar.n))
-        if len(errors) == count:
-            raise errors[0]
-        frame = tables.read_table(rows, np.arange(count)).frame
-        return Explanations(tuple(items), dict(sorted(errors.items())), frame)
+        fit, workers = partial(_fit, **chosen), options.N_JOBS(n_jobs)
+        return explain_rows(self._reader, rows, settings, fit, workers, progress=progress)
 
     def relevance(
         self,
@@ -231,20 +190,5 @@ def _fit(
 ) -> SparxRecord:
     snapshot = sparsifiers.snapshot
     sizes = options.layer_sizes(snapshot.mlp.widths, clusters, compression)
-    index = snapshot.target(target)
-    return with_evidence(
-        fit_record(sparsifiers.get(local=bool(snapshot.case)), sizes, index), snapshot
-    )
-
-
-def _fit_each(
-    snapshots: Mapping[int, Snapshot], settings: Settings, chosen: Mapping[str, Any]
-) -> dict[int, SparxRecord | DataError]:
-    """Fit a graph around each case, and drop its samples, which take megabytes."""
-    found: dict[int, SparxRecord | DataError] = {}
-    for row, snapshot in snapshots.items():
-        try:
-            found[row] = _fit(Sparsifiers(snapshot, settings), **chosen)
-        except DataError as error:
-            found[row] = error.with_traceback(None)
-    return found
+    index, local = snapshot.target(target), snapshot.case is not None
+    return with_evidence(fit_record(sparsifiers.get(local=local), sizes, index), snapshot)

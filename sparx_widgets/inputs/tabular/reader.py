@@ -56,10 +56,8 @@ class TableReader:
         """Return the snapshot with ``x`` as its case. It may be None if there is data."""
         given, first = dict(self._given), self._model.first
         if x is not None:
-            width = (
-                given["data"].frame.shape[1] if given else getattr(first, "n_features_in_", None)
-            )
-            given["x"] = tables.read_row(x, width)
+            width = getattr(first, "n_features_in_", None)
+            given["x"] = tables.read_row(x, given["data"].frame.shape[1] if given else width)
         names, named = model_columns(first, list(given.values()), self._feature_names)
         hints = gather_hints(self._model.parts.steps, list(names))
         frames = {
@@ -76,10 +74,8 @@ class TableReader:
         shared = self._snapshots[key]
         if row is None:
             return shared
-        bare = not self._model.parts.steps
-        codebook = widened(shared.encoder.codebook, row) or describe(
-            frames, names, hints, bare=bare
-        )
+        codebook = widened(shared.encoder.codebook, row)
+        codebook = codebook or describe(frames, names, hints, bare=not self._model.parts.steps)
         encoder, schema = replace(shared.encoder, codebook=codebook), shared.schema
         own = codebook.codes(row, "x")[0]
         if schema.covers(encoder.checked(own[None], "x")[0]):

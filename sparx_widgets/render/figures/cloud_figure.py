@@ -13,7 +13,7 @@ from sparx_widgets.errors import require
 from sparx_widgets.graph.arguments import Node
 from sparx_widgets.render.figures import palette
 from sparx_widgets.render.figures.canvas import new_figure
-from sparx_widgets.render.figures.fonts import families_for, file_for
+from sparx_widgets.render.figures.fonts import as_written, file_for
 from sparx_widgets.text.clouds import Cloud, feature_cloud, word_cloud
 from sparx_widgets.text.names import Debate
 
@@ -30,28 +30,15 @@ def draw_clouds(debate: Debate, only: Node | None = None) -> Figure:
     down = math.ceil(len(nodes) / across)
     figure = new_figure(4 * across, 2.7 * down)
     for position, node in enumerate(nodes, 1):
-        axes = figure.add_subplot(
-            down,
-            across,
-            position,
-            xticks=[],
-            yticks=[],
-            xlim=(0, _WIDTH),
-            ylim=(_HEIGHT, 0),
-            aspect=1,
+        axes = figure.add_subplot(down, across, position, xticks=[], yticks=[], aspect=1)
+        axes.set(xlim=(0, _WIDTH), ylim=(_HEIGHT, 0))
+        cloud, title = (
+            word_cloud(debate, node.drivers, 8),
+            debate.say("argument.title", id=node.short),
         )
         if node.kind == "outcome":
             cloud, title = feature_cloud(debate), debate.say("picture.by_feature", name=node.label)
-        else:
-            cloud, title = (
-                word_cloud(debate, node.drivers, 8),
-                debate.say("argument.title", id=node.short),
-            )
-        plain: dict[str, Any] = {
-            "parse_math": False,
-            "usetex": False,
-            "family": families_for([str(title), cloud.rest]),
-        }
+        plain = as_written([str(title), cloud.rest])
         axes.set_title(_shortened(str(title)), size=10, **plain)
         axes.set_xlabel(cloud.rest, size=8, color=palette.MUTED, **plain)
         axes.spines[:].set_color("#d0d0d0")

@@ -12,7 +12,7 @@ from matplotlib.path import Path
 from sparx_widgets.graph.links import Link, links_of
 from sparx_widgets.render.figures import palette
 from sparx_widgets.render.figures.canvas import new_figure
-from sparx_widgets.render.figures.fonts import families_for
+from sparx_widgets.render.figures.fonts import as_written
 from sparx_widgets.render.figures.image_figure import draw_pictures
 from sparx_widgets.render.figures.placement import LINE, PAD, SIZE, Box, place
 from sparx_widgets.text.narrative import Narrative
@@ -45,22 +45,9 @@ def draw_graph(narrative: Narrative, share: float) -> Figure:
     )
     axes.set_axis_off()
     words = [text for box in boxes.values() for _, text in box.lines] + [verdict.trust, key]
-    write = partial(
-        axes.text,
-        size=SIZE,
-        color=palette.INK,
-        family=families_for(words),
-        va="center",
-        parse_math=False,
-        usetex=False,
-    )
-    write(
-        0,
-        -46,
-        textwrap.shorten(verdict.headline, int(width / 7.5), placeholder="…"),
-        size=12,
-        weight="bold",
-    )
+    write: Any = partial(axes.text, size=SIZE, color=palette.INK, va="center", **as_written(words))
+    headline = textwrap.shorten(verdict.headline, int(width / 7.5), placeholder="…")
+    write(0, -46, headline, size=12, weight="bold")
     write(0, -31, f"{verdict.trust}; {verdict.context}", size=7.5, color=palette.MUTED)
     for depth, (heading, column) in enumerate(zip(narrative.headings, columns, strict=True)):
         for box in column[:1]:

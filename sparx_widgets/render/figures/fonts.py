@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cache
+from typing import Any
 
 from matplotlib import font_manager
 from matplotlib.ft2font import FT2Font
@@ -13,6 +14,11 @@ def families_for(texts: Iterable[str]) -> list[str]:
     """Return font families that together cover as much of the texts as can be."""
     letters = {letter for text in texts for letter in text if letter.isprintable()}
     return [DEFAULT, *sorted({_family_of(letter) for letter in letters} - {DEFAULT})]
+
+
+def as_written(texts: Iterable[str]) -> dict[str, Any]:
+    """Return the properties with which matplotlib draws these texts, and reads no TeX in them."""
+    return {"parse_math": False, "usetex": False, "family": families_for(texts)}
 
 
 def file_for(texts: Iterable[str]) -> str:

@@ -1,14 +1,12 @@
 """The groups of an image as a matplotlib figure."""
 
-from typing import Any
-
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from sparx_widgets.inputs.image.pictures import from_uri
 from sparx_widgets.render.figures import palette
 from sparx_widgets.render.figures.canvas import new_figure
-from sparx_widgets.render.figures.fonts import families_for
+from sparx_widgets.render.figures.fonts import as_written
 from sparx_widgets.render.payload import picture_size
 from sparx_widgets.text.narrative import Narrative
 from sparx_widgets.text.numbers import signed
@@ -24,11 +22,7 @@ def draw_pictures(narrative: Narrative) -> Figure:
     figure = new_figure(width + 0.2, top + 1.1)
     axes = figure.add_subplot(xlim=(-0.05, width), ylim=(-0.45, top + 0.55), aspect=1)
     axes.set_axis_off()
-    style: dict[str, Any] = {
-        "parse_math": False,
-        "usetex": False,
-        "family": families_for([verdict.name]),
-    }
+    style = as_written([verdict.name])
     axes.text(0, top + 0.35, verdict.headline, size=12, weight="bold", **style)
     axes.text(
         0, top + 0.14, f"{verdict.trust}; {verdict.context}", size=7.5, color=palette.MUTED, **style

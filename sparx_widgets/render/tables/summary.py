@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -18,7 +18,7 @@ _FEATURES, _GROUPS = 12, 9
 
 
 def effects_table(records: Mapping[int, SparxRecord], target: int) -> pd.DataFrame:
-    """Return each feature's effect on the target, with a row for each subject."""
+    """Return each feature's effect on the target, with a row for each record."""
     rows = []
     for record in records.values():
         effects = sparx_graph(replace(record, target=target)).routes.sum(0).tolist()
@@ -50,7 +50,7 @@ def summarise(effects: pd.DataFrame, groups: pd.Series | None) -> pd.DataFrame:
 def draw_summary(summary: pd.DataFrame, claim: str) -> "Figure":
     """Draw the weightiest features' mean support and attack, with a panel for each large group."""
     from sparx_widgets.render.figures.canvas import new_figure
-    from sparx_widgets.render.figures.fonts import families_for
+    from sparx_widgets.render.figures.fonts import as_written
 
     panels = [("all rows", summary)]
     if summary.index.nlevels > 1:
@@ -60,8 +60,7 @@ def draw_summary(summary: pd.DataFrame, claim: str) -> "Figure":
     shown, panels = min(features, _FEATURES), panels[:_GROUPS]
     across, down = min(3, len(panels)), (len(panels) + 2) // 3
     names = [textwrap.fill(str(name), 30) for name in panels[0][1].index[:shown]]
-    family = families_for([claim, *names, *(name for name, _ in panels)])
-    plain: dict[str, Any] = {"parse_math": False, "usetex": False, "family": family}
+    plain = as_written([claim, *names, *(name for name, _ in panels)])
 
     figure = new_figure(3 + 2.6 * across, 0.9 + down * (0.6 + 0.26 * shown))
     grid = list(figure.subplots(down, across, sharex=True, sharey=True, squeeze=False).flat)
