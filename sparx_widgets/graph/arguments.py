@@ -4,7 +4,7 @@ Methods fill in the numbers. The fields that hold words stay empty until ``text/
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -23,6 +23,8 @@ class Term(NamedTuple):
     level: int | None = None
     """Across all cases, the level of a category that the value is for."""
     phrase: str = ""
+    sided: bool = True
+    """False for a mean size that speaks neither for nor against, such as that of a U-shape."""
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,13 @@ class ArgumentGraph:
     routes: Array
     """Second layer × features: the effect of a feature on the outcome through one argument."""
     local: bool
+    reasons: tuple[Term, ...] | None = field(default=None, kw_only=True)
+    """The model's own effect of each feature on the output, if the edges are another network's."""
+
+    @property
+    def effects(self) -> tuple[Term, ...]:
+        """The best that is known of each feature's effect on the outcome, strongest first."""
+        return self.outcome.drivers if self.reasons is None else self.reasons
 
     @property
     def outcome(self) -> Node:
@@ -127,7 +136,8 @@ class ArgumentGraph:
 
     def net_effects(self) -> list[Term]:
         """Return the features' effects on the outcome, unless all are mere leftovers of ties."""
-        gross, terms = abs(self.routes).sum(0).max(initial=0), self.outcome.drivers
+        terms = self.effects
+        gross = abs(self.routes).sum(0).max(initial=0) if self.reasons is None else 0
         if not terms or abs(terms[0].value) <= max(0.1 * gross, 1e-12):
             return []
         return [term for term in terms if abs(term.value) > 0.02 * abs(terms[0].value)]

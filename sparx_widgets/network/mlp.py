@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Literal
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 from scipy.special import expit, softmax
 
 from sparx_widgets.arrays import Array, frozen
@@ -90,6 +90,11 @@ class MLP:
         return sum(weights.size for weights in self.weights)
 
     @property
+    def large(self) -> bool:
+        """Whether it has enough neurons for single precision and several threads to pay."""
+        return sum(self.widths) >= 200
+
+    @property
     def widths(self) -> tuple[int, ...]:
         """The number of neurons in each hidden layer."""
         return tuple(len(b) for b in self.biases[:-1])
@@ -102,7 +107,7 @@ class MLP:
         Values in single precision are computed in single precision. The layers can be written
         ``into`` given arrays.
         """
-        weights, biases = self._single if values.dtype == np.float32 else self._double
+        weights, biases = self.parameters(values.dtype)
         layers = [values]
         for layer in range(start, len(weights)):
             sums = _product(layers[-1], weights[layer], into[layer] if into else None)
@@ -111,6 +116,10 @@ class MLP:
                 self.functions[layer].write(sums, sums) if layer < len(self.functions) else sums
             )
         return layers
+
+    def parameters(self, dtype: DTypeLike) -> tuple[list[Array], list[Array]]:
+        """Return the ``(in, out)`` weights and the biases, in single or else double precision."""
+        return self._single if dtype == np.float32 else self._double
 
     @property
     def _double(self) -> tuple[list[Array], list[Array]]:
@@ -143,6 +152,18 @@ class MLP:
         if rows.ndim != 2 or rows.shape[1] != self.n_inputs:
             raise DataError(f"{wanted}, but got the shape {rows.shape}.")
         return rows
+
+
+def precision(model: MLP, inputs: Array) -> type[np.floating]:
+    """Return single precision for a large network, unless that would blur or overflow."""
+    rows = inputs[:8]
+    with np.errstate(all="ignore"):
+        pairs = zip(model.forward(rows), model.forward(rows.astype(np.float32)), strict=True)
+        suffices = abs(inputs).max() < 1e6 and all(
+            abs(rough - exact).max() < 1e-4 * exact.std(0).mean() and 1e-4 < abs(exact).max() < 1e4
+            for exact, rough in pairs
+        )
+    return np.float32 if model.large and suffices else np.float64
 
 
 def _product(values: Array, weights: Array, out: Array | None) -> Array:

@@ -80,6 +80,25 @@ def widened(codebook: Codebook, row: Columns) -> Codebook | None:
     return replace(codebook, features=tuple(features))
 
 
+def with_levels_of(codebook: Codebook, rows: Columns, what: str) -> Codebook:
+    """Add the levels that only these rows have. Codes from before still hold."""
+    features, values = list(codebook.features), dict(codebook.values)
+    for position, feature in enumerate(features):
+        if feature.used and feature.kind == "category" and len(feature.columns) == 1:
+            known, column = values[feature.columns[0]], rows[feature.columns[0]]
+            if known.dtype.kind in "biuf":
+                as_numbers(column, feature.name, what)
+            distinct, usual = list(column.drop_duplicates()), set(keys(known))
+            new = {k: v for k, v in zip(keys(distinct), distinct, strict=True) if k not in usual}
+            if new:
+                every = pd.Series([*known, *new.values()], dtype=object)
+                values[feature.columns[0]] = _typed_like(every, known)
+                levels = (*feature.levels, *map(_level_text, new))
+                shares = frozen([*feature.frequencies, *[0] * len(new)])
+                features[position] = replace(feature, levels=levels, frequencies=shares)
+    return replace(codebook, features=tuple(features), values=values)
+
+
 def _holds_numbers(column: pd.Series) -> bool:
     return column.dtype.kind == "b" or is_numeric(column)
 

@@ -34,10 +34,10 @@ def edited(snapshot: Snapshot, case: Case, edits: Mapping[str, Any]) -> Case:
 def edits_between(snapshot: Snapshot, before: Case, after: Case) -> dict[str, Any]:
     """Return the features in which two cases differ, with the values of the second."""
     features, positions = snapshot.schema.variables, changed(before.codes, after.codes)
-    return {features[i].name: _value(snapshot, i, after.codes[i]) for i in positions}
+    return {features[i].name: plain_value(snapshot, i, after.codes[i]) for i in positions}
 
 
-def _value(snapshot: Snapshot, position: int, code: float) -> Any:
+def plain_value(snapshot: Snapshot, position: int, code: float) -> Any:
     """Return the plain value that a code stands for. None is a missing one."""
     feature = snapshot.schema.variables[position]
     if feature.kind == "number":

@@ -27,6 +27,8 @@ class Encoder:
     native: Callable[[pd.DataFrame], Any]
     """Puts a frame into the form that the first step was fitted on."""
     settings: Settings
+    named: bool
+    """Whether columns go by name."""
 
     def __call__(self, codes: Array) -> Array:
         """Encode rows. Those that the preprocessing has no number for come back with NaN."""

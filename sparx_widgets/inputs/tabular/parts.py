@@ -20,18 +20,20 @@ def feature_position(part: str) -> int:
 
 def row_input(schema: Schema, case: Case | None) -> Input:
     """Return a part for each feature that the network takes, with its value if there is a case."""
+    taken = (i for i, feature in enumerate(schema.features) if feature.encoded)
+    return Input(tuple(feature_part(schema, case, position) for position in taken))
 
-    def part(position: int, feature: Feature) -> Part:
-        value = filled = None
-        if case and feature.kind == "component":
-            value = quantity(case.encoded[feature.encoded[0]], feature.spread)
-        elif case:
-            value, filled = (code_text(feature, row[position]) for row in (case.codes, case.filled))
-        filled = None if filled in (value, MISSING) else filled
-        ordered = feature.kind != "category"
-        return Part(feature_id(position), feature.name, value, filled, ordered, feature.levels)
 
-    return Input(tuple(part(i, f) for i, f in enumerate(schema.features) if f.encoded))
+def feature_part(schema: Schema, case: Case | None, position: int) -> Part:
+    """Return the feature at this position of the schema."""
+    feature, value, filled = schema.features[position], None, None
+    if case and feature.kind == "component":
+        value = quantity(case.encoded[feature.encoded[0]], feature.spread)
+    elif case:
+        value, filled = (code_text(feature, row[position]) for row in (case.codes, case.filled))
+    filled = None if filled in (value, MISSING) else filled
+    ordered = feature.kind != "category"
+    return Part(feature_id(position), feature.name, value, filled, ordered, feature.levels)
 
 
 def code_text(feature: Feature, code: float) -> str:

@@ -98,7 +98,8 @@ class TableReader:
     ) -> Snapshot:
         model, steps = self._model, self._model.parts.steps
         codebook = describe(frames, names, hints, bare=not steps)
-        encoder = Encoder(codebook, steps, native_form(model.first, named, source), model.settings)
+        native = native_form(model.first, named, source)
+        encoder = Encoder(codebook, steps, native, model.settings, named)
         own = data = None
         if "x" in frames:
             own = codebook.codes(frames["x"], "x")[0]

@@ -87,14 +87,19 @@ class Schema:
         return tuple(f for f in self.features if f.encoded)
 
     @property
+    def has_components(self) -> bool:
+        """Whether the preprocessing mixes columns."""
+        return any(feature.kind == "component" for feature in self.features)
+
+    @property
     def constants(self) -> Indices:
         """The encoded inputs that belong to no feature, since nothing was seen to move them."""
         owned = [index for feature in self.features for index in feature.encoded]
         return np.setdiff1d(np.arange(len(self.reference)), owned)
 
     def covers(self, encoded: Array) -> bool:
-        """Whether a row leaves those inputs as they are."""
-        return np.allclose(encoded[self.constants], self.reference[self.constants])
+        """Whether a row, or each of several, leaves those inputs as they are."""
+        return np.allclose(encoded[..., self.constants], self.reference[self.constants])
 
     def with_ranges(self, variables: Sequence[Feature]) -> "Schema":
         """Return the schema with the levels and ranges of these, which take a new case in."""

@@ -30,7 +30,7 @@ class Table:
     polars: bool = False
 
 
-def as_rows(data: Any) -> Any:
+def as_rows(data: Any, what: str = "data") -> Any:
     """Return the table in a form that has a ``shape`` and can be indexed by rows."""
     if isinstance(data, Mapping) or (
         isinstance(data, list | tuple) and data and isinstance(data[0], Mapping | pd.Series)
@@ -38,20 +38,22 @@ def as_rows(data: Any) -> Any:
         try:
             data = pd.DataFrame(data)
         except ValueError as error:
-            raise DataError(f"data must have columns of one length ({cause(error)}).") from error
+            raise DataError(f"{what} must have columns of one length ({cause(error)}).") from error
     elif isinstance(data, pd.Series):
         data = data.to_frame() if data.name is not None else data.to_numpy()
     elif sparse.issparse(data):
         data = data.tocsr()
     elif isinstance(data, list | tuple):
-        data = _array(data, "data")
+        data = _array(data, what)
     if "LazyFrame" in type(data).__name__ or not len(getattr(data, "shape", ())):
         raise DataError(
-            f"data must be a table in memory (a data frame, array, tensor or list of rows), not "
+            f"{what} must be a table in memory (a data frame, array, tensor or list of rows), not "
             f"{type(data).__name__}."
         )
     if data.shape[0] == 0:
-        raise DataError("data has no rows. Pass the training rows, or leave data out.")
+        raise DataError(
+            f"{what} has no rows. Pass some, such as the training rows, or leave it out."
+        )
     if not hasattr(data, "columns"):
         # A frame may have any number of columns that the model does not use.
         limits.check_inputs(math.prod(data.shape[1:]))
@@ -87,7 +89,7 @@ def read_table(data: Any, rows: Indices) -> Table:
     return Table(frame, False, array.shape[1:] or (1,))
 
 
-def read_row(x: Any, width: int | None) -> Table:
+def read_row(x: Any, width: int | None, what: str = "x") -> Table:
     """Read one row. ``width`` is its number of values, where the model or the data tell it."""
     if isinstance(x, pd.Series):
         kind = float if x.dtype == float else object
@@ -101,7 +103,7 @@ def read_row(x: Any, width: int | None) -> Table:
         x = as_rows(x)
         _expect_one(x.shape[0])
         return read_table(x, np.arange(1))
-    array = _array(x, "x")
+    array = _array(x, what)
     if array.dtype.names:
         _expect_one(array.size)
         return _from_frame(pd.DataFrame(array.reshape(1)))

@@ -8,11 +8,9 @@ import numpy as np
 
 from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.methods.sparx.cluster import averaging
-from sparx_widgets.network.mlp import MLP
+from sparx_widgets.network.mlp import MLP, precision
 from sparx_widgets.threads import one_thread, side_by_side
 
-_LARGE = 200
-"""The number of neurons from which single precision and several threads pay."""
 _VALUES_AT_ONCE = 250_000
 
 
@@ -109,14 +107,14 @@ def observe(model: MLP, inputs: Array, weights: Array | None = None) -> Sample:
     """Run the model on encoded rows."""
     # The floor keeps the weights of a far-flung neighbourhood from all being zero.
     weights = np.ones(len(inputs)) if weights is None else np.maximum(weights, 1e-300)
-    large = sum(model.widths) >= _LARGE
+    large = model.large
     with one_thread():
         *hidden, logits = _large_pass(model, inputs) if large else model.forward(inputs)[1:]
     return Sample(model, [inputs, *hidden, logits.astype(float)], weights / weights.sum())
 
 
 def _large_pass(model: MLP, inputs: Array) -> list[Array]:
-    kind = np.float32 if _single_suffices(model, inputs) else np.float64
+    kind = precision(model, inputs)
     layers: list[Array] = [np.empty((len(inputs), len(bias)), kind) for bias in model.biases]
 
     def run(rows: slice) -> None:
@@ -129,14 +127,3 @@ def _large_pass(model: MLP, inputs: Array) -> list[Array]:
 def _parts(rows: int, width: int) -> list[slice]:
     size = max(_VALUES_AT_ONCE // width, 250)
     return [slice(start, start + size) for start in range(0, rows, size)]
-
-
-def _single_suffices(model: MLP, inputs: Array) -> bool:
-    """Whether single precision, which is twice as fast, is far from blurring or overflowing."""
-    rows = inputs[:8]
-    with np.errstate(all="ignore"):
-        pairs = zip(model.forward(rows), model.forward(rows.astype(np.float32)), strict=True)
-        return abs(inputs).max() < 1e6 and all(
-            abs(rough - exact).max() < 1e-4 * exact.std(0).mean() and 1e-4 < abs(exact).max() < 1e4
-            for exact, rough in pairs
-        )

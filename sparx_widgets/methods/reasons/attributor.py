@@ -1,0 +1,152 @@
+"""The reasons of one case, or of all, for any output. Each is computed when it is first needed."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from sparx_widgets.arrays import frozen
+from sparx_widgets.inputs.tabular.edits import plain_value
+from sparx_widgets.inputs.tabular.mixing import Mixer, mixer_of
+from sparx_widgets.inputs.tabular.parts import code_text
+from sparx_widgets.inputs.tabular.reference import Reference, usual_reference
+from sparx_widgets.inputs.tabular.schema import Case
+from sparx_widgets.inputs.tabular.snapshot import Snapshot
+from sparx_widgets.methods.reasons.effects import Effects, SavedReasons
+from sparx_widgets.methods.reasons.groups import Flows, group_flows
+from sparx_widgets.methods.reasons.shapley import Estimate, Game
+from sparx_widgets.methods.reasons.trends import trend_of
+from sparx_widgets.threads import one_thread
+
+
+@dataclass(frozen=True, eq=False)
+class Attributor:
+    """Computes the reasons of a case, or of all the data if there is none."""
+
+    snapshot: Snapshot
+    case: Case | None
+    reference: Reference | None
+    """None for the usual one."""
+    seed: int
+    known: dict[Any, Any] = field(default_factory=dict)
+
+    @property
+    def values(self) -> tuple[Any, ...]:
+        """The case's value of each variable, as the user would give it."""
+        codes = enumerate(self.case.codes if self.case else ())
+        used = self.snapshot.schema.variables
+        return tuple(
+            plain_value(self.snapshot, i, code) if used[i].used else None for i, code in codes
+        )
+
+    def is_about(self, case: Case | None, reference: Reference | None) -> bool:
+        """Whether these are its case and its reference."""
+        return case is self.case and reference is self.reference
+
+    def about(self, case: Case | None, reference: Reference | None) -> "Attributor":
+        """Return the attributor of a case and a reference, for the same model."""
+        same = self.is_about(case, reference)
+        return self if same else replace(self, case=case, reference=reference, known={})
+
+    def overall(self) -> "Attributor":
+        """Return the attributor of all the data, for the same reference."""
+        if self.case is None:
+            return self
+        return replace(self, case=None, known=self.known.setdefault("overall", {}))
+
+    def effects(self, target: int, *, components: bool = False) -> Effects:
+        """Return the effects of the user's columns, or of the ``components`` that they become."""
+        return self._estimated(target, components and self.snapshot.schema.has_components)[0]
+
+    def estimate(self, target: int) -> Estimate:
+        """Return the values behind the effects, which across all cases are those of single rows."""
+        return self._estimated(target, False)[1]
+
+    @one_thread()
+    def flows(self, target: int, most: int) -> Flows:
+        """Return the effects divided among at most this many groups of neurons."""
+        effects = self.effects(target).values[0]
+        if not (self.snapshot.mlp.widths and len(effects)):
+            return Flows(effects[:, None], frozen([], np.intp))
+        if self._mirrors(target):
+            other = self.flows(1, most)
+            return replace(other, values=frozen(-other.values)) if self.case else other
+        if (key := ("flows", target)) not in self.known:
+            rng = np.random.default_rng([self.seed, 2])
+            self.known[key] = Game(self.snapshot.mlp, self.mixer(), target).flows(
+                self.estimate(target), rng
+            )
+        if (grouped := (*key, most)) not in self.known:
+            self.known[grouped] = group_flows(self.known[key], effects, most)
+        return self.known[grouped]
+
+    def saved(self, targets: Iterable[int], most: int) -> SavedReasons:
+        """Return the reasons for these outputs, without anything of single rows of the data."""
+        keys = {str(target): target for target in targets}
+        mixed = keys if self.snapshot.schema.has_components else {}
+        return SavedReasons(
+            self.values,
+            {key: self.effects(target) for key, target in keys.items()},
+            {key: self.effects(target, components=True) for key, target in mixed.items()},
+            {key: self.flows(target, most) for key, target in keys.items()},
+        )
+
+    def mixer(self, *, components: bool = False) -> Mixer:
+        """Return what mixes the case, or each row of the data, with the reference."""
+        snapshot, data = self.snapshot, self.snapshot.data
+        if self.case is not None:
+            rows = self.case.codes[None], self.case.encoded[None]
+        else:
+            assert data is not None
+            rows = data.codes, data.encoded
+        reference = self.reference or usual_reference(snapshot, self.seed)
+        return mixer_of(snapshot, reference, *rows, components=components)
+
+    def _mirrors(self, target: int) -> bool:
+        """What speaks for one of two classes speaks against the other by just as much."""
+        mlp = self.snapshot.mlp
+        return target == 0 and mlp.head.exclusive and mlp.n_outputs == 2
+
+    @one_thread()
+    def _estimated(self, target: int, components: bool) -> tuple[Effects, Estimate]:
+        if (key := ("effects", target, components)) not in self.known:
+            mixer = self.mixer(components=components)
+            if self._mirrors(target):
+                estimate = self._estimated(1, components)[1].opposite()
+            else:
+                game, rng = (
+                    Game(self.snapshot.mlp, mixer, target),
+                    np.random.default_rng([self.seed, 1]),
+                )
+                estimate = game.local(rng) if self.case else game.overall(rng)
+            self.known[key] = self._summed_up(mixer, estimate), estimate
+        return self.known[key]
+
+    def _summed_up(self, mixer: Mixer, estimate: Estimate) -> Effects:
+        features, values = self.snapshot.schema.features, estimate.values
+        reference, trends, against = mixer.reference, [], []
+        for player, position in enumerate(mixer.players):
+            feature, component = features[position], features[position].kind == "component"
+            if self.case is None:
+                data = self.snapshot.data
+                assert data is not None
+                codes = (
+                    data.encoded[:, feature.encoded[0]] if component else data.codes[:, position]
+                )
+                trends.append(trend_of(feature, codes[estimate.cases], values[0, :, player]))
+            if reference.source == "row" and not component:
+                known = reference.encoder.codebook.features[position]
+                against.append(code_text(known, reference.codes[0, position]))
+        return Effects(
+            mixer.players,
+            frozen(values[:, 0] if self.case else abs(values).mean(1)),
+            frozen(estimate.errors),
+            frozen(estimate.typical),
+            tuple(trends),
+            reference.source,
+            (len(reference.codes), reference.total),
+            tuple(against),
+            estimate.length < len(mixer.players),
+            estimate.skipped,
+        )

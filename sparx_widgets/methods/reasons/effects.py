@@ -1,0 +1,75 @@
+"""The reasons for one output, summed up so that they hold nothing of single rows of the data."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from sparx_widgets.arrays import Array
+from sparx_widgets.graph.arguments import Term, ranked
+from sparx_widgets.inputs.tabular.parts import feature_id
+from sparx_widgets.inputs.tabular.reference import Source
+from sparx_widgets.methods.reasons.groups import Flows
+from sparx_widgets.methods.reasons.trends import Trend
+
+OUTPUT, SCORE = 0, 1
+"""The two scales: a probability or a regression's value, and the log-odds."""
+
+
+@dataclass(frozen=True, eq=False)
+class Effects:
+    """The effects on one output. Arrays have a row for each scale."""
+
+    features: tuple[int, ...]
+    """Their positions in the schema."""
+    values: Array
+    """Of one case, or else their mean sizes."""
+    errors: Array
+    typical: Array
+    trends: tuple[Trend, ...]
+    """Empty for one case."""
+    source: Source
+    rows: tuple[int, int]
+    """How many rows of the reference were used, and how many it has."""
+    against: tuple[str, ...]
+    """Each feature's value in the reference, if that is one row of the user's choice."""
+    shared: bool
+    """Whether there were too many features for each to have a step of its own."""
+    skipped: float
+    """The share of mixed rows that the model had no answer for."""
+
+    def trend(self, position: int) -> Trend:
+        """Return the trend of the feature at this position of the schema."""
+        return self.trends[self.features.index(position)]
+
+    def terms(self, scale: int, levels: Mapping[str, int | None]) -> list[Term]:
+        """Return the effects, strongest first.
+
+        A mean size takes the sign of a higher number, or of the one of a category's ``levels``.
+        """
+        terms = []
+        for player, node in enumerate(map(feature_id, self.features)):
+            level = levels.get(node)
+            sign = self.trends[player].sign(level) if self.trends else 1
+            value = float(self.values[scale, player]) * (sign or 1)
+            terms.append(Term(node, value, level, sided=bool(sign)))
+        return ranked(terms)
+
+
+@dataclass(frozen=True, eq=False)
+class SavedReasons:
+    """The reasons that a file holds, by the output's position as text."""
+
+    values: tuple[Any, ...]
+    """The case's value of each variable."""
+    columns: Mapping[str, Effects]
+    components: Mapping[str, Effects]
+    groups: Mapping[str, Flows]
+
+    def effects(self, target: int, *, components: bool = False) -> Effects | None:
+        """Return the effects on an output, if the file has them."""
+        known = self.components if components and self.components else self.columns
+        return known.get(str(target))
+
+    def flows(self, target: int, most: int) -> Flows:
+        """Return the flows as they were grouped."""
+        return self.groups[str(target)]

@@ -1,0 +1,80 @@
+"""Group the first layer's neurons by the features that they read, whatever the sign.
+
+Opposed neurons then cancel inside a group, and no feature is both large for and large against.
+"""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from sparx_widgets.arrays import Array, Indices, frozen
+
+MOST_GROUPS = 5
+_ALIKE, _SLIGHT, _GROSS = 0.75, 0.07, 1.6
+_FIRSTS, _STEPS = 6, 12
+
+
+@dataclass(frozen=True, eq=False)
+class Flows:
+    """Each feature's effect, divided among groups of neurons. The largest group comes first."""
+
+    values: Array
+    """Features × groups."""
+    groups: Indices
+    """The group of each neuron of the first hidden layer. Empty if there is none."""
+
+
+def group_id(index: int) -> str:
+    """Return the id of a group, which differs from those of the graph's arguments."""
+    return f"G{index + 1}"
+
+
+def group_flows(flows: Array, effects: Array, most: int) -> Flows:
+    """Return as many groups as tell different things, given features × neurons."""
+    # The flows come from fewer walks than the effects. What they miss goes where they are large.
+    sizes = abs(flows) + (abs(flows).sum(1, keepdims=True) == 0)
+    flows = flows + (effects - flows.sum(1))[:, None] * sizes / sizes.sum(1, keepdims=True)
+    leading = np.argsort(-abs(flows).sum(1), kind="stable")[:_FIRSTS]
+    best = np.zeros(flows.shape[1], dtype=np.intp)
+    for count in range(min(most, MOST_GROUPS, len(leading)), 1, -1):
+        tries = [_k_means(abs(flows), list(firsts)) for firsts in combinations(leading, count)]
+        scored = [(_distinctness(_summed(flows, labels, count)), labels) for labels in tries]
+        score, labels = max(scored, key=lambda pair: pair[0])
+        if score > 0:
+            best = labels
+            break
+    values = _summed(flows, best, best.max() + 1)
+    order = np.argsort(-abs(values).sum(0), kind="stable")
+    return Flows(frozen(values[:, order]), frozen(np.argsort(order)[best], np.intp))
+
+
+def _summed(flows: Array, labels: Indices, count: int) -> Array:
+    return flows @ (labels[:, None] == np.arange(count))
+
+
+def _k_means(sizes: Array, firsts: list[int]) -> Indices:
+    """Cluster neurons by direction, weighted by size, from one feature for each cluster."""
+    labels = sizes[firsts].argmax(0)
+    for _ in range(_STEPS):
+        centres = _summed(sizes, labels, len(firsts))
+        centres /= np.maximum(np.linalg.norm(centres, axis=0), 1e-300)
+        labels, before = (centres.T @ sizes).argmax(0), labels
+        if np.array_equal(labels, before):
+            break
+    return labels
+
+
+def _distinctness(values: Array) -> float:
+    """Return how unlike the two likest groups are, or 0 if these would be no honest debate.
+
+    Each must matter and lead with a feature of its own, and they must not mostly cancel.
+    """
+    sizes, count = abs(values), values.shape[1]
+    gross = sizes.sum(0)
+    if gross.min() <= _SLIGHT * gross.sum() or len(set(sizes.argmax(0))) < count:
+        return 0.0
+    directions = sizes / np.linalg.norm(sizes, axis=0)
+    alike = (directions.T @ directions)[np.triu_indices(count, 1)].max()
+    cancels = gross.sum() > _GROSS * abs(values.sum(1)).sum()
+    return 0.0 if cancels or alike > _ALIKE else float(1 - alike)

@@ -1,0 +1,79 @@
+"""What an explanation is about, which is all that its reasons need."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from sparx_widgets.errors import OptionError
+from sparx_widgets.inputs.tabular.schema import Case, Schema
+from sparx_widgets.methods.reasons.attributor import Attributor
+from sparx_widgets.methods.reasons.effects import OUTPUT, SCORE, Effects, SavedReasons
+from sparx_widgets.methods.reasons.groups import MOST_GROUPS, Flows
+from sparx_widgets.network.mlp import MLP
+from sparx_widgets.network.outputs import Outputs
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ReasonsRecord:
+    """A model, the case and class that it is asked about, and the source of its reasons."""
+
+    model: MLP
+    schema: Schema
+    outputs: Outputs
+    case: Case | None
+    target: int
+    reasons: Attributor | SavedReasons | None
+    """None for a file of version 1."""
+    most_groups: int = MOST_GROUPS
+    notes: tuple[str, ...] = ()
+    """How the model was read, where that was a guess."""
+    rows: tuple[int, int] | None = None
+    """How many rows of the data were used, and how many it has."""
+    row: int | None = None
+    """The position in the data of the row that was browsed to."""
+    unedited: Case | None = None
+    """The case that the graph is fitted around, if ``case`` is an edit of it."""
+
+    @property
+    def scope(self) -> Literal["local", "global"]:
+        """Whether this explains one case or all of the data."""
+        return "global" if self.case is None else "local"
+
+    @property
+    def regression(self) -> bool:
+        """Whether the outputs are quantities, not probabilities."""
+        return self.model.head.kind == "regression"
+
+    @property
+    def score_scale(self) -> int:
+        """The scale of tables of effects: the log-odds, or a regression's own units."""
+        return OUTPUT if self.regression else SCORE
+
+    @property
+    def favourite(self) -> int:
+        """The class that the model decides for, or across all cases the one argued about."""
+        return int(self.model.predict(self.case.encoded).argmax()) if self.case else self.target
+
+    def require_case(self) -> Case:
+        """Return the case, for questions that only a local explanation can answer."""
+        if self.case is None:
+            raise OptionError("This explanation is about all cases. Pass a row as x to change one.")
+        return self.case
+
+    def effects(self, *, components: bool = False) -> Effects | None:
+        """Return the true effects on the target, unless a file lacks them."""
+        return self.reasons.effects(self.target, components=components) if self.reasons else None
+
+    def require_effects(self) -> Effects:
+        """Return the true effects of the user's columns."""
+        if (effects := self.effects()) is None:
+            raise OptionError(
+                f"This file holds no reasons for {self.outputs.names[self.target]!r}: its effects "
+                "are the graph's, in to_frame('features'). Call explain with the model for them."
+            )
+        return effects
+
+    def flows(self) -> Flows:
+        """Return those effects, divided among groups of neurons."""
+        self.require_effects()
+        assert self.reasons is not None
+        return self.reasons.flows(self.target, self.most_groups)
