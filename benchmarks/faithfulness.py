@@ -1,6 +1,6 @@
 """Compare the refined method with the paper's, at the same size and on held-out rows.
 
-python -m benchmarks.faithfulness [--quick] [--others] [--covertype FILE]
+python -m benchmarks.faithfulness [--quick] [--developed] [--covertype FILE]
 """
 
 import argparse
@@ -20,8 +20,7 @@ from sparx_widgets import Explanation, explain
 from sparx_widgets.methods.sparx.faithfulness import measure
 from sparx_widgets.methods.sparx.sample import observe
 
-TARGETS = ("iris", "cancer", "compas", "covertype")
-OTHERS = ("wine", "digits", "diabetes", "friedman")
+DEVELOPED = [name for name in problems.LOADERS if name not in problems.UNSEEN]
 
 
 def features_for_80(explanation: Explanation) -> float:
@@ -58,6 +57,8 @@ def compare(
             "gain": old.input_output / new.input_output,
             "structural": new.structural / old.structural,
             "intervention": new.intervention / old.intervention,
+            "reasons_paper": paper.faithfulness.reasons,
+            "reasons": refined.faithfulness.reasons,
             "score_paper": max(old.score, 0),
             "score": max(new.score, 0),
             "features_paper": features_for_80(paper),
@@ -68,13 +69,13 @@ def compare(
 
 
 def summarise(cases: pd.DataFrame) -> dict[str, str]:
-    """Give the geometric mean of each ratio, with the worst case in brackets."""
+    """Give the median of each ratio, with the worst case in brackets."""
 
     def ratio(column: str, worst: str, digits: int) -> str:
-        mean = np.exp(np.log(cases[column]).mean())
-        return f"{mean:.{digits}f} ({cases[column].agg(worst):.{digits}f})"
+        return f"{cases[column].median():.{digits}f} ({cases[column].agg(worst):.{digits}f})"
 
     before, after = cases[["features_paper", "features"]].mean()
+    distances = cases[["reasons_paper", "reasons"]].median()
     local = cases["gap"].notna().all()
     return {
         "Input-output, paper ÷ refined": ratio("gain", "min", 1),
@@ -82,6 +83,7 @@ def summarise(cases: pd.DataFrame) -> dict[str, str]:
         "Structural, refined ÷ paper": ratio("structural", "max", 3),
         "Intervention, refined ÷ paper": ratio("intervention", "max", 3),
         "Agreement": f"{cases['score_paper'].mean():.0%} → {cases['score'].mean():.0%}",
+        "Reasons off by": " → ".join(map("{:.0%}".format, distances)),
         "Features for 80%": f"{before:.1f} → {after:.1f}",
     }
 
@@ -90,12 +92,12 @@ def main(arguments: list[str] | None = None) -> None:
     """Print the comparison."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="one seed, one depth and one case")
-    parser.add_argument("--others", action="store_true", help=f"use {', '.join(OTHERS)}")
+    parser.add_argument("--developed", action="store_true", help=f"use {', '.join(DEVELOPED)}")
     parser.add_argument("--only", nargs="+", choices=list(problems.LOADERS))
     parser.add_argument("--activation", default="relu", choices=["relu", "tanh", "logistic"])
     problems.add_covertype_flag(parser)
     options = parser.parse_args(arguments)
-    names = options.only or (OTHERS if options.others else TARGETS)
+    names = options.only or (DEVELOPED if options.developed else list(problems.UNSEEN))
     depths, seeds, cases = ([2], [0], 1) if options.quick else ([1, 2, 3], [0, 1, 2], 3)
     jobs = [
         delayed(compare)(*job, options.activation, cases, options.covertype)
@@ -107,7 +109,7 @@ def main(arguments: list[str] | None = None) -> None:
     for scope, part in table.groupby("scope"):
         groups = [*part.groupby("data", sort=False), ("all", part)]
         rows += [{"": f"{scope}, {name}"} | summarise(group) for name, group in groups]
-    print_table("Geometric means, with the worst case in brackets", rows)
+    print_table("Medians, with the worst case in brackets", rows)
     worse = (table["gain"] < 1) | (table[["structural", "intervention"]] > 1).any(axis=1)
     print(f"\nWorse than the paper on some measure: {worse.sum()} of {len(table)} cases")
     print(f"Worse than the linear fit: {(table['linear'] < 1).sum()} local cases")

@@ -7,7 +7,7 @@ import torch
 from numpy.testing import assert_allclose
 from torch.nn.functional import cross_entropy
 
-from benchmarks import faithfulness, hap, paper, speed
+from benchmarks import faithfulness, hap, paper, reasons, speed
 from benchmarks.baselines import lime_outputs, lime_unfaithfulness, linear_unfaithfulness
 from benchmarks.networks import dense
 from sparx_widgets import explain
@@ -63,6 +63,8 @@ def test_the_commands_print_their_tables(tmp_path, capsys):
     paper.main([*flags, "--data", "iris"])
     speed.main(flags)
     faithfulness.main(["--quick", "--only", "iris"])
+    reasons.main(["--quick", "--only", "iris"])
     printed = capsys.readouterr().out
     assert printed.count("| iris | 80% |") == 3 and printed.count("| 1 × 100 |") == 3
     assert "| global, iris |" in printed and "| local, iris |" in printed
+    assert "| iris, 4 columns |" in printed
