@@ -45,12 +45,13 @@ def explain(
     target: Any = None,
     samples: int | None = None,
     radius: float = RADIUS.default,
+    reference: Any = None,
     task: str | None = None,
     feature_names: Names = None,
     class_names: Names = None,
     seed: int = SEED.default,
 ) -> Explanation:
-    """Explain one case, or all of ``data``, as a small graph of arguments.
+    """Explain one case, or all of ``data``: the model's reasons, and a small graph of arguments.
 
     This is ``Explainer(model, data, ...).explain(x, ...)``, where the options are described.
     ``model`` may also be an `Explainer`.
@@ -58,7 +59,9 @@ def explain(
     read = {"task": task, "feature_names": feature_names, "class_names": class_names, "seed": seed}
     fit = {"method": method, "target": target, "samples": samples, "radius": radius}
     explainer = _explainer(model, data=data, labels=labels, **read)
-    return explainer.explain(x, clusters=clusters, compression=compression, **fit)
+    return explainer.explain(
+        x, clusters=clusters, compression=compression, reference=reference, **fit
+    )
 
 
 def explain_many(

@@ -9,12 +9,12 @@ from sparx_widgets import options
 from sparx_widgets.errors import DataError
 from sparx_widgets.inputs.tabular.reader import TableReader
 from sparx_widgets.methods.lrp.contributions import RelevanceRecord
-from sparx_widgets.methods.sparx.fitting import fit_record, with_evidence
-from sparx_widgets.methods.sparx.record import SparxRecord
+from sparx_widgets.methods.sparx.fitting import begin_record
+from sparx_widgets.methods.sparx.size import Sizes
 from sparx_widgets.methods.sparx.sparsifier import Settings, Sparsifiers
 from sparx_widgets.network import limits
 from sparx_widgets.network.model import Model
-from sparx_widgets.parallel import explain_rows
+from sparx_widgets.parallel import Job, explain_rows
 from sparx_widgets.results.explanation import Explanation
 from sparx_widgets.results.many import Explanations
 from sparx_widgets.results.relevance import RelevanceExplanation
@@ -96,8 +96,9 @@ class Explainer:
         target: Any = None,
         samples: int | None = None,
         radius: float = options.RADIUS.default,
+        reference: Any = None,
     ) -> Explanation:
-        """Explain one case, or all of the data, as a small graph of arguments.
+        """Explain one case, or all of the data. The reasons and the graph are computed on use.
 
         Parameters
         ----------
@@ -116,6 +117,8 @@ class Explainer:
             The size of the local neighbourhood, 5,000 by default. A fifth is held out.
         radius : float
             The reach of the local neighbourhood, in standard deviations.
+        reference : row or rows, optional
+            What the reasons compare with, by default ``data``: another case, or some cases.
         """
         settings = self._settings(method, samples, radius)
         if x is None and not self._has_data:
@@ -124,7 +127,9 @@ class Explainer:
                 "as data for a global one."
             )
         sparsifiers = Sparsifiers(self._reader.read(x), settings)
-        return Explanation(_fit(sparsifiers, clusters, compression, target), sparsifiers)
+        snapshot, first = sparsifiers.snapshot, _first(sparsifiers, clusters, compression, target)
+        record = begin_record(sparsifiers.get(local=snapshot.case is not None), *first)
+        return Explanation(record, sparsifiers, _first=first).with_options(reference=reference)
 
     def explain_many(
         self, rows: Any, *, n_jobs: int | None = None, progress: bool = True, **chosen: Any
@@ -144,8 +149,9 @@ class Explainer:
         """
         inspect.signature(self.explain).bind(None, **chosen)
         settings = self._settings(*(chosen.pop(n, None) for n in ("method", "samples", "radius")))
-        fit, workers = partial(_fit, **chosen), options.N_JOBS(n_jobs)
-        return explain_rows(self._reader, rows, settings, fit, workers, progress=progress)
+        reference, workers = chosen.pop("reference", None), options.N_JOBS(n_jobs)
+        job = Job(settings, partial(_first, **chosen), reference)
+        return explain_rows(self._reader, rows, job, workers, progress=progress)
 
     def relevance(
         self,
@@ -185,10 +191,9 @@ class Explainer:
         return Settings(method, samples, radius, self._seed)
 
 
-def _fit(
+def _first(
     sparsifiers: Sparsifiers, clusters: Any = None, compression: Any = None, target: Any = None
-) -> SparxRecord:
+) -> tuple[Sizes | None, int]:
+    """Return the size and the target that are asked for."""
     snapshot = sparsifiers.snapshot
-    sizes = options.layer_sizes(snapshot.mlp.widths, clusters, compression)
-    index, local = snapshot.target(target), snapshot.case is not None
-    return with_evidence(fit_record(sparsifiers.get(local=local), sizes, index), snapshot)
+    return options.layer_sizes(snapshot.mlp.widths, clusters, compression), snapshot.target(target)

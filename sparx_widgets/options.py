@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
 from sparx_widgets.errors import OptionError, listing
+from sparx_widgets.methods.reasons.effects import OUTPUT, SCORE
 from sparx_widgets.network.outputs import plain
 
 Rule = Callable[[Any], bool]
@@ -117,6 +118,8 @@ N_JOBS = Option(
     "n_jobs must be a number of workers, or -1 for all, not {!r}.",
 )
 
+SCALE = _choice("scale", "log-odds", default=None)
+
 # Relevance and images.
 MOST_GROUPS = 10
 RULE = _choice("rule", "paper", "epsilon")
@@ -138,6 +141,13 @@ SHOW = Option(
     lambda v: isinstance(v, Collection) and _is_list(v) and all(part in _PARTS for part in v),
     f"show must be a list of some of {listing(_PARTS)}, not {{!r}}.",
 )
+
+
+def scale_of(scale: Any, *, regression: bool) -> int:
+    """Return which of the two scales of effects is meant."""
+    if SCALE(scale) is not None and regression:
+        raise OptionError("A regression has no log-odds. Its effects are in the target's units.")
+    return SCORE if scale else OUTPUT
 
 
 def own_names(names: Any) -> Any:

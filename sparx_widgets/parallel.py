@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,17 +10,40 @@ import numpy as np
 from sparx_widgets.errors import DataError, SparxError
 from sparx_widgets.inputs.tabular import tables
 from sparx_widgets.inputs.tabular.reader import TableReader
+from sparx_widgets.inputs.tabular.reference import read_reference
+from sparx_widgets.inputs.tabular.snapshot import Snapshot
+from sparx_widgets.methods.reasons.attributor import Attributor
+from sparx_widgets.methods.sparx.fitting import fit_record, with_evidence
 from sparx_widgets.methods.sparx.record import SparxRecord
+from sparx_widgets.methods.sparx.size import Sizes
 from sparx_widgets.methods.sparx.sparsifier import Settings, Sparsifiers
 from sparx_widgets.results.explanation import Explanation
 from sparx_widgets.results.many import Explanations
 
-Fit = Callable[[Sparsifiers], SparxRecord]
 _MOST_PER_TASK = 16
 
 
+@dataclass(frozen=True)
+class Job:
+    """What to do with each row."""
+
+    settings: Settings
+    asked: Callable[[Sparsifiers], tuple[Sizes | None, int]]
+    """Gives the size and the target."""
+    reference: Any
+
+    def __call__(self, snapshot: Snapshot) -> tuple[SparxRecord, dict[Any, Any]]:
+        """Return the fitted record, and apart from it the reasons, whose source stays here."""
+        sparsifiers = Sparsifiers(snapshot, self.settings)
+        sparsifier = sparsifiers.get(local=True)
+        reasons = sparsifier.attributor.about(snapshot.case, self.reference)
+        record = replace(fit_record(sparsifier, *self.asked(sparsifiers)), reasons=reasons)
+        record.effects(components=True)
+        return replace(with_evidence(record, snapshot), reasons=None), reasons.known
+
+
 def explain_rows(
-    reader: TableReader, rows: Any, settings: Settings, fit: Fit, n_jobs: Any, *, progress: bool
+    reader: TableReader, rows: Any, job: Job, n_jobs: Any, *, progress: bool
 ) -> Explanations:
     """Read each row here and fit it there, so that the user's model never travels."""
     from joblib import Parallel, delayed, effective_n_jobs
@@ -33,23 +56,35 @@ def explain_rows(
     # The network and the data travel with every task, so a task takes several rows.
     size = min(_MOST_PER_TASK, math.ceil(count / effective_n_jobs(n_jobs) / 4))
 
-    def task(start: int) -> Any:
+    def read_rows(start: int) -> tuple[dict[int, Any], dict[int, Any]]:
         own = {row: row for row in range(start, min(start + size, count))}
-        read, failed = _each(lambda row: reader.read(tables.one_row(rows, row)), own)
+        return _each(lambda row: reader.read(tables.one_row(rows, row)), own)
+
+    if job.reference is not None:
+        readable = (s for start in range(0, count, size) for s in read_rows(start)[0].values())
+        if first := next(readable, None):
+            job = replace(job, reference=read_reference(first, job.reference, job.settings.seed))
+
+    def task(start: int) -> Any:
+        read, failed = read_rows(start)
         cases.update(read)
         errors.update(failed)
-        return delayed(_each)(lambda snapshot: fit(Sparsifiers(snapshot, settings)), read)
+        return delayed(_each)(job, read)
 
     with tqdm(total=count, unit="row", disable=not progress) as bar:
         for records, failed in Parallel(n_jobs, return_as="generator")(
             map(task, range(0, count, size))
         ):
             errors.update(failed)
-            for row, record in records.items():
+            for row, (record, known) in records.items():
                 # A worker's record has its own copy of what the rows share, and no samples.
-                graph = replace(record.graph, original=cases[row].mlp)
-                shared = replace(record, graph=graph, schema=cases[row].schema)
-                items[row] = Explanation(shared, Sparsifiers(cases[row], settings))
+                own = cases[row]
+                reasons = Attributor(own, own.case, job.reference, job.settings.seed, known)
+                graph = replace(record.graph, original=own.mlp)
+                shared = replace(
+                    record, graph=graph, schema=own.schema, case=own.case, reasons=reasons
+                )
+                items[row] = Explanation(shared, Sparsifiers(own, job.settings))
             bar.update(min(size, count - bar.n))
     if len(errors) == count:
         raise errors[0]

@@ -69,6 +69,11 @@ def test_the_sample_of_each_format_version_opens(version):
     assert_allclose(loaded.graph_output, expected["graph_output"])
     assert loaded.evidence()["cases"] == expected["cases"]
     assert "“youth”" in loaded.text() and loaded.story[1].title == "Pro et contra"
+    if version > 1:
+        assert_allclose(loaded.reasons()["effect"], expected["effects"])
+        assert_allclose(loaded.flows(), expected["flows"])
+        overall = load(SAMPLES / f"format-{version}-global.json")
+        assert overall.reasons()["trend"].tolist() == expected["trends"]
     for kind in ("relevance", "image"):
         other = load(SAMPLES / f"format-{version}-{kind}.json")
         assert_allclose(other.to_frame()["contribution"], expected[kind])
@@ -87,7 +92,10 @@ def resealed(text, change):
         (lambda text: "", "damaged"),
         (lambda text: "[1]", "not a saved explanation"),
         (lambda text: text.replace('"target":1', '"target":0'), "checksum"),
-        (lambda text: text.replace('"version":1', '"version":99'), "version 99.*Upgrade"),
+        (
+            lambda text: text.replace(f'"version":{archive.VERSION}', '"version":99'),
+            "version 99.*Upgrade",
+        ),
         (lambda text: resealed(text, lambda c: c.pop("cast")), "do not fit"),
         (
             lambda text: resealed(text, lambda c: c["graph"]["network"]["weights"][0].pop()),

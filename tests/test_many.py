@@ -66,9 +66,9 @@ def test_an_item_still_works_as_a_live_widget(batch):
 def test_the_summary_averages_each_explanations_effects_by_group(batch):
     *_, rows, many = batch
     own = {
-        i: each.with_options(target=1).why("priors")["terms"] for i, each in enumerate(many) if each
+        i: each.with_options(target=1).reasons("log-odds") for i, each in enumerate(many) if each
     }
-    effects = np.array([sum(terms.values()) for terms in own.values()])
+    effects = np.array([reasons["effect"]["priors"] for reasons in own.values()])
     assert_allclose(
         many.summary(target=1).loc["priors", ["effect", "supports"]],
         [effects.mean(), (effects > 0).mean()],

@@ -57,7 +57,8 @@ def test_why_and_against_split_the_links(case):
     assert case.why("A")["terms"] == pytest.approx(links[links > 0].to_dict())
     assert case.against("A")["terms"] == pytest.approx(links[links < 0].to_dict())
     assert links.idxmax() in case.why("A")["text"] and links.idxmin() in case.against("A")["text"]
-    effect = case.to_frame("features").loc["priors = 2–4", "effect"]
+    drivers = case.presenter.narrative.whole.outcome.drivers
+    effect = next(term.value for term in drivers if term.phrase == "priors = 2–4")
     assert sum(case.why("priors")["terms"].values()) == pytest.approx(effect)
 
 

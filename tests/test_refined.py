@@ -10,11 +10,13 @@ from sklearn.datasets import make_classification, make_friedman1
 from sklearn.linear_model import LinearRegression
 
 from benchmarks import faithfulness as benchmark
+from benchmarks.shapley import exact
 from sparx_widgets import SparxError, SparxWidget, explain
 from sparx_widgets.methods.sparx.faithfulness import unfaithfulness
 from sparx_widgets.methods.sparx.intervention import silencing_effect
 from sparx_widgets.methods.sparx.naming import overlaps
 from sparx_widgets.methods.sparx.refine import fit as fitting
+from sparx_widgets.methods.sparx.refine.coalitions import draw_coalitions
 from sparx_widgets.methods.sparx.refine.coordinates import to_layers, to_network
 from sparx_widgets.methods.sparx.refine.descent import minimise
 from sparx_widgets.methods.sparx.refine.objective import LossWeights, Objective
@@ -41,9 +43,10 @@ def small_training(head, activation, rng):
     functions = (Activation(activation, rng.uniform(0.5, 1, 5)), Activation("tanh"))
     weights = [rng.normal(size=shape) / 2 for shape in shapes]
     model = MLP(weights, [rng.normal(size=len(w)) / 2 for w in weights], functions, head)
-    return Training(
-        observe(model, rng.normal(size=(40, 4)), rng.random(40)), np.array([0, 0, 1, 2]), True
-    )
+    rows, groups = rng.normal(size=(24, 4)), np.array([0, 0, 1, 2])
+    coalitions = draw_coalitions(rows[0], rows[1:9], groups, 1, rng)
+    sample = observe(model, np.vstack([rows, coalitions.rows]), rng.random(40))
+    return Training(sample, groups, coalitions)
 
 
 @pytest.mark.parametrize(
@@ -53,7 +56,7 @@ def test_the_gradient_matches_finite_differences(head, activation):
     rng = np.random.default_rng(0)
     training = small_training(head, activation, rng)
     objective = Objective(training, CLUSTERS, np.float64)
-    costs = LossWeights(1e-3, Penalty(0.5, 0.5), Penalty(0.2, 10.0), breadth=0.4, pin=3.0)
+    costs = LossWeights(1e-3, Penalty(0.5, 0.5), Penalty(0.2, 10.0), 0.4, pin=3.0, reasons=0.7)
     # Wide first weights reach the limit on what counts as resting on few features.
     layers = [layer + rng.normal(size=layer.shape) / 20 for layer in first_layers(objective)]
     layers[0][0] *= 4
@@ -66,6 +69,15 @@ def test_the_gradient_matches_finite_differences(head, activation):
     assert_allclose(gradient, (losses[0] - losses[1]) / 2e-6, rtol=1e-4, atol=1e-5)
 
 
+def test_the_coalitions_estimate_shapley_values():
+    rng = np.random.default_rng(0)
+    model, X = random_network(rng, [5, 8, 1], regression=True)
+    X[:, 0] = X[:, 0] > 1
+    drawn = draw_coalitions(X[0], np.tile(X, (50, 1)), np.arange(5), 0, rng)
+    true = exact(model.predict, X[0], X)
+    assert_allclose(drawn.estimator @ model.predict(drawn.rows), true, atol=0.05 * abs(true).max())
+
+
 def test_features_that_cancel_do_not_pass_for_few():
     rng = np.random.default_rng(0)
     inputs = rng.normal(size=(500, 12))
@@ -73,7 +85,7 @@ def test_features_that_cancel_do_not_pass_for_few():
     model = MLP(
         [np.ones((1, 12)), np.ones((1, 1))], [np.zeros(1)] * 2, (Activation("relu"),), HEADS[1]
     )
-    training = Training(observe(model, inputs), np.arange(12), False)
+    training = Training(observe(model, inputs), np.arange(12), None)
 
     def cost(weights):
         network = replace(model, weights=[np.array([weights], float), model.weights[1]])

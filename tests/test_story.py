@@ -111,7 +111,9 @@ def test_xor_reads_as_in_example_2():
         {"x0 = 1": True, "x1 = 1": False},
     ]
     assert "acts through several arguments" in explanation.text()
-    assert "cancel out" in explanation.text() and feature_cloud(debate).words == ()
+    assert "cancel out" in explanation.text()
+    words = {(word.term.phrase, word.term.sided) for word in feature_cloud(debate).words}
+    assert words == {("x0", False), ("x1", False)}
 
 
 def test_a_deeper_cloud_holds_the_clouds_of_the_layer_before():

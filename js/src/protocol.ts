@@ -195,13 +195,13 @@ export interface Cloud {
   words: Word[];
 }
 /**
- * ``size`` is its magnitude, as a share of the largest in its cloud.
+ * ``size`` is its magnitude, as a share of the largest. It may take neither side.
  */
 export interface Word {
   amount: string;
   inner: Word[];
   size: number;
-  supports: boolean;
+  supports: boolean | null;
   text: string;
 }
 /**

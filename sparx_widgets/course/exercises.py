@@ -60,7 +60,7 @@ def _exercise(number: str) -> Callable[[Check], Check]:
 def _effects(explanation: Explanation) -> pd.Series:
     debate = explanation.presenter.narrative.whole
     names = {node.id: node.name for node in debate.layers[0]}
-    return pd.Series({names[term.node]: term.value for term in debate.outcome.drivers})
+    return pd.Series({names[term.node]: term.value for term in debate.effects})
 
 
 def _changed(row: pd.Series, edits: Mapping[str, Any]) -> pd.DataFrame:
@@ -94,9 +94,9 @@ def _strongest_opponent(answer: Any, mine: Any) -> str:
     expect(mine.target == 1 and mine.scope == "local", "Solve 1.1 first: this is not its widget.")
     effects = _effects(mine)
     name = as_name(answer, list(effects.sort_index().index))
-    expect(effects[name] < 0, f"Over all arguments, {name} speaks for the class.")
+    expect(effects[name] < 0, f"All told, {name} speaks for the class.")
     expect(name == effects.idxmin(), f"{name} speaks against it, but another does so more.")
-    return "A feature's effect is the sum over every argument that it reaches."
+    return "A feature's effect is measured on the model itself, whichever arguments it reaches."
 
 
 @_exercise("1.3")

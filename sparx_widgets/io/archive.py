@@ -20,6 +20,10 @@ from sparx_widgets.methods.image.contributions import ImageRecord
 from sparx_widgets.methods.image.groups import Group
 from sparx_widgets.methods.image.relevance import ImageGroups
 from sparx_widgets.methods.lrp.contributions import RelevanceRecord
+from sparx_widgets.methods.reasons.attributor import Attributor
+from sparx_widgets.methods.reasons.effects import Effects, SavedReasons
+from sparx_widgets.methods.reasons.groups import Flows
+from sparx_widgets.methods.reasons.trends import Trend
 from sparx_widgets.methods.sparx.clustered import ArgumentStats, ClusteredMLP
 from sparx_widgets.methods.sparx.faithfulness import Faithfulness
 from sparx_widgets.methods.sparx.naming import Naming
@@ -33,7 +37,8 @@ from sparx_widgets.text.sparx.story import narrate_sparx
 from sparx_widgets.text.wording import Wording
 
 FORMAT = "sparx_widgets.explanation"
-VERSION = 1
+VERSION = 2
+_MOST_OUTPUTS = 32
 
 Read = Callable[[Any], Any]
 _KEYS = {"naming": "cast", "stats": "habits", "none_faithful": "hopeless"}
@@ -80,7 +85,8 @@ _FIELDS: dict[type, dict[str, Read]] = {
     | {"functions": _each(_record(Activation)), "head": _record(Head)},
     Faithfulness: _all(float, "input_output structural intervention agreement explained")
     | _all(int, "complexity rows")
-    | {"baseline": _optional(float), "held_out": bool},
+    | _all(_optional(float), "baseline reasons")
+    | {"held_out": bool},
     ArgumentStats: _all(frozen, "mean spread slope energy error"),
     ClusteredMLP: _all(_record(MLP), "original network")
     | _all(frozen, "output_mean output_spread")
@@ -104,6 +110,14 @@ _FIELDS: dict[type, dict[str, Read]] = {
     Evidence: _all(int, "cases total")
     | _all(frozen, "observed spread predicted overall")
     | {"conditions": _each(_record(Condition))},
+    Trend: _all(frozen, "values means spreads shares") | {"shape": str},
+    Effects: _all(frozen, "values errors typical")
+    | _all(_each(int), "features rows")
+    | {"trends": _each(_record(Trend)), "against": _each(str)}
+    | {"source": str, "shared": bool, "skipped": float},
+    Flows: {"values": frozen, "groups": lambda labels: frozen(labels, np.intp)},
+    SavedReasons: _all(_by_key(_record(Effects)), "columns components")
+    | {"values": _each(_same), "groups": _by_key(_record(Flows))},
     SparxRecord: _all(_optional(_record(Case)), "case unedited")
     | {
         "graph": _record(ClusteredMLP),
@@ -116,6 +130,7 @@ _FIELDS: dict[type, dict[str, Read]] = {
         "none_faithful": bool,
         "row": _optional(int),
         "evidence": _by_key(_record(Evidence)),
+        "reasons": _optional(_record(SavedReasons)),
     },
     RelevanceRecord: _all(int, "target size")
     | {
@@ -157,6 +172,8 @@ Record = SparxRecord | RelevanceRecord | ImageRecord
 def to_bytes(record: Record, say: Wording) -> bytes:
     """Return the file for a record and its templates."""
     kind = next(name for name, (each, _) in _KINDS.items() if isinstance(record, each))
+    if isinstance(record, SparxRecord) and isinstance(record.reasons, Attributor):
+        record = replace(record, reasons=record.reasons.saved(_kept(record), record.most_groups))
     content = {"kind": kind, "say": _plain(say)} | _plain(
         record if isinstance(record, ImageRecord) else _without_rare_levels(record)
     )
@@ -183,16 +200,33 @@ def from_bytes(text: bytes, name: str) -> tuple[Record, Wording]:
             f"{name} has format version {version}, but this sparx_widgets reads up to {VERSION}. "
             "Upgrade it to open the file."
         )
-    if version != VERSION or document.get("sha256") != _digest(document.get("content")):
+    if version not in range(1, VERSION + 1) or document.get("sha256") != _digest(
+        document.get("content")
+    ):
         raise FileError(f"{name} is damaged or was edited: it does not match its checksum.")
     try:
-        kind, narrate = _KINDS[document["content"]["kind"]]
-        record: Record = _record(kind)(document["content"])
-        say = _record(Wording)(document["content"]["say"])
+        content = _from_version_1(document["content"]) if version == 1 else document["content"]
+        kind, narrate = _KINDS[content["kind"]]
+        record: Record = _record(kind)(content)
+        say = _record(Wording)(content["say"])
         narrate(record, say)
     except (ValueError, LookupError, TypeError, AttributeError, OSError, StopIteration) as error:
         raise FileError(f"{name} is damaged: its parts do not fit ({cause(error)}).") from error
     return record, say
+
+
+def _from_version_1(content: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 has no reasons, nor the graph's distance from them."""
+    if content["kind"] == "sparx":
+        content["reasons"] = content["graph"]["faithfulness"]["reasons"] = None
+    return content
+
+
+def _kept(record: SparxRecord) -> list[int]:
+    """Return the outputs whose reasons are saved: the target and the likeliest."""
+    answers = record.answers()
+    order = np.argsort(-(answers[0] if answers else record.graph.output_mean), kind="stable")
+    return sorted({record.target, *order[:_MOST_OUTPUTS].tolist()})
 
 
 def _plain(value: Any) -> Any:

@@ -49,9 +49,10 @@ def gather(
 ) -> dict[str, Evidence]:
     """Return the evidence on each feature, and on what the arguments and outcome rest on."""
     assert rows.outcomes is not None and rows.predictions is not None
-    claims = {term.node: [term] for term in graph.outcome.drivers[:50]}
+    claims = {term.node: [term] for term in graph.effects[:50]}
     for node in (node for layer in graph.layers[1:] for node in layer[:50]):
-        claims[node.id] = leading(node.drivers, 1, 2) or leading(node.drivers, -1, 2)
+        terms = [t for t in (graph.effects if node is graph.outcome else node.drivers) if t.sided]
+        claims[node.id] = leading(terms, 1, 2) or leading(terms, -1, 2)
     found = {}
     for name, terms in claims.items():
         conditions, met = _conditions(terms, schema, case, rows.codes)

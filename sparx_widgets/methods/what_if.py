@@ -2,22 +2,25 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 from sparx_widgets.inputs.tabular.edits import changed, edited
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
+from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.sparx.record import SparxRecord
 
+Record = TypeVar("Record", bound=ReasonsRecord)
 
-def with_edits(record: SparxRecord, snapshot: Snapshot, edits: Mapping[str, Any]) -> SparxRecord:
+
+def with_edits(record: Record, snapshot: Snapshot, edits: Mapping[str, Any]) -> Record:
     """Return the same graph on the case with these edits, in place of any earlier ones."""
     if record.case is None and not edits:
         return record
     before = record.unedited or record.require_case()
     after = edited(snapshot, before, edits)
-    return replace(
-        record, case=after, unedited=before if changed(before.codes, after.codes) else None
-    )
+    if not changed(before.codes, after.codes):
+        return replace(record, case=before, unedited=None)
+    return replace(record, case=after, unedited=before)
 
 
 def comparison(record: SparxRecord) -> dict[str, Any]:

@@ -10,7 +10,8 @@ from sparx_widgets.inputs.tabular.parts import code_text, feature_position
 from sparx_widgets.inputs.tabular.schema import Feature
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
 from sparx_widgets.methods.counterfactuals import MOST_CHANGES, counterfactuals
-from sparx_widgets.methods.sparx.contributions import sparx_graph
+from sparx_widgets.methods.reasons.attributor import Attributor
+from sparx_widgets.methods.reasons.effects import OUTPUT
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.render import protocol as out
 from sparx_widgets.render.payload import portable
@@ -21,18 +22,20 @@ _MOST_FIELDS = 24
 
 
 def editor_payload(
-    record: SparxRecord, say: Wording, snapshot: Snapshot, panel: out.Panel, locked: Sequence[str]
+    record: SparxRecord, say: Wording, reasons: Attributor, panel: out.Panel, locked: Sequence[str]
 ) -> out.Editor:
     """Return a field for each feature, or for the weightiest of many, and the suggested changes.
 
-    Both go by the case as it was before any edit, so that no field leaves while one is typed in.
+    Both go by the case before any edit, whose ``reasons`` these are, so that no field leaves while
+    one is typed in.
     """
     case, features = record.require_case(), record.schema.variables
-    before = record.unedited or case
+    before, snapshot = record.unedited or case, reasons.snapshot
     start, edits = replace(record, case=before, unedited=None), changed(before.codes, case.codes)
-    weighty = [feature_position(term.node) for term in sparx_graph(start).outcome.drivers]
-    ranked = dict.fromkeys([*weighty, *range(len(features))])
-    usable = [i for i in ranked if i < len(features) and features[i].used]
+    usable = [i for i, feature in enumerate(features) if feature.used]
+    if len(usable) > _MOST_FIELDS:
+        terms = reasons.effects(record.target).terms(OUTPUT, {})
+        usable = [feature_position(term.node) for term in terms]
     shown = sorted({*usable[:_MOST_FIELDS], *edits})
     found = counterfactuals(start, snapshot, locked, None, 3) if panel == "changes" else []
     told = [suggestion(start, say, snapshot, after) for after in found]

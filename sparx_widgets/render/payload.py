@@ -177,8 +177,8 @@ def _cloud(cloud: Cloud) -> out.Cloud:
 def _word(word: Word) -> out.Word:
     return {
         "text": word.term.phrase,
-        "amount": signed(word.term.value),
-        "supports": word.term.value > 0,
+        "amount": word.amount,
+        "supports": word.term.value > 0 if word.term.sided else None,
         "size": round(word.size, 3),
         "inner": [_word(inner) for inner in word.inner],
     }

@@ -11,11 +11,11 @@ Panel = Literal["", "what_if", "changes"]
 
 
 class Word(TypedDict):
-    """``size`` is its magnitude, as a share of the largest in its cloud."""
+    """``size`` is its magnitude, as a share of the largest. It may take neither side."""
 
     text: str
     amount: str
-    supports: bool
+    supports: bool | None
     size: float
     inner: "list[Word]"
 

@@ -49,9 +49,9 @@ class SparxPresenter(Presenter[SparxRecord]):
 
     def editor(self, panel: out.Panel, locked: Sequence[str]) -> out.Editor | None:
         """Return the what-if panel, if it is open and there is a case to edit."""
-        if not (panel and self._sparsifiers and self.record.case):
+        if not (panel and self.record.case and self.sparsifier):
             return None
-        return editor_payload(self.record, self.say, self._sparsifiers.snapshot, panel, locked)
+        return editor_payload(self.record, self.say, self.sparsifier.attributor, panel, locked)
 
     def curve(self) -> out.Curve | None:
         """Return faithfulness at the sizes that have been fitted, as heights from 0 to 1."""

@@ -110,7 +110,7 @@ class Result:
 
     def save(self, path: PathLike) -> None:
         """Write versioned JSON for `load`. It holds an MLP's weights, but no rows of data."""
-        write_atomically(path, to_bytes(self._record, self._say))
+        write_atomically(path, to_bytes(self.presenter.record, self._say))
 
     def save_html(self, path: PathLike, *, links: float = LINKS.default) -> None:
         """Write one page that works offline. It holds neither the weights nor rows of data."""

@@ -3,22 +3,28 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from sparx_widgets.arrays import Array, Indices
+from sparx_widgets.arrays import Array, Indices, frozen
 from sparx_widgets.errors import OptionError
 from sparx_widgets.graph.arguments import OUTCOME
 from sparx_widgets.graph.qaf import QAF
-from sparx_widgets.inputs.tabular.edits import edits_between
+from sparx_widgets.inputs.tabular.edits import edits_between, position_of
+from sparx_widgets.inputs.tabular.reference import Reference, read_reference
+from sparx_widgets.io.figures import saved
+from sparx_widgets.io.files import PathLike
 from sparx_widgets.methods.counterfactuals import counterfactuals
 from sparx_widgets.methods.lrp.contributions import RelevanceRecord
+from sparx_widgets.methods.reasons.attributor import Attributor
+from sparx_widgets.methods.reasons.effects import OUTPUT
+from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.sparx.clustered import to_qaf
 from sparx_widgets.methods.sparx.faithfulness import Faithfulness
-from sparx_widgets.methods.sparx.fitting import with_evidence
+from sparx_widgets.methods.sparx.fitting import asked_about, fit_record, with_evidence
 from sparx_widgets.methods.sparx.record import SparxRecord
-from sparx_widgets.methods.sparx.size import evenly
+from sparx_widgets.methods.sparx.size import Sizes, evenly
 from sparx_widgets.methods.sparx.sparsifier import Sparsifier, Sparsifiers
 from sparx_widgets.methods.sparx.stability import stability
 from sparx_widgets.methods.what_if import comparison, with_edits
@@ -32,10 +38,14 @@ from sparx_widgets.options import (
     RULE,
     SCOPE,
     layer_sizes,
+    scale_of,
     tradeoff_sizes,
 )
 from sparx_widgets.render.protocol import Scope
 from sparx_widgets.render.sparx_presenter import SparxPresenter
+from sparx_widgets.render.tables.frames import debate_frame
+from sparx_widgets.render.tables.reasons import flows_frame, reasons_frame
+from sparx_widgets.render.tables.to_shap import shap_overall, shap_rows
 from sparx_widgets.render.tables.tradeoff import Tradeoff, tradeoff_table
 from sparx_widgets.results.base import KEEP, Result, chosen
 from sparx_widgets.results.history import History
@@ -44,26 +54,39 @@ from sparx_widgets.text.names import input_names
 from sparx_widgets.text.sparx.what_if import suggestion, what_if_step
 from sparx_widgets.text.wording import Wording
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Explanation(Result):
-    """Why a network decided, as a small graph of arguments. It displays as the widget.
+    """Why a network decided: its reasons, and a graph of arguments. It displays as the widget.
 
     Get one from `explain`. It never changes: methods return a new one.
     """
 
-    _record: SparxRecord
+    _record: ReasonsRecord
     _sparsifiers: Sparsifiers | None = None
     """None for a loaded explanation, which has neither the pipeline nor the data."""
     _history: History = field(default_factory=History)
+    _first: tuple[Sizes | None, int] = (None, 0)
+    """The size and the target that were asked for, while the record has no graph yet."""
+
+    @cached_property
+    def _fitted(self) -> SparxRecord:
+        """The record with its graph, which is fitted when it is first needed."""
+        if isinstance(self._record, SparxRecord):
+            return self._record
+        record = replace(fit_record(self._sparsifier, *self._first), **asked_about(self._record))
+        return with_evidence(record, self._live.snapshot)
 
     @cached_property
     def presenter(self) -> SparxPresenter:
-        return SparxPresenter(self._record, self._say, self._sparsifiers)
+        return SparxPresenter(self._fitted, self._say, self._sparsifiers)
 
     @property
     def options(self) -> dict[str, Any]:
-        record, count, edits = self._record, max(self._record.sizes, default=1), {}
+        record, count, edits = self._fitted, max(self._fitted.sizes, default=1), {}
         if self._sparsifiers and record.case and record.unedited:
             edits = edits_between(self._sparsifiers.snapshot, record.unedited, record.case)
         even = record.sizes == evenly(self.original.widths, count)
@@ -73,27 +96,92 @@ class Explanation(Result):
             "row": record.row,
             "edits": edits,
             "names": dict(record.naming.names),
+            "reference": self._reference,
         }
+
+    def reasons(self, scale: str | None = None) -> pd.DataFrame:
+        """Return each feature's Shapley value in the model itself, strongest first.
+
+        For one case the columns are ``value``, ``effect`` and ``error``, a 95% half-width, and
+        `typical` plus the effects is the model's output. Across all cases ``effect`` is the mean
+        size, and ``trend`` says how the output goes with the feature. No graph is fitted.
+
+        Parameters
+        ----------
+        scale : "log-odds", optional
+            By default effects are in probability, from 0 to 1, or in a regression's own units.
+        """
+        return reasons_frame(self._record, self._say, self._scale(scale))
+
+    @property
+    def typical(self) -> float:
+        """The model's mean output for the target over the reference."""
+        return float(self._record.require_effects().typical[OUTPUT])
+
+    def flows(self) -> pd.DataFrame:
+        """Return each feature's effect, divided among groups of the first layer's neurons.
+
+        Each row adds up to that effect. ``attrs["neurons"]`` has each group's neurons.
+        """
+        return flows_frame(self._record, self._say)
+
+    def plot_reasons(self, path: PathLike | None = None, *, scale: str | None = None) -> "Figure":
+        """Return a waterfall of the reasons, or bars of their mean sizes, also as a file."""
+        from sparx_widgets.render.figures.reasons_figure import draw_reasons
+
+        return saved(draw_reasons(self._record, self._say, self._scale(scale)), path)
+
+    def plot_feature(self, name: str, path: PathLike | None = None) -> "Figure":
+        """Return a feature's effect against its value over ``data``, with this case marked."""
+        from sparx_widgets.render.figures.reasons_figure import draw_feature
+
+        record, position = self._record, position_of(self._record.schema, name)
+        if record.case is not None:
+            if self._live.snapshot.data is None:
+                raise OptionError("A feature's trend needs rows. Pass them as data=X.")
+            assert isinstance(record.reasons, Attributor)
+            record = replace(record, reasons=record.reasons.overall())
+        trend = record.require_effects().trend(position)
+        return saved(draw_feature(self._record, self._say, position, trend), path)
+
+    def to_shap(self, scale: str | None = None) -> Any:
+        """Return the reasons as a ``shap.Explanation``: of this case, or of a sample of rows."""
+        record, index = self._record, self._scale(scale)
+        return shap_rows([record], index)[0] if record.case else shap_overall(record, index)
+
+    def to_frame(self, what: str = "links") -> pd.DataFrame:
+        """Return a table of the ``"links"``, the ``"arguments"`` or the ``"features"``.
+
+        Features have the model's own effects on the log-odds, and the rest are the graph's.
+        ``attrs["source"]`` says which.
+        """
+        record, debate, terms = self._fitted, self.presenter.narrative.whole, None
+        if what == "features" and (effects := record.effects(components=True)):
+            levels = {term.node: term.level for term in debate.outcome.drivers}
+            terms = effects.terms(record.score_scale, levels)
+        frame = debate_frame(debate, what, terms)
+        frame.attrs["source"] = "graph" if terms is None else "model"
+        return frame
 
     @property
     def original(self) -> MLP:
         """The model as it was read. It takes the encoded input."""
-        return self._record.graph.original
+        return self._record.model
 
     @property
     def network(self) -> MLP:
         """The clustered MLP, with one neuron per argument. It takes the encoded input."""
-        return self._record.graph.network
+        return self._fitted.graph.network
 
     @property
     def clusters(self) -> list[Indices]:
         """For each hidden layer, each neuron's row of that layer in `network`."""
-        return list(self._record.graph.clusters)
+        return list(self._fitted.graph.clusters)
 
     @property
     def ids(self) -> tuple[tuple[str, ...], ...]:
         """For each hidden layer, the id on screen of each row of that layer in `network`."""
-        return self._record.naming.ids
+        return self._fitted.naming.ids
 
     @cached_property
     def qaf(self) -> QAF:
@@ -105,12 +193,12 @@ class Explanation(Result):
     @property
     def faithfulness(self) -> Faithfulness:
         """How well the graph matches the model."""
-        return self._record.graph.faithfulness
+        return self._fitted.graph.faithfulness
 
     @property
     def method(self) -> str:
         """How the graph was fitted."""
-        return self._record.graph.method
+        return self._sparsifiers.settings.method if self._sparsifiers else self._fitted.graph.method
 
     @property
     def scope(self) -> Scope:
@@ -125,12 +213,12 @@ class Explanation(Result):
     @property
     def model_output(self) -> Array | None:
         """The model's outputs for the case: for a classifier, one probability per class."""
-        return answers[0] if (answers := self._record.answers()) else None
+        return None if self.encoded is None else frozen(self.original.predict(self.encoded)[0])
 
     @property
     def graph_output(self) -> Array | None:
         """The graph's outputs for the case, in the same order. None if global."""
-        return answers[1] if (answers := self._record.answers()) else None
+        return answers[1] if (answers := self._fitted.answers()) else None
 
     def with_options(
         self,
@@ -142,6 +230,7 @@ class Explanation(Result):
         edits: Mapping[str, Any] = KEEP,
         names: Mapping[str, str] = KEEP,
         templates: Mapping[str, str] = KEEP,
+        reference: Any = KEEP,
     ) -> "Explanation":
         """Return this explanation with some things changed.
 
@@ -150,7 +239,7 @@ class Explanation(Result):
 
         Parameters
         ----------
-        clusters, target
+        clusters, target, reference
             As for `explain`.
         scope : {"local", "global"}
             This case, or all cases.
@@ -164,33 +253,50 @@ class Explanation(Result):
         templates : mapping
             New text for keys of ``sparx_widgets.TEMPLATES``.
         """
-        now, history = self._record, self._history
-        say, row = chosen(templates, Wording, self._say), chosen(row, ROW, now.row)
+        record, history = self._record, self._history
+        say, row = chosen(templates, Wording, self._say), chosen(row, ROW, record.row)
         scope = chosen(scope, SCOPE, self._scope_at(row))
-        sizes = chosen(clusters, partial(layer_sizes, self.original.widths), now.sizes)
-        record = now
-        if (scope, row, sizes) != (now.scope, now.row, now.sizes):
-            record, history = history.move(now, self._live, scope, row, sizes)
-        if (index := chosen(target, now.outputs.index, record.target)) != record.target:
-            # What the outcome rests on changes with the class, and a file cannot count again.
-            lasting = {key: found for key, found in record.evidence.items() if key != OUTCOME}
-            record = replace(record, target=index, evidence=lasting)
+        reference = chosen(reference, self._read_reference, self._reference)
+        if clusters is not KEEP or names is not KEEP or (scope, row) != (record.scope, record.row):
+            record = now = self._fitted
+            sizes = chosen(clusters, partial(layer_sizes, self.original.widths), now.sizes)
+            if (scope, row, sizes) != (now.scope, now.row, now.sizes):
+                record, history = history.move(now, self._live, scope, row, sizes)
+        if (index := chosen(target, record.outputs.index, record.target)) != record.target:
+            record = replace(record, target=index)
+            if isinstance(record, SparxRecord):
+                # What the outcome rests on changes with the class, and a file cannot count again.
+                lasting = {key: found for key, found in record.evidence.items() if key != OUTCOME}
+                record = replace(record, evidence=lasting)
         if edits is not KEEP:
             record = with_edits(record, self._live.snapshot, EDITS(edits))
-        if self._sparsifiers and record is not now:
-            record = with_evidence(record, self._sparsifiers.snapshot)
-        if names is not KEEP:
-            naming = record.naming.with_names(NAMES(names))
-            record, history = replace(record, naming=naming), history.renamed(record, naming.names)
+        record = self._with_reasons(record, reference)
+        if isinstance(record, SparxRecord):
+            if self._sparsifiers and record is not self._record:
+                record = with_evidence(record, self._sparsifiers.snapshot)
+            if names is not KEEP:
+                naming = record.naming.with_names(NAMES(names))
+                history = history.renamed(record, naming.names)
+                record = replace(record, naming=naming)
         return replace(self, _record=record, _say=say, _history=history)
+
+    def _with_reasons(self, record: ReasonsRecord, reference: Reference | None) -> ReasonsRecord:
+        """Return the record with the reasons of its own case, reusing those that are known."""
+        own = record.reasons
+        if not isinstance(own, Attributor) or own.is_about(record.case, reference):
+            return record
+        last = self._record.reasons
+        if not (isinstance(last, Attributor) and last.is_about(record.case, reference)):
+            last = self._live.get(local=bool(record.case), row=record.row).attributor
+        return replace(record, reasons=last.about(record.case, reference))
 
     def rename(self, names: Mapping[str, str]) -> "Explanation":
         """Return this explanation with names for some arguments, like ``{"A": "record"}``."""
-        return self.with_options(names={**self._record.naming.names, **NAMES(names)})
+        return self.with_options(names={**self._fitted.naming.names, **NAMES(names)})
 
     def to_relevance(self, rule: str = RULE.default) -> RelevanceExplanation:
         """Return the same case by LRP, with the neurons grouped into the same arguments."""
-        sparx, size = self._record, max(self._record.sizes, default=1)
+        sparx, size = self._fitted, max(self._fitted.sizes, default=1)
         about = self.original, sparx.schema, sparx.outputs, sparx.require_case(), sparx.target
         record = RelevanceRecord(
             *about, RULE(rule), size, sparx.graph.clusters, self.ids, sparx.notes
@@ -225,7 +331,7 @@ class Explanation(Result):
 
     def what_if(self, edits: Mapping[str, Any]) -> dict[str, Any]:
         """Return ``model``, ``graph`` and ``arguments``, each ``before`` and ``after`` edits."""
-        start = replace(self._record, case=self._record.require_case(), unedited=None)
+        start = replace(self._fitted, case=self._record.require_case(), unedited=None)
         record = with_edits(start, self._live.snapshot, EDITS(edits))
         return comparison(record) | {"text": what_if_step(record, self._say).text}
 
@@ -249,7 +355,7 @@ class Explanation(Result):
         list of dict
             Each has ``changes``, the ``model_output`` and ``verdict`` with them, and ``text``.
         """
-        count, record, snapshot = COUNT(count), self._record, self._live.snapshot
+        count, record, snapshot = COUNT(count), self._fitted, self._live.snapshot
         found = counterfactuals(record, snapshot, locked, to, count)
         return [suggestion(record, self._say, snapshot, after) for after in found]
 
@@ -268,12 +374,26 @@ class Explanation(Result):
         ``features`` the mean share of its three leading features that lead there with the same
         sign. Read an argument with low values as one of several ways to tell the story.
         """
-        scores = stability(self._record, self._sparsifier, REPEATS(repeats))
+        scores = stability(self._fitted, self._sparsifier, REPEATS(repeats))
         rows = [
             (self.presenter.narrative.whole.node(key).label, *each) for key, each in scores.items()
         ]
         index = pd.Index(list(scores), name="argument")
         return pd.DataFrame(rows, index, ["name", "neurons", "features"])
+
+    def _scale(self, scale: Any) -> int:
+        return scale_of(scale, regression=self._record.regression)
+
+    @property
+    def _reference(self) -> Reference | None:
+        reasons = self._record.reasons
+        return reasons.reference if isinstance(reasons, Attributor) else None
+
+    def _read_reference(self, given: Any) -> Reference | None:
+        effects = None if self._sparsifiers else self._record.effects()
+        if given is None and not (effects and effects.source in ("row", "rows")):
+            return None
+        return read_reference(self._live.snapshot, given, self._live.settings.seed)
 
     def _scope_at(self, row: int | None) -> str:
         """A row of the data is a case. Leaving the rows returns to x, or else to all cases."""

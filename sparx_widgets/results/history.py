@@ -36,6 +36,8 @@ class History:
         )
         if same_case:
             new = replace(new, none_faithful=new.none_faithful or (seen or last).none_faithful)
+        if seen:
+            new = replace(new, most_groups=seen.most_groups, reasons=seen.reasons)
         if same_case and row == now.row:
             new = replace(new, case=last.case, unedited=last.unedited)
         elif same_case:

@@ -1,7 +1,7 @@
 """The result of `explain_many`."""
 
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,10 +10,12 @@ import pandas as pd
 from sparx_widgets.errors import OptionError, SparxError, listing
 from sparx_widgets.io.figures import saved
 from sparx_widgets.io.files import PathLike
-from sparx_widgets.methods.sparx.record import SparxRecord
+from sparx_widgets.methods.reasons.record import ReasonsRecord
+from sparx_widgets.options import scale_of
 from sparx_widgets.render.tables.summary import draw_summary, effects_table, summarise
+from sparx_widgets.render.tables.to_shap import shap_rows
 from sparx_widgets.results.explanation import Explanation
-from sparx_widgets.text.sparx.names import claim_of
+from sparx_widgets.text.reasons import claim_of
 from sparx_widgets.text.wording import Wording
 
 if TYPE_CHECKING:
@@ -57,6 +59,12 @@ class Explanations:
         effects = self.effects(target)
         return summarise(effects, None if by is None else self._groups(by)[effects.index])
 
+    def to_shap(self, target: Any = None, *, scale: str | None = None) -> Any:
+        """Return the reasons of the explained rows as one ``shap.Explanation``."""
+        index = self._target(target)
+        records = [replace(record, target=index) for record in self._records.values()]
+        return shap_rows(records, scale_of(scale, regression=records[0].regression))
+
     def plot(self, path: PathLike | None = None, *, by: Any = None, target: Any = None) -> "Figure":
         """Return the summary as bars, and write it to an SVG, PDF or PNG ``path``."""
         index, first = self._target(target), next(iter(self._records.values()))
@@ -65,7 +73,7 @@ class Explanations:
         )
 
     @property
-    def _records(self) -> dict[int, SparxRecord]:
+    def _records(self) -> dict[int, ReasonsRecord]:
         return {position: each._record for position, each in enumerate(self._items) if each}
 
     def _target(self, target: Any) -> int:

@@ -1,11 +1,11 @@
 """The words of each argument's cloud (section 5.1, Figures 1d, 1g and 4)."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 from sparx_widgets.graph.arguments import Node, Term
 from sparx_widgets.text.names import Debate
-from sparx_widgets.text.numbers import percent
+from sparx_widgets.text.numbers import percent, signed
 
 
 @dataclass(frozen=True)
@@ -15,6 +15,7 @@ class Word:
     term: Term
     size: float
     """Its magnitude, as a share of the largest in its cloud."""
+    amount: str
     inner: tuple["Word", ...] = ()
 
 
@@ -34,17 +35,28 @@ def cloud_of(debate: Debate, node: Node) -> Cloud:
 
 def feature_cloud(debate: Debate, most: int = 8) -> Cloud:
     """Return the outcome's cloud over the features."""
-    return word_cloud(debate, debate.net_effects(), most)
+    return word_cloud(debate, debate.net_effects(), most, write=debate.effect)
 
 
-def word_cloud(debate: Debate, terms: Sequence[Term], most: int, *, nested: bool = False) -> Cloud:
+def _score(term: Term) -> str:
+    return signed(term.value)
+
+
+def word_cloud(
+    debate: Debate,
+    terms: Sequence[Term],
+    most: int,
+    *,
+    nested: bool = False,
+    write: Callable[[Term], str] = _score,
+) -> Cloud:
     """Return the cloud of the strongest of these terms."""
     terms = [term for term in terms if abs(term.value) > 1e-12]
     words = [
-        Word(word.term, word.size, _words(debate.node(word.term.node).drivers, 2))
+        replace(word, inner=_words(debate.node(word.term.node).drivers, 2, write))
         if nested
         else word
-        for word in _words(terms, most)
+        for word in _words(terms, most, write)
     ]
     rest = terms[len(words) :]
     if not rest:
@@ -55,7 +67,7 @@ def word_cloud(debate: Debate, terms: Sequence[Term], most: int, *, nested: bool
     )
 
 
-def _words(terms: Sequence[Term], most: int) -> tuple[Word, ...]:
+def _words(terms: Sequence[Term], most: int, write: Callable[[Term], str]) -> tuple[Word, ...]:
     largest = max((abs(term.value) for term in terms), default=0.0)
     strong = [term for term in terms[:most] if abs(term.value) > max(0.05 * largest, 1e-12)]
-    return tuple(Word(term, abs(term.value) / largest) for term in strong)
+    return tuple(Word(term, abs(term.value) / largest, write(term)) for term in strong)

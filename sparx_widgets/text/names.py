@@ -9,6 +9,7 @@ from sparx_widgets.graph.arguments import OUTCOME, ArgumentGraph, Node, Term, le
 from sparx_widgets.graph.folding import fold
 from sparx_widgets.inputs.base import Input, Part
 from sparx_widgets.inputs.tabular.schema import MISSING, Schema
+from sparx_widgets.text.numbers import amount, points, signed, with_sign
 from sparx_widgets.text.wording import Text, Wording, mention
 
 
@@ -20,6 +21,13 @@ class Debate(ArgumentGraph):
     """What a support for the outcome is a support for."""
     input: Input
     say: Wording
+    regression: bool = False
+
+    def effect(self, term: Term) -> str:
+        """Write one of the `effects`: the model's own have a unit, unlike the graph's scores."""
+        if self.reasons is None:
+            return signed(term.value)
+        return effect_text(self.say, term, regression=self.regression)
 
     def name(self, node: Node) -> Text:
         """Return the node's short name as words that point at it."""
@@ -71,7 +79,7 @@ def in_words(
         node = first[term.node]
         if term.level != node.level:
             node = _of_part(replace(node, level=term.level), parts[node.id], say)
-        return Term(term.node, term.value, term.level, node.label)
+        return term._replace(phrase=node.label if term.sided else node.name)
 
     def driven(node: Node) -> Node:
         drivers = tuple(map(phrased, node.drivers))
@@ -79,7 +87,9 @@ def in_words(
 
     later = (tuple(driven(named(node)) for node in layer) for layer in graph.layers[1:])
     layers = (tuple(first.values()), *later)
-    return Debate(layers, graph.edges, graph.signs, graph.routes, graph.local, claim, shown, say)
+    reasons = None if graph.reasons is None else tuple(map(phrased, graph.reasons))
+    numbers = graph.edges, graph.signs, graph.routes, graph.local
+    return Debate(layers, *numbers, claim, shown, say, reasons=reasons)
 
 
 def claim_for(say: Wording, name: str, *, regression: bool, drawn: bool = True) -> Text:
@@ -88,14 +98,28 @@ def claim_for(say: Wording, name: str, *, regression: bool, drawn: bool = True) 
     return say(key, name=mention(name, OUTCOME if drawn else None))
 
 
-def _of_part(node: Node, part: Part, say: Wording) -> Node:
-    value = part.value if node.level is None else part.levels[node.level]
+def effect_text(say: Wording, term: Term, *, regression: bool) -> str:
+    """Write an effect on the output: in points of probability, or in the target's units."""
+    size = amount(abs(term.value)) if regression else points(term.value)
+    size = with_sign(term.value, size) if term.sided else size
+    return size if regression else str(say("unit.points", amount=size))
+
+
+def part_label(part: Part, say: Wording, level: int | None = None) -> str:
+    """Return "age = 28", or across all cases "higher age" or the name with a ``level``."""
+    if (value := _value(part, say, level)) is not None:
+        return str(say("feature.value", name=part.name, value=value))
+    return str(say("feature.higher", name=part.name)) if part.ordered else part.name
+
+
+def _value(part: Part, say: Wording, level: int | None) -> str | None:
     if part.value == MISSING:
-        value = str(say("feature.filled" if part.filled else "feature.missing", value=part.filled))
-    if value is not None:
-        label = str(say("feature.value", name=part.name, value=value))
-    else:
-        label = str(say("feature.higher", name=part.name)) if part.ordered else part.name
+        return str(say("feature.filled" if part.filled else "feature.missing", value=part.filled))
+    return part.value if level is None else part.levels[level]
+
+
+def _of_part(node: Node, part: Part, say: Wording) -> Node:
+    label, value = part_label(part, say, node.level), _value(part, say, node.level)
     emphasis = value if value and label.endswith(value) else ""
     return replace(
         node, label=label, short=label, name=part.name, emphasis=emphasis, picture=part.picture

@@ -34,3 +34,14 @@ def percent(share: float) -> str:
 def probability(value: float) -> str:
     """Write a probability, which a network never gives as certain."""
     return percent(min(max(value, 1e-9), 1 - 1e-9))
+
+
+def points(change: float) -> str:
+    """Write the size of a change in probability, in percentage points."""
+    size = abs(change) * 100
+    return f"{size:.1f}" if size >= 0.095 else amount(size)
+
+
+def with_sign(value: float, size: str) -> str:
+    """Put a value's sign before its size as written."""
+    return size if size == "0" else ("+" if value > 0 else MINUS) + size

@@ -142,8 +142,8 @@ def _node_step(record: RelevanceRecord, debate: Debate, node: Node) -> Step:
 def difference(sparx: Debate, relevance: Debate) -> str:
     """Say where two accounts of the same case differ in the features that they credit."""
     say = sparx.say
-    ours, theirs = ({t.node: t for t in debate.outcome.drivers} for debate in (sparx, relevance))
-    main = [[t for t in d.outcome.drivers[:4] if abs(t.value) > 1e-12] for d in (sparx, relevance)]
+    ours, theirs = ({t.node: t for t in debate.effects} for debate in (sparx, relevance))
+    main = [[t for t in d.effects[:4] if abs(t.value) > 1e-12] for d in (sparx, relevance)]
     if not all(main):
         return str(say("compare.nothing"))
     first, second = main[0][0], main[1][0]

@@ -170,39 +170,47 @@ def basis(debate: Debate, node: Node) -> list[Text]:
 
 def feature_step(debate: Debate, node: Node) -> Step:
     """Follow a feature through the arguments to the outcome."""
-    say, name, index = debate.say, debate.name(node), debate.place(node.id)[1]
-    through, routes = debate.main_routes(node), debate.routes[:, index]
-    net = float(routes.sum())
-    side = "for" if net > 0 else "against"
-    values = {"name": name, "claim": debate.claim, "amount": signed(net)}
-    if not through:
-        sentences = [say("feature.idle", name=name)]
-    elif len(debate.layers) == 2:
-        sentences = [say(f"feature.direct_{side}", **values)]
-    else:
+    say, through = debate.say, debate.main_routes(node)
+    effect = next(term for term in debate.effects if term.node == node.id)
+    values = {"name": debate.name(node), "claim": debate.claim, "amount": debate.effect(effect)}
+    sentences, matters = [], abs(effect.value) > 0.02 * abs(debate.effects[0].value) + 1e-12
+    if through and len(debate.layers) > 2:
         ids = {term.node for term in through}
         terms = [term for term in debate.outgoing(node.id) if term.node in ids]
         raised = terms_text(debate, [term for term in terms if term.value > 0])
         lowered = terms_text(debate, [term for term in terms if term.value < 0])
         acts = "_".join(verb for verb, said in (("raises", raised), ("lowers", lowered)) if said)
-        if all(term.value * net > 0 for term in through):
-            upshot = f"all_{side}" if len(through) > 1 else side
-        else:
-            leads = node.id in [term.node for term in debate.net_effects()[:6]]
-            upshot = (
-                "cancels" if abs(net) < 0.2 * abs(routes).sum() and not leads else f"net_{side}"
-            )
         sentences = [
-            say("feature.several" if len(through) > 1 else "feature.single", name=name),
+            say("feature.several" if len(through) > 1 else "feature.single", **values),
             say(f"feature.{acts}", raised=raised, lowered=lowered),
-            say(f"feature.{upshot}", **values),
         ]
-    if node.extremes and through:
+    upshot = _upshot(debate, node, effect) if through or matters else "idle"
+    sentences.append(say(f"feature.{upshot}", **values))
+    if node.extremes and upshot != "idle":
         levels = next(part.levels for part in debate.input.parts if part.id == node.id)
         best, worst = (say("claim.class", name=levels[level]) for level in node.extremes)
         sentences.append(say("feature.levels", best=best, worst=worst, claim=debate.claim))
     title = say("feature.several.title" if len(through) > 1 else "feature.title")
     return step(title, sentences, node.id)
+
+
+def _upshot(debate: Debate, node: Node, effect: Term) -> str:
+    """Return the key of how a feature's ways through the graph bear on its effect."""
+    through, side = debate.main_routes(node), "for" if effect.value > 0 else "against"
+    if not effect.sided:
+        return "opposed" if len({term.value > 0 for term in through}) > 1 else "unsided"
+    if abs(effect.value) < 1e-12:
+        return "cancels" if len(through) > 1 else "idle"
+    if not through or len(debate.layers) == 2:
+        return f"direct_{side}"
+    agree = [term.value * effect.value > 0 for term in through]
+    if all(agree):
+        return f"all_{side}" if len(through) > 1 else side
+    if not any(agree):
+        return f"yet_{side}"
+    routes = debate.routes[:, debate.place(node.id)[1]]
+    leads = node.id in [term.node for term in debate.net_effects()[:6]]
+    return "cancels" if abs(routes.sum()) < 0.2 * abs(routes).sum() and not leads else f"net_{side}"
 
 
 def folded_text(debate: Debate, node: Node) -> Text:

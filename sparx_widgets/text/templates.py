@@ -5,6 +5,8 @@ TEMPLATES: dict[str, str] = {
     "list.two": "{first} and {last}",
     "list.comma": ", ",
     "term": "{name} ({amount})",
+    "term.trend": "{name} ({amount}; {trend})",
+    "unit.points": "{amount} points",
     "argument.one": "argument {names}",
     "argument.many": "arguments {names}",
     "argument.renamed": "{id} (“{name}”)",
@@ -97,16 +99,43 @@ TEMPLATES: dict[str, str] = {
     "feature.net_against": (
         "These pull in opposite ways, but on balance against {claim} ({amount})."
     ),
+    "feature.yet_for": (
+        "The graph misses its effect: in the model it speaks for {claim} ({amount})."
+    ),
+    "feature.yet_against": (
+        "The graph misses its effect: in the model it speaks against {claim} ({amount})."
+    ),
+    "feature.opposed": (
+        "These pull in opposite ways, and cancel out over all cases. Within a case, it still "
+        "moves the model by {amount} on average."
+    ),
+    "feature.unsided": "It moves the model by {amount} on average, but not in one direction.",
     "feature.cancels": "These pull in opposite ways and about cancel out.",
     "feature.levels": "Of its values, {best} speaks most for {claim}, and {worst} most against.",
     "features.title": "The features, all told",
-    "features.for": "Over all arguments, the most support for {claim} comes from {terms}.",
-    "features.none_for": "Over all arguments, no feature speaks for {claim}.",
+    "features.for": "All told, the most support for {claim} comes from {terms}.",
+    "features.none_for": "All told, no feature speaks for {claim}.",
     "features.against": "The most opposition comes from {terms}.",
     "features.none_against": "No feature speaks against it.",
     "features.cancel": "No feature speaks for or against {claim} on its own.",
     "features.average": "Each is compared with an average case.",
     "features.zero": "Each is compared with an input of zero.",
+    "features.overall": "What matters most for {claim} is {terms}.",
+    "features.sizes": "Each number is how far that feature moves the model, on average.",
+    "reference.data": "That is compared with the data’s cases, which get {typical} on average.",
+    "reference.row": "That is compared with the other case, which gets {typical}.",
+    "reference.rows": "That is compared with {rows} chosen cases, which get {typical} on average.",
+    "reference.pipeline": (
+        "That is compared with cases drawn from what the pipeline knows, which get {typical} on "
+        "average."
+    ),
+    "reference.zero": "That is compared with an input of zeros, which gets {typical}.",
+    "trend.rises": "rises",
+    "trend.falls": "falls",
+    "trend.u_shaped": "U-shaped",
+    "trend.peaks": "peaks",
+    "trend.levels": "highest at {best}, lowest at {worst}",
+    "trend.none": "no clear trend",
     # What is left out, and how far to trust the rest.
     "limits.title": "What is left out",
     "limits.folded": "The picture lumps together {others}, with {share} of that layer’s weight.",
@@ -125,6 +154,8 @@ TEMPLATES: dict[str, str] = {
     "trust.measured.value": (
         "The graph explains {explained} of how the model’s output varies over {rows} {cases}."
     ),
+    "trust.with_reasons": "{context}; its reasons are {distance} off",
+    "trust.reasons": "Its own reasons are {distance} away from the model’s.",
     "trust.unseen": "It was not fitted on these.",
     "trust.seen": "There were too few rows to hold any out, so it was fitted on the same ones.",
     "warning.class": (
@@ -133,6 +164,10 @@ TEMPLATES: dict[str, str] = {
     ),
     "warning.gap": "The graph is far from the model here: it gives {graph}, the model {model}.",
     "warning.unfaithful": "This graph is only a rough guide to the model. Try more arguments.",
+    "warning.reasons": (
+        "The graph gives the model’s answers, but partly for other reasons ({distance} off). "
+        "Trust the features’ effects over its links."
+    ),
     "warning.rough": "This graph is only a rough guide to the model.",
     "warning.unreadable": (
         "No graph small enough to read is faithful to this model (up to {count} arguments a layer "
@@ -150,6 +185,19 @@ TEMPLATES: dict[str, str] = {
     "note.components": (
         "The preprocessing mixes columns, so its components are shown in their place."
     ),
+    "note.graph_effects": (
+        "This file holds no reasons for this outcome, so the features’ effects are the graph’s, "
+        "and may differ from the model’s."
+    ),
+    "note.skipped": (
+        "The model has no answer for {share} of the rows that mix two cases. The reasons skip "
+        "those, and credit the change to the next feature that gives an answer."
+    ),
+    "note.shared": (
+        "With so many features, several are changed at once, and their joint effect is divided "
+        "by the network’s slopes."
+    ),
+    "note.rough": "The reasons are rough estimates here: they may be off by {share} of their size.",
     "note.not_monotone": (
         "The activation {name} dips below zero, so a support need not strengthen an argument."
     ),
@@ -174,6 +222,14 @@ TEMPLATES: dict[str, str] = {
     "picture.by_feature": "{name}, by feature",
     "picture.more": "and {count} more ({share})",
     "picture.empty": "nothing stands out",
+    "plot.probability": "probability of {claim}",
+    "plot.log_odds": "log-odds of {claim}",
+    "plot.value": "{name}",
+    "plot.mean_size": "mean size of the effect on the {measure}",
+    "plot.effect": "effect on {claim}, in points",
+    "plot.effect.value": "effect on {name}",
+    "plot.start": "typical: {value}",
+    "plot.end": "this case: {value}",
     # The dialogue.
     "story.counter": "Step {number} of {count}",
     "dialogue.about": "Ask about {name}",
@@ -188,6 +244,7 @@ TEMPLATES: dict[str, str] = {
     "answer.more": "Weaker ones come to {amount} in all.",
     "answer.rival": "The model gives {other} {theirs}, and {claim} {ours}.",
     "answer.decisive": "The features that tip it most that way are {terms}.",
+    "answer.of_graph": "The links’ figures are the graph’s scores, not the model’s.",
     "answer.arithmetic": "The arithmetic",
     "answer.sum": "This is how {name} adds up.",
     "answer.routes": "This is what {name} does for {claim} along each way.",

@@ -107,7 +107,8 @@ class DebateWidget(anywidget.AnyWidget, Generic[Shown]):
         else:
             explanation = first
         self._explanation: Shown = explanation.with_options(**changes) if changes else explanation
-        self._answered = self._explanation.options
+        given = {name: changes[name] for name in ("reference",) if name in changes}
+        self._answered = self._explanation.options | given
         super().__init__(**self._answered, **traits, _marker=f"sparx-still-{secrets.token_hex(6)}")
         self._publish()
         self.observe(self._recompute, self._REQUEST)
@@ -132,12 +133,15 @@ class DebateWidget(anywidget.AnyWidget, Generic[Shown]):
         explanation: Any = self._explanation
         return explanation.with_options(**asked)
 
+    def _is_answered(self, name: str) -> bool:
+        now, then = getattr(self, name), self._answered[name]
+        # Tables have no plain equality.
+        return bool(now is then or (name != "reference" and now == then))
+
     def _recompute(self, change: Any) -> None:
         if not self._settled:
             return
-        asked = {
-            n: getattr(self, n) for n in self._REQUEST if getattr(self, n) != self._answered[n]
-        }
+        asked = {n: getattr(self, n) for n in self._REQUEST if not self._is_answered(n)}
         before = self._explanation
         try:
             if asked:
@@ -154,9 +158,11 @@ class DebateWidget(anywidget.AnyWidget, Generic[Shown]):
 
         What was ``asked`` keeps its spelling, such as a class's name, so that links stay in step.
         """
-        self._explanation, self._settled = explanation, False
+        before, self._explanation, self._settled = self._explanation.options, explanation, False
         try:
             shown, record = explanation.options, explanation.presenter.record
+            if "reference" in shown and shown["reference"] is before["reference"]:
+                shown["reference"] = self._answered["reference"]
             if record.outputs.index(self.target) == record.target:
                 shown["target"] = self.target
             self._answered = shown | {n: v for n, v in (asked or {}).items() if v is not None}
@@ -174,7 +180,7 @@ class DebateWidget(anywidget.AnyWidget, Generic[Shown]):
         self._largest = max(self._largest, payload["controls"]["largest"])
         payload["controls"]["largest"] = self._largest
         payload["answered"] = portable(
-            {n: v for n, v in self._answered.items() if n != "templates"}
+            {n: v for n, v in self._answered.items() if self.trait_metadata(n, "sync")}
         )
         topics = payload["topics"]
         with self.hold_sync():

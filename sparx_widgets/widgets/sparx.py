@@ -35,6 +35,8 @@ class SparxWidget(DebateWidget[Explanation]):
         The class or output that is argued about.
     scope : {"local", "global"}
         This case, or all cases.
+    reference : row, rows or None
+        What the reasons compare with. None is the data.
     links : float
         The share of the weight, from 0 to 1, that the links on screen carry at least.
     view : {"graph", "clouds"}
@@ -75,12 +77,13 @@ class SparxWidget(DebateWidget[Explanation]):
     (4,)
     """
 
-    _REQUEST = ("clusters", "target", "scope", "row", "edits", "names", "templates")
+    _REQUEST = ("clusters", "target", "scope", "row", "edits", "names", "templates", "reference")
     _VIEW = ("panel", "locked")
     clusters, scope, row, panel = synced(), synced(), synced(), synced(PANEL.default)
     edits: Any = traitlets.Dict().tag(sync=True, to_json=lambda value, _: portable(value))
     names: Any = traitlets.Dict().tag(sync=True)
     locked: Any = traitlets.List().tag(sync=True)
+    reference: Any = traitlets.Any()
     _curve, _editor = synced(), synced()
 
     def __init__(self, model: Any, x: Any = None, data: Any = None, **options: Any) -> None:
@@ -122,6 +125,12 @@ class SparxWidget(DebateWidget[Explanation]):
         if edits and self.explanation.scope == "local":
             self.explanation.what_if(edits)
         return {name: plain(value) for name, value in edits.items()}
+
+    @checks("reference")
+    def _check_reference(self, rows: Any) -> Any:
+        if self._settled:
+            self.explanation.with_options(reference=rows)
+        return rows
 
     @checks("names")
     def _check_names(self, names: Any) -> dict[str, str]:

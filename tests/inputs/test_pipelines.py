@@ -123,7 +123,7 @@ def test_mixed_columns_become_components_beside_the_others():
         "pca0",
         "pca1",
     ]
-    assert "mixes columns" in explanation.text() and "income" not in explanation.text()
+    assert "mixes columns" in explanation.text() and "income" in explanation.reasons().index
     assert labels(shown(model, data=X))[-1] == "higher pca1"
 
 

@@ -10,6 +10,11 @@ import { cardHead, frame, PAD, type Shape, side, text } from "./shapes";
 
 const GAP = 8;
 const SMALLEST = 10;
+const SIGNS = new Map([
+  [true, "+\u2060"],
+  [false, "−\u2060"],
+  [null, "±\u2060"],
+]);
 const NOTE = { size: 10.5 };
 
 function placed(shape: Shape, x: number, y: number): VNode {
@@ -23,7 +28,7 @@ function describe(word: Word): VNode {
 function wordShape(word: Word, room: number, largest: number): Shape {
   const font = { size: SMALLEST + (largest - SMALLEST) * word.size, weight: 600 };
   // The sign repeats the colour for readers who cannot tell the two apart.
-  const lines = wrap(`${word.supports ? "+" : "−"}\u2060${word.text}`, room, font);
+  const lines = wrap(`${SIGNS.get(word.supports)}${word.text}`, room, font);
   const width = Math.max(...lines.map((line) => widthOf(line, font)));
   const leading = font.size * 1.2;
   const style = { "text-anchor": "middle", class: side(word.supports) };

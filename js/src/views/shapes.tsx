@@ -17,8 +17,8 @@ const NAME: Font = { size: 13, weight: 600 };
 const LINE = 15;
 export const PAD = 8;
 
-export function side(supports: boolean): string {
-  return supports ? "sparx-support" : "sparx-attack";
+export function side(supports: boolean | null): string {
+  return supports === null ? "sparx-neither" : supports ? "sparx-support" : "sparx-attack";
 }
 
 export function text(

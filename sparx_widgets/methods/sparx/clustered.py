@@ -1,7 +1,7 @@
 """The result of sparsifying a network, and its translation into a QAF (section 4)."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -50,6 +50,7 @@ def evaluate(
     unseen: Sample,
     *,
     held_out: bool,
+    reasons: float,
 ) -> ClusteredMLP:
     """Measure a clustered MLP on ``unseen`` rows, and its arguments on the ``usual`` ones."""
     layers, weights = usual.run(network), usual.weights
@@ -65,7 +66,7 @@ def evaluate(
         network,
         tuple(frozen(labels, np.intp) for labels in clusters),
         method,
-        measure(unseen, network, clusters, held_out=held_out),
+        replace(measure(unseen, network, clusters, held_out=held_out), reasons=reasons),
         tuple(side_by_side(stats, range(len(clusters)))),
         *_moments(usual.outputs, weights),
     )

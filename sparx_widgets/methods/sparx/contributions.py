@@ -1,13 +1,15 @@
 """Read a clustered MLP as an argument graph: what each edge and each feature contributes."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.graph.arguments import OUTCOME, ArgumentGraph, Node, Term, ranked
-from sparx_widgets.inputs.tabular.parts import feature_id
+from sparx_widgets.inputs.tabular.parts import feature_id, feature_position
 from sparx_widgets.inputs.tabular.schema import Feature
+from sparx_widgets.methods.reasons.effects import OUTPUT
 from sparx_widgets.methods.sparx.linearisation import (
     Linearisation,
     linearise_globally,
@@ -87,6 +89,23 @@ def sparx_graph(record: SparxRecord, rival: int | None = None) -> ArgumentGraph:
     outcome = Node(OUTCOME, "outcome", strength, float(linear.bases[-1][0]), drivers(-1, 0))
     layers = (tuple(each.node for each in effects), *hidden, (outcome,))
     return ArgumentGraph(layers, edges, signs, linear.leverage()[:, None] * edges[0], bool(answers))
+
+
+def with_reasons(graph: ArgumentGraph, record: SparxRecord) -> ArgumentGraph:
+    """Return the graph with the model's own effects of its inputs, where those are known."""
+    if (effects := record.effects(components=True)) is None:
+        return graph
+
+    def node(old: Node) -> Node:
+        if not (effects.trends and old.kind == "feature"):
+            return old
+        trend = effects.trend(feature_position(old.id))
+        several = trend.shape == "levels" and len(trend.values) > 2
+        return replace(old, extremes=trend.extremes if several else None)
+
+    inputs = tuple(map(node, graph.layers[0]))
+    reasons = effects.terms(OUTPUT, {each.id: each.level for each in inputs})
+    return replace(graph, layers=(inputs, *graph.layers[1:]), reasons=tuple(reasons))
 
 
 def _typical(node: Node, feature: Feature, reach: list[Array], leverage: Array) -> FeatureEffects:

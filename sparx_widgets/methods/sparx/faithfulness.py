@@ -14,13 +14,15 @@ from sparx_widgets.threads import side_by_side
 
 ENOUGH = 0.95
 """The agreement of a faithful graph, or for a regression its explained variance."""
+SAME_REASONS = 0.2
+"""The greatest distance of a faithful graph's reasons from the model's."""
 TOLERANCE = 0.25
 """How many standard deviations a regression's graph may be off and still agree."""
 
 
 @dataclass(frozen=True)
 class Faithfulness:
-    """Weighted means per row. The three errors are 0 for a perfect graph.
+    """Weighted means per row. The four errors are 0 for a perfect graph.
 
     Attributes
     ----------
@@ -43,6 +45,9 @@ class Faithfulness:
         How many rows were measured.
     held_out : bool
         False if there were too few rows to keep any out of the fit.
+    reasons : float or None
+        Distance of the graph's Shapley values from the model's, as a share of the model's. None
+        in a file of version 1.
     """
 
     input_output: float
@@ -54,6 +59,7 @@ class Faithfulness:
     explained: float
     rows: int
     held_out: bool
+    reasons: float | None = None
 
     @property
     def score(self) -> float:
@@ -64,8 +70,13 @@ class Faithfulness:
     def faithful(self) -> bool:
         """Whether the graph may stand in for the model.
 
-        Agreement alone is cheap where one class dominates, so the probabilities must follow too.
+        It must give the model's answers, and for the model's reasons.
         """
+        return self.same_answers and (self.reasons or 0) <= SAME_REASONS
+
+    @property
+    def same_answers(self) -> bool:
+        """Whether it agrees, and its probabilities follow: agreeing with one class is cheap."""
         follows = self.explained >= 0.8 or self.input_output < 1e-3
         return self.score >= ENOUGH and (self.baseline is None or follows)
 

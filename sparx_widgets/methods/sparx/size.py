@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from sparx_widgets.methods.sparx.faithfulness import Faithfulness
+from sparx_widgets.methods.sparx.faithfulness import SAME_REASONS, Faithfulness
 
 READABLE = 8
 """The most arguments per layer that are chosen unasked."""
@@ -35,4 +35,6 @@ def choose_sizes(widths: Sizes, measured: Callable[[Sizes], Faithfulness]) -> Si
     score = max(result.score for result in tried.values())
     good = {sizes: result for sizes, result in tried.items() if result.score >= score - 0.01}
     explained = max(result.explained for result in good.values())
-    return min(sizes for sizes, result in good.items() if result.explained >= explained - 0.02)
+    good = {sizes: result for sizes, result in good.items() if result.explained >= explained - 0.02}
+    closest = max(SAME_REASONS, min(result.reasons or 0 for result in good.values()) + 0.03)
+    return min(sizes for sizes, result in good.items() if (result.reasons or 0) <= closest)

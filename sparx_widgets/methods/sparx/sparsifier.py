@@ -1,7 +1,7 @@
 """One model on one set of rows, sparsified to any size. It remembers what it has computed."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -9,6 +9,8 @@ import numpy as np
 from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.errors import DataError
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
+from sparx_widgets.methods.reasons.attributor import Attributor
+from sparx_widgets.methods.reasons.distance import ReasonsDistance
 from sparx_widgets.methods.sparx.aggregate import aggregate_globally, aggregate_locally
 from sparx_widgets.methods.sparx.cluster import cluster_apart
 from sparx_widgets.methods.sparx.clustered import ClusteredMLP, evaluate
@@ -48,6 +50,9 @@ class Sparsifier:
         if count >= _ROWS_TO_HOLD_OUT:
             cut = count - round(count * _HELD_OUT)
             self.fitted, self.unseen = rows.take(slice(cut)), rows.take(slice(cut, None))
+        self.attributor = Attributor(
+            snapshot, snapshot.case if local else None, None, settings.seed
+        )
         self.graphs: dict[Sizes, ClusteredMLP] = {}
         self._grams: dict[tuple[int, bytes], Array] = {}
 
@@ -87,10 +92,9 @@ class Sparsifier:
             network = aggregate_globally(model, clusters)
         if self.settings.method == "refined" and network is not model:
             network, clusters = refine(self._training, rows, network, clusters, rng)
-        held_out = self.unseen is not rows
-        return evaluate(
-            network, clusters, self.settings.method, self._usual, self.unseen, held_out=held_out
-        )
+        samples, held_out = (self._usual, self.unseen), self.unseen is not rows
+        method, reasons = self.settings.method, self._distance(network)
+        return evaluate(network, clusters, method, *samples, held_out=held_out, reasons=reasons)
 
     def _cluster(self, sizes: Sizes, rng: np.random.Generator) -> list[Indices]:
         rows, generators = self.fitted, rng.spawn(len(sizes))
@@ -116,9 +120,22 @@ class Sparsifier:
         return self.fitted.take(slice(_ROWS_FOR_STATS)) if self.local else self.fitted
 
     @cached_property
+    def _target(self) -> int:
+        """The output whose reasons a graph is held to. One graph serves all outputs."""
+        return (self.snapshot if self.local else replace(self.snapshot, case=None)).target()
+
+    @cached_property
+    def _distance(self) -> ReasonsDistance:
+        rng, snapshot = np.random.default_rng([self.settings.seed, 3]), self.snapshot
+        return ReasonsDistance(
+            snapshot.mlp, self.attributor.mixer(components=True), self._target, rng
+        )
+
+    @cached_property
     def _training(self) -> Training:
         rng = np.random.default_rng([self.settings.seed, 0])
-        return prepare(self.fitted, self.snapshot.schema, rng, local=self.local)
+        reference = self.attributor.mixer(components=True).reference.encoded if self.local else None
+        return prepare(self.fitted, self.snapshot.schema, reference, self._target, rng)
 
     def _neighbourhood(self, rng: np.random.Generator) -> Sample:
         snapshot, radius = self.snapshot, self.settings.radius

@@ -18,6 +18,7 @@ from sparx_widgets.text.clouds import Cloud, feature_cloud, word_cloud
 from sparx_widgets.text.names import Debate
 
 _WIDTH, _HEIGHT = 800, 440
+_COLOURS = {"+": palette.SUPPORT_TEXT, "−": palette.ATTACK_TEXT, "±": palette.MUTED}
 _SMALLEST = 0.35
 _LONGEST = 44
 
@@ -52,7 +53,8 @@ def lay_out(cloud: Cloud) -> Any:
     wordcloud = require("wordcloud", "plot_wordcloud()")
     sizes: dict[str, float] = {}
     for word in cloud.words:
-        phrase = ("+" if word.term.value > 0 else "−") + _shortened(word.term.phrase)
+        sign = "±" if not word.term.sided else "+" if word.term.value > 0 else "−"
+        phrase = sign + _shortened(word.term.phrase)
         while phrase in sizes:
             phrase += " "
         sizes[phrase] = _SMALLEST + (1 - _SMALLEST) * word.size
@@ -69,9 +71,7 @@ def lay_out(cloud: Cloud) -> Any:
             relative_scaling=1,
             random_state=0,
             background_color="white",
-            color_func=lambda word, **_: (
-                palette.SUPPORT_TEXT if word[0] == "+" else palette.ATTACK_TEXT
-            ),
+            color_func=lambda word, **_: _COLOURS[word[0]],
         ).generate_from_frequencies(sizes)
         got = {phrase: size for (phrase, _), size, *_ in laid.layout_}
         slack = max(1.5, 0.04 * largest)

@@ -2,6 +2,7 @@
 
 SUPPORT = "#0f9d84"
 ATTACK = "#e5532d"
+NEUTRAL = "#6b7785"
 ACCENT = "#4c72e8"
 INK = "#212121"
 MUTED = "#5f5f5f"

@@ -1,13 +1,16 @@
 """A debate as pandas tables. They hold every node, also those that the picture lumps together."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
 from sparx_widgets.errors import OptionError
+from sparx_widgets.graph.arguments import Term
 from sparx_widgets.text.names import Debate
 
 
-def debate_frame(debate: Debate, what: str) -> pd.DataFrame:
-    """Return a row for each link, argument or feature."""
+def debate_frame(debate: Debate, what: str, effects: Sequence[Term] | None = None) -> pd.DataFrame:
+    """Return a row for each link, argument or feature. Features may have better ``effects``."""
     later = [(depth, node) for depth, layer in enumerate(debate.layers) for node in layer if depth]
     if what == "links":
         links = [
@@ -29,6 +32,7 @@ def debate_frame(debate: Debate, what: str) -> pd.DataFrame:
         columns = ["argument", "layer", "name", "neurons", "base", "strength"]
         return pd.DataFrame(rows, columns=columns).astype({"strength": float}).set_index("argument")
     if what == "features":
-        effects = [(term.phrase, term.value) for term in debate.outcome.drivers]
-        return pd.DataFrame(effects, columns=["feature", "effect"]).set_index("feature")
+        labels = {term.node: term.phrase for term in debate.outcome.drivers}
+        pairs = [(labels[term.node], term.value) for term in effects or debate.outcome.drivers]
+        return pd.DataFrame(pairs, columns=["feature", "effect"]).set_index("feature")
     raise OptionError(f"what must be 'links', 'arguments' or 'features', not {what!r}.")

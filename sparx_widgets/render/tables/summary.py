@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from sparx_widgets.methods.sparx.contributions import sparx_graph
-from sparx_widgets.methods.sparx.record import SparxRecord
+from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.render.figures import palette
 
 if TYPE_CHECKING:
@@ -17,12 +16,14 @@ if TYPE_CHECKING:
 _FEATURES, _GROUPS = 12, 9
 
 
-def effects_table(records: Mapping[int, SparxRecord], target: int) -> pd.DataFrame:
+def effects_table(records: Mapping[int, ReasonsRecord], target: int) -> pd.DataFrame:
     """Return each feature's effect on the target, with a row for each record."""
     rows = []
     for record in records.values():
-        effects = sparx_graph(replace(record, target=target)).routes.sum(0).tolist()
-        rows.append(dict(zip((f.name for f in record.schema.inputs), effects, strict=True)))
+        effects = replace(record, target=target).effects(components=True)
+        assert effects is not None
+        names = (record.schema.features[position].name for position in effects.features)
+        rows.append(dict(zip(names, effects.values[record.score_scale].tolist(), strict=True)))
     return pd.DataFrame(rows, pd.Index(list(records), name="row")).fillna(0.0)
 
 

@@ -17,20 +17,21 @@ class Tradeoff(pd.DataFrame):
     """A table of the faithfulness measures, indexed by the number of arguments per layer."""
 
     def plot(self) -> "Figure":
-        """Draw agreement and the three errors against size, and return the figure."""
+        """Draw agreement and the four errors against size, and return the figure."""
         from matplotlib.ticker import PercentFormatter
 
         from sparx_widgets.render.figures.canvas import new_figure
 
-        figure = new_figure(9, 2.6)
+        figure = new_figure(10.5, 2.6)
         score = "explained" if self["baseline"].isna().all() else "agreement"
         titles = {
             score: "Explained variance" if score == "explained" else "Agreement",
             "input_output": "Input-output error",
             "structural": "Structural error",
             "intervention": "Intervention error",
+            "reasons": "Distance of the reasons",
         }
-        for axes, (column, title) in zip(figure.subplots(1, 4), titles.items(), strict=True):
+        for axes, (column, title) in zip(figure.subplots(1, 5), titles.items(), strict=True):
             axes.plot(self.index, self[column], "o-", color=ACCENT, markersize=4, clip_on=False)
             axes.set_title(title, fontsize=10)
             axes.set(xticks=self.index, xlabel="arguments per layer")

@@ -14,9 +14,10 @@ from sparx_widgets.text.dialogue import Answer
 from sparx_widgets.text.names import Debate
 from sparx_widgets.text.narrative import Narrative
 from sparx_widgets.text.numbers import amount, percent
-from sparx_widgets.text.sparx.names import claim_of, output_text, sparx_debate
+from sparx_widgets.text.reasons import claim_of, output_text
+from sparx_widgets.text.sparx.names import sparx_debate
 from sparx_widgets.text.steps import step
-from sparx_widgets.text.wording import Text, Wording, mention
+from sparx_widgets.text.wording import Text, Wording, joined, mention
 
 _THIN = 30
 _LISTED = 8
@@ -29,7 +30,7 @@ def answer(
     debate, node = narrative.find(about)
     match question.split(":"):
         case ["why_not", other] if other.isdecimal() and int(other) < len(record.outputs.names):
-            return _why_not(record, debate.say, node.id, int(other))
+            return _of_graph(_why_not(record, debate.say, node.id, int(other)), debate.say)
         case ["evidence"]:
             return evidence(record, debate.say, node.id)
         case ["members" | "silence"] if node.kind != "argument":
@@ -40,7 +41,13 @@ def answer(
             return _members(record, debate, node)
         case ["silence"]:
             return _silence(record, debate, node, rows)
-    return dialogue.answer(narrative, question, about)
+    return _of_graph(dialogue.answer(narrative, question, about), debate.say)
+
+
+def _of_graph(found: Answer, say: Wording) -> Answer:
+    """Say that an answer's numbers are the graph's, which need not be the model's."""
+    told = replace(found.step, spans=joined([found.step.spans, say("answer.of_graph")]))
+    return replace(found, step=told, data=found.data | {"source": "graph"})
 
 
 def _why_not(record: SparxRecord, say: Wording, about: str, other: int) -> Answer:

@@ -1,12 +1,14 @@
-"""A SpArX graph, its classes and its outputs in words."""
+"""A SpArX graph in words."""
+
+from dataclasses import replace
 
 from sparx_widgets.graph.arguments import OUTCOME
 from sparx_widgets.inputs.tabular.parts import row_input
-from sparx_widgets.methods.sparx.contributions import sparx_graph
+from sparx_widgets.methods.sparx.contributions import sparx_graph, with_reasons
 from sparx_widgets.methods.sparx.record import SparxRecord
-from sparx_widgets.text.names import Debate, claim_for, in_words
-from sparx_widgets.text.numbers import amount, probability
-from sparx_widgets.text.wording import Text, Wording
+from sparx_widgets.text.names import Debate, in_words
+from sparx_widgets.text.reasons import claim_of
+from sparx_widgets.text.wording import Wording
 
 
 def sparx_debate(record: SparxRecord, say: Wording, rival: int | None = None) -> Debate:
@@ -16,15 +18,6 @@ def sparx_debate(record: SparxRecord, say: Wording, rival: int | None = None) ->
         claim = say("claim.rather", claim=claim, other=claim_of(record, say, rival))
     labels = {**record.naming.names, OUTCOME: record.outputs.names[record.target]}
     shown = row_input(record.schema, record.case)
-    return in_words(sparx_graph(record, rival), shown, say, claim, labels)
-
-
-def claim_of(record: SparxRecord, say: Wording, output: int) -> Text:
-    """Return what a support for this output is a support for."""
-    name = record.outputs.names[output]
-    return claim_for(say, name, regression=record.regression, drawn=output == record.target)
-
-
-def output_text(record: SparxRecord, value: float) -> str:
-    """Write one output of the model or the graph."""
-    return amount(value) if record.regression else probability(value)
+    graph = sparx_graph(record, rival)
+    graph = with_reasons(graph, record) if rival is None else graph
+    return replace(in_words(graph, shown, say, claim, labels), regression=record.regression)

@@ -10,12 +10,13 @@ from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.text import steps
 from sparx_widgets.text.names import Debate
 from sparx_widgets.text.narrative import Narrative, Verdict, headings
+from sparx_widgets.text.reasons import claim_of, features_step
 from sparx_widgets.text.sparx.answers import evidence
-from sparx_widgets.text.sparx.names import claim_of, sparx_debate
+from sparx_widgets.text.sparx.names import sparx_debate
 from sparx_widgets.text.sparx.verdict import trust_values, verdict_of
 from sparx_widgets.text.sparx.what_if import what_if_step
 from sparx_widgets.text.steps import Step, step
-from sparx_widgets.text.wording import Text, Wording, mention
+from sparx_widgets.text.wording import Span, Text, Wording, mention
 
 _MOST_ARGUMENT_STEPS = 8
 
@@ -41,6 +42,9 @@ def _story(record: SparxRecord, debate: Debate, verdict: Verdict) -> tuple[Step,
     ]
     if len(debate.layers) > 2:
         story += [steps.feature_step(debate, node) for node in _busiest_feature(debate)]
+    if record.effects() is not None:
+        story.append(_shown(debate, features_step(record, debate.say)))
+    elif len(debate.layers) > 2:
         story.append(_features(record, debate))
     if OUTCOME in record.evidence:
         story.append(replace(evidence(record, debate.say, OUTCOME).step, about=None))
@@ -101,7 +105,16 @@ def _busiest_feature(debate: Debate) -> list[Node]:
     return []
 
 
+def _shown(debate: Debate, told: Step) -> Step:
+    """Return a step that points only at nodes that are drawn."""
+    drawn = {node.id for node in debate.nodes()}
+    spans = Text(span if span.node in drawn else Span(span.text) for span in told.spans)
+    between = [node.id for layer in debate.layers[1:-1] for node in layer]
+    return step(told.title, [spans], also=between)
+
+
 def _features(record: SparxRecord, debate: Debate) -> Step:
+    """Name the graph's strongest effects, for a file that lacks the model's."""
     say, terms = debate.say, debate.net_effects()
     if not terms:
         return step(say("features.title"), [say("features.cancel", claim=debate.claim)])
@@ -127,5 +140,7 @@ def _limits(record: SparxRecord, debate: Debate, verdict: Verdict) -> Step:
     ]
     if record.graph.faithfulness.held_out:
         sentences.append(say("trust.unseen"))
+    if record.graph.faithfulness.reasons is not None:
+        sentences.append(say("trust.reasons", **trust_values(record, say)))
     sentences += [mention(note, None) for note in (*verdict.warnings, *verdict.notes)]
     return replace(step(say("limits.title"), sentences), nodes=())

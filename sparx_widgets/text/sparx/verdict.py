@@ -5,7 +5,7 @@ from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.sparx.size import READABLE
 from sparx_widgets.text.narrative import Verdict
 from sparx_widgets.text.numbers import percent
-from sparx_widgets.text.sparx.names import claim_of, output_text
+from sparx_widgets.text.reasons import claim_of, output_text, reasons_notes
 from sparx_widgets.text.wording import Text, Wording, mention
 
 
@@ -16,9 +16,14 @@ def trust_values(record: SparxRecord, say: Wording) -> dict[str, object]:
         "agreement": percent(measured.agreement),
         "baseline": percent(measured.baseline or 0),
         "explained": percent(measured.explained),
+        "distance": _distance(measured.reasons),
         "rows": f"{measured.rows:,}",
         "cases": say("cases.global" if record.case is None else "cases.local"),
     }
+
+
+def _distance(share: float | None) -> str:
+    return percent(share or 0) if (share or 0) < 0.995 else "over 99%"
 
 
 def verdict_of(record: SparxRecord, say: Wording) -> Verdict:
@@ -27,6 +32,8 @@ def verdict_of(record: SparxRecord, say: Wording) -> Verdict:
     model, graph = (output_text(record, a[record.target]) for a in answers) if answers else ("", "")
     keys = ("variance", "close") if record.regression else ("agreement", "baseline")
     trust, context = (str(say(f"trust.{key}", **values)) for key in keys)
+    if record.graph.faithfulness.reasons is not None:
+        context = str(say("trust.with_reasons", context=context, **values))
     return Verdict(
         name=record.outputs.names[record.target],
         model=model,
@@ -38,7 +45,7 @@ def verdict_of(record: SparxRecord, say: Wording) -> Verdict:
         warnings=tuple(
             map(str, filter(None, [_disagreement(record, say, model, graph), _doubt(record, say)]))
         ),
-        notes=(*record.notes, *map(str, _assumptions(record, say))),
+        notes=(*record.notes, *map(str, _assumptions(record, say) + reasons_notes(record, say))),
     )
 
 
@@ -54,8 +61,10 @@ def _doubt(record: SparxRecord, say: Wording) -> Text | None:
     measured = record.graph.faithfulness
     if measured.faithful:
         return None
-    if record.none_faithful:
+    if record.none_faithful and not measured.same_answers:
         return say("warning.unreadable", count=READABLE)
+    if measured.same_answers:
+        return say("warning.reasons", distance=_distance(measured.reasons))
     if measured.score >= 0.9 and measured.explained >= 0.7:
         return None
     more = max(record.sizes, default=READABLE) < READABLE

@@ -9,7 +9,7 @@ from sparx_widgets.inputs.tabular.snapshot import Snapshot
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.what_if import comparison
 from sparx_widgets.text.numbers import amount
-from sparx_widgets.text.sparx.names import claim_of, output_text
+from sparx_widgets.text.reasons import claim_of, output_text
 from sparx_widgets.text.steps import Step, step
 from sparx_widgets.text.wording import Text, Wording, mention
 

@@ -17,7 +17,7 @@ from sparx_widgets.methods.sparx.refine.terms import Penalty
 from sparx_widgets.methods.sparx.sample import Sample
 from sparx_widgets.network.mlp import MLP
 
-_STRUCTURE, _INTERVENTION, _BREADTH = 0.5, 0.15, 0.35
+_STRUCTURE, _INTERVENTION, _BREADTH, _REASONS = 0.5, 0.15, 0.35, 0.2
 _PIN, _OVERSHOOT = 100, 100
 _BLENDS = (0.5, 0.9)
 _TRIAL_STEPS, _REGROUP_STEPS, _FINAL_STEPS = 6, 14, 150
@@ -103,7 +103,7 @@ def _search(
         """Move the limits from the real rows to the rows that the loss sees."""
         first, second = map(float, bounds.slack(*fit.graph) * fit.objective.errors(fit.layers))
         penalties = Penalty(_STRUCTURE, first), Penalty(_INTERVENTION, second)
-        return LossWeights(negligible, *penalties, breadth=_BREADTH, pin=pin)
+        return LossWeights(negligible, *penalties, breadth=_BREADTH, pin=pin, reasons=_REASONS)
 
     costs, effort = costs_for(best), min(1.0, _FULL_EFFORT / sum(each.size for each in best.layers))
     steps = max(12, round(_FINAL_STEPS * effort**0.5))
@@ -138,7 +138,7 @@ def _best_start(first: _Fit, costs: LossWeights, others: Sequence[Sequence[Indic
         if not any(_same(clusters, fit.objective.clusters) for fit in fits):
             fits.append(_Fit.begin(first.objective.training, clusters))
     # Limits that bind from the first step would trap a fit near its start.
-    strict = replace(costs, breadth=0.0, pin=0.0)
+    strict = replace(costs, breadth=0.0, pin=0.0, reasons=0.0)
     penalties = (Penalty(2 * p.weight, 10 * p.limit) for p in (costs.structure, costs.intervention))
     loose = LossWeights(costs.negligible, next(penalties), next(penalties))
     fits = [fit.descend(loose, _TRIAL_STEPS).descend(strict, _TRIAL_STEPS) for fit in fits]

@@ -21,10 +21,14 @@ from sparx_widgets.methods.sparx.refine.terms import (
     TINY,
     OutputError,
     Penalty,
+    ReasonsError,
     StructuralError,
     breadth,
 )
 from sparx_widgets.network.activations import Activation
+
+_CLOSE = 0.1
+"""Reasons that are much closer than this to the model's are worth little more."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,7 @@ class LossWeights:
     breadth: float = 0.0
     pin: float = 0.0
     """The weight of the squared error at the case itself."""
+    reasons: float = 0.0
 
 
 class Objective:
@@ -57,6 +62,8 @@ class Objective:
         sizes = [len(means) for means in self.structure.means]
         self.values = [training.whitened.astype(dtype, copy=False)]
         self.values += [np.ones((size + 1, rows + twins), dtype) for size in sizes]
+        coalitions = training.coalitions
+        self.reasons = coalitions and ReasonsError(model.head, coalitions, sample.outputs)
         self.usual = (averaging(clusters[0]) @ training.first_variances)[:, None]
 
         # The first rows run a second time, each with one argument silenced.
@@ -122,6 +129,11 @@ class Objective:
         np.multiply(twin_slopes, 2 * intervention_slope, out=back[:, n:])
         back[:, :twins] -= back[:, n:]
         back[:, 0] += case_slopes
+        if self.reasons and costs.reasons:
+            last = slice(n - self.reasons.rows, n)
+            distance, reason_slopes = self.reasons(sums[-1][:, last])
+            loss += costs.reasons * np.log(distance + _CLOSE**2)
+            back[:, last] += costs.reasons / (distance + _CLOSE**2) * reason_slopes
         backs = [back]
         for layer in reversed(range(len(pulls))):
             back = np.dot(layers[layer + 1][:, :-1].T, back)

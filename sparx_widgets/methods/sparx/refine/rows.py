@@ -8,14 +8,15 @@ import numpy as np
 from sparx_widgets.arrays import Array, Indices, Mask
 from sparx_widgets.inputs.tabular.schema import Schema
 from sparx_widgets.methods.sparx.cluster import membership
+from sparx_widgets.methods.sparx.refine.coalitions import Coalitions, draw_coalitions
 from sparx_widgets.methods.sparx.sample import Sample, observe
 from sparx_widgets.network.mlp import MLP
 
 _ROWS = 4000
 _CANDIDATES = 6
 _TWINS = 1200
-_CLOSE_ROWS = 500
-_CLOSE_WEIGHT = 0.1
+_COALITIONS, _COALITION_WEIGHT = 1500, 0.1
+_WALK_ROWS, _WALK_WEIGHT = 3000, 0.5
 _JITTER = 0.6
 _RIDGE = 0.02
 _FAR_OUT = 6
@@ -28,8 +29,13 @@ class Training:
     sample: Sample
     groups: Indices
     """The feature of each encoded input."""
-    local: bool
-    """If so, the first row is the case."""
+    coalitions: Coalitions | None
+    """The last rows of a local sample, whose first is the case."""
+
+    @property
+    def local(self) -> bool:
+        """Whether the rows are around one case."""
+        return self.coalitions is not None
 
     @property
     def twins(self) -> int:
@@ -111,8 +117,13 @@ class Training:
         return float((weights @ centred**2 - explained).sum())
 
 
-def prepare(sample: Sample, schema: Schema, rng: np.random.Generator, *, local: bool) -> Training:
-    """Thin a large sample, and add rows where a fit would otherwise be free to go wrong."""
+def prepare(
+    sample: Sample, schema: Schema, reference: Array | None, target: int, rng: np.random.Generator
+) -> Training:
+    """Thin a large sample, and add rows where a fit would otherwise be free to go wrong.
+
+    A local sample comes with the ``reference`` rows that its case is compared with.
+    """
     groups = np.full(sample.model.n_inputs, len(schema.inputs))
     discrete = np.zeros(len(groups), dtype=bool)
     for index, feature in enumerate(schema.inputs):
@@ -120,24 +131,30 @@ def prepare(sample: Sample, schema: Schema, rng: np.random.Generator, *, local: 
         discrete[list(feature.encoded)] = feature.kind == "category" or len(feature.encoded) > 1
     sample = sample.take(slice(max(_ROWS, 100 * sample.model.n_inputs)))
     inputs, count = sample.inputs, len(sample.weights)
-    if local:
-        # A neighbour seldom shares a rare value with x, yet that value must be explained.
-        others = inputs[rng.integers(count, size=min(count, _CLOSE_ROWS))]
-        mixed = np.where(_some(groups, len(others), 0.3, rng), others, inputs[0])
-        more, share = observe(sample.model, mixed), _CLOSE_WEIGHT
-    elif count < _ROWS:
+    if reference is not None:
+        # These hold the case's rare values too, which a neighbour seldom shares.
+        starts = np.resize(rng.permutation(len(reference)), min(count, _COALITIONS) // 2)
+        coalitions = draw_coalitions(inputs[0], reference[starts], groups, target, rng)
+        more = observe(sample.model, coalitions.rows)
+        return Training(_joined(sample, more, _COALITION_WEIGHT), groups, coalitions)
+    if count < _ROWS:
         # A long fit would learn a small table by heart.
         base, first, second = inputs[rng.integers(count, size=(3, _CANDIDATES * (_ROWS - count)))]
         swapped = np.where(_some(groups, len(base), _JITTER / 3, rng), first, base)
         along, aside = _JITTER * rng.random((2, len(base), 1))
         moved = base + along * (first - base) + aside * (rng.permutation(second) - second)
         more = _most_telling(sample.model, np.where(discrete, swapped, moved), rng)
-        share = 0.8 * (1 - count / _ROWS)
-    else:
-        return Training(sample, groups, local)
+        sample = _joined(sample, more, 0.8 * (1 - count / _ROWS))
+    # The reasons come from walks between two rows, so the graph must hold anywhere on those.
+    firsts, lasts = inputs[rng.integers(count, size=(2, _WALK_ROWS))]
+    walked = np.where(_some(groups, _WALK_ROWS, rng.random((_WALK_ROWS, 1)), rng), lasts, firsts)
+    return Training(_joined(sample, observe(sample.model, walked), _WALK_WEIGHT), groups, None)
+
+
+def _joined(sample: Sample, more: Sample, share: float) -> Sample:
     layers = [np.vstack(pair) for pair in zip(sample.layers, more.layers, strict=True)]
     weights = np.concatenate([(1 - share) * sample.weights, share * more.weights])
-    return Training(Sample(sample.model, layers, weights), groups, local)
+    return Sample(sample.model, layers, weights)
 
 
 def _most_telling(model: MLP, rows: Array, rng: np.random.Generator) -> Sample:
@@ -154,6 +171,6 @@ def _most_telling(model: MLP, rows: Array, rng: np.random.Generator) -> Sample:
     return observe(model, rows[kept], 1 / chances[kept])
 
 
-def _some(groups: Indices, rows: int, share: float, rng: np.random.Generator) -> Mask:
+def _some(groups: Indices, rows: int, share: float | Array, rng: np.random.Generator) -> Mask:
     """Pick a share of the features in each row, with all of their encoded inputs."""
     return (rng.random((rows, groups.max() + 1)) < share)[:, groups]

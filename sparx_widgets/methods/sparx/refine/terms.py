@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from sparx_widgets.arrays import Array, Indices
+from sparx_widgets.methods.sparx.refine.coalitions import Coalitions
 from sparx_widgets.methods.sparx.refine.rows import Training
 from sparx_widgets.methods.sparx.sample import Sample
 from sparx_widgets.network.mlp import Head
@@ -83,6 +84,38 @@ class OutputError:
             error += _CROSS_ENTROPY * max(float(cross) - self.entropy, 0.0)
             pull += np.multiply(weighted, _CROSS_ENTROPY, out=weighted)
         return error, pull, *at_case
+
+
+class ReasonsError:
+    """The squared distance of the graph's Shapley values from the model's, as a share of these."""
+
+    def __init__(self, head: Head, coalitions: Coalitions, outputs: Array) -> None:
+        self.head, self.target, self.rows = head, coalitions.target, len(coalitions.rows)
+        wanted = coalitions.estimator @ outputs[-self.rows :, self.target]
+        size = max(float(np.linalg.norm(wanted)), 1e-12 if head.kind == "regression" else 0.02)
+        self._estimator, self._wanted = coalitions.estimator / size, wanted / size
+
+    def __call__(self, logits: Array) -> tuple[float, Array]:
+        """Return the error and its gradient, given the logits of the coalitions."""
+        logits, target = logits.astype(float), self.target
+        slopes = np.zeros_like(logits)
+        if self.head.kind == "softmax":
+            shares = np.exp(logits - logits.max(0))
+            shares /= shares.sum(0)
+            output = shares[target]
+            slopes -= shares * output
+            slopes[target] += output
+        elif self.head.kind == "regression":
+            output, slopes[target] = (
+                self.head.link(logits)[target],
+                self.head.link.slope(logits)[target],
+            )
+        else:
+            row, sign = (0, 2 * target - 1) if self.head.kind == "binary" else (target, 1)
+            output = (np.tanh(sign * logits[row] / 2) + 1) / 2
+            slopes[row] = sign * output * (1 - output)
+        gap = self._estimator @ output - self._wanted
+        return float(gap @ gap), slopes * (2 * gap @ self._estimator)
 
 
 class StructuralError:

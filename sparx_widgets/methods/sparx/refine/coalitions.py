@@ -1,0 +1,42 @@
+"""Rows between a case and its reference, from whose outputs Shapley values follow linearly.
+
+This is KernelSHAP with paired sampling (Covert and Lee, 2021). Unlike walks, it needs few rows for
+many features, which suits a loss that is evaluated a hundred times.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sparx_widgets.arrays import Array, Indices
+
+_WHOLE = 0.15
+"""The share of pairs that are the case and a reference row, which makes the values add up."""
+
+
+@dataclass(frozen=True, eq=False)
+class Coalitions:
+    """Encoded rows, and features × rows: what turns one output on them into its Shapley values."""
+
+    rows: Array
+    estimator: Array
+    target: int
+
+
+def draw_coalitions(
+    case: Array, starts: Array, groups: Indices, target: int, rng: np.random.Generator
+) -> Coalitions:
+    """Return a row and its complement for each start. ``groups`` has each input's feature."""
+    pairs, players = len(starts), groups.max() + 1
+    sizes = np.arange(1, players + 1)
+    odds = 1 / (sizes[:-1] * (players - sizes[:-1]))
+    chances = np.append((1 - _WHOLE) * odds / (odds.sum() or 1), _WHOLE)
+    counts = rng.choice(sizes, (pairs, 1), p=chances / chances.sum())
+    taken = rng.permuted(np.arange(players) < counts, axis=1)
+    rows = [np.where(each[:, groups], case, starts) for each in (taken, ~taken)]
+    # A feature has an effect only against the starts that differ in it.
+    differs = (starts != case) @ (groups[:, None] == np.arange(players))
+    design = (2 * taken - 1.0) * differs
+    solved = np.linalg.solve(design.T @ design + 0.5 * np.eye(players), design.T)
+    solved *= differs.mean(0)[:, None]
+    return Coalitions(np.vstack(rows), np.hstack([solved, -solved]), target)
