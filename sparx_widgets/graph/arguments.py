@@ -12,7 +12,7 @@ import numpy as np
 from sparx_widgets.arrays import Array
 
 OUTCOME = "outcome"
-Kind = Literal["feature", "argument", "outcome", "others", "picture"]
+Kind = Literal["feature", "argument", "outcome", "others", "picture", "group"]
 
 
 class Term(NamedTuple):
@@ -47,13 +47,19 @@ class Node:
     """The levels of a category that speak most for and most against the outcome."""
     before: float | None = None
     """The strength before the case was edited."""
+    net: float | None = None
+    """What an argument of a SpArX graph adds to the outcome's score, over all its paths."""
 
     label: str = ""
     """``age = 28`` for a feature, the name of an argument, or the name of a class."""
     short: str = ""
-    """What a sentence calls it."""
+    """What a sentence or a table calls it."""
     name: str = ""
     """What the user can ask for it by: a feature's name, or the one they gave an argument."""
+    prose: str = ""
+    """What a sentence calls an argument, where that says more than ``short``."""
+    named_after: tuple[str, ...] = ()
+    """The features in an argument's label."""
     emphasis: str = ""
     """The end of a feature's label that gives its value."""
     picture: str = ""
@@ -63,12 +69,6 @@ class Node:
     def silent(self) -> bool:
         """Whether it is an argument without strength at the case."""
         return self.kind == "argument" and self.strength is not None and abs(self.strength) < 1e-12
-
-    @property
-    def named_after(self) -> list[Term]:
-        """The one or two features that drive it most, unless the user gave it a name."""
-        top = self.drivers[:2]
-        return [] if self.name else [t for t in top if t in leading(top, 1) + leading(top, -1)]
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,6 +8,7 @@ import numpy as np
 
 from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.graph.arguments import ArgumentGraph, Node
+from sparx_widgets.graph.flows import main_sides
 
 MOST_FEATURES = 8
 MOST_ARGUMENTS = 16
@@ -50,6 +51,10 @@ def fold(graph: AnyGraph, order: Sequence[Sequence[str]] | None = None) -> AnyGr
         most = MOST_ARGUMENTS if depth else _features_shown(shares[0])
         ranked = np.argsort(-shares[depth], kind="stable")
         minor = ranked[most:]
+        if not depth and graph.reasons is not None:
+            # The story names the strongest of each side, so neither is lumped.
+            minor = minor[~np.isin(minor, main_sides(effects if graph.local else abs(effects)))]
+            minor = minor[: len(minor) * (len(minor) > 1)]
         shown = [index for index in places[depth] if index not in minor]
         shown.sort(key=lambda index: nodes[index].kind == "others")
         layers.append([nodes[index] for index in shown])

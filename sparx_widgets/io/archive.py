@@ -111,7 +111,7 @@ _FIELDS: dict[type, dict[str, Read]] = {
     | _all(frozen, "observed spread predicted overall")
     | {"conditions": _each(_record(Condition))},
     Trend: _all(frozen, "values means spreads shares") | {"shape": str},
-    Effects: _all(frozen, "values errors typical")
+    Effects: _all(frozen, "values errors typical standing")
     | _all(_each(int), "features rows")
     | {"trends": _each(_record(Trend)), "against": _each(str)}
     | {"source": str, "shared": bool, "skipped": float},

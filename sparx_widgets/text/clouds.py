@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from sparx_widgets.graph.arguments import Node, Term
 from sparx_widgets.text.names import Debate
 from sparx_widgets.text.numbers import percent, signed
+from sparx_widgets.text.reasons.overview import Group, Overview
+from sparx_widgets.text.wording import Wording
 
 
 @dataclass(frozen=True)
@@ -30,12 +32,24 @@ class Cloud:
 def cloud_of(debate: Debate, node: Node) -> Cloud:
     """Return the cloud of what feeds a node. An argument in it is a small cloud itself."""
     nested = debate.place(node.id)[0] > 1
-    return word_cloud(debate, debate.inputs(node), 3 if nested else 6, nested=nested)
+    cloud = word_cloud(debate.say, debate.inputs(node), 3 if nested else 6)
+    if not nested:
+        return cloud
+    words = (
+        replace(w, inner=_words(debate.node(w.term.node).drivers, 2, _score)) for w in cloud.words
+    )
+    return replace(cloud, words=tuple(words))
 
 
 def feature_cloud(debate: Debate, most: int = 8) -> Cloud:
     """Return the outcome's cloud over the features."""
-    return word_cloud(debate, debate.net_effects(), most, write=debate.effect)
+    return word_cloud(debate.say, debate.net_effects(), most, write=debate.effect)
+
+
+def group_cloud(view: Overview, group: Group, most: int = 6) -> Cloud:
+    """Return the cloud of the true flows through a group."""
+    terms = [term._replace(sided=view.record.case is not None) for term in group.flows]
+    return word_cloud(view.say, terms, most, write=lambda term: view.size(term.value))
 
 
 def _score(term: Term) -> str:
@@ -43,28 +57,15 @@ def _score(term: Term) -> str:
 
 
 def word_cloud(
-    debate: Debate,
-    terms: Sequence[Term],
-    most: int,
-    *,
-    nested: bool = False,
-    write: Callable[[Term], str] = _score,
+    say: Wording, terms: Sequence[Term], most: int, write: Callable[[Term], str] = _score
 ) -> Cloud:
     """Return the cloud of the strongest of these terms."""
     terms = [term for term in terms if abs(term.value) > 1e-12]
-    words = [
-        replace(word, inner=_words(debate.node(word.term.node).drivers, 2, write))
-        if nested
-        else word
-        for word in _words(terms, most, write)
-    ]
-    rest = terms[len(words) :]
-    if not rest:
-        return Cloud(tuple(words), "" if words else str(debate.say("picture.empty")))
+    words = _words(terms, most, write)
+    if not (rest := terms[len(words) :]):
+        return Cloud(words, "" if words else str(say("picture.empty")))
     share = sum(abs(term.value) for term in rest) / sum(abs(term.value) for term in terms)
-    return Cloud(
-        tuple(words), str(debate.say("picture.more", count=len(rest), share=percent(share)))
-    )
+    return Cloud(words, str(say("picture.more", count=len(rest), share=percent(share))))
 
 
 def _words(terms: Sequence[Term], most: int, write: Callable[[Term], str]) -> tuple[Word, ...]:

@@ -1,6 +1,5 @@
 """Answers that follow from a debate alone: why, what speaks against it, and the arithmetic."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from sparx_widgets.errors import OptionError
@@ -9,34 +8,19 @@ from sparx_widgets.text import steps
 from sparx_widgets.text.names import Debate
 from sparx_widgets.text.narrative import Narrative
 from sparx_widgets.text.numbers import amount, signed
-from sparx_widgets.text.steps import Step, step
+from sparx_widgets.text.steps import Answer, Step, step
 from sparx_widgets.text.wording import Text
 
 QUESTIONS = ("why", "against", "arithmetic")
 _NAMED, _LISTED = 4, 8
 
 
-@dataclass(frozen=True)
-class Answer:
-    """A step for the screen, and the same as plain data."""
-
-    step: Step
-    data: dict[str, Any]
-    table: tuple[tuple[str, ...], ...] = ()
-    """A header and rows."""
-    leads_to: str | None = None
-    """The node that the next question is about, if it is another."""
-
-    def plain(self) -> dict[str, Any]:
-        """Return the data, with the sentences under ``"text"``."""
-        return {**self.data, "text": self.step.text}
-
-
 def answer(narrative: Narrative, question: str, about: Any) -> Answer:
     """Answer one of the `QUESTIONS`."""
     debate, node = narrative.find(about)
     if question == "why":
-        own = (step for step in (*narrative.story, *narrative.asides) if step.about == node.id)
+        told = (*narrative.story, *narrative.asides)
+        own = (step for step in told if step.about == node.id and step.view != "reasons")
         return _why(debate, node, next(own, None))
     if question == "against":
         return _against(debate, node)
@@ -138,6 +122,4 @@ def _listing(
     if rest := terms[len(_named(terms)) :]:
         more = debate.say("answer.more", amount=signed(sum(term.value for term in rest)))
         sentences.insert(1, more if debate.local else Text())
-    told = step(title, sentences, node.id)
-    onward = next((term.node for term in terms[:1] if term.node in told.nodes), None)
-    return Answer(told, _data(node, terms), leads_to=onward)
+    return Answer(step(title, sentences, node.id), _data(node, terms))

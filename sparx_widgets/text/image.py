@@ -52,7 +52,7 @@ def narrate_image(record: ImageRecord, say: Wording) -> Narrative:
         say("image.trust", **values),
         say("image.context", **values),
         faithful=grouped.removal_error < 0.25,
-        notes=notes,
+        notes=[*notes, say("image.crop")],
     )
 
     def about(group: Group) -> steps.Step:

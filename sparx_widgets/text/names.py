@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sparx_widgets.graph.arguments import OUTCOME, ArgumentGraph, Node, Term, leading
+from sparx_widgets.graph.arguments import OUTCOME, ArgumentGraph, Node, Term
 from sparx_widgets.graph.folding import fold
 from sparx_widgets.inputs.base import Input, Part
 from sparx_widgets.inputs.tabular.schema import MISSING, Schema
-from sparx_widgets.text.numbers import amount, points, signed, with_sign
+from sparx_widgets.text.namer import Namer
+from sparx_widgets.text.numbers import amount_beside, points, signed, with_sign
 from sparx_widgets.text.wording import Text, Wording, mention
 
 
@@ -23,15 +24,16 @@ class Debate(ArgumentGraph):
     say: Wording
     regression: bool = False
 
-    def effect(self, term: Term) -> str:
+    def effect(self, term: Term, *, unit: bool = True) -> str:
         """Write one of the `effects`: the model's own have a unit, unlike the graph's scores."""
         if self.reasons is None:
             return signed(term.value)
-        return effect_text(self.say, term, regression=self.regression)
+        largest = abs(self.reasons[0].value) if self.reasons else 0.0
+        return effect_text(self.say, term, largest, regression=self.regression, unit=unit)
 
     def name(self, node: Node) -> Text:
-        """Return the node's short name as words that point at it."""
-        return mention(node.short, node.id)
+        """Return the node's name as words that point at it."""
+        return mention(node.prose or node.short, node.id)
 
     def called(self, node: Node) -> Text:
         """Return "argument A", the claim, or a feature's label."""
@@ -81,11 +83,27 @@ def in_words(
             node = _of_part(replace(node, level=term.level), parts[node.id], say)
         return term._replace(phrase=node.label if term.sided else node.name)
 
-    def driven(node: Node) -> Node:
-        drivers = tuple(map(phrased, node.drivers))
-        return replace(node, drivers=drivers, label=node.label or _after(drivers[:2], say))
+    namer = Namer(say, (name for key, name in labels.items() if key != OUTCOME))
 
-    later = (tuple(driven(named(node)) for node in layer) for layer in graph.layers[1:])
+    def brief(term: Term) -> Term:
+        name = first[term.node].name
+        if graph.local:
+            # The picture has each feature's value beside it, so a name can do without.
+            return term._replace(phrase=name or term.phrase)
+        if term.value < 0 and term.node in parts and parts[term.node].ordered:
+            return Term(term.node, -term.value, None, str(say("feature.lower", name=name)))
+        return term
+
+    def driven(node: Node) -> Node:
+        node = replace(node, drivers=tuple(map(phrased, node.drivers)))
+        if node.label:
+            return node
+        label, after = namer(list(map(brief, node.drivers[:3])))
+        prose = str(say("argument.named", id=node.id, name=label))
+        return replace(node, label=label, prose=prose, named_after=after)
+
+    # The arguments next to the outcome are named first, since the story is mostly about them.
+    later = [tuple(driven(named(node)) for node in layer) for layer in graph.layers[:0:-1]][::-1]
     layers = (tuple(first.values()), *later)
     reasons = None if graph.reasons is None else tuple(map(phrased, graph.reasons))
     numbers = graph.edges, graph.signs, graph.routes, graph.local
@@ -98,11 +116,13 @@ def claim_for(say: Wording, name: str, *, regression: bool, drawn: bool = True) 
     return say(key, name=mention(name, OUTCOME if drawn else None))
 
 
-def effect_text(say: Wording, term: Term, *, regression: bool) -> str:
+def effect_text(
+    say: Wording, term: Term, largest: float, *, regression: bool, unit: bool = True
+) -> str:
     """Write an effect on the output: in points of probability, or in the target's units."""
-    size = amount(abs(term.value)) if regression else points(term.value)
+    size = amount_beside(abs(term.value), largest) if regression else points(term.value)
     size = with_sign(term.value, size) if term.sided else size
-    return size if regression else str(say("unit.points", amount=size))
+    return size if regression or not unit else str(say("unit.points", amount=size))
 
 
 def part_label(part: Part, say: Wording, level: int | None = None) -> str:
@@ -124,16 +144,6 @@ def _of_part(node: Node, part: Part, say: Wording) -> Node:
     return replace(
         node, label=label, short=label, name=part.name, emphasis=emphasis, picture=part.picture
     )
-
-
-def _after(drivers: Sequence[Term], say: Wording) -> str:
-    sides = {
-        side: say.listing([mention(term.phrase, None) for term in leading(drivers, sign)])
-        for side, sign in (("supports", 1), ("attacks", -1))
-    }
-    keys = {(True, False): "for", (True, True): "mixed", (False, True): "against"}
-    key = keys.get((bool(sides["supports"]), bool(sides["attacks"])), "none")
-    return str(say(f"name.{key}", **sides))
 
 
 def input_names(schema: Schema, say: Wording) -> list[str]:

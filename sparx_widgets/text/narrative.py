@@ -6,8 +6,10 @@ from typing import Any
 from sparx_widgets.errors import OptionError, listing
 from sparx_widgets.graph.arguments import OUTCOME, Node
 from sparx_widgets.text.names import Debate
+from sparx_widgets.text.reasons.overview import Group, Overview
+from sparx_widgets.text.reasons.steps import quoted
 from sparx_widgets.text.steps import Step
-from sparx_widgets.text.wording import Wording
+from sparx_widgets.text.wording import Text, Wording, mention
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,34 @@ class Narrative:
     asides: tuple[Step, ...]
     """A step for each node that the story passes over."""
     headings: tuple[str, ...]
+    overview: Overview | None = None
+    """The first view, where the model's own reasons are known."""
+    lead: int | None = None
+    """How many steps the screen shows before it folds the rest away."""
+    key: str = ""
+    """How to read the graph, where its lines alone do not tell."""
+
+    @property
+    def ids(self) -> list[str]:
+        """The ids of what either picture draws."""
+        own = [node.id for node in self.debate.nodes()]
+        return list(dict.fromkeys(own + (self.overview.ids if self.overview else [])))
+
+    def called(self, node: str) -> Text:
+        """Return what a sentence calls the node with this id."""
+        found = self.overview and self.overview.find(node)
+        if isinstance(found, Group):
+            return quoted(self.debate.say, found)
+        return mention(found.label, node) if found else self.debate.called(self.debate.node(node))
+
+    def id_of(self, about: Any) -> str:
+        """Return the id of a node of either picture, given that or its name."""
+        try:
+            return self.find(about)[1].id
+        except OptionError:
+            if self.overview and (found := self.overview.find(about)):
+                return found.id
+            raise
 
     def find(self, about: Any) -> tuple[Debate, Node]:
         """Return the node with this id or name, in the drawn debate if that shows it.

@@ -15,8 +15,21 @@ def amount(value: float) -> str:
     elif size < 0.00995:
         text = np.format_float_positional(size, 2, fractional=False, trim="-")
     else:
-        text = f"{size:,.{0 if size >= 99.95 else 1 if size >= 9.995 else 2}f}"
+        # A year has no comma.
+        comma, digits = (
+            "," if size >= 9999.5 else "",
+            0 if size >= 99.95 else 1 if size >= 9.995 else 2,
+        )
+        text = f"{size:{comma}.{digits}f}"
     return MINUS + text if value < 0 else text
+
+
+def amount_beside(size: float, largest: float) -> str:
+    """Write a size with the decimals of the largest in its column, unless nothing would be left."""
+    if not 0.01 <= largest < 1e12:
+        return amount(size)
+    digits = len(amount(largest).partition(".")[2])
+    return f"{size:{',' * (largest >= 9999.5)}.{digits}f}" if round(size, digits) else amount(size)
 
 
 def signed(value: float) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -27,12 +28,15 @@ class Step:
         The id of the node that this step is about.
     nodes : tuple of str
         The ids of the nodes to highlight.
+    view : str
+        The picture that it speaks of: ``"reasons"``, ``"graph"``, or either if empty.
     """
 
     title: str
     spans: Text
     about: str | None
     nodes: tuple[str, ...]
+    view: str = ""
 
     @property
     def text(self) -> str:
@@ -44,6 +48,20 @@ class Step:
 
     def __repr__(self) -> str:
         return f"Step({self.title!r}, {self.text!r})"
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A step for the screen, and the same as plain data."""
+
+    step: Step
+    data: dict[str, Any]
+    table: tuple[tuple[str, ...], ...] = ()
+    """A header and rows."""
+
+    def plain(self) -> dict[str, Any]:
+        """Return the data, with the sentences under ``"text"``."""
+        return {**self.data, "text": self.step.text}
 
 
 def step(
@@ -58,8 +76,10 @@ def step(
 def terms_text(debate: Debate, terms: Sequence[Term], *, amounts: bool = True) -> Text:
     """Return "arguments A (+1.20) and C (+0.40)", or the like for features."""
     say = debate.say
-    kinds = {node.id: node.kind for node in debate.nodes()}
-    names = [mention(term.phrase, term.node if term.node in kinds else None) for term in terms]
+    kinds, prose = {n.id: n.kind for n in debate.nodes()}, {n.id: n.prose for n in debate.nodes()}
+    names = [
+        mention(prose.get(t.node) or t.phrase, t.node if t.node in kinds else None) for t in terms
+    ]
     if amounts:
         names = [
             say("term", name=n, amount=signed(t.value)) for n, t in zip(names, terms, strict=True)
@@ -114,7 +134,15 @@ def sides_step(debate: Debate, result: str | None) -> Step:
 def argument_step(debate: Debate, node: Node) -> Step:
     """Say what an argument does and what drives it."""
     title = debate.say("argument.title", id=node.id)
-    return step(title, [role(debate, node), *basis(debate, node)], node.id)
+    return step(title, [role(debate, node), _net(debate, node), *basis(debate, node)], node.id)
+
+
+def _net(debate: Debate, node: Node) -> Text:
+    """Say what an argument comes to in the end, unless its own link to the outcome says that."""
+    if not node.net or debate.place(node.id)[0] == len(debate.layers) - 2:
+        return Text()
+    key = "role.net_for" if node.net > 0 else "role.net_against"
+    return debate.say(key, claim=debate.claim, amount=signed(node.net))
 
 
 def role(debate: Debate, node: Node) -> Text:
@@ -247,3 +275,12 @@ def strength_text(debate: Debate, node: Node) -> str:
     if node.before is not None and amount(node.before) != now:
         return f"{amount(node.before)} → {now}"
     return str(debate.say("picture.silent")) if node.silent else now
+
+
+def net_text(debate: Debate, node: Node) -> str:
+    """Write what an argument comes to for the outcome, if that is known and is something."""
+    largest = max(abs(each.net or 0) for each in debate.nodes())
+    if node.net is None or abs(node.net) < max(0.002 * largest, 1e-12):
+        return ""
+    key = "picture.net_for" if node.net > 0 else "picture.net_against"
+    return str(debate.say(key, amount=signed(node.net)))

@@ -42,10 +42,10 @@ def usual_reference(snapshot: Snapshot, seed: int) -> Reference:
     codes = synthetic_rows(features, np.random.default_rng(seed))
     # A number that nothing is known of varies around the case, which would compare it with itself.
     zeroed = np.where([f.guessed and f.kind == "number" for f in features], 0.0, codes)
-    for rows in (zeroed, codes):
-        encoded = encode_tolerantly(encoder, rows, width)
-        if (valid := np.isfinite(encoded).all(1)).any():
-            break
+    takes_zeros = np.isfinite(encode_tolerantly(encoder, zeroed[:8], width, splits=0)).all()
+    rows = zeroed if takes_zeros else codes
+    encoded = encode_tolerantly(encoder, rows, width)
+    valid = np.isfinite(encoded).all(1)
     source: Source = "pipeline" if rows.any() else "zero"
     return Reference(rows[valid], encoded[valid], encoder, source, int(valid.sum()))
 

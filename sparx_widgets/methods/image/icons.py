@@ -4,7 +4,7 @@ After Olah, Mordvintsev and Schubert (Distill, 2017): the picture is a Fourier s
 decorrelated colours, and is jittered, scaled and rotated at every step.
 """
 
-from collections.abc import Callable
+from collections.abc import Generator
 
 import numpy as np
 import torch
@@ -27,14 +27,15 @@ def visualise(
     photo: Photo,
     directions: Array,
     steps: int,
-    progress: Callable[[float], None],
-) -> Array:
-    """Return a SIZE × SIZE × RGB picture, from 0 to 1, for each direction."""
+) -> Generator[float, None, Array]:
+    """Yield the share that is done, and return a SIZE × SIZE × RGB picture for each direction."""
     random = torch.Generator().manual_seed(0)
     like, count = classifier.activations, len(directions)
     frequencies = torch.hypot(torch.fft.fftfreq(SIZE)[:, None], torch.fft.rfftfreq(SIZE))
     scale = SIZE / frequencies.clamp(min=1 / SIZE) / 4
-    spectrum = (0.01 * torch.randn(count, 3, *scale.shape, 2, generator=random)).requires_grad_()
+    # All start from the same noise, so that a picture does not depend on those made with it.
+    noise = 0.01 * torch.randn(3, *scale.shape, 2, generator=random)
+    spectrum = noise.repeat(count, 1, 1, 1, 1).requires_grad_()
     wanted = functional.normalize(torch.tensor(directions), dim=1).to(like)[:, :, None, None]
     black, white = (torch.tensor(end).float()[:, None, None] for end in (photo.black, photo.white))
 
@@ -49,7 +50,9 @@ def visualise(
             shown = _shaken(pictures(), random)
             inputs = black + (white - black) * (shown if len(black) == 3 else shown[:, :1])
             try:
-                excitement = (classifier.backbone(inputs.to(like)) * wanted).sum(1).mean()
+                excitement = (
+                    (classifier.backbone(inputs.to(like)) * wanted).sum(1).mean((1, 2)).sum()
+                )
             except RuntimeError as error:
                 raise ModelError(
                     f"Feature visualisation needs a backbone that takes a batch of {SIZE} px "
@@ -57,7 +60,7 @@ def visualise(
                 ) from error
             (spectrum.grad,) = torch.autograd.grad(-excitement, spectrum)
         optimiser.step()
-        progress((step + 1) / steps)
+        yield (step + 1) / steps
     return np.asarray(pictures().detach().permute(0, 2, 3, 1), dtype=float)
 
 

@@ -1,11 +1,13 @@
 """One pass of an image classifier, explained for any class and grouping."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from sparx_widgets.arrays import Array, frozen
+from sparx_widgets.inputs.image.pictures import to_uri
 from sparx_widgets.methods.image.groups import Factors, Group, factorise, strongest_filters
 from sparx_widgets.threads import one_thread
 
@@ -43,6 +45,18 @@ class ImageRelevance:
     def __init__(self, classifier: "SplitClassifier", photo: "Photo") -> None:
         self.classifier, self.photo = classifier, photo
         self._factors: dict[int, Factors] = {}
+        self.icons: dict[tuple[bytes, int], str] = {}
+        """The pictures that have been made, by direction and number of steps."""
+
+    def draw_icons(self, groups: Sequence[Group], steps: int) -> Iterator[float]:
+        """Add the `icons` that these groups lack, and yield the share that is done."""
+        from sparx_widgets.methods.image.icons import visualise
+
+        missing = [g.direction for g in groups if (g.direction.tobytes(), steps) not in self.icons]
+        if missing:
+            pictures = yield from visualise(self.classifier, self.photo, np.array(missing), steps)
+            for direction, picture in zip(missing, pictures, strict=True):
+                self.icons[direction.tobytes(), steps] = to_uri(picture)
 
     def grouped(self, target: int, grouping: str, count: int, rule: str) -> ImageGroups:
         """Return the groups, from the strongest supporter to the strongest attacker."""

@@ -74,9 +74,9 @@ class Attributor:
             return replace(other, values=frozen(-other.values)) if self.case else other
         if (key := ("flows", target)) not in self.known:
             rng = np.random.default_rng([self.seed, 2])
-            self.known[key] = Game(self.snapshot.mlp, self.mixer(), target).flows(
-                self.estimate(target), rng
-            )
+            game = Game(self.snapshot.mlp, self.mixer(), target)
+            # Grouping makes them add up again, and every row of explain_many keeps its own.
+            self.known[key] = game.flows(self.estimate(target), rng).astype(np.float32)
         if (grouped := (*key, most)) not in self.known:
             self.known[grouped] = group_flows(self.known[key], effects, most)
         return self.known[grouped]
@@ -147,6 +147,19 @@ class Attributor:
             reference.source,
             (len(reference.codes), reference.total),
             tuple(against),
+            frozen(
+                [self._standing(mixer, position) for position in mixer.players] if self.case else []
+            ),
             estimate.length < len(mixer.players),
             estimate.skipped,
         )
+
+    def _standing(self, mixer: Mixer, position: int) -> float:
+        kind = self.snapshot.schema.features[position].kind
+        if kind == "component":
+            return np.nan
+        own, others = mixer.codes[0, position], mixer.reference.codes[:, position]
+        if kind == "category":
+            return float(np.mean(others == own))
+        others = others[~np.isnan(others)]
+        return float(np.mean(np.sign(own - others) + 1) / 2) if len(others) else np.nan

@@ -32,6 +32,8 @@ class Effects:
     """How many rows of the reference were used, and how many it has."""
     against: tuple[str, ...]
     """Each feature's value in the reference, if that is one row of the user's choice."""
+    standing: Array
+    """For one case, the share of the reference below each of its numbers, or at each level."""
     shared: bool
     """Whether there were too many features for each to have a step of its own."""
     skipped: float

@@ -9,6 +9,7 @@ from itertools import combinations
 import numpy as np
 
 from sparx_widgets.arrays import Array, Indices, frozen
+from sparx_widgets.graph.flows import group_heights, main_flows, shown_reasons
 
 MOST_GROUPS = 5
 _ALIKE, _SLIGHT, _GROSS = 0.75, 0.07, 1.6
@@ -17,7 +18,7 @@ _FIRSTS, _STEPS = 6, 12
 
 @dataclass(frozen=True, eq=False)
 class Flows:
-    """Each feature's effect, divided among groups of neurons. The largest group comes first."""
+    """Each feature's effect, divided among groups of neurons. They are in drawing order."""
 
     values: Array
     """Features × groups."""
@@ -45,7 +46,7 @@ def group_flows(flows: Array, effects: Array, most: int) -> Flows:
             best = labels
             break
     values = _summed(flows, best, best.max() + 1)
-    order = np.argsort(-abs(values).sum(0), kind="stable")
+    order = np.argsort(group_heights(values), kind="stable")
     return Flows(frozen(values[:, order]), frozen(np.argsort(order)[best], np.intp))
 
 
@@ -66,15 +67,25 @@ def _k_means(sizes: Array, firsts: list[int]) -> Indices:
 
 
 def _distinctness(values: Array) -> float:
-    """Return how unlike the two likest groups are, or 0 if these would be no honest debate.
+    """Return how well these groups tell different things, or 0 if they would be no honest debate.
 
-    Each must matter and lead with a feature of its own, and they must not mostly cancel.
+    Each must matter and lead with a feature of its own, also among the flows that are drawn. They
+    must not mostly cancel each other, and should not cancel within.
     """
-    sizes, count = abs(values), values.shape[1]
-    gross = sizes.sum(0)
-    if gross.min() <= _SLIGHT * gross.sum() or len(set(sizes.argmax(0))) < count:
+    sizes, count, effects = abs(values), values.shape[1], values.sum(1)
+    gross, drawn = sizes.sum(0), (sizes * main_flows(values))[shown_reasons(effects)]
+    if gross.min() <= _SLIGHT * gross.sum() or not drawn.any(0).all():
+        return 0.0
+    if any(len(set(each.argmax(0))) < count for each in (sizes, drawn)):
         return 0.0
     directions = sizes / np.linalg.norm(sizes, axis=0)
     alike = (directions.T @ directions)[np.triu_indices(count, 1)].max()
-    cancels = gross.sum() > _GROSS * abs(values.sum(1)).sum()
-    return 0.0 if cancels or alike > _ALIKE else float(1 - alike)
+    # A group's drawn flows must point the way that it does, or its name would mislead.
+    told = (values * main_flows(values))[shown_reasons(effects)].sum(0)
+    if (
+        gross.sum() > _GROSS * abs(effects).sum()
+        or alike > _ALIKE
+        or (told * values.sum(0) < 0).any()
+    ):
+        return 0.0
+    return float((1 - alike) * (0.2 + abs(values.sum(0)).sum() / gross.sum()))

@@ -67,6 +67,8 @@ def sparx_graph(record: SparxRecord, rival: int | None = None) -> ArgumentGraph:
     linear, effects, edges, signs = contributions(record, rival)
     before = graph.network.activations(record.unedited.encoded) if record.unedited else None
 
+    nets = linear.nets(graph.network) if answers else linear.typical_nets()
+
     def drivers(layer: int, row: int) -> tuple[Term, ...]:
         return tuple(ranked(each.term(layer, row) for each in effects))
 
@@ -79,6 +81,7 @@ def sparx_graph(record: SparxRecord, rival: int | None = None) -> ArgumentGraph:
             drivers(layer, row),
             tuple(map(str, np.flatnonzero(graph.clusters[layer] == row))),
             before=float(before[layer][0, row]) if before else None,
+            net=float(nets[layer][row]),
         )
 
     hidden = [

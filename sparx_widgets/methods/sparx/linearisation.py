@@ -37,6 +37,23 @@ class Linearisation:
             effect = effect @ weights * slopes
         return effect
 
+    def nets(self, network: MLP) -> list[Array]:
+        """Return, for each hidden layer, what the score at the case loses without each argument."""
+        nets = []
+        for layer, strengths in enumerate(self.sizes):
+            last = network.forward(strengths * (1 - np.eye(len(strengths))), layer + 1)[-2]
+            nets.append((self.sizes[-1] - last) @ self.weights[-1][0])
+        return nets
+
+    def typical_nets(self) -> list[Array]:
+        """Return, for each hidden layer, how far each argument typically moves the score."""
+        effect, nets = np.ones(1), list[Array]()
+        for layer in reversed(range(len(self.sizes))):
+            effect = effect @ self.weights[layer + 1]
+            nets.append(effect * self.sizes[layer])
+            effect = effect * self.slopes[layer]
+        return nets[::-1]
+
 
 def score_row(network: MLP, target: int, logits: Array, rival: int | None) -> tuple[Array, float]:
     """Return the weights and bias of the target's score: its log-odds, or its value.

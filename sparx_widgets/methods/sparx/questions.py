@@ -4,10 +4,12 @@ from typing import Any, Literal
 
 import numpy as np
 
+from sparx_widgets.arrays import Mask
 from sparx_widgets.errors import OptionError
 from sparx_widgets.methods.sparx.faithfulness import TOLERANCE
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.sparx.sample import Sample, observe
+from sparx_widgets.network.mlp import MLP
 
 _FAR = 0.1
 
@@ -51,24 +53,34 @@ def members(record: SparxRecord, argument: str) -> dict[str, Any]:
     return {"about": argument, "layer": layer, "match": match(order), "neurons": listed}
 
 
+def silenced(
+    record: SparxRecord, layer: int, neurons: Mask, rows: Sample | None, network: MLP | None = None
+) -> dict[str, float]:
+    """Return the target's output before and after some neurons are set to zero."""
+    rows, network = (
+        observe(record.model, record.case.encoded[None]) if record.case else rows,
+        network or record.model,
+    )
+    if rows is None:
+        raise OptionError("Silencing across all cases needs the data, which a file does not hold.")
+    layers = rows.run(network)
+    after = network.forward(np.where(neurons, 0, layers[layer + 1]), layer + 1)
+    outputs = (network.head(each[-1])[:, record.target] for each in (layers, after))
+    return {when: float(rows.weights @ next(outputs)) for when in ("before", "after")}
+
+
 def silence(record: SparxRecord, argument: str, rows: Sample | None) -> tuple[dict[str, Any], str]:
     """Silence an argument in the graph and its neurons in the model: at the case, or on average.
 
     Return the outputs, and whether the graph's effect is close, rough or wrong.
     """
     graph, (layer, row) = record.graph, record.naming.place(argument)
-    rows = observe(graph.original, record.case.encoded[None]) if record.case else rows
-    if rows is None:
-        raise OptionError("Silencing across all cases needs the data, which a file does not hold.")
-    data: dict[str, Any] = {"about": argument}
-    for key, network, labels in (
-        ("graph", graph.network, np.arange(graph.network.widths[layer])),
-        ("model", graph.original, graph.clusters[layer]),
-    ):
-        layers = rows.run(network)
-        silenced = network.forward(np.where(labels == row, 0, layers[layer + 1]), layer + 1)
-        outputs = (network.head(each[-1])[:, record.target] for each in (layers, silenced))
-        data[key] = {when: float(rows.weights @ next(outputs)) for when in ("before", "after")}
+    own = np.arange(graph.network.widths[layer]) == row
+    data: dict[str, Any] = {
+        "about": argument,
+        "graph": silenced(record, layer, own, rows, graph.network),
+        "model": silenced(record, layer, graph.clusters[layer] == row, rows),
+    }
     told, true = (data[key]["after"] - data[key]["before"] for key in ("graph", "model"))
     slight = 0.1 * graph.output_spread[record.target] if record.regression else 0.03
     close = abs(told - true) <= max(slight, 0.25 * abs(true))

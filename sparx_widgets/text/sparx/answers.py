@@ -10,13 +10,15 @@ from sparx_widgets.methods.sparx import questions
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.sparx.sample import Sample
 from sparx_widgets.text import dialogue, steps
-from sparx_widgets.text.dialogue import Answer
 from sparx_widgets.text.names import Debate
 from sparx_widgets.text.narrative import Narrative
 from sparx_widgets.text.numbers import amount, percent
-from sparx_widgets.text.reasons import claim_of, output_text
+from sparx_widgets.text.reasons import answers as of_reasons
+from sparx_widgets.text.reasons.overview import Group, Overview
+from sparx_widgets.text.reasons.words import claim_of, output_text
+from sparx_widgets.text.sparx.details import about_group
 from sparx_widgets.text.sparx.names import sparx_debate
-from sparx_widgets.text.steps import step
+from sparx_widgets.text.steps import Answer, step
 from sparx_widgets.text.wording import Text, Wording, joined, mention
 
 _THIN = 30
@@ -27,6 +29,12 @@ def answer(
     record: SparxRecord, narrative: Narrative, question: str, about: Any, rows: Sample | None
 ) -> Answer:
     """Answer a question on a SpArX graph. ``rows`` are a global one's, if it still has them."""
+    view = narrative.overview
+    if view and isinstance(group := view.find(narrative.id_of(about)), Group):
+        if question in ("members", "silence"):
+            return about_group(record, narrative, question, group, rows)
+        if question in dialogue.QUESTIONS:
+            return of_reasons.answer(view, question, group)
     debate, node = narrative.find(about)
     match question.split(":"):
         case ["why_not", other] if other.isdecimal() and int(other) < len(record.outputs.names):
@@ -42,6 +50,18 @@ def answer(
         case ["silence"]:
             return _silence(record, debate, node, rows)
     return _of_graph(dialogue.answer(narrative, question, about), debate.say)
+
+
+def answer_by_reasons(
+    record: SparxRecord, view: Overview, question: str, about: str
+) -> Answer | None:
+    """Answer as the first view does, if that has an answer of its own."""
+    found, (kind, _, other) = view.find(about), question.partition(":")
+    if question in dialogue.QUESTIONS and about in view.ids:
+        return of_reasons.answer(view, question, found)
+    if kind == "why_not" and about == OUTCOME and replace(record, target=int(other)).effects():
+        return of_reasons.why_not(view, int(other))
+    return None
 
 
 def _of_graph(found: Answer, say: Wording) -> Answer:
@@ -141,6 +161,9 @@ def evidence(record: SparxRecord, say: Wording, about: str) -> Answer:
     sentences = [
         say(key, claim=claim_of(record, say, target), name=record.outputs.names[target], **values)
     ]
+    if record.rows and record.rows[0] < record.rows[1]:
+        used, total = (f"{count:,}" for count in record.rows)
+        sentences.append(say("evidence.sample", used=used, total=total))
     if data["thin"]:
         sentences.append(say("evidence.thin"))
     elif found.by_chance(target, regression=record.regression):

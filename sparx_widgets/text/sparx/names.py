@@ -7,7 +7,7 @@ from sparx_widgets.inputs.tabular.parts import row_input
 from sparx_widgets.methods.sparx.contributions import sparx_graph, with_reasons
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.text.names import Debate, in_words
-from sparx_widgets.text.reasons import claim_of
+from sparx_widgets.text.reasons.words import claim_of
 from sparx_widgets.text.wording import Wording
 
 

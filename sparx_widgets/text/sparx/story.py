@@ -10,67 +10,88 @@ from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.text import steps
 from sparx_widgets.text.names import Debate
 from sparx_widgets.text.narrative import Narrative, Verdict, headings
-from sparx_widgets.text.reasons import claim_of, features_step
+from sparx_widgets.text.reasons import steps as reasons
+from sparx_widgets.text.reasons.overview import Overview, overview_of
+from sparx_widgets.text.reasons.steps import verdict_sentence
 from sparx_widgets.text.sparx.answers import evidence
 from sparx_widgets.text.sparx.names import sparx_debate
 from sparx_widgets.text.sparx.verdict import trust_values, verdict_of
-from sparx_widgets.text.sparx.what_if import what_if_step
+from sparx_widgets.text.sparx.what_if import edit_sentence, what_if_step
 from sparx_widgets.text.steps import Step, step
-from sparx_widgets.text.wording import Span, Text, Wording, mention
+from sparx_widgets.text.wording import Text, Wording, mention
 
 _MOST_ARGUMENT_STEPS = 8
 
 
 def narrate_sparx(record: SparxRecord, say: Wording) -> Narrative:
-    """Put a SpArX graph into words."""
-    whole = sparx_debate(record, say)
+    """Put the reasons, the groups and the graph into words."""
+    whole, view = sparx_debate(record, say), overview_of(record, say) if record.effects() else None
     debate, verdict = whole.folded(record.naming.order), verdict_of(record, say)
-    story = _story(record, debate, verdict)
+    first, later = _story(record, debate, verdict, view)
+    story = (*first, *later)
     told = {step.about for step in story}
-    asides = tuple(steps.node_step(debate, node) for node in debate.nodes() if node.id not in told)
+    asides = [
+        _of_graph(steps.node_step(debate, node)) for node in debate.nodes() if node.id not in told
+    ]
+    if view:
+        asides += [reasons.aside(view, about) for about in (*view.rows, *view.groups, None)]
     last = "picture.prediction" if record.regression else "picture.verdict"
     titles = headings(say, len(record.naming.ids), last)
-    return Narrative(whole, debate, verdict, story, asides, titles)
+    keys = ["picture.key", "picture.key.strength"][: 2 if record.case else 1]
+    key = " ".join(str(say(each, claim=debate.claim)) for each in keys if record.naming.ids)
+    return Narrative(whole, debate, verdict, story, tuple(asides), titles, view, len(first), key)
 
 
-def _story(record: SparxRecord, debate: Debate, verdict: Verdict) -> tuple[Step, ...]:
+def _story(
+    record: SparxRecord, debate: Debate, verdict: Verdict, view: Overview | None
+) -> tuple[list[Step], list[Step]]:
+    """Return the steps that lead from the answer into the graph, and the later ones."""
     plain_value = record.regression and record.graph.network.head.link.name == "identity"
-    story = [
-        _opening(record, debate, verdict),
+    later = [
         steps.sides_step(debate, None if plain_value else verdict.graph),
         *(steps.argument_step(debate, node) for node in _main_arguments(debate)),
     ]
     if len(debate.layers) > 2:
-        story += [steps.feature_step(debate, node) for node in _busiest_feature(debate)]
-    if record.effects() is not None:
-        story.append(_shown(debate, features_step(record, debate.say)))
-    elif len(debate.layers) > 2:
-        story.append(_features(record, debate))
+        later += [steps.feature_step(debate, node) for node in _busiest_feature(debate)]
+        later += [] if view else [_features(record, debate)]
+    later = list(map(_of_graph, later))
     if OUTCOME in record.evidence:
-        story.append(replace(evidence(record, debate.say, OUTCOME).step, about=None))
+        later.append(replace(evidence(record, debate.say, OUTCOME).step, about=None))
+    later.append(_of_graph(_limits(record, debate, verdict)))
+    opening = _of_graph(_opening(record, debate, verdict, view))
+    if view is None:
+        first, later = [opening, *later], []
+    elif record.graph.method == "paper":
+        # The paper's walkthroughs stay on its picture.
+        answer, features = (
+            replace(f(view), view="") for f in (reasons.answer_step, reasons.features_step)
+        )
+        first, later = [answer, opening, later[0]], [*later[1:-1], features, later[-1]]
+    else:
+        groups = [reasons.groups_step(view)] if view.groups else []
+        first = [reasons.answer_step(view), reasons.features_step(view), *groups, opening]
     if record.unedited is not None:
-        story[0] = replace(what_if_step(record, debate.say), nodes=())
-    return (*story, _limits(record, debate, verdict))
+        edited = replace(what_if_step(record, debate), nodes=())
+        if view:
+            change = edit_sentence(record, debate.say)
+            first[0], later = reasons.after_edit(first[0], edited.title, change), [edited, *later]
+        else:
+            first[0] = edited
+    return first, later
 
 
-def _opening(record: SparxRecord, debate: Debate, verdict: Verdict) -> Step:
-    say, graph, answers = debate.say, record.graph, record.answers()
-    if answers is None:
+def _of_graph(told: Step) -> Step:
+    return replace(told, view="graph")
+
+
+def _opening(record: SparxRecord, debate: Debate, verdict: Verdict, view: Overview | None) -> Step:
+    """Introduce the graph. Without reasons this is the first step, and gives the verdict."""
+    say, graph = debate.say, record.graph
+    if record.case is None:
         title, sentences = say("verdict.global.title"), [say("verdict.global", claim=debate.claim)]
     else:
-        predicted = int(answers[0].argmax())
-        if graph.network.head.exclusive:
-            key = "same" if predicted == record.target else "other"
-        else:
-            key = "value" if record.regression else "label"
-        first = say(
-            f"verdict.{key}",
-            claim=debate.claim,
-            predicted=claim_of(record, say, predicted),
-            name=debate.name(debate.outcome),
-            model=verdict.model,
-        )
-        title, sentences = say("verdict.title"), [first, say("verdict.graph", graph=verdict.graph)]
+        title, sentences = say("verdict.title"), [say("verdict.graph", graph=verdict.graph)]
+        sentences.insert(0, Text() if view else verdict_sentence(record, say))
     neurons, arguments = sum(graph.original.widths), sum(graph.network.widths)
     count = say("verdict.count.one" if arguments == 1 else "verdict.count.many", count=arguments)
     key = "flat" if not neurons else "whole" if neurons == arguments else "grouped"
@@ -78,7 +99,7 @@ def _opening(record: SparxRecord, debate: Debate, verdict: Verdict) -> Step:
         say(f"verdict.{key}", neurons=f"{neurons:,}", arguments=count),
         say("verdict.key"),
     ]
-    return replace(step(title, sentences), nodes=())
+    return replace(step(say("verdict.debate") if view else title, sentences), nodes=())
 
 
 def _main_arguments(debate: Debate) -> list[Node]:
@@ -103,14 +124,6 @@ def _busiest_feature(debate: Debate) -> list[Node]:
         if node.kind == "feature" and weighty and len(debate.main_routes(node)) > 1:
             return [node]
     return []
-
-
-def _shown(debate: Debate, told: Step) -> Step:
-    """Return a step that points only at nodes that are drawn."""
-    drawn = {node.id for node in debate.nodes()}
-    spans = Text(span if span.node in drawn else Span(span.text) for span in told.spans)
-    between = [node.id for layer in debate.layers[1:-1] for node in layer]
-    return step(told.title, [spans], also=between)
 
 
 def _features(record: SparxRecord, debate: Debate) -> Step:

@@ -5,7 +5,7 @@ from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.sparx.size import READABLE
 from sparx_widgets.text.narrative import Verdict
 from sparx_widgets.text.numbers import percent
-from sparx_widgets.text.reasons import claim_of, output_text, reasons_notes
+from sparx_widgets.text.reasons.words import claim_of, output_text, reasons_notes
 from sparx_widgets.text.wording import Text, Wording, mention
 
 

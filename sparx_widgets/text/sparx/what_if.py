@@ -8,38 +8,37 @@ from sparx_widgets.inputs.tabular.schema import Case
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.what_if import comparison
+from sparx_widgets.text.names import Debate
 from sparx_widgets.text.numbers import amount
-from sparx_widgets.text.reasons import claim_of, output_text
+from sparx_widgets.text.reasons.words import claim_of, output_text
 from sparx_widgets.text.steps import Step, step
 from sparx_widgets.text.wording import Text, Wording, mention
 
 
-def what_if_step(record: SparxRecord, say: Wording) -> Step:
-    """Tell what the edits did to the model, the graph and the arguments."""
+def edit_sentence(record: SparxRecord, say: Wording) -> Text:
+    """Tell what the edits did to the model and the graph."""
     data, case = comparison(record), record.require_case()
     outputs = {
         f"{key}_{when}": output_text(record, v)
         for key in ("model", "graph")
         for when, v in data[key].items()
     }
-    name = record.outputs.names[record.target]
-    sentences = [
-        say(
-            "what_if.edits"
-            if outputs["model_before"] != outputs["model_after"]
-            else "what_if.stays",
-            edits=_changes_text(record, say, record.unedited or case, case),
-            name=name,
-            **outputs,
-        )
-    ]
+    key = "what_if.edits" if outputs["model_before"] != outputs["model_after"] else "what_if.stays"
+    edits = _changes_text(record, say, record.unedited or case, case)
+    return say(key, edits=edits, name=record.outputs.names[record.target], **outputs)
+
+
+def what_if_step(record: SparxRecord, debate: Debate) -> Step:
+    """Tell what the edits did to the arguments too."""
+    say, data, sentences = debate.say, comparison(record), [edit_sentence(record, debate.say)]
+    names = {node.id: debate.name(node) for node in debate.nodes(1)}
     moves = sorted(
         data["arguments"].items(), key=lambda item: -abs(item[1]["after"] - item[1]["before"])
     )
     moved = [
         say(
             "what_if.move",
-            id=mention(key, key),
+            id=names.get(key, key),
             before=amount(each["before"]),
             after=amount(each["after"]),
         )

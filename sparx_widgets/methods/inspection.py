@@ -1,0 +1,80 @@
+"""The real model from close by: one feature varied, or the cases that excite some neurons."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sparx_widgets.arrays import Array, Mask
+from sparx_widgets.inputs.tabular.probing import encode_tolerantly
+from sparx_widgets.inputs.tabular.schema import Case, Feature
+from sparx_widgets.inputs.tabular.snapshot import Snapshot
+from sparx_widgets.network.mlp import MLP
+
+_POINTS, _LEVELS, _REACH = 17, 8, 2.5
+_WORK, _FEWEST_ROWS, _MOST_ROWS = 2e8, 200, 2000
+_FEWEST_CASES, _MARKED = 10, 0.4
+
+
+class Trait(NamedTuple):
+    """A feature's mean, or the share of one of its levels, in some cases and in all."""
+
+    position: int
+    level: int | None
+    theirs: float
+    overall: float
+
+
+def response(snapshot: Snapshot, case: Case, position: int) -> tuple[Array, Array]:
+    """Return codes of one feature, the case's among them, and the model's outputs at each."""
+    values = _values(snapshot.schema.features[position], case.codes[position])
+    codes = np.tile(case.codes, (len(values), 1))
+    codes[:, position] = values
+    encoded = encode_tolerantly(snapshot.encoder, codes, snapshot.mlp.n_inputs)
+    valid = np.isfinite(encoded).all(1)
+    return values[valid], snapshot.mlp.predict(encoded[valid])
+
+
+def some_rows(snapshot: Snapshot) -> slice:
+    """Return evenly spaced rows of the data: as many as a click can wait for."""
+    assert snapshot.data is not None
+    most = np.clip(_WORK / snapshot.mlp.n_weights, _FEWEST_ROWS, _MOST_ROWS)
+    return slice(None, None, int(np.ceil(len(snapshot.data.codes) / most)))
+
+
+def pushes(model: MLP, rows: Array, neurons: Mask, target: int) -> Array:
+    """Return how far some first neurons move each row's output, against being at their mean."""
+    layers = model.forward(rows)
+    held = model.forward(np.where(neurons, layers[1].mean(0), layers[1]), 1)
+    return (model.head(layers[-1]) - model.head(held[-1]))[:, target]
+
+
+def typical_cases(snapshot: Snapshot, codes: Array, scores: Array) -> list[Trait]:
+    """Return what most sets the tenth of the rows with the highest scores apart from all."""
+    if len(codes) < 2 * _FEWEST_CASES or np.ptp(scores) == 0:
+        return []
+    top = np.argsort(-scores, kind="stable")[: max(len(codes) // 10, _FEWEST_CASES)]
+    found: list[tuple[float, Trait]] = []
+    for position, feature in enumerate(snapshot.schema.variables):
+        column, own = codes[:, position], []
+        levels: list[int | None] = [*feature.common_levels] if feature.levels else [None]
+        for level in levels if feature.used else []:
+            values = column if level is None else (column == level).astype(float)
+            if np.isfinite(values[top]).sum() >= _FEWEST_CASES and np.nanstd(values) > 0:
+                theirs, overall = float(np.nanmean(values[top])), float(np.nanmean(values))
+                gap = (theirs - overall) / float(np.nanstd(values))
+                own.append(
+                    (abs(gap) if level is None else gap, Trait(position, level, theirs, overall))
+                )
+        found += sorted(own, key=lambda pair: -pair[0])[:1]
+    return [trait for gap, trait in sorted(found, key=lambda pair: -pair[0])[:2] if gap > _MARKED]
+
+
+def _values(feature: Feature, own: float) -> Array:
+    if feature.kind == "category":
+        common = sorted(feature.common_levels, key=lambda level: -feature.frequencies[level])
+        return np.unique([*common[:_LEVELS], own])
+    usual = feature.mean + _REACH * feature.spread * np.array([-1, 1])
+    known = [] if np.isnan(own) else [own]
+    ends = [*np.clip(usual, feature.low, feature.high), *known]
+    grid = np.linspace(min(ends), max(ends), _POINTS)
+    return np.unique([*(grid.round() if feature.integer else grid), *known])

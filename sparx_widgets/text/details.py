@@ -1,0 +1,97 @@
+"""What a click shows: how the output goes with a feature, or what some neurons are and do."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sparx_widgets.arrays import Array
+from sparx_widgets.inputs.tabular.parts import code_text, quantity
+from sparx_widgets.inputs.tabular.snapshot import Snapshot
+from sparx_widgets.methods import inspection
+from sparx_widgets.methods.inspection import Trait
+from sparx_widgets.methods.reasons.record import ReasonsRecord
+from sparx_widgets.text.numbers import percent
+from sparx_widgets.text.reasons.words import claim_of, output_text, size_text
+from sparx_widgets.text.wording import Text, Wording
+
+_LEVELS = 9
+
+
+@dataclass(frozen=True, eq=False)
+class Chart:
+    """An output, or an effect on it, at some values of a feature."""
+
+    title: str
+    places: Array | None
+    """The values, unless they are a category's levels."""
+    labels: tuple[str, ...]
+    heights: Array
+    amounts: tuple[str, ...]
+    own: int | None
+    """Which is the case's."""
+    least: float
+    """The least range to draw, so that a slight change looks slight."""
+
+
+@dataclass(frozen=True)
+class Details:
+    """Facts, each under a heading, or a chart."""
+
+    facts: tuple[tuple[str, str], ...] = ()
+    chart: Chart | None = None
+
+
+def feature_chart(
+    record: ReasonsRecord, say: Wording, snapshot: Snapshot | None, position: int
+) -> Chart | None:
+    """Return the model's output as one feature of the case varies, or its mean effect by value."""
+    feature, effects, own = record.schema.features[position], record.effects(), None
+    kind = "value" if record.regression else "class"
+    if record.case and snapshot and feature.kind != "component":
+        codes, outputs = inspection.response(snapshot, record.case, position)
+        heights, key = outputs[:, record.target], f"chart.{kind}"
+        amounts = [output_text(record, height) for height in heights]
+        own = next(iter(np.flatnonzero(codes == record.case.codes[position]).tolist()), None)
+    elif record.case is None and effects and position in effects.features:
+        trend, key = effects.trend(position), f"chart.overall.{kind}"
+        kept = np.sort(
+            np.argsort(-trend.shares, kind="stable")[: _LEVELS if feature.levels else None]
+        )
+        codes, heights = trend.values[kept], trend.means[kept]
+        amounts = ["+" * bool(h > 0) + size_text(record, say, h, unit=False) for h in heights]
+    else:
+        return None
+    names = {
+        "claim": claim_of(record, say, record.target),
+        "name": record.outputs.names[record.target],
+    }
+    title, labels = (
+        str(say(key, feature=feature.name, **names)),
+        [code_text(feature, c) for c in codes],
+    )
+    least = float(abs(effects.values[0]).max(initial=0)) if effects else 0.0
+    places = None if feature.levels else codes
+    return (
+        Chart(title, places, tuple(labels), heights, tuple(amounts), own, least)
+        if len(codes) > 1
+        else None
+    )
+
+
+def traits_text(record: ReasonsRecord, say: Wording, traits: list[Trait]) -> Text:
+    """Say how some cases differ from all, in means and shares."""
+    parts = []
+    for position, level, theirs, overall in traits:
+        feature = record.schema.features[position]
+        if level is None:
+            values = {
+                k: quantity(v, 10 * feature.spread)
+                for k, v in (("theirs", theirs), ("overall", overall))
+            }
+            parts.append(say("trait.mean", name=feature.name, **values))
+        else:
+            name = say("feature.value", name=feature.name, value=feature.levels[level])
+            parts.append(
+                say("trait.share", name=name, theirs=percent(theirs), overall=percent(overall))
+            )
+    return say("trait.sentence", traits=say.listing(parts)) if parts else say("trait.none")
