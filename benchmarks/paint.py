@@ -29,7 +29,7 @@ model = make_pipeline(OneHotEncoder(sparse_output=False), network).fit(X, y)
 encoded = model[0].transform(X)
 lime = LimeTabularExplainer(encoded)
 """
-CELL = "widget = SparxWidget(model, X.iloc[row], data=X)\nwidget"
+CELL = "widget = SparxWidget(model, X.iloc[row], data=X, view='graph')\nwidget"
 # The clock stops after the frame in which a new graph of the wanted size is first drawn.
 TIMED = """async ([action, wanted]) => {
   const drawn = ".sparx:not([data-old]) [data-kind=argument]";

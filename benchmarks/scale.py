@@ -16,8 +16,7 @@ from tqdm import tqdm
 from benchmarks.networks import dense
 from benchmarks.problems import hardware
 from benchmarks.report import print_table
-from benchmarks.timing import median_times, seconds
-from sparx_widgets import explain
+from benchmarks.timing import median_times, seconds, with_graph
 from sparx_widgets.network.limits import ROWS
 
 INPUTS, CLASSES, WIDTH = 54, 7, 500
@@ -38,7 +37,7 @@ def measure(count: int, depth: int, rounds: int) -> dict[str, str]:
     for weights in list(model.parameters())[::2]:
         torch.nn.init.kaiming_normal_(weights)
     jobs = {
-        m: partial(explain, model, data=rows, clusters=4, method=m) for m in ("paper", "refined")
+        m: partial(with_graph, model, data=rows, clusters=4, method=m) for m in ("paper", "refined")
     }
     times = median_times({**jobs, "used": partial(forward, model, rows[:ROWS])}, rounds)
     whole = seconds(partial(forward, model, rows))

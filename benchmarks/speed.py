@@ -15,8 +15,7 @@ from lime.lime_tabular import LimeTabularExplainer
 from benchmarks import problems, published
 from benchmarks.networks import Network, on_covertype
 from benchmarks.report import print_table
-from benchmarks.timing import in_turns
-from sparx_widgets import explain
+from benchmarks.timing import in_turns, with_graph
 
 
 def ratios(
@@ -27,10 +26,12 @@ def ratios(
     lime = LimeTabularExplainer(data)
     calls: dict[str, Callable[[np.ndarray], object]] = {
         "LIME": lambda x: lime.explain_instance(x, predict),
-        "paper": partial(explain, model, data=data, method="paper", compression=0.8, samples=5000),
+        "paper": partial(
+            with_graph, model, data=data, method="paper", compression=0.8, samples=5000
+        ),
     }
     if refined:
-        calls["refined"] = partial(explain, model, data=data, clusters=4)
+        calls["refined"] = partial(with_graph, model, data=data, clusters=4)
     jobs = {
         name: partial(_on_next, call, iter(network.test.to_numpy())) for name, call in calls.items()
     }

@@ -2,8 +2,16 @@
 
 import time
 from collections.abc import Callable, Mapping
+from typing import Any
 
 import pandas as pd
+
+from sparx_widgets import explain
+
+
+def with_graph(*arguments: Any, **options: Any) -> object:
+    """Explain, and fit the graph, which `explain` leaves until it is needed."""
+    return explain(*arguments, **options).faithfulness
 
 
 def seconds(job: Callable[[], object]) -> float:

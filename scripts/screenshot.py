@@ -20,7 +20,7 @@ def main() -> None:
     exec(setup, names)
     with chromium() as browser, watched_page(browser, 980, device_scale_factor=2) as page:
         root = show(page, eval(last, names))
-        expect(root.locator(".sparx-curve circle")).to_have_count(8, timeout=60_000)
+        expect(root.locator("[data-kind=group]").first).to_be_visible()
         root.screenshot(path=ROOT / "docs" / "widget.png", animations="disabled")
 
 

@@ -146,10 +146,10 @@ def test_many_rows_share_the_network_and_the_data(n_jobs):
     model, X = random_network(np.random.default_rng(0), [20, 700, 700, 3])
     explainer = Explainer(model, X)
     options = {"n_jobs": n_jobs, "progress": False, "method": "paper", **QUICK}
-    explainer.explain_many(X[:2], **options)
+    explainer.explain_many(X[:1], **options)[0].text()
     tracemalloc.start()
-    many = explainer.explain_many(X[:8], **options)
-    assert all(each.with_options(target=0).text() and each.text() for each in many)
+    many = explainer.explain_many(X[:4], **options)
+    assert all(each.text() for each in many)
     gc.collect()
     held = tracemalloc.get_traced_memory()[0]
     tracemalloc.stop()

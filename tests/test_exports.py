@@ -68,7 +68,7 @@ def test_the_sample_of_each_format_version_opens(version):
     assert_allclose(loaded.model_output, expected["model_output"])
     assert_allclose(loaded.graph_output, expected["graph_output"])
     assert loaded.evidence()["cases"] == expected["cases"]
-    assert "“youth”" in loaded.text() and loaded.story[1].title == "Pro et contra"
+    assert "“youth”" in loaded.text() and "Pro et contra" in [s.title for s in loaded.story]
     if version > 1:
         assert_allclose(loaded.reasons()["effect"], expected["effects"])
         assert_allclose(loaded.flows(), expected["flows"])
@@ -217,7 +217,7 @@ def test_clouds_of_a_network_that_says_nothing():
     model, X = random_network(np.random.default_rng(0), [3, 4, 1])
     model.coefs_[0][:] = 0
     figure = explain(model, X[0], X, **QUICK).plot_wordcloud()
-    assert [axes.get_xlabel() for axes in figure.axes] == ["nothing stands out"] * 3
+    assert [axes.get_xlabel() for axes in figure.axes] == ["nothing stands out"] * 4
 
 
 @pytest.mark.parametrize(

@@ -186,8 +186,11 @@ def test_feature_visualisation_excites_its_group_and_reports_progress():
     seen_by, random = explain_image(model, X)._relevance, torch.get_rng_state()
 
     def excitement(steps):
-        icons = visualise(seen_by.classifier, seen_by.photo, np.eye(8), steps, seen.append)
-        icons = torch.tensor(icons).permute(0, 3, 1, 2)
+        drawing = visualise(seen_by.classifier, seen_by.photo, np.eye(8), steps)
+        seen.extend(next(drawing) for _ in range(steps))
+        with pytest.raises(StopIteration) as end:
+            next(drawing)
+        icons = torch.tensor(end.value.value).permute(0, 3, 1, 2)
         return model[0](2 * icons.float() - 1).mean((2, 3)).diag().sum()
 
     assert excitement(40) > 1.5 * excitement(1)

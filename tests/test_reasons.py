@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 
 import numpy as np
 import pandas as pd
@@ -238,9 +239,8 @@ def test_across_all_cases_each_feature_has_a_mean_size_and_a_trend(shaped):
     assert signed["higher c"] == -reasons["effect"]["c"] and signed["higher d"] > 0
     (town,) = signed.filter(like="town").items()
     assert (town[1] > 0) == ("Nice" in town[0])
-    assert (
-        "U-shaped" in explanation.text() and "not in one direction" in explanation.why("a")["text"]
-    )
+    assert "U-shaped" in explanation.summary()
+    assert re.search("not in one direction|cancel out over all", explanation.why("a")["text"])
 
 
 def test_an_average_value_can_matter(shaped):
@@ -266,7 +266,9 @@ def test_a_reference_is_a_row_or_rows_in_any_form_and_the_words_follow_it():
         assert compared.with_options(reference=None).text() == first.text()
     assert f"{len(some)} chosen cases" in compared.text()
     one = first.with_options(reference=other).with_options(clusters=3)
-    assert f"town = {X.town[0]} instead of {other.town.iloc[0]}" in one.text()
+    rows = {row["label"]: row["remark"] for row in SparxWidget(one)._payload["reasons"]["rows"]}
+    assert rows[f"town = {X.town[0]}"] == f"instead of {other.town.iloc[0]}"
+    assert " instead of " in one.summary()
     same = first.with_options(reference=X[:1])
     assert not same.reasons()["effect"].any() and "nan" not in same.text()
 

@@ -75,7 +75,7 @@ def test_a_global_link_is_the_spread_of_its_contribution():
 def test_the_story_quotes_the_model_and_its_sum_comes_out(row):
     model, X, _ = compas()
     explanation = explain(model, X.iloc[row], X, clusters=4, class_names=COMPAS_CLASSES)
-    opening, sides = explanation.story[:2]
+    opening, sides = explanation.story[0], explanation.story[4]
     probabilities = model.predict_proba(X.iloc[[row]])[0]
     verdict = f"“{COMPAS_CLASSES[probabilities.argmax()]}”, with a probability of"
     assert f"{verdict} {probabilities.max():.0%}." in opening.text

@@ -1,6 +1,6 @@
 /** One view of a debate. It knows the traits and how to ask for a change, not who holds them. */
 
-import { useRef } from "preact/hooks";
+import { useEffect, useRef } from "preact/hooks";
 import { useOwnKeys, useWidth } from "./hooks";
 import { isBusy, isWaiting, useWidget } from "./state";
 import { leastWidth } from "./views/columns";
@@ -8,30 +8,37 @@ import { Controls } from "./views/controls";
 import { Editor } from "./views/editor";
 import { Footer } from "./views/footer";
 import { Alerts, Header } from "./views/header";
+import { Button } from "./views/inputs";
 import { Picture } from "./views/picture";
 import { Questions } from "./views/questions";
+import { roomyWidth } from "./views/reasons";
 import { Story } from "./views/story";
 
 /** The story's width beside the picture, with the space around it. Also in the style sheet. */
-const STORY = 262;
+const STORY = 244;
 const NARROW = 720;
 
-export function App({ extendCurve }: { extendCurve: () => void }) {
-  const { traits, payload, label, shows } = useWidget();
+export function App({ send }: { send: (message: string) => void }) {
+  const { traits, payload, change, label, shows } = useWidget();
   const root = useRef<HTMLDivElement>(null);
   const width = useWidth(root);
   useOwnKeys(root);
-  const fits = width >= NARROW && width - STORY - 24 >= leastWidth(payload, traits.view);
+  const first = traits.view === "reasons" && payload.reasons;
+  const wanted = first ? roomyWidth(first) : 1.25 * leastWidth(payload, traits.view);
+  const fits = width >= NARROW && width - STORY - 24 >= wanted;
   const beside = shows("story") && fits;
   const working = isBusy(traits) || isWaiting(traits);
   const done = traits._progress;
+  // Pictures are made in turns, each at the browser's word, so that a click can get between them.
+  useEffect(() => void (done !== null && send("advance")), [done]);
   // The still picture is for readers without a kernel. It shows again if this view goes.
   const still = `.${CSS.escape(traits._marker || "sparx-still")}`;
   const state = `${beside ? "" : " sparx-stacked"}${isBusy(traits) ? " sparx-stale" : ""}`;
   return (
     <div ref={root} class={`sparx${state}`} aria-busy={working}>
+      {traits.title && <div class="sparx-heading">{traits.title}</div>}
       {shows("verdict") && <Header />}
-      <Controls extendCurve={working ? undefined : extendCurve} />
+      <Controls extendCurve={working ? undefined : () => send("curve")} />
       <Alerts />
       <div class="sparx-body">
         <div class="sparx-stage">
@@ -40,6 +47,9 @@ export function App({ extendCurve }: { extendCurve: () => void }) {
           <div class="sparx-busy" role="status" data-later={done === null ? label("waiting") : ""}>
             {working && label("working")}
             {done !== null && <progress value={done} aria-label={label("working")} />}
+            {done !== null && (
+              <Button onClick={() => change({ pictures: "masks" })}>{label("cancel")}</Button>
+            )}
           </div>
         </div>
         {shows("story") && <Story />}

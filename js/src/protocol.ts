@@ -2,12 +2,17 @@
 
 /**
  * A widget's state. ``_answers`` goes by question and node, with a space between.
+ *
+ * Where the first view answers otherwise than the graph, its key ends in " reasons".
  */
 export interface Traits {
   _answers: {
     [k: string]: Answer;
   };
   _curve?: Curve | null;
+  _details: {
+    [k: string]: Details;
+  };
   _editor?: Editor | null;
   _marker?: string;
   _payload: Payload;
@@ -46,13 +51,10 @@ export interface Traits {
   )[];
   step: number;
   target?: string | number | boolean | null;
-  view: "clouds" | "graph";
+  title?: string;
+  view: "clouds" | "graph" | "reasons";
 }
-/**
- * ``leadsTo`` is the node that the next question is about.
- */
 export interface Answer {
-  leadsTo: string | null;
   step: Step;
   table: string[][];
 }
@@ -65,6 +67,7 @@ export interface Step {
   nodes: string[];
   spans: string[][];
   title: string;
+  view: string;
 }
 /**
  * Faithfulness against size. ``enough`` is a height, and ``missing`` a count of points.
@@ -80,6 +83,31 @@ export interface Point {
   height: number;
   size: number;
   title: string;
+}
+/**
+ * What a click on a node shows. Each fact is a heading and a sentence.
+ */
+export interface Details {
+  chart: Chart | null;
+  facts: string[][];
+}
+/**
+ * A curve if it is ``ordered``, and else a mark for each level.
+ */
+export interface Chart {
+  marks: Mark[];
+  ordered: boolean;
+  title: string;
+}
+/**
+ * A point of a chart, with ``x`` and ``y`` from 0 to 1.
+ */
+export interface Mark {
+  amount: string;
+  label: string;
+  own: boolean;
+  x: number;
+  y: number;
 }
 /**
  * The what-if panel, as it is for this ``panel`` and these ``locked`` features.
@@ -101,8 +129,10 @@ export interface Suggestion {
 }
 export interface Field {
   edited: boolean;
+  flag: string;
   name: string;
   options: string[] | null;
+  result: string;
   value: string | number | boolean | null;
   was: string;
 }
@@ -116,6 +146,8 @@ export interface Rows {
 }
 /**
  * All that is drawn. While the traits differ from those ``answered``, Python is busy.
+ *
+ * The story's steps after the first ``lead`` are folded away.
  */
 export interface Payload {
   answered: Request;
@@ -123,15 +155,18 @@ export interface Payload {
   controls: Controls;
   featureCloud: Cloud;
   headings: string[];
+  key: string;
   labels: {
     [k: string]: string;
   };
   layers: GraphNode[][];
+  lead: number;
   links: Link[];
   photo: string;
   questions: {
     [k: string]: string;
   };
+  reasons: Reasons | null;
   stops: Stop[];
   story: Step[];
   topics: {
@@ -195,11 +230,12 @@ export interface Cloud {
   words: Word[];
 }
 /**
- * ``size`` is its magnitude, as a share of the largest. It may take neither side.
+ * ``size`` is its magnitude, as a share of the largest. A card shows some under its name.
  */
 export interface Word {
   amount: string;
   inner: Word[];
+  onCard: boolean;
   size: number;
   supports: boolean | null;
   text: string;
@@ -209,22 +245,27 @@ export interface Word {
  */
 export interface GraphNode {
   cloud?: Cloud;
-  drivers?: Driver[];
+  effect?: Effect;
   emphasis?: string;
   icon?: string;
   id: string;
-  kind: "argument" | "feature" | "others" | "outcome" | "picture";
+  kind: "argument" | "feature" | "group" | "others" | "outcome" | "picture";
   label: string;
   picture?: string;
+  remark?: string;
   silent?: boolean;
   size?: number;
   supports?: boolean;
   title: string;
   value?: string;
 }
-export interface Driver {
-  supports: boolean;
-  text: string;
+/**
+ * What a node does for the verdict. ``size`` is a share of the largest among its kind.
+ */
+export interface Effect {
+  amount: string;
+  size: number;
+  supports: boolean | null;
 }
 /**
  * ``stop`` is the first setting of the link filter at which it shows.
@@ -232,10 +273,35 @@ export interface Driver {
 export interface Link {
   source: string;
   stop: number;
-  supports: boolean;
+  supports: boolean | null;
   target: string;
   title: string;
   width: number;
+}
+/**
+ * The first view. ``supports``, ``attacks`` and ``rest`` head its rows.
+ *
+ * ``mains`` names the main reason of each side, for the other views.
+ * A link whose ``stop`` is not 0 is a lesser flow, which shows while one of its ends is picked.
+ */
+export interface Reasons {
+  attacks: string;
+  faithful: boolean;
+  graphTrust: string;
+  groups: GraphNode[];
+  headings: string[];
+  headline: string;
+  key: string;
+  links: Link[];
+  mains: string;
+  notes: string[];
+  outcome: GraphNode;
+  rest: string;
+  rows: GraphNode[];
+  subline: string;
+  supports: string;
+  trust: string;
+  unit: string;
 }
 /**
  * A setting of the link filter, with what it hides in either view.

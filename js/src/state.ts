@@ -2,7 +2,7 @@
 
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
-import type { Answer, Traits as Sent, Step } from "./protocol";
+import type { Answer, GraphNode, Traits as Sent, Step } from "./protocol";
 
 export type Traits = Required<Sent>;
 export type Change = (traits: Partial<Traits>) => void;
@@ -41,8 +41,18 @@ export function isWaiting(traits: Traits): boolean {
   );
 }
 
-export function currentAnswer({ dialogue, _answers }: Traits): Answer | undefined {
-  return _answers[dialogue.at(-1)?.join(" ") ?? ""];
+function answerTo(turn: string[] | undefined, { _answers, view }: Traits): Answer | undefined {
+  const [key, own] = [turn?.join(" ") ?? "", `${turn?.join(" ")} reasons`];
+  return view === "reasons" ? (_answers[own] ?? _answers[key]) : (_answers[key] ?? _answers[own]);
+}
+
+export function currentAnswer(traits: Traits): Answer | undefined {
+  return answerTo(traits.dialogue.at(-1), traits);
+}
+
+/** Whether a step is about what this view draws. */
+export function speaksOf(step: Step, view: Traits["view"]): boolean {
+  return !step.view || (step.view === "reasons") === (view === "reasons");
 }
 
 export function currentStop({ _payload, links }: Traits): number {
@@ -54,18 +64,49 @@ export function currentStop({ _payload, links }: Traits): number {
 
 /** The last answer, the step about the selected node, or else the story's own. */
 export function currentStep(traits: Traits): Step | undefined {
-  const { _payload, _answers, dialogue, selected, step } = traits;
-  const answer = dialogue.map((turn) => _answers[turn.join(" ")]).findLast(Boolean);
+  const { _payload, dialogue, selected, step, view } = traits;
+  const answer = dialogue.map((turn) => answerTo(turn, traits)).findLast(Boolean);
   if (answer) return answer.step;
   const { story, asides } = _payload;
-  const picked = selected && [...story, ...asides].find((told) => told.about === selected);
-  return picked || story[step] || story.at(-1);
+  const own = [...story, ...asides].filter(({ about }) => selected && about === selected);
+  return own.find((told) => speaksOf(told, view)) ?? own[0] ?? story[step] ?? story.at(-1);
 }
 
-/** The change for a click on a node. A second click lets go of it. */
+/** The change for a step of the story. The picture follows. */
+export function stepping({ _payload, view }: Traits, step: number): Partial<Traits> | false {
+  const told = _payload.story[step];
+  if (!told) return false;
+  const other = told.view === "reasons" ? "reasons" : "graph";
+  return { step, selected: null, view: speaksOf(told, view) ? view : other };
+}
+
+/** The change for another view. The story follows. */
+export function viewing(traits: Traits, view: Traits["view"]): Partial<Traits> {
+  const { story, reasons } = traits._payload;
+  if ((view === "reasons") === (traits.view === "reasons") || !reasons) return { view };
+  const here = story[traits.step];
+  const step =
+    here && speaksOf(here, view) ? traits.step : story.findIndex((s) => speaksOf(s, view));
+  return { view, step, selected: null, dialogue: [] };
+}
+
+/** The change for a click on a node or on its name. A second click lets go of it. */
 export function selecting(traits: Traits, node: string): Partial<Traits> {
+  const { story, reasons, layers } = traits._payload;
   const dialogue: Traits["dialogue"] = [];
-  if (traits.selected === node && !traits.dialogue.length) return { selected: null, step: 0 };
-  const step = traits._payload.story.findIndex((told) => told.about === node);
-  return step < 0 ? { selected: node, dialogue } : { step, selected: node, dialogue };
+  if (traits.selected === node && !traits.dialogue.length) {
+    const step = story.findIndex((told) => speaksOf(told, traits.view));
+    return { selected: null, step: story[traits.step]?.about === node ? step : traits.step };
+  }
+  const has = (nodes: GraphNode[]) => nodes.some(({ id }) => id === node);
+  const first = reasons && has([...reasons.rows, ...reasons.groups, reasons.outcome]);
+  const drawn = has([
+    ...layers.flat(),
+    ...(traits.view === "clouds" ? (reasons?.groups ?? []) : []),
+  ]);
+  if (first && (traits.view === "reasons" || !drawn))
+    return { view: "reasons", selected: node, dialogue };
+  const view = traits.view === "reasons" ? "graph" : traits.view;
+  const step = story.findIndex((told) => told.about === node);
+  return { view, step: step < 0 ? traits.step : step, selected: node, dialogue };
 }

@@ -1,4 +1,4 @@
-/** Measure, wrap and shorten text for SVG, which does none of that itself. */
+/** Measure and wrap text for SVG, which does neither itself. */
 
 /** Keep in step with `.sparx` in the style sheet. */
 const FAMILY = 'Inter, system-ui, -apple-system, "Segoe UI", Roboto, sans-serif';
@@ -32,35 +32,40 @@ function measure(text: string, { size, weight = 400 }: Font): number {
   return context.measureText(text).width;
 }
 
-/** Cut from the middle: names that are nearly the same tend to differ at an end. */
-export function shorten(text: string, room: number, font: Font): string {
-  if (widthOf(text, font) <= room) return text;
-  const letters = [...text];
-  const keeping = (count: number) => {
-    const tail = Math.floor(count / 2);
-    const [start, end] = [letters.slice(0, count - tail), letters.slice(letters.length - tail)];
-    return `${start.join("").trimEnd()}…${end.join("").trimStart()}`;
-  };
-  let [fits, overflows] = [0, Math.min(letters.length, 200)];
-  while (overflows - fits > 1) {
-    const middle = (fits + overflows) >> 1;
-    if (widthOf(keeping(middle), font) <= room) fits = middle;
-    else overflows = middle;
-  }
-  return keeping(fits);
+const NUMBER = /[−+-]?\d(?:[\d.,]*\d)?(?:e[−+-]?\d+)?%?/g;
+/** No line holds more letters than this, so no more are measured. */
+const LONGEST_LINE = 120;
+
+/** Where to end a line: before a value, between words, or within a word, but not in a number. */
+function lineEnd(text: string, fits: (part: string) => boolean): number {
+  const value = text.indexOf(" = ") + 1;
+  if (value > 0 && fits(text.slice(0, value)) && fits(text.slice(value))) return value;
+  const start = text.slice(0, 2 * LONGEST_LINE);
+  const numbers = [...start.matchAll(NUMBER)];
+  const whole = (end: number) => !numbers.some((n) => n.index < end && end < n.index + n[0].length);
+  const ends = (pattern: RegExp) =>
+    [...start.matchAll(pattern)].map((match) => match.index + match[0].length).filter(whole);
+  const last = (all: number[]) =>
+    all.findLast((end) => end <= LONGEST_LINE && fits(text.slice(0, end)));
+  const letters = ends(/.\u2060?\p{M}*/gsu);
+  const within =
+    last(ends(/\p{Ll}(?=\p{Lu})|\.(?=\p{L})/gu)) ?? last(ends(/\p{L}\p{M}*(?=\p{L}{3})/gu));
+  return last(ends(/[\s_/-]/g)) ?? within ?? last(letters) ?? letters[0] ?? text.length;
 }
 
-/** Break into at most `most` lines, before a value if that is enough, and shorten the rest. */
-export function wrap(text: string, room: number, font: Font, most = 2): string[] {
-  if (most < 2 || widthOf(text, font) <= room) return [shorten(text, room, font)];
+/** Break into lines. Of more than `most`, which only an outlandish name has, some are left out. */
+export function wrap(text: string, room: number, font: Font, most = 12): string[] {
   const fits = (part: string) => widthOf(part.trim(), font) <= room;
-  const breaks = [...text.matchAll(/[\s_/-]/g)].map((match) => match.index + 1);
-  const value = text.indexOf(" = ") + 1;
-  const tidy = value > 0 && fits(text.slice(0, value)) && fits(text.slice(value));
-  const cut = tidy ? value : breaks.findLast((end) => fits(text.slice(0, end)));
-  if (!cut) {
-    const [name, rest] = [text.slice(0, value).trim(), text.slice(value)];
-    return (value > 0 ? [name, rest] : [text]).map((line) => shorten(line, room, font));
+  const lines: string[] = [];
+  let rest = text.trim();
+  while (rest && (rest.length > LONGEST_LINE || !fits(rest))) {
+    if (lines.length === most) {
+      const tail = rest.slice(-30).replace(/^[\d.,]*/, "");
+      return [...lines, "…", ...wrap(tail, room, font, Number.POSITIVE_INFINITY)];
+    }
+    const end = lineEnd(rest, fits);
+    lines.push(rest.slice(0, end).trim());
+    rest = rest.slice(end).trim();
   }
-  return [text.slice(0, cut).trim(), ...wrap(text.slice(cut).trim(), room, font, most - 1)];
+  return rest || !lines.length ? [...lines, rest] : lines;
 }

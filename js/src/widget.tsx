@@ -13,10 +13,19 @@ import "./views/editor.css";
 
 /** Every trait, with its value in a widget or page that lacks it. */
 const ABSENT: Record<keyof Traits, unknown> = {
-  ...{ _payload: null, _answers: {}, _curve: null, _editor: null, _progress: null, _marker: "" },
+  ...{
+    _payload: null,
+    _answers: {},
+    _details: {},
+    _curve: null,
+    _editor: null,
+    _progress: null,
+    _marker: "",
+  },
   ...{ clusters: null, target: null, scope: null, row: null, edits: {}, names: {} },
   ...{ groups: null, rule: null, grouping: null, pictures: null, panel: "", locked: [] },
   ...{ links: 1, view: "graph", step: 0, selected: null, dialogue: [], show: [], error: "" },
+  title: "",
 };
 
 function parse(text: string): unknown {
@@ -30,7 +39,7 @@ function render({ model, el, signal }: RenderProps<Record<string, unknown>>): vo
     for (const [name, value] of Object.entries(traits)) model.set(name, value);
     model.save_changes();
   };
-  const extendCurve = () => model.send("curve");
+  const send = (message: string) => model.send(message);
 
   // The payload travels as text, and is parsed once for each change.
   let [text, _payload]: unknown[] = [];
@@ -43,7 +52,7 @@ function render({ model, el, signal }: RenderProps<Record<string, unknown>>): vo
     if (sent._payload !== text) [text, _payload] = [sent._payload, parse(sent._payload)];
     draw(
       <Widget.Provider value={{ traits: { ...sent, _payload }, change }}>
-        <App extendCurve={extendCurve} />
+        <App send={send} />
       </Widget.Provider>,
       el,
     );

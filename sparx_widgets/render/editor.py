@@ -1,13 +1,11 @@
 """What the front end needs for the what-if panel."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from sparx_widgets.inputs.tabular.edits import changed
 from sparx_widgets.inputs.tabular.parts import code_text, feature_position
-from sparx_widgets.inputs.tabular.schema import Feature
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
 from sparx_widgets.methods.counterfactuals import MOST_CHANGES, counterfactuals
 from sparx_widgets.methods.reasons.attributor import Attributor
@@ -15,6 +13,7 @@ from sparx_widgets.methods.reasons.effects import OUTPUT
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.render import protocol as out
 from sparx_widgets.render.payload import portable
+from sparx_widgets.text.reasons.words import output_text
 from sparx_widgets.text.sparx.what_if import suggestion
 from sparx_widgets.text.wording import Wording
 
@@ -22,28 +21,32 @@ _MOST_FIELDS = 24
 
 
 def editor_payload(
-    record: SparxRecord, say: Wording, reasons: Attributor, panel: out.Panel, locked: Sequence[str]
+    record: SparxRecord,
+    say: Wording,
+    reasons: Attributor,
+    panel: out.Panel,
+    locked: Sequence[str],
+    refused: Mapping[str, str],
 ) -> out.Editor:
     """Return a field for each feature, or for the weightiest of many, and the suggested changes.
 
-    Both go by the case before any edit, whose ``reasons`` these are, so that no field leaves while
-    one is typed in.
+    The fields go by the ``reasons`` of the case before any edit, so that none leaves while one is
+    typed in. Suggestions start from the case as it is edited.
     """
-    case, features = record.require_case(), record.schema.variables
-    before, snapshot = record.unedited or case, reasons.snapshot
-    start, edits = replace(record, case=before, unedited=None), changed(before.codes, case.codes)
+    case, features, snapshot = record.require_case(), record.schema.variables, reasons.snapshot
+    edits = changed((record.unedited or case).codes, case.codes)
     usable = [i for i, feature in enumerate(features) if feature.used]
     if len(usable) > _MOST_FIELDS:
         terms = reasons.effects(record.target).terms(OUTPUT, {})
         usable = [feature_position(term.node) for term in terms]
     shown = sorted({*usable[:_MOST_FIELDS], *edits})
-    found = counterfactuals(start, snapshot, locked, None, 3) if panel == "changes" else []
-    told = [suggestion(start, say, snapshot, after) for after in found]
+    found = counterfactuals(record, snapshot, locked, None, 3) if panel == "changes" else []
+    told = [suggestion(record, say, snapshot, after) for after in found]
     more = len(usable) - len(shown)
     return out.Editor(
         panel=panel,
         locked=list(locked),
-        fields=[_field(features[i], before.codes[i], case.codes[i], i in edits) for i in shown],
+        fields=[_field(record, say, i, i in edits, refused.get(features[i].name)) for i in shown],
         more=str(say("what_if.more", count=more)) if more else "",
         rows=_rows(snapshot, record.row),
         changes=[{"text": each["text"], "edits": portable(each["changes"])} for each in told],
@@ -51,15 +54,39 @@ def editor_payload(
     )
 
 
-def _field(feature: Feature, before: float, code: float, edited: bool) -> out.Field:
-    value, levels = portable(float(code)), None
+def _field(
+    record: SparxRecord, say: Wording, position: int, edited: bool, refusal: str | None
+) -> out.Field:
+    cases, feature = (
+        (record.unedited or record.require_case(), record.require_case()),
+        record.schema.features[position],
+    )
+    before, code = (case.codes[position] for case in cases)
+    value, levels, result, flag = portable(float(code)), None, "", ""
     if feature.kind == "category":
         value = feature.levels[int(code)]
         levels = [
             feature.levels[i] for i in sorted({*feature.common_levels, int(code), int(before)})
         ]
-    was = code_text(feature, before)
-    return out.Field(name=feature.name, value=value, was=was, edited=edited, options=levels)
+    elif edited and record.schema.source == "data" and (code < feature.low or code > feature.high):
+        low, high = (code_text(feature, end) for end in (feature.low, feature.high))
+        flag = str(say("what_if.outside", low=low, high=high))
+    if edited:
+        old, new = (
+            output_text(record, record.model.predict(c.encoded)[0, record.target]) for c in cases
+        )
+        result = str(
+            say("what_if.result", name=record.outputs.names[record.target], before=old, after=new)
+        )
+    return out.Field(
+        name=feature.name,
+        edited=edited,
+        result=result,
+        flag=refusal or flag,
+        value=value,
+        was=code_text(feature, before),
+        options=levels,
+    )
 
 
 def _rows(snapshot: Snapshot, row: int | None) -> out.Rows | None:

@@ -1,13 +1,14 @@
 """One explanation, ready to be shown. This is all that a widget or an export sees of it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 
 from sparx_widgets import options
-from sparx_widgets.graph.arguments import Node
+from sparx_widgets.errors import OptionError
 from sparx_widgets.methods.image.contributions import ImageRecord
+from sparx_widgets.methods.image.relevance import ImageRelevance
 from sparx_widgets.methods.lrp.contributions import RelevanceRecord
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.sparx.size import READABLE
@@ -18,6 +19,7 @@ from sparx_widgets.text import dialogue
 from sparx_widgets.text.image import narrate_image
 from sparx_widgets.text.narrative import Narrative
 from sparx_widgets.text.relevance import narrate_relevance
+from sparx_widgets.text.steps import Answer
 from sparx_widgets.text.wording import Wording
 
 Record = TypeVar("Record", SparxRecord, RelevanceRecord, ImageRecord)
@@ -36,7 +38,7 @@ class Presenter(Generic[Record]):
         """The explanation in a few words."""
         return self.narrative.verdict.headline
 
-    def answer(self, question: str, about: Any) -> dialogue.Answer:
+    def answer(self, question: str, about: Any) -> Answer:
         """Answer a question about a node."""
         return dialogue.answer(self.narrative, question, about)
 
@@ -44,20 +46,37 @@ class Presenter(Generic[Record]):
         """Answer pairs of a question and a node."""
         return {f"{q} {about}": answer_payload(self.answer(q, about)) for q, about in asked}
 
+    def details(self, nodes: Iterable[str]) -> dict[str, out.Details]:
+        """Return what a click on each of these nodes shows beyond its step, if anything."""
+        return {}
+
+    def first_view(self, links: float) -> str:
+        """Return the view to open on, if none is asked for."""
+        return "graph"
+
+    def view(self, view: Any) -> str:
+        """Check that there is such a view."""
+        if options.VIEW(view) == "reasons" and not self.narrative.overview:
+            raise OptionError(
+                "This explanation has no reasons to show. Its views are 'graph' and 'clouds'."
+            )
+        return str(view)
+
     def payload(self, share: float, *, live: bool = True) -> out.Payload:
         """Return the picture with its controls, for a widget or else for an offline page."""
-        asked = {node.id: self._questions(node) for node in self.narrative.debate.nodes()}
+        asked = {node: self._questions(node) for node in self.narrative.ids}
         return payload_of(self.narrative, share, self._controls(live=live), asked)
 
-    def page(self, share: float) -> str:
+    def page(self, share: float, view: Any) -> str:
         """Return a page that works offline, with the answer to every question that it offers."""
         payload = self.payload(share, live=False)
         asked = ((q, node) for node, topic in payload["topics"].items() for q in topic["questions"])
         traits = out.Traits(
             _payload=payload,
             _answers=self.answers(asked),
+            _details=self.details(payload["topics"]),
             links=share,
-            view=options.VIEW.default,
+            view=view,
             step=0,
             show=options.SHOW.default,
             dialogue=[],
@@ -67,8 +86,8 @@ class Presenter(Generic[Record]):
         title = self.narrative.verdict.headline
         return offline_page(title, text, {**traits, "_payload": to_text(payload)})
 
-    def _questions(self, node: Node) -> dict[str, str]:
-        argued = node.kind in ("argument", "outcome")
+    def _questions(self, node: str) -> dict[str, str]:
+        argued = self.narrative.debate.node(node).kind in ("argument", "outcome")
         return {q: str(self.say(f"ui.{q}")) for q in dialogue.QUESTIONS if argued}
 
     def _controls(self, *, live: bool) -> out.Controls:
@@ -121,9 +140,14 @@ class RelevancePresenter(Presenter[RelevanceRecord]):
 class ImagePresenter(Presenter[ImageRecord]):
     """Shows the groups of an image."""
 
-    def __init__(self, record: ImageRecord, say: Wording, *, has_model: bool) -> None:
+    def __init__(self, record: ImageRecord, say: Wording, relevance: ImageRelevance | None) -> None:
         super().__init__(record, narrate_image(record, say))
-        self._has_model = has_model
+        self._relevance = relevance
+
+    def icon_steps(self) -> Iterator[float]:
+        """Make the groups' pictures step by step, so that showing them then takes no time."""
+        if self._relevance:
+            yield from self._relevance.draw_icons(self.record.grouped.groups, options.STEPS.default)
 
     def _controls(self, *, live: bool) -> out.Controls:
         record, grouped = self.record, self.record.grouped
@@ -131,7 +155,7 @@ class ImagePresenter(Presenter[ImageRecord]):
             self._choice("grouping", grouped.grouping, options.IMAGE_GROUPING),
             self._choice("pictures", record.pictures, options.PICTURES),
         ]
-        fixed = "" if live and self._has_model else "ui.needs_kernel"
+        fixed = "" if live and self._relevance else "ui.needs_kernel"
         likeliest = np.argsort(-record.logits, kind="stable")[:_CLASSES_OFFERED].tolist()
         usual = self._sized(
             len(grouped.groups), options.MOST_GROUPS, fixed, [*likeliest, record.target]

@@ -11,12 +11,13 @@ Panel = Literal["", "what_if", "changes"]
 
 
 class Word(TypedDict):
-    """``size`` is its magnitude, as a share of the largest. It may take neither side."""
+    """``size`` is its magnitude, as a share of the largest. A card shows some under its name."""
 
     text: str
     amount: str
     supports: bool | None
     size: float
+    onCard: bool
     inner: "list[Word]"
 
 
@@ -26,9 +27,12 @@ class Cloud(TypedDict):
     rest: str
 
 
-class Driver(TypedDict):
-    text: str
-    supports: bool
+class Effect(TypedDict):
+    """What a node does for the verdict. ``size`` is a share of the largest among its kind."""
+
+    amount: str
+    supports: bool | None
+    size: float
 
 
 class GraphNode(TypedDict):
@@ -41,7 +45,8 @@ class GraphNode(TypedDict):
     emphasis: NotRequired[str]
     value: NotRequired[str]
     silent: NotRequired[bool]
-    drivers: NotRequired[list[Driver]]
+    remark: NotRequired[str]
+    effect: NotRequired[Effect]
     cloud: NotRequired[Cloud]
     picture: NotRequired[str]
     icon: NotRequired[str]
@@ -54,10 +59,36 @@ class Link(TypedDict):
 
     source: str
     target: str
-    supports: bool
+    supports: bool | None
     width: float
     stop: int
     title: str
+
+
+class Reasons(TypedDict):
+    """The first view. ``supports``, ``attacks`` and ``rest`` head its rows.
+
+    ``mains`` names the main reason of each side, for the other views.
+    A link whose ``stop`` is not 0 is a lesser flow, which shows while one of its ends is picked.
+    """
+
+    headline: str
+    subline: str
+    trust: str
+    faithful: bool
+    graphTrust: str
+    mains: str
+    supports: str
+    attacks: str
+    rest: str
+    unit: str
+    headings: list[str]
+    rows: list[GraphNode]
+    groups: list[GraphNode]
+    outcome: GraphNode
+    links: list[Link]
+    key: str
+    notes: list[str]
 
 
 class Stop(TypedDict):
@@ -75,15 +106,38 @@ class Step(TypedDict):
     spans: list[list[str]]
     about: str | None
     nodes: list[str]
+    view: str
     counter: NotRequired[str]
 
 
 class Answer(TypedDict):
-    """``leadsTo`` is the node that the next question is about."""
-
     step: Step
     table: list[list[str]]
-    leadsTo: str | None
+
+
+class Mark(TypedDict):
+    """A point of a chart, with ``x`` and ``y`` from 0 to 1."""
+
+    x: float
+    y: float
+    label: str
+    amount: str
+    own: bool
+
+
+class Chart(TypedDict):
+    """A curve if it is ``ordered``, and else a mark for each level."""
+
+    title: str
+    ordered: bool
+    marks: list[Mark]
+
+
+class Details(TypedDict):
+    """What a click on a node shows. Each fact is a heading and a sentence."""
+
+    facts: list[list[str]]
+    chart: Chart | None
 
 
 class Verdict(TypedDict):
@@ -148,10 +202,16 @@ class Topic(TypedDict):
 
 
 class Payload(TypedDict):
-    """All that is drawn. While the traits differ from those ``answered``, Python is busy."""
+    """All that is drawn. While the traits differ from those ``answered``, Python is busy.
+
+    The story's steps after the first ``lead`` are folded away.
+    """
 
     answered: Request
     verdict: Verdict
+    reasons: Reasons | None
+    key: str
+    lead: int
     headings: list[str]
     layers: list[list[GraphNode]]
     links: list[Link]
@@ -188,6 +248,8 @@ class Field(TypedDict):
     was: str
     edited: bool
     options: list[str] | None
+    result: str
+    flag: str
 
 
 class Suggestion(TypedDict):
@@ -216,17 +278,22 @@ class Editor(TypedDict):
 
 
 class Traits(Request):
-    """A widget's state. ``_answers`` goes by question and node, with a space between."""
+    """A widget's state. ``_answers`` goes by question and node, with a space between.
+
+    Where the first view answers otherwise than the graph, its key ends in " reasons".
+    """
 
     _payload: Payload
     _answers: dict[str, Answer]
+    _details: dict[str, Details]
     links: float
-    view: Literal["graph", "clouds"]
+    view: Literal["reasons", "graph", "clouds"]
     step: int
     show: list[Part]
     dialogue: list[list[str]]
     selected: NotRequired[str | None]
     error: NotRequired[str]
+    title: NotRequired[str]
     panel: NotRequired[Panel]
     locked: NotRequired[list[str]]
     _editor: NotRequired[Editor | None]

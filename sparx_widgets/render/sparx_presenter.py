@@ -1,21 +1,26 @@
 """A SpArX explanation, ready to be shown: also with its size curve and its what-if panel."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from sparx_widgets.graph.arguments import Node
 from sparx_widgets.methods.sparx.faithfulness import ENOUGH
 from sparx_widgets.methods.sparx.questions import rivals
 from sparx_widgets.methods.sparx.record import SparxRecord
+from sparx_widgets.methods.sparx.sample import Sample
 from sparx_widgets.methods.sparx.size import READABLE
 from sparx_widgets.methods.sparx.sparsifier import Sparsifier, Sparsifiers
+from sparx_widgets.options import LINKS
 from sparx_widgets.render import protocol as out
 from sparx_widgets.render.editor import editor_payload
+from sparx_widgets.render.payload import answer_payload
 from sparx_widgets.render.presenter import Presenter
-from sparx_widgets.text.dialogue import QUESTIONS, Answer
+from sparx_widgets.render.reasons_payload import details_payload
+from sparx_widgets.text.dialogue import QUESTIONS
 from sparx_widgets.text.numbers import percent
-from sparx_widgets.text.sparx.answers import answer
+from sparx_widgets.text.sparx.answers import answer, answer_by_reasons
+from sparx_widgets.text.sparx.details import details
 from sparx_widgets.text.sparx.story import narrate_sparx
+from sparx_widgets.text.steps import Answer
 from sparx_widgets.text.wording import Wording
 
 _RIVALS_OFFERED = 2
@@ -41,17 +46,43 @@ class SparxPresenter(Presenter[SparxRecord]):
         outputs = f" {verdict.model} ({verdict.aside})" if verdict.model else ""
         return f"{self.record.scope}, {verdict.name!r}{outputs}, {sizes} arguments"
 
-    def answer(self, question: str, about: Any) -> Answer:
+    @property
+    def _rows(self) -> Sample | None:
+        """The rows that a global explanation averages over, unless it is from a file."""
         overall = None if self.record.case else self.sparsifier
-        return answer(
-            self.record, self.narrative, question, about, overall.fitted if overall else None
-        )
+        return overall.fitted if overall else None
 
-    def editor(self, panel: out.Panel, locked: Sequence[str]) -> out.Editor | None:
+    def answer(self, question: str, about: Any) -> Answer:
+        return answer(self.record, self.narrative, question, about, self._rows)
+
+    def answers(self, asked: Iterable[Sequence[str]]) -> dict[str, out.Answer]:
+        view, answers = self.narrative.overview, {}
+        for question, about in asked:
+            own = view and answer_by_reasons(self.record, view, question, about)
+            if own:
+                answers[f"{question} {about} reasons"] = answer_payload(own)
+            if not own or any(node.id == about for node in self.narrative.debate.nodes()):
+                answers |= super().answers([(question, about)])
+        return answers
+
+    def details(self, nodes: Iterable[str]) -> dict[str, out.Details]:
+        snapshot = self._sparsifiers.snapshot if self._sparsifiers else None
+        found = {n: details(self.record, self.narrative, n, snapshot, self._rows) for n in nodes}
+        return {node: details_payload(each) for node, each in found.items()}
+
+    def first_view(self, links: float) -> str:
+        # Only the default itself is this very object, so an equal number counts as given.
+        plain = self.record.graph.method != "paper" and links is LINKS.default
+        return "reasons" if plain and self.narrative.overview else "graph"
+
+    def editor(
+        self, panel: out.Panel, locked: Sequence[str], refused: Mapping[str, str]
+    ) -> out.Editor | None:
         """Return the what-if panel, if it is open and there is a case to edit."""
         if not (panel and self.record.case and self.sparsifier):
             return None
-        return editor_payload(self.record, self.say, self.sparsifier.attributor, panel, locked)
+        reasons = self.sparsifier.attributor
+        return editor_payload(self.record, self.say, reasons, panel, locked, refused)
 
     def curve(self) -> out.Curve | None:
         """Return faithfulness at the sizes that have been fitted, as heights from 0 to 1."""
@@ -83,11 +114,15 @@ class SparxPresenter(Presenter[SparxRecord]):
             missing = sorted(set(sparsifier.counts) - set(sparsifier.measured()))
             sparsifier.faithfulness(min(missing or [size], key=lambda count: abs(count - size)))
 
-    def _questions(self, node: Node) -> dict[str, str]:
+    def _questions(self, node: str) -> dict[str, str]:
         record, (why, against, arithmetic) = self.record, QUESTIONS
-        others = {f"why_not:{i}": record.outputs.names[i] for i in rivals(record)[:_RIVALS_OFFERED]}
-        asked = [why, against, *others, arithmetic] + ["evidence"] * (node.id in record.evidence)
-        if node.kind == "argument":
+        kind = next((n.kind for n in self.narrative.debate.nodes() if n.id == node), None)
+        offered = rivals(record)[:_RIVALS_OFFERED] if kind else []
+        others = {f"why_not:{i}": record.outputs.names[i] for i in offered}
+        asked = [why, against, *others, arithmetic] + ["evidence"] * bool(
+            kind and node in record.evidence
+        )
+        if kind == "argument":
             asked += ["members"] + ["silence"] * bool(record.case or self._sparsifiers)
         return {q: str(self.say(f"ui.{q.partition(':')[0]}", name=others.get(q))) for q in asked}
 

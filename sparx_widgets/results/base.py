@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from sparx_widgets.errors import OptionError
 from sparx_widgets.io.archive import to_bytes
 from sparx_widgets.io.figures import saved
 from sparx_widgets.io.files import PathLike, write_atomically
@@ -86,11 +85,18 @@ class Result:
         """Return a table of the ``"links"``, the ``"arguments"`` or the ``"features"``."""
         return debate_frame(self.presenter.narrative.whole, what)
 
-    def plot(self, path: PathLike | None = None, *, links: float = LINKS.default) -> "Figure":
-        """Return the graph as a matplotlib figure, and write it to an SVG, PDF or PNG ``path``."""
-        from sparx_widgets.render.figures.figure import draw_graph
+    def plot(
+        self, path: PathLike | None = None, *, links: float = LINKS.default, view: str | None = None
+    ) -> "Figure":
+        """Return a view as a matplotlib figure, and write it to an SVG, PDF or PNG ``path``.
 
-        return saved(draw_graph(self.presenter.narrative, LINKS(links)), path)
+        By default it is the view that the widget opens on. Giving ``links`` asks for the graph.
+        """
+        from sparx_widgets.render.figures.views import draw_view
+
+        return saved(
+            draw_view(self.presenter.narrative, self._view(view, links), LINKS(links)), path
+        )
 
     def plot_wordcloud(self, path: PathLike | None = None, *, about: str | None = None) -> "Figure":
         """Return a word cloud for each argument and the outcome, or for the one named.
@@ -99,10 +105,7 @@ class Result:
         """
         from sparx_widgets.render.figures.cloud_figure import draw_clouds
 
-        only = None if about is None else self.presenter.narrative.find(about)[1]
-        if only and only.kind not in ("argument", "outcome"):
-            raise OptionError(f"Only arguments and the outcome have a cloud, unlike {about!r}.")
-        return saved(draw_clouds(self.presenter.narrative.debate, only), path)
+        return saved(draw_clouds(self.presenter.narrative, about), path)
 
     def to_cytoscape(self, *, links: float = LINKS.default) -> Any:
         """Return the graph as an ipycytoscape widget, whose nodes can be dragged."""
@@ -112,9 +115,15 @@ class Result:
         """Write versioned JSON for `load`. It holds an MLP's weights, but no rows of data."""
         write_atomically(path, to_bytes(self.presenter.record, self._say))
 
-    def save_html(self, path: PathLike, *, links: float = LINKS.default) -> None:
+    def save_html(
+        self, path: PathLike, *, links: float = LINKS.default, view: str | None = None
+    ) -> None:
         """Write one page that works offline. It holds neither the weights nor rows of data."""
-        write_atomically(path, self.presenter.page(LINKS(links)).encode(errors="replace"))
+        page = self.presenter.page(LINKS(links), self._view(view, links))
+        write_atomically(path, page.encode(errors="replace"))
+
+    def _view(self, view: Any, links: float) -> str:
+        return self.presenter.first_view(links) if view is None else self.presenter.view(view)
 
     def _ask(self, question: str, about: Any) -> dict[str, Any]:
         return self.presenter.answer(question, about).plain()

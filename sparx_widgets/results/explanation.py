@@ -51,6 +51,8 @@ from sparx_widgets.results.base import KEEP, Result, chosen
 from sparx_widgets.results.history import History
 from sparx_widgets.results.relevance import RelevanceExplanation
 from sparx_widgets.text.names import input_names
+from sparx_widgets.text.reasons.overview import overview_of
+from sparx_widgets.text.reasons.steps import summary
 from sparx_widgets.text.sparx.what_if import suggestion, what_if_step
 from sparx_widgets.text.wording import Wording
 
@@ -98,6 +100,12 @@ class Explanation(Result):
             "names": dict(record.naming.names),
             "reference": self._reference,
         }
+
+    def summary(self) -> str:
+        """Return the answer in two or three sentences. No graph is fitted."""
+        if self._record.effects() is None:
+            return " ".join(step.text for step in self.story[:2])
+        return str(summary(overview_of(self._record, self._say)))
 
     def reasons(self, scale: str | None = None) -> pd.DataFrame:
         """Return each feature's Shapley value in the model itself, strongest first.
@@ -333,7 +341,8 @@ class Explanation(Result):
         """Return ``model``, ``graph`` and ``arguments``, each ``before`` and ``after`` edits."""
         start = replace(self._fitted, case=self._record.require_case(), unedited=None)
         record = with_edits(start, self._live.snapshot, EDITS(edits))
-        return comparison(record) | {"text": what_if_step(record, self._say).text}
+        told = what_if_step(record, self.presenter.narrative.whole)
+        return comparison(record) | {"text": told.text}
 
     def counterfactuals(
         self, *, locked: Iterable[str] = (), to: Any = None, count: int = COUNT.default

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from sparx_widgets.errors import OptionError
-from sparx_widgets.inputs.image.pictures import to_uri
 from sparx_widgets.methods.image.contributions import ImageRecord
 from sparx_widgets.methods.image.groups import Group
 from sparx_widgets.methods.image.relevance import ImageRelevance
@@ -30,7 +29,7 @@ class ImageExplanation(Result):
 
     @cached_property
     def presenter(self) -> ImagePresenter:
-        return ImagePresenter(self._record, self._say, has_model=self._relevance is not None)
+        return ImagePresenter(self._record, self._say, self._relevance)
 
     @property
     def options(self) -> dict[str, Any]:
@@ -113,23 +112,16 @@ class ImageExplanation(Result):
     ) -> "ImageExplanation":
         """Return this explanation with a picture of what each group looks for.
 
-        Each step runs the backbone forwards and backwards, so this takes a while. ``progress``
-        is called with the share that is done; by default a progress bar shows it.
+        Each step runs the backbone forwards and backwards, so this takes a while the first time.
+        ``progress`` is called with the share that is done; by default a progress bar shows it.
         """
         from tqdm.auto import tqdm
 
-        from sparx_widgets.methods.image.icons import visualise
-
-        steps, directions = STEPS(steps), np.array([group.direction for group in self.groups])
+        steps, live = STEPS(steps), self._live
         with tqdm(total=steps, desc="Feature visualisation", disable=progress is not None) as bar:
-            icons = visualise(
-                self._live.classifier,
-                self._live.photo,
-                directions,
-                steps,
-                progress or (lambda _: bar.update()),
-            )
-        return self._with_icons([to_uri(icon) for icon in icons])
+            for share in live.draw_icons(self.groups, steps):
+                (progress or (lambda _: bar.update()))(share)
+        return self._with_icons([live.icons[g.direction.tobytes(), steps] for g in self.groups])
 
     def _with_icons(self, icons: Sequence[str]) -> "ImageExplanation":
         groups = tuple(replace(g, icon=icon) for g, icon in zip(self.groups, icons, strict=True))

@@ -15,7 +15,7 @@ from sparx_widgets.options import scale_of
 from sparx_widgets.render.tables.summary import draw_summary, effects_table, summarise
 from sparx_widgets.render.tables.to_shap import shap_rows
 from sparx_widgets.results.explanation import Explanation
-from sparx_widgets.text.reasons import claim_of
+from sparx_widgets.text.reasons.words import claim_of
 from sparx_widgets.text.wording import Wording
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ import traitlets
 
 from sparx_widgets.errors import OptionError, SparxError, cause, listing
 from sparx_widgets.network.outputs import plain
-from sparx_widgets.options import LINKS, SHOW, VIEW, Option, is_count
+from sparx_widgets.options import LINKS, SHOW, Option, is_count
 from sparx_widgets.render.page import SCRIPT, STYLE
 from sparx_widgets.render.payload import portable, to_text
 from sparx_widgets.results.base import Result
@@ -19,7 +19,7 @@ from sparx_widgets.text.wording import Wording
 from sparx_widgets.widgets.display import display_with_stills
 
 Shown = TypeVar("Shown", bound=Result)
-_VIEW = ("links", "view", "step", "selected", "dialogue", "show", "layout")
+_VIEW = ("links", "view", "step", "selected", "dialogue", "show", "title", "layout")
 
 
 class _RefusedError(OptionError, traitlets.TraitError):
@@ -62,13 +62,15 @@ class DebateWidget(anywidget.AnyWidget, Generic[Shown]):
     _esm = SCRIPT
     _css = STYLE
 
-    show, links, view = synced(SHOW.default), synced(LINKS.default), synced(VIEW.default)
+    show, links, view = synced(SHOW.default), synced(LINKS.default), synced("graph")
     step, selected, error = synced(0), synced(), synced("")
+    title: Any = traitlets.Unicode().tag(sync=True)
     dialogue: Any = traitlets.List().tag(sync=True)
     target: Any = traitlets.Any().tag(sync=True, to_json=lambda value, _: portable(value))
     templates: Any = traitlets.Dict()
     _payload: Any = traitlets.Dict().tag(sync=True, to_json=lambda value, _: to_text(value))
     _answers: Any = traitlets.Dict().tag(sync=True)
+    _details: Any = traitlets.Dict().tag(sync=True)
     _marker = synced()
     """The class of the still picture, which the front end hides."""
     _settled = True
@@ -107,6 +109,8 @@ class DebateWidget(anywidget.AnyWidget, Generic[Shown]):
         else:
             explanation = first
         self._explanation: Shown = explanation.with_options(**changes) if changes else explanation
+        self._opens_on = self._explanation.presenter.first_view(traits.get("links", LINKS.default))
+        self._opens_on = traits["view"] = traits.get("view") or self._opens_on
         given = {name: changes[name] for name in ("reference",) if name in changes}
         self._answered = self._explanation.options | given
         super().__init__(**self._answered, **traits, _marker=f"sparx-still-{secrets.token_hex(6)}")
@@ -184,6 +188,8 @@ class DebateWidget(anywidget.AnyWidget, Generic[Shown]):
         )
         topics = payload["topics"]
         with self.hold_sync():
+            if self.view == "reasons" and not payload["reasons"]:
+                self.view = "graph"
             self.step = min(self.step, len(payload["story"]) - 1)
             if self.selected not in topics:
                 self.selected = None
@@ -193,6 +199,7 @@ class DebateWidget(anywidget.AnyWidget, Generic[Shown]):
                 [q, n] for q, n in self.dialogue if n in topics and q in topics[n]["questions"]
             ]
             self._refresh_answers()
+            self._refresh_details()
 
     def set_state(self, sync_data: dict[str, Any]) -> None:
         """Take changes from the browser. A refused one is shown there and undone."""
@@ -210,9 +217,16 @@ class DebateWidget(anywidget.AnyWidget, Generic[Shown]):
     def _refresh_answers(self, change: Any = None) -> None:
         self._answers = self._explanation.presenter.answers(self.dialogue[-2:])
 
+    @traitlets.observe("selected")
+    def _refresh_details(self, change: Any = None) -> None:
+        self._details = self._explanation.presenter.details(filter(None, [self.selected]))
+
     _check_links = checked_as("links", LINKS, float)
     _check_show = checked_as("show", SHOW, tuple)
-    _check_view = checked_as("view", VIEW)
+
+    @checks("view")
+    def _check_view(self, view: Any) -> str:
+        return self._opens_on if view is None else self._explanation.presenter.view(view)
 
     @checks("dialogue")
     def _check_dialogue(self, turns: Any) -> list[list[str]]:
@@ -220,7 +234,7 @@ class DebateWidget(anywidget.AnyWidget, Generic[Shown]):
         for turn in turns:
             if not isinstance(turn, list | tuple) or len(turn) != 2:
                 raise OptionError(f"dialogue holds pairs like ['why', 'A'], not {turn!r}.")
-            asked.append([str(turn[0]), self._narrative.find(turn[1])[1].id])
+            asked.append([str(turn[0]), self._narrative.id_of(turn[1])])
         self._explanation.presenter.answers(asked[-2:])
         return asked
 
@@ -242,7 +256,7 @@ class DebateWidget(anywidget.AnyWidget, Generic[Shown]):
 
     @checks("selected")
     def _check_selected(self, node: Any) -> Any:
-        ids = [each.id for each in self._narrative.debate.nodes()]
+        ids = self._narrative.ids
         if node is not None and node not in ids:
             raise OptionError(f"No node is called {node!r}. There are {listing(ids, 40)}.")
         return node
@@ -254,11 +268,31 @@ class DebateWidget(anywidget.AnyWidget, Generic[Shown]):
 
     @traitlets.observe("selected")
     def _follow_selection(self, change: Any = None) -> None:
-        subjects = [step.about for step in self._narrative.story]
-        if self.selected is not None and self.selected in subjects:
-            self.step = subjects.index(self.selected)
+        """Turn to a view that has the node, and in the graph to the step about it."""
+        narrative, node = self._narrative, self.selected
+        if node is None:
+            return
+        in_graph = any(each.id == node for each in narrative.debate.nodes())
+        if not in_graph and self.view == "graph":
+            self.view = "reasons"
+        if self.view == "reasons" and narrative.overview and node in narrative.overview.ids:
+            return
+        subjects = [step.about for step in narrative.story]
+        self.view = "graph" if self.view == "reasons" else self.view
+        if node in subjects:
+            self.step = subjects.index(node)
 
     @traitlets.observe("step")
     def _follow_step(self, change: Any) -> None:
-        if self._narrative.story[self.step].about != self.selected:
+        """Turn to the step's picture. A view that was asked for at the start is kept."""
+        story = self._narrative.story
+        step = story[self.step]
+        if step.about != self.selected:
             self.selected = None
+        came_from = (
+            story[change.old].view if is_count(change.old, 0) and change.old < len(story) else ""
+        )
+        if step.view == "graph" and self.view == "reasons":
+            self.view = "graph"
+        elif step.view == self._opens_on == "reasons" and came_from == self.view == "graph":
+            self.view = "reasons"

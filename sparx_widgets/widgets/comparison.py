@@ -52,16 +52,18 @@ class ComparisonWidget(ipywidgets.VBox):
         self, model: Any, x: Any = None, data: Any = None, *, rule: str = "paper", **options: Any
     ) -> None:
         parts = ["verdict", "size", "target", "story", "what_if"]
-        self.sparx = _Leader(model, x, data, **{"show": parts, **options})
+        self.sparx = _Leader(model, x, data, **{"show": parts, "view": "graph", **options})
         first = self.sparx.explanation.to_relevance(rule)
         self.relevance = _Follower(first, show=["verdict", "story"])
+        say = self.sparx.explanation.presenter.say
+        titles = [str(say(f"compare.{side}")) for side in ("sparx", "lrp")]
         self._note, self._mirroring = ipywidgets.HTML(), False
-        super().__init__([self._note, Beside([self.sparx, self.relevance], 440)])
+        super().__init__([self._note, Beside([self.sparx, self.relevance], 440, titles)])
         self._describe()
         self.sparx.observe(self._follow, "_payload")
         for widget in (self.sparx, self.relevance):
             widget.observe(self._describe, "_payload")
-            widget.observe(self._mirror, "selected")
+            widget.observe(self._mirror, ["selected", "step"])
 
     def __repr__(self) -> str:
         return f"ComparisonWidget({self.sparx.explanation.presenter.summary})"
@@ -79,11 +81,17 @@ class ComparisonWidget(ipywidgets.VBox):
         self._note.value = f'<p style="{style}">{escape(self.difference)}</p>'
 
     def _mirror(self, change: Any) -> None:
-        other = self.relevance if change.owner is self.sparx else self.sparx
-        if not self._mirroring:
-            self._mirroring = True
-            try:
-                drawn = [node.id for node in other.explanation.presenter.narrative.debate.nodes()]
-                other.selected = change.new if change.new in drawn else None
-            finally:
-                self._mirroring = False
+        """Put the other side on the node that this one is on, or on none."""
+        own = change.owner
+        other = self.relevance if own is self.sparx else self.sparx
+        if self._mirroring:
+            return
+        self._mirroring = True
+        try:
+            ours, theirs = (side.explanation.presenter.narrative for side in (own, other))
+            node = own.selected or (ours.story[own.step].about if change.name == "step" else None)
+            other.selected = node if node in theirs.ids else None
+            if other.selected is None and theirs.story[other.step].about:
+                other.step = 0
+        finally:
+            self._mirroring = False

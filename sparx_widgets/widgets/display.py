@@ -29,9 +29,10 @@ def display_with_stills(widget: Any, debates: Sequence[Any]) -> None:
 class Beside(ipywidgets.Box):
     """Debate widgets side by side, or below each other where each would be under ``least`` px."""
 
-    def __init__(self, debates: Sequence[Any], least: int) -> None:
-        for debate in debates:
+    def __init__(self, debates: Sequence[Any], least: int, titles: Sequence[str]) -> None:
+        for debate, title in zip(debates, titles, strict=True):
             debate.layout.flex, debate.layout.min_width = f"1 1 {least}px", "0"
+            debate.title = title
         super().__init__(list(debates), layout={"flex_flow": "row wrap", "grid_gap": "8px"})
 
     def __repr__(self) -> str:

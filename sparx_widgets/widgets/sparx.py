@@ -1,10 +1,12 @@
 """The SpArX widget."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import traitlets
 
 from sparx_widgets.api import explain
+from sparx_widgets.errors import SparxError
 from sparx_widgets.inputs.tabular.edits import position_of
 from sparx_widgets.network.outputs import plain
 from sparx_widgets.options import PANEL, ROW, SCOPE, layer_sizes
@@ -14,7 +16,7 @@ from sparx_widgets.widgets.base import DebateWidget, checked_as, checks, synced
 
 
 class SparxWidget(DebateWidget[Explanation]):
-    """Show why a network decided: a graph of arguments, word clouds and a story.
+    """Show why a network decided: its reasons, a graph of arguments, word clouds and a story.
 
     Parameters
     ----------
@@ -39,8 +41,8 @@ class SparxWidget(DebateWidget[Explanation]):
         What the reasons compare with. None is the data.
     links : float
         The share of the weight, from 0 to 1, that the links on screen carry at least.
-    view : {"graph", "clouds"}
-        How the arguments are drawn.
+    view : {"reasons", "graph", "clouds"}
+        The picture. The paper's method, and a call that gives ``links``, open on the graph.
     step : int
         The step of the story, from 0.
     selected : str or None
@@ -62,6 +64,8 @@ class SparxWidget(DebateWidget[Explanation]):
     show : list of str
         The parts to show, of "verdict", "scope", "size", "links", "target", "view", "story",
         "questions", "what_if", "zoom" and "method". Warnings always show.
+    title : str
+        A heading above the widget, to tell it from another.
     error : str
         Why the last change failed, or an empty string.
 
@@ -85,10 +89,33 @@ class SparxWidget(DebateWidget[Explanation]):
     locked: Any = traitlets.List().tag(sync=True)
     reference: Any = traitlets.Any()
     _curve, _editor = synced(), synced()
+    _refused: Mapping[str, str] = {}
+    """Why the browser's last edit of each of these features was undone."""
 
     def __init__(self, model: Any, x: Any = None, data: Any = None, **options: Any) -> None:
         super().__init__(Explanation, explain, (model, x, data), options)
         self.on_msg(self._extend_curve)
+
+    def set_state(self, sync_data: dict[str, Any]) -> None:
+        """Take changes from the browser. A refused edit does not take the others with it."""
+        edits, self._refused = sync_data.get("edits"), {}
+        if not isinstance(edits, dict) or self.explanation.scope != "local":
+            return super().set_state(sync_data)
+        refused = {}
+        for name in (name for name in edits if (name, edits[name]) not in self.edits.items()):
+            try:
+                self.explanation.with_options(edits={name: edits[name]})
+            except SparxError as error:
+                refused[name] = str(error)
+        self._refused = refused
+        kept = {name: value for name, value in edits.items() if name not in refused}
+        kept |= {name: self.edits[name] for name in refused if name in self.edits}
+        super().set_state(sync_data | {"edits": kept})
+        with self.hold_sync():
+            self._refresh_editor()
+            self.error = " ".join(refused.values()) or self.error
+        if refused:
+            self.send_state("edits")
 
     def _publish(self) -> None:
         with self.hold_sync():
@@ -108,7 +135,7 @@ class SparxWidget(DebateWidget[Explanation]):
 
     @traitlets.observe("panel", "locked")
     def _refresh_editor(self, change: Any = None) -> None:
-        self._editor = self.explanation.presenter.editor(self.panel, self.locked)
+        self._editor = self.explanation.presenter.editor(self.panel, self.locked, self._refused)
 
     _check_scope = checked_as("scope", SCOPE)
     _check_row = checked_as("row", ROW)

@@ -38,6 +38,8 @@ STILL = "[class^=sparx-still] img"
 def works(page):
     """The widget draws, Python answers its controls, and the still picture stays out of sight."""
     root = page.locator(".sparx")
+    expect(root.locator("[data-kind=group]").first).to_be_visible()
+    root.get_by_role("button", name="Graph", exact=True).click()
     expect(root.locator("[data-kind=argument]")).to_have_count(3)
     root.get_by_label("Arguments per layer").press("ArrowRight")
     expect(root.locator("[data-kind=argument]")).to_have_count(4)

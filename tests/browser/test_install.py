@@ -23,7 +23,7 @@ from sparx_widgets.datasets import load_compas
 assert "site-packages" in sparx_widgets.__file__ and not importlib.util.find_spec("torch")
 X, y = load_compas()
 model = make_pipeline(OneHotEncoder(), MLPClassifier([20], max_iter=20, random_state=0)).fit(X, y)
-print(json.dumps(sparx_widgets.SparxWidget(model, X.iloc[0], clusters=3).get_state()))
+print(json.dumps(sparx_widgets.SparxWidget(model, X.iloc[0], clusters=3, links=1).get_state()))
 """
 
 

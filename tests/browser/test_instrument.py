@@ -39,18 +39,17 @@ def serious_violations(page):
 
 
 def test_the_dialogue_goes_deeper_and_back(page, case):
-    widget = SparxWidget(case)
+    widget = SparxWidget(case, view="graph")
     root = show(page, widget)
     press(root, "Why?")
     told(root).to_have_text(case.why()["text"])
-    strongest = next(iter(case.why()["terms"]))
     press(root, "What speaks against it?")
-    told(root).to_have_text(case.against(strongest)["text"])
+    told(root).to_have_text(case.against()["text"])
     settle(page)
-    assert widget.dialogue == [["why", "outcome"], ["against", strongest]]
+    assert widget.dialogue == [["why", "outcome"], ["against", "outcome"]]
     press(root, "Back")
     told(root).to_have_text(case.why()["text"])
-    press(root, "Reset")
+    press(root, "Back to the story")
     told(root).to_have_text(case.story[0].text)
     press(root, "Why not “does not reoffend”?")
     told(root).to_have_text(case.why_not(0)["text"])
@@ -61,7 +60,7 @@ def test_the_dialogue_goes_deeper_and_back(page, case):
 
 
 def test_silence_open_and_rename_an_argument(page, case):
-    widget = SparxWidget(case)
+    widget = SparxWidget(case, view="graph")
     root = show(page, widget)
     root.locator("[data-key=A]").click()
     press(root, "Silence it")
@@ -78,7 +77,7 @@ def test_silence_open_and_rename_an_argument(page, case):
 
 
 def test_what_if_with_locks_suggestions_and_other_rows(page, case):
-    widget = SparxWidget(case)
+    widget = SparxWidget(case, view="graph")
     root = show(page, widget)
     model, X, _ = compas()
     press(root, "What if…")
@@ -124,11 +123,11 @@ def test_a_lecturer_chooses_the_parts(page, case):
     )
     widget.show = ["view"]
     settle(page)
-    expect(root.locator("button:visible")).to_have_text(["Graph", "Clouds"])
+    expect(root.locator("button:visible")).to_have_text(["Reasons", "Graph", "Clouds"])
 
 
 def test_zoom_and_pan_leave_the_wheel_to_the_page(page, case):
-    widget = SparxWidget(case)
+    widget = SparxWidget(case, view="graph")
     canvas = show(page, widget).locator(".sparx-canvas")
     page.evaluate("document.body.style.height = '3000px'")
 
@@ -158,7 +157,7 @@ def test_zoom_and_pan_leave_the_wheel_to_the_page(page, case):
 
 
 def test_views_of_one_widget_follow_it_and_other_widgets_do_not(page, case):
-    first, second = SparxWidget(case), SparxWidget(case)
+    first, second = SparxWidget(case, view="graph"), SparxWidget(case, view="graph")
     roots = show(page, first, second, views=2)
     roots.nth(1).get_by_label("Arguments per layer").fill("2")
     press(roots.nth(0), "Zoom in")
@@ -184,7 +183,9 @@ def test_stepping_through_48_arguments_redraws_no_node(page):
 @pytest.mark.parametrize("theme", ["light", "dark"])
 def test_axe_finds_nothing_serious(page, case, theme):
     widgets = [
-        SparxWidget(case, step=2),
+        SparxWidget(case, selected="G1"),
+        SparxWidget(case, selected="feature-1"),
+        SparxWidget(case, step=5, view="graph"),
         SparxWidget(case, view="clouds", dialogue=[["members", "A"]]),
         SparxWidget(case, panel="changes", edits={"priors": "0"}, dialogue=[["silence", "A"]]),
         SparxWidget(case, clusters=1),
@@ -200,6 +201,9 @@ def test_the_saved_page_works_offline_and_says_what_needs_python(page, case, tmp
     root = page.locator(".sparx")
     press(root, "Next")
     told(root).to_have_text(case.story[1].text)
+    root.locator("[data-key=G1]").click()
+    expect(root.locator(".sparx-facts")).to_contain_text(case.silence("G1")["text"])
+    press(root, "Graph")
     root.locator("[data-key=B]").click()
     press(root, "Silence it")
     told(root).to_have_text(case.silence("B")["text"])

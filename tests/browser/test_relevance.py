@@ -9,6 +9,11 @@ from tests.browser.test_screen import COLLISIONS
 from tests.builders import compas
 from tests.cnns import PHOTO, cnn, preprocess
 
+HOLD_AFTER_ONE = """() => {
+  const held = new Promise((open) => { window.release = open; });
+  window.gate = { then: (go) => { window.gate = held; go(); } };
+}"""
+
 
 def test_rule_and_grouping(page):
     model, X, _ = compas()
@@ -44,13 +49,18 @@ def test_pictures_show_on_the_photo_and_can_be_changed(page, tmp_path):
     root.get_by_label("About which outcome").select_option(label="c")
     root.get_by_label("Arguments per layer").fill("3")
     expect(tiles).to_have_count(3)
-    press(root, "What (slow)")
+    # The first turn of drawing is answered, and the next waits.
     settle(page)
+    page.evaluate(HOLD_AFTER_ONE)
+    press(root, "What (slow)")
+    press(root, "Cancel")
+    page.evaluate("() => window.release()")
+    expect(root.locator("progress")).to_have_count(0)
+    assert widget.pictures == "masks" and not widget.explanation.groups[0].icon
+    press(root, "What (slow)")
+    expect(root.get_by_role("button", name="What (slow)")).to_have_attribute("aria-pressed", "true")
     assert (widget.grouping, widget.target) == ("nmf", 2)
     expect(tiles.first).to_have_attribute("href", widget.explanation.groups[0].icon)
-    widget._report(0.25)
-    settle(page)
-    expect(root.locator("progress")).to_have_attribute("value", "0.25")
 
     widget.explanation.save_html(tmp_path / "a.html")
     page.goto((tmp_path / "a.html").as_uri())

@@ -27,9 +27,8 @@ COLLISIONS = """(canvas) => {
 @pytest.fixture
 def widget():
     model, X, _ = compas()
-    return SparxWidget(
-        model, X.iloc[0], data=X, clusters=3, samples=500, class_names=COMPAS_CLASSES
-    )
+    options = {"clusters": 3, "samples": 500, "class_names": COMPAS_CLASSES, "view": "graph"}
+    return SparxWidget(model, X.iloc[0], data=X, **options)
 
 
 def test_each_control_reaches_python(page, widget):
@@ -54,15 +53,15 @@ def test_each_control_reaches_python(page, widget):
 
 def test_the_story_and_the_graph_point_at_each_other(page, widget):
     root = show(page, widget)
-    root.get_by_role("button", name="Next").click()
-    root.get_by_role("button", name="Next").click()
-    step = widget.explanation.story[2]
+    for name in ("Next", "Next", "Next", "More", "Next"):
+        root.get_by_role("button", name=name).click()
+    step = widget.explanation.story[5]
     expect(root.locator(".sparx-told p")).to_have_text(step.text)
     lit = root.locator(".sparx-node:not(.sparx-dim)").evaluate_all("n => n.map(e => e.dataset.key)")
     assert set(lit) == set(step.nodes) and root.locator(".sparx-node.sparx-dim").count() > 0
     root.get_by_role("button", name="Argument B:").press("Enter")
     expect(root.locator(".sparx-title")).to_have_text("Argument B")
-    root.locator("[data-kind=others]").click()
+    root.locator("[data-key=others-0]").click()
     expect(root.locator(".sparx-told p")).to_contain_text("lumps together")
     settle(page)
     assert widget.selected == "others-0"

@@ -4,76 +4,91 @@
  */
 
 import type { VNode } from "preact";
-import type { Cloud, GraphNode, Word } from "../protocol";
-import { shorten, widthOf, wrap } from "../text";
-import { cardHead, frame, PAD, type Shape, side, text } from "./shapes";
+import type { Cloud, GraphNode, Payload, Word } from "../protocol";
+import { widthOf, wrap } from "../text";
+import {
+  cardHead,
+  frame,
+  PAD,
+  paragraph,
+  placed,
+  type Shape,
+  SMALL,
+  side,
+  text,
+  tone,
+} from "./shapes";
 
 const GAP = 8;
-const SMALLEST = 10;
+const SMALLEST = 11;
 const SIGNS = new Map([
   [true, "+\u2060"],
   [false, "−\u2060"],
-  [null, "±\u2060"],
+  [null, ""],
 ]);
-const NOTE = { size: 10.5 };
 
-function placed(shape: Shape, x: number, y: number): VNode {
-  return <g transform={`translate(${x},${y})`}>{shape.content}</g>;
-}
+/** Gives a word's class: by its side in the graph, or by its side for the verdict. */
+type Colour = (supports: boolean | null) => string;
 
 function describe(word: Word): VNode {
   return <title>{`${word.text}: ${word.amount}`}</title>;
 }
 
-function wordShape(word: Word, room: number, largest: number): Shape {
+function wordShape(word: Word, room: number, largest: number, colour: Colour): Shape {
   const font = { size: SMALLEST + (largest - SMALLEST) * word.size, weight: 600 };
   // The sign repeats the colour for readers who cannot tell the two apart.
   const lines = wrap(`${SIGNS.get(word.supports)}${word.text}`, room, font);
   const width = Math.max(...lines.map((line) => widthOf(line, font)));
   const leading = font.size * 1.2;
-  const style = { "text-anchor": "middle", class: side(word.supports) };
+  const style = { "text-anchor": "middle", class: colour(word.supports) };
   const rows = lines.map((line, row) => text(line, width / 2, (row + 0.8) * leading, font, style));
   const group = <g class="sparx-word">{[describe(word), ...rows]}</g>;
   return { width, height: lines.length * leading, content: [group] };
 }
 
 /** An argument inside a cloud: its own small cloud, in a frame that shows its side. */
-function nestedShape(word: Word, room: number, largest: number): Shape {
+function nestedShape(word: Word, room: number, largest: number, colour: Colour): Shape {
   const font = { size: SMALLEST + (largest - 2 - SMALLEST) * word.size, weight: 700 };
-  const name = shorten(word.text, room - 12, font);
-  const inner = pack(word.inner, room - 12, SMALLEST + (largest - SMALLEST) * 0.45 * word.size);
-  const width = Math.max(inner.width, widthOf(name, font)) + 12;
-  const height = inner.height + font.size + 11;
-  const style = { "text-anchor": "middle", class: side(word.supports) };
+  const style = { "text-anchor": "middle", class: colour(word.supports) };
+  const name = paragraph(word.text, [0, 2, room - 12], font, style);
+  const inner = pack(
+    word.inner,
+    room - 12,
+    SMALLEST + (largest - SMALLEST) * 0.45 * word.size,
+    colour,
+  );
+  const width = Math.max(inner.width, name.width) + 12;
+  const height = inner.height + name.height + 9;
   const group = (
     <g class="sparx-nested">
       {describe(word)}
       <rect class={side(word.supports)} width={width} height={height} rx={7} />
-      {text(name, width / 2, font.size + 2, font, style)}
-      {placed(inner, (width - inner.width) / 2, font.size + 6)}
+      {placed(name, width / 2, 0)}
+      {placed(inner, (width - inner.width) / 2, name.height + 4)}
     </g>
   );
   return { width, height, content: [group] };
 }
 
-/** Fill rows in order of size, and stack them from the middle outwards. */
-function pack(words: Word[], room: number, largest: number): Shape {
+/** Fill rows in order of size, and stack them from the middle outwards or from the top left. */
+function pack(words: Word[], room: number, largest: number, colour: Colour, centred = true): Shape {
   const span = (row: Shape[]) => row.reduce((sum, shape) => sum + shape.width + GAP, -GAP);
   const rows: Shape[][] = [];
   for (const word of words) {
-    const shape = (word.inner.length ? nestedShape : wordShape)(word, room, largest);
+    const shape = (word.inner.length ? nestedShape : wordShape)(word, room, largest, colour);
     const row = rows.find((shapes) => span([...shapes, shape]) <= room);
     if (row) row.push(shape);
     else rows.push([shape]);
   }
-  const stacked = [...rows.filter((_, i) => i % 2).reverse(), ...rows.filter((_, i) => !(i % 2))];
+  const outwards = [...rows.filter((_, i) => i % 2).reverse(), ...rows.filter((_, i) => !(i % 2))];
+  const stacked = centred ? outwards : rows;
   const width = Math.max(0, ...rows.map(span));
   const spacing = words.some((word) => word.inner.length) ? 5 : 2;
   const parts: VNode[] = [];
   let y = 0;
   for (const row of stacked) {
     const height = Math.max(...row.map((shape) => shape.height));
-    let x = (width - span(row)) / 2;
+    let x = centred ? (width - span(row)) / 2 : 0;
     for (const shape of row) {
       parts.push(placed(shape, x, y + (height - shape.height) / 2));
       x += shape.width + GAP;
@@ -92,29 +107,62 @@ function scaleFor(words: Word[], room: number): number {
   return Math.max(13, Math.min(21, room / 10, ...limits));
 }
 
-function cloudShape(cloud: Cloud, width: number, head: VNode[], kind: string): Shape {
+function cloudShape(cloud: Cloud, head: Shape, kind: string, colour: Colour): Shape {
+  const { width } = head;
   const room = width - 2 * PAD;
-  const body = pack(cloud.words, room, scaleFor(cloud.words, room));
-  const bottom = 28 + body.height;
-  const height = bottom + (cloud.rest ? 23 : 10);
+  const body = pack(cloud.words, room, scaleFor(cloud.words, room), colour);
   const style = { "text-anchor": "middle", class: "sparx-muted" };
-  const rest = text(shorten(cloud.rest, width - PAD, NOTE), width / 2, bottom + 15, NOTE, style);
-  const parts = [frame(width, height, kind), ...head, placed(body, (width - body.width) / 2, 28)];
-  return { width, height, content: [...parts, rest] };
+  const rest = paragraph(
+    cloud.rest,
+    [width / 2, head.height + body.height + 5, room],
+    SMALL,
+    style,
+  );
+  const height = head.height + body.height + rest.height + 11;
+  const words = placed(body, (width - body.width) / 2, head.height);
+  return {
+    width,
+    height,
+    content: [frame(width, height, kind), ...head.content, words, ...rest.content],
+  };
 }
 
-function heading(title: string, value: string, width: number): VNode[] {
+function heading(title: string, value: string, width: number): Shape {
   const font = { size: 12, weight: 600 };
-  const name = shorten(title, width - 2 * PAD - widthOf(` ${value}`, font), font);
-  return [text(name, PAD, 19, font), text(value, width - PAD, 19, font, { "text-anchor": "end" })];
+  const name = paragraph(title, [PAD, 7, width - 2 * PAD - widthOf(` ${value}`, font)], font);
+  const content = [...name.content, text(value, width - PAD, 18.5, font, { "text-anchor": "end" })];
+  return { width, height: name.height + 13, content };
 }
 
 export function nodeCloud(node: GraphNode, cloud: Cloud, width: number): Shape {
-  return node.kind === "outcome"
-    ? cloudShape(cloud, width, heading(node.label, node.value ?? "", width), "sparx-outcome")
-    : cloudShape(cloud, width, cardHead(node, width), "");
+  if (node.kind === "group") {
+    const head = heading(`${node.id} ${node.label}`, node.effect?.amount ?? "", width);
+    return cloudShape(cloud, head, "", tone);
+  }
+  if (node.kind === "outcome") {
+    return cloudShape(cloud, heading(node.label, node.value ?? "", width), "sparx-outcome", side);
+  }
+  const head = cardHead(node, width);
+  const name = paragraph(node.label, [PAD, head.height, width - 2 * PAD], {
+    size: 12,
+    weight: 600,
+  });
+  const content = [...head.content, ...name.content];
+  return cloudShape(cloud, { width, height: head.height + name.height + 5, content }, "", side);
 }
 
-export function featureCloud(cloud: Cloud, width: number): Shape {
-  return cloudShape(cloud, width, heading(cloud.title ?? "", "", width), "sparx-others");
+export function featureCloud({ featureCloud: cloud, reasons }: Payload, width: number): Shape {
+  const head = heading(cloud.title ?? "", "", width);
+  return cloudShape(cloud, head, "sparx-others", reasons ? tone : side);
+}
+
+/** What a card's name leaves of its cloud, as far as that fits into two lines. */
+export function smallCloud(node: GraphNode, room: number): Shape {
+  const fits = ({ text }: Word) => widthOf(`+${text}`, { size: 12.5, weight: 600 }) <= room;
+  const words = (node.cloud?.words ?? []).filter((word) => word.onCard);
+  const cut = words.findIndex((word) => word.size < 0.2 || !fits(word));
+  const strong = words.slice(0, cut < 0 ? 3 : Math.min(cut, 3));
+  const colour = node.kind === "group" ? tone : side;
+  const tries = strong.map((_, at) => pack(strong.slice(0, at + 1), room, 12.5, colour, false));
+  return tries.findLast(({ height }) => height < 34) ?? { width: 0, height: 0, content: [] };
 }

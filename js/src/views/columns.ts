@@ -1,19 +1,20 @@
 /** Turn the layers into columns of boxes that fit a given width. */
 
 import type { VNode } from "preact";
-import type { GraphNode, Payload, Traits } from "../protocol";
-import { shorten } from "../text";
-import { featureCloud, nodeCloud } from "./cloud";
+import type { GraphNode, Link, Payload, Traits } from "../protocol";
+import { featureCloud, nodeCloud, smallCloud } from "./cloud";
 import { type Path, route } from "./links";
 import {
   boxShape,
   cardShape,
   cardWidth,
+  effectsWidth,
   labelShape,
   labelWidth,
   outcomeWidth,
+  PAD,
+  paragraph,
   type Shape,
-  text,
 } from "./shapes";
 
 export interface Box extends Shape {
@@ -31,17 +32,19 @@ export interface Layout {
   paths: Path[];
 }
 
-const HEADING = { size: 11, weight: 500 };
-const TOP = 26;
+export const HEADING = { size: 11, weight: 500 };
 const MARGIN = 3;
-const LEAST = { label: 112, card: 104, outcome: 80, cloud: 160, gap: 40 };
+const LEAST = { label: 104, card: 96, outcome: 80, cloud: 150, gap: 30 };
 
-/** The width below which the picture would have to be scaled down. */
+/** The width below which the picture has to be scrolled. Its text is never scaled down. */
 export function leastWidth({ layers, photo }: Payload, view: Traits["view"]): number {
-  if (photo) return 80 * (layers[0]?.length ?? 0);
+  if (photo) return 70 * (layers[0]?.length ?? 0);
   const hidden = layers.length - 2;
+  if (view === "reasons") return 480;
   if (view === "clouds") return (hidden + 1) * LEAST.cloud + hidden * LEAST.gap;
-  return LEAST.label + hidden * LEAST.card + LEAST.outcome + (hidden + 1) * LEAST.gap;
+  const outcome = Math.max(LEAST.outcome, ...(layers.at(-1) ?? []).map(outcomeWidth));
+  const first = LEAST.label + effectsWidth(layers[0] ?? []);
+  return first + hidden * LEAST.card + outcome + (hidden + 1) * LEAST.gap;
 }
 
 /** Give each column what it wants, less an even part of what does not fit. */
@@ -53,26 +56,52 @@ function graphWidths({ layers }: Payload, width: number): number[] {
         ? [labelWidth, LEAST.label, 230]
         : depth === last
           ? [outcomeWidth, LEAST.outcome, 150]
-          : [cardWidth, LEAST.card, 200];
+          : [cardWidth, LEAST.card, 170];
     const wanted = Math.min(most, Math.max(...nodes.map(measure), depth ? 84 : 50));
-    return [depth === last ? wanted : Math.min(least, wanted), wanted];
+    const more = depth ? 0 : effectsWidth(nodes);
+    return [more + (depth === last ? wanted : Math.min(least, wanted)), more + wanted];
   });
   const total = (end: 0 | 1) => ranges.reduce((sum, range) => sum + range[end], 0);
-  const spare = width - total(0) - last * (last > 2 ? 50 : 80);
+  const spare = width - total(0) - last * (last > 2 ? 42 : 70);
   const given = Math.max(0, Math.min(1, spare / Math.max(1, total(1) - total(0))));
   return ranges.map(([least, wanted]) => least + given * (wanted - least));
 }
 
-function graphShape(node: GraphNode, depth: number, peers: number, width: number): Shape {
-  if (depth === 0) return labelShape(node, width);
+function graphShape(node: GraphNode, depth: number, peers: GraphNode[], width: number): Shape {
+  if (depth === 0) return labelShape(node, width, effectsWidth(peers));
   if (node.kind !== "argument") return boxShape(node, width);
-  return cardShape(node, width, peers <= 5 ? 4 : peers <= 7 ? 2 : peers <= 10 ? 1 : 0);
+  return cardShape(node, width, peers.length <= 4 ? smallCloud(node, width - 2 * PAD) : undefined);
+}
+
+/** The clouds of the model's own groups of neurons, in rows above those of the graph. */
+function groupClouds({ reasons }: Payload, width: number): Omit<Layout, "width" | "paths"> {
+  const groups = reasons?.groups ?? [];
+  if (!groups.length) return { height: 0, headings: [], boxes: [] };
+  const across = Math.min(groups.length, Math.floor(width / 180));
+  const room = Math.min(300, (width - 2 * MARGIN + 12) / across - 12);
+  const style = { class: "sparx-muted" };
+  const heading = paragraph(reasons?.headings[0] ?? "", [MARGIN, 2, width], HEADING, style);
+  const boxes: Box[] = [];
+  const bottom = () => Math.max(heading.height, ...boxes.map((box) => box.y + box.height));
+  let y = 0;
+  for (const [index, node] of groups.entries()) {
+    if (index % across === 0) y = bottom() + 10;
+    const shape = nodeCloud(node, node.cloud ?? { words: [], rest: "" }, room);
+    boxes.push({
+      ...shape,
+      x: MARGIN + (index % across) * (room + 12),
+      y,
+      title: node.title,
+      node,
+    });
+  }
+  return { height: bottom() + 18, headings: heading.content, boxes };
 }
 
 export function arrange(
   payload: Payload,
   view: Traits["view"],
-  stop: number,
+  shown: (link: Link) => boolean,
   available: number,
 ): Layout {
   const clouds = view === "clouds";
@@ -83,13 +112,15 @@ export function arrange(
   const free = width - 2 * MARGIN - widths.reduce((sum, each) => sum + each, 0);
   const gap = Math.min(220, free / Math.max(1, layers.length - 1));
 
+  const groups = clouds ? groupClouds(payload, width) : { height: 0, headings: [], boxes: [] };
+  const top = groups.height;
   let x = MARGIN + (free - gap * (layers.length - 1)) / 2;
   const columns = layers.map((nodes, depth) => {
     const [left, room] = [x, widths[depth] ?? 0];
     x += room + gap;
     const boxes = nodes.map((node): Box => {
       const shape = !clouds
-        ? graphShape(node, depth, nodes.length, room)
+        ? graphShape(node, depth, nodes, room)
         : node.cloud
           ? nodeCloud(node, node.cloud, room)
           : boxShape(node, room);
@@ -97,33 +128,44 @@ export function arrange(
     });
     if (clouds && depth > 0 && depth === layers.length - 1) {
       const { title = "" } = payload.featureCloud;
-      boxes.push({ ...featureCloud(payload.featureCloud, room), x: left, y: 0, title });
+      boxes.push({ ...featureCloud(payload, room), x: left, y: 0, title });
     }
-    const words = shorten(payload.headings[depth + (clouds ? 1 : 0)] ?? "", room + 30, HEADING);
+    const words = payload.headings[depth + (clouds ? 1 : 0)] ?? "";
     const [at, anchor] = clouds || depth ? [room / 2, "middle"] : [room - 11, "end"];
     const style = { "text-anchor": anchor, class: "sparx-muted" };
-    return { heading: text(words, left + at, 13, HEADING, style), boxes };
+    const effects = clouds || depth ? 0 : effectsWidth(nodes);
+    const heading = paragraph(
+      words,
+      [left + at, top + 2, room + (depth ? 16 : -11)],
+      HEADING,
+      style,
+    );
+    if (effects) {
+      const net = [left + 1, top + 2, room - heading.width - 20] as [number, number, number];
+      const more = paragraph(payload.labels.effect ?? "", net, HEADING, { class: "sparx-muted" });
+      heading.content.push(...more.content);
+      heading.height = Math.max(heading.height, more.height);
+    }
+    return { heading, boxes };
   });
 
   const filled = (boxes: Box[]) => boxes.reduce((sum, box) => sum + box.height, 0);
+  const first = top + 12 + Math.max(...columns.map(({ heading }) => heading.height));
   const inner = Math.max(250, ...columns.map(({ boxes }) => filled(boxes) + 8 * boxes.length));
   for (const { boxes } of columns) {
     const spacing = Math.min(44, (inner - filled(boxes)) / boxes.length);
-    let y = TOP + (inner - filled(boxes) - spacing * (boxes.length - 1)) / 2;
+    let y = first + (inner - filled(boxes) - spacing * (boxes.length - 1)) / 2;
     for (const box of boxes) {
       box.y = y;
       y += box.height + spacing;
     }
   }
-  const boxes = columns.flatMap((column) => column.boxes);
-  const paths = route(
-    payload.links.filter((link) => link.stop <= stop),
-    boxes,
-  );
+  const boxes = [...groups.boxes, ...columns.flatMap((column) => column.boxes)];
+  const paths = route(payload.links.filter(shown), boxes);
   return {
     width,
-    height: TOP + inner + MARGIN,
-    headings: columns.map((c) => c.heading),
+    height: first + inner + MARGIN,
+    headings: [...groups.headings, ...columns.flatMap(({ heading }) => heading.content)],
     boxes,
     paths,
   };

@@ -4,19 +4,22 @@ import type { ComponentChildren } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { useInView } from "../hooks";
 import type { Choice } from "../protocol";
-import { currentStop, isBusy, useWidget } from "../state";
+import { currentStop, isBusy, type Traits, useWidget, viewing } from "../state";
 import { Curve } from "./curve";
 import { Button, Select } from "./inputs";
 
 /** ``missing`` says why an option cannot be chosen. */
 function Segments(props: Choice & { missing?: (option: string) => string | undefined }) {
-  const { change } = useWidget();
+  const { traits, change } = useWidget();
   const { trait, name, value, options, missing } = props;
   return (
     <div class="sparx-segments" role="group" aria-label={name}>
       {Object.entries(options).map(([option, words]) => {
         const title = (option !== value && missing?.(option)) || undefined;
-        const choose = () => change({ [trait]: option });
+        const choose = () =>
+          change(
+            trait === "view" ? viewing(traits, option as Traits["view"]) : { [trait]: option },
+          );
         return (
           <Button
             key={option}
@@ -84,11 +87,15 @@ export function Controls({ extendCurve }: { extendCurve?: () => void }) {
   const { traits, payload, change, label, shows } = useWidget();
   const { controls, stops, photo } = payload;
   const { missing, targets } = controls;
+  const views = [...(payload.reasons ? ["reasons"] : []), "graph", "clouds"];
+  // The sliders are the graph's. They stay where a reader has no switch to get there.
+  const sliders = traits.view !== "reasons" || !shows("view");
 
   // The curve keeps the kernel at work, so it grows only for a widget that someone looks at.
   const bar = useRef<HTMLDivElement>(null);
   const [inView, [reached, setReached], curve] = [useInView(bar), useState(false), traits._curve];
-  const grow = curve?.missing && (reached || (curve.cheap && inView)) ? extendCurve : undefined;
+  const wanted = sliders && curve?.missing && (reached || (curve.cheap && inView));
+  const grow = wanted ? extendCurve : undefined;
   const extended = useRef<unknown>(null);
   useEffect(() => {
     if (!grow || extended.current === curve) return;
@@ -105,6 +112,7 @@ export function Controls({ extendCurve }: { extendCurve?: () => void }) {
   };
   return (
     <div ref={bar} class="sparx-controls">
+      {shows("view") && !photo && <Segments {...choice("view", traits.view, ...views)} />}
       {shows("scope") && controls.scope && (
         <Segments
           {...choice("scope", traits.scope ?? controls.scope, "local", "global")}
@@ -118,26 +126,6 @@ export function Controls({ extendCurve }: { extendCurve?: () => void }) {
           ))}
         </div>
       )}
-      {shows("size") && controls.largest > 1 && (
-        <Slider
-          name="size"
-          range={[1, asked ?? controls.size, controls.largest]}
-          reading={`${asked ?? controls.sizeLabel}`}
-          move={(size) => change({ [controls.sizeTrait]: size })}
-          missing={missing.model}
-          reach={() => setReached(true)}
-        >
-          {curve && <Curve {...curve} />}
-        </Slider>
-      )}
-      {shows("links") && !photo && (
-        <Slider
-          name="links"
-          range={[0, currentStop(traits), stops.length - 1]}
-          reading={`${Math.round(100 * traits.links)}%`}
-          move={(stop) => change({ links: stops[stop]?.share ?? 1 })}
-        />
-      )}
       {shows("target") && targets.length > 1 && (
         <label class="sparx-control sparx-target" title={missing.python || undefined}>
           <span>{label("target")}</span>
@@ -150,7 +138,28 @@ export function Controls({ extendCurve }: { extendCurve?: () => void }) {
           />
         </label>
       )}
-      {shows("view") && !photo && <Segments {...choice("view", traits.view, "graph", "clouds")} />}
+      <div class="sparx-sliders">
+        {shows("size") && sliders && controls.largest > 1 && (
+          <Slider
+            name="size"
+            range={[1, asked ?? controls.size, controls.largest]}
+            reading={`${asked ?? controls.sizeLabel}`}
+            move={(size) => change({ [controls.sizeTrait]: size })}
+            missing={missing.model}
+            reach={() => setReached(true)}
+          >
+            {curve && <Curve {...curve} />}
+          </Slider>
+        )}
+        {shows("links") && sliders && !photo && (
+          <Slider
+            name="links"
+            range={[0, currentStop(traits), stops.length - 1]}
+            reading={`${Math.round(100 * traits.links)}%`}
+            move={(stop) => change({ links: stops[stop]?.share ?? 1 })}
+          />
+        )}
+      </div>
     </div>
   );
 }

@@ -8,7 +8,7 @@ import { Button, Input, Select } from "./inputs";
 /** The first step tells what an edit did. */
 const FROM_THE_TOP = { step: 0, selected: null };
 
-function FeatureField({ name, value, was, edited, options }: Field) {
+function FeatureField({ name, value, was, edited, options, result, flag }: Field) {
   const { traits, payload, change, label } = useWidget();
   const { edits, locked } = traits;
   const set = (to: Field["value"]) => change({ edits: { ...edits, [name]: to }, ...FROM_THE_TOP });
@@ -40,6 +40,10 @@ function FeatureField({ name, value, was, edited, options }: Field) {
           />
         )}
       </label>
+      <div aria-live="polite">
+        {result && <div class="sparx-result">{result}</div>}
+        {flag && <div class="sparx-flag">{flag}</div>}
+      </div>
       {traits.panel === "changes" && (
         <label class="sparx-lock sparx-muted">
           <input
@@ -105,7 +109,11 @@ export function Editor() {
           <ul>
             {editor.changes.map(({ text, edits }) => (
               <li key={text}>
-                <Button onClick={() => change({ edits, ...FROM_THE_TOP })}>{label("try")}</Button>
+                <Button
+                  onClick={() => change({ edits: { ...traits.edits, ...edits }, ...FROM_THE_TOP })}
+                >
+                  {label("try")}
+                </Button>
                 {text}
               </li>
             ))}

@@ -4,17 +4,22 @@ import { currentStop, useWidget } from "../state";
 
 export function Footer() {
   const { traits, payload, label } = useWidget();
-  const { stops, verdict, controls, photo } = payload;
+  const { stops, verdict, controls, photo, reasons } = payload;
+  const first = traits.view === "reasons" && reasons;
+  const notes = [...(first ? first.notes : verdict.notes), controls.missing.model];
   return (
     <div class="sparx-footer sparx-muted">
-      <div>
-        <span class="sparx-key">{label("supports")}</span>
-        <span class="sparx-key sparx-key-attack">{label("attacks")}</span>
-        {!photo && stops[currentStop(traits)]?.[traits.view]}
-      </div>
-      {[...verdict.notes, controls.missing.model].map(
-        (note) => note && <div class="sparx-note">{note}</div>,
+      {first ? (
+        <div>{first.key}</div>
+      ) : (
+        <div>
+          <span class="sparx-key">{label("supports")}</span>
+          <span class="sparx-key sparx-key-attack">{label("attacks")}</span>
+          {!photo && stops[currentStop(traits)]?.[traits.view === "clouds" ? "clouds" : "graph"]}
+          <div>{payload.key}</div>
+        </div>
       )}
+      {notes.map((note) => note && <div class="sparx-note">{note}</div>)}
     </div>
   );
 }

@@ -2,10 +2,9 @@
 
 import type { GraphNode, Payload } from "../protocol";
 import { useWidget } from "../state";
-import { shorten } from "../text";
 import { type Box, type Layout, leastWidth } from "./columns";
 import type { Path } from "./links";
-import { boxShape, frame, type Shape, side, text } from "./shapes";
+import { boxShape, frame, paragraph, type Shape, side, text } from "./shapes";
 
 const [PHOTO, OUTCOME, GAP, LEAST_ROOM] = [196, 132, 10, 58];
 const CAPTION = { size: 11.5 };
@@ -29,20 +28,21 @@ function tile(node: GraphNode, length: number, room: number): Shape {
   ) : (
     <rect {...square} class="sparx-frame sparx-others" rx={6} />
   );
+  const name = paragraph(node.label, [room / 2, length + 5, room + GAP - 2], CAPTION, middle);
   const caption = [
-    text(shorten(node.label, room + GAP - 2, CAPTION), room / 2, length + 16, CAPTION, middle),
+    ...name.content,
     text(
       node.value ?? "",
       room / 2,
-      length + 31,
+      length + name.height + 17,
       { size: 12.5, weight: 650 },
       { ...middle, class: tone },
     ),
   ];
   return {
     width: room,
-    height: length + 36,
-    content: [frame(room, length + 36, "sparx-bare"), picture, ...caption],
+    height: length + name.height + 22,
+    content: [frame(room, length + name.height + 22, "sparx-bare"), picture, ...caption],
   };
 }
 
@@ -88,7 +88,13 @@ export function arrangeGallery(payload: Payload, available: number): Layout {
     });
   }
 
-  return { width, height: floor + 38, headings: [], boxes, paths };
+  return {
+    width,
+    height: Math.max(...tiles.map((box) => box.y + box.height)) + 2,
+    headings: [],
+    boxes,
+    paths,
+  };
 }
 
 /** The photo, bright where the group that the story is ``about`` is active. */

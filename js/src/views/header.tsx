@@ -3,7 +3,24 @@
 import { useWidget } from "../state";
 
 export function Header() {
-  const { verdict } = useWidget().payload;
+  const { traits, payload } = useWidget();
+  const { verdict, reasons } = payload;
+  if (reasons && traits.view === "reasons") {
+    return (
+      <div class="sparx-header sparx-answer">
+        <div class="sparx-verdict">
+          <strong>{reasons.headline}</strong>
+          <div class="sparx-muted">{reasons.subline}</div>
+        </div>
+        <div>
+          <div class="sparx-trust">{reasons.trust}</div>
+          <div class="sparx-trust sparx-muted" data-faithful={reasons.faithful}>
+            {reasons.graphTrust}
+          </div>
+        </div>
+      </div>
+    );
+  }
   return (
     <div class="sparx-header">
       <div class="sparx-verdict">
@@ -17,13 +34,15 @@ export function Header() {
         <div>{verdict.trust}</div>
         <div class="sparx-muted">{verdict.context}</div>
       </div>
+      {reasons && <div class="sparx-mains">{reasons.mains}</div>}
     </div>
   );
 }
 
 export function Alerts() {
   const { traits, payload, label } = useWidget();
-  const warnings = payload.verdict.warnings.join(" ");
+  // These are all about the graph, which the first view does not rest on.
+  const warnings = traits.view === "reasons" ? "" : payload.verdict.warnings.join(" ");
   return (
     <div class="sparx-alerts" role="alert">
       {traits.error && <div class="sparx-error">{`${label("failed")} ${traits.error}`}</div>}

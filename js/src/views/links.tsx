@@ -2,7 +2,7 @@
 
 import type { Link } from "../protocol";
 import type { Box } from "./columns";
-import { side } from "./shapes";
+import { side, tone } from "./shapes";
 
 interface Span {
   link: Link;
@@ -16,16 +16,17 @@ interface Span {
 const middle = (box: Box) => box.y + box.height / 2;
 
 /** Stack the ends that meet a box in the order of their other ends, so they do not cross there. */
-function fan(spans: Span[], box: Box, end: "start" | "end"): void {
+function fan(spans: Span[], box: Box, end: "start" | "end", flow: boolean): void {
   const other = end === "start" ? "to" : "from";
   spans.sort((a, b) => middle(a[other]) - middle(b[other]));
-  const total = spans.reduce((sum, span) => sum + span.stroke + 2, 0);
-  const room = box.node?.kind === "feature" ? 0 : box.height - 16;
+  const space = flow ? 0 : 2;
+  const total = spans.reduce((sum, span) => sum + span.stroke + space, 0);
+  const room = box.node?.kind === "feature" && !flow ? 0 : box.height - (flow ? 8 : 16);
   const squeeze = Math.min(1, room / total);
   let y = middle(box) - (total * squeeze) / 2;
   for (const span of spans) {
-    span[end] = y + ((span.stroke + 2) * squeeze) / 2;
-    y += (span.stroke + 2) * squeeze;
+    span[end] = y + ((span.stroke + space) * squeeze) / 2;
+    y += (span.stroke + space) * squeeze;
   }
 }
 
@@ -33,45 +34,43 @@ export interface Path {
   link: Link;
   d: string;
   stroke: number;
+  /** Whether it is coloured by what it does to the verdict, and not to its own target. */
+  flow?: boolean;
 }
 
-export function LinkPath({ link, d, stroke, dim }: Path & { dim: boolean }) {
+export function LinkPath({ link, d, stroke, flow, dim }: Path & { dim: boolean }) {
   return (
     <path
-      class={`sparx-link ${side(link.supports)}${dim ? " sparx-dim" : ""}`}
+      class={`sparx-link ${(flow ? tone : side)(link.supports)}${dim ? " sparx-dim" : ""}`}
       d={d}
       stroke-width={stroke}
-      stroke-opacity={0.5 + 0.4 * link.width}
-      stroke-dasharray={link.supports ? undefined : `${4 + stroke} ${2 + stroke / 5}`}
+      stroke-opacity={flow ? 0.42 : 0.5 + 0.4 * link.width}
+      stroke-dasharray={flow || link.supports ? undefined : `${4 + stroke} ${2 + stroke / 5}`}
     >
       <title>{link.title}</title>
     </path>
   );
 }
 
-export function route(links: Link[], all: Box[]): Path[] {
+/** With a `flow`, which gives each link's thickness, the lines are flows and lie side by side. */
+export function route(links: Link[], all: Box[], flow?: (link: Link) => number): Path[] {
   const boxes = new Map(all.map((box) => [box.node?.id, box]));
   const widest = links.length > 60 ? 3.5 : 6.5;
   const spans = links.flatMap((link): Span[] => {
     const [from, to] = [boxes.get(link.source), boxes.get(link.target)];
-    const stroke = Math.max(0.8, widest * link.width);
+    const stroke = Math.max(0.8, flow?.(link) ?? widest * link.width);
     return from && to ? [{ link, from, to, stroke, start: 0, end: 0 }] : [];
   });
   for (const box of boxes.values()) {
-    fan(
-      spans.filter((span) => span.from === box),
-      box,
-      "start",
-    );
-    fan(
-      spans.filter((span) => span.to === box),
-      box,
-      "end",
-    );
+    const leaving = spans.filter((span) => span.from === box);
+    const arriving = spans.filter((span) => span.to === box);
+    fan(leaving, box, "start", !!flow);
+    fan(arriving, box, "end", !!flow);
   }
   return spans.map(({ link, from, to, stroke, start, end }) => {
     const [left, right] = [from.x + from.width, to.x];
     const bend = (left + right) / 2;
-    return { link, stroke, d: `M${left},${start}C${bend},${start} ${bend},${end} ${right},${end}` };
+    const d = `M${left},${start}C${bend},${start} ${bend},${end} ${right},${end}`;
+    return { link, stroke, d, flow: !!flow };
   });
 }

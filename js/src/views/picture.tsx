@@ -1,27 +1,37 @@
-/** The graph, the clouds or the parts of a photo, as one SVG. */
+/** The reasons, the graph, the clouds or the parts of a photo, as one SVG. */
 
 import { useMemo, useState } from "preact/hooks";
 import type { Link } from "../protocol";
-import { currentStep, currentStop, selecting, useWidget } from "../state";
-import { arrange, type Box } from "./columns";
+import { currentStep, currentStop, selecting, speaksOf, useWidget } from "../state";
+import { arrange, type Box, leastWidth } from "./columns";
 import { arrangeGallery, Photo } from "./gallery";
 import { LinkPath } from "./links";
+import { arrangeReasons } from "./reasons";
 import { Zoomable } from "./zoom";
 
 export function Picture({ room }: { room: number }) {
   const { traits, payload, change } = useWidget();
   const [view, stop, step] = [traits.view, currentStop(traits), currentStep(traits)];
-  const { width, height, headings, boxes, paths } = useMemo(
-    () => (payload.photo ? arrangeGallery(payload, room) : arrange(payload, view, stop, room)),
-    [payload, view, stop, room],
-  );
+  const { width, height, headings, boxes, paths } = useMemo(() => {
+    if (payload.photo) return arrangeGallery(payload, room);
+    if (view === "reasons" && payload.reasons) {
+      const width = Math.max(room, leastWidth(payload, view));
+      return arrangeReasons(payload.reasons, step?.about ?? null, width);
+    }
+    // A link that the step speaks of is drawn, however weak it is.
+    const told = ({ source, target }: Link) =>
+      [source, target].includes(step?.about ?? "") &&
+      [source, target].every((end) => step?.nodes.includes(end));
+    return arrange(payload, view, (link) => link.stop <= stop || told(link), room);
+  }, [payload, view, stop, step, room]);
 
   // The node under the pointer lights its neighbours, and otherwise the step lights its own.
   const [pointed, setPointed] = useState<string>();
   const hovered = boxes.some(({ node }) => node && node.id === pointed) ? pointed : undefined;
   const touches = ({ source, target }: Link) => source === hovered || target === hovered;
   const near = paths.flatMap(({ link }) => (touches(link) ? [link.source, link.target] : []));
-  const named = new Set(hovered ? [hovered, ...near] : step?.nodes);
+  const told = step && speaksOf(step, view) ? step.nodes : [];
+  const named = new Set(hovered ? [hovered, ...near] : told);
   const lit = (id: string) => named.size === 0 || named.has(id);
   const through = (link: Link) => (hovered ? touches(link) : lit(link.source) && lit(link.target));
 
@@ -52,7 +62,7 @@ export function Picture({ room }: { room: number }) {
   }
 
   return (
-    <Zoomable width={width} height={height}>
+    <Zoomable width={width} height={height} scrolls={width > room + 1}>
       {headings}
       {payload.photo && <Photo about={hovered ?? step?.about} />}
       {paths.map((path) => (

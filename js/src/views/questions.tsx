@@ -1,13 +1,13 @@
 /** The strip of questions about what the story is on, and the way into the what-if panel. */
 
 import { useKeptFocus } from "../hooks";
-import { canEdit, currentAnswer, currentStep, useWidget } from "../state";
+import { canEdit, currentStep, useWidget } from "../state";
 import { Button } from "./inputs";
 
 export function Questions() {
   const { traits, payload, change, label, shows } = useWidget();
   const { dialogue, panel } = traits;
-  const subject = currentAnswer(traits)?.leadsTo ?? currentStep(traits)?.about ?? "outcome";
+  const subject = currentStep(traits)?.about ?? "outcome";
   const about = payload.topics[subject]?.questions.length ? subject : "outcome";
   const topic = shows("questions") && shows("story") && payload.topics[about];
   return (

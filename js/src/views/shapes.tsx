@@ -1,4 +1,4 @@
-/** How each kind of node looks in the graph view. */
+/** Text and frames, and how each kind of node looks in the graph view. */
 
 import type { ComponentChildren, ComponentProps, VNode } from "preact";
 import type { GraphNode } from "../protocol";
@@ -12,9 +12,9 @@ export interface Shape {
 }
 
 const LABEL: Font = { size: 12.5 };
-const DRIVER: Font = { size: 11.5 };
+export const SMALL: Font = { size: 11 };
+const NET: Font = { size: 11.5, weight: 700 };
 const NAME: Font = { size: 13, weight: 600 };
-const LINE = 15;
 export const PAD = 8;
 
 export function side(supports: boolean | null): string {
@@ -39,87 +39,118 @@ export function frame(width: number, height: number, kind = ""): VNode {
   return <rect class={`sparx-frame ${kind}`} width={width} height={height} rx={9} />;
 }
 
+/** The colour of what is for the verdict, against it, or neither. */
+export function tone(supports: boolean | null | undefined): string {
+  return supports ? "sparx-for" : supports === false ? "sparx-against" : "sparx-neither";
+}
+
+/** Wrapped text whose first line's box starts at `top`. Its `height` is that of all the lines. */
+export function paragraph(
+  words: string,
+  [x, top, room]: [number, number, number],
+  font: Font,
+  style: ComponentProps<"text"> = {},
+): Shape {
+  const lines = words ? wrap(words, room, font) : [];
+  const leading = font.size * 1.22;
+  const content = lines.map((line, row) => {
+    const [plain, bold] = emphasised(line, font);
+    const end = (
+      <tspan font-weight={BOLD} class="sparx-ink">
+        {bold}
+      </tspan>
+    );
+    return text(bold ? [plain, end] : line, x, top + (row + 0.78) * leading, font, style);
+  });
+  const width = Math.max(0, ...lines.map((line) => widthOf(line, font)));
+  return { width, height: lines.length * leading, content };
+}
+
+export function placed(shape: Shape, x: number, y: number): VNode {
+  return <g transform={`translate(${x},${y})`}>{shape.content}</g>;
+}
+
+/** The room that the features of a graph need for their net effects. */
+export function effectsWidth(nodes: GraphNode[]): number {
+  return Math.max(0, ...nodes.map(({ effect }) => (effect ? widthOf(effect.amount, NET) + 16 : 0)));
+}
+
 export function labelWidth(node: GraphNode): number {
   return widthOf(node.label, { ...LABEL, emphasis: node.emphasis }) + 14;
 }
 
 export function cardWidth(node: GraphNode): number {
-  const lines = node.drivers?.length ? node.drivers.map((driver) => driver.text) : [node.label];
-  lines.push(`${node.id}    ${node.value}`);
-  return Math.max(...lines.map((line) => widthOf(line, DRIVER))) + 2 * PAD + 14;
+  const lines = [node.label, `${node.id}    ${node.value}`, node.effect?.amount ?? ""];
+  return Math.max(...lines.map((line) => widthOf(line, NET))) + 2 * PAD + 4;
 }
 
-/** A feature: its label, flush against the dot that its links start from. */
-export function labelShape(node: GraphNode, width: number): Shape {
+/** A feature: its net effect, and its label flush against the dot that its links start from. */
+export function labelShape(node: GraphNode, width: number, effects: number): Shape {
+  const shade = node.kind === "others" || node.emphasis ? "sparx-muted" : "sparx-ink";
   const font = { ...LABEL, emphasis: node.emphasis };
-  const lines = wrap(node.label, width - 13, font);
-  const height = lines.length * LINE + 8;
-  const parts = lines.map((line, row) => {
-    const [name, value] = emphasised(line, font);
-    const spans = [
-      name,
-      <tspan font-weight={BOLD} class="sparx-ink">
-        {value}
-      </tspan>,
-    ];
-    const tone = node.kind === "others" || node.emphasis ? "sparx-muted" : "sparx-ink";
-    return text(spans, width - 11, 16 + row * LINE, font, { "text-anchor": "end", class: tone });
-  });
+  const style = { "text-anchor": "end", class: shade };
+  const label = paragraph(node.label, [width - 11, 4, width - 13 - effects], font, style);
+  const [height, { effect }] = [label.height + 8, node];
   const dot = <circle class="sparx-dot" cx={width - 3} cy={height / 2} r={3} />;
-  return { width, height, content: [frame(width, height, "sparx-bare"), ...parts, dot] };
+  const content = [frame(width, height, "sparx-bare"), ...label.content, dot];
+  if (effect) {
+    const [kind, length] = [tone(effect.supports), (effects - 8) * effect.size];
+    content.push(
+      <rect class={`sparx-bar ${kind}`} x={1} y={height / 2 + 6} width={length} height={4} />,
+      text(effect.amount, 1, height / 2 + 3, NET, { class: kind }),
+    );
+  }
+  return { width, height, content };
 }
 
-/** An argument's id on the left and its strength on the right. */
-export function cardHead(node: GraphNode, width: number): VNode[] {
+/** An argument's id on the left, and its strength on the right or below. */
+export function cardHead(node: GraphNode, width: number): Shape {
   const font = { size: 11, weight: 700 };
   const badge = Math.max(18, widthOf(node.id, font) + 9);
-  const room = width - badge - 2 * PAD - 2;
-  const size = Math.min(DRIVER.size, (DRIVER.size * room) / widthOf(node.value || " ", DRIVER));
-  return [
+  const below = widthOf(node.value ?? "", SMALL) > width - badge - 2 * PAD - 2 ? 18 : 0;
+  const style = { "text-anchor": "end", class: "sparx-muted" };
+  const value = paragraph(
+    node.value ?? "",
+    [width - PAD, 8 + below, width - 2 * PAD],
+    SMALL,
+    style,
+  );
+  const content = [
     <rect class="sparx-badge" x={PAD - 1} y={6} width={badge} height={18} rx={6} />,
     text(node.id, PAD - 1 + badge / 2, 19, font, { "text-anchor": "middle" }),
-    text(
-      node.value ?? "",
-      width - PAD,
-      19,
-      { size },
-      { "text-anchor": "end", class: "sparx-muted" },
-    ),
+    ...value.content,
   ];
+  return { width, height: Math.max(27, 11 + below + value.height), content };
 }
 
-/** An argument, with up to `lines` lines on what drives it. */
-export function cardShape(node: GraphNode, width: number, lines: number): Shape {
-  const parts = cardHead(node, width);
-  const drivers = node.drivers ?? [];
-  let y = 24;
-  const write = (content: string, x: number, most: number) => {
-    for (const line of wrap(content, width - x - PAD + 2, DRIVER, most)) {
-      y += 14.5;
-      parts.push(text(line, x, y, DRIVER));
-    }
-  };
-  for (const driver of drivers.slice(0, lines)) {
-    const sign = driver.supports ? "+" : "−";
-    const font = { size: 12, weight: 700 };
-    parts.push(text(sign, PAD, y + 14.5, font, { class: side(driver.supports) }));
-    write(driver.text, PAD + 12, lines > 2 ? 2 : 1);
+/** An argument: its name, its `cloud` where there is room for one, and its net effect. */
+export function cardShape(node: GraphNode, width: number, cloud?: Shape): Shape {
+  const [head, room] = [cardHead(node, width), width - 2 * PAD + 2];
+  const name = paragraph(node.label, [PAD, head.height, room], { size: 11.5, weight: BOLD });
+  const parts = [...head.content, ...name.content];
+  let y = head.height + name.height + 3;
+  if (cloud?.height) {
+    parts.push(<g class="sparx-lesser">{placed(cloud, PAD, y)}</g>);
+    y += cloud.height + 4;
   }
-  if (!drivers.length && lines) write(node.label, PAD, lines);
-  const height = y + (lines ? 9 : 6);
-  return { width, height, content: [frame(width, height), ...parts] };
+  const style = { class: tone(node.effect?.supports) };
+  const net = paragraph(node.effect?.amount ?? "", [PAD, y, room], NET, style);
+  const height = y + net.height + 6;
+  return { width, height, content: [frame(width, height), ...parts, ...net.content] };
 }
 
 export function outcomeWidth(node: GraphNode): number {
   const value = widthOf(node.value ?? "", { size: 17, weight: 700 });
-  return Math.max(value, Math.min(widthOf(node.label, NAME), 84), 56) + 2 * PAD + 2;
+  const word = Math.max(...node.label.split(" ").map((each) => widthOf(each, NAME)));
+  const label = Math.max(Math.min(widthOf(node.label, NAME), 84), Math.min(word, 120));
+  return Math.max(value, label, 56) + 2 * PAD + 2;
 }
 
 /** The outcome, or the lump of a layer's minor arguments. */
 export function boxShape(node: GraphNode, width: number): Shape {
-  const font = node.kind === "outcome" ? NAME : DRIVER;
+  const font = node.kind === "outcome" ? NAME : SMALL;
   const middle = { "text-anchor": "middle" };
-  const lines = wrap(node.label, width - 2 * PAD, font, 3);
+  const lines = wrap(node.label, width - 2 * PAD, font);
   const parts = lines.map((line, row) => text(line, width / 2, 24 + row * 16, font, middle));
   let height = lines.length * 16 + 23;
   if (node.value) {

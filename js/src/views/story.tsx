@@ -1,7 +1,8 @@
 /** The story panel: one step at a time, and the dialogue that can branch off any of them. */
 
 import type { Answer, Step } from "../protocol";
-import { currentAnswer, currentStep, selecting, type Traits, useWidget } from "../state";
+import { currentAnswer, currentStep, selecting, stepping, type Traits, useWidget } from "../state";
+import { Facts } from "./details";
 import { Button, Input } from "./inputs";
 
 function Table({ table: [header, ...rows] }: Answer) {
@@ -63,14 +64,15 @@ function Navigation({ counter }: Step) {
   // Not `disabled`, which would drop the keyboard's focus at either end.
   const move = (key: string, to: Partial<Traits> | false) => (
     <Button
-      class={key === "next" ? "sparx-primary" : ""}
+      class={key === "back" || key === "reset" ? "" : "sparx-primary"}
       aria-disabled={!to}
       onClick={() => to && change(to)}
     >
       {label(key)}
     </Button>
   );
-  const go = (to: number) => to in payload.story && { step: to, selected: null };
+  const go = (to: number) => stepping(traits, to);
+  const folds = counter && step + 1 === payload.lead && payload.lead < payload.story.length;
   const asking = dialogue.length > 0;
   // From a step that is not in the story, Back returns to where the reader left it.
   const back = asking ? { dialogue: dialogue.slice(0, -1) } : go(counter ? step - 1 : step);
@@ -80,7 +82,7 @@ function Navigation({ counter }: Step) {
         {asking ? label("answer") : (counter ?? label("aside"))}
       </span>
       {move("back", back)}
-      {asking ? move("reset", { dialogue: [] }) : move("next", go(step + 1))}
+      {asking ? move("reset", { dialogue: [] }) : move(folds ? "more" : "next", go(step + 1))}
     </div>
   );
 }
@@ -90,18 +92,22 @@ export function Story() {
   const [step, answer] = [currentStep(traits), currentAnswer(traits)];
   if (!step) return null;
   const question = answer && traits.dialogue.at(-1)?.[0];
+  const details = traits.dialogue.length ? undefined : traits._details[traits.selected ?? ""];
   return (
     <div class="sparx-story" role="group" aria-label={label("story")}>
       <Navigation {...step} />
       <div class="sparx-progress" aria-hidden="true">
-        {payload.story.map((_, at) => (
-          <i data-read={at <= traits.step || undefined} />
-        ))}
+        {payload.story
+          .slice(0, traits.step < payload.lead ? payload.lead : undefined)
+          .map((_, at) => (
+            <i data-read={at <= traits.step || undefined} />
+          ))}
       </div>
       <div class="sparx-told" aria-live="polite" data-question={question}>
         <div class="sparx-title">{step.title}</div>
         <Sentences {...step} />
         {answer && <Table {...answer} />}
+        {details && <Facts {...details} />}
         {question === "members" && step.about && <Renamer key={step.about} node={step.about} />}
       </div>
     </div>

@@ -21,9 +21,16 @@ function within(scale: number, left: number, top: number) {
   return { scale, left: clamp(left), top: clamp(top) };
 }
 
-export function Zoomable(props: { width: number; height: number; children: ComponentChildren }) {
+interface Canvas {
+  width: number;
+  height: number;
+  /** Whether it is wider than its place. It then keeps its size, so that its text does. */
+  scrolls: boolean;
+  children: ComponentChildren;
+}
+
+export function Zoomable({ width, height, scrolls, children }: Canvas) {
   const { traits, label, shows } = useWidget();
-  const { width, height, children } = props;
   const [{ scale, left, top }, setView] = useState(within(1, 0, 0));
   const drag = useRef<{ x: number; y: number; moved: boolean } | null>(null);
 
@@ -74,9 +81,10 @@ export function Zoomable(props: { width: number; height: number; children: Compo
     </Button>
   );
   return (
-    <div ref={useKeptFocus()} class="sparx-picture">
+    <div ref={useKeptFocus()} class={`sparx-picture${scrolls ? " sparx-scrolls" : ""}`}>
       <svg
         class={`sparx-canvas${scale > 1 ? " sparx-zoomed" : ""}`}
+        style={{ width }}
         role="group"
         aria-label={label(traits.view)}
         viewBox={`${left * width} ${top * height} ${width / scale} ${height / scale}`}

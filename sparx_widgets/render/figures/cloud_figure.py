@@ -5,50 +5,63 @@ each cloud is laid out again, smaller, until every phrase is there at the size t
 """
 
 import math
+import textwrap
 from typing import Any
 
 from matplotlib.figure import Figure
 
-from sparx_widgets.errors import require
-from sparx_widgets.graph.arguments import Node
+from sparx_widgets.errors import OptionError, require
 from sparx_widgets.render.figures import palette
 from sparx_widgets.render.figures.canvas import new_figure
 from sparx_widgets.render.figures.fonts import as_written, file_for
-from sparx_widgets.text.clouds import Cloud, feature_cloud, word_cloud
-from sparx_widgets.text.names import Debate
+from sparx_widgets.text.clouds import Cloud, feature_cloud, group_cloud, word_cloud
+from sparx_widgets.text.narrative import Narrative
+from sparx_widgets.text.wording import Text
 
 _WIDTH, _HEIGHT = 800, 440
 _COLOURS = {"+": palette.SUPPORT_TEXT, "−": palette.ATTACK_TEXT, "±": palette.MUTED}
+_EFFECTS = _COLOURS | {"+": palette.FOR, "−": palette.AGAINST_TEXT}
 _SMALLEST = 0.35
 _LONGEST = 44
 
 
-def draw_clouds(debate: Debate, only: Node | None = None) -> Figure:
-    """Return a cloud of features for each argument and the outcome, or for one of them."""
-    later = [node for node in debate.nodes(1) if node.kind != "others"]
-    nodes = [only] if only else later
-    across = min(3, len(nodes)) if len(nodes) != 4 else 2
-    down = math.ceil(len(nodes) / across)
+def draw_clouds(narrative: Narrative, about: Any = None) -> Figure:
+    """Return a cloud of features for each group, each argument and the outcome, or for one."""
+    clouds = _clouds(narrative, None if about is None else narrative.id_of(about))
+    if not clouds:
+        raise OptionError(f"Only arguments and the outcome have a cloud, unlike {about!r}.")
+    across = min(3, len(clouds)) if len(clouds) != 4 else 2
+    down = math.ceil(len(clouds) / across)
     figure = new_figure(4 * across, 2.7 * down)
-    for position, node in enumerate(nodes, 1):
+    for position, (title, cloud, colours) in enumerate(clouds, 1):
         axes = figure.add_subplot(down, across, position, xticks=[], yticks=[], aspect=1)
         axes.set(xlim=(0, _WIDTH), ylim=(_HEIGHT, 0))
-        cloud, title = (
-            word_cloud(debate, node.drivers, 8),
-            debate.say("argument.title", id=node.short),
-        )
-        if node.kind == "outcome":
-            cloud, title = feature_cloud(debate), debate.say("picture.by_feature", name=node.label)
         plain = as_written([str(title), cloud.rest])
-        axes.set_title(_shortened(str(title)), size=10, **plain)
+        axes.set_title(textwrap.fill(str(title), 44), size=10, **plain)
         axes.set_xlabel(cloud.rest, size=8, color=palette.MUTED, **plain)
         axes.spines[:].set_color("#d0d0d0")
         if cloud.words:
-            axes.imshow(lay_out(cloud).to_array(), extent=(0, _WIDTH, _HEIGHT, 0))
+            axes.imshow(lay_out(cloud, colours).to_array(), extent=(0, _WIDTH, _HEIGHT, 0))
     return figure
 
 
-def lay_out(cloud: Cloud) -> Any:
+def _clouds(narrative: Narrative, only: str | None) -> list[tuple[Text, Cloud, dict[str, str]]]:
+    debate, view = narrative.whole if only else narrative.debate, narrative.overview
+    say, clouds = debate.say, {}
+    if view:
+        for group in view.groups:
+            title = say("argument.named", id=group.id, name=group.name)
+            clouds[group.id] = title, group_cloud(view, group, 8), _EFFECTS
+    for node in debate.nodes(1):
+        if node.kind == "argument":
+            title = say("argument.title", id=debate.name(node))
+            clouds[node.id] = title, word_cloud(say, node.drivers, 8), _COLOURS
+    title = say("picture.by_feature", name=debate.outcome.label)
+    clouds[debate.outcome.id] = title, feature_cloud(debate), _EFFECTS if view else _COLOURS
+    return [each for key, each in clouds.items() if only in (None, key)]
+
+
+def lay_out(cloud: Cloud, colours: dict[str, str] = _COLOURS) -> Any:
     """Return a ``wordcloud.WordCloud`` that holds every word, sized by its magnitude."""
     wordcloud = require("wordcloud", "plot_wordcloud()")
     sizes: dict[str, float] = {}
@@ -71,7 +84,7 @@ def lay_out(cloud: Cloud) -> Any:
             relative_scaling=1,
             random_state=0,
             background_color="white",
-            color_func=lambda word, **_: _COLOURS[word[0]],
+            color_func=lambda word, **_: colours[word[0]],
         ).generate_from_frequencies(sizes)
         got = {phrase: size for (phrase, _), size, *_ in laid.layout_}
         slack = max(1.5, 0.04 * largest)

@@ -45,7 +45,7 @@ def cytoscape_widget(narrative: Narrative, share: float) -> Any:
             "data": {
                 "id": box.node.id,
                 "kind": box.node.kind,
-                "label": "\n".join(f"{sign} {text}".strip() for sign, text in box.lines),
+                "label": "\n".join(text for _, text in box.lines),
                 "width": box.width,
                 "height": box.height,
             },

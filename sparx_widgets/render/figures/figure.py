@@ -14,10 +14,11 @@ from sparx_widgets.render.figures import palette
 from sparx_widgets.render.figures.canvas import new_figure
 from sparx_widgets.render.figures.fonts import as_written
 from sparx_widgets.render.figures.image_figure import draw_pictures
-from sparx_widgets.render.figures.placement import LINE, PAD, SIZE, Box, place
+from sparx_widgets.render.figures.placement import EFFECT, LINE, PAD, SIZE, Box, place
 from sparx_widgets.text.narrative import Narrative
 from sparx_widgets.text.steps import hidden_links_text, strength_text
 
+_SIDES = {"+": palette.FOR, "−": palette.AGAINST_TEXT, "": palette.INK}
 _MARGIN, _HEADER = 12.0, 62.0
 
 
@@ -30,7 +31,7 @@ def draw_graph(narrative: Narrative, share: float) -> Figure:
     links = links_of(debate)
     width = max(430.0, *(box.left + box.width for box in boxes.values()))
     bottom = max(box.top + box.height for box in boxes.values())
-    key = f"{debate.say('verdict.key')} {hidden_links_text(debate, links, share)}"
+    key = f"{debate.say('verdict.key')} {narrative.key} {hidden_links_text(debate, links, share)}"
     remarks = [(text, palette.ATTACK_TEXT) for text in verdict.warnings]
     remarks += [(text, palette.MUTED) for text in (key, *verdict.notes)]
     footer = [
@@ -58,8 +59,15 @@ def draw_graph(narrative: Narrative, share: float) -> Figure:
                 _card(axes, write, box, strength_text(debate, box.node))
             else:
                 axes.plot(box.width, box.middle, "o", color=palette.MUTED, markersize=3)
+                right = box.width - PAD - EFFECT * bool(debate.reasons)
+                for term in (t for t in debate.reasons or () if t.node == box.node.id):
+                    size = debate.effect(term, unit=False)
+                    colour = _SIDES.get(size[0], palette.MUTED)
+                    write(
+                        box.width - PAD, box.middle, size, ha="right", color=colour, weight="bold"
+                    )
                 for row, (_, text) in enumerate(box.lines):
-                    write(box.width - PAD, box.top + 1 + (row + 0.5) * LINE, text, ha="right")
+                    write(right, box.top + 1 + (row + 0.5) * LINE, text, ha="right")
     _curves(axes, [link for link in links if link.shown(share)], boxes)
     for row, (line, colour) in enumerate(footer):
         write(0, bottom + 18 + 10 * row, line, size=7, color=colour)
@@ -98,9 +106,7 @@ def _card(axes: Axes, write: Any, box: Box, strength: str) -> None:
             write(box.left + PAD, y, text, weight="bold")
             write(box.left + box.width - PAD, y, strength, ha="right", size=8, color=palette.MUTED)
         else:
-            colour = palette.SUPPORT_TEXT if sign == "+" else palette.ATTACK_TEXT
-            write(box.left + PAD, y, sign, color=colour, weight="bold")
-            write(box.left + PAD + 10 * bool(sign), y, text)
+            write(box.left + PAD, y, text, color=_SIDES[sign])
 
 
 def _curves(axes: Axes, links: list[Link], boxes: dict[str, Box]) -> None:

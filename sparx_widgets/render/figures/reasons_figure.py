@@ -19,7 +19,7 @@ from sparx_widgets.render.figures.canvas import new_figure
 from sparx_widgets.render.figures.fonts import as_written
 from sparx_widgets.text.names import effect_text
 from sparx_widgets.text.numbers import amount
-from sparx_widgets.text.reasons import Reason, claim_of, output_text, reasons_of, trend_text
+from sparx_widgets.text.reasons.words import Reason, claim_of, output_text, reasons_of, trend_text
 from sparx_widgets.text.wording import Wording
 
 _BARS, _LEVELS = 10, 20
@@ -31,10 +31,14 @@ def draw_reasons(record: ReasonsRecord, say: Wording, scale: int) -> Figure:
     if len(reasons) > _BARS + 1:
         rest, label = reasons[_BARS:], str(say("others.features", count=len(reasons) - _BARS))
         total = sum(reason.effect for reason in rest)
-        reasons[_BARS:] = [replace(rest[0], label=label, effect=total, error=0.0, trend="")]
-    labels = [textwrap.fill(reason.label, 38) for reason in reasons]
+        reasons[_BARS:] = [
+            replace(rest[0], label=label, effect=total, error=0.0, trend="", remark="")
+        ]
+    compared = bool(record.case and record.require_effects().against)
+    labels = [textwrap.fill(f"{r.label} {r.remark * compared}", 38) for r in reasons]
+    largest = max((abs(reason.effect) for reason in reasons), default=0.0)
     notes = [
-        effect_text(say, Term(r.id, r.effect, sided=bool(record.case)), regression=units)
+        effect_text(say, Term(r.id, r.effect, sided=bool(record.case)), largest, regression=units)
         + (f"  ({textwrap.fill(r.trend, 40)})" if r.trend else "")
         for r in reasons
     ]
@@ -124,7 +128,7 @@ def _waterfall(axes: Axes, reasons: Sequence[Reason], typical: float) -> np.ndar
     """Draw each bar from where the last one ends, and return those places."""
     effects, rows = np.array([reason.effect for reason in reasons]), np.arange(len(reasons))
     ends = typical + np.cumsum([0, *effects])
-    colours = np.where(effects > 0, palette.SUPPORT, palette.ATTACK).tolist()
+    colours = np.where(effects > 0, palette.FOR, palette.AGAINST).tolist()
     axes.use_sticky_edges = False
     axes.barh(rows, effects, 0.6, ends[:-1], color=colours or None)
     tops = np.arange(len(ends)) - 1.0

@@ -7,8 +7,7 @@ from importlib.util import find_spec
 
 from PIL import Image
 
-from sparx_widgets.render.figures.cloud_figure import draw_clouds
-from sparx_widgets.render.figures.figure import draw_graph
+from sparx_widgets.render.figures.views import draw_view
 from sparx_widgets.text.narrative import Narrative
 from sparx_widgets.threads import quiet
 
@@ -17,15 +16,8 @@ _PIXELS, _BYTES = 900_000, 60_000
 
 def still_html(narrative: Narrative, share: float, view: str, marker: str) -> str:
     """Return HTML that survives an untrusted notebook, which strips SVG, styles and scripts."""
-    clouds = (
-        view == "clouds"
-        and not narrative.debate.input.picture
-        and find_spec("wordcloud") is not None
-    )
-    drawn, figure = (
-        io.BytesIO(),
-        draw_clouds(narrative.debate) if clouds else draw_graph(narrative, share),
-    )
+    view = "graph" if view == "clouds" and find_spec("wordcloud") is None else view
+    drawn, figure = io.BytesIO(), draw_view(narrative, view, share)
     across, down = figure.get_size_inches()
     # The widget itself shows letters that no font for figures has, so they are not worth a warning.
     with quiet():

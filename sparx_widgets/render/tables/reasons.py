@@ -4,7 +4,7 @@ import pandas as pd
 
 from sparx_widgets.methods.reasons.groups import group_id
 from sparx_widgets.methods.reasons.record import ReasonsRecord
-from sparx_widgets.text.reasons import reasons_of
+from sparx_widgets.text.reasons.words import reasons_of
 from sparx_widgets.text.wording import Wording
 
 

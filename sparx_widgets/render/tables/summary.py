@@ -66,8 +66,8 @@ def draw_summary(summary: pd.DataFrame, claim: str) -> "Figure":
     figure = new_figure(3 + 2.6 * across, 0.9 + down * (0.6 + 0.26 * shown))
     grid = list(figure.subplots(down, across, sharex=True, sharey=True, squeeze=False).flat)
     for axes, (name, part) in zip(grid, panels, strict=False):
-        axes.barh(range(shown), part["support"][:shown], color=palette.SUPPORT)
-        axes.barh(range(shown), part["attack"][:shown], color=palette.ATTACK)
+        axes.barh(range(shown), part["support"][:shown], color=palette.FOR)
+        axes.barh(range(shown), part["attack"][:shown], color=palette.AGAINST)
         axes.axvline(0, color=palette.INK, linewidth=0.6)
         axes.set_title(f"{textwrap.fill(name, 26)} (n = {part['rows'].iloc[0]:,})", size=9, **plain)
         axes.set_yticks(range(shown), names, size=9, **plain)

@@ -1,0 +1,242 @@
+/** The first view: ranked reasons with bars, the groups that they flow through, and the verdict. */
+
+import type { VNode } from "preact";
+import type { GraphNode, Link, Reasons } from "../protocol";
+import { BOLD, widthOf, wrap } from "../text";
+import { smallCloud } from "./cloud";
+import { type Box, HEADING, type Layout } from "./columns";
+import { route } from "./links";
+import { frame, PAD, paragraph, placed, type Shape, SMALL, text, tone } from "./shapes";
+
+const LABEL = { size: 13 };
+const AMOUNT = { size: 12.5, weight: 700 };
+const SIDE = { size: 12.5, weight: 700 };
+const NAME = { size: 12.5, weight: BOLD };
+const VALUE = { size: 21, weight: 700 };
+const [MARGIN, BAR, THICKEST, STUB] = [3, 16, 15, 12];
+const MUTED = { class: "sparx-muted" };
+
+const clamp = (least: number, value: number, most: number) =>
+  Math.max(least, Math.min(most, value));
+const widest = (nodes: GraphNode[], measure: (node: GraphNode) => number) =>
+  Math.max(0, ...nodes.map(measure));
+/** The remainder has no bar, so that it is not taken for one reason. */
+const sizeOf = ({ effect, kind }: GraphNode) => (kind === "feature" ? (effect?.size ?? 0) : 0);
+const labelFont = ({ emphasis }: GraphNode) => ({ ...LABEL, emphasis });
+
+/** Where a row's parts are, from its left edge. A bar of size 1 is `unit` long. */
+interface Columns {
+  label: number;
+  axis: number;
+  unit: number;
+  width: number;
+}
+
+/** Bars leave one axis in both directions, and each has its number on the other side of it. */
+function columnsFor(rows: GraphNode[], room: number): Columns {
+  const [against, towards] = [true, false].map((side) =>
+    rows.filter(({ effect }) => (effect?.supports === false) === side),
+  ) as [GraphNode[], GraphNode[]];
+  const number = ({ effect }: GraphNode) => widthOf(effect?.amount ?? "", AMOUNT) + 8;
+  const wanted = widest(
+    rows,
+    (row) => widthOf(row.label, labelFont(row)) + widthOf(` ${row.remark}`, SMALL) + 14,
+  );
+  const numbers = widest(against, number) + widest(towards, number);
+  const label = Math.min(wanted, room - STUB - Math.max(numbers + 20, room * 0.38));
+  const left = (unit: number) => Math.max(unit * widest(against, sizeOf), widest(towards, number));
+  const right = (unit: number) => Math.max(unit * widest(towards, sizeOf), widest(against, number));
+  let unit = 220;
+  while (unit > 20 && label + left(unit) + right(unit) + STUB + 10 > room) unit -= 2;
+  const axis = label + left(unit);
+  return { label, axis, unit, width: axis + right(unit) + STUB + 10 };
+}
+
+function rowShape(row: GraphNode, { label, axis, unit, width }: Columns): Shape {
+  const style = row.kind === "others" ? MUTED : {};
+  const name = paragraph(row.label, [4, 0, label - 10], labelFont(row), style);
+  // The remark follows the label's last line if there is room for it.
+  const end = widthOf(wrap(row.label, label - 10, labelFont(row)).at(-1) ?? "", labelFont(row));
+  const beside = end + widthOf(` ${row.remark}`, SMALL) + 12 < label;
+  const [x, top] = beside ? [end + 10, name.height - 14] : [4, name.height];
+  const remark = paragraph(row.remark ?? "", [x, top, label - 10], SMALL, MUTED);
+  const words = { ...name, content: [...name.content, ...remark.content] };
+  words.height += beside ? 0 : remark.height;
+  const height = Math.max(29, words.height + 7);
+  const [middle, kind] = [height / 2, tone(row.effect?.supports)];
+  const [length, left] = [Math.max(1.5, unit * sizeOf(row)), row.effect?.supports === false];
+  const bar = { x: left ? axis - length : axis, y: middle - BAR / 2, width: length, height: BAR };
+  const anchor = { "text-anchor": left ? "start" : "end", class: kind };
+  const content = [
+    frame(width, height, "sparx-bare"),
+    placed(words, 0, middle - words.height / 2),
+    text(row.effect?.amount ?? "", axis + (left ? 6 : -6), middle + 4.5, AMOUNT, anchor),
+  ];
+  if (row.kind === "feature" && row.effect?.size) {
+    content.push(<rect {...bar} class={`sparx-bar ${kind}`} rx={2} />);
+    const thickness = Math.max(0.8, THICKEST * sizeOf(row));
+    const d = `M${width - STUB},${middle}h${STUB}`;
+    content.push(<path class={`sparx-trunk ${kind}`} d={d} stroke-width={thickness} />);
+  }
+  return { width, height, content };
+}
+
+/** The rows under their headings: the side of the strongest first, and the remainder last. */
+function reasonsColumn(reasons: Reasons, columns: Columns) {
+  const sides = new Map<string, GraphNode[]>();
+  for (const row of reasons.rows) {
+    const supports = row.effect?.supports;
+    const plain = row.kind === "others" || (reasons.attacks && supports === null);
+    const title = plain ? reasons.rest : supports === false ? reasons.attacks : reasons.supports;
+    sides.set(title, [...(sides.get(title) ?? []), row]);
+  }
+  const [boxes, headings]: [Box[], VNode[]] = [[], []];
+  let y = 0;
+  for (const [title, rows] of sides) {
+    const unit = y ? "" : reasons.unit;
+    const room = columns.width - STUB - widthOf(` ${unit} `, HEADING) - 16;
+    const rest = title === reasons.rest;
+    const style = rest ? MUTED : { class: tone(rows[0]?.effect?.supports) };
+    const heading = paragraph(title, [MARGIN + 4, y + 2, room], rest ? HEADING : SIDE, style);
+    const end = { ...MUTED, "text-anchor": "end" };
+    headings.push(...heading.content, text(unit, columns.width - STUB - 6, y + 14, HEADING, end));
+    y += heading.height + 7;
+    headings.push(
+      <path class="sparx-rule" d={`M${MARGIN + 4},${y - 2}H${columns.width - STUB - 6}`} />,
+    );
+    for (const node of rows) {
+      const shape = rowShape(node, columns);
+      boxes.push({ ...shape, x: MARGIN, y, title: node.title, node });
+      y += shape.height;
+    }
+    y += 9;
+  }
+  return { boxes, headings, height: y - 9 };
+}
+
+function groupShape(node: GraphNode, width: number): Shape {
+  const [kind, room] = [tone(node.effect?.supports), width - 2 * PAD];
+  const name = paragraph(node.label, [PAD, 23, room], NAME);
+  const cloud = smallCloud(node, room);
+  const height = 31 + name.height + (cloud.height && cloud.height + 2);
+  const content = [
+    frame(width, height, `sparx-group ${kind}`),
+    text(node.id, PAD, 17.5, SMALL, MUTED),
+    text(node.effect?.amount ?? "", width - PAD, 18, AMOUNT, { "text-anchor": "end", class: kind }),
+    ...name.content,
+    <g class="sparx-lesser">{placed(cloud, PAD, name.height + 26)}</g>,
+  ];
+  return { width, height, content };
+}
+
+function verdictShape(node: GraphNode, width: number): Shape {
+  const content: VNode[] = [];
+  let y = 10;
+  for (const [words, font] of [
+    [node.label, NAME],
+    [node.value, VALUE],
+    [node.remark, SMALL],
+  ] as const) {
+    const part = paragraph(words ?? "", [width / 2, y, width - 10], font, {
+      "text-anchor": "middle",
+    });
+    content.push(...part.content);
+    y += part.height + 2;
+  }
+  return { width, height: y + 8, content: [frame(width, y + 8, "sparx-outcome"), ...content] };
+}
+
+/** Put each box as near as can be to the middle of the lines that reach it, without overlaps. */
+function align(boxes: Box[], sources: Box[], links: Link[], [top, bottom]: [number, number]): void {
+  const wanted = (box: Box) => {
+    const own = links.filter(({ target, stop }) => target === box.node?.id && !stop);
+    const pulls = own.flatMap(({ source, width }) =>
+      sources
+        .filter(({ node }) => node?.id === source)
+        .map((from) => [from.y + from.height / 2, width + 1e-3] as const),
+    );
+    const total = pulls.reduce((sum, [, weight]) => sum + weight, 0);
+    return total ? pulls.reduce((sum, [y, weight]) => sum + y * weight, 0) / total : bottom;
+  };
+  let y = top;
+  let below = boxes.reduce((sum, box) => sum + box.height + 8, -8);
+  for (const box of boxes) {
+    box.y = Math.max(y, Math.min(wanted(box) - box.height / 2, bottom - below));
+    y = box.y + box.height + 8;
+    below -= box.height + 8;
+  }
+}
+
+/** The width at which no word of a group's name has to break. */
+function cardNeed(groups: GraphNode[]): number {
+  const words = groups.flatMap(({ label }) => label.split(/(?<=[\s_/-])|(?<=\p{Ll})(?=\p{Lu})/u));
+  return Math.max(112, ...words.map((word) => widthOf(word, NAME) + 2 * PAD + 1));
+}
+
+/** The width below which the story had better move under the picture than labels wrap and wrap. */
+export function roomyWidth({ rows, groups }: Reasons): number {
+  const labels = widest(rows, (row) => widthOf(row.label, labelFont(row)));
+  return 280 + Math.min(cardNeed(groups), 190) + clamp(150, labels, 260);
+}
+
+/** All the flows of the `picked` node are drawn, and of the others only the main ones. */
+export function arrangeReasons(reasons: Reasons, picked: string | null, width: number): Layout {
+  const { groups, outcome, rows } = reasons;
+  const words = Math.max(
+    ...outcome.label.split(" ").map((word) => widthOf(word, AMOUNT)),
+    widthOf(outcome.remark ?? "", SMALL),
+  );
+  const digits = Math.max(...(outcome.value ?? "").split(" ").map((word) => widthOf(word, VALUE)));
+  const last = Math.max(clamp(72, words, 0.15 * width), digits) + 20;
+  const card = groups.length ? clamp(0.205 * width, cardNeed(groups), 0.3 * width) : 0;
+  const [least, short] = [
+    clamp(40, 0.08 * width, 110),
+    groups.length ? clamp(20, 0.035 * width, 50) : 0,
+  ];
+  const columns = columnsFor(rows, width - 2 * MARGIN - least - card - short - last);
+  const spare = width - 2 * MARGIN - columns.width - least - card - short - last;
+  const left = MARGIN + columns.width + least + Math.min(70, 0.7 * spare);
+  const right = left + card + short + (groups.length ? Math.min(30, 0.3 * spare) : 0);
+
+  const first = reasonsColumn(reasons, columns);
+  const box = (node: GraphNode, shape: Shape, x: number) => ({
+    ...shape,
+    x,
+    y: 0,
+    title: node.title,
+    node,
+  });
+  const cards = groups.map((node): Box => box(node, groupShape(node, card), left));
+  const verdict: Box = box(outcome, verdictShape(outcome, last), right);
+  const centred = { ...MUTED, "text-anchor": "middle" };
+  const titles = [
+    paragraph(
+      card ? (reasons.headings[0] ?? "") : "",
+      [left + card / 2, 3.5, card + 20],
+      HEADING,
+      centred,
+    ),
+    paragraph(reasons.headings[1] ?? "", [right + last / 2, 3.5, last], HEADING, centred),
+  ];
+  const top = Math.max(...titles.map(({ height }) => height)) + 10;
+  align(cards, first.boxes, reasons.links, [top, first.height]);
+  const bottom = Math.max(first.height, ...cards.map(({ y, height }) => y + height));
+  align([verdict], [...first.boxes, ...cards], reasons.links, [top, bottom]);
+
+  const boxes = [...first.boxes, ...cards, verdict];
+  const links = reasons.links.filter(
+    ({ stop, source, target }) => !stop || picked === source || picked === target,
+  );
+  // The lines into the verdict have a scale of their own, so that the thickest is a reason's.
+  const largest = Math.max(1, ...groups.map(({ effect }) => effect?.size ?? 0));
+  const thickness = ({ target, width: size }: Link) =>
+    THICKEST *
+    (groups.length && target === outcome.id ? (0.6 * size) / largest : Math.min(size, 1));
+  return {
+    width,
+    height: Math.max(bottom, verdict.y + verdict.height) + MARGIN,
+    headings: [...first.headings, ...titles.flatMap(({ content }) => content)],
+    boxes,
+    paths: route(links, boxes, thickness),
+  };
+}

@@ -1,0 +1,68 @@
+"""The first view in Chromium: its layout under long names, and its use by keyboard."""
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+from sparx_widgets import SparxWidget, explain
+from tests.browser.bridge import FONTS, settle, show
+from tests.browser.test_screen import COLLISIONS
+from tests.builders import COMPAS_CLASSES, compas, diabetes, random_network
+
+SMALLEST = """(root) => Math.min(...[...root.querySelectorAll("*")]
+  .filter((e) => e.checkVisibility() && [...e.childNodes].some((n) => n.nodeType === 3))
+  .map((e) => parseFloat(getComputedStyle(e).fontSize) * (e.getScreenCTM?.().a ?? 1)))"""
+LINES = """(nodes) => nodes.map((node) => [...node.querySelectorAll("text")]
+  .map((line) => line.textContent))"""
+
+
+@pytest.fixture(scope="module")
+def explanations():
+    model, X = random_network(np.random.default_rng(0), [30, 12, 12, 12, 3])
+    names = [f"standard error of the concavity in section {n}" for n in range(30)]
+    classes = ["is not expected to need any further treatment", "b", "c"]
+    options = {"feature_names": names, "class_names": classes, "target": 0}
+    deep = explain(model, 1234.5678 * X[0], 1234.5678 * X, clusters=3, samples=200, **options)
+    regression, rows, _ = diabetes()
+    return deep, deep.with_options(scope="global"), explain(regression, rows[:1], rows, clusters=3)
+
+
+@pytest.mark.parametrize("font", FONTS)
+@pytest.mark.parametrize("width", [600, 940])
+def test_long_names_and_three_layers_stay_whole_and_legible(page, explanations, width, font):
+    page.set_viewport_size({"width": width + 40, "height": 900})
+    views = ("reasons", "graph", "clouds")
+    widgets = [SparxWidget(each, view=view) for each in explanations for view in views]
+    for widget, root in zip(widgets, show(page, *widgets, font=font).all(), strict=True):
+        assert root.locator(".sparx-canvas").evaluate(COLLISIONS) == []
+        assert root.evaluate(SMALLEST) >= 10.99
+        if widget.view != "clouds":
+            payload = widget._payload
+            nodes = payload["reasons"]["rows"] if widget.view == "reasons" else payload["layers"][0]
+            for node in nodes:
+                (lines,) = root.locator(f"[data-key={node['id']}]").evaluate_all(LINES)
+                assert node["label"].replace(" ", "") in "".join(lines).replace(" ", "")
+                assert any(node.get("emphasis", "") in line for line in lines)
+        if widget.view == "reasons" or width == 940:
+            expect(root.locator(".sparx-scrolls")).to_have_count(0)
+
+
+def test_the_keyboard_reaches_reasons_groups_and_the_graph(page):
+    model, X, _ = compas()
+    widget = SparxWidget(model, X.iloc[3], X, clusters=3, samples=300, class_names=COMPAS_CLASSES)
+    root, top = show(page, widget), widget.explanation.reasons().index[0]
+    root.get_by_label("About which outcome").focus()
+    page.keyboard.press("Tab")
+    expect(root.get_by_role("button", name=f"{top} =")).to_be_focused()
+    lines = root.locator(".sparx-link").count()
+    page.keyboard.press("Enter")
+    expect(root.locator(".sparx-facts")).to_contain_text(f"if only {top} changes")
+    assert root.locator(".sparx-link").count() >= lines
+    root.get_by_role("button", name="Group G1").press("Space")
+    expect(root.locator(".sparx-facts")).to_contain_text("Silenced in the real model")
+    root.get_by_role("button", name="Why?").press("Enter")
+    expect(root.locator(".sparx-told p")).to_have_text(widget.explanation.why("G1")["text"])
+    root.get_by_role("button", name="Graph", exact=True).press("Enter")
+    expect(root.locator(".sparx-title")).to_have_text("The debate inside")
+    settle(page)
+    assert (widget.view, widget.selected) == ("graph", None)

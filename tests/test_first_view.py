@@ -1,0 +1,145 @@
+"""The first view, its story and its details, checked against the model."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from sparx_widgets import ComparisonWidget, SparxWidget, explain, explain_image, load
+from sparx_widgets.datasets import load_xor
+from sparx_widgets.graph.links import links_of
+from sparx_widgets.text.numbers import probability
+from tests.builders import COMPAS_CLASSES, classifier, compas, diabetes, fit, random_network
+from tests.cnns import PHOTO, cnn, preprocess
+from tests.inputs.people import QUICK, trained
+from tests.samples import SAMPLES
+from tests.test_story import values_in
+
+
+@pytest.fixture(scope="module")
+def case():
+    model, X, _ = compas()
+    return explain(model, X.iloc[3], X, clusters=3, samples=500, class_names=COMPAS_CLASSES)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_first_view_is_the_models_reasons_and_adds_up(seed):
+    rng = np.random.default_rng(seed)
+    sizes = [14, *[12] * (seed % 3 + 1), [1, 1, 4, 1][seed % 4]]
+    model, X = random_network(rng, sizes, regression=seed % 4 == 1)
+    names = [f"the measurement that was taken on day {day}" for day in "abcdefghijklmn"]
+    explanation = explain(model, X[0], X, clusters=4, samples=100, feature_names=names)
+    shown, effects = SparxWidget(explanation)._payload["reasons"], explanation.reasons()["effect"]
+    rows, groups = (
+        [values_in(node["effect"]["amount"])[0] for node in shown[part]]
+        for part in ("rows", "groups")
+    )
+    unit = 1 if seed % 4 == 1 else 100
+    assert_allclose([sum(rows), sum(groups)], unit * effects.sum(), atol=unit * 0.005 + 0.03)
+    assert rows[0] == pytest.approx(unit * effects.iloc[0], abs=0.06)
+    assert 1 <= len(groups) <= 4 and len({g["label"] for g in shown["groups"]}) == len(groups)
+    widths = dict.fromkeys((row["id"] for row in shown["rows"]), 0)
+    for link in shown["links"]:
+        if link["source"] in widths and not link["stop"]:
+            widths[link["source"]] += link["width"]
+    assert max(widths, key=widths.get) == shown["rows"][0]["id"]
+
+    first, narrative = explanation.story[0].text, explanation.presenter.narrative
+    assert first == explanation.summary() and len(first.split()) <= 70
+    drawn = [node.name for node in narrative.debate.layers[0]]
+    for main in {*effects[effects > 0].index[:1], *effects[effects < 0].index[:1]}:
+        assert main in first and main in drawn
+    labels = [node.label for node in narrative.whole.nodes() if node.kind == "argument"]
+    assert len(set(labels)) == len(labels)
+
+
+def test_the_story_leads_from_the_reasons_into_the_graph_and_the_picture_follows(case):
+    widget, views = SparxWidget(case), []
+    lead = widget._payload["lead"]
+    assert lead == 4 < len(case.story) and sum(len(s.text.split()) for s in case.story[:4]) < 170
+    for step in [0, 1, 2, 3, 4, 0]:
+        widget.step = step
+        views.append(widget.view)
+    assert views == ["reasons"] * 3 + ["graph"] * 2 + ["reasons"]
+
+
+def test_the_paper_a_share_of_links_and_an_old_file_open_on_the_graph(case):
+    model, X, _ = compas()
+    assert SparxWidget(case, links=0.85).view == "graph"
+    assert SparxWidget(model, X.iloc[3], X, method="paper", **QUICK).view == "graph"
+    assert SparxWidget(load(SAMPLES / "format-1.json")).view == "graph"
+
+
+def test_the_strongest_links_of_a_trained_xor_are_the_ones_drawn():
+    X, y = load_xor()
+    model = fit(classifier(16, max_iter=400, learning_rate_init=0.02), X, y)
+    debate = explain(model, data=X, clusters=4, method="paper").presenter.narrative.debate
+    for layer in debate.layers[:-1]:
+        own = [link for link in links_of(debate) if link.source in layer]
+        hidden, shown = ([abs(k.value) for k in own if k.shown(0.7) == s] for s in (False, True))
+        assert max(hidden, default=0) <= min(shown)
+
+
+def test_a_click_on_a_feature_shows_the_real_models_output_at_each_value(case):
+    model, X, _ = compas()
+    widget = SparxWidget(case, selected=case.presenter.narrative.id_of("priors"))
+    marks = widget._details[widget.selected]["chart"]["marks"]
+    assert [mark["label"] for mark in marks if mark["own"]] == [X["priors"][3]] and len(marks) > 3
+    for mark in marks:
+        real = model.predict_proba(X[3:4].assign(priors=mark["label"]))[0, case.target]
+        assert mark["amount"] == probability(real)
+
+
+def test_a_click_on_a_group_silences_its_neurons_in_the_real_model(case):
+    model, X, _ = compas()
+    network, neurons = model[-1], case.flows().attrs["neurons"]["G1"]
+    hidden = np.maximum(model[0].transform(X[3:4]) @ network.coefs_[0] + network.intercepts_[0], 0)
+    hidden[0, neurons] = 0
+    real = 1 / (1 + np.exp(-(hidden @ network.coefs_[1] + network.intercepts_[1]).item()))
+    facts = dict(SparxWidget(case, selected="G1")._details["G1"]["facts"])
+    assert facts["Silenced in the real model"].endswith(f"{probability(real)}.")
+    assert facts["Its neurons"].startswith(f"{len(neurons)} of the 20")
+
+
+def test_why_answers_about_what_is_selected_in_words(case):
+    widget = SparxWidget(case, selected="G1", dialogue=[["why", "G1"]])
+    (answer,) = widget._answers.values()
+    text, group = "".join(span[0] for span in answer["step"]["spans"]), widget._payload["reasons"]
+    assert answer["step"]["about"] == "G1" and group["groups"][0]["label"] in text
+
+
+def test_a_regression_writes_its_effects_with_one_number_of_decimals():
+    model, X, _ = diabetes()
+    rows = SparxWidget(model, X.iloc[0], X, **QUICK)._payload["reasons"]["rows"]
+    assert {len(row["effect"]["amount"].partition(".")[2]) for row in rows} == {1}
+
+
+def test_the_editor_answers_beside_the_field_and_keeps_the_good_edits():
+    model, X = trained()
+    widget = SparxWidget(model, X.iloc[0], X, panel="changes", locked=["age"], **QUICK)
+    widget.set_state({"edits": {"age": 300, "city": "Atlantis"}})
+    fields = {field["name"]: field for field in widget._editor["fields"]}
+    assert widget.edits == {"age": 300} and "→" in fields["age"]["result"]
+    assert "Outside the data" in fields["age"]["flag"] and "Atlantis" in fields["city"]["flag"]
+    widget.edits = {"age": 60}
+    before = model.predict(X[:1].assign(age=60))
+    for change in widget._editor["changes"]:
+        assert "age" not in change["edits"]
+        assert model.predict(X[:1].assign(age=60, **change["edits"])) != before
+    assert widget._editor["changes"]
+
+
+def test_a_comparison_is_titled_and_keeps_in_step():
+    model, X, _ = compas()
+    both = ComparisonWidget(model, X.iloc[3], X, **QUICK)
+    assert both.sparx.title.startswith("SpArX") and both.relevance.title.startswith("LRP")
+    both.sparx.selected = "B"
+    assert both.relevance.selected == "B"
+    both.relevance.selected = None
+    assert both.sparx.selected is None
+
+
+def test_pictures_are_made_once(monkeypatch):
+    seen = explain_image(cnn("pooled"), PHOTO, preprocess=preprocess)
+    icons = [group.icon for group in seen.visualise(2, float).groups]
+    monkeypatch.setattr("sparx_widgets.methods.image.icons.visualise", None)
+    assert [group.icon for group in seen.visualise(2, float).groups] == icons and all(icons)
