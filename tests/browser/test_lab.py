@@ -1,5 +1,6 @@
 """The notebooks in real JupyterLab."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -33,6 +34,7 @@ def test_the_first_lesson(lab, page):
 def test_the_compas_notebook(lab, page):
     run_notebook(lab, page, "03_compas.ipynb")
     root = page.locator(".sparx").last
+    root.get_by_role("button", name="Graph", exact=True).click()
     expect(root.locator("[data-kind=argument]")).to_have_count(3)
 
     root.get_by_label("Arguments per layer").press("ArrowRight")
@@ -40,8 +42,8 @@ def test_the_compas_notebook(lab, page):
     assert ask_kernel(page, "[widget.clusters, widget.explanation.network.widths]") == [4, [4]]
 
     story = ask_kernel(page, "[step.text for step in widget.explanation.story]")
-    for text in story[1:]:
-        root.get_by_role("button", name="Next").click()
+    for text in story[4:]:
+        root.get_by_role("button", name=re.compile("Next|More")).click()
         expect(root.locator(".sparx-told p")).to_have_text(text)
     until(lambda: ask_kernel(page, "widget.step") == len(story) - 1, "the last step")
 

@@ -120,8 +120,9 @@ def test_the_claims_of_lesson_1():
 
 def test_the_claims_of_lesson_2():
     it = SimpleNamespace(**solved(2))
-    widest = it.overall.to_frame()["contribution"].abs().max()
-    assert it.overall.to_frame("features")["effect"].abs().max() < widest / 20
+    reasons = it.overall.reasons()
+    assert set(reasons["trend"]) == {"no clear trend"}
+    assert reasons["effect"].min() > 0.8 * reasons["effect"].max()
     assert explain(it.trained, data=it.X, clusters=1, **it.paper).faithfulness.agreement < 1
     assert explain(it.trained, data=it.X, **it.paper).faithfulness.agreement == 1
 
