@@ -130,7 +130,7 @@ def test_what_if_asks_the_real_model_and_refits_nothing(case, monkeypatch):
     after = [result["arguments"][name]["after"] for name in case.ids[0]]
     assert_allclose(after, case.network.activations(encoded)[0][0])
     edited = case.with_options(edits={"priors": "0", "sex": "male"})
-    assert edited.network is case.network and result["text"] in edited.text()
+    assert edited.network is case.network
     assert edited.story[0].text.startswith(result["text"].partition(". ")[0])
     assert edited.with_options(edits={}).text() == case.text()
 

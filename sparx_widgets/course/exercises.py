@@ -57,10 +57,10 @@ def _exercise(number: str) -> Callable[[Check], Check]:
     return lambda function: CHECKS.setdefault(number, function)
 
 
-def _effects(explanation: Explanation) -> pd.Series:
-    debate = explanation.presenter.narrative.whole
-    names = {node.id: node.name for node in debate.layers[0]}
-    return pd.Series({names[term.node]: term.value for term in debate.effects})
+def _leading(explanation: Explanation, sizes: Callable[[pd.Series], pd.Series]) -> set[str]:
+    """Return the feature that leads in probability, and the one that leads in log-odds."""
+    scales = (explanation.reasons(scale)["effect"] for scale in (None, "log-odds"))
+    return {sizes(effects).idxmax() for effects in scales}
 
 
 def _changed(row: pd.Series, edits: Mapping[str, Any]) -> pd.DataFrame:
@@ -92,10 +92,13 @@ def _argue_for_another_class(answer: Any, model: Any, row: pd.Series) -> str:
 def _strongest_opponent(answer: Any, mine: Any) -> str:
     mine = as_explanation(mine, Explanation)
     expect(mine.target == 1 and mine.scope == "local", "Solve 1.1 first: this is not its widget.")
-    effects = _effects(mine)
+    effects = mine.reasons()["effect"]
     name = as_name(answer, list(effects.sort_index().index))
     expect(effects[name] < 0, f"All told, {name} speaks for the class.")
-    expect(name == effects.idxmin(), f"{name} speaks against it, but another does so more.")
+    expect(
+        name in _leading(mine, pd.Series.__neg__),
+        f"{name} speaks against it, but another does so more.",
+    )
     return "A feature's effect is measured on the model itself, whichever arguments it reaches."
 
 
@@ -144,12 +147,15 @@ def _updates_until_settled(answer: Any, debate: Explanation) -> str:
 def _what_is_left_of_the_leak(answer: Any, feature: Any) -> str:
     mine = as_explanation(answer, Explanation)
     expect(mine.scope == "global", "Explain all cases: pass data= and no single row.")
-    sizes = _effects(mine).abs().sort_index()
+    sizes = mine.reasons()["effect"].abs().sort_index()
     expect("is_recid" not in sizes, "This model still sees is_recid.")
     expect("is_violent_recid" in sizes, "Drop is_recid alone, and keep is_violent_recid.")
     name = as_name(feature, list(sizes.index))
-    expect(name == sizes.idxmax(), f"Another feature moves the outcome more than {name}.")
-    return "One leak can hide behind another. Explain again after every repair."
+    expect(
+        name in _leading(mine, pd.Series.abs),
+        f"Another feature moves the outcome more than {name}.",
+    )
+    return "One leak can hide behind another: is_violent_recid is still near the top."
 
 
 @_exercise("3.2")

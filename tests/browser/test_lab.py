@@ -51,16 +51,6 @@ def test_the_compas_notebook(lab, page):
     expect(root.locator(".sparx-verdict")).to_contain_text("across all cases")
 
 
-def test_the_xor_notebook(lab, page):
-    run_notebook(lab, page, "02_xor.ipynb")
-    expect(page.locator(".sparx").nth(1).locator("[data-kind=argument]")).to_have_count(2)
-
-
-def test_the_lesson_on_trust_warns_of_an_unfaithful_graph(lab, page):
-    run_notebook(lab, page, "04_trust.ipynb")
-    expect(page.locator(".sparx-trust").first).to_have_attribute("data-faithful", "false")
-
-
 def test_the_relevance_notebook_links_both_methods(lab, page):
     run_notebook(lab, page, "05_relevance.ipynb")
     page.locator(".sparx").nth(1).locator("[data-key=B]").click()

@@ -78,7 +78,7 @@ class Attributor:
             # Grouping makes them add up again, and every row of explain_many keeps its own.
             self.known[key] = game.flows(self.estimate(target), rng).astype(np.float32)
         if (grouped := (*key, most)) not in self.known:
-            self.known[grouped] = group_flows(self.known[key], effects, most)
+            self.known[grouped] = group_flows(self.known[key].astype(float), effects, most)
         return self.known[grouped]
 
     def saved(self, targets: Iterable[int], most: int) -> SavedReasons:
