@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
@@ -12,14 +13,30 @@ from sparx_widgets.errors import DataError, ModelError
 from sparx_widgets.network.readers.network import Network
 from sparx_widgets.network.readers.stages import WHAT_WORKS, Stage, assemble
 
+_SCALINGS = ("Normalization", "BatchNormalization", "Rescaling")
+# So far out, not even the mean of a column of timestamps blurs a scale in single precision.
+_FAR = 2.0**60
+_EPSILON = {"float16": 2.0**-10, "bfloat16": 2.0**-7}
+
 
 def is_layer_graph(model: Any) -> bool:
     """Whether Keras knows the order of the model's layers. A subclass hides it in ``call``."""
     if not model.built:
         raise ModelError("The Keras model has no weights yet. Build and fit it first.")
     if type(model).__name__ == "Sequential":
-        return hasattr(model, "input_shape")
-    return hasattr(model, "operations") and len(model.operations) == len(model.layers)
+        known = hasattr(model, "input_shape")
+    else:
+        known = hasattr(model, "operations") and len(model.operations) == len(model.layers)
+    nested = (part for part in model.layers if isinstance(part, sys.modules["keras"].Model))
+    return known and all(map(is_layer_graph, nested))
+
+
+def packed(model: Any, tensor: Any) -> Any:
+    """Put a batch in the dict or list in which a functional model takes its only input."""
+    inputs = getattr(model, "_inputs_struct", None)
+    if isinstance(inputs, dict | list | tuple) and len(model.inputs) == 1:
+        return sys.modules["keras"].tree.pack_sequence_as(inputs, [tensor])
+    return tensor
 
 
 def read_keras(model: Any, rows: Array, task: str | None) -> Network:
@@ -30,15 +47,14 @@ def read_keras(model: Any, rows: Array, task: str | None) -> Network:
     if None in shape or np.prod(shape) != rows.shape[1]:
         raise DataError(f"The Keras model takes rows of the shape {shape}, not {rows.shape[1:]}.")
     mlp, note = assemble(list(_stages(model, shape)), rows.shape[1], task)
-    return Network(mlp, partial(_call, model, shape), float(np.finfo("float32").eps), note=note)
+    epsilon = max(_EPSILON.get(part.compute_dtype, 2.0**-23) for part in model._flatten_layers())
+    return Network(mlp, partial(_call, model, shape), epsilon, note=note)
 
 
 def _stages(model: Any, shape: tuple[int, ...]) -> Iterator[Stage]:
     for layer in _flattened(model):
-        kind, name = type(layer).__name__, f"layer {layer.name!r} ({type(layer).__name__})"
-        if isinstance(layer.input, list | tuple) or "Attention" in kind:
-            raise ModelError(f"Cannot explain {name}, where branches join. {WHAT_WORKS}")
-        if kind.startswith(("Conv", "Embedding")):
+        kind, name = type(layer).__name__, _name(layer)
+        if kind.startswith(("Conv", "Embedding")) or "Attention" in kind:
             raise ModelError(f"Cannot explain {name}. {WHAT_WORKS}")
         if not all(np.isfinite(weights).all() for weights in layer.get_weights()):
             raise ModelError(f"The weights of {name} hold NaN or infinity. Train the model again.")
@@ -47,17 +63,47 @@ def _stages(model: Any, shape: tuple[int, ...]) -> Iterator[Stage]:
             bias = _numpy(layer.bias) if layer.use_bias else np.zeros(1)
             yield Stage(name, partial(_dense, _numpy(layer.kernel), bias))
             yield Stage(f"the activation of {name}", partial(_call, layer.activation, after))
+        elif kind in _SCALINGS:
+            probes = np.outer([0, _FAR], np.ones(int(np.prod(shape))))
+            shift, far = _call(_in_single_precision(layer), shape, probes)
+            yield Stage(name, partial(_scaled, (far - shift) / _FAR, shift))
         else:
-            yield Stage(name, partial(_call, layer, shape))
+            yield Stage(name, partial(_call, _in_single_precision(layer), shape))
         shape = after
 
 
+def _name(layer: Any) -> str:
+    return f"layer {layer.name!r} ({type(layer).__name__})"
+
+
 def _flattened(model: Any) -> Iterator[Any]:
-    for layer in model.layers:
+    """Yield the layers in the order in which they run, once for each use."""
+    layers = model.layers
+    if depths := getattr(model, "_nodes_by_depth", None):
+        nodes = [node for depth in sorted(depths, reverse=True) for node in depths[depth]]
+        layers = [node.operation for node in nodes]
+        for node in nodes:
+            if len(node.input_tensors) > 1:
+                name = _name(node.operation)
+                raise ModelError(f"Cannot explain {name}, where branches join. {WHAT_WORKS}")
+    for layer in layers:
         if hasattr(layer, "layers"):
             yield from _flattened(layer)
         elif type(layer).__name__ != "InputLayer":
             yield layer
+
+
+def _in_single_precision(layer: Any) -> Any:
+    """Return a twin on the same weights, as rounding to 16 bits hides what a layer computes."""
+    if layer.compute_dtype not in _EPSILON:
+        return layer
+    twin = object.__new__(type(layer))
+    vars(twin).update(vars(layer), _dtype_policy=sys.modules["keras"].DTypePolicy("float32"))
+    return twin
+
+
+def _scaled(scale: Array, shift: Array, rows: Array) -> Array:
+    return rows * scale + shift
 
 
 def _dense(kernel: Array, bias: Array, rows: Array) -> Array:
@@ -66,8 +112,11 @@ def _dense(kernel: Array, bias: Array, rows: Array) -> Array:
 
 def _call(function: Callable[[Any], Any], shape: tuple[int, ...], rows: Array) -> Array:
     """Run a layer, which Keras does with evaluation semantics unless it is told otherwise."""
-    tensor = sys.modules["keras"].ops.convert_to_tensor(rows.reshape(-1, *shape).astype("float32"))
-    return _numpy(function(tensor)).reshape(len(rows), -1)
+    keras = sys.modules["keras"]
+    tensor = keras.ops.convert_to_tensor(rows.reshape(-1, *shape).astype("float32"))
+    with sys.modules["torch"]._C._DisableAutocast() if "torch" in sys.modules else nullcontext():
+        result = function(packed(function, tensor))
+    return _numpy(keras.tree.flatten(result)[0]).reshape(len(rows), -1)
 
 
 def _numpy(tensor: Any) -> Array:
