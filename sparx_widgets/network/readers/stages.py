@@ -53,7 +53,7 @@ def assemble(stages: Sequence[Stage], n_inputs: int, task: str | None) -> tuple[
     """Return the network, and a note on how its outputs were read if that was a guess."""
     runs: list[tuple[int, list[Function]]] = [(n_inputs, [])]
     functions: list[Activation] = []
-    width, normalised = n_inputs, None
+    width, normalised, logged = n_inputs, None, False
     for stage in stages:
         if isinstance(stage.function, Dense) and not normalised:
             runs[-1][1].append(stage.function)
@@ -64,7 +64,18 @@ def assemble(stages: Sequence[Stage], n_inputs: int, task: str | None) -> tuple[
         result, affine = _probe(stage.function, rows)
         if normalised:
             # What follows a softmax may only restate it: a reshape, a log or an exp.
-            if (affine and _close(result, rows)) or _is_log_or_exp(stage.function, rows):
+            if affine and _close(result, rows):
+                continue
+            if _is_log_or_exp(stage.function, rows):
+                logged = not logged
+                continue
+            if _is_softmax(rows, result):
+                if not logged:
+                    raise ModelError(
+                        f"Cannot explain {stage.name}, a second softmax after {normalised}. "
+                        "Remove one of the two."
+                    )
+                logged = result.min() < 0
                 continue
             raise ModelError(f"{normalised} is a softmax inside the network. {WHAT_WORKS}")
         if affine:
@@ -74,8 +85,8 @@ def assemble(stages: Sequence[Stage], n_inputs: int, task: str | None) -> tuple[
         elif activation := identify(stage.function, width, result):
             functions.append(activation)
             runs.append((width, []))
-        elif _close(result, softmax(rows, axis=1)) or _close(result, log_softmax(rows, axis=1)):
-            normalised = stage.name
+        elif _is_softmax(rows, result):
+            normalised, logged = stage.name, result.min() < 0
         else:
             raise ModelError(f"Cannot explain {stage.name}. {WHAT_WORKS}")
     limits.check_layers([size for size, _ in runs[1:]] + [min(width, limits.OUTPUTS)])
@@ -146,6 +157,10 @@ def _close(a: Array, b: Array) -> bool:
     return np.array_equal(a, b) or bool(
         np.all(abs(a - b) <= _TOLERANCE * (abs(b) + np.median(abs(b).max(1)) + 1e-9))
     )
+
+
+def _is_softmax(rows: Array, result: Array) -> bool:
+    return _close(result, softmax(rows, axis=1)) or _close(result, log_softmax(rows, axis=1))
 
 
 def _is_log_or_exp(function: Function, rows: Array) -> bool:
