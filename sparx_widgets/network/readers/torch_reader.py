@@ -1,29 +1,46 @@
 """Read a torch module from its real forward pass."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 import torch
 
 from sparx_widgets.arrays import Array
 from sparx_widgets.errors import DataError, ModelError, SparxError, cause
+from sparx_widgets.network.readers.keras_reader import packed
 from sparx_widgets.network.readers.network import Network
 from sparx_widgets.network.readers.stages import WHAT_WORKS, assemble
 from sparx_widgets.network.readers.torch_trace import BATCH, evaluating, main_output, trace
 
 
 def read_torch(
-    module: torch.nn.Module, rows: Array, shape: tuple[int, ...], task: str | None
+    module: torch.nn.Module,
+    rows: Array,
+    shape: tuple[int, ...],
+    task: str | None,
+    finish: Callable[[torch.Tensor], Any] = lambda scores: scores,
 ) -> Network:
-    """Read ``module`` on encoded ``rows``, each of which the user gave in this ``shape``."""
+    """Read ``module`` on encoded ``rows``, each of which the user gave in this ``shape``.
+
+    ``finish`` is a skorch net's ``predict_nonlinearity``.
+    """
     like = first_weight(module)
 
+    @torch.inference_mode(False)
     def batch(values: Array, shape: tuple[int, ...]) -> torch.Tensor:
         return torch.tensor(values, dtype=like.dtype, device=like.device).reshape(-1, *shape)
+
+    def forward(batch: torch.Tensor) -> torch.Tensor:
+        with torch._C._DisableAutocast():
+            return main_output(module(packed(module, batch)))
 
     failure: Exception | None = None
     shapes = dict.fromkeys([(rows.shape[1],), shape, (1, *shape)])
     for shape in shapes:
         try:
-            stages = trace(module, batch(rows[np.arange(BATCH) % len(rows)], shape))
+            traced = batch(rows[np.arange(BATCH) % len(rows)], shape)
+            stages, epsilon = trace(module, forward, finish, traced)
             break
         except SparxError:
             raise
@@ -34,11 +51,11 @@ def read_torch(
 
     def run(values: Array) -> Array:
         with evaluating(module):
-            output = main_output(module(batch(values, shape)))
+            output = finish(forward(batch(values, shape)))
         return output.detach().cpu().double().numpy().reshape(len(values), -1)
 
     mlp, note = assemble(stages, rows.shape[1], task)
-    return Network(mlp, run, torch.finfo(like.dtype).eps, note=note, shape=shape)
+    return Network(mlp, run, epsilon, note=note, shape=shape)
 
 
 def first_weight(module: torch.nn.Module, *, checked: bool = True) -> torch.Tensor:
@@ -47,6 +64,10 @@ def first_weight(module: torch.nn.Module, *, checked: bool = True) -> torch.Tens
     Unless ``checked``, the weights are not searched for NaN, which takes as long as a pass.
     """
     tensors = [*module.named_parameters(), *module.named_buffers()]
+    if isinstance(module, torch.jit.ScriptModule) and not tensors:
+        # Freezing turns the weights into constants of the code.
+        constants = module.code_with_constants[1].const_mapping.items()
+        tensors = [(name, t) for name, t in constants if isinstance(t, torch.Tensor) and t.ndim]
     for name, tensor in tensors:
         if torch.nn.parameter.is_lazy(tensor) or tensor.is_meta:
             raise ModelError(f"The weights {name!r} have no values yet. Train or load the model.")

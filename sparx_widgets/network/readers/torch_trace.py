@@ -1,7 +1,8 @@
 """Record a torch module's real forward pass and cut it into stages that can be replayed."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -45,7 +46,14 @@ class Operation:
         return str(self.function.overloadpacket.__name__).removeprefix("native_").strip("_")
 
 
-class Recorder(TorchDispatchMode):
+class _Mode(TorchDispatchMode):
+    @classmethod
+    def _should_skip_dynamo(cls) -> bool:
+        # Nothing is compiled here, and the default imports the compiler, which takes a second.
+        return False
+
+
+class Recorder(_Mode):
     def __init__(self, batch: torch.Tensor, modules: list[str]) -> None:
         super().__init__()
         self.first = Value(-1, 0, tuple(batch.shape))
@@ -53,11 +61,6 @@ class Recorder(TorchDispatchMode):
         self.values = {id(batch): (self.first, batch)}
         self.operations: list[Operation] = []
         self.modules = modules
-
-    @classmethod
-    def _should_skip_dynamo(cls) -> bool:
-        # Nothing is compiled here, and the default imports the compiler, which takes a second.
-        return False
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         arguments = tree_map(self._symbol, (args, kwargs or {}))
@@ -76,18 +79,129 @@ class Recorder(TorchDispatchMode):
         return self.values[id(argument)][0] if known else argument
 
 
+class _PureRecorder(Recorder):
+    """Records a write in place as a new value of every tensor that shares the memory."""
+
+    def __init__(self, batch: torch.Tensor, modules: list[str]) -> None:
+        super().__init__(batch, modules)
+        self.writes: dict[int, list[tuple[Value, torch.Tensor]]] = {}
+
+    def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        result = super().__torch_dispatch__(func, types, args, kwargs)
+        if func._schema.is_mutable and id(result) in self.values:
+            write = self.values[id(result)][0], _places(result)
+            self.writes.setdefault(_memory(result), []).append(write)
+        return result
+
+    def _symbol(self, argument: Any) -> Any:
+        """Return a tensor's value after every write so far, or else a copy of the constant."""
+        if not isinstance(argument, torch.Tensor):
+            return argument
+        known = self.values.get(id(argument))
+        current = known[0] if known else argument.detach().clone()
+        for written, places in self.writes.get(_memory(argument), []):
+            if known is None or written.source > known[0].source:
+                _, theirs, ours = np.intersect1d(places, _places(argument), return_indices=True)
+                add = partial(self._add, self.operations[written.source].where)
+                part = add(torch.ops.aten.take, ours.shape, written, torch.tensor(theirs))
+                current = add(torch.ops.aten.put, argument.shape, current, torch.tensor(ours), part)
+                self.values[id(argument)] = (current, argument)
+        return current
+
+    def _add(self, where: str, function: Any, shape: tuple[int, ...], *args: Any) -> Value:
+        reads = frozenset(a for a in args if isinstance(a, Value))
+        self.operations.append(Operation(function.default, (args, {}), reads, where))
+        return Value(len(self.operations) - 1, 0, tuple(shape))
+
+
+def _memory(tensor: torch.Tensor) -> int:
+    """Return a number that a tensor shares with its views."""
+    return tensor.untyped_storage()._cdata if torch._C._has_storage(tensor) else id(tensor)
+
+
+def _places(tensor: torch.Tensor) -> torch.Tensor:
+    """Return where in its memory each of a tensor's elements lies."""
+    places = torch.arange(tensor.untyped_storage().nbytes() // tensor.element_size(), device="cpu")
+    return places.as_strided(tensor.shape, tensor.stride(), tensor.storage_offset())
+
+
+class _Backup(_Mode):
+    """Keeps what these tensors held before an operation could write to them."""
+
+    def __init__(self, tensors: list[torch.Tensor]) -> None:
+        super().__init__()
+        self.watched = {_memory(tensor) for tensor in tensors}
+        self.before: dict[int, tuple[Any, Any]] = {}
+
+    def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        for tensor in tree_flatten((args, kwargs))[0] if func._schema.is_mutable else ():
+            if isinstance(tensor, torch.Tensor) and _memory(tensor) in self.watched:
+                self.watched.remove(_memory(tensor))
+                storage = tensor.untyped_storage()
+                self.before[_memory(tensor)] = storage, storage.clone()
+        return func(*args, **(kwargs or {}))
+
+
 @contextmanager
 def evaluating(module: torch.nn.Module) -> Iterator[None]:
-    """Run with evaluation semantics, then restore every submodule's mode and the random state."""
-    modes = [(part, part.training) for part in module.modules()]
-    try:
-        for part, _ in modes:
-            part.training = False
-        with torch.no_grad(), torch.random.fork_rng(devices=[]):
-            yield
-    finally:
-        for part, mode in modes:
-            part.training = mode
+    """Run as after ``module.eval()``, then restore the module and the random state."""
+    parts = list(module.modules())
+    with ExitStack() as undo, torch.inference_mode(False), torch.no_grad():
+        undo.enter_context(torch.random.fork_rng(devices=[]))
+        if "torch._dynamo" in sys.modules:
+            # A compiled module would otherwise compile the code that records it.
+            undo.enter_context(torch.compiler.set_stance("force_eager"))
+        for part in parts:
+            undo.callback(_restore, part, dict(vars(part)), getattr(part, "training", None))
+        _replace([part._buffers for part in parts], torch.clone, undo)
+        # A module's own train method may write to its weights, as one that merges adapters does.
+        own = any(type(part).train is not torch.nn.Module.train for part in parts)
+        twins = _replace([part._parameters for part in parts if own], _twin, undo)
+        backup = _Backup(twins)
+        try:
+            # An exported module has no modes.
+            with backup, suppress(NotImplementedError):
+                module.eval()
+        finally:
+            for twin in twins:
+                if _memory(twin) in backup.before:
+                    twin.data = twin.data.clone()
+            for storage, before in backup.before.values():
+                storage.copy_(before)
+        yield
+
+
+def _restore(part: torch.nn.Module, attributes: dict[str, Any], training: bool | None) -> None:
+    if training is not None:
+        part.training = training
+    for name in vars(part).keys() - attributes.keys():
+        del vars(part)[name]
+    vars(part).update(attributes)
+
+
+def _replace(
+    tables: list[Any], make: Callable[[torch.Tensor], torch.Tensor], undo: ExitStack
+) -> list[torch.Tensor]:
+    """Put a stand-in in the place of each tensor until ``undo`` closes."""
+    made: dict[int, torch.Tensor] = {}
+    for table in tables:
+        for name, tensor in list(table.items()):
+            undo.callback(table.__setitem__, name, tensor)
+            if tensor is not None:
+                if id(tensor) not in made:
+                    made[id(tensor)] = make(tensor)
+                table[name] = made[id(tensor)]
+    return list(made.values())
+
+
+def _twin(weights: torch.Tensor) -> torch.Tensor:
+    """Return another parameter on the same memory, unless that is closed to writing."""
+    if type(weights) is not torch.nn.Parameter:
+        return weights
+    values = weights.clone() if weights.is_inference() else weights.detach()
+    twin = torch.nn.Parameter(values, weights.requires_grad)
+    vars(twin).update(vars(weights))
+    return twin
 
 
 def main_output(result: Any) -> torch.Tensor:
@@ -104,30 +218,49 @@ def main_output(result: Any) -> torch.Tensor:
     return result
 
 
-def trace(module: torch.nn.Module, batch: torch.Tensor) -> list[Stage]:
-    """Cut the pass over ``batch`` wherever all of the computation flows through one tensor."""
-    with evaluating(module), tracking(module) as modules, Recorder(batch, modules) as recorder:
-        output = main_output(module(batch))
-    if id(output) not in recorder.values or output.shape[:1] != (BATCH,):
+def trace(
+    module: torch.nn.Module,
+    forward: Callable[[torch.Tensor], torch.Tensor],
+    finish: Callable[[torch.Tensor], Any],
+    batch: torch.Tensor,
+) -> tuple[list[Stage], float]:
+    """Cut the pass over ``batch`` wherever all of the computation flows through one tensor.
+
+    Also return the resolution of the coarsest floats in it.
+    """
+    with evaluating(module), tracking(module) as modules:
+        with (recorder := _PureRecorder(batch, modules)):
+            scores = forward(batch)
+            modules.append("predict_nonlinearity")
+            output = finish(scores)
+        modules.pop()
+        end = recorder._symbol(output)
+    if not isinstance(end, Value) or end.shape[:1] != (BATCH,):
+        what = "module" if output is scores else "predict_nonlinearity"
         raise ModelError(
-            "The module's output does not come from its input through torch operations, with "
-            "one row of scores per input row. Pass a module whose forward does."
+            f"The {what}'s output does not come from its input through torch operations, with "
+            f"one row of scores per input row. Pass a {what} whose output does."
         )
-    stages = []
-    needed, end = {recorder.values[id(output)][0]}, recorder.values[id(output)][0]
+    floats = {tensor.dtype for _, tensor in recorder.values.values() if tensor.is_floating_point()}
+    stages, needed = [], {end}
     pending: dict[int, Operation] = {}
     for index, operation in reversed(list(enumerate(recorder.operations))):
         if not any(value.source == index for value in needed):
             continue
         if operation.name in _REFUSED:
             raise ModelError(f"{operation.where} is {_REFUSED[operation.name]}. {WHAT_WORKS}")
+        if any(word in str(operation.function) for word in ("quantize", "fq_helper")):
+            raise ModelError(
+                f"Cannot explain {operation.where}, which is quantised: it rounds the values that "
+                "pass through it. Pass the float model from before quantisation."
+            )
         pending = {index: operation, **pending}
         needed = {value for value in needed if value.source != index} | operation.reads
         start = next(iter(needed))
         if len(needed) == 1 and start.shape[:1] == (BATCH,):
             stages.append(Stage(_describe(pending), _function(pending, start, end)))
             pending, end = {}, start
-    return stages[::-1]
+    return stages[::-1], max(torch.finfo(dtype).eps for dtype in floats)
 
 
 @contextmanager
@@ -154,6 +287,8 @@ def _describe(operations: dict[int, Operation]) -> str:
     *earlier, last = operations.values()
     if any("Attention" in op.where or "attention" in op.name for op in operations.values()):
         return f"the attention in {last.where}"
+    if last.name == "put":
+        return f"the assignment in place in {last.where}"
     if len(last.reads) > 1 and any("mm" in op.name for op in earlier):
         kind = "gate" if last.name == "mul" else "skip connection"
         return f"the {kind} or parallel branch that joins at {last.name!r} in {last.where}"
@@ -185,6 +320,8 @@ def _replay(operations: dict[int, Operation], start: Value, end: Value, rows: Ar
         known = {(start.source, start.part): torch.from_numpy(chunk).reshape(start.shape)}
         for index, operation in operations.items():
             args, kwargs = tree_map(partial(_look_up, known), constants[index])
+            if operation.function._schema.is_mutable:
+                args, kwargs = tree_map(_portable, (args, kwargs))
             for part, tensor in enumerate(tree_flatten(operation.function(*args, **kwargs))[0]):
                 known[index, part] = tensor
         results.append(known[end.source, end.part].reshape(BATCH, -1).double().numpy())
