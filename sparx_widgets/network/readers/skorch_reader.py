@@ -23,18 +23,28 @@ def read_skorch(net: Any, rows: Array, shape: tuple[int, ...], task: str | None)
             "likelier class. Pass net.module_ with task='classification' for its probabilities."
         )
     kinds = " ".join(kind.__name__ for kind in type(net).__mro__)
-    if task is None and "Classifier" in kinds:
-        each_label = "BCE" in type(net.criterion_).__name__ and "Binary" not in kinds
-        task = "multilabel" if each_label else "classification"
-    elif task is None and "Regressor" in kinds:
+    nonlinearity = net._get_predict_nonlinearity()
+
+    def finish(scores: torch.Tensor) -> Any:
+        result = nonlinearity(scores.reshape(-1) if "Binary" in kinds else scores)
+        # A probability p is returned as the pair 1 − p, p.
+        return result[:, 1] if np.prod(result.shape) == 2 * scores.numel() else result
+
+    if task is None and "Regressor" in kinds:
         task = "regression"
-    network = read_torch(net.module_, rows, shape, task)
+    network = read_torch(net.module_, rows, shape, task, finish)
+    undecided = network.note or network.mlp.head.kind == "regression"
+    if task is None and "Classifier" in kinds and undecided:
+        each_label = "BCE" in type(net.criterion_).__name__ and len(network.mlp.biases[-1]) > 1
+        task = "multilabel" if each_label else "classification"
+        network = read_torch(net.module_, rows, shape, task, finish)
     like = first_weight(net.module_)
 
     def run(values: Array) -> Array:
-        batch = torch.tensor(values, dtype=like.dtype).reshape(-1, *network.shape)
-        with evaluating(net.module_):
-            return np.asarray(net.predict_proba(batch))
+        with evaluating(net.module_), torch._C._DisableAutocast():
+            batch = torch.tensor(values, dtype=like.dtype).reshape(-1, *network.shape)
+            result = np.asarray(net.predict_proba(batch))
+        return result[:, 1] if result[0].size == 2 * network.mlp.n_outputs else result
 
     classes = getattr(net, "classes_", None) if network.mlp.head.exclusive else None
     return replace(network, run=run, classes=classes)
