@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from sparx_widgets.arrays import frozen
 from sparx_widgets.errors import FileError, OptionError, listing, require
@@ -24,6 +24,7 @@ from sparx_widgets.options import (
     RULE,
     SEED,
     SHOWN,
+    TASK,
 )
 from sparx_widgets.results.explanation import Explanation
 from sparx_widgets.results.image import ImageExplanation
@@ -49,6 +50,8 @@ def explain(
     task: str | None = None,
     feature_names: Names = None,
     class_names: Names = None,
+    preprocess: Any = None,
+    threshold: float | None = None,
     seed: int = SEED.default,
 ) -> Explanation:
     """Explain one case, or all of ``data``: the model's reasons, and a small graph of arguments.
@@ -58,7 +61,9 @@ def explain(
     """
     read = {"task": task, "feature_names": feature_names, "class_names": class_names, "seed": seed}
     fit = {"method": method, "target": target, "samples": samples, "radius": radius}
-    explainer = _explainer(model, data=data, labels=labels, **read)
+    explainer = _explainer(
+        model, data=data, labels=labels, preprocess=preprocess, threshold=threshold, **read
+    )
     return explainer.explain(
         x, clusters=clusters, compression=compression, reference=reference, **fit
     )
@@ -91,11 +96,13 @@ def explain_relevance(
     task: str | None = None,
     feature_names: Names = None,
     class_names: Names = None,
+    preprocess: Any = None,
+    threshold: float | None = None,
     seed: int = SEED.default,
 ) -> RelevanceExplanation:
     """Explain one case by layer-wise relevance propagation. See `Explainer.relevance`."""
     read = {"task": task, "feature_names": feature_names, "class_names": class_names, "seed": seed}
-    explainer = _explainer(model, data=data, **read)
+    explainer = _explainer(model, data=data, preprocess=preprocess, threshold=threshold, **read)
     return explainer.relevance(x, rule=rule, target=target, grouping=grouping, clusters=clusters)
 
 
@@ -110,6 +117,7 @@ def explain_image(
     target: Any = None,
     rule: str = RULE.default,
     class_names: Names = None,
+    task: str | None = None,
 ) -> ImageExplanation:
     """Explain which parts of an image support and attack a class. It needs torch.
 
@@ -117,7 +125,7 @@ def explain_image(
     ----------
     model : torch module
         A convolutional classifier, also one from Hugging Face. It is never changed.
-    image : tensor, PIL image, array or path
+    image : tensor, PIL image, array, path or file
         The model's input, or a photo if ``preprocess`` is given.
     preprocess : callable, optional
         From a PIL image to the model's input, such as a Hugging Face image processor.
@@ -132,7 +140,9 @@ def explain_image(
     rule : {"paper", "epsilon"}
         As for `explain_relevance`.
     class_names : sequence or mapping, optional
-        A name for each class. A Hugging Face model brings its own.
+        A name for each class. A Hugging Face or timm model brings its own.
+    task : {"classification", "multilabel", "regression"}, optional
+        How to read raw outputs. By default a Hugging Face ``problem_type``, or else as classes.
     """
     require("torch", "explain_image()")
     from sparx_widgets.inputs.image.photos import read_photo
@@ -140,22 +150,35 @@ def explain_image(
 
     count, rule, grouping = GROUPS(groups), RULE(rule), IMAGE_GROUPING(grouping)
     photo = read_photo(image, preprocess, grey=takes_grey(model))
-    classifier = split_classifier(model, photo.batch, layer)
+    classifier = split_classifier(model, photo.as_input(photo.batch), layer, TASK(task))
     logits = frozen(classifier.logits.detach().cpu().double().numpy())
     if class_names is None and classifier.names:
         class_names = short_names(classifier.names)
     elif isinstance(class_names, list | tuple):
         # ImageNet has two classes called "crane".
         class_names = distinct([str(name) for name in class_names])
-    outputs = name_outputs(len(logits), "softmax", None, class_names)
-    index = int(logits.argmax()) if target is None else outputs.index(target)
+    regression = classifier.task == "regression"
+    outputs = name_outputs(
+        len(logits), "regression" if regression else "softmax", None, class_names
+    )
+    index = int(logits.argmax()) * (not regression) if target is None else outputs.index(target)
     relevance = ImageRelevance(classifier, photo)
     grouped = relevance.grouped(index, grouping, count, rule)
-    record = ImageRecord(grouped, to_uri(photo.pixels()), logits, classifier.exclusive, outputs)
+    record = ImageRecord(
+        grouped,
+        to_uri(photo.pixels()),
+        logits,
+        classifier.exclusive,
+        outputs,
+        regression,
+        classifier.guessed,
+    )
     return ImageExplanation(record, relevance, count)
 
 
-def load(path: PathLike) -> Explanation | RelevanceExplanation | ImageExplanation:
+def load(
+    path: PathLike | IO[bytes] | IO[str],
+) -> Explanation | RelevanceExplanation | ImageExplanation:
     """Open an explanation that ``save`` wrote. No model is needed, and no code is run.
 
     Raises
@@ -164,10 +187,10 @@ def load(path: PathLike) -> Explanation | RelevanceExplanation | ImageExplanatio
         If the file is missing, damaged, or from a newer version.
     """
     try:
-        content = Path(path).expanduser().read_bytes()
+        content = path.read() if hasattr(path, "read") else Path(path).expanduser().read_bytes()
     except OSError as error:
         raise FileError(f"Cannot read {path}: {error.strerror}.") from error
-    record, say = from_bytes(content, str(path))
+    record, say = from_bytes(content, "The file" if hasattr(path, "read") else str(path))
     kinds: dict[type, Any] = {ImageRecord: ImageExplanation, RelevanceRecord: RelevanceExplanation}
     return kinds.get(type(record), Explanation)(record, _say=say)
 

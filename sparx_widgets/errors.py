@@ -1,5 +1,6 @@
 """The errors that users see. Each names the cause and says what would work."""
 
+import difflib
 import importlib
 from collections.abc import Iterable
 from types import ModuleType
@@ -42,6 +43,19 @@ def listing(items: Iterable[object], most: int = 12) -> str:
     quoted = [repr(item) for item in items]
     rest = f" and {len(quoted) - most} more" if len(quoted) > most else ""
     return ", ".join(quoted[:most]) + rest
+
+
+def nearest(wrong: object, choices: Iterable[object]) -> str | None:
+    """Return the choice that is spelt most like this, whatever the case, if any is close."""
+    known = {str(choice).strip().casefold(): str(choice) for choice in choices}
+    close = difflib.get_close_matches(str(wrong).strip().casefold(), known, 1)
+    return known[close[0]] if close else None
+
+
+def guess(wrong: object, choices: Iterable[object]) -> str:
+    """Return "Did you mean …? " with its space, or nothing."""
+    close = nearest(wrong, choices)
+    return f"Did you mean {close!r}? " if close and isinstance(wrong, str) else ""
 
 
 def cause(error: BaseException) -> str:

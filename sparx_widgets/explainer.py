@@ -7,6 +7,7 @@ from typing import Any
 
 from sparx_widgets import options
 from sparx_widgets.errors import DataError
+from sparx_widgets.inputs.tabular.checks import check_case
 from sparx_widgets.inputs.tabular.reader import TableReader
 from sparx_widgets.methods.lrp.contributions import RelevanceRecord
 from sparx_widgets.methods.sparx.fitting import begin_record
@@ -33,8 +34,8 @@ class Explainer:
         A fitted ``MLPClassifier``, ``MLPRegressor``, torch module, Keras model or skorch net,
         bare or at the end of a ``Pipeline``. It is never changed.
     data : frame, array or tensor, optional
-        Rows as the model takes them, usually the training set. They give the real spreads and
-        ranges, and a global explanation needs them.
+        Rows as the model or ``preprocess`` takes them, usually the training set. They give the
+        real spreads and ranges, and a global explanation needs them.
     labels : array, optional
         The true outcome of each row of ``data``.
     task : {"classification", "regression", "multilabel"}, optional
@@ -43,6 +44,11 @@ class Explainer:
         A name for each column, in order or by column.
     class_names : sequence or mapping, optional
         A name for each class or output, in ``classes_`` order or by label.
+    preprocess : callable or transformer, optional
+        From rows like ``data`` to the model's input, such as a scaler that is kept apart.
+    threshold : float, optional
+        The probability from which the second class, or a label, is the verdict. By default it is
+        the model's own.
     seed : int
         The same seed gives the same explanation. Global random state is not used.
 
@@ -74,13 +80,16 @@ class Explainer:
         task: str | None = None,
         feature_names: Names = None,
         class_names: Names = None,
+        preprocess: Any = None,
+        threshold: float | None = None,
         seed: int = options.SEED.default,
     ) -> None:
         self._seed, self._has_data = options.SEED(seed), data is not None
         self._name = type(model).__name__
         names = map(options.own_names, (options.FEATURE_NAMES(feature_names), class_names))
+        around = options.PREPROCESS(preprocess), options.THRESHOLD(threshold)
         self._reader = TableReader(
-            Model(model, options.TASK(task)), data, labels, *names, seed=seed
+            Model(model, options.TASK(task), *around), data, labels, *names, seed=seed
         )
 
     def __repr__(self) -> str:
@@ -180,7 +189,8 @@ class Explainer:
         snapshot = self._reader.read(x)
         assert snapshot.case is not None
         parts = snapshot.mlp, snapshot.schema, snapshot.outputs, snapshot.case
-        record = RelevanceRecord(*parts, snapshot.target(target), rule, 0, notes=snapshot.notes)
+        told = snapshot.notes, check_case(snapshot, snapshot.case)
+        record = RelevanceRecord(*parts, snapshot.target(target), rule, 0, None, (), *told)
         first = RelevanceExplanation(record, Sparsifiers(snapshot, self._settings()))
         return first.with_options(rule=rule, grouping=grouping, clusters=clusters)
 

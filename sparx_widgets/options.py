@@ -84,6 +84,14 @@ def _is_list(value: Any) -> bool:
 # Reading a model.
 TASK = _choice("task", "classification", "regression", "multilabel", default=None)
 FEATURE_NAMES = Option(None, _is_list, "feature_names must be a list with one name per column.")
+PREPROCESS = Option(
+    None,
+    lambda v: callable(v) or hasattr(v, "transform"),
+    "preprocess must be a function of the rows, or a fitted transformer, not {!r}.",
+)
+THRESHOLD = Option(
+    None, _between(1e-9, 1 - 1e-9), "threshold must be a probability between 0 and 1, not {!r}."
+)
 SEED = _count("seed", 0, least=0)
 
 # SpArX.
@@ -110,6 +118,11 @@ EDITS = Option(
     {},
     lambda v: isinstance(v, Mapping),
     "edits must map features to values, like {{'age': 30}}, not {!r}.",
+)
+ALLOWED = Option(
+    None,
+    lambda v: isinstance(v, Mapping),
+    "allowed must map features to a range or a list, like {{'age': (30, None)}}, not {!r}.",
 )
 COUNT, REPEATS = _count("count", 3), _count("repeats", 5)
 N_JOBS = Option(

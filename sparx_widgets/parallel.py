@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from sparx_widgets.errors import DataError, SparxError
 from sparx_widgets.inputs.tabular import tables
@@ -47,6 +48,7 @@ def explain_rows(
 ) -> Explanations:
     """Read each row here and fit it there, so that the user's model never travels."""
     from joblib import Parallel, delayed, effective_n_jobs
+    from joblib.parallel import get_active_backend
     from tqdm.auto import tqdm
 
     rows = tables.as_rows(rows)
@@ -72,9 +74,10 @@ def explain_rows(
         return delayed(_each)(job, read)
 
     with tqdm(total=count, unit="row", disable=not progress) as bar:
-        for records, failed in Parallel(n_jobs, return_as="generator")(
-            map(task, range(0, count, size))
-        ):
+        # The multiprocessing back end cannot hand results back one by one.
+        streams = getattr(get_active_backend()[0], "supports_return_generator", True)
+        run = Parallel(n_jobs, return_as="generator" if streams else "list")
+        for records, failed in run(map(task, range(0, count, size))):
             errors.update(failed)
             for row, (record, known) in records.items():
                 # A worker's record has its own copy of what the rows share, and no samples.
@@ -89,6 +92,8 @@ def explain_rows(
     if len(errors) == count:
         raise errors[0]
     frame = tables.read_table(rows, np.arange(count)).frame
+    if isinstance(rows, pd.DataFrame):
+        frame = frame.set_axis(rows.index)
     return Explanations(tuple(items), dict(sorted(errors.items())), frame)
 
 

@@ -128,6 +128,7 @@ export interface Suggestion {
   text: string;
 }
 export interface Field {
+  date: boolean;
   edited: boolean;
   flag: string;
   name: string;
@@ -173,6 +174,7 @@ export interface Payload {
     [k: string]: Topic;
   };
   verdict: Verdict;
+  warnings: string[];
 }
 /**
  * The traits that make Python recompute.

@@ -1,6 +1,15 @@
 """The one form in which any kind of input is shown. Only ``inputs/`` knows which kind it is."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A reason to distrust an explanation: the template ``check.<key>``, and what fills it."""
+
+    key: str
+    values: Mapping[str, str]
 
 
 @dataclass(frozen=True)
@@ -16,6 +25,8 @@ class Part:
     ordered: bool = False
     """Whether its values can be higher or lower."""
     levels: tuple[str, ...] = ()
+    date: bool = False
+    """Whether higher means later."""
     picture: str = ""
     """The input with this part brought out, as a data URI."""
 

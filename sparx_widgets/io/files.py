@@ -5,20 +5,26 @@ import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 from sparx_widgets.errors import FileError, cause
 
 PathLike = str | os.PathLike[str]
 
 
-def write_atomically(path: PathLike, content: bytes) -> Path:
-    """Write beside the target and then rename, so that a failure leaves an earlier file whole."""
+def write_atomically(path: PathLike | IO[bytes], content: bytes) -> None:
+    """Write beside the target and then rename, so that a failure leaves an earlier file whole.
+
+    An open file gets the whole content in one call.
+    """
+    if hasattr(path, "write"):
+        path.write(content)
+        return
     target = Path(path).expanduser().resolve()
     with _explained(path), _draft(target, content) as draft:
         if target.is_file():
             draft.chmod(target.stat().st_mode)
         draft.replace(target)
-    return target
 
 
 def write_if_absent(path: Path, content: bytes) -> bool:

@@ -78,7 +78,8 @@ def _conditions(
     for term in terms:
         position = feature_position(term.node)
         feature = schema.features[position]
-        if feature.kind == "component" or (case is None and feature.levels and term.level is None):
+        unnamed = feature.identifier or (case is None and feature.levels and term.level is None)
+        if feature.kind == "component" or unnamed:
             continue
         values = codes[:, position]
         if case is not None:
@@ -89,7 +90,8 @@ def _conditions(
             relation, meets = "is", np.isclose(values, code, 0, 0, equal_nan=True)
         else:
             # The rows are counted by the threshold as it is written.
-            code = float(code_text(feature, code).replace(",", "").replace("−", "-"))
+            written = code_text(feature, code).replace(",", "").replace("−", "-")
+            code = (code if case else round(code)) if feature.date else float(written)
             above = case is None or code >= feature.mean
             relation, meets = ("at_least", values >= code) if above else ("at_most", values <= code)
         conditions.append(Condition(term.node, feature.name, relation, code_text(feature, code)))

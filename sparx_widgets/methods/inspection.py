@@ -57,7 +57,7 @@ def typical_cases(snapshot: Snapshot, codes: Array, scores: Array) -> list[Trait
     for position, feature in enumerate(snapshot.schema.variables):
         column, own = codes[:, position], []
         levels: list[int | None] = [*feature.common_levels] if feature.levels else [None]
-        for level in levels if feature.used else []:
+        for level in levels if feature.used and not feature.identifier else []:
             values = column if level is None else (column == level).astype(float)
             if np.isfinite(values[top]).sum() >= _FEWEST_CASES and np.nanstd(values) > 0:
                 theirs, overall = float(np.nanmean(values[top])), float(np.nanmean(values))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, ndtr
+from scipy.special import expit, logit, ndtr
 
 from sparx_widgets.arrays import Array, Indices, frozen
 
@@ -45,6 +45,10 @@ def _exp(z: Array, _: Array) -> Array:
     return np.exp(np.minimum(z, 60))
 
 
+def _isotonic(z: Array, knots: Array) -> Array:
+    return logit(np.clip(np.interp(expit(z), *knots), 1e-7, 1 - 1e-7))
+
+
 FAMILIES: dict[str, _Family] = {
     "identity": _Family(lambda z, p: z.copy(), lambda z, p: np.ones_like(z)),
     "relu": _Family(lambda z, p: np.maximum(z, 0), lambda z, p: (z > 0).astype(z.dtype)),
@@ -74,6 +78,14 @@ FAMILIES: dict[str, _Family] = {
     "exp": _Family(_exp, _exp),
     "expm1": _Family(lambda z, p: _exp(z, p) - 1, _exp),
 }
+_CALIBRATIONS: dict[str, _Family] = {
+    "platt": _Family(lambda z, p: p[0] * expit(z) + p[1], lambda z, p: p[0] * expit(z) * expit(-z)),
+    "isotonic": _Family(
+        _isotonic, lambda z, p: (_isotonic(z + 1e-4, p) - _isotonic(z - 1e-4, p)) / 2e-4
+    ),
+}
+"""From a network's one logit to that of its calibrated probability."""
+FUNCTIONS = FAMILIES | _CALIBRATIONS
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +96,7 @@ class Activation:
     parameter: Array = field(default_factory=lambda: frozen(1.0))
 
     def __call__(self, z: Array) -> Array:
-        return FAMILIES[self.name].value(z, self.parameter.astype(z.dtype, copy=False))
+        return FUNCTIONS[self.name].value(z, self.parameter.astype(z.dtype, copy=False))
 
     def write(self, z: Array, out: Array) -> Array:
         """Put the values into ``out``, which may be ``z``, and return that."""
@@ -96,7 +108,7 @@ class Activation:
 
     def slope(self, z: Array) -> Array:
         """Return the derivative at ``z``."""
-        return FAMILIES[self.name].slope(z, self.parameter.astype(z.dtype, copy=False))
+        return FUNCTIONS[self.name].slope(z, self.parameter.astype(z.dtype, copy=False))
 
     @property
     def monotone(self) -> bool:

@@ -10,6 +10,9 @@ OUTPUTS = 1000
 SAMPLES = 100_000
 VALUES = 200_000_000
 """Samples times neurons and inputs: the activations that are held at once."""
+PIXELS, PHOTO_PIXELS = 1024 * 1024, 64_000_000
+ACTIVATION = 8_000_000
+"""The values in the layer of an image model that is explained."""
 ROWS = 10_000
 """Larger tables are subsampled, not refused."""
 
@@ -33,3 +36,10 @@ def check_layers(widths: list[int]) -> None:
     within(max(hidden, default=0), NEURONS_PER_LAYER, "neurons in one layer", way_out)
     within(sum(hidden), NEURONS, "hidden neurons", way_out)
     within(outputs, OUTPUTS, "outputs", "Explain a network with only the outputs of interest.")
+
+
+def check_picture(height: int, width: int, *, photo: bool = False) -> None:
+    """Refuse a model's input, or a photo before its preprocessing, that has too many pixels."""
+    limit, way_out = (PHOTO_PIXELS, "first") if photo else (PIXELS, "to the size it was trained on")
+    what = f"pixels ({width:,} × {height:,}) in {'a photo' if photo else 'the input of a model'}"
+    within(height * width, limit, what, f"Resize it {way_out}.")

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 from scipy.special import expit, softmax
 
-from sparx_widgets.arrays import Array, frozen
+from sparx_widgets.arrays import Array, Indices, frozen
 from sparx_widgets.errors import DataError
 from sparx_widgets.network.activations import IDENTITY, Activation
 
@@ -22,7 +22,9 @@ class Head:
 
     kind: HeadKind
     link: Activation = IDENTITY
-    """The function on the outputs of a regression."""
+    """The function on the outputs of a regression, or the calibration of one logit."""
+    threshold: float = 0.5
+    """The probability above which a label, or the second of two classes, is the verdict."""
 
     def __call__(self, logits: Array) -> Array:
         """Return one probability per class or label, or the regression's values."""
@@ -30,8 +32,30 @@ class Head:
             # numpy is several times faster along a long axis than across a short one.
             return softmax(np.ascontiguousarray(logits.T), axis=0).T
         if self.kind == "binary":
+            logits = self.link(logits)
             return expit(np.concatenate([-logits, logits], axis=-1))
         return expit(logits) if self.kind == "multilabel" else self.link(logits)
+
+    def decisions(self, outputs: Array) -> Indices:
+        """Return a classifier's answer for each row: its class, or whether each label applies."""
+        if self.exclusive and outputs.shape[1] > 2:
+            return outputs.argmax(1)[:, None]
+        return (outputs[:, int(self.exclusive) :] > self.threshold).astype(np.intp)
+
+    def verdict(self, outputs: Array) -> int:
+        """Return the class that one row's outputs decide for, or else the largest output."""
+        return int(self.decisions(outputs[None]).item() if self.exclusive else outputs.argmax())
+
+    def needed(self, target: int) -> float | None:
+        """Return the probability that an output needs to be the verdict, unless that is usual."""
+        if abs(self.threshold - 0.5) < 1e-6:
+            return None
+        return 1 - self.threshold if self.exclusive and target == 0 else self.threshold
+
+    @property
+    def calibrated(self) -> bool:
+        """Whether the probability is not the sigmoid of the logit itself."""
+        return self.kind == "binary" and self.link.name != "identity"
 
     @property
     def exclusive(self) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from sparx_widgets.errors import OptionError, listing
+from sparx_widgets.errors import OptionError, guess, listing
 
 
 def plain(value: Any) -> Any:
@@ -32,7 +32,9 @@ class Outputs:
         choices = listing(self.names)
         if self.labels != self.names:
             choices += f", or by label {listing(self.labels)}"
-        raise OptionError(f"Unknown target {target!r}. The choices are {choices}.")
+        raise OptionError(
+            f"Unknown target {target!r}. {guess(target, self.names)}The choices are {choices}."
+        )
 
 
 def name_outputs(count: int, kind: str, classes: Iterable[Any] | None, class_names: Any) -> Outputs:
@@ -57,9 +59,24 @@ def name_outputs(count: int, kind: str, classes: Iterable[Any] | None, class_nam
                 f"class_names needs one name for each of {listing(labels)}, in this order, "
                 f"but it has {len(names)}."
             )
+        names = names if classes is None else _by_label(names, labels)
     if len(set(names)) < len(names):
         raise OptionError(f"class_names must differ from each other, but are {listing(names)}.")
     return Outputs(labels, tuple(names))
+
+
+def _by_label(names: list[str], labels: tuple[Hashable, ...]) -> list[str]:
+    """Put names that are the model's own labels with those labels."""
+    given, own = ([str(each).strip().casefold() for each in part] for part in (names, labels))
+    if sorted(given) == sorted(own) and len(set(own)) == len(own):
+        return [names[given.index(label)] for label in own]
+    for name, key, label, its in zip(names, given, labels, own, strict=True):
+        if isinstance(label, str) and key != its and key in own:
+            raise OptionError(
+                f"class_names would call the class {label!r} {name!r}, which is another of the "
+                f"model's classes. Give names in the order {listing(labels)}, or as a dict."
+            )
+    return names
 
 
 def short_names(names: Sequence[str]) -> list[str]:

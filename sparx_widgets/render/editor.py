@@ -7,14 +7,15 @@ import numpy as np
 from sparx_widgets.inputs.tabular.edits import changed
 from sparx_widgets.inputs.tabular.parts import code_text, feature_position
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
-from sparx_widgets.methods.counterfactuals import MOST_CHANGES, counterfactuals
+from sparx_widgets.methods.counterfactuals.goals import goal_of
+from sparx_widgets.methods.counterfactuals.search import MOST_CHANGES, counterfactuals
 from sparx_widgets.methods.reasons.attributor import Attributor
 from sparx_widgets.methods.reasons.effects import OUTPUT
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.render import protocol as out
 from sparx_widgets.render.payload import portable
 from sparx_widgets.text.reasons.words import output_text
-from sparx_widgets.text.sparx.what_if import suggestion
+from sparx_widgets.text.sparx.what_if import goal_text, suggestion
 from sparx_widgets.text.wording import Wording
 
 _MOST_FIELDS = 24
@@ -40,8 +41,10 @@ def editor_payload(
         terms = reasons.effects(record.target).terms(OUTPUT, {})
         usable = [feature_position(term.node) for term in terms]
     shown = sorted({*usable[:_MOST_FIELDS], *edits})
-    found = counterfactuals(record, snapshot, locked, None, 3) if panel == "changes" else []
-    told = [suggestion(record, say, snapshot, after) for after in found]
+    goal = goal_of(record, None)
+    found = counterfactuals(snapshot, case, goal, locked, {}, 3) if panel == "changes" else []
+    told = [suggestion(record, say, snapshot, goal, after) for after in found]
+    remark = say("changes.checked" if found else "changes.none", count=MOST_CHANGES)
     more = len(usable) - len(shown)
     return out.Editor(
         panel=panel,
@@ -49,8 +52,14 @@ def editor_payload(
         fields=[_field(record, say, i, i in edits, refused.get(features[i].name)) for i in shown],
         more=str(say("what_if.more", count=more)) if more else "",
         rows=_rows(snapshot, record.row),
-        changes=[{"text": each["text"], "edits": portable(each["changes"])} for each in told],
-        remark=str(say("changes.checked" if found else "changes.none", count=MOST_CHANGES)),
+        changes=[
+            {
+                "text": each["text"].removesuffix(f" {each['goal']}"),
+                "edits": portable(each["changes"]),
+            }
+            for each in told
+        ],
+        remark=f"{goal_text(record, say, goal)} {remark}",
     )
 
 
@@ -70,7 +79,9 @@ def _field(
         ]
     elif edited and record.schema.source == "data" and (code < feature.low or code > feature.high):
         low, high = (code_text(feature, end) for end in (feature.low, feature.high))
-        flag = str(say("what_if.outside", low=low, high=high))
+        flag = "" if feature.identifier else str(say("what_if.outside", low=low, high=high))
+    if feature.date:
+        value = None if np.isnan(code) else code_text(feature, code)
     if edited:
         old, new = (
             output_text(record, record.model.predict(c.encoded)[0, record.target]) for c in cases
@@ -86,6 +97,7 @@ def _field(
         value=value,
         was=code_text(feature, before),
         options=levels,
+        date=feature.date,
     )
 
 

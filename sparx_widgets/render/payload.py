@@ -40,13 +40,14 @@ def payload_of(
     words = [key for key, text in TEMPLATES.items() if key.startswith("ui.") and "{" not in text]
     return out.Payload(
         answered={},
+        warnings=list(narrative.warnings),
         verdict=out.Verdict(
             name=verdict.name,
             model=verdict.model,
             aside=verdict.aside,
             trust=verdict.trust,
             context=verdict.context,
-            faithful=verdict.faithful,
+            faithful=verdict.faithful and not narrative.warnings,
             warnings=list(verdict.warnings),
             notes=list(verdict.notes),
         ),

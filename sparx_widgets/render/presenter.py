@@ -82,8 +82,7 @@ class Presenter(Generic[Record]):
             dialogue=[],
             names={node.id: node.name for node in self.narrative.debate.nodes(1) if node.name},
         )
-        text = "\n\n".join(step.text for step in self.narrative.story)
-        title = self.narrative.verdict.headline
+        title, text = self.narrative.verdict.headline, self.narrative.text()
         return offline_page(title, text, {**traits, "_payload": to_text(payload)})
 
     def _questions(self, node: str) -> dict[str, str]:
@@ -153,6 +152,7 @@ class ImagePresenter(Presenter[ImageRecord]):
         record, grouped = self.record, self.record.grouped
         choices = [
             self._choice("grouping", grouped.grouping, options.IMAGE_GROUPING),
+            self._choice("rule", grouped.rule, options.RULE),
             self._choice("pictures", record.pictures, options.PICTURES),
         ]
         fixed = "" if live and self._relevance else "ui.needs_kernel"

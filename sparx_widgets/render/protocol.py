@@ -208,6 +208,7 @@ class Payload(TypedDict):
     """
 
     answered: Request
+    warnings: list[str]
     verdict: Verdict
     reasons: Reasons | None
     key: str
@@ -248,6 +249,7 @@ class Field(TypedDict):
     was: str
     edited: bool
     options: list[str] | None
+    date: bool
     result: str
     flag: str
 

@@ -88,7 +88,7 @@ class SparxPresenter(Presenter[SparxRecord]):
         """Return faithfulness at the sizes that have been fitted, as heights from 0 to 1."""
         if (sparsifier := self.sparsifier) is None:
             return None
-        known = sparsifier.measured()
+        known = sparsifier.measured(self.record.target)
         low = max(0.0, min([0.93, *(each.score for each in known.values())]))
         key = "curve.variance" if self.record.regression else "curve.agreement"
         return out.Curve(
@@ -110,9 +110,10 @@ class SparxPresenter(Presenter[SparxRecord]):
     def extend_curve(self) -> None:
         """Fit the missing size that is closest to the one shown."""
         if sparsifier := self.sparsifier:
-            size = max(self.record.sizes, default=1)
-            missing = sorted(set(sparsifier.counts) - set(sparsifier.measured()))
-            sparsifier.faithfulness(min(missing or [size], key=lambda count: abs(count - size)))
+            size, target = max(self.record.sizes, default=1), self.record.target
+            missing = sorted(set(sparsifier.counts) - set(sparsifier.measured(target)))
+            nearest = min(missing or [size], key=lambda count: abs(count - size))
+            sparsifier.faithfulness(nearest, target)
 
     def _questions(self, node: str) -> dict[str, str]:
         record, (why, against, arithmetic) = self.record, QUESTIONS

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -58,9 +58,14 @@ class Result:
         """The steps of the explanation in plain language."""
         return self.presenter.narrative.story
 
+    @property
+    def warnings(self) -> list[str]:
+        """What the reader should know before trusting this, each with its cause and way out."""
+        return list(self.presenter.narrative.warnings)
+
     def text(self) -> str:
-        """Return the whole story as plain text, a paragraph per step."""
-        return "\n\n".join(step.text for step in self.story)
+        """Return any warnings and the whole story as plain text, a paragraph per step."""
+        return self.presenter.narrative.text()
 
     def why(self, about: str | None = None) -> dict[str, Any]:
         """Return what supports a node, or keeps it silent, as ``terms`` and as ``text``.
@@ -83,7 +88,7 @@ class Result:
 
     def to_frame(self, what: str = "links") -> pd.DataFrame:
         """Return a table of the ``"links"``, the ``"arguments"`` or the ``"features"``."""
-        return debate_frame(self.presenter.narrative.whole, what)
+        return self._noted(debate_frame(self.presenter.narrative.whole, what))
 
     def plot(
         self, path: PathLike | None = None, *, links: float = LINKS.default, view: str | None = None
@@ -98,29 +103,46 @@ class Result:
             draw_view(self.presenter.narrative, self._view(view, links), LINKS(links)), path
         )
 
-    def plot_wordcloud(self, path: PathLike | None = None, *, about: str | None = None) -> "Figure":
+    def plot_wordcloud(
+        self,
+        path: PathLike | None = None,
+        *,
+        about: str | None = None,
+        font: PathLike | None = None,
+    ) -> "Figure":
         """Return a word cloud for each argument and the outcome, or for the one named.
 
-        It needs the wordcloud package.
+        It needs the wordcloud package. ``font`` is the path of a font file.
         """
         from sparx_widgets.render.figures.cloud_figure import draw_clouds
 
-        return saved(draw_clouds(self.presenter.narrative, about), path)
+        return self._saved(
+            draw_clouds(self.presenter.narrative, about, None if font is None else str(font)), path
+        )
 
     def to_cytoscape(self, *, links: float = LINKS.default) -> Any:
         """Return the graph as an ipycytoscape widget, whose nodes can be dragged."""
         return cytoscape_widget(self.presenter.narrative, LINKS(links))
 
-    def save(self, path: PathLike) -> None:
+    def save(self, path: PathLike | IO[bytes]) -> None:
         """Write versioned JSON for `load`. It holds an MLP's weights, but no rows of data."""
         write_atomically(path, to_bytes(self.presenter.record, self._say))
 
     def save_html(
-        self, path: PathLike, *, links: float = LINKS.default, view: str | None = None
+        self, path: PathLike | IO[bytes], *, links: float = LINKS.default, view: str | None = None
     ) -> None:
         """Write one page that works offline. It holds neither the weights nor rows of data."""
         page = self.presenter.page(LINKS(links), self._view(view, links))
         write_atomically(path, page.encode(errors="replace"))
+
+    def _noted(self, frame: pd.DataFrame) -> pd.DataFrame:
+        frame.attrs["warnings"] = self.warnings
+        return frame
+
+    def _saved(self, figure: "Figure", path: PathLike | None) -> "Figure":
+        from sparx_widgets.render.figures.canvas import with_warnings
+
+        return saved(with_warnings(figure, self.warnings), path)
 
     def _view(self, view: Any, links: float) -> str:
         return self.presenter.first_view(links) if view is None else self.presenter.view(view)

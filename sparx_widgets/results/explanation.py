@@ -11,11 +11,12 @@ from sparx_widgets.arrays import Array, Indices, frozen
 from sparx_widgets.errors import OptionError
 from sparx_widgets.graph.arguments import OUTCOME
 from sparx_widgets.graph.qaf import QAF
+from sparx_widgets.inputs.tabular.checks import check_case
 from sparx_widgets.inputs.tabular.edits import edits_between, position_of
 from sparx_widgets.inputs.tabular.reference import Reference, read_reference
-from sparx_widgets.io.figures import saved
 from sparx_widgets.io.files import PathLike
-from sparx_widgets.methods.counterfactuals import counterfactuals
+from sparx_widgets.methods.counterfactuals.goals import goal_of
+from sparx_widgets.methods.counterfactuals.search import counterfactuals
 from sparx_widgets.methods.lrp.contributions import RelevanceRecord
 from sparx_widgets.methods.reasons.attributor import Attributor
 from sparx_widgets.methods.reasons.effects import OUTPUT
@@ -30,6 +31,7 @@ from sparx_widgets.methods.sparx.stability import stability
 from sparx_widgets.methods.what_if import comparison, with_edits
 from sparx_widgets.network.mlp import MLP
 from sparx_widgets.options import (
+    ALLOWED,
     COUNT,
     EDITS,
     NAMES,
@@ -51,6 +53,7 @@ from sparx_widgets.results.base import KEEP, Result, chosen
 from sparx_widgets.results.history import History
 from sparx_widgets.results.relevance import RelevanceExplanation
 from sparx_widgets.text.names import input_names
+from sparx_widgets.text.narrative import warnings_of
 from sparx_widgets.text.reasons.overview import overview_of
 from sparx_widgets.text.reasons.steps import summary
 from sparx_widgets.text.sparx.what_if import suggestion, what_if_step
@@ -101,6 +104,10 @@ class Explanation(Result):
             "reference": self._reference,
         }
 
+    @property
+    def warnings(self) -> list[str]:
+        return warnings_of(self._record.findings, self._say)
+
     def summary(self) -> str:
         """Return the answer in two or three sentences. No graph is fitted."""
         if self._record.effects() is None:
@@ -119,7 +126,7 @@ class Explanation(Result):
         scale : "log-odds", optional
             By default effects are in probability, from 0 to 1, or in a regression's own units.
         """
-        return reasons_frame(self._record, self._say, self._scale(scale))
+        return self._noted(reasons_frame(self._record, self._say, self._scale(scale)))
 
     @property
     def typical(self) -> float:
@@ -131,13 +138,13 @@ class Explanation(Result):
 
         Each row adds up to that effect. ``attrs["neurons"]`` has each group's neurons.
         """
-        return flows_frame(self._record, self._say)
+        return self._noted(flows_frame(self._record, self._say))
 
     def plot_reasons(self, path: PathLike | None = None, *, scale: str | None = None) -> "Figure":
         """Return a waterfall of the reasons, or bars of their mean sizes, also as a file."""
         from sparx_widgets.render.figures.reasons_figure import draw_reasons
 
-        return saved(draw_reasons(self._record, self._say, self._scale(scale)), path)
+        return self._saved(draw_reasons(self._record, self._say, self._scale(scale)), path)
 
     def plot_feature(self, name: str, path: PathLike | None = None) -> "Figure":
         """Return a feature's effect against its value over ``data``, with this case marked."""
@@ -150,7 +157,7 @@ class Explanation(Result):
             assert isinstance(record.reasons, Attributor)
             record = replace(record, reasons=record.reasons.overall())
         trend = record.require_effects().trend(position)
-        return saved(draw_feature(self._record, self._say, position, trend), path)
+        return self._saved(draw_feature(self._record, self._say, position, trend), path)
 
     def to_shap(self, scale: str | None = None) -> Any:
         """Return the reasons as a ``shap.Explanation``: of this case, or of a sample of rows."""
@@ -169,7 +176,7 @@ class Explanation(Result):
             terms = effects.terms(record.score_scale, levels)
         frame = debate_frame(debate, what, terms)
         frame.attrs["source"] = "graph" if terms is None else "model"
-        return frame
+        return self._noted(frame)
 
     @property
     def original(self) -> MLP:
@@ -201,7 +208,7 @@ class Explanation(Result):
     @property
     def faithfulness(self) -> Faithfulness:
         """How well the graph matches the model."""
-        return self._fitted.graph.faithfulness
+        return self._fitted.faithfulness
 
     @property
     def method(self) -> str:
@@ -278,6 +285,8 @@ class Explanation(Result):
                 record = replace(record, evidence=lasting)
         if edits is not KEEP:
             record = with_edits(record, self._live.snapshot, EDITS(edits))
+        if self._sparsifiers and record.case is not self._record.case:
+            record = replace(record, findings=check_case(self._live.snapshot, record.case))
         record = self._with_reasons(record, reference)
         if isinstance(record, SparxRecord):
             if self._sparsifiers and record is not self._record:
@@ -307,7 +316,7 @@ class Explanation(Result):
         sparx, size = self._fitted, max(self._fitted.sizes, default=1)
         about = self.original, sparx.schema, sparx.outputs, sparx.require_case(), sparx.target
         record = RelevanceRecord(
-            *about, RULE(rule), size, sparx.graph.clusters, self.ids, sparx.notes
+            *about, RULE(rule), size, sparx.graph.clusters, self.ids, sparx.notes, sparx.findings
         )
         return RelevanceExplanation(record, _say=self._say)
 
@@ -345,7 +354,12 @@ class Explanation(Result):
         return comparison(record) | {"text": told.text}
 
     def counterfactuals(
-        self, *, locked: Iterable[str] = (), to: Any = None, count: int = COUNT.default
+        self,
+        *,
+        locked: Iterable[str] = (),
+        allowed: Mapping[str, Any] | None = None,
+        to: Any = None,
+        count: int = COUNT.default,
     ) -> list[dict[str, Any]]:
         """Return a few small changes that make the model decide otherwise.
 
@@ -353,6 +367,8 @@ class Explanation(Result):
         ----------
         locked : iterable of str
             Features that must stay as they are.
+        allowed : mapping, optional
+            What a feature may change to: a range like ``(24, None)``, or a list of values.
         to : label, name or float, optional
             The class or value to reach. By default the target, or any other class if that is
             already the verdict. A regression moves by one standard deviation of its output.
@@ -362,11 +378,13 @@ class Explanation(Result):
         Returns
         -------
         list of dict
-            Each has ``changes``, the ``model_output`` and ``verdict`` with them, and ``text``.
+            Each has ``changes``, the ``model_output`` and ``verdict`` with them, the ``goal``
+            and ``text``.
         """
         count, record, snapshot = COUNT(count), self._fitted, self._live.snapshot
-        found = counterfactuals(record, snapshot, locked, to, count)
-        return [suggestion(record, self._say, snapshot, after) for after in found]
+        case, goal = record.require_case(), goal_of(record, to)
+        found = counterfactuals(snapshot, case, goal, locked, ALLOWED(allowed) or {}, count)
+        return [suggestion(record, self._say, snapshot, goal, after) for after in found]
 
     def tradeoff(self, sizes: Iterable[int] | None = None) -> Tradeoff:
         """Return the faithfulness at each number of arguments per layer, 1 to 8 by default.
@@ -374,7 +392,8 @@ class Explanation(Result):
         The result is a data frame whose ``plot()`` draws the curves.
         """
         counts = self._sparsifier.counts if sizes is None else tradeoff_sizes(sizes)
-        return tradeoff_table({count: self._sparsifier.faithfulness(count) for count in counts})
+        measure = partial(self._sparsifier.faithfulness, target=self._record.target)
+        return tradeoff_table({count: measure(count) for count in counts})
 
     def stability(self, repeats: int = REPEATS.default) -> pd.DataFrame:
         """Return how well each argument survives other seeds, from 0 (not at all) to 1.

@@ -33,7 +33,11 @@ class ImageExplanation(Result):
 
     @property
     def options(self) -> dict[str, Any]:
-        own = {"grouping": self.grouping, "groups": len(self.groups)}
+        own = {
+            "rule": self._record.grouped.rule,
+            "grouping": self.grouping,
+            "groups": len(self.groups),
+        }
         return super().options | own | {"pictures": self._record.pictures}
 
     @property
@@ -89,7 +93,7 @@ class ImageExplanation(Result):
     def compare_groupings(self) -> pd.DataFrame:
         """Return how faithful each grouping is, by removing its groups one at a time.
 
-        ``removal_error`` is ‖strength − true effect‖ / ‖true effect‖ over the groups, and
+        ``removal_error`` is ‖relevance − true effect‖ / ‖true effect‖ over the groups, and
         ``explained`` is their summed strength as a share of the score.
         """
         results = {
@@ -98,7 +102,7 @@ class ImageExplanation(Result):
         }
         rows = [
             (
-                each.removal_error,
+                each.rule_error or each.removal_error,
                 1 - each.remainder / (each.score or 1.0),
                 each.reconstruction_error or np.nan,
             )

@@ -1,13 +1,14 @@
 """The result of `explain_many`."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from sparx_widgets.errors import OptionError, SparxError, listing
+from sparx_widgets.errors import OptionError, SparxError, guess, listing
+from sparx_widgets.inputs.tabular.labels import paired
 from sparx_widgets.io.figures import saved
 from sparx_widgets.io.files import PathLike
 from sparx_widgets.methods.reasons.record import ReasonsRecord
@@ -20,6 +21,8 @@ from sparx_widgets.text.wording import Wording
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+_MOST_WARNINGS = 6
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,6 +45,11 @@ class Explanations:
 
     def __repr__(self) -> str:
         return f"Explanations({len(self):,} rows, {len(self.errors):,} failed)"
+
+    @property
+    def warnings(self) -> list[str]:
+        """The warnings of all the rows, each once."""
+        return list(dict.fromkeys(text for each in self._items if each for text in each.warnings))
 
     def effects(self, target: Any = None) -> pd.DataFrame:
         """Return each feature's effect on one class or output, with a row for each explained row.
@@ -67,10 +75,11 @@ class Explanations:
 
     def plot(self, path: PathLike | None = None, *, by: Any = None, target: Any = None) -> "Figure":
         """Return the summary as bars, and write it to an SVG, PDF or PNG ``path``."""
+        from sparx_widgets.render.figures.canvas import with_warnings
+
         index, first = self._target(target), next(iter(self._records.values()))
-        return saved(
-            draw_summary(self.summary(by, target), str(claim_of(first, Wording(), index))), path
-        )
+        figure = draw_summary(self.summary(by, target), str(claim_of(first, Wording(), index)))
+        return saved(with_warnings(figure, self.warnings[:_MOST_WARNINGS]), path)
 
     @property
     def _records(self) -> dict[int, ReasonsRecord]:
@@ -84,10 +93,10 @@ class Explanations:
 
     def _groups(self, by: Any) -> pd.Series:
         if isinstance(by, Hashable) and by in self._rows:
-            return self._rows[by]
-        if np.ndim(by) != 1 or len(by) != len(self):
+            return self._rows[by].reset_index(drop=True)
+        if not isinstance(by, pd.Series | Mapping) and (np.ndim(by) != 1 or len(by) != len(self)):
             raise OptionError(
                 f"by must be one of the columns {listing(self._rows)}, or a group for each of the "
-                f"{len(self):,} rows."
+                f"{len(self):,} rows. {guess(by, self._rows)}".strip()
             )
-        return pd.Series(np.asarray(by), name=getattr(by, "name", None) or "group")
+        return pd.Series(paired(by, self._rows, "by"), name=getattr(by, "name", None) or "group")

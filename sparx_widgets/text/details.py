@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sparx_widgets.arrays import Array
-from sparx_widgets.inputs.tabular.parts import code_text, quantity
+from sparx_widgets.inputs.tabular.parts import code_text, mean_text
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
 from sparx_widgets.methods import inspection
 from sparx_widgets.methods.inspection import Trait
@@ -47,6 +47,8 @@ def feature_chart(
     """Return the model's output as one feature of the case varies, or its mean effect by value."""
     feature, effects, own = record.schema.features[position], record.effects(), None
     kind = "value" if record.regression else "class"
+    if feature.identifier:
+        return None
     if record.case and snapshot and feature.kind != "component":
         codes, outputs = inspection.response(snapshot, record.case, position)
         heights, key = outputs[:, record.target], f"chart.{kind}"
@@ -58,6 +60,7 @@ def feature_chart(
             np.argsort(-trend.shares, kind="stable")[: _LEVELS if feature.levels else None]
         )
         codes, heights = trend.values[kept], trend.means[kept]
+        codes = codes.round() if feature.date else codes
         amounts = ["+" * bool(h > 0) + size_text(record, say, h, unit=False) for h in heights]
     else:
         return None
@@ -84,10 +87,7 @@ def traits_text(record: ReasonsRecord, say: Wording, traits: list[Trait]) -> Tex
     for position, level, theirs, overall in traits:
         feature = record.schema.features[position]
         if level is None:
-            values = {
-                k: quantity(v, 10 * feature.spread)
-                for k, v in (("theirs", theirs), ("overall", overall))
-            }
+            values = {"theirs": mean_text(feature, theirs), "overall": mean_text(feature, overall)}
             parts.append(say("trait.mean", name=feature.name, **values))
         else:
             name = say("feature.value", name=feature.name, value=feature.levels[level])

@@ -18,9 +18,9 @@ def narrate_image(record: ImageRecord, say: Wording) -> Narrative:
     grouped, name, chances = (
         record.grouped,
         record.outputs.names[record.target],
-        record.probabilities,
+        record.predictions,
     )
-    graph, claim = image_graph(grouped), claim_for(say, name, regression=False)
+    graph, claim = image_graph(grouped), claim_for(say, name, regression=record.regression)
     regions = [
         (node.id, str(say(f"image.{grouped.grouping}", number=group.number)), group.mask)
         for node, group in zip(graph.layers[0], grouped.groups, strict=False)
@@ -46,9 +46,13 @@ def narrate_image(record: ImageRecord, say: Wording) -> Narrative:
     ]
     rebuilt = grouped.reconstruction_error
     notes = [*clashes, *([] if rebuilt is None else [say("image.rebuilt", error=percent(rebuilt))])]
+    notes += [say("image.by_removal")] if grouped.rule_error is not None else []
+    notes += [say("image.guessed")] if record.guessed else []
+    wrong = say.listing([debate.name(nodes[group]) for group in grouped.contradicted])
+    warnings = [say(f"check.removal.{grouped.rule}", names=wrong)] if wrong else []
     verdict = score_verdict(
         debate,
-        probability(chances[grouped.target]),
+        (amount if record.regression else probability)(chances[grouped.target]),
         say("image.trust", **values),
         say("image.context", **values),
         faithful=grouped.removal_error < 0.25,
@@ -67,7 +71,8 @@ def narrate_image(record: ImageRecord, say: Wording) -> Narrative:
         return step(node.label[:1].upper() + node.label[1:], told, node.id)
 
     predicted = record.outputs.names[int(chances.argmax())] if record.exclusive else None
-    first = opening(debate, verdict, predicted, [say(f"image.how.{grouped.grouping}", **values)])
+    how = [say(f"image.how.{grouped.grouping}", **values)]
+    first = opening(debate, verdict, predicted, how, "value" if record.regression else "label")
     rest = say(
         f"image.rest.{grouped.grouping}",
         amount=signed(grouped.remainder),
@@ -81,4 +86,6 @@ def narrate_image(record: ImageRecord, say: Wording) -> Narrative:
         *(step(say("image.conflict.title"), [clash]) for clash in clashes),
         step(say("limits.title"), [rest, *tested], REST, [node.id for node in layer]),
     )
-    return Narrative(debate, debate, verdict, story, (), ("", ""))
+    return Narrative(
+        debate, debate, verdict, story, (), ("", ""), warnings=tuple(map(str, warnings))
+    )

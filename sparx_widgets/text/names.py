@@ -91,7 +91,8 @@ def in_words(
             # The picture has each feature's value beside it, so a name can do without.
             return term._replace(phrase=name or term.phrase)
         if term.value < 0 and term.node in parts and parts[term.node].ordered:
-            return Term(term.node, -term.value, None, str(say("feature.lower", name=name)))
+            key = "feature.earlier" if parts[term.node].date else "feature.lower"
+            return Term(term.node, -term.value, None, str(say(key, name=name)))
         return term
 
     def driven(node: Node) -> Node:
@@ -129,7 +130,8 @@ def part_label(part: Part, say: Wording, level: int | None = None) -> str:
     """Return "age = 28", or across all cases "higher age" or the name with a ``level``."""
     if (value := _value(part, say, level)) is not None:
         return str(say("feature.value", name=part.name, value=value))
-    return str(say("feature.higher", name=part.name)) if part.ordered else part.name
+    key = "feature.later" if part.date else "feature.higher"
+    return str(say(key, name=part.name)) if part.ordered else part.name
 
 
 def _value(part: Part, say: Wording, level: int | None) -> str | None:

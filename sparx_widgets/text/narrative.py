@@ -1,10 +1,12 @@
 """An explanation in words: what the widget, the figures and the exports all draw from."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from sparx_widgets.errors import OptionError, listing
+from sparx_widgets.errors import OptionError, guess, listing
 from sparx_widgets.graph.arguments import OUTCOME, Node
+from sparx_widgets.inputs.base import Finding
 from sparx_widgets.text.names import Debate
 from sparx_widgets.text.reasons.overview import Group, Overview
 from sparx_widgets.text.reasons.steps import quoted
@@ -55,6 +57,13 @@ class Narrative:
     """How many steps the screen shows before it folds the rest away."""
     key: str = ""
     """How to read the graph, where its lines alone do not tell."""
+    warnings: tuple[str, ...] = ()
+    """What the reader should know before trusting any of this."""
+
+    def text(self) -> str:
+        """Return the warnings and the story, a paragraph each."""
+        warned = (self.debate.say("check.line", warning=each) for each in self.warnings)
+        return "\n\n".join(map(str, (*warned, *self.story)))
 
     @property
     def ids(self) -> list[str]:
@@ -90,10 +99,15 @@ class Narrative:
                 (pair for pair in nodes if key and getattr(pair[1], field) == key), None
             ):
                 return found
-        known = (n.name or n.id for _, n in nodes if n.kind not in ("others", "outcome"))
+        known = {n.name or n.id: n for _, n in nodes if n.kind not in ("others", "outcome")}
         raise OptionError(
-            f"Nothing is called {about!r}. There are {listing(dict.fromkeys(known), 40)}."
+            f"Nothing is called {about!r}. {guess(about, known)}There are {listing(known, 40)}."
         )
+
+
+def warnings_of(findings: Iterable[Finding], say: Wording) -> list[str]:
+    """Put what the checks found into words."""
+    return [str(say(f"check.{found.key}", **found.values)) for found in findings]
 
 
 def headings(say: Wording, depth: int, last: str) -> tuple[str, ...]:

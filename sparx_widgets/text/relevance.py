@@ -5,11 +5,17 @@ from dataclasses import replace
 
 from sparx_widgets.graph.arguments import OUTCOME, Node, leading
 from sparx_widgets.inputs.tabular.parts import row_input
-from sparx_widgets.methods.lrp.contributions import CONSTANT, RelevanceRecord, relevance_graph
+from sparx_widgets.methods.lrp.contributions import (
+    CONSTANT,
+    RelevanceRecord,
+    lifted_by_biases,
+    relevance_graph,
+)
 from sparx_widgets.text import steps
 from sparx_widgets.text.names import Debate, claim_for, in_words
-from sparx_widgets.text.narrative import Narrative, Verdict, headings
+from sparx_widgets.text.narrative import Narrative, Verdict, headings, warnings_of
 from sparx_widgets.text.numbers import amount, probability, signed
+from sparx_widgets.text.reasons.words import head_notes
 from sparx_widgets.text.steps import Step, step
 from sparx_widgets.text.wording import Text, Wording, mention
 
@@ -33,12 +39,11 @@ def score_verdict(
     *,
     faithful: bool,
     notes: Iterable[object],
-    warnings: Iterable[object] = (),
 ) -> Verdict:
     """Return the head of the screen for a debate that shares out a score."""
     score = amount(debate.outcome.strength or 0)
     aside = str(debate.say("relevance.score", score=score))
-    remarks = tuple(map(str, warnings)), tuple(map(str, notes))
+    remarks = (), tuple(map(str, notes))
     return Verdict(
         debate.outcome.label, model, score, aside, str(trust), str(context), faithful, *remarks
     )
@@ -79,10 +84,13 @@ def narrate_relevance(record: RelevanceRecord, say: Wording) -> Narrative:
         say(f"relevance.trust.{record.rule}", **sums),
         say(f"relevance.context.{record.rule}", **sums),
         faithful=not unstable,
-        notes=record.notes,
-        warnings=[say("relevance.unstable", count=unstable)] if unstable else [],
+        notes=[*record.notes, *head_notes(head, say, record.outputs.names)],
     )
-    predicted = record.outputs.names[int(outputs.argmax())] if head.exclusive else None
+    warnings = warnings_of(record.findings, say)
+    warnings += [str(say("relevance.unstable", count=unstable))] if unstable else []
+    if lifted := lifted_by_biases(record):
+        warnings.append(str(say("check.bias", name=lifted)))
+    predicted = record.outputs.names[head.verdict(outputs)] if head.exclusive else None
     how = [say("relevance.how" if flow.score else "relevance.zero")]
     told = {
         node.id: _node_step(record, debate, node) for layer in debate.layers[:-1] for node in layer
@@ -100,11 +108,7 @@ def narrate_relevance(record: RelevanceRecord, say: Wording) -> Narrative:
         say("features.zero"),
     ]
     lumps = [told[node.id].spans for node in debate.nodes() if node.kind == "others"]
-    limits = [
-        *lumps,
-        say(f"relevance.limits.{record.rule}", **sums),
-        *(mention(w, None) for w in verdict.warnings),
-    ]
+    limits = [*lumps, say(f"relevance.limits.{record.rule}", **sums)]
     story = (
         opening(debate, verdict, predicted, how, "value" if regression else "label"),
         steps.sides_step(debate, None),
@@ -117,7 +121,9 @@ def narrate_relevance(record: RelevanceRecord, say: Wording) -> Narrative:
         replace(step(say("limits.title"), limits), nodes=()),
     )
     titles = headings(say, len(record.mlp.widths), "picture.score")
-    return Narrative(whole, debate, verdict, story, tuple(told.values()), titles)
+    return Narrative(
+        whole, debate, verdict, story, tuple(told.values()), titles, warnings=tuple(warnings)
+    )
 
 
 def _node_step(record: RelevanceRecord, debate: Debate, node: Node) -> Step:

@@ -24,6 +24,8 @@ TEMPLATES: dict[str, str] = {
     "feature.value": "{name} = {value}",
     "feature.higher": "higher {name}",
     "feature.lower": "lower {name}",
+    "feature.later": "later {name}",
+    "feature.earlier": "earlier {name}",
     "feature.missing": "missing",
     "feature.filled": "missing, filled with {value}",
     "others.feature": "1 other feature",
@@ -37,6 +39,13 @@ TEMPLATES: dict[str, str] = {
         "The model decides for {predicted}, and gives {claim} a probability of {model}."
     ),
     "verdict.label": "The model gives {claim} a probability of {model}.",
+    "verdict.same.threshold": (
+        "The model decides for {claim}, with a probability of {model} where {threshold} is enough."
+    ),
+    "verdict.other.threshold": (
+        "The model decides for {predicted}, and gives {claim} {model} of the {threshold} it needs."
+    ),
+    "verdict.label.threshold": "The model gives {claim} {model}, and its threshold is {threshold}.",
     "verdict.value": "The model’s {name} for this case is {model}.",
     "verdict.graph": "The graph gives {graph}.",
     "verdict.global.title": "The big picture",
@@ -164,6 +173,7 @@ TEMPLATES: dict[str, str] = {
     "head.typical": "A typical case gets {typical}. The reasons add up to the difference, {total}.",
     "head.row": "The other case gets {typical}. The reasons add up to the difference, {total}.",
     "head.starts_high": "It still wins, because it starts so high.",
+    "head.threshold": "The threshold is {threshold}.",
     "head.next": "Next: {classes}.",
     "head.trust": "Measured on the model itself, give or take {error}",
     "head.graph": "The Graph view is a faithful small copy",
@@ -185,6 +195,9 @@ TEMPLATES: dict[str, str] = {
     "standing.middling": "about average",
     "standing.high": "high",
     "standing.very_high": "very high",
+    "standing.date.low": "early",
+    "standing.date.middling": "midway",
+    "standing.date.high": "late",
     "standing.rare": "rare",
     "standing.other": "instead of {value}",
     "standing.same": "the same",
@@ -274,6 +287,7 @@ TEMPLATES: dict[str, str] = {
         "The graph gives the model’s answers, but partly for other reasons ({distance} off). "
         "Trust the features’ effects over its links."
     ),
+    "warning.target": "The graph mostly misses {claim}, although it agrees on most cases.",
     "warning.rough": "This graph is only a rough guide to the model.",
     "warning.unreadable": (
         "No graph small enough to read is faithful to this model (up to {count} arguments a layer "
@@ -284,6 +298,9 @@ TEMPLATES: dict[str, str] = {
         "No data was given, so nearby cases vary each input by about 1, or by a tenth of its "
         "value if that is more. Pass data= for real spreads."
     ),
+    "note.calibrated": "Probabilities are calibrated. Scores are the network’s own.",
+    "note.threshold": "The verdict is “{name}” from a probability of {threshold}.",
+    "note.threshold.label": "A label applies from a probability of {threshold}.",
     "note.edited": "This case is edited. The graph was fitted around it as it was before.",
     "note.edited_case": "This case is edited.",
     "note.row": "This is row {row} of the data.",
@@ -310,6 +327,80 @@ TEMPLATES: dict[str, str] = {
     ),
     "curve.agreement": "With {count} a layer: {share} agreement",
     "curve.variance": "With {count} a layer: {share} of the variance explained",
+    # Signs that the input is not what the model was made for.
+    "check.line": "Warning: {warning}",
+    "check.scaler": (
+        "In the data, {name} is around {value}, but the scaler saw values around {mean}: pass "
+        "rows as they were before scaling, or the step that makes them as preprocess=."
+    ),
+    "check.saturated": (
+        "The model is all but certain of most rows, as when it was trained on scaled rows "
+        "and gets raw ones: if so, pass the scaler as preprocess=."
+    ),
+    "check.saturated.case": (
+        "The model is absurdly certain of this case, as when it was trained on scaled rows and "
+        "gets a raw one: if so, pass the scaler as preprocess=."
+    ),
+    "check.constant": (
+        "The model gives every row the same verdict, as when it was trained on scaled rows and "
+        "gets raw ones: if so, pass the scaler as preprocess=."
+    ),
+    "check.huge": (
+        "The model predicts around {value}, far beyond what it was trained on, as when it expects "
+        "scaled rows and gets raw ones: if so, pass the scaler as preprocess=."
+    ),
+    "check.chance": (
+        "The model gets {accuracy} of the labels right, which is no better than chance: check "
+        "that they belong to these rows and classes, and pass any scaler as preprocess=."
+    ),
+    "check.chance.value": (
+        "The model predicts the labels no better than their mean would: check that they belong "
+        "to these rows and are in its units, and pass any scaler as preprocess=."
+    ),
+    "check.unseen": (
+        "The model never saw “{value}” as {name}, and reads it as none of its values: use one "
+        "that it was trained on."
+    ),
+    "check.unseen.near": (
+        "The model never saw “{value}” as {name}, and reads it as none of its values: write "
+        "“{near}” if that is meant."
+    ),
+    "check.unseen.data": (
+        "In {share} of the data, {name} has values that the model never saw, such as “{value}”: "
+        "use those that it was trained on."
+    ),
+    "check.unseen.data.near": (
+        "In {share} of the data, {name} has values that the model never saw, such as “{value}”: "
+        "write “{near}” if that is meant."
+    ),
+    "check.unseen.data.rare": (
+        "In {share} of the data, {name} has values that the model never saw: use those that it "
+        "was trained on."
+    ),
+    "check.far": (
+        "This case has {name} = {value}, far from the usual {mean}, so the model is guessing: "
+        "check the value and its unit, or pass the step that scales it as preprocess=."
+    ),
+    "check.outlier": (
+        "Row {row} of the data is left out, since its {name} is far beyond all others: correct "
+        "it, or mark it as missing."
+    ),
+    "check.outliers": (
+        "{count} rows of the data are left out, from row {row} on, since their {name} is far "
+        "beyond all others: correct them, or mark them as missing."
+    ),
+    "check.bias": (
+        "The paper’s rule shares each bias among all inputs, and most of the relevance of {name} "
+        "is such a share: use rule='epsilon' to see what the features themselves add."
+    ),
+    "check.removal.paper": (
+        "Removing {names} moves the score the other way than shown, as the paper’s rule can "
+        "cause by sharing out the biases: try rule='epsilon'."
+    ),
+    "check.removal.epsilon": (
+        "Removing {names} moves the score the other way than shown, since the model’s head is "
+        "not linear: go by the effects of removal in the story."
+    ),
     # The picture.
     "picture.features": "Features",
     "picture.arguments": "Arguments",
@@ -441,6 +532,10 @@ TEMPLATES: dict[str, str] = {
     "what_if.more": "Features of less weight, to be edited from Python: {count}.",
     "changes.class": "With {edits}, the model decides for {claim} ({model}).",
     "changes.value": "With {edits}, the model gives {model} for “{name}”.",
+    "goal.win": "The goal is the verdict {claim}.",
+    "goal.lose": "The goal is that {claim} is no longer the verdict.",
+    "goal.above": "The goal is to raise “{name}” above {value}.",
+    "goal.below": "The goal is to lower “{name}” below {value}.",
     "changes.none": "No change to {count} or fewer unlocked features was found that would do it.",
     "changes.checked": "Each was checked on the model. They describe it, and are not advice.",
     # Relevance.
@@ -502,6 +597,13 @@ TEMPLATES: dict[str, str] = {
     "image.conflict.title": "Both sides at once",
     "image.conflict": "One region both supports {claim} ({one}) and attacks it ({other}).",
     "image.crop": "The photo is shown as the model gets it, after any resizing and cropping.",
+    "image.by_removal": (
+        "Relevance put a factor on the wrong side, so each strength is the true effect of "
+        "removing that factor."
+    ),
+    "image.guessed": (
+        "The model’s raw outputs are read as classes. If they are labels or quantities, pass task=."
+    ),
     "image.rebuilt": "The factors rebuild the activation with an error of {error}.",
     "image.rest.filters": "All other filters and the biases make up {name} ({amount}).",
     "image.rest.nmf": "Units in no factor, and the biases, make up {name} ({amount}).",

@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 import anywidget
 import traitlets
 
-from sparx_widgets.errors import OptionError, SparxError, cause, listing
+from sparx_widgets.errors import OptionError, SparxError, cause, guess, listing
 from sparx_widgets.network.outputs import plain
 from sparx_widgets.options import LINKS, SHOW, Option, is_count
 from sparx_widgets.render.page import SCRIPT, STYLE
@@ -89,8 +89,8 @@ class DebateWidget(anywidget.AnyWidget, Generic[Shown]):
         keywords = list(dict.fromkeys([*own, *self._REQUEST, *_VIEW, *self._VIEW]))
         if unknown := [name for name in options if name not in keywords]:
             raise TypeError(
-                f"{type(self).__name__} got the unknown keyword {listing(unknown)}. It takes "
-                f"{listing(keywords, 40)}."
+                f"{type(self).__name__} got the unknown keyword {listing(unknown)}. "
+                f"{guess(unknown[0], keywords)}It takes {listing(keywords, 40)}."
             )
         traits = {name: options.pop(name) for name in (*_VIEW, *self._VIEW) if name in options}
         changes = {n: options[n] for n in self._REQUEST if options.get(n) is not None}

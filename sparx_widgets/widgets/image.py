@@ -19,12 +19,12 @@ class ImageWidget(DebateWidget[ImageExplanation]):
     """Show which parts of an image support and attack a class.
 
     It takes the arguments of `explain_image`, or an `ImageExplanation`. The options ``target``,
-    ``grouping`` and ``groups`` are traits. Setting ``pictures`` from ``"masks"`` to ``"icons"``
-    runs feature visualisation.
+    ``rule``, ``grouping`` and ``groups`` are traits. Setting ``pictures`` from ``"masks"`` to
+    ``"icons"`` runs feature visualisation.
     """
 
-    _REQUEST = ("target", "grouping", "groups", "pictures", "templates")
-    grouping, groups, pictures, _progress = synced(), synced(), synced(), synced()
+    _REQUEST = ("target", "rule", "grouping", "groups", "pictures", "templates")
+    rule, grouping, groups, pictures, _progress = (synced() for _ in range(5))
     _drawing: Iterator[float] | None = None
     _check_pictures = checked_as("pictures", PICTURES)
 

@@ -8,7 +8,7 @@ import { Button, Input, Select } from "./inputs";
 /** The first step tells what an edit did. */
 const FROM_THE_TOP = { step: 0, selected: null };
 
-function FeatureField({ name, value, was, edited, options, result, flag }: Field) {
+function FeatureField({ name, value, was, edited, options, date, result, flag }: Field) {
   const { traits, payload, change, label } = useWidget();
   const { edits, locked } = traits;
   const set = (to: Field["value"]) => change({ edits: { ...edits, [name]: to }, ...FROM_THE_TOP });
@@ -33,10 +33,10 @@ function FeatureField({ name, value, was, edited, options, result, flag }: Field
           />
         ) : (
           <Input
-            type="number"
+            type={date ? "text" : "number"}
             name={`field ${name}`}
             value={shown}
-            commit={(text) => set(text ? Number(text) : null)}
+            commit={(text) => set(!text ? null : date ? text : Number(text))}
           />
         )}
       </label>

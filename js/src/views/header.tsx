@@ -6,6 +6,7 @@ export function Header() {
   const { traits, payload } = useWidget();
   const { verdict, reasons } = payload;
   if (reasons && traits.view === "reasons") {
+    const warned = payload.warnings.length > 0;
     return (
       <div class="sparx-header sparx-answer">
         <div class="sparx-verdict">
@@ -13,8 +14,10 @@ export function Header() {
           <div class="sparx-muted">{reasons.subline}</div>
         </div>
         <div>
-          <div class="sparx-trust">{reasons.trust}</div>
-          <div class="sparx-trust sparx-muted" data-faithful={reasons.faithful}>
+          <div class="sparx-trust" data-faithful={!warned}>
+            {reasons.trust}
+          </div>
+          <div class="sparx-trust sparx-muted" data-faithful={reasons.faithful && !warned}>
             {reasons.graphTrust}
           </div>
         </div>
@@ -46,6 +49,11 @@ export function Alerts() {
   return (
     <div class="sparx-alerts" role="alert">
       {traits.error && <div class="sparx-error">{`${label("failed")} ${traits.error}`}</div>}
+      {payload.warnings.map((warning) => (
+        <div key={warning} class="sparx-warning">
+          {warning}
+        </div>
+      ))}
       {warnings && <div class="sparx-warning">{warnings}</div>}
     </div>
   );

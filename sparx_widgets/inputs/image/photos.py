@@ -10,7 +10,8 @@ import torch
 from PIL import Image, ImageOps
 
 from sparx_widgets.arrays import Array
-from sparx_widgets.errors import DataError, cause
+from sparx_widgets.errors import DataError, SparxError, cause
+from sparx_widgets.network import limits
 
 _IMAGENET = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])
 
@@ -22,6 +23,11 @@ class Photo:
     batch: torch.Tensor
     black: Array
     white: Array
+    channels_last: bool
+
+    def as_input(self, batch: torch.Tensor) -> torch.Tensor:
+        """Return a batch whose channels are first in the order that the model takes."""
+        return batch.permute(0, 2, 3, 1) if self.channels_last else batch
 
     def pixels(self) -> Array:
         """Return height × width × RGB, from 0 to 1."""
@@ -40,48 +46,66 @@ def read_photo(image: Any, preprocess: Callable[[Any], Any] | None, *, grey: boo
                 "A photo needs the model's own resizing and normalising. Pass that as "
                 "preprocess=, or pass the preprocessed tensor."
             )
-        batch = _batch(image)
-        return Photo(batch, *_guess_range(batch))
+        batch, last = _channels_first(_batch(image))
+        return Photo(batch, *_guess_range(batch), last)
     picture = _open(image).convert("L" if grey else "RGB")
-    blanks = [Image.new(picture.mode, picture.size, colour) for colour in ("black", "white")]
-    try:
-        results = [preprocess(each) for each in (picture, *blanks)]
-    except Exception as error:
-        raise DataError(f"preprocess fails on a PIL image ({cause(error)}).") from error
-    batch, *ends = map(_batch, results)
+
+    def prepared(each: Image.Image) -> tuple[torch.Tensor, bool]:
+        try:
+            result = preprocess(each)
+        except Exception as error:
+            raise DataError(f"preprocess fails on a PIL image ({cause(error)}).") from error
+        return _channels_first(_batch(result))
+
+    batch, last = prepared(picture)
+    ends = (prepared(Image.new(picture.mode, picture.size, c))[0] for c in ("black", "white"))
     black, white = (end[0].flatten(1).median(1).values.cpu().double().numpy() for end in ends)
-    return (
-        Photo(batch, black, white) if np.all(white != black) else Photo(batch, *_guess_range(batch))
-    )
+    black, white = (black, white) if np.all(white != black) else _guess_range(batch)
+    return Photo(batch, black, white, last)
 
 
 def _open(image: Any) -> Image.Image:
-    """Return an upright picture, on white where it was transparent."""
+    """Return an upright picture of eight bits, on white where it was transparent."""
     try:
-        if isinstance(image, str | os.PathLike):
+        if isinstance(image, str | os.PathLike) or hasattr(image, "read"):
             with Image.open(image) as file:
-                return _open(ImageOps.exif_transpose(file))
+                return _open(file)
         if not isinstance(image, Image.Image):
-            array = np.asarray(image)
-            if array.dtype.kind == "f" and not 0 <= array.min() <= array.max() <= 255:
-                raise ValueError("its values must lie from 0 to 1, or from 0 to 255")
-            full = (
-                65535
-                if array.dtype == np.uint16
-                else 1
-                if array.dtype.kind in "bf" and array.max() <= 1
-                else 255
-            )
-            image = Image.fromarray(np.round(array.squeeze() * (255 / full)).astype(np.uint8))
+            image = Image.fromarray(_eight_bits(np.asarray(image).squeeze()))
+        limits.check_picture(image.height, image.width, photo=True)
         image = ImageOps.exif_transpose(image)
-        if image.mode.startswith("I;16"):
-            return _open(np.asarray(image).astype(np.uint16))
+        if image.mode.startswith(("I", "F")):
+            return _open(np.asarray(image))
         return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    except SparxError:
+        raise
     except (OSError, TypeError, ValueError, Image.DecompressionBombError) as error:
         raise DataError(
-            f"Cannot read the image ({cause(error)}). Pass a path, a PIL image, or an array of "
-            "height × width × channels."
+            f"Cannot read the image ({cause(error)}). Pass a path, a file, a PIL image, or an "
+            "array of height × width × channels."
         ) from error
+
+
+def _eight_bits(array: np.ndarray) -> np.ndarray:
+    height, width = array.shape[:2]
+    limits.check_picture(height, width, photo=True)
+    if array.dtype.kind in "bf":
+        scales, wanted = (1, 255), "from 0 to 1, or from 0 to 255"
+    else:
+        deep = array.dtype.kind == "u" and array.dtype.itemsize == 2
+        scales, wanted = (65535 if deep else 255, 65535), "from 0 to 255, or from 0 to 65,535"
+    if not 0 <= array.min() <= array.max() <= scales[1]:
+        raise ValueError(f"its values must lie {wanted}")
+    full = scales[int(array.max() > scales[0])]
+    return array if array.dtype == np.uint8 else np.round(array * (255 / full)).astype(np.uint8)
+
+
+def _channels_first(batch: torch.Tensor) -> tuple[torch.Tensor, bool]:
+    """Return a batch with its channels first, and whether the model takes them last."""
+    last = batch.shape[1] > 4 >= batch.shape[3]
+    batch = batch.permute(0, 3, 1, 2) if last else batch
+    limits.check_picture(*batch.shape[2:])
+    return batch, last
 
 
 def _batch(value: Any) -> torch.Tensor:

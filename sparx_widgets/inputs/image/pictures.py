@@ -11,13 +11,13 @@ from sparx_widgets.arrays import Array
 from sparx_widgets.inputs.base import Input, Part
 
 JPEG = "data:image/jpeg;base64,"
-_SIDE = 224
+SIDE = 224
 
 
 def to_uri(pixels: Array) -> str:
     """Return height × width × RGB, from 0 to 1, as a JPEG whose longer side is 224 px at most."""
     picture, content = Image.fromarray(np.round(255 * pixels).astype(np.uint8)), io.BytesIO()
-    picture.thumbnail((_SIDE, _SIDE))
+    picture.thumbnail((SIDE, SIDE))
     picture.save(content, "jpeg", quality=72)
     return JPEG + base64.b64encode(content.getvalue()).decode()
 

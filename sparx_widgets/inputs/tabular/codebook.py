@@ -10,6 +10,7 @@ import pandas as pd
 
 from sparx_widgets.arrays import Array
 from sparx_widgets.errors import DataError, listing
+from sparx_widgets.inputs.tabular.dates import from_days, to_days
 from sparx_widgets.inputs.tabular.schema import Feature
 from sparx_widgets.inputs.tabular.tables import Columns
 from sparx_widgets.network.outputs import plain
@@ -21,7 +22,7 @@ class Codebook:
 
     features: tuple[Feature, ...]
     values: Mapping[Hashable, pd.Series]
-    """By column: its value at each level of its feature, or no values for a number."""
+    """By column: its value at each level of its feature, one date, or no values for a number."""
     placeholders: Mapping[Hashable, Any]
     """By column: what its imputer takes for missing, such as −1."""
 
@@ -32,6 +33,8 @@ class Codebook:
             first = feature.columns[0]
             if not feature.used:
                 codes[:, position] = 0
+            elif feature.date:
+                codes[:, position] = to_days(frame[first], feature.name, what, self.values[first])
             elif feature.kind == "number":
                 marker = self.placeholders.get(first)
                 codes[:, position] = as_numbers(frame[first], feature.name, what, marker)
@@ -55,6 +58,9 @@ class Codebook:
             levels = code.astype(int) if feature.kind == "category" else None
             for column in feature.columns:
                 known, dtype = self.values[column], self.values[column].dtype
+                if feature.date:
+                    columns[column] = from_days(code, known)
+                    continue
                 if levels is None:
                     if _is_number(marker := self.placeholders.get(column)):
                         code = np.where(np.isnan(code), np.asarray(marker), code)
@@ -150,6 +156,6 @@ def _positions(column: pd.Series, levels: pd.Series, feature: Feature, what: str
     if unseen := [key for key in keys(list(distinct)) if key not in known]:
         raise DataError(
             f"The column {feature.name!r} of {what} holds {unseen[0]!r}, which is none of "
-            f"{listing(feature.levels)}."
+            f"{listing(feature.levels[level] for level in feature.common_levels)}."
         )
     return np.array([known[key] for key in keys(list(distinct))], dtype=float)[rows]

@@ -7,9 +7,10 @@ from typing import Any
 
 import pandas as pd
 
-from sparx_widgets.errors import OptionError, listing
+from sparx_widgets.errors import OptionError, guess, listing
 from sparx_widgets.inputs.tabular.tables import Table
 from sparx_widgets.network import limits
+from sparx_widgets.network.model import Function
 
 
 def model_columns(
@@ -20,7 +21,8 @@ def model_columns(
         names, named = model_columns(first, given, None)
         if unknown := [key for key in feature_names if key not in names]:
             raise OptionError(
-                f"feature_names has {listing(unknown)}, but the columns are {listing(names)}."
+                f"feature_names has {listing(unknown)}, but the columns are {listing(names)}. "
+                f"{guess(unknown[0], names)}".strip()
             )
         return {
             column: str(feature_names.get(column, name)) for column, name in names.items()
@@ -51,12 +53,19 @@ def model_columns(
 
 
 def native_form(first: Any, named: bool, table: Table) -> Callable[[pd.DataFrame], Any]:
-    """Return how to hand a frame to the first step: as polars, pandas or an array."""
+    """Return how to hand a frame to the first step: as polars, pandas, an array or a tensor."""
+    if isinstance(first, Function) and not table.named:
+        return partial(_to_array, table.shape, table.tensor)
     unnamed = hasattr(first, "n_features_in_") and not hasattr(first, "feature_names_in_")
     if unnamed or not named:
         return partial(pd.DataFrame.to_numpy, copy=True)
     # A step that is given polars may use its expressions; library steps take pandas as well.
     return _to_polars if table.polars else pd.DataFrame.copy
+
+
+def _to_array(shape: tuple[int, ...], tensor: Any, frame: pd.DataFrame) -> Any:
+    rows = frame.to_numpy(copy=True).reshape(-1, *shape)
+    return rows if tensor is None else sys.modules["torch"].tensor(rows, dtype=tensor)
 
 
 def _to_polars(frame: pd.DataFrame) -> Any:

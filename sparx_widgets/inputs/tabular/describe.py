@@ -11,8 +11,10 @@ import pandas as pd
 from sparx_widgets.arrays import Array, frozen
 from sparx_widgets.errors import DataError
 from sparx_widgets.inputs.tabular.codebook import Codebook, as_numbers, is_numeric, is_plain, keys
+from sparx_widgets.inputs.tabular.dates import is_dates, to_days
 from sparx_widgets.inputs.tabular.dummies import Group, find_groups
 from sparx_widgets.inputs.tabular.hints import Hints
+from sparx_widgets.inputs.tabular.identifiers import nameable_levels, numbers_identify
 from sparx_widgets.inputs.tabular.schema import MISSING, Feature
 from sparx_widgets.inputs.tabular.tables import Columns
 
@@ -34,6 +36,12 @@ def describe(
         if column in hints.dropped:
             feature = Feature(name, "category", (column,), used=False)
             described[column] = feature, {column: source[column].iloc[:1]}
+        elif column not in hints.levels and not bare and (like := _date(given, column)) is not None:
+            days = {w: to_days(f[column], name, w, like) for w, f in given.items()}
+            feature = _number(column, name, days, hints, bare=True)
+            if feature.guessed:
+                feature = replace(feature, spread=365.0, integer=feature.mean % 1 == 0)
+            described[column] = replace(feature, date=True, identifier=False), {column: like}
         elif column not in hints.levels and (
             bare or column in hints.scales or _holds_numbers(source[column])
         ):
@@ -58,7 +66,11 @@ def describe(
             described[column] = feature, {column: source[column].iloc[:0]}
 
     tables = {c: series for _, part in described.values() for c, series in part.items()}
-    features = tuple(described[column][0] for column in names if column in described)
+    rows = len(next(iter(source.values()))) if "data" in given else 0
+    features = tuple(
+        replace(feature, nameable=nameable_levels(feature, rows if rows > 1 else 0))
+        for feature in (described[column][0] for column in names if column in described)
+    )
     return Codebook(features, {column: tables[column] for column in names}, hints.placeholders)
 
 
@@ -97,6 +109,12 @@ def with_levels_of(codebook: Codebook, rows: Columns, what: str) -> Codebook:
                 shares = frozen([*feature.frequencies, *[0] * len(new)])
                 features[position] = replace(feature, levels=levels, frequencies=shares)
     return replace(codebook, features=tuple(features), values=values)
+
+
+def _date(given: Mapping[str, Columns], column: Hashable) -> pd.Series | None:
+    """Return one value of a column of dates, to tell their form."""
+    source = next(iter(given.values()))[column]
+    return source.dropna().iloc[:1] if is_dates(source) else None
 
 
 def _holds_numbers(column: pd.Series) -> bool:
@@ -147,6 +165,7 @@ def _number(
         low=float(np.fmin(low, own)),
         high=float(np.fmax(high, own)),
         integer=integer,
+        identifier=numbers_identify(name, seen),
         guessed=guessed,
     )
 

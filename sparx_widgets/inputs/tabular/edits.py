@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from sparx_widgets.arrays import Array
-from sparx_widgets.errors import DataError, OptionError, listing
+from sparx_widgets.errors import DataError, OptionError, guess, listing
 from sparx_widgets.inputs.tabular.codebook import keys
+from sparx_widgets.inputs.tabular.dates import date_text, day_of
 from sparx_widgets.inputs.tabular.probing import read_case
 from sparx_widgets.inputs.tabular.schema import Case, Schema
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
@@ -18,7 +19,9 @@ def position_of(schema: Schema, name: object) -> int:
     """Return the position among the codes of the feature with this name."""
     usable = {f.name: position for position, f in enumerate(schema.variables) if f.used}
     if str(name) not in usable:
-        raise OptionError(f"The model uses no feature {name!r}. It uses {listing(usable)}.")
+        raise OptionError(
+            f"The model uses no feature {name!r}. {guess(name, usable)}It uses {listing(usable)}."
+        )
     return usable[str(name)]
 
 
@@ -27,7 +30,7 @@ def edited(snapshot: Snapshot, case: Case, edits: Mapping[str, Any]) -> Case:
     codes = case.codes.copy()
     for name, value in edits.items():
         position = position_of(snapshot.schema, name)
-        codes[position] = _code(snapshot, position, value)
+        codes[position] = code_of(snapshot, position, value)
     return read_case(snapshot.encoder, snapshot.schema, codes)
 
 
@@ -40,6 +43,8 @@ def edits_between(snapshot: Snapshot, before: Case, after: Case) -> dict[str, An
 def plain_value(snapshot: Snapshot, position: int, code: float) -> Any:
     """Return the plain value that a code stands for. None is a missing one."""
     feature = snapshot.schema.variables[position]
+    if feature.date:
+        return None if np.isnan(code) else date_text(code)
     if feature.kind == "number":
         whole = feature.integer and code % 1 == 0
         return None if np.isnan(code) else int(code) if whole else float(code)
@@ -62,7 +67,8 @@ def _level_values(snapshot: Snapshot, position: int) -> list[Any]:
     return keys(snapshot.encoder.codebook.values[feature.columns[0]])
 
 
-def _code(snapshot: Snapshot, position: int, value: Any) -> float:
+def code_of(snapshot: Snapshot, position: int, value: Any) -> float:
+    """Return the code of a value that the user gives for a feature."""
     feature = snapshot.schema.variables[position]
     value = keys([value])[0]
     if feature.kind == "category":
@@ -70,11 +76,15 @@ def _code(snapshot: Snapshot, position: int, value: Any) -> float:
         for known in choices:
             if isinstance(value, Hashable) and value in known:
                 return float(known.index(value))
+        common = [feature.levels[level] for level in feature.common_levels]
+        takes = listing(common) if common else "the values that the data has"
         raise DataError(
-            f"{feature.name!r} cannot be {value!r}. It takes {listing(feature.levels)}."
+            f"{feature.name!r} cannot be {value!r}. {guess(value, common)}It takes {takes}."
         )
     if value is None:
         return np.nan
+    if feature.date:
+        return day_of(value, feature.name, snapshot.encoder.codebook.values[feature.columns[0]])
     if not isinstance(value, numbers.Real) or not np.isfinite(float(value)):
         raise DataError(f"{feature.name!r} needs a finite number, not {value!r}.")
     return float(value)

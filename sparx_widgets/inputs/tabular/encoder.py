@@ -1,6 +1,6 @@
 """Run rows through the user's own preprocessing, and name the column or step when it fails."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,10 +11,12 @@ from scipy import sparse
 from sparx_widgets.arrays import Array
 from sparx_widgets.errors import DataError, ModelError, SparxError, cause
 from sparx_widgets.inputs.tabular.codebook import Codebook
+from sparx_widgets.inputs.tabular.parts import code_text
 from sparx_widgets.inputs.tabular.schema import MISSING, Feature
+from sparx_widgets.inputs.tabular.tables import as_array
 from sparx_widgets.network import limits
 from sparx_widgets.network.kinds import Settings, is_sklearn
-from sparx_widgets.network.readers.sklearn_reader import Step
+from sparx_widgets.network.readers.wrappers import Step
 from sparx_widgets.threads import quiet
 
 
@@ -49,9 +51,23 @@ class Encoder:
                     raise ModelError(
                         f"The step {name!r} is not fitted. Fit the pipeline."
                     ) from error
+                what = f"The pipeline's step {name!r} ({type(step).__name__})"
                 raise DataError(
-                    f"The pipeline's step {name!r} ({type(step).__name__}) fails: {cause(error)}"
+                    f"{name if name == 'preprocess' else what} fails: {cause(error)}"
                 ) from error
+        if isinstance(values, tuple | Mapping):
+            raise DataError(
+                f"The preprocessing gives a {type(values).__name__}, but a dense network takes one "
+                "table of numbers. Join its parts, and pass the network that takes them."
+            )
+        if not hasattr(values, "columns") and not sparse.issparse(values):
+            values = as_array(values, "What the preprocessing gives")
+            values = values.reshape(len(values), -1) if values.size else values
+        if np.ndim(values) != 2 or values.shape[0] != len(frame):
+            raise DataError(
+                f"The preprocessing turns {len(frame):,} rows into the shape {np.shape(values)}. "
+                "It must give one row for each, and drop none."
+            )
         limits.check_inputs(values.shape[1])
         if isinstance(values, pd.DataFrame):
             values = values.fillna(np.nan) if values.isna().any(axis=None) else values
@@ -81,6 +97,18 @@ class Encoder:
         if gaps:
             raise DataError(_blame(gaps[0], np.nan, what, failure)) from failure
         raise failure or DataError(f"The model's preprocessing turns {what} into NaN or infinity.")
+
+    def check_rows_apart(self, codes: Array, encoded: Array) -> None:
+        """Refuse preprocessing that gives a row other numbers alone than among these."""
+        for row in {0, len(codes) - 1} if self.steps and len(codes) > 1 else ():
+            alone, among = self._attempt(codes[[row]])[0], encoded[[row]]
+            same = alone is not None and alone.shape == among.shape
+            if not (same and np.allclose(np.asarray(alone), among, 1e-3, 1e-4)):
+                raise ModelError(
+                    "The preprocessing treats a row differently alone than among others, as "
+                    "fit_transform, get_dummies and subtracting rows.mean() do. Use what was "
+                    "learned in training: fixed means, and a fixed list of columns."
+                )
 
     def output_names(self, count: int) -> list[str]:
         """Return what the preprocessing calls the network's inputs."""
@@ -123,7 +151,7 @@ def _blame(feature: Feature, code: float, what: str, failure: SparxError | None)
             "take. Fill it in, or add an imputer to the pipeline."
         )
     reason = f" {failure}" if failure else " It is encoded as NaN or infinity."
-    shown = f"{value:g}" if feature.kind == "number" else repr(value)
+    shown = code_text(feature, code) if feature.kind == "number" else repr(value)
     return (
         f"The model cannot take {shown} in the column {feature.name!r} of {what}. Use a value "
         f"like those that it was trained on.{reason}"

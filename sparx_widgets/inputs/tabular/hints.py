@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
-from sparx_widgets.network.readers.sklearn_reader import Step
+from sparx_widgets.network.readers.wrappers import Step
 
-_IQR_OF_NORMAL = 1.349
 Lineage = list[Hashable | None]
 """For each column on its way through the pipeline, the user's column whose values it holds."""
 
@@ -101,6 +101,14 @@ def _split(step: Any, lineage: Lineage, hints: Hints) -> Lineage:
     return after
 
 
+def _normal_width(step: Any) -> float:
+    """Return how many standard deviations a RobustScaler's quantiles would span in normal data."""
+    if getattr(step, "unit_variance", False):
+        return 1.0
+    quantiles = np.clip(getattr(step, "quantile_range", (25, 75)), 0.5, 99.5) / 100
+    return float(np.ptp(ndtri(quantiles)))
+
+
 def _scales(step: Any) -> list[tuple[float, float, float, float]]:
     def learned(name: str) -> Any:
         return getattr(step, name, None)
@@ -109,7 +117,7 @@ def _scales(step: Any) -> list[tuple[float, float, float, float]]:
     if learned("var_") is not None:
         mean, spread = step.mean_, np.sqrt(step.var_)
     elif learned("center_") is not None and learned("scale_") is not None:
-        mean, spread = step.center_, step.scale_ / _IQR_OF_NORMAL
+        mean, spread = step.center_, step.scale_ / _normal_width(step)
     elif learned("quantiles_") is not None:
         marks = step.quantiles_
         mean, spread, low, high = marks.mean(0), marks.std(0), marks[0], marks[-1]

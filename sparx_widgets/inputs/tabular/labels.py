@@ -1,6 +1,6 @@
 """The true outcomes of the rows of the data."""
 
-from collections.abc import Sized
+from collections.abc import Mapping, Sized
 from typing import Any
 
 import numpy as np
@@ -8,32 +8,61 @@ import pandas as pd
 
 from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.errors import DataError, OptionError, listing
+from sparx_widgets.inputs.tabular.tables import in_memory
 from sparx_widgets.network.mlp import Head
 from sparx_widgets.network.outputs import Outputs, plain
+
+
+def paired(values: Any, data: Any, what: str) -> np.ndarray:
+    """Return a value for each row of a table: by index where both have one of their own."""
+    total, values = data.shape[0], in_memory(values)
+    index = data.index if isinstance(data, pd.DataFrame) else None
+    if isinstance(values, Mapping):
+        by_row = all(np.ndim(each) == 0 for each in values.values())
+        values = pd.Series(values) if by_row else pd.DataFrame(values)
+        if by_row:
+            values = _by_index(values, pd.RangeIndex(total) if index is None else index, what)
+    if isinstance(values, pd.Series | pd.DataFrame) and index is not None:
+        plain_rows, plain_values = (i.equals(pd.RangeIndex(len(i))) for i in (index, values.index))
+        if index.equals(values.index):
+            pass
+        elif len(values) != total or not (plain_rows or plain_values):
+            values = values if plain_rows else _by_index(values, index, what)
+        elif index.is_unique and index.isin(values.index).all():
+            raise DataError(
+                f"{what} has the index of the rows, but in another order. Pass "
+                f"{what}.loc[rows.index] to pair them by index, or {what}.to_numpy() to pair them "
+                "by position."
+            )
+    if not isinstance(values, Sized) or isinstance(values, str) or len(values) != total:
+        raise DataError(f"{what} needs one value for each of the {total:,} rows.")
+    return np.asarray(values.detach().cpu() if hasattr(values, "detach") else values)
+
+
+def _by_index(values: Any, index: pd.Index, what: str) -> Any:
+    if not values.index.is_unique or not index.isin(values.index).all():
+        raise DataError(
+            f"{what} has another index than the rows, so it may be about other rows. Pass those "
+            f"that belong to them, or {what} as an array to pair them by position."
+        )
+    return values.loc[index]
 
 
 def pick_labels(labels: Any, data: Any, positions: Indices) -> np.ndarray | None:
     """Return the labels of the rows in use, as a matrix."""
     if labels is None:
         return None
-    total = data.shape[0]
-    if not isinstance(labels, Sized) or isinstance(labels, str) or len(labels) != total:
-        raise DataError(f"labels needs one outcome for each of the {total:,} rows of data.")
-    if isinstance(labels, pd.Series | pd.DataFrame):
-        rows = data.index[positions] if isinstance(data, pd.DataFrame) else labels.index[positions]
-        if not rows.equals(labels.index[positions]) and rows.isin(labels.index).all():
-            raise DataError(
-                "labels has the index of data, but in another order. Pass labels.loc[data.index] "
-                "to pair them by index, or labels.to_numpy() to pair them by position."
-            )
-        values = labels.iloc[positions].to_numpy()
-    else:
-        values = np.asarray(labels.detach().cpu() if hasattr(labels, "detach") else labels)[
-            positions
-        ]
+    values = paired(labels, data, "labels")[positions]
     if pd.isna(values).any():
         raise DataError("labels has missing values. Leave those rows out of data and labels.")
     return values.reshape(len(positions), -1)
+
+
+def text_classes(labels: np.ndarray | None) -> list[str]:
+    """Return the classes that labels in words name, in the sorted order that encoders use."""
+    one_column = labels is not None and labels.shape[1] == 1
+    distinct = pd.unique(labels[:, 0]) if labels is not None and one_column else []
+    return sorted(map(str, distinct)) if all(isinstance(each, str) for each in distinct) else []
 
 
 def speaks_of_two_classes(class_names: Any, labels: np.ndarray | None) -> bool:
@@ -44,7 +73,7 @@ def speaks_of_two_classes(class_names: Any, labels: np.ndarray | None) -> bool:
             and not isinstance(class_names, str)
             and len(class_names) == 2
         )
-    return labels is not None and set(labels.flat) == {0, 1}
+    return labels is not None and (set(labels.flat) == {0, 1} or len(text_classes(labels)) == 2)
 
 
 def as_outcomes(labels: np.ndarray, outputs: Outputs, head: Head) -> Array:

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from sparx_widgets.inputs.base import Input, Part
+from sparx_widgets.inputs.tabular.dates import date_text
 from sparx_widgets.inputs.tabular.schema import MISSING, Case, Feature, Schema
 
 
@@ -31,16 +32,33 @@ def feature_part(schema: Schema, case: Case | None, position: int) -> Part:
         value = quantity(case.encoded[feature.encoded[0]], feature.spread)
     elif case:
         value, filled = (code_text(feature, row[position]) for row in (case.codes, case.filled))
+        if feature.levels and case.filled[position] not in feature.common_levels:
+            filled = None
     filled = None if filled in (value, MISSING) else filled
     ordered = feature.kind != "category"
-    return Part(feature_id(position), feature.name, value, filled, ordered, feature.levels)
+    return Part(
+        feature_id(position),
+        feature.name,
+        value,
+        filled,
+        ordered,
+        feature.levels,
+        date=feature.date,
+    )
 
 
 def code_text(feature: Feature, code: float) -> str:
     """Write the value that a code stands for."""
     if feature.kind == "category":
         return feature.levels[int(code)]
-    return MISSING if np.isnan(code) else quantity(float(code), feature.spread)
+    if np.isnan(code):
+        return MISSING
+    return date_text(code) if feature.date else quantity(float(code), feature.spread)
+
+
+def mean_text(feature: Feature, mean: float) -> str:
+    """Write the mean of a number, or of a date."""
+    return date_text(round(mean)) if feature.date else quantity(mean, 10 * feature.spread)
 
 
 def quantity(value: float, spread: float = 0.0) -> str:

@@ -37,7 +37,7 @@ def usual_reference(snapshot: Snapshot, seed: int) -> Reference:
     """Return the data, or else rows that follow what the pipeline's fitted steps know."""
     data, encoder, width = snapshot.data, snapshot.encoder, snapshot.mlp.n_inputs
     if data is not None and snapshot.schema.source == "data":
-        return Reference(data.codes, data.encoded, encoder, "data", data.total)
+        return Reference(data.codes, data.encoded, encoder, "data", data.counts[1])
     features = encoder.codebook.features
     codes = synthetic_rows(features, np.random.default_rng(seed))
     # A number that nothing is known of varies around the case, which would compare it with itself.

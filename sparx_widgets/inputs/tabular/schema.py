@@ -13,9 +13,13 @@ import numpy as np
 from sparx_widgets.arrays import Array, Indices, frozen
 
 MISSING = "missing"
-_FEW_LEVELS = 64
 _RANGES = ("levels", "mean", "low", "high", "integer")
 _PROBED = ("encoded", "used", "profile", "shares")
+
+
+def blank_level(level: int) -> str:
+    """Return what a file has in place of a level that may not be named."""
+    return f"#{level}"
 
 
 def _nothing() -> Array:
@@ -41,12 +45,18 @@ class Feature:
 
     levels: tuple[str, ...] = ()
     frequencies: Array = field(default_factory=_nothing)
+    nameable: tuple[int, ...] | None = None
+    """The levels that identify nobody. None in a file, where the others are blank."""
 
     mean: float = 0.0
     spread: float = 0.0
     low: float = -np.inf
     high: float = np.inf
     integer: bool = False
+    date: bool = False
+    """Whether its numbers are days since 1970."""
+    identifier: bool = False
+    """Whether its numbers are ids, of which only the case's own may be shown."""
     guessed: bool = False
     """Whether neither the data nor the pipeline told how this feature varies."""
 
@@ -57,13 +67,9 @@ class Feature:
 
     @property
     def common_levels(self) -> list[int]:
-        """The levels that may be named unasked. Those of ids or free text would be rows of data."""
-        if not self.used or not self.levels:
-            return []
-        if len(self.levels) <= _FEW_LEVELS:
-            return list(range(len(self.levels)))
-        rarest = self.frequencies[self.frequencies > 0].min()
-        return np.flatnonzero(self.frequencies > max(rarest, 0.005)).tolist()
+        """The levels that may be named unasked."""
+        kept = (i for i, text in enumerate(self.levels) if text != blank_level(i))
+        return list(kept if self.nameable is None else self.nameable) if self.used else []
 
 
 @dataclass(frozen=True, eq=False)

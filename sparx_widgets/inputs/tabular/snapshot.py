@@ -7,7 +7,9 @@ import numpy as np
 
 from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.errors import DataError, OptionError
+from sparx_widgets.inputs.base import Finding
 from sparx_widgets.inputs.tabular.encoder import Encoder
+from sparx_widgets.inputs.tabular.hints import Hints
 from sparx_widgets.inputs.tabular.probing import read_case
 from sparx_widgets.inputs.tabular.schema import Case, Schema
 from sparx_widgets.network.mlp import MLP
@@ -26,10 +28,17 @@ class Dataset:
     positions: Indices
     """Where these rows are in the user's table."""
     total: int
+    outliers: int = 0
+    """How many rows are left out, since a value in each is far beyond all others."""
     outcomes: Array | None = None
     """The true outcomes, with a column for each of the model's outputs."""
     predictions: Array | None = None
     """The model's outputs, where there are outcomes to compare them with."""
+
+    @property
+    def counts(self) -> tuple[int, int]:
+        """How many rows are used, and how many they were drawn from."""
+        return len(self.codes), self.total - self.outliers
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +53,11 @@ class Snapshot:
     data: Dataset | None
     notes: tuple[str, ...]
     """Assumptions that the screen must state."""
+    hints: Hints
+    reach: float
+    """A size far beyond any that the last layer's sums had in training."""
+    findings: tuple[Finding, ...] = ()
+    """What the checks say of the data."""
 
     def at_row(self, row: int) -> "Snapshot":
         """Return the snapshot whose case is the row at this position of the user's data."""
@@ -54,7 +68,7 @@ class Snapshot:
             raise OptionError(f"row must be a position from 0 to {data.total - 1}, not {row!r}.")
         if row not in data.positions:
             raise OptionError(
-                f"Row {row} is not among the {len(data.positions):,} that were drawn from the "
+                f"Row {row} is not among the {len(data.positions):,} that are used of the "
                 "data. Explain it by passing it as x."
             )
         codes = data.codes[np.searchsorted(data.positions, row)]
@@ -68,7 +82,7 @@ class Snapshot:
         if mlp.head.kind == "regression":
             return 0
         if self.case is not None:
-            return int(mlp.predict(self.case.encoded).argmax())
+            return mlp.head.verdict(mlp.predict(self.case.encoded)[0])
         if self.data is None or (mlp.head.exclusive and mlp.n_outputs == 2):
             return 1
         rows, most = self.data.encoded, max(_PRODUCTS // mlp.n_weights, 1000)

@@ -28,10 +28,13 @@ class Table:
     shape: tuple[int, ...]
     """The shape of one row, such as ``(28, 28)``."""
     polars: bool = False
+    tensor: Any = None
+    """The type of its numbers, if it was a torch tensor."""
 
 
 def as_rows(data: Any, what: str = "data") -> Any:
     """Return the table in a form that has a ``shape`` and can be indexed by rows."""
+    data = in_memory(data)
     if isinstance(data, Mapping) or (
         isinstance(data, list | tuple) and data and isinstance(data[0], Mapping | pd.Series)
     ):
@@ -44,7 +47,7 @@ def as_rows(data: Any, what: str = "data") -> Any:
     elif sparse.issparse(data):
         data = data.tocsr()
     elif isinstance(data, list | tuple):
-        data = _array(data, what)
+        data = as_array(data, what)
     if "LazyFrame" in type(data).__name__ or not len(getattr(data, "shape", ())):
         raise DataError(
             f"{what} must be a table in memory (a data frame, array, tensor or list of rows), not "
@@ -80,17 +83,18 @@ def read_table(data: Any, rows: Indices) -> Table:
         frame = pd.DataFrame({c.name: c.to_numpy() for c in data[rows].get_columns()})
         return replace(_from_frame(frame), polars=True)
     by_column = type(data) is np.ndarray and data.flags.f_contiguous
-    array = _array(data.T.take(rows, axis=-1).T if by_column else data[rows], "data")
+    array = as_array(data.T.take(rows, axis=-1).T if by_column else data[rows], "data")
     if array.dtype.names:
         return _from_frame(pd.DataFrame(array))
     frame = inferred(
         pd.DataFrame(np.asfortranarray(array.reshape(len(rows), -1)), dtype=array.dtype)
     )
-    return Table(frame, False, array.shape[1:] or (1,))
+    return Table(frame, False, array.shape[1:] or (1,), tensor=_tensor_type(data))
 
 
 def read_row(x: Any, width: int | None, what: str = "x") -> Table:
     """Read one row. ``width`` is its number of values, where the model or the data tell it."""
+    x = in_memory(x)
     if isinstance(x, pd.Series):
         kind = float if x.dtype == float else object
         return _from_frame(pd.DataFrame(np.fromiter(x.tolist(), kind)[None], None, x.index, kind))
@@ -100,19 +104,18 @@ def read_row(x: Any, width: int | None, what: str = "x") -> Table:
     if isinstance(x, list | tuple) and len(x) == 1 and isinstance(x[0], Mapping):
         return read_row(x[0], width)
     if hasattr(x, "columns"):
-        x = as_rows(x)
+        x = as_rows(x, what)
         _expect_one(x.shape[0])
         return read_table(x, np.arange(1))
-    array = _array(x, what)
+    array = as_array(x, what)
     if array.dtype.names:
         _expect_one(array.size)
         return _from_frame(pd.DataFrame(array.reshape(1)))
     if array.ndim > 1 and array.size != width and math.prod(array.shape[1:]) == width:
         _expect_one(len(array))
     shape = array.shape[1:] if array.ndim > 1 and len(array) == 1 else array.shape
-    return Table(
-        inferred(pd.DataFrame(array.reshape(1, -1), dtype=array.dtype)), False, shape or (1,)
-    )
+    frame = inferred(pd.DataFrame(array.reshape(1, -1), dtype=array.dtype))
+    return Table(frame, False, shape or (1,), tensor=_tensor_type(x))
 
 
 def align(
@@ -158,6 +161,17 @@ def inferred(frame: pd.DataFrame) -> pd.DataFrame:
     return typed
 
 
+def _tensor_type(values: Any) -> Any:
+    return values.dtype if "torch" in library(values) else None
+
+
+def in_memory(values: Any) -> Any:
+    """Return a Dask or pyarrow table or column as pandas has it, and anything else as it is."""
+    if "dask" in library(values):
+        return values.compute()
+    return values.to_pandas() if "pyarrow" in library(values) else values
+
+
 def _key(name: Hashable) -> str:
     return "".join(str(name).casefold().replace("_", " ").split())
 
@@ -171,7 +185,8 @@ def _from_frame(frame: pd.DataFrame) -> Table:
     return Table(inferred(frame), named, (frame.shape[1],))
 
 
-def _array(values: Any, what: str) -> np.ndarray:
+def as_array(values: Any, what: str) -> np.ndarray:
+    """Return a list, a tensor or a sparse matrix as an array."""
     if "torch" in library(values):
         values = values.detach().cpu()
         # numpy has no bfloat16.

@@ -22,6 +22,9 @@ class ImageRecord:
     logits: Array
     exclusive: bool
     outputs: Outputs
+    regression: bool = False
+    guessed: bool = False
+    """Whether nothing told that the outputs are classes."""
 
     @property
     def target(self) -> int:
@@ -34,8 +37,10 @@ class ImageRecord:
         return "icons" if self.grouped.groups[0].icon else "masks"
 
     @property
-    def probabilities(self) -> Array:
-        """The model's output for each class."""
+    def predictions(self) -> Array:
+        """The model's probability for each class, or its values."""
+        if self.regression:
+            return self.logits
         return Head("softmax" if self.exclusive else "multilabel")(self.logits)
 
 

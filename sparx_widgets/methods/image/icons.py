@@ -51,7 +51,10 @@ def visualise(
             inputs = black + (white - black) * (shown if len(black) == 3 else shown[:, :1])
             try:
                 excitement = (
-                    (classifier.backbone(inputs.to(like)) * wanted).sum(1).mean((1, 2)).sum()
+                    (classifier.backbone(photo.as_input(inputs.to(like))) * wanted)
+                    .sum(1)
+                    .mean((1, 2))
+                    .sum()
                 )
             except RuntimeError as error:
                 raise ModelError(

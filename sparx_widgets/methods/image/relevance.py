@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
+from PIL import Image
 
 from sparx_widgets.arrays import Array, frozen
-from sparx_widgets.inputs.image.pictures import to_uri
+from sparx_widgets.inputs.image.pictures import SIDE, to_uri
 from sparx_widgets.methods.image.groups import Factors, Group, factorise, strongest_filters
 from sparx_widgets.threads import one_thread
 
@@ -26,6 +27,15 @@ class ImageGroups:
     score: float
     groups: tuple[Group, ...]
     reconstruction_error: float | None
+    rule_error: float | None = None
+    """The error of relevance, if it had a factor on the wrong side and gave way to the effects."""
+
+    @property
+    def contradicted(self) -> list[Group]:
+        """The groups whose removal moves the score the other way than their strength says."""
+        floor = 0.02 * max(max(abs(g.strength), abs(g.effect)) for g in self.groups)
+        opposed = (g for g in self.groups if g.strength * g.effect < 0)
+        return [g for g in opposed if max(abs(g.strength), abs(g.effect)) > floor]
 
     @property
     def remainder(self) -> float:
@@ -35,8 +45,7 @@ class ImageGroups:
     @property
     def removal_error(self) -> float:
         """‖strength − effect‖ / ‖effect‖ over the groups."""
-        told, true = np.array([(group.strength, group.effect) for group in self.groups]).T
-        return float(np.linalg.norm(told - true)) / max(float(np.linalg.norm(true)), 1e-9)
+        return _error(*np.array([(group.strength, group.effect) for group in self.groups]).T)
 
 
 class ImageRelevance:
@@ -74,6 +83,10 @@ class ImageRelevance:
         )
         strengths = np.einsum("gchw,chw->g", factors.shares, relevance)
         effects = head.removal_effects(self.classifier, target, factors.shares)
+        score, opposed = float(self.classifier.logits[target]), strengths * effects < 0
+        # The paper does not say how relevance enters a factor, which can collect much of the bias.
+        error = _error(strengths, effects) if grouping == "nmf" and opposed.any() else None
+        strengths = strengths if error is None else effects
         groups = tuple(
             Group(
                 factors.numbers[g],
@@ -84,10 +97,17 @@ class ImageRelevance:
             )
             for g in np.argsort(-strengths, kind="stable")
         )
-        return ImageGroups(
-            target, grouping, rule, float(self.classifier.logits[target]), groups, factors.error
-        )
+        return ImageGroups(target, grouping, rule, score, groups, factors.error, error)
+
+
+def _error(told: Array, true: Array) -> float:
+    return float(np.linalg.norm(told - true)) / max(float(np.linalg.norm(true)), 1e-9)
 
 
 def _scaled(values: Array) -> Array:
-    return frozen(values / (values.max() or 1.0))
+    """Return a map from 0 to 1, no finer than the photo is shown."""
+    if max(values.shape) > SIDE:
+        picture = Image.fromarray(values.astype(np.float32))
+        picture.thumbnail((SIDE, SIDE), Image.Resampling.BOX)
+        values = np.asarray(picture, dtype=float)
+    return frozen((values / (values.max() or 1.0)).round(6))

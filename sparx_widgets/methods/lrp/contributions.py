@@ -7,6 +7,7 @@ import numpy as np
 
 from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.graph.arguments import OUTCOME, ArgumentGraph, Node, terms_of
+from sparx_widgets.inputs.base import Finding
 from sparx_widgets.inputs.tabular.parts import feature_id
 from sparx_widgets.inputs.tabular.schema import Case, Schema
 from sparx_widgets.methods.lrp.rules import Propagation, propagate
@@ -31,6 +32,7 @@ class RelevanceRecord:
     clusters: tuple[Indices, ...] | None = None
     ids: tuple[tuple[str, ...], ...] = ()
     notes: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()
 
     @property
     def grouping(self) -> str:
@@ -41,6 +43,20 @@ class RelevanceRecord:
     def propagation(self) -> Propagation:
         """The relevance of every neuron."""
         return propagate(self.mlp, self.case.encoded, self.target, self.rule)
+
+
+def lifted_by_biases(record: RelevanceRecord) -> str | None:
+    """Return the leading feature, if it owes most of its relevance to its share of the biases."""
+    features = record.schema.inputs
+    if record.rule != "paper" or len(features) < 2:
+        return None
+    plain = propagate(record.mlp, record.case.encoded, record.target, "epsilon")
+    shown, own = (
+        np.array([flow.relevance[0][list(feature.encoded)].sum() for feature in features])
+        for flow in (record.propagation, plain)
+    )
+    first = int(abs(shown).argmax())
+    return features[first].name if own[first] * shown[first] < 0.25 * shown[first] ** 2 else None
 
 
 def neuron_id(layer: int, index: int) -> str:

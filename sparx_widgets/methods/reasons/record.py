@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from sparx_widgets.errors import OptionError
+from sparx_widgets.inputs.base import Finding
 from sparx_widgets.inputs.tabular.schema import Case, Schema
 from sparx_widgets.methods.reasons.attributor import Attributor
 from sparx_widgets.methods.reasons.effects import OUTPUT, SCORE, Effects, SavedReasons
@@ -26,6 +27,7 @@ class ReasonsRecord:
     most_groups: int = MOST_GROUPS
     notes: tuple[str, ...] = ()
     """How the model was read, where that was a guess."""
+    findings: tuple[Finding, ...] = ()
     rows: tuple[int, int] | None = None
     """How many rows of the data were used, and how many it has."""
     row: int | None = None
@@ -51,7 +53,9 @@ class ReasonsRecord:
     @property
     def favourite(self) -> int:
         """The class that the model decides for, or across all cases the one argued about."""
-        return int(self.model.predict(self.case.encoded).argmax()) if self.case else self.target
+        if self.case is None:
+            return self.target
+        return self.model.head.verdict(self.model.predict(self.case.encoded)[0])
 
     def require_case(self) -> Case:
         """Return the case, for questions that only a local explanation can answer."""

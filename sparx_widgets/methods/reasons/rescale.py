@@ -29,7 +29,7 @@ def scales(network: MLP, logits: Array, target: int) -> Array:
     """Return the target's output, and its score: the log-odds, or a regression's raw value."""
     logits = logits.astype(float)
     if network.head.kind == "binary":
-        score = logits[..., 0] * (1 if target else -1)
+        score = network.head.link(logits[..., 0]) * (1 if target else -1)
     elif network.head.kind == "softmax":
         score = logits[..., target] - _log_sum(np.delete(logits, target, axis=-1))
     else:
@@ -42,7 +42,7 @@ def multipliers(network: MLP, sums: list[Array], target: int) -> tuple[Array, Ar
     logits, kind = sums[-1].astype(float), sums[0].dtype
     slopes = np.zeros_like(logits[:, 1:])
     if network.head.kind == "binary":
-        slopes += 1 if target else -1
+        slopes += _secant(network.head.link, logits) * (1 if target else -1)
     else:
         if network.head.kind == "softmax":
             # The change of a log-sum-exp divides exactly by the logarithmic means of its terms.

@@ -42,6 +42,8 @@ class Trend:
 def trend_of(feature: Feature, codes: Array, effects: Array) -> Trend:
     """Sum up a feature's effects on some rows, given its codes there."""
     known, keys = _levels(feature, codes) if feature.kind == "category" else _bands(codes)
+    if feature.identifier:
+        known, keys = np.zeros_like(known), keys[:0]
     codes, effects = codes[known], effects[known]
     _, bands, sizes = np.unique(keys, return_inverse=True, return_counts=True)
     values, means = (np.bincount(bands, each, len(sizes)) / sizes for each in (codes, effects))

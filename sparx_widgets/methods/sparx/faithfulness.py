@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,6 +16,7 @@ ENOUGH = 0.95
 """The agreement of a faithful graph, or for a regression its explained variance."""
 SAME_REASONS = 0.2
 """The greatest distance of a faithful graph's reasons from the model's."""
+_ON_TARGET = 0.5
 TOLERANCE = 0.25
 """How many standard deviations a regression's graph may be off and still agree."""
 
@@ -48,6 +49,11 @@ class Faithfulness:
     reasons : float or None
         Distance of the graph's Shapley values from the model's, as a share of the model's. None
         in a file of version 1.
+    by_output : tuple of float
+        For each output, the share of its variance that the graph accounts for. For a class it is
+        at most the share of the model's verdicts for it that the graph has too.
+    target : int
+        The position of the output that is explained.
     """
 
     input_output: float
@@ -60,6 +66,17 @@ class Faithfulness:
     rows: int
     held_out: bool
     reasons: float | None = None
+    by_output: tuple[float, ...] = ()
+    target: int = 0
+
+    def about(self, target: int) -> "Faithfulness":
+        """Return the measures as they are judged for another output."""
+        return replace(self, target=target)
+
+    @property
+    def follows_target(self) -> bool:
+        """Whether the graph follows the explained output, however rare that class is."""
+        return not self.by_output or self.by_output[self.target] >= _ON_TARGET
 
     @property
     def score(self) -> float:
@@ -72,7 +89,7 @@ class Faithfulness:
 
         It must give the model's answers, and for the model's reasons.
         """
-        return self.same_answers and (self.reasons or 0) <= SAME_REASONS
+        return self.same_answers and self.follows_target and (self.reasons or 0) <= SAME_REASONS
 
     @property
     def same_answers(self) -> bool:
@@ -117,8 +134,8 @@ def measure(
     if network.head.kind == "regression":
         same = np.all((ours - theirs) ** 2 <= TOLERANCE**2 * variances + noise, axis=1)
     else:
-        answers = decisions(network, theirs)
-        same = np.all(answers == decisions(network, ours), axis=1)
+        answers = network.head.decisions(theirs)
+        same = np.all(answers == network.head.decisions(ours), axis=1)
         kinds = answers[:, 0]
         if answers.shape[1] > 1:
             kinds = np.unique(answers, axis=0, return_inverse=True)[1].ravel()
@@ -134,12 +151,23 @@ def measure(
         explained=float(explained),
         rows=len(weights),
         held_out=held_out,
+        by_output=tuple(_by_output(sample, network, ours, variances).tolist()),
     )
 
 
-def decisions(network: MLP, outputs: Array) -> Indices:
-    """Return a classifier's answer for each row: its class, or whether each label applies."""
-    return outputs.argmax(1)[:, None] if network.head.exclusive else (outputs > 0.5).astype(np.intp)
+def _by_output(sample: Sample, network: MLP, ours: Array, variances: Array) -> Array:
+    """An output that hardly varies, or is hardly ever the verdict, is not held against a graph."""
+    head, theirs, weights = network.head, sample.outputs, sample.weights
+    floor = 1e-20 * (1 + weights @ theirs**2) if head.kind == "regression" else 1e-3
+    scores = 1 - weights @ (ours - theirs) ** 2 / np.maximum(variances, floor)
+    if head.kind == "regression":
+        return scores
+    told, true = (head.decisions(each) for each in (ours, theirs))
+    if head.exclusive:
+        told, true = (each == np.arange(theirs.shape[1]) for each in (told, true))
+    recalled = weights @ (told * true) / np.maximum(weights @ true, 1e-300)
+    often = (true.sum(0) >= 3) & (weights @ true >= 0.003)
+    return np.where(often, np.minimum(scores, recalled), scores)
 
 
 def _squared_gap(ours: Array, theirs: Array) -> Array:

@@ -4,6 +4,7 @@ from dataclasses import fields, replace
 from typing import Any
 
 from sparx_widgets.graph.folding import arrange
+from sparx_widgets.inputs.tabular.checks import check_case
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
 from sparx_widgets.methods.evidence import gather
 from sparx_widgets.methods.reasons.groups import MOST_GROUPS
@@ -18,27 +19,29 @@ from sparx_widgets.methods.sparx.sparsifier import Sparsifier
 def begin_record(sparsifier: Sparsifier, sizes: Sizes | None, target: int) -> ReasonsRecord:
     """Return what is known before a graph of this size is fitted."""
     snapshot = sparsifier.snapshot
+    case = snapshot.case if sparsifier.local else None
     return ReasonsRecord(
         model=snapshot.mlp,
         schema=snapshot.schema,
         outputs=snapshot.outputs,
-        case=snapshot.case if sparsifier.local else None,
+        case=case,
         target=target,
         reasons=sparsifier.attributor,
         most_groups=min(sizes[0], MOST_GROUPS) if sizes else MOST_GROUPS,
         notes=snapshot.notes,
-        rows=(len(snapshot.data.codes), snapshot.data.total) if snapshot.data else None,
+        findings=check_case(snapshot, case),
+        rows=snapshot.data.counts if snapshot.data else None,
     )
 
 
 def fit_record(sparsifier: Sparsifier, sizes: Sizes | None, target: int) -> SparxRecord:
     """Fit the graph of this size, or of the best. Its ids follow the order of fewest crossings."""
-    graph = sparsifier.graph(sizes)
+    graph = sparsifier.graph(sparsifier.best_sizes(target) if sizes is None else sizes)
     record = SparxRecord(
         **asked_about(begin_record(sparsifier, sizes, target)),
         graph=graph,
         naming=Naming((), ()),
-        none_faithful=sizes is None and not graph.faithfulness.faithful,
+        none_faithful=sizes is None and not graph.faithfulness.about(target).faithful,
     )
     orders = arrange(*contributions(record)[2:])[1:-1]
     return replace(record, naming=named_in_order([order.tolist() for order in orders]))

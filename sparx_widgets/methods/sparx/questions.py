@@ -28,12 +28,13 @@ def disagreement(record: SparxRecord) -> Literal["class", "gap"] | None:
     if (answers := record.answers()) is None:
         return None
     head, (theirs, ours) = record.graph.network.head, (each[record.target] for each in answers)
-    if head.exclusive and answers[0].argmax() != answers[1].argmax():
+    if head.exclusive and head.verdict(answers[0]) != head.verdict(answers[1]):
         return "class"
     if record.regression:
         far = abs(theirs - ours) > TOLERANCE * record.graph.output_spread[record.target] + 1e-9
     else:
-        far = abs(theirs - ours) > _FAR or (not head.exclusive and (theirs > 0.5) != (ours > 0.5))
+        apart = not head.exclusive and (theirs > head.threshold) != (ours > head.threshold)
+        far = abs(theirs - ours) > _FAR or apart
     return "gap" if far else None
 
 

@@ -7,6 +7,7 @@ from sparx_widgets.arrays import Array, frozen
 from sparx_widgets.methods.evidence import Evidence
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.sparx.clustered import ClusteredMLP
+from sparx_widgets.methods.sparx.faithfulness import Faithfulness
 from sparx_widgets.methods.sparx.naming import Naming
 from sparx_widgets.network.mlp import MLP
 
@@ -29,6 +30,11 @@ class SparxRecord(ReasonsRecord):
     def sizes(self) -> tuple[int, ...]:
         """The number of arguments in each hidden layer."""
         return self.graph.network.widths
+
+    @property
+    def faithfulness(self) -> Faithfulness:
+        """The graph's measures, judged on the output that is argued about."""
+        return self.graph.faithfulness.about(self.target)
 
     def answers(self) -> tuple[Array, Array] | None:
         """Return the model's and the graph's outputs for the case, if there is one."""

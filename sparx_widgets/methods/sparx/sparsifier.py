@@ -17,10 +17,12 @@ from sparx_widgets.methods.sparx.clustered import ClusteredMLP, evaluate
 from sparx_widgets.methods.sparx.faithfulness import Faithfulness
 from sparx_widgets.methods.sparx.neighbourhood import kernel, sample_neighbours
 from sparx_widgets.methods.sparx.refine.fit import refine
+from sparx_widgets.methods.sparx.refine.pin import pinned
 from sparx_widgets.methods.sparx.refine.rows import Training, prepare
 from sparx_widgets.methods.sparx.sample import Sample, observe
 from sparx_widgets.methods.sparx.size import READABLE, Sizes, choose_sizes, evenly
 from sparx_widgets.network import limits
+from sparx_widgets.network.mlp import Head
 from sparx_widgets.threads import one_thread, side_by_side
 
 _HELD_OUT = 0.2
@@ -56,10 +58,13 @@ class Sparsifier:
         self.graphs: dict[Sizes, ClusteredMLP] = {}
         self._grams: dict[tuple[int, bytes], Array] = {}
 
-    def graph(self, sizes: Sizes | None) -> ClusteredMLP:
-        """Return the graph of this size, or of the smallest faithful size."""
-        if sizes is None:
-            sizes = choose_sizes(self.snapshot.mlp.widths, lambda s: self.graph(s).faithfulness)
+    def best_sizes(self, target: int) -> Sizes:
+        """Return the smallest size that is faithful about an output."""
+        widths = self.snapshot.mlp.widths
+        return choose_sizes(widths, lambda sizes: self.graph(sizes).faithfulness.about(target))
+
+    def graph(self, sizes: Sizes) -> ClusteredMLP:
+        """Return the graph of this size."""
         if sizes not in self.graphs:
             self.graphs[sizes] = self._fit(sizes)
         return self.graphs[sizes]
@@ -69,14 +74,14 @@ class Sparsifier:
         """The numbers of arguments per layer that are small enough to read."""
         return range(1, min(READABLE, max(self.snapshot.mlp.widths, default=1)) + 1)
 
-    def faithfulness(self, count: int) -> Faithfulness:
+    def faithfulness(self, count: int, target: int) -> Faithfulness:
         """Measure the graph with this many arguments per layer."""
-        return self.graph(evenly(self.snapshot.mlp.widths, count)).faithfulness
+        return self.graph(evenly(self.snapshot.mlp.widths, count)).faithfulness.about(target)
 
-    def measured(self) -> dict[int, Faithfulness]:
+    def measured(self, target: int) -> dict[int, Faithfulness]:
         """Return the measures at those of the `counts` that have been fitted."""
         fitted = (n for n in self.counts if evenly(self.snapshot.mlp.widths, n) in self.graphs)
-        return {count: self.faithfulness(count) for count in fitted}
+        return {count: self.faithfulness(count, target) for count in fitted}
 
     @one_thread()
     def _fit(self, sizes: Sizes) -> ClusteredMLP:
@@ -91,7 +96,12 @@ class Sparsifier:
         else:
             network = aggregate_globally(model, clusters)
         if self.settings.method == "refined" and network is not model:
-            network, clusters = refine(self._training, rows, network, clusters, rng)
+            plain = self._uncalibrated
+            start = replace(network, head=plain.model.head)
+            network, clusters = refine(self._training, plain, start, clusters, rng)
+            network = replace(network, head=model.head)
+            if self.local and plain is not rows:
+                network = pinned(network, model, rows.inputs[0])
         samples, held_out = (self._usual, self.unseen), self.unseen is not rows
         method, reasons = self.settings.method, self._distance(network)
         return evaluate(network, clusters, method, *samples, held_out=held_out, reasons=reasons)
@@ -115,6 +125,14 @@ class Sparsifier:
         return side_by_side(cluster, range(len(sizes)))
 
     @cached_property
+    def _uncalibrated(self) -> Sample:
+        """A graph is fitted to the network itself, and shares its calibration."""
+        model = self.snapshot.mlp
+        if not model.head.calibrated:
+            return self.fitted
+        return replace(self.fitted, model=replace(model, head=Head("binary")))
+
+    @cached_property
     def _usual(self) -> Sample:
         """Only a global graph draws its links from statistics, and needs many rows for them."""
         return self.fitted.take(slice(_ROWS_FOR_STATS)) if self.local else self.fitted
@@ -135,7 +153,7 @@ class Sparsifier:
     def _training(self) -> Training:
         rng = np.random.default_rng([self.settings.seed, 0])
         reference = self.attributor.mixer(components=True).reference.encoded if self.local else None
-        return prepare(self.fitted, self.snapshot.schema, reference, self._target, rng)
+        return prepare(self._uncalibrated, self.snapshot.schema, reference, self._target, rng)
 
     def _neighbourhood(self, rng: np.random.Generator) -> Sample:
         snapshot, radius = self.snapshot, self.settings.radius

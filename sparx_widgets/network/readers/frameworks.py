@@ -13,13 +13,8 @@ from sparx_widgets.network import limits
 from sparx_widgets.network.kinds import library
 from sparx_widgets.network.readers.keras_reader import is_layer_graph, read_keras
 from sparx_widgets.network.readers.network import Network
-from sparx_widgets.network.readers.sklearn_reader import (
-    Parts,
-    in_target_units,
-    is_mlp,
-    read_sklearn,
-    sklearn_head,
-)
+from sparx_widgets.network.readers.sklearn_reader import is_mlp, read_sklearn, sklearn_head
+from sparx_widgets.network.readers.wrappers import Parts, in_target_units
 from sparx_widgets.threads import quiet
 
 Reader = Callable[[Array, tuple[int, ...]], Network]
@@ -30,7 +25,7 @@ _PRODUCTS, _FEWEST_ROWS = 10**7, 32
 
 def reader_for(parts: Parts, task: str | None) -> Reader:
     """Return the reader for this network. What has none is refused before any data is read."""
-    model = parts.network
+    model, task = parts.network, task or parts.task
     if is_mlp(model):
         head = sklearn_head(model, task)
         return lambda rows, shape: read_sklearn(model, head)
@@ -70,14 +65,35 @@ def read_network(parts: Parts, task: str | None, rows: Array, shape: tuple[int, 
             raise ModelError(f"The weights of layer {layer} hold NaN or infinity. Train again.")
     if mlp.n_inputs != rows.shape[1]:
         raise DataError(f"The network takes {mlp.n_inputs} inputs, but is given {rows.shape[1]}.")
-    for transformer in parts.targets:
-        network = in_target_units(network, transformer)
+    if parts.targets:
+        network = in_target_units(network, parts.targets)
+    if parts.classes is not None:
+        network = replace(network, classes=parts.classes, note=None)
     if network.classes is not None and len(network.classes) != mlp.n_outputs:
         network = replace(network, classes=None)
     # The first row also runs alone, which shows a network whose rows affect each other.
     for batch in (rows, rows[:1]):
         verify(network, batch, network.run, batch)
     return network
+
+
+def verify_verdicts(network: Network, encoded: Array, said: Any) -> None:
+    """Compare our verdicts for ``encoded`` rows with what the model's ``predict`` has ``said``."""
+    head, outputs = network.mlp.head, network.mlp.predict(encoded)
+    ours, theirs = head.decisions(outputs), np.asarray(said).reshape(len(encoded), -1)
+    if head.exclusive and network.classes is not None:
+        ours = np.asarray(network.classes)[ours]
+    # Rounding may tip a row that is on the boundary.
+    if head.exclusive and outputs.shape[1] > 2:
+        clear = np.diff(np.sort(outputs)[:, -2:]) > 1e-4
+    else:
+        clear = abs(outputs[:, int(head.exclusive) :] - head.threshold) > 1e-4
+    if ours.shape != theirs.shape or (clear & (ours != theirs)).any():
+        raise ModelError(
+            "The model's predict does not pick the class that its probabilities favour, so the "
+            "verdict shown would not be its own. If it has a threshold, pass that as threshold=. "
+            "Otherwise pass the plain network."
+        )
 
 
 def verify(network: Network, encoded: Array, run: Callable[[Any], Any], given: Any) -> None:

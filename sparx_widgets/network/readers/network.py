@@ -21,3 +21,5 @@ class Network:
     note: str | None = None
     shape: tuple[int, ...] = ()
     """The shape in which a torch module takes a row."""
+    reach: float = float("inf")
+    """A size far beyond any that the last layer's sums had in training, if that is known."""

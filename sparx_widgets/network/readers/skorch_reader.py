@@ -17,11 +17,6 @@ def read_skorch(net: Any, rows: Array, shape: tuple[int, ...], task: str | None)
     """Read a fitted net, to be checked against its own ``predict_proba``."""
     if not net.initialized_:
         raise ModelError(f"The {type(net).__name__} is not fitted. Call its fit method first.")
-    if getattr(net, "threshold", 0.5) != 0.5:
-        raise ModelError(
-            f"The net decides at the threshold {net.threshold}, while a graph decides for the "
-            "likelier class. Pass net.module_ with task='classification' for its probabilities."
-        )
     kinds = " ".join(kind.__name__ for kind in type(net).__mro__)
     nonlinearity = net._get_predict_nonlinearity()
 

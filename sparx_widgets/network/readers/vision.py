@@ -1,5 +1,6 @@
 """Run a torch image classifier once, and cut it into its backbone and its head."""
 
+import math
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -9,7 +10,19 @@ from typing import Any
 import torch
 from torch.utils._pytree import tree_flatten, tree_map
 
-from sparx_widgets.errors import DataError, ModelError, OptionError, SparxError, cause, listing
+from sparx_widgets.errors import (
+    DataError,
+    ModelError,
+    OptionError,
+    SparxError,
+    cause,
+    guess,
+    listing,
+    require,
+)
+from sparx_widgets.network import limits
+from sparx_widgets.network.kinds import library
+from sparx_widgets.network.readers.channels import channel_axis
 from sparx_widgets.network.readers.torch_reader import first_weight
 from sparx_widgets.network.readers.torch_trace import (
     Operation,
@@ -33,6 +46,11 @@ _KINDS = {
 }
 _KIND_OF = {name: kind for kind, names in _KINDS.items() for name in names.split()}
 _SQUASHES = ("softmax", "log_softmax", "sigmoid")
+_PROBLEMS = {
+    "single_label_classification": "classification",
+    "multi_label_classification": "multilabel",
+    "regression": "regression",
+}
 _SUPPORTED = (
     "After the last convolutional activation, a head may only pool, flatten, and apply dense "
     "layers, BatchNorm and element-wise activations."
@@ -60,7 +78,14 @@ class SplitClassifier:
     backbone: Callable[[torch.Tensor], torch.Tensor]
     """From a batch to the activation before its last ReLU, where silent filters still slope."""
     names: list[str] | None
-    exclusive: bool
+    task: str
+    guessed: bool
+    """Whether nothing told the task."""
+
+    @property
+    def exclusive(self) -> bool:
+        """Whether a softmax turns the logits into probabilities."""
+        return self.task == "classification"
 
 
 def takes_grey(model: Any) -> bool:
@@ -74,7 +99,9 @@ def takes_grey(model: Any) -> bool:
 
 
 @torch.inference_mode(False)
-def split_classifier(model: torch.nn.Module, batch: torch.Tensor, layer: Any) -> SplitClassifier:
+def split_classifier(
+    model: torch.nn.Module, batch: torch.Tensor, layer: Any, task: str | None
+) -> SplitClassifier:
     """Cut after ``layer``, a submodule or its name, or after the last convolutional activation."""
     like = first_weight(model, checked=False)
     batch = batch.to(like.device, like.dtype, copy=True)
@@ -87,6 +114,7 @@ def split_classifier(model: torch.nn.Module, batch: torch.Tensor, layer: Any) ->
 
     with ExitStack() as stack:
         stack.enter_context(evaluating(model))
+        stack.enter_context(torch.autocast(like.device.type, enabled=False))
         recorder = Recorder(batch, stack.enter_context(tracking(model)))
         if layer is not None:
             stack.enter_context(_submodule(model, layer).register_forward_hook(mark))
@@ -118,10 +146,20 @@ def split_classifier(model: torch.nn.Module, batch: torch.Tensor, layer: Any) ->
         raise ModelError("The model returns a map, not one score per class. Pass a classifier.")
     head, cut = _head(operations, value, marked[0][0] if marked else None)
     head += (HeadStep("reshape", partial(_reshape, (-1,))),)
+    limits.within(math.prod(cut.shape), limits.ACTIVATION, "activations", "Use a smaller image.")
+    if (axis := channel_axis(operations, cut)) not in (1, 3):
+        raise ModelError(
+            f"Nothing tells which axis of the shape {cut.shape} in {operations[cut.source].where} "
+            "holds the channels. Pass a convolution or its activation as layer=."
+        )
     output = output.reshape(1, -1)
     activations = (
         marked[0][1] if marked else next(t for v, t in recorder.values.values() if v == cut)
     )
+    order = (0, 1, 2, 3) if axis == 1 else (0, 3, 1, 2)
+    if axis == 3:
+        head = (HeadStep("pool", partial(torch.permute, dims=(0, 2, 3, 1))), *head)
+    activations = activations.permute(order)
     logits = run_head(head, activations)
     shown = (
         logits
@@ -134,24 +172,48 @@ def split_classifier(model: torch.nn.Module, batch: torch.Tensor, layer: Any) ->
         shown, output, atol=float(output.abs().max()) * torch.finfo(like.dtype).eps ** 0.5
     ):
         raise ModelError(f"The head as it was read does not give the model's scores. {_SUPPORTED}")
-    exclusive = squash != "sigmoid" and logits.shape[1] > 1
-    if logits.shape[1] == 1:
+    told = _told_task(model, task, squash, logits.shape[1])
+    task = told or "classification"
+    if logits.shape[1] == 1 and task != "regression":
+        task = "multilabel"
         # One logit speaks for the second class, and its negative for the first.
         head += (HeadStep("dense", _both_sides),)
         logits = _both_sides(logits)
     last = operations[cut.source]
     before = next(iter(last.reads)) if last.name == "relu" else cut
-    labels = getattr(getattr(model, "config", None), "id2label", None)
+    labels = _class_names(model)
     return SplitClassifier(
         activations.detach(),
         logits[0],
         head,
-        partial(_run_backbone, operations[: before.source + 1], before),
-        [labels[i] for i in range(len(labels))]
-        if labels and len(labels) == logits.shape[1]
-        else None,
-        exclusive,
+        partial(_run_backbone, operations[: before.source + 1], before, order),
+        labels if len(labels) == logits.shape[1] else None,
+        task,
+        told is None,
     )
+
+
+def _told_task(model: Any, task: str | None, squash: str | None, outputs: int) -> str | None:
+    """Return the task that the user, the model's last function or its configuration tells."""
+    if squash:
+        own = "classification" if squash != "sigmoid" or outputs == 1 else "multilabel"
+        if task not in (None, own) and not (outputs == 1 and task == "multilabel"):
+            raise OptionError(f"The model ends in a {squash}, so it cannot do task={task!r}.")
+        return own
+    return task or _PROBLEMS.get(getattr(getattr(model, "config", None), "problem_type", ""))
+
+
+def _class_names(model: Any) -> list[str]:
+    """Return the names that a model from Hugging Face or timm brings."""
+    if labels := getattr(getattr(model, "config", None), "id2label", None):
+        return [labels[i] for i in range(len(labels))]
+    if names := getattr(model, "pretrained_cfg", {}).get("label_names"):
+        return list(map(str, names))
+    if "timm" in library(model):
+        data = require("timm.data", "Naming the classes")
+        if subset := data.infer_imagenet_subset(model):
+            return list(data.ImageNetInfo(subset).label_descriptions(detailed=False))
+    return []
 
 
 def run_head(head: tuple[HeadStep, ...], values: torch.Tensor) -> torch.Tensor:
@@ -169,12 +231,13 @@ def _submodule(model: torch.nn.Module, layer: Any) -> torch.nn.Module:
     if any(layer is part for part in parts.values()):
         return layer
     raise OptionError(
-        f"The model has no layer {layer!r}. Its last are {listing(list(parts)[-12:])}."
+        f"The model has no layer {layer!r}. {guess(layer, parts)}Its last are "
+        f"{listing(list(parts)[-12:])}."
     )
 
 
 def _is_map(value: Value) -> bool:
-    return len(value.shape) == 4 and value.shape[2] * value.shape[3] > 1
+    return len(value.shape) == 4 and sum(size > 1 for size in value.shape) > 1
 
 
 def _head(
@@ -231,7 +294,9 @@ def _apply(operation: Operation, values: torch.Tensor) -> torch.Tensor:
     return _call(operation, lambda _: values.clone())[0]
 
 
-def _run_backbone(operations: list[Operation], cut: Value, batch: torch.Tensor) -> torch.Tensor:
+def _run_backbone(
+    operations: list[Operation], cut: Value, order: tuple[int, ...], batch: torch.Tensor
+) -> torch.Tensor:
     known = {(-1, 0): batch}
 
     def look_up(value: Value) -> torch.Tensor:
@@ -239,4 +304,4 @@ def _run_backbone(operations: list[Operation], cut: Value, batch: torch.Tensor) 
 
     for index, operation in enumerate(operations):
         known |= {(index, part): result for part, result in enumerate(_call(operation, look_up))}
-    return look_up(cut)
+    return look_up(cut).permute(order)

@@ -6,14 +6,15 @@ each cloud is laid out again, smaller, until every phrase is there at the size t
 
 import math
 import textwrap
+import warnings
 from typing import Any
 
 from matplotlib.figure import Figure
 
-from sparx_widgets.errors import OptionError, require
+from sparx_widgets.errors import OptionError, cause, require
 from sparx_widgets.render.figures import palette
 from sparx_widgets.render.figures.canvas import new_figure
-from sparx_widgets.render.figures.fonts import as_written, file_for
+from sparx_widgets.render.figures.fonts import as_written, file_for, missing_from
 from sparx_widgets.text.clouds import Cloud, feature_cloud, group_cloud, word_cloud
 from sparx_widgets.text.narrative import Narrative
 from sparx_widgets.text.wording import Text
@@ -25,7 +26,7 @@ _SMALLEST = 0.35
 _LONGEST = 44
 
 
-def draw_clouds(narrative: Narrative, about: Any = None) -> Figure:
+def draw_clouds(narrative: Narrative, about: Any = None, font: str | None = None) -> Figure:
     """Return a cloud of features for each group, each argument and the outcome, or for one."""
     clouds = _clouds(narrative, None if about is None else narrative.id_of(about))
     if not clouds:
@@ -41,7 +42,7 @@ def draw_clouds(narrative: Narrative, about: Any = None) -> Figure:
         axes.set_xlabel(cloud.rest, size=8, color=palette.MUTED, **plain)
         axes.spines[:].set_color("#d0d0d0")
         if cloud.words:
-            axes.imshow(lay_out(cloud, colours).to_array(), extent=(0, _WIDTH, _HEIGHT, 0))
+            axes.imshow(lay_out(cloud, colours, font).to_array(), extent=(0, _WIDTH, _HEIGHT, 0))
     return figure
 
 
@@ -61,7 +62,7 @@ def _clouds(narrative: Narrative, only: str | None) -> list[tuple[Text, Cloud, d
     return [each for key, each in clouds.items() if only in (None, key)]
 
 
-def lay_out(cloud: Cloud, colours: dict[str, str] = _COLOURS) -> Any:
+def lay_out(cloud: Cloud, colours: dict[str, str] = _COLOURS, font: str | None = None) -> Any:
     """Return a ``wordcloud.WordCloud`` that holds every word, sized by its magnitude."""
     wordcloud = require("wordcloud", "plot_wordcloud()")
     sizes: dict[str, float] = {}
@@ -71,10 +72,20 @@ def lay_out(cloud: Cloud, colours: dict[str, str] = _COLOURS) -> Any:
         while phrase in sizes:
             phrase += " "
         sizes[phrase] = _SMALLEST + (1 - _SMALLEST) * word.size
-    largest = 90
+    largest, file = 90, font or file_for(sizes)
+    try:
+        missing = missing_from(file, sizes)
+    except (OSError, RuntimeError) as error:
+        raise OptionError(f"font must be the path of a font file ({cause(error)}).") from error
+    if missing:
+        warnings.warn(
+            f"The word cloud's font lacks {missing[:8]!r}. Pass the path of one that has these "
+            "letters as plot_wordcloud(font=), such as Noto Sans CJK for Chinese or Japanese.",
+            stacklevel=2,
+        )
     while True:
         laid = wordcloud.WordCloud(
-            file_for(sizes),
+            file,
             _WIDTH,
             _HEIGHT,
             margin=10,

@@ -1,11 +1,12 @@
 """The pruned graph as an ipycytoscape widget, whose nodes can be dragged."""
 
+import textwrap
 from typing import Any
 
 from sparx_widgets.errors import require
 from sparx_widgets.graph.links import links_of
 from sparx_widgets.render.figures import palette
-from sparx_widgets.render.figures.placement import SIZE, place
+from sparx_widgets.render.figures.placement import LINE, SIZE, place
 from sparx_widgets.text.narrative import Narrative
 
 _STYLES: dict[str, dict[str, Any]] = {
@@ -26,6 +27,7 @@ _STYLES: dict[str, dict[str, Any]] = {
         "border-color": palette.ACCENT,
         "background-color": "#edf1fd",
     },
+    "node[kind = 'warning']": {"background-color": palette.CAUTION},
     "edge": {
         "width": "data(width)",
         "line-color": palette.SUPPORT,
@@ -40,7 +42,7 @@ _STYLES: dict[str, dict[str, Any]] = {
 def cytoscape_widget(narrative: Narrative, share: float) -> Any:
     """Return the graph with the links that carry ``share`` of the weight."""
     widget = require("ipycytoscape", "to_cytoscape()").CytoscapeWidget(user_zooming_enabled=False)
-    nodes = [
+    nodes: list[dict[str, Any]] = [
         {
             "data": {
                 "id": box.node.id,
@@ -54,6 +56,13 @@ def cytoscape_widget(narrative: Narrative, share: float) -> Any:
         for column in place(narrative)
         for box in column
     ]
+    if remarks := [*narrative.warnings, *narrative.verdict.warnings, *narrative.verdict.notes]:
+        width = max(430.0, *(node["position"]["x"] + node["data"]["width"] / 2 for node in nodes))
+        lines = [line for remark in remarks for line in textwrap.wrap(remark, int(width / 5.5))]
+        kind, height = "warning" if narrative.warnings else "note", LINE * (len(lines) + 1)
+        data = {"id": "remarks", "kind": kind, "label": "\n".join(lines)}
+        size = {"width": width, "height": height}
+        nodes.append({"data": data | size, "position": {"x": width / 2, "y": -height / 2 - LINE}})
     edges = [
         {
             "data": {

@@ -28,9 +28,13 @@ def file_for(texts: Iterable[str]) -> str:
         font_manager.findfont(font_manager.FontProperties(family=[name]))
         for name in families_for(letters)
     ]
-    return max(
-        files, key=lambda file: sum(bool(_open(file).get_char_index(ord(c))) for c in letters)
-    )
+    return max(files, key=lambda file: -len(missing_from(file, letters)))
+
+
+def missing_from(file: str, texts: Iterable[str]) -> str:
+    """Return the letters of the texts that a font file would draw as boxes."""
+    letters = dict.fromkeys(c for text in texts for c in text if c.isprintable())
+    return "".join(c for c in letters if not _open(file).get_char_index(ord(c)))
 
 
 @cache

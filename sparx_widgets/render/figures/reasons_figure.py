@@ -104,6 +104,9 @@ def draw_feature(record: ReasonsRecord, say: Wording, position: int, trend: Tren
         low, high = trend.means - trend.spreads, trend.means + trend.spreads
         axes.fill_between(trend.values, low, high, color=palette.NEUTRAL, alpha=0.2, linewidth=0)
         axes.plot(trend.values, trend.means, "o-", color=palette.NEUTRAL, markersize=4)
+        if feature.date:
+            # matplotlib counts days from 1970 too.
+            axes.xaxis_date()
     if own is not None and np.isfinite(own):
         effect = next(r.effect for r in reasons_of(record, say) if r.position == position)
         axes.plot(own, effect, "D", color=palette.INK, label=str(say("ui.local")), zorder=3)

@@ -17,15 +17,16 @@ _PIXELS, _BYTES = 900_000, 60_000
 def still_html(narrative: Narrative, share: float, view: str, marker: str) -> str:
     """Return HTML that survives an untrusted notebook, which strips SVG, styles and scripts."""
     view = "graph" if view == "clouds" and find_spec("wordcloud") is None else view
-    drawn, figure = io.BytesIO(), draw_view(narrative, view, share)
-    across, down = figure.get_size_inches()
+    drawn = io.BytesIO()
     # The widget itself shows letters that no font for figures has, so they are not worth a warning.
     with quiet():
+        figure = draw_view(narrative, view, share)
+        across, down = figure.get_size_inches()
         figure.savefig(drawn, format="png", dpi=min(140, (_PIXELS / across / down) ** 0.5))
     picture = base64.b64encode(
         _small(Image.open(drawn).convert("RGB"), 256 if narrative.debate.input.picture else 48)
     ).decode()
-    summary = " ".join(step.text for step in narrative.story[:2])
+    summary = " ".join(map(str, (*narrative.warnings, *narrative.story[:2])))
     return (
         f'<div class="{marker}"><img src="data:image/png;base64,{picture}" '
         f'alt="{escape(narrative.verdict.headline)}" width="{min(900, round(across * 96))}">'

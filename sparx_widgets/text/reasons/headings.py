@@ -40,14 +40,16 @@ def headings_of(view: Overview) -> Headings:
     head = "label" if record.case and record.model.head.kind == "multilabel" else kind
     headline = say(f"head.{head}{'.unnamed' * unnamed}", **values)
     subline = [say(f"head.{kind}.sub")] if record.case is None else [say(f"head.{start}", **values)]
+    if (needed := record.model.head.needed(record.target)) and record.case:
+        subline.append(say("head.threshold", threshold=percent(needed)))
     if record.case and record.model.head.exclusive:
         chances = record.model.predict(record.case.encoded)[0]
         order = [i for i in np.argsort(-chances, kind="stable").tolist() if i != record.target]
         if record.favourite != record.target:
             winner = claim_of(record, say, record.favourite)
-            chance = output_text(record, chances.max())
+            chance = output_text(record, chances[record.favourite])
             headline = say("head.other", predicted=winner, chance=chance, **values)
-        elif view.total < 0:
+        elif view.total < 0 and not needed:
             subline.append(say("head.starts_high", **values))
         others = [i for i in order[:3] if i != record.favourite and chances[i] > 0.005][:2]
         if len(chances) > 2 and others:

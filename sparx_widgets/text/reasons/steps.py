@@ -6,6 +6,7 @@ import numpy as np
 
 from sparx_widgets.graph.arguments import OUTCOME, Term
 from sparx_widgets.methods.reasons.record import ReasonsRecord
+from sparx_widgets.text.numbers import percent
 from sparx_widgets.text.reasons.overview import REST, Group, Overview
 from sparx_widgets.text.reasons.words import Reason, claim_of, output_text, reason_text
 from sparx_widgets.text.steps import Step, step
@@ -21,8 +22,10 @@ def verdict_sentence(record: ReasonsRecord, say: Wording) -> Text:
     else:
         key = "value" if record.regression else "label"
     assert record.case is not None
+    needed = record.model.head.needed(record.target)
     return say(
-        f"verdict.{key}",
+        f"verdict.{key}{'.threshold' * bool(needed)}",
+        threshold=percent(needed or 0),
         claim=claim_of(record, say, record.target),
         predicted=claim_of(record, say, record.favourite),
         name=mention(record.outputs.names[record.target], OUTCOME),

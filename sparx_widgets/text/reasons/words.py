@@ -1,5 +1,6 @@
 """Each reason in words, and what must be said of them all."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +11,7 @@ from sparx_widgets.inputs.tabular.schema import Feature
 from sparx_widgets.methods.reasons.effects import OUTPUT, Effects
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.reasons.trends import Trend
+from sparx_widgets.network.mlp import Head
 from sparx_widgets.text.names import claim_for, effect_text, part_label
 from sparx_widgets.text.numbers import amount, percent, probability
 from sparx_widgets.text.wording import Text, Wording, mention
@@ -70,8 +72,9 @@ def reasons_of(record: ReasonsRecord, say: Wording, scale: int = OUTPUT) -> list
                     say("standing.same" if other == part.value else "standing.other", value=other)
                 )
             elif word := _standing(effects, player, ordered=part.ordered):
-                remark = str(say(f"standing.{word}"))
-                if (side := word.removeprefix("very_")) in ("high", "low"):
+                side = word.removeprefix("very_")
+                remark = str(say(f"standing.date.{side}" if part.date else f"standing.{word}"))
+                if side in ("high", "low") and not part.date:
                     brief = str(say(f"name.{side}", name=part.name))
         numbers = float(effects.values[scale, player]), float(effects.errors[scale, player])
         reasons.append(
@@ -119,9 +122,19 @@ def reason_text(record: ReasonsRecord, say: Wording, reason: Reason, *, full: bo
     return say("term", name=name, amount=size)
 
 
+def head_notes(head: Head, say: Wording, names: Sequence[str]) -> list[Text]:
+    """Say where the model's probabilities or its verdict are not the network's own."""
+    notes = [say("note.calibrated")] if head.calibrated else []
+    if needed := head.needed(1):
+        key = "note.threshold" if head.exclusive else "note.threshold.label"
+        notes.append(say(key, name=names[-1], threshold=percent(needed)))
+    return notes
+
+
 def case_notes(record: ReasonsRecord, say: Wording) -> list[Text]:
     """Say which case and which rows the reasons are about."""
-    notes = [say("note.edited_case")] if record.unedited else []
+    notes = head_notes(record.model.head, say, record.outputs.names)
+    notes += [say("note.edited_case")] if record.unedited else []
     if record.case is not None and record.row is not None:
         notes.append(say("note.row", row=record.row))
     if record.rows and record.rows[0] < record.rows[1]:

@@ -9,7 +9,7 @@ from sparx_widgets.graph.folding import weights_of
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.text import steps
 from sparx_widgets.text.names import Debate
-from sparx_widgets.text.narrative import Narrative, Verdict, headings
+from sparx_widgets.text.narrative import Narrative, Verdict, headings, warnings_of
 from sparx_widgets.text.reasons import steps as reasons
 from sparx_widgets.text.reasons.overview import Overview, overview_of
 from sparx_widgets.text.reasons.steps import verdict_sentence
@@ -39,7 +39,10 @@ def narrate_sparx(record: SparxRecord, say: Wording) -> Narrative:
     titles = headings(say, len(record.naming.ids), last)
     keys = ["picture.key", "picture.key.strength"][: 2 if record.case else 1]
     key = " ".join(str(say(each, claim=debate.claim)) for each in keys if record.naming.ids)
-    return Narrative(whole, debate, verdict, story, tuple(asides), titles, view, len(first), key)
+    warnings = tuple(warnings_of(record.findings, say))
+    return Narrative(
+        whole, debate, verdict, story, tuple(asides), titles, view, len(first), key, warnings
+    )
 
 
 def _story(
@@ -151,9 +154,9 @@ def _limits(record: SparxRecord, debate: Debate, verdict: Verdict) -> Step:
         *(sentences or [say("limits.unfolded")]),
         say(measured, **trust_values(record, say)),
     ]
-    if record.graph.faithfulness.held_out:
+    if record.faithfulness.held_out:
         sentences.append(say("trust.unseen"))
-    if record.graph.faithfulness.reasons is not None:
+    if record.faithfulness.reasons is not None:
         sentences.append(say("trust.reasons", **trust_values(record, say)))
     sentences += [mention(note, None) for note in (*verdict.warnings, *verdict.notes)]
     return replace(step(say("limits.title"), sentences), nodes=())

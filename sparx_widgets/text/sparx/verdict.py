@@ -5,13 +5,13 @@ from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.sparx.size import READABLE
 from sparx_widgets.text.narrative import Verdict
 from sparx_widgets.text.numbers import percent
-from sparx_widgets.text.reasons.words import claim_of, output_text, reasons_notes
+from sparx_widgets.text.reasons.words import claim_of, head_notes, output_text, reasons_notes
 from sparx_widgets.text.wording import Text, Wording, mention
 
 
 def trust_values(record: SparxRecord, say: Wording) -> dict[str, object]:
     """Return the values that the sentences on faithfulness share."""
-    measured = record.graph.faithfulness
+    measured = record.faithfulness
     return {
         "agreement": percent(measured.agreement),
         "baseline": percent(measured.baseline or 0),
@@ -32,7 +32,7 @@ def verdict_of(record: SparxRecord, say: Wording) -> Verdict:
     model, graph = (output_text(record, a[record.target]) for a in answers) if answers else ("", "")
     keys = ("variance", "close") if record.regression else ("agreement", "baseline")
     trust, context = (str(say(f"trust.{key}", **values)) for key in keys)
-    if record.graph.faithfulness.reasons is not None:
+    if record.faithfulness.reasons is not None:
         context = str(say("trust.with_reasons", context=context, **values))
     return Verdict(
         name=record.outputs.names[record.target],
@@ -41,7 +41,7 @@ def verdict_of(record: SparxRecord, say: Wording) -> Verdict:
         aside=str(say("picture.graph", value=graph) if answers else say("picture.all_cases")),
         trust=trust,
         context=context,
-        faithful=record.graph.faithfulness.faithful,
+        faithful=record.faithfulness.faithful,
         warnings=tuple(
             map(str, filter(None, [_disagreement(record, say, model, graph), _doubt(record, say)]))
         ),
@@ -52,17 +52,21 @@ def verdict_of(record: SparxRecord, say: Wording) -> Verdict:
 def _disagreement(record: SparxRecord, say: Wording, model: str, graph: str) -> Text | None:
     kind, answers = disagreement(record), record.answers() or ()
     if kind == "class":
-        theirs, ours = (claim_of(record, say, int(answer.argmax())) for answer in answers)
+        theirs, ours = (
+            claim_of(record, say, record.model.head.verdict(answer)) for answer in answers
+        )
         return say("warning.class", model=theirs, graph=ours)
     return kind and say("warning.gap", model=model, graph=graph)
 
 
 def _doubt(record: SparxRecord, say: Wording) -> Text | None:
-    measured = record.graph.faithfulness
+    measured = record.faithfulness
     if measured.faithful:
         return None
     if record.none_faithful and not measured.same_answers:
         return say("warning.unreadable", count=READABLE)
+    if measured.score >= 0.9 and not measured.follows_target:
+        return say("warning.target", claim=claim_of(record, say, record.target))
     if measured.same_answers:
         return say("warning.reasons", distance=_distance(measured.reasons))
     if measured.score >= 0.9 and measured.explained >= 0.7:
@@ -72,7 +76,7 @@ def _doubt(record: SparxRecord, say: Wording) -> Text | None:
 
 
 def _assumptions(record: SparxRecord, say: Wording) -> list[Text]:
-    schema, notes = record.schema, []
+    schema, notes = record.schema, head_notes(record.model.head, say, record.outputs.names)
     if record.unedited is not None:
         notes.append(say("note.edited"))
     if record.case is not None and record.row is not None:
@@ -89,7 +93,7 @@ def _assumptions(record: SparxRecord, say: Wording) -> list[Text]:
             notes.append(say("note.guessed", names=say.listing([*guessed[:3], *rest])))
     if record.rows and record.rows[0] < record.rows[1]:
         notes.append(say("note.subsample", used=f"{record.rows[0]:,}", total=f"{record.rows[1]:,}"))
-    if not record.graph.faithfulness.held_out:
+    if not record.faithfulness.held_out:
         notes.append(say("trust.seen"))
     if any(feature.kind == "component" for feature in schema.features):
         notes.append(say("note.components"))

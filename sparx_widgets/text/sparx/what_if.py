@@ -3,16 +3,17 @@
 from typing import Any
 
 from sparx_widgets.inputs.tabular.edits import changed, edits_between
-from sparx_widgets.inputs.tabular.parts import code_text, feature_id
+from sparx_widgets.inputs.tabular.parts import code_text, feature_id, quantity
 from sparx_widgets.inputs.tabular.schema import Case
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
+from sparx_widgets.methods.counterfactuals.goals import Goal
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.what_if import comparison
 from sparx_widgets.text.names import Debate
 from sparx_widgets.text.numbers import amount
 from sparx_widgets.text.reasons.words import claim_of, output_text
 from sparx_widgets.text.steps import Step, step
-from sparx_widgets.text.wording import Text, Wording, mention
+from sparx_widgets.text.wording import Text, Wording, joined, mention
 
 
 def edit_sentence(record: SparxRecord, say: Wording) -> Text:
@@ -51,13 +52,24 @@ def what_if_step(record: SparxRecord, debate: Debate) -> Step:
     return step(say("ui.what_if"), sentences, also=["outcome"])
 
 
+def goal_text(record: SparxRecord, say: Wording, goal: Goal) -> Text:
+    """Say what the suggested changes are to achieve."""
+    claim, name = claim_of(record, say, goal.output), record.outputs.names[goal.output]
+    return say(
+        f"goal.{goal.kind}",
+        claim=claim,
+        name=name,
+        value=quantity(goal.value, 1e-3 * abs(goal.value)),
+    )
+
+
 def suggestion(
-    record: SparxRecord, say: Wording, snapshot: Snapshot, after: Case
+    record: SparxRecord, say: Wording, snapshot: Snapshot, goal: Goal, after: Case
 ) -> dict[str, Any]:
     """Describe a counterfactual: its changes, and what the model then says."""
     before, model = record.require_case(), record.graph.original
     outputs = model.predict(after.encoded)[0]
-    shown = int(outputs.argmax()) if model.head.exclusive else record.target
+    shown = model.head.verdict(outputs) if model.head.exclusive else record.target
     text = say(
         "changes.class" if model.head.exclusive else "changes.value",
         edits=_changes_text(record, say, before, after),
@@ -66,7 +78,9 @@ def suggestion(
         model=output_text(record, outputs[shown]),
     )
     found = {"changes": edits_between(snapshot, before, after), "model_output": outputs.tolist()}
-    return found | {"verdict": record.outputs.labels[shown], "text": str(text)}
+    aim = goal_text(record, say, goal)
+    text = joined([text, aim]) if record.regression else text
+    return found | {"verdict": record.outputs.labels[shown], "goal": str(aim), "text": str(text)}
 
 
 def _changes_text(record: SparxRecord, say: Wording, before: Case, after: Case) -> Text:

@@ -4,7 +4,6 @@ import numpy as np
 from scipy.special import expit
 
 from sparx_widgets.arrays import Array
-from sparx_widgets.methods.sparx.faithfulness import decisions
 from sparx_widgets.network.mlp import MLP
 
 TOLERANCE = 0.004
@@ -20,7 +19,7 @@ def pinned(network: MLP, model: MLP, x: Array) -> MLP:
     shift = theirs - ours
     if head.kind != "regression":
         wanted, trial = head(theirs), np.zeros_like(shift)
-        goal, answer = _visible(network, theirs), decisions(network, wanted)
+        goal, answer = _visible(network, theirs), head.decisions(wanted)
         # Where the model is unsure, the two should also round to the same per cent.
         unsure = abs(wanted - 0.5) < 0.45
         for _ in range(200):
@@ -29,7 +28,7 @@ def pinned(network: MLP, model: MLP, x: Array) -> MLP:
             close = abs(outputs - wanted).max() <= TOLERANCE and np.array_equal(
                 np.round(outputs[unsure], 2), np.round(wanted[unsure], 2)
             )
-            if close and np.array_equal(decisions(network, outputs), answer):
+            if close and np.array_equal(head.decisions(outputs), answer):
                 shift = trial
                 break
     biases = [*network.biases[:-1], network.biases[-1] + shift[0]]

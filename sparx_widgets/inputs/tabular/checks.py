@@ -1,0 +1,198 @@
+"""Signs that the rows are not what the model was made for.
+
+A check yields a `Finding` for each sign. To add one, write it, list it at the end, and give its
+key a template under ``check.``.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+
+from sparx_widgets.arrays import Array
+from sparx_widgets.errors import DataError, nearest
+from sparx_widgets.inputs.base import Finding
+from sparx_widgets.inputs.tabular.codebook import keys
+from sparx_widgets.inputs.tabular.parts import code_text, mean_text, quantity
+from sparx_widgets.inputs.tabular.schema import Case, Feature
+from sparx_widgets.inputs.tabular.snapshot import Snapshot
+
+_FEWEST_ROWS, _MOST_ROWS, _MOST_ALIKE = 20, 500, 3
+
+
+def far_from_the_scaler(snapshot: Snapshot) -> Iterator[Finding]:
+    """The table is not like the one that a scaler in the pipeline was fitted on."""
+    data, far = snapshot.data, []
+    for position, feature, (mean, spread) in _scaled(snapshot):
+        values = data.codes[:, position] if data else np.empty(0)
+        if len(values := values[~np.isnan(values)]) >= _FEWEST_ROWS:
+            low, middle, high = np.quantile(values, [0.25, 0.5, 0.75])
+            far.append((max(abs(middle - mean), (high - low) / 3) / spread, middle, feature, mean))
+    if far:
+        distance, middle, feature, mean = max(far, key=lambda each: each[0])
+        if distance > 4 or np.median([each[0] for each in far]) > 2.5:
+            texts = {"value": mean_text(feature, middle), "mean": mean_text(feature, mean)}
+            yield Finding("scaler", {"name": feature.name} | texts)
+
+
+def saturated(snapshot: Snapshot) -> Iterator[Finding]:
+    """The network's outputs are extreme, as when it gets raw rows in place of scaled ones."""
+    mlp, many = snapshot.mlp, snapshot.data and len(snapshot.data.codes) >= _FEWEST_ROWS
+    if snapshot.data and many:
+        rows = snapshot.data.encoded[:: len(snapshot.data.encoded) // _MOST_ROWS + 1]
+    elif snapshot.case:
+        rows = snapshot.case.encoded[None]
+    else:
+        return
+    logits = mlp.logits(rows)
+    unscaled = np.median(abs(rows), axis=0).max() > (2.5 if many else 10)
+    if mlp.head.kind == "regression":
+        if unscaled and np.median(abs(logits).max(1)) > snapshot.reach:
+            yield Finding("huge", {"value": quantity(float(np.median(mlp.head(logits))))})
+        return
+    softmax = mlp.head.kind == "softmax"
+    margins = np.diff(np.sort(logits)[:, -2:])[:, 0] if softmax else abs(logits).min(1)
+    answers = mlp.head.decisions(mlp.head(logits))
+    absent = softmax and len(np.unique(answers)) < mlp.n_outputs <= len(rows) / 20
+    if not many:
+        if unscaled and margins[0] > 50:
+            yield Finding("saturated.case", {})
+    elif unscaled and (answers == answers[0]).all() and np.median(margins) > 2:
+        yield Finding("constant", {})
+    elif np.quantile(margins, 0.1) > (12 if unscaled else 30) or (
+        unscaled and absent and np.median(margins) > 9
+    ):
+        yield Finding("saturated", {})
+
+
+def no_better_than_chance(snapshot: Snapshot) -> Iterator[Finding]:
+    """The model does not predict the labels."""
+    data, head = snapshot.data, snapshot.mlp.head
+    if data is None or data.outcomes is None or data.predictions is None:
+        return
+    true, variance = data.outcomes, data.outcomes.var(0).sum()
+    if len(true) < _FEWEST_ROWS or not variance:
+        return
+    if ((data.predictions - true) ** 2).mean(0).sum() < 0.98 * variance:
+        return
+    if head.kind == "regression":
+        yield Finding("chance.value", {})
+        return
+    # A model that favours a rare class has poor probabilities, but still tells the classes apart.
+    said = head.decisions(data.predictions)
+    said = said == np.arange(true.shape[1]) if head.exclusive else said
+    together = ((said - said.mean(0)) * (true - true.mean(0))).mean(0).sum()
+    if together <= max(0.15, 2.5 / len(true) ** 0.5) * np.sqrt(said.var(0).sum() * variance):
+        yield Finding("chance", {"accuracy": f"{(said == true).all(1).mean():.0%}"})
+
+
+def unseen_in_the_data(snapshot: Snapshot) -> Iterator[Finding]:
+    """Many rows have levels that the pipeline never saw."""
+    for position, feature in enumerate(snapshot.schema.variables):
+        unseen = _untrained(snapshot, feature) if snapshot.data else []
+        if snapshot.data and unseen and (share := feature.frequencies[unseen].sum()) >= 0.05:
+            level, codes = max(unseen, key=lambda i: feature.frequencies[i]), snapshot.data.codes
+            if _is_ignored(snapshot, codes[(codes[:, position] == level).argmax()], position):
+                values = {"name": feature.name, "share": f"{share:.0%}"}
+                if level in feature.common_levels:
+                    yield _unseen("unseen.data", snapshot, feature, level, values)
+                else:
+                    yield Finding("unseen.data.rare", values)
+
+
+def unseen_in_the_case(snapshot: Snapshot) -> Iterator[Finding]:
+    """The case has a level that the pipeline never saw."""
+    for position, feature in enumerate(snapshot.schema.variables):
+        if snapshot.case and feature.used and feature.levels and len(feature.columns) == 1:
+            level = int(snapshot.case.codes[position])
+            if feature.columns[0] in snapshot.hints.levels:
+                unseen = level in _untrained(snapshot, feature)
+            else:
+                unseen = not feature.frequencies[level]
+            if unseen and _is_ignored(snapshot, snapshot.case.codes, position):
+                yield _unseen("unseen", snapshot, feature, level, {"name": feature.name})
+
+
+def far_from_the_others(snapshot: Snapshot) -> Iterator[Finding]:
+    """The case has a number far outside the data, or far from what a scaler saw."""
+    case, data = snapshot.case, snapshot.data if snapshot.schema.source == "data" else None
+    scales = {position: scale for position, _, scale in _scaled(snapshot)}
+    for position, feature in enumerate(snapshot.schema.variables):
+        if not (case and feature.used and feature.kind == "number") or feature.identifier:
+            continue
+        own, (mean, spread) = case.codes[position], scales.get(position, (0.0, 0.0))
+        if data and len(data.codes) >= _FEWEST_ROWS:
+            mean, spread = feature.mean, feature.spread
+        if spread and abs(own - mean) > 10 * spread:
+            seen = data.codes[:, position] if data else np.empty(0)
+            if not (abs(seen - mean) > abs(own - mean) / 2).any():
+                values = {"value": code_text(feature, own), "mean": mean_text(feature, mean)}
+                yield Finding("far", {"name": feature.name} | values)
+
+
+def _scaled(snapshot: Snapshot) -> Iterator[tuple[int, Feature, tuple[float, float]]]:
+    for position, feature in enumerate(snapshot.schema.variables):
+        scale = snapshot.hints.scales.get(feature.columns[0]) if feature.kind == "number" else None
+        if feature.used and scale and scale[1] > 0:
+            yield position, feature, scale[:2]
+
+
+def _untrained(snapshot: Snapshot, feature: Feature) -> list[int]:
+    column = feature.columns[0]
+    if not feature.used or column not in snapshot.hints.levels:
+        return []
+    known = set(keys(snapshot.hints.levels[column]))
+    values = keys(snapshot.encoder.codebook.values[column])
+    filled = snapshot.hints.placeholders
+    gaps = [None, filled[column]] if column in filled else []
+    return [level for level, value in enumerate(values) if value not in known and value not in gaps]
+
+
+def _is_ignored(snapshot: Snapshot, codes: Array, position: int) -> bool:
+    """Whether a row's level fares like nonsense. An earlier step may have tidied its spelling."""
+    encoder, column = snapshot.encoder, snapshot.schema.features[position].columns[0]
+    frame = encoder.codebook.frame(codes[None])
+    if not isinstance(frame[column].iloc[0], str):
+        return column in snapshot.hints.levels
+    try:
+        own = encoder.transform(frame)
+        frame[column] = "\N{REPLACEMENT CHARACTER}"
+        return np.allclose(own, encoder.transform(frame))
+    except DataError:
+        return False
+
+
+def _unseen(
+    key: str, snapshot: Snapshot, feature: Feature, level: int, values: dict[str, str]
+) -> Finding:
+    untrained, text = _untrained(snapshot, feature), feature.levels[level]
+    known = [i for i in range(len(feature.levels)) if i != level and i not in untrained]
+    # The data may spell all of a level otherwise. Few known levels then identify nobody.
+    names = [feature.levels[i] for i in known if i in feature.common_levels or len(known) < 10]
+    close = nearest(text, names)
+    return Finding(f"{key}.near" if close else key, values | {"value": text, "near": close or ""})
+
+
+Check = Callable[[Snapshot], Iterator[Finding]]
+OF_DATA: tuple[Check, ...] = (
+    far_from_the_scaler,
+    saturated,
+    no_better_than_chance,
+    unseen_in_the_data,
+)
+OF_CASE: tuple[Check, ...] = (unseen_in_the_case, far_from_the_others)
+
+
+def check_data(snapshot: Snapshot) -> tuple[Finding, ...]:
+    """Run the checks that all cases of an explainer share."""
+    return _run(OF_DATA, snapshot)
+
+
+def check_case(snapshot: Snapshot, case: Case | None) -> tuple[Finding, ...]:
+    """Return the findings on a case, followed by those on the data."""
+    return (*_run(OF_CASE, replace(snapshot, case=case)), *snapshot.findings)
+
+
+def _run(checks: tuple[Check, ...], snapshot: Snapshot) -> tuple[Finding, ...]:
+    return tuple(found for check in checks for found in islice(check(snapshot), _MOST_ALIKE))

@@ -1,0 +1,113 @@
+"""Check that the fields of a loaded record fit each other, and name the one that does not."""
+
+from collections.abc import Sequence, Sized
+from typing import Any
+
+from sparx_widgets.inputs.tabular.schema import Case, Schema
+from sparx_widgets.io.fields import FieldError
+from sparx_widgets.methods.evidence import FEWEST
+from sparx_widgets.methods.image.contributions import ImageRecord
+from sparx_widgets.methods.lrp.contributions import RelevanceRecord
+from sparx_widgets.methods.reasons.effects import SavedReasons
+from sparx_widgets.methods.sparx.record import SparxRecord
+from sparx_widgets.network.mlp import MLP
+
+
+def check_sizes(record: SparxRecord | RelevanceRecord | ImageRecord) -> None:
+    """Raise a `FieldError` for the first field whose length or range is wrong."""
+    if isinstance(record, ImageRecord):
+        count = len(record.logits)
+        _below(record.target, count, "grouped.target")
+        _below(0, len(record.grouped.groups), "grouped.groups")
+        _below(0, len(record.photo), "photo")
+    else:
+        sparx = isinstance(record, SparxRecord)
+        model = record.model if isinstance(record, SparxRecord) else record.mlp
+        _network(model, "graph.original" if sparx else "mlp")
+        count = model.n_outputs
+        _below(record.target, count, "target")
+        _schema(record.schema, model, record.case, "case")
+        if isinstance(record, SparxRecord):
+            _schema(record.schema, model, record.unedited, "unedited")
+            _graph(record)
+    _length(record.outputs.labels, count, "outputs.labels")
+    _length(record.outputs.names, count, "outputs.names")
+
+
+def _length(values: Sized, count: int, path: str) -> None:
+    if len(values) != count:
+        raise FieldError(f"has {len(values)} entries where {count} fit", path)
+
+
+def _below(index: Any, count: int, path: str) -> None:
+    if not 0 <= index < count:
+        raise FieldError("is empty or out of range", path)
+
+
+def _lengths(lists: Sequence[Sized], counts: Sequence[int], path: str) -> None:
+    _length(lists, len(counts), path)
+    for position, (values, count) in enumerate(zip(lists, counts, strict=True)):
+        _length(values, count, f"{path}.{position}")
+
+
+def _network(network: MLP, path: str) -> None:
+    _length(network.weights, len(network.functions) + 1, f"{path}.weights")
+    _lengths(network.biases, [len(each) for each in network.weights], f"{path}.biases")
+    columns = [each.T for each in network.weights]
+    _lengths(columns, [network.n_inputs, *network.widths], f"{path}.weights")
+
+
+def _schema(schema: Schema, model: MLP, case: Case | None, path: str) -> None:
+    _length(schema.reference, model.n_inputs, "schema.reference")
+    for position, feature in enumerate(schema.features):
+        for index in feature.encoded:
+            _below(index, model.n_inputs, f"schema.features.{position}.encoded")
+        if feature.encoded:
+            _length(feature.profile, len(feature.shares), f"schema.features.{position}.profile")
+            _length(feature.profile.T, len(feature.encoded), f"schema.features.{position}.profile")
+    if case:
+        _length(case.encoded, model.n_inputs, f"{path}.encoded")
+        for name, codes in (("codes", case.codes), ("filled", case.filled)):
+            _length(codes, len(schema.variables), f"{path}.{name}")
+            for position, feature in enumerate(schema.variables):
+                if feature.used and feature.kind == "category":
+                    _below(codes[position], len(feature.levels), f"{path}.{name}.{position}")
+
+
+def _graph(record: SparxRecord) -> None:
+    graph, count = record.graph, record.model.n_outputs
+    _network(graph.network, "graph.network")
+    _lengths(graph.clusters, record.model.widths, "graph.clusters")
+    _lengths(record.naming.ids, record.sizes, "cast.ids")
+    _lengths(record.naming.order, record.sizes, "cast.order")
+    for name, sizes in {
+        "mean spread slope": record.sizes,
+        "energy error": record.model.widths,
+    }.items():
+        for part in name.split():
+            _lengths([getattr(each, part) for each in graph.stats], sizes, "graph.habits")
+    _length(graph.output_mean, count, "graph.output_mean")
+    _length(graph.output_spread, count, "graph.output_spread")
+    if graph.faithfulness.by_output:
+        _length(graph.faithfulness.by_output, count, "graph.faithfulness.by_output")
+    if record.rows is not None:
+        _length(record.rows, 2, "rows")
+    for key, found in record.evidence.items():
+        for part in ("overall", "observed", "spread", "predicted")[
+            : 4 if found.cases >= FEWEST else 1
+        ]:
+            _length(getattr(found, part), count, f"evidence.{key}.{part}")
+    if isinstance(saved := record.reasons, SavedReasons):
+        _length(saved.values, len(record.schema.variables) * bool(record.case), "reasons.values")
+        for key, effects in saved.columns.items():
+            players, path = len(effects.features), f"reasons.columns.{key}"
+            _lengths(list(effects.values), [players] * 2, f"{path}.values")
+            _lengths(list(effects.errors), [players] * 2, f"{path}.errors")
+            _length(effects.typical, 2, f"{path}.typical")
+            _length(effects.rows, 2, f"{path}.rows")
+            kind = "standing" if record.case else "trends"
+            _length(getattr(effects, kind), players, f"{path}.{kind}")
+            if key not in saved.groups:
+                raise FieldError("is missing", f"reasons.groups.{key}")
+            _length(saved.groups[key].values, players, f"reasons.groups.{key}.values")
+            _length(saved.groups[key].groups, sum(record.model.widths[:1]), f"reasons.groups.{key}")

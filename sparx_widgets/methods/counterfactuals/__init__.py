@@ -1,0 +1,1 @@
+"""Small changes that turn the model's verdict. The graph has no say."""

@@ -1,0 +1,70 @@
+"""What a change should achieve."""
+
+import numbers
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from scipy.special import log_softmax, logit
+
+from sparx_widgets.arrays import Array
+from sparx_widgets.errors import OptionError
+from sparx_widgets.methods.reasons.rescale import scales
+from sparx_widgets.methods.sparx.record import SparxRecord
+
+_CLEAR = 0.05
+"""The log-odds by which a verdict must have turned, so that no rounding can turn it back."""
+
+
+@dataclass(frozen=True)
+class Goal:
+    """An output that is to win or lose, or to get above or below a ``value``."""
+
+    kind: Literal["win", "lose", "above", "below"]
+    output: int
+    progress: Callable[[Array], Array]
+    """From rows of logits to how far each is beyond the goal: positive where it is reached."""
+    value: float = 0.0
+
+
+def goal_of(record: SparxRecord, to: Any) -> Goal:
+    """Return the goal of another class, a flipped label, or a value at or beyond ``to``."""
+    model, target = record.model, record.target
+    head, now = model.head, model.predict(record.require_case().encoded)[0, target]
+    if record.regression:
+        return _value_goal(record, now, to)
+    if not head.exclusive and to is not None:
+        raise OptionError("For a multi-label model, choose the label with target, not to.")
+    wanted = target if to is None else record.outputs.index(to)
+    wins = wanted == record.favourite if head.exclusive else now > head.threshold
+    if to is not None and wins:
+        raise OptionError(f"{to!r} is already the verdict. Ask for another class.")
+
+    def lead(z: Array) -> Array:
+        if head.exclusive and model.n_outputs > 2:
+            scores = log_softmax(z, axis=1)
+            margin = scores[:, wanted] - np.delete(scores, wanted, axis=1).max(1)
+        else:
+            margin = scales(model, z, wanted)[1] - logit(head.needed(wanted) or 0.5)
+        return (-margin if wins else margin) - _CLEAR
+
+    return Goal("lose" if wins else "win", wanted, lead)
+
+
+def _value_goal(record: SparxRecord, now: float, to: Any) -> Goal:
+    head, target = record.model.head, record.target
+    if to is None:
+        spread = float(record.graph.output_spread[target])
+        to = now + (spread if now < record.graph.output_mean[target] else -spread)
+        # A round figure, so that the goal that is stated is the one that is met.
+        to = round(to, 1 - int(np.floor(np.log10(spread or 1.0))))
+    if not isinstance(to, numbers.Real) or not np.isfinite(float(to)):
+        raise OptionError(f"For a regression, to is the value to reach, not {to!r}.")
+    value, sign = float(to), np.sign(float(to) - now)
+    return Goal(
+        "above" if sign > 0 else "below",
+        target,
+        lambda z: (head(z)[:, target] - value) * sign,
+        value,
+    )
