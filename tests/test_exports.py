@@ -8,6 +8,7 @@ import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib import font_manager
 from numpy.testing import assert_allclose
 from sklearn.preprocessing import OneHotEncoder
 
@@ -96,10 +97,10 @@ def resealed(text, change):
             lambda text: text.replace(f'"version":{archive.VERSION}', '"version":99'),
             "version 99.*Upgrade",
         ),
-        (lambda text: resealed(text, lambda c: c.pop("cast")), "do not fit"),
+        (lambda text: resealed(text, lambda c: c.pop("cast")), "content.cast is missing"),
         (
             lambda text: resealed(text, lambda c: c["graph"]["network"]["weights"][0].pop()),
-            "do not fit",
+            "content.graph.network.biases.0",
         ),
     ],
 )
@@ -227,3 +228,18 @@ def test_a_missing_extra_gives_the_install_line(case, monkeypatch, method, packa
     monkeypatch.setitem(sys.modules, package, None)
     with pytest.raises(ImportError, match=f"pip install {package}"):
         getattr(case, method)()
+
+
+@pytest.mark.filterwarnings("ignore:Glyph")
+def test_control_characters_leave_the_svg_valid(tmp_path):
+    model, X = random_network(np.random.default_rng(0), [2, 3, 1])
+    explanation = explain(model, X[0], X, feature_names=["a\x00\x0b", "b\x1b"], **QUICK)
+    explanation.plot(tmp_path / "a.svg")
+    assert ElementTree.parse(tmp_path / "a.svg").getroot().tag.endswith("svg")
+
+
+def test_a_cloud_says_which_letters_its_font_lacks():
+    model, X = random_network(np.random.default_rng(0), [2, 3, 1])
+    explanation = explain(model, X[0], X, feature_names=["年齢", "所得"], **QUICK)
+    with pytest.warns(UserWarning, match="lacks.*font=.*Noto Sans CJK"):
+        explanation.plot_wordcloud(about="outcome", font=font_manager.findfont("DejaVu Sans"))

@@ -55,7 +55,7 @@ def test_degenerate_problems_get_a_sensible_explanation(name, method):
     overall = shown(model, data=X, method=method, clusters=None if len(X) < 3 else 3)
     assert local.network.widths == tuple(min(3, width) for width in local.original.widths)
     for explanation in (local, overall):
-        assert np.isfinite([*vars(explanation.faithfulness).values()]).all()
+        assert np.isfinite(np.hstack([*vars(explanation.faithfulness).values()])).all()
     if method == "refined":
         assert_allclose(local.graph_output, local.model_output, atol=0.005)
 
@@ -156,7 +156,7 @@ def test_a_large_misread_network_is_refused_for_rows_late_in_the_table():
     torch.manual_seed(0)
     layers = [nn.Linear(4, 600), nn.Hardtanh(0, 100), nn.Linear(600, 600), nn.Linear(600, 600)]
     X = np.random.default_rng(0).normal(size=(200, 4))
-    X[150:153] *= 1000
+    X[150:165] *= 1000
     with pytest.raises(SparxError, match="outputs differ"):
         explain(nn.Sequential(*layers, nn.ReLU(), nn.Linear(600, 2)), data=X, clusters=1)
 

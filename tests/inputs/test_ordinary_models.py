@@ -322,7 +322,7 @@ def test_an_image_model_is_left_as_it_was():
     batch, before, tensors = torch.rand(1, 3, 8, 8), copy.deepcopy(model), [*model.parameters()]
     used = []
     model[0].register_forward_hook(lambda part, *_: used.append(part.weight.data_ptr()))
-    split = split_classifier(model, batch, None)
+    split = split_classifier(model, batch, None, None)
     split.backbone(batch * 2)
     assert used == [model[0].weight.data_ptr()]
     torch.testing.assert_close(model.state_dict(), before.state_dict(), rtol=0, atol=0)

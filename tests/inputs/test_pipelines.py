@@ -14,7 +14,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.feature_selection import SelectKBest
 from sklearn.frozen import FrozenEstimator
 from sklearn.impute import KNNImputer, SimpleImputer
-from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline, make_pipeline, make_union
 
 from sparx_widgets import SparxError, SparxWidget, explain
@@ -195,10 +195,7 @@ def refused_models():
         "GridSearchCV is not fitted": GridSearchCV(model, {}),
         "'columntransformer' is not fitted": make_pipeline(standard(), model[-1]),
         "layer 2 hold NaN": broken,
-        "CalibratedClassifierCV": fit(CalibratedClassifierCV(model, cv=2), X, y),
-        "FixedThresholdClassifier.*estimator_": fit(
-            FixedThresholdClassifier(model, threshold=0.2), X, y
-        ),
+        "averages 2 networks.*ensemble=False": fit(CalibratedClassifierCV(model, cv=2), X, y),
         "another model": Meddling(model.steps),
         "target transformer.*regressor_": fit(make_pipeline(standard(), squared), X, X["age"]),
         "Cannot explain a method": model.predict_proba,

@@ -1,0 +1,65 @@
+"""Other people's identifiers and rare values are in no export."""
+
+import io
+import json
+import re
+
+import matplotlib
+import numpy as np
+import pytest
+
+from sparx_widgets import SparxWidget, explain, explain_relevance
+from tests.inputs.people import QUICK
+from tests.inputs.plain import X, Y, encoded
+
+
+def exports(explanation, folder):
+    widget, files = SparxWidget(explanation), [io.BytesIO(), io.BytesIO()]
+    if explanation.scope == "local":
+        widget.set_state({"panel": "changes", "edits": {"who": "nobody"}})
+        yield str(explanation.counterfactuals(locked=["a", "b", "c"]))
+    yield json.dumps([widget._payload, widget.get_state()])
+    explanation.save(files[0])
+    yield files[0].getvalue().decode()
+    presenter = explanation.presenter
+    topics = widget._payload["topics"]
+    asked = [(question, node) for node in topics for question in topics[node]["questions"]]
+    yield str([presenter.answers(asked), presenter.details(topics)])
+    explanation.save_html(files[1])
+    yield files[1].getvalue().decode()
+    with matplotlib.rc_context({"svg.fonttype": "none"}):
+        explanation.plot(folder / "a.svg", view="graph")
+    yield (folder / "a.svg").read_text()
+    yield str([explanation.text(), explanation.reasons().to_dict(), explanation.to_frame().values])
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_planted_values_stay_out_of_every_export(seed, tmp_path):
+    rng, size = np.random.default_rng(seed), [60, 120][seed % 2]
+    letters = np.array(list("QXZJKV"))
+    people = ["".join(each) for each in rng.choice(letters, ([size, size // 6][seed // 2 % 2], 9))]
+    rare = [f"disease{'QXZ'[n]}" for n in range(3)]
+    rows = X[:size].assign(
+        who=rng.permutation(np.resize(people, size))
+        if len(people) > 10
+        else rng.choice(people, size),
+        illness=["flu", *rare, *rare[:1], *rng.choice(["flu", "none"], size - 5)],
+        case_id=rng.permutation(size) + 7_654_000,
+    )
+    rows = rows.rename(columns={"who": "name"}).assign(who=rows["who"] if len(people) > 10 else "x")
+    model = encoded(rows, Y[:size], "name", "who", "illness")
+    secrets = {*people, *rare, *map(str, rows.case_id), *map("{:,}".format, rows.case_id)}
+    own = {rows["name"][0], str(rows.case_id[0]), f"{rows.case_id[0]:,}"}
+    data = None if seed == 5 else rows
+    local = explain(model, rows.iloc[0], data, labels=None if data is None else Y[:size], **QUICK)
+    texts = [*exports(local, tmp_path)]
+    if data is not None:
+        texts += exports(local.with_options(scope="global"), tmp_path)
+        explain_relevance(model, rows.iloc[0], data).save(file := io.BytesIO())
+        texts.append(file.getvalue().decode())
+    else:
+        # Without data, nothing tells which of a few levels are rare.
+        secrets -= set(rare)
+    whole = " ".join(texts)
+    assert rows["name"][0] in texts[2]
+    assert [secret for secret in secrets - own if re.search(rf"(?<![\d.]){secret}", whole)] == []
