@@ -15,7 +15,11 @@ def refresh(path: Path) -> None:
     NotebookClient(notebook, store_widget_state=False, record_timing=False).execute(cwd=path.parent)
     for cell in notebook.cells:
         for output in cell.get("outputs", []):
-            output.get("data", {}).pop("application/vnd.jupyter.widget-view+json", None)
+            data = output.get("data", {})
+            data.pop("application/vnd.jupyter.widget-view+json", None)
+            # With no widget to hide it from, a still needs no HTML around its picture.
+            if "sparx-still" in data.get("text/html", ""):
+                del data["text/html"]
     nbformat.write(notebook, path)
 
 

@@ -25,6 +25,7 @@ Part = Literal[
     "what_if",
     "zoom",
     "method",
+    "download",
 ]
 
 

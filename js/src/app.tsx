@@ -18,7 +18,7 @@ import { Story } from "./views/story";
 const STORY = 244;
 const NARROW = 720;
 
-export function App({ send }: { send: (message: string) => void }) {
+export function App({ send, dead }: { send: (message: string) => void; dead: boolean }) {
   const { traits, payload, change, label, shows } = useWidget();
   const root = useRef<HTMLDivElement>(null);
   const width = useWidth(root);
@@ -31,15 +31,20 @@ export function App({ send }: { send: (message: string) => void }) {
   const done = traits._progress;
   // Pictures are made in turns, each at the browser's word, so that a click can get between them.
   useEffect(() => void (done !== null && send("advance")), [done]);
-  // The still picture is for readers without a kernel. It shows again if this view goes.
+  // The still is for readers without a kernel. It is drawn again once the screen is at rest.
+  const { view, links, step, selected, dialogue, show, title } = traits;
+  useEffect(() => {
+    const timer = working ? undefined : setTimeout(() => send("still"), 700);
+    return () => clearTimeout(timer);
+  }, [working, payload, view, links, step, selected, dialogue, show, title]);
   const still = `.${CSS.escape(traits._marker || "sparx-still")}`;
   const state = `${beside ? "" : " sparx-stacked"}${isBusy(traits) ? " sparx-stale" : ""}`;
   return (
-    <div ref={root} class={`sparx${state}`} aria-busy={working}>
+    <div ref={root} class={`sparx${state}`} lang={payload.language} aria-busy={working}>
       {traits.title && <div class="sparx-heading">{traits.title}</div>}
       {shows("verdict") && <Header />}
       <Controls extendCurve={working ? undefined : () => send("curve")} />
-      <Alerts />
+      <Alerts dead={dead} />
       <div class="sparx-body">
         <div class="sparx-stage">
           {width > 0 && <Picture room={width - 24 - (beside ? STORY : 0)} />}
@@ -54,9 +59,9 @@ export function App({ send }: { send: (message: string) => void }) {
         </div>
         {shows("story") && <Story />}
       </div>
-      <Questions />
+      <Questions download={send} />
       <Editor />
-      <style>{`${still}, .jp-OutputArea-child:has(${still}) { display: none }`}</style>
+      <style>{`${still}, .jp-OutputArea-child:has(> * > ${still}) { display: none }`}</style>
     </div>
   );
 }

@@ -37,6 +37,7 @@ export interface Traits {
   scope?: "global" | "local";
   selected?: string | null;
   show: (
+    | "download"
     | "links"
     | "method"
     | "questions"
@@ -160,6 +161,7 @@ export interface Payload {
   labels: {
     [k: string]: string;
   };
+  language: string;
   layers: GraphNode[][];
   lead: number;
   links: Link[];

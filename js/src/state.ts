@@ -41,6 +41,21 @@ export function isWaiting(traits: Traits): boolean {
   );
 }
 
+/** The last state that Python answered, with all that needs Python out of reach. */
+export function withoutKernel(traits: Traits): Traits {
+  const { answered, controls, labels } = traits._payload;
+  const why = labels.dead ?? "";
+  const missing = { local: why, global: why, model: why, python: why };
+  return {
+    ...traits,
+    ...answered,
+    _payload: { ...traits._payload, controls: { ...controls, missing } },
+    ...{ _curve: null, _progress: null, panel: "", error: "" },
+    dialogue: traits.dialogue.filter((turn) => answerTo(turn, traits)),
+    show: traits.show.filter((part) => part !== "questions"),
+  };
+}
+
 function answerTo(turn: string[] | undefined, { _answers, view }: Traits): Answer | undefined {
   const [key, own] = [turn?.join(" ") ?? "", `${turn?.join(" ")} reasons`];
   return view === "reasons" ? (_answers[own] ?? _answers[key]) : (_answers[key] ?? _answers[own]);

@@ -4,8 +4,9 @@ import type { RenderProps } from "@anywidget/types";
 import { unzlibSync } from "fflate";
 import { render as draw } from "preact";
 import { App } from "./app";
+import { saveFile, watchKernel } from "./host";
 import type { Traits } from "./protocol";
-import { type Change, Widget } from "./state";
+import { type Change, Widget, withoutKernel } from "./state";
 import "./widget.css";
 import "./views/picture.css";
 import "./views/story.css";
@@ -35,11 +36,21 @@ function parse(text: string): unknown {
 }
 
 function render({ model, el, signal }: RenderProps<Record<string, unknown>>): void {
+  let dead = false;
   const change: Change = (traits) => {
     for (const [name, value] of Object.entries(traits)) model.set(name, value);
-    model.save_changes();
+    if (!dead) model.save_changes();
   };
-  const send = (message: string) => model.send(message);
+  // Every view of the widget gets Python's reply, and the one that asked saves it.
+  const asked = new Set<string>();
+  const send = (message: string) => {
+    asked.add(message);
+    if (!dead) model.send(message);
+  };
+  const receive = ({ download }: { download: string }, [content]: DataView[]) => {
+    if (content && asked.delete(download)) saveFile(download, content);
+  };
+  model.on("msg:custom", receive);
 
   // The payload travels as text, and is parsed once for each change.
   let [text, _payload]: unknown[] = [];
@@ -50,9 +61,10 @@ function render({ model, el, signal }: RenderProps<Record<string, unknown>>): vo
     const pairs = Object.entries(ABSENT).map(([name, absent]) => [name, model.get(name) ?? absent]);
     const sent = Object.fromEntries(pairs);
     if (sent._payload !== text) [text, _payload] = [sent._payload, parse(sent._payload)];
+    const traits = { ...sent, _payload };
     draw(
-      <Widget.Provider value={{ traits: { ...sent, _payload }, change }}>
-        <App send={send} />
+      <Widget.Provider value={{ traits: dead ? withoutKernel(traits) : traits, change }}>
+        <App send={send} dead={dead} />
       </Widget.Provider>,
       el,
     );
@@ -67,7 +79,17 @@ function render({ model, el, signal }: RenderProps<Record<string, unknown>>): vo
     model.on(`change:${name}`, schedule);
     signal.addEventListener("abort", () => model.off(`change:${name}`, schedule));
   }
-  signal.addEventListener("abort", () => draw(null, el));
+  watchKernel(model, signal, () => {
+    dead = true;
+    schedule();
+  });
+  signal.addEventListener("abort", () => {
+    model.off("msg:custom", receive);
+    draw(null, el);
+    // Python may free a widget that nobody shows. A view that is only moved is back by then.
+    setTimeout(() => send("hidden"), 2000);
+  });
+  send("shown");
   update();
 }
 

@@ -1,6 +1,7 @@
 """One offline page: the bundle, the traits, and a tiny stand-in for the widget's model."""
 
 import json
+from collections.abc import Sequence
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,14 @@ STYLE = (_STATIC / "widget.css").read_text(encoding="utf-8")
 
 _POLICY = "default-src 'none'; script-src 'unsafe-inline' blob:; style-src 'unsafe-inline'"
 _POLICY += "; img-src data:"
+_STYLE = """
+body { max-width: 1000px; margin: 32px auto; padding: 0 16px }
+article { font: 13px/1.5 system-ui, sans-serif }
+h2 { margin: 12px 0 0; font-size: 14px; break-after: avoid }
+article p { margin: 0 }
+@media screen { main:has(.sparx) + article { display: none } }
+@media print { .sparx .sparx-story { display: none } .sparx .sparx-body { display: block } }
+"""
 _HOST = """
 const { script, traits } = JSON.parse(document.getElementById("sparx-data").textContent);
 const events = new EventTarget();
@@ -21,6 +30,7 @@ const model = {
     events.dispatchEvent(new Event(`change:${name}`));
   },
   on: (event, listener) => events.addEventListener(event, listener),
+  off() {},
   save_changes() {},
   send() {},
 };
@@ -30,22 +40,31 @@ widget.default.render({ model, el, signal: new AbortController().signal });
 """
 
 
-def offline_page(title: str, text: str, traits: dict[str, Any]) -> str:
-    """Return the page. ``text`` stands in for it where scripts are off."""
+def offline_page(
+    title: str,
+    language: str,
+    warnings: Sequence[str],
+    steps: Sequence[tuple[str, str]],
+    traits: dict[str, Any],
+) -> str:
+    """Return the page. All the ``steps`` show in print, and where scripts are off."""
+    warned = "".join(f"<p><strong>{escape(warning)}</strong></p>" for warning in warnings)
+    story = "".join(f"<h2>{escape(head)}</h2><p>{escape(text)}</p>" for head, text in steps)
     # With every "<" escaped, no name can end the script element.
     data = json.dumps({"script": SCRIPT, "traits": traits}, allow_nan=False).replace("<", "\\u003c")
     return f"""<!doctype html>
-<html lang="en">
+<html lang="{escape(language)}">
 <head>
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta name="color-scheme" content="light dark">
 <meta http-equiv="Content-Security-Policy" content="{_POLICY}">
 <title>{escape(title)}</title>
-<style>body {{ max-width: 1000px; margin: 32px auto; padding: 0 16px }} {STYLE}</style>
+<style>{_STYLE}{STYLE}</style>
 </head>
 <body>
-<main><noscript><p style="white-space: pre-line">{escape(text)}</p></noscript></main>
+<main><noscript>{warned}</noscript></main>
+<article>{story}</article>
 <script type="application/json" id="sparx-data">{data}</script>
 <script type="module">{_HOST}</script>
 </body>

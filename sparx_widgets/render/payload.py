@@ -40,6 +40,7 @@ def payload_of(
     words = [key for key, text in TEMPLATES.items() if key.startswith("ui.") and "{" not in text]
     return out.Payload(
         answered={},
+        language=str(say("language")),
         warnings=list(narrative.warnings),
         verdict=out.Verdict(
             name=verdict.name,

@@ -1,6 +1,7 @@
 """One explanation, ready to be shown. This is all that a widget or an export sees of it."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -15,11 +16,12 @@ from sparx_widgets.methods.sparx.size import READABLE
 from sparx_widgets.render import protocol as out
 from sparx_widgets.render.page import offline_page
 from sparx_widgets.render.payload import answer_payload, payload_of, portable, to_text
+from sparx_widgets.render.view_state import ViewState
 from sparx_widgets.text import dialogue
 from sparx_widgets.text.image import narrate_image
 from sparx_widgets.text.narrative import Narrative
 from sparx_widgets.text.relevance import narrate_relevance
-from sparx_widgets.text.steps import Answer
+from sparx_widgets.text.steps import Answer, Step
 from sparx_widgets.text.wording import Wording
 
 Record = TypeVar("Record", SparxRecord, RelevanceRecord, ImageRecord)
@@ -31,7 +33,8 @@ class Presenter(Generic[Record]):
 
     def __init__(self, record: Record, narrative: Narrative) -> None:
         self.record: Record = record
-        self.narrative, self.say = narrative, narrative.debate.say
+        self.narrative: Narrative = narrative
+        self.say = narrative.debate.say
 
     @property
     def summary(self) -> str:
@@ -67,23 +70,34 @@ class Presenter(Generic[Record]):
         asked = {node: self._questions(node) for node in self.narrative.ids}
         return payload_of(self.narrative, share, self._controls(live=live), asked)
 
-    def page(self, share: float, view: Any) -> str:
+    def told(self, state: ViewState) -> str:
+        """Return the words beside the picture: an answer, or the step on a node, or the story's."""
+        for question, about in state.dialogue[-1:]:
+            answers = self.answers([(question, about)])
+            own = answers.get(f"{question} {about} reasons") if state.view == "reasons" else None
+            answer = own or next(reversed(answers.values()))
+            return "".join(span[0] for span in answer["step"]["spans"])
+        story: Sequence[Step] = self.narrative.story
+        other = "graph" if state.view == "reasons" else "reasons"
+        steps = (*story, *self.narrative.asides)
+        picked = [step for step in steps if step.about and step.about == state.selected]
+        return min(picked, key=lambda step: step.view == other, default=story[state.step]).text
+
+    def page(self, state: ViewState) -> str:
         """Return a page that works offline, with the answer to every question that it offers."""
-        payload = self.payload(share, live=False)
-        asked = ((q, node) for node, topic in payload["topics"].items() for q in topic["questions"])
-        traits = out.Traits(
-            _payload=payload,
-            _answers=self.answers(asked),
-            _details=self.details(payload["topics"]),
-            links=share,
-            view=view,
-            step=0,
-            show=options.SHOW.default,
-            dialogue=[],
-            names={node.id: node.name for node in self.narrative.debate.nodes(1) if node.name},
-        )
-        title, text = self.narrative.verdict.headline, self.narrative.text()
-        return offline_page(title, text, {**traits, "_payload": to_text(payload)})
+        payload = self.payload(state.links, live=False)
+        topics: dict[str, out.Topic] = payload["topics"]
+        asked = [(q, node) for node, topic in topics.items() for q in topic["questions"]]
+        traits = asdict(state) | {
+            "_payload": to_text(payload),
+            "_answers": self.answers([*asked, *state.dialogue]),
+            "_details": self.details(topics),
+            "names": {node.id: node.name for node in self.narrative.debate.nodes(1) if node.name},
+        }
+        story = self.narrative.story if "story" in state.show else ()
+        steps = [(step.title, step.text) for step in story]
+        title, language = state.title or self.narrative.verdict.headline, str(self.say("language"))
+        return offline_page(title, language, self.narrative.warnings, steps, traits)
 
     def _questions(self, node: str) -> dict[str, str]:
         argued = self.narrative.debate.node(node).kind in ("argument", "outcome")

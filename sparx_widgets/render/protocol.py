@@ -208,6 +208,7 @@ class Payload(TypedDict):
     """
 
     answered: Request
+    language: str
     warnings: list[str]
     verdict: Verdict
     reasons: Reasons | None

@@ -13,6 +13,7 @@ from sparx_widgets.options import LINKS
 from sparx_widgets.render.figures.cytoscape import cytoscape_widget
 from sparx_widgets.render.presenter import Presenter
 from sparx_widgets.render.tables.frames import debate_frame
+from sparx_widgets.render.view_state import ViewState
 from sparx_widgets.text.steps import Step
 from sparx_widgets.text.wording import Wording
 
@@ -99,9 +100,7 @@ class Result:
         """
         from sparx_widgets.render.figures.views import draw_view
 
-        return saved(
-            draw_view(self.presenter.narrative, self._view(view, links), LINKS(links)), path
-        )
+        return saved(draw_view(self.presenter, self._view(view, links)), path)
 
     def plot_wordcloud(
         self,
@@ -132,7 +131,7 @@ class Result:
         self, path: PathLike | IO[bytes], *, links: float = LINKS.default, view: str | None = None
     ) -> None:
         """Write one page that works offline. It holds neither the weights nor rows of data."""
-        page = self.presenter.page(LINKS(links), self._view(view, links))
+        page = self.presenter.page(self._view(view, links))
         write_atomically(path, page.encode(errors="replace"))
 
     def _noted(self, frame: pd.DataFrame) -> pd.DataFrame:
@@ -144,8 +143,9 @@ class Result:
 
         return saved(with_warnings(figure, self.warnings), path)
 
-    def _view(self, view: Any, links: float) -> str:
-        return self.presenter.first_view(links) if view is None else self.presenter.view(view)
+    def _view(self, view: Any, links: float) -> ViewState:
+        view = self.presenter.first_view(links) if view is None else self.presenter.view(view)
+        return ViewState(view, LINKS(links))
 
     def _ask(self, question: str, about: Any) -> dict[str, Any]:
         return self.presenter.answer(question, about).plain()
@@ -153,6 +153,10 @@ class Result:
     def _ipython_display_(self) -> None:
         from IPython.display import display
 
+        display(self._display_())
+
+    def _display_(self) -> Any:
+        """Return the widget. marimo looks for this name."""
         from sparx_widgets.widgets import WIDGETS
 
-        display(WIDGETS[type(self)](self))
+        return WIDGETS[type(self)](self)

@@ -9,7 +9,6 @@ import pandas as pd
 
 from sparx_widgets.arrays import Array, Indices, frozen
 from sparx_widgets.errors import OptionError
-from sparx_widgets.graph.arguments import OUTCOME
 from sparx_widgets.graph.qaf import QAF
 from sparx_widgets.inputs.tabular.checks import check_case
 from sparx_widgets.inputs.tabular.edits import edits_between, position_of
@@ -279,10 +278,6 @@ class Explanation(Result):
                 record, history = history.move(now, self._live, scope, row, sizes)
         if (index := chosen(target, record.outputs.index, record.target)) != record.target:
             record = replace(record, target=index)
-            if isinstance(record, SparxRecord):
-                # What the outcome rests on changes with the class, and a file cannot count again.
-                lasting = {key: found for key, found in record.evidence.items() if key != OUTCOME}
-                record = replace(record, evidence=lasting)
         if edits is not KEEP:
             record = with_edits(record, self._live.snapshot, EDITS(edits))
         if self._sparsifiers and record.case is not self._record.case:

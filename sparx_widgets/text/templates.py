@@ -1,6 +1,7 @@
 """Every sentence of an explanation, as a template in English."""
 
 TEMPLATES: dict[str, str] = {
+    "language": "en",
     # Lists and names.
     "list.two": "{first} and {last}",
     "list.comma": ", ",
@@ -670,6 +671,11 @@ TEMPLATES: dict[str, str] = {
     "ui.working": "Working…",
     "ui.waiting": "Still waiting for Python. Is the kernel running?",
     "ui.failed": "That change failed.",
+    "ui.interrupted": "It was interrupted, so the last picture stays.",
+    "ui.dead": "The kernel has stopped, so the last picture stays. Run the cell again to go on.",
+    "ui.download": "Download",
+    "ui.picture": "Picture",
+    "ui.page": "Page",
     "ui.needs_x": "Pass a row as x to explain one case.",
     "ui.needs_data": "Pass data= to explain all cases.",
     "ui.needs_model": "This was loaded from a file. Size, scope and what-if need the model.",

@@ -1,11 +1,10 @@
 """What every debate widget has: an explanation, and the traits that steer and replace it."""
 
 import inspect
-import secrets
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any, Generic, TypeVar
 
-import anywidget
 import traitlets
 
 from sparx_widgets.errors import OptionError, SparxError, cause, guess, listing
@@ -17,9 +16,11 @@ from sparx_widgets.results.base import Result
 from sparx_widgets.text.narrative import Narrative
 from sparx_widgets.text.wording import Wording
 from sparx_widgets.widgets.display import display_with_stills
+from sparx_widgets.widgets.lifetime import ON_SCREEN, hold_weakly
+from sparx_widgets.widgets.sharing import VIEW_TRAITS, SharedWidget
 
 Shown = TypeVar("Shown", bound=Result)
-_VIEW = ("links", "view", "step", "selected", "dialogue", "show", "title", "layout")
+_VIEW = (*VIEW_TRAITS, "layout")
 
 
 class _RefusedError(OptionError, traitlets.TraitError):
@@ -51,7 +52,7 @@ def synced(default: Any = None) -> Any:
     return traitlets.Any(default).tag(sync=True)
 
 
-class DebateWidget(anywidget.AnyWidget, Generic[Shown]):
+class DebateWidget(SharedWidget, Generic[Shown]):
     """Shows an explanation, and replaces it when one of the traits in ``_REQUEST`` changes."""
 
     _REQUEST: tuple[str, ...] = ()
@@ -71,11 +72,11 @@ class DebateWidget(anywidget.AnyWidget, Generic[Shown]):
     _payload: Any = traitlets.Dict().tag(sync=True, to_json=lambda value, _: to_text(value))
     _answers: Any = traitlets.Dict().tag(sync=True)
     _details: Any = traitlets.Dict().tag(sync=True)
-    _marker = synced()
-    """The class of the still picture, which the front end hides."""
     _settled = True
     """False while the widget itself is setting the traits that make it recompute."""
-    _largest = 0
+    _largest = _views = 0
+    _own_layout = _by_name = False
+    """Whether ``target`` was last given as a name, which the browser then uses too."""
 
     def __init__(
         self,
@@ -112,10 +113,13 @@ class DebateWidget(anywidget.AnyWidget, Generic[Shown]):
         self._opens_on = self._explanation.presenter.first_view(traits.get("links", LINKS.default))
         self._opens_on = traits["view"] = traits.get("view") or self._opens_on
         given = {name: changes[name] for name in ("reference",) if name in changes}
-        self._answered = self._explanation.options | given
-        super().__init__(**self._answered, **traits, _marker=f"sparx-still-{secrets.token_hex(6)}")
+        self._answered, self._own_layout = self._explanation.options | given, "layout" not in traits
+        super().__init__(**self._answered, **traits)
         self._publish()
         self.observe(self._recompute, self._REQUEST)
+        self.observe(self._follow_view, VIEW_TRAITS)
+        self.on_msg(self._receive)
+        hold_weakly(self)
 
     @property
     def explanation(self) -> Shown:
@@ -127,6 +131,30 @@ class DebateWidget(anywidget.AnyWidget, Generic[Shown]):
 
     def _ipython_display_(self) -> None:
         display_with_stills(self, [self])
+
+    def close(self) -> None:
+        """Take the widget off the screen. Its memory is freed with the last reference to it."""
+        ON_SCREEN.discard(self)
+        if (layout := self._trait_values.get("layout")) is not None and self._own_layout:
+            layout.close()
+        super().close()
+
+    def _receive(self, widget: Any, message: Any, buffers: Any) -> None:
+        """Take the browser's word that a view came or went, is at rest, or wants a file."""
+        try:
+            if message in ("shown", "hidden"):
+                self._views += 1 if message == "shown" else -1
+                (ON_SCREEN.add if self._views > 0 else ON_SCREEN.discard)(self)
+            elif message == "still":
+                self._update_still(drawn=True)
+            elif message in ("picture", "page"):
+                self._download(message)
+        except BaseException as error:
+            self._fail(error)
+
+    def _follow_view(self, change: Any) -> None:
+        if self._settled:
+            self._update_still(drawn=False)
 
     @property
     def _narrative(self) -> Narrative:
@@ -169,10 +197,14 @@ class DebateWidget(anywidget.AnyWidget, Generic[Shown]):
                 shown["reference"] = self._answered["reference"]
             if record.outputs.index(self.target) == record.target:
                 shown["target"] = self.target
+            elif self._by_name:
+                shown["target"] = record.outputs.names[record.target]
             self._answered = shown | {n: v for n, v in (asked or {}).items() if v is not None}
             with self.hold_sync():
                 for name, value in self._answered.items():
-                    setattr(self, name, value)
+                    # A linked control may have no such value. The trait has it all the same.
+                    with suppress(traitlets.TraitError):
+                        setattr(self, name, value)
                 self._publish()
         finally:
             self._settled = True
@@ -187,6 +219,9 @@ class DebateWidget(anywidget.AnyWidget, Generic[Shown]):
             {n: v for n, v in self._answered.items() if self.trait_metadata(n, "sync")}
         )
         topics = payload["topics"]
+        if self._by_name:
+            for each in payload["controls"]["targets"]:
+                each["value"] = each["name"]
         with self.hold_sync():
             if self.view == "reasons" and not payload["reasons"]:
                 self.view = "graph"
@@ -200,6 +235,7 @@ class DebateWidget(anywidget.AnyWidget, Generic[Shown]):
             ]
             self._refresh_answers()
             self._refresh_details()
+        self._update_still(drawn=False)
 
     def set_state(self, sync_data: dict[str, Any]) -> None:
         """Take changes from the browser. A refused one is shown there and undone."""
@@ -207,11 +243,19 @@ class DebateWidget(anywidget.AnyWidget, Generic[Shown]):
         try:
             super().set_state({key: value for key, value in sync_data.items() if key not in ours})
         except traitlets.TraitError as error:
-            self._fail(error)
-            self.send_state([key for key in sync_data if key in self.keys])
+            # If the change was made, it is a linked control that cannot follow.
+            keys = [key for key in sync_data if key in self.keys and key not in ours]
+            if isinstance(error, _RefusedError) or any(
+                getattr(self, k) != sync_data[k] for k in keys
+            ):
+                self._fail(error)
+            self.send_state(keys)
 
     def _fail(self, error: BaseException) -> None:
-        self.error = str(error) if isinstance(error, SparxError) else cause(error)
+        if isinstance(error, KeyboardInterrupt):
+            self.error = str(self._explanation.presenter.say("ui.interrupted"))
+        else:
+            self.error = str(error) if isinstance(error, SparxError) else cause(error)
 
     @traitlets.observe("dialogue")
     def _refresh_answers(self, change: Any = None) -> None:
@@ -240,7 +284,9 @@ class DebateWidget(anywidget.AnyWidget, Generic[Shown]):
 
     @checks("target")
     def _check_target(self, target: Any) -> Any:
-        self._explanation.presenter.record.outputs.index(target)
+        outputs = self._explanation.presenter.record.outputs
+        outputs.index(target)
+        self._by_name = plain(target) not in outputs.labels
         return plain(target)
 
     @checks("templates")

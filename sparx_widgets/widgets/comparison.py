@@ -1,5 +1,6 @@
 """SpArX and LRP side by side."""
 
+import sys
 from collections.abc import Mapping
 from html import escape
 from typing import Any
@@ -11,6 +12,7 @@ from sparx_widgets.results.explanation import Explanation
 from sparx_widgets.results.relevance import RelevanceExplanation
 from sparx_widgets.text.relevance import difference
 from sparx_widgets.widgets.display import Beside, display_with_stills
+from sparx_widgets.widgets.lifetime import hold_weakly
 from sparx_widgets.widgets.relevance import RelevanceWidget
 from sparx_widgets.widgets.sparx import SparxWidget
 
@@ -64,12 +66,25 @@ class ComparisonWidget(ipywidgets.VBox):
         for widget in (self.sparx, self.relevance):
             widget.observe(self._describe, "_payload")
             widget.observe(self._mirror, ["selected", "step"])
+        hold_weakly(self)
 
     def __repr__(self) -> str:
         return f"ComparisonWidget({self.sparx.explanation.presenter.summary})"
 
     def _ipython_display_(self) -> None:
         display_with_stills(self, [self.sparx, self.relevance])
+
+    def _display_(self) -> Any:
+        """marimo, which looks for this name, cannot show ipywidgets' boxes."""
+        marimo = sys.modules["marimo"]
+        return marimo.vstack([marimo.Html(self._note.value), self.children[1]])
+
+    def close(self) -> None:
+        """Close both sides too."""
+        for child in self.children:
+            for each in (*getattr(child, "children", ()), child):
+                each.close()
+        super().close()
 
     def _follow(self, change: Any) -> None:
         self.relevance.follow(self.sparx.explanation)

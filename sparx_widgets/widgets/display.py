@@ -1,29 +1,26 @@
 """Show widgets in a notebook: with a picture for readers who have no kernel, and side by side."""
 
+import sys
 from collections.abc import Sequence
 from typing import Any
 
 import ipywidgets
 
+from sparx_widgets.widgets.lifetime import ON_SCREEN, hold_weakly
+
 
 def display_with_stills(widget: Any, debates: Sequence[Any]) -> None:
-    """Show a widget, and after it a picture of each debate widget that it is or holds.
-
-    A picture inside the widget's own output is not shown when a notebook is reopened.
-    """
+    """Show a widget, and after it a still of each debate widget that it is or holds."""
     from IPython.display import display
 
-    bundle = widget._repr_mimebundle_() or {}
-    data, metadata = bundle if isinstance(bundle, tuple) else (bundle, {})
-    display(data | {"text/plain": repr(widget)}, metadata=metadata, raw=True)
-
+    # Its words say nothing of the verdict, since only a still can follow later changes.
+    view = {"version_major": 2, "version_minor": 0, "model_id": widget.model_id}
+    words = f"{type(widget).__name__} (it needs a running kernel)"
+    display({"application/vnd.jupyter.widget-view+json": view, "text/plain": words}, raw=True)
     # Importing matplotlib and drawing take a while, and the widget is on the screen by now.
-    from sparx_widgets.render.figures.still import still_html
-
     for debate in debates:
-        narrative = debate.explanation.presenter.narrative
-        still = still_html(narrative, debate.links, debate.view, debate._marker)  # noqa: SLF001
-        display({"text/html": still}, raw=True)
+        ON_SCREEN.add(debate)
+        debate._show_still()  # noqa: SLF001
 
 
 class Beside(ipywidgets.Box):
@@ -34,9 +31,17 @@ class Beside(ipywidgets.Box):
             debate.layout.flex, debate.layout.min_width = f"1 1 {least}px", "0"
             debate.title = title
         super().__init__(list(debates), layout={"flex_flow": "row wrap", "grid_gap": "8px"})
+        # The box lives as long as a widget in it does.
+        for debate in debates:
+            debate._box = self  # noqa: SLF001
+        hold_weakly(self)
 
     def __repr__(self) -> str:
         return "\n".join(map(repr, self.children))
 
     def _ipython_display_(self) -> None:
         display_with_stills(self, self.children)
+
+    def _display_(self) -> Any:
+        """marimo, which looks for this name, cannot show ipywidgets' boxes."""
+        return sys.modules["marimo"].hstack(self.children, widths="equal", wrap=True)

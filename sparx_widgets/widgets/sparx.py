@@ -63,7 +63,7 @@ class SparxWidget(DebateWidget[Explanation]):
         New text for keys of ``sparx_widgets.TEMPLATES``.
     show : list of str
         The parts to show, of "verdict", "scope", "size", "links", "target", "view", "story",
-        "questions", "what_if", "zoom" and "method". Warnings always show.
+        "questions", "what_if", "zoom", "method" and "download". Warnings always show.
     title : str
         A heading above the widget, to tell it from another.
     error : str
@@ -129,7 +129,7 @@ class SparxWidget(DebateWidget[Explanation]):
             return
         try:
             self.explanation.presenter.extend_curve()
-        except Exception as error:
+        except BaseException as error:
             self._fail(error)
         self._curve = self.explanation.presenter.curve()
 

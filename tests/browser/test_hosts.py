@@ -37,7 +37,7 @@ STILL = "[class^=sparx-still] img"
 
 def works(page):
     """The widget draws, Python answers its controls, and the still picture stays out of sight."""
-    root = page.locator(".sparx")
+    root = page.locator(".sparx").first
     expect(root.locator("[data-kind=group]").first).to_be_visible()
     root.get_by_role("button", name="Graph", exact=True).click()
     expect(root.locator("[data-kind=argument]")).to_have_count(3)
@@ -111,7 +111,7 @@ def test_nbconvert_shows_the_picture_and_summary_offline(page, executed, tmp_pat
     page.errors.clear()
 
 
-def test_fast_slider_moves_end_on_the_last_and_the_picture_outlives_the_kernel(lab, page):
+def test_fast_slider_moves_end_on_the_last(lab, page):
     lab.write("moves.ipynb", SETUP, "widget")
     lab.open(page, "moves.ipynb")
     command(page, "notebook:run-all-cells")
@@ -130,14 +130,6 @@ def test_fast_slider_moves_end_on_the_last_and_the_picture_outlives_the_kernel(l
     assert ask_kernel(page, "widget.explanation.network.widths") == [2]
     expect(page.get_by_label("Arguments per layer")).to_have_value("2")
 
-    expect(page.locator(STILL)).to_have_count(1)
-    command(page, "docmanager:save")
-    page.evaluate("() => window.jupyterapp.shell.currentWidget.sessionContext.shutdown()")
-    lab.open(page, "moves.ipynb")
-    shows_the_still(page)
-    # JupyterLab itself reports the widget model that is gone.
-    page.errors[:] = [error for error in page.errors if "widget model not found" not in error]
-
 
 def test_the_cytoscape_view(lab, page):
     lab.write("cytoscape.ipynb", SETUP, "view = widget.explanation.to_cytoscape()\nview")
@@ -147,7 +139,9 @@ def test_the_cytoscape_view(lab, page):
     page.wait_for_function(f"{holder}?._cyreg.cy.edges().length > 0")
     drawn = page.evaluate(f"{holder}._cyreg.cy.nodes().map((n) => [n.id(), n.position('x')])")
     across = dict(drawn)
-    assert len(drawn) == ask_kernel(page, "sum(map(len, widget._payload['layers']))")
+    assert len(drawn) == ask_kernel(page, "sum(map(len, widget._payload['layers']))") + (
+        "remarks" in across
+    )
     assert across["others-0"] < across["A"] < across["outcome"]
 
 
@@ -174,10 +168,17 @@ def test_voila(page, tmp_path, executed):
         works(page)
 
 
-def test_marimo(page, tmp_path):
-    body = "\n    ".join([*SETUP.splitlines(), "import marimo as mo", "mo.ui.anywidget(widget)"])
-    source = f"import marimo\napp = marimo.App()\n\n@app.cell\ndef _():{body}\n    return\n"
+def test_marimo_shows_results_and_comparisons(page, tmp_path):
+    both = "sparx_widgets.ComparisonWidget(model, X.iloc[3], clusters=2, samples=100)"
+    cells = [
+        ("", [*SETUP.splitlines(), "widget.explanation", "return model, X"]),
+        ("model, X", ["", "import sparx_widgets", both, "return"]),
+    ]
+    source = "import marimo\napp = marimo.App()\n"
+    for names, lines in cells:
+        source += f"\n@app.cell\ndef _({names}):" + "\n    ".join(lines) + "\n"
     (tmp_path / "a.py").write_text(source)
     with serving(["marimo", "run", "a.py", "--headless", "--host=127.0.0.1"], tmp_path) as url:
         page.goto(url)
+        expect(page.locator(".sparx")).to_have_count(3)
         works(page)

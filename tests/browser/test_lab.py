@@ -4,6 +4,7 @@ import re
 import shutil
 from pathlib import Path
 
+import nbformat
 from playwright.sync_api import expect
 
 from tests.browser.jupyter import ask_kernel, command, until
@@ -14,10 +15,13 @@ NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
 def run_notebook(lab, page, name):
     """Run a lesson, and find a live widget in place of each picture that it has stored."""
     shutil.copy(NOTEBOOKS / name, lab.root)
-    pictures = (NOTEBOOKS / name).read_text(encoding="utf-8").count("sparx-still-")
+    outputs = (
+        o for cell in nbformat.read(NOTEBOOKS / name, 4).cells for o in cell.get("outputs", [])
+    )
+    pictures = sum("width" in each.get("metadata", {}).get("image/png", {}) for each in outputs)
     page.set_viewport_size({"width": 1200, "height": 1000})
     lab.open(page, name)
-    expect(page.locator("[class^=sparx-still] img")).to_have_count(pictures)
+    expect(page.locator(".jp-RenderedImage img[width]")).to_have_count(pictures)
     command(page, "notebook:run-all-cells")
     expect(page.locator(".sparx .sparx-canvas")).to_have_count(pictures)
     expect(page.locator("[class^=sparx-still]:visible")).to_have_count(0)

@@ -90,7 +90,7 @@ def test_a_warning_is_in_every_export_and_no_badge_is_green(tmp_path):
     figures = [explanation.plot(view=view) for view in ("reasons", "graph", "clouds")]
     figures += [explanation.plot_reasons(), explanation.plot_feature("a"), many.plot()]
     for figure in (*figures, explanation.plot_wordcloud()):
-        assert figure.texts[-1].get_text().split() == warning.split()
+        assert figure.axes[-1].texts[0].get_text().split() == warning.split()
     assert explanation.faithfulness.faithful
     assert not SparxWidget(explanation)._payload["verdict"]["faithful"]
     assert warning in explain_relevance(towns(), row).warnings

@@ -6,7 +6,8 @@ export function Footer() {
   const { traits, payload, label } = useWidget();
   const { stops, verdict, controls, photo, reasons } = payload;
   const first = traits.view === "reasons" && reasons;
-  const notes = [...(first ? first.notes : verdict.notes), controls.missing.model];
+  const fixed = controls.missing.model;
+  const notes = [...(first ? first.notes : verdict.notes), fixed === label("dead") ? "" : fixed];
   return (
     <div class="sparx-footer sparx-muted">
       {first ? (

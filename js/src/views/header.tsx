@@ -42,12 +42,13 @@ export function Header() {
   );
 }
 
-export function Alerts() {
+export function Alerts({ dead }: { dead: boolean }) {
   const { traits, payload, label } = useWidget();
   // These are all about the graph, which the first view does not rest on.
   const warnings = traits.view === "reasons" ? "" : payload.verdict.warnings.join(" ");
   return (
     <div class="sparx-alerts" role="alert">
+      {dead && <div class="sparx-error">{label("dead")}</div>}
       {traits.error && <div class="sparx-error">{`${label("failed")} ${traits.error}`}</div>}
       {payload.warnings.map((warning) => (
         <div key={warning} class="sparx-warning">

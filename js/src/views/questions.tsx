@@ -1,10 +1,10 @@
-/** The strip of questions about what the story is on, and the way into the what-if panel. */
+/** The strip of questions about what the story is on, the way into the what-if panel, and downloads. */
 
 import { useKeptFocus } from "../hooks";
 import { canEdit, currentStep, useWidget } from "../state";
 import { Button } from "./inputs";
 
-export function Questions() {
+export function Questions({ download }: { download: (kind: string) => void }) {
   const { traits, payload, change, label, shows } = useWidget();
   const { dialogue, panel } = traits;
   const subject = currentStep(traits)?.about ?? "outcome";
@@ -26,6 +26,16 @@ export function Questions() {
         <Button aria-pressed={!!panel} onClick={() => change({ panel: panel ? "" : "what_if" })}>
           {label("what_if")}
         </Button>
+      )}
+      {shows("download") && !payload.controls.missing.python && (
+        <div class="sparx-download" role="group" aria-label={label("download")}>
+          <span class="sparx-muted">{label("download")}</span>
+          {["picture", "page"].map((kind) => (
+            <Button key={kind} onClick={() => download(kind)}>
+              {label(kind)}
+            </Button>
+          ))}
+        </div>
       )}
     </div>
   );

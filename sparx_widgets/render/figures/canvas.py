@@ -5,8 +5,8 @@ import textwrap
 from collections.abc import Sequence
 from typing import Any
 
+from matplotlib import rc_context
 from matplotlib.figure import Figure
-from matplotlib.patches import Rectangle
 
 from sparx_widgets.render.figures import palette
 from sparx_widgets.render.figures.fonts import as_written
@@ -15,6 +15,11 @@ from sparx_widgets.threads import quiet
 
 class NotebookFigure(Figure):
     """A figure that displays even where pyplot was never imported."""
+
+    def savefig(self, *args: Any, **kwargs: Any) -> None:
+        """Embed fonts as TrueType, which publishers ask for."""
+        with rc_context({"pdf.fonttype": 42, "ps.fonttype": 42}):
+            super().savefig(*args, **kwargs)
 
     def _repr_png_(self) -> bytes:
         picture = io.BytesIO()
@@ -28,20 +33,31 @@ def new_figure(width: float, height: float) -> Figure:
 
 
 def with_warnings(figure: Figure, warnings: Sequence[str]) -> Figure:
-    """Add a band above the figure, which keeps its layout, and write the warnings there."""
+    """Write the warnings in a band above the figure."""
+    return with_band(figure, warnings, above=True, ground=palette.CAUTION)
+
+
+def with_band(
+    figure: Figure, texts: Sequence[str], *, above: bool, ground: str = "white", size: float = 8
+) -> Figure:
+    """Add a band of text above or below the figure, which keeps its layout."""
     width, height = figure.get_size_inches()
-    lines = [line for warning in warnings for line in textwrap.wrap(warning, int(width * 15))]
+    lines = [line for text in texts for line in textwrap.wrap(text, int(width * 120 / size))]
     if not lines:
         return figure
-    with quiet():
-        figure.draw_without_rendering()
-    figure.set_layout_engine("none")
-    kept = height / (height + 0.15 * len(lines) + 0.14)
+    if figure.get_layout_engine() is not None:
+        with quiet():
+            figure.draw_without_rendering()
+        figure.set_layout_engine("none")
+    kept = height / (height + size / 54 * len(lines) + 0.14)
+    start, band = (0.0, kept) if above else (1 - kept, 0.0)
     for axes in figure.axes:
         left, bottom, across, up = axes.get_position(original=True).bounds
-        axes.set_position((left, bottom * kept, across, up * kept))
+        axes.set_position((left, start + bottom * kept, across, up * kept))
     figure.set_size_inches(width, height / kept)
-    figure.add_artist(Rectangle((0, kept), 1, 1 - kept, color=palette.CAUTION, linewidth=0))
-    style: dict[str, Any] = {"size": 8, "va": "center", "color": palette.INK} | as_written(lines)
-    figure.text(0.15 / width, (1 + kept) / 2, "\n".join(lines), **style)
+    # Each band is a pair of axes, so that a later one moves it with the rest.
+    axes = figure.add_axes((0, band, 1, 1 - kept), facecolor=ground, xticks=[], yticks=[])
+    axes.spines[:].set_visible(False)
+    style: dict[str, Any] = {"size": size, "va": "center", "color": palette.INK} | as_written(lines)
+    axes.text(0.16 / width, 0.5, "\n".join(lines), **style)
     return figure

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 
 from sparx_widgets.errors import OptionError, cause, require
 from sparx_widgets.render.figures import palette
-from sparx_widgets.render.figures.canvas import new_figure
+from sparx_widgets.render.figures.canvas import new_figure, with_band
 from sparx_widgets.render.figures.fonts import as_written, file_for, missing_from
 from sparx_widgets.text.clouds import Cloud, feature_cloud, group_cloud, word_cloud
 from sparx_widgets.text.narrative import Narrative
@@ -43,7 +43,7 @@ def draw_clouds(narrative: Narrative, about: Any = None, font: str | None = None
         axes.spines[:].set_color("#d0d0d0")
         if cloud.words:
             axes.imshow(lay_out(cloud, colours, font).to_array(), extent=(0, _WIDTH, _HEIGHT, 0))
-    return figure
+    return with_band(figure, [*narrative.verdict.warnings, *narrative.verdict.notes], above=False)
 
 
 def _clouds(narrative: Narrative, only: str | None) -> list[tuple[Text, Cloud, dict[str, str]]]:

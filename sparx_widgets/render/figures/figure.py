@@ -48,8 +48,10 @@ def draw_graph(narrative: Narrative, share: float) -> Figure:
     words = [text for box in boxes.values() for _, text in box.lines] + [verdict.trust, key]
     write: Any = partial(axes.text, size=SIZE, color=palette.INK, va="center", **as_written(words))
     headline = textwrap.shorten(verdict.headline, int(width / 7.5), placeholder="…")
-    write(0, -46, headline, size=12, weight="bold")
-    write(0, -31, f"{verdict.trust}; {verdict.context}", size=7.5, color=palette.MUTED)
+    write(0, -46, headline, size=12, weight="bold", gid="verdict")
+    write(
+        0, -31, f"{verdict.trust}; {verdict.context}", size=7.5, color=palette.MUTED, gid="verdict"
+    )
     for depth, (heading, column) in enumerate(zip(narrative.headings, columns, strict=True)):
         for box in column[:1]:
             x, align = (box.left + box.width / 2, "center") if depth else (box.width - PAD, "right")

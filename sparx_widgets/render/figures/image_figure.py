@@ -5,7 +5,7 @@ from matplotlib.patches import Rectangle
 
 from sparx_widgets.inputs.image.pictures import from_uri
 from sparx_widgets.render.figures import palette
-from sparx_widgets.render.figures.canvas import new_figure
+from sparx_widgets.render.figures.canvas import new_figure, with_band
 from sparx_widgets.render.figures.fonts import as_written
 from sparx_widgets.render.payload import picture_size
 from sparx_widgets.text.narrative import Narrative
@@ -23,10 +23,9 @@ def draw_pictures(narrative: Narrative) -> Figure:
     axes = figure.add_subplot(xlim=(-0.05, width), ylim=(-0.45, top + 0.55), aspect=1)
     axes.set_axis_off()
     style = as_written([verdict.name])
-    axes.text(0, top + 0.35, verdict.headline, size=12, weight="bold", **style)
-    axes.text(
-        0, top + 0.14, f"{verdict.trust}; {verdict.context}", size=7.5, color=palette.MUTED, **style
-    )
+    trust = f"{verdict.trust}; {verdict.context}"
+    axes.text(0, top + 0.35, verdict.headline, size=12, weight="bold", gid="verdict", **style)
+    axes.text(0, top + 0.14, trust, size=7.5, color=palette.MUTED, gid="verdict", **style)
     axes.imshow(photo, extent=(0, 1.8, 0, top))
     left = 2.0
     for node, room in zip(nodes, sides, strict=True):
@@ -52,4 +51,4 @@ def draw_pictures(narrative: Narrative) -> Figure:
             weight="bold",
         )
         left += room + 0.15
-    return figure
+    return with_band(figure, verdict.notes, above=False, size=7)

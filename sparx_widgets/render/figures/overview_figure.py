@@ -52,7 +52,7 @@ def draw_overview(view: Overview, verdict: Verdict) -> Figure:
     ):
         for line in wrap(text, int(width / size / 0.62))[::-1]:
             top -= size * 1.5
-            write(0, top, line, size=size, **style)
+            write(0, top, line, size=size, gid="verdict", **style)
     for text in dict.fromkeys([f"{shown['trust']}. {shown['key']}", *shown["notes"]]):
         for line in wrap(text, int(width / 4.2)):
             bottom += 10
