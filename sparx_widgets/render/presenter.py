@@ -87,7 +87,9 @@ class Presenter(Generic[Record]):
         """Return a page that works offline, with the answer to every question that it offers."""
         payload = self.payload(state.links, live=False)
         topics: dict[str, out.Topic] = payload["topics"]
-        asked = [(q, node) for node, topic in topics.items() for q in topic["questions"]]
+        asked: list[Sequence[str]] = [
+            (q, node) for node, topic in topics.items() for q in topic["questions"]
+        ]
         traits = asdict(state) | {
             "_payload": to_text(payload),
             "_answers": self.answers([*asked, *state.dialogue]),

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 import nbformat
 import pytest
 from nbclient import NotebookClient
+from nbconvert import LatexExporter
 from playwright.sync_api import expect
 
 from tests.browser.jupyter import (
@@ -182,3 +183,9 @@ def test_marimo_shows_results_and_comparisons(page, tmp_path):
         page.goto(url)
         expect(page.locator(".sparx")).to_have_count(3)
         works(page)
+
+
+def test_latex_gets_the_picture(executed):
+    body, resources = LatexExporter().from_notebook_node(executed)
+    (picture,) = resources["outputs"]
+    assert picture.endswith(".png") and picture in body
