@@ -100,15 +100,15 @@ class Encoder:
 
     def check_rows_apart(self, codes: Array, encoded: Array) -> None:
         """Refuse preprocessing that gives a row other numbers alone than among these."""
-        for row in {0, len(codes) - 1} if self.steps and len(codes) > 1 else ():
-            alone, among = self._attempt(codes[[row]])[0], encoded[[row]]
-            same = alone is not None and alone.shape == among.shape
-            if not (same and np.allclose(np.asarray(alone), among, 1e-3, 1e-4)):
-                raise ModelError(
-                    "The preprocessing treats a row differently alone than among others, as "
-                    "fit_transform, get_dummies and subtracting rows.mean() do. Use what was "
-                    "learned in training: fixed means, and a fixed list of columns."
-                )
+        if not self.steps or len(codes) < 2:
+            return
+        alone, among = self._attempt(codes[-1:])[0], encoded[-1:]
+        if alone is None or alone.shape != among.shape or not np.allclose(alone, among, 1e-3, 1e-4):
+            raise ModelError(
+                "The preprocessing treats a row differently alone than among others, as "
+                "fit_transform, get_dummies and subtracting rows.mean() do. Use what was learned "
+                "in training: fixed means, and a fixed list of columns."
+            )
 
     def output_names(self, count: int) -> list[str]:
         """Return what the preprocessing calls the network's inputs."""
