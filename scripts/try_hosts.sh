@@ -19,4 +19,4 @@ try() {
 
 # JupyterLab 4 cannot draw the sliders and tabs of ipywidgets 7, with or without our widget.
 PYTEST_ADDOPTS='-k "not interact"' try ipywidgets==7.7.1 ipython_genutils
-try jupyterlab==4.4.9 ipykernel==7.0.1
+try jupyterlab==4.4.9 ipykernel==7.0.1 httpx httpcore h11

@@ -141,11 +141,11 @@ def test_a_reused_buffer_changes_no_explanation_of_many():
     assert_allclose(many[0].with_options(clusters=3).model_output, expected)
 
 
-@pytest.mark.parametrize("n_jobs", [1, 2])
-def test_many_rows_share_the_network_and_the_data(n_jobs):
+def test_many_rows_share_the_network_and_the_data():
+    """Rows come back from workers with their own copies, so that is the harder case."""
     model, X = random_network(np.random.default_rng(0), [20, 700, 700, 3])
     explainer = Explainer(model, X)
-    options = {"n_jobs": n_jobs, "progress": False, "method": "paper", **QUICK}
+    options = {"n_jobs": 2, "progress": False, "method": "paper", **QUICK}
     explainer.explain_many(X[:1], **options)[0].text()
     tracemalloc.start()
     many = explainer.explain_many(X[:4], **options)

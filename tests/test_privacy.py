@@ -62,4 +62,8 @@ def test_planted_values_stay_out_of_every_export(seed, tmp_path):
         secrets -= set(rare)
     whole = " ".join(texts)
     assert rows["name"][0] in texts[2]
-    assert [secret for secret in secrets - own if re.search(rf"(?<![\d.]){secret}", whole)] == []
+    assert [
+        secret
+        for secret in secrets - own
+        if secret in whole and re.search(rf"(?<![\d.]){secret}", whole)
+    ] == []

@@ -54,8 +54,8 @@ async ({ state, views, name }) => {
 """
 
 
-def show(page, *widgets, theme="light", views=1, font=None):
-    """Draw the widgets, and return the locator of their roots."""
+def show(page, *widgets, theme="light", views=1, font=None, curve=False):
+    """Draw the widgets, and return the locator of their roots. The ``curve`` fits eight graphs."""
     background, ink = THEMES[theme]
     page.set_content(
         f'<!doctype html><html lang="en"><title>Test</title>'
@@ -64,7 +64,7 @@ def show(page, *widgets, theme="light", views=1, font=None):
     if font:
         _use_font(page, font)
     for widget in widgets:
-        _connect(page, widget, views)
+        _connect(page, widget, views, curve)
     return page.locator(".sparx")
 
 
@@ -80,7 +80,7 @@ def _use_font(page, font):
         page.evaluate(_FACE, [f"data:font/ttf;base64,{base64.b64encode(content).decode()}", weight])
 
 
-def _connect(page, widget, views):
+def _connect(page, widget, views, curve):
     outbox = {}
     widget._send = lambda message, buffers=None: outbox.update(
         message["state"] if message["method"] == "update" else {}
@@ -89,7 +89,7 @@ def _connect(page, widget, views):
     def handle(message):
         if "state" in message:
             widget.set_state(message["state"])
-        if "custom" in message:
+        if "custom" in message and (curve or message["custom"] != "curve"):
             widget._handle_custom_msg(message["custom"], [])
         changes = _wire(outbox)
         outbox.clear()

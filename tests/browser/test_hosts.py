@@ -27,11 +27,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 from sparx_widgets import SparxWidget
 from sparx_widgets.datasets import load_compas
-X, y = load_compas()
+X, y = (part[:600] for part in load_compas())
 model = make_pipeline(OneHotEncoder(), MLPClassifier([20], early_stopping=True, random_state=0))
 names = ["</p><img src=x onerror=alert(1)>", "reoffends"]
 model.fit(X, y)
-widget = SparxWidget(model, X.iloc[3], X, labels=y, clusters=3, class_names=names, target=0)
+widget = SparxWidget(model, X.iloc[3], X, labels=y, clusters=3, samples=300, class_names=names)
+widget.target = 0
 """
 STILL = "[class^=sparx-still] img"
 
@@ -112,8 +113,8 @@ def test_nbconvert_shows_the_picture_and_summary_offline(page, executed, tmp_pat
     page.errors.clear()
 
 
-def test_fast_slider_moves_end_on_the_last(lab, page):
-    lab.write("moves.ipynb", SETUP, "widget")
+def test_fast_slider_moves_end_on_the_last_and_cytoscape_draws(lab, page):
+    lab.write("moves.ipynb", SETUP, "widget", "widget.to_cytoscape()")
     lab.open(page, "moves.ipynb")
     command(page, "notebook:run-all-cells")
     works(page)
@@ -131,18 +132,11 @@ def test_fast_slider_moves_end_on_the_last(lab, page):
     assert ask_kernel(page, "widget.explanation.network.widths") == [2]
     expect(page.get_by_label("Arguments per layer")).to_have_value("2")
 
-
-def test_the_cytoscape_view(lab, page):
-    lab.write("cytoscape.ipynb", SETUP, "view = widget.explanation.to_cytoscape()\nview")
-    lab.open(page, "cytoscape.ipynb")
-    command(page, "notebook:run-all-cells")
     holder = "document.querySelector('.jp-OutputArea canvas')?.closest('.custom-widget')"
     page.wait_for_function(f"{holder}?._cyreg.cy.edges().length > 0")
     drawn = page.evaluate(f"{holder}._cyreg.cy.nodes().map((n) => [n.id(), n.position('x')])")
     across = dict(drawn)
-    assert len(drawn) == ask_kernel(page, "sum(map(len, widget._payload['layers']))") + (
-        "remarks" in across
-    )
+    assert len(drawn) == ask_kernel(page, "len(Out[3].graph.nodes)")
     assert across["others-0"] < across["A"] < across["outcome"]
 
 

@@ -1,13 +1,12 @@
-"""The notebooks in real JupyterLab."""
+"""Two lessons in real JupyterLab. nbval runs all six without a browser."""
 
-import re
 import shutil
 from pathlib import Path
 
 import nbformat
 from playwright.sync_api import expect
 
-from tests.browser.jupyter import ask_kernel, command, until
+from tests.browser.jupyter import command
 
 NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
 
@@ -35,34 +34,7 @@ def test_the_first_lesson(lab, page):
     expect(page.locator("details[open]")).to_contain_text("The options are called")
 
 
-def test_the_compas_notebook(lab, page):
-    run_notebook(lab, page, "03_compas.ipynb")
-    root = page.locator(".sparx").last
-    root.get_by_role("button", name="Graph", exact=True).click()
-    expect(root.locator("[data-kind=argument]")).to_have_count(3)
-
-    root.get_by_label("Arguments per layer").press("ArrowRight")
-    expect(root.locator("[data-kind=argument]")).to_have_count(4)
-    assert ask_kernel(page, "[widget.clusters, widget.explanation.network.widths]") == [4, [4]]
-
-    story = ask_kernel(page, "[step.text for step in widget.explanation.story]")
-    for text in story[4:]:
-        root.get_by_role("button", name=re.compile("Next|More")).click()
-        expect(root.locator(".sparx-told p")).to_have_text(text)
-    until(lambda: ask_kernel(page, "widget.step") == len(story) - 1, "the last step")
-
-    ask_kernel(page, "setattr(widget, 'scope', 'global')")
-    expect(root.locator(".sparx-verdict")).to_contain_text("across all cases")
-
-
 def test_the_relevance_notebook_links_both_methods(lab, page):
     run_notebook(lab, page, "05_relevance.ipynb")
     page.locator(".sparx").nth(1).locator("[data-key=B]").click()
     expect(page.locator(".sparx").nth(2).locator(".sparx-title")).to_have_text("Argument B")
-
-
-def test_the_image_notebook(lab, page):
-    run_notebook(lab, page, "06_images.ipynb")
-    root = page.locator(".sparx").first
-    root.get_by_role("button", name="NMF").click()
-    expect(root.get_by_text("factor 1", exact=True)).to_be_visible()

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from sparx_widgets import SparxWidget
+from sparx_widgets import SparxWidget, explain
 from tests.browser.bridge import FONTS, settle, show
 from tests.builders import COMPAS_CLASSES, compas, diabetes, iris
 
@@ -98,20 +98,20 @@ def test_a_disagreement_is_visible(page):
     expect(show(page, wrong[0]).get_by_role("alert")).to_contain_text("disagrees with the model")
 
 
+@pytest.fixture(scope="module")
+def graphs():
+    sizes = [(compas(), 3), (compas(), 16), (iris(8, 8), 4), (diabetes(8, 8, 8), 3)]
+    return [
+        explain(model, X.iloc[5], X, clusters=size, method="paper") for (model, X, _), size in sizes
+    ]
+
+
 @pytest.mark.parametrize("font", FONTS)
 @pytest.mark.parametrize("width", [640, 940])
 @pytest.mark.parametrize("view", ["graph", "clouds"])
-def test_no_label_overlaps_another_or_leaves_the_picture(page, width, view, font):
+def test_no_label_overlaps_another_or_leaves_the_picture(page, graphs, width, view, font):
     page.set_viewport_size({"width": width, "height": 900})
-    widgets = [
-        SparxWidget(model, X.iloc[5], X, clusters=size, view=view, method="paper")
-        for (model, X, _), size in [
-            (compas(), 3),
-            (compas(), 16),
-            (iris(8, 8), 4),
-            (diabetes(8, 8, 8), 3),
-        ]
-    ]
+    widgets = [SparxWidget(each, view=view) for each in graphs]
     roots = show(page, *widgets, font=font)
     for canvas in roots.locator(".sparx-canvas").all():
         assert canvas.evaluate(COLLISIONS) == []
@@ -123,7 +123,7 @@ def test_no_label_overlaps_another_or_leaves_the_picture(page, width, view, font
 
 
 def test_the_size_control_draws_the_tradeoff(page, widget):
-    points = show(page, widget).locator(".sparx-curve circle")
+    points = show(page, widget, curve=True).locator(".sparx-curve circle")
     expect(points).to_have_count(8)
     agreement = widget.explanation.tradeoff()["agreement"]
     assert points.all_text_contents()[2] == f"With 3 a layer: {agreement[3]:.0%} agreement"

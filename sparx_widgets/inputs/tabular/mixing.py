@@ -53,9 +53,9 @@ class Mixer:
 
 
 def mixer_of(
-    snapshot: Snapshot, reference: Reference, codes: Array, encoded: Array, *, components: bool
+    snapshot: Snapshot, reference: Reference, codes: Array, encoded: Array, *, swap: bool
 ) -> Mixer:
-    """Return a mixer of the user's columns, or else of the network's ``components``."""
+    """Return a mixer of the user's columns, or one that is to ``swap`` the network's inputs."""
     features, ours = snapshot.schema.features, snapshot.encoder.codebook
     if reference.encoder.codebook is not ours:
         frame = dict(ours.frame(codes).items())
@@ -69,7 +69,7 @@ def mixer_of(
     swapping = Mixer(reference, codes, encoded, inputs, owners)
     columns = tuple(i for i, f in enumerate(snapshot.schema.variables) if f.used)
     running = replace(swapping, players=columns, owners=None)
-    if components or not columns or not snapshot.encoder.steps:
+    if swap or not columns or not snapshot.encoder.steps:
         return swapping
     apart = inputs == columns and snapshot.schema.covers(reference.encoded)
     return swapping if apart and _agree(swapping, running) else running

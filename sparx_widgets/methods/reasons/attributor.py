@@ -101,7 +101,13 @@ class Attributor:
             assert data is not None
             rows = data.codes, data.encoded
         reference = self.reference or usual_reference(snapshot, self.seed)
-        return mixer_of(snapshot, reference, *rows, components=components)
+        # Whether encoded inputs can be swapped takes a pass through the pipeline to find out.
+        mixer = mixer_of(
+            snapshot, reference, *rows, swap=components or self.known.get("swap", False)
+        )
+        if not components:
+            self.known["swap"] = mixer.owners is not None
+        return mixer
 
     def _mirrors(self, target: int) -> bool:
         """What speaks for one of two classes speaks against the other by just as much."""
