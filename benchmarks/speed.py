@@ -1,6 +1,6 @@
 """Time whole calls of `explain` against LIME with its defaults, on the networks of Table 4.
 
-python -m benchmarks.speed [--quick] [--covertype FILE]
+python -m benchmarks.speed [--quick] [--small] [--covertype FILE]
 """
 
 import argparse
@@ -49,9 +49,11 @@ def main(arguments: list[str] | None = None) -> None:
     """Print our times as multiples of LIME's, for the same weights in two frameworks."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="one network and one round")
+    parser.add_argument("--small", action="store_true", help="up to 3 layers of 100 neurons")
     problems.add_covertype_flag(parser)
     options = parser.parse_args(arguments)
     shapes, rows = list(itertools.product(published.DEPTHS, published.WIDTHS)), []
+    shapes = [shape for shape in shapes if not options.small or (shape[0] <= 3 and shape[1] == 100)]
     for depth, width, network in on_covertype(
         shapes[:1] if options.quick else shapes, options.covertype, "Speed"
     ):
