@@ -10,14 +10,14 @@ try() {
   local folder="$work/$1" python="$work/$1/environment/bin/python"
   micromamba create --quiet --yes --prefix "$folder/environment" -c conda-forge pip "${from_conda[@]}"
   "$python" -m pip wheel --quiet --no-deps --wheel-dir "$folder" "$root"
-  "$python" -m pip install --quiet "$(echo "$folder"/*.whl)[wordcloud,cytoscape]" pytest polars "${pins[@]}"
+  "$python" -m pip install --quiet "$(echo "$folder"/*.whl)[wordcloud,cytoscape]" pytest polars msgspec "${pins[@]}"
   "$python" --version
   "$python" -m pip list | grep -iE '^(anywidget|matplotlib|numpy|pandas|scikit-learn|scipy|torch) '
 
   # Away from the checkout, so that the tests find the installed package.
   cp -r "$root/tests" "$root/scripts" "$folder"
   cd "$folder"
-  "$python" -m pytest --quiet tests/test_{datasets,exports,paper,questions,story,widget}.py "${tests[@]}"
+  "$python" -m pytest --quiet tests/test_{datasets,exports,paper,questions,story,widget,sharing,counterfactuals}.py "${tests[@]}"
 }
 
 if [ "${1:-oldest}" = oldest ]; then
@@ -26,7 +26,7 @@ if [ "${1:-oldest}" = oldest ]; then
     "$root/pyproject.toml" | grep -o '[a-z-]*>=[0-9.]*' | sed 's/>=/==/')
   pins+=(polars==1.0.0) # This scikit-learn cannot read the newest polars.
   # The tests of pipelines import wrappers that this scikit-learn does not have yet.
-  tests=(tests/inputs/test_{extremes,properties,tables}.py)
+  tests=(tests/inputs/test_{extremes,properties,tables,warnings}.py)
   try oldest
 fi
 if [ "${1:-newest}" = newest ]; then
