@@ -41,7 +41,11 @@ def lime_outputs(
     """
     snapshot = explanation._sparsifier.snapshot
     assert snapshot.data is not None and snapshot.case is not None
-    features, x, classes = snapshot.schema.variables, snapshot.case.codes, snapshot.mlp.n_outputs
+    features, x, classes = (
+        snapshot.schema.variables,
+        snapshot.case.codes,
+        snapshot.network.n_outputs,
+    )
     lime = LimeTabularExplainer(
         snapshot.data.codes,
         categorical_features=[i for i, f in enumerate(features) if f.kind == "category"],
@@ -52,7 +56,7 @@ def lime_outputs(
         random_state=0,
     )
     found = lime.explain_instance(
-        x.copy(), lambda rows: snapshot.mlp.predict(snapshot.encoder(rows)), range(classes)
+        x.copy(), lambda rows: snapshot.network.predict(snapshot.encoder(rows)), range(classes)
     )
     seen, own = (lime.discretizer.discretize(a) if discretise else a.copy() for a in (codes, x))
     seen[:, lime.categorical_features] = (seen == own)[:, lime.categorical_features]

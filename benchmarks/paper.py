@@ -25,6 +25,7 @@ from benchmarks.timing import seconds
 from sparx_widgets import Explainer, explain
 from sparx_widgets.methods.sparx.faithfulness import unfaithfulness
 from sparx_widgets.methods.sparx.sample import observe
+from sparx_widgets.network.traced import require_mlp
 
 Row = dict[str, Any]
 METHODS = ("paper", "refined")
@@ -75,14 +76,16 @@ def _global_errors(
     X, y = tensor(network.train), torch.tensor(network.labels)
     scores, mlp = (
         hap.sensitivities(network.model, X, y, seed=seed),
-        Explainer(network.model, X)._reader.read(None).mlp,
+        Explainer(network.model, X)._reader.read(None).network,
     )
     test, singles = observe(mlp, network.test.to_numpy()), [np.arange(w) for w in mlp.widths]
     for ratio in ratios:
         cut = hap.pruned(network.model, scores, ratio)
         rivals = {"HAP": cut, "HAP, fine-tuned": hap.fine_tuned(cut, X, y)}
         found = {
-            k: unfaithfulness(test, Explainer(m, X)._reader.read(None).mlp, singles)
+            k: unfaithfulness(
+                test, require_mlp(Explainer(m, X)._reader.read(None).network, "This"), singles
+            )
             for k, m in rivals.items()
         }
         for method in METHODS:

@@ -47,6 +47,7 @@ def explain(
     samples: int | None = None,
     radius: float = RADIUS.default,
     reference: Any = None,
+    layer: Any = None,
     task: str | None = None,
     feature_names: Names = None,
     class_names: Names = None,
@@ -65,7 +66,7 @@ def explain(
         model, data=data, labels=labels, preprocess=preprocess, threshold=threshold, **read
     )
     return explainer.explain(
-        x, clusters=clusters, compression=compression, reference=reference, **fit
+        x, clusters=clusters, compression=compression, reference=reference, layer=layer, **fit
     )
 
 

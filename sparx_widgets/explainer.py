@@ -6,15 +6,17 @@ from functools import partial
 from typing import Any
 
 from sparx_widgets import options
-from sparx_widgets.errors import DataError
+from sparx_widgets.errors import DataError, OptionError
 from sparx_widgets.inputs.tabular.checks import check_case
 from sparx_widgets.inputs.tabular.reader import TableReader
+from sparx_widgets.inputs.tabular.snapshot import Snapshot
 from sparx_widgets.methods.lrp.contributions import RelevanceRecord
 from sparx_widgets.methods.sparx.fitting import begin_record
 from sparx_widgets.methods.sparx.size import Sizes
 from sparx_widgets.methods.sparx.sparsifier import Settings, Sparsifiers
 from sparx_widgets.network import limits
 from sparx_widgets.network.model import Model
+from sparx_widgets.network.traced import require_mlp
 from sparx_widgets.parallel import Job, explain_rows
 from sparx_widgets.results.explanation import Explanation
 from sparx_widgets.results.many import Explanations
@@ -31,9 +33,9 @@ class Explainer:
     Parameters
     ----------
     model : object
-        A fitted ``MLPClassifier``, ``MLPRegressor``, torch module, Keras model or skorch net,
-        bare or at the end of a ``Pipeline``. It is never changed.
-    data : frame, array or tensor, optional
+        A fitted ``MLPClassifier`` or ``MLPRegressor``, or any torch module, Keras model or skorch
+        net, bare or at the end of a ``Pipeline``. It is never changed.
+    data : frame, array, tensor, tuple of tensors, Dataset or DataLoader, optional
         Rows as the model or ``preprocess`` takes them, usually the training set. They give the
         real spreads and ranges, and a global explanation needs them.
     labels : array, optional
@@ -45,7 +47,8 @@ class Explainer:
     class_names : sequence or mapping, optional
         A name for each class or output, in ``classes_`` order or by label.
     preprocess : callable or transformer, optional
-        From rows like ``data`` to the model's input, such as a scaler that is kept apart.
+        From rows like ``data`` to the model's input, such as a scaler that is kept apart. It
+        may give an array, a tensor, or a tuple or dict of them.
     threshold : float, optional
         The probability from which the second class, or a label, is the verdict. By default it is
         the model's own.
@@ -106,6 +109,7 @@ class Explainer:
         samples: int | None = None,
         radius: float = options.RADIUS.default,
         reference: Any = None,
+        layer: Any = None,
     ) -> Explanation:
         """Explain one case, or all of the data. The reasons and the graph are computed on use.
 
@@ -117,17 +121,21 @@ class Explainer:
             Arguments per hidden layer. By default, the fewest that are faithful, up to 8.
         compression : float, optional
             The paper's way to set the size: the share of neurons to do away with, below 1.
-        method : {"refined", "paper"}, optional
-            Fit the graph to the model (the default), or average the weights as the paper does.
+        method : {"refined", "paper", "traced"}, optional
+            Fit the graph to the model, average the weights as the paper does, or watch one layer
+            as the model runs. By default a plain MLP is refined, and any other network traced.
         target : label or name, optional
             The class or output to argue about. By default the predicted class; in a global
             explanation, the second of two classes or else the commonest.
         samples : int, optional
-            The size of the local neighbourhood, 5,000 by default. A fifth is held out.
+            The size of the local neighbourhood, 5,000 by default or fewer for a costly
+            traced network. A fifth is held out.
         radius : float
             The reach of the local neighbourhood, in standard deviations.
         reference : row or rows, optional
             What the reasons compare with, by default ``data``: another case, or some cases.
+        layer : str or module, optional
+            Where a traced network's arguments live. By default, its last hidden layer.
         """
         settings = self._settings(method, samples, radius)
         if x is None and not self._has_data:
@@ -135,7 +143,7 @@ class Explainer:
                 "There is nothing to explain. Pass a row as x for a local explanation, or a table "
                 "as data for a global one."
             )
-        sparsifiers = Sparsifiers(self._reader.read(x), settings)
+        sparsifiers = Sparsifiers(self._read(x, method, layer), settings)
         snapshot, first = sparsifiers.snapshot, _first(sparsifiers, clusters, compression, target)
         record = begin_record(sparsifiers.get(local=snapshot.case is not None), *first)
         return Explanation(record, sparsifiers, _first=first).with_options(reference=reference)
@@ -157,10 +165,11 @@ class Explainer:
             Options of `explain`.
         """
         inspect.signature(self.explain).bind(None, **chosen)
+        read = partial(self._read, method=chosen.get("method"), layer=chosen.pop("layer", None))
         settings = self._settings(*(chosen.pop(n, None) for n in ("method", "samples", "radius")))
         reference, workers = chosen.pop("reference", None), options.N_JOBS(n_jobs)
         job = Job(settings, partial(_first, **chosen), reference)
-        return explain_rows(self._reader, rows, job, workers, progress=progress)
+        return explain_rows(read, self._reader.rows(rows, "data"), job, workers, progress=progress)
 
     def relevance(
         self,
@@ -188,17 +197,31 @@ class Explainer:
             raise DataError("Relevance is about one case. Pass that row as x.")
         snapshot = self._reader.read(x)
         assert snapshot.case is not None
-        parts = snapshot.mlp, snapshot.schema, snapshot.outputs, snapshot.case
+        parts = (
+            require_mlp(snapshot.network, "Relevance"),
+            snapshot.schema,
+            snapshot.outputs,
+            snapshot.case,
+        )
         told = snapshot.notes, check_case(snapshot, snapshot.case)
         record = RelevanceRecord(*parts, snapshot.target(target), rule, 0, None, (), *told)
         first = RelevanceExplanation(record, Sparsifiers(snapshot, self._settings()))
         return first.with_options(rule=rule, grouping=grouping, clusters=clusters)
 
+    def _read(self, x: Any, method: str | None, layer: Any) -> Snapshot:
+        plain = method in ("refined", "paper") and method is not options.METHOD.default
+        if plain and layer is not None:
+            raise OptionError(f"layer is for method='traced'. Leave out method={method!r}.")
+        snapshot = self._reader.read(x, trace=method == "traced", layer=layer)
+        if plain:
+            require_mlp(snapshot.network, f"method={method!r}")
+        return snapshot
+
     def _settings(self, method: Any = None, samples: Any = None, radius: Any = None) -> Settings:
-        given = (options.METHOD, method), (options.SAMPLES, samples), (options.RADIUS, radius)
-        method, samples, radius = (option.or_default(value) for option, value in given)
-        limits.within(samples, limits.SAMPLES, "samples", "A few thousand are enough.")
-        return Settings(method, samples, radius, self._seed)
+        method, radius = options.METHOD.or_default(method), options.RADIUS.or_default(radius)
+        samples = options.SAMPLES(samples)
+        limits.within(samples or 0, limits.SAMPLES, "samples", "A few thousand are enough.")
+        return Settings(f"{method}", samples, radius, self._seed)
 
 
 def _first(
@@ -206,4 +229,6 @@ def _first(
 ) -> tuple[Sizes | None, int]:
     """Return the size and the target that are asked for."""
     snapshot = sparsifiers.snapshot
-    return options.layer_sizes(snapshot.mlp.widths, clusters, compression), snapshot.target(target)
+    return options.layer_sizes(snapshot.network.widths, clusters, compression), snapshot.target(
+        target
+    )

@@ -95,10 +95,15 @@ THRESHOLD = Option(
 )
 SEED = _count("seed", 0, least=0)
 
+
 # SpArX.
-METHOD = _choice("method", "refined", "paper")
+class _Unless(str):
+    """A default that gives way where it cannot apply. The same word from a user does not."""
+
+
+METHOD = _choice("method", "refined", "paper", "traced", default=_Unless("refined"))
 SAMPLES = Option(
-    5000, lambda v: is_count(v, 10), "samples must be a whole number from 10, not {!r}."
+    None, lambda v: is_count(v, 10), "samples must be a whole number from 10, not {!r}."
 )
 RADIUS = Option(
     1.0, _between(1e-6, 1e6), "radius must be a positive number, such as 0.5, not {!r}."

@@ -10,7 +10,6 @@ import pandas as pd
 
 from sparx_widgets.errors import DataError, SparxError
 from sparx_widgets.inputs.tabular import tables
-from sparx_widgets.inputs.tabular.reader import TableReader
 from sparx_widgets.inputs.tabular.reference import read_reference
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
 from sparx_widgets.methods.reasons.attributor import Attributor
@@ -44,14 +43,13 @@ class Job:
 
 
 def explain_rows(
-    reader: TableReader, rows: Any, job: Job, n_jobs: Any, *, progress: bool
+    read: Callable[[Any], Snapshot], rows: Any, job: Job, n_jobs: Any, *, progress: bool
 ) -> Explanations:
     """Read each row here and fit it there, so that the user's model never travels."""
     from joblib import Parallel, delayed, effective_n_jobs
     from joblib.parallel import get_active_backend
     from tqdm.auto import tqdm
 
-    rows = tables.as_rows(rows)
     count, cases = rows.shape[0], {}
     errors: dict[int, SparxError] = {}
     items: list[Explanation | None] = [None] * count
@@ -60,7 +58,7 @@ def explain_rows(
 
     def read_rows(start: int) -> tuple[dict[int, Any], dict[int, Any]]:
         own = {row: row for row in range(start, min(start + size, count))}
-        return _each(lambda row: reader.read(tables.one_row(rows, row)), own)
+        return _each(lambda row: read(tables.one_row(rows, row)), own)
 
     if job.reference is not None:
         readable = (s for start in range(0, count, size) for s in read_rows(start)[0].values())
@@ -68,10 +66,10 @@ def explain_rows(
             job = replace(job, reference=read_reference(first, job.reference, job.settings.seed))
 
     def task(start: int) -> Any:
-        read, failed = read_rows(start)
-        cases.update(read)
+        snapshots, failed = read_rows(start)
+        cases.update(snapshots)
         errors.update(failed)
-        return delayed(_each)(job, read)
+        return delayed(_each)(job, snapshots)
 
     with tqdm(total=count, unit="row", disable=not progress) as bar:
         # The multiprocessing back end cannot hand results back one by one.
@@ -83,7 +81,7 @@ def explain_rows(
                 # A worker's record has its own copy of what the rows share, and no samples.
                 own = cases[row]
                 reasons = Attributor(own, own.case, job.reference, job.settings.seed, known)
-                graph = replace(record.graph, original=own.mlp)
+                graph = replace(record.graph, original=own.network)
                 shared = replace(
                     record, graph=graph, schema=own.schema, case=own.case, reasons=reasons
                 )

@@ -14,8 +14,8 @@ from threadpoolctl import ThreadpoolController
 # The limit belongs to the process, so two callers must not set and restore it in turns.
 _ONE_AT_A_TIME = threading.RLock()
 _pools = cache(ThreadpoolController)
-_allowed: list[int] = []
-"""The number of threads that numpy had before each limit that is in force."""
+_allowed: list[dict[str, int]] = []
+"""The numbers of threads that numpy and OpenMP had before each limit that is in force."""
 _quiet = ContextVar("quiet", default=False)
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -25,8 +25,7 @@ Result = TypeVar("Result")
 def one_thread() -> Iterator[None]:
     """Threads slow small products down, and would make a result depend on their number."""
     with _ONE_AT_A_TIME:
-        blas = _pools().select(user_api="blas").lib_controllers
-        _allowed.append(min((library.num_threads for library in blas), default=1))
+        _allowed.append({pool.user_api: pool.num_threads for pool in _pools().lib_controllers})
         try:
             with _pools().limit(limits=1):
                 yield
@@ -34,10 +33,17 @@ def one_thread() -> Iterator[None]:
             _allowed.pop()
 
 
+@contextmanager
+def framework_threads() -> Iterator[None]:
+    """Let the user's own network run on the threads that the user gave it, one caller at a time."""
+    with one_thread(), _pools().limit(limits=_allowed[0].get("openmp"), user_api="openmp"):
+        yield
+
+
 def side_by_side(job: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """Run a job on each item, on as many threads as numpy was allowed. Jobs must not nest this."""
     with one_thread():
-        count = min(_allowed[0], len(items))
+        count = min(_allowed[0].get("blas", 1), len(items))
         if count < 2:
             return [job(item) for item in items]
         with ThreadPoolExecutor(count) as pool:

@@ -93,12 +93,15 @@ def test_one_step_that_cannot_be_copied_does_not_expose_the_others():
     assert_allclose(explainer.explain(X[:1], **QUICK).model_output, expected)
 
 
-def test_a_case_on_which_the_model_was_misread_is_still_refused():
+def test_a_case_on_which_the_model_was_misread_is_traced():
     torch.manual_seed(0)
     model = nn.Sequential(nn.Linear(2, 8), nn.Hardtanh(0, 100), nn.Linear(8, 2))
     explainer = Explainer(model, np.random.default_rng(0).normal(size=(50, 2)))
     with pytest.raises(SparxError, match="outputs differ"):
-        explainer.explain([-5000, 5000], **QUICK)
+        explainer.explain([-5000, 5000], method="refined")
+    far, true = explainer.explain([-5000, 5000]), model(torch.tensor([-5e3, 5e3])).detach()
+    assert far.method == "traced"
+    assert_allclose(far.original.logits(far.encoded)[0], true, 1e-5)
     assert explainer.explain([1, 1], **QUICK).scope == "local"
 
 

@@ -26,7 +26,8 @@ from sparx_widgets.methods.sparx.refine.start import first_layers
 from sparx_widgets.methods.sparx.refine.terms import Penalty, breadth
 from sparx_widgets.methods.sparx.sample import observe
 from sparx_widgets.network.activations import FAMILIES, Activation
-from sparx_widgets.network.mlp import MLP, Head
+from sparx_widgets.network.base import Head
+from sparx_widgets.network.mlp import MLP
 from tests.builders import classifier, compas, fit, iris, random_network, regressor
 
 HEADS = [
@@ -124,7 +125,7 @@ def test_the_loss_sees_the_measures_that_are_reported():
 
     def effect(net, row, layer, off):
         layers = net.forward(sample.inputs[[row]])
-        return silencing_effect(net, layer, layers[layer + 1], layers[-1], off)[0]
+        return silencing_effect(net, layers, layer, slice(None), off)[0]
 
     turns = [(0, 0), (0, 1), (0, 2), (1, 0), (1, 1)] * 8
     true = np.array(

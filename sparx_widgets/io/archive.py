@@ -15,7 +15,11 @@ from sparx_widgets.io.sizes import check_sizes
 from sparx_widgets.methods.image.contributions import ImageRecord
 from sparx_widgets.methods.lrp.contributions import RelevanceRecord
 from sparx_widgets.methods.reasons.attributor import Attributor
+from sparx_widgets.methods.reasons.effects import SavedReasons
 from sparx_widgets.methods.sparx.record import SparxRecord
+from sparx_widgets.network import recording
+from sparx_widgets.network.recording import Recording
+from sparx_widgets.network.traced import TracedNetwork
 from sparx_widgets.text.image import narrate_image
 from sparx_widgets.text.relevance import narrate_relevance
 from sparx_widgets.text.sparx.story import narrate_sparx
@@ -46,6 +50,8 @@ def to_bytes(record: Record, say: Wording) -> bytes:
     kind = next(name for name, (each, _) in _KINDS.items() if isinstance(record, each))
     if isinstance(record, SparxRecord) and isinstance(record.reasons, Attributor):
         record = replace(record, reasons=record.reasons.saved(_kept(record), record.most_groups))
+    if isinstance(record, SparxRecord) and isinstance(record.model, TracedNetwork):
+        record = replace(record, graph=replace(record.graph, original=_recorded(record)))
     content = {"kind": kind, "say": to_plain(say)} | to_plain(
         record if isinstance(record, ImageRecord) else _without_other_rows(record)
     )
@@ -117,6 +123,15 @@ def _kept(record: SparxRecord) -> list[int]:
     answers = record.answers()
     order = np.argsort(-(answers[0] if answers else record.graph.output_mean), kind="stable")
     return sorted({record.target, *order[:_MOST_OUTPUTS].tolist()})
+
+
+def _recorded(record: SparxRecord) -> Recording:
+    """Return what the traced network says of the case, also with each argument or group silent."""
+    assert isinstance(record.model, TracedNetwork) and isinstance(record.reasons, SavedReasons)
+    groupings = [*record.graph.clusters, *(each.groups for each in record.reasons.groups.values())]
+    masks = (labels == label for labels in groupings for label in np.unique(labels))
+    rows = (case.encoded for case in (record.case, record.unedited) if case)
+    return recording.record(record.model, rows, masks)
 
 
 def _digest(content: Any) -> str:

@@ -27,8 +27,10 @@ from sparx_widgets.methods.sparx.faithfulness import Faithfulness
 from sparx_widgets.methods.sparx.naming import Naming
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.network.activations import FUNCTIONS, Activation
-from sparx_widgets.network.mlp import MLP, Head, HeadKind
+from sparx_widgets.network.base import Head, HeadKind
+from sparx_widgets.network.mlp import MLP
 from sparx_widgets.network.outputs import Outputs
+from sparx_widgets.network.recording import Pass, Recording
 from sparx_widgets.options import IMAGE_GROUPING, METHOD, RULE
 from sparx_widgets.text.templates import TEMPLATES
 from sparx_widgets.text.wording import Wording
@@ -130,6 +132,10 @@ def _picture(uri: Any) -> str:
     return str(uri)
 
 
+def _original(data: Any) -> Any:
+    return _record(Recording if "passes" in _object(data) else MLP)(data)
+
+
 def _all(read: Read, names: str) -> dict[str, Read]:
     return dict.fromkeys(names.split(), read)
 
@@ -144,7 +150,10 @@ _FIELDS: dict[type, dict[str, Read]] = {
     | _all(_optional(_number), "baseline reasons")
     | {"held_out": _flag, "by_output": _each(_number)},
     ArgumentStats: _all(_vector, "mean spread slope energy error"),
-    ClusteredMLP: _all(_record(MLP), "original network")
+    Pass: _all(_vector, "row hidden logits") | {"silenced": _indices},
+    Recording: {"head": _record(Head), "layer": _text, "sizes": _each(_whole)}
+    | {"passes": _each(_record(Pass))},
+    ClusteredMLP: {"original": _original, "network": _record(MLP)}
     | _all(_vector, "output_mean output_spread")
     | {
         "clusters": _each(_indices),
@@ -178,7 +187,7 @@ _FIELDS: dict[type, dict[str, Read]] = {
     | _all(_each(_whole), "features rows")
     | {"trends": _each(_record(Trend)), "against": _each(_text)}
     | {"source": _one_of(*get_args(Source)), "shared": _flag, "skipped": _number},
-    Flows: {"values": _array(1, 2), "groups": _indices},
+    Flows: {"values": _array(1, 2), "groups": _indices, "remainder": _vector},
     SavedReasons: _all(_by_key(_record(Effects)), "columns components")
     | {"values": _each(_optional(_scalar)), "groups": _by_key(_record(Flows))},
     SparxRecord: _all(_optional(_record(Case)), "case unedited")

@@ -8,7 +8,7 @@ from sparx_widgets.arrays import Array, Mask
 from sparx_widgets.inputs.tabular.probing import encode_tolerantly
 from sparx_widgets.inputs.tabular.schema import Case, Feature
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
-from sparx_widgets.network.mlp import MLP
+from sparx_widgets.network.base import BaseNetwork
 
 _POINTS, _LEVELS, _REACH = 17, 8, 2.5
 _WORK, _FEWEST_ROWS, _MOST_ROWS = 2e8, 200, 2000
@@ -29,23 +29,23 @@ def response(snapshot: Snapshot, case: Case, position: int) -> tuple[Array, Arra
     values = _values(snapshot.schema.features[position], case.codes[position])
     codes = np.tile(case.codes, (len(values), 1))
     codes[:, position] = values
-    encoded = encode_tolerantly(snapshot.encoder, codes, snapshot.mlp.n_inputs)
+    encoded = encode_tolerantly(snapshot.encoder, codes, snapshot.network.n_inputs)
     valid = np.isfinite(encoded).all(1)
-    return values[valid], snapshot.mlp.predict(encoded[valid])
+    return values[valid], snapshot.network.predict(encoded[valid])
 
 
 def some_rows(snapshot: Snapshot) -> slice:
     """Return evenly spaced rows of the data: as many as a click can wait for."""
     assert snapshot.data is not None
-    most = np.clip(_WORK / snapshot.mlp.n_weights, _FEWEST_ROWS, _MOST_ROWS)
+    most = np.clip(_WORK / snapshot.network.n_weights, _FEWEST_ROWS, _MOST_ROWS)
     return slice(None, None, int(np.ceil(len(snapshot.data.codes) / most)))
 
 
-def pushes(model: MLP, rows: Array, neurons: Mask, target: int) -> Array:
+def pushes(model: BaseNetwork, rows: Array, neurons: Mask, target: int) -> Array:
     """Return how far some first neurons move each row's output, against being at their mean."""
     layers = model.forward(rows)
-    held = model.forward(np.where(neurons, layers[1].mean(0), layers[1]), 1)
-    return (model.head(layers[-1]) - model.head(held[-1]))[:, target]
+    held = model.held(layers, 0, neurons, layers[1].mean(0))
+    return (model.head(layers[-1]) - model.head(held))[:, target]
 
 
 def typical_cases(snapshot: Snapshot, codes: Array, scores: Array) -> list[Trait]:

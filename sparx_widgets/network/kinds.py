@@ -1,5 +1,6 @@
 """Tell what kind of object a user passed, without the seconds that importing its library takes."""
 
+import inspect
 import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
@@ -24,3 +25,25 @@ def sklearn_settings() -> Settings:
     """Return this thread's scikit-learn configuration, to enter on others such as a widget's."""
     sklearn = sys.modules.get("sklearn")
     return partial(sklearn.config_context, **sklearn.get_config()) if sklearn else nullcontext
+
+
+def arity_of(network: Any) -> tuple[int, int]:
+    """Return the fewest and the most inputs that a network takes."""
+    network = getattr(network, "module_", network)
+    if "keras" in library(network):
+        count = len(getattr(network, "inputs", None) or [None])
+        return count, count
+    if not inspect.isfunction(getattr(type(network), "forward", None)):
+        return 1, 1
+    given = inspect.signature(network.forward).parameters.values()
+    named = [each for each in given if each.kind <= each.POSITIONAL_OR_KEYWORD]
+    any_number = any(each.kind == each.VAR_POSITIONAL for each in given)
+    return max(1, sum(p.default is p.empty for p in named)), 99 if any_number else len(named)
+
+
+def part_names(network: Any) -> dict[int, str]:
+    """Return the name of each of a network's modules or layers, by its id."""
+    network = getattr(network, "module_", network)
+    if "keras" in library(network):
+        return {id(layer): layer.name for layer in network._flatten_layers()}
+    return {id(part): name for name, part in getattr(network, "named_modules", list)()}

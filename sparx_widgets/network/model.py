@@ -5,24 +5,31 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import partial
+from typing import Any, cast
 
 from sparx_widgets.arrays import Array
-from sparx_widgets.errors import OptionError
-from sparx_widgets.network.kinds import Settings, library, sklearn_settings
+from sparx_widgets.errors import DataError, ModelError, OptionError, SparxError
+from sparx_widgets.network.base import BaseNetwork
+from sparx_widgets.network.kinds import Settings, arity_of, library, part_names, sklearn_settings
+from sparx_widgets.network.layout import Layout
 from sparx_widgets.network.mlp import MLP
 from sparx_widgets.network.readers.frameworks import (
-    read_network,
-    reader_for,
+    can_trace,
+    check_kind,
+    read_any,
+    read_mlp,
     verify,
     verify_verdicts,
 )
-from sparx_widgets.network.readers.network import Network
+from sparx_widgets.network.readers.mlp_runner import trace_mlp
+from sparx_widgets.network.readers.network import Network, watching
 from sparx_widgets.network.readers.sklearn_reader import is_mlp
-from sparx_widgets.network.readers.wrappers import own_threshold, unwrap, with_calibration
+from sparx_widgets.network.readers.wrappers import Parts, own_threshold, unwrap, with_calibration
 from sparx_widgets.threads import one_thread, quiet
 
 Convert = Callable[[Any], Any]
+_ROWS_READ = 201
 
 
 @dataclass(frozen=True)
@@ -39,10 +46,13 @@ class Model:
         self, model: Any, task: str | None, preprocess: Any = None, threshold: float | None = None
     ) -> None:
         theirs = unwrap(model)
-        reader_for(theirs, task)
+        check_kind(theirs, task)
         self.settings, self._weights = sklearn_settings(), _keras_weights(theirs.network)
         self._task, self._threshold = task, threshold
         self._network: Network | None = None
+        self._given: tuple[Array, Layout, bool]
+        self._traced: dict[str | None, Network] = {}
+        self._names = part_names(theirs.network)
         # An optimiser's state is thrice the weights, and Keras cannot copy every model.
         memo: dict[int, Any] = {id(getattr(theirs.network, "_optimizer", None)): None}
         if "keras" in library(theirs.network):
@@ -63,50 +73,95 @@ class Model:
         """The step that is given the user's rows."""
         return self.parts.steps[0][1] if self.parts.steps else self.parts.network
 
-    def network(self, rows: Array, shape: tuple[int, ...], *, two_classes: bool) -> Network:
-        """Return the network, read on these encoded rows unless it has been read before."""
-        if self._network is not None and self._network.mlp.n_inputs == rows.shape[1]:
-            return self._network
+    @property
+    def arity(self) -> tuple[int, int]:
+        """The fewest and the most inputs that the first step takes."""
+        return (1, 1) if self.parts.steps else arity_of(self.parts.network)
+
+    def network(self, rows: Array, layout: Layout, *, two_classes: bool) -> Network:
+        """Return the network, read on these encoded rows unless it has been read before.
+
+        What cannot be shown to be a plain MLP is traced.
+        """
+        if self._network is None or self._given[1].width != layout.width:
+            self._given, self._traced = (rows, layout, two_classes), {}
+            try:
+                few = rows[:_ROWS_READ]
+                self._network = self._read(partial(read_mlp, rows=few, layout=layout))
+            except (ModelError, DataError) as refusal:
+                self._network = self.instead(refusal)
+        return self._network
+
+    def instead(self, refusal: SparxError) -> Network:
+        """Return the traced network in place of an MLP that was refused, or pass the refusal on."""
+        if can_trace(self.parts.network):
+            network = self.traced(None)
+            return replace(network, ours=replace(cast(Any, network.ours), refusal=str(refusal)))
+        if "keras" in library(self.parts.network) and isinstance(refusal, ModelError):
+            raise ModelError(
+                f"{refusal} A Keras model that is no plain chain of dense layers is traced, which "
+                "needs the torch backend. Save it, and load it with KERAS_BACKEND=torch."
+            ) from refusal
+        raise refusal
+
+    def traced(self, layer: Any) -> Network:
+        """Return the network as it is watched at a layer, or at the one that we choose."""
+        (rows, layout, _), theirs = self._given, self.parts.network
+        if not isinstance(layer, str | None):
+            # Our copy has its own modules, and so a module is known by its place in the user's.
+            layer = self._names.get(id(layer), repr(layer))
+        if layer in self._traced:
+            return self._traced[layer]
+        if not can_trace(theirs):
+            assert self._network and isinstance(self._network.ours, MLP)
+            network = replace(self._network, ours=trace_mlp(self._network.ours, layer, rows[:64]))
+        elif layer is None:
+            network = self._read(partial(read_any, rows=rows, layout=layout, scope=self._weights))
+        else:
+            network = watching(self.traced(None), layer)
+        return self._traced.setdefault(layer, network)
+
+    def _read(self, read: Callable[[Parts, str | None], Network]) -> Network:
+        rows, _, two_classes = self._given
         with self._as_given():
-            network = read_network(self.parts, self._task, rows, shape)
-            one = network.mlp.n_outputs == 1
+            network = read(self.parts, self._task)
+            one = network.ours.n_outputs == 1
             if network.note and one and (two_classes or self._threshold is not None):
                 note = (
                     "The network's single raw output is read as the logit of the second class. "
                     "If it is a quantity, pass task='regression'."
                 )
-                network = read_network(self.parts, "classification", rows, shape)
-                network = replace(network, note=note)
-            self._network = replace(network, mlp=self._deciding(network, rows))
-        return self._network
+                network = replace(read(self.parts, "classification"), note=note)
+            return replace(network, ours=self._deciding(network, rows[:_ROWS_READ]))
 
-    def _deciding(self, network: Network, rows: Array) -> MLP:
+    def _deciding(self, network: Network, rows: Array) -> BaseNetwork:
         """Return the network with the model's calibration and threshold."""
-        mlp, parts, threshold = network.mlp, self.parts, self._threshold
-        two = mlp.head.exclusive and mlp.n_outputs == 2
-        if threshold is not None and not (two or mlp.head.kind == "multilabel"):
-            what = f"{mlp.n_outputs} classes" if mlp.head.exclusive else "a regression"
+        ours, parts, threshold = network.ours, self.parts, self._threshold
+        two = ours.head.exclusive and ours.n_outputs == 2
+        if threshold is not None and not (two or ours.head.kind == "multilabel"):
+            what = f"{ours.n_outputs} classes" if ours.head.exclusive else "a regression"
             raise OptionError(f"threshold is for two classes or for labels, not for {what}.")
         threshold = parts.threshold if threshold is None else threshold
         if parts.calibrator is not None:
-            mlp = with_calibration(mlp, parts.calibrator)
+            ours = with_calibration(ours, parts.calibrator)
         elif threshold is None and two and is_mlp(parts.network):
             predict = parts.network.predict
             if not getattr(predict, "__module__", "").startswith("sklearn."):
                 with quiet():
-                    threshold = own_threshold(mlp, predict, parts.network.classes_[1], rows)
+                    threshold = own_threshold(ours, predict, parts.network.classes_[1], rows)
         if threshold is None:
-            return mlp
-        return replace(mlp, head=replace(mlp.head, threshold=float(threshold)))
+            return ours
+        return ours.with_head(replace(ours.head, threshold=float(threshold)))
 
-    def verify(self, encoded: Array, rows: Any, native: Convert, encode: Convert) -> None:
+    def verify(
+        self, network: Network, encoded: Array, rows: Any, native: Convert, encode: Convert
+    ) -> None:
         """Check our outputs and verdicts for ``encoded`` against the model's own for ``rows``.
 
         ``native`` gives rows the form that the model was fitted on, and ``encode`` encodes them.
         """
-        network, whole = self._network, self._whole
-        assert network is not None
-        regression = network.mlp.head.kind == "regression"
+        whole = self._whole
+        regression = network.ours.head.kind == "regression"
 
         def run(frame: Any) -> Any:
             if whole is None:
@@ -150,6 +205,8 @@ def _keras_weights(network: Any) -> Settings:
     """Return a scope in which a Keras model has the weights that it has now."""
     if "keras" not in library(network):
         return nullcontext
-    keras = sys.modules["keras"]
-    values = [(variable, variable.numpy().copy()) for variable in network.variables]
-    return lambda: keras.StatelessScope(values)
+    return partial(_keras_scope, network, [each.numpy().copy() for each in network.variables])
+
+
+def _keras_scope(network: Any, values: list[Array]) -> Any:
+    return sys.modules["keras"].StatelessScope(list(zip(network.variables, values, strict=True)))

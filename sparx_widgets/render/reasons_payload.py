@@ -11,7 +11,7 @@ from sparx_widgets.text.details import Chart, Details
 from sparx_widgets.text.narrative import Verdict
 from sparx_widgets.text.reasons.headings import headings_of
 from sparx_widgets.text.reasons.overview import REST, Group, Overview
-from sparx_widgets.text.reasons.steps import main_reasons
+from sparx_widgets.text.reasons.steps import group_title, main_reasons
 from sparx_widgets.text.reasons.words import Reason
 
 
@@ -74,7 +74,7 @@ def _row(view: Overview, row: Reason) -> out.GraphNode:
 
 
 def _group(view: Overview, group: Group) -> out.GraphNode:
-    title = f"{view.say('group.title', id=group.id)}: {group.name}: {view.size(group.effect)}"
+    title = f"{group_title(view.say, group)}: {group.name}: {view.size(group.effect)}"
     cloud = cloud_payload(group_cloud(view, group), group.main - set(group.named_after))
     node = out.GraphNode(id=group.id, kind="group", label=group.name, title=title)
     return node | {"effect": _effect(view, group.effect), "cloud": cloud}

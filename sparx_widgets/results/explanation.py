@@ -28,7 +28,9 @@ from sparx_widgets.methods.sparx.size import Sizes, evenly
 from sparx_widgets.methods.sparx.sparsifier import Sparsifier, Sparsifiers
 from sparx_widgets.methods.sparx.stability import stability
 from sparx_widgets.methods.what_if import comparison, with_edits
+from sparx_widgets.network.base import BaseNetwork
 from sparx_widgets.network.mlp import MLP
+from sparx_widgets.network.traced import require_mlp
 from sparx_widgets.options import (
     ALLOWED,
     COUNT,
@@ -105,7 +107,7 @@ class Explanation(Result):
 
     @property
     def warnings(self) -> list[str]:
-        return warnings_of(self._record.findings, self._say)
+        return warnings_of(self._record.all_findings(), self._say)
 
     def summary(self) -> str:
         """Return the answer in two or three sentences. No graph is fitted."""
@@ -135,7 +137,8 @@ class Explanation(Result):
     def flows(self) -> pd.DataFrame:
         """Return each feature's effect, divided among groups of the first layer's neurons.
 
-        Each row adds up to that effect. ``attrs["neurons"]`` has each group's neurons.
+        Each row adds up to that effect. ``attrs["neurons"]`` has each group's neurons. A traced
+        network's are those of its `layer`, and the column ``remainder`` has what they do not carry.
         """
         return self._noted(flows_frame(self._record, self._say))
 
@@ -178,7 +181,7 @@ class Explanation(Result):
         return self._noted(frame)
 
     @property
-    def original(self) -> MLP:
+    def original(self) -> BaseNetwork:
         """The model as it was read. It takes the encoded input."""
         return self._record.model
 
@@ -212,7 +215,12 @@ class Explanation(Result):
     @property
     def method(self) -> str:
         """How the graph was fitted."""
-        return self._sparsifiers.settings.method if self._sparsifiers else self._fitted.graph.method
+        return self._sparsifier.method if self._sparsifiers else self._fitted.graph.method
+
+    @property
+    def layer(self) -> str | None:
+        """The name of the layer whose neurons make the arguments, if the network is traced."""
+        return self._record.layer
 
     @property
     def scope(self) -> Scope:
@@ -309,7 +317,8 @@ class Explanation(Result):
     def to_relevance(self, rule: str = RULE.default) -> RelevanceExplanation:
         """Return the same case by LRP, with the neurons grouped into the same arguments."""
         sparx, size = self._fitted, max(self._fitted.sizes, default=1)
-        about = self.original, sparx.schema, sparx.outputs, sparx.require_case(), sparx.target
+        model = require_mlp(self.original, "Relevance")
+        about = model, sparx.schema, sparx.outputs, sparx.require_case(), sparx.target
         record = RelevanceRecord(
             *about, RULE(rule), size, sparx.graph.clusters, self.ids, sparx.notes, sparx.findings
         )

@@ -56,6 +56,10 @@ TEMPLATES: dict[str, str] = {
         "It is a small copy of the network, in which {neurons} hidden neurons are grouped into "
         "{arguments}."
     ),
+    "verdict.traced": (
+        "It is a small network fitted to the model, in which the {neurons} neurons at “{layer}” "
+        "are grouped into {arguments}."
+    ),
     "verdict.count.one": "one argument",
     "verdict.count.many": "{count} arguments",
     "verdict.whole": "It is the network itself, with one argument for each hidden neuron.",
@@ -210,6 +214,18 @@ TEMPLATES: dict[str, str] = {
     "groups.title": "Inside the network",
     "groups.many": "By what they read, the first {neurons} neurons form {count} groups.",
     "groups.one": "The first {neurons} neurons read much the same features, so they are one group.",
+    "groups.traced.many": (
+        "By what they read, the {neurons} neurons at “{layer}” form {count} groups."
+    ),
+    "groups.traced.one": (
+        "The {neurons} neurons at “{layer}” read much the same features, so they are one group."
+    ),
+    "groups.remainder": "Another {amount} passes through none of them.",
+    "remainder.name": "not through this layer",
+    "remainder.title": "Remainder",
+    "remainder.told": (
+        "This much bypasses the neurons at “{layer}”, or cannot be divided among them: {amount}."
+    ),
     "groups.for": "The strongest support is {group}.",
     "groups.against": "The strongest attack is {group}.",
     "groups.most": "The one that carries most is {group}.",
@@ -226,6 +242,7 @@ TEMPLATES: dict[str, str] = {
     "group.held.none": "Within the group {name}, nothing pulls the other way.",
     "facts.neurons": "Its neurons",
     "facts.count": "{count} of the {total} in layer {layer}: {listed}.",
+    "facts.traced": "{count} of the {total} at “{layer}”: {listed}.",
     "facts.in_graph": "In the graph, most lie in {names}.",
     "facts.in_groups": "Among the groups, most lie in {names}.",
     "facts.active": "Cases in which it is most active",
@@ -322,6 +339,9 @@ TEMPLATES: dict[str, str] = {
         "With so many features, several are changed at once, and their joint effect is divided "
         "by the network’s slopes."
     ),
+    "note.traced": "The groups are made of the neurons at “{layer}”, which carry all but {share}.",
+    "note.traced.all": "The groups are made of the neurons at “{layer}”, which every path crosses.",
+    "note.no_layer": "No layer inside this model can be watched, so its outputs stand in for one.",
     "note.rough": "The reasons are rough estimates here: they may be off by {share} of their size.",
     "note.not_monotone": (
         "The activation {name} dips below zero, so a support need not strengthen an argument."
@@ -377,6 +397,14 @@ TEMPLATES: dict[str, str] = {
     "check.unseen.data.rare": (
         "In {share} of the data, {name} has values that the model never saw: use those that it "
         "was trained on."
+    ),
+    "check.code": (
+        "No row of the data has the code {value} as {name}, so its embedding may be untrained or "
+        "another column’s: check the code."
+    ),
+    "check.unrouted": (
+        "Of the reasons, {share} bypass the layer “{layer}”, so the groups and the graph tell only "
+        "part of the story: the reasons hold, and another layer= may carry more."
     ),
     "check.far": (
         "This case has {name} = {value}, far from the usual {mean}, so the model is guessing: "

@@ -158,7 +158,7 @@ def test_a_large_misread_network_is_refused_for_rows_late_in_the_table():
     X = np.random.default_rng(0).normal(size=(200, 4))
     X[150:165] *= 1000
     with pytest.raises(SparxError, match="outputs differ"):
-        explain(nn.Sequential(*layers, nn.ReLU(), nn.Linear(600, 2)), data=X, clusters=1)
+        explain(nn.Sequential(*layers, nn.ReLU(), nn.Linear(600, 2)), data=X, method="refined")
 
 
 def test_probabilities_that_barely_vary_are_still_followed():

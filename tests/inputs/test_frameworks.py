@@ -190,11 +190,10 @@ REFUSED = {
     r"layer '1' \(Conv1d\)": lambda: nn.Sequential(
         nn.Unflatten(1, (1, 6)), nn.Conv1d(1, 1, 3), nn.Flatten()
     ),
-    r"layer '0' \(Embedding\)": lambda: nn.Sequential(nn.Embedding(5, 2), nn.Flatten()),
     "'sin'": lambda: Net(lambda m, x: m.out(m.first(x).sin())),
     "softmax inside": lambda: Net(lambda m, x: m.out(m.first(x).softmax(1))),
-    "Cannot explain the operation": lambda: Net(lambda m, x: m.out(F.dropout(m.first(x).relu()))),
-    "another model": lambda: Net(lambda m, x: m.out(m.first(x).relu()) * (1 if len(x) > 1 else 5)),
+    "other outputs each time": lambda: Net(lambda m, x: m.out(F.dropout(m.first(x).relu()))),
+    "other rows of its batch": lambda: Net(lambda m, x: m.out(m.first(x).relu()) * len(x)),
     "argmax": lambda: Net(lambda m, x: m.first(x).argmax(1)),
     "'2.weight' hold NaN": with_nan,
     "no values yet": lambda: nn.Sequential(nn.LazyLinear(3)),
@@ -203,10 +202,10 @@ REFUSED = {
 
 
 @pytest.mark.parametrize("message", REFUSED)
-def test_other_torch_modules_are_refused_by_name(message):
+def test_the_refined_method_refuses_other_modules_by_name(message):
     model = REFUSED[message]()
     with pytest.raises(SparxError, match=message):
-        explain(model, X[0], X, **QUICK)
+        explain(model, X[0], X, **QUICK | {"method": "refined"})
     assert all(part.training and not part._forward_hooks for part in model.modules())
 
 
@@ -269,7 +268,7 @@ def test_keras(make):
 )
 def test_other_keras_models_are_refused_by_name(make, message):
     with pytest.raises(SparxError, match=message):
-        explain(make(), X[0], X)
+        explain(make(), X[0], X, method="refined")
 
 
 @pytest.mark.parametrize(

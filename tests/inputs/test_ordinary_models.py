@@ -161,13 +161,13 @@ def test_skorch_predict_nonlinearity(kind, module, options, nonlinearity, output
     [
         ([nn.Softmax(1)], "auto", "predict_nonlinearity.*second softmax"),
         ([], torch.sin, "'sin' in predict_nonlinearity"),
-        ([], lambda z: np.tanh(z.numpy()), "predict_nonlinearity.*torch operations"),
+        ([], lambda z: np.tanh(z.numpy()), "float tensor"),
     ],
 )
 def test_other_nonlinearities_are_refused_by_name(head, nonlinearity, message):
     net = fitted(CLASSIFIER, mlp(3, *head), predict_nonlinearity=nonlinearity, **ENTROPY)
     with pytest.raises(ModelError, match=message):
-        explain(net, X[0], X, **QUICK)
+        explain(net, X[0], X, method="refined")
 
 
 def probabilities(module):
@@ -205,11 +205,15 @@ def test_frozen_modules(dtype, traced):
 
 
 @pytest.mark.filterwarnings("ignore:.*(quantiz|deprecated)")
-@pytest.mark.parametrize("dtype", [torch.qint8, torch.float16])
-def test_quantised_modules_are_refused(dtype):
-    model = torch.ao.quantization.quantize_dynamic(mlp(), {nn.Linear}, dtype)
-    with pytest.raises(ModelError, match=r"layer '\d'.*is quantised.*before quantisation"):
-        explain(model, X[0], X, **QUICK)
+def test_quantised_modules_are_traced_unless_rows_affect_each_other():
+    rough, fine = (
+        torch.ao.quantization.quantize_dynamic(mlp(), {nn.Linear}, dtype)
+        for dtype in (torch.qint8, torch.float16)
+    )
+    with pytest.raises(ModelError, match=r"dynamic quantisation.*the float model"):
+        explain(rough, X[0], X)
+    expected = fine(torch.tensor(X[:1])).softmax(1)[0].detach()
+    assert_allclose(explain(fine, X[0], X).model_output, expected, atol=1e-5)
 
 
 class Assigning(nn.Module):
@@ -281,7 +285,8 @@ def test_an_assignment_that_bends_one_column_is_refused():
         return m.out(m.first(x).relu())
 
     with pytest.raises(ModelError, match=r"assignment in place in Assigning\.forward"):
-        explain(Assigning(forward), X[0], X, **QUICK)
+        explain(Assigning(forward), X[0], X, method="refined")
+    assert explain(Assigning(forward), X[0], X).flows().remainder.abs().max() < 1e-5
 
 
 class Merging(nn.Linear):

@@ -176,7 +176,7 @@ def test_preprocess_is_given_tensors_where_the_rows_are_tensors():
     ("preprocess", "message"),
     [
         (lambda t: t - t.mean(), "alone than among others"),
-        (lambda t: (t, t), "gives a tuple"),
+        (lambda t: (t, t), "given a tuple"),
         (lambda t: t[t.a > 0], "drop none"),
         (lambda t: t["z"], "preprocess fails"),
         ("scale", "must be a function"),

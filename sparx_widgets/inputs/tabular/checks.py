@@ -38,23 +38,24 @@ def far_from_the_scaler(snapshot: Snapshot) -> Iterator[Finding]:
 
 def saturated(snapshot: Snapshot) -> Iterator[Finding]:
     """The network's outputs are extreme, as when it gets raw rows in place of scaled ones."""
-    mlp, many = snapshot.mlp, snapshot.data and len(snapshot.data.codes) >= _FEWEST_ROWS
+    network, many = snapshot.network, snapshot.data and len(snapshot.data.codes) >= _FEWEST_ROWS
     if snapshot.data and many:
         rows = snapshot.data.encoded[:: len(snapshot.data.encoded) // _MOST_ROWS + 1]
     elif snapshot.case:
         rows = snapshot.case.encoded[None]
     else:
         return
-    logits = mlp.logits(rows)
-    unscaled = np.median(abs(rows), axis=0).max() > (2.5 if many else 10)
-    if mlp.head.kind == "regression":
+    logits = network.logits(rows)
+    sizes = np.delete(np.median(abs(rows), axis=0), list(snapshot.encoder.codes))
+    unscaled = sizes.max(initial=0) > (2.5 if many else 10)
+    if network.head.kind == "regression":
         if unscaled and np.median(abs(logits).max(1)) > snapshot.reach:
-            yield Finding("huge", {"value": quantity(float(np.median(mlp.head(logits))))})
+            yield Finding("huge", {"value": quantity(float(np.median(network.head(logits))))})
         return
-    softmax = mlp.head.kind == "softmax"
+    softmax = network.head.kind == "softmax"
     margins = np.diff(np.sort(logits)[:, -2:])[:, 0] if softmax else abs(logits).min(1)
-    answers = mlp.head.decisions(mlp.head(logits))
-    absent = softmax and len(np.unique(answers)) < mlp.n_outputs <= len(rows) / 20
+    answers = network.head.decisions(network.head(logits))
+    absent = softmax and len(np.unique(answers)) < network.n_outputs <= len(rows) / 20
     if not many:
         if unscaled and margins[0] > 50:
             yield Finding("saturated.case", {})
@@ -68,7 +69,7 @@ def saturated(snapshot: Snapshot) -> Iterator[Finding]:
 
 def no_better_than_chance(snapshot: Snapshot) -> Iterator[Finding]:
     """The model does not predict the labels."""
-    data, head = snapshot.data, snapshot.mlp.head
+    data, head = snapshot.data, snapshot.network.head
     if data is None or data.outcomes is None or data.predictions is None:
         return
     true, variance = data.outcomes, data.outcomes.var(0).sum()
@@ -106,6 +107,8 @@ def unseen_in_the_case(snapshot: Snapshot) -> Iterator[Finding]:
     for position, feature in enumerate(snapshot.schema.variables):
         if snapshot.case and feature.used and feature.levels and len(feature.columns) == 1:
             level = int(snapshot.case.codes[position])
+            if feature.columns[0] in snapshot.hints.codes and not feature.frequencies[level]:
+                yield Finding("code", {"name": feature.name, "value": feature.levels[level]})
             if feature.columns[0] in snapshot.hints.levels:
                 unseen = level in _untrained(snapshot, feature)
             else:

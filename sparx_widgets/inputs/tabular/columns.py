@@ -10,6 +10,7 @@ import pandas as pd
 from sparx_widgets.errors import OptionError, guess, listing
 from sparx_widgets.inputs.tabular.tables import Table
 from sparx_widgets.network import limits
+from sparx_widgets.network.layout import Layout, Piece
 from sparx_widgets.network.model import Function
 
 
@@ -54,6 +55,8 @@ def model_columns(
 
 def native_form(first: Any, named: bool, table: Table) -> Callable[[pd.DataFrame], Any]:
     """Return how to hand a frame to the first step: as polars, pandas, an array or a tensor."""
+    if table.layout and not hasattr(first, "n_features_in_"):
+        return partial(_to_arrays, table.layout, table.tensor is not None)
     if isinstance(first, Function) and not table.named:
         return partial(_to_array, table.shape, table.tensor)
     unnamed = hasattr(first, "n_features_in_") and not hasattr(first, "feature_names_in_")
@@ -66,6 +69,14 @@ def native_form(first: Any, named: bool, table: Table) -> Callable[[pd.DataFrame
 def _to_array(shape: tuple[int, ...], tensor: Any, frame: pd.DataFrame) -> Any:
     rows = frame.to_numpy(copy=True).reshape(-1, *shape)
     return rows if tensor is None else sys.modules["torch"].tensor(rows, dtype=tensor)
+
+
+def _to_arrays(layout: Layout, tensors: bool, frame: pd.DataFrame) -> Any:
+    def convert(values: Any, piece: Piece) -> Any:
+        array = values.astype(piece.dtype)
+        return sys.modules["torch"].tensor(array) if tensors else array
+
+    return layout.split(frame.to_numpy(float), convert)
 
 
 def _to_polars(frame: pd.DataFrame) -> Any:

@@ -36,6 +36,14 @@ def describe(
         if column in hints.dropped:
             feature = Feature(name, "category", (column,), used=False)
             described[column] = feature, {column: source[column].iloc[:1]}
+        elif column in hints.codes:
+            for what, frame in given.items():
+                if (as_numbers(frame[column], name, what) % 1 > 0).any():
+                    raise DataError(
+                        f"The column {name!r} of {what} holds codes of categories, which must be "
+                        "whole numbers."
+                    )
+            described[column] = _category(column, name, given, [], hints)
         elif column not in hints.levels and not bare and (like := _date(given, column)) is not None:
             days = {w: to_days(f[column], name, w, like) for w, f in given.items()}
             feature = _number(column, name, days, hints, bare=True)

@@ -13,9 +13,10 @@ from sparx_widgets.errors import DataError, ModelError, SparxError, cause
 from sparx_widgets.inputs.tabular.codebook import Codebook
 from sparx_widgets.inputs.tabular.parts import code_text
 from sparx_widgets.inputs.tabular.schema import MISSING, Feature
-from sparx_widgets.inputs.tabular.tables import as_array
+from sparx_widgets.inputs.tabular.tensors import as_array, pieces_of
 from sparx_widgets.network import limits
 from sparx_widgets.network.kinds import Settings, is_sklearn
+from sparx_widgets.network.layout import Layout, single
 from sparx_widgets.network.readers.wrappers import Step
 from sparx_widgets.threads import quiet
 
@@ -31,15 +32,36 @@ class Encoder:
     settings: Settings
     named: bool
     """Whether columns go by name."""
+    given: Layout | None = None
+    """How the user's rows are cut, if they come as several arrays."""
+    codes: tuple[int, ...] = ()
+    """The inputs that the network looks up in a table. Their size means nothing."""
+    indicators: tuple[tuple[int, float], ...] = ()
+    """An input and one of its codes, for each 0 or 1 that follows the network's own inputs."""
 
     def __call__(self, codes: Array) -> Array:
         """Encode rows. Those that the preprocessing has no number for come back with NaN."""
         if self.steps:
             return self.transform(self.codebook.frame(codes))
-        return self.codebook.numbers(codes)
+        return self._spelt_out(self.codebook.numbers(codes))
 
     def transform(self, frame: pd.DataFrame) -> Array:
         """Encode rows of the user's table."""
+        return self._spelt_out(self._flat(frame)[0])
+
+    def layout(self, codes: Array, shape: tuple[int, ...]) -> Layout:
+        """Return how the network is given its input. ``shape`` is that of the user's rows."""
+        if self.steps:
+            return self._flat(self.codebook.frame(codes[:2]))[1]
+        return self.given or single(shape)
+
+    def _spelt_out(self, inputs: Array) -> Array:
+        if not self.indicators:
+            return inputs
+        columns, values = zip(*self.indicators, strict=True)
+        return np.hstack([inputs, inputs[:, columns] == values])
+
+    def _flat(self, frame: pd.DataFrame) -> tuple[Array, Layout]:
         values = self.native(frame) if self.steps else frame
         for name, step in self.steps:
             try:
@@ -55,13 +77,13 @@ class Encoder:
                 raise DataError(
                     f"{name if name == 'preprocess' else what} fails: {cause(error)}"
                 ) from error
-        if isinstance(values, tuple | Mapping):
-            raise DataError(
-                f"The preprocessing gives a {type(values).__name__}, but a dense network takes one "
-                "table of numbers. Join its parts, and pass the network that takes them."
-            )
+        layout, listed = None, isinstance(values, list) and any(np.ndim(v) > 1 for v in values[:64])
+        if isinstance(values, tuple | Mapping) or (listed and len(values[0]) == len(frame)):
+            arrays, layout = pieces_of(values, len(frame), "What the preprocessing gives")
+            values = np.hstack([np.empty((len(frame), 0)), *arrays])
         if not hasattr(values, "columns") and not sparse.issparse(values):
             values = as_array(values, "What the preprocessing gives")
+            layout = layout or single(values.shape[1:] or (1,))
             values = values.reshape(len(values), -1) if values.size else values
         if np.ndim(values) != 2 or values.shape[0] != len(frame):
             raise DataError(
@@ -72,11 +94,12 @@ class Encoder:
         if isinstance(values, pd.DataFrame):
             values = values.fillna(np.nan) if values.isna().any(axis=None) else values
         try:
-            return np.asarray(values.toarray() if sparse.issparse(values) else values, float)
+            flat = np.asarray(values.toarray() if sparse.issparse(values) else values, float)
         except (TypeError, ValueError) as error:
             raise DataError(
                 f"The network is given something other than numbers: {error}"
             ) from error
+        return flat, layout or single(flat.shape[1:])
 
     def checked(self, codes: Array, what: str) -> Array:
         """Encode the user's rows, or name the column and the value that the model cannot take."""

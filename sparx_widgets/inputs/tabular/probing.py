@@ -47,6 +47,10 @@ def probe_schema(
         # Nothing tells the average of a guessed number, so it is measured from zero.
         guessed = [f.guessed and f.kind == "number" for f in variables]
         reference[reach[guessed].any(0)] = 0.0
+    if encoder.codes:
+        # A code says nothing by its size, and may be someone's id.
+        encoded = encoded.copy()
+        encoded[:, encoder.codes] = reference[list(encoder.codes)]
     features = []
     for position, feature in enumerate(variables):
         inputs = np.flatnonzero(reach[position] & alone)
@@ -114,6 +118,8 @@ def _reach(encoder: Encoder, known: Array, width: int) -> Mask:
         order = {column: index for index, column in enumerate(encoder.codebook.values)}
         for position, feature in enumerate(features):
             reach[position, [order[column] for column in feature.columns]] = True
+        own = [column for column, _ in encoder.indicators]
+        reach[:, width - len(own) :] = reach[:, own]
         return reach
     # Bases have no gaps: an imputer that looks at other columns must not count as mixing them.
     typical = np.array([typical_code(feature) for feature in features])

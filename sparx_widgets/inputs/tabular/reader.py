@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sparx_widgets.errors import OptionError, listing
+from sparx_widgets.arrays import Array
+from sparx_widgets.errors import DataError, ModelError, OptionError, listing
 from sparx_widgets.inputs.base import Finding
 from sparx_widgets.inputs.tabular import tables
 from sparx_widgets.inputs.tabular.checks import check_data
 from sparx_widgets.inputs.tabular.columns import model_columns, native_form
 from sparx_widgets.inputs.tabular.describe import describe, widened
+from sparx_widgets.inputs.tabular.embedded import embedded_columns, indicators
 from sparx_widgets.inputs.tabular.encoder import Encoder
 from sparx_widgets.inputs.tabular.hints import Hints, gather_hints
 from sparx_widgets.inputs.tabular.labels import (
@@ -25,8 +27,13 @@ from sparx_widgets.inputs.tabular.outliers import find_outliers
 from sparx_widgets.inputs.tabular.probing import probe_schema, read_case, synthetic_rows
 from sparx_widgets.inputs.tabular.schema import Case
 from sparx_widgets.inputs.tabular.snapshot import Dataset, Snapshot
+from sparx_widgets.inputs.tabular.tensors import as_bundle, as_one_row
+from sparx_widgets.network.base import BaseNetwork
+from sparx_widgets.network.mlp import MLP
 from sparx_widgets.network.model import Model
 from sparx_widgets.network.outputs import name_outputs
+from sparx_widgets.network.readers.network import Network
+from sparx_widgets.network.traced import TracedNetwork
 
 _ROWS_CHECKED = 200
 
@@ -51,8 +58,13 @@ class TableReader:
         self._findings: tuple[Finding, ...] = ()
         self._snapshots: dict[Hashable, Snapshot] = {}
         """The data as read, for each way in which a case has named its columns."""
+        self._network: Network
+        self._widened: dict[BaseNetwork, BaseNetwork] = {}
+        self._embedded: set[Hashable] = set()
+        self._lookups: dict[str, Any] = {}
+        """What an encoder must know of the network's embeddings."""
         if data is not None:
-            data = tables.as_rows(data)
+            data = self.rows(data, "data")
             self._total = data.shape[0]
             self._positions = tables.pick_rows(self._total, np.random.default_rng(seed))
             self._given["data"] = tables.read_table(data, self._positions)
@@ -61,6 +73,10 @@ class TableReader:
             self.read(None)
         elif labels is not None:
             raise OptionError("labels are the outcomes of the rows of data. Pass data as well.")
+
+    def rows(self, rows: Any, what: str) -> Any:
+        """Return a table in a form that has a ``shape`` and can be indexed by rows."""
+        return tables.as_rows(as_bundle(rows, self._model.arity, what), what)
 
     def _leave_out_outliers(self) -> None:
         table = self._given["data"]
@@ -80,14 +96,31 @@ class TableReader:
         self._given["data"], self._outliers = replace(table, frame=kept), len(far)
         self._positions = np.delete(self._positions, far)
 
-    def read(self, x: Any) -> Snapshot:
-        """Return the snapshot with ``x`` as its case. It may be None if there is data."""
+    def read(self, x: Any, *, trace: bool = False, layer: Any = None) -> Snapshot:
+        """Return the snapshot with ``x`` as its case. It may be None if there is data.
+
+        A plain MLP is traced only if that is asked for, or a ``layer`` is named.
+        """
+        snapshot = self._read(x)
+        if layer is None and not (trace and isinstance(snapshot.network, MLP)):
+            return snapshot
+        return replace(snapshot, network=self._spelt_out(self._model.traced(layer).ours))
+
+    def _spelt_out(self, network: BaseNetwork) -> BaseNetwork:
+        """Return the network with room for the indicators: the same object for every case."""
+        if not (self._lookups and isinstance(network, TracedNetwork)):
+            return network
+        count = len(self._lookups["indicators"])
+        return self._widened.setdefault(network, replace(network, indicators=count))
+
+    def _read(self, x: Any) -> Snapshot:
         given, first = dict(self._given), self._model.first
         if x is not None:
             width = getattr(first, "n_features_in_", None)
+            x = as_one_row(x, given["data"].layout if given else None, self._model.arity)
             given["x"] = tables.read_row(x, given["data"].frame.shape[1] if given else width)
         names, named = model_columns(first, list(given.values()), self._feature_names)
-        hints = gather_hints(self._model.parts.steps, list(names))
+        hints = replace(gather_hints(self._model.parts.steps, list(names)), codes=self._embedded)
         frames = {
             what: tables.align(table, list(names), what, named=named, optional=hints.dropped)
             for what, table in given.items()
@@ -112,8 +145,8 @@ class TableReader:
             assert shared.data is not None
             schema = probe_schema(encoder, shared.data.codes, shared.data.encoded, own, real=True)
         case = read_case(encoder, schema, own)
-        self._verify_case(encoder, row, case)
-        return replace(shared, schema=schema, encoder=encoder, case=case)
+        network = self._verify_case(encoder, row, case)
+        return replace(shared, network=network, schema=schema, encoder=encoder, case=case)
 
     def _snapshot(
         self,
@@ -127,7 +160,8 @@ class TableReader:
         model, steps = self._model, self._model.parts.steps
         codebook = describe(frames, names, hints, bare=not steps)
         native = native_form(model.first, named, source)
-        encoder = Encoder(codebook, steps, native, model.settings, named)
+        encoder = Encoder(codebook, steps, native, model.settings, named, source.layout)
+        encoder = replace(encoder, **self._lookups)
         own = data = None
         if "x" in frames:
             own = codebook.codes(frames["x"], "x")[0]
@@ -145,37 +179,59 @@ class TableReader:
         schema = probe_schema(encoder, codes, encoded, own, real=own is None)
         case = None if own is None else read_case(encoder, schema, own)
 
-        checked = encoded[:_ROWS_CHECKED]
-        network = model.network(
-            checked if case is None else np.vstack([case.encoded, checked]),
-            (checked.shape[1],) if steps else source.shape,
+        layout = encoder.layout(codes if own is None else own[None], source.shape)
+        self._network = network = model.network(
+            (encoded if case is None else np.vstack([case.encoded, encoded]))[:, : layout.width],
+            layout,
             two_classes=speaks_of_two_classes(self._class_names, self._labels),
         )
-        mlp = network.mlp
+        ours = self._spelt_out(network.ours)
+        if isinstance(ours, TracedNetwork) and ours.codes and not self._lookups:
+            self._embedded = embedded_columns(schema, ours.codes, codes, encoded)
+            spelt_out = indicators(schema, ours.codes, encoded)
+            self._lookups = {"codes": ours.codes, "indicators": spelt_out}
+            hints = replace(hints, codes=self._embedded)
+            return self._snapshot(frames, names, hints, source, named=named)
         if case is not None:
-            self._verify_case(encoder, frames["x"], case)
+            ours = self._verify_case(encoder, frames["x"], case)
         else:
             # Rebuilt from codes, the rows must still give what the model gives on the originals.
             originals = pd.DataFrame(frames["data"], copy=False)[:_ROWS_CHECKED]
-            model.verify(checked, originals, encoder.native, encoder.transform)
+            self._verify(network, encoder, encoded[:_ROWS_CHECKED], originals)
         notes, classes = tuple(filter(None, [network.note])), network.classes
         words = text_classes(self._labels)
         unnamed = classes is None and self._class_names is None
-        if unnamed and mlp.head.exclusive and len(words) == mlp.n_outputs:
+        if unnamed and ours.head.exclusive and len(words) == ours.n_outputs:
             classes = words
             notes += (f"The classes are taken to be {listing(words)}, in this order.",)
-        outputs = name_outputs(mlp.n_outputs, mlp.head.kind, classes, self._class_names)
+        outputs = name_outputs(ours.n_outputs, ours.head.kind, classes, self._class_names)
         if data is not None and self._labels is not None:
-            outcomes = as_outcomes(self._labels, outputs, mlp.head)
-            parts = np.array_split(data.encoded, len(outcomes) // 1000 + 1)
-            predictions = np.vstack([mlp.predict(part) for part in parts])
+            outcomes = as_outcomes(self._labels, outputs, ours.head)
+            predictions = ours.head(data.logits(ours))
             data = replace(data, outcomes=outcomes, predictions=predictions)
-        snapshot = Snapshot(mlp, schema, outputs, encoder, case, data, notes, hints, network.reach)
+        snapshot = Snapshot(ours, schema, outputs, encoder, case, data, notes, hints, network.reach)
         return replace(snapshot, findings=(*check_data(snapshot), *self._findings))
 
-    def _verify_case(self, encoder: Encoder, row: tables.Columns, case: Case) -> None:
-        """Run the model on the user's row, with its gaps in the form that the pipeline knows."""
+    def _verify(self, network: Network, encoder: Encoder, encoded: Array, rows: Any) -> BaseNetwork:
+        network = replace(network, ours=self._spelt_out(network.ours))
+        self._model.verify(network, encoded, rows, encoder.native, encoder.transform)
+        return network.ours
+
+    def _verify_case(self, encoder: Encoder, row: tables.Columns, case: Case) -> BaseNetwork:
+        """Run the model on the user's row, and return the network that gives the same."""
+        # Gaps go in the form that the pipeline knows.
         gaps = [name for name, column in row.items() if pd.isna(column.array[0])]
         rebuilt = encoder.codebook.frame(case.codes[None]) if gaps else {}
         frame = pd.DataFrame({**row, **{name: rebuilt[name] for name in gaps}}, copy=False)
-        self._model.verify(case.encoded[None], frame, encoder.native, encoder.transform)
+        try:
+            return self._verify(self._network, encoder, case.encoded[None], frame)
+        except ModelError as error:
+            if isinstance(self._network.ours, MLP):
+                return self._verify(self._model.instead(error), encoder, case.encoded[None], frame)
+            for feature, code in zip(encoder.codebook.features, case.codes, strict=True):
+                if feature.levels and not feature.frequencies[int(code)]:
+                    raise DataError(
+                        f"The model cannot take {feature.levels[int(code)]} in the column "
+                        f"{feature.name!r} of x, which no row of data has. {error}"
+                    ) from error
+            raise

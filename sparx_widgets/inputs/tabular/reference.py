@@ -1,5 +1,6 @@
 """The rows that a case is compared with."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -7,23 +8,21 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from sparx_widgets.arrays import Array
 from sparx_widgets.errors import DataError
 from sparx_widgets.inputs.tabular import tables
 from sparx_widgets.inputs.tabular.describe import with_levels_of
 from sparx_widgets.inputs.tabular.encoder import Encoder
 from sparx_widgets.inputs.tabular.probing import encode_tolerantly, synthetic_rows
-from sparx_widgets.inputs.tabular.snapshot import Snapshot
+from sparx_widgets.inputs.tabular.snapshot import Rows, Snapshot
+from sparx_widgets.inputs.tabular.tensors import as_bundle, as_one_row
 
 Source = Literal["data", "row", "rows", "pipeline", "zero"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Reference:
+class Reference(Rows):
     """Our copy of those rows, with an encoder that knows their levels."""
 
-    codes: Array
-    encoded: Array
     encoder: Encoder
     source: Source
     total: int
@@ -35,9 +34,11 @@ class Reference:
 
 def usual_reference(snapshot: Snapshot, seed: int) -> Reference:
     """Return the data, or else rows that follow what the pipeline's fitted steps know."""
-    data, encoder, width = snapshot.data, snapshot.encoder, snapshot.mlp.n_inputs
+    data, encoder, width = snapshot.data, snapshot.encoder, snapshot.network.n_inputs
     if data is not None and snapshot.schema.source == "data":
-        return Reference(data.codes, data.encoded, encoder, "data", data.counts[1])
+        return Reference(
+            data.codes, data.encoded, encoder, "data", data.counts[1], known=data.known
+        )
     features = encoder.codebook.features
     codes = synthetic_rows(features, np.random.default_rng(seed))
     # A number that nothing is known of varies around the case, which would compare it with itself.
@@ -55,6 +56,12 @@ def read_reference(snapshot: Snapshot, given: Any, seed: int) -> Reference | Non
     if given is None or isinstance(given, Reference):
         return given
     encoder, columns = snapshot.encoder, list(snapshot.encoder.codebook.values)
+    inputs = len(encoder.given.pieces) if encoder.given else 1
+    if encoder.given and isinstance(given, tuple | list | Mapping):
+        parts = given.values() if isinstance(given, Mapping) else given
+        if sum(math.prod(np.shape(part)) for part in parts if part is not None) == len(columns):
+            given = as_one_row(given, encoder.given, (inputs, inputs))
+    given = as_bundle(given, (inputs, inputs), "reference")
     if _is_one_row(given, len(columns)):
         table, total = tables.read_row(given, len(columns), "reference"), 1
     else:

@@ -1,6 +1,6 @@
 """What the methods work on: our copies of a model, its data and one case."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -12,19 +12,32 @@ from sparx_widgets.inputs.tabular.encoder import Encoder
 from sparx_widgets.inputs.tabular.hints import Hints
 from sparx_widgets.inputs.tabular.probing import read_case
 from sparx_widgets.inputs.tabular.schema import Case, Schema
-from sparx_widgets.network.mlp import MLP
+from sparx_widgets.network.base import BaseNetwork
 from sparx_widgets.network.outputs import Outputs
 
 _PRODUCTS = 10**9
 """Beyond this many multiplications, the commonest class is judged on a part of the rows."""
 
 
-@dataclass(frozen=True, eq=False)
-class Dataset:
-    """Our copy of the user's data, or of a subsample of it."""
+@dataclass(frozen=True, eq=False, repr=False)
+class Rows:
+    """Rows as codes, and as the network takes them."""
 
     codes: Array
     encoded: Array
+    known: dict[BaseNetwork, Array] = field(default_factory=dict, kw_only=True)
+
+    def logits(self, network: BaseNetwork) -> Array:
+        """Return a network's logits, which are the same for every case that is explained."""
+        if network not in self.known:
+            self.known[network] = network.many_logits(self.encoded)
+        return self.known[network]
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset(Rows):
+    """Our copy of the user's data, or of a subsample of it."""
+
     positions: Indices
     """Where these rows are in the user's table."""
     total: int
@@ -45,7 +58,7 @@ class Dataset:
 class Snapshot:
     """A model with its data and a case. The snapshots of one explainer share all but the case."""
 
-    mlp: MLP
+    network: BaseNetwork
     schema: Schema
     outputs: Outputs
     encoder: Encoder
@@ -78,14 +91,14 @@ class Snapshot:
         """Return the output to argue about: the one that is named, or else the likeliest."""
         if named is not None:
             return self.outputs.index(named)
-        mlp = self.mlp
-        if mlp.head.kind == "regression":
+        network = self.network
+        if network.head.kind == "regression":
             return 0
         if self.case is not None:
-            return mlp.head.verdict(mlp.predict(self.case.encoded)[0])
-        if self.data is None or (mlp.head.exclusive and mlp.n_outputs == 2):
+            return network.head.verdict(network.predict(self.case.encoded)[0])
+        if self.data is None or (network.head.exclusive and network.n_outputs == 2):
             return 1
-        rows, most = self.data.encoded, max(_PRODUCTS // mlp.n_weights, 1000)
+        rows, most = self.data.encoded, max(_PRODUCTS // network.n_weights, 1000)
         if len(rows) > most:
             rows = rows[np.random.default_rng(0).choice(len(rows), most, replace=False)]
-        return int(mlp.predict(rows).mean(0).argmax())
+        return int(network.predict(rows).mean(0).argmax())

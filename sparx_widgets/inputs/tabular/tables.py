@@ -12,8 +12,10 @@ from scipy import sparse
 
 from sparx_widgets.arrays import Indices
 from sparx_widgets.errors import DataError, cause, listing
+from sparx_widgets.inputs.tabular.tensors import Bundle, as_array, pieces_of
 from sparx_widgets.network import limits
 from sparx_widgets.network.kinds import library
+from sparx_widgets.network.layout import Layout
 
 Columns = Mapping[Hashable, pd.Series]
 """A table by column, which is much faster to take apart than a frame."""
@@ -30,6 +32,8 @@ class Table:
     polars: bool = False
     tensor: Any = None
     """The type of its numbers, if it was a torch tensor."""
+    layout: Layout | None = None
+    """How it was cut, if it came as several arrays."""
 
 
 def as_rows(data: Any, what: str = "data") -> Any:
@@ -79,6 +83,8 @@ def read_table(data: Any, rows: Indices) -> Table:
     """Copy these rows of a table that `as_rows` returned. The others are never touched."""
     if isinstance(data, pd.DataFrame):
         return _from_frame(data.take(rows).copy())
+    if isinstance(data, Bundle):
+        return _from_arrays(data[rows], len(rows))
     if "polars" in library(data) and len(data.shape) == 2:
         frame = pd.DataFrame({c.name: c.to_numpy() for c in data[rows].get_columns()})
         return replace(_from_frame(frame), polars=True)
@@ -95,6 +101,9 @@ def read_table(data: Any, rows: Indices) -> Table:
 def read_row(x: Any, width: int | None, what: str = "x") -> Table:
     """Read one row. ``width`` is its number of values, where the model or the data tell it."""
     x = in_memory(x)
+    if isinstance(x, Bundle):
+        _expect_one(x.shape[0])
+        return read_table(x, np.arange(1))
     if isinstance(x, pd.Series):
         kind = float if x.dtype == float else object
         return _from_frame(pd.DataFrame(np.fromiter(x.tolist(), kind)[None], None, x.index, kind))
@@ -161,6 +170,16 @@ def inferred(frame: pd.DataFrame) -> pd.DataFrame:
     return typed
 
 
+def _from_arrays(values: Any, count: int) -> Table:
+    if not isinstance(values, tuple | list | Mapping):
+        return read_table(values, np.arange(count))
+    arrays, layout = pieces_of(values, count, "data")
+    frame = pd.concat(map(pd.DataFrame, arrays), axis=1, ignore_index=True)
+    given = values.values() if isinstance(values, Mapping) else values
+    tensor = next(filter(None, map(_tensor_type, given)), None)
+    return Table(frame, False, (layout.width,), tensor=tensor, layout=layout)
+
+
 def _tensor_type(values: Any) -> Any:
     return values.dtype if "torch" in library(values) else None
 
@@ -183,27 +202,6 @@ def _from_frame(frame: pd.DataFrame) -> Table:
     named = list(frame.columns) != list(range(frame.shape[1]))
     frame = frame.reset_index(drop=True).set_axis(frame.columns.to_flat_index(), axis=1)
     return Table(inferred(frame), named, (frame.shape[1],))
-
-
-def as_array(values: Any, what: str) -> np.ndarray:
-    """Return a list, a tensor or a sparse matrix as an array."""
-    if "torch" in library(values):
-        values = values.detach().cpu()
-        # numpy has no bfloat16.
-        return (values.float() if values.element_size() == 2 else values).numpy()
-    if sparse.issparse(values):
-        return values.toarray()
-    try:
-        array = np.asarray(values)
-    except (ValueError, RuntimeError, TypeError) as error:
-        raise DataError(f"{what} must have rows of one length ({cause(error)}).") from error
-    if array.ndim == 0 and array.dtype.kind not in "biufV":
-        raise DataError(
-            f"{what} must be a Series, one-row frame, dict, list, array or tensor, not "
-            f"{type(values).__name__}."
-        )
-    # numpy would turn the numbers of a mixed list into text.
-    return np.array(values, dtype=object) if array.dtype.kind in "US" else array
 
 
 def _cell(name: Hashable, value: Any) -> Any:

@@ -37,9 +37,11 @@ def _search(
     features, plausible = snapshot.schema.variables, Plausibility(snapshot, case)
 
     def progress(rows: Array) -> Array:
-        encoded = encode_tolerantly(snapshot.encoder, rows, snapshot.mlp.n_inputs)
+        encoded = encode_tolerantly(snapshot.encoder, rows, snapshot.network.n_inputs)
         valid = np.isfinite(encoded).all(1)
-        return np.where(valid, goal.progress(snapshot.mlp.logits(np.nan_to_num(encoded))), -np.inf)
+        return np.where(
+            valid, goal.progress(snapshot.network.logits(np.nan_to_num(encoded))), -np.inf
+        )
 
     def differing(row: Array) -> frozenset[int]:
         return frozenset(changed(case.codes, row))

@@ -17,6 +17,7 @@ from sparx_widgets.methods.reasons.effects import Effects, SavedReasons
 from sparx_widgets.methods.reasons.groups import Flows, group_flows
 from sparx_widgets.methods.reasons.shapley import Estimate, Game
 from sparx_widgets.methods.reasons.trends import trend_of
+from sparx_widgets.network.recording import layer_of
 from sparx_widgets.threads import one_thread
 
 
@@ -67,18 +68,20 @@ class Attributor:
     def flows(self, target: int, most: int) -> Flows:
         """Return the effects divided among at most this many groups of neurons."""
         effects = self.effects(target).values[0]
-        if not (self.snapshot.mlp.widths and len(effects)):
+        if not (self.snapshot.network.widths and len(effects)):
             return Flows(effects[:, None], frozen([], np.intp))
         if self._mirrors(target):
             other = self.flows(1, most)
-            return replace(other, values=frozen(-other.values)) if self.case else other
+            opposite = Flows(frozen(-other.values), other.groups, frozen(-other.remainder))
+            return opposite if self.case else other
         if (key := ("flows", target)) not in self.known:
             rng = np.random.default_rng([self.seed, 2])
-            game = Game(self.snapshot.mlp, self.mixer(), target)
+            game = Game(self.snapshot.network, self.mixer(), target)
             # Grouping makes them add up again, and every row of explain_many keeps its own.
             self.known[key] = game.flows(self.estimate(target), rng).astype(np.float32)
         if (grouped := (*key, most)) not in self.known:
-            self.known[grouped] = group_flows(self.known[key].astype(float), effects, most)
+            flows, traced = self.known[key].astype(float), layer_of(self.snapshot.network)
+            self.known[grouped] = group_flows(flows, effects, most, remainder=bool(traced))
         return self.known[grouped]
 
     def saved(self, targets: Iterable[int], most: int) -> SavedReasons:
@@ -111,8 +114,8 @@ class Attributor:
 
     def _mirrors(self, target: int) -> bool:
         """What speaks for one of two classes speaks against the other by just as much."""
-        mlp = self.snapshot.mlp
-        return target == 0 and mlp.head.exclusive and mlp.n_outputs == 2
+        network = self.snapshot.network
+        return target == 0 and network.head.exclusive and network.n_outputs == 2
 
     @one_thread()
     def _estimated(self, target: int, components: bool) -> tuple[Effects, Estimate]:
@@ -122,7 +125,7 @@ class Attributor:
                 estimate = self._estimated(1, components)[1].opposite()
             else:
                 game, rng = (
-                    Game(self.snapshot.mlp, mixer, target),
+                    Game(self.snapshot.network, mixer, target),
                     np.random.default_rng([self.seed, 1]),
                 )
                 estimate = game.local(rng) if self.case else game.overall(rng)

@@ -4,8 +4,10 @@ import numpy as np
 
 from sparx_widgets.arrays import Array
 from sparx_widgets.inputs.tabular.mixing import Mixer
-from sparx_widgets.methods.reasons.walks import credit, draw_walks, walk_cost, walk_length
-from sparx_widgets.network.mlp import MLP, precision
+from sparx_widgets.methods.reasons.credit import credit
+from sparx_widgets.methods.reasons.walks import draw_walks, walk_cost, walk_length
+from sparx_widgets.network.base import BaseNetwork
+from sparx_widgets.network.mlp import precision
 
 _WORK, _FEWEST_PAIRS, _MOST_PAIRS = 4e8, 16, 256
 _PAIRS_PER_ROW = 2
@@ -16,8 +18,10 @@ _SLIGHT = 0.02
 class ReasonsDistance:
     """Calling it gives ‖a network's reasons − the model's‖ / ‖the model's‖."""
 
-    def __init__(self, model: MLP, mixer: Mixer, target: int, rng: np.random.Generator) -> None:
-        length, total = walk_length(mixer, 32), len(mixer.encoded)
+    def __init__(
+        self, model: BaseNetwork, mixer: Mixer, target: int, rng: np.random.Generator
+    ) -> None:
+        length, total = walk_length(model, mixer, 32), len(mixer.encoded)
         pairs = int(np.clip(_WORK / walk_cost(model, mixer, length), _FEWEST_PAIRS, _MOST_PAIRS))
         self._cases, self._target = 1 if total == 1 else pairs // _PAIRS_PER_ROW, target
         cases = np.repeat(rng.integers(total, size=self._cases), pairs // self._cases)
@@ -27,7 +31,7 @@ class ReasonsDistance:
         rows = np.vstack([mixer.encoded[cases[:4]], mixer.reference.encoded[starts]])
         self._true = self._reasons(model, precision(model, rows))
 
-    def __call__(self, network: MLP) -> float:
+    def __call__(self, network: BaseNetwork) -> float:
         if network is self._model:
             return 0.0
         with np.errstate(all="ignore"):
@@ -35,7 +39,7 @@ class ReasonsDistance:
         size = max(float(np.linalg.norm(self._true)), self._floor)
         return float(gap / size) if np.isfinite(gap) else np.inf
 
-    def _reasons(self, network: MLP, kind: type) -> Array:
+    def _reasons(self, network: BaseNetwork, kind: type) -> Array:
         """Return one case's effects on the output, or the mean sizes of several cases'."""
         credits = credit(network, self._walks, self._target, kind)[0][0]
         values = np.mean(np.split(credits, self._cases), axis=1)

@@ -3,7 +3,7 @@
 Opposed neurons then cancel inside a group, and no feature is both large for and large against.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import combinations
 
 import numpy as np
@@ -12,6 +12,8 @@ from sparx_widgets.arrays import Array, Indices, frozen
 from sparx_widgets.graph.flows import group_heights, main_flows, shown_reasons
 
 MOST_GROUPS = 5
+VISIBLE, LARGE = 0.02, 0.25
+"""The shares from which a remainder gets a card, and a warning."""
 _ALIKE, _SLIGHT, _GROSS = 0.75, 0.07, 1.6
 _FIRSTS, _STEPS = 6, 12
 
@@ -23,7 +25,15 @@ class Flows:
     values: Array
     """Features × groups."""
     groups: Indices
-    """The group of each neuron of the first hidden layer. Empty if there is none."""
+    """The group of each neuron of the first hidden layer, or of the traced one."""
+    remainder: Array = field(default_factory=lambda: frozen([]))
+    """What no group carries of each effect. Empty for an MLP, whose layers carry all."""
+
+    @property
+    def unrouted(self) -> float:
+        """The remainder, as a share of all that flows."""
+        rest = abs(self.remainder).sum()
+        return float(rest / (rest + abs(self.values.sum(1)).sum())) if rest > 1e-12 else 0.0
 
 
 def group_id(index: int) -> str:
@@ -31,11 +41,17 @@ def group_id(index: int) -> str:
     return f"G{index + 1}"
 
 
-def group_flows(flows: Array, effects: Array, most: int) -> Flows:
-    """Return as many groups as tell different things, given features × neurons."""
+def group_flows(flows: Array, effects: Array, most: int, *, remainder: bool = False) -> Flows:
+    """Return as many groups as tell different things, given features × neurons.
+
+    With a ``remainder``, that is the last column.
+    """
     # The flows come from fewer walks than the effects. What they miss goes where they are large.
     sizes = abs(flows) + (abs(flows).sum(1, keepdims=True) == 0)
     flows = flows + (effects - flows.sum(1))[:, None] * sizes / sizes.sum(1, keepdims=True)
+    flows, rest = (flows[:, :-1], flows[:, -1]) if remainder else (flows, frozen([]))
+    if Flows(flows, frozen([]), rest).unrouted >= VISIBLE:
+        most = min(most, MOST_GROUPS - 1)
     leading = np.argsort(-abs(flows).sum(1), kind="stable")[:_FIRSTS]
     best = np.zeros(flows.shape[1], dtype=np.intp)
     for count in range(min(most, MOST_GROUPS, len(leading)), 1, -1):
@@ -47,7 +63,7 @@ def group_flows(flows: Array, effects: Array, most: int) -> Flows:
             break
     values = _summed(flows, best, best.max() + 1)
     order = np.argsort(group_heights(values), kind="stable")
-    return Flows(frozen(values[:, order]), frozen(np.argsort(order)[best], np.intp))
+    return Flows(frozen(values[:, order]), frozen(np.argsort(order)[best], np.intp), frozen(rest))
 
 
 def _summed(flows: Array, labels: Indices, count: int) -> Array:

@@ -8,16 +8,17 @@ from sparx_widgets.inputs.base import Finding
 from sparx_widgets.inputs.tabular.schema import Case, Schema
 from sparx_widgets.methods.reasons.attributor import Attributor
 from sparx_widgets.methods.reasons.effects import OUTPUT, SCORE, Effects, SavedReasons
-from sparx_widgets.methods.reasons.groups import MOST_GROUPS, Flows
-from sparx_widgets.network.mlp import MLP
+from sparx_widgets.methods.reasons.groups import LARGE, MOST_GROUPS, Flows
+from sparx_widgets.network.base import BaseNetwork
 from sparx_widgets.network.outputs import Outputs
+from sparx_widgets.network.recording import layer_of
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class ReasonsRecord:
     """A model, the case and class that it is asked about, and the source of its reasons."""
 
-    model: MLP
+    model: BaseNetwork
     schema: Schema
     outputs: Outputs
     case: Case | None
@@ -56,6 +57,17 @@ class ReasonsRecord:
         if self.case is None:
             return self.target
         return self.model.head.verdict(self.model.predict(self.case.encoded)[0])
+
+    @property
+    def layer(self) -> str | None:
+        """The name of the layer that is watched, if the network is traced."""
+        return layer_of(self.model)
+
+    def all_findings(self) -> tuple[Finding, ...]:
+        """Return the findings on the input, and that on the traced layer."""
+        share = self.flows().unrouted if self.layer and self.effects() else 0.0
+        values = {"layer": self.layer or "", "share": f"{share:.0%}"}
+        return (*self.findings, *[Finding("unrouted", values)] * (share > LARGE))
 
     def require_case(self) -> Case:
         """Return the case, for questions that only a local explanation can answer."""

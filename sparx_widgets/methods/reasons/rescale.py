@@ -9,6 +9,7 @@ from scipy.special import exprel
 
 from sparx_widgets.arrays import Array
 from sparx_widgets.network.activations import LOGISTIC, Activation
+from sparx_widgets.network.base import BaseNetwork
 from sparx_widgets.network.mlp import MLP
 
 
@@ -25,7 +26,7 @@ def layer_sums(network: MLP, rows: Array) -> list[Array]:
     return sums
 
 
-def scales(network: MLP, logits: Array, target: int) -> Array:
+def scales(network: BaseNetwork, logits: Array, target: int) -> Array:
     """Return the target's output, and its score: the log-odds, or a regression's raw value."""
     logits = logits.astype(float)
     if network.head.kind == "binary":
@@ -37,9 +38,8 @@ def scales(network: MLP, logits: Array, target: int) -> Array:
     return np.stack([_squash(network, target)(score), score])
 
 
-def multipliers(network: MLP, sums: list[Array], target: int) -> tuple[Array, Array]:
-    """Return each step's slopes: of the score by each first sum, and of the output by the score."""
-    logits, kind = sums[-1].astype(float), sums[0].dtype
+def head_slopes(network: BaseNetwork, logits: Array, target: int) -> tuple[Array, Array]:
+    """Return each step's slopes: of the score by each logit, and of the output by the score."""
     slopes = np.zeros_like(logits[:, 1:])
     if network.head.kind == "binary":
         slopes += _secant(network.head.link, logits) * (1 if target else -1)
@@ -50,16 +50,22 @@ def multipliers(network: MLP, sums: list[Array], target: int) -> tuple[Array, Ar
             shares = np.exp(_log_mean(others) - _log_mean(_log_sum(others))[..., None])
             slopes -= np.insert(shares, target, 0, axis=-1)
         slopes[..., target] = 1
+    return slopes, _secant(_squash(network, target), scales(network, logits, target)[1])
+
+
+def multipliers(network: MLP, sums: list[Array], target: int) -> tuple[Array, Array]:
+    """Return each step's slopes: of the score by each first sum, and of the output by the score."""
+    (slopes, squash), kind = head_slopes(network, sums[-1].astype(float), target), sums[0].dtype
     slopes, weights = slopes.astype(kind), network.parameters(kind)[0]
     for layer in reversed(range(len(network.functions))):
         back = slopes.reshape(-1, slopes.shape[-1]) @ weights[layer + 1].T
         slopes = back.reshape(*slopes.shape[:2], -1) * _secant(
             network.functions[layer], sums[layer]
         )
-    return slopes, _secant(_squash(network, target), scales(network, logits, target)[1])
+    return slopes, squash
 
 
-def _squash(network: MLP, target: int) -> Activation:
+def _squash(network: BaseNetwork, target: int) -> Activation:
     if network.head.kind != "regression":
         return LOGISTIC
     link = network.head.link

@@ -8,17 +8,18 @@ from scipy.special import stdtrit
 
 from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.inputs.tabular.mixing import Mixer
+from sparx_widgets.methods.reasons.credit import credit, flow, traced_flow
 from sparx_widgets.methods.reasons.rescale import scales
 from sparx_widgets.methods.reasons.walks import (
-    credit,
     draw_walks,
-    flow,
     row_cost,
     stratified,
     walk_cost,
     walk_length,
 )
+from sparx_widgets.network.base import BaseNetwork
 from sparx_widgets.network.mlp import MLP, precision
+from sparx_widgets.network.traced import TracedNetwork
 
 _TOLERANCE, _BIAS = 0.06, 0.03
 """When to stop: the errors as a share of one case's effects, and the bias of their mean sizes."""
@@ -26,6 +27,8 @@ _LOCAL_WORK, _GLOBAL_WORK, _FLOW_WORK = 1.2e10, 2.4e10, 1e9
 _BATCH, _BATCHES, _MOST_BATCHES = 32, 8, 512
 _ROWS, _PAIRS = 512, 8
 _MOST_CONTROLS = 64
+_TRACED_EFFORT = 40
+"""How much more work a traced network may take, since one row of it can cost as much."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,25 +57,25 @@ class Estimate:
 class Game:
     """One output of a network, with the cases and the reference rows of a mixer."""
 
-    def __init__(self, network: MLP, mixer: Mixer, target: int) -> None:
+    def __init__(self, network: BaseNetwork, mixer: Mixer, target: int) -> None:
         self.network, self.mixer, self.target = network, mixer, target
         self.cost = row_cost(network, mixer)
         self.kind = precision(network, np.vstack([mixer.encoded[:4], mixer.reference.encoded]))
-        self.starts = self.outputs(mixer.reference.encoded)
+        self.effort = 1 if isinstance(network, MLP) else _TRACED_EFFORT
+        self.starts = scales(network, mixer.reference.logits(network), target)
         self.typical, self.order = self.starts.mean(1), np.argsort(self.starts[1], kind="stable")
         self._skipped = self._rows = 0
 
     def outputs(self, encoded: Array) -> Array:
         """Return scales × rows."""
-        parts = np.array_split(encoded, len(encoded) // 1000 + 1)
-        return scales(self.network, np.vstack([self.network.logits(p) for p in parts]), self.target)
+        return scales(self.network, self.network.many_logits(encoded), self.target)
 
     def local(self, rng: np.random.Generator) -> Estimate:
         """Estimate the values of the one case, in independent batches whose spread is the error."""
-        length = walk_length(self.mixer, min(100, _LOCAL_WORK / self.cost / 2048))
+        length = walk_length(self.network, self.mixer, min(100, _LOCAL_WORK / self.cost / 2048))
         affordable = _LOCAL_WORK / walk_cost(self.network, self.mixer, length)
-        size = int(np.clip(affordable / _BATCHES, 2, _BATCH))
-        most = int(np.clip(affordable / size, _BATCHES, _MOST_BATCHES))
+        size = int(np.clip(affordable / _BATCHES, 2 if self.effort == 1 else 12, _BATCH))
+        most = int(np.clip(self.effort * affordable / size, _BATCHES, _MOST_BATCHES))
         change = self.outputs(self.mixer.encoded)[:, 0] - self.typical
         starts, credits = np.empty(0, np.intp), np.empty((2, 0, len(self.mixer.players)))
         count = _BATCHES
@@ -95,11 +98,15 @@ class Game:
 
         Noise makes a size too large on average. Two halves of the walks tell by how much.
         """
-        length = walk_length(self.mixer, min(32, _GLOBAL_WORK / self.cost / 32768))
+        length = walk_length(self.network, self.mixer, min(32, _GLOBAL_WORK / self.cost / 32768))
         total = len(self.mixer.encoded)
         affordable = _GLOBAL_WORK / walk_cost(self.network, self.mixer, length)
         count = min(total, int(np.clip(affordable / (8 * _PAIRS), 48, _ROWS)))
-        ends = self.outputs(self.mixer.encoded)
+        if self.effort > 1:
+            count = min(total, max(count, _ROWS // 2))
+            affordable = np.clip(2 * _PAIRS * count, affordable, self.effort * affordable)
+        same = self.mixer.encoded is self.mixer.reference.encoded
+        ends = self.starts if same else self.outputs(self.mixer.encoded)
         cases = stratified(np.argsort(ends[1], kind="stable"), (count,), rng)
         changes = ends[:, cases] - self.typical[:, None]
         size = int(np.clip(affordable / count / 2, 1, _PAIRS))
@@ -130,7 +137,7 @@ class Game:
         return self._estimate(values, errors, cases, length, 2 * size * rounds)
 
     def flows(self, estimate: Estimate, rng: np.random.Generator) -> Array:
-        """Return players × first neurons: how each effect on the output divides.
+        """Return players × neurons: how each effect on the output divides.
 
         For several cases it is the mean of each one's flows times the sign of its effect.
         """
@@ -143,6 +150,9 @@ class Game:
         signs[cases] = np.sign(values) if len(signs) > 1 else 1
         starts = stratified(self.order, (len(cases), pairs), rng).ravel()
         walks = draw_walks(self.mixer, np.repeat(cases, pairs), starts, estimate.length, rng)
+        if isinstance(self.network, TracedNetwork):
+            return traced_flow(self.network, walks, self.target, signs)
+        assert isinstance(self.network, MLP)
         return flow(self.network, walks, self.target, signs, self.kind)
 
     def _credit(

@@ -10,11 +10,13 @@ import numpy as np
 
 from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.inputs.tabular.mixing import Mixer
-from sparx_widgets.methods.reasons.rescale import layer_sums, multipliers, scales
+from sparx_widgets.network.base import BaseNetwork
 from sparx_widgets.network.mlp import MLP
+from sparx_widgets.network.traced import TracedNetwork
+from sparx_widgets.progress import tracked
 
 _VALUES_AT_ONCE = 200_000
-_SHARED_STEPS = 16
+_SHARED_STEPS, _OWN_STEPS = 16, 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +39,7 @@ class Walks:
         cost = (self.length + 1) * max(width, self.mixer.encoded.shape[1])
         size = max(1, _VALUES_AT_ONCE * (1 if self.mixer.owners is not None else 10) // cost)
         counts = np.arange(self.length + 1)
-        for first in range(0, len(self.steps), size):
+        for first in tracked(range(0, len(self.steps), size), "Finding the reasons"):
             part = slice(first, first + size)
             taken = self.steps[part, None] < counts[:, None]
             rows, skipped = self.mixer.rows(self.cases[part], self.starts[part], taken), 0
@@ -50,23 +52,26 @@ class Walks:
             yield part, rows, skipped
 
 
-def walk_cost(network: MLP, mixer: Mixer, length: int) -> float:
+def walk_cost(network: BaseNetwork, mixer: Mixer, length: int) -> float:
     """Return what a pair of walks costs. Shared steps also need a backward pass."""
     return (
         2 * (length + 1) * row_cost(network, mixer) * (1 if length == len(mixer.players) else 2.5)
     )
 
 
-def row_cost(network: MLP, mixer: Mixer) -> float:
+def row_cost(network: BaseNetwork, mixer: Mixer) -> float:
     """Return what one step of a walk costs, in multiplications. Some 10¹⁰ take a second."""
-    products = network.n_weights / (3 if network.large else 1)
+    products = network.n_weights / (3 if isinstance(network, MLP) and network.large else 1)
     return products + 50 * sum(network.widths) + 100 * network.n_outputs + mixer.cost + 1000
 
 
-def walk_length(mixer: Mixer, most: float) -> int:
+def walk_length(network: BaseNetwork, mixer: Mixer, most: float) -> int:
     """Return a step for each player, or fewer if there are over ``most`` and they can share."""
-    players = len(mixer.players)
-    return players if players <= max(most, _SHARED_STEPS) or mixer.owners is None else _SHARED_STEPS
+    players, apart = len(mixer.players), mixer.owners is None
+    if isinstance(network, TracedNetwork):
+        # Its gradients divide a shared step only roughly, and codes have none.
+        apart |= players <= _OWN_STEPS or not network.smooth
+    return players if players <= max(most, _SHARED_STEPS) or apart else _SHARED_STEPS
 
 
 def stratified(order: Indices, shape: tuple[int, ...], rng: np.random.Generator) -> Indices:
@@ -83,59 +88,3 @@ def draw_walks(
     order = order * length // max(players, 1)
     steps = np.stack([order, length - 1 - order], axis=1).reshape(2 * len(starts), players)
     return Walks(mixer, np.repeat(cases, 2), np.repeat(starts, 2), steps, length)
-
-
-def credit(network: MLP, walks: Walks, target: int, kind: type = float) -> tuple[Array, int]:
-    """Return each player's credit as scales × pairs × players, and the count of skipped rows.
-
-    A step that moves several players is divided among them by the rescale rule.
-    """
-    players, skipped = walks.steps.shape[1], 0
-    credits = np.empty((2, len(walks.steps), players))
-    for part, rows, missing in walks.parts(max(network.widths, default=1)):
-        skipped, steps = skipped + missing, walks.steps[part]
-        sums = layer_sums(network, rows.astype(kind, copy=False))
-        if walks.length == players:
-            changes = np.diff(scales(network, sums[-1], target), axis=2)
-            # Rounding must not credit a step that changes nothing.
-            changes *= (sums[0][:, 1:] != sums[0][:, :-1]).any(2)
-            credits[:, part] = np.take_along_axis(changes, steps[None], 2)
-            continue
-        slopes, squash = multipliers(network, sums, target)
-        at = steps[:, walks.mixer.owners]
-        back = np.take_along_axis(slopes @ network.weights[0].astype(kind), at[:, None], 1)[:, 0]
-        scores = back * (rows[:, -1] - rows[:, 0])
-        both = np.stack([scores * np.take_along_axis(squash, at, 1), scores])
-        credits[:, part] = _by_player(both, walks.mixer)
-    return credits.reshape(2, len(walks.steps) // 2, 2, players).mean(2), skipped
-
-
-def flow(network: MLP, walks: Walks, target: int, signs: Array, kind: type = float) -> Array:
-    """Return players × first neurons: the mean credit that passes through each neuron.
-
-    Each player's is multiplied by its sign for the walk's case, given as cases × players.
-    """
-    players = walks.steps.shape[1]
-    total = np.zeros((players, len(network.biases[0])))
-    for part, rows, _ in walks.parts(max(network.widths, default=1)):
-        sums, own = layer_sums(network, rows.astype(kind, copy=False)), signs[walks.cases[part]]
-        slopes, squash = multipliers(network, sums, target)
-        slopes *= squash[..., None]
-        if walks.length == players:
-            shares = (slopes * np.diff(sums[0], axis=1))[
-                np.arange(len(rows))[:, None], walks.steps[part]
-            ]
-            total += np.einsum("wp,wph->ph", own, shares)
-        else:
-            moves: Array = (np.diff(rows, axis=1) * own[:, None, walks.mixer.owners]).astype(kind)
-            through = np.tensordot(slopes, moves, ([0, 1], [0, 1]))
-            total += _by_player(through * network.weights[0], walks.mixer).T
-    return total / len(walks.steps)
-
-
-def _by_player(values: Array, mixer: Mixer) -> Array:
-    """Sum the last axis, which is by encoded input, over each player's inputs."""
-    assert mixer.owners is not None
-    order = np.argsort(mixer.owners, kind="stable")
-    firsts = np.searchsorted(mixer.owners[order], np.arange(len(mixer.players)))
-    return np.add.reduceat(values[..., order], firsts, axis=-1)

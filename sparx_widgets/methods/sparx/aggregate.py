@@ -25,7 +25,7 @@ def aggregate_locally(sample: Sample, clusters: Sequence[Indices]) -> MLP:
 
     The shares depend on the clustered MLP's own activations, so layers are done in order.
     """
-    model = sample.model
+    model = sample.mlp
     weights, biases = _averaged(model, clusters)
     parts = sample.parts()
     strengths = [sample.inputs[rows] for rows in parts]

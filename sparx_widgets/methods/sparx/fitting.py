@@ -21,7 +21,7 @@ def begin_record(sparsifier: Sparsifier, sizes: Sizes | None, target: int) -> Re
     snapshot = sparsifier.snapshot
     case = snapshot.case if sparsifier.local else None
     return ReasonsRecord(
-        model=snapshot.mlp,
+        model=snapshot.network,
         schema=snapshot.schema,
         outputs=snapshot.outputs,
         case=case,

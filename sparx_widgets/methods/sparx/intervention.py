@@ -7,6 +7,7 @@ import numpy as np
 
 from sparx_widgets.arrays import Array, Indices, Mask
 from sparx_widgets.methods.sparx.sample import Sample
+from sparx_widgets.network.base import BaseNetwork
 from sparx_widgets.network.mlp import MLP
 from sparx_widgets.threads import side_by_side
 
@@ -15,10 +16,13 @@ _PRODUCTS, _VALUES = 3e7, 2.5e5
 _FEWEST = 200
 
 
-def silencing_effect(network: MLP, layer: int, values: Array, logits: Array, off: Mask) -> Array:
-    """Return how the logits change when the units ``off`` of a hidden layer are set to zero."""
-    after = network.forward(values * ~off, layer + 1)[-1]
-    return network.head.centred(after - logits)
+def silencing_effect(
+    network: BaseNetwork, layers: list[Array], layer: int, rows: Indices | slice, off: Mask
+) -> Array:
+    """Return how some rows' logits change when the units ``off`` of a hidden layer are zero."""
+    needed = (0, layer + 1, len(layers) - 1)
+    some = [each[rows] if depth in needed else each[:0] for depth, each in enumerate(layers)]
+    return network.head.centred(network.held(some, layer, off) - some[-1])
 
 
 class Interventions:
@@ -34,14 +38,13 @@ class Interventions:
     def _trial(self, layer: int) -> tuple[Indices, Mask, Array, Array]:
         sample, model, labels = self.sample, self.sample.model, self._clusters[layer]
         count, total = labels.max() + 1, len(sample.weights)
-        trials = min(
-            _PRODUCTS / sum(w.size for w in model.weights[layer + 1 :]), _VALUES / len(labels)
-        )
+        later = model.weights[layer + 1 :] if isinstance(model, MLP) else []
+        cost = sum(w.size for w in later) or model.n_weights
+        trials = min(_PRODUCTS / cost, _VALUES / len(labels))
         each = min(total, math.ceil(max(trials, _FEWEST) / count))
         rows, silenced = np.arange(count * each) % total, np.repeat(np.arange(count), each)
-        values, logits = sample.hidden[layer][rows], sample.layers[-1][rows]
         members = labels == np.arange(count)[:, None]
-        true = silencing_effect(model, layer, values, logits, members[silenced])
+        true = silencing_effect(model, sample.layers, layer, rows, members[silenced])
         return (
             rows,
             np.arange(count) == silenced[:, None],
@@ -54,7 +57,7 @@ class Interventions:
         ours = layers or self.sample.run(network)
         error = size = 0.0
         for layer, (rows, off, true, weights) in enumerate(self._trials):
-            told = silencing_effect(network, layer, ours[layer + 1][rows], ours[-1][rows], off)
+            told = silencing_effect(network, ours, layer, rows, off)
             error += float((weights @ (told - true) ** 2).sum())
             size += float((weights @ true**2).sum())
         # Where silencing does nothing in the model, any effect in the graph is wholly wrong.

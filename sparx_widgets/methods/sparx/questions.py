@@ -9,7 +9,7 @@ from sparx_widgets.errors import OptionError
 from sparx_widgets.methods.sparx.faithfulness import TOLERANCE
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.sparx.sample import Sample, observe
-from sparx_widgets.network.mlp import MLP
+from sparx_widgets.network.base import BaseNetwork
 
 _FAR = 0.1
 
@@ -55,7 +55,11 @@ def members(record: SparxRecord, argument: str) -> dict[str, Any]:
 
 
 def silenced(
-    record: SparxRecord, layer: int, neurons: Mask, rows: Sample | None, network: MLP | None = None
+    record: SparxRecord,
+    layer: int,
+    neurons: Mask,
+    rows: Sample | None,
+    network: BaseNetwork | None = None,
 ) -> dict[str, float]:
     """Return the target's output before and after some neurons are set to zero."""
     rows, network = (
@@ -65,8 +69,8 @@ def silenced(
     if rows is None:
         raise OptionError("Silencing across all cases needs the data, which a file does not hold.")
     layers = rows.run(network)
-    after = network.forward(np.where(neurons, 0, layers[layer + 1]), layer + 1)
-    outputs = (network.head(each[-1])[:, record.target] for each in (layers, after))
+    both = layers[-1], network.held(layers, layer, neurons)
+    outputs = (network.head(logits)[:, record.target] for logits in both)
     return {when: float(rows.weights @ next(outputs)) for when in ("before", "after")}
 
 

@@ -9,14 +9,14 @@ from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.sparx.clustered import ClusteredMLP
 from sparx_widgets.methods.sparx.faithfulness import Faithfulness
 from sparx_widgets.methods.sparx.naming import Naming
-from sparx_widgets.network.mlp import MLP
+from sparx_widgets.network.base import BaseNetwork
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class SparxRecord(ReasonsRecord):
     """A record with a fitted graph, and the names of its arguments."""
 
-    model: MLP = field(init=False)
+    model: BaseNetwork = field(init=False)
     graph: ClusteredMLP
     naming: Naming
     none_faithful: bool = False

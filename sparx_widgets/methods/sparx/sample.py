@@ -8,6 +8,7 @@ import numpy as np
 
 from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.methods.sparx.cluster import averaging
+from sparx_widgets.network.base import BaseNetwork
 from sparx_widgets.network.mlp import MLP, precision
 from sparx_widgets.threads import one_thread, side_by_side
 
@@ -18,11 +19,17 @@ _VALUES_AT_ONCE = 250_000
 class Sample:
     """The paper's Δ. The model runs on it once, whatever sizes are tried afterwards."""
 
-    model: MLP
+    model: BaseNetwork
     layers: list[Array]
     """The encoded inputs, each hidden layer's activations, and the logits."""
     weights: Array
     """The kernel weights, or equal ones. They sum to 1."""
+
+    @property
+    def mlp(self) -> MLP:
+        """The model, for what needs its weights."""
+        assert isinstance(self.model, MLP)
+        return self.model
 
     @property
     def inputs(self) -> Array:
@@ -93,7 +100,7 @@ class Sample:
         ours = strengths.astype(kind, copy=False).take(labels, 1, mode="clip")
         return (self.weights[rows].astype(kind) @ how(ours, theirs)).astype(float)
 
-    def run(self, network: MLP) -> list[Array]:
+    def run(self, network: BaseNetwork) -> list[Array]:
         """Return the layers of another network on these rows."""
         return self.layers if network is self.model else network.forward(self.inputs)
 
@@ -103,13 +110,15 @@ class Sample:
         return Sample(self.model, [layer[rows] for layer in self.layers], weights / weights.sum())
 
 
-def observe(model: MLP, inputs: Array, weights: Array | None = None) -> Sample:
+def observe(model: BaseNetwork, inputs: Array, weights: Array | None = None) -> Sample:
     """Run the model on encoded rows."""
     # The floor keeps the weights of a far-flung neighbourhood from all being zero.
     weights = np.ones(len(inputs)) if weights is None else np.maximum(weights, 1e-300)
-    large = model.large
     with one_thread():
-        *hidden, logits = _large_pass(model, inputs) if large else model.forward(inputs)[1:]
+        if isinstance(model, MLP) and model.large:
+            *hidden, logits = _large_pass(model, inputs)
+        else:
+            *hidden, logits = model.forward(inputs)[1:]
     return Sample(model, [inputs, *hidden, logits.astype(float)], weights / weights.sum())
 
 

@@ -19,15 +19,19 @@ from sparx_widgets.methods.sparx.neighbourhood import kernel, sample_neighbours
 from sparx_widgets.methods.sparx.refine.fit import refine
 from sparx_widgets.methods.sparx.refine.pin import pinned
 from sparx_widgets.methods.sparx.refine.rows import Training, prepare
+from sparx_widgets.methods.sparx.refine.traced import fit_traced, linearised
 from sparx_widgets.methods.sparx.sample import Sample, observe
 from sparx_widgets.methods.sparx.size import READABLE, Sizes, choose_sizes, evenly
 from sparx_widgets.network import limits
-from sparx_widgets.network.mlp import Head
+from sparx_widgets.network.base import Head
+from sparx_widgets.network.mlp import MLP
+from sparx_widgets.network.traced import TracedNetwork
 from sparx_widgets.threads import one_thread, side_by_side
 
 _HELD_OUT = 0.2
 _ROWS_TO_HOLD_OUT = 50
 _ROWS_FOR_STATS = 400
+_FEWEST_SAMPLES, _SAMPLES, _TRACED_WORK = 300, 5000, 2e10
 
 
 @dataclass(frozen=True)
@@ -35,7 +39,7 @@ class Settings:
     """The options that decide how graphs are fitted."""
 
     method: str
-    samples: int
+    samples: int | None
     radius: float
     seed: int
 
@@ -45,22 +49,60 @@ class Sparsifier:
 
     def __init__(self, snapshot: Snapshot, settings: Settings, *, local: bool) -> None:
         self.snapshot, self.settings, self.local = snapshot, settings, local
-        rng = np.random.default_rng(settings.seed)
-        rows = self._neighbourhood(rng) if local else self._data(rng)
-        count = len(rows.weights)
-        self.fitted = self.unseen = rows
-        if count >= _ROWS_TO_HOLD_OUT:
-            cut = count - round(count * _HELD_OUT)
-            self.fitted, self.unseen = rows.take(slice(cut)), rows.take(slice(cut, None))
+        if local and snapshot.case is None:
+            raise DataError("A local explanation is about one case. Pass that row as x.")
+        if not local and snapshot.data is None:
+            raise DataError(
+                "A global explanation needs rows to compare the neurons on. Pass them as data=X."
+            )
+        network = snapshot.network
+        self.method = settings.method if isinstance(network, MLP) else "traced"
+        affordable = _SAMPLES if isinstance(network, MLP) else _TRACED_WORK / network.n_weights
+        self._count = settings.samples or int(np.clip(affordable, _FEWEST_SAMPLES, _SAMPLES))
+        values = self._count * (network.n_inputs + sum(network.widths)) * local
+        limits.within(values, limits.VALUES, "activations", "Ask for fewer samples.")
+        if local and snapshot.schema.source != "data":
+            # Guessed ranges may not suit the model, and that should come from the call.
+            self._neighbours(_FEWEST_SAMPLES, np.random.default_rng(settings.seed))
         self.attributor = Attributor(
             snapshot, snapshot.case if local else None, None, settings.seed
         )
         self.graphs: dict[Sizes, ClusteredMLP] = {}
         self._grams: dict[tuple[int, bytes], Array] = {}
 
+    @property
+    def fitted(self) -> Sample:
+        """The rows that graphs are fitted on. The model runs on them when they are first needed."""
+        return self._rows[0]
+
+    @property
+    def unseen(self) -> Sample:
+        """The rows that graphs are measured on."""
+        return self._rows[1]
+
+    @property
+    def _rows(self) -> tuple[Sample, Sample]:
+        # On Python 3.11 a cached property has a lock too, which must always be taken second.
+        with one_thread():
+            return self._split
+
+    @cached_property
+    def _split(self) -> tuple[Sample, Sample]:
+        rng, snapshot = np.random.default_rng(self.settings.seed), self.snapshot
+        if self.local:
+            rows = observe(snapshot.network, *self._neighbours(self._count, rng))
+        else:
+            assert snapshot.data is not None
+            most = self._count if self.method == "traced" else None
+            rows = observe(snapshot.network, rng.permutation(snapshot.data.encoded)[:most])
+        if (count := len(rows.weights)) < _ROWS_TO_HOLD_OUT:
+            return rows, rows
+        cut = count - round(count * _HELD_OUT)
+        return rows.take(slice(cut)), rows.take(slice(cut, None))
+
     def best_sizes(self, target: int) -> Sizes:
         """Return the smallest size that is faithful about an output."""
-        widths = self.snapshot.mlp.widths
+        widths = self.snapshot.network.widths
         return choose_sizes(widths, lambda sizes: self.graph(sizes).faithfulness.about(target))
 
     def graph(self, sizes: Sizes) -> ClusteredMLP:
@@ -72,30 +114,33 @@ class Sparsifier:
     @property
     def counts(self) -> range:
         """The numbers of arguments per layer that are small enough to read."""
-        return range(1, min(READABLE, max(self.snapshot.mlp.widths, default=1)) + 1)
+        return range(1, min(READABLE, max(self.snapshot.network.widths, default=1)) + 1)
 
     def faithfulness(self, count: int, target: int) -> Faithfulness:
         """Measure the graph with this many arguments per layer."""
-        return self.graph(evenly(self.snapshot.mlp.widths, count)).faithfulness.about(target)
+        return self.graph(evenly(self.snapshot.network.widths, count)).faithfulness.about(target)
 
     def measured(self, target: int) -> dict[int, Faithfulness]:
         """Return the measures at those of the `counts` that have been fitted."""
-        fitted = (n for n in self.counts if evenly(self.snapshot.mlp.widths, n) in self.graphs)
+        fitted = (n for n in self.counts if evenly(self.snapshot.network.widths, n) in self.graphs)
         return {count: self.faithfulness(count, target) for count in fitted}
 
     @one_thread()
     def _fit(self, sizes: Sizes) -> ClusteredMLP:
-        model, rows = self.snapshot.mlp, self.fitted
+        model, rows = self.snapshot.network, self.fitted
         # A generator per fit makes each size independent of those that were tried before it.
         rng = np.random.default_rng([self.settings.seed, *sizes])
         clusters: Sequence[Indices] = self._cluster(sizes, rng)
-        if sizes == model.widths:
+        if not isinstance(model, MLP):
+            network, clusters = fit_traced(self._training, self._uncalibrated, clusters, rng)
+            network = network.with_head(model.head)
+        elif sizes == model.widths:
             network = model
         elif self.local:
             network = aggregate_locally(rows, clusters)
         else:
             network = aggregate_globally(model, clusters)
-        if self.settings.method == "refined" and network is not model:
+        if self.method == "refined" and network is not model:
             plain = self._uncalibrated
             start = replace(network, head=plain.model.head)
             network, clusters = refine(self._training, plain, start, clusters, rng)
@@ -103,13 +148,13 @@ class Sparsifier:
             if self.local and plain is not rows:
                 network = pinned(network, model, rows.inputs[0])
         samples, held_out = (self._usual, self.unseen), self.unseen is not rows
-        method, reasons = self.settings.method, self._distance(network)
+        method, reasons = self.method, self._distance(network)
         return evaluate(network, clusters, method, *samples, held_out=held_out, reasons=reasons)
 
     def _cluster(self, sizes: Sizes, rng: np.random.Generator) -> list[Indices]:
         rows, generators = self.fitted, rng.spawn(len(sizes))
         # The paper's local method seldom needs the many neurons that are inactive at x.
-        whole = None if self.local and self.settings.method == "paper" else rows.grams
+        whole = None if self.local and self.method == "paper" else rows.grams
 
         def gram(layer: int, neurons: Indices) -> Array:
             if whole is not None:
@@ -127,10 +172,10 @@ class Sparsifier:
     @cached_property
     def _uncalibrated(self) -> Sample:
         """A graph is fitted to the network itself, and shares its calibration."""
-        model = self.snapshot.mlp
+        model = self.snapshot.network
         if not model.head.calibrated:
             return self.fitted
-        return replace(self.fitted, model=replace(model, head=Head("binary")))
+        return replace(self.fitted, model=model.with_head(Head("binary")))
 
     @cached_property
     def _usual(self) -> Sample:
@@ -146,22 +191,21 @@ class Sparsifier:
     def _distance(self) -> ReasonsDistance:
         rng, snapshot = np.random.default_rng([self.settings.seed, 3]), self.snapshot
         return ReasonsDistance(
-            snapshot.mlp, self.attributor.mixer(components=True), self._target, rng
+            snapshot.network, self.attributor.mixer(components=True), self._target, rng
         )
 
     @cached_property
     def _training(self) -> Training:
         rng = np.random.default_rng([self.settings.seed, 0])
         reference = self.attributor.mixer(components=True).reference.encoded if self.local else None
-        return prepare(self._uncalibrated, self.snapshot.schema, reference, self._target, rng)
+        rows = prepare(self._uncalibrated, self.snapshot.schema, reference, self._target, rng)
+        model = rows.sample.model
+        return linearised(rows, model) if isinstance(model, TracedNetwork) else rows
 
-    def _neighbourhood(self, rng: np.random.Generator) -> Sample:
+    def _neighbours(self, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
+        """Return encoded rows around the case, and their weights."""
         snapshot, radius = self.snapshot, self.settings.radius
-        if snapshot.case is None:
-            raise DataError("A local explanation is about one case. Pass that row as x.")
-        count = self.settings.samples
-        values = count * (snapshot.mlp.n_inputs + sum(snapshot.mlp.widths))
-        limits.within(values, limits.VALUES, "activations", "Ask for fewer samples.")
+        assert snapshot.case is not None
         features = snapshot.schema.variables
         codes = sample_neighbours(features, snapshot.case, count, radius, rng)
         try:
@@ -173,14 +217,7 @@ class Sparsifier:
             ) from error
         valid = np.isfinite(inputs).all(1)
         weights = kernel(features, snapshot.case, codes[valid], radius)
-        return observe(snapshot.mlp, inputs[valid], weights)
-
-    def _data(self, rng: np.random.Generator) -> Sample:
-        if self.snapshot.data is None:
-            raise DataError(
-                "A global explanation needs rows to compare the neurons on. Pass them as data=X."
-            )
-        return observe(self.snapshot.mlp, rng.permutation(self.snapshot.data.encoded))
+        return inputs[valid], weights
 
 
 class Sparsifiers:

@@ -11,7 +11,7 @@ import numpy as np
 from sparx_widgets.arrays import Array
 from sparx_widgets.errors import DataError, ModelError
 from sparx_widgets.network.readers.network import Network
-from sparx_widgets.network.readers.stages import WHAT_WORKS, Stage, assemble
+from sparx_widgets.network.readers.stages import Stage, assemble
 
 _SCALINGS = ("Normalization", "BatchNormalization", "Rescaling")
 # So far out, not even the mean of a column of timestamps blurs a scale in single precision.
@@ -42,7 +42,7 @@ def packed(model: Any, tensor: Any) -> Any:
 def read_keras(model: Any, rows: Array, task: str | None) -> Network:
     """Read a Sequential or functional model on encoded ``rows``."""
     if len(model.inputs) != 1 or len(model.outputs) != 1:
-        raise ModelError(f"The Keras model has several inputs or outputs. {WHAT_WORKS}")
+        raise ModelError("The Keras model has several inputs or outputs.")
     shape = tuple(model.inputs[0].shape[1:])
     if None in shape or np.prod(shape) != rows.shape[1]:
         raise DataError(f"The Keras model takes rows of the shape {shape}, not {rows.shape[1:]}.")
@@ -55,7 +55,7 @@ def _stages(model: Any, shape: tuple[int, ...]) -> Iterator[Stage]:
     for layer in _flattened(model):
         kind, name = type(layer).__name__, _name(layer)
         if kind.startswith(("Conv", "Embedding")) or "Attention" in kind:
-            raise ModelError(f"Cannot explain {name}. {WHAT_WORKS}")
+            raise ModelError(f"Cannot explain {name}.")
         if not all(np.isfinite(weights).all() for weights in layer.get_weights()):
             raise ModelError(f"The weights of {name} hold NaN or infinity. Train the model again.")
         after = tuple(layer.compute_output_shape((None, *shape))[1:])
@@ -85,7 +85,7 @@ def _flattened(model: Any) -> Iterator[Any]:
         for node in nodes:
             if len(node.input_tensors) > 1:
                 name = _name(node.operation)
-                raise ModelError(f"Cannot explain {name}, where branches join. {WHAT_WORKS}")
+                raise ModelError(f"Cannot explain {name}, where branches join.")
     for layer in layers:
         if hasattr(layer, "layers"):
             yield from _flattened(layer)

@@ -16,15 +16,11 @@ from sparx_widgets.arrays import Array, frozen
 from sparx_widgets.errors import ModelError, OptionError
 from sparx_widgets.network import limits
 from sparx_widgets.network.activations import FAMILIES, IDENTITY, Activation
-from sparx_widgets.network.mlp import MLP, Head
+from sparx_widgets.network.base import Head
+from sparx_widgets.network.mlp import MLP
 
 Function = Callable[[Array], Array]
 
-WHAT_WORKS = (
-    "Only a plain chain of dense layers and element-wise activations can be drawn as arguments "
-    "(BatchNorm, Dropout and Flatten are fine). Pass the part of the model that is such a chain, "
-    "with that part's input as x."
-)
 _TOLERANCE = 2e-5
 # A power of two scales exactly, and a large one keeps the bias from blurring the weights.
 _PROBE = 1024.0
@@ -77,7 +73,7 @@ def assemble(stages: Sequence[Stage], n_inputs: int, task: str | None) -> tuple[
                     )
                 logged = result.min() < 0
                 continue
-            raise ModelError(f"{normalised} is a softmax inside the network. {WHAT_WORKS}")
+            raise ModelError(f"{normalised} is a softmax inside the network.")
         if affine:
             runs[-1][1].append(stage.function)
             width = result.shape[1]
@@ -88,14 +84,14 @@ def assemble(stages: Sequence[Stage], n_inputs: int, task: str | None) -> tuple[
         elif _is_softmax(rows, result):
             normalised, logged = stage.name, result.min() < 0
         else:
-            raise ModelError(f"Cannot explain {stage.name}. {WHAT_WORKS}")
+            raise ModelError(f"Cannot explain {stage.name}.")
     limits.check_layers([size for size, _ in runs[1:]] + [min(width, limits.OUTPUTS)])
     layers = [affine_parts(run, size) for size, run in runs]
     link = IDENTITY
     if functions and not normalised and _is_identity(*layers[-1]):
         link = functions.pop()
         layers.pop()
-    head, note = _read_head(width, link, bool(normalised), task)
+    head, note = read_head(width, link, bool(normalised), task)
     return MLP([w for w, _ in layers], [b for _, b in layers], tuple(functions), head), note
 
 
@@ -173,7 +169,7 @@ def _is_identity(weights: Array, bias: Array) -> bool:
     return not bias.any() and np.array_equal(weights, np.eye(len(bias)))
 
 
-def _read_head(
+def read_head(
     outputs: int, link: Activation, normalised: bool, task: str | None
 ) -> tuple[Head, str | None]:
     """Read the outputs as ``task`` asks, or as the last function of the network suggests."""

@@ -7,10 +7,10 @@ import numpy as np
 import torch
 
 from sparx_widgets.arrays import Array
-from sparx_widgets.errors import DataError, ModelError, SparxError, cause
+from sparx_widgets.errors import ModelError, SparxError, cause
 from sparx_widgets.network.readers.keras_reader import packed
 from sparx_widgets.network.readers.network import Network
-from sparx_widgets.network.readers.stages import WHAT_WORKS, assemble
+from sparx_widgets.network.readers.stages import assemble
 from sparx_widgets.network.readers.torch_trace import BATCH, evaluating, main_output, trace
 
 
@@ -82,11 +82,6 @@ def first_weight(module: torch.nn.Module, *, checked: bool = True) -> torch.Tens
 def _cannot_run(module: torch.nn.Module, inputs: int, failure: Exception | None) -> SparxError:
     for name, part in module.named_modules():
         if isinstance(part, torch.nn.Embedding | torch.nn.modules.conv._ConvNd | torch.nn.RNNBase):
-            return ModelError(
-                f"Cannot explain layer {name!r} ({type(part).__name__}). {WHAT_WORKS}"
-            )
-    return DataError(
-        f"{type(module).__name__} cannot run on rows of {inputs} numbers "
-        f"({cause(failure or Exception())}). Pass x and data as the module takes them: its forward "
-        "must accept one batch of floats, with no label or id column."
-    )
+            return ModelError(f"Cannot explain layer {name!r} ({type(part).__name__}).")
+    name, why = type(module).__name__, cause(failure or Exception())
+    return ModelError(f"{name} does not take one batch of rows of {inputs} floats ({why}).")

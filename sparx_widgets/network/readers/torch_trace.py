@@ -14,13 +14,13 @@ from torch.utils._pytree import tree_flatten, tree_map
 
 from sparx_widgets.arrays import Array
 from sparx_widgets.errors import ModelError
-from sparx_widgets.network.readers.stages import WHAT_WORKS, Dense, Function, Stage
+from sparx_widgets.network.readers.stages import Dense, Function, Stage
 
 BATCH = 127
 """Rows per traced pass. A prime, so that it is not mistaken for the width of a layer."""
 
 _REFUSED = {
-    "convolution": "a convolution, which ImageWidget can explain",
+    "convolution": "a convolution",
     "embedding": "an embedding",
 }
 
@@ -46,14 +46,16 @@ class Operation:
         return str(self.function.overloadpacket.__name__).removeprefix("native_").strip("_")
 
 
-class _Mode(TorchDispatchMode):
+class DispatchMode(TorchDispatchMode):
+    """Sees every operation of a forward pass."""
+
     @classmethod
     def _should_skip_dynamo(cls) -> bool:
         # Nothing is compiled here, and the default imports the compiler, which takes a second.
         return False
 
 
-class Recorder(_Mode):
+class Recorder(DispatchMode):
     def __init__(self, batch: torch.Tensor, modules: list[str]) -> None:
         super().__init__()
         self.first = Value(-1, 0, tuple(batch.shape))
@@ -125,7 +127,7 @@ def _places(tensor: torch.Tensor) -> torch.Tensor:
     return places.as_strided(tensor.shape, tensor.stride(), tensor.storage_offset())
 
 
-class _Backup(_Mode):
+class _Backup(DispatchMode):
     """Keeps what these tensors held before an operation could write to them."""
 
     def __init__(self, tensors: list[torch.Tensor]) -> None:
@@ -248,12 +250,9 @@ def trace(
         if not any(value.source == index for value in needed):
             continue
         if operation.name in _REFUSED:
-            raise ModelError(f"{operation.where} is {_REFUSED[operation.name]}. {WHAT_WORKS}")
+            raise ModelError(f"{operation.where} is {_REFUSED[operation.name]}.")
         if any(word in str(operation.function) for word in ("quantize", "fq_helper")):
-            raise ModelError(
-                f"Cannot explain {operation.where}, which is quantised: it rounds the values that "
-                "pass through it. Pass the float model from before quantisation."
-            )
+            raise ModelError(f"Cannot explain {operation.where}, which is quantised.")
         pending = {index: operation, **pending}
         needed = {value for value in needed if value.source != index} | operation.reads
         start = next(iter(needed))

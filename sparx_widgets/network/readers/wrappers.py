@@ -9,8 +9,8 @@ import numpy as np
 from sparx_widgets.arrays import Array, frozen
 from sparx_widgets.errors import ModelError
 from sparx_widgets.network.activations import Activation
+from sparx_widgets.network.base import BaseNetwork, Head
 from sparx_widgets.network.kinds import is_sklearn, library
-from sparx_widgets.network.mlp import MLP, Head
 from sparx_widgets.network.readers.network import Network
 from sparx_widgets.network.readers.sklearn_reader import fitted, is_mlp
 from sparx_widgets.network.readers.stages import identify, is_affine
@@ -98,21 +98,21 @@ def _calibrated(model: Any) -> Parts:
     return replace(parts, calibrator=first.calibrators[0], threshold=None)
 
 
-def with_calibration(mlp: MLP, calibrator: Any) -> MLP:
+def with_calibration(network: BaseNetwork, calibrator: Any) -> BaseNetwork:
     """Return the network whose probabilities are the calibrated ones."""
     if hasattr(calibrator, "beta_"):
-        beta = float(calibrator.beta_)
-        return _with_last_layer(mlp, beta * mlp.weights[-1], beta * mlp.biases[-1], mlp.head)
+        scale = float(calibrator.beta_) * np.eye(network.n_logits)
+        return network.rescaled(scale, np.zeros(len(scale)), network.head)
     if hasattr(calibrator, "a_"):
         link = Activation("platt", frozen([-calibrator.a_, -calibrator.b_]))
     else:
         link = Activation("isotonic", frozen([calibrator.X_thresholds_, calibrator.y_thresholds_]))
-    return replace(mlp, head=replace(mlp.head, link=link))
+    return network.with_head(replace(network.head, link=link))
 
 
 def in_target_units(network: Network, transformers: tuple[Any, ...]) -> Network:
     """Fold the inverses of a target's transformations into a regression's last layer."""
-    mlp, width = network.mlp, len(network.mlp.biases[-1])
+    head, width = network.ours.head, network.ours.n_logits
 
     def invert(values: Array) -> Array:
         for transformer in transformers:
@@ -122,7 +122,7 @@ def in_target_units(network: Network, transformers: tuple[Any, ...]) -> Network:
         return values
 
     link, scale, shift = None, np.eye(width), np.zeros(width)
-    if mlp.head.kind == "regression" and mlp.head.link.name == "identity":
+    if head.kind == "regression" and head.link.name == "identity":
         for name, logarithm in _LOGARITHMS.items():
 
             def straightened(values: Array, logarithm: Any = logarithm) -> Array:
@@ -138,16 +138,17 @@ def in_target_units(network: Network, transformers: tuple[Any, ...]) -> Network:
             f"The target transformer {type(transformers[-1]).__name__} is neither a rescaling nor "
             "a logarithm. Pass model.regressor_ to explain the transformed target."
         )
-    last = scale @ mlp.weights[-1], scale @ mlp.biases[-1] + shift, Head("regression", link)
     return replace(
         network,
-        mlp=_with_last_layer(mlp, *last),
+        ours=network.ours.rescaled(scale, shift, Head("regression", link)),
         run=lambda rows: invert(np.asarray(network.run(rows))),
         reach=float(abs(scale).sum(1).max() * network.reach + abs(shift).max()),
     )
 
 
-def own_threshold(mlp: MLP, predict: Callable[[Array], Any], second: Any, rows: Array) -> float:
+def own_threshold(
+    ours: BaseNetwork, predict: Callable[[Array], Any], second: Any, rows: Array
+) -> float:
     """Find the probability at which a network's own ``predict`` turns to its ``second`` class."""
     rows = np.vstack([rows.mean(0) + far * (rows - rows.mean(0)) for far in (1, 5, 50)])
     turned = np.ravel(predict(rows)) == second
@@ -157,11 +158,7 @@ def own_threshold(mlp: MLP, predict: Callable[[Array], Any], second: Any, rows: 
     for _ in range(40):
         middle = (below + above) / 2
         below, above = (below, middle) if predict(middle[None])[0] == second else (middle, above)
-    return round(float(mlp.predict(above)[0, 1]), 7)
-
-
-def _with_last_layer(mlp: MLP, weights: Array, bias: Array, head: Head) -> MLP:
-    return MLP([*mlp.weights[:-1], weights], [*mlp.biases[:-1], bias], mlp.functions, head)
+    return round(float(ours.predict(above)[0, 1]), 7)
 
 
 def _transforms(step: Any) -> bool:

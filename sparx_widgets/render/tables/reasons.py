@@ -33,4 +33,6 @@ def flows_frame(record: ReasonsRecord, say: Wording) -> pd.DataFrame:
     frame.attrs["neurons"] = {
         key: (flows.groups == index).nonzero()[0].tolist() for index, key in enumerate(ids)
     }
+    if record.layer:
+        frame["remainder"] = flows.remainder
     return frame.loc[[reason.name for reason in reasons_of(record, say)]]

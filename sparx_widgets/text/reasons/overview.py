@@ -9,18 +9,18 @@ from sparx_widgets.arrays import Mask
 from sparx_widgets.graph.arguments import OUTCOME, Term, ranked
 from sparx_widgets.graph.flows import main_flows, shown_reasons
 from sparx_widgets.methods.reasons.effects import OUTPUT
-from sparx_widgets.methods.reasons.groups import group_id
+from sparx_widgets.methods.reasons.groups import VISIBLE, group_id
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.text.namer import Namer
 from sparx_widgets.text.reasons.words import Reason, claim_of, output_text, reasons_of, size_text
 from sparx_widgets.text.wording import Text, Wording, mention
 
-REST = "others-reasons"
+REST, REMAINDER = "others-reasons", "remainder"
 
 
 @dataclass(frozen=True, eq=False)
 class Group:
-    """Some neurons of the first hidden layer, with what flows through them."""
+    """Some neurons of one layer, with what flows through them. A remainder has no neurons."""
 
     id: str
     name: str
@@ -123,7 +123,9 @@ def overview_of(record: ReasonsRecord, say: Wording) -> Overview:
     """Choose what is shown, and name each group after the flows that are drawn into it."""
     reasons, flows = reasons_of(record, say), record.flows()
     players = {position: i for i, position in enumerate(record.require_effects().features)}
-    values = flows.values[[players[reason.position] for reason in reasons]]
+    count, columns = flows.values.shape[1], [flows.remainder] * (flows.unrouted >= VISIBLE)
+    values = np.column_stack([flows.values, *columns])
+    values = values[[players[reason.position] for reason in reasons]]
     shown = [reasons[i] for i in shown_reasons(np.array([reason.effect for reason in reasons]))]
     main, namer, groups = main_flows(values), Namer(say), list[Group]()
     homes = (abs(values) * main).argmax(1)
@@ -141,7 +143,8 @@ def overview_of(record: ReasonsRecord, say: Wording) -> Overview:
         )
         terms = ranked(Term(r.id, v, None, r.name) for r, v in zip(reasons, own, strict=True))
         lines = frozenset(reasons[i].id for i in drawn)
-        groups.append(
-            Group(group_id(index), name, after, flows.groups == index, total, tuple(terms), lines)
-        )
+        called = (group_id(index), name, after)
+        if index == count:
+            called = REMAINDER, str(say("remainder.name")), ()
+        groups.append(Group(*called, flows.groups == index, total, tuple(terms), lines))
     return Overview(record, say, tuple(reasons), tuple(shown), tuple(groups))

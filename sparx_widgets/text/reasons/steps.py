@@ -7,7 +7,7 @@ import numpy as np
 from sparx_widgets.graph.arguments import OUTCOME, Term
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.text.numbers import percent
-from sparx_widgets.text.reasons.overview import REST, Group, Overview
+from sparx_widgets.text.reasons.overview import REMAINDER, REST, Group, Overview
 from sparx_widgets.text.reasons.words import Reason, claim_of, output_text, reason_text
 from sparx_widgets.text.steps import Step, step
 from sparx_widgets.text.wording import Text, Wording, joined, mention
@@ -114,18 +114,19 @@ def listed(view: Overview, reasons: list[Reason]) -> Text:
 
 def groups_step(view: Overview) -> Step:
     """Say how the network combines the reasons."""
-    say, groups = view.say, sorted(view.groups, key=lambda group: -abs(group.effect))
-    count = f"{len(groups[0].neurons):,}"
-    sentences = [
-        say("groups.one" if len(groups) == 1 else "groups.many", count=len(groups), neurons=count)
-    ]
+    say, layer = view.say, view.record.layer
+    groups = sorted((g for g in view.groups if g.id != REMAINDER), key=lambda g: -abs(g.effect))
+    key = f"groups{'.traced' * bool(layer)}.{'one' if len(groups) == 1 else 'many'}"
+    sentences = [say(key, count=len(groups), neurons=f"{len(groups[0].neurons):,}", layer=layer)]
     for side in dict.fromkeys(view.side(group.effect) for group in groups if len(groups) > 1):
         first = next(group for group in groups if view.side(group.effect) == side)
         key = {True: "groups.for", False: "groups.against", None: "groups.most"}[side]
         sentences.append(
             say(key, group=_group_text(view, first, first.effect)) if first.effect else Text()
         )
-    told = step(say("groups.title"), sentences, also=[*(group.id for group in groups), OUTCOME])
+    if isinstance(rest := view.find(REMAINDER), Group):
+        sentences.append(say("groups.remainder", amount=mention(view.size(rest.effect), rest.id)))
+    told = step(say("groups.title"), sentences, also=[*(g.id for g in view.groups), OUTCOME])
     return replace(told, view="reasons")
 
 
@@ -164,7 +165,8 @@ def _reason_step(view: Overview, reason: Reason) -> Step:
 def _group_step(view: Overview, group: Group) -> Step:
     say, side = view.say, {True: "for", False: "against", None: "size"}[view.side(group.effect)]
     values = {"name": quoted(say, group), "claim": view.claim, "amount": view.size(group.effect)}
-    sentences = [say(f"group.{side}", **values)]
+    key = "remainder.told" if group.id == REMAINDER else f"group.{side}"
+    sentences = [say(key, layer=view.record.layer, **values)]
     terms = [term for term in group.flows if term.node in view.ids][:3]
     terms = [term for term in terms if abs(term.value) > max(0.1 * abs(terms[0].value), 1e-12)]
     if terms:
@@ -172,9 +174,12 @@ def _group_step(view: Overview, group: Group) -> Step:
         sentences.append(say("group.driven", terms=flows_text(view, terms)))
         if abs(rest) > 0.005 * float(np.abs([term.value for term in terms]).sum()):
             sentences.append(say("group.rest", amount=view.size(rest, unit=False)))
-    return step(
-        say("group.title", id=group.id), sentences, group.id, [*sorted(group.main), OUTCOME]
-    )
+    return step(group_title(say, group), sentences, group.id, [*sorted(group.main), OUTCOME])
+
+
+def group_title(say: Wording, group: Group) -> Text:
+    """Return "Group G1", or what the remainder is called."""
+    return say("remainder.title" if group.id == REMAINDER else "group.title", id=group.id)
 
 
 def flows_text(view: Overview, terms: list[Term]) -> Text:

@@ -11,7 +11,7 @@ from sparx_widgets.inputs.tabular.schema import Feature
 from sparx_widgets.methods.reasons.effects import OUTPUT, Effects
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.reasons.trends import Trend
-from sparx_widgets.network.mlp import Head
+from sparx_widgets.network.base import Head
 from sparx_widgets.text.names import claim_for, effect_text, part_label
 from sparx_widgets.text.numbers import amount, percent, probability
 from sparx_widgets.text.wording import Text, Wording, mention
@@ -148,6 +148,10 @@ def reasons_notes(record: ReasonsRecord, say: Wording) -> list[Text]:
         return [say("note.graph_effects")]
     notes = []
     size, error = (float(np.linalg.norm(each[OUTPUT])) for each in (effects.values, effects.errors))
+    if record.layer:
+        share = record.flows().unrouted
+        key = "no_layer" if record.layer == "output" else "traced" + ".all" * (share < 0.001)
+        notes.append(say(f"note.{key}", layer=record.layer, share=percent(share)))
     if effects.skipped:
         notes.append(say("note.skipped", share=percent(effects.skipped)))
     if effects.shared:

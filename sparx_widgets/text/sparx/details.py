@@ -35,7 +35,7 @@ def details(
     found = (view and view.find(about)) or next(
         (n for n in narrative.whole.nodes() if n.id == about), None
     )
-    if isinstance(found, Group):
+    if isinstance(found, Group) and found.neurons.any():
         layer, neurons = 0, found.neurons
     elif isinstance(found, Node) and found.kind == "argument":
         layer, row = record.naming.place(about)
@@ -88,9 +88,8 @@ def _neurons(
     """List the neurons, and say where they lie in the other of the two pictures."""
     say, view, numbers = narrative.debate.say, narrative.overview, np.flatnonzero(neurons).tolist()
     listed = ", ".join(map(str, numbers[:_LISTED])) + ", …" * (len(numbers) > _LISTED)
-    first = say(
-        "facts.count", count=len(numbers), total=len(neurons), layer=layer + 1, listed=listed
-    )
+    key, where = ("facts.traced", record.layer) if record.layer else ("facts.count", layer + 1)
+    first = say(key, count=len(numbers), total=len(neurons), layer=where, listed=listed)
     if layer or not view or not view.groups:
         return first
     if about in record.naming.ids[0]:

@@ -39,7 +39,7 @@ def narrate_sparx(record: SparxRecord, say: Wording) -> Narrative:
     titles = headings(say, len(record.naming.ids), last)
     keys = ["picture.key", "picture.key.strength"][: 2 if record.case else 1]
     key = " ".join(str(say(each, claim=debate.claim)) for each in keys if record.naming.ids)
-    warnings = tuple(warnings_of(record.findings, say))
+    warnings = tuple(warnings_of(record.all_findings(), say))
     return Narrative(
         whole, debate, verdict, story, tuple(asides), titles, view, len(first), key, warnings
     )
@@ -98,8 +98,9 @@ def _opening(record: SparxRecord, debate: Debate, verdict: Verdict, view: Overvi
     neurons, arguments = sum(graph.original.widths), sum(graph.network.widths)
     count = say("verdict.count.one" if arguments == 1 else "verdict.count.many", count=arguments)
     key = "flat" if not neurons else "whole" if neurons == arguments else "grouped"
+    key = "traced" if record.layer else key
     sentences += [
-        say(f"verdict.{key}", neurons=f"{neurons:,}", arguments=count),
+        say(f"verdict.{key}", neurons=f"{neurons:,}", arguments=count, layer=record.layer),
         say("verdict.key"),
     ]
     return replace(step(say("verdict.debate") if view else title, sentences), nodes=())

@@ -97,5 +97,5 @@ def _assumptions(record: SparxRecord, say: Wording) -> list[Text]:
         notes.append(say("trust.seen"))
     if any(feature.kind == "component" for feature in schema.features):
         notes.append(say("note.components"))
-    names = {f.name for f in record.graph.original.functions if not f.monotone}
+    names = {f.name for f in record.graph.network.functions if not f.monotone}
     return notes + [say("note.not_monotone", name=name) for name in sorted(names)]

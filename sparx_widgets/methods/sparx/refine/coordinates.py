@@ -25,7 +25,7 @@ def to_layers(training: Training, network: MLP) -> list[Array]:
 
 def to_network(training: Training, layers: Sequence[Array], clusters: Sequence[Indices]) -> MLP:
     """Return the clustered MLP with these layers."""
-    model = training.sample.model
+    model = training.sample.mlp
     weights, biases = [layer[:, :-1] for layer in layers], [layer[:, -1] for layer in layers]
     weights[0] = weights[0] @ training.whitening.T
     biases[0] = biases[0] - weights[0] @ training.centre

@@ -19,6 +19,7 @@ from sparx_widgets.network.mlp import MLP
 
 _STRUCTURE, _INTERVENTION, _BREADTH, _REASONS = 0.5, 0.15, 0.35, 0.2
 _PIN, _OVERSHOOT = 100, 100
+_UNBOUNDED = np.full(2, 10.0)
 _BLENDS = (0.5, 0.9)
 _TRIAL_STEPS, _REGROUP_STEPS, _FINAL_STEPS = 6, 14, 150
 """Each step is one evaluation of the loss."""
@@ -77,7 +78,7 @@ def refine(
         return rows.error(network.predict(rows.inputs)), network
 
     to_beat = rows.error(paper.predict(rows.inputs))
-    network, groups = _search(training, rows, paper, clusters, to_beat, rng).graph
+    network, groups = search(training, rows, paper, clusters, rng)
     error, network = finished(network)
     # Where neurons are copies of each other, the paper's average is exact and cannot be beaten.
     if to_beat < error and (theirs := finished(paper))[0] < error:
@@ -85,32 +86,35 @@ def refine(
     return network, groups
 
 
-def _search(
+def search(
     training: Training,
     rows: Sample,
-    paper: MLP,
+    paper: MLP | None,
     clusters: Sequence[Indices],
-    to_beat: float,
     rng: np.random.Generator,
-) -> _Fit:
+) -> tuple[MLP, Sequence[Indices]]:
+    """Return the best graph that is found, within the errors of the ``paper``'s if there is one."""
     best = _Fit.begin(training, clusters)
-    bounds = PaperBounds(rows, paper, clusters, best.graph[0])
+    start = best.graph[0]
+    bounds = PaperBounds(rows, paper, clusters, start) if paper else None
     variance = rows.error(rows.weights @ rows.outputs)
+    to_beat = rows.error((paper or start).predict(rows.inputs))
     negligible = min(variance / 500, to_beat / 50) + 1e-6 * variance + 1e-12
-    pin = _PIN * training.local / (4 * variance + 1e-12 if paper.head.kind == "regression" else 1)
+    pin = _PIN * training.local / (4 * variance + 1e-12 if start.head.kind == "regression" else 1)
 
     def costs_for(fit: _Fit) -> LossWeights:
         """Move the limits from the real rows to the rows that the loss sees."""
-        first, second = map(float, bounds.slack(*fit.graph) * fit.objective.errors(fit.layers))
+        slack = bounds.slack(*fit.graph) if bounds else _UNBOUNDED
+        first, second = map(float, slack * fit.objective.errors(fit.layers))
         penalties = Penalty(_STRUCTURE, first), Penalty(_INTERVENTION, second)
         return LossWeights(negligible, *penalties, breadth=_BREADTH, pin=pin, reasons=_REASONS)
 
     costs, effort = costs_for(best), min(1.0, _FULL_EFFORT / sum(each.size for each in best.layers))
     steps = max(12, round(_FINAL_STEPS * effort**0.5))
     if effort <= 0.1:
-        return best.descend(costs, steps)
+        return best.descend(costs, steps).graph
 
-    best = _best_start(best, costs, grouped_by_effect(rows, paper.widths, _BLENDS, rng))
+    best = _best_start(best, costs, grouped_by_effect(rows, start.widths, _BLENDS, rng))
     for _ in range(2):
         best = _regrouped(best).descend(costs, _REGROUP_STEPS)
     costs = costs_for(best)
@@ -121,14 +125,14 @@ def _search(
         # Sparsity is not worth a graph that says less than a straight line.
         plain = replace(costs, structure=replace(costs.structure, weight=0.1), breadth=0.1)
         best = best.descend(plain, steps)
-    if bounds.overshoot(*best.graph) == 1:
-        return best
+    if not (paper and bounds) or bounds.overshoot(*best.graph) == 1:
+        return best.graph
     # Give up sparsity, and also try from the paper's own graph, which lies on both limits.
     fits = [
         fit.descend(replace(costs_for(fit), breadth=0.0), steps)
         for fit in (best, _Fit.begin(training, clusters, to_layers(training, paper)))
     ]
-    return min(fits, key=lambda fit: fit.loss + _OVERSHOOT * np.log(bounds.overshoot(*fit.graph)))
+    return min(fits, key=lambda f: f.loss + _OVERSHOOT * np.log(bounds.overshoot(*f.graph))).graph
 
 
 def _best_start(first: _Fit, costs: LossWeights, others: Sequence[Sequence[Indices]]) -> _Fit:

@@ -52,7 +52,7 @@ class Objective:
     def __init__(
         self, training: Training, clusters: Sequence[Indices], dtype: DTypeLike = np.float32
     ) -> None:
-        sample, model = training.sample, training.sample.model
+        sample, model = training.sample, training.sample.mlp
         self.training, self.clusters, self.dtype = training, clusters, np.dtype(dtype)
         functions = [f.merged(c) for f, c in zip(model.functions, clusters, strict=True)]
         self.functions = [Activation(f.name, f.parameter.reshape(-1, 1)) for f in functions]
@@ -74,9 +74,7 @@ class Objective:
             silenced = turns - firsts[layer]
             own = np.flatnonzero((silenced >= 0) & (turns < firsts[layer + 1]))
             off = labels == silenced[own, None]
-            self.effects[:, own] = silencing_effect(
-                model, layer, sample.hidden[layer][own], sample.layers[-1][own], off
-            ).T
+            self.effects[:, own] = silencing_effect(model, sample.layers, layer, own, off).T
             self.kept.append((np.arange(sizes[layer])[:, None] != silenced).astype(dtype))
         size = float((self.effects**2).sum(0) @ sample.weights[:twins])
         self.twin_weights = (sample.weights[:twins] / (size if size > TINY else 1)).astype(dtype)

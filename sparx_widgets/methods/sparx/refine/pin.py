@@ -4,12 +4,13 @@ import numpy as np
 from scipy.special import expit
 
 from sparx_widgets.arrays import Array
+from sparx_widgets.network.base import BaseNetwork
 from sparx_widgets.network.mlp import MLP
 
 TOLERANCE = 0.004
 
 
-def pinned(network: MLP, model: MLP, x: Array) -> MLP:
+def pinned(network: MLP, model: BaseNetwork, x: Array) -> MLP:
     """Shift the output biases until each probability at x is within the tolerance.
 
     Logits are matched only as far as probabilities show them. Whether a class has one chance in

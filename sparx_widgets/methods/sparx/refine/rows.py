@@ -10,6 +10,7 @@ from sparx_widgets.inputs.tabular.schema import Schema
 from sparx_widgets.methods.sparx.cluster import membership
 from sparx_widgets.methods.sparx.refine.coalitions import Coalitions, draw_coalitions
 from sparx_widgets.methods.sparx.sample import Sample, observe
+from sparx_widgets.network.base import BaseNetwork
 from sparx_widgets.network.mlp import MLP
 
 _ROWS = 4000
@@ -31,6 +32,8 @@ class Training:
     """The feature of each encoded input."""
     coalitions: Coalitions | None
     """The last rows of a local sample, whose first is the case."""
+    unordered: tuple[int, ...] = ()
+    """The inputs that are codes, which a graph gives no weight."""
 
     @property
     def local(self) -> bool:
@@ -64,6 +67,7 @@ class Training:
     def covariance(self) -> Array:
         """The covariance of the inputs."""
         centred = (self.sample.inputs - self.centre) * np.sqrt(self.sample.weights)[:, None]
+        centred[:, self.unordered] = 0
         return centred.T @ centred
 
     @cached_property
@@ -74,7 +78,7 @@ class Training:
     @cached_property
     def first_variances(self) -> Array:
         """The variance of the sum of each of the model's first neurons."""
-        weights = self.sample.model.weights[0]
+        weights = self.sample.mlp.weights[0]
         return (weights @ self.covariance * weights).sum(1)
 
     @cached_property
@@ -137,14 +141,19 @@ def prepare(
         coalitions = draw_coalitions(inputs[0], reference[starts], groups, target, rng)
         more = observe(sample.model, coalitions.rows)
         return Training(_joined(sample, more, _COALITION_WEIGHT), groups, coalitions)
-    if count < _ROWS:
+    most = _ROWS if isinstance(sample.model, MLP) else min(_ROWS, 2 * count)
+    if count < most:
         # A long fit would learn a small table by heart.
-        base, first, second = inputs[rng.integers(count, size=(3, _CANDIDATES * (_ROWS - count)))]
+        base, first, second = inputs[rng.integers(count, size=(3, _CANDIDATES * (most - count)))]
         swapped = np.where(_some(groups, len(base), _JITTER / 3, rng), first, base)
         along, aside = _JITTER * rng.random((2, len(base), 1))
         moved = base + along * (first - base) + aside * (rng.permutation(second) - second)
+        if not isinstance(sample.model, MLP):
+            # A network that is only run may have no answer beyond the data.
+            discrete[list(getattr(sample.model, "codes", ()))] = True
+            moved = np.clip(moved, inputs.min(0), inputs.max(0))
         more = _most_telling(sample.model, np.where(discrete, swapped, moved), rng)
-        sample = _joined(sample, more, 0.8 * (1 - count / _ROWS))
+        sample = _joined(sample, more, 0.8 * (1 - count / most))
     # The reasons come from walks between two rows, so the graph must hold anywhere on those.
     firsts, lasts = inputs[rng.integers(count, size=(2, _WALK_ROWS))]
     walked = np.where(_some(groups, _WALK_ROWS, rng.random((_WALK_ROWS, 1)), rng), lasts, firsts)
@@ -157,10 +166,10 @@ def _joined(sample: Sample, more: Sample, share: float) -> Sample:
     return Sample(sample.model, layers, weights)
 
 
-def _most_telling(model: MLP, rows: Array, rng: np.random.Generator) -> Sample:
+def _most_telling(model: BaseNetwork, rows: Array, rng: np.random.Generator) -> Sample:
     """Thin the rows, least where the model is unsure, and weight them to undo that bias."""
     doubt = np.ones(len(rows))
-    if model.head.kind != "regression":
+    if model.head.kind != "regression" and isinstance(model, MLP):
         outputs = np.vstack(
             [observe(model, part).outputs for part in np.array_split(rows, _CANDIDATES)]
         )

@@ -16,7 +16,7 @@ _ROWS_FOR_EFFECTS = 400
 
 def _effect_grams(sample: Sample) -> list[Array]:
     """For each hidden layer, the inner products of the mean gradients of the logits."""
-    model, rows = sample.model, sample.take(slice(_ROWS_FOR_EFFECTS))
+    model, rows = sample.mlp, sample.take(slice(_ROWS_FOR_EFFECTS))
     gradient = model.head.centred(model.weights[-1].T).T
     grams: list[Array] = []
     for layer in reversed(range(len(model.functions))):
@@ -61,7 +61,7 @@ def first_layers(objective: Objective) -> list[Array]:
     gradient revives it. So each argument also tries its members' mean activation as its sum.
     """
     training, sample = objective.training, objective.training.sample
-    model, weights, layers = sample.model, sample.weights, []
+    model, weights, layers = sample.mlp, sample.weights, []
     values, regress = training.whitened, training.regress
     parts = zip(objective.clusters, objective.structure.means, objective.functions, strict=True)
     for layer, (labels, wanted, function) in enumerate(parts):

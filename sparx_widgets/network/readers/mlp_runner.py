@@ -1,0 +1,66 @@
+"""Trace an MLP whose weights we hold, as scikit-learn's."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from sparx_widgets.arrays import Array, Mask
+from sparx_widgets.errors import OptionError, listing
+from sparx_widgets.network.mlp import MLP
+from sparx_widgets.network.traced import TracedNetwork, Weigh
+
+
+@dataclass(frozen=True, eq=False)
+class MLPRunner:
+    """A `Runner` on one hidden layer."""
+
+    mlp: MLP
+    index: int
+    encode: Callable[[Array], Array] = np.asarray
+    """From the runner's rows to the MLP's."""
+
+    @property
+    def layer(self) -> str:
+        """The name of the layer that is watched."""
+        return f"hidden {self.index + 1}"
+
+    def run(
+        self, rows: Array, neurons: Mask | None = None, at: Array | float = 0
+    ) -> tuple[Array, Array]:
+        """Return the layer and the logits. Each row may have some neurons held at a value."""
+        layers = self.mlp.forward(self.encode(rows))
+        logits = layers[-1] if neurons is None else self.mlp.held(layers, self.index, neurons, at)
+        return layers[self.index + 1], logits
+
+    def divide(self, walks: Array, weigh: Weigh, *, inputs: bool = False) -> tuple[Array, Array]:
+        """Return the logits of walks × rows, and each neuron's or input's share of each step."""
+        mlp, stop = self.mlp, 0 if inputs else self.index + 1
+        layers = mlp.forward(self.encode(walks.reshape(-1, walks.shape[-1])))
+        layers = [each.reshape(*walks.shape[:2], -1) for each in layers]
+        slopes = weigh(layers[-1]) @ mlp.weights[-1]
+        for layer in reversed(range(stop, len(mlp.functions))):
+            bends = mlp.functions[layer].slope(
+                layers[layer] @ mlp.weights[layer].T + mlp.biases[layer]
+            )
+            slopes = slopes * (bends[:, 1:] + bends[:, :-1]) / 2 @ mlp.weights[layer]
+        return layers[-1], slopes * np.diff(layers[stop], axis=1)
+
+
+def trace_mlp(
+    mlp: MLP, layer: Any, rows: Array, encode: Callable[[Array], Array] = np.asarray
+) -> TracedNetwork:
+    """Return the MLP as a network that is watched at one hidden layer, by default the last."""
+    names = [f"hidden {number + 1}" for number in range(len(mlp.widths))]
+    if not names:
+        raise OptionError("This network has no hidden layer to trace. Leave method and layer out.")
+    if layer is not None and not (isinstance(layer, str) and layer in names):
+        raise OptionError(f"Unknown layer {layer!r}. The choices are {listing(names)}.")
+    index, readout = names.index(layer or names[-1]), mlp.weights[-1]
+    layers = mlp.forward(encode(rows))
+    for later in reversed(range(index + 1, len(names))):
+        sums = layers[later] @ mlp.weights[later].T + mlp.biases[later]
+        readout = readout * mlp.functions[later].slope(sums).mean(0) @ mlp.weights[later]
+    runner, last = MLPRunner(mlp, index, encode), index == len(names) - 1
+    return TracedNetwork(runner, mlp.head, rows.shape[1], readout, last, mlp.n_weights)

@@ -1,0 +1,132 @@
+"""Watch one forward pass of a torch module, to learn what it costs, looks up and ends in."""
+
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+from torch.utils._pytree import tree_flatten
+
+from sparx_widgets.arrays import Array
+from sparx_widgets.network.readers.torch_runner import Ending, Tap, TorchRunner, hooked, layers_of
+from sparx_widgets.network.readers.torch_trace import DispatchMode
+
+_LOOKUPS = {"embedding", "embedding_bag", "embedding_bag_forward_only", "index", "index_select"}
+_LOOKUPS |= {"scatter", "gather"}
+_ACTIVATIONS = {"sigmoid", "relu", "softplus", "exp", "tanh", "elu", "leaky_relu", "gelu", "silu"}
+
+
+class _Operations(DispatchMode):
+    def __init__(self) -> None:
+        super().__init__()
+        self.products = self.values = 0
+        self.indices: list[torch.Tensor] = []
+        self.last: dict[str, torch.Tensor] = {}
+
+    def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        result, name = func(*args, **(kwargs or {})), func.overloadpacket.__name__.strip("_")
+        first = tree_flatten(result)[0][0] if result is not None else None
+        if not isinstance(first, torch.Tensor) or func.is_view:
+            return result
+        self.values += first.numel()
+        if name in ("mm", "bmm", "addmm", "baddbmm"):
+            self.products += first.numel() * args[-1].shape[-2]
+        elif name == "convolution":
+            self.products += first.numel() * args[1][0].numel()
+        elif name in _ACTIVATIONS:
+            self.last[name] = first.clone()
+        elif name in _LOOKUPS:
+            given = (each for each in tree_flatten(args)[0] if isinstance(each, torch.Tensor))
+            self.indices += [t.clone() for t in given if t.dtype in (torch.int32, torch.int64)]
+        return result
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    """What one pass showed. Counts are for one row."""
+
+    products: int
+    values: int
+    scores: Array
+    ending: Ending
+    activated: bool
+    """Whether raw scores come out of an activation function, as no logits do."""
+    epsilon: float
+    taps: dict[str, Tap] = field(default_factory=dict)
+    """The last call of each module, in the order in which they ran."""
+    hidden: list[Tap] = field(default_factory=list)
+    """What layers with weights are given, where that is more than the rows themselves."""
+
+
+def survey(runner: TorchRunner, rows: Array) -> Survey:
+    """Run the module on a number of rows that is unlikely to be the length of another axis."""
+    layers, calls = layers_of(runner.module), dict[tuple[str, bool], int]()
+    taps, hidden = dict[str, Tap](), list[Tap]()
+    channels_first = any(isinstance(part, torch.nn.Conv1d) for part in layers.values())
+    keras, own = hasattr(runner.module, "_flatten_layers"), rows.astype(np.float32)
+
+    def note(name: str, before: bool, values: torch.Tensor) -> torch.Tensor:
+        call = calls[name, before] = calls.get((name, before), -1) + 1
+        if values.ndim > 1 and len(rows) in values.shape[:-1]:
+            batch = values.shape.index(len(rows))
+            first = not (batch or keras) and values.ndim > 3 - channels_first
+            first &= not isinstance(layers[name], torch.nn.Linear | torch.nn.LayerNorm)
+            tap = Tap(name, call, before, (batch, 1 if first else values.ndim - 1))
+            taps.pop(tap.name, None)
+            taps[tap.name] = tap
+            if before and _is_dense(layers[name]) and values.shape[tap.axes[1]] > 1:
+                sample = values.flatten()[:4096].float().cpu().numpy()
+                hidden.extend([] if np.isin(sample, own).all() else [tap])
+        return values
+
+    with runner.running(), ExitStack() as hooks:
+        for name, part in layers.items():
+            for before in (True, False):
+                hooks.enter_context(hooked(part, partial(note, name, before), before=before))
+        with _Operations() as seen:
+            scores = runner.scores(torch.tensor(rows))
+    ends = {n for n, t in seen.last.items() if torch.equal(t.flatten(), scores.flatten())}
+    epsilon, values = torch.finfo(scores.dtype).eps, scores.cpu().double().numpy()
+    counts = (max(1, count // len(rows)) for count in (seen.products, seen.values))
+    ending = "sigmoid" if "sigmoid" in ends else _normalised(values, epsilon)
+    return Survey(next(counts), next(counts), values, ending, bool(ends), epsilon, taps, hidden)
+
+
+def code_inputs(runner: TorchRunner, rows: Array) -> tuple[int, ...]:
+    """Return the inputs that are looked up in a table: as one grows, an index grows by as much."""
+    low, high = np.trunc(rows.min(0)), np.trunc(rows.max(0))
+
+    def indices(batch: Array) -> Array:
+        with runner.running(), _Operations() as seen:
+            runner.scores(torch.tensor(batch))
+        own = (t.reshape(len(batch), -1) for t in seen.indices if t.numel() % len(batch) == 0)
+        return np.hstack([np.empty((len(batch), 0)), *(t.cpu().numpy() for t in own)])
+
+    found, varying = [], np.flatnonzero(high > low)
+    for start in range(0, len(varying), runner.batch):
+        columns = varying[start : start + runner.batch]
+        trials = np.tile(rows[0], (2, len(columns) + 1, 1))
+        trials[:, np.arange(len(columns)), columns] = rows.min(0)[columns], rows.max(0)[columns]
+        before = indices(trials[0])
+        if not before.size:
+            break
+        grown = (indices(trials[1]) - before)[:-1] == (high - low)[columns, None]
+        found += columns[grown.any(1)].tolist()
+    return tuple(found)
+
+
+def _is_dense(layer: Any) -> bool:
+    weights = getattr(layer, "kernel" if hasattr(layer, "_flatten_layers") else "weight", None)
+    return len(getattr(weights, "shape", ())) > 1
+
+
+def _normalised(scores: Array, epsilon: float) -> Ending:
+    def add_up(shares: Array) -> bool:
+        return np.allclose(shares.sum(1), 1, 0, max(1e-5, 8 * epsilon))
+
+    if scores.shape[1] > 1 and scores.min() >= 0 and add_up(scores):
+        return "softmax"
+    logged = scores.shape[1] > 1 and scores.max() <= 0 and add_up(np.exp(scores))
+    return "log_softmax" if logged else "raw"

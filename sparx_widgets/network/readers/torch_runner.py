@@ -1,0 +1,234 @@
+"""Run a torch module in batches, with a hook on one layer."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+import torch
+
+from sparx_widgets.arrays import Array, Mask
+from sparx_widgets.errors import ModelError, SparxError, cause
+from sparx_widgets.network.kinds import Settings, library
+from sparx_widgets.network.readers.torch_trace import evaluating
+from sparx_widgets.network.traced import Weigh
+from sparx_widgets.progress import tracked
+from sparx_widgets.threads import framework_threads, quiet
+
+Edit = Callable[[torch.Tensor], torch.Tensor]
+Ending = Literal["raw", "sigmoid", "softmax", "log_softmax"]
+
+
+@dataclass(frozen=True)
+class Tap:
+    """A tensor inside the forward pass: what one call of a module is given, or gives."""
+
+    module: str
+    call: int
+    before: bool
+    axes: tuple[int, int]
+    """Those of the rows and of the neurons. Along any other, such as tokens, a neuron repeats."""
+
+    @property
+    def name(self) -> str:
+        """What ``layer=`` calls it."""
+        return self.module + ":input" * self.before
+
+
+def layers_of(module: Any) -> dict[str, torch.nn.Module]:
+    """Return the parts that can take a hook, by name."""
+    if "keras" in library(module):
+        return {layer.name: layer for layer in module._flatten_layers(include_self=False)}
+    parts = module.named_modules()
+    return {n: part for n, part in parts if n and not isinstance(part, torch.jit.ScriptModule)}
+
+
+def first_tensor(values: Any) -> torch.Tensor | None:
+    """Return a module's output, or the first of its outputs or arguments, if that holds floats."""
+    first = values[0] if type(values) in (tuple, list) and values else values
+    return first if isinstance(first, torch.Tensor) and first.is_floating_point() else None
+
+
+@contextmanager
+def hooked(module: torch.nn.Module, edit: Edit, *, before: bool) -> Iterator[None]:
+    """Pass the first tensor that a module is given, or gives, through a function."""
+
+    def hook(_: Any, arguments: Any, output: Any = None) -> Any:
+        values = arguments if before else output
+        if (tensor := first_tensor(values)) is None:
+            return None
+        return edit(tensor) if tensor is values else type(values)([edit(tensor), *values[1:]])
+
+    with (module.register_forward_pre_hook if before else module.register_forward_hook)(hook):
+        yield
+
+
+@dataclass(frozen=True, eq=False)
+class TorchRunner:
+    """A `Runner`. Without a ``tap``, the outputs stand in for the layer."""
+
+    module: torch.nn.Module
+    call: Callable[[torch.Tensor], torch.Tensor]
+    """From flat rows to the module's scores."""
+    scope: Settings = nullcontext
+    ending: Ending = "raw"
+    tap: Tap | None = None
+    batch: int = 256
+
+    @property
+    def layer(self) -> str:
+        """The name of the layer that is watched."""
+        return self.tap.name if self.tap else "output"
+
+    def at(self, tap: Tap | None) -> "TorchRunner":
+        """Return the runner that watches another layer."""
+        return replace(self, tap=tap)
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Put the module into evaluation, and leave it as it was."""
+        with framework_threads(), quiet(), self.scope(), evaluating(self.module):
+            try:
+                with torch._C._DisableAutocast():
+                    yield
+            except SparxError:
+                raise
+            except (RuntimeError, LookupError, ValueError, TypeError, AssertionError) as error:
+                raise ModelError(f"The model fails on these rows ({cause(error)}).") from error
+
+    def scores(self, rows: torch.Tensor) -> torch.Tensor:
+        """Return what the module gives, a row for each row. It must be `running`."""
+        scores = self.call(rows)
+        if scores.numel() % len(rows) or (scores.ndim and 1 < len(rows) != len(scores)):
+            raise ModelError(
+                f"The model turns {len(rows)} rows into the shape {tuple(scores.shape)}. It must "
+                "give one row of scores for each."
+            )
+        return scores.reshape(len(rows), -1)
+
+    def outputs(self, rows: Array) -> Array:
+        """Return the module's own outputs."""
+        with self.running():
+            return np.vstack([_numpy(self.scores(b))[:n] for _, b, n in self._batches(rows)])
+
+    def run(
+        self, rows: Array, neurons: Mask | None = None, at: Array | float = 0
+    ) -> tuple[Array, Array]:
+        """Return the layer and the logits. Each row may have some neurons held at a value."""
+        results = []
+        with self.running():
+            for part, batch, count in self._batches(rows):
+
+                def hold(values: torch.Tensor, part: slice = part) -> torch.Tensor:
+                    if neurons is None:
+                        return values
+                    mask = torch.tensor(neurons[part], device=values.device)
+                    mask = mask.reshape(len(mask), *[1] * (values.ndim - 2), -1)
+                    return torch.where(mask, torch.tensor(at).to(values), values)
+
+                seen, logits = self._pass(batch, hold)
+                seen = seen.reshape(len(seen), -1, seen.shape[-1]).mean(1)
+                results.append((_numpy(seen)[:count], _numpy(logits)[:count]))
+        return np.vstack([each[0] for each in results]), np.vstack([each[1] for each in results])
+
+    def divide(self, walks: Array, weigh: Weigh, *, inputs: bool = False) -> tuple[Array, Array]:
+        """Return the logits of walks × rows, and each neuron's or input's share of each step."""
+        length, size, results = walks.shape[1], max(1, self.batch // walks.shape[1]), []
+        with self.running():
+            for start in tracked(range(0, len(walks), size), "Running the model"):
+                rows = torch.tensor(walks[start : start + size]).flatten(0, 1)
+                seen, logits = self.watch(rows, inputs=inputs)
+                values = _numpy(logits).reshape(-1, length, logits.shape[1])
+                points = seen.detach().unflatten(0, (-1, length))
+                starts, ends = (
+                    torch.tensor(np.pad(weigh(values), ((0, 0), pad, (0, 0)))).flatten(0, 1)
+                    for pad in ((0, 1), (1, 0))
+                )
+                slopes = gradient(logits, seen, starts) + gradient(logits, seen, ends).roll(-1, 0)
+                if not inputs:
+                    # Simpson's rule, since a category moves a layer far in one step.
+                    middles = (points + points.roll(-1, 1)).flatten(0, 1) / 2
+                    halfway, logits = self.watch(rows, at=middles)
+                    slopes = (slopes + 4 * gradient(logits, halfway, starts)) / 3
+                shares = slopes.reshape(points.shape)[:, :-1] / 2 * points.diff(dim=1)
+                shares = shares.reshape(len(values), length - 1, -1, shares.shape[-1]).sum(2)
+                results.append((values, _numpy(shares)))
+        return np.vstack([each[0] for each in results]), np.vstack([each[1] for each in results])
+
+    def watch(
+        self, rows: torch.Tensor, *, inputs: bool = False, at: torch.Tensor | None = None
+    ) -> tuple[torch.Tensor, torch.Tensor]:
+        """Return the layer or the rows, and logits that have a gradient by those.
+
+        The layer can be put ``at`` other values.
+        """
+
+        def begin(values: torch.Tensor) -> torch.Tensor:
+            # Nothing before the layer needs a gradient, so it is switched on only here.
+            torch.set_grad_enabled(True)
+            return (values if at is None else at).detach().requires_grad_()
+
+        with torch.no_grad():
+            if inputs:
+                rows = begin(rows)
+                return rows, self._logits(self.scores(rows))
+            return self._pass(rows, begin)
+
+    def _batches(self, rows: Array) -> Iterator[tuple[slice, torch.Tensor, int]]:
+        for start in tracked(range(0, len(rows), self.batch), "Running the model"):
+            part = slice(start, start + self.batch)
+            batch = torch.tensor(rows[part], dtype=torch.float64)
+            # A forward pass that squeezes would lose the axis of a single row.
+            yield part, batch.expand(max(2, len(batch)), -1), len(batch)
+
+    def _pass(self, rows: torch.Tensor, edit: Edit) -> tuple[torch.Tensor, torch.Tensor]:
+        """Return the edited layer, as rows × … × neurons, and the logits that follow from it."""
+        if (tap := self.tap) is None:
+            logits = edit(self._logits(self.scores(rows)))
+            return logits, logits
+        seen: list[Any] = []
+
+        def visit(values: torch.Tensor) -> torch.Tensor:
+            seen.append(edit(values.movedim(tap.axes, (0, -1))) if len(seen) == tap.call else None)
+            # A copy, since what follows may work in place.
+            return values if seen[-1] is None else seen[-1].movedim((0, -1), tap.axes).clone()
+
+        with hooked(layers_of(self.module)[tap.module], visit, before=tap.before):
+            scores = self.scores(rows)
+        if len(seen) <= tap.call:
+            raise ModelError(
+                f"The model does not run the layer {tap.name!r} for every row. Choose one that it "
+                "does with layer=."
+            )
+        return seen[tap.call], self._logits(scores)
+
+    def _logits(self, scores: torch.Tensor) -> torch.Tensor:
+        limits = torch.finfo(scores.dtype)
+        with torch.set_grad_enabled(scores.requires_grad):
+            scores = scores.cpu().double()
+            if self.ending == "sigmoid":
+                return scores.clamp(limits.tiny, 1 - limits.eps / 2).logit()
+            if self.ending == "softmax":
+                scores = scores.clamp_min(limits.tiny).log()
+            # Less their mean, log-probabilities are linear in the logits behind them.
+            return scores if self.ending == "raw" else scores - scores.mean(1, keepdim=True)
+
+
+def gradient(logits: torch.Tensor, by: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
+    """Return the gradient of a weighted sum of the logits, or zeros where there is none."""
+    try:
+        return torch.autograd.grad(logits, by, weights, retain_graph=True)[0].nan_to_num(0, 0, 0)
+    except RuntimeError:
+        return torch.zeros_like(by)
+
+
+def calling(module: Any, inputs: Any, *, spread: bool) -> Any:
+    """Call a module with its inputs as they are, or ``spread`` over its parameters."""
+    if not spread:
+        return module(inputs)
+    return module(**inputs) if isinstance(inputs, Mapping) else module(*inputs)
+
+
+def _numpy(tensor: torch.Tensor) -> Array:
+    return tensor.detach().cpu().double().numpy()

@@ -1,0 +1,232 @@
+"""Read any torch module, or Keras model on torch, as a network that is only run."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+
+from sparx_widgets.arrays import Array, frozen
+from sparx_widgets.errors import DataError, ModelError, OptionError, cause, guess, listing
+from sparx_widgets.network import limits
+from sparx_widgets.network.activations import IDENTITY, LOGISTIC
+from sparx_widgets.network.kinds import Settings
+from sparx_widgets.network.layout import Layout, Piece, single
+from sparx_widgets.network.readers.keras_reader import packed
+from sparx_widgets.network.readers.network import Network
+from sparx_widgets.network.readers.stages import read_head
+from sparx_widgets.network.readers.survey import Survey, code_inputs, survey
+from sparx_widgets.network.readers.torch_reader import first_weight
+from sparx_widgets.network.readers.torch_runner import (
+    Tap,
+    TorchRunner,
+    calling,
+    gradient,
+)
+from sparx_widgets.network.readers.torch_trace import main_output
+from sparx_widgets.network.traced import TracedNetwork
+
+Finish = Callable[[torch.Tensor], Any]
+_PROBES = 37
+"""A prime, so that the axis of the rows is not mistaken for another."""
+_VALUES_AT_ONCE = 3e7
+_CANDIDATES, _CROSSED, _ALIKE = 6, 0.02, 0.15
+
+
+def read_traced(
+    module: Any,
+    rows: Array,
+    layout: Layout,
+    task: str | None,
+    scope: Settings,
+    finish: Finish | None = None,
+) -> Network:
+    """Read a module on flat ``rows``. ``finish`` is a skorch net's ``predict_nonlinearity``."""
+    probes = rows[np.linspace(0, len(rows) - 1, _PROBES).astype(int)]
+    runner = _runner(module, rows[:1], layout, scope, finish)
+    try:
+        runner.outputs(probes)
+    except ModelError as error:
+        raise DataError(
+            f"The model runs on one row, but not on others ({cause(error.__cause__ or error)}). "
+            "If it takes codes of categories, pass data= with codes that it knows."
+        ) from error
+    network = read_runner(runner, probes, task)
+    ours = network.ours
+    assert isinstance(ours, TracedNetwork) and isinstance(ours.runner, TorchRunner)
+    codes = code_inputs(ours.runner, rows)
+    with runner.running():
+        given, logits = ours.runner.watch(torch.tensor(probes), inputs=True)
+        slopes = gradient(logits, given, torch.linspace(1, 2, logits.numel()).reshape(logits.shape))
+    smooth = not codes and bool(slopes.any())
+    return replace(network, ours=replace(ours, codes=codes, smooth=smooth))
+
+
+def read_runner(runner: TorchRunner, probes: Array, task: str | None) -> Network:
+    """Read a module that is known to run on these rows."""
+    _check_steady(runner, probes)
+    seen = survey(runner, probes)
+    outputs, ending = seen.scores.shape[1], seen.ending
+    limits.check_layers([outputs])
+    if ending == "raw" and seen.activated:
+        task = task or "regression"
+    link = LOGISTIC if ending == "sigmoid" else IDENTITY
+    head, note = read_head(outputs, link, ending.endswith("softmax"), task)
+    batch = int(np.clip(_VALUES_AT_ONCE / seen.values, 8, 2048))
+    layers = _Layers(replace(runner, ending=ending, batch=batch), seen, probes)
+    watching, readout, linear = layers.watch(None)
+    # Large products in single precision run several times as fast as numpy's own.
+    cost = seen.products // 4 + 3 * seen.values + 2000
+    ours = TracedNetwork(watching, head, probes.shape[1], readout, linear, cost)
+    run = partial(_outputs, layers.runner, probes.shape[1])
+    return Network(ours, run, seen.epsilon, note=note, watch=layers.watch)
+
+
+def _outputs(runner: TorchRunner, width: int, rows: Array) -> Array:
+    return runner.outputs(rows[:, :width])
+
+
+@dataclass(frozen=True, eq=False)
+class _Layers:
+    runner: TorchRunner
+    seen: Survey
+    probes: Array
+
+    def watch(self, layer: Any) -> tuple[TorchRunner, Array, bool]:
+        """Return the runner that watches a layer, its readout, and whether that is constant."""
+        runner = self.runner.at(self._default() if layer is None else self._named(layer))
+        with runner.running():
+            seen, logits = runner.watch(torch.tensor(self.probes[:8]))
+            way_out = "Choose a narrower one with layer=."
+            limits.within(seen.shape[-1], limits.NEURONS_PER_LAYER, "neurons in one layer", way_out)
+            units = torch.eye(logits.shape[1], dtype=logits.dtype)
+            slopes = torch.stack([gradient(logits, seen, u.expand_as(logits)) for u in units])
+        slopes = slopes.reshape(len(units), len(seen), -1, seen.shape[-1]).cpu().double()
+        mean = slopes.mean((1, 2), keepdim=True)
+        if layer is not None and not slopes.any():
+            raise OptionError(
+                f"The output has no gradient by the layer {runner.layer!r}, so nothing can be "
+                "said to flow through it. Choose another, or leave layer out."
+            )
+        readout = frozen(mean[:, 0, 0].numpy() * slopes.shape[2])
+        return runner, readout, seen.ndim == 2 and self._is_linear(runner, readout)
+
+    def _is_linear(self, runner: TorchRunner, readout: Array) -> bool:
+        """Whether the readout tells what silencing any neurons does."""
+        hidden, logits = runner.run(self.probes)
+        off = np.random.default_rng(0).random(hidden.shape) < 0.5
+        true = runner.run(self.probes, off)[1] - logits
+        missed = abs(true + (hidden * off) @ readout.T).max()
+        return bool(missed <= max(1e-4, 20 * self.seen.epsilon) * abs(true).max())
+
+    def _named(self, layer: str) -> Tap:
+        taps = self.seen.taps
+        if layer not in taps:
+            choices = [each for each, tap in taps.items() if not tap.before]
+            raise OptionError(
+                f"Unknown layer {layer!r}. {guess(layer, choices)}The choices are the names "
+                f"{listing(choices, 200)}. Add ':input' to one for what that layer is given."
+                if choices
+                else "This model has no layers that can be watched. Leave layer out."
+            )
+        return taps[layer]
+
+    def _default(self) -> Tap | None:
+        """Return the last hidden layer that every path crosses, or else that most of them do."""
+        missed = {}
+        for tap in self.seen.hidden[: -_CANDIDATES - 1 : -1]:
+            missed[tap] = self._unrouted(tap)
+            if missed[tap] < _CROSSED:
+                return tap
+        least = min(missed.values(), default=1.0)
+        return next((tap for tap in missed if missed[tap] < min(least + _ALIKE, 1)), None)
+
+    def _unrouted(self, tap: Tap) -> float:
+        """Return the share of the differences between rows that a layer does not account for."""
+        walks = np.stack([self.probes[1:17], self.probes[:16][: len(self.probes) - 1]], axis=1)
+        weights = np.random.default_rng(0).standard_normal(self.seen.scores.shape[1:])
+
+        def weigh(logits: Array) -> Array:
+            return np.broadcast_to(weights, (len(logits), 1, len(weights)))
+
+        logits, shares = self.runner.at(tap).divide(walks, weigh)
+        changes = np.diff(logits, axis=1) @ weights
+        if shares.shape[2] > limits.NEURONS_PER_LAYER:
+            return 1.0
+        rest, routed = abs(changes - shares.sum(2)).sum(), abs(shares.sum(2)).sum()
+        return float(rest / (rest + routed)) if routed else 1.0
+
+
+def _runner(
+    module: Any, row: Array, layout: Layout, scope: Settings, finish: Finish | None
+) -> TorchRunner:
+    """Find the form in which the module takes its rows."""
+    like, failure = first_weight(module), None
+    for form, spread in _forms(layout):
+        call = partial(_call, module, form, spread, (like.device, like.dtype), finish)
+        try:
+            (runner := TorchRunner(module, call, scope)).outputs(row)
+            return runner
+        except ModelError as error:
+            if error.__cause__ is None:
+                raise
+            failure = failure or error.__cause__
+    raise DataError(
+        f"{type(module).__name__} cannot run on rows of {row.shape[1]} numbers "
+        f"({cause(failure or Exception())}). Pass x and data as the module takes them, with no "
+        "label or id column, or a function that makes its input from them as preprocess=."
+    ) from failure
+
+
+def _forms(layout: Layout) -> Iterator[tuple[Layout, bool]]:
+    if layout.container:
+        forms = dict.fromkeys([layout, layout.with_each(dtype="float32")])
+        yield from ((form, spread) for form in forms for spread in (True, False))
+        return
+    shape = layout.pieces[0].shape or ()
+    for dtype in ("float32", "int64"):
+        for each in dict.fromkeys([shape, (layout.width,), (1, *shape), (*shape, 1)]):
+            yield single(each).with_each(dtype=dtype), False
+
+
+def _call(
+    module: Any,
+    layout: Layout,
+    spread: bool,
+    like: tuple[torch.device, torch.dtype],
+    finish: Finish | None,
+    rows: torch.Tensor,
+) -> torch.Tensor:
+    def convert(values: torch.Tensor, piece: Piece) -> torch.Tensor:
+        kinds = {"i": torch.int64, "u": torch.int64, "b": torch.bool}
+        # A copy, since the module may write to its input.
+        return values.to(like[0], kinds.get(np.dtype(piece.dtype).kind, like[1]), copy=True)
+
+    inputs = layout.split(rows, convert)
+    inputs = inputs if layout.container else packed(module, inputs)
+    scores = main_output(calling(module, inputs, spread=spread))
+    return main_output(finish(scores)) if finish else scores
+
+
+def _check_steady(runner: TorchRunner, probes: Array) -> None:
+    """Refuse a module whose answer for a row depends on anything but that row."""
+    with runner.running():
+        rows = torch.tensor(probes)
+        first, again, few = (runner.scores(each) for each in (rows, rows, rows[1:4].flip(0)))
+    if not first.isfinite().all():
+        raise ModelError("The model gives NaN or infinity for these rows. Check their values.")
+    tolerance = torch.finfo(first.dtype).eps ** 0.5 * max(1.0, float(first.abs().max()))
+    if not (first - again).abs().max() <= tolerance:
+        raise ModelError(
+            "The model gives the same rows other outputs each time, even in evaluation mode, so "
+            "it has no one answer to explain. Switch off its dropout, noise or sampling, as with "
+            "F.dropout(x, p, self.training), or pass a module that averages with a fixed seed."
+        )
+    if not (first[1:4].flip(0) - few).abs().max() <= tolerance:
+        raise ModelError(
+            "The model's output for a row depends on the other rows of its batch, as with batch "
+            "statistics, attention across rows or dynamic quantisation, so one row has no answer "
+            "of its own. Use running statistics, check batch_first, or pass the float model."
+        )

@@ -1,0 +1,165 @@
+"""A network of any architecture, known only by running it and watching one layer."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Protocol, Self
+
+import numpy as np
+
+from sparx_widgets.arrays import Array, Indices, Mask
+from sparx_widgets.errors import ModelError
+from sparx_widgets.network.base import BaseNetwork, Head
+from sparx_widgets.network.mlp import MLP
+
+Weigh = Callable[[Array], Array]
+"""From the logits of walks × rows to the weight of each logit in each step."""
+
+
+class Runner(Protocol):
+    """Runs the user's network on flat rows, and watches one layer."""
+
+    @property
+    def layer(self) -> str:
+        """The name of that layer."""
+
+    def run(
+        self, rows: Array, neurons: Mask | None = None, at: Array | float = 0
+    ) -> tuple[Array, Array]:
+        """Return the layer and the logits. Each row may have some neurons held at a value."""
+
+    def divide(self, walks: Array, weigh: Weigh, *, inputs: bool = False) -> tuple[Array, Array]:
+        """Return the logits of walks × rows, and each neuron's or input's share of each step.
+
+        A share is the change, times the mean gradient along the step.
+        """
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class TracedNetwork(BaseNetwork):
+    """The user's network, over the encoded input. Its one hidden layer is the one that is watched.
+
+    Attributes
+    ----------
+    layer : str
+        The name of that layer. One that ends in ``:input`` is what a module is given.
+    head : Head
+        Turns the logits into outputs.
+    """
+
+    runner: Runner
+    head: Head
+    taken: int
+    """How many of the encoded inputs it takes."""
+    readout: Array
+    """Logits × neurons: the mean gradient."""
+    linear: bool
+    """Whether that gradient is the same for every row."""
+    cost: int
+    refusal: str = ""
+    """Why it is no plain MLP, if it is none."""
+    codes: tuple[int, ...] = ()
+    """The inputs that are looked up in a table, and so have no order."""
+    smooth: bool = True
+    """Whether it has a gradient by every input."""
+    indicators: int = 0
+    """How many encoded inputs follow its own. They spell the codes out for a graph."""
+    rescalings: tuple[tuple[Array, Array], ...] = ()
+    known: dict[bytes, tuple[Array, Array]] | None = field(default=None)
+    """The layer and the logits of the rows so far, where the same ones keep coming back."""
+
+    def __repr__(self) -> str:
+        sizes = f"{self.n_inputs} → … → {self.widths[0]} → {self.n_logits}"
+        return f"TracedNetwork({sizes}, {self.head.kind}, layer={self.layer!r})"
+
+    @property
+    def layer(self) -> str:
+        """The name of the layer that is watched."""
+        return self.runner.layer
+
+    @property
+    def n_inputs(self) -> int:
+        return self.taken + self.indicators
+
+    @property
+    def n_logits(self) -> int:
+        return len(self.readout)
+
+    @property
+    def n_weights(self) -> int:
+        return self.cost
+
+    @property
+    def widths(self) -> tuple[int, ...]:
+        return (self.readout.shape[1],)
+
+    def forward(self, values: Array) -> list[Array]:
+        # Equal rows run once, so that rounding cannot tell them apart either.
+        distinct, positions = _distinct(values[:, : self.taken])
+        hidden, logits = self._recalled(distinct)
+        return [values, hidden[positions], self._finished(logits)[positions]]
+
+    def held(self, layers: list[Array], layer: int, neurons: Mask, at: Array | float = 0) -> Array:
+        if self.linear:
+            return layers[-1] + (neurons * (at - layers[1])) @ self.readout.T
+        masks = np.broadcast_to(neurons, layers[1].shape)
+        return self._finished(self.runner.run(layers[0][:, : self.taken], masks, at)[1])
+
+    def rescaled(self, scale: Array, shift: Array, head: Head) -> Self:
+        rescalings = (*self.rescalings, (scale, shift))
+        return replace(self, head=head, readout=scale @ self.readout, rescalings=rescalings)
+
+    def divide(self, walks: Array, weigh: Weigh, *, inputs: bool = False) -> tuple[Array, Array]:
+        """Return the logits of walks × rows, and each neuron's or input's share of each step."""
+        if self.linear and not inputs:
+            layers = self.forward(walks.reshape(-1, walks.shape[-1]))[1:]
+            hidden, logits = (each.reshape(*walks.shape[:2], -1) for each in layers)
+            return logits, weigh(logits) @ self.readout * np.diff(hidden, axis=1)
+
+        def weigh_raw(raw: Array) -> Array:
+            weights = weigh(self._finished(raw))
+            for scale, _ in reversed(self.rescalings):
+                weights = weights @ scale
+            return weights
+
+        raw, shares = self.runner.divide(walks[..., : self.taken], weigh_raw, inputs=inputs)
+        return self._finished(raw), shares
+
+    def _recalled(self, rows: Array) -> tuple[Array, Array]:
+        if not len(rows):
+            return np.empty((0, *self.widths)), np.empty((0, self.n_logits))
+        if self.known is None:
+            return self.runner.run(rows)
+        keys = [row.tobytes() for row in rows]
+        if new := [i for i, key in enumerate(keys) if key not in self.known]:
+            results = zip(*self.runner.run(rows[new]), strict=True)
+            self.known.update(zip((keys[i] for i in new), results, strict=True))
+        hidden, logits = zip(*(self.known[key] for key in keys), strict=True)
+        return np.array(hidden), np.array(logits)
+
+    def _finished(self, logits: Array) -> Array:
+        if not np.isfinite(logits).all():
+            raise ModelError(
+                "The model gives NaN or infinity for some rows. Explaining mixes the values of "
+                "several rows, so it must take any such mix. Pass data= that it has answers for."
+            )
+        for scale, shift in self.rescalings:
+            logits = logits @ scale.T + shift
+        return logits
+
+
+def require_mlp(network: BaseNetwork, purpose: str) -> MLP:
+    """Return a network that is an MLP, or say why it is none."""
+    if isinstance(network, MLP):
+        return network
+    why = getattr(network, "refusal", "") or "This network is traced."
+    raise ModelError(
+        f"{why} {purpose} needs a plain chain of dense layers and element-wise activations. Use "
+        "explain or SparxWidget with method='traced', which takes any network."
+    )
+
+
+def _distinct(rows: Array) -> tuple[Array, Indices]:
+    rows = np.ascontiguousarray(rows, float)
+    whole = rows.view(np.dtype((np.void, rows.itemsize * rows.shape[1])))[:, 0]
+    _, firsts, positions = np.unique(whole, return_index=True, return_inverse=True)
+    return rows[firsts], positions
