@@ -13,7 +13,8 @@ from benchmarks.report import print_table
 from benchmarks.shapley import Coded, sampled
 from sparx_widgets import Explainer
 
-_BACKGROUNDS = (25, 100, 400)
+_EFFORTS = ((100, 256), (400, 256), (1000, 512))
+"""KernelSHAP's background rows and coalitions, tried in turn until it is as accurate."""
 
 
 def measure(table: str, name: str, cases: int, pairs: int) -> dict[str, Any]:
@@ -39,10 +40,12 @@ def measure(table: str, name: str, cases: int, pairs: int) -> dict[str, Any]:
         rest = flows.pop("remainder").abs().sum()
         unrouted.append(rest / (rest + flows.sum(axis=1).abs().sum()))
         agreements.append(explanation.faithfulness.agreement)
-        for size in _BACKGROUNDS:
+        for size, count in _EFFORTS:
             theirs = shap.KernelExplainer(predict, shap.sample(reference, size, random_state=row))
             start = time.perf_counter()
-            values = theirs.shap_values(coded.codes(X[row : row + 1])[0], nsamples=256, silent=True)
+            values = theirs.shap_values(
+                coded.codes(X[row : row + 1])[0], nsamples=count, l1_reg=0, silent=True
+            )
             taken = time.perf_counter() - start
             if off(values) <= errors[-1]:
                 break

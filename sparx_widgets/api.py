@@ -53,6 +53,7 @@ def explain(
     class_names: Names = None,
     preprocess: Any = None,
     threshold: float | None = None,
+    shape: Sequence[int] | None = None,
     seed: int = SEED.default,
 ) -> Explanation:
     """Explain one case, or all of ``data``: the model's reasons, and a small graph of arguments.
@@ -63,7 +64,13 @@ def explain(
     read = {"task": task, "feature_names": feature_names, "class_names": class_names, "seed": seed}
     fit = {"method": method, "target": target, "samples": samples, "radius": radius}
     explainer = _explainer(
-        model, data=data, labels=labels, preprocess=preprocess, threshold=threshold, **read
+        model,
+        data=data,
+        labels=labels,
+        preprocess=preprocess,
+        threshold=threshold,
+        shape=shape,
+        **read,
     )
     return explainer.explain(
         x, clusters=clusters, compression=compression, reference=reference, layer=layer, **fit

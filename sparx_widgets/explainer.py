@@ -10,12 +10,14 @@ from sparx_widgets.errors import DataError, OptionError
 from sparx_widgets.inputs.tabular.checks import check_case
 from sparx_widgets.inputs.tabular.reader import TableReader
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
+from sparx_widgets.inputs.text.reader import TextReader, is_texts
 from sparx_widgets.methods.lrp.contributions import RelevanceRecord
 from sparx_widgets.methods.sparx.fitting import begin_record
 from sparx_widgets.methods.sparx.size import Sizes
 from sparx_widgets.methods.sparx.sparsifier import Settings, Sparsifiers
 from sparx_widgets.network import limits
 from sparx_widgets.network.model import Model
+from sparx_widgets.network.text_model import TextModel, takes_text
 from sparx_widgets.network.traced import require_mlp
 from sparx_widgets.parallel import Job, explain_rows
 from sparx_widgets.results.explanation import Explanation
@@ -34,8 +36,9 @@ class Explainer:
     ----------
     model : object
         A fitted ``MLPClassifier`` or ``MLPRegressor``, or any torch module, Keras model or skorch
-        net, bare or at the end of a ``Pipeline``. It is never changed.
-    data : frame, array, tensor, tuple of tensors, Dataset or DataLoader, optional
+        net, bare or at the end of a ``Pipeline``. Or a Hugging Face text classifier. It is never
+        changed.
+    data : frame, array, tensor, tuple of tensors, Dataset, DataLoader or list of str, optional
         Rows as the model or ``preprocess`` takes them, usually the training set. They give the
         real spreads and ranges, and a global explanation needs them.
     labels : array, optional
@@ -52,6 +55,9 @@ class Explainer:
     threshold : float, optional
         The probability from which the second class, or a label, is the verdict. By default it is
         the model's own.
+    shape : tuple of int, optional
+        The columns are the pixels of a picture, such as ``(28, 28)``, with channels first or last
+        if it has any. Rows of such a shape tell it themselves.
     seed : int
         The same seed gives the same explanation. Global random state is not used.
 
@@ -85,14 +91,35 @@ class Explainer:
         class_names: Names = None,
         preprocess: Any = None,
         threshold: float | None = None,
+        shape: Sequence[int] | None = None,
         seed: int = options.SEED.default,
     ) -> None:
         self._seed, self._has_data = options.SEED(seed), data is not None
         self._name = type(model).__name__
-        names = map(options.own_names, (options.FEATURE_NAMES(feature_names), class_names))
-        around = options.PREPROCESS(preprocess), options.THRESHOLD(threshold)
-        self._reader = TableReader(
-            Model(model, options.TASK(task), *around), data, labels, *names, seed=seed
+        names = options.own_names(options.FEATURE_NAMES(feature_names))
+        classes, shape = options.own_names(class_names), options.SHAPE(shape)
+        given = (
+            model,
+            options.TASK(task),
+            options.PREPROCESS(preprocess),
+            options.THRESHOLD(threshold),
+        )
+        self._reader: TableReader | TextReader
+        if not takes_text(model, preprocess):
+            ours = Model(*given)
+            if not (ours.may_take_text and is_texts(data)):
+                self._reader = TableReader(
+                    ours, data, labels, names, classes, shape=shape, seed=seed
+                )
+                # Without data, only a case can show that a function of the user's takes texts.
+                opaque = ours.may_take_text and not self._has_data
+                self._text = None if not opaque else partial(_text_reader, ours, classes, seed)
+                return
+        if names is not None or shape is not None:
+            raise OptionError("A text's features are its words. Leave out feature_names and shape.")
+        self._reader, self._text = (
+            TextReader(TextModel(*given), data, labels, classes, seed=seed),
+            None,
         )
 
     def __repr__(self) -> str:
@@ -115,7 +142,7 @@ class Explainer:
 
         Parameters
         ----------
-        x : Series, one-row frame, dict, list, array or tensor, optional
+        x : Series, one-row frame, dict, list, array, tensor or str, optional
             The case to explain. Without it, the explanation is global.
         clusters : int or sequence of int, optional
             Arguments per hidden layer. By default, the fewest that are faithful, up to 8.
@@ -169,7 +196,13 @@ class Explainer:
         settings = self._settings(*(chosen.pop(n, None) for n in ("method", "samples", "radius")))
         reference, workers = chosen.pop("reference", None), options.N_JOBS(n_jobs)
         job = Job(settings, partial(_first, **chosen), reference)
-        return explain_rows(read, self._reader.rows(rows, "data"), job, workers, progress=progress)
+        return explain_rows(
+            read,
+            self._reader_of(rows, many=True).rows(rows, "data"),
+            job,
+            workers,
+            progress=progress,
+        )
 
     def relevance(
         self,
@@ -195,7 +228,7 @@ class Explainer:
         """
         if x is None:
             raise DataError("Relevance is about one case. Pass that row as x.")
-        snapshot = self._reader.read(x)
+        snapshot = self._reader_of(x).read(x)
         assert snapshot.case is not None
         parts = (
             require_mlp(snapshot.network, "Relevance"),
@@ -208,11 +241,16 @@ class Explainer:
         first = RelevanceExplanation(record, Sparsifiers(snapshot, self._settings()))
         return first.with_options(rule=rule, grouping=grouping, clusters=clusters)
 
+    def _reader_of(self, x: Any, *, many: bool = False) -> TableReader | TextReader:
+        if self._text and (is_texts(x) if many else isinstance(x, str)):
+            self._reader, self._text = self._text(), None
+        return self._reader
+
     def _read(self, x: Any, method: str | None, layer: Any) -> Snapshot:
         plain = method in ("refined", "paper") and method is not options.METHOD.default
         if plain and layer is not None:
             raise OptionError(f"layer is for method='traced'. Leave out method={method!r}.")
-        snapshot = self._reader.read(x, trace=method == "traced", layer=layer)
+        snapshot = self._reader_of(x).read(x, trace=method == "traced", layer=layer)
         if plain:
             require_mlp(snapshot.network, f"method={method!r}")
         return snapshot
@@ -222,6 +260,10 @@ class Explainer:
         samples = options.SAMPLES(samples)
         limits.within(samples or 0, limits.SAMPLES, "samples", "A few thousand are enough.")
         return Settings(f"{method}", samples, radius, self._seed)
+
+
+def _text_reader(model: Model, class_names: Any, seed: int) -> TextReader:
+    return TextReader(TextModel(*model.arguments), None, None, class_names, seed=seed)
 
 
 def _first(

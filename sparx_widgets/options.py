@@ -93,6 +93,11 @@ PREPROCESS = Option(
 THRESHOLD = Option(
     None, _between(1e-9, 1 - 1e-9), "threshold must be a probability between 0 and 1, not {!r}."
 )
+SHAPE = Option(
+    None,
+    lambda v: isinstance(v, Collection) and len(v) in (2, 3) and all(map(is_count, v)),
+    "shape must be a picture's height and width, like (28, 28), or those with channels, not {!r}.",
+)
 SEED = _count("seed", 0, least=0)
 
 

@@ -5,8 +5,9 @@ from functools import cache
 from itertools import pairwise
 
 import numpy as np
-from sklearn.datasets import load_diabetes, load_iris
+from sklearn.datasets import load_diabetes, load_digits, load_iris
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
@@ -74,3 +75,29 @@ def paper_xor():
     model.coefs_ = [first, np.full((4, 1), 2.0)]
     model.intercepts_ = [np.zeros(4), np.array([-3.5])]
     return model
+
+
+@cache
+def reviews():
+    """Made-up sentences, in which "not" turns the word after it around."""
+    rng, texts, labels = np.random.default_rng(0), [], []
+    for _ in range(300):
+        good, turned = rng.random(2) < [0.5, 0.3]
+        word = rng.choice(["good", "great", "fun"] if good else ["bad", "dull", "awful"])
+        subject = rng.choice(["the plot", "the acting", "music"])
+        texts.append(f"{subject} {rng.choice(['is', 'was'])} {'not' if turned else 'very'} {word}")
+        labels.append("positive" if good != turned else "negative")
+    return texts, np.array(labels)
+
+
+@cache
+def sentiment():
+    network = MLPClassifier([12], learning_rate_init=0.01, max_iter=40, random_state=0)
+    return fit(make_pipeline(TfidfVectorizer(ngram_range=(1, 2)), network), *reviews())
+
+
+@cache
+def digits():
+    X, y = load_digits(return_X_y=True)
+    network = MLPClassifier([24], learning_rate_init=0.01, max_iter=30, random_state=0)
+    return fit(network, X[:600] / 16, y[:600]), X[:600] / 16, y[:600]

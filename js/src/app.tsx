@@ -12,6 +12,7 @@ import { Button } from "./views/inputs";
 import { Picture } from "./views/picture";
 import { Questions } from "./views/questions";
 import { roomyWidth } from "./views/reasons";
+import { Source } from "./views/source";
 import { Story } from "./views/story";
 
 /** The story's width beside the picture, with the space around it. Also in the style sheet. */
@@ -23,7 +24,7 @@ export function App({ send, dead }: { send: (message: string) => void; dead: boo
   const root = useRef<HTMLDivElement>(null);
   const width = useWidth(root);
   useOwnKeys(root);
-  const first = traits.view === "reasons" && payload.reasons;
+  const first = traits.view === "reasons" ? payload.reasons : null;
   const wanted = first ? roomyWidth(first) : 1.25 * leastWidth(payload, traits.view);
   const fits = width >= NARROW && width - STORY - 24 >= wanted;
   const beside = shows("story") && fits;
@@ -47,6 +48,7 @@ export function App({ send, dead }: { send: (message: string) => void; dead: boo
       <Alerts dead={dead} />
       <div class="sparx-body">
         <div class="sparx-stage">
+          {first?.source && <Source shown={first.source} />}
           {width > 0 && <Picture room={width - 24 - (beside ? STORY : 0)} />}
           <Footer />
           <div class="sparx-busy" role="status" data-later={done === null ? label("waiting") : ""}>

@@ -128,12 +128,16 @@ export interface Suggestion {
   };
   text: string;
 }
+/**
+ * A whole text has its heading as ``prose``.
+ */
 export interface Field {
   date: boolean;
   edited: boolean;
   flag: string;
   name: string;
   options: string[] | null;
+  prose?: string;
   result: string;
   value: string | number | boolean | null;
   was: string;
@@ -285,11 +289,13 @@ export interface Link {
 /**
  * The first view. ``supports``, ``attacks`` and ``rest`` head its rows.
  *
- * ``mains`` names the main reason of each side, for the other views.
+ * ``mains`` names the main reason of each side, for the other views. With ``clouds``, each
+ * group is drawn as its cloud.
  * A link whose ``stop`` is not 0 is a lesser flow, which shows while one of its ends is picked.
  */
 export interface Reasons {
   attacks: string;
+  clouds: boolean;
   faithful: boolean;
   graphTrust: string;
   groups: GraphNode[];
@@ -302,10 +308,29 @@ export interface Reasons {
   outcome: GraphNode;
   rest: string;
   rows: GraphNode[];
+  source: Source | null;
   subline: string;
   supports: string;
   trust: string;
   unit: string;
+}
+/**
+ * What is explained, with its reasons on it: a text, or pictures with their captions.
+ */
+export interface Source {
+  key: string;
+  pictures: string[][];
+  tokens: Token[];
+}
+/**
+ * A stretch of a text. A word has an ``effect``, and a ``node`` if it has a row too.
+ */
+export interface Token {
+  effect?: Effect;
+  node?: string;
+  text: string;
+  title?: string;
+  unread?: boolean;
 }
 /**
  * A setting of the link filter, with what it hides in either view.

@@ -2,6 +2,19 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Literal
+
+Medium = Literal["table", "words", "pixels"]
+BETWEEN, UNREAD = -1, -2
+
+
+@dataclass(frozen=True)
+class Span:
+    """A stretch of a text."""
+
+    text: str
+    feature: int
+    """The position of its feature, or `BETWEEN` words, or `UNREAD` by the model."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +40,7 @@ class Part:
     levels: tuple[str, ...] = ()
     date: bool = False
     """Whether higher means later."""
+    region: bool = False
     picture: str = ""
     """The input with this part brought out, as a data URI."""
 

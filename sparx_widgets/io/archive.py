@@ -38,6 +38,7 @@ _ADDED_IN_2: dict[str, dict[str, Any]] = {
     "link": {"threshold": 0.5},
     "held_out": {"reasons": None, "by_output": []},
     "levels": {"date": False, "identifier": False},
+    "reference": {"medium": "table", "shape": [], "spans": []},
     "schema": {"findings": [], "reasons": None},
     "reconstruction_error": {"rule_error": None},
     "photo": {"regression": False, "guessed": False},
@@ -50,6 +51,8 @@ def to_bytes(record: Record, say: Wording) -> bytes:
     kind = next(name for name, (each, _) in _KINDS.items() if isinstance(record, each))
     if isinstance(record, SparxRecord) and isinstance(record.reasons, Attributor):
         record = replace(record, reasons=record.reasons.saved(_kept(record), record.most_groups))
+    if isinstance(record, SparxRecord) and record.rewritten:
+        record = replace(record, notes=(*record.notes, str(say("note.edited_case"))))
     if isinstance(record, SparxRecord) and isinstance(record.model, TracedNetwork):
         record = replace(record, graph=replace(record.graph, original=_recorded(record)))
     content = {"kind": kind, "say": to_plain(say)} | to_plain(

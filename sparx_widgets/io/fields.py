@@ -10,7 +10,7 @@ import numpy as np
 
 from sparx_widgets.arrays import frozen
 from sparx_widgets.errors import cause, listing
-from sparx_widgets.inputs.base import Finding
+from sparx_widgets.inputs.base import Finding, Medium, Span
 from sparx_widgets.inputs.image.pictures import JPEG, from_uri
 from sparx_widgets.inputs.tabular.reference import Source
 from sparx_widgets.inputs.tabular.schema import Case, Feature, Schema
@@ -171,7 +171,11 @@ _FIELDS: dict[type, dict[str, Read]] = {
         "features": _each(_record(Feature)),
         "reference": _vector,
         "source": _one_of("data", "pipeline", "default"),
+        "medium": _one_of(*get_args(Medium)),
+        "shape": _each(_whole),
+        "spans": _each(_record(Span)),
     },
+    Span: {"text": _text, "feature": _whole},
     Outputs: {"labels": _each(_scalar), "names": _each(_text)},
     Case: _all(_vector, "codes encoded filled"),
     Naming: _all(_each(_each(_text)), "ids order") | {"names": _by_key(_text)},

@@ -1,5 +1,6 @@
 """Check that the fields of a loaded record fit each other, and name the one that does not."""
 
+import math
 from collections.abc import Sequence, Sized
 from typing import Any
 
@@ -76,6 +77,10 @@ def _schema(schema: Schema, model: BaseNetwork, case: Case | None, path: str) ->
         if feature.encoded:
             _length(feature.profile, len(feature.shares), f"schema.features.{position}.profile")
             _length(feature.profile.T, len(feature.encoded), f"schema.features.{position}.profile")
+    if schema.shape and math.prod(schema.shape) != len(schema.variables):
+        raise FieldError("does not fit the number of features", "schema.shape")
+    for position, span in enumerate(schema.spans):
+        _below(max(span.feature, 0), len(schema.features), f"schema.spans.{position}.feature")
     if case:
         _length(case.encoded, model.n_inputs, f"{path}.encoded")
         for name, codes in (("codes", case.codes), ("filled", case.filled)):

@@ -13,6 +13,7 @@ VALUES = 200_000_000
 PIXELS, PHOTO_PIXELS = 1024 * 1024, 64_000_000
 ACTIVATION = 8_000_000
 """The values in the layer of an image model that is explained."""
+WORDS, LETTERS = 5000, 100_000
 ROWS = 10_000
 """Larger tables are subsampled, not refused."""
 

@@ -66,12 +66,25 @@ class Model:
             calibrator=_copied(theirs.calibrator, memo),
         )
         self._before = self.parts.steps[0][1].transform if before else lambda rows: rows
-        self._whole = _copied(model, memo) if is_mlp(theirs.network) else None
+        self._preprocessed, self._copy = bool(before), _copied(model, memo)
+        self._whole = self._copy if is_mlp(theirs.network) else None
 
     @property
     def first(self) -> Any:
         """The step that is given the user's rows."""
         return self.parts.steps[0][1] if self.parts.steps else self.parts.network
+
+    @property
+    def may_take_text(self) -> bool:
+        """Whether nothing says that the first step takes the columns of a table."""
+        known = "transformers" in library(self.parts.network)
+        return known or (bool(self.parts.steps) and not hasattr(self.first, "n_features_in_"))
+
+    @property
+    def arguments(self) -> tuple[Any, str | None, Any, float | None]:
+        """Those that make a model like this one, from our copies."""
+        preprocess = self.first if self._preprocessed else None
+        return self._copy, self._task, preprocess, self._threshold
 
     @property
     def arity(self) -> tuple[int, int]:
@@ -87,7 +100,9 @@ class Model:
             self._given, self._traced = (rows, layout, two_classes), {}
             try:
                 few = rows[:_ROWS_READ]
-                self._network = self._read(partial(read_mlp, rows=few, layout=layout))
+                self._network = self._read(
+                    partial(read_mlp, rows=few, layout=layout), few, two_classes
+                )
             except (ModelError, DataError) as refusal:
                 self._network = self.instead(refusal)
         return self._network
@@ -106,23 +121,26 @@ class Model:
 
     def traced(self, layer: Any) -> Network:
         """Return the network as it is watched at a layer, or at the one that we choose."""
-        (rows, layout, _), theirs = self._given, self.parts.network
-        if not isinstance(layer, str | None):
-            # Our copy has its own modules, and so a module is known by its place in the user's.
-            layer = self._names.get(id(layer), repr(layer))
-        if layer in self._traced:
+        (rows, layout, two_classes), theirs = self._given, self.parts.network
+        if (layer := self.layer_name(layer)) in self._traced:
             return self._traced[layer]
         if not can_trace(theirs):
             assert self._network and isinstance(self._network.ours, MLP)
             network = replace(self._network, ours=trace_mlp(self._network.ours, layer, rows[:64]))
         elif layer is None:
-            network = self._read(partial(read_any, rows=rows, layout=layout, scope=self._weights))
+            read = partial(read_any, rows=rows, layout=layout, scope=self._weights)
+            network = self._read(read, None, two_classes)
         else:
             network = watching(self.traced(None), layer)
         return self._traced.setdefault(layer, network)
 
-    def _read(self, read: Callable[[Parts, str | None], Network]) -> Network:
-        rows, _, two_classes = self._given
+    def layer_name(self, layer: Any) -> str | None:
+        """Our copy has its own modules, and so a module is known by its place in the user's."""
+        return layer if isinstance(layer, str | None) else self._names.get(id(layer), repr(layer))
+
+    def _read(
+        self, read: Callable[[Parts, str | None], Network], rows: Array | None, two_classes: bool
+    ) -> Network:
         with self._as_given():
             network = read(self.parts, self._task)
             one = network.ours.n_outputs == 1
@@ -132,9 +150,9 @@ class Model:
                     "If it is a quantity, pass task='regression'."
                 )
                 network = replace(read(self.parts, "classification"), note=note)
-            return replace(network, ours=self._deciding(network, rows[:_ROWS_READ]))
+            return replace(network, ours=self._deciding(network, rows))
 
-    def _deciding(self, network: Network, rows: Array) -> BaseNetwork:
+    def _deciding(self, network: Network, rows: Array | None) -> BaseNetwork:
         """Return the network with the model's calibration and threshold."""
         ours, parts, threshold = network.ours, self.parts, self._threshold
         two = ours.head.exclusive and ours.n_outputs == 2
@@ -144,7 +162,7 @@ class Model:
         threshold = parts.threshold if threshold is None else threshold
         if parts.calibrator is not None:
             ours = with_calibration(ours, parts.calibrator)
-        elif threshold is None and two and is_mlp(parts.network):
+        elif threshold is None and two and rows is not None and is_mlp(parts.network):
             predict = parts.network.predict
             if not getattr(predict, "__module__", "").startswith("sklearn."):
                 with quiet():

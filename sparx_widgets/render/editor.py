@@ -7,6 +7,7 @@ import numpy as np
 from sparx_widgets.inputs.tabular.edits import changed
 from sparx_widgets.inputs.tabular.parts import code_text, feature_position
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
+from sparx_widgets.inputs.text.snapshot import TEXT, text_of
 from sparx_widgets.methods.counterfactuals.goals import goal_of
 from sparx_widgets.methods.counterfactuals.search import MOST_CHANGES, counterfactuals
 from sparx_widgets.methods.reasons.attributor import Attributor
@@ -37,19 +38,23 @@ def editor_payload(
     case, features, snapshot = record.require_case(), record.schema.variables, reasons.snapshot
     edits = changed((record.unedited or case).codes, case.codes)
     usable = [i for i, feature in enumerate(features) if feature.used]
-    if len(usable) > _MOST_FIELDS:
+    medium = record.schema.medium
+    if len(usable) > _MOST_FIELDS and medium == "table":
         terms = reasons.effects(record.target).terms(OUTPUT, {})
         usable = [feature_position(term.node) for term in terms]
-    shown = sorted({*usable[:_MOST_FIELDS], *edits})
+    shown = sorted({*usable[: _MOST_FIELDS * (medium == "table")], *edits})
     goal = goal_of(record, None)
     found = counterfactuals(snapshot, case, goal, locked, {}, 3) if panel == "changes" else []
     told = [suggestion(record, say, snapshot, goal, after) for after in found]
     remark = say("changes.checked" if found else "changes.none", count=MOST_CHANGES)
     more = len(usable) - len(shown)
+    fields = [_field(record, say, i, i in edits, refused.get(features[i].name)) for i in shown]
+    if medium == "words":
+        fields, more = [_text_field(record, say, refused.get(TEXT, ""))], 0
     return out.Editor(
         panel=panel,
         locked=list(locked),
-        fields=[_field(record, say, i, i in edits, refused.get(features[i].name)) for i in shown],
+        fields=fields,
         more=str(say("what_if.more", count=more)) if more else "",
         rows=_rows(snapshot, record.row),
         changes=[
@@ -101,10 +106,29 @@ def _field(
     )
 
 
+def _text_field(record: SparxRecord, say: Wording, refusal: str) -> out.Field:
+    result = ""
+    if record.rewritten:
+        now = record.model.predict(record.require_case().encoded)[0, record.target]
+        old, new = (output_text(record, value) for value in (record.rewritten[1], now))
+        name = record.outputs.names[record.target]
+        result = str(say("what_if.result", name=name, before=old, after=new))
+    return out.Field(
+        name=TEXT,
+        edited=bool(record.rewritten),
+        result=result,
+        flag=refusal,
+        value=text_of(record.schema),
+        was=record.rewritten[0] if record.rewritten else "",
+        options=None,
+        date=False,
+        prose=str(say("sentence.field")),
+    )
+
+
 def _rows(snapshot: Snapshot, row: int | None) -> out.Rows | None:
-    if snapshot.data is None:
+    if (positions := snapshot.positions) is None:
         return None
-    positions = snapshot.data.positions
     here = -1 if row is None else int(np.searchsorted(positions, row))
     previous, following = positions[max(here, 0) - 1], positions[(here + 1) % len(positions)]
     own = snapshot.case is not None and row is not None

@@ -65,10 +65,29 @@ class Link(TypedDict):
     title: str
 
 
+class Token(TypedDict):
+    """A stretch of a text. A word has an ``effect``, and a ``node`` if it has a row too."""
+
+    text: str
+    title: NotRequired[str]
+    node: NotRequired[str]
+    effect: NotRequired[Effect]
+    unread: NotRequired[bool]
+
+
+class Source(TypedDict):
+    """What is explained, with its reasons on it: a text, or pictures with their captions."""
+
+    tokens: list[Token]
+    pictures: list[list[str]]
+    key: str
+
+
 class Reasons(TypedDict):
     """The first view. ``supports``, ``attacks`` and ``rest`` head its rows.
 
-    ``mains`` names the main reason of each side, for the other views.
+    ``mains`` names the main reason of each side, for the other views. With ``clouds``, each
+    group is drawn as its cloud.
     A link whose ``stop`` is not 0 is a lesser flow, which shows while one of its ends is picked.
     """
 
@@ -78,6 +97,8 @@ class Reasons(TypedDict):
     faithful: bool
     graphTrust: str
     mains: str
+    source: Source | None
+    clouds: bool
     supports: str
     attacks: str
     rest: str
@@ -245,12 +266,15 @@ class Curve(TypedDict):
 
 
 class Field(TypedDict):
+    """A whole text has its heading as ``prose``."""
+
     name: str
     value: Value
     was: str
     edited: bool
     options: list[str] | None
     date: bool
+    prose: NotRequired[str]
     result: str
     flag: str
 

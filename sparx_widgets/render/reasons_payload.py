@@ -6,6 +6,7 @@ import numpy as np
 
 from sparx_widgets.graph.arguments import OUTCOME
 from sparx_widgets.render import protocol as out
+from sparx_widgets.render.source import overview_pictures, source_payload
 from sparx_widgets.text.clouds import Cloud, Word, group_cloud
 from sparx_widgets.text.details import Chart, Details
 from sparx_widgets.text.narrative import Verdict
@@ -21,7 +22,13 @@ def reasons_payload(view: Overview, verdict: Verdict) -> out.Reasons:
     name = view.record.outputs.names[view.record.target]
     outcome = out.GraphNode(id=OUTCOME, kind="outcome", label=name, title=words.headline)
     outcome |= {"value": own or typical, "remark": words.start}
+    rows, groups = [_row(view, row) for row in view.rows], [_group(view, g) for g in view.groups]
+    pictures = overview_pictures(view)
+    for node in (node for node in (*rows, *groups) if node["id"] in pictures):
+        node["picture"] = pictures[node["id"]]
     return out.Reasons(
+        source=source_payload(view),
+        clouds=view.record.schema.medium == "words",
         headline=words.headline,
         subline=words.subline,
         trust=words.trust,
@@ -33,8 +40,8 @@ def reasons_payload(view: Overview, verdict: Verdict) -> out.Reasons:
         rest=str(say("side.rest")),
         unit="" if view.record.regression else str(say("side.unit")),
         headings=[words.groups, words.verdict],
-        rows=[_row(view, row) for row in view.rows],
-        groups=[_group(view, group) for group in view.groups],
+        rows=rows,
+        groups=groups,
         outcome=outcome,
         links=_links(view, name),
         key=words.key,

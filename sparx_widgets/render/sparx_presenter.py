@@ -15,6 +15,7 @@ from sparx_widgets.render.editor import editor_payload
 from sparx_widgets.render.payload import answer_payload
 from sparx_widgets.render.presenter import Presenter
 from sparx_widgets.render.reasons_payload import details_payload
+from sparx_widgets.render.source import argument_pictures
 from sparx_widgets.text.dialogue import QUESTIONS
 from sparx_widgets.text.numbers import percent
 from sparx_widgets.text.sparx.answers import answer, answer_by_reasons
@@ -66,9 +67,17 @@ class SparxPresenter(Presenter[SparxRecord]):
         return answers
 
     def details(self, nodes: Iterable[str]) -> dict[str, out.Details]:
-        snapshot = self._sparsifiers.snapshot if self._sparsifiers else None
+        snapshot = self.sparsifier.snapshot if self.sparsifier else None
         found = {n: details(self.record, self.narrative, n, snapshot, self._rows) for n in nodes}
         return {node: details_payload(each) for node, each in found.items()}
+
+    def payload(self, share: float, *, live: bool = True) -> out.Payload:
+        payload, pictures = super().payload(share, live=live), argument_pictures(self.record)
+        for node in (
+            node for layer in payload["layers"] for node in layer if node["id"] in pictures
+        ):
+            node["picture"] = pictures[node["id"]]
+        return payload
 
     def first_view(self, links: float) -> str:
         # Only the default itself is this very object, so an equal number counts as given.
@@ -138,7 +147,7 @@ class SparxPresenter(Presenter[SparxRecord]):
             missing["python"] = ""
         if snapshot and not snapshot.case and record.row is None:
             missing["local"] = str(self.say("ui.needs_x"))
-        if snapshot and not snapshot.data:
+        if snapshot and snapshot.positions is None:
             missing["global"] = str(self.say("ui.needs_data"))
         label = str(size) if len(set(sizes)) < 2 else "+".join(map(str, sizes))
         return controls | {"sizeLabel": label, "scope": record.scope}

@@ -13,6 +13,8 @@ from sparx_widgets.graph.qaf import QAF
 from sparx_widgets.inputs.tabular.checks import check_case
 from sparx_widgets.inputs.tabular.edits import edits_between, position_of
 from sparx_widgets.inputs.tabular.reference import Reference, read_reference
+from sparx_widgets.inputs.tabular.snapshot import Snapshot
+from sparx_widgets.inputs.text.snapshot import TEXT, text_of
 from sparx_widgets.io.files import PathLike
 from sparx_widgets.methods.counterfactuals.goals import goal_of
 from sparx_widgets.methods.counterfactuals.search import counterfactuals
@@ -22,7 +24,7 @@ from sparx_widgets.methods.reasons.effects import OUTPUT
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.sparx.clustered import to_qaf
 from sparx_widgets.methods.sparx.faithfulness import Faithfulness
-from sparx_widgets.methods.sparx.fitting import asked_about, fit_record, with_evidence
+from sparx_widgets.methods.sparx.fitting import asked_about, begin_record, fit_record, with_evidence
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.sparx.size import Sizes, evenly
 from sparx_widgets.methods.sparx.sparsifier import Sparsifier, Sparsifiers
@@ -57,7 +59,8 @@ from sparx_widgets.text.names import input_names
 from sparx_widgets.text.narrative import warnings_of
 from sparx_widgets.text.reasons.overview import overview_of
 from sparx_widgets.text.reasons.steps import summary
-from sparx_widgets.text.sparx.what_if import suggestion, what_if_step
+from sparx_widgets.text.reasons.words import as_told
+from sparx_widgets.text.sparx.what_if import rewriting, suggestion, what_if_step
 from sparx_widgets.text.wording import Wording
 
 if TYPE_CHECKING:
@@ -77,6 +80,11 @@ class Explanation(Result):
     _history: History = field(default_factory=History)
     _first: tuple[Sizes | None, int] = (None, 0)
     """The size and the target that were asked for, while the record has no graph yet."""
+    _original: "Explanation | None" = None
+    """If the case is an edited text, the explanation of the text as it was."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "_say", replace(self._say, medium=self._record.schema.medium))
 
     @cached_property
     def _fitted(self) -> SparxRecord:
@@ -84,7 +92,7 @@ class Explanation(Result):
         if isinstance(self._record, SparxRecord):
             return self._record
         record = replace(fit_record(self._sparsifier, *self._first), **asked_about(self._record))
-        return with_evidence(record, self._live.snapshot)
+        return with_evidence(record, self._sparsifier.snapshot)
 
     @cached_property
     def presenter(self) -> SparxPresenter:
@@ -95,11 +103,13 @@ class Explanation(Result):
         record, count, edits = self._fitted, max(self._fitted.sizes, default=1), {}
         if self._sparsifiers and record.case and record.unedited:
             edits = edits_between(self._sparsifiers.snapshot, record.unedited, record.case)
+        if self._original and record.case:
+            edits = {TEXT: text_of(record.schema)}
         even = record.sizes == evenly(self.original.widths, count)
         return super().options | {
             "clusters": count if even else list(record.sizes),
             "scope": record.scope,
-            "row": record.row,
+            "row": (self._original or self)._record.row,
             "edits": edits,
             "names": dict(record.naming.names),
             "reference": self._reference,
@@ -154,11 +164,12 @@ class Explanation(Result):
 
         record, position = self._record, position_of(self._record.schema, name)
         if record.case is not None:
-            if self._live.snapshot.data is None:
+            if self._sparsifier.snapshot.positions is None:
                 raise OptionError("A feature's trend needs rows. Pass them as data=X.")
             assert isinstance(record.reasons, Attributor)
-            record = replace(record, reasons=record.reasons.overall())
-        trend = record.require_effects().trend(position)
+            overall = record.reasons.overall()
+            record = replace(record, schema=overall.snapshot.schema, reasons=overall)
+        trend = record.require_effects().trend(position_of(record.schema, name))
         return self._saved(draw_feature(self._record, self._say, position, trend), path)
 
     def to_shap(self, scale: str | None = None) -> Any:
@@ -173,7 +184,7 @@ class Explanation(Result):
         ``attrs["source"]`` says which.
         """
         record, debate, terms = self._fitted, self.presenter.narrative.whole, None
-        if what == "features" and (effects := record.effects(components=True)):
+        if what == "features" and (effects := as_told(record, self._say).effects(components=True)):
             levels = {term.node: term.level for term in debate.outcome.drivers}
             terms = effects.terms(record.score_scale, levels)
         frame = debate_frame(debate, what, terms)
@@ -269,12 +280,18 @@ class Explanation(Result):
             The position of a row of ``data`` to explain instead, or None for ``x`` again.
         edits : mapping
             New values for features of the case. The graph stays as it was fitted, and they
-            end when ``row`` changes.
+            end when ``row`` changes. A text is edited whole, as ``{"text": ...}``.
         names : mapping
             A name for each argument id.
         templates : mapping
             New text for keys of ``sparx_widgets.TEMPLATES``.
         """
+        if self._record.schema.medium == "words" and (edits is not KEEP or self._original):
+            others = {"clusters": clusters, "target": target, "names": names}
+            others |= {"templates": templates, "reference": reference}
+            if (found := self._rewritten(edits, scope, row)) is not None:
+                return found.with_options(**others)
+            edits = scope = row = KEEP
         record, history = self._record, self._history
         say, row = chosen(templates, Wording, self._say), chosen(row, ROW, record.row)
         scope = chosen(scope, SCOPE, self._scope_at(row))
@@ -286,19 +303,46 @@ class Explanation(Result):
                 record, history = history.move(now, self._live, scope, row, sizes)
         if (index := chosen(target, record.outputs.index, record.target)) != record.target:
             record = replace(record, target=index)
+            if self._original and record.rewritten:
+                before = self._original.model_output
+                assert before is not None
+                record = replace(record, rewritten=(record.rewritten[0], float(before[index])))
         if edits is not KEEP:
-            record = with_edits(record, self._live.snapshot, EDITS(edits))
+            record = with_edits(record, self._snapshot_of(record), EDITS(edits))
         if self._sparsifiers and record.case is not self._record.case:
-            record = replace(record, findings=check_case(self._live.snapshot, record.case))
+            record = replace(record, findings=check_case(self._snapshot_of(record), record.case))
         record = self._with_reasons(record, reference)
         if isinstance(record, SparxRecord):
             if self._sparsifiers and record is not self._record:
-                record = with_evidence(record, self._sparsifiers.snapshot)
+                record = with_evidence(record, self._snapshot_of(record))
             if names is not KEEP:
                 naming = record.naming.with_names(NAMES(names))
                 history = history.renamed(record, naming.names)
                 record = replace(record, naming=naming)
         return replace(self, _record=record, _say=say, _history=history)
+
+    def _rewritten(self, edits: Any, scope: Any, row: Any) -> "Explanation | None":
+        """Return the explanation of another text, unless the text stays as it is."""
+        record, base = self._record, self._original or self
+        moved = scope not in (KEEP, record.scope) or row not in (KEEP, base._record.row)
+        if edits is KEEP and not moved:
+            return None
+        base = base.with_options(scope=scope, row=row) if moved else base
+        if edits is KEEP or not EDITS(edits) or edits == {TEXT: text_of(base._record.schema)}:
+            return base.with_options(
+                templates=self._say.overrides, target=KEEP if moved else self.target
+            )
+        base._record.require_case()
+        snapshot = base._sparsifier.snapshot.rewritten(edits)
+        assert snapshot is not None and base.model_output is not None
+        sparsifiers = Sparsifiers(snapshot, self._live.settings)
+        first = self._first[0], record.target
+        before = text_of(base._record.schema), float(base.model_output[record.target])
+        begun = replace(begin_record(sparsifiers.get(local=True), *first), rewritten=before)
+        return Explanation(begun, sparsifiers, _first=first, _original=base, _say=self._say)
+
+    def _snapshot_of(self, record: ReasonsRecord) -> Snapshot:
+        return self._live.get(local=bool(record.case), row=record.row).snapshot
 
     def _with_reasons(self, record: ReasonsRecord, reference: Reference | None) -> ReasonsRecord:
         """Return the record with the reasons of its own case, reusing those that are known."""
@@ -352,8 +396,11 @@ class Explanation(Result):
 
     def what_if(self, edits: Mapping[str, Any]) -> dict[str, Any]:
         """Return ``model``, ``graph`` and ``arguments``, each ``before`` and ``after`` edits."""
+        if self._record.schema.medium == "words":
+            other = replace(self, _original=None).with_options(edits=edits)
+            return rewriting(self._fitted, other._fitted, self._say)
         start = replace(self._fitted, case=self._record.require_case(), unedited=None)
-        record = with_edits(start, self._live.snapshot, EDITS(edits))
+        record = with_edits(start, self._sparsifier.snapshot, EDITS(edits))
         told = what_if_step(record, self.presenter.narrative.whole)
         return comparison(record) | {"text": told.text}
 
@@ -385,7 +432,7 @@ class Explanation(Result):
             Each has ``changes``, the ``model_output`` and ``verdict`` with them, the ``goal``
             and ``text``.
         """
-        count, record, snapshot = COUNT(count), self._fitted, self._live.snapshot
+        count, record, snapshot = COUNT(count), self._fitted, self._sparsifier.snapshot
         case, goal = record.require_case(), goal_of(record, to)
         found = counterfactuals(snapshot, case, goal, locked, ALLOWED(allowed) or {}, count)
         return [suggestion(record, self._say, snapshot, goal, after) for after in found]
@@ -425,7 +472,7 @@ class Explanation(Result):
         effects = None if self._sparsifiers else self._record.effects()
         if given is None and not (effects and effects.source in ("row", "rows")):
             return None
-        return read_reference(self._live.snapshot, given, self._live.settings.seed)
+        return read_reference(self._sparsifier.snapshot, given, self._live.settings.seed)
 
     def _scope_at(self, row: int | None) -> str:
         """A row of the data is a case. Leaving the rows returns to x, or else to all cases."""

@@ -71,6 +71,8 @@ class Explanations:
         """Return the reasons of the explained rows as one ``shap.Explanation``."""
         index = self._target(target)
         records = [replace(record, target=index) for record in self._records.values()]
+        if records[0].schema.spans:
+            raise OptionError("Each text has its own words. Call to_shap() on one explanation.")
         return shap_rows(records, scale_of(scale, regression=records[0].regression))
 
     def plot(self, path: PathLike | None = None, *, by: Any = None, target: Any = None) -> "Figure":

@@ -1,6 +1,7 @@
 """What a click shows: how the output goes with a feature, or what some neurons are and do."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -87,7 +88,8 @@ def traits_text(record: ReasonsRecord, say: Wording, traits: list[Trait]) -> Tex
     for position, level, theirs, overall in traits:
         feature = record.schema.features[position]
         if level is None:
-            values = {"theirs": mean_text(feature, theirs), "overall": mean_text(feature, overall)}
+            write = percent if record.schema.medium == "words" else partial(mean_text, feature)
+            values = {"theirs": write(theirs), "overall": write(overall)}
             parts.append(say("trait.mean", name=feature.name, **values))
         else:
             name = say("feature.value", name=feature.name, value=feature.levels[level])

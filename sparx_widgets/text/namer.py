@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from itertools import count
 
 from sparx_widgets.graph.arguments import Term
-from sparx_widgets.text.wording import Wording, mention
+from sparx_widgets.text.wording import Wording
 
 _LONG = 44
 """Beyond this many letters, a name keeps to one feature if it can."""
@@ -35,7 +35,9 @@ class Namer:
 
     def _words(self, terms: Sequence[Term]) -> str:
         supports, attacks = (
-            self._say.listing([mention(t.phrase, None) for t in terms if t.value * sign > 0])
+            self._say.listing(
+                [self._say("name.term", name=t.phrase) for t in terms if t.value * sign > 0]
+            )
             for sign in (1, -1)
         )
         key = "mixed" if supports and attacks else "for" if supports else "against"

@@ -130,6 +130,8 @@ def part_label(part: Part, say: Wording, level: int | None = None) -> str:
     """Return "age = 28", or across all cases "higher age" or the name with a ``level``."""
     if (value := _value(part, say, level)) is not None:
         return str(say("feature.value", name=part.name, value=value))
+    if part.region and not part.ordered:
+        return str(say("feature.region", name=part.name))
     key = "feature.later" if part.date else "feature.higher"
     return str(say(key, name=part.name)) if part.ordered else part.name
 

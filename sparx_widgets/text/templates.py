@@ -1,5 +1,7 @@
 """Every sentence of an explanation, as a template in English."""
 
+from sparx_widgets.text.media import MEDIA
+
 TEMPLATES: dict[str, str] = {
     "language": "en",
     # Lists and names.
@@ -13,6 +15,7 @@ TEMPLATES: dict[str, str] = {
     "argument.renamed": "{id} (“{name}”)",
     "argument.named": "{id} “{name}”",
     "name.again": "{name} ({number})",
+    "name.term": "{name}",
     "name.high": "high {name}",
     "name.low": "low {name}",
     "name.for": "{supports}",
@@ -23,6 +26,7 @@ TEMPLATES: dict[str, str] = {
     "claim.rather": "{claim} rather than {other}",
     "claim.value": "a higher {name}",
     "feature.value": "{name} = {value}",
+    "feature.region": "the {name}",
     "feature.higher": "higher {name}",
     "feature.lower": "lower {name}",
     "feature.later": "later {name}",
@@ -406,6 +410,14 @@ TEMPLATES: dict[str, str] = {
         "Of the reasons, {share} bypass the layer “{layer}”, so the groups and the graph tell only "
         "part of the story: the reasons hold, and another layer= may carry more."
     ),
+    "check.words.unknown": (
+        "The model knows none of these words, so its answer says nothing about them: check their "
+        "language and spelling."
+    ),
+    "check.words.cut": (
+        "The model reads only the first {read} words, and not the other {unread}: explain the rest "
+        "as a text of its own."
+    ),
     "check.far": (
         "This case has {name} = {value}, far from the usual {mean}, so the model is guessing: "
         "check the value and its unit, or pass the step that scales it as preprocess=."
@@ -708,4 +720,4 @@ TEMPLATES: dict[str, str] = {
     "ui.needs_data": "Pass data= to explain all cases.",
     "ui.needs_model": "This was loaded from a file. Size, scope and what-if need the model.",
     "ui.needs_python": "This is a saved page. Size, scope, class and what-if need Python.",
-}
+} | MEDIA

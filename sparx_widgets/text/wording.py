@@ -42,6 +42,8 @@ class Wording:
     """The templates in use. Calling it fills one; users' text is never read as a template."""
 
     overrides: Mapping[str, str] = field(default_factory=dict)
+    medium: str = "table"
+    """A template whose key starts with this is preferred, unless only the plain one is reworded."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.overrides, Mapping):
@@ -51,7 +53,12 @@ class Wording:
             _check(key, template)
 
     def __call__(self, key: str, /, **values: object) -> Text:
-        spans = []
+        spans, own = [], f"{self.medium}.{key}"
+        key = (
+            own
+            if own in self.overrides or (own in TEMPLATES and key not in self.overrides)
+            else key
+        )
         for literal, name, _, _ in Formatter().parse(self.overrides.get(key, TEMPLATES[key])):
             if literal:
                 spans.append(Span(literal))

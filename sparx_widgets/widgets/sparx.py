@@ -150,7 +150,7 @@ class SparxWidget(DebateWidget[Explanation]):
     @checks("edits")
     def _check_edits(self, edits: Any) -> dict[str, Any]:
         if edits and self.explanation.scope == "local":
-            self.explanation.what_if(edits)
+            self.explanation.with_options(edits=edits)
         return {name: plain(value) for name, value in edits.items()}
 
     @checks("reference")

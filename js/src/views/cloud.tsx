@@ -137,7 +137,7 @@ function heading(title: string, value: string, width: number): Shape {
 export function nodeCloud(node: GraphNode, cloud: Cloud, width: number): Shape {
   if (node.kind === "group") {
     const head = heading(`${node.id} ${node.label}`, node.effect?.amount ?? "", width);
-    return cloudShape(cloud, head, "", tone);
+    return cloudShape(cloud, head, `sparx-group ${tone(node.effect?.supports)}`, tone);
   }
   if (node.kind === "outcome") {
     return cloudShape(cloud, heading(node.label, node.value ?? "", width), "sparx-outcome", side);

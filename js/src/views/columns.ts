@@ -15,6 +15,7 @@ import {
   PAD,
   paragraph,
   type Shape,
+  thumbnail,
 } from "./shapes";
 
 export interface Box extends Shape {
@@ -70,6 +71,8 @@ function graphWidths({ layers }: Payload, width: number): number[] {
 function graphShape(node: GraphNode, depth: number, peers: GraphNode[], width: number): Shape {
   if (depth === 0) return labelShape(node, width, effectsWidth(peers));
   if (node.kind !== "argument") return boxShape(node, width);
+  if (node.picture)
+    return cardShape(node, width, thumbnail(node.picture, peers.length > 4 ? 42 : 56));
   return cardShape(node, width, peers.length <= 4 ? smallCloud(node, width - 2 * PAD) : undefined);
 }
 

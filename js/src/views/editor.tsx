@@ -3,12 +3,12 @@
 import { useKeptFocus } from "../hooks";
 import type { Field, Rows } from "../protocol";
 import { canEdit, useWidget } from "../state";
-import { Button, Input, Select } from "./inputs";
+import { Button, Input, Select, TextArea } from "./inputs";
 
 /** The first step tells what an edit did. */
 const FROM_THE_TOP = { step: 0, selected: null };
 
-function FeatureField({ name, value, was, edited, options, date, result, flag }: Field) {
+function FeatureField({ name, value, was, edited, options, date, prose, result, flag }: Field) {
   const { traits, payload, change, label } = useWidget();
   const { edits, locked } = traits;
   const set = (to: Field["value"]) => change({ edits: { ...edits, [name]: to }, ...FROM_THE_TOP });
@@ -18,13 +18,15 @@ function FeatureField({ name, value, was, edited, options, date, result, flag }:
   const others = locked.filter((other) => other !== name);
   return (
     <div class="sparx-field" data-edited={edited || undefined}>
-      {/* biome-ignore lint/a11y/noLabelWithoutControl: both branches are controls */}
+      {/* biome-ignore lint/a11y/noLabelWithoutControl: all branches are controls */}
       <label>
         <span class="sparx-muted" title={name}>
-          {name}
+          {prose ?? name}
           {edited && <i>{` (${label("was")} ${was})`}</i>}
         </span>
-        {options ? (
+        {prose ? (
+          <TextArea name={`field ${name}`} value={shown} commit={set} />
+        ) : options ? (
           <Select
             data-key={`field ${name}`}
             options={options}
@@ -44,7 +46,7 @@ function FeatureField({ name, value, was, edited, options, date, result, flag }:
         {result && <div class="sparx-result">{result}</div>}
         {flag && <div class="sparx-flag">{flag}</div>}
       </div>
-      {traits.panel === "changes" && (
+      {traits.panel === "changes" && !prose && (
         <label class="sparx-lock sparx-muted">
           <input
             type="checkbox"
@@ -93,12 +95,14 @@ export function Editor() {
   return (
     <div ref={part} class="sparx-editor" role="group" aria-label={label("what_if")}>
       <div class="sparx-editor-bar">
-        <Button
-          aria-pressed={suggesting}
-          onClick={() => change({ panel: suggesting ? "what_if" : "changes" })}
-        >
-          {label("changes")}
-        </Button>
+        {editor.fields.length > 0 && (
+          <Button
+            aria-pressed={suggesting}
+            onClick={() => change({ panel: suggesting ? "what_if" : "changes" })}
+          >
+            {label("changes")}
+          </Button>
+        )}
         {editor.fields.some(({ edited }) => edited) && (
           <Button onClick={() => change({ edits: {} })}>{label("undo")}</Button>
         )}

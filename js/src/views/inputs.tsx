@@ -34,6 +34,30 @@ export function Input({ type, value, commit, name, disabled }: Typed) {
   );
 }
 
+/** Like `Input`, for a whole text. Shift and Enter is the notebook's, so Enter commits. */
+export function TextArea({ value, commit, name }: Omit<Typed, "type">) {
+  const [draft, setDraft] = useState<string | null>(null);
+  const finish = () => {
+    if (draft !== null && draft !== value) commit(draft);
+    setDraft(null);
+  };
+  return (
+    <textarea
+      rows={Math.min(6, 2 + Math.floor(value.length / 160))}
+      dir="auto"
+      data-key={name}
+      value={draft ?? value}
+      onInput={({ currentTarget }) => setDraft(currentTarget.value)}
+      onKeyDown={(event) => {
+        if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+        event.preventDefault();
+        finish();
+      }}
+      onBlur={finish}
+    />
+  );
+}
+
 interface Chosen extends Pick<ComponentProps<"select">, "value" | "disabled" | "aria-label"> {
   options: string[];
   choose: (index: number) => void;

@@ -3,10 +3,10 @@
 import type { VNode } from "preact";
 import type { GraphNode, Link, Reasons } from "../protocol";
 import { BOLD, widthOf, wrap } from "../text";
-import { smallCloud } from "./cloud";
+import { nodeCloud, smallCloud } from "./cloud";
 import { type Box, HEADING, type Layout } from "./columns";
 import { route } from "./links";
-import { frame, PAD, paragraph, placed, type Shape, SMALL, text, tone } from "./shapes";
+import { frame, PAD, paragraph, placed, type Shape, SMALL, text, thumbnail, tone } from "./shapes";
 
 const LABEL = { size: 13 };
 const AMOUNT = { size: 12.5, weight: 700 };
@@ -22,6 +22,7 @@ const widest = (nodes: GraphNode[], measure: (node: GraphNode) => number) =>
   Math.max(0, ...nodes.map(measure));
 /** The remainder has no bar, so that it is not taken for one reason. */
 const sizeOf = ({ effect, kind }: GraphNode) => (kind === "feature" ? (effect?.size ?? 0) : 0);
+const indent = ({ picture }: GraphNode) => (picture ? 32 : 0);
 const labelFont = ({ emphasis }: GraphNode) => ({ ...LABEL, emphasis });
 
 /** Where a row's parts are, from its left edge. A bar of size 1 is `unit` long. */
@@ -40,7 +41,8 @@ function columnsFor(rows: GraphNode[], room: number): Columns {
   const number = ({ effect }: GraphNode) => widthOf(effect?.amount ?? "", AMOUNT) + 8;
   const wanted = widest(
     rows,
-    (row) => widthOf(row.label, labelFont(row)) + widthOf(` ${row.remark}`, SMALL) + 14,
+    (row) =>
+      indent(row) + widthOf(row.label, labelFont(row)) + widthOf(` ${row.remark}`, SMALL) + 14,
   );
   const numbers = widest(against, number) + widest(towards, number);
   const label = Math.min(wanted, room - STUB - Math.max(numbers + 20, room * 0.38));
@@ -52,7 +54,8 @@ function columnsFor(rows: GraphNode[], room: number): Columns {
   return { label, axis, unit, width: axis + right(unit) + STUB + 10 };
 }
 
-function rowShape(row: GraphNode, { label, axis, unit, width }: Columns): Shape {
+function rowShape(row: GraphNode, { axis, unit, width, ...columns }: Columns): Shape {
+  const label = columns.label - indent(row);
   const style = row.kind === "others" ? MUTED : {};
   const name = paragraph(row.label, [4, 0, label - 10], labelFont(row), style);
   // The remark follows the label's last line if there is room for it.
@@ -69,7 +72,8 @@ function rowShape(row: GraphNode, { label, axis, unit, width }: Columns): Shape 
   const anchor = { "text-anchor": left ? "start" : "end", class: kind };
   const content = [
     frame(width, height, "sparx-bare"),
-    placed(words, 0, middle - words.height / 2),
+    placed(words, indent(row), middle - words.height / 2),
+    ...(row.picture ? [placed(thumbnail(row.picture, 26), 4, middle - 13)] : []),
     text(row.effect?.amount ?? "", axis + (left ? 6 : -6), middle + 4.5, AMOUNT, anchor),
   ];
   if (row.kind === "feature" && row.effect?.size) {
@@ -117,7 +121,7 @@ function reasonsColumn(reasons: Reasons, columns: Columns) {
 function groupShape(node: GraphNode, width: number): Shape {
   const [kind, room] = [tone(node.effect?.supports), width - 2 * PAD];
   const name = paragraph(node.label, [PAD, 23, room], NAME);
-  const cloud = smallCloud(node, room);
+  const cloud = node.picture ? thumbnail(node.picture, 56) : smallCloud(node, room);
   const height = 31 + name.height + (cloud.height && cloud.height + 2);
   const content = [
     frame(width, height, `sparx-group ${kind}`),
@@ -188,7 +192,9 @@ export function arrangeReasons(reasons: Reasons, picked: string | null, width: n
   );
   const digits = Math.max(...(outcome.value ?? "").split(" ").map((word) => widthOf(word, VALUE)));
   const last = Math.max(clamp(72, words, 0.15 * width), digits) + 20;
-  const card = groups.length ? clamp(0.205 * width, cardNeed(groups), 0.3 * width) : 0;
+  const card = groups.length
+    ? clamp((reasons.clouds ? 0.3 : 0.205) * width, cardNeed(groups), 0.3 * width)
+    : 0;
   const [least, short] = [
     clamp(40, 0.08 * width, 110),
     groups.length ? clamp(20, 0.035 * width, 50) : 0,
@@ -206,7 +212,14 @@ export function arrangeReasons(reasons: Reasons, picked: string | null, width: n
     title: node.title,
     node,
   });
-  const cards = groups.map((node): Box => box(node, groupShape(node, card), left));
+  const cards = groups.map(
+    (node): Box =>
+      box(
+        node,
+        reasons.clouds && node.cloud ? nodeCloud(node, node.cloud, card) : groupShape(node, card),
+        left,
+      ),
+  );
   const verdict: Box = box(outcome, verdictShape(outcome, last), right);
   const centred = { ...MUTED, "text-anchor": "middle" };
   const titles = [

@@ -66,6 +66,12 @@ export function paragraph(
   return { width, height: lines.length * leading, content };
 }
 
+/** A small heat map, in a square. */
+export function thumbnail(href: string, side: number): Shape {
+  const content = [<image class="sparx-pixels" href={href} width={side} height={side} />];
+  return { width: side, height: side, content };
+}
+
 export function placed(shape: Shape, x: number, y: number): VNode {
   return <g transform={`translate(${x},${y})`}>{shape.content}</g>;
 }

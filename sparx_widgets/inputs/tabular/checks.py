@@ -61,7 +61,7 @@ def saturated(snapshot: Snapshot) -> Iterator[Finding]:
             yield Finding("saturated.case", {})
     elif unscaled and (answers == answers[0]).all() and np.median(margins) > 2:
         yield Finding("constant", {})
-    elif np.quantile(margins, 0.1) > (12 if unscaled else 30) or (
+    elif (np.quantile(margins, 0.1) > (12 if unscaled else 30) and not snapshot.schema.shape) or (
         unscaled and absent and np.median(margins) > 9
     ):
         yield Finding("saturated", {})
@@ -120,6 +120,9 @@ def unseen_in_the_case(snapshot: Snapshot) -> Iterator[Finding]:
 def far_from_the_others(snapshot: Snapshot) -> Iterator[Finding]:
     """The case has a number far outside the data, or far from what a scaler saw."""
     case, data = snapshot.case, snapshot.data if snapshot.schema.source == "data" else None
+    if snapshot.schema.shape:
+        # Ink where there is seldom any is no mistake.
+        return
     scales = {position: scale for position, _, scale in _scaled(snapshot)}
     for position, feature in enumerate(snapshot.schema.variables):
         if not (case and feature.used and feature.kind == "number") or feature.identifier:

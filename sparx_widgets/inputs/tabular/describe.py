@@ -59,6 +59,7 @@ def describe(
             described[column] = _category(column, name, given, hints.levels.get(column, []), hints)
 
     states = {c: s for c, v in numeric.items() if (s := _two_states(v.get("data"))) is not None}
+    states = {} if hints.shape else states
     flags = {column: numeric[column]["data"] == on for column, (_, on) in states.items()}
     for group in find_groups(flags, names):
         described[group.columns[0]] = _group(group, flags, states, source)
@@ -66,7 +67,7 @@ def describe(
             del numeric[column]
     for column, values in numeric.items():
         two_valued = column in flags and 0 < flags[column].mean() < 1
-        if two_valued or source[column].dtype.kind == "b":
+        if two_valued or (source[column].dtype.kind == "b" and not hints.shape):
             both = [False, True] if source[column].dtype.kind == "b" else []
             described[column] = _category(column, names[column], given, both, hints)
         else:
@@ -173,7 +174,7 @@ def _number(
         low=float(np.fmin(low, own)),
         high=float(np.fmax(high, own)),
         integer=integer,
-        identifier=numbers_identify(name, seen),
+        identifier=not hints.shape and numbers_identify(name, seen),
         guessed=guessed,
     )
 

@@ -24,6 +24,8 @@ class Hints:
     dropped: set[Hashable] = field(default_factory=set)
     placeholders: dict[Hashable, Any] = field(default_factory=dict)
     """The value that an imputer takes for missing."""
+    shape: tuple[int, ...] = ()
+    """That of the picture, if the columns are pixels."""
     codes: set[Hashable] = field(default_factory=set)
     """The columns of numbers that the network looks up in a table, and so are categories."""
 

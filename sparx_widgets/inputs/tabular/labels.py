@@ -10,7 +10,8 @@ from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.errors import DataError, OptionError, listing
 from sparx_widgets.inputs.tabular.tables import in_memory
 from sparx_widgets.network.base import Head
-from sparx_widgets.network.outputs import Outputs, plain
+from sparx_widgets.network.outputs import Outputs, name_outputs, plain
+from sparx_widgets.network.readers.network import Network
 
 
 def paired(values: Any, data: Any, what: str) -> np.ndarray:
@@ -96,3 +97,16 @@ def as_outcomes(labels: np.ndarray, outputs: Outputs, head: Head) -> Array:
             "If they are quantities, pass task='regression'."
         )
     return labels.astype(float)
+
+
+def named_outputs(
+    network: Network, class_names: Any, labels: np.ndarray | None
+) -> tuple[Outputs, tuple[str, ...]]:
+    """Return the network's outputs with their names, and notes on what was assumed of them."""
+    ours, classes, notes = network.ours, network.classes, tuple(filter(None, [network.note]))
+    words, unnamed = text_classes(labels), classes is None and class_names is None
+    if unnamed and ours.head.exclusive and len(words) == ours.n_outputs:
+        classes = words
+        notes += (f"The classes are taken to be {listing(words)}, in this order.",)
+    names = network.names if class_names is None else class_names
+    return name_outputs(ours.n_outputs, ours.head.kind, classes, names), notes

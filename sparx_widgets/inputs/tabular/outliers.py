@@ -14,7 +14,7 @@ _GAP, _MOST, _FEWEST_ROWS = 20, 0.05, 10
 def find_outliers(frame: Columns, hints: Hints) -> Mapping[Hashable, Indices]:
     """Return the rows of each column that has a few values far beyond all the others."""
     found = {}
-    for column, values in frame.items():
+    for column, values in () if hints.shape else frame.items():
         if (
             values.dtype.kind in "iuf"
             and column not in hints.dropped

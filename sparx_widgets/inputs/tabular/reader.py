@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from sparx_widgets.arrays import Array
-from sparx_widgets.errors import DataError, ModelError, OptionError, listing
+from sparx_widgets.errors import DataError, ModelError, OptionError
 from sparx_widgets.inputs.base import Finding
 from sparx_widgets.inputs.tabular import tables
 from sparx_widgets.inputs.tabular.checks import check_data
@@ -19,11 +19,12 @@ from sparx_widgets.inputs.tabular.encoder import Encoder
 from sparx_widgets.inputs.tabular.hints import Hints, gather_hints
 from sparx_widgets.inputs.tabular.labels import (
     as_outcomes,
+    named_outputs,
     pick_labels,
     speaks_of_two_classes,
-    text_classes,
 )
 from sparx_widgets.inputs.tabular.outliers import find_outliers
+from sparx_widgets.inputs.tabular.pixels import picture_shape, pixel_names
 from sparx_widgets.inputs.tabular.probing import probe_schema, read_case, synthetic_rows
 from sparx_widgets.inputs.tabular.schema import Case
 from sparx_widgets.inputs.tabular.snapshot import Dataset, Snapshot
@@ -31,7 +32,6 @@ from sparx_widgets.inputs.tabular.tensors import as_bundle, as_one_row
 from sparx_widgets.network.base import BaseNetwork
 from sparx_widgets.network.mlp import MLP
 from sparx_widgets.network.model import Model
-from sparx_widgets.network.outputs import name_outputs
 from sparx_widgets.network.readers.network import Network
 from sparx_widgets.network.traced import TracedNetwork
 
@@ -49,9 +49,10 @@ class TableReader:
         feature_names: Any,
         class_names: Any,
         *,
+        shape: Any = None,
         seed: int,
     ) -> None:
-        self._model, self._seed = model, seed
+        self._model, self._shape, self._seed = model, shape, seed
         self._feature_names, self._class_names = feature_names, class_names
         self._given: dict[str, tables.Table] = {}
         self._labels, self._outliers = None, 0
@@ -59,6 +60,7 @@ class TableReader:
         self._snapshots: dict[Hashable, Snapshot] = {}
         """The data as read, for each way in which a case has named its columns."""
         self._network: Network
+        self._known: dict[Hashable, tuple[dict[Hashable, str], bool, Hints]] = {}
         self._widened: dict[BaseNetwork, BaseNetwork] = {}
         self._embedded: set[Hashable] = set()
         self._lookups: dict[str, Any] = {}
@@ -78,10 +80,23 @@ class TableReader:
         """Return a table in a form that has a ``shape`` and can be indexed by rows."""
         return tables.as_rows(as_bundle(rows, self._model.arity, what), what)
 
+    def _columns(self, given: list[tables.Table]) -> tuple[dict[Hashable, str], bool, Hints]:
+        """Return the columns with their names, whether they go by name, and what is known."""
+        key = tuple((tuple(t.frame.columns), t.shape) for t in given)
+        if key not in self._known:
+            names, named = model_columns(self._model.first, given, self._feature_names)
+            shapes = [table.shape for table in given if self._feature_names is None]
+            shape = picture_shape(self._shape, shapes, len(names))
+            if shape and self._feature_names is None:
+                names = dict(zip(names, pixel_names(shape), strict=True))
+            hints = gather_hints(self._model.parts.steps, list(names))
+            self._known[key] = names, named, replace(hints, shape=shape)
+        names, named, hints = self._known[key]
+        return names, named, replace(hints, codes=self._embedded)
+
     def _leave_out_outliers(self) -> None:
         table = self._given["data"]
-        names, named = model_columns(self._model.first, [table], self._feature_names)
-        hints = gather_hints(self._model.parts.steps, list(names))
+        names, named, hints = self._columns([table])
         frame = tables.align(table, list(names), "data", named=named, optional=hints.dropped)
         found = find_outliers(frame, hints)
         far = np.unique(np.concatenate([np.empty(0, np.intp), *found.values()]))
@@ -119,8 +134,7 @@ class TableReader:
             width = getattr(first, "n_features_in_", None)
             x = as_one_row(x, given["data"].layout if given else None, self._model.arity)
             given["x"] = tables.read_row(x, given["data"].frame.shape[1] if given else width)
-        names, named = model_columns(first, list(given.values()), self._feature_names)
-        hints = replace(gather_hints(self._model.parts.steps, list(names)), codes=self._embedded)
+        names, named, hints = self._columns(list(given.values()))
         frames = {
             what: tables.align(table, list(names), what, named=named, optional=hints.dropped)
             for what, table in given.items()
@@ -144,6 +158,7 @@ class TableReader:
         else:
             assert shared.data is not None
             schema = probe_schema(encoder, shared.data.codes, shared.data.encoded, own, real=True)
+            schema = replace(schema, medium=shared.schema.medium, shape=hints.shape)
         case = read_case(encoder, schema, own)
         network = self._verify_case(encoder, row, case)
         return replace(shared, network=network, schema=schema, encoder=encoder, case=case)
@@ -177,9 +192,11 @@ class TableReader:
             codes, encoded = codes[valid], encoded[valid]
         encoder.check_rows_apart(codes, encoded)
         schema = probe_schema(encoder, codes, encoded, own, real=own is None)
+        if hints.shape:
+            schema = replace(schema, medium="pixels", shape=hints.shape)
         case = None if own is None else read_case(encoder, schema, own)
 
-        layout = encoder.layout(codes if own is None else own[None], source.shape)
+        layout = encoder.layout(codes if own is None else own[None], hints.shape or source.shape)
         self._network = network = model.network(
             (encoded if case is None else np.vstack([case.encoded, encoded]))[:, : layout.width],
             layout,
@@ -198,13 +215,7 @@ class TableReader:
             # Rebuilt from codes, the rows must still give what the model gives on the originals.
             originals = pd.DataFrame(frames["data"], copy=False)[:_ROWS_CHECKED]
             self._verify(network, encoder, encoded[:_ROWS_CHECKED], originals)
-        notes, classes = tuple(filter(None, [network.note])), network.classes
-        words = text_classes(self._labels)
-        unnamed = classes is None and self._class_names is None
-        if unnamed and ours.head.exclusive and len(words) == ours.n_outputs:
-            classes = words
-            notes += (f"The classes are taken to be {listing(words)}, in this order.",)
-        outputs = name_outputs(ours.n_outputs, ours.head.kind, classes, self._class_names)
+        outputs, notes = named_outputs(network, self._class_names, self._labels)
         if data is not None and self._labels is not None:
             outcomes = as_outcomes(self._labels, outputs, ours.head)
             predictions = ours.head(data.logits(ours))

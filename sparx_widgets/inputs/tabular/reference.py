@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from sparx_widgets.errors import DataError
+from sparx_widgets.errors import DataError, OptionError
 from sparx_widgets.inputs.tabular import tables
 from sparx_widgets.inputs.tabular.describe import with_levels_of
 from sparx_widgets.inputs.tabular.encoder import Encoder
@@ -35,6 +35,8 @@ class Reference(Rows):
 def usual_reference(snapshot: Snapshot, seed: int) -> Reference:
     """Return the data, or else rows that follow what the pipeline's fitted steps know."""
     data, encoder, width = snapshot.data, snapshot.encoder, snapshot.network.n_inputs
+    if (baseline := snapshot.baseline) is not None:
+        return Reference(baseline[None], baseline[None], encoder, "zero", 1)
     if data is not None and snapshot.schema.source == "data":
         return Reference(
             data.codes, data.encoded, encoder, "data", data.counts[1], known=data.known
@@ -55,6 +57,8 @@ def read_reference(snapshot: Snapshot, given: Any, seed: int) -> Reference | Non
     """Read the user's row or rows, in any form that ``x`` or ``data`` may have."""
     if given is None or isinstance(given, Reference):
         return given
+    if snapshot.baseline is not None:
+        raise OptionError("A word is compared with its absence, so a text takes no reference.")
     encoder, columns = snapshot.encoder, list(snapshot.encoder.codebook.values)
     inputs = len(encoder.given.pieces) if encoder.given else 1
     if encoder.given and isinstance(given, tuple | list | Mapping):

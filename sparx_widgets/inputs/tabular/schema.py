@@ -11,6 +11,7 @@ from typing import Literal
 import numpy as np
 
 from sparx_widgets.arrays import Array, Indices, frozen
+from sparx_widgets.inputs.base import Medium, Span
 
 MISSING = "missing"
 _RANGES = ("levels", "mean", "low", "high", "integer")
@@ -31,11 +32,12 @@ class Feature:
     """One thing that is known about a case, in the user's terms.
 
     A ``component`` is an input of the network that mixes several columns. It has no column of
-    its own and is never sampled; the columns behind it have no ``encoded`` inputs.
+    its own and is never sampled; the columns behind it have no ``encoded`` inputs. A
+    ``region`` stands for some pixels in what is shown.
     """
 
     name: str
-    kind: Literal["number", "category", "component"]
+    kind: Literal["number", "category", "component", "region"]
     columns: tuple[Hashable, ...] = ()
     """Its columns in the user's table: several where it was one-hot encoded by hand."""
     encoded: tuple[int, ...] = ()
@@ -81,11 +83,17 @@ class Schema:
     """The encoded input of an average case."""
     source: Literal["data", "pipeline", "default"]
     """What told the spreads and the average."""
+    medium: Medium = "table"
+    """What the features are. Words are there or not, and pixels are numbers."""
+    shape: tuple[int, ...] = ()
+    """How pixels are arranged."""
+    spans: tuple[Span, ...] = ()
+    """The text that words are from."""
 
     @property
     def variables(self) -> tuple[Feature, ...]:
         """The features that have a code."""
-        return tuple(f for f in self.features if f.kind != "component")
+        return tuple(f for f in self.features if f.kind in ("number", "category"))
 
     @property
     def inputs(self) -> tuple[Feature, ...]:

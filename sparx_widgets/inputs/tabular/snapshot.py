@@ -1,5 +1,6 @@
 """What the methods work on: our copies of a model, its data and one case."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -72,19 +73,38 @@ class Snapshot:
     findings: tuple[Finding, ...] = ()
     """What the checks say of the data."""
 
+    @property
+    def baseline(self) -> Array | None:
+        """The one row that reasons compare with, where that is not the data."""
+        return None
+
+    @property
+    def mixes(self) -> bool:
+        """Whether the network has an answer for a mix of two rows of the data."""
+        return True
+
+    @property
+    def positions(self) -> Indices | None:
+        """Those of the rows of the user's data that can be browsed to."""
+        return self.data.positions if self.data else None
+
+    def overall(self) -> "Snapshot":
+        """Return the snapshot that a global explanation is about."""
+        return self
+
+    def rewritten(self, edits: Mapping[str, Any]) -> "Snapshot | None":
+        """Return the snapshot of an edited case, if edits change which features there are."""
+        return None
+
+    def spelt(self, codes: Array) -> dict[str, Any] | None:
+        """Return the edits that give these codes, unless those are each feature's value."""
+        return None
+
     def at_row(self, row: int) -> "Snapshot":
         """Return the snapshot whose case is the row at this position of the user's data."""
-        data = self.data
-        if data is None:
-            raise DataError("There are no rows to browse. Pass them as data=X.")
-        if row >= data.total:
-            raise OptionError(f"row must be a position from 0 to {data.total - 1}, not {row!r}.")
-        if row not in data.positions:
-            raise OptionError(
-                f"Row {row} is not among the {len(data.positions):,} that are used of the "
-                "data. Explain it by passing it as x."
-            )
-        codes = data.codes[np.searchsorted(data.positions, row)]
+        index = find_row(self.positions, self.data.total if self.data else 0, row)
+        assert self.data is not None
+        codes = self.data.codes[index]
         return replace(self, case=read_case(self.encoder, self.schema, codes))
 
     def target(self, named: Any = None) -> int:
@@ -102,3 +122,17 @@ class Snapshot:
         if len(rows) > most:
             rows = rows[np.random.default_rng(0).choice(len(rows), most, replace=False)]
         return int(network.predict(rows).mean(0).argmax())
+
+
+def find_row(positions: Indices | None, total: int, row: int) -> int:
+    """Return where a row of the user's data is among those that are used."""
+    if positions is None:
+        raise DataError("There are no rows to browse. Pass them as data=X.")
+    if row >= total:
+        raise OptionError(f"row must be a position from 0 to {total - 1}, not {row!r}.")
+    if row not in positions:
+        raise OptionError(
+            f"Row {row} is not among the {len(positions):,} that are used of the data. Explain it "
+            "by passing it as x."
+        )
+    return int(np.searchsorted(positions, row))

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from sparx_widgets.arrays import frozen
+from sparx_widgets.arrays import Array, frozen
+from sparx_widgets.inputs.image.regions import regions
 from sparx_widgets.inputs.tabular.edits import plain_value
 from sparx_widgets.inputs.tabular.mixing import Mixer, mixer_of
 from sparx_widgets.inputs.tabular.parts import code_text
@@ -17,6 +18,7 @@ from sparx_widgets.methods.reasons.effects import Effects, SavedReasons
 from sparx_widgets.methods.reasons.groups import Flows, group_flows
 from sparx_widgets.methods.reasons.shapley import Estimate, Game
 from sparx_widgets.methods.reasons.trends import trend_of
+from sparx_widgets.methods.reasons.words import CorpusGame, SentenceGame
 from sparx_widgets.network.recording import layer_of
 from sparx_widgets.threads import one_thread
 
@@ -54,7 +56,8 @@ class Attributor:
         """Return the attributor of all the data, for the same reference."""
         if self.case is None:
             return self
-        return replace(self, case=None, known=self.known.setdefault("overall", {}))
+        known = self.known.setdefault("overall", {})
+        return replace(self, snapshot=self.snapshot.overall(), case=None, known=known)
 
     def effects(self, target: int, *, components: bool = False) -> Effects:
         """Return the effects of the user's columns, or of the ``components`` that they become."""
@@ -76,12 +79,15 @@ class Attributor:
             return opposite if self.case else other
         if (key := ("flows", target)) not in self.known:
             rng = np.random.default_rng([self.seed, 2])
-            game = Game(self.snapshot.network, self.mixer(), target)
+            game = self._game(self.mixer(), target)
             # Grouping makes them add up again, and every row of explain_many keeps its own.
             self.known[key] = game.flows(self.estimate(target), rng).astype(np.float32)
         if (grouped := (*key, most)) not in self.known:
             flows, traced = self.known[key].astype(float), layer_of(self.snapshot.network)
-            self.known[grouped] = group_flows(flows, effects, most, remainder=bool(traced))
+            rows = self._regions(target)
+            self.known[grouped] = group_flows(
+                flows, effects, most, remainder=bool(traced), rows=rows
+            )
         return self.known[grouped]
 
     def saved(self, targets: Iterable[int], most: int) -> SavedReasons:
@@ -112,6 +118,22 @@ class Attributor:
             self.known["swap"] = mixer.owners is not None
         return mixer
 
+    def _regions(self, target: int) -> Array | None:
+        """Return regions × pixels, if the features are pixels."""
+        if not (schema := self.snapshot.schema).shape:
+            return None
+        pixels = self.effects(target).features
+        return np.array(
+            [np.isin(pixels, own) for own in regions(schema, self.case).values()], float
+        )
+
+    def _game(self, mixer: Mixer, target: int) -> Game | CorpusGame:
+        if not self.snapshot.mixes:
+            return CorpusGame(self.snapshot, target)
+        return (Game if self.snapshot.baseline is None else SentenceGame)(
+            self.snapshot.network, mixer, target
+        )
+
     def _mirrors(self, target: int) -> bool:
         """What speaks for one of two classes speaks against the other by just as much."""
         network = self.snapshot.network
@@ -124,11 +146,8 @@ class Attributor:
             if self._mirrors(target):
                 estimate = self._estimated(1, components)[1].opposite()
             else:
-                game, rng = (
-                    Game(self.snapshot.network, mixer, target),
-                    np.random.default_rng([self.seed, 1]),
-                )
-                estimate = game.local(rng) if self.case else game.overall(rng)
+                rng = np.random.default_rng([self.seed, 1])
+                estimate = self._game(mixer, target).estimate(rng, local=bool(self.case))
             self.known[key] = self._summed_up(mixer, estimate), estimate
         return self.known[key]
 

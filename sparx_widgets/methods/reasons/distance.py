@@ -22,7 +22,8 @@ class ReasonsDistance:
         self, model: BaseNetwork, mixer: Mixer, target: int, rng: np.random.Generator
     ) -> None:
         length, total = walk_length(model, mixer, 32), len(mixer.encoded)
-        pairs = int(np.clip(_WORK / walk_cost(model, mixer, length), _FEWEST_PAIRS, _MOST_PAIRS))
+        fewest = _FEWEST_PAIRS if len(mixer.reference.encoded) > 1 else _FEWEST_PAIRS // 4
+        pairs = int(np.clip(_WORK / walk_cost(model, mixer, length), fewest, _MOST_PAIRS))
         self._cases, self._target = 1 if total == 1 else pairs // _PAIRS_PER_ROW, target
         cases = np.repeat(rng.integers(total, size=self._cases), pairs // self._cases)
         starts = np.resize(rng.permutation(len(mixer.reference.encoded)), len(cases))

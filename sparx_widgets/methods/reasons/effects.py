@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 from sparx_widgets.arrays import Array
 from sparx_widgets.graph.arguments import Term, ranked
@@ -55,6 +55,20 @@ class Effects:
             value = float(self.values[scale, player]) * (sign or 1)
             terms.append(Term(node, value, level, sided=bool(sign)))
         return ranked(terms)
+
+
+class Reasons(Protocol):
+    """Where a record gets its reasons from."""
+
+    @property
+    def values(self) -> tuple[Any, ...]:
+        """The case's value of each variable."""
+
+    def effects(self, target: int, *, components: bool = False) -> Effects | None:
+        """Return the effects on an output, if they can be had."""
+
+    def flows(self, target: int, most: int) -> Flows:
+        """Return those effects, divided among at most this many groups."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -41,10 +41,12 @@ def group_id(index: int) -> str:
     return f"G{index + 1}"
 
 
-def group_flows(flows: Array, effects: Array, most: int, *, remainder: bool = False) -> Flows:
+def group_flows(
+    flows: Array, effects: Array, most: int, *, remainder: bool = False, rows: Array | None = None
+) -> Flows:
     """Return as many groups as tell different things, given features × neurons.
 
-    With a ``remainder``, that is the last column.
+    With a ``remainder``, that is the last column. ``rows`` sums features that are drawn as one.
     """
     # The flows come from fewer walks than the effects. What they miss goes where they are large.
     sizes = abs(flows) + (abs(flows).sum(1, keepdims=True) == 0)
@@ -52,6 +54,7 @@ def group_flows(flows: Array, effects: Array, most: int, *, remainder: bool = Fa
     flows, rest = (flows[:, :-1], flows[:, -1]) if remainder else (flows, frozen([]))
     if Flows(flows, frozen([]), rest).unrouted >= VISIBLE:
         most = min(most, MOST_GROUPS - 1)
+    whole, flows = flows, flows if rows is None else rows @ flows
     leading = np.argsort(-abs(flows).sum(1), kind="stable")[:_FIRSTS]
     best = np.zeros(flows.shape[1], dtype=np.intp)
     for count in range(min(most, MOST_GROUPS, len(leading)), 1, -1):
@@ -61,8 +64,8 @@ def group_flows(flows: Array, effects: Array, most: int, *, remainder: bool = Fa
         if score > 0:
             best = labels
             break
-    values = _summed(flows, best, best.max() + 1)
-    order = np.argsort(group_heights(values), kind="stable")
+    order = np.argsort(group_heights(_summed(flows, best, best.max() + 1)), kind="stable")
+    values = _summed(whole, best, best.max() + 1)
     return Flows(frozen(values[:, order]), frozen(np.argsort(order)[best], np.intp), frozen(rest))
 
 

@@ -6,8 +6,7 @@ from typing import Literal
 from sparx_widgets.errors import OptionError
 from sparx_widgets.inputs.base import Finding
 from sparx_widgets.inputs.tabular.schema import Case, Schema
-from sparx_widgets.methods.reasons.attributor import Attributor
-from sparx_widgets.methods.reasons.effects import OUTPUT, SCORE, Effects, SavedReasons
+from sparx_widgets.methods.reasons.effects import OUTPUT, SCORE, Effects, Reasons
 from sparx_widgets.methods.reasons.groups import LARGE, MOST_GROUPS, Flows
 from sparx_widgets.network.base import BaseNetwork
 from sparx_widgets.network.outputs import Outputs
@@ -23,7 +22,7 @@ class ReasonsRecord:
     outputs: Outputs
     case: Case | None
     target: int
-    reasons: Attributor | SavedReasons | None
+    reasons: Reasons | None
     """None for a file of version 1."""
     most_groups: int = MOST_GROUPS
     notes: tuple[str, ...] = ()
@@ -35,6 +34,9 @@ class ReasonsRecord:
     """The position in the data of the row that was browsed to."""
     unedited: Case | None = None
     """The case that the graph is fitted around, if ``case`` is an edit of it."""
+
+    rewritten: tuple[str, float] | None = None
+    """If the case is an edited text: the text before, and the model's output for that."""
 
     @property
     def scope(self) -> Literal["local", "global"]:

@@ -21,7 +21,7 @@ from sparx_widgets.network.base import BaseNetwork
 from sparx_widgets.network.mlp import MLP, precision
 from sparx_widgets.network.traced import TracedNetwork
 
-_TOLERANCE, _BIAS = 0.06, 0.03
+TOLERANCE, _BIAS = 0.06, 0.03
 """When to stop: the errors as a share of one case's effects, and the bias of their mean sizes."""
 _LOCAL_WORK, _GLOBAL_WORK, _FLOW_WORK = 1.2e10, 2.4e10, 1e9
 _BATCH, _BATCHES, _MOST_BATCHES = 32, 8, 512
@@ -47,11 +47,13 @@ class Estimate:
     """How many pairs of walks each case had."""
     skipped: float
     """The share of rows that the model had no answer for."""
+    flows: Array | None = None
+    """As `Game.flows` gives them, if the same walks have told them."""
 
     def opposite(self) -> "Estimate":
         """Return the estimate for the other of two classes."""
         typical = np.array([1, 0]) - self.typical
-        return replace(self, typical=typical, values=-self.values)
+        return replace(self, typical=typical, values=-self.values, flows=None)
 
 
 class Game:
@@ -69,6 +71,10 @@ class Game:
     def outputs(self, encoded: Array) -> Array:
         """Return scales × rows."""
         return scales(self.network, self.network.many_logits(encoded), self.target)
+
+    def estimate(self, rng: np.random.Generator, *, local: bool) -> Estimate:
+        """Estimate the values of the one case, or of a sample of the cases."""
+        return self.local(rng) if local else self.overall(rng)
 
     def local(self, rng: np.random.Generator) -> Estimate:
         """Estimate the values of the one case, in independent batches whose spread is the error."""
@@ -88,7 +94,7 @@ class Game:
             batches = _adding_up(batches, change[:, None], adjusted.var(1, keepdims=True))
             errors = stdtrit(count - 1, 0.975) * batches.std(1, ddof=1) * np.sqrt(inflation / count)
             values = batches.mean(1)
-            excess = _share(errors, values) / _TOLERANCE
+            excess = error_share(errors, values) / TOLERANCE
             if excess <= 1 or count == most:
                 return self._estimate(values[:, None], errors, starts[:1] * 0, length, len(starts))
             count = min(most, math.ceil(count * min(1.2 * excess**2, 4)))
@@ -124,7 +130,7 @@ class Game:
             sizes = abs(values)
             bias = abs(halves).mean((1, 2)) - sizes.mean(1)
             noise = np.mean((np.diff(halves, axis=1)[:, 0] / 2) ** 2, axis=1) / count
-            settled = _share(bias + np.sqrt(noise), sizes.mean(1)) <= _BIAS
+            settled = error_share(bias + np.sqrt(noise), sizes.mean(1)) <= _BIAS
             more = min(
                 rounds, int(affordable / (2 * count * size)) - rounds, _MOST_BATCHES - rounds
             )
@@ -193,7 +199,7 @@ def _adding_up(values: Array, totals: Array, variances: Array) -> Array:
     return values + (totals - values.sum(-1))[..., None] * weights
 
 
-def _share(errors: Array, values: Array) -> float:
+def error_share(errors: Array, values: Array) -> float:
     """Return the errors' norm as a share of the values', on the scale where that is larger."""
     norms = np.linalg.norm(values, axis=-1)
     return float(np.max(np.linalg.norm(errors, axis=-1) / np.maximum(norms, 1e-12)))

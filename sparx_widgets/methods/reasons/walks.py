@@ -31,6 +31,11 @@ class Walks:
     length: int
     """The number of steps. With fewer than there are players, a step moves several."""
 
+    def first(self, pairs: int) -> "Walks":
+        """Return the first pairs."""
+        some = slice(2 * pairs)
+        return Walks(self.mixer, self.cases[some], self.starts[some], self.steps[some], self.length)
+
     def parts(self, width: int) -> Iterator[tuple[slice, Array, int]]:
         """Yield stretches of the walks with their rows, and how many rows had to be skipped.
 

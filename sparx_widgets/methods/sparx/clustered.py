@@ -52,7 +52,7 @@ def evaluate(
     unseen: Sample,
     *,
     held_out: bool,
-    reasons: float,
+    reasons: float | None,
 ) -> ClusteredMLP:
     """Measure a clustered MLP on ``unseen`` rows, and its arguments on the ``usual`` ones."""
     layers, weights = usual.run(network), usual.weights

@@ -54,7 +54,7 @@ def asked_about(record: ReasonsRecord) -> dict[str, Any]:
 
 def with_evidence(record: SparxRecord, snapshot: Snapshot) -> SparxRecord:
     """Count the evidence on the record's claims, if the true outcomes are known."""
-    if snapshot.data is None or snapshot.data.outcomes is None:
+    if snapshot.data is None or snapshot.data.outcomes is None or record.schema.shape:
         return record
     found = gather(
         with_reasons(sparx_graph(record), record), record.schema, record.case, snapshot.data

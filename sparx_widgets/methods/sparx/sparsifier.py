@@ -148,7 +148,7 @@ class Sparsifier:
             if self.local and plain is not rows:
                 network = pinned(network, model, rows.inputs[0])
         samples, held_out = (self._usual, self.unseen), self.unseen is not rows
-        method, reasons = self.method, self._distance(network)
+        method, reasons = self.method, self._distance(network) if self.snapshot.mixes else None
         return evaluate(network, clusters, method, *samples, held_out=held_out, reasons=reasons)
 
     def _cluster(self, sizes: Sizes, rng: np.random.Generator) -> list[Indices]:
@@ -198,7 +198,8 @@ class Sparsifier:
     def _training(self) -> Training:
         rng = np.random.default_rng([self.settings.seed, 0])
         reference = self.attributor.mixer(components=True).reference.encoded if self.local else None
-        rows = prepare(self._uncalibrated, self.snapshot.schema, reference, self._target, rng)
+        schema, mixes = self.snapshot.schema, self.snapshot.mixes
+        rows = prepare(self._uncalibrated, schema, reference, self._target, rng, mixes=mixes)
         model = rows.sample.model
         return linearised(rows, model) if isinstance(model, TracedNetwork) else rows
 
@@ -239,5 +240,6 @@ class Sparsifiers:
                 )
             return self._browsed[1]
         if local not in self._begun:
-            self._begun[local] = Sparsifier(self.snapshot, self.settings, local=local)
+            snapshot = self.snapshot if local else self.snapshot.overall()
+            self._begun[local] = Sparsifier(snapshot, self.settings, local=local)
         return self._begun[local]

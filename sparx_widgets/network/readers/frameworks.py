@@ -63,7 +63,7 @@ def read_mlp(parts: Parts, task: str | None, rows: Array, layout: Layout) -> Net
     else:
         from sparx_widgets.network.readers.torch_reader import read_torch
 
-        network = _read_module(model, task, partial(read_torch, rows=rows, shape=shape))
+        network = read_module(model, task, partial(read_torch, rows=rows, shape=shape))
     mlp = network.ours
     assert isinstance(mlp, MLP)
     limits.check_layers([*mlp.widths, mlp.n_outputs])
@@ -86,10 +86,11 @@ def read_any(
     from sparx_widgets.network.readers.traced_reader import read_traced
 
     read = partial(read_traced, rows=rows, layout=layout, scope=scope)
-    return wrapped(_read_module(parts.network, task or parts.task, read), parts)
+    return wrapped(read_module(parts.network, task or parts.task, read), parts)
 
 
-def _read_module(model: Any, task: str | None, read: Callable[..., Network]) -> Network:
+def read_module(model: Any, task: str | None, read: Callable[..., Network]) -> Network:
+    """Read a module, or that of a skorch net, with ``read``."""
     if "skorch" not in library(model):
         return read(model, task=task)
     from sparx_widgets.network.readers.skorch_reader import read_skorch

@@ -24,6 +24,8 @@ class Network:
     """The shape in which a torch module takes a row."""
     reach: float = float("inf")
     """A size far beyond any that the last layer's sums had in training, if that is known."""
+    names: Sequence[str] | None = None
+    """What the model itself calls its outputs."""
     watch: Callable[[Any], tuple[Runner, Array, bool]] | None = None
     """For a traced network, gives the runner, the readout and its constancy at a named layer."""
 

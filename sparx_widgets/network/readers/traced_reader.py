@@ -1,6 +1,6 @@
 """Read any torch module, or Keras model on torch, as a network that is only run."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -12,7 +12,7 @@ from sparx_widgets.arrays import Array, frozen
 from sparx_widgets.errors import DataError, ModelError, OptionError, cause, guess, listing
 from sparx_widgets.network import limits
 from sparx_widgets.network.activations import IDENTITY, LOGISTIC
-from sparx_widgets.network.kinds import Settings
+from sparx_widgets.network.kinds import Settings, library
 from sparx_widgets.network.layout import Layout, Piece, single
 from sparx_widgets.network.readers.keras_reader import packed
 from sparx_widgets.network.readers.network import Network
@@ -62,6 +62,44 @@ def read_traced(
         slopes = gradient(logits, given, torch.linspace(1, 2, logits.numel()).reshape(logits.shape))
     smooth = not codes and bool(slopes.any())
     return replace(network, ours=replace(ours, codes=codes, smooth=smooth))
+
+
+def read_spelt(
+    module: Any,
+    probes: Array,
+    encode: Callable[[list[str]], Any],
+    spell: Callable[[Array], list[str]],
+    task: str | None,
+    scope: Settings,
+    finish: Finish | None = None,
+) -> Network:
+    """Read a module that is given encoded texts. The runner's ``call`` takes a ``spell``."""
+    like = first_weight(module)
+    call = partial(_call_spelt, module, encode, (like.device, like.dtype), finish, spell=spell)
+    return read_runner(TorchRunner(module, call, scope), probes, task)
+
+
+def _call_spelt(
+    module: Any,
+    encode: Callable[[list[str]], Any],
+    like: tuple[torch.device, torch.dtype],
+    finish: Finish | None,
+    rows: torch.Tensor,
+    spell: Callable[[Array], list[str]],
+) -> torch.Tensor:
+    def convert(values: Any) -> torch.Tensor:
+        tensor = torch.as_tensor(values.toarray() if hasattr(values, "toarray") else values)
+        counts = hasattr(values, "toarray")
+        return tensor.to(like[0], like[1] if counts or tensor.is_floating_point() else None)
+
+    inputs = encode(spell(rows.numpy()))
+    several = isinstance(inputs, tuple | Mapping)
+    if isinstance(inputs, Mapping):
+        inputs = {key: convert(values) for key, values in inputs.items()}
+    else:
+        inputs = tuple(map(convert, inputs)) if several else packed(module, convert(inputs))
+    scores = main_output(calling(module, inputs, spread=several and "keras" not in library(module)))
+    return main_output(finish(scores)) if finish else scores
 
 
 def read_runner(runner: TorchRunner, probes: Array, task: str | None) -> Network:
@@ -145,7 +183,7 @@ class _Layers:
 
     def _unrouted(self, tap: Tap) -> float:
         """Return the share of the differences between rows that a layer does not account for."""
-        walks = np.stack([self.probes[1:17], self.probes[:16][: len(self.probes) - 1]], axis=1)
+        walks = np.stack([self.probes[1:17], self.probes[:-1][:16]], axis=1)
         weights = np.random.default_rng(0).standard_normal(self.seen.scores.shape[1:])
 
         def weigh(logits: Array) -> Array:
@@ -156,7 +194,7 @@ class _Layers:
         if shares.shape[2] > limits.NEURONS_PER_LAYER:
             return 1.0
         rest, routed = abs(changes - shares.sum(2)).sum(), abs(shares.sum(2)).sum()
-        return float(rest / (rest + routed)) if routed else 1.0
+        return float(rest / (rest + routed)) if rest else 0.0
 
 
 def _runner(

@@ -8,7 +8,7 @@ from typing import Any
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-from sparx_widgets.render.figures import palette
+from sparx_widgets.render import palette
 from sparx_widgets.render.figures.fonts import as_written
 from sparx_widgets.threads import quiet
 

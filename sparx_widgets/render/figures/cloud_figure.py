@@ -12,7 +12,7 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from sparx_widgets.errors import OptionError, cause, require
-from sparx_widgets.render.figures import palette
+from sparx_widgets.render import palette
 from sparx_widgets.render.figures.canvas import new_figure, with_band
 from sparx_widgets.render.figures.fonts import as_written, file_for, missing_from
 from sparx_widgets.text.clouds import Cloud, feature_cloud, group_cloud, word_cloud

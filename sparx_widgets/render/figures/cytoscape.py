@@ -5,7 +5,7 @@ from typing import Any
 
 from sparx_widgets.errors import require
 from sparx_widgets.graph.links import links_of
-from sparx_widgets.render.figures import palette
+from sparx_widgets.render import palette
 from sparx_widgets.render.figures.placement import LINE, SIZE, place
 from sparx_widgets.text.narrative import Narrative
 

@@ -10,7 +10,7 @@ from matplotlib.patches import FancyBboxPatch, PathPatch
 from matplotlib.path import Path
 
 from sparx_widgets.graph.links import Link, links_of
-from sparx_widgets.render.figures import palette
+from sparx_widgets.render import palette
 from sparx_widgets.render.figures.canvas import new_figure
 from sparx_widgets.render.figures.fonts import as_written
 from sparx_widgets.render.figures.image_figure import draw_pictures

@@ -4,7 +4,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from sparx_widgets.inputs.image.pictures import from_uri
-from sparx_widgets.render.figures import palette
+from sparx_widgets.render import palette
 from sparx_widgets.render.figures.canvas import new_figure, with_band
 from sparx_widgets.render.figures.fonts import as_written
 from sparx_widgets.render.payload import picture_size

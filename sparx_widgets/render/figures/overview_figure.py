@@ -9,11 +9,12 @@ from matplotlib.figure import Figure
 from matplotlib.patches import FancyBboxPatch, PathPatch, Rectangle
 from matplotlib.path import Path
 
+from sparx_widgets.render import palette
 from sparx_widgets.render import protocol as out
-from sparx_widgets.render.figures import palette
 from sparx_widgets.render.figures.canvas import new_figure
 from sparx_widgets.render.figures.fonts import as_written
 from sparx_widgets.render.figures.placement import LINE, PAD, SIZE, text_width, wrap
+from sparx_widgets.render.figures.source_figure import draw_picture, draw_source
 from sparx_widgets.render.reasons_payload import reasons_payload
 from sparx_widgets.text.narrative import Verdict
 from sparx_widgets.text.reasons.overview import Overview
@@ -21,7 +22,7 @@ from sparx_widgets.text.reasons.overview import Overview
 _FILLS = {True: palette.FOR, False: palette.AGAINST, None: palette.NEUTRAL}
 _INKS = {True: palette.FOR, False: palette.AGAINST_TEXT, None: palette.INK}
 _MARGIN, _BARS, _GAP, _CARD, _OUTCOME, _THICKEST = 12.0, 120.0, 70.0, 140.0, 96.0, 10.0
-_STUB = 10.0
+_STUB, _PICTURE = 10.0, 44.0
 Ends = dict[str, tuple[float, float, float]]
 """The left, the right and the middle height of each node."""
 
@@ -46,6 +47,8 @@ def draw_overview(view: Overview, verdict: Verdict) -> Figure:
         if not link["stop"]:
             _line(axes, link, ends)
     width, top = right + _GAP / 2 + _OUTCOME, -4.0
+    if shown["source"]:
+        top = draw_source(axes, write, shown["source"], width)
     for text, size, style in (
         (shown["subline"], 8.5, {"color": palette.MUTED}),
         (shown["headline"], 13, {"weight": "bold"}),
@@ -132,7 +135,10 @@ def _cards(
 ) -> float:
     groups = shown["groups"]
     names = [wrap(group["label"], 22) for group in groups]
-    heights = [(len(name) + 1) * LINE + 1.5 * PAD for name in names]
+    heights = [
+        (len(name) + 1) * LINE + 1.5 * PAD + (_PICTURE + 4) * ("picture" in group)
+        for group, name in zip(groups, names, strict=True)
+    ]
     spacing = float(np.clip((room - 19 - sum(heights)) / len(groups), 8, 40))
     y = 19 + max(0, (room - 19 - sum(heights) - spacing * (len(groups) - 1)) / 2)
     write(left + _CARD / 2, 10, shown["headings"][0], size=7.5, color=palette.MUTED, ha="center")
@@ -150,6 +156,8 @@ def _cards(
         )
         for index, line in enumerate(name, 1):
             write(left + PAD, first + index * LINE, line, weight="bold")
+        if "picture" in group:
+            draw_picture(axes, group["picture"], left + PAD, y + height - _PICTURE - 6, _PICTURE)
         ends[group["id"]], y = (left, left + _CARD, y + height / 2), y + height + spacing
     return y - spacing
 

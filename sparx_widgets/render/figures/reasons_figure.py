@@ -14,12 +14,19 @@ from sparx_widgets.graph.arguments import Term
 from sparx_widgets.methods.reasons.effects import OUTPUT
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.reasons.trends import Trend
-from sparx_widgets.render.figures import palette
+from sparx_widgets.render import palette
 from sparx_widgets.render.figures.canvas import new_figure
 from sparx_widgets.render.figures.fonts import as_written
 from sparx_widgets.text.names import effect_text
 from sparx_widgets.text.numbers import amount
-from sparx_widgets.text.reasons.words import Reason, claim_of, output_text, reasons_of, trend_text
+from sparx_widgets.text.reasons.words import (
+    Reason,
+    as_told,
+    claim_of,
+    output_text,
+    reasons_of,
+    trend_text,
+)
 from sparx_widgets.text.wording import Wording
 
 _BARS, _LEVELS = 10, 20
@@ -27,6 +34,7 @@ _BARS, _LEVELS = 10, 20
 
 def draw_reasons(record: ReasonsRecord, say: Wording, scale: int) -> Figure:
     """Draw the way from the typical output to this case's, or each feature's mean size."""
+    record = as_told(record, say)
     reasons, units = reasons_of(record, say, scale), record.regression or scale != OUTPUT
     if len(reasons) > _BARS + 1:
         rest, label = reasons[_BARS:], str(say("others.features", count=len(reasons) - _BARS))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from sparx_widgets.methods.reasons.record import ReasonsRecord
-from sparx_widgets.render.figures import palette
+from sparx_widgets.render import palette
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

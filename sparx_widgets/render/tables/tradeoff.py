@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from sparx_widgets.methods.sparx.faithfulness import ENOUGH, Faithfulness
-from sparx_widgets.render.figures.palette import ACCENT, MUTED
+from sparx_widgets.render.palette import ACCENT, MUTED
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

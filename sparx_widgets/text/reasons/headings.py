@@ -40,6 +40,8 @@ def headings_of(view: Overview) -> Headings:
     head = "label" if record.case and record.model.head.kind == "multilabel" else kind
     headline = say(f"head.{head}{'.unnamed' * unnamed}", **values)
     subline = [say(f"head.{kind}.sub")] if record.case is None else [say(f"head.{start}", **values)]
+    if record.rewritten:
+        subline.append(say("sentence.before", before=output_text(record, record.rewritten[1])))
     if (needed := record.model.head.needed(record.target)) and record.case:
         subline.append(say("head.threshold", threshold=percent(needed)))
     if record.case and record.model.head.exclusive:

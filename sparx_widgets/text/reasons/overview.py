@@ -12,7 +12,14 @@ from sparx_widgets.methods.reasons.effects import OUTPUT
 from sparx_widgets.methods.reasons.groups import VISIBLE, group_id
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.text.namer import Namer
-from sparx_widgets.text.reasons.words import Reason, claim_of, output_text, reasons_of, size_text
+from sparx_widgets.text.reasons.words import (
+    Reason,
+    as_told,
+    claim_of,
+    output_text,
+    reasons_of,
+    size_text,
+)
 from sparx_widgets.text.wording import Text, Wording, mention
 
 REST, REMAINDER = "others-reasons", "remainder"
@@ -121,6 +128,7 @@ class Overview:
 
 def overview_of(record: ReasonsRecord, say: Wording) -> Overview:
     """Choose what is shown, and name each group after the flows that are drawn into it."""
+    record = as_told(record, say)
     reasons, flows = reasons_of(record, say), record.flows()
     players = {position: i for i, position in enumerate(record.require_effects().features)}
     count, columns = flows.values.shape[1], [flows.remainder] * (flows.unrouted >= VISIBLE)

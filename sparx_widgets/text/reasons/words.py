@@ -10,6 +10,7 @@ from sparx_widgets.inputs.tabular.parts import feature_part
 from sparx_widgets.inputs.tabular.schema import Feature
 from sparx_widgets.methods.reasons.effects import OUTPUT, Effects
 from sparx_widgets.methods.reasons.record import ReasonsRecord
+from sparx_widgets.methods.reasons.regions import Record, by_region
 from sparx_widgets.methods.reasons.trends import Trend
 from sparx_widgets.network.base import Head
 from sparx_widgets.text.names import claim_for, effect_text, part_label
@@ -43,6 +44,13 @@ def claim_of(record: ReasonsRecord, say: Wording, output: int) -> Text:
     """Return what a support for this output is a support for."""
     name = record.outputs.names[output]
     return claim_for(say, name, regression=record.regression, drawn=output == record.target)
+
+
+def as_told(record: Record, say: Wording) -> Record:
+    """Return the record with the features that are spoken of: regions in the place of pixels."""
+    return by_region(
+        record, lambda kind, zone: str(say(f"region.{kind}", zone=say(f"zone.{zone}")))
+    )
 
 
 def output_text(record: ReasonsRecord, value: float) -> str:
@@ -134,7 +142,7 @@ def head_notes(head: Head, say: Wording, names: Sequence[str]) -> list[Text]:
 def case_notes(record: ReasonsRecord, say: Wording) -> list[Text]:
     """Say which case and which rows the reasons are about."""
     notes = head_notes(record.model.head, say, record.outputs.names)
-    notes += [say("note.edited_case")] if record.unedited else []
+    notes += [say("note.edited_case")] if record.unedited or record.rewritten else []
     if record.case is not None and record.row is not None:
         notes.append(say("note.row", row=record.row))
     if record.rows and record.rows[0] < record.rows[1]:

@@ -31,7 +31,9 @@ def details(
     """Return the details of a node. Without a ``snapshot``, only those that need no pipeline."""
     say, view = narrative.debate.say, narrative.overview
     if about.startswith("feature-"):
-        return Details(chart=feature_chart(record, say, snapshot, feature_position(about)))
+        position = feature_position(about)
+        region = position >= len(record.schema.features)
+        return Details(chart=None if region else feature_chart(record, say, snapshot, position))
     found = (view and view.find(about)) or next(
         (n for n in narrative.whole.nodes() if n.id == about), None
     )
@@ -43,7 +45,7 @@ def details(
     else:
         return Details()
     facts = [(say("facts.neurons"), _neurons(record, narrative, layer, neurons, about))]
-    if snapshot and snapshot.data:
+    if snapshot and snapshot.data and not record.schema.shape:
         some, key = inspection.some_rows(snapshot), "facts.active"
         encoded = snapshot.data.encoded[some]
         if isinstance(found, Group):

@@ -7,13 +7,13 @@ from sparx_widgets.inputs.tabular.parts import row_input
 from sparx_widgets.methods.sparx.contributions import sparx_graph, with_reasons
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.text.names import Debate, in_words
-from sparx_widgets.text.reasons.words import claim_of
+from sparx_widgets.text.reasons.words import as_told, claim_of
 from sparx_widgets.text.wording import Wording
 
 
 def sparx_debate(record: SparxRecord, say: Wording, rival: int | None = None) -> Debate:
     """Return the whole debate. With a ``rival``, it is about the target against that class."""
-    claim = claim_of(record, say, record.target)
+    record, claim = as_told(record, say), claim_of(record, say, record.target)
     if rival is not None:
         claim = say("claim.rather", claim=claim, other=claim_of(record, say, rival))
     labels = {**record.naming.names, OUTCOME: record.outputs.names[record.target]}

@@ -91,3 +91,12 @@ def _changes_text(record: SparxRecord, say: Wording, before: Case, after: Case) 
         now = mention(say("feature.value", name=feature.name, value=new), feature_id(position))
         parts.append(say("what_if.change", feature=now, before=old))
     return say.listing(parts)
+
+
+def rewriting(before: SparxRecord, after: SparxRecord, say: Wording) -> dict[str, Any]:
+    """Compare two texts. Each has a graph of its own, so no arguments are compared."""
+    pair = {"before": before.answers() or (), "after": after.answers() or ()}
+    model, graph = ({when: float(a[i][before.target]) for when, a in pair.items()} for i in (0, 1))
+    written = {when: output_text(before, value) for when, value in model.items()}
+    text = say("sentence.what_if", name=before.outputs.names[before.target], **written)
+    return {"model": model, "graph": graph, "arguments": {}, "text": str(text)}

@@ -122,7 +122,13 @@ class Training:
 
 
 def prepare(
-    sample: Sample, schema: Schema, reference: Array | None, target: int, rng: np.random.Generator
+    sample: Sample,
+    schema: Schema,
+    reference: Array | None,
+    target: int,
+    rng: np.random.Generator,
+    *,
+    mixes: bool = True,
 ) -> Training:
     """Thin a large sample, and add rows where a fit would otherwise be free to go wrong.
 
@@ -141,6 +147,8 @@ def prepare(
         coalitions = draw_coalitions(inputs[0], reference[starts], groups, target, rng)
         more = observe(sample.model, coalitions.rows)
         return Training(_joined(sample, more, _COALITION_WEIGHT), groups, coalitions)
+    if not mixes:
+        return Training(sample, groups, None)
     most = _ROWS if isinstance(sample.model, MLP) else min(_ROWS, 2 * count)
     if count < most:
         # A long fit would learn a small table by heart.

@@ -1,0 +1,1 @@
+"""Texts, as words that are there or not."""

@@ -1,0 +1,106 @@
+"""A text, or all of them, as the methods see it: a table with a column for each word."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sparx_widgets.arrays import Array, Indices, frozen
+from sparx_widgets.errors import OptionError, listing
+from sparx_widgets.inputs.base import Span
+from sparx_widgets.inputs.tabular.codebook import Codebook
+from sparx_widgets.inputs.tabular.encoder import Encoder
+from sparx_widgets.inputs.tabular.schema import Feature, Schema
+from sparx_widgets.inputs.tabular.snapshot import Snapshot, find_row
+from sparx_widgets.inputs.text.words import Speller
+
+TEXT = "text"
+"""The one thing about a text that can be edited."""
+_LEFT_OUT = 0.3
+"""The share of its words that a neighbour of a text lacks."""
+
+
+@dataclass(frozen=True, eq=False)
+class Documents:
+    """Our copy of the user's texts, or of a subsample of them."""
+
+    texts: Sequence[str]
+    positions: Indices
+    total: int
+    labels: np.ndarray | None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class TextSnapshot(Snapshot):
+    """Each text has features of its own, so another text is another snapshot."""
+
+    read: Callable[[str | None], "TextSnapshot"]
+    documents: Documents | None
+    speller: Speller | None = None
+
+    @property
+    def baseline(self) -> Array:
+        return np.zeros(self.network.n_inputs)
+
+    @property
+    def mixes(self) -> bool:
+        return self.case is not None
+
+    @property
+    def positions(self) -> Indices | None:
+        return self.documents.positions if self.documents else None
+
+    def overall(self) -> Snapshot:
+        return self.read(None) if self.documents else self
+
+    def at_row(self, row: int) -> "TextSnapshot":
+        index = find_row(self.positions, self.documents.total if self.documents else 0, row)
+        assert self.documents is not None
+        return self.read(self.documents.texts[index])
+
+    def rewritten(self, edits: Mapping[str, Any]) -> Snapshot | None:
+        if unknown := [name for name in edits if name != TEXT]:
+            raise OptionError(
+                f"A text is edited as a whole, like {{'text': 'a new sentence'}}, not by "
+                f"{listing(unknown)}."
+            )
+        return self.read(edits[TEXT] or "") if edits else None
+
+    def spelt(self, codes: Array) -> dict[str, Any] | None:
+        return {TEXT: self.speller(codes[None])[0]} if self.speller else None
+
+
+def sentence_schema(names: Sequence[str], spans: tuple[Span, ...]) -> Schema:
+    """Return features that are each 1 in the text, and 0 where they are left out."""
+    shares = frozen([_LEFT_OUT, 1 - _LEFT_OUT])
+    alike: dict[str, Any] = {"levels": ("left out", "there"), "frequencies": shares}
+    alike |= {"profile": frozen([[0], [1]]), "shares": shares}
+    features = (Feature(name, "category", (i,), (i,), **alike) for i, name in enumerate(names))
+    return Schema(tuple(features), frozen(np.zeros(len(names))), "default", "words", (), spans)
+
+
+def vocabulary_schema(names: Sequence[str], present: Array) -> Schema:
+    """Return a feature for each word, given documents × words. A last input tells the document."""
+    features = []
+    for index, (name, column) in enumerate(zip(names, present.T, strict=True)):
+        mean, spread = float(column.mean()), float(column.std())
+        usual: dict[str, Any] = {"mean": mean, "spread": spread, "low": 0.0, "high": 1.0}
+        usual |= {"profile": frozen([[-spread], [spread]]), "shares": frozen([0.5, 0.5])}
+        features.append(Feature(name, "number", (index,), (index,), integer=True, **usual))
+    return Schema(tuple(features), frozen([*present.mean(0), 0]), "data", "words")
+
+
+def plain_encoder(schema: Schema) -> Encoder:
+    """Return the encoder of rows that are their own codes."""
+    values = dict.fromkeys(range(len(schema.features)), pd.Series([0, 1]))
+    return Encoder(
+        Codebook(schema.features, dict(values.items()), {}), (), np.asarray, nullcontext, False
+    )
+
+
+def text_of(schema: Schema) -> str:
+    """Return the text that a schema's words are from."""
+    return "".join(span.text for span in schema.spans)

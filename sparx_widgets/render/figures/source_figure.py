@@ -1,0 +1,67 @@
+"""A shaded text or a heat map, at the top of the first view's figure."""
+
+import re
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.patches import Rectangle
+
+from sparx_widgets.render import palette
+from sparx_widgets.render import protocol as out
+from sparx_widgets.render.figures.fonts import as_written
+from sparx_widgets.render.figures.placement import wrap
+from sparx_widgets.render.source import from_uri
+
+_SIZE, _LINE, _SIDE, _MOST_LINES = 11.0, 19.0, 96.0, 24
+
+
+def draw_source(axes: Axes, write: Any, source: out.Source, width: float) -> float:
+    """Draw above the height 0, and return the top."""
+    if source["tokens"]:
+        return _text(axes, write, source["tokens"], width)
+    top, left = -_SIDE - 24, 0.0
+    for uri, caption in source["pictures"]:
+        left += draw_picture(axes, uri, left, top, _SIDE) + 14
+        write(left - 14 - _SIDE / 2, -15, caption, size=7.5, color=palette.MUTED, ha="center")
+    for row, line in enumerate(wrap(source["key"], 44)):
+        write(left + 4, top + 10 + 12 * row, line, size=8.5, color=palette.MUTED)
+    return top - 4
+
+
+def draw_picture(axes: Axes, uri: str, left: float, top: float, side: float) -> float:
+    """Draw a small picture within a square, and return the square's side."""
+    pixels = from_uri(uri)
+    down, across = (side * each / max(pixels.shape[:2]) for each in pixels.shape[:2])
+    extent = left, left + across, top + down, top
+    axes.imshow(pixels, extent=extent, interpolation="nearest", aspect="auto", zorder=2)
+    frame: dict[str, Any] = {"fill": False, "edgecolor": "#d0d0d0", "lw": 0.5, "zorder": 3}
+    axes.add_patch(Rectangle((left, top), across, down, **frame))
+    return side
+
+
+def _text(axes: Axes, write: Any, tokens: list[out.Token], width: float) -> float:
+    plain, placed = as_written(token["text"] for token in tokens), []
+    points, x, line = 72 / axes.figure.dpi, 0.0, 0
+    for token in tokens:
+        pieces = [token["text"]] if "effect" in token else re.findall(r"\S+|\s+", token["text"])
+        for piece in pieces:
+            if piece.isspace():
+                x += 0.4 * _SIZE
+                continue
+            colour = palette.MUTED if token.get("unread") else palette.INK
+            text = write(0, 0, piece[:60], size=_SIZE, color=colour, va="baseline", **plain)
+            size = text.get_window_extent().width * points + 2
+            x, line = (0.0, line + 1) if x and x + size > width else (x, line)
+            placed.append((text, x, line, size, token.get("effect")))
+            x += size
+        if line >= _MOST_LINES:
+            placed[-1][0].set_text("…")
+            break
+    top = -(line + 1) * _LINE - 10
+    for text, x, line, size, effect in placed:
+        text.set_position((x + 1, top + (line + 0.68) * _LINE))
+        if effect and effect["supports"] is not None:
+            colour, alpha = palette.FOR if effect["supports"] else palette.AGAINST, effect["size"]
+            box = (x, top + line * _LINE + 1), size, _LINE - 2
+            axes.add_patch(Rectangle(*box, color=colour, alpha=0.55 * alpha, lw=0))
+    return top - 2

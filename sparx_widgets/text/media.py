@@ -1,0 +1,144 @@
+"""The templates for texts and for pixels.
+
+One whose key is another's with ``words.`` or ``pixels.`` before it takes that one's place.
+"""
+
+MEDIA: dict[str, str] = {
+    # Texts.
+    "words.name.term": "‘{name}’",
+    "words.feature.value": "“{name}”",
+    "words.feature.higher": "“{name}”",
+    "words.feature.lower": "no {name}",
+    "words.others.feature": "1 other word",
+    "words.others.features": "{count} other words",
+    "words.picture.features": "Words",
+    "words.picture.by_feature": "{name}, by word",
+    "words.picture.result": "This text",
+    "words.picture.from_typical": "no words: {typical}",
+    "words.head.typical": (
+        "Without its words, the text gets {typical}. They add up to the difference, {total}."
+    ),
+    "words.head.overall.class": "Which words drive {claim}, across all texts",
+    "words.head.overall.class.sub": (
+        "Each bar is how far a word moves the probability, on average over all texts."
+    ),
+    "words.head.overall.value.sub": (
+        "Each bar is how far a word moves the prediction, on average over all texts."
+    ),
+    "words.reference.zero": "Each word is compared with its absence.",
+    "words.table.from_typical": "from {typical} without words, that makes",
+    "words.plot.start": "no words: {value}",
+    "words.plot.end": "this text: {value}",
+    "words.summary.nothing": "No word makes a difference.",
+    "words.features.title": "The words, all told",
+    "words.features.none_for": "All told, no word speaks for {claim}.",
+    "words.features.none_against": "No word speaks against it.",
+    "words.features.cancel": "No word speaks for or against {claim} on its own.",
+    "words.features.sizes": "Each number is how far that word moves the answer, on average.",
+    "words.group.rest": "Other words come to {amount}.",
+    "words.groups.traced.one": (
+        "The {neurons} neurons at “{layer}” read much the same words, so they are one group."
+    ),
+    "words.feature.title": "Word",
+    "words.feature.several.title": "One word, several arguments",
+    "words.feature.several": "The word {name} acts through several arguments.",
+    "words.feature.single": "The word {name} acts mainly through one argument.",
+    "words.feature.idle": "The word {name} makes no difference here.",
+    "words.limits.unfolded": "Every word and argument of the graph is in the picture.",
+    "words.way.rises": "raises it",
+    "words.way.falls": "lowers it",
+    "words.way.none": "no clear direction",
+    "words.trait.mean": "“{name}” is in {theirs} of them ({overall} overall)",
+    "words.condition.at_least": "“{name}”",
+    "words.chart.class": "{claim}, with and without “{feature}”",
+    "words.chart.value": "The {name}, with and without “{feature}”",
+    "words.cases.local": "variants of this text",
+    "words.cases.global": "texts",
+    "words.note.default": "The graph is fitted on this text with some of its words left out.",
+    "words.note.edited_case": "This text is edited.",
+    "words.what_if.change": "{feature} left out",
+    "words.ui.local": "This text",
+    "words.ui.global": "All texts",
+    "words.ui.needs_data": "Pass documents as data= to explain all texts.",
+    "sentence.field": "The text",
+    "sentence.unread": "The model does not read this far.",
+    "sentence.before": "Before the edit, it was {before}.",
+    "sentence.what_if": (
+        "With that text, the model’s value for “{name}” goes from {before} to {after}."
+    ),
+    # Pixels.
+    "zone.upper_left": "upper left",
+    "zone.upper_middle": "top",
+    "zone.upper_right": "upper right",
+    "zone.middle_left": "left",
+    "zone.middle_middle": "centre",
+    "zone.middle_right": "right",
+    "zone.lower_left": "lower left",
+    "zone.lower_middle": "bottom",
+    "zone.lower_right": "lower right",
+    "region.stroke": "{zone} stroke",
+    "region.blank": "blank {zone}",
+    "region.area": "{zone}",
+    "heat.picture": "The picture",
+    "heat.mean": "The mean picture",
+    "heat.reasons": "Its reasons",
+    "heat.sizes": "Where pixels matter",
+    "heat.key": (
+        "Blue pixels speak for {claim}, and orange ones against it. A blank pixel can do either, "
+        "where other pictures have ink."
+    ),
+    "heat.key.overall": "The darker a pixel, the more it moves the answer on average.",
+    "pixels.feature.higher": "the {name}",
+    "pixels.feature.lower": "less in the {name}",
+    "pixels.others.feature": "1 other region",
+    "pixels.others.features": "{count} other regions",
+    "pixels.picture.features": "Regions",
+    "pixels.picture.by_feature": "{name}, by region",
+    "pixels.picture.result": "This picture",
+    "pixels.head.typical": (
+        "A typical picture gets {typical}. The reasons add up to the difference, {total}."
+    ),
+    "pixels.head.overall.class.sub": (
+        "Each bar sums how far a region’s pixels move the probability, on average."
+    ),
+    "pixels.head.overall.value.sub": (
+        "Each bar sums how far a region’s pixels move the prediction, on average."
+    ),
+    "pixels.reference.data": (
+        "Typical is the average over the {rows} pictures in the data: {typical}."
+    ),
+    "pixels.features.title": "The regions, all told",
+    "pixels.features.none_for": "All told, no region speaks for {claim}.",
+    "pixels.features.none_against": "No region speaks against it.",
+    "pixels.features.sizes": (
+        "Each number sums how far a region’s pixels move the answer, on average."
+    ),
+    "pixels.group.rest": "Other regions come to {amount}.",
+    "pixels.groups.one": (
+        "The first {neurons} neurons read much the same regions, so they are one group."
+    ),
+    "pixels.groups.traced.one": (
+        "The {neurons} neurons at “{layer}” read much the same regions, so they are one group."
+    ),
+    "pixels.feature.title": "Region",
+    "pixels.feature.several.title": "One region, several arguments",
+    "pixels.feature.several": "Here {name} acts through several arguments.",
+    "pixels.feature.single": "Here {name} acts mainly through one argument.",
+    "pixels.feature.idle": "Here {name} makes no difference.",
+    "pixels.feature.direct_for": "Here {name} supports {claim} ({amount}).",
+    "pixels.feature.direct_against": "Here {name} attacks {claim} ({amount}).",
+    "pixels.way.none": "",
+    "pixels.reason.size": (
+        "On average, the pixels of the {name} move the answer by {amount} in all."
+    ),
+    "pixels.note.shared": (
+        "Several pixels are changed at once, and their joint effect is divided by the network’s "
+        "slopes."
+    ),
+    "pixels.note.default": "No data was given, so nearby pictures vary each pixel by about 1.",
+    "pixels.what_if.more": (
+        "The {count} pixels can be edited from Python, by names like “pixel 3, 5”."
+    ),
+    "pixels.ui.local": "This picture",
+    "pixels.ui.global": "All pictures",
+}
