@@ -6,12 +6,17 @@ from typing import Any
 
 import pandas as pd
 
-from sparx_widgets import explain
+from sparx_widgets import Explainer, explain
 
 
 def with_graph(*arguments: Any, **options: Any) -> object:
     """Explain, and fit the graph, which `explain` leaves until it is needed."""
     return explain(*arguments, **options).faithfulness
+
+
+def answer(explainer: Explainer, x: Any) -> str:
+    """Explain a case as far as its summary."""
+    return explainer.explain(x).summary()
 
 
 def seconds(job: Callable[[], object]) -> float:

@@ -1,5 +1,8 @@
 """See why a neural network decided, as a debate small enough to read."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from sparx_widgets import old_paths  # noqa: F401
 from sparx_widgets.api import explain, explain_image, explain_many, explain_relevance, load
 from sparx_widgets.errors import (
@@ -16,10 +19,12 @@ from sparx_widgets.results.image import ImageExplanation
 from sparx_widgets.results.many import Explanations
 from sparx_widgets.results.relevance import RelevanceExplanation
 from sparx_widgets.text.templates import TEMPLATES
-from sparx_widgets.widgets.comparison import ComparisonWidget
-from sparx_widgets.widgets.image import ImageWidget
-from sparx_widgets.widgets.relevance import RelevanceWidget
-from sparx_widgets.widgets.sparx import SparxWidget
+
+if TYPE_CHECKING:
+    from sparx_widgets.widgets.comparison import ComparisonWidget
+    from sparx_widgets.widgets.image import ImageWidget
+    from sparx_widgets.widgets.relevance import RelevanceWidget
+    from sparx_widgets.widgets.sparx import SparxWidget
 
 __all__ = [
     "TEMPLATES",
@@ -44,3 +49,14 @@ __all__ = [
     "explain_relevance",
     "load",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    """Import the widgets, and with them IPython, when one is first asked for."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.widgets.{name.removesuffix('Widget').lower()}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

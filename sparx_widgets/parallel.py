@@ -80,7 +80,9 @@ def explain_rows(
             for row, (record, known) in records.items():
                 # A worker's record has its own copy of what the rows share, and no samples.
                 own = cases[row]
-                reasons = Attributor(own, own.case, job.reference, job.settings.seed, known)
+                reasons = Attributor(
+                    own, own.case, job.reference, job.settings.seed, known, job.settings.samples
+                )
                 graph = replace(record.graph, original=own.network)
                 shared = replace(
                     record, graph=graph, schema=own.schema, case=own.case, reasons=reasons

@@ -306,6 +306,7 @@ export interface Reasons {
   mains: string;
   notes: string[];
   outcome: GraphNode;
+  precise: boolean;
   rest: string;
   rows: GraphNode[];
   source: Source | null;

@@ -1,4 +1,4 @@
-"""Small data sets for the papers' walkthroughs. They load offline."""
+"""Small data sets for the papers' walkthroughs and the course. They load offline."""
 
 from importlib.resources import files
 
@@ -48,3 +48,19 @@ def load_compas(*, leaks: bool = False) -> tuple[pd.DataFrame, pd.Series]:
         table = pd.read_csv(file, compression="gzip", dtype=str, keep_default_na=False)
     y = table.pop("two_year_recid").astype(int)
     return (table if leaks else table.drop(columns=_LEAKS)), y
+
+
+def load_reviews() -> tuple[pd.Series, pd.Series]:
+    """Return 10,662 snippets of film reviews, and whether each is "positive" or "negative".
+
+    They are Bo Pang and Lillian Lee's sentence polarity data (2005), under CC BY 4.0.
+
+    Examples
+    --------
+    >>> texts, sentiment = load_reviews()
+    >>> sentiment.value_counts().tolist()
+    [5331, 5331]
+    """
+    with files(__name__).joinpath("reviews.csv.gz").open("rb") as file:
+        table = pd.read_csv(file, compression="gzip", dtype=object, keep_default_na=False)
+    return table["text"], table["sentiment"]

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-Medium = Literal["table", "words", "pixels"]
+Medium = Literal["columns", "words", "pixels"]
 BETWEEN, UNREAD = -1, -2
 
 

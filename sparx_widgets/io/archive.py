@@ -38,7 +38,7 @@ _ADDED_IN_2: dict[str, dict[str, Any]] = {
     "link": {"threshold": 0.5},
     "held_out": {"reasons": None, "by_output": []},
     "levels": {"date": False, "identifier": False},
-    "reference": {"medium": "table", "shape": [], "spans": []},
+    "reference": {"medium": "columns", "shape": [], "spans": []},
     "schema": {"findings": [], "reasons": None},
     "reconstruction_error": {"rule_error": None},
     "photo": {"regression": False, "guessed": False},

@@ -21,6 +21,11 @@ def is_sklearn(value: Any, *names: str) -> bool:
     return any(kind.__name__ in names and kind.__module__.startswith("sklearn.") for kind in kinds)
 
 
+def is_sparse(value: Any) -> bool:
+    """Whether a value is one of scipy's sparse matrices."""
+    return "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(value)
+
+
 def sklearn_settings() -> Settings:
     """Return this thread's scikit-learn configuration, to enter on others such as a widget's."""
     sklearn = sys.modules.get("sklearn")

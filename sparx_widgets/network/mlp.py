@@ -110,9 +110,9 @@ class MLP(BaseNetwork):
         )
 
 
-def precision(model: BaseNetwork, inputs: Array) -> type[np.floating]:
-    """Return single precision for a large network, unless that would blur or overflow."""
-    if not (isinstance(model, MLP) and model.large):
+def precision(model: BaseNetwork, inputs: Array, *, always: bool = False) -> type[np.floating]:
+    """Return single precision for a large network, or ``always``, if that blurs nothing."""
+    if not (isinstance(model, MLP) and (model.large or always)):
         return np.float64
     rows = inputs[:8]
     with np.errstate(all="ignore"):

@@ -195,6 +195,12 @@ class Model:
                     said = whole.predict(self._before(native(rows)))
                 verify_verdicts(network, encoded, said)
 
+    def verify_network(self, network: Network, encoded: Array) -> None:
+        """Check our outputs against those of the network alone, without its pipeline."""
+        if self.parts.calibrator is None:
+            with self._as_given():
+                verify(network, encoded, network.run, encoded)
+
     @contextmanager
     def _as_given(self) -> Iterator[None]:
         # The idle threads of numpy and of the framework would spin on each other's cores.

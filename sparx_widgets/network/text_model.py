@@ -8,11 +8,10 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from sparx_widgets.arrays import Array
 from sparx_widgets.errors import DataError, ModelError, cause
-from sparx_widgets.network.kinds import is_sklearn, library
+from sparx_widgets.network.kinds import is_sklearn, is_sparse, library
 from sparx_widgets.network.mlp import MLP
 from sparx_widgets.network.model import Model
 from sparx_widgets.network.readers.frameworks import (
@@ -182,7 +181,7 @@ class TextModel(Model):
         weights, size, sums = self.parts.network.coefs_[0], 64 if self.costly else 2048, []
         for start in tracked(range(0, len(rows), size), "Encoding the texts"):
             values = self._encoded(spell(rows[start : start + size]))
-            if not sparse.issparse(values):
+            if not is_sparse(values):
                 values = np.asarray(values.detach().cpu() if "torch" in library(values) else values)
             if values.shape[1:] != weights.shape[:1]:
                 raise DataError(

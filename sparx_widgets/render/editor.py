@@ -39,10 +39,10 @@ def editor_payload(
     edits = changed((record.unedited or case).codes, case.codes)
     usable = [i for i, feature in enumerate(features) if feature.used]
     medium = record.schema.medium
-    if len(usable) > _MOST_FIELDS and medium == "table":
+    if len(usable) > _MOST_FIELDS and medium == "columns":
         terms = reasons.effects(record.target).terms(OUTPUT, {})
         usable = [feature_position(term.node) for term in terms]
-    shown = sorted({*usable[: _MOST_FIELDS * (medium == "table")], *edits})
+    shown = sorted({*usable[: _MOST_FIELDS * (medium == "columns")], *edits})
     goal = goal_of(record, None)
     found = counterfactuals(snapshot, case, goal, locked, {}, 3) if panel == "changes" else []
     told = [suggestion(record, say, snapshot, goal, after) for after in found]

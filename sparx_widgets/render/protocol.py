@@ -94,6 +94,7 @@ class Reasons(TypedDict):
     headline: str
     subline: str
     trust: str
+    precise: bool
     faithful: bool
     graphTrust: str
     mains: str

@@ -32,6 +32,7 @@ def reasons_payload(view: Overview, verdict: Verdict) -> out.Reasons:
         headline=words.headline,
         subline=words.subline,
         trust=words.trust,
+        precise=not view.record.require_effects().roughness,
         faithful=verdict.faithful,
         graphTrust=str(say("head.graph" if verdict.faithful else "head.graph.rough")),
         mains=" ".join(map(str, main_reasons(view, full=False))),

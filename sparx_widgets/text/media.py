@@ -6,6 +6,7 @@ One whose key is another's with ``words.`` or ``pixels.`` before it takes that o
 MEDIA: dict[str, str] = {
     # Texts.
     "words.name.term": "‘{name}’",
+    "words.feature.name": "“{name}”",
     "words.feature.value": "“{name}”",
     "words.feature.higher": "“{name}”",
     "words.feature.lower": "no {name}",
@@ -55,6 +56,10 @@ MEDIA: dict[str, str] = {
     "words.cases.local": "variants of this text",
     "words.cases.global": "texts",
     "words.note.default": "The graph is fitted on this text with some of its words left out.",
+    "words.note.rough": (
+        "The reasons are rough estimates here: they may be off by {share} of their size. More "
+        "samples= make them closer."
+    ),
     "words.note.edited_case": "This text is edited.",
     "words.what_if.change": "{feature} left out",
     "words.ui.local": "This text",
@@ -88,6 +93,7 @@ MEDIA: dict[str, str] = {
         "where other pictures have ink."
     ),
     "heat.key.overall": "The darker a pixel, the more it moves the answer on average.",
+    "pixels.feature.name": "the {name}",
     "pixels.feature.higher": "the {name}",
     "pixels.feature.lower": "less in the {name}",
     "pixels.others.feature": "1 other region",
@@ -128,9 +134,7 @@ MEDIA: dict[str, str] = {
     "pixels.feature.direct_for": "Here {name} supports {claim} ({amount}).",
     "pixels.feature.direct_against": "Here {name} attacks {claim} ({amount}).",
     "pixels.way.none": "",
-    "pixels.reason.size": (
-        "On average, the pixels of the {name} move the answer by {amount} in all."
-    ),
+    "pixels.reason.size": ("On average, the pixels of {name} move the answer by {amount} in all."),
     "pixels.note.shared": (
         "Several pixels are changed at once, and their joint effect is divided by the network’s "
         "slopes."

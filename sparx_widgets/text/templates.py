@@ -26,6 +26,7 @@ TEMPLATES: dict[str, str] = {
     "claim.rather": "{claim} rather than {other}",
     "claim.value": "a higher {name}",
     "feature.value": "{name} = {value}",
+    "feature.name": "{name}",
     "feature.region": "the {name}",
     "feature.higher": "higher {name}",
     "feature.lower": "lower {name}",

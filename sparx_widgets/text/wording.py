@@ -42,7 +42,7 @@ class Wording:
     """The templates in use. Calling it fills one; users' text is never read as a template."""
 
     overrides: Mapping[str, str] = field(default_factory=dict)
-    medium: str = "table"
+    medium: str = "columns"
     """A template whose key starts with this is preferred, unless only the plain one is reworded."""
 
     def __post_init__(self) -> None:

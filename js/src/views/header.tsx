@@ -14,7 +14,7 @@ export function Header() {
           <div class="sparx-muted">{reasons.subline}</div>
         </div>
         <div>
-          <div class="sparx-trust" data-faithful={!warned}>
+          <div class="sparx-trust" data-faithful={reasons.precise && !warned}>
             {reasons.trust}
           </div>
           <div class="sparx-trust sparx-muted" data-faithful={reasons.faithful && !warned}>

@@ -14,6 +14,8 @@ const SIDE = { size: 12.5, weight: 700 };
 const NAME = { size: 12.5, weight: BOLD };
 const VALUE = { size: 21, weight: 700 };
 const [MARGIN, BAR, THICKEST, STUB] = [3, 16, 15, 12];
+const PICTURE = 56;
+const NOTHING: Shape = { width: 0, height: 0, content: [] };
 const MUTED = { class: "sparx-muted" };
 
 const clamp = (least: number, value: number, most: number) =>
@@ -120,14 +122,17 @@ function reasonsColumn(reasons: Reasons, columns: Columns) {
 
 function groupShape(node: GraphNode, width: number): Shape {
   const [kind, room] = [tone(node.effect?.supports), width - 2 * PAD];
-  const name = paragraph(node.label, [PAD, 23, room], NAME);
-  const cloud = node.picture ? thumbnail(node.picture, 56) : smallCloud(node, room);
-  const height = 31 + name.height + (cloud.height && cloud.height + 2);
+  const picture = node.picture ? thumbnail(node.picture, PICTURE) : NOTHING;
+  const left = picture.width && picture.width + 6;
+  const name = paragraph(node.label, [PAD + left, 23, room - left], NAME);
+  const cloud = node.picture ? NOTHING : smallCloud(node, room);
+  const height = 31 + Math.max(picture.height, name.height) + (cloud.height && cloud.height + 2);
   const content = [
     frame(width, height, `sparx-group ${kind}`),
     text(node.id, PAD, 17.5, SMALL, MUTED),
     text(node.effect?.amount ?? "", width - PAD, 18, AMOUNT, { "text-anchor": "end", class: kind }),
     ...name.content,
+    placed(picture, PAD, 24),
     <g class="sparx-lesser">{placed(cloud, PAD, name.height + 26)}</g>,
   ];
   return { width, height, content };
@@ -174,7 +179,8 @@ function align(boxes: Box[], sources: Box[], links: Link[], [top, bottom]: [numb
 /** The width at which no word of a group's name has to break. */
 function cardNeed(groups: GraphNode[]): number {
   const words = groups.flatMap(({ label }) => label.split(/(?<=[\s_/-])|(?<=\p{Ll})(?=\p{Lu})/u));
-  return Math.max(112, ...words.map((word) => widthOf(word, NAME) + 2 * PAD + 1));
+  const more = 2 * PAD + 1 + (groups[0]?.picture ? PICTURE + 6 : 0);
+  return Math.max(112, ...words.map((word) => widthOf(word, NAME) + more));
 }
 
 /** The width below which the story had better move under the picture than labels wrap and wrap. */

@@ -132,10 +132,18 @@ export function cardHead(node: GraphNode, width: number): Shape {
 /** An argument: its name, its `cloud` where there is room for one, and its net effect. */
 export function cardShape(node: GraphNode, width: number, cloud?: Shape): Shape {
   const [head, room] = [cardHead(node, width), width - 2 * PAD + 2];
-  const name = paragraph(node.label, [PAD, head.height, room], { size: 11.5, weight: BOLD });
+  // A picture goes beside the name where there is room for both.
+  const left = node.picture && cloud && room > 130 ? cloud.width + 6 : 0;
+  const name = paragraph(node.label, [PAD + left, head.height, room - left], {
+    size: 11.5,
+    weight: BOLD,
+  });
   const parts = [...head.content, ...name.content];
   let y = head.height + name.height + 3;
-  if (cloud?.height) {
+  if (cloud && left) {
+    parts.push(placed(cloud, PAD, head.height));
+    y = Math.max(y, head.height + cloud.height + 3);
+  } else if (cloud?.height) {
     parts.push(<g class="sparx-lesser">{placed(cloud, PAD, y)}</g>);
     y += cloud.height + 4;
   }

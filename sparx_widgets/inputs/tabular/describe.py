@@ -86,11 +86,15 @@ def describe(
 def widened(codebook: Codebook, row: Columns) -> Codebook | None:
     """Stretch the data's ranges to a row's numbers, unless it has more to add than that."""
     try:
-        codes = codebook.codes(row, "x")[0].tolist()
+        return widened_to(codebook, codebook.codes(row, "x")[0])
     except (DataError, TypeError):
         return None
+
+
+def widened_to(codebook: Codebook, codes: Array) -> Codebook | None:
+    """Do the same for a row of codes."""
     features = []
-    for feature, own in zip(codebook.features, codes, strict=True):
+    for feature, own in zip(codebook.features, codes.tolist(), strict=True):
         if feature.guessed or (feature.levels and feature.levels[int(own)] == MISSING):
             return None
         fraction = feature.integer and own % 1 > 0

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from sparx_widgets.arrays import Array
 from sparx_widgets.errors import DataError, ModelError, SparxError, cause
@@ -15,7 +14,7 @@ from sparx_widgets.inputs.tabular.parts import code_text
 from sparx_widgets.inputs.tabular.schema import MISSING, Feature
 from sparx_widgets.inputs.tabular.tensors import as_array, pieces_of
 from sparx_widgets.network import limits
-from sparx_widgets.network.kinds import Settings, is_sklearn
+from sparx_widgets.network.kinds import Settings, is_sklearn, is_sparse
 from sparx_widgets.network.layout import Layout, single
 from sparx_widgets.network.readers.wrappers import Step
 from sparx_widgets.threads import quiet
@@ -81,7 +80,7 @@ class Encoder:
         if isinstance(values, tuple | Mapping) or (listed and len(values[0]) == len(frame)):
             arrays, layout = pieces_of(values, len(frame), "What the preprocessing gives")
             values = np.hstack([np.empty((len(frame), 0)), *arrays])
-        if not hasattr(values, "columns") and not sparse.issparse(values):
+        if not hasattr(values, "columns") and not is_sparse(values):
             values = as_array(values, "What the preprocessing gives")
             layout = layout or single(values.shape[1:] or (1,))
             values = values.reshape(len(values), -1) if values.size else values
@@ -94,7 +93,7 @@ class Encoder:
         if isinstance(values, pd.DataFrame):
             values = values.fillna(np.nan) if values.isna().any(axis=None) else values
         try:
-            flat = np.asarray(values.toarray() if sparse.issparse(values) else values, float)
+            flat = np.asarray(values.toarray() if is_sparse(values) else values, float)
         except (TypeError, ValueError) as error:
             raise DataError(
                 f"The network is given something other than numbers: {error}"

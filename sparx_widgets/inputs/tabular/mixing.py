@@ -8,7 +8,7 @@ from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.inputs.tabular.describe import with_levels_of
 from sparx_widgets.inputs.tabular.probing import encode_tolerantly
 from sparx_widgets.inputs.tabular.reference import Reference
-from sparx_widgets.inputs.tabular.snapshot import Snapshot
+from sparx_widgets.inputs.tabular.snapshot import Dataset, Snapshot
 
 _ROWS_TRIED = 48
 _PIPELINE_COST = 400
@@ -71,8 +71,22 @@ def mixer_of(
     running = replace(swapping, players=columns, owners=None)
     if swap or not columns or not snapshot.encoder.steps:
         return swapping
-    apart = inputs == columns and snapshot.schema.covers(reference.encoded)
-    return swapping if apart and _agree(swapping, running) else running
+    if inputs != columns:
+        return running
+    data = snapshot.data
+    if data is None or reference.codes is not data.codes or not _is_like(data, codes):
+        agree = snapshot.schema.covers(reference.encoded) and _agree(swapping, running)
+        return swapping if agree else running
+    # What holds between the rows of the data holds for a case that is like them.
+    if (key := owners.tobytes()) not in data.swaps:
+        among = (replace(m, codes=data.codes, encoded=data.encoded) for m in (swapping, running))
+        data.swaps[key] = snapshot.schema.covers(data.encoded) and _agree(*among)
+    return swapping if data.swaps[key] else running
+
+
+def _is_like(data: Dataset, codes: Array) -> bool:
+    low, high = data.ranges
+    return codes is data.codes or bool(((codes >= low) & (codes <= high)).all())
 
 
 def _agree(swapping: Mixer, running: Mixer) -> bool:

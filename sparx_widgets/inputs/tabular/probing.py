@@ -74,9 +74,9 @@ def probe_schema(
     return Schema(tuple(features), frozen(reference), "pipeline" if informed else "default")
 
 
-def read_case(encoder: Encoder, schema: Schema, codes: Array) -> Case:
-    """Encode one row, and find what the pipeline fills its missing values with."""
-    encoded = encoder.checked(codes[None], "x")[0]
+def read_case(encoder: Encoder, schema: Schema, codes: Array, encoded: Array | None = None) -> Case:
+    """Encode one row unless that is done, and find what the pipeline fills its gaps with."""
+    encoded = encoder.checked(codes[None], "x")[0] if encoded is None else encoded
     filled = codes.copy()
     for position, feature in enumerate(schema.variables):
         number = feature.kind == "number"

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sparx_widgets.arrays import Array
+from sparx_widgets.arrays import Array, frozen
 from sparx_widgets.errors import DataError, ModelError, OptionError
 from sparx_widgets.inputs.base import Finding
 from sparx_widgets.inputs.tabular import tables
 from sparx_widgets.inputs.tabular.checks import check_data
 from sparx_widgets.inputs.tabular.columns import model_columns, native_form
-from sparx_widgets.inputs.tabular.describe import describe, widened
+from sparx_widgets.inputs.tabular.describe import describe, widened, widened_to
 from sparx_widgets.inputs.tabular.embedded import embedded_columns, indicators
 from sparx_widgets.inputs.tabular.encoder import Encoder
 from sparx_widgets.inputs.tabular.hints import Hints, gather_hints
@@ -29,6 +29,7 @@ from sparx_widgets.inputs.tabular.probing import probe_schema, read_case, synthe
 from sparx_widgets.inputs.tabular.schema import Case
 from sparx_widgets.inputs.tabular.snapshot import Dataset, Snapshot
 from sparx_widgets.inputs.tabular.tensors import as_bundle, as_one_row
+from sparx_widgets.inputs.tabular.usual_rows import UsualRows
 from sparx_widgets.network.base import BaseNetwork
 from sparx_widgets.network.mlp import MLP
 from sparx_widgets.network.model import Model
@@ -60,6 +61,7 @@ class TableReader:
         self._snapshots: dict[Hashable, Snapshot] = {}
         """The data as read, for each way in which a case has named its columns."""
         self._network: Network
+        self._usual: tuple[Snapshot, UsualRows] | None = None
         self._known: dict[Hashable, tuple[dict[Hashable, str], bool, Hints]] = {}
         self._widened: dict[BaseNetwork, BaseNetwork] = {}
         self._embedded: set[Hashable] = set()
@@ -72,7 +74,10 @@ class TableReader:
             self._given["data"] = tables.read_table(data, self._positions)
             self._leave_out_outliers()
             self._labels = pick_labels(labels, data, self._positions)
-            self.read(None)
+            shared, table = self.read(None), self._given["data"]
+            if self._total > 1 and table.layout is None:
+                usual = UsualRows(shared.encoder.codebook, named=table.named, shape=table.shape)
+                self._usual = shared, usual
         elif labels is not None:
             raise OptionError("labels are the outcomes of the rows of data. Pass data as well.")
 
@@ -116,7 +121,7 @@ class TableReader:
 
         A plain MLP is traced only if that is asked for, or a ``layer`` is named.
         """
-        snapshot = self._read(x)
+        snapshot = self._read_usual(x) or self._read(x)
         if layer is None and not (trace and isinstance(snapshot.network, MLP)):
             return snapshot
         return replace(snapshot, network=self._spelt_out(self._model.traced(layer).ours))
@@ -127,6 +132,26 @@ class TableReader:
             return network
         count = len(self._lookups["indicators"])
         return self._widened.setdefault(network, replace(network, indicators=count))
+
+    def _read_usual(self, x: Any) -> Snapshot | None:
+        """Read a case that the checks on the data cover, with one pass through the pipeline."""
+        if self._usual is None or (codes := self._usual[1].codes(x)) is None:
+            return None
+        shared = self._usual[0]
+        if (codebook := widened_to(shared.encoder.codebook, codes)) is None:
+            return None
+        encoder = replace(shared.encoder, codebook=codebook)
+        encoded = encoder.checked(codes[None], "x")
+        if not shared.schema.covers(encoded):
+            return None
+        try:
+            self._model.verify_network(replace(self._network, ours=shared.network), encoded)
+        except ModelError:
+            return None
+        schema, case = shared.schema.with_ranges(codebook.features), frozen(codes)
+        return replace(
+            shared, schema=schema, encoder=encoder, case=Case(case, frozen(encoded[0]), case)
+        )
 
     def _read(self, x: Any) -> Snapshot:
         given, first = dict(self._given), self._model.first
@@ -153,13 +178,13 @@ class TableReader:
         codebook = codebook or describe(frames, names, hints, bare=not self._model.parts.steps)
         encoder, schema = replace(shared.encoder, codebook=codebook), shared.schema
         own = codebook.codes(row, "x")[0]
-        if schema.covers(encoder.checked(own[None], "x")[0]):
+        if schema.covers(encoded := encoder.checked(own[None], "x")[0]):
             schema = schema.with_ranges(codebook.features)
         else:
             assert shared.data is not None
             schema = probe_schema(encoder, shared.data.codes, shared.data.encoded, own, real=True)
             schema = replace(schema, medium=shared.schema.medium, shape=hints.shape)
-        case = read_case(encoder, schema, own)
+        case = read_case(encoder, schema, own, encoded)
         network = self._verify_case(encoder, row, case)
         return replace(shared, network=network, schema=schema, encoder=encoder, case=case)
 

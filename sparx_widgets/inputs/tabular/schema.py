@@ -6,6 +6,8 @@ category among its levels. Sampling, distances and edits work on codes alone.
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from operator import attrgetter
 from typing import Literal
 
 import numpy as np
@@ -14,7 +16,7 @@ from sparx_widgets.arrays import Array, Indices, frozen
 from sparx_widgets.inputs.base import Medium, Span
 
 MISSING = "missing"
-_RANGES = ("levels", "mean", "low", "high", "integer")
+_ranges = attrgetter("levels", "mean", "low", "high", "integer")
 _PROBED = ("encoded", "used", "profile", "shares")
 
 
@@ -83,14 +85,14 @@ class Schema:
     """The encoded input of an average case."""
     source: Literal["data", "pipeline", "default"]
     """What told the spreads and the average."""
-    medium: Medium = "table"
+    medium: Medium = "columns"
     """What the features are. Words are there or not, and pixels are numbers."""
     shape: tuple[int, ...] = ()
     """How pixels are arranged."""
     spans: tuple[Span, ...] = ()
     """The text that words are from."""
 
-    @property
+    @cached_property
     def variables(self) -> tuple[Feature, ...]:
         """The features that have a code."""
         return tuple(f for f in self.features if f.kind in ("number", "category"))
@@ -105,7 +107,7 @@ class Schema:
         """Whether the preprocessing mixes columns."""
         return any(feature.kind == "component" for feature in self.features)
 
-    @property
+    @cached_property
     def constants(self) -> Indices:
         """The encoded inputs that belong to no feature, since nothing was seen to move them."""
         owned = [index for feature in self.features for index in feature.encoded]
@@ -119,7 +121,7 @@ class Schema:
         """Return the schema with the levels and ranges of these, which take a new case in."""
         features = list(self.features)
         for position, (old, new) in enumerate(zip(self.features, variables, strict=False)):
-            if any(getattr(old, name) != getattr(new, name) for name in _RANGES):
+            if _ranges(old) != _ranges(new):
                 probed = {name: getattr(old, name) for name in _PROBED}
                 features[position] = replace(new, **probed)
         return replace(self, features=tuple(features))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -48,6 +49,13 @@ class Dataset(Rows):
     """The true outcomes, with a column for each of the model's outputs."""
     predictions: Array | None = None
     """The model's outputs, where there are outcomes to compare them with."""
+    swaps: dict[bytes, bool] = field(default_factory=dict)
+    """Whether swapping encoded inputs gives what the pipeline gives, by whose inputs they are."""
+
+    @cached_property
+    def ranges(self) -> tuple[Array, Array]:
+        """The lowest and the highest code of each feature."""
+        return np.fmin.reduce(self.codes), np.fmax.reduce(self.codes)
 
     @property
     def counts(self) -> tuple[int, int]:

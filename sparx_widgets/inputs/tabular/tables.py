@@ -8,13 +8,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from sparx_widgets.arrays import Indices
 from sparx_widgets.errors import DataError, cause, listing
 from sparx_widgets.inputs.tabular.tensors import Bundle, as_array, pieces_of
 from sparx_widgets.network import limits
-from sparx_widgets.network.kinds import library
+from sparx_widgets.network.kinds import is_sparse, library
 from sparx_widgets.network.layout import Layout
 
 Columns = Mapping[Hashable, pd.Series]
@@ -48,7 +47,7 @@ def as_rows(data: Any, what: str = "data") -> Any:
             raise DataError(f"{what} must have columns of one length ({cause(error)}).") from error
     elif isinstance(data, pd.Series):
         data = data.to_frame() if data.name is not None else data.to_numpy()
-    elif sparse.issparse(data):
+    elif is_sparse(data):
         data = data.tocsr()
     elif isinstance(data, list | tuple):
         data = as_array(data, what)

@@ -9,12 +9,11 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from sparx_widgets.arrays import Indices
 from sparx_widgets.errors import DataError, cause
 from sparx_widgets.network import limits
-from sparx_widgets.network.kinds import library
+from sparx_widgets.network.kinds import is_sparse, library
 from sparx_widgets.network.layout import Layout, Piece
 
 Arity = tuple[int, int]
@@ -103,7 +102,7 @@ def as_array(values: Any, what: str) -> np.ndarray:
         values = values.detach().cpu()
         # numpy has no bfloat16.
         return (values.float() if values.element_size() == 2 else values).numpy()
-    if sparse.issparse(values):
+    if is_sparse(values):
         return values.toarray()
     try:
         array = np.asarray(values)

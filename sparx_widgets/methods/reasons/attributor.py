@@ -33,6 +33,8 @@ class Attributor:
     """None for the usual one."""
     seed: int
     known: dict[Any, Any] = field(default_factory=dict)
+    samples: int | None = None
+    """How many variants of a text the model may be run on, if the user said so."""
 
     @property
     def values(self) -> tuple[Any, ...]:
@@ -130,9 +132,9 @@ class Attributor:
     def _game(self, mixer: Mixer, target: int) -> Game | CorpusGame:
         if not self.snapshot.mixes:
             return CorpusGame(self.snapshot, target)
-        return (Game if self.snapshot.baseline is None else SentenceGame)(
-            self.snapshot.network, mixer, target
-        )
+        if self.snapshot.baseline is None:
+            return Game(self.snapshot.network, mixer, target)
+        return SentenceGame(self.snapshot.network, mixer, target, self.samples)
 
     def _mirrors(self, target: int) -> bool:
         """What speaks for one of two classes speaks against the other by just as much."""
@@ -175,19 +177,18 @@ class Attributor:
             reference.source,
             (len(reference.codes), reference.total),
             tuple(against),
-            frozen(
-                [self._standing(mixer, position) for position in mixer.players] if self.case else []
-            ),
+            frozen(self._standing(mixer) if self.case else []),
             estimate.length < len(mixer.players),
             estimate.skipped,
         )
 
-    def _standing(self, mixer: Mixer, position: int) -> float:
-        kind = self.snapshot.schema.features[position].kind
-        if kind == "component":
-            return np.nan
-        own, others = mixer.codes[0, position], mixer.reference.codes[:, position]
-        if kind == "category":
-            return float(np.mean(others == own))
-        others = others[~np.isnan(others)]
-        return float(np.mean(np.sign(own - others) + 1) / 2) if len(others) else np.nan
+    def _standing(self, mixer: Mixer) -> Array:
+        features, others = self.snapshot.schema.features, mixer.reference.codes
+        own, shares = mixer.codes[0], np.full(len(features), np.nan)
+        below, same, above = (
+            compare(others, own).sum(0) for compare in (np.less, np.equal, np.greater)
+        )
+        levels = [feature.kind == "category" for feature in features[: len(own)]]
+        with np.errstate(invalid="ignore"):
+            shares[: len(own)] = np.where(levels, same, below + same / 2) / (below + same + above)
+        return shares[list(mixer.players)]

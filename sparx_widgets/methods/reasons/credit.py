@@ -4,6 +4,7 @@ import numpy as np
 
 from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.inputs.tabular.mixing import Mixer
+from sparx_widgets.methods.reasons.dense import own_credit, shared_credit, shared_flow
 from sparx_widgets.methods.reasons.rescale import head_slopes, layer_sums, multipliers, scales
 from sparx_widgets.methods.reasons.walks import Walks
 from sparx_widgets.network.base import BaseNetwork
@@ -19,6 +20,10 @@ def credit(
     A step that moves several players is divided among them by the rescale rule.
     """
     players, skipped = walks.steps.shape[1], 0
+    if isinstance(network, MLP) and walks.mixer.owners is not None:
+        if walks.length < players:
+            return _by_player(shared_credit(network, walks, target, kind), walks.mixer), 0
+        return own_credit(network, walks, target, kind), 0
     credits = np.empty((2, len(walks.steps), players))
     for part, rows, missing in walks.parts(_width(network)):
         skipped, steps = skipped + missing, walks.steps[part]
@@ -26,18 +31,10 @@ def credit(
             credits[:, part] = _traced_credit(network, walks, steps, rows, target)
             continue
         sums = layer_sums(network, rows.astype(kind, copy=False))
-        if walks.length == players:
-            changes = np.diff(scales(network, sums[-1], target), axis=2)
-            # Rounding must not credit a step that changes nothing.
-            changes *= (sums[0][:, 1:] != sums[0][:, :-1]).any(2)
-            credits[:, part] = np.take_along_axis(changes, steps[None], 2)
-            continue
-        slopes, squash = multipliers(network, sums, target)
-        at = steps[:, walks.mixer.owners]
-        back = np.take_along_axis(slopes @ network.weights[0].astype(kind), at[:, None], 1)[:, 0]
-        scores = back * (rows[:, -1] - rows[:, 0])
-        both = np.stack([scores * np.take_along_axis(squash, at, 1), scores])
-        credits[:, part] = _by_player(both, walks.mixer)
+        changes = np.diff(scales(network, sums[-1], target), axis=2)
+        # Rounding must not credit a step that changes nothing.
+        changes *= (sums[0][:, 1:] != sums[0][:, :-1]).any(2)
+        credits[:, part] = np.take_along_axis(changes, steps[None], 2)
     return credits.reshape(2, len(walks.steps) // 2, 2, players).mean(2), skipped
 
 
@@ -100,26 +97,23 @@ def flow(network: MLP, walks: Walks, target: int, signs: Array, kind: type = flo
     Each player's is multiplied by its sign for the walk's case, given as cases × players.
     """
     players = walks.steps.shape[1]
+    if walks.length < players:
+        return _by_player(shared_flow(network, walks, target, signs, kind).T, walks.mixer).T
     total = np.zeros((players, len(network.biases[0])))
-    for part, rows, _ in walks.parts(max(network.widths, default=1)):
+    for part, rows, _ in walks.parts(_width(network)):
         sums, own = layer_sums(network, rows.astype(kind, copy=False)), signs[walks.cases[part]]
         slopes, squash = multipliers(network, sums, target)
-        slopes *= squash[..., None]
-        if walks.length == players:
-            shares = (slopes * np.diff(sums[0], axis=1))[
-                np.arange(len(rows))[:, None], walks.steps[part]
-            ]
-            total += np.einsum("wp,wph->ph", own, shares)
-        else:
-            moves: Array = (np.diff(rows, axis=1) * own[:, None, walks.mixer.owners]).astype(kind)
-            through = np.tensordot(slopes, moves, ([0, 1], [0, 1]))
-            total += _by_player(through * network.weights[0], walks.mixer).T
+        slopes *= np.diff(sums[0], axis=1)
+        at = np.arange(len(rows))[:, None], walks.steps[part]
+        total += ((own * squash[at]).T[:, None].astype(kind) @ slopes[at].swapaxes(0, 1))[:, 0]
     return total / len(walks.steps)
 
 
 def _by_player(values: Array, mixer: Mixer) -> Array:
     """Sum the last axis, which is by encoded input, over each player's inputs."""
     assert mixer.owners is not None
+    if np.array_equal(mixer.owners, np.arange(len(mixer.players))):
+        return values.astype(float)
     order = np.argsort(mixer.owners, kind="stable")
     firsts = np.searchsorted(mixer.owners[order], np.arange(len(mixer.players)))
-    return np.add.reduceat(values[..., order], firsts, axis=-1)
+    return np.add.reduceat(values[..., order], firsts, axis=-1, dtype=float)

@@ -5,9 +5,14 @@ import numpy as np
 from sparx_widgets.arrays import Array
 from sparx_widgets.inputs.tabular.mixing import Mixer
 from sparx_widgets.methods.reasons.credit import credit
-from sparx_widgets.methods.reasons.walks import draw_walks, walk_cost, walk_length
+from sparx_widgets.methods.reasons.walks import (
+    draw_walks,
+    walk_cost,
+    walk_length,
+    walking_precision,
+)
 from sparx_widgets.network.base import BaseNetwork
-from sparx_widgets.network.mlp import precision
+from sparx_widgets.network.mlp import MLP
 
 _WORK, _FEWEST_PAIRS, _MOST_PAIRS = 4e8, 16, 256
 _PAIRS_PER_ROW = 2
@@ -27,10 +32,11 @@ class ReasonsDistance:
         self._cases, self._target = 1 if total == 1 else pairs // _PAIRS_PER_ROW, target
         cases = np.repeat(rng.integers(total, size=self._cases), pairs // self._cases)
         starts = np.resize(rng.permutation(len(mixer.reference.encoded)), len(cases))
-        self._walks = draw_walks(mixer, cases, starts, length, rng)
+        self._walks = draw_walks(
+            mixer, cases, starts, length, rng, 8 if isinstance(model, MLP) else 1
+        )
         self._model, self._floor = model, 1e-12 if model.head.kind == "regression" else _SLIGHT
-        rows = np.vstack([mixer.encoded[cases[:4]], mixer.reference.encoded[starts]])
-        self._true = self._reasons(model, precision(model, rows))
+        self._true = self._reasons(model, walking_precision(model, mixer))
 
     def __call__(self, network: BaseNetwork) -> float:
         if network is self._model:

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+import numpy as np
+
 from sparx_widgets.arrays import Array
 from sparx_widgets.graph.arguments import Term, ranked
 from sparx_widgets.inputs.tabular.parts import feature_id
@@ -13,6 +15,7 @@ from sparx_widgets.methods.reasons.trends import Trend
 
 OUTPUT, SCORE = 0, 1
 """The two scales: a probability or a regression's value, and the log-odds."""
+_ROUGH = 0.15
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +41,12 @@ class Effects:
     """Whether there were too many features for each to have a step of its own."""
     skipped: float
     """The share of mixed rows that the model had no answer for."""
+
+    @property
+    def roughness(self) -> float:
+        """The errors as a share of the effects, or 0 if that is not worth a word."""
+        size, error = (float(np.linalg.norm(each[OUTPUT])) for each in (self.values, self.errors))
+        return error / size if error > _ROUGH * size > 1e-6 else 0.0
 
     def trend(self, position: int) -> Trend:
         """Return the trend of the feature at this position of the schema."""

@@ -56,10 +56,12 @@ def group_flows(
         most = min(most, MOST_GROUPS - 1)
     whole, flows = flows, flows if rows is None else rows @ flows
     leading = np.argsort(-abs(flows).sum(1), kind="stable")[:_FIRSTS]
+    shown = shown_reasons(flows.sum(1))
     best = np.zeros(flows.shape[1], dtype=np.intp)
     for count in range(min(most, MOST_GROUPS, len(leading)), 1, -1):
         tries = [_k_means(abs(flows), list(firsts)) for firsts in combinations(leading, count)]
-        scored = [(_distinctness(_summed(flows, labels, count)), labels) for labels in tries]
+        distinct = {labels.tobytes(): labels for labels in tries}.values()
+        scored = [(_distinctness(_summed(flows, each, count), shown), each) for each in distinct]
         score, labels = max(scored, key=lambda pair: pair[0])
         if score > 0:
             best = labels
@@ -85,26 +87,24 @@ def _k_means(sizes: Array, firsts: list[int]) -> Indices:
     return labels
 
 
-def _distinctness(values: Array) -> float:
+def _distinctness(values: Array, shown: Indices) -> float:
     """Return how well these groups tell different things, or 0 if they would be no honest debate.
 
     Each must matter and lead with a feature of its own, also among the flows that are drawn. They
     must not mostly cancel each other, and should not cancel within.
     """
     sizes, count, effects = abs(values), values.shape[1], values.sum(1)
-    gross, drawn = sizes.sum(0), (sizes * main_flows(values))[shown_reasons(effects)]
-    if gross.min() <= _SLIGHT * gross.sum() or not drawn.any(0).all():
+    gross = sizes.sum(0)
+    if gross.min() <= _SLIGHT * gross.sum() or gross.sum() > _GROSS * abs(effects).sum():
         return 0.0
-    if any(len(set(each.argmax(0))) < count for each in (sizes, drawn)):
+    drawn = values[shown] * main_flows(values[shown])
+    if not drawn.any(0).all() or any(
+        len(set(each.argmax(0))) < count for each in (sizes, abs(drawn))
+    ):
         return 0.0
     directions = sizes / np.linalg.norm(sizes, axis=0)
     alike = (directions.T @ directions)[np.triu_indices(count, 1)].max()
     # A group's drawn flows must point the way that it does, or its name would mislead.
-    told = (values * main_flows(values))[shown_reasons(effects)].sum(0)
-    if (
-        gross.sum() > _GROSS * abs(effects).sum()
-        or alike > _ALIKE
-        or (told * values.sum(0) < 0).any()
-    ):
+    if alike > _ALIKE or (drawn.sum(0) * values.sum(0) < 0).any():
         return 0.0
     return float((1 - alike) * (0.2 + abs(values.sum(0)).sum() / gross.sum()))

@@ -15,14 +15,20 @@ from sparx_widgets.network.mlp import MLP
 
 def layer_sums(network: MLP, rows: Array) -> list[Array]:
     """Return each layer's sums before its activation function. The last are the logits."""
-    values: Array = rows.reshape(-1, rows.shape[-1])
-    sums: list[Array] = []
-    for layer, (weights, bias) in enumerate(zip(*network.parameters(rows.dtype), strict=True)):
-        total = values @ weights
+    weights, biases = network.parameters(rows.dtype)
+    first = rows.reshape(-1, rows.shape[-1]) @ weights[0]
+    first += biases[0]
+    return later_sums(network, first.reshape(*rows.shape[:-1], -1))
+
+
+def later_sums(network: MLP, first: Array) -> list[Array]:
+    """Return the same, given the first layer's."""
+    (weights, biases), sums = network.parameters(first.dtype), [first]
+    for function, matrix, bias in zip(network.functions, weights[1:], biases[1:], strict=True):
+        flat = sums[-1].reshape(-1, len(matrix))
+        total = function.write(flat, np.empty_like(flat)) @ matrix
         total += bias
-        sums.append(total.reshape(*rows.shape[:-1], -1))
-        if layer < len(network.functions):
-            values = network.functions[layer].write(total, np.empty_like(total))
+        sums.append(total.reshape(*first.shape[:-1], -1))
     return sums
 
 
@@ -73,6 +79,11 @@ def _squash(network: BaseNetwork, target: int) -> Activation:
 
 
 def _secant(function: Activation, sums: Array) -> Array:
+    if function.name == "relu":
+        # The share of the step that lies above zero, which takes a third of the time to find.
+        sizes, above = abs(sums), function.write(sums, np.empty_like(sums))
+        spans = sizes[:, 1:] + sizes[:, :-1] + np.finfo(sums.dtype).tiny
+        return np.divide(above[:, 1:] + above[:, :-1], spans, out=spans)
     run = np.diff(sums, axis=1)
     far = abs(run) > np.finfo(sums.dtype).eps ** 0.5
     slope = function.slope(sums[:, 1:]).astype(sums.dtype, copy=False)

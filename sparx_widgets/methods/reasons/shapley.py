@@ -16,9 +16,10 @@ from sparx_widgets.methods.reasons.walks import (
     stratified,
     walk_cost,
     walk_length,
+    walking_precision,
 )
 from sparx_widgets.network.base import BaseNetwork
-from sparx_widgets.network.mlp import MLP, precision
+from sparx_widgets.network.mlp import MLP
 from sparx_widgets.network.traced import TracedNetwork
 
 TOLERANCE, _BIAS = 0.06, 0.03
@@ -62,7 +63,8 @@ class Game:
     def __init__(self, network: BaseNetwork, mixer: Mixer, target: int) -> None:
         self.network, self.mixer, self.target = network, mixer, target
         self.cost = row_cost(network, mixer)
-        self.kind = precision(network, np.vstack([mixer.encoded[:4], mixer.reference.encoded]))
+        self.kind = walking_precision(network, mixer)
+        self.block = _BATCH if isinstance(network, MLP) else 1
         self.effort = 1 if isinstance(network, MLP) else _TRACED_EFFORT
         self.starts = scales(network, mixer.reference.logits(network), target)
         self.typical, self.order = self.starts.mean(1), np.argsort(self.starts[1], kind="stable")
@@ -87,7 +89,7 @@ class Game:
         count = _BATCHES
         while True:
             more = stratified(self.order, (count - len(starts) // size, size), rng).ravel()
-            found = self._credit(np.zeros_like(more), more, length, rng)
+            found = self._credit(np.zeros_like(more), more, length, rng, size)
             starts, credits = np.append(starts, more), np.concatenate([credits, found], axis=1)
             adjusted, inflation = self._controlled(credits, starts)
             batches = adjusted.reshape(2, count, size, adjusted.shape[-1]).mean(2)
@@ -120,7 +122,9 @@ class Game:
         while True:
             for _ in range(more):
                 starts = stratified(self.order, (2, count, size), rng).ravel()
-                credits = self._credit(np.tile(np.repeat(cases, size), 2), starts, length, rng)
+                credits = self._credit(
+                    np.tile(np.repeat(cases, size), 2), starts, length, rng, _BATCH
+                )
                 credits = credits.reshape(2, 2, count, size, credits.shape[-1])
                 spread = credits.var((1, 3))[:, None]
                 sums += _adding_up(credits.mean(3), changes[:, None], spread)
@@ -149,22 +153,25 @@ class Game:
         """
         cases, values = estimate.cases, estimate.values[0]
         affordable = _FLOW_WORK / (2 * (estimate.length + 1) * self.cost)
+        affordable *= 1 if estimate.length == len(self.mixer.players) else 4
         pairs = int(
-            np.clip(affordable / len(cases), max(2, 32 // len(cases)), max(8, 1024 // len(cases)))
+            np.clip(affordable / len(cases), max(2, 32 // len(cases)), max(8, 256 // len(cases)))
         )
         signs = np.ones((len(self.mixer.encoded), values.shape[1]))
         signs[cases] = np.sign(values) if len(signs) > 1 else 1
         starts = stratified(self.order, (len(cases), pairs), rng).ravel()
-        walks = draw_walks(self.mixer, np.repeat(cases, pairs), starts, estimate.length, rng)
+        walks = draw_walks(
+            self.mixer, np.repeat(cases, pairs), starts, estimate.length, rng, self.block
+        )
         if isinstance(self.network, TracedNetwork):
             return traced_flow(self.network, walks, self.target, signs)
         assert isinstance(self.network, MLP)
         return flow(self.network, walks, self.target, signs, self.kind)
 
     def _credit(
-        self, cases: Indices, starts: Indices, length: int, rng: np.random.Generator
+        self, cases: Indices, starts: Indices, length: int, rng: np.random.Generator, batch: int
     ) -> Array:
-        walks = draw_walks(self.mixer, cases, starts, length, rng)
+        walks = draw_walks(self.mixer, cases, starts, length, rng, min(batch, self.block))
         credits, skipped = credit(self.network, walks, self.target, self.kind)
         self._skipped, self._rows = self._skipped + skipped, self._rows + len(walks.steps) * length
         return credits

@@ -11,7 +11,7 @@ import numpy as np
 from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.inputs.tabular.mixing import Mixer
 from sparx_widgets.network.base import BaseNetwork
-from sparx_widgets.network.mlp import MLP
+from sparx_widgets.network.mlp import MLP, precision
 from sparx_widgets.network.traced import TracedNetwork
 from sparx_widgets.progress import tracked
 
@@ -79,17 +79,33 @@ def walk_length(network: BaseNetwork, mixer: Mixer, most: float) -> int:
     return players if players <= max(most, _SHARED_STEPS) or apart else _SHARED_STEPS
 
 
+def walking_precision(network: BaseNetwork, mixer: Mixer) -> type[np.floating]:
+    """Return single precision, unless that would blur what some of the rows give."""
+    rows = mixer.reference.encoded
+    some = np.vstack([mixer.encoded[:4], rows[:: len(rows) // 64 + 1]])
+    return precision(network, some, always=True)
+
+
 def stratified(order: Indices, shape: tuple[int, ...], rng: np.random.Generator) -> Indices:
     """Draw from each of ``shape[-1]`` equal stretches of the rows in this order."""
     return order[((np.arange(shape[-1]) + rng.random(shape)) * len(order) / shape[-1]).astype(int)]
 
 
 def draw_walks(
-    mixer: Mixer, cases: Indices, starts: Indices, length: int, rng: np.random.Generator
+    mixer: Mixer,
+    cases: Indices,
+    starts: Indices,
+    length: int,
+    rng: np.random.Generator,
+    block: int = 1,
 ) -> Walks:
-    """Return a random order and its reverse for each pair of a case and a reference row."""
+    """Return a random order and its reverse for each pair of a case and a reference row.
+
+    Where steps are shared, a ``block`` of pairs may have one order, which an MLP walks faster.
+    """
     players = len(mixer.players)
-    order = rng.permuted(np.tile(np.arange(players), (len(starts), 1)), axis=1)
-    order = order * length // max(players, 1)
-    steps = np.stack([order, length - 1 - order], axis=1).reshape(2 * len(starts), players)
-    return Walks(mixer, np.repeat(cases, 2), np.repeat(starts, 2), steps, length)
+    block, steps = block if length < players else 1, np.arange(players) * length // max(players, 1)
+    order = rng.permuted(np.tile(steps.astype(np.int16), (-(-len(starts) // block), 1)), axis=1)
+    order = np.repeat(order, block, axis=0)[: len(starts)]
+    both = np.stack([order, length - 1 - order], axis=1).reshape(2 * len(starts), players)
+    return Walks(mixer, np.repeat(cases, 2), np.repeat(starts, 2), both, length)

@@ -8,13 +8,14 @@ from scipy.special import stdtrit
 
 from sparx_widgets.arrays import Array
 from sparx_widgets.errors import DataError, LimitError
-from sparx_widgets.inputs.tabular.mixing import mixer_of
+from sparx_widgets.inputs.tabular.mixing import Mixer, mixer_of
 from sparx_widgets.inputs.tabular.reference import usual_reference
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
 from sparx_widgets.methods.reasons.credit import credit, traced_flow
 from sparx_widgets.methods.reasons.rescale import scales
 from sparx_widgets.methods.reasons.shapley import TOLERANCE, Estimate, Game, error_share
 from sparx_widgets.methods.reasons.walks import Walks, draw_walks
+from sparx_widgets.network.base import BaseNetwork
 from sparx_widgets.network.traced import TracedNetwork
 from sparx_widgets.progress import tracked
 
@@ -26,9 +27,15 @@ _FEWEST_DOCUMENTS, _MOST_DOCUMENTS = 32, 600
 class SentenceGame(Game):
     """One output of a network, on one text."""
 
+    def __init__(
+        self, network: BaseNetwork, mixer: Mixer, target: int, texts: int | None = None
+    ) -> None:
+        super().__init__(network, mixer, target)
+        self._texts = max(_WORK / self.cost, _FEWEST_TEXTS, texts or 0)
+
     def local(self, rng: np.random.Generator) -> Estimate:
         """Enumerate a short text, and walk through a longer one until the error is small."""
-        words, affordable = len(self.mixer.players), max(_WORK / self.cost, _FEWEST_TEXTS)
+        words, affordable = len(self.mixer.players), self._texts
         if words <= _EXACT or 2**words <= affordable / 2:
             # Every row of these walks is known by then.
             values, walks = self._exact(), self.walks(2 * _PAIRS, rng)

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 from string import ascii_uppercase
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from sparx_widgets.arrays import Array
 from sparx_widgets.errors import OptionError, listing
@@ -87,6 +86,8 @@ def overlaps(graph: ClusteredMLP, other: ClusteredMLP, layer: int) -> Array:
 
 def pairs(overlap: Array) -> dict[int, int]:
     """Pair rows with columns so that the total overlap is largest."""
+    from scipy.optimize import linear_sum_assignment
+
     rows, columns = linear_sum_assignment(overlap, maximize=True)
     return dict(zip(rows.tolist(), columns.tolist(), strict=True))
 

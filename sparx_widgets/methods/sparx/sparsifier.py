@@ -65,7 +65,11 @@ class Sparsifier:
             # Guessed ranges may not suit the model, and that should come from the call.
             self._neighbours(_FEWEST_SAMPLES, np.random.default_rng(settings.seed))
         self.attributor = Attributor(
-            snapshot, snapshot.case if local else None, None, settings.seed
+            snapshot,
+            snapshot.case if local else None,
+            None,
+            settings.seed,
+            samples=settings.samples,
         )
         self.graphs: dict[Sizes, ClusteredMLP] = {}
         self._grams: dict[tuple[int, bytes], Array] = {}

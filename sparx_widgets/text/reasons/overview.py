@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -53,7 +54,11 @@ class Overview:
     say: Wording
     reasons: tuple[Reason, ...]
     shown: tuple[Reason, ...]
-    groups: tuple[Group, ...]
+
+    @cached_property
+    def groups(self) -> tuple[Group, ...]:
+        """The groups, which take more walks, and so are found when they are first needed."""
+        return _groups(self)
 
     @property
     def rest(self) -> Reason | None:
@@ -127,14 +132,21 @@ class Overview:
 
 
 def overview_of(record: ReasonsRecord, say: Wording) -> Overview:
-    """Choose what is shown, and name each group after the flows that are drawn into it."""
+    """Choose what is shown."""
     record = as_told(record, say)
-    reasons, flows = reasons_of(record, say), record.flows()
+    reasons = reasons_of(record, say)
+    shown = [reasons[i] for i in shown_reasons(np.array([reason.effect for reason in reasons]))]
+    return Overview(record, say, tuple(reasons), tuple(shown))
+
+
+def _groups(view: Overview) -> tuple[Group, ...]:
+    """Name each group after the flows that are drawn into it."""
+    record, say, reasons, shown = view.record, view.say, view.reasons, view.shown
+    flows = record.flows()
     players = {position: i for i, position in enumerate(record.require_effects().features)}
     count, columns = flows.values.shape[1], [flows.remainder] * (flows.unrouted >= VISIBLE)
     values = np.column_stack([flows.values, *columns])
     values = values[[players[reason.position] for reason in reasons]]
-    shown = [reasons[i] for i in shown_reasons(np.array([reason.effect for reason in reasons]))]
     main, namer, groups = main_flows(values), Namer(say), list[Group]()
     homes = (abs(values) * main).argmax(1)
     for index in range(values.shape[1] if len(flows.groups) else 0):
@@ -155,4 +167,4 @@ def overview_of(record: ReasonsRecord, say: Wording) -> Overview:
         if index == count:
             called = REMAINDER, str(say("remainder.name")), ()
         groups.append(Group(*called, flows.groups == index, total, tuple(terms), lines))
-    return Overview(record, say, tuple(reasons), tuple(shown), tuple(groups))
+    return tuple(groups)

@@ -17,9 +17,6 @@ from sparx_widgets.text.names import claim_for, effect_text, part_label
 from sparx_widgets.text.numbers import amount, percent, probability
 from sparx_widgets.text.wording import Text, Wording, mention
 
-_ROUGH = 0.15
-"""Errors beyond this share of the effects are worth a note."""
-
 
 @dataclass(frozen=True)
 class Reason:
@@ -68,6 +65,7 @@ def reasons_of(record: ReasonsRecord, say: Wording, scale: int = OUTPUT) -> list
         )
         label, value, remark, brief, trend = part.name, "", "", part.name, ""
         if record.case is None:
+            label = str(say("feature.name", name=part.name))
             trend, remark = (
                 trend_text(feature, effects.trends[player], say, k) for k in ("trend", "way")
             )
@@ -155,7 +153,6 @@ def reasons_notes(record: ReasonsRecord, say: Wording) -> list[Text]:
     if (effects := record.effects()) is None:
         return [say("note.graph_effects")]
     notes = []
-    size, error = (float(np.linalg.norm(each[OUTPUT])) for each in (effects.values, effects.errors))
     if record.layer:
         share = record.flows().unrouted
         key = "no_layer" if record.layer == "output" else "traced" + ".all" * (share < 0.001)
@@ -164,6 +161,6 @@ def reasons_notes(record: ReasonsRecord, say: Wording) -> list[Text]:
         notes.append(say("note.skipped", share=percent(effects.skipped)))
     if effects.shared:
         notes.append(say("note.shared"))
-    if error > _ROUGH * size > 1e-6:
-        notes.append(say("note.rough", share=percent(min(error / size, 1))))
+    if effects.roughness:
+        notes.append(say("note.rough", share=percent(min(effects.roughness, 1))))
     return notes
