@@ -67,8 +67,8 @@ def compare(
     )
     methods: dict[str, Method] = {"ours": ours, "LIME": by_lime, "SHAP": by_shap}
     results: dict[str, list[tuple[float, float]]] = {key: [] for key in methods}
-    for method in (ours, by_shap):
-        method(["a", "good", "film"], 1)
+    for warmed in (ours, by_shap):
+        warmed(["a", "good", "film"], 1)
     for text in texts:
         words, target = text.split(), int(predict([text]).argmax())
         for key, method in methods.items():
