@@ -10,7 +10,6 @@ import pandas as pd
 import torch
 from sklearn.metrics import f1_score
 from sklearn.model_selection import train_test_split
-from sklearn.neural_network import MLPClassifier
 from torch import nn
 from tqdm import tqdm
 
@@ -34,17 +33,6 @@ class Network:
         """Return the probabilities, as LIME asks for them."""
         with torch.no_grad():
             return self.model(tensor(rows)).softmax(1).numpy()
-
-    def as_sklearn(self) -> MLPClassifier:
-        """Return the same weights in scikit-learn, in double precision. It needs three classes."""
-        *hidden, last = layers = [layer for layer in self.model if isinstance(layer, nn.Linear)]
-        twin = MLPClassifier([layer.out_features for layer in hidden])
-        twin.partial_fit(
-            self.train.to_numpy()[:200], self.labels[:200], classes=range(last.out_features)
-        )
-        twin.coefs_ = [layer.weight.double().numpy().T.copy() for layer in layers]
-        twin.intercepts_ = [layer.bias.double().numpy() for layer in layers]
-        return twin
 
 
 def tensor(rows: np.ndarray | pd.DataFrame) -> torch.Tensor:

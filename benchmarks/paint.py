@@ -19,49 +19,54 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
+from benchmarks.shapley import Coded
 from benchmarks.timing import seconds
-from sparx_widgets import SparxWidget
+from sparx_widgets import Explainer, SparxWidget
 from sparx_widgets.datasets import load_compas
 
 X, y = load_compas()
 network = MLPClassifier([20], early_stopping=True, random_state=0)
 model = make_pipeline(OneHotEncoder(sparse_output=False), network).fit(X, y)
-encoded = model[0].transform(X)
-lime = LimeTabularExplainer(encoded)
+coded = Coded(X)
+codes, predict = coded.codes(X), coded.predictor(model, 1)
+lime = LimeTabularExplainer(codes, "regression", categorical_features=range(X.shape[1]))
+explainer = Explainer(model, X)
 """
-CELL = "widget = SparxWidget(model, X.iloc[row], data=X, view='graph')\nwidget"
-# The clock stops after the frame in which a new graph of the wanted size is first drawn.
-TIMED = """async ([action, wanted]) => {
-  const drawn = ".sparx:not([data-old]) [data-kind=argument]";
-  const count = () => document.querySelectorAll(drawn).length;
+CELL = "widget = SparxWidget(explainer, X.iloc[row], panel='what_if')\nwidget"
+# Each clock stops after the frame in which the answer, or then the graph, is first there.
+TIMED = """async (action) => {
   const frame = () => new Promise(requestAnimationFrame);
+  const find = (part) => document.querySelector(`.sparx:not([data-old]) ${part}`);
   const start = performance.now();
+  const until = async (done) => {
+    while (!done()) await frame();
+    await frame();
+    return (performance.now() - start) / 1000;
+  };
   if (action === "cell") {
     for (const old of document.querySelectorAll(".sparx")) old.dataset.old = "";
     window.jupyterapp.commands.execute("notebook:run-cell");
   } else {
-    const slider = document.querySelector("[aria-label='Arguments per layer']");
-    slider.value = wanted;
-    for (const name of ["input", "change"]) slider.dispatchEvent(new Event(name));
+    find("[aria-label='Next row']").click();
   }
-  while (wanted ? count() !== wanted : !count()) await frame();
-  await frame();
-  return (performance.now() - start) / 1000;
+  const told = () => action === "cell" || find(".sparx-footer").textContent.includes("is row");
+  const answer = await until(() => find("[data-kind=group]") && told());
+  return [answer, await until(() => !find("[data-faithful=pending]"))];
 }"""
 
 
 def one_round(page: Any, row: int) -> dict[str, float]:
-    """Explain a row, then move the slider to a size that is not fitted yet, and back."""
+    """Explain a row, and then go on to another."""
     ask_kernel(page, f"globals().update(row={row})")
-    lime = f"seconds(lambda: lime.explain_instance(encoded[{row}], network.predict_proba))"
-    times = {"LIME": ask_kernel(page, lime), "Cell": page.evaluate(TIMED, ["cell", 0])}
-    wait_for_kernel(page)
-    size, fitted = ask_kernel(
-        page, "[widget.clusters, list(widget.explanation.presenter.sparsifier.graphs)]"
-    )
-    new = next(count for count in [*range(size + 1, 9), 1] if [count] not in fitted)
-    times["Slider, new size"] = page.evaluate(TIMED, ["slider", new])
-    times["Slider, fitted size"] = page.evaluate(TIMED, ["slider", size])
+    times = {
+        "LIME": ask_kernel(page, f"seconds(lambda: lime.explain_instance(codes[{row}], predict))")
+    }
+    for action in ("cell", "row"):
+        first, second = page.evaluate(TIMED, action)
+        times |= {f"A new {action}: the answer": first, f"A new {action}: the graph": second}
+        # The still is drawn once the screen has been at rest.
+        page.wait_for_timeout(1000)
+        wait_for_kernel(page)
     return times
 
 
@@ -89,7 +94,7 @@ def main() -> None:
         for name in first
         for times in [[each[name] for each in rounds]]
     ]
-    print_table("From the action to the painted graph", rows)
+    print_table("From the action to the painted frame", rows)
     print(f"\n{hardware()}")
 
 

@@ -1,75 +1,88 @@
-"""Time whole calls of `explain` against LIME with its defaults, on the networks of Table 4.
+"""Time the calls that users make, on real pipelines, beside LIME and KernelSHAP at their defaults.
 
-python -m benchmarks.speed [--quick] [--small] [--covertype FILE]
+python -m benchmarks.speed [--quick] [--only TABLE ...]
 """
 
 import argparse
-import itertools
+import logging
+import time
+import warnings
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import numpy as np
+import shap
 from lime.lime_tabular import LimeTabularExplainer
 
-from benchmarks import problems, published
-from benchmarks.networks import Network, on_covertype
+from benchmarks import problems
 from benchmarks.report import print_table
-from benchmarks.timing import in_turns, with_graph
+from benchmarks.shapley import Coded
+from benchmarks.timing import answer, seconds
+from sparx_widgets import Explainer
+
+_MANY = 1000
 
 
-def ratios(
-    network: Network, model: Any, predict: Callable[..., Any], rounds: int, *, refined: bool
-) -> dict[str, str]:
-    """Time each job on the same test rows, a new one in each round."""
-    data = network.train.to_numpy()
-    lime = LimeTabularExplainer(data)
-    calls: dict[str, Callable[[np.ndarray], object]] = {
-        "LIME": lambda x: lime.explain_instance(x, predict),
-        "paper": partial(
-            with_graph, model, data=data, method="paper", compression=0.8, samples=5000
-        ),
+def ratios(name: str, rounds: int, many: int) -> dict[str, Any]:
+    """Time each job on a new row in each round. Every explainer is built beforehand."""
+    problem = problems.train(name, (64, 32), 0, None)
+    data, rows = problem.train[:3000].dropna(), problem.test.dropna()
+    coded, regression = Coded(data), name in problems.REGRESSIONS
+    predict, codes = coded.predictor(problem.model, None if regression else 1), coded.codes(data)
+    levels = [coded.columns.index(column) for column in coded.levels]
+    lime = LimeTabularExplainer(codes, "regression", categorical_features=levels, random_state=0)
+    kernel = shap.KernelExplainer(predict, shap.sample(codes, 100, random_state=0))
+    ours, own = Explainer(problem.model, data), coded.codes(rows)
+
+    def whole(row: int) -> object:
+        explanation = ours.explain(rows.iloc[row])
+        return explanation.text(), explanation.faithfulness
+
+    jobs: dict[str, Callable[[int], object]] = {
+        "LIME": lambda row: lime.explain_instance(own[row], predict),
+        "SHAP": lambda row: kernel.shap_values(own[row], silent=True),
+        "summary": lambda row: answer(ours, rows.iloc[row]),
+        "whole": whole,
+        "size": lambda row: ours.explain(rows.iloc[row], clusters=4).faithfulness,
     }
-    if refined:
-        calls["refined"] = partial(with_graph, model, data=data, clusters=4)
-    jobs = {
-        name: partial(_on_next, call, iter(network.test.to_numpy())) for name, call in calls.items()
+    turns = [[seconds(partial(job, row)) for job in jobs.values()] for row in range(rounds + 1)]
+    times = dict(zip(jobs, np.transpose(turns[1:]), strict=True))
+    start = time.perf_counter()
+    ours.explain_many(rows.sample(many, replace=True, random_state=0), progress=False).effects()
+    each = (time.perf_counter() - start) / many
+
+    def ratio(job: str, peer: str) -> float:
+        return float(np.median(times[job] / times[peer]))
+
+    return {
+        "Table": f"{name}, {data.shape[1]} columns",
+        "LIME": f"{np.median(times['LIME']) * 1000:.0f} ms",
+        "Summary ÷ LIME": ratio("summary", "LIME"),
+        "Summary ÷ SHAP": ratio("summary", "SHAP"),
+        "With the graph ÷ LIME": ratio("whole", "LIME"),
+        "One size ÷ LIME": ratio("size", "LIME"),
+        "Many rows ÷ SHAP": each / float(np.median(times["SHAP"])),
     }
-    times = in_turns(jobs, rounds)
-    multiples = times.div(times["LIME"], axis=0).median().map("{:.2f}×".format)
-    found = {name: multiples.get(name, "") for name in ("paper", "refined")}
-    return {"LIME": f"{times['LIME'].median() * 1000:.0f} ms"} | found
-
-
-def _on_next(call: Callable[[np.ndarray], object], rows: Any) -> None:
-    call(next(rows))
 
 
 def main(arguments: list[str] | None = None) -> None:
-    """Print our times as multiples of LIME's, for the same weights in two frameworks."""
+    """Print a row for each table, and the median and the worst of those."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="one network and one round")
-    parser.add_argument("--small", action="store_true", help="up to 3 layers of 100 neurons")
-    problems.add_covertype_flag(parser)
+    parser.add_argument("--quick", action="store_true", help="one round, and few rows")
+    parser.add_argument("--only", nargs="+", default=list(problems.UNSEEN), metavar="TABLE")
     options = parser.parse_args(arguments)
-    shapes, rows = list(itertools.product(published.DEPTHS, published.WIDTHS)), []
-    shapes = [shape for shape in shapes if not options.small or (shape[0] <= 3 and shape[1] == 100)]
-    for depth, width, network in on_covertype(
-        shapes[:1] if options.quick else shapes, options.covertype, "Speed"
-    ):
-        twin, row = network.as_sklearn(), {"Network": f"{depth} × {width}"}
-        models = {
-            "scikit-learn": (twin, twin.predict_proba),
-            "torch": (network.model, network.predict_proba),
-        }
-        for name, model in models.items():
-            found = ratios(
-                network, *model, 1 if options.quick else 15, refined=depth <= 3 and width == 100
-            )
-            row |= {f"{job}, {name}": value for job, value in found.items()}
-        rows.append(row)
-    print_table("Multiples of LIME's time: paper at 80% compression, refined at 4 arguments", rows)
-    print(f"\n{problems.hardware()}")
+    logging.getLogger("shap").setLevel(logging.ERROR)
+    with warnings.catch_warnings(action="ignore"):
+        sizes = (1, 8) if options.quick else (7, _MANY)
+        rows = [ratios(name, *sizes) for name in options.only]
+    columns = {key: [row[key] for row in rows] for key in list(rows[0])[2:]}
+    rows += [
+        {"Table": name, "LIME": ""} | {key: float(sum_up(each)) for key, each in columns.items()}
+        for name, sum_up in (("median", np.median), ("worst", np.max))
+    ]
+    shown = [{k: f"{v:.2g}×" if isinstance(v, float) else v for k, v in r.items()} for r in rows]
+    print_table(f"Multiples of the peers' times ({problems.hardware()})", shown)
 
 
 if __name__ == "__main__":

@@ -180,6 +180,9 @@ class Explainer:
     ) -> Explanations:
         """Explain each of several rows, with the same results as single calls of `explain`.
 
+        The reasons are computed now. So are the graphs if a size or a method is given, and else
+        each when it is first needed.
+
         Parameters
         ----------
         rows : frame, array or tensor
@@ -192,17 +195,16 @@ class Explainer:
             Options of `explain`.
         """
         inspect.signature(self.explain).bind(None, **chosen)
+        graphs = any(chosen.get(name) is not None for name in ("clusters", "compression", "method"))
         read = partial(self._read, method=chosen.get("method"), layer=chosen.pop("layer", None))
         settings = self._settings(*(chosen.pop(n, None) for n in ("method", "samples", "radius")))
         reference, workers = chosen.pop("reference", None), options.N_JOBS(n_jobs)
-        job = Job(settings, partial(_first, **chosen), reference)
-        return explain_rows(
-            read,
-            self._reader_of(rows, many=True).rows(rows, "data"),
-            job,
-            workers,
-            progress=progress,
+        job, reader = (
+            Job(settings, partial(_first, **chosen), reference, graphs),
+            self._reader_of(rows, many=True),
         )
+        rows = reader.rows(rows, "data")
+        return explain_rows(read, rows, job, workers, expect=reader.expect, progress=progress)
 
     def relevance(
         self,

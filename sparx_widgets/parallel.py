@@ -1,7 +1,8 @@
 """Share the rows of `explain_many` out among joblib's workers."""
 
+import itertools
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,15 +13,16 @@ from sparx_widgets.errors import DataError, SparxError
 from sparx_widgets.inputs.tabular import tables
 from sparx_widgets.inputs.tabular.reference import read_reference
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
-from sparx_widgets.methods.reasons.attributor import Attributor
-from sparx_widgets.methods.sparx.fitting import fit_record, with_evidence
+from sparx_widgets.methods.reasons.record import ReasonsRecord
+from sparx_widgets.methods.sparx.fitting import begin_record, fit_record, with_evidence
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.sparx.size import Sizes
 from sparx_widgets.methods.sparx.sparsifier import Settings, Sparsifiers
 from sparx_widgets.results.explanation import Explanation
 from sparx_widgets.results.many import Explanations
+from sparx_widgets.shipping import Shipment
 
-_MOST_PER_TASK = 16
+_MOST_PER_TASK = 32
 
 
 @dataclass(frozen=True)
@@ -31,64 +33,68 @@ class Job:
     asked: Callable[[Sparsifiers], tuple[Sizes | None, int]]
     """Gives the size and the target."""
     reference: Any
+    graphs: bool
+    """Whether to fit them now, rather than on use."""
 
-    def __call__(self, snapshot: Snapshot) -> tuple[SparxRecord, dict[Any, Any]]:
-        """Return the fitted record, and apart from it the reasons, whose source stays here."""
+    def __call__(self, snapshot: Snapshot) -> ReasonsRecord:
+        """Return the record, with its reasons computed and without the samples of its graph."""
         sparsifiers = Sparsifiers(snapshot, self.settings)
         sparsifier = sparsifiers.get(local=True)
-        reasons = sparsifier.attributor.about(snapshot.case, self.reference)
-        record = replace(fit_record(sparsifier, *self.asked(sparsifiers)), reasons=reasons)
+        record = (fit_record if self.graphs else begin_record)(sparsifier, *self.asked(sparsifiers))
+        record = replace(record, reasons=sparsifier.attributor.about(snapshot.case, self.reference))
+        record.effects()
         record.effects(components=True)
-        return replace(with_evidence(record, snapshot), reasons=None), reasons.known
+        return with_evidence(record, snapshot) if isinstance(record, SparxRecord) else record
 
 
 def explain_rows(
-    read: Callable[[Any], Snapshot], rows: Any, job: Job, n_jobs: Any, *, progress: bool
+    read: Callable[[Any], Snapshot],
+    rows: Any,
+    job: Job,
+    n_jobs: Any,
+    *,
+    expect: Callable[[list[Any]], None],
+    progress: bool,
 ) -> Explanations:
-    """Read each row here and fit it there, so that the user's model never travels."""
-    from joblib import Parallel, delayed, effective_n_jobs
+    """Read the rows here, several at a time, and explain them on the workers."""
+    from joblib import Parallel, effective_n_jobs
     from joblib.parallel import get_active_backend
     from tqdm.auto import tqdm
 
-    count, cases = rows.shape[0], {}
+    count, workers, backend = rows.shape[0], effective_n_jobs(n_jobs), get_active_backend()[0]
     errors: dict[int, SparxError] = {}
     items: list[Explanation | None] = [None] * count
-    # The network and the data travel with every task, so a task takes several rows.
-    size = min(_MOST_PER_TASK, math.ceil(count / effective_n_jobs(n_jobs) / 4))
+    size = min(_MOST_PER_TASK, math.ceil(count / workers / 4))
 
-    def read_rows(start: int) -> tuple[dict[int, Any], dict[int, Any]]:
-        own = {row: row for row in range(start, min(start + size, count))}
-        return _each(lambda row: read(tables.one_row(rows, row)), own)
-
-    if job.reference is not None:
-        readable = (s for start in range(0, count, size) for s in read_rows(start)[0].values())
-        if first := next(readable, None):
-            job = replace(job, reference=read_reference(first, job.reference, job.settings.seed))
-
-    def task(start: int) -> Any:
-        snapshots, failed = read_rows(start)
-        cases.update(snapshots)
+    def read_rows(start: int) -> dict[int, Snapshot]:
+        own = {row: tables.one_row(rows, row) for row in range(start, min(start + size, count))}
+        expect(list(own.values()))
+        snapshots, failed = _each(read, own)
         errors.update(failed)
-        return delayed(_each)(job, snapshots)
+        return snapshots
 
-    with tqdm(total=count, unit="row", disable=not progress) as bar:
+    batches: Iterator[dict[int, Snapshot]] = filter(None, map(read_rows, range(0, count, size)))
+    if (first := next(batches, None)) is None:
+        raise errors[0]
+    example = next(iter(first.values()))
+    job = replace(job, reference=read_reference(example, job.reference, job.settings.seed))
+    if example.data and job.reference is None:
+        example.data.logits(example.network)
+    batches = itertools.chain([first], batches)
+    results: Iterable[tuple[dict[int, Any], dict[int, Any]]] = (_each(job, b) for b in batches)
+    if workers > 1:
         # The multiprocessing back end cannot hand results back one by one.
-        streams = getattr(get_active_backend()[0], "supports_return_generator", True)
+        streams = getattr(backend, "supports_return_generator", True)
         run = Parallel(n_jobs, return_as="generator" if streams else "list")
-        for records, failed in run(map(task, range(0, count, size))):
+        shipment = Shipment((example, job))
+        results = map(shipment.result, run(shipment.task(_each, job, each) for each in batches))
+    with tqdm(total=count, unit="row", disable=not progress) as bar:
+        for records, failed in results:
             errors.update(failed)
-            for row, (record, known) in records.items():
-                # A worker's record has its own copy of what the rows share, and no samples.
-                own = cases[row]
-                reasons = Attributor(
-                    own, own.case, job.reference, job.settings.seed, known, job.settings.samples
-                )
-                graph = replace(record.graph, original=own.network)
-                shared = replace(
-                    record, graph=graph, schema=own.schema, case=own.case, reasons=reasons
-                )
-                items[row] = Explanation(shared, Sparsifiers(own, job.settings))
-            bar.update(min(size, count - bar.n))
+            for row, record in records.items():
+                sparsifiers = Sparsifiers(record.reasons.snapshot, job.settings)
+                items[row] = Explanation(record, sparsifiers, _first=job.asked(sparsifiers))
+            bar.update(len(records) + len(failed))
     if len(errors) == count:
         raise errors[0]
     frame = tables.read_table(rows, np.arange(count)).frame

@@ -61,10 +61,10 @@ def test_the_commands_print_their_tables(tmp_path, capsys):
     rows.assign(label=rows.to_numpy().argmax(1)).to_csv(tmp_path / "rows.csv", index=False)
     flags = ["--quick", "--covertype", str(tmp_path / "rows.csv")]
     paper.main([*flags, "--data", "iris"])
-    speed.main(flags)
+    speed.main(["--quick", "--only", "iris"])
     faithfulness.main(["--quick", "--only", "iris"])
     reasons.main(["--quick", "--only", "iris"])
     printed = capsys.readouterr().out
-    assert printed.count("| iris | 80% |") == 3 and printed.count("| 1 × 100 |") == 3
+    assert printed.count("| iris | 80% |") == 3 and printed.count("| 1 × 100 |") == 2
     assert "| global, iris |" in printed and "| local, iris |" in printed
-    assert "| iris, 4 columns |" in printed
+    assert printed.count("| iris, 4 columns |") == 2

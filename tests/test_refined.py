@@ -21,9 +21,9 @@ from sparx_widgets.methods.sparx.refine.coordinates import to_layers, to_network
 from sparx_widgets.methods.sparx.refine.descent import minimise
 from sparx_widgets.methods.sparx.refine.objective import LossWeights, Objective
 from sparx_widgets.methods.sparx.refine.pin import pinned
-from sparx_widgets.methods.sparx.refine.rows import Training
 from sparx_widgets.methods.sparx.refine.start import first_layers
 from sparx_widgets.methods.sparx.refine.terms import Penalty, breadth
+from sparx_widgets.methods.sparx.refine.training import Training
 from sparx_widgets.methods.sparx.sample import observe
 from sparx_widgets.network.activations import FAMILIES, Activation
 from sparx_widgets.network.base import Head

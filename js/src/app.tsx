@@ -25,13 +25,19 @@ export function App({ send, dead }: { send: (message: string) => void; dead: boo
   const width = useWidth(root);
   useOwnKeys(root);
   const first = traits.view === "reasons" ? payload.reasons : null;
-  const wanted = first ? roomyWidth(first) : 1.25 * leastWidth(payload, traits.view);
+  const wanted = first
+    ? roomyWidth(first)
+    : payload.pending
+      ? 0
+      : 1.25 * leastWidth(payload, traits.view);
   const fits = width >= NARROW && width - STORY - 24 >= wanted;
   const beside = shows("story") && fits;
-  const working = isBusy(traits) || isWaiting(traits);
   const done = traits._progress;
-  // Pictures are made in turns, each at the browser's word, so that a click can get between them.
+  const working = isBusy(traits) || isWaiting(traits) || done !== null;
+  // Long work is done in turns, each at the browser's word, so that a click can get between them.
   useEffect(() => void (done !== null && send("advance")), [done]);
+  const cancel = () => (payload.photo ? change({ pictures: "masks" }) : send("cancel"));
+  const unfitted = payload.pending && !first;
   // The still is for readers without a kernel. It is drawn again once the screen is at rest.
   const { view, links, step, selected, dialogue, show, title } = traits;
   useEffect(() => {
@@ -39,7 +45,7 @@ export function App({ send, dead }: { send: (message: string) => void; dead: boo
     return () => clearTimeout(timer);
   }, [working, payload, view, links, step, selected, dialogue, show, title]);
   const still = `.${CSS.escape(traits._marker || "sparx-still")}`;
-  const state = `${beside ? "" : " sparx-stacked"}${isBusy(traits) ? " sparx-stale" : ""}`;
+  const state = `${beside ? "" : " sparx-stacked"}${isBusy(traits) ? " sparx-stale" : payload.pending && first ? " sparx-answered" : ""}`;
   return (
     <div ref={root} class={`sparx${state}`} lang={payload.language} aria-busy={working}>
       {traits.title && <div class="sparx-heading">{traits.title}</div>}
@@ -49,14 +55,21 @@ export function App({ send, dead }: { send: (message: string) => void; dead: boo
       <div class="sparx-body">
         <div class="sparx-stage">
           {first?.source && <Source shown={first.source} />}
-          {width > 0 && <Picture room={width - 24 - (beside ? STORY : 0)} />}
+          {unfitted && (
+            <div class="sparx-unfitted sparx-muted">
+              {done === null && !dead ? (
+                <Button onClick={() => send("advance")}>{label("resume")}</Button>
+              ) : (
+                label(dead ? "dead" : "fitting")
+              )}
+            </div>
+          )}
+          {width > 0 && !unfitted && <Picture room={width - 24 - (beside ? STORY : 0)} />}
           <Footer />
           <div class="sparx-busy" role="status" data-later={done === null ? label("waiting") : ""}>
-            {working && label("working")}
+            {working && label(payload.pending && !isBusy(traits) ? "fitting" : "working")}
             {done !== null && <progress value={done} aria-label={label("working")} />}
-            {done !== null && (
-              <Button onClick={() => change({ pictures: "masks" })}>{label("cancel")}</Button>
-            )}
+            {done !== null && <Button onClick={cancel}>{label("cancel")}</Button>}
           </div>
         </div>
         {shows("story") && <Story />}

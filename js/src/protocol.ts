@@ -153,7 +153,8 @@ export interface Rows {
 /**
  * All that is drawn. While the traits differ from those ``answered``, Python is busy.
  *
- * The story's steps after the first ``lead`` are folded away.
+ * The story's steps after the first ``lead`` are folded away. While the graph is ``pending``,
+ * there is only the first view.
  */
 export interface Payload {
   answered: Request;
@@ -169,6 +170,7 @@ export interface Payload {
   layers: GraphNode[][];
   lead: number;
   links: Link[];
+  pending?: boolean;
   photo: string;
   questions: {
     [k: string]: string;

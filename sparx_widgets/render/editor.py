@@ -12,6 +12,7 @@ from sparx_widgets.methods.counterfactuals.goals import goal_of
 from sparx_widgets.methods.counterfactuals.search import MOST_CHANGES, counterfactuals
 from sparx_widgets.methods.reasons.attributor import Attributor
 from sparx_widgets.methods.reasons.effects import OUTPUT
+from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.render import protocol as out
 from sparx_widgets.render.payload import portable
@@ -23,7 +24,7 @@ _MOST_FIELDS = 24
 
 
 def editor_payload(
-    record: SparxRecord,
+    record: ReasonsRecord,
     say: Wording,
     reasons: Attributor,
     panel: out.Panel,
@@ -43,10 +44,13 @@ def editor_payload(
         terms = reasons.effects(record.target).terms(OUTPUT, {})
         usable = [feature_position(term.node) for term in terms]
     shown = sorted({*usable[: _MOST_FIELDS * (medium == "columns")], *edits})
-    goal = goal_of(record, None)
-    found = counterfactuals(snapshot, case, goal, locked, {}, 3) if panel == "changes" else []
-    told = [suggestion(record, say, snapshot, goal, after) for after in found]
-    remark = say("changes.checked" if found else "changes.none", count=MOST_CHANGES)
+    told, remark = [], ""
+    if panel == "changes" and isinstance(record, SparxRecord):
+        goal = goal_of(record, None)
+        found = counterfactuals(snapshot, case, goal, locked, {}, 3)
+        told = [suggestion(record, say, snapshot, goal, after) for after in found]
+        checked = say("changes.checked" if found else "changes.none", count=MOST_CHANGES)
+        remark = f"{goal_text(record, say, goal)} {checked}"
     more = len(usable) - len(shown)
     fields = [_field(record, say, i, i in edits, refused.get(features[i].name)) for i in shown]
     if medium == "words":
@@ -64,12 +68,12 @@ def editor_payload(
             }
             for each in told
         ],
-        remark=f"{goal_text(record, say, goal)} {remark}",
+        remark=remark,
     )
 
 
 def _field(
-    record: SparxRecord, say: Wording, position: int, edited: bool, refusal: str | None
+    record: ReasonsRecord, say: Wording, position: int, edited: bool, refusal: str | None
 ) -> out.Field:
     cases, feature = (
         (record.unedited or record.require_case(), record.require_case()),
@@ -106,7 +110,7 @@ def _field(
     )
 
 
-def _text_field(record: SparxRecord, say: Wording, refusal: str) -> out.Field:
+def _text_field(record: ReasonsRecord, say: Wording, refusal: str) -> out.Field:
     result = ""
     if record.rewritten:
         now = record.model.predict(record.require_case().encoded)[0, record.target]

@@ -11,7 +11,7 @@ from sparx_widgets.errors import OptionError
 from sparx_widgets.methods.image.contributions import ImageRecord
 from sparx_widgets.methods.image.relevance import ImageRelevance
 from sparx_widgets.methods.lrp.contributions import RelevanceRecord
-from sparx_widgets.methods.sparx.record import SparxRecord
+from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.sparx.size import READABLE
 from sparx_widgets.render import protocol as out
 from sparx_widgets.render.page import offline_page
@@ -24,7 +24,7 @@ from sparx_widgets.text.relevance import narrate_relevance
 from sparx_widgets.text.steps import Answer, Step
 from sparx_widgets.text.wording import Wording
 
-Record = TypeVar("Record", SparxRecord, RelevanceRecord, ImageRecord)
+Record = TypeVar("Record", bound=ReasonsRecord | RelevanceRecord | ImageRecord)
 _CLASSES_OFFERED = 20
 
 

@@ -226,10 +226,12 @@ class Topic(TypedDict):
 class Payload(TypedDict):
     """All that is drawn. While the traits differ from those ``answered``, Python is busy.
 
-    The story's steps after the first ``lead`` are folded away.
+    The story's steps after the first ``lead`` are folded away. While the graph is ``pending``,
+    there is only the first view.
     """
 
     answered: Request
+    pending: NotRequired[bool]
     language: str
     warnings: list[str]
     verdict: Verdict

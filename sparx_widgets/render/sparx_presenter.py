@@ -1,19 +1,17 @@
 """A SpArX explanation, ready to be shown: also with its size curve and its what-if panel."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from sparx_widgets.methods.sparx.faithfulness import ENOUGH
 from sparx_widgets.methods.sparx.questions import rivals
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.sparx.sample import Sample
-from sparx_widgets.methods.sparx.size import READABLE
-from sparx_widgets.methods.sparx.sparsifier import Sparsifier, Sparsifiers
+from sparx_widgets.methods.sparx.sparsifier import Sparsifiers
 from sparx_widgets.options import LINKS
 from sparx_widgets.render import protocol as out
-from sparx_widgets.render.editor import editor_payload
+from sparx_widgets.render.answer_presenter import CasePresenter
 from sparx_widgets.render.payload import answer_payload
-from sparx_widgets.render.presenter import Presenter
 from sparx_widgets.render.reasons_payload import details_payload
 from sparx_widgets.render.source import argument_pictures
 from sparx_widgets.text.dialogue import QUESTIONS
@@ -27,18 +25,11 @@ from sparx_widgets.text.wording import Wording
 _RIVALS_OFFERED = 2
 
 
-class SparxPresenter(Presenter[SparxRecord]):
+class SparxPresenter(CasePresenter[SparxRecord]):
     """Shows a SpArX graph. Without ``sparsifiers``, as from a file, nothing can be fitted again."""
 
     def __init__(self, record: SparxRecord, say: Wording, sparsifiers: Sparsifiers | None) -> None:
-        super().__init__(record, narrate_sparx(record, say))
-        self._sparsifiers = sparsifiers
-
-    @property
-    def sparsifier(self) -> Sparsifier | None:
-        """What fits graphs on the rows that this one was fitted on."""
-        record, known = self.record, self._sparsifiers
-        return known.get(local=bool(record.case), row=record.row) if known else None
+        super().__init__(record, narrate_sparx(record, say), sparsifiers)
 
     @property
     def summary(self) -> str:
@@ -84,15 +75,6 @@ class SparxPresenter(Presenter[SparxRecord]):
         plain = self.record.graph.method != "paper" and links is LINKS.default
         return "reasons" if plain and self.narrative.overview else "graph"
 
-    def editor(
-        self, panel: out.Panel, locked: Sequence[str], refused: Mapping[str, str]
-    ) -> out.Editor | None:
-        """Return the what-if panel, if it is open and there is a case to edit."""
-        if not (panel and self.record.case and self.sparsifier):
-            return None
-        reasons = self.sparsifier.attributor
-        return editor_payload(self.record, self.say, reasons, panel, locked, refused)
-
     def curve(self) -> out.Curve | None:
         """Return faithfulness at the sizes that have been fitted, as heights from 0 to 1."""
         if (sparsifier := self.sparsifier) is None:
@@ -136,18 +118,6 @@ class SparxPresenter(Presenter[SparxRecord]):
             asked += ["members"] + ["silence"] * bool(record.case or self._sparsifiers)
         return {q: str(self.say(f"ui.{q.partition(':')[0]}", name=others.get(q))) for q in asked}
 
-    def _controls(self, *, live: bool) -> out.Controls:
-        record, sizes = self.record, self.record.sizes
-        snapshot = self._sparsifiers.snapshot if self._sparsifiers and live else None
-        fixed = "" if snapshot else "ui.needs_model" if live else "ui.needs_python"
-        size, widest = (max(each, default=0) for each in (sizes, record.graph.original.widths))
-        controls = self._sized(size, max(size, min(READABLE, widest)), fixed)
-        missing = controls["missing"]
-        if live:
-            missing["python"] = ""
-        if snapshot and not snapshot.case and record.row is None:
-            missing["local"] = str(self.say("ui.needs_x"))
-        if snapshot and snapshot.positions is None:
-            missing["global"] = str(self.say("ui.needs_data"))
-        label = str(size) if len(set(sizes)) < 2 else "+".join(map(str, sizes))
-        return controls | {"sizeLabel": label, "scope": record.scope}
+    @property
+    def _sizes(self) -> tuple[int, ...]:
+        return self.record.sizes

@@ -1,7 +1,7 @@
 """The result of `explain`."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
@@ -10,24 +10,15 @@ import pandas as pd
 from sparx_widgets.arrays import Array, Indices, frozen
 from sparx_widgets.errors import OptionError
 from sparx_widgets.graph.qaf import QAF
-from sparx_widgets.inputs.tabular.checks import check_case
-from sparx_widgets.inputs.tabular.edits import edits_between, position_of
-from sparx_widgets.inputs.tabular.reference import Reference, read_reference
-from sparx_widgets.inputs.tabular.snapshot import Snapshot
-from sparx_widgets.inputs.text.snapshot import TEXT, text_of
+from sparx_widgets.inputs.tabular.edits import position_of
 from sparx_widgets.io.files import PathLike
 from sparx_widgets.methods.counterfactuals.goals import goal_of
 from sparx_widgets.methods.counterfactuals.search import counterfactuals
 from sparx_widgets.methods.lrp.contributions import RelevanceRecord
 from sparx_widgets.methods.reasons.attributor import Attributor
 from sparx_widgets.methods.reasons.effects import OUTPUT
-from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.sparx.clustered import to_qaf
 from sparx_widgets.methods.sparx.faithfulness import Faithfulness
-from sparx_widgets.methods.sparx.fitting import asked_about, begin_record, fit_record, with_evidence
-from sparx_widgets.methods.sparx.record import SparxRecord
-from sparx_widgets.methods.sparx.size import Sizes, evenly
-from sparx_widgets.methods.sparx.sparsifier import Sparsifier, Sparsifiers
 from sparx_widgets.methods.sparx.stability import stability
 from sparx_widgets.methods.what_if import comparison, with_edits
 from sparx_widgets.network.base import BaseNetwork
@@ -39,10 +30,7 @@ from sparx_widgets.options import (
     EDITS,
     NAMES,
     REPEATS,
-    ROW,
     RULE,
-    SCOPE,
-    layer_sizes,
     scale_of,
     tradeoff_sizes,
 )
@@ -52,68 +40,29 @@ from sparx_widgets.render.tables.frames import debate_frame
 from sparx_widgets.render.tables.reasons import flows_frame, reasons_frame
 from sparx_widgets.render.tables.to_shap import shap_overall, shap_rows
 from sparx_widgets.render.tables.tradeoff import Tradeoff, tradeoff_table
-from sparx_widgets.results.base import KEEP, Result, chosen
-from sparx_widgets.results.history import History
 from sparx_widgets.results.relevance import RelevanceExplanation
+from sparx_widgets.results.revisable import Revisable
 from sparx_widgets.text.names import input_names
 from sparx_widgets.text.narrative import warnings_of
 from sparx_widgets.text.reasons.overview import overview_of
 from sparx_widgets.text.reasons.steps import summary
 from sparx_widgets.text.reasons.words import as_told
 from sparx_widgets.text.sparx.what_if import rewriting, suggestion, what_if_step
-from sparx_widgets.text.wording import Wording
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Explanation(Result):
+class Explanation(Revisable):
     """Why a network decided: its reasons, and a graph of arguments. It displays as the widget.
 
     Get one from `explain`. It never changes: methods return a new one.
     """
 
-    _record: ReasonsRecord
-    _sparsifiers: Sparsifiers | None = None
-    """None for a loaded explanation, which has neither the pipeline nor the data."""
-    _history: History = field(default_factory=History)
-    _first: tuple[Sizes | None, int] = (None, 0)
-    """The size and the target that were asked for, while the record has no graph yet."""
-    _original: "Explanation | None" = None
-    """If the case is an edited text, the explanation of the text as it was."""
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "_say", replace(self._say, medium=self._record.schema.medium))
-
-    @cached_property
-    def _fitted(self) -> SparxRecord:
-        """The record with its graph, which is fitted when it is first needed."""
-        if isinstance(self._record, SparxRecord):
-            return self._record
-        record = replace(fit_record(self._sparsifier, *self._first), **asked_about(self._record))
-        return with_evidence(record, self._sparsifier.snapshot)
-
     @cached_property
     def presenter(self) -> SparxPresenter:
         return SparxPresenter(self._fitted, self._say, self._sparsifiers)
-
-    @property
-    def options(self) -> dict[str, Any]:
-        record, count, edits = self._fitted, max(self._fitted.sizes, default=1), {}
-        if self._sparsifiers and record.case and record.unedited:
-            edits = edits_between(self._sparsifiers.snapshot, record.unedited, record.case)
-        if self._original and record.case:
-            edits = {TEXT: text_of(record.schema)}
-        even = record.sizes == evenly(self.original.widths, count)
-        return super().options | {
-            "clusters": count if even else list(record.sizes),
-            "scope": record.scope,
-            "row": (self._original or self)._record.row,
-            "edits": edits,
-            "names": dict(record.naming.names),
-            "reference": self._reference,
-        }
 
     @property
     def warnings(self) -> list[str]:
@@ -253,107 +202,6 @@ class Explanation(Result):
         """The graph's outputs for the case, in the same order. None if global."""
         return answers[1] if (answers := self._fitted.answers()) else None
 
-    def with_options(
-        self,
-        *,
-        clusters: Any = KEEP,
-        target: Any = KEEP,
-        scope: Scope = KEEP,
-        row: int | None = KEEP,
-        edits: Mapping[str, Any] = KEEP,
-        names: Mapping[str, str] = KEEP,
-        templates: Mapping[str, str] = KEEP,
-        reference: Any = KEEP,
-    ) -> "Explanation":
-        """Return this explanation with some things changed.
-
-        Samples and earlier fits are reused. Arguments keep their ids, places and names as far as
-        they live on, and a size, row or scope that was left comes back as it was.
-
-        Parameters
-        ----------
-        clusters, target, reference
-            As for `explain`.
-        scope : {"local", "global"}
-            This case, or all cases.
-        row : int or None
-            The position of a row of ``data`` to explain instead, or None for ``x`` again.
-        edits : mapping
-            New values for features of the case. The graph stays as it was fitted, and they
-            end when ``row`` changes. A text is edited whole, as ``{"text": ...}``.
-        names : mapping
-            A name for each argument id.
-        templates : mapping
-            New text for keys of ``sparx_widgets.TEMPLATES``.
-        """
-        if self._record.schema.medium == "words" and (edits is not KEEP or self._original):
-            others = {"clusters": clusters, "target": target, "names": names}
-            others |= {"templates": templates, "reference": reference}
-            if (found := self._rewritten(edits, scope, row)) is not None:
-                return found.with_options(**others)
-            edits = scope = row = KEEP
-        record, history = self._record, self._history
-        say, row = chosen(templates, Wording, self._say), chosen(row, ROW, record.row)
-        scope = chosen(scope, SCOPE, self._scope_at(row))
-        reference = chosen(reference, self._read_reference, self._reference)
-        if clusters is not KEEP or names is not KEEP or (scope, row) != (record.scope, record.row):
-            record = now = self._fitted
-            sizes = chosen(clusters, partial(layer_sizes, self.original.widths), now.sizes)
-            if (scope, row, sizes) != (now.scope, now.row, now.sizes):
-                record, history = history.move(now, self._live, scope, row, sizes)
-        if (index := chosen(target, record.outputs.index, record.target)) != record.target:
-            record = replace(record, target=index)
-            if self._original and record.rewritten:
-                before = self._original.model_output
-                assert before is not None
-                record = replace(record, rewritten=(record.rewritten[0], float(before[index])))
-        if edits is not KEEP:
-            record = with_edits(record, self._snapshot_of(record), EDITS(edits))
-        if self._sparsifiers and record.case is not self._record.case:
-            record = replace(record, findings=check_case(self._snapshot_of(record), record.case))
-        record = self._with_reasons(record, reference)
-        if isinstance(record, SparxRecord):
-            if self._sparsifiers and record is not self._record:
-                record = with_evidence(record, self._snapshot_of(record))
-            if names is not KEEP:
-                naming = record.naming.with_names(NAMES(names))
-                history = history.renamed(record, naming.names)
-                record = replace(record, naming=naming)
-        return replace(self, _record=record, _say=say, _history=history)
-
-    def _rewritten(self, edits: Any, scope: Any, row: Any) -> "Explanation | None":
-        """Return the explanation of another text, unless the text stays as it is."""
-        record, base = self._record, self._original or self
-        moved = scope not in (KEEP, record.scope) or row not in (KEEP, base._record.row)
-        if edits is KEEP and not moved:
-            return None
-        base = base.with_options(scope=scope, row=row) if moved else base
-        if edits is KEEP or not EDITS(edits) or edits == {TEXT: text_of(base._record.schema)}:
-            return base.with_options(
-                templates=self._say.overrides, target=KEEP if moved else self.target
-            )
-        base._record.require_case()
-        snapshot = base._sparsifier.snapshot.rewritten(edits)
-        assert snapshot is not None and base.model_output is not None
-        sparsifiers = Sparsifiers(snapshot, self._live.settings)
-        first = self._first[0], record.target
-        before = text_of(base._record.schema), float(base.model_output[record.target])
-        begun = replace(begin_record(sparsifiers.get(local=True), *first), rewritten=before)
-        return Explanation(begun, sparsifiers, _first=first, _original=base, _say=self._say)
-
-    def _snapshot_of(self, record: ReasonsRecord) -> Snapshot:
-        return self._live.get(local=bool(record.case), row=record.row).snapshot
-
-    def _with_reasons(self, record: ReasonsRecord, reference: Reference | None) -> ReasonsRecord:
-        """Return the record with the reasons of its own case, reusing those that are known."""
-        own = record.reasons
-        if not isinstance(own, Attributor) or own.is_about(record.case, reference):
-            return record
-        last = self._record.reasons
-        if not (isinstance(last, Attributor) and last.is_about(record.case, reference)):
-            last = self._live.get(local=bool(record.case), row=record.row).attributor
-        return replace(record, reasons=last.about(record.case, reference))
-
     def rename(self, names: Mapping[str, str]) -> "Explanation":
         """Return this explanation with names for some arguments, like ``{"A": "record"}``."""
         return self.with_options(names={**self._fitted.naming.names, **NAMES(names)})
@@ -462,33 +310,3 @@ class Explanation(Result):
 
     def _scale(self, scale: Any) -> int:
         return scale_of(scale, regression=self._record.regression)
-
-    @property
-    def _reference(self) -> Reference | None:
-        reasons = self._record.reasons
-        return reasons.reference if isinstance(reasons, Attributor) else None
-
-    def _read_reference(self, given: Any) -> Reference | None:
-        effects = None if self._sparsifiers else self._record.effects()
-        if given is None and not (effects and effects.source in ("row", "rows")):
-            return None
-        return read_reference(self._sparsifier.snapshot, given, self._live.settings.seed)
-
-    def _scope_at(self, row: int | None) -> str:
-        """A row of the data is a case. Leaving the rows returns to x, or else to all cases."""
-        if row == self._record.row:
-            return self.scope
-        return "global" if row is None and self._live.snapshot.case is None else "local"
-
-    @property
-    def _live(self) -> Sparsifiers:
-        if self._sparsifiers is None:
-            raise OptionError(
-                "This explanation was loaded from a file, which holds neither the pipeline nor "
-                "the data. Call explain with the model to do that."
-            )
-        return self._sparsifiers
-
-    @property
-    def _sparsifier(self) -> Sparsifier:
-        return self._live.get(local=self.scope == "local", row=self._record.row)

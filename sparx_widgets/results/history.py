@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from sparx_widgets.methods.sparx.fitting import fit_record
+from sparx_widgets.methods.reasons.record import ReasonsRecord
+from sparx_widgets.methods.sparx.fitting import begin_record
 from sparx_widgets.methods.sparx.naming import counterparts, inherited
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.sparx.size import Sizes
-from sparx_widgets.methods.sparx.sparsifier import Sparsifiers
+from sparx_widgets.methods.sparx.sparsifier import Sparsifier
 
 
 @dataclass(frozen=True)
@@ -16,35 +17,45 @@ class History:
 
     records: tuple[SparxRecord, ...] = ()
 
-    def move(
+    def ahead(
         self,
-        now: SparxRecord,
-        sparsifiers: Sparsifiers,
-        scope: str,
+        now: ReasonsRecord,
+        sparsifier: Sparsifier,
         row: int | None,
         sizes: Sizes | None,
-    ) -> tuple[SparxRecord, "History"]:
-        """Return the record of another scope, row or size, and the history that ends in ``now``."""
+        *,
+        resized: bool,
+    ) -> ReasonsRecord:
+        """Return what is known of another scope, row or size before its graph is fitted."""
+        new = replace(begin_record(sparsifier, sizes, now.target), row=row)
+        same_case = [r for r in (*self.records, now) if _case(r) == _case(new)]
+        alike = (r for r in same_case if isinstance(r, SparxRecord) and r.sizes == sizes)
+        seen = next(alike, None) if resized else now
+        new = replace(new, most_groups=seen.most_groups) if seen else new
+        if not same_case:
+            follows = row != now.row and _follows_verdict(now)
+            return replace(new, target=sparsifier.snapshot.target()) if follows else new
+        last = same_case[-1]
+        if row != now.row:
+            return replace(new, target=last.target)
+        return replace(
+            new,
+            case=last.case,
+            unedited=last.unedited,
+            reasons=last.reasons,
+            rewritten=last.rewritten,
+        )
+
+    def entered(self, new: SparxRecord, now: SparxRecord) -> tuple[SparxRecord, "History"]:
+        """Return a record with the names that it had or inherits, and the history up to ``now``."""
         others = (r for r in self.records if (_case(r), r.sizes) != (_case(now), now.sizes))
-        records, sparsifier = (*others, now), sparsifiers.get(local=scope == "local", row=row)
-        new = replace(fit_record(sparsifier, sizes, now.target), row=row)
+        records = (*others, now)
         same_case = [r for r in records if _case(r) == _case(new)]
         last = (same_case or records)[-1]
         seen = next((r for r in same_case if r.sizes == new.sizes), None)
-        new = replace(
-            new, naming=seen.naming if seen else inherited(new.graph, last.graph, last.naming)
-        )
-        if same_case:
-            new = replace(new, none_faithful=new.none_faithful or (seen or last).none_faithful)
-        if seen:
-            new = replace(new, most_groups=seen.most_groups, reasons=seen.reasons)
-        if same_case and row == now.row:
-            new = replace(new, case=last.case, unedited=last.unedited)
-        elif same_case:
-            new = replace(new, target=last.target)
-        elif row != now.row and _follows_verdict(now):
-            new = replace(new, target=sparsifier.snapshot.target())
-        return new, History(records)
+        naming = seen.naming if seen else inherited(new.graph, last.graph, last.naming)
+        hopeless = new.none_faithful or (bool(same_case) and (seen or last).none_faithful)
+        return replace(new, naming=naming, none_faithful=hopeless), History(records)
 
     def renamed(self, now: SparxRecord, names: Mapping[str, str]) -> "History":
         """Pass new names on to the same arguments elsewhere, unless they were named otherwise."""
@@ -61,11 +72,11 @@ class History:
         return self if names == now.naming.names else History(tuple(map(following, self.records)))
 
 
-def _case(record: SparxRecord) -> tuple[str, int | None]:
+def _case(record: ReasonsRecord) -> tuple[str, int | None]:
     return record.scope, record.row if record.case else None
 
 
-def _follows_verdict(record: SparxRecord) -> bool:
+def _follows_verdict(record: ReasonsRecord) -> bool:
     """Browsing follows the verdict, unless the reader had turned to another class."""
     unedited = replace(record, case=record.unedited or record.case)
-    return record.graph.network.head.exclusive and unedited.favourite == record.target
+    return record.model.head.exclusive and unedited.favourite == record.target

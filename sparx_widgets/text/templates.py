@@ -57,6 +57,7 @@ TEMPLATES: dict[str, str] = {
     "verdict.global.title": "The big picture",
     "verdict.global": "This graph shows how the model argues about {claim} across all cases.",
     "verdict.debate": "The debate inside",
+    "verdict.pending": "The graph of arguments is being fitted.",
     "verdict.grouped": (
         "It is a small copy of the network, in which {neurons} hidden neurons are grouped into "
         "{arguments}."
@@ -187,6 +188,7 @@ TEMPLATES: dict[str, str] = {
     "head.next": "Next: {classes}.",
     "head.trust": "Measured on the model itself, give or take {error}",
     "head.graph": "The Graph view is a faithful small copy",
+    "head.graph.pending": "The Graph view follows",
     "head.graph.rough": "The Graph view is only a rough copy",
     "head.lines": (
         "Reasons flow through groups of the network’s neurons, each named after what drives it. "
@@ -710,6 +712,8 @@ TEMPLATES: dict[str, str] = {
     "ui.zoom_out": "Zoom out",
     "ui.zoom_fit": "Fit the picture",
     "ui.working": "Working…",
+    "ui.fitting": "Fitting the graph…",
+    "ui.resume": "Fit the graph",
     "ui.waiting": "Still waiting for Python. Is the kernel running?",
     "ui.failed": "That change failed.",
     "ui.interrupted": "It was interrupted, so the last picture stays.",

@@ -33,6 +33,7 @@ def checks(name: str) -> Callable[[Callable[[Any, Any], Any]], Any]:
     def register(check: Callable[[Any, Any], Any]) -> Any:
         def validator(widget: Any, proposal: Any) -> Any:
             try:
+                widget._before_change()  # noqa: SLF001
                 return check(widget, proposal.value)
             except SparxError as error:
                 raise _RefusedError(str(error)) from None
@@ -110,10 +111,12 @@ class DebateWidget(SharedWidget, Generic[Shown]):
         else:
             explanation = first
         self._explanation: Shown = explanation.with_options(**changes) if changes else explanation
-        self._opens_on = self._explanation.presenter.first_view(traits.get("links", LINKS.default))
+        options = self._begin(traits)
+        self._opens_on = self._presenter.first_view(traits.get("links", LINKS.default))
         self._opens_on = traits["view"] = traits.get("view") or self._opens_on
+        self._reference = options.get("reference")
         given = {name: changes[name] for name in ("reference",) if name in changes}
-        self._answered, self._own_layout = self._explanation.options | given, "layout" not in traits
+        self._answered, self._own_layout = options | given, "layout" not in traits
         super().__init__(**self._answered, **traits)
         self._publish()
         self.observe(self._recompute, self._REQUEST)
@@ -121,13 +124,25 @@ class DebateWidget(SharedWidget, Generic[Shown]):
         self.on_msg(self._receive)
         hold_weakly(self)
 
+    def _begin(self, traits: Mapping[str, Any]) -> dict[str, Any]:
+        """Return the first values of the traits that make it recompute."""
+        return self._explanation.options
+
+    def _before_change(self) -> None:
+        """Get ready to check a new value of a trait."""
+
+    @property
+    def _options(self) -> dict[str, Any]:
+        """The options of what is on the screen."""
+        return self._explanation.options
+
     @property
     def explanation(self) -> Shown:
         """The explanation that is on the screen."""
         return self._explanation
 
     def __repr__(self) -> str:
-        return f"{type(self).__name__}({self._explanation.presenter.summary})"
+        return f"{type(self).__name__}({self._presenter.summary})"
 
     def _ipython_display_(self) -> None:
         display_with_stills(self, [self])
@@ -158,7 +173,7 @@ class DebateWidget(SharedWidget, Generic[Shown]):
 
     @property
     def _narrative(self) -> Narrative:
-        return self._explanation.presenter.narrative
+        return self._presenter.narrative
 
     def _revised(self, asked: Mapping[str, Any]) -> Shown:
         """Return the explanation with these traits changed."""
@@ -170,11 +185,14 @@ class DebateWidget(SharedWidget, Generic[Shown]):
         # Tables have no plain equality.
         return bool(now is then or (name != "reference" and now == then))
 
+    @property
+    def _asked(self) -> dict[str, Any]:
+        return {n: getattr(self, n) for n in self._REQUEST if not self._is_answered(n)}
+
     def _recompute(self, change: Any) -> None:
         if not self._settled:
             return
-        asked = {n: getattr(self, n) for n in self._REQUEST if not self._is_answered(n)}
-        before = self._explanation
+        asked, before = self._asked, self._explanation
         try:
             if asked:
                 self._replace(self._revised(asked), asked)
@@ -190,10 +208,11 @@ class DebateWidget(SharedWidget, Generic[Shown]):
 
         What was ``asked`` keeps its spelling, such as a class's name, so that links stay in step.
         """
-        before, self._explanation, self._settled = self._explanation.options, explanation, False
+        before, self._explanation, self._settled = self._reference, explanation, False
         try:
-            shown, record = explanation.options, explanation.presenter.record
-            if "reference" in shown and shown["reference"] is before["reference"]:
+            shown, record = self._options, self._presenter.record
+            self._reference = shown.get("reference")
+            if "reference" in shown and self._reference is before:
                 shown["reference"] = self._answered["reference"]
             if record.outputs.index(self.target) == record.target:
                 shown["target"] = self.target
@@ -211,7 +230,7 @@ class DebateWidget(SharedWidget, Generic[Shown]):
 
     def _publish(self) -> None:
         """Send a new picture, keeping the reader's place as far as it still exists."""
-        payload = self._explanation.presenter.payload(self.links)
+        payload = self._presenter.payload(self.links)
         # The slider never shrinks, or it would move under the pointer.
         self._largest = max(self._largest, payload["controls"]["largest"])
         payload["controls"]["largest"] = self._largest
@@ -253,24 +272,24 @@ class DebateWidget(SharedWidget, Generic[Shown]):
 
     def _fail(self, error: BaseException) -> None:
         if isinstance(error, KeyboardInterrupt):
-            self.error = str(self._explanation.presenter.say("ui.interrupted"))
+            self.error = str(self._presenter.say("ui.interrupted"))
         else:
             self.error = str(error) if isinstance(error, SparxError) else cause(error)
 
     @traitlets.observe("dialogue")
     def _refresh_answers(self, change: Any = None) -> None:
-        self._answers = self._explanation.presenter.answers(self.dialogue[-2:])
+        self._answers = self._presenter.answers(self.dialogue[-2:])
 
     @traitlets.observe("selected")
     def _refresh_details(self, change: Any = None) -> None:
-        self._details = self._explanation.presenter.details(filter(None, [self.selected]))
+        self._details = self._presenter.details(filter(None, [self.selected]))
 
     _check_links = checked_as("links", LINKS, float)
     _check_show = checked_as("show", SHOW, tuple)
 
     @checks("view")
     def _check_view(self, view: Any) -> str:
-        return self._opens_on if view is None else self._explanation.presenter.view(view)
+        return self._opens_on if view is None else self._presenter.view(view)
 
     @checks("dialogue")
     def _check_dialogue(self, turns: Any) -> list[list[str]]:
@@ -279,12 +298,12 @@ class DebateWidget(SharedWidget, Generic[Shown]):
             if not isinstance(turn, list | tuple) or len(turn) != 2:
                 raise OptionError(f"dialogue holds pairs like ['why', 'A'], not {turn!r}.")
             asked.append([str(turn[0]), self._narrative.id_of(turn[1])])
-        self._explanation.presenter.answers(asked[-2:])
+        self._presenter.answers(asked[-2:])
         return asked
 
     @checks("target")
     def _check_target(self, target: Any) -> Any:
-        outputs = self._explanation.presenter.record.outputs
+        outputs = self._presenter.record.outputs
         outputs.index(target)
         self._by_name = plain(target) not in outputs.labels
         return plain(target)

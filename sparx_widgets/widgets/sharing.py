@@ -2,6 +2,7 @@
 
 import io
 import secrets
+import weakref
 from dataclasses import fields
 from html import escape
 from typing import IO, TYPE_CHECKING, Any
@@ -40,6 +41,14 @@ class SharedWidget(anywidget.AnyWidget):
         return f"sparx-still-{secrets.token_hex(6)}"
 
     @property
+    def _presenter(self) -> Any:
+        """What is on the screen."""
+        return self._explanation.presenter
+
+    def _finish(self) -> None:
+        """Complete any work that the screen is still waiting for."""
+
+    @property
     def _state(self) -> ViewState:
         return ViewState(**{name: getattr(self, name) for name in VIEW_TRAITS})
 
@@ -47,11 +56,13 @@ class SharedWidget(anywidget.AnyWidget):
         """Return the screen as a matplotlib figure, and write it to an SVG, PDF or PNG ``path``."""
         from sparx_widgets.render.figures.views import draw_view
 
-        return saved(draw_view(self._explanation.presenter, self._state), path)
+        self._finish()
+        return saved(draw_view(self._presenter, self._state), path)
 
     def save_html(self, path: PathLike | IO[bytes]) -> None:
         """Write one page that works offline, and opens as the screen is now."""
-        page = self._explanation.presenter.page(self._state)
+        self._finish()
+        page = self._presenter.page(self._state)
         write_atomically(path, page.encode(errors="replace"))
 
     def plot_wordcloud(
@@ -94,9 +105,12 @@ class SharedWidget(anywidget.AnyWidget):
 
         if not drawn and self._still_is_drawn and (shell := get_ipython()):
             # A browser asks for the picture once it is at rest. This serves changes from Python.
+            update = weakref.WeakMethod(self._update_still)
+
             def after_cell(result: Any) -> None:
                 shell.events.unregister("post_run_cell", after_cell)
-                self._update_still(drawn=True)
+                if (alive := update()) is not None:
+                    alive(drawn=True)
 
             shell.events.register("post_run_cell", after_cell)
         data, metadata = self._still(drawn=drawn)
@@ -104,10 +118,10 @@ class SharedWidget(anywidget.AnyWidget):
 
     def _still(self, *, drawn: bool) -> tuple[dict[str, str], dict[str, Any]]:
         """Return HTML that survives an untrusted notebook, which strips SVG, styles and scripts."""
-        presenter, state = self._explanation.presenter, self._state
+        presenter, state = self._presenter, self._state
         narrative, data, picture, sizes = presenter.narrative, {"text/plain": repr(self)}, "", {}
         words = [*narrative.warnings, narrative.story[0].text]
-        if drawn:
+        if drawn and (state.view == "reasons" or narrative.debate.layers[0]):
             from sparx_widgets.render.figures.still import still_picture
 
             data["image/png"], width = still_picture(presenter, state)

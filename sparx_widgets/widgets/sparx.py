@@ -12,10 +12,11 @@ from sparx_widgets.network.outputs import plain
 from sparx_widgets.options import PANEL, ROW, SCOPE, layer_sizes
 from sparx_widgets.render.payload import portable
 from sparx_widgets.results.explanation import Explanation
-from sparx_widgets.widgets.base import DebateWidget, checked_as, checks, synced
+from sparx_widgets.widgets.base import checked_as, checks, synced
+from sparx_widgets.widgets.stepwise import StepwiseWidget
 
 
-class SparxWidget(DebateWidget[Explanation]):
+class SparxWidget(StepwiseWidget):
     """Show why a network decided: its reasons, a graph of arguments, word clouds and a story.
 
     Parameters
@@ -83,7 +84,7 @@ class SparxWidget(DebateWidget[Explanation]):
 
     _REQUEST = ("clusters", "target", "scope", "row", "edits", "names", "templates", "reference")
     _VIEW = ("panel", "locked")
-    clusters, scope, row, panel = synced(), synced(), synced(), synced(PANEL.default)
+    scope, row, panel = synced(), synced(), synced(PANEL.default)
     edits: Any = traitlets.Dict().tag(sync=True, to_json=lambda value, _: portable(value))
     names: Any = traitlets.Dict().tag(sync=True)
     locked: Any = traitlets.List().tag(sync=True)
@@ -98,6 +99,9 @@ class SparxWidget(DebateWidget[Explanation]):
 
     def set_state(self, sync_data: dict[str, Any]) -> None:
         """Take changes from the browser. A refused edit does not take the others with it."""
+        self._as_itself(self._set_state, sync_data)
+
+    def _set_state(self, sync_data: dict[str, Any]) -> None:
         edits, self._refused = sync_data.get("edits"), {}
         if not isinstance(edits, dict) or self.explanation.scope != "local":
             return super().set_state(sync_data)
@@ -120,7 +124,7 @@ class SparxWidget(DebateWidget[Explanation]):
     def _publish(self) -> None:
         with self.hold_sync():
             super()._publish()
-            self._curve = self.explanation.presenter.curve()
+            self._curve = self._presenter.curve()
             self._refresh_editor()
 
     def _extend_curve(self, widget: Any, message: Any, buffers: Any) -> None:
@@ -128,14 +132,14 @@ class SparxWidget(DebateWidget[Explanation]):
         if message != "curve":
             return
         try:
-            self.explanation.presenter.extend_curve()
+            self._presenter.extend_curve()
         except BaseException as error:
             self._fail(error)
-        self._curve = self.explanation.presenter.curve()
+        self._curve = self._presenter.curve()
 
     @traitlets.observe("panel", "locked")
     def _refresh_editor(self, change: Any = None) -> None:
-        self._editor = self.explanation.presenter.editor(self.panel, self.locked, self._refused)
+        self._editor = self._presenter.editor(self.panel, self.locked, self._refused)
 
     _check_scope = checked_as("scope", SCOPE)
     _check_row = checked_as("row", ROW)
@@ -161,11 +165,12 @@ class SparxWidget(DebateWidget[Explanation]):
 
     @checks("names")
     def _check_names(self, names: Any) -> dict[str, str]:
-        self.explanation.with_options(names=names)
+        if not self._first:
+            self.explanation.with_options(names=names)
         return dict(names)
 
     @checks("locked")
     def _check_locked(self, names: Any) -> list[str]:
         for name in names:
-            position_of(self.explanation.presenter.record.schema, name)
+            position_of(self._presenter.record.schema, name)
         return list(map(str, names))

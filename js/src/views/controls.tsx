@@ -89,7 +89,7 @@ export function Controls({ extendCurve }: { extendCurve?: () => void }) {
   const { missing, targets } = controls;
   const views = [...(payload.reasons ? ["reasons"] : []), "graph", "clouds"];
   // The sliders are the graph's. They stay where a reader has no switch to get there.
-  const sliders = traits.view !== "reasons" || !shows("view");
+  const sliders = !payload.pending && (traits.view !== "reasons" || !shows("view"));
 
   // The curve keeps the kernel at work, so it grows only for a widget that someone looks at.
   const bar = useRef<HTMLDivElement>(null);

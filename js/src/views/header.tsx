@@ -5,7 +5,7 @@ import { useWidget } from "../state";
 export function Header() {
   const { traits, payload } = useWidget();
   const { verdict, reasons } = payload;
-  if (reasons && traits.view === "reasons") {
+  if (reasons && (traits.view === "reasons" || payload.pending)) {
     const warned = payload.warnings.length > 0;
     return (
       <div class="sparx-header sparx-answer">
@@ -17,7 +17,10 @@ export function Header() {
           <div class="sparx-trust" data-faithful={reasons.precise && !warned}>
             {reasons.trust}
           </div>
-          <div class="sparx-trust sparx-muted" data-faithful={reasons.faithful && !warned}>
+          <div
+            class="sparx-trust sparx-muted"
+            data-faithful={payload.pending ? "pending" : reasons.faithful && !warned}
+          >
             {reasons.graphTrust}
           </div>
         </div>

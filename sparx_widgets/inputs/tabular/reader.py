@@ -25,7 +25,12 @@ from sparx_widgets.inputs.tabular.labels import (
 )
 from sparx_widgets.inputs.tabular.outliers import find_outliers
 from sparx_widgets.inputs.tabular.pixels import picture_shape, pixel_names
-from sparx_widgets.inputs.tabular.probing import probe_schema, read_case, synthetic_rows
+from sparx_widgets.inputs.tabular.probing import (
+    encode_tolerantly,
+    probe_schema,
+    read_case,
+    synthetic_rows,
+)
 from sparx_widgets.inputs.tabular.schema import Case
 from sparx_widgets.inputs.tabular.snapshot import Dataset, Snapshot
 from sparx_widgets.inputs.tabular.tensors import as_bundle, as_one_row
@@ -62,6 +67,7 @@ class TableReader:
         """The data as read, for each way in which a case has named its columns."""
         self._network: Network
         self._usual: tuple[Snapshot, UsualRows] | None = None
+        self._expected: dict[bytes, Array] = {}
         self._known: dict[Hashable, tuple[dict[Hashable, str], bool, Hints]] = {}
         self._widened: dict[BaseNetwork, BaseNetwork] = {}
         self._embedded: set[Hashable] = set()
@@ -133,6 +139,18 @@ class TableReader:
         count = len(self._lookups["indicators"])
         return self._widened.setdefault(network, replace(network, indicators=count))
 
+    def expect(self, rows: list[Any]) -> None:
+        """Encode the cases that are about to be read in one pass through the pipeline."""
+        if self._usual:
+            shared, usual = self._usual
+            codes = [each for each in map(usual.codes, rows) if each is not None]
+            width = shared.network.n_inputs
+            encoded: Any = (
+                encode_tolerantly(shared.encoder, np.array(codes), width, 0) if codes else []
+            )
+            pairs = zip(codes, encoded, strict=True)
+            self._expected = {c.tobytes(): e[None] for c, e in pairs if np.isfinite(e).all()}
+
     def _read_usual(self, x: Any) -> Snapshot | None:
         """Read a case that the checks on the data cover, with one pass through the pipeline."""
         if self._usual is None or (codes := self._usual[1].codes(x)) is None:
@@ -141,7 +159,8 @@ class TableReader:
         if (codebook := widened_to(shared.encoder.codebook, codes)) is None:
             return None
         encoder = replace(shared.encoder, codebook=codebook)
-        encoded = encoder.checked(codes[None], "x")
+        if (encoded := self._expected.pop(codes.tobytes(), None)) is None:
+            encoded = encoder.checked(codes[None], "x")
         if not shared.schema.covers(encoded):
             return None
         try:

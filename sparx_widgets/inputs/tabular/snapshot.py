@@ -112,8 +112,8 @@ class Snapshot:
         """Return the snapshot whose case is the row at this position of the user's data."""
         index = find_row(self.positions, self.data.total if self.data else 0, row)
         assert self.data is not None
-        codes = self.data.codes[index]
-        return replace(self, case=read_case(self.encoder, self.schema, codes))
+        row_of = self.data.codes[index], self.data.encoded[index]
+        return replace(self, case=read_case(self.encoder, self.schema, *row_of))
 
     def target(self, named: Any = None) -> int:
         """Return the output to argue about: the one that is named, or else the likeliest."""

@@ -50,7 +50,9 @@ class UsualRows:
     def _cells(self, x: Any) -> Mapping[Hashable, Any] | None:
         columns = self._codebook.values
         if type(x) is np.ndarray and x.dtype.kind in "iuf":
-            fits = x.shape in (self._shape, (len(columns),)) and x.size == len(columns)
+            fits = x.shape in (self._shape, (1, *self._shape), (len(columns),)) and x.size == len(
+                columns
+            )
             return dict(zip(columns, x.ravel().tolist(), strict=True)) if fits else None
         if self._named and isinstance(x, pd.DataFrame) and len(x) == 1:
             x = pd.Series(x.to_numpy(object)[0], x.columns, object)

@@ -80,6 +80,9 @@ class TextReader:
         index = rows.index if isinstance(rows, pd.Series) else None
         return pd.DataFrame({TEXT: pd.Series(list(rows), index, object)})
 
+    def expect(self, rows: list[Any]) -> None:
+        """Texts share no work, so there is nothing to prepare."""
+
     def read(self, x: Any, *, trace: bool = True, layer: Any = None) -> TextSnapshot:
         """Return the snapshot of a text, or with None that of all documents."""
         if x is not None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
@@ -50,7 +51,11 @@ class Effects:
 
     def trend(self, position: int) -> Trend:
         """Return the trend of the feature at this position of the schema."""
-        return self.trends[self.features.index(position)]
+        return self._trends[position]
+
+    @cached_property
+    def _trends(self) -> dict[int, Trend]:
+        return dict(zip(self.features, self.trends, strict=True))
 
     def terms(self, scale: int, levels: Mapping[str, int | None]) -> list[Term]:
         """Return the effects, strongest first.

@@ -20,7 +20,7 @@ from sparx_widgets.network.traced import TracedNetwork
 from sparx_widgets.progress import tracked
 
 _WORK, _CORPUS_WORK = 1.2e9, 3e10
-_EXACT, _FEWEST_TEXTS, _FEWEST_PAIRS, _PAIRS = 8, 420, 4, 16
+_EXACT, _FEWEST_TEXTS, _FEWEST_PAIRS, _PAIRS = 8, (420, 780), 4, 16
 _FEWEST_DOCUMENTS, _MOST_DOCUMENTS = 32, 600
 
 
@@ -31,7 +31,9 @@ class SentenceGame(Game):
         self, network: BaseNetwork, mixer: Mixer, target: int, texts: int | None = None
     ) -> None:
         super().__init__(network, mixer, target)
-        self._texts = max(_WORK / self.cost, _FEWEST_TEXTS, texts or 0)
+        self._texts = max(
+            _WORK / self.cost, np.clip(26 * len(mixer.players), *_FEWEST_TEXTS), texts or 0
+        )
 
     def local(self, rng: np.random.Generator) -> Estimate:
         """Enumerate a short text, and walk through a longer one until the error is small."""

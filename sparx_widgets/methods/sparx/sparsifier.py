@@ -1,6 +1,7 @@
 """One model on one set of rows, sparsified to any size. It remembers what it has computed."""
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -18,8 +19,9 @@ from sparx_widgets.methods.sparx.faithfulness import Faithfulness
 from sparx_widgets.methods.sparx.neighbourhood import kernel, sample_neighbours
 from sparx_widgets.methods.sparx.refine.fit import refine
 from sparx_widgets.methods.sparx.refine.pin import pinned
-from sparx_widgets.methods.sparx.refine.rows import Training, prepare
+from sparx_widgets.methods.sparx.refine.rows import prepare
 from sparx_widgets.methods.sparx.refine.traced import fit_traced, linearised
+from sparx_widgets.methods.sparx.refine.training import Training
 from sparx_widgets.methods.sparx.sample import Sample, observe
 from sparx_widgets.methods.sparx.size import READABLE, Sizes, choose_sizes, evenly
 from sparx_widgets.network import limits
@@ -108,6 +110,27 @@ class Sparsifier:
         """Return the smallest size that is faithful about an output."""
         widths = self.snapshot.network.widths
         return choose_sizes(widths, lambda sizes: self.graph(sizes).faithfulness.about(target))
+
+    def steps(self, sizes: Sizes | None, target: int) -> Iterator[float]:
+        """Fit the graph of this size or the best, and yield the share that is done in between."""
+
+        def known(sizes: Sizes) -> Faithfulness:
+            return self.graphs[sizes].faithfulness.about(target)
+
+        if sizes not in self.graphs:
+            self.fitted  # noqa: B018
+            yield 0.1
+        for count in itertools.count(1):
+            try:
+                known(
+                    sizes
+                    if sizes is not None
+                    else choose_sizes(self.snapshot.network.widths, known)
+                )
+                return
+            except KeyError as missing:
+                self.graph(missing.args[0])
+            yield 0.1 + 0.9 * count / READABLE
 
     def graph(self, sizes: Sizes) -> ClusteredMLP:
         """Return the graph of this size."""
@@ -231,18 +254,16 @@ class Sparsifiers:
     def __init__(self, snapshot: Snapshot, settings: Settings) -> None:
         self.snapshot, self.settings = snapshot, settings
         self._begun: dict[bool, Sparsifier] = {}
-        self._browsed: tuple[int, Sparsifier] | None = None
+        self._browsed: dict[int, Sparsifier] = {}
 
     def get(self, *, local: bool, row: int | None = None) -> Sparsifier:
         """Return the sparsifier of the data, of the case's neighbourhood, or of a row's."""
         if local and row is not None:
-            # Only the latest row is kept, so that browsing does not fill the memory.
-            if self._browsed is None or self._browsed[0] != row:
-                self._browsed = (
-                    row,
-                    Sparsifier(self.snapshot.at_row(row), self.settings, local=True),
-                )
-            return self._browsed[1]
+            # Only the last two rows are kept, so that browsing does not fill the memory.
+            found = self._browsed.pop(row, None)
+            found = found or Sparsifier(self.snapshot.at_row(row), self.settings, local=True)
+            self._browsed = dict([*self._browsed.items()][-1:]) | {row: found}
+            return found
         if local not in self._begun:
             snapshot = self.snapshot if local else self.snapshot.overall()
             self._begun[local] = Sparsifier(snapshot, self.settings, local=local)

@@ -60,7 +60,7 @@ class Overview:
         """The groups, which take more walks, and so are found when they are first needed."""
         return _groups(self)
 
-    @property
+    @cached_property
     def rest(self) -> Reason | None:
         """The reasons that have no row of their own, as one."""
         minor = [reason for reason in self.reasons if reason not in self.shown]
@@ -75,7 +75,7 @@ class Overview:
         """The shown reasons, and then the rest."""
         return (*self.shown, *filter(None, [self.rest]))
 
-    @property
+    @cached_property
     def ids(self) -> list[str]:
         """The ids of all that is drawn."""
         return [*(row.id for row in self.rows), *(group.id for group in self.groups), OUTCOME]
@@ -90,7 +90,7 @@ class Overview:
         """The output that the reasons start from."""
         return float(self.record.require_effects().typical[OUTPUT])
 
-    @property
+    @cached_property
     def total(self) -> float:
         """The sum of the reasons."""
         return sum(reason.effect for reason in self.reasons)

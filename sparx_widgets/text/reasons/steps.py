@@ -130,6 +130,16 @@ def groups_step(view: Overview) -> Step:
     return replace(told, view="reasons")
 
 
+def first_steps(view: Overview) -> list[Step]:
+    """Return the steps that come before the graph."""
+    return [answer_step(view), features_step(view), *([groups_step(view)] if view.groups else [])]
+
+
+def asides(view: Overview) -> tuple[Step, ...]:
+    """Return a step for each row and group, and for the verdict."""
+    return tuple(aside(view, about) for about in (*view.rows, *view.groups, None))
+
+
 def aside(view: Overview, about: Reason | Group | None) -> Step:
     """Return what to say when a row, a group or the verdict is picked."""
     if about is None:

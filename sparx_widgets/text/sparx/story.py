@@ -34,7 +34,7 @@ def narrate_sparx(record: SparxRecord, say: Wording) -> Narrative:
         _of_graph(steps.node_step(debate, node)) for node in debate.nodes() if node.id not in told
     ]
     if view:
-        asides += [reasons.aside(view, about) for about in (*view.rows, *view.groups, None)]
+        asides += reasons.asides(view)
     last = "picture.prediction" if record.regression else "picture.verdict"
     titles = headings(say, len(record.naming.ids), last)
     keys = ["picture.key", "picture.key.strength"][: 2 if record.case else 1]
@@ -71,8 +71,7 @@ def _story(
         )
         first, later = [answer, opening, later[0]], [*later[1:-1], features, later[-1]]
     else:
-        groups = [reasons.groups_step(view)] if view.groups else []
-        first = [reasons.answer_step(view), reasons.features_step(view), *groups, opening]
+        first = [*reasons.first_steps(view), opening]
     if record.unedited is not None:
         edited = replace(what_if_step(record, debate), nodes=())
         if view:

@@ -35,8 +35,12 @@ def draw_coalitions(
     taken = rng.permuted(np.arange(players) < counts, axis=1)
     rows = [np.where(each[:, groups], case, starts) for each in (taken, ~taken)]
     # A feature has an effect only against the starts that differ in it.
-    differs = (starts != case) @ (groups[:, None] == np.arange(players))
+    differs, (pair, changed) = np.zeros((pairs, players), bool), np.nonzero(starts != case)
+    differs[pair, groups[changed]] = True
     design = (2 * taken - 1.0) * differs
-    solved = np.linalg.solve(design.T @ design + 0.5 * np.eye(players), design.T)
+    if players <= pairs:
+        solved = np.linalg.solve(design.T @ design + 0.5 * np.eye(players), design.T)
+    else:
+        solved = np.linalg.solve(design @ design.T + 0.5 * np.eye(pairs), design).T
     solved *= differs.mean(0)[:, None]
     return Coalitions(np.vstack(rows), np.hstack([solved, -solved]), target)

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from sparx_widgets.arrays import Array, Indices
-from sparx_widgets.methods.sparx.refine.rows import Training
+from sparx_widgets.methods.sparx.refine.training import Training
 from sparx_widgets.network.mlp import MLP
 
 _INPUT_DAMPING, _SLOPE_DAMPING = 0.05, 0.3
@@ -18,7 +18,7 @@ _INPUT_DAMPING, _SLOPE_DAMPING = 0.05, 0.3
 def to_layers(training: Training, network: MLP) -> list[Array]:
     """Return a clustered MLP's layers."""
     layers = [np.column_stack(pair) for pair in zip(network.weights, network.biases, strict=True)]
-    seen, weights = training.covariance @ training.whitening, network.weights[0]
+    seen, weights = training.with_inputs, network.weights[0]
     first = weights @ seen / (seen * training.whitening).sum(0)
     return [np.column_stack([first, network.biases[0] + weights @ training.centre]), *layers[1:]]
 

@@ -11,9 +11,9 @@ from sparx_widgets.methods.sparx.refine.coordinates import to_layers, to_network
 from sparx_widgets.methods.sparx.refine.descent import minimise
 from sparx_widgets.methods.sparx.refine.objective import LossWeights, Objective
 from sparx_widgets.methods.sparx.refine.pin import pinned
-from sparx_widgets.methods.sparx.refine.rows import Training
 from sparx_widgets.methods.sparx.refine.start import first_layers, grouped_by_effect, regroup
 from sparx_widgets.methods.sparx.refine.terms import Penalty
+from sparx_widgets.methods.sparx.refine.training import Training
 from sparx_widgets.methods.sparx.sample import Sample
 from sparx_widgets.network.mlp import MLP
 

@@ -16,7 +16,6 @@ from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.methods.sparx.cluster import averaging
 from sparx_widgets.methods.sparx.intervention import silencing_effect
 from sparx_widgets.methods.sparx.refine.coordinates import Coordinates
-from sparx_widgets.methods.sparx.refine.rows import Training
 from sparx_widgets.methods.sparx.refine.terms import (
     TINY,
     OutputError,
@@ -25,6 +24,7 @@ from sparx_widgets.methods.sparx.refine.terms import (
     StructuralError,
     breadth,
 )
+from sparx_widgets.methods.sparx.refine.training import Training
 from sparx_widgets.network.activations import Activation
 
 _CLOSE = 0.1
@@ -83,7 +83,7 @@ class Objective:
         """Return the loss and its gradient for each layer."""
         loss, backs = self._backward(layers, costs)
         gradient = [back @ values.T for back, values in zip(backs, self.values, strict=True)]
-        if costs.breadth:
+        if costs.breadth and not self.training.wide:
             features, slopes = breadth(self.training, layers[0][:, :-1], self.usual)
             loss += costs.breadth * features
             gradient[0][:, :-1] += costs.breadth * slopes

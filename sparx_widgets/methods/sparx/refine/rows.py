@@ -1,124 +1,22 @@
 """The rows that a refined graph is fitted on: the sample, and more that the model labels."""
 
-from dataclasses import dataclass
-from functools import cached_property
-
 import numpy as np
 
 from sparx_widgets.arrays import Array, Indices, Mask
 from sparx_widgets.inputs.tabular.schema import Schema
-from sparx_widgets.methods.sparx.cluster import membership
-from sparx_widgets.methods.sparx.refine.coalitions import Coalitions, draw_coalitions
+from sparx_widgets.methods.sparx.refine.coalitions import draw_coalitions
+from sparx_widgets.methods.sparx.refine.training import Training
 from sparx_widgets.methods.sparx.sample import Sample, observe
 from sparx_widgets.network.base import BaseNetwork
 from sparx_widgets.network.mlp import MLP
 
 _ROWS = 4000
 _CANDIDATES = 6
-_TWINS = 1200
 _COALITIONS, _COALITION_WEIGHT = 1500, 0.1
 _WALK_ROWS, _WALK_WEIGHT = 3000, 0.5
 _JITTER = 0.6
-_RIDGE = 0.02
-_FAR_OUT = 6
-
-
-@dataclass(frozen=True, eq=False)
-class Training:
-    """Rows to learn from, and what is known of the inputs. The same for every size."""
-
-    sample: Sample
-    groups: Indices
-    """The feature of each encoded input."""
-    coalitions: Coalitions | None
-    """The last rows of a local sample, whose first is the case."""
-    unordered: tuple[int, ...] = ()
-    """The inputs that are codes, which a graph gives no weight."""
-
-    @property
-    def local(self) -> bool:
-        """Whether the rows are around one case."""
-        return self.coalitions is not None
-
-    @property
-    def twins(self) -> int:
-        """How many of the rows are also used for interventions."""
-        return min(_TWINS, len(self.sample.weights))
-
-    @cached_property
-    def precision(self) -> type[np.floating]:
-        """Single, unless the outputs vary so little that its rounding would drown a fit's error."""
-        sample = self.sample
-        variance = sample.error(sample.weights @ sample.outputs)
-        steady = variance < 1e-4 * sample.error(np.zeros(1))
-        return np.float64 if steady else np.float32
-
-    @cached_property
-    def members(self) -> Array:
-        """The inputs × features matrix of ones and zeros."""
-        return membership(self.groups).T
-
-    @cached_property
-    def centre(self) -> Array:
-        """The mean input."""
-        return self.sample.weights @ self.sample.inputs
-
-    @cached_property
-    def covariance(self) -> Array:
-        """The covariance of the inputs."""
-        centred = (self.sample.inputs - self.centre) * np.sqrt(self.sample.weights)[:, None]
-        centred[:, self.unordered] = 0
-        return centred.T @ centred
-
-    @cached_property
-    def feature_covariance(self) -> Array:
-        """The covariance between inputs of the same feature, and zero elsewhere."""
-        return self.covariance * (self.groups == self.groups[:, None])
-
-    @cached_property
-    def first_variances(self) -> Array:
-        """The variance of the sum of each of the model's first neurons."""
-        weights = self.sample.mlp.weights[0]
-        return (weights @ self.covariance * weights).sum(1)
-
-    @cached_property
-    def whitening(self) -> Array:
-        """A basis in which the inputs are about uncorrelated, so that a fit converges quickly."""
-        variances = np.bincount(self.groups, np.diag(self.covariance))[self.groups]
-        varies = np.diag(self.covariance) > 1e-20 * (1 + self.centre**2)
-        scale = np.divide(1, np.sqrt(variances), out=np.zeros(len(variances)), where=varies)
-        # An input that a few far-out rows dominate is stepped along slowly, or it would fit those.
-        inputs = self.sample.inputs
-        reach = np.maximum(inputs.max(0) - self.centre, self.centre - inputs.min(0)) * scale
-        scale /= np.clip(reach / _FAR_OUT, 1, 10) ** 2
-        values, vectors = np.linalg.eigh(self.covariance * scale * scale[:, None])
-        keep = values > 1e-9
-        return scale[:, None] * vectors[:, keep] / np.sqrt(values[keep] + _RIDGE)
-
-    @cached_property
-    def whitened(self) -> Array:
-        """The inputs in that basis and then a 1, with one column per row."""
-        whitened = np.ones((self.whitening.shape[1] + 1, len(self.sample.weights)), np.float32)
-        whitened[:-1] = self.whitening.T @ (self.sample.inputs - self.centre).T
-        return whitened
-
-    def regress(self, targets: Array) -> Array:
-        """Return the least-squares weights from `whitened` to each row of ``targets``."""
-        weights = self.sample.weights.astype(np.float32)
-        return ((targets * weights).astype(np.float32) @ self.whitened.T) / self.squares
-
-    @cached_property
-    def squares(self) -> Array:
-        """The mean square of each row of `whitened`. The rows are uncorrelated."""
-        return np.append((self.covariance @ self.whitening * self.whitening).sum(0), 1)
-
-    @cached_property
-    def linear_error(self) -> float:
-        """The input-output unfaithfulness of the best linear fit on all inputs."""
-        weights = self.sample.weights
-        centred = self.sample.outputs - weights @ self.sample.outputs
-        explained = self.regress(centred.T) ** 2 @ self.squares
-        return float((weights @ centred**2 - explained).sum())
+_VALUES = 12_000_000
+"""The inputs of all the rows that are made up at once."""
 
 
 def prepare(
@@ -150,6 +48,8 @@ def prepare(
     if not mixes:
         return Training(sample, groups, None)
     most = _ROWS if isinstance(sample.model, MLP) else min(_ROWS, 2 * count)
+    room = _VALUES // inputs.shape[1]
+    most = min(most, count + room // _CANDIDATES)
     if count < most:
         # A long fit would learn a small table by heart.
         base, first, second = inputs[rng.integers(count, size=(3, _CANDIDATES * (most - count)))]
@@ -163,8 +63,8 @@ def prepare(
         more = _most_telling(sample.model, np.where(discrete, swapped, moved), rng)
         sample = _joined(sample, more, 0.8 * (1 - count / most))
     # The reasons come from walks between two rows, so the graph must hold anywhere on those.
-    firsts, lasts = inputs[rng.integers(count, size=(2, _WALK_ROWS))]
-    walked = np.where(_some(groups, _WALK_ROWS, rng.random((_WALK_ROWS, 1)), rng), lasts, firsts)
+    firsts, lasts = inputs[rng.integers(count, size=(2, min(_WALK_ROWS, room)))]
+    walked = np.where(_some(groups, len(firsts), rng.random((len(firsts), 1)), rng), lasts, firsts)
     return Training(_joined(sample, observe(sample.model, walked), _WALK_WEIGHT), groups, None)
 
 

@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike
 
 from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.methods.sparx.refine.coalitions import Coalitions
-from sparx_widgets.methods.sparx.refine.rows import Training
+from sparx_widgets.methods.sparx.refine.training import Training
 from sparx_widgets.methods.sparx.sample import Sample
 from sparx_widgets.network.base import Head
 

@@ -8,7 +8,7 @@ import numpy as np
 from sparx_widgets.arrays import Array, Indices, Mask, frozen
 from sparx_widgets.methods.sparx.refine.fit import search
 from sparx_widgets.methods.sparx.refine.pin import pinned
-from sparx_widgets.methods.sparx.refine.rows import Training
+from sparx_widgets.methods.sparx.refine.training import Training
 from sparx_widgets.methods.sparx.sample import Sample
 from sparx_widgets.network.activations import Activation
 from sparx_widgets.network.mlp import MLP

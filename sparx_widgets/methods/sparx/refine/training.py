@@ -1,0 +1,154 @@
+"""What a fit knows of its rows: their moments, and a basis in which it converges quickly."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from sparx_widgets.arrays import Array, Indices
+from sparx_widgets.methods.sparx.cluster import membership
+from sparx_widgets.methods.sparx.refine.coalitions import Coalitions
+from sparx_widgets.methods.sparx.sample import Sample
+from sparx_widgets.network.mlp import MLP
+
+_TWINS = 1200
+_RIDGE = 0.02
+_FAR_OUT = 6
+_WIDE = 512
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """Rows to learn from, and what is known of the inputs. The same for every size."""
+
+    sample: Sample
+    groups: Indices
+    """The feature of each encoded input."""
+    coalitions: Coalitions | None
+    """The last rows of a local sample, whose first is the case."""
+    unordered: tuple[int, ...] = ()
+    """The inputs that are codes, which a graph gives no weight."""
+
+    @property
+    def local(self) -> bool:
+        """Whether the rows are around one case."""
+        return self.coalitions is not None
+
+    @property
+    def twins(self) -> int:
+        """How many of the rows are also used for interventions."""
+        return min(_TWINS, len(self.sample.weights))
+
+    @cached_property
+    def precision(self) -> type[np.floating]:
+        """Single, unless the outputs vary so little that its rounding would drown a fit's error."""
+        sample = self.sample
+        variance = sample.error(sample.weights @ sample.outputs)
+        steady = variance < 1e-4 * sample.error(np.zeros(1))
+        return np.float64 if steady else np.float32
+
+    @cached_property
+    def members(self) -> Array:
+        """The inputs × features matrix of ones and zeros."""
+        return membership(self.groups).T
+
+    @cached_property
+    def centre(self) -> Array:
+        """The mean input."""
+        return self.sample.weights @ self.sample.inputs
+
+    @property
+    def wide(self) -> bool:
+        """Whether there are too many inputs to relate each to each.
+
+        A graph then reads them only in the directions that the model's first neurons do.
+        """
+        return self.sample.model.n_inputs > max(_WIDE, *self.sample.model.widths[:1])
+
+    @cached_property
+    def covariance(self) -> Array:
+        """The covariance of the inputs, unless they are `wide`."""
+        return self._moments(self._centred())
+
+    def _centred(self) -> Array:
+        centred = self.sample.inputs - self.centre
+        centred[:, self.unordered] = 0
+        return centred
+
+    def _moments(self, values: Array) -> Array:
+        scaled = values * np.sqrt(self.sample.weights)[:, None]
+        return scaled.T @ scaled
+
+    def _directions(self) -> Array:
+        """Return inputs × neurons: their weights, or where those are unknown their slopes."""
+        if isinstance(self.sample.model, MLP):
+            return self.sample.model.weights[0].T
+        centred, weights = self._centred(), self.sample.weights
+        variances = np.einsum("i,ij,ij->j", weights, centred, centred)
+        slopes = centred.T @ (self.sample.hidden[0] * weights[:, None])
+        return slopes * np.divide(1, variances, out=0 * variances, where=variances > 1e-20)[:, None]
+
+    @cached_property
+    def feature_covariance(self) -> Array:
+        """The covariance between inputs of the same feature, and zero elsewhere."""
+        return self.covariance * (self.groups == self.groups[:, None])
+
+    @cached_property
+    def first_variances(self) -> Array:
+        """The variance of the sum of each of the model's first neurons."""
+        weights = self.sample.mlp.weights[0]
+        if self.wide:
+            return self.sample.weights @ (self._centred() @ weights.T) ** 2
+        return (weights @ self.covariance * weights).sum(1)
+
+    @cached_property
+    def whitening(self) -> Array:
+        """A basis in which the inputs are about uncorrelated, so that a fit converges quickly."""
+        if self.wide:
+            directions = self._directions()
+            values, vectors = np.linalg.eigh(self._moments(self._centred() @ directions))
+            keep = values > 1e-9 * values.max()
+            return directions @ vectors[:, keep] / np.sqrt(values[keep] + _RIDGE * values.mean())
+        variances = np.bincount(self.groups, np.diag(self.covariance))[self.groups]
+        varies = np.diag(self.covariance) > 1e-20 * (1 + self.centre**2)
+        scale = np.divide(1, np.sqrt(variances), out=np.zeros(len(variances)), where=varies)
+        # An input that a few far-out rows dominate is stepped along slowly, or it would fit those.
+        inputs = self.sample.inputs
+        reach = np.maximum(inputs.max(0) - self.centre, self.centre - inputs.min(0)) * scale
+        scale /= np.clip(reach / _FAR_OUT, 1, 10) ** 2
+        values, vectors = np.linalg.eigh(self.covariance * scale * scale[:, None])
+        keep = values > 1e-9
+        return scale[:, None] * vectors[:, keep] / np.sqrt(values[keep] + _RIDGE)
+
+    @cached_property
+    def whitened(self) -> Array:
+        """The inputs in that basis and then a 1, with one column per row."""
+        whitened = np.ones((self.whitening.shape[1] + 1, len(self.sample.weights)), np.float32)
+        whitened[:-1] = self.whitening.T @ (self.sample.inputs - self.centre).T
+        return whitened
+
+    def regress(self, targets: Array) -> Array:
+        """Return the least-squares weights from `whitened` to each row of ``targets``."""
+        weights = self.sample.weights.astype(np.float32)
+        return ((targets * weights).astype(np.float32) @ self.whitened.T) / self.squares
+
+    @cached_property
+    def squares(self) -> Array:
+        """The mean square of each row of `whitened`. The rows are uncorrelated."""
+        return np.append((self.with_inputs * self.whitening).sum(0), 1)
+
+    @cached_property
+    def with_inputs(self) -> Array:
+        """The covariance of each input with each direction of the `whitening`."""
+        if not self.wide:
+            return self.covariance @ self.whitening
+        centred = self._centred()
+        return centred.T @ (centred @ self.whitening * self.sample.weights[:, None])
+
+    @cached_property
+    def linear_error(self) -> float:
+        """The input-output unfaithfulness of the best linear fit on all inputs."""
+        weights = self.sample.weights
+        centred = self.sample.outputs - weights @ self.sample.outputs
+        explained = self.regress(centred.T) ** 2 @ self.squares
+        return float((weights @ centred**2 - explained).sum())

@@ -1,0 +1,135 @@
+"""The answer comes first, and the graph follows in steps."""
+
+import io
+
+import pytest
+
+from sparx_widgets import Explainer, SparxWidget
+from sparx_widgets.methods.sparx.sparsifier import Sparsifier
+from sparx_widgets.widgets import stepwise
+from tests.builders import iris, sentiment
+
+
+@pytest.fixture
+def fits(monkeypatch):
+    """The sizes that are fitted, for a widget that a reader waits for, one step a turn."""
+    sizes, fit = [], Sparsifier._fit
+    monkeypatch.setattr(
+        Sparsifier, "_fit", lambda self, size: sizes.append(size) or fit(self, size)
+    )
+    monkeypatch.setattr(stepwise, "reader_waits", lambda: True)
+    monkeypatch.setattr(stepwise, "_TURN", -1)
+    return sizes
+
+
+def shown(**options):
+    model, X, _ = iris()
+    widget = SparxWidget(model, X[:1], X, samples=300, **options)
+    widget._handle_custom_msg("shown", [])
+    return widget
+
+
+def drive(widget):
+    """Ask for steps as the browser does, and return the progress that it is told."""
+    told = []
+    while (done := widget.get_state()["_progress"]) is not None:
+        told.append(done)
+        widget._handle_custom_msg("advance", [])
+    assert not widget.error and told == sorted(set(told))
+    return told
+
+
+def first_view(widget):
+    reasons = widget._payload["reasons"]
+    return [reasons[key] for key in ("headline", "rows", "groups", "links", "notes")]
+
+
+def test_the_first_view_needs_no_graph_and_stays_as_it_is(fits):
+    widget = shown()
+    before, node = first_view(widget), widget._payload["reasons"]["rows"][0]["id"]
+    widget.set_state({"selected": node, "dialogue": [["why", "outcome"]], "panel": "what_if"})
+    assert widget._details[node]["chart"] and widget._answers and widget._editor["fields"]
+    assert "image/png" in widget._still(drawn=True)[0]
+    assert widget._payload["pending"] and not fits
+    assert len(drive(widget)) > 2 and first_view(widget) == before and widget.selected == node
+    assert widget._payload["layers"] == shown(view="graph", clusters=None)._payload["layers"]
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda widget: widget.clusters,
+        lambda widget: setattr(widget, "step", 5),
+        lambda widget: setattr(widget, "names", {"A": "petals"}),
+        lambda widget: widget.save_html(io.BytesIO()),
+    ],
+)
+def test_python_never_sees_the_graph_missing(fits, use):
+    use(widget := shown())
+    assert "pending" not in widget._payload and widget.get_state()["clusters"] >= 2
+    assert widget._progress is None and not widget.error
+
+
+def test_a_newer_row_replaces_an_older_one(fits):
+    drive(widget := shown(clusters=3))
+    for row in (20, 70, 120):
+        widget.set_state({"row": row})
+        assert widget._payload["pending"] and widget._payload["answered"]["row"] == row
+    before = first_view(widget)
+    drive(widget)
+    assert fits == [(3,), (3,)] and first_view(widget) == before
+    direct = shown(clusters=3)
+    direct.row = 120
+    assert widget._payload == direct._payload
+
+
+def test_a_size_keeps_the_last_picture_until_it_is_fitted_or_called_off(fits):
+    widget = shown(clusters=3, view="graph")
+    before = widget._payload["layers"]
+    widget.set_state({"clusters": 5})
+    assert widget._payload["layers"] == before and widget._progress is not None
+    widget._handle_custom_msg("cancel", [])
+    assert widget.get_state()["clusters"] == 3 and widget._progress is None
+    for size in (5, 3):
+        widget.set_state({"clusters": size})
+    assert widget._progress is None
+    for size in (6, 4):
+        widget.set_state({"clusters": size})
+    drive(widget)
+    assert fits == [(3,), (4,)] and len(widget._payload["layers"][1]) == 4
+
+
+def test_work_that_was_called_off_or_failed_can_go_on(fits, monkeypatch):
+    widget = shown()
+    widget._handle_custom_msg("cancel", [])
+    assert widget._payload["pending"] and widget._progress is None
+    with monkeypatch.context() as broken:
+        broken.setattr(Sparsifier, "_fit", lambda *_: 1 / 0)
+        for _ in range(2):
+            widget._handle_custom_msg("advance", [])
+    assert "ZeroDivision" in widget.error and widget._payload["reasons"]
+    widget.set_state({"row": 999})
+    assert "from 0 to" in widget.error and widget.get_state()["row"] is None
+    widget._handle_custom_msg("advance", [])
+    widget.error = ""
+    drive(widget)
+    assert "pending" not in widget._payload
+
+
+def test_an_edited_text_is_answered_before_its_graph(fits):
+    widget = SparxWidget(sentiment(), "very good", samples=100, clusters=2, panel="what_if")
+    widget._handle_custom_msg("shown", [])
+    widget.set_state({"edits": {"text": "not good"}})
+    assert widget._editor["fields"][0]["result"] and not fits
+    drive(widget)
+    assert fits == [(2,)] and widget.edits == {"text": "not good"}
+
+
+def test_a_result_is_the_same_whichever_part_is_asked_for_first(fits):
+    model, X, _ = iris()
+    eager, lazy = (Explainer(model, X).explain(X[:1], samples=300) for _ in range(2))
+    assert lazy.with_options(row=80).reasons().size and not fits
+    for options in ({"target": "virginica"}, {"row": 80}, {"scope": "global"}, {"clusters": 4}):
+        eager.text()
+        eager, lazy = eager.with_options(**options), lazy.with_options(**options)
+    assert eager.text() == lazy.text() and eager.flows().equals(lazy.flows())
