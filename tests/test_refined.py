@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 from numpy.testing import assert_allclose
 from scipy.optimize import rosen, rosen_der
 from sklearn.datasets import make_classification, make_friedman1
@@ -262,3 +263,15 @@ def test_stability_tells_real_groups_from_arbitrary_ones():
     assert_allclose(real["neurons"], 1)
     assert real["features"].mean() > arbitrary["features"].mean()
     assert arbitrary["neurons"].mean() < 0.95
+
+
+@pytest.mark.parametrize("local", [True, False])
+def test_a_graph_of_very_many_inputs_reads_them_as_the_first_neurons_do(local):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(200, 600))
+    model = torch.nn.Sequential(torch.nn.Linear(600, 6), torch.nn.Tanh(), torch.nn.Linear(6, 1))
+    for each in model.parameters():
+        each.data = torch.tensor(rng.normal(size=each.shape) / each.shape[-1] ** 0.5).float()
+    explanation = explain(model, X[0] if local else None, X, clusters=5, samples=600)
+    assert explanation._sparsifier._training.whitening.shape == (600, 6 + local)
+    assert explanation.faithfulness.explained > 0.9

@@ -95,6 +95,7 @@ def test_a_size_keeps_the_last_picture_until_it_is_fitted_or_called_off(fits):
     assert widget._progress is None
     for size in (6, 4):
         widget.set_state({"clusters": size})
+    assert widget.explanation.network.widths == (4,)
     drive(widget)
     assert fits == [(3,), (4,)] and len(widget._payload["layers"][1]) == 4
 

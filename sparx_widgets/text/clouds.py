@@ -49,6 +49,8 @@ def feature_cloud(debate: Debate, most: int = 8) -> Cloud:
 def group_cloud(view: Overview, group: Group, most: int = 6) -> Cloud:
     """Return the cloud of the true flows through a group."""
     terms = [term._replace(sided=view.record.case is not None) for term in group.flows]
+    lumped = {r.id for r in view.reasons if r.position == view.record.schema.lumped}
+    terms.sort(key=lambda term: term.node in lumped)
     return word_cloud(view.say, terms, most, write=lambda term: view.size(term.value))
 
 

@@ -6,6 +6,7 @@ One whose key is another's with ``words.`` or ``pixels.`` before it takes that o
 MEDIA: dict[str, str] = {
     # Texts.
     "words.name.term": "‘{name}’",
+    "words.name.overall": "{name}",
     "words.feature.name": "“{name}”",
     "words.feature.value": "“{name}”",
     "words.feature.higher": "“{name}”",
@@ -83,7 +84,7 @@ MEDIA: dict[str, str] = {
     "zone.lower_right": "lower right",
     "region.stroke": "{zone} stroke",
     "region.blank": "blank {zone}",
-    "region.area": "{zone}",
+    "region.area": "{zone} part",
     "heat.picture": "The picture",
     "heat.mean": "The mean picture",
     "heat.reasons": "Its reasons",
@@ -93,6 +94,7 @@ MEDIA: dict[str, str] = {
         "where other pictures have ink."
     ),
     "heat.key.overall": "The darker a pixel, the more it moves the answer on average.",
+    "pixels.name.overall": "{name}",
     "pixels.feature.name": "the {name}",
     "pixels.feature.higher": "the {name}",
     "pixels.feature.lower": "less in the {name}",

@@ -93,7 +93,7 @@ def in_words(
         if term.value < 0 and term.node in parts and parts[term.node].ordered:
             key = "feature.earlier" if parts[term.node].date else "feature.lower"
             return Term(term.node, -term.value, None, str(say(key, name=name)))
-        return term
+        return term._replace(phrase=str(say("name.overall", label=term.phrase, name=name)))
 
     def driven(node: Node) -> Node:
         node = replace(node, drivers=tuple(map(phrased, node.drivers)))

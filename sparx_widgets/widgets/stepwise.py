@@ -68,6 +68,11 @@ class StepwiseWidget(DebateWidget[Explanation]):
             self._inside -= 1
 
     @property
+    def explanation(self) -> Explanation:
+        """The explanation that is on the screen, or is about to be."""
+        return self._next[0] if self._next else self._explanation
+
+    @property
     def _presenter(self) -> Any:
         return self._first or self._explanation.presenter
 

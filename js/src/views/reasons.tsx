@@ -199,7 +199,11 @@ export function arrangeReasons(reasons: Reasons, picked: string | null, width: n
   const digits = Math.max(...(outcome.value ?? "").split(" ").map((word) => widthOf(word, VALUE)));
   const last = Math.max(clamp(72, words, 0.15 * width), digits) + 20;
   const card = groups.length
-    ? clamp((reasons.clouds ? 0.3 : 0.205) * width, cardNeed(groups), 0.3 * width)
+    ? clamp(
+        (reasons.clouds || groups[0]?.picture ? 0.3 : 0.205) * width,
+        cardNeed(groups),
+        0.3 * width,
+      )
     : 0;
   const [least, short] = [
     clamp(40, 0.08 * width, 110),

@@ -15,7 +15,7 @@ import numpy as np
 from sparx_widgets.arrays import Array, Indices, frozen
 from sparx_widgets.inputs.base import Medium, Span
 
-MISSING = "missing"
+MISSING, OTHER_WORDS = "missing", "(other words)"
 _ranges = attrgetter("levels", "mean", "low", "high", "integer")
 _PROBED = ("encoded", "used", "profile", "shares")
 
@@ -101,6 +101,13 @@ class Schema:
     def inputs(self) -> tuple[Feature, ...]:
         """The features that are drawn as input arguments."""
         return tuple(f for f in self.features if f.encoded)
+
+    @property
+    def lumped(self) -> int | None:
+        """The position of the feature that stands for many minor ones, and so gets no row."""
+        last = len(self.features) - 1
+        many = self.medium == "words" and last > 0 and self.features[last].name == OTHER_WORDS
+        return last if many else None
 
     @property
     def has_components(self) -> bool:

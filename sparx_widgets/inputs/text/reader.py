@@ -21,7 +21,7 @@ from sparx_widgets.inputs.tabular.labels import (
     pick_labels,
     speaks_of_two_classes,
 )
-from sparx_widgets.inputs.tabular.schema import Case, Schema
+from sparx_widgets.inputs.tabular.schema import OTHER_WORDS, Case, Schema
 from sparx_widgets.inputs.tabular.snapshot import Dataset
 from sparx_widgets.inputs.text.snapshot import (
     TEXT,
@@ -36,8 +36,7 @@ from sparx_widgets.network import limits
 from sparx_widgets.network.text_model import TextModel, lookup
 from sparx_widgets.network.traced import TracedNetwork
 
-OTHER_WORDS = "(other words)"
-_MOST_FEATURES, _MOST_IF_COSTLY, _VOCABULARY = 100, 48, 300
+_MOST_FEATURES, _MOST_IF_COSTLY, _VOCABULARY = 100, 48, 1000
 _FEWEST_DOCUMENTS = 5
 """A word that fewer documents have is not named, since it could identify one."""
 
@@ -176,7 +175,8 @@ def _text(value: Any, what: str) -> str:
     if not isinstance(value, str) and np.size(value) == 1:
         value = np.asarray(value, object).item()
     if not isinstance(value, str):
-        raise DataError(f"{what} must be one text for this model, not {type(value).__name__}.")
+        found = "a missing value" if pd.isna(value) is True else type(value).__name__
+        raise DataError(f"{what} must be one text for this model, not {found}.")
     return str(value)
 
 

@@ -86,7 +86,7 @@ class Attributor:
             self.known[key] = game.flows(self.estimate(target), rng).astype(np.float32)
         if (grouped := (*key, most)) not in self.known:
             flows, traced = self.known[key].astype(float), layer_of(self.snapshot.network)
-            rows = self._regions(target)
+            rows = self._rows(target)
             self.known[grouped] = group_flows(
                 flows, effects, most, remainder=bool(traced), rows=rows
             )
@@ -120,9 +120,11 @@ class Attributor:
             self.known["swap"] = mixer.owners is not None
         return mixer
 
-    def _regions(self, target: int) -> Array | None:
-        """Return regions × pixels, if the features are pixels."""
-        if not (schema := self.snapshot.schema).shape:
+    def _rows(self, target: int) -> Array | None:
+        """Return what is drawn × features, unless each feature is drawn as it is."""
+        if (schema := self.snapshot.schema).lumped is not None:
+            return np.eye(schema.lumped, schema.lumped + 1)
+        if not schema.shape:
             return None
         pixels = self.effects(target).features
         return np.array(

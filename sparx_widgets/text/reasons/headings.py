@@ -65,7 +65,7 @@ def headings_of(view: Overview) -> Headings:
     return Headings(
         headline=str(headline),
         subline=" ".join(map(str, subline)),
-        trust=str(say("head.trust", error=error)),
+        trust=str(say("head.trust" if effects.errors.any() else "head.exact", error=error)),
         supports=str(say(f"side.{kind}.for", **values)),
         attacks=str(say(f"side.{kind}.against", **values)) if record.case else "",
         groups=str(say("picture.groups")),

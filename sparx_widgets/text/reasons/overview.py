@@ -135,7 +135,8 @@ def overview_of(record: ReasonsRecord, say: Wording) -> Overview:
     """Choose what is shown."""
     record = as_told(record, say)
     reasons = reasons_of(record, say)
-    shown = [reasons[i] for i in shown_reasons(np.array([reason.effect for reason in reasons]))]
+    named = [reason for reason in reasons if reason.position != record.schema.lumped]
+    shown = [named[i] for i in shown_reasons(np.array([reason.effect for reason in named]))]
     return Overview(record, say, tuple(reasons), tuple(shown))
 
 
@@ -148,6 +149,7 @@ def _groups(view: Overview) -> tuple[Group, ...]:
     values = np.column_stack([flows.values, *columns])
     values = values[[players[reason.position] for reason in reasons]]
     main, namer, groups = main_flows(values), Namer(say), list[Group]()
+    main[:, :count] = main_flows(values[:, :count])
     homes = (abs(values) * main).argmax(1)
     for index in range(values.shape[1] if len(flows.groups) else 0):
         own, total = values[:, index].tolist(), float(values[:, index].sum())

@@ -15,7 +15,7 @@ _CANDIDATES = 6
 _COALITIONS, _COALITION_WEIGHT = 1500, 0.1
 _WALK_ROWS, _WALK_WEIGHT = 3000, 0.5
 _JITTER = 0.6
-_VALUES = 12_000_000
+_VALUES = 6_000_000
 """The inputs of all the rows that are made up at once."""
 
 

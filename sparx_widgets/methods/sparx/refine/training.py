@@ -106,6 +106,11 @@ class Training:
         """A basis in which the inputs are about uncorrelated, so that a fit converges quickly."""
         if self.wide:
             directions = self._directions()
+            if self.local:
+                # The case must stand out from its neighbours, or pinning it would move them all.
+                own = self._centred()[0]
+                own *= np.linalg.norm(directions, axis=0).mean() / (np.linalg.norm(own) or 1.0)
+                directions = np.column_stack([directions, own])
             values, vectors = np.linalg.eigh(self._moments(self._centred() @ directions))
             keep = values > 1e-9 * values.max()
             return directions @ vectors[:, keep] / np.sqrt(values[keep] + _RIDGE * values.mean())

@@ -1,0 +1,44 @@
+"""Texts and digits on the screen, and the graph that follows the answer."""
+
+from playwright.sync_api import expect
+
+from sparx_widgets import SparxWidget
+from sparx_widgets.widgets import stepwise
+from tests.browser.bridge import settle, show
+from tests.builders import digits, sentiment
+
+QUICK = {"clusters": 2, "samples": 200}
+
+
+def test_a_sentence_is_shaded_and_can_be_rewritten(page):
+    widget = SparxWidget(sentiment(), "the plot was very good", target="positive", **QUICK)
+    root = show(page, widget)
+    root.locator("mark.sparx-for", has_text="good").click()
+    expect(root.locator(".sparx-told")).to_contain_text("“good” speaks for “positive”")
+    root.get_by_role("button", name="What if…").click()
+    for text in ("the plot was not good", "<img src=x onerror=alert(1)> dull هذا"):
+        root.get_by_role("textbox").fill(text)
+        root.get_by_role("textbox").press("Enter")
+        expect(root.locator(".sparx-sentence")).to_have_text(text)
+    expect(root.locator("mark.sparx-against", has_text="dull")).to_be_visible()
+    expect(root.locator("img")).to_have_count(0)
+    root.get_by_role("button", name="Undo edits").click()
+    expect(root.locator(".sparx-sentence")).to_have_text("the plot was very good")
+
+
+def test_a_digit_is_painted_before_its_graph(page, monkeypatch):
+    monkeypatch.setattr(stepwise, "reader_waits", lambda: True)
+    model, X, _ = digits()
+    widget = SparxWidget(model, X[3], X, shape=(8, 8), **QUICK)
+    # As if the reader had cancelled, so that the page stays without its graph.
+    widget._handle_custom_msg("cancel", [])
+    root = show(page, widget)
+    expect(root.get_by_alt_text("Its reasons")).to_be_visible()
+    places = "(rows) => rows.map((row) => row.getAttribute('transform'))"
+    before = root.locator("[data-kind=feature]").evaluate_all(places)
+    root.get_by_role("button", name="Graph", exact=True).click()
+    root.get_by_role("button", name="Fit the graph").click()
+    expect(root.locator("[data-kind=argument] image")).to_have_count(2)
+    root.get_by_role("button", name="Reasons").click()
+    settle(page)
+    assert root.locator("[data-kind=feature]").evaluate_all(places) == before != []
