@@ -33,7 +33,7 @@ def test_examples_run_after_the_readmes(readme, page, tmp_path, monkeypatch):
 
 
 def test_links_lead_somewhere():
-    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("docs/gallery/*.md")]:
         for target, part in re.findall(
             r"\]\((?!https?:)([^)#]*)#?([^)]*)", page.read_text("utf-8")
         ):

@@ -11,19 +11,18 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.bridge import show
+from tests.test_docs import examples
 
 ROOT = Path(__file__).parents[2]
 MAIN_JOB = """
-import importlib.util, json, sparx_widgets
-from sklearn.neural_network import MLPClassifier
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder
-from sparx_widgets.datasets import load_compas
+import ast, importlib.util, json, sys, sparx_widgets
 
 assert "site-packages" in sparx_widgets.__file__ and not importlib.util.find_spec("torch")
-X, y = load_compas()
-model = make_pipeline(OneHotEncoder(), MLPClassifier([20], max_iter=20, random_state=0)).fit(X, y)
-print(json.dumps(sparx_widgets.SparxWidget(model, X.iloc[0], clusters=3, links=1).get_state()))
+*steps, last = ast.parse(sys.argv[1]).body
+exec(ast.unparse(steps))
+widget = eval(ast.unparse(last))
+widget.save_html("page.html")
+print(json.dumps(widget.get_state()))
 """
 
 
@@ -35,22 +34,37 @@ def python(tmp_path_factory):
 
 
 def wheel(folder):
+    """Return what to install, and the lessons that it must hold."""
     subprocess.run(
         [sys.executable, "-m", "build", "--no-isolation", "-o", folder, ROOT], check=True
     )
-    return next(folder.glob("*.whl"))
+    return next(folder.glob("*.whl")), {path.name for path in ROOT.glob("notebooks/*.ipynb")}
+
+
+def git(_):
+    listed = ["git", "ls-tree", "--name-only", "HEAD:notebooks"]
+    names = subprocess.check_output(listed, cwd=ROOT, text=True).split()
+    return f"git+{ROOT.as_uri()}", {name for name in names if name.endswith(".ipynb")}
 
 
 @pytest.mark.timeout(600)
-@pytest.mark.parametrize("source", [wheel, lambda _: f"git+{ROOT.as_uri()}"], ids=["wheel", "git"])
-def test_the_installed_package_draws(page, python, tmp_path, source):
+@pytest.mark.parametrize("source", [wheel, git])
+def test_the_readmes_example_draws(page, python, tmp_path, source):
+    package, lessons = source(tmp_path)
     pip = [python, "-m", "pip", "--quiet"]
     subprocess.run([*pip, "uninstall", "--yes", "sparx_widgets"], check=True, cwd=tmp_path)
-    subprocess.run([*pip, "install", "--no-compile", source(tmp_path)], check=True, cwd=tmp_path)
-    output = subprocess.check_output([python, "-I", "-c", MAIN_JOB], cwd=tmp_path, env={"PATH": ""})
+    install = ["install", "--no-compile", "--constraint", ROOT / "constraints.txt", package]
+    subprocess.run([*pip, *install], check=True, cwd=tmp_path)
+
     subprocess.run([python.with_name("sparx-course"), "mine"], check=True, cwd=tmp_path)
-    assert len(list((tmp_path / "mine").glob("0*.ipynb"))) == 7
+    assert {path.name for path in tmp_path.glob("mine/*.ipynb")} == lessons
+
+    job = [python, "-I", "-c", MAIN_JOB, examples(ROOT / "README.md")[0]]
+    output = subprocess.check_output(job, cwd=tmp_path, env={"PATH": ""})
     stand_in = SimpleNamespace(
         get_state=lambda: json.loads(output), _handle_custom_msg=lambda *_: None
     )
-    expect(show(page, stand_in).locator("[data-kind=argument]")).to_have_count(3)
+    expect(show(page, stand_in)).to_contain_text("The model says “reoffends”")
+    page.goto((tmp_path / "page.html").as_uri())
+    page.get_by_text("Graph", exact=True).click()
+    expect(page.locator("[data-kind=argument]").first).to_be_visible()
