@@ -9,12 +9,20 @@ from nbclient import NotebookClient
 NOTEBOOKS = Path(__file__).parents[1] / "notebooks"
 
 
+def _is_progress(output: nbformat.NotebookNode) -> bool:
+    """Tell a progress bar, which only a slow machine shows, from a warning."""
+    return output.get("name") == "stderr" and output.text.startswith("\r")
+
+
 def refresh(path: Path) -> None:
     """Store text and pictures, but no widget: its state would not outlive the kernel."""
     notebook = nbformat.read(path, as_version=4)
     NotebookClient(notebook, store_widget_state=False, record_timing=False).execute(cwd=path.parent)
     for cell in notebook.cells:
-        for output in cell.get("outputs", []):
+        if cell.cell_type != "code":
+            continue
+        cell.outputs = [output for output in cell.outputs if not _is_progress(output)]
+        for output in cell.outputs:
             data = output.get("data", {})
             data.pop("application/vnd.jupyter.widget-view+json", None)
             # With no widget to hide it from, a still needs no HTML around its picture.

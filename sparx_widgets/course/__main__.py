@@ -4,6 +4,7 @@ import argparse
 import shlex
 
 from sparx_widgets.course.copying import INDEX, copy_course
+from sparx_widgets.course.needs import advice_on_missing
 from sparx_widgets.errors import FileError
 
 
@@ -21,6 +22,8 @@ def main(arguments: list[str] | None = None) -> None:
         parser.exit(1, f"{error}\n")
     for path, copied in files.items():
         print(f"copied {path}" if copied else f"kept   {path} (already there)")
+    if advice := advice_on_missing():
+        print(f"\n{advice}")
     index = next(path for path in files if path.name == INDEX)
     print(f"\nStart with: jupyter lab {shlex.quote(str(index))}")
 

@@ -8,15 +8,18 @@ import pandas as pd
 from PIL.Image import Image
 from scipy.special import expit, softmax
 
-from sparx_widgets.api import explain_image, explain_relevance
+from sparx_widgets.api import explain, explain_image, explain_relevance
+from sparx_widgets.arrays import Array
 from sparx_widgets.course.feedback import (
     Feedback,
     NotYetError,
     as_explanation,
     as_name,
+    as_names,
     as_numbers,
     expect,
     expect_difference,
+    is_difference,
 )
 from sparx_widgets.errors import OptionError, SparxError, listing
 from sparx_widgets.results.explanation import Explanation
@@ -115,6 +118,14 @@ def _change_the_verdict(edits: Any, model: Any, row: pd.Series, data: pd.DataFra
     return f"The real model now gives Barolo only {kept:.0%}."
 
 
+@_exercise("1.4")
+def _follow_a_reason(answer: Any, explanation: Explanation, feature: str) -> str:
+    flows = explanation.flows().loc[feature]
+    name = as_name(answer, list(flows.index))
+    expect(name == flows.abs().idxmax(), f"More of {feature} flows through another group.")
+    return f"{name} carries {flows[name] * 100:.1f} of its {flows.sum() * 100:.1f} points."
+
+
 @_exercise("2.1")
 def _strength_by_hand(answer: Any, debate: Explanation) -> str:
     (value,), logit = as_numbers(answer), debate.network.logits([1, 0]).item()
@@ -162,11 +173,11 @@ def _what_is_left_of_the_leak(answer: Any, feature: Any) -> str:
 def _effect_of_sex(answer: Any, model: Any, rows: pd.DataFrame) -> str:
     (value,), male = as_numbers(answer), rows["sex"] == "male"
     men, women = (model.predict_proba(rows.assign(sex=sex))[:, 1] for sex in ("male", "female"))
-    shift, risks = (men - women).mean(), model.predict_proba(rows)[:, 1]
+    risks = model.predict_proba(rows)[:, 1]
     advice = "Score all of X_test twice, once with each sex, and compare the means."
-    if abs(value - (risks[male].mean() - risks[~male].mean())) <= 0.003:
+    if is_difference(value, risks[male].mean(), risks[~male].mean()):
         advice = "That compares different people. Edit every row."
-    expect_difference(value, shift, 0.003, advice)
+    expect_difference(value, men.mean(), women.mean(), advice)
     return "That much of the model's answer rests on this column alone."
 
 
@@ -177,9 +188,22 @@ def _gap_without_race(answer: Any, gap: Any, rows: pd.DataFrame) -> str:
     expect("race" not in columns, "This model still sees race.")
     expect(set(columns) == set(rows) - {"race"}, "Train on every column of X_train but race.")
     risks = pd.Series(blind.predict_proba(rows[columns])[:, 1], rows.index).groupby(rows["race"])
-    true = risks.mean()["African-American"] - risks.mean()["Caucasian"]
-    expect_difference(value, true, 0.005, "Take the mean probability of each group, and subtract.")
-    return f"A gap of {true * 100:.0f} points remains: other columns go together with race."
+    means = risks.mean()[["African-American", "Caucasian"]].tolist()
+    expect_difference(
+        value, means[0], means[1], "Take each group's mean probability, and subtract."
+    )
+    return f"A gap of {value * 100:.0f} points remains: other columns go together with race."
+
+
+@_exercise("3.4")
+def _make_a_reason_vanish(answer: Any, model: Any, person: pd.Series) -> str:
+    mine, encoded = as_explanation(answer, Explanation), model[:-1].transform(_changed(person, {}))
+    expect(_is_about(mine, encoded.toarray()[0]), "Explain the same person, with the same model.")
+    effects = mine.reasons()["effect"]
+    points = effects["priors"] * 100
+    expect(abs(points) < 0.01, f"Against this reference, priors still has {points:+.1f} points.")
+    expect(effects.abs().max() > 1e-4, "Now nothing has an effect. Compare with other people.")
+    return f"Now {effects.abs().idxmax()} leads. The model relies on priors as much as before."
 
 
 @_exercise("4.1")
@@ -207,9 +231,7 @@ def _argument_that_matters_most(answer: Any, explanation: Explanation) -> str:
 
 @_exercise("4.3")
 def _test_a_ranking(answer: Any, model: Any, row: pd.Series, data: pd.DataFrame) -> str:
-    several = isinstance(answer, list | tuple | set | pd.Index | pd.Series | np.ndarray)
-    expect(several and 0 < len(answer) <= 2, "Give a list of one or two features.")
-    names = list({as_name(name, list(data)) for name in answer})
+    names = as_names(answer, list(data), 2, "Give a list of one or two features.")
     left = model.predict_proba(_changed(row, dict(data[names].mean())))[0, 0]
     expect(left < 0.5, f"With those at their average, the model still gives malignant {left:.0%}.")
     return f"Malignant falls to {left:.0%}. The model, not the explainer, has the last word."
@@ -269,5 +291,76 @@ def _cover_the_evidence(answer: Any, photo: np.ndarray, model: Any, preprocess: 
     left = softmax(explain_image(model, answer, preprocess=preprocess).presenter.record.logits)[
         target
     ]
-    expect(left < 0.8, f"The model still gives espresso {percent(left)}.")
+    advice = "Centre the box on the coffee itself, and make it as wide as the cup."
+    expect(left < 0.8, f"The model still gives espresso {percent(left)}. {advice}")
     return f"With {share:.0%} of the photo covered, espresso falls to {percent(left)}."
+
+
+@_exercise("7.1")
+def _word_behind_a_mistake(answer: Any, model: Any, review: str) -> str:
+    effects = explain(model, review).reasons()["effect"]
+    word = as_name(answer, sorted(effects.index))
+    expect(effects[word] > 0, f"“{word}” does not speak for the model's verdict.")
+    expect(word == effects.idxmax(), f"“{word}” speaks for it, but another word does so more.")
+    return f"The model takes “{word}” for blame, and misses that the word before turns it round."
+
+
+@_exercise("7.2")
+def _delete_one_word(answer: Any, model: Any, sentence: str, word: str) -> str:
+    (value,), shorter = as_numbers(answer), " ".join(w for w in sentence.split() if w != word)
+    after, before = model.predict_proba([shorter, sentence])[:, 1]
+    size = abs(explain(model, sentence).reasons()["effect"][word])
+    advice = "Score the sentence without the word and with it, and subtract."
+    if is_difference(abs(value), size, 0):
+        advice = f"That is the size of the word's effect. {advice}"
+    expect_difference(value, after, before, advice)
+    return (
+        f"Its effect has a size of {size * 100:.0f} points. That is an average over all orders, "
+        "and deleting the word measures only the last step."
+    )
+
+
+@_exercise("7.3")
+def _turn_a_review(answer: Any, model: Any, sentence: str, neutral: list[str]) -> str:
+    words = as_names(answer, neutral, 3, "Give a list of one to three words.")
+    left = model.predict_proba([" ".join([sentence, *words])])[0, 1]
+    expect(left < 0.5, f"With those, the model still gives positive {left:.0%}.")
+    return f"Positive falls to {left:.0%}, though the opinion is the same."
+
+
+@_exercise("8.1")
+def _why_not_a_nine(answer: Any, model: Any, picture: Array, nines: Array) -> str:
+    mine = as_explanation(answer, Explanation)
+    expect(_is_about(mine, picture), "This is about another picture.")
+    expect(mine.method != "traced", "Explain the first model, as we did for not_nine.")
+    expect(mine.target == 9, "Ask about the 9, with target=.")
+    typical = model.predict_proba(nines)[:, 9].mean()
+    expect(abs(mine.typical - typical) < 1e-4, "Compare with all the real nines, with reference=.")
+    return f"What speaks most against a 9 is {mine.reasons()['effect'].idxmin()}."
+
+
+@_exercise("8.2")
+def _make_it_a_nine(answer: Any, model: Any, picture: Array) -> str:
+    forged = as_numbers(answer, picture.size)
+    expect(forged.min() >= 0 and forged.max() <= 1, "Keep every pixel between 0 and 1.")
+    count = (~np.isclose(forged, picture)).sum()
+    expect(count > 0, "No pixel differs. Change a copy, and leave X_test as it is.")
+    expect(count <= 4, f"You changed {count} pixels.")
+    chances = model.predict_proba([forged])[0]
+    expect(chances.argmax() == 9, f"The model gives a 9 only {percent(chances[9])}.")
+    return f"With {count} of {picture.size} pixels changed, a 9 gets {percent(chances[9])}."
+
+
+@_exercise("8.3")
+def _watch_another_layer(answer: Any, traced: Explanation) -> str:
+    mine = as_explanation(answer, Explanation)
+    expect(mine.method == "traced", "Explain the convolutional network, with tracer.")
+    expect(_is_about(mine, traced.encoded), "Explain the same picture.")
+    same = mine.target == traced.target and abs(mine.typical - traced.typical) < 1e-4
+    expect(same, "Ask the same question: keep the target and the reference.")
+    expect(str(mine.layer).startswith("filters"), f"This watches {mine.layer!r}, not the filters.")
+    gap = (mine.reasons()["effect"] - traced.reasons()["effect"]).abs().max()
+    return (
+        f"The groups are made of other neurons, but no reason moves by over {gap * 100:.1f} "
+        "points. Reasons belong to the whole model."
+    )

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import numpy as np
+import pandas as pd
 
 from sparx_widgets.arrays import Array
 
@@ -73,9 +74,23 @@ def as_name(answer: Any, names: Collection[str]) -> str:
     raise NotYetError(f"Nothing here is called {answer!r}. {advice}")
 
 
-def expect_difference(value: float, true: float, tolerance: float, otherwise: str) -> None:
+def as_names(answer: Any, names: Collection[str], most: int, otherwise: str) -> list[str]:
+    """Accept one to ``most`` of the names in any container, and drop repeats."""
+    several = isinstance(answer, list | tuple | set | pd.Index | pd.Series | np.ndarray)
+    expect(several and 0 < len(answer) <= most, otherwise)
+    return list(dict.fromkeys(as_name(name, names) for name in answer))
+
+
+def is_difference(value: float, first: float, second: float) -> bool:
+    """Say whether a value is ``first - second``, rounded to whole points before or after."""
+    of_rounded = round(first, 2) - round(second, 2)
+    return abs(value - (first - second)) <= 0.005 or abs(value - of_rounded) < 1e-9
+
+
+def expect_difference(value: float, first: float, second: float, otherwise: str) -> None:
     """Accept a difference of probabilities, and name a slip of its sign or unit."""
-    if abs(value - true) > tolerance:
-        expect(abs(value + true) > tolerance, "The sign is reversed: subtract the other way round.")
+    if not is_difference(value, first, second):
+        reversed_ = is_difference(value, second, first)
+        expect(not reversed_, "The sign is reversed: subtract the other way round.")
         expect(abs(value) < 1, "Give a difference of probabilities, such as 0.1 for ten points.")
         raise NotYetError(otherwise)

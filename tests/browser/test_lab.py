@@ -1,4 +1,4 @@
-"""Two lessons in real JupyterLab. nbval runs all six without a browser."""
+"""Two lessons in real JupyterLab. nbval runs all of them without a browser."""
 
 import shutil
 from pathlib import Path

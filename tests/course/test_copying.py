@@ -1,12 +1,15 @@
 """The command that hands out the course."""
 
+import re
+import sys
 from pathlib import Path
 
 import pytest
 
 from sparx_widgets.course import copy_course
 from sparx_widgets.course.__main__ import main
-from tests.course.lessons import NOTEBOOKS
+from sparx_widgets.course.needs import NEEDS
+from tests.course.lessons import LESSONS, NOTEBOOKS, cells
 
 
 def test_a_second_copy_restores_what_is_missing_and_keeps_a_students_work(tmp_path, capsys):
@@ -21,7 +24,7 @@ def test_a_second_copy_restores_what_is_missing_and_keeps_a_students_work(tmp_pa
     main([str(folder), "--solutions"])
     assert worked.read_text() == "mine" and not (tmp_path / "elsewhere").exists()
     assert lost.read_bytes() == (NOTEBOOKS / lost.name).read_bytes()
-    assert len(list(folder.glob("solutions/*.md"))) == 6
+    assert len(list(folder.glob("solutions/*.md"))) == len(LESSONS)
     assert f"kept   {worked}" in capsys.readouterr().out
 
 
@@ -39,3 +42,24 @@ def test_a_file_in_place_of_the_folder_is_reported(tmp_path, capsys):
     with pytest.raises(SystemExit, match="1"):
         main([str(tmp_path / "taken")])
     assert "is a file" in capsys.readouterr().err and (tmp_path / "taken").read_text() == "mine"
+
+
+def test_the_command_names_the_extra_only_when_something_is_missing(tmp_path, capsys, monkeypatch):
+    main([str(tmp_path)])
+    assert "[course]" not in capsys.readouterr().out
+    monkeypatch.setitem(sys.modules, "torch", None)
+    monkeypatch.setitem(sys.modules, "skimage", None)
+    main([str(tmp_path)])
+    said = capsys.readouterr().out
+    assert "torch (lessons 1, 2, 6, 8), scikit-image (lesson 6)." in said and ".[course]" in said
+
+
+@pytest.mark.parametrize("lesson", LESSONS)
+def test_a_lesson_says_at_the_top_what_it_needs(lesson):
+    imported = set(re.findall(r"^(?:import|from) (\w+)", "\n".join(cells(lesson, "code")), re.M))
+    imported -= {"sparx_widgets", "sklearn", "numpy", "pandas", "matplotlib", "textwrap"}
+    imported |= {"torch"} if "transformers" in imported else set()
+    assert imported == {module for module, lessons in NEEDS.items() if lesson in lessons}
+    needs = "".join(re.findall(r"\*\*Needs\.\*\*.*\[course\]", cells(lesson, "markdown")[0]))
+    said = set(re.findall(r"\w+", needs.replace("scikit-image", "skimage")))
+    assert said & set(NEEDS) == imported

@@ -5,10 +5,12 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from scipy.special import logit
 
 from sparx_widgets import OptionError, explain
 from sparx_widgets.course import check
 from sparx_widgets.course.exercises import CHECKS
+from tests.course.hints import HINTS
 from tests.course.lessons import LESSONS, NOTEBOOKS, cells, checks, solutions, solved, untouched
 
 # Likely mistakes, with a part of the advice that each should get.
@@ -24,12 +26,27 @@ WRONG = {
         "feature = 'alkohol'": "Did you mean 'alcohol'",
     },
     "1.3": {"edits = {'ash': 2.0}": "still gives", "edits = {'alcohol': 0}": "In real wines"},
+    "1.4": {
+        "group = explanation.flows().sum().idxmax()": "another group",
+        "group = 'A'": "Nothing here is called",
+    },
     "2.1": {"strength = 4.1": "sigmoid", "strength = 1.0": "bias", "strength = 0.97": "fires"},
     "2.2": {"new_weights = [4, 4]": "At (0, 1)", "new_bias = 1": "At (0, 0)"},
     "2.3": {"updates = 3": "not reached", "updates = 5": "before"},
     "3.1": {"half = overall": "still sees", "feature = 'sex'": "Another feature"},
-    "3.2": {"shift = -shift": "reversed", "shift *= 100": "probabilities", "shift = 0": "twice"},
+    "3.2": {
+        "shift = -shift": "reversed",
+        "shift *= 100": "probabilities",
+        "shift += 0.02": "twice",
+        "r = X_test.assign(risk=model.predict_proba(X_test)[:, 1]).groupby('sex')['risk'].mean()\n"
+        "shift = r.round(2)['male'] - r.round(2)['female']": "different people",
+    },
     "3.3": {"blind = model": "still sees race", "gap = 0": "subtract", "gap *= 100": "ten points"},
+    "3.4": {
+        "alike = widget": "priors still has",
+        "alike = alike.with_options(reference=person)": "nothing has an effect",
+        "alike = case": "same person",
+    },
     "4.1": {"narrow = refined": "radius", "narrow = four": "two arguments"},
     "4.2": {"argument = min(four.ids[0], key=moved)": "moves it by"},
     "4.3": {"features = ['mean symmetry'] * 2": "still gives", "features = list(X)": "one or two"},
@@ -46,7 +63,34 @@ WRONG = {
     "6.1": {"tiger = cat": "tiger cat", "tiger = coffee": "photo of the cat"},
     "6.2": {
         "covered = data.coffee().copy(); covered[:140, :220] = 128": "espresso over 99%",
+        "covered = data.coffee().copy(); covered[20:170, 170:410] = 128": "Centre the box",
         "covered = 0 * covered": "You changed",
+    },
+    "7.1": {"culprit = 'never'": "another word", "culprit = 'us'": "does not speak"},
+    "7.2": {
+        "rise = round(-widget.explanation.reasons()['effect']['too'], 2)": "the word's effect",
+        "rise = -rise": "reversed",
+    },
+    "7.3": {
+        "added = ['cinema', 'movie']": "still gives",
+        "added = ['awful']": "Nothing here is called",
+        "added = neutral": "one to three",
+    },
+    "8.1": {
+        "eight = not_nine": "another picture",
+        "eight = explainer.explain(X_test[1], reference=nines)": "target=",
+        "eight = explainer.explain(X_test[1], target=9)": "reference=",
+    },
+    "8.2": {
+        "forged = average_nine": "You changed",
+        "forged = forged * 16": "between 0 and 1",
+        "forged = X_test[1]": "No pixel differs",
+        "forged = X_test[1].copy(); forged[0] = 1": "gives a 9 only",
+    },
+    "8.3": {
+        "early = traced": "not the filters",
+        "early = not_nine": "convolutional",
+        "early = tracer.explain(new_images[430], layer='filters')": "same question",
     },
 }
 
@@ -67,7 +111,7 @@ def test_every_exercise_has_a_hint_a_check_a_solution_and_a_wrong_answer():
         numbers = [task[1] for task in tasks if task]
         assert numbers == list(checks(lesson)) == list(solutions(lesson))
         found += numbers
-    assert found == list(CHECKS) == list(WRONG)
+    assert found == list(CHECKS) == list(WRONG) == list(HINTS)
 
 
 @pytest.mark.parametrize("exercise", CHECKS)
@@ -80,6 +124,16 @@ def test_a_check_passes_the_solution_and_advises_on_mistakes(exercise):
     for mistake, advice in WRONG[exercise].items():
         wrong = feedback(exercise, solved(lesson), mistake)
         assert not wrong and advice in repr(wrong), mistake
+
+
+@pytest.mark.parametrize("exercise", CHECKS)
+def test_following_the_hint_passes_the_check(exercise):
+    lesson, (words, *ways) = int(exercise[0]), HINTS[exercise]
+    (task,) = (text for text in cells(lesson, "markdown") if f"### {exercise} " in text)
+    assert words in task.partition("<summary>Hint")[2] and ways
+    for way in ways:
+        result = feedback(exercise, solved(lesson), way)
+        assert result, (way, result)
 
 
 @pytest.mark.parametrize("exercise", CHECKS)
@@ -104,7 +158,8 @@ def test_the_lessons_state_their_goals_and_are_small_and_linked():
         minutes = re.search(r"\*\*Length\.\*\* (\d+) minutes, and (\d+)", first)
         assert first.startswith(f"# {lesson}. ") and "**Goals.**" in first
         assert re.search(rf"{path.name}.*\| {minutes[1]} \+ {minutes[2]} \|", index)
-        assert all((NOTEBOOKS / link).exists() for link in re.findall(r"\]\((.*?)\)", prose))
+        links = re.findall(r"\]\((?!https:)(.*?)\)", prose)
+        assert links and all((NOTEBOOKS / link).exists() for link in links)
         assert path.stat().st_size < 400_000
 
 
@@ -116,6 +171,9 @@ def test_the_claims_of_lesson_1():
     assert "alcohol" in " ".join(
         it.widget.explanation.to_frame("features")["effect"].nlargest(4).index
     )
+    leaders = (it.explanation.with_options(reference=it.X[it.y == k]).reasons() for k in (1, 2))
+    assert [each.index[0] for each in leaders] == ["alcohol", "flavanoids"]
+    assert np.allclose(it.explanation.flows().sum(axis=1), it.reasons["effect"])
 
 
 def test_the_claims_of_lesson_2():
@@ -125,6 +183,10 @@ def test_the_claims_of_lesson_2():
     assert reasons["effect"].min() > 0.8 * reasons["effect"].max()
     assert explain(it.trained, data=it.X, clusters=1, **it.paper).faithfulness.agreement < 1
     assert explain(it.trained, data=it.X, **it.paper).faithfulness.agreement == 1
+    assert it.as_first < -0.9 and it.as_second > 0.9
+    by_hand = (it.as_first + it.as_second) / 2
+    assert it.both.reasons()["effect"]["x0"] == pytest.approx(by_hand, abs=1e-4)
+    assert np.ptp(it.case.reasons()["effect"]) < 0.02 and it.case.faithfulness.reasons > 0.2
 
 
 def test_the_claims_of_lesson_3():
@@ -143,8 +205,15 @@ def test_the_claims_of_lesson_3():
         < 0.9
         < it.widget.explanation.faithfulness.agreement
     )
-    assert it.feature.startswith("is_violent_recid") and it.gap > 0.11 / 2
+    assert list(it.half.reasons().index[:2]) == ["priors", "is_violent_recid"]
+    assert it.half.reasons("log-odds").index[0] == "is_violent_recid" and it.gap > 0.11 / 2
     assert round(1 / (it.X["is_violent_recid"] == "yes").mean()) == 9
+    mine = it.widget.explanation
+    ages = (mine.with_options(reference=rows).reasons() for rows in it.references.values())
+    everyone, older, younger = (each["effect"]["age"] for each in ages)
+    assert abs(everyone) < 0.01 and younger < -0.05 and older > 0.05
+    assert list(mine.flows()) == list(it.case.flows()) == ["G1"]
+    assert it.alike.reasons().index[0] == "age"
 
 
 def test_the_claims_of_lesson_4():
@@ -163,6 +232,9 @@ def test_the_claims_of_lesson_4():
     assert len(set.intersection(*(set(it.top[name]) for name in it.top))) >= 2
     assert max(it.without(it.top[name]) for name in it.top) < 0.4 < 0.7 < it.chance.median()
     assert it.narrow.faithfulness.baseline > refined.baseline + 0.1
+    assert it.real.between(0.9, 1.1).all() and it.mixed.between(0.9, 1.1).mean() < 0.3
+    lost = it.refined.model_output[0] - it.refined.silence("G1")["model"]["after"]
+    assert abs(it.refined.flows()["G1"].sum() - lost) > 0.05
 
 
 def test_the_claims_of_lesson_5():
@@ -171,6 +243,9 @@ def test_the_claims_of_lesson_5():
     sparx = explain(it.model, it.flower, it.X, clusters=3)
     chance = sparx.model_output[2]
     assert abs(sparx.arithmetic()["total"] - np.log(chance / (1 - chance))) < 0.7
+    relevance, effects = it.result.relevance[0], it.effects[it.X.columns].to_numpy()
+    assert relevance[:2].max() < -0.5 and abs(effects[:2]).max() < 0.05
+    assert relevance[2:].min() > 1 and effects[2:].min() > 0.2
 
 
 def test_the_claims_of_lesson_6():
@@ -180,3 +255,38 @@ def test_the_claims_of_lesson_6():
     tiger, usual = it.tiger.explanation, it.cat.explanation
     places = ({group.mask.tobytes() for group in each.groups} for each in (tiger, usual))
     assert next(places) == next(places)
+
+
+def test_the_claims_of_lesson_7():
+    it = SimpleNamespace(**solved(7))
+    mine = it.widget.explanation
+    assert mine.target == "positive" and abs(mine.typical - 0.5) < 0.05
+    assert list(mine.flows().filter(like="G")) == ["G1"] and not mine.reasons()["error"].any()
+    counts, (into, out) = it.counter.transform(it.texts[9000:]), it.network.coefs_
+    scores = logit(it.network.predict_proba(counts)[:, 1])
+    assert np.corrcoef(counts @ (into @ out).ravel(), scores)[0, 1] > 0.99
+    effects = it.denial.reasons()["effect"]
+    assert it.denial.target == "positive" and effects["not"] < 0 < effects[["funny", "film"]].min()
+    assert it.positive("the movie is not funny") < 0.5
+    film, movie = (it.sentiment[it.texts.str.contains(rf"\b{w}\b")] for w in ("film", "movie"))
+    assert (movie == "positive").mean() < 0.5 < (film == "positive").mean()
+    assert it.sentiment[9052] == "positive" != it.model.predict([it.review])[0]
+    assert it.culprit == "fails" and 0 < it.rise < -mine.reasons()["effect"]["too"]
+    assert not it.use_pretrained
+
+
+def test_the_claims_of_lesson_8():
+    it = SimpleNamespace(**solved(8))
+    assert it.y_test[[430, 1]].tolist() == it.model.predict(it.X_test[[430, 1]]).tolist() == [3, 8]
+    assert it.three.model_output[9] > 0.2 and it.not_nine.typical > 0.95
+    reasons = it.three.reasons()
+    assert reasons["effect"][reasons["value"] == 0].sum() > 0.1
+    assert it.worst == "pixel 3, 3" and it.model.predict([it.inked]) == 9
+    assert 0.5 < it.agreement < 0.97
+    assert it.traced.method == "traced" and "rough guide" in it.traced.text()
+    gaps = it.early.reasons()["effect"] - it.traced.reasons()["effect"]
+    assert gaps.abs().max() <= 2 * it.traced.reasons()["error"].max()
+    neurons = (each.flows().attrs["neurons"].values() for each in (it.early, it.traced))
+    assert [sum(map(len, each)) for each in neurons] == [8, 16]
+    changed = np.flatnonzero(it.forged != it.X_test[1])
+    assert (it.forged < it.X_test[1])[changed[changed >= 32]].sum() >= 3
