@@ -10,6 +10,7 @@ NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
 LESSONS = {int(path.name[:2]): path for path in sorted(NOTEBOOKS.glob("0[1-9]*.ipynb"))}
 
 
+@cache
 def cells(lesson, kind):
     return [c.source for c in nbformat.read(LESSONS[lesson], 4).cells if c.cell_type == kind]
 
