@@ -181,7 +181,10 @@ def test_plot_formats(case, tmp_path, suffix, start):
 
 
 def test_no_text_of_a_plot_overlaps_or_is_cut(case):
-    for explanation in (case, case.with_options(clusters=16), *others()):
+    model, X = random_network(np.random.default_rng(0), [2, 4, 2])
+    wordy = {"trust.baseline": "a guess that ignores the case, " * 4 + "gets {baseline}"}
+    narrow = explain(model, data=X, clusters=4, method="paper").with_options(templates=wordy)
+    for explanation in (case, case.with_options(clusters=16), narrow, *others()):
         figure = explanation.plot()
         figure.draw_without_rendering()
         boxes = [

@@ -26,6 +26,15 @@ def test_a_sentence_is_shaded_and_can_be_rewritten(page):
     expect(root.locator(".sparx-sentence")).to_have_text("the plot was very good")
 
 
+def test_words_stay_whole_on_a_phone(page):
+    page.set_viewport_size({"width": 400, "height": 900})
+    text = "the acting was very good but the plot was dull"
+    root = show(page, SparxWidget(sentiment(), text, target="positive", **QUICK))
+    settle(page)
+    lines = root.locator("[data-kind=feature] text").all_text_contents()
+    assert "“good”" in lines and all(line.count("“") == line.count("”") for line in lines)
+
+
 def test_a_digit_is_painted_before_its_graph(page, monkeypatch):
     monkeypatch.setattr(stepwise, "reader_waits", lambda: True)
     model, X, _ = digits()

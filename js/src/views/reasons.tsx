@@ -47,7 +47,9 @@ function columnsFor(rows: GraphNode[], room: number): Columns {
       indent(row) + widthOf(row.label, labelFont(row)) + widthOf(` ${row.remark}`, SMALL) + 14,
   );
   const numbers = widest(against, number) + widest(towards, number);
-  const label = Math.min(wanted, room - STUB - Math.max(numbers + 20, room * 0.38));
+  // Where room is short, the picture scrolls rather than break an ordinary word.
+  const spare = Math.max(88, room - STUB - Math.max(numbers + 20, room * 0.38));
+  const label = Math.min(wanted, spare);
   const left = (unit: number) => Math.max(unit * widest(against, sizeOf), widest(towards, number));
   const right = (unit: number) => Math.max(unit * widest(towards, sizeOf), widest(against, number));
   let unit = 220;

@@ -37,21 +37,21 @@ def draw_graph(narrative: Narrative, share: float) -> Figure:
     footer = [
         (line, colour) for text, colour in remarks for line in textwrap.wrap(text, int(width / 4.2))
     ]
-    end = bottom + 14 + 10 * len(footer)
+    subline = textwrap.wrap(f"{verdict.trust}; {verdict.context}", int(width / 4.2))
+    top, end = _HEADER + 10 * (len(subline) - 1), bottom + 14 + 10 * len(footer)
 
-    figure = new_figure((width + 2 * _MARGIN) / 72, (end + _HEADER + _MARGIN) / 72)
+    figure = new_figure((width + 2 * _MARGIN) / 72, (end + top + _MARGIN) / 72)
     figure.set_layout_engine("none")
     axes = figure.add_axes(
-        (0, 0, 1, 1), xlim=(-_MARGIN, width + _MARGIN), ylim=(end + _MARGIN, -_HEADER)
+        (0, 0, 1, 1), xlim=(-_MARGIN, width + _MARGIN), ylim=(end + _MARGIN, -top)
     )
     axes.set_axis_off()
     words = [text for box in boxes.values() for _, text in box.lines] + [verdict.trust, key]
     write: Any = partial(axes.text, size=SIZE, color=palette.INK, va="center", **as_written(words))
     headline = textwrap.shorten(verdict.headline, int(width / 7.5), placeholder="…")
-    write(0, -46, headline, size=12, weight="bold", gid="verdict")
-    write(
-        0, -31, f"{verdict.trust}; {verdict.context}", size=7.5, color=palette.MUTED, gid="verdict"
-    )
+    write(0, 16 - top, headline, size=12, weight="bold", gid="verdict")
+    for row, line in enumerate(subline):
+        write(0, 31 - top + 10 * row, line, size=7.5, color=palette.MUTED, gid="verdict")
     for depth, (heading, column) in enumerate(zip(narrative.headings, columns, strict=True)):
         for box in column[:1]:
             x, align = (box.left + box.width / 2, "center") if depth else (box.width - PAD, "right")
