@@ -14,8 +14,6 @@ from sparx_widgets.render.view_state import ViewState
 from sparx_widgets.threads import quiet
 
 _PIXELS, _BYTES = 750_000, 34_000
-_COLOURS = 128
-"""With fewer, the pale shades of weak reasons turn grey and lose their side."""
 
 
 def still_picture(presenter: Presenter[Any], state: ViewState) -> tuple[str, int]:
@@ -28,14 +26,18 @@ def still_picture(presenter: Presenter[Any], state: ViewState) -> tuple[str, int
         figure = draw_view(presenter, state)
         across, down = figure.get_size_inches()
         figure.savefig(drawn, format="png", dpi=min(130, (_PIXELS / across / down) ** 0.5))
-    picture = _small(Image.open(drawn).convert("RGB"))
+    # With few colours, the pale shades of weak words and pixels turn grey and lose their side.
+    overview = presenter.narrative.overview
+    shaded = overview is not None and overview.record.schema.medium != "columns"
+    colours = 128 if shaded or presenter.narrative.debate.input.picture else 32
+    picture = _small(Image.open(drawn).convert("RGB"), colours)
     return base64.b64encode(picture).decode(), min(900, round(across * 96))
 
 
-def _small(picture: Image.Image) -> bytes:
+def _small(picture: Image.Image, colours: int) -> bytes:
     """Return a PNG of few colours, scaled down until it fits the notebook's budget."""
     content = io.BytesIO()
-    picture.quantize(_COLOURS, Image.Quantize.FASTOCTREE).save(content, "png", optimize=True)
+    picture.quantize(colours, Image.Quantize.FASTOCTREE).save(content, "png", optimize=True)
     if content.tell() <= _BYTES:
         return content.getvalue()
-    return _small(picture.resize((picture.width * 7 // 8, picture.height * 7 // 8)))
+    return _small(picture.resize((picture.width * 7 // 8, picture.height * 7 // 8)), colours)
