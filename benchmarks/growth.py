@@ -56,14 +56,14 @@ def growth() -> list[dict[str, Any]]:
 
 
 def workers() -> list[dict[str, Any]]:
-    """Explain 240 rows with their graphs, once the workers have started."""
+    """Explain 80 rows with their graphs, once the workers have started."""
     problem = problems.train("churn", (64, 32), 0, None)
     explainer = Explainer(problem.model, problem.train)
     job = partial(explainer.explain_many, clusters=3, progress=False)
 
     def timed(n_jobs: int) -> float:
         job(problem.test[:8], n_jobs=n_jobs)
-        return seconds(partial(job, problem.test[:240], n_jobs=n_jobs))
+        return seconds(partial(job, problem.test[:80], n_jobs=n_jobs))
 
     times = {"One process": timed(1), "Two of joblib’s": timed(2)}
     cluster = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
