@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -68,7 +69,8 @@ def explain_rows(
 
     def read_rows(start: int) -> dict[int, Snapshot]:
         own = {row: tables.one_row(rows, row) for row in range(start, min(start + size, count))}
-        expect(list(own.values()))
+        with _in_this_thread():
+            expect(list(own.values()))
         snapshots, failed = _each(read, own)
         errors.update(failed)
         return snapshots
@@ -103,6 +105,14 @@ def explain_rows(
     return Explanations(tuple(items), dict(sorted(errors.items())), frame)
 
 
+def _in_this_thread() -> AbstractContextManager[Any]:
+    """Keep a pipeline from sending its own steps to the workers, which may be waiting for it."""
+    from joblib import parallel_config
+
+    config: AbstractContextManager[Any] = parallel_config("sequential")
+    return config
+
+
 def _each(
     job: Callable[[Any], Any], items: Mapping[int, Any]
 ) -> tuple[dict[int, Any], dict[int, Any]]:
@@ -110,7 +120,8 @@ def _each(
     results, errors = {}, {}
     for row, item in items.items():
         try:
-            results[row] = job(item)
+            with _in_this_thread():
+                results[row] = job(item)
         except DataError as error:
             errors[row] = error.with_traceback(None)
     return results, errors

@@ -7,8 +7,9 @@ from distributed import Client
 from numpy.testing import assert_allclose, assert_array_equal
 from threadpoolctl import threadpool_limits
 
-from sparx_widgets import SparxError, SparxWidget, explain, explain_many
+from sparx_widgets import Explainer, SparxError, SparxWidget, explain, explain_many
 from tests.builders import compas, random_network
+from tests.inputs.people import trained
 
 OPTIONS = {"clusters": 2, "samples": 300}
 
@@ -43,6 +44,9 @@ def test_workers_give_the_same_weights_whatever_their_threads(capsys):
 
 def test_it_runs_unchanged_on_a_local_dask_cluster(batch):
     model, X, rows, many = batch
+    # A ColumnTransformer uses joblib itself, and on workers that wait for it would never end.
+    pipeline, table = trained()
+    mixed = Explainer(pipeline, table)
     cluster = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
     with Client(
         host="127.0.0.1",
@@ -51,8 +55,10 @@ def test_it_runs_unchanged_on_a_local_dask_cluster(batch):
     ) as client:
         with joblib.parallel_config("dask"):
             spread = explain_many(model, rows, X, n_jobs=-1, progress=False, **OPTIONS)
+            apart = mixed.explain_many(table[:20], n_jobs=-1, progress=False).effects()
         assert sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values()) > 0
     assert texts(spread) == texts(many)
+    assert_allclose(apart, mixed.explain_many(table[:20], progress=False).effects())
 
 
 def test_an_item_still_works_as_a_live_widget(batch):
