@@ -80,10 +80,12 @@ class Attributor:
             opposite = Flows(frozen(-other.values), other.groups, frozen(-other.remainder))
             return opposite if self.case else other
         if (key := ("flows", target)) not in self.known:
-            rng = np.random.default_rng([self.seed, 2])
-            game = self._game(self.mixer(), target)
+            estimate = self.estimate(target)
+            if (found := estimate.flows) is None:
+                game = Game(self.snapshot.network, self.mixer(), target)
+                found = game.flows(estimate, np.random.default_rng([self.seed, 2]))
             # Grouping makes them add up again, and every row of explain_many keeps its own.
-            self.known[key] = game.flows(self.estimate(target), rng).astype(np.float32)
+            self.known[key] = found.astype(np.float32)
         if (grouped := (*key, most)) not in self.known:
             flows, traced = self.known[key].astype(float), layer_of(self.snapshot.network)
             rows = self._rows(target)

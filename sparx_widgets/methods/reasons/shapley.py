@@ -99,7 +99,7 @@ class Game:
             excess = error_share(errors, values) / TOLERANCE
             if excess <= 1 or count == most:
                 return self._estimate(values[:, None], errors, starts[:1] * 0, length, len(starts))
-            count = min(most, math.ceil(count * min(1.2 * excess**2, 4)))
+            count = next_count(count, excess, most)
 
     def overall(self, rng: np.random.Generator) -> Estimate:
         """Estimate the values of a sample of the cases, and the error of their mean sizes.
@@ -204,6 +204,11 @@ def _adding_up(values: Array, totals: Array, variances: Array) -> Array:
     weights = variances + 1e-12 * values**2
     weights = weights / np.maximum(weights.sum(-1, keepdims=True), 1e-300)
     return values + (totals - values.sum(-1))[..., None] * weights
+
+
+def next_count(count: int, excess: float, most: int) -> int:
+    """Return how many samples to go on to, when the error is ``excess`` times the tolerance."""
+    return min(most, math.ceil(count * min(1.2 * excess**2, 4)))
 
 
 def error_share(errors: Array, values: Array) -> float:

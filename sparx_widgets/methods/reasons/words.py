@@ -13,7 +13,7 @@ from sparx_widgets.inputs.tabular.reference import usual_reference
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
 from sparx_widgets.methods.reasons.credit import credit, traced_flow
 from sparx_widgets.methods.reasons.rescale import scales
-from sparx_widgets.methods.reasons.shapley import TOLERANCE, Estimate, Game, error_share
+from sparx_widgets.methods.reasons.shapley import TOLERANCE, Estimate, Game, error_share, next_count
 from sparx_widgets.methods.reasons.walks import Walks, draw_walks
 from sparx_widgets.network.base import BaseNetwork
 from sparx_widgets.network.traced import TracedNetwork
@@ -51,12 +51,7 @@ class SentenceGame(Game):
             excess = error_share(errors, values) / TOLERANCE
             if excess <= 1 or count == most:
                 return self._with_flows(values, errors, walks.first(count))
-            count = min(most, math.ceil(count * min(1.2 * excess**2, 4)))
-
-    def flows(self, estimate: Estimate, rng: np.random.Generator) -> Array:
-        """Return the flows of the estimate's own walks."""
-        assert estimate.flows is not None
-        return estimate.flows
+            count = next_count(count, excess, most)
 
     def walks(self, pairs: int, rng: np.random.Generator) -> Walks:
         """Return so many pairs of walks from no words to all."""
@@ -121,11 +116,6 @@ class CorpusGame:
         return Estimate(
             typical, values, errors, cases, len(features), pairs, 0.0, flows / len(cases)
         )
-
-    def flows(self, estimate: Estimate, rng: np.random.Generator) -> Array:
-        """Return the flows of the estimate's own walks."""
-        assert estimate.flows is not None
-        return estimate.flows
 
 
 def _entries(text: Snapshot, entries: dict[str, int]) -> list[int]:
