@@ -10,7 +10,7 @@ from typing import Any
 
 import traitlets
 
-from sparx_widgets.progress import reporting
+from sparx_widgets.progress import without_bars
 from sparx_widgets.results.explanation import Explanation
 from sparx_widgets.widgets.base import DebateWidget, synced
 
@@ -139,7 +139,7 @@ class StepwiseWidget(DebateWidget[Explanation]):
         pending, done = explanation.pending, self._progress
         story = self._narrative.story
         on_first = self.view == story[self.step].view == "reasons" and self.panel != "changes"
-        with self.hold_sync(), reporting(self._report):
+        with self.hold_sync(), without_bars():
             self._stop()
             if pending and not (on_first and asked.keys() != {"clusters"}):
                 self._next = explanation, asked
@@ -157,9 +157,6 @@ class StepwiseWidget(DebateWidget[Explanation]):
             if error is not None:
                 self._fail(error)
 
-    def _report(self, share: float) -> None:
-        """A widget has no place for a bar of text."""
-
     def _advance(self, widget: Any, message: Any, buffers: Any) -> None:
         if message == "cancel":
             self._as_itself(self._give_up, self._explanation, None)
@@ -170,7 +167,7 @@ class StepwiseWidget(DebateWidget[Explanation]):
         pending, end = self._explanation.pending, time.monotonic() + _TURN
         self._work = self._work or (pending.steps() if pending else None)
         try:
-            with reporting(self._report):
+            with without_bars():
                 for done in self._work or ():
                     if time.monotonic() > end:
                         self._progress = max(done, (self._progress or 0) + 1e-6)
