@@ -8,7 +8,6 @@ from sparx_widgets.errors import OptionError
 from sparx_widgets.inputs.tabular.checks import check_case
 from sparx_widgets.inputs.tabular.edits import edits_between
 from sparx_widgets.inputs.tabular.reference import Reference, read_reference
-from sparx_widgets.inputs.tabular.snapshot import Snapshot
 from sparx_widgets.inputs.text.snapshot import TEXT, text_of
 from sparx_widgets.methods.reasons.attributor import Attributor
 from sparx_widgets.methods.reasons.record import ReasonsRecord
@@ -161,13 +160,15 @@ class Revisable(Result):
                 output = before.model.predict(before.require_case().encoded)[0, index]
                 record = replace(record, rewritten=(record.rewritten[0], float(output)))
         if edits is not KEEP:
-            record = with_edits(record, self._snapshot_of(record), EDITS(edits))
+            record = with_edits(record, self._sparsifier_of(record).snapshot, EDITS(edits))
         if self._sparsifiers and record.case is not self._record.case:
-            record = replace(record, findings=check_case(self._snapshot_of(record), record.case))
+            record = replace(
+                record, findings=check_case(self._sparsifier_of(record).snapshot, record.case)
+            )
         record, move = self._with_reasons(record, reference), None
         if isinstance(record, SparxRecord):
             if self._sparsifiers and record is not start:
-                record = with_evidence(record, self._snapshot_of(record))
+                record = with_evidence(record, self._sparsifier_of(record).snapshot)
             if names is not KEEP:
                 naming = record.naming.with_names(NAMES(names))
                 history = history.renamed(record, naming.names)
@@ -218,8 +219,8 @@ class Revisable(Result):
         begun = replace(begin_record(sparsifiers.get(local=True), *first), rewritten=before)
         return type(self)(begun, sparsifiers, _first=first, _original=base, _say=self._say)
 
-    def _snapshot_of(self, record: ReasonsRecord) -> Snapshot:
-        return self._live.get(local=bool(record.case), row=record.row).snapshot
+    def _sparsifier_of(self, record: ReasonsRecord) -> Sparsifier:
+        return self._live.get(local=bool(record.case), row=record.row)
 
     def _with_reasons(self, record: ReasonsRecord, reference: Reference | None) -> ReasonsRecord:
         """Return the record with the reasons of its own case, reusing those that are known."""
@@ -228,7 +229,7 @@ class Revisable(Result):
             return record
         last = self._record.reasons
         if not (isinstance(last, Attributor) and last.is_about(record.case, reference)):
-            last = self._live.get(local=bool(record.case), row=record.row).attributor
+            last = self._sparsifier_of(record).attributor
         return replace(record, reasons=last.about(record.case, reference))
 
     @property
@@ -259,7 +260,7 @@ class Revisable(Result):
 
     @property
     def _sparsifier(self) -> Sparsifier:
-        return self._live.get(local=bool(self._record.case), row=self._record.row)
+        return self._sparsifier_of(self._record)
 
 
 Revised = TypeVar("Revised", bound=Revisable)

@@ -1,6 +1,6 @@
 """Run a torch module in batches, with a hook on one layer."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -221,13 +221,6 @@ def gradient(logits: torch.Tensor, by: torch.Tensor, weights: torch.Tensor) -> t
         return torch.autograd.grad(logits, by, weights, retain_graph=True)[0].nan_to_num(0, 0, 0)
     except RuntimeError:
         return torch.zeros_like(by)
-
-
-def calling(module: Any, inputs: Any, *, spread: bool) -> Any:
-    """Call a module with its inputs as they are, or ``spread`` over its parameters."""
-    if not spread:
-        return module(inputs)
-    return module(**inputs) if isinstance(inputs, Mapping) else module(*inputs)
 
 
 def _numpy(tensor: torch.Tensor) -> Array:

@@ -19,12 +19,7 @@ from sparx_widgets.network.readers.network import Network
 from sparx_widgets.network.readers.stages import read_head
 from sparx_widgets.network.readers.survey import Survey, code_inputs, survey
 from sparx_widgets.network.readers.torch_reader import first_weight
-from sparx_widgets.network.readers.torch_runner import (
-    Tap,
-    TorchRunner,
-    calling,
-    gradient,
-)
+from sparx_widgets.network.readers.torch_runner import Tap, TorchRunner, gradient
 from sparx_widgets.network.readers.torch_trace import main_output
 from sparx_widgets.network.traced import TracedNetwork
 
@@ -98,8 +93,7 @@ def _call_spelt(
         inputs = {key: convert(values) for key, values in inputs.items()}
     else:
         inputs = tuple(map(convert, inputs)) if several else packed(module, convert(inputs))
-    scores = main_output(calling(module, inputs, spread=several and "keras" not in library(module)))
-    return main_output(finish(scores)) if finish else scores
+    return _scores(module, inputs, finish, spread=several and "keras" not in library(module))
 
 
 def read_runner(runner: TorchRunner, probes: Array, task: str | None) -> Network:
@@ -244,7 +238,16 @@ def _call(
 
     inputs = layout.split(rows, convert)
     inputs = inputs if layout.container else packed(module, inputs)
-    scores = main_output(calling(module, inputs, spread=spread))
+    return _scores(module, inputs, finish, spread=spread)
+
+
+def _scores(module: Any, inputs: Any, finish: Finish | None, *, spread: bool) -> torch.Tensor:
+    """Call a module with its inputs as they are, or ``spread`` over its parameters."""
+    if not spread:
+        output = module(inputs)
+    else:
+        output = module(**inputs) if isinstance(inputs, Mapping) else module(*inputs)
+    scores = main_output(output)
     return main_output(finish(scores)) if finish else scores
 
 
