@@ -1,7 +1,7 @@
 """The object that holds a read model and its data."""
 
 import inspect
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -98,29 +98,22 @@ class Explainer:
         self._name = type(model).__name__
         names = options.own_names(options.FEATURE_NAMES(feature_names))
         classes, shape = options.own_names(class_names), options.SHAPE(shape)
-        given = (
-            model,
-            options.TASK(task),
-            options.PREPROCESS(preprocess),
-            options.THRESHOLD(threshold),
-        )
+        task, preprocess = options.TASK(task), options.PREPROCESS(preprocess)
+        given = model, task, preprocess, options.THRESHOLD(threshold)
+        ours = None if takes_text(model, preprocess) else Model(*given)
         self._reader: TableReader | TextReader
-        if not takes_text(model, preprocess):
-            ours = Model(*given)
-            if not (ours.may_take_text and is_texts(data)):
-                self._reader = TableReader(
-                    ours, data, labels, names, classes, shape=shape, seed=seed
+        self._text: Callable[[], TextReader] | None = None
+        if ours is None or (ours.may_take_text and is_texts(data)):
+            if names is not None or shape is not None:
+                raise OptionError(
+                    "A text's features are its words. Leave out feature_names and shape."
                 )
+            self._reader = TextReader(TextModel(*given), data, labels, classes, seed=seed)
+        else:
+            self._reader = TableReader(ours, data, labels, names, classes, shape=shape, seed=seed)
+            if ours.may_take_text and not self._has_data:
                 # Without data, only a case can show that a function of the user's takes texts.
-                opaque = ours.may_take_text and not self._has_data
-                self._text = None if not opaque else partial(_text_reader, ours, classes, seed)
-                return
-        if names is not None or shape is not None:
-            raise OptionError("A text's features are its words. Leave out feature_names and shape.")
-        self._reader, self._text = (
-            TextReader(TextModel(*given), data, labels, classes, seed=seed),
-            None,
-        )
+                self._text = partial(_text_reader, ours, classes, seed)
 
     def __repr__(self) -> str:
         return f"Explainer({self._name}, {'with' if self._has_data else 'without'} data)"

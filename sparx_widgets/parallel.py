@@ -118,10 +118,10 @@ def _each(
 ) -> tuple[dict[int, Any], dict[int, Any]]:
     """Return the results by row, and the errors of the rows that the model cannot take."""
     results, errors = {}, {}
-    for row, item in items.items():
-        try:
-            with _in_this_thread():
+    with _in_this_thread():
+        for row, item in items.items():
+            try:
                 results[row] = job(item)
-        except DataError as error:
-            errors[row] = error.with_traceback(None)
+            except DataError as error:
+                errors[row] = error.with_traceback(None)
     return results, errors

@@ -21,22 +21,22 @@ def draw_source(axes: Axes, write: Any, source: out.Source, width: float) -> flo
         return _text(axes, write, source["tokens"], width)
     top, left = -_SIDE - 24, 0.0
     for uri, caption in source["pictures"]:
-        left += draw_picture(axes, uri, left, top, _SIDE) + 14
-        write(left - 14 - _SIDE / 2, -15, caption, size=7.5, color=palette.MUTED, ha="center")
+        draw_picture(axes, uri, left, top, _SIDE)
+        write(left + _SIDE / 2, -15, caption, size=7.5, color=palette.MUTED, ha="center")
+        left += _SIDE + 14
     for row, line in enumerate(wrap(source["key"], 44)):
         write(left + 4, top + 10 + 12 * row, line, size=8.5, color=palette.MUTED)
     return top - 4
 
 
-def draw_picture(axes: Axes, uri: str, left: float, top: float, side: float) -> float:
-    """Draw a small picture within a square, and return the square's side."""
+def draw_picture(axes: Axes, uri: str, left: float, top: float, side: float) -> None:
+    """Draw a small picture within a square."""
     pixels = from_uri(uri)
     down, across = (side * each / max(pixels.shape[:2]) for each in pixels.shape[:2])
     extent = left, left + across, top + down, top
     axes.imshow(pixels, extent=extent, interpolation="nearest", aspect="auto", zorder=2)
     frame: dict[str, Any] = {"fill": False, "edgecolor": "#d0d0d0", "lw": 0.5, "zorder": 3}
     axes.add_patch(Rectangle((left, top), across, down, **frame))
-    return side
 
 
 def _text(axes: Axes, write: Any, tokens: list[out.Token], width: float) -> float:
