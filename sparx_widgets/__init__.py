@@ -3,7 +3,6 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from sparx_widgets import old_paths  # noqa: F401
 from sparx_widgets.api import explain, explain_image, explain_many, explain_relevance, load
 from sparx_widgets.errors import (
     DataError,

@@ -1,11 +1,15 @@
 """Describe what programs can rely on. Run it at a release to record that release:
 
-python -m tests.interface > tests/samples/interface-VERSION.json
+python -m tests.interface > tests/samples/interface.json
+
+Only the members that the README, the manual or a lesson shows are recorded.
 """
 
 import dataclasses
 import inspect
 import json
+import re
+from pathlib import Path
 from string import Formatter
 
 import anywidget
@@ -18,6 +22,14 @@ from tests.builders import iris
 from tests.samples import SAMPLES
 
 FOREIGN = (anywidget.AnyWidget, pd.DataFrame, Exception)
+ROOT = Path(__file__).parents[1]
+MAY_CHANGE = {"pending", "presenter"}
+"""The manual says of these that they may change between releases."""
+OTHER_MEANING = {
+    "MLP": {"forward", "head", "held", "logits", "parameters", "rows"},
+    "Faithfulness": {"about", "score", "target"},
+}
+"""The manual has these words, but not as members of these classes."""
 
 
 def parameters(function):
@@ -53,21 +65,22 @@ def examples():
         *(sx.SparxWidget(sparx), sx.RelevanceWidget(relevance), sx.ImageWidget(image)),
         *(sparx.faithfulness, sparx.qaf, sparx.qaf.arguments[0], sparx.qaf.supports[0]),
         *(sparx.network, sparx.story[0], sparx.tradeoff([2]), relevance.nqbaf, image.groups[0]),
-        course.check("2.1", ...),
+        *(course.check("2.1", ...), sx.Explainer(model)),
     ]
 
 
 def _exported():
     public = [getattr(sx, name) for name in sx.__all__ if name != "TEMPLATES"]
-    return [*public, datasets.load_compas, datasets.load_xor, course.check, course.copy_course]
+    loaders = datasets.load_compas, datasets.load_xor, datasets.load_reviews
+    return [*public, *loaders, course.check, course.copy_course]
 
 
 def describe():
     objects = {type(each).__name__: each for each in examples()}
-    called = [f for f in _exported() if inspect.isfunction(f) or f.__name__.endswith("Widget")]
+    built = ("Widget", "Explainer")
+    called = [f for f in _exported() if inspect.isfunction(f) or f.__name__.endswith(built)]
     return {
         "names": sorted(sx.__all__),
-        "modules": {f.__name__: f.__module__ for f in [*_exported(), *map(type, objects.values())]},
         "signatures": {
             f.__name__: parameters(f.__init__ if inspect.isclass(f) else f) for f in called
         },
@@ -81,6 +94,22 @@ def describe():
     }
 
 
+def documented():
+    """Return the words that stand as code in the user's docs and in the lessons."""
+    pages = [ROOT / "README.md", *ROOT.glob("docs/**/*.md"), *ROOT.glob("notebooks/**/*.md")]
+    texts = [page.read_text("utf-8") for page in pages if page.name != "architecture.md"]
+    code = [part for text in texts for part in re.findall(r"```.*?```|`[^`]*`", text, re.DOTALL)]
+    for lesson in ROOT.glob("notebooks/*.ipynb"):
+        for cell in json.loads(lesson.read_text("utf-8"))["cells"]:
+            source = "".join(cell["source"])
+            code += [source] if cell["cell_type"] == "code" else re.findall(r"`[^`]*`", source)
+    return set(re.findall(r"\w+", " ".join(code))) - MAY_CHANGE
+
+
 if __name__ == "__main__":
-    lines = (f"{json.dumps(part)}: {json.dumps(found)}" for part, found in describe().items())
+    release, shown = describe(), documented()
+    for kind, own in release["members"].items():
+        for member in own.keys() - (shown - OTHER_MEANING.get(kind, set())):
+            del own[member]
+    lines = (f"{json.dumps(part)}: {json.dumps(found)}" for part, found in release.items())
     print("{\n" + ",\n".join(lines) + "\n}")

@@ -159,7 +159,7 @@ class SparxWidget(StepwiseWidget):
 
     @checks("reference")
     def _check_reference(self, rows: Any) -> Any:
-        if self._settled:
+        if self._settled and rows is not self._answered["reference"]:
             self.explanation.with_options(reference=rows)
         return rows
 
