@@ -146,7 +146,7 @@ SCALE = _choice("scale", "log-odds", default=None)
 
 # Relevance and images.
 MOST_GROUPS = 10
-RULE = _choice("rule", "paper", "epsilon")
+RULE = _choice("rule", "paper", "epsilon", default="epsilon")
 GROUPING, SHOWN = _either("grouping", "neurons", "clusters"), _count("clusters", 4, most=15)
 IMAGE_GROUPING, GROUPS = (
     _choice("grouping", "filters", "nmf"),

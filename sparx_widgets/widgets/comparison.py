@@ -8,6 +8,7 @@ from typing import Any
 import ipywidgets
 
 from sparx_widgets.errors import OptionError
+from sparx_widgets.options import RULE
 from sparx_widgets.results.explanation import Explanation
 from sparx_widgets.results.relevance import RelevanceExplanation
 from sparx_widgets.text.relevance import difference
@@ -51,7 +52,13 @@ class ComparisonWidget(ipywidgets.VBox):
     """
 
     def __init__(
-        self, model: Any, x: Any = None, data: Any = None, *, rule: str = "paper", **options: Any
+        self,
+        model: Any,
+        x: Any = None,
+        data: Any = None,
+        *,
+        rule: str = RULE.default,
+        **options: Any,
     ) -> None:
         parts = ["verdict", "size", "target", "story", "what_if"]
         self.sparx = _Leader(model, x, data, **{"show": parts, "view": "graph", **options})
