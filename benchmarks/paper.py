@@ -25,7 +25,6 @@ from benchmarks.timing import seconds
 from sparx_widgets import Explainer, explain
 from sparx_widgets.methods.sparx.faithfulness import unfaithfulness
 from sparx_widgets.methods.sparx.sample import observe
-from sparx_widgets.network.traced import require_mlp
 
 Row = dict[str, Any]
 METHODS = ("paper", "refined")
@@ -84,7 +83,7 @@ def _global_errors(
         rivals = {"HAP": cut, "HAP, fine-tuned": hap.fine_tuned(cut, X, y)}
         found = {
             k: unfaithfulness(
-                test, require_mlp(Explainer(m, X)._reader.read(None).network, "This"), singles
+                test, Explainer(m, X)._reader.read(None).network.as_mlp("This"), singles
             )
             for k, m in rivals.items()
         }

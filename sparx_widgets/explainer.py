@@ -18,7 +18,6 @@ from sparx_widgets.methods.sparx.sparsifier import Settings, Sparsifiers
 from sparx_widgets.network import limits
 from sparx_widgets.network.model import Model
 from sparx_widgets.network.text_model import TextModel, takes_text
-from sparx_widgets.network.traced import require_mlp
 from sparx_widgets.parallel import Job, explain_rows
 from sparx_widgets.results.explanation import Explanation
 from sparx_widgets.results.many import Explanations
@@ -226,7 +225,7 @@ class Explainer:
         snapshot = self._reader_of(x).read(x)
         assert snapshot.case is not None
         parts = (
-            require_mlp(snapshot.network, "Relevance"),
+            snapshot.network.as_mlp("Relevance"),
             snapshot.schema,
             snapshot.outputs,
             snapshot.case,
@@ -247,7 +246,7 @@ class Explainer:
             raise OptionError(f"layer is for method='traced'. Leave out method={method!r}.")
         snapshot = self._reader_of(x).read(x, trace=method == "traced", layer=layer)
         if plain:
-            require_mlp(snapshot.network, f"method={method!r}")
+            snapshot.network.as_mlp(f"method={method!r}")
         return snapshot
 
     def _settings(self, method: Any = None, samples: Any = None, radius: Any = None) -> Settings:

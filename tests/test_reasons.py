@@ -18,8 +18,8 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardSc
 
 from benchmarks.shapley import Coded, exact, sampled
 from sparx_widgets import SparxError, SparxWidget, explain, explain_many, load
-from sparx_widgets.methods.reasons.rescale import layer_sums, multipliers, scales
 from sparx_widgets.methods.sparx import sparsifier
+from sparx_widgets.network.rescale import layer_sums, multipliers
 from tests.builders import classifier, compas, fit, iris, random_network, regressor
 from tests.samples import SAMPLES
 
@@ -176,7 +176,7 @@ def test_the_rescale_rule_divides_each_step_with_nothing_left(head, activation):
     sums = layer_sums(network, 3 * X.reshape(12, 10, 4))
     slopes, squash = multipliers(network, sums, 1)
     scores = (slopes * np.diff(sums[0], axis=1)).sum(2)
-    assert_allclose([scores * squash, scores], np.diff(scales(network, sums[-1], 1)), atol=1e-9)
+    assert_allclose([scores * squash, scores], np.diff(network.head.scales(sums[-1], 1)), atol=1e-9)
 
 
 def separate_parts():

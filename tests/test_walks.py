@@ -5,9 +5,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from sparx_widgets import Explainer
-from sparx_widgets.methods.reasons.credit import credit, flow
-from sparx_widgets.methods.reasons.rescale import layer_sums, multipliers, scales
 from sparx_widgets.methods.reasons.walks import draw_walks
+from sparx_widgets.network.rescale import layer_sums, multipliers
 from tests.builders import digits, iris
 
 
@@ -28,8 +27,8 @@ def test_credit_and_flows_are_those_of_the_rows(build, length, kind, tolerance):
         shares = slopes[steps] * network.weights[0].T * (rows[-1] - rows[0])[:, None]
         credits[:, walk] = shares.sum(1) * squash[steps], shares.sum(1)
         flows += shares * squash[steps, None] / 140
-        changes = np.diff(scales(network, network.logits(rows), 2))
+        changes = np.diff(network.head.scales(network.logits(rows), 2))
         assert_allclose([np.bincount(steps, each) for each in credits[:, walk]], changes, atol=1e-9)
     pairs = credits.reshape(2, 70, 2, players).mean(2)
-    assert_allclose(credit(network, walks, 2, kind)[0], pairs, atol=tolerance)
-    assert_allclose(flow(network, walks, 2, np.ones((1, players)), kind), flows, atol=tolerance)
+    assert_allclose(network.credit(walks, 2, kind)[0], pairs, atol=tolerance)
+    assert_allclose(network.flows(walks, 2, np.ones((140, players)), kind), flows, atol=tolerance)

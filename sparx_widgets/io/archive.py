@@ -17,9 +17,7 @@ from sparx_widgets.methods.lrp.contributions import RelevanceRecord
 from sparx_widgets.methods.reasons.attributor import Attributor
 from sparx_widgets.methods.reasons.effects import SavedReasons
 from sparx_widgets.methods.sparx.record import SparxRecord
-from sparx_widgets.network import recording
-from sparx_widgets.network.recording import Recording
-from sparx_widgets.network.traced import TracedNetwork
+from sparx_widgets.network.base import BaseNetwork
 from sparx_widgets.text.image import narrate_image
 from sparx_widgets.text.relevance import narrate_relevance
 from sparx_widgets.text.sparx.story import narrate_sparx
@@ -53,8 +51,8 @@ def to_bytes(record: Record, say: Wording) -> bytes:
         record = replace(record, reasons=record.reasons.saved(_kept(record), record.most_groups))
     if isinstance(record, SparxRecord) and record.rewritten:
         record = replace(record, notes=(*record.notes, str(say("note.edited_case"))))
-    if isinstance(record, SparxRecord) and isinstance(record.model, TracedNetwork):
-        record = replace(record, graph=replace(record.graph, original=_recorded(record)))
+    if isinstance(record, SparxRecord):
+        record = replace(record, graph=replace(record.graph, original=_saved_network(record)))
     content = {"kind": kind, "say": to_plain(say)} | to_plain(
         record if isinstance(record, ImageRecord) else _without_other_rows(record)
     )
@@ -128,13 +126,13 @@ def _kept(record: SparxRecord) -> list[int]:
     return sorted({record.target, *order[:_MOST_OUTPUTS].tolist()})
 
 
-def _recorded(record: SparxRecord) -> Recording:
-    """Return what the traced network says of the case, also with each argument or group silent."""
-    assert isinstance(record.model, TracedNetwork) and isinstance(record.reasons, SavedReasons)
-    groupings = [*record.graph.clusters, *(each.groups for each in record.reasons.groups.values())]
+def _saved_network(record: SparxRecord) -> BaseNetwork:
+    """Return a network that can run the case, also with each argument or group silenced."""
+    flows = record.reasons.groups.values() if isinstance(record.reasons, SavedReasons) else ()
+    groupings = [*record.graph.clusters, *(each.groups for each in flows)]
     masks = (labels == label for labels in groupings for label in np.unique(labels))
     rows = (case.encoded for case in (record.case, record.unedited) if case)
-    return recording.record(record.model, rows, masks)
+    return record.model.saved(rows, masks)
 
 
 def _digest(content: Any) -> str:

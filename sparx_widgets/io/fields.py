@@ -27,7 +27,7 @@ from sparx_widgets.methods.sparx.faithfulness import Faithfulness
 from sparx_widgets.methods.sparx.naming import Naming
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.network.activations import FUNCTIONS, Activation
-from sparx_widgets.network.base import Head, HeadKind
+from sparx_widgets.network.head import Head, HeadKind
 from sparx_widgets.network.mlp import MLP
 from sparx_widgets.network.outputs import Outputs
 from sparx_widgets.network.recording import Pass, Recording
@@ -36,7 +36,7 @@ from sparx_widgets.text.templates import TEMPLATES
 from sparx_widgets.text.wording import Wording
 
 Read = Callable[[Any], Any]
-_KEYS = {"naming": "cast", "stats": "habits", "none_faithful": "hopeless"}
+_KEYS = {"naming": "cast", "stats": "habits", "none_faithful": "hopeless", "watched": "layer"}
 """The fields that are spelt otherwise in a file."""
 _CHECKS = [key.removeprefix("check.") for key in TEMPLATES if key.startswith("check.")]
 _NOT_FINITE = ("nan", "inf", "-inf")
@@ -151,7 +151,7 @@ _FIELDS: dict[type, dict[str, Read]] = {
     | {"held_out": _flag, "by_output": _each(_number)},
     ArgumentStats: _all(_vector, "mean spread slope energy error"),
     Pass: _all(_vector, "row hidden logits") | {"silenced": _indices},
-    Recording: {"head": _record(Head), "layer": _text, "sizes": _each(_whole)}
+    Recording: {"head": _record(Head), "watched": _text, "sizes": _each(_whole)}
     | {"passes": _each(_record(Pass))},
     ClusteredMLP: {"original": _original, "network": _record(MLP)}
     | _all(_vector, "output_mean output_spread")

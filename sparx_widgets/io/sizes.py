@@ -12,8 +12,6 @@ from sparx_widgets.methods.lrp.contributions import RelevanceRecord
 from sparx_widgets.methods.reasons.effects import SavedReasons
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.network.base import BaseNetwork
-from sparx_widgets.network.mlp import MLP
-from sparx_widgets.network.recording import Recording
 
 
 def check_sizes(record: SparxRecord | RelevanceRecord | ImageRecord) -> None:
@@ -54,19 +52,8 @@ def _lengths(lists: Sequence[Sized], counts: Sequence[int], path: str) -> None:
 
 
 def _network(network: BaseNetwork, path: str) -> None:
-    if isinstance(network, Recording):
-        _length(network.sizes, 3, f"{path}.sizes")
-        for position, each in enumerate(network.passes):
-            hidden = 0 if len(each.silenced) else network.sizes[1]
-            sizes = {"row": network.n_inputs, "hidden": hidden, "logits": network.n_logits}
-            for name, size in sizes.items():
-                _length(getattr(each, name), size, f"{path}.passes.{position}.{name}")
-        return
-    assert isinstance(network, MLP)
-    _length(network.weights, len(network.functions) + 1, f"{path}.weights")
-    _lengths(network.biases, [len(each) for each in network.weights], f"{path}.biases")
-    columns = [each.T for each in network.weights]
-    _lengths(columns, [network.n_inputs, *network.widths], f"{path}.weights")
+    for name, values, count in network.lengths():
+        _length(values, count, f"{path}.{name}")
 
 
 def _schema(schema: Schema, model: BaseNetwork, case: Case | None, path: str) -> None:

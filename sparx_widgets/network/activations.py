@@ -110,6 +110,18 @@ class Activation:
         """Return the derivative at ``z``."""
         return FUNCTIONS[self.name].slope(z, self.parameter.astype(z.dtype, copy=False))
 
+    def secant(self, sums: Array) -> Array:
+        """Return the slope from each row to the next, given sums as walks × rows."""
+        if self.name == "relu":
+            # The share of the step that lies above zero, which takes a third of the time to find.
+            sizes, above = abs(sums), self.write(sums, np.empty_like(sums))
+            spans = sizes[:, 1:] + sizes[:, :-1] + np.finfo(sums.dtype).tiny
+            return np.divide(above[:, 1:] + above[:, :-1], spans, out=spans)
+        run = np.diff(sums, axis=1)
+        far = abs(run) > np.finfo(sums.dtype).eps ** 0.5
+        slope = self.slope(sums[:, 1:]).astype(sums.dtype, copy=False)
+        return np.divide(np.diff(self(sums), axis=1), run, out=slope, where=far)
+
     @property
     def monotone(self) -> bool:
         """Whether more support never lowers the strength."""

@@ -1,78 +1,36 @@
 """What every network has, whether we hold its weights or only run it."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
-from typing import Any, Literal, Self, cast
+from collections.abc import Iterable, Iterator, Sized
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import expit, softmax
 
-from sparx_widgets.arrays import Array, Indices, Mask
-from sparx_widgets.errors import DataError
-from sparx_widgets.network.activations import IDENTITY, Activation
+from sparx_widgets.arrays import Array, Mask
+from sparx_widgets.errors import DataError, ModelError
+from sparx_widgets.network.head import Head
+from sparx_widgets.network.walks import Walks
 from sparx_widgets.progress import tracked
 
-HeadKind = Literal["softmax", "binary", "multilabel", "regression"]
-
-
-@dataclass(frozen=True, eq=False)
-class Head:
-    """How the last layer's sums, the logits, become the model's outputs."""
-
-    kind: HeadKind
-    link: Activation = IDENTITY
-    """The function on the outputs of a regression, or the calibration of one logit."""
-    threshold: float = 0.5
-    """The probability above which a label, or the second of two classes, is the verdict."""
-
-    def __call__(self, logits: Array) -> Array:
-        """Return one probability per class or label, or the regression's values."""
-        if self.kind == "softmax":
-            # numpy is several times faster along a long axis than across a short one.
-            return softmax(np.ascontiguousarray(logits.T), axis=0).T
-        if self.kind == "binary":
-            logits = self.link(logits)
-            return expit(np.concatenate([-logits, logits], axis=-1))
-        return expit(logits) if self.kind == "multilabel" else self.link(logits)
-
-    def decisions(self, outputs: Array) -> Indices:
-        """Return a classifier's answer for each row: its class, or whether each label applies."""
-        if self.exclusive and outputs.shape[1] > 2:
-            return outputs.argmax(1)[:, None]
-        return (outputs[:, int(self.exclusive) :] > self.threshold).astype(np.intp)
-
-    def verdict(self, outputs: Array) -> int:
-        """Return the class that one row's outputs decide for, or else the largest output."""
-        return int(self.decisions(outputs[None]).item() if self.exclusive else outputs.argmax())
-
-    def needed(self, target: int) -> float | None:
-        """Return the probability that an output needs to be the verdict, unless that is usual."""
-        if abs(self.threshold - 0.5) < 1e-6:
-            return None
-        return 1 - self.threshold if self.exclusive and target == 0 else self.threshold
-
-    @property
-    def calibrated(self) -> bool:
-        """Whether the probability is not the sigmoid of the logit itself."""
-        return self.kind == "binary" and self.link.name != "identity"
-
-    @property
-    def exclusive(self) -> bool:
-        """Whether the outputs are classes of which exactly one is picked."""
-        return self.kind in ("softmax", "binary")
-
-    def centred(self, logits: Array) -> Array:
-        """Remove the common shift that a softmax ignores."""
-        if self.kind != "softmax":
-            return logits
-        return logits - (logits @ np.full(logits.shape[-1], 1 / logits.shape[-1]))[..., None]
+if TYPE_CHECKING:
+    from sparx_widgets.network.mlp import MLP
 
 
 class BaseNetwork(ABC):
-    """A function from encoded rows to logits, with hidden layers that can be seen and changed."""
+    """A function from encoded rows to logits, with hidden layers that can be seen and changed.
+
+    Code outside this folder uses these members alone, and never asks for a network's class.
+    """
 
     head: Head
+    methods: ClassVar[tuple[str, ...]] = ("traced",)
+    """The methods that can fit its graph. The first is the default."""
+    effort: ClassVar[int] = 40
+    """How many times the usual work its reasons may take. One row of a large model costs much."""
+    block: ClassVar[int] = 1
+    """How many walks with shared steps should have the same order, since that is faster."""
 
     @property
     @abstractmethod
@@ -104,6 +62,72 @@ class BaseNetwork(ABC):
 
         ``layers`` are those of `forward`, and ``neurons`` is one mask, or one for each row.
         """
+
+    def credit(self, walks: Walks, target: int, kind: type = float) -> tuple[Array, int]:
+        """Return each player's credit as scales × pairs × players, and the count of skipped rows.
+
+        ``kind`` is the `precision` to walk in.
+        """
+        raise NotImplementedError
+
+    def flows(self, walks: Walks, target: int, factors: Array, kind: type = float) -> Array:
+        """Return players × neurons: the mean credit that passes through each first neuron.
+
+        Each credit is multiplied by its factor, given as walks × players.
+        """
+        raise NotImplementedError
+
+    def shares_steps(self, players: int) -> bool:
+        """Whether it can divide a step of a walk well among several of so many players."""
+        return False
+
+    def precision(self, rows: Array, *, always: bool = False) -> type[np.floating]:
+        """Return single precision for a large network, or ``always``, if that blurs nothing."""
+        return np.float64
+
+    def many_layers(self, rows: Array) -> list[Array]:
+        """Return what `forward` does, in the way that is fastest for thousands of rows."""
+        return self.forward(rows)
+
+    @property
+    def last_weights(self) -> Array:
+        """Logits × neurons: how far each neuron of the last hidden layer moves each, on average."""
+        raise NotImplementedError
+
+    def cost_after(self, layer: int) -> int:
+        """Return what `held` costs for one row, in multiplications."""
+        return self.n_weights
+
+    @property
+    def walking_cost(self) -> float:
+        """What one row of a walk costs, in multiplications."""
+        return self.n_weights
+
+    @property
+    def layer(self) -> str | None:
+        """The name of the layer that is watched, if the network is traced."""
+        return None
+
+    @property
+    def codes(self) -> tuple[int, ...]:
+        """The inputs that are looked up in a table, and so have no order."""
+        return ()
+
+    def with_indicators(self, count: int) -> Self:
+        """Return the network that ignores so many inputs after its own."""
+        return self
+
+    def as_mlp(self, purpose: str) -> "MLP":
+        """Return the network with its weights, or say why it is no plain MLP."""
+        raise ModelError(needs_mlp("This network is traced.", purpose))
+
+    def saved(self, rows: Iterable[Array], masks: Iterable[Mask]) -> "BaseNetwork":
+        """Return what a file keeps: enough to run these rows, and to silence these neurons."""
+        return self
+
+    def lengths(self) -> Iterator[tuple[str, Sized, int]]:
+        """Yield each field that a file holds of it, with its values and how many there must be."""
+        return iter(())
 
     def rescaled(self, scale: Array, shift: Array, head: Head) -> Self:
         """Return the network whose logits are ``scale @ logits + shift``."""
@@ -145,3 +169,11 @@ class BaseNetwork(ABC):
         if rows.ndim != 2 or rows.shape[1] != self.n_inputs:
             raise DataError(f"{wanted}, but got the shape {rows.shape}.")
         return rows
+
+
+def needs_mlp(why: str, purpose: str) -> str:
+    """Return the refusal of something that needs a network's weights."""
+    return (
+        f"{why} {purpose} needs a plain chain of dense layers and element-wise activations. Use "
+        "explain or SparxWidget with method='traced', which takes any network."
+    )

@@ -1,5 +1,6 @@
 """A multi-layer perceptron as plain arrays (Definition 1 of SpArX)."""
 
+from collections.abc import Iterator, Sized
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -8,10 +9,15 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from sparx_widgets.arrays import Array, Mask, frozen
+from sparx_widgets.network import mlp_walks
 from sparx_widgets.network.activations import Activation
-from sparx_widgets.network.base import BaseNetwork, Head
+from sparx_widgets.network.base import BaseNetwork
+from sparx_widgets.network.head import Head
+from sparx_widgets.network.walks import Walks
+from sparx_widgets.threads import side_by_side
 
 _LARGE_PRODUCT = 2e7
+_VALUES_AT_ONCE = 250_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,6 +40,8 @@ class MLP(BaseNetwork):
     biases: list[Array]
     functions: tuple[Activation, ...]
     head: Head
+
+    methods, effort, block = ("refined", "paper"), 1, 32
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "weights", [frozen(w) for w in self.weights])
@@ -109,19 +117,67 @@ class MLP(BaseNetwork):
             self, weights=[*self.weights[:-1], weights], biases=[*self.biases[:-1], bias], head=head
         )
 
+    def credit(self, walks: Walks, target: int, kind: type = float) -> tuple[Array, int]:
+        return mlp_walks.credit(self, walks, target, kind)
 
-def precision(model: BaseNetwork, inputs: Array, *, always: bool = False) -> type[np.floating]:
-    """Return single precision for a large network, or ``always``, if that blurs nothing."""
-    if not (isinstance(model, MLP) and (model.large or always)):
-        return np.float64
-    rows = inputs[:8]
-    with np.errstate(all="ignore"):
-        pairs = zip(model.forward(rows), model.forward(rows.astype(np.float32)), strict=True)
-        suffices = abs(inputs).max() < 1e6 and all(
-            abs(rough - exact).max() < 1e-4 * exact.std(0).mean() and 1e-4 < abs(exact).max() < 1e4
-            for exact, rough in pairs
-        )
-    return np.float32 if suffices else np.float64
+    def flows(self, walks: Walks, target: int, factors: Array, kind: type = float) -> Array:
+        return mlp_walks.flows(self, walks, target, factors, kind)
+
+    def shares_steps(self, players: int) -> bool:
+        return True
+
+    def precision(self, rows: Array, *, always: bool = False) -> type[np.floating]:
+        if not (self.large or always):
+            return np.float64
+        some = rows[:8]
+        with np.errstate(all="ignore"):
+            pairs = zip(self.forward(some), self.forward(some.astype(np.float32)), strict=True)
+            suffices = abs(rows).max() < 1e6 and all(
+                abs(rough - exact).max() < 1e-4 * exact.std(0).mean()
+                and 1e-4 < abs(exact).max() < 1e4
+                for exact, rough in pairs
+            )
+        return np.float32 if suffices else np.float64
+
+    def many_layers(self, rows: Array) -> list[Array]:
+        if not self.large:
+            return self.forward(rows)
+        kind = self.precision(rows)
+        layers: list[Array] = [np.empty((len(rows), len(bias)), kind) for bias in self.biases]
+
+        def run(part: slice) -> None:
+            self.forward(rows[part].astype(kind), into=[layer[part] for layer in layers])
+
+        side_by_side(run, cached_parts(len(rows), max(self.widths)))
+        return [rows, *layers]
+
+    @property
+    def last_weights(self) -> Array:
+        return self.weights[-1]
+
+    def cost_after(self, layer: int) -> int:
+        return sum(weights.size for weights in self.weights[layer + 1 :])
+
+    @property
+    def walking_cost(self) -> float:
+        return self.n_weights / (3 if self.large else 1)
+
+    def as_mlp(self, purpose: str) -> "MLP":
+        return self
+
+    def lengths(self) -> Iterator[tuple[str, Sized, int]]:
+        yield "weights", self.weights, len(self.functions) + 1
+        yield "biases", self.biases, len(self.weights)
+        for layer, (weights, bias) in enumerate(zip(self.weights, self.biases, strict=True)):
+            yield f"biases.{layer}", bias, len(weights)
+        for layer, width in enumerate(self.widths, 1):
+            yield f"weights.{layer}", self.weights[layer].T, width
+
+
+def cached_parts(rows: int, width: int) -> list[slice]:
+    """Return stretches of so many rows that are small enough for the processor's cache."""
+    size = max(_VALUES_AT_ONCE // width, 250)
+    return [slice(start, start + size) for start in range(0, rows, size)]
 
 
 def _product(values: Array, weights: Array, out: Array | None) -> Array:

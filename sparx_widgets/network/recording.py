@@ -1,14 +1,14 @@
 """What a file keeps of a traced network, which cannot be saved itself."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator, Sized
 from dataclasses import dataclass
 
 import numpy as np
 
-from sparx_widgets.arrays import Array, Indices, Mask, frozen
+from sparx_widgets.arrays import Array, Indices, Mask
 from sparx_widgets.errors import OptionError
-from sparx_widgets.network.base import BaseNetwork, Head
-from sparx_widgets.network.traced import TracedNetwork
+from sparx_widgets.network.base import BaseNetwork
+from sparx_widgets.network.head import Head
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,13 +26,17 @@ class Recording(BaseNetwork):
     """Answers for the explained case alone."""
 
     head: Head
-    layer: str
+    watched: str
     sizes: tuple[int, ...]
     """The numbers of inputs, neurons and logits."""
     passes: tuple[Pass, ...]
 
     def __repr__(self) -> str:
         return f"Recording({self.head.kind}, layer={self.layer!r})"
+
+    @property
+    def layer(self) -> str:
+        return self.watched
 
     @property
     def n_inputs(self) -> int:
@@ -57,6 +61,17 @@ class Recording(BaseNetwork):
     def held(self, layers: list[Array], layer: int, neurons: Mask, at: Array | float = 0) -> Array:
         return np.array([self._find(row, np.flatnonzero(neurons)).logits for row in layers[0]])
 
+    def lengths(self) -> Iterator[tuple[str, Sized, int]]:
+        yield "sizes", self.sizes, 3
+        for position, each in enumerate(self.passes):
+            yield f"passes.{position}.row", each.row, self.n_inputs
+            yield (
+                f"passes.{position}.hidden",
+                each.hidden,
+                0 if len(each.silenced) else self.sizes[1],
+            )
+            yield f"passes.{position}.logits", each.logits, self.n_logits
+
     def _find(self, row: Array, silenced: Indices | list[int]) -> Pass:
         for each in self.passes:
             if np.array_equal(each.row, row) and np.array_equal(each.silenced, silenced):
@@ -65,19 +80,3 @@ class Recording(BaseNetwork):
             "A file holds a traced network's outputs for its own case only. Call explain with the "
             "model for others."
         )
-
-
-def record(network: TracedNetwork, rows: Iterable[Array], masks: Iterable[Mask]) -> Recording:
-    """Run the network on these rows, and on the first with each set of neurons silenced."""
-    runs, none = [network.forward(row[None]) for row in rows], frozen([], np.intp)
-    passes = [Pass(row[0], none, hidden[0], logits[0]) for row, hidden, logits in runs]
-    for mask in {mask.tobytes(): mask for mask in masks}.values() if runs else ():
-        logits = network.held(runs[0], 0, mask)[0]
-        passes.append(Pass(runs[0][0][0], np.flatnonzero(mask), frozen([]), logits))
-    sizes = network.n_inputs, network.widths[0], network.n_logits
-    return Recording(network.head, network.layer, sizes, tuple(passes))
-
-
-def layer_of(network: BaseNetwork) -> str | None:
-    """Return the name of the layer that is watched, unless the network is an MLP."""
-    return network.layer if isinstance(network, TracedNetwork | Recording) else None

@@ -1,16 +1,21 @@
 """A network of any architecture, known only by running it and watching one layer."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Protocol, Self
 
 import numpy as np
 
-from sparx_widgets.arrays import Array, Indices, Mask
+from sparx_widgets.arrays import Array, Indices, Mask, frozen
 from sparx_widgets.errors import ModelError
-from sparx_widgets.network.base import BaseNetwork, Head
+from sparx_widgets.network import traced_walks
+from sparx_widgets.network.base import BaseNetwork, needs_mlp
+from sparx_widgets.network.head import Head
 from sparx_widgets.network.mlp import MLP
+from sparx_widgets.network.recording import Pass, Recording
+from sparx_widgets.network.walks import Walks
 
+_OWN_STEPS = 100
 Weigh = Callable[[Array], Array]
 """From the logits of walks × rows to the weight of each logit in each step."""
 
@@ -57,8 +62,8 @@ class TracedNetwork(BaseNetwork):
     cost: int
     refusal: str = ""
     """Why it is no plain MLP, if it is none."""
-    codes: tuple[int, ...] = ()
-    """The inputs that are looked up in a table, and so have no order."""
+    looked_up: tuple[int, ...] = ()
+    """Its `codes`."""
     smooth: bool = True
     """Whether it has a gradient by every input."""
     indicators: int = 0
@@ -108,6 +113,39 @@ class TracedNetwork(BaseNetwork):
         rescalings = (*self.rescalings, (scale, shift))
         return replace(self, head=head, readout=scale @ self.readout, rescalings=rescalings)
 
+    def credit(self, walks: Walks, target: int, kind: type = float) -> tuple[Array, int]:
+        return traced_walks.credit(self, walks, target)
+
+    def flows(self, walks: Walks, target: int, factors: Array, kind: type = float) -> Array:
+        return traced_walks.flows(self, walks, target, factors)
+
+    def shares_steps(self, players: int) -> bool:
+        # Its gradients divide a shared step only roughly, and codes have none.
+        return players > _OWN_STEPS and self.smooth
+
+    @property
+    def last_weights(self) -> Array:
+        return self.readout
+
+    @property
+    def codes(self) -> tuple[int, ...]:
+        return self.looked_up
+
+    def with_indicators(self, count: int) -> Self:
+        return self if count == self.indicators else replace(self, indicators=count)
+
+    def as_mlp(self, purpose: str) -> MLP:
+        raise ModelError(needs_mlp(self.refusal or "This network is traced.", purpose))
+
+    def saved(self, rows: Iterable[Array], masks: Iterable[Mask]) -> Recording:
+        runs, none = [self.forward(row[None]) for row in rows], frozen([], np.intp)
+        passes = [Pass(row[0], none, hidden[0], logits[0]) for row, hidden, logits in runs]
+        for mask in {mask.tobytes(): mask for mask in masks}.values() if runs else ():
+            logits = self.held(runs[0], 0, mask)[0]
+            passes.append(Pass(runs[0][0][0], np.flatnonzero(mask), frozen([]), logits))
+        sizes = self.n_inputs, self.widths[0], self.n_logits
+        return Recording(self.head, self.layer, sizes, tuple(passes))
+
     def divide(self, walks: Array, weigh: Weigh, *, inputs: bool = False) -> tuple[Array, Array]:
         """Return the logits of walks × rows, and each neuron's or input's share of each step."""
         if self.linear and not inputs:
@@ -145,17 +183,6 @@ class TracedNetwork(BaseNetwork):
         for scale, shift in self.rescalings:
             logits = logits @ scale.T + shift
         return logits
-
-
-def require_mlp(network: BaseNetwork, purpose: str) -> MLP:
-    """Return a network that is an MLP, or say why it is none."""
-    if isinstance(network, MLP):
-        return network
-    why = getattr(network, "refusal", "") or "This network is traced."
-    raise ModelError(
-        f"{why} {purpose} needs a plain chain of dense layers and element-wise activations. Use "
-        "explain or SparxWidget with method='traced', which takes any network."
-    )
 
 
 def _distinct(rows: Array) -> tuple[Array, Indices]:

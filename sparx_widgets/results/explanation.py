@@ -23,7 +23,6 @@ from sparx_widgets.methods.sparx.stability import stability
 from sparx_widgets.methods.what_if import comparison, with_edits
 from sparx_widgets.network.base import BaseNetwork
 from sparx_widgets.network.mlp import MLP
-from sparx_widgets.network.traced import require_mlp
 from sparx_widgets.options import (
     ALLOWED,
     COUNT,
@@ -209,7 +208,7 @@ class Explanation(Revisable):
     def to_relevance(self, rule: str = RULE.default) -> RelevanceExplanation:
         """Return the same case by LRP, with the neurons grouped into the same arguments."""
         sparx, size = self._fitted, max(self._fitted.sizes, default=1)
-        model = require_mlp(self.original, "Relevance")
+        model = self.original.as_mlp("Relevance")
         about = model, sparx.schema, sparx.outputs, sparx.require_case(), sparx.target
         record = RelevanceRecord(
             *about, RULE(rule), size, sparx.graph.clusters, self.ids, sparx.notes, sparx.findings

@@ -9,7 +9,7 @@ import pandas as pd
 from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.errors import DataError, OptionError, listing
 from sparx_widgets.inputs.tabular.tables import in_memory
-from sparx_widgets.network.base import Head
+from sparx_widgets.network.head import Head
 from sparx_widgets.network.outputs import Outputs, name_outputs, plain
 from sparx_widgets.network.readers.network import Network
 

@@ -29,6 +29,11 @@ class Mixer:
     """The player of each encoded input. None where mixes must run through the pipeline."""
 
     @property
+    def origins(self) -> Array:
+        """The encoded rows of the reference."""
+        return self.reference.encoded
+
+    @property
     def cost(self) -> int:
         """What making one row costs, in multiplications."""
         width = self.encoded.shape[1]

@@ -36,10 +36,8 @@ from sparx_widgets.inputs.tabular.snapshot import Dataset, Snapshot
 from sparx_widgets.inputs.tabular.tensors import as_bundle, as_one_row
 from sparx_widgets.inputs.tabular.usual_rows import UsualRows
 from sparx_widgets.network.base import BaseNetwork
-from sparx_widgets.network.mlp import MLP
 from sparx_widgets.network.model import Model
 from sparx_widgets.network.readers.network import Network
-from sparx_widgets.network.traced import TracedNetwork
 
 _ROWS_CHECKED = 200
 
@@ -128,16 +126,16 @@ class TableReader:
         A plain MLP is traced only if that is asked for, or a ``layer`` is named.
         """
         snapshot = self._read_usual(x) or self._read(x)
-        if layer is None and not (trace and isinstance(snapshot.network, MLP)):
+        if layer is None and (not trace or snapshot.network.layer):
             return snapshot
         return replace(snapshot, network=self._spelt_out(self._model.traced(layer).ours))
 
     def _spelt_out(self, network: BaseNetwork) -> BaseNetwork:
         """Return the network with room for the indicators: the same object for every case."""
-        if not (self._lookups and isinstance(network, TracedNetwork)):
+        if not self._lookups:
             return network
         count = len(self._lookups["indicators"])
-        return self._widened.setdefault(network, replace(network, indicators=count))
+        return self._widened.setdefault(network, network.with_indicators(count))
 
     def expect(self, rows: list[Any]) -> None:
         """Encode the cases that are about to be read in one pass through the pipeline."""
@@ -247,7 +245,7 @@ class TableReader:
             two_classes=speaks_of_two_classes(self._class_names, self._labels),
         )
         ours = self._spelt_out(network.ours)
-        if isinstance(ours, TracedNetwork) and ours.codes and not self._lookups:
+        if ours.codes and not self._lookups:
             self._embedded = embedded_columns(schema, ours.codes, codes, encoded)
             spelt_out = indicators(schema, ours.codes, encoded)
             self._lookups = {"codes": ours.codes, "indicators": spelt_out}
@@ -281,7 +279,7 @@ class TableReader:
         try:
             return self._verify(self._network, encoder, case.encoded[None], frame)
         except ModelError as error:
-            if isinstance(self._network.ours, MLP):
+            if not self._network.ours.layer:
                 return self._verify(self._model.instead(error), encoder, case.encoded[None], frame)
             for feature, code in zip(encoder.codebook.features, case.codes, strict=True):
                 if feature.levels and not feature.frequencies[int(code)]:

@@ -156,7 +156,7 @@ class TextReader:
         length, encoded = int(np.mean(list(map(len, words)))), np.c_[present, range(len(words))]
         spell = partial(lookup, documents.texts)
         network = self._model.network_for(spell, encoded.shape[1], length, layer)
-        network = replace(network, codes=(len(names) + 1,))
+        network = replace(network, looked_up=(len(names) + 1,))
         data = Dataset(present, encoded, documents.positions, documents.total)
         if documents.labels is not None:
             predictions = network.head(data.logits(network))

@@ -10,7 +10,6 @@ from scipy.special import log_softmax, logit
 
 from sparx_widgets.arrays import Array
 from sparx_widgets.errors import OptionError
-from sparx_widgets.methods.reasons.rescale import scales
 from sparx_widgets.methods.sparx.record import SparxRecord
 
 _CLEAR = 0.05
@@ -46,7 +45,7 @@ def goal_of(record: SparxRecord, to: Any) -> Goal:
             scores = log_softmax(z, axis=1)
             margin = scores[:, wanted] - np.delete(scores, wanted, axis=1).max(1)
         else:
-            margin = scales(model, z, wanted)[1] - logit(head.needed(wanted) or 0.5)
+            margin = head.scales(z, wanted)[1] - logit(head.needed(wanted) or 0.5)
         return (-margin if wins else margin) - _CLEAR
 
     return Goal("lose" if wins else "win", wanted, lead)

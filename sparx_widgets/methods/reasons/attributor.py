@@ -19,7 +19,6 @@ from sparx_widgets.methods.reasons.groups import Flows, group_flows
 from sparx_widgets.methods.reasons.shapley import Estimate, Game
 from sparx_widgets.methods.reasons.trends import trend_of
 from sparx_widgets.methods.reasons.words import CorpusGame, SentenceGame
-from sparx_widgets.network.recording import layer_of
 from sparx_widgets.threads import one_thread
 
 
@@ -87,7 +86,7 @@ class Attributor:
             # Grouping makes them add up again, and every row of explain_many keeps its own.
             self.known[key] = found.astype(np.float32)
         if (grouped := (*key, most)) not in self.known:
-            flows, traced = self.known[key].astype(float), layer_of(self.snapshot.network)
+            flows, traced = self.known[key].astype(float), self.snapshot.network.layer
             rows = self._rows(target)
             self.known[grouped] = group_flows(
                 flows, effects, most, remainder=bool(traced), rows=rows

@@ -4,7 +4,6 @@ import numpy as np
 
 from sparx_widgets.arrays import Array
 from sparx_widgets.inputs.tabular.mixing import Mixer
-from sparx_widgets.methods.reasons.credit import credit
 from sparx_widgets.methods.reasons.walks import (
     draw_walks,
     walk_cost,
@@ -12,7 +11,6 @@ from sparx_widgets.methods.reasons.walks import (
     walking_precision,
 )
 from sparx_widgets.network.base import BaseNetwork
-from sparx_widgets.network.mlp import MLP
 
 _WORK, _FEWEST_PAIRS, _MOST_PAIRS = 4e8, 16, 256
 _PAIRS_PER_ROW = 2
@@ -32,9 +30,7 @@ class ReasonsDistance:
         self._cases, self._target = 1 if total == 1 else pairs // _PAIRS_PER_ROW, target
         cases = np.repeat(rng.integers(total, size=self._cases), pairs // self._cases)
         starts = np.resize(rng.permutation(len(mixer.reference.encoded)), len(cases))
-        self._walks = draw_walks(
-            mixer, cases, starts, length, rng, 8 if isinstance(model, MLP) else 1
-        )
+        self._walks = draw_walks(mixer, cases, starts, length, rng, min(8, model.block))
         self._model, self._floor = model, 1e-12 if model.head.kind == "regression" else _SLIGHT
         self._true = self._reasons(model, walking_precision(model, mixer))
 
@@ -48,6 +44,6 @@ class ReasonsDistance:
 
     def _reasons(self, network: BaseNetwork, kind: type) -> Array:
         """Return one case's effects on the output, or the mean sizes of several cases'."""
-        credits = credit(network, self._walks, self._target, kind)[0][0]
+        credits = network.credit(self._walks, self._target, kind)[0][0]
         values = np.mean(np.split(credits, self._cases), axis=1)
         return values[0] if self._cases == 1 else abs(values).mean(0)

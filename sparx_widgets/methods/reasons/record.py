@@ -10,7 +10,6 @@ from sparx_widgets.methods.reasons.effects import OUTPUT, SCORE, Effects, Reason
 from sparx_widgets.methods.reasons.groups import LARGE, MOST_GROUPS, Flows
 from sparx_widgets.network.base import BaseNetwork
 from sparx_widgets.network.outputs import Outputs
-from sparx_widgets.network.recording import layer_of
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -63,7 +62,7 @@ class ReasonsRecord:
     @property
     def layer(self) -> str | None:
         """The name of the layer that is watched, if the network is traced."""
-        return layer_of(self.model)
+        return self.model.layer
 
     def all_findings(self) -> tuple[Finding, ...]:
         """Return the findings on the input, and that on the traced layer."""

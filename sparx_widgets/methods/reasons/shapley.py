@@ -8,8 +8,6 @@ from scipy.special import stdtrit
 
 from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.inputs.tabular.mixing import Mixer
-from sparx_widgets.methods.reasons.credit import credit, flow, traced_flow
-from sparx_widgets.methods.reasons.rescale import scales
 from sparx_widgets.methods.reasons.walks import (
     draw_walks,
     row_cost,
@@ -19,8 +17,6 @@ from sparx_widgets.methods.reasons.walks import (
     walking_precision,
 )
 from sparx_widgets.network.base import BaseNetwork
-from sparx_widgets.network.mlp import MLP
-from sparx_widgets.network.traced import TracedNetwork
 
 TOLERANCE, _BIAS = 0.06, 0.03
 """When to stop: the errors as a share of one case's effects, and the bias of their mean sizes."""
@@ -28,8 +24,6 @@ _LOCAL_WORK, _GLOBAL_WORK, _FLOW_WORK = 1.2e10, 2.4e10, 1e9
 _BATCH, _BATCHES, _MOST_BATCHES = 32, 8, 512
 _ROWS, _PAIRS = 512, 8
 _MOST_CONTROLS = 64
-_TRACED_EFFORT = 40
-"""How much more work a traced network may take, since one row of it can cost as much."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,15 +58,14 @@ class Game:
         self.network, self.mixer, self.target = network, mixer, target
         self.cost = row_cost(network, mixer)
         self.kind = walking_precision(network, mixer)
-        self.block = _BATCH if isinstance(network, MLP) else 1
-        self.effort = 1 if isinstance(network, MLP) else _TRACED_EFFORT
-        self.starts = scales(network, mixer.reference.logits(network), target)
+        self.block, self.effort = network.block, network.effort
+        self.starts = network.head.scales(mixer.reference.logits(network), target)
         self.typical, self.order = self.starts.mean(1), np.argsort(self.starts[1], kind="stable")
         self._skipped = self._rows = 0
 
     def outputs(self, encoded: Array) -> Array:
         """Return scales × rows."""
-        return scales(self.network, self.network.many_logits(encoded), self.target)
+        return self.network.head.scales(self.network.many_logits(encoded), self.target)
 
     def estimate(self, rng: np.random.Generator, *, local: bool) -> Estimate:
         """Estimate the values of the one case, or of a sample of the cases."""
@@ -163,16 +156,13 @@ class Game:
         walks = draw_walks(
             self.mixer, np.repeat(cases, pairs), starts, estimate.length, rng, self.block
         )
-        if isinstance(self.network, TracedNetwork):
-            return traced_flow(self.network, walks, self.target, signs)
-        assert isinstance(self.network, MLP)
-        return flow(self.network, walks, self.target, signs, self.kind)
+        return self.network.flows(walks, self.target, signs[walks.cases], self.kind)
 
     def _credit(
         self, cases: Indices, starts: Indices, length: int, rng: np.random.Generator, batch: int
     ) -> Array:
         walks = draw_walks(self.mixer, cases, starts, length, rng, min(batch, self.block))
-        credits, skipped = credit(self.network, walks, self.target, self.kind)
+        credits, skipped = self.network.credit(walks, self.target, self.kind)
         self._skipped, self._rows = self._skipped + skipped, self._rows + len(walks.steps) * length
         return credits
 

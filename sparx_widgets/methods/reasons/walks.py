@@ -1,60 +1,13 @@
-"""Walk from a reference row to a case, one feature at a time, and credit each step's change.
-
-The mean over reference rows and random orders is the interventional Shapley value.
-"""
-
-from collections.abc import Iterator
-from dataclasses import dataclass
+"""Choose the walks from reference rows to a case, and tell what they cost."""
 
 import numpy as np
 
-from sparx_widgets.arrays import Array, Indices
+from sparx_widgets.arrays import Indices
 from sparx_widgets.inputs.tabular.mixing import Mixer
 from sparx_widgets.network.base import BaseNetwork
-from sparx_widgets.network.mlp import MLP, precision
-from sparx_widgets.network.traced import TracedNetwork
-from sparx_widgets.progress import tracked
+from sparx_widgets.network.walks import Walks
 
-_VALUES_AT_ONCE = 200_000
-_SHARED_STEPS, _OWN_STEPS = 16, 100
-
-
-@dataclass(frozen=True, eq=False)
-class Walks:
-    """Pairs of walks: each order of the players is followed by its reverse."""
-
-    mixer: Mixer
-    cases: Indices
-    starts: Indices
-    steps: Indices
-    """Walks × players: the step at which each player takes the case's value."""
-    length: int
-    """The number of steps. With fewer than there are players, a step moves several."""
-
-    def first(self, pairs: int) -> "Walks":
-        """Return the first pairs."""
-        some = slice(2 * pairs)
-        return Walks(self.mixer, self.cases[some], self.starts[some], self.steps[some], self.length)
-
-    def parts(self, width: int) -> Iterator[tuple[slice, Array, int]]:
-        """Yield stretches of the walks with their rows, and how many rows had to be skipped.
-
-        Where the model has no answer for a row, the walk waits until a later step gives one.
-        """
-        cost = (self.length + 1) * max(width, self.mixer.encoded.shape[1])
-        size = max(1, _VALUES_AT_ONCE * (1 if self.mixer.owners is not None else 10) // cost)
-        counts = np.arange(self.length + 1)
-        for first in tracked(range(0, len(self.steps), size), "Finding the reasons"):
-            part = slice(first, first + size)
-            taken = self.steps[part, None] < counts[:, None]
-            rows, skipped = self.mixer.rows(self.cases[part], self.starts[part], taken), 0
-            if self.mixer.owners is None:
-                rows[:, 0] = self.mixer.reference.encoded[self.starts[part]]
-                rows[:, -1] = self.mixer.encoded[self.cases[part]]
-                valid = np.isfinite(rows).all(2)
-                latest = np.maximum.accumulate(counts * valid, axis=1)
-                rows, skipped = np.take_along_axis(rows, latest[..., None], 1), int((~valid).sum())
-            yield part, rows, skipped
+_SHARED_STEPS = 16
 
 
 def walk_cost(network: BaseNetwork, mixer: Mixer, length: int) -> float:
@@ -66,16 +19,19 @@ def walk_cost(network: BaseNetwork, mixer: Mixer, length: int) -> float:
 
 def row_cost(network: BaseNetwork, mixer: Mixer) -> float:
     """Return what one step of a walk costs, in multiplications. Some 10¹⁰ take a second."""
-    products = network.n_weights / (3 if isinstance(network, MLP) and network.large else 1)
-    return products + 50 * sum(network.widths) + 100 * network.n_outputs + mixer.cost + 1000
+    return (
+        network.walking_cost
+        + 50 * sum(network.widths)
+        + 100 * network.n_outputs
+        + mixer.cost
+        + 1000
+    )
 
 
 def walk_length(network: BaseNetwork, mixer: Mixer, most: float) -> int:
     """Return a step for each player, or fewer if there are over ``most`` and they can share."""
-    players, apart = len(mixer.players), mixer.owners is None
-    if isinstance(network, TracedNetwork):
-        # Its gradients divide a shared step only roughly, and codes have none.
-        apart |= players <= _OWN_STEPS or not network.smooth
+    players = len(mixer.players)
+    apart = mixer.owners is None or not network.shares_steps(players)
     return players if players <= max(most, _SHARED_STEPS) or apart else _SHARED_STEPS
 
 
@@ -83,7 +39,7 @@ def walking_precision(network: BaseNetwork, mixer: Mixer) -> type[np.floating]:
     """Return single precision, unless that would blur what some of the rows give."""
     rows = mixer.reference.encoded
     some = np.vstack([mixer.encoded[:4], rows[:: len(rows) // 64 + 1]])
-    return precision(network, some, always=True)
+    return network.precision(some, always=True)
 
 
 def stratified(order: Indices, shape: tuple[int, ...], rng: np.random.Generator) -> Indices:

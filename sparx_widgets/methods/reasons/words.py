@@ -11,12 +11,10 @@ from sparx_widgets.errors import DataError, LimitError
 from sparx_widgets.inputs.tabular.mixing import Mixer, mixer_of
 from sparx_widgets.inputs.tabular.reference import usual_reference
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
-from sparx_widgets.methods.reasons.credit import credit, traced_flow
-from sparx_widgets.methods.reasons.rescale import scales
 from sparx_widgets.methods.reasons.shapley import TOLERANCE, Estimate, Game, error_share, next_count
-from sparx_widgets.methods.reasons.walks import Walks, draw_walks
+from sparx_widgets.methods.reasons.walks import draw_walks
 from sparx_widgets.network.base import BaseNetwork
-from sparx_widgets.network.traced import TracedNetwork
+from sparx_widgets.network.walks import Walks
 from sparx_widgets.progress import tracked
 
 _WORK, _CORPUS_WORK = 1.2e9, 3e10
@@ -45,7 +43,7 @@ class SentenceGame(Game):
         most = max(_FEWEST_PAIRS, int(affordable / 2 / words))
         walks, count = self.walks(most, rng), min(_PAIRS, most)
         while True:
-            credits = credit(self.network, walks.first(count), self.target)[0]
+            credits = self.network.credit(walks.first(count), self.target)[0]
             values = credits.mean(1)
             errors = stdtrit(count - 1, 0.975) * credits.std(1, ddof=1) / math.sqrt(count)
             excess = error_share(errors, values) / TOLERANCE
@@ -60,8 +58,7 @@ class SentenceGame(Game):
 
     def flows_of(self, walks: Walks, signs: Array) -> Array:
         """Return words × neurons, and the remainder."""
-        assert isinstance(self.network, TracedNetwork)
-        return traced_flow(self.network, walks, self.target, signs[None])
+        return self.network.flows(walks, self.target, np.broadcast_to(signs, walks.steps.shape))
 
     def _with_flows(self, values: Array, errors: Array, walks: Walks) -> Estimate:
         words, pairs = values.shape[1], len(walks.steps) // 2
@@ -107,12 +104,12 @@ class CorpusGame:
             game = SentenceGame(own.network, mixer, self.target)
             walks, places = game.walks(pairs, rng), _entries(own, entries)
             np.add.at(
-                values[:, index].T, places, credit(own.network, walks, self.target)[0].mean(1).T
+                values[:, index].T, places, own.network.credit(walks, self.target)[0].mean(1).T
             )
             np.add.at(flows, places, game.flows_of(walks, np.sign(values[0, index, places])))
         sampled = np.sqrt((1 - len(cases) / len(data.codes)) / len(cases))
         errors = 1.96 * abs(values).std(1) * max(sampled, 0.2 / math.sqrt(pairs * len(cases)))
-        typical = scales(snapshot.network, data.logits(snapshot.network), self.target).mean(1)
+        typical = snapshot.network.head.scales(data.logits(snapshot.network), self.target).mean(1)
         return Estimate(
             typical, values, errors, cases, len(features), pairs, 0.0, flows / len(cases)
         )

@@ -11,7 +11,8 @@ from sparx_widgets.graph.qaf import QAF, Layer
 from sparx_widgets.methods.sparx.faithfulness import Faithfulness, measure, neuron_errors
 from sparx_widgets.methods.sparx.sample import Sample
 from sparx_widgets.network.activations import LOGISTIC
-from sparx_widgets.network.base import BaseNetwork, Head
+from sparx_widgets.network.base import BaseNetwork
+from sparx_widgets.network.head import Head
 from sparx_widgets.network.mlp import MLP
 from sparx_widgets.threads import side_by_side
 

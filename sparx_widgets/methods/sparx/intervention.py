@@ -38,9 +38,7 @@ class Interventions:
     def _trial(self, layer: int) -> tuple[Indices, Mask, Array, Array]:
         sample, model, labels = self.sample, self.sample.model, self._clusters[layer]
         count, total = labels.max() + 1, len(sample.weights)
-        later = model.weights[layer + 1 :] if isinstance(model, MLP) else []
-        cost = sum(w.size for w in later) or model.n_weights
-        trials = min(_PRODUCTS / cost, _VALUES / len(labels))
+        trials = min(_PRODUCTS / model.cost_after(layer), _VALUES / len(labels))
         each = min(total, math.ceil(max(trials, _FEWEST) / count))
         rows, silenced = np.arange(count * each) % total, np.repeat(np.arange(count), each)
         members = labels == np.arange(count)[:, None]

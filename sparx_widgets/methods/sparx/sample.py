@@ -9,10 +9,8 @@ import numpy as np
 from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.methods.sparx.cluster import averaging
 from sparx_widgets.network.base import BaseNetwork
-from sparx_widgets.network.mlp import MLP, precision
+from sparx_widgets.network.mlp import MLP, cached_parts
 from sparx_widgets.threads import one_thread, side_by_side
-
-_VALUES_AT_ONCE = 250_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,8 +26,7 @@ class Sample:
     @property
     def mlp(self) -> MLP:
         """The model, for what needs its weights."""
-        assert isinstance(self.model, MLP)
-        return self.model
+        return self.model.as_mlp("This fit")
 
     @property
     def inputs(self) -> Array:
@@ -83,7 +80,7 @@ class Sample:
 
     def parts(self) -> list[slice]:
         """Return stretches of the rows that are small enough for the processor's cache."""
-        return _parts(len(self.weights), max(self.model.widths, default=1))
+        return cached_parts(len(self.weights), max(self.model.widths, default=1))
 
     def compare(
         self,
@@ -115,24 +112,5 @@ def observe(model: BaseNetwork, inputs: Array, weights: Array | None = None) -> 
     # The floor keeps the weights of a far-flung neighbourhood from all being zero.
     weights = np.ones(len(inputs)) if weights is None else np.maximum(weights, 1e-300)
     with one_thread():
-        if isinstance(model, MLP) and model.large:
-            *hidden, logits = _large_pass(model, inputs)
-        else:
-            *hidden, logits = model.forward(inputs)[1:]
+        *hidden, logits = model.many_layers(inputs)[1:]
     return Sample(model, [inputs, *hidden, logits.astype(float)], weights / weights.sum())
-
-
-def _large_pass(model: MLP, inputs: Array) -> list[Array]:
-    kind = precision(model, inputs)
-    layers: list[Array] = [np.empty((len(inputs), len(bias)), kind) for bias in model.biases]
-
-    def run(rows: slice) -> None:
-        model.forward(inputs[rows].astype(kind), into=[layer[rows] for layer in layers])
-
-    side_by_side(run, _parts(len(inputs), max(model.widths)))
-    return layers
-
-
-def _parts(rows: int, width: int) -> list[slice]:
-    size = max(_VALUES_AT_ONCE // width, 250)
-    return [slice(start, start + size) for start in range(0, rows, size)]

@@ -25,9 +25,7 @@ from sparx_widgets.methods.sparx.refine.training import Training
 from sparx_widgets.methods.sparx.sample import Sample, observe
 from sparx_widgets.methods.sparx.size import READABLE, Sizes, choose_sizes, evenly
 from sparx_widgets.network import limits
-from sparx_widgets.network.base import Head
-from sparx_widgets.network.mlp import MLP
-from sparx_widgets.network.traced import TracedNetwork
+from sparx_widgets.network.head import Head
 from sparx_widgets.threads import one_thread, side_by_side
 
 _HELD_OUT = 0.2
@@ -58,8 +56,8 @@ class Sparsifier:
                 "A global explanation needs rows to compare the neurons on. Pass them as data=X."
             )
         network = snapshot.network
-        self.method = settings.method if isinstance(network, MLP) else "traced"
-        affordable = _SAMPLES if isinstance(network, MLP) else _TRACED_WORK / network.n_weights
+        self.method = settings.method if settings.method in network.methods else network.methods[0]
+        affordable = _TRACED_WORK / network.n_weights if self.method == "traced" else _SAMPLES
         self._count = settings.samples or int(np.clip(affordable, _FEWEST_SAMPLES, _SAMPLES))
         values = self._count * (network.n_inputs + sum(network.widths)) * local
         limits.within(values, limits.VALUES, "activations", "Ask for fewer samples.")
@@ -158,15 +156,15 @@ class Sparsifier:
         # A generator per fit makes each size independent of those that were tried before it.
         rng = np.random.default_rng([self.settings.seed, *sizes])
         clusters: Sequence[Indices] = self._cluster(sizes, rng)
-        if not isinstance(model, MLP):
+        if self.method == "traced":
             network, clusters = fit_traced(self._training, self._uncalibrated, clusters, rng)
             network = network.with_head(model.head)
         elif sizes == model.widths:
-            network = model
+            network = rows.mlp
         elif self.local:
             network = aggregate_locally(rows, clusters)
         else:
-            network = aggregate_globally(model, clusters)
+            network = aggregate_globally(rows.mlp, clusters)
         if self.method == "refined" and network is not model:
             plain = self._uncalibrated
             start = replace(network, head=plain.model.head)
@@ -226,9 +224,12 @@ class Sparsifier:
         rng = np.random.default_rng([self.settings.seed, 0])
         reference = self.attributor.mixer(components=True).reference.encoded if self.local else None
         schema, mixes = self.snapshot.schema, self.snapshot.mixes
-        rows = prepare(self._uncalibrated, schema, reference, self._target, rng, mixes=mixes)
-        model = rows.sample.model
-        return linearised(rows, model) if isinstance(model, TracedNetwork) else rows
+        given, traced = (
+            (self._uncalibrated, schema, reference, self._target),
+            self.method == "traced",
+        )
+        rows = prepare(*given, rng, mixes=mixes, traced=traced)
+        return linearised(rows) if traced else rows
 
     def _neighbours(self, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
         """Return encoded rows around the case, and their weights."""

@@ -7,7 +7,7 @@ import numpy as np
 from sparx_widgets.errors import ModelError, OptionError
 from sparx_widgets.network import limits
 from sparx_widgets.network.activations import Activation
-from sparx_widgets.network.base import Head
+from sparx_widgets.network.head import Head
 from sparx_widgets.network.kinds import is_sklearn
 from sparx_widgets.network.mlp import MLP
 from sparx_widgets.network.readers.network import Network

@@ -16,7 +16,7 @@ from sparx_widgets.arrays import Array, frozen
 from sparx_widgets.errors import ModelError, OptionError
 from sparx_widgets.network import limits
 from sparx_widgets.network.activations import FAMILIES, IDENTITY, Activation
-from sparx_widgets.network.base import Head
+from sparx_widgets.network.head import Head
 from sparx_widgets.network.mlp import MLP
 
 Function = Callable[[Array], Array]

@@ -56,7 +56,7 @@ def read_traced(
         given, logits = ours.runner.watch(torch.tensor(probes), inputs=True)
         slopes = gradient(logits, given, torch.linspace(1, 2, logits.numel()).reshape(logits.shape))
     smooth = not codes and bool(slopes.any())
-    return replace(network, ours=replace(ours, codes=codes, smooth=smooth))
+    return replace(network, ours=replace(ours, looked_up=codes, smooth=smooth))
 
 
 def read_spelt(

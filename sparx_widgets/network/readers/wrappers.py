@@ -9,7 +9,8 @@ import numpy as np
 from sparx_widgets.arrays import Array, frozen
 from sparx_widgets.errors import ModelError
 from sparx_widgets.network.activations import Activation
-from sparx_widgets.network.base import BaseNetwork, Head
+from sparx_widgets.network.base import BaseNetwork
+from sparx_widgets.network.head import Head
 from sparx_widgets.network.kinds import is_sklearn, library
 from sparx_widgets.network.readers.network import Network
 from sparx_widgets.network.readers.sklearn_reader import fitted, is_mlp

@@ -12,7 +12,7 @@ from sparx_widgets.methods.reasons.effects import OUTPUT, Effects
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.reasons.regions import Record, by_region
 from sparx_widgets.methods.reasons.trends import Trend
-from sparx_widgets.network.base import Head
+from sparx_widgets.network.head import Head
 from sparx_widgets.text.names import claim_for, effect_text, part_label
 from sparx_widgets.text.numbers import amount, percent, probability
 from sparx_widgets.text.wording import Text, Wording, mention

@@ -8,7 +8,6 @@ from sparx_widgets.methods.sparx.refine.coalitions import draw_coalitions
 from sparx_widgets.methods.sparx.refine.training import Training
 from sparx_widgets.methods.sparx.sample import Sample, observe
 from sparx_widgets.network.base import BaseNetwork
-from sparx_widgets.network.mlp import MLP
 
 _ROWS = 4000
 _CANDIDATES = 6
@@ -27,6 +26,7 @@ def prepare(
     rng: np.random.Generator,
     *,
     mixes: bool = True,
+    traced: bool = False,
 ) -> Training:
     """Thin a large sample, and add rows where a fit would otherwise be free to go wrong.
 
@@ -47,7 +47,7 @@ def prepare(
         return Training(_joined(sample, more, _COALITION_WEIGHT), groups, coalitions)
     if not mixes:
         return Training(sample, groups, None)
-    most = _ROWS if isinstance(sample.model, MLP) else min(_ROWS, 2 * count)
+    most = min(_ROWS, 2 * count) if traced else _ROWS
     room = _VALUES // inputs.shape[1]
     most = min(most, count + room // _CANDIDATES)
     if count < most:
@@ -56,11 +56,11 @@ def prepare(
         swapped = np.where(_some(groups, len(base), _JITTER / 3, rng), first, base)
         along, aside = _JITTER * rng.random((2, len(base), 1))
         moved = base + along * (first - base) + aside * (rng.permutation(second) - second)
-        if not isinstance(sample.model, MLP):
+        if traced:
             # A network that is only run may have no answer beyond the data.
-            discrete[list(getattr(sample.model, "codes", ()))] = True
+            discrete[list(sample.model.codes)] = True
             moved = np.clip(moved, inputs.min(0), inputs.max(0))
-        more = _most_telling(sample.model, np.where(discrete, swapped, moved), rng)
+        more = _most_telling(sample.model, np.where(discrete, swapped, moved), rng, evenly=traced)
         sample = _joined(sample, more, 0.8 * (1 - count / most))
     # The reasons come from walks between two rows, so the graph must hold anywhere on those.
     firsts, lasts = inputs[rng.integers(count, size=(2, min(_WALK_ROWS, room)))]
@@ -74,10 +74,15 @@ def _joined(sample: Sample, more: Sample, share: float) -> Sample:
     return Sample(sample.model, layers, weights)
 
 
-def _most_telling(model: BaseNetwork, rows: Array, rng: np.random.Generator) -> Sample:
-    """Thin the rows, least where the model is unsure, and weight them to undo that bias."""
+def _most_telling(
+    model: BaseNetwork, rows: Array, rng: np.random.Generator, *, evenly: bool
+) -> Sample:
+    """Thin the rows, least where the model is unsure, and weight them to undo that bias.
+
+    Thinning ``evenly`` saves running the model on them all.
+    """
     doubt = np.ones(len(rows))
-    if model.head.kind != "regression" and isinstance(model, MLP):
+    if model.head.kind != "regression" and not evenly:
         outputs = np.vstack(
             [observe(model, part).outputs for part in np.array_split(rows, _CANDIDATES)]
         )

@@ -12,7 +12,6 @@ from sparx_widgets.methods.sparx.refine.training import Training
 from sparx_widgets.methods.sparx.sample import Sample
 from sparx_widgets.network.activations import Activation
 from sparx_widgets.network.mlp import MLP
-from sparx_widgets.network.traced import TracedNetwork
 
 
 class _Linearised(MLP):
@@ -22,15 +21,18 @@ class _Linearised(MLP):
         return layers[-1] + (neurons * (at - layers[1])) @ self.weights[-1].T
 
 
-def linearised(training: Training, model: TracedNetwork) -> Training:
+def linearised(training: Training) -> Training:
     """Return the rows with their real activations and outputs, and weights to start from."""
-    training = replace(training, unordered=model.codes)
+    model = training.sample.model
+    training = replace(training, unordered=model.codes, from_weights=False)
     sample = training.sample
     fitted = training.regress(sample.hidden[0].T)
     weights = fitted[:, :-1] @ training.whitening.T
     biases: list[Array] = [fitted[:, -1] - weights @ training.centre, np.zeros(model.n_logits)]
-    start = _Linearised([weights, model.readout], biases, (_like(sample.hidden[0]),), model.head)
-    return replace(training, sample=replace(sample, model=start))
+    start = _Linearised(
+        [weights, model.last_weights], biases, (_like(sample.hidden[0]),), model.head
+    )
+    return replace(training, sample=replace(sample, model=start), from_weights=True)
 
 
 def fit_traced(

@@ -9,7 +9,6 @@ from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.methods.sparx.cluster import membership
 from sparx_widgets.methods.sparx.refine.coalitions import Coalitions
 from sparx_widgets.methods.sparx.sample import Sample
-from sparx_widgets.network.mlp import MLP
 
 _TWINS = 1200
 _RIDGE = 0.02
@@ -28,6 +27,8 @@ class Training:
     """The last rows of a local sample, whose first is the case."""
     unordered: tuple[int, ...] = ()
     """The inputs that are codes, which a graph gives no weight."""
+    from_weights: bool = True
+    """Whether the model's weights tell which directions its first neurons read."""
 
     @property
     def local(self) -> bool:
@@ -81,8 +82,8 @@ class Training:
 
     def _directions(self) -> Array:
         """Return inputs × neurons: their weights, or where those are unknown their slopes."""
-        if isinstance(self.sample.model, MLP):
-            return self.sample.model.weights[0].T
+        if self.from_weights:
+            return self.sample.mlp.weights[0].T
         centred, weights = self._centred(), self.sample.weights
         variances = np.einsum("i,ij,ij->j", weights, centred, centred)
         slopes = centred.T @ (self.sample.hidden[0] * weights[:, None])

@@ -6,19 +6,52 @@ The rows of a walk's reverse are the complements of its own, so their sums follo
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sparx_widgets.arrays import Array, Indices
-from sparx_widgets.methods.reasons.rescale import later_sums, multipliers, scales
-from sparx_widgets.methods.reasons.walks import Walks
-from sparx_widgets.network.mlp import MLP
+from sparx_widgets.arrays import Array, Indices, Mask
+from sparx_widgets.network.rescale import later_sums, layer_sums, multipliers
+from sparx_widgets.network.walks import Walks
 from sparx_widgets.progress import tracked
+
+if TYPE_CHECKING:
+    from sparx_widgets.network.mlp import MLP
 
 _VALUES_AT_ONCE, _FEWEST_PAIRS = 150_000, 64
 
 
-def own_credit(network: MLP, walks: Walks, target: int, kind: type) -> Array:
+def credit(network: "MLP", walks: Walks, target: int, kind: type) -> tuple[Array, int]:
+    """Return what `BaseNetwork.credit` does. The rescale rule divides a shared step."""
+    if walks.shared:
+        return walks.by_player(_shared_credit(network, walks, target, kind)), 0
+    if walks.mixer.owners is not None:
+        return _own_credit(network, walks, target, kind), 0
+
+    def of_rows(part: slice, rows: Array, _: Mask) -> Array:
+        sums = layer_sums(network, rows.astype(kind, copy=False))
+        changes = np.diff(network.head.scales(sums[-1], target), axis=2)
+        # Rounding must not credit a step that changes nothing.
+        return walks.by_step(part, changes * (sums[0][:, 1:] != sums[0][:, :-1]).any(2))
+
+    return walks.credit(max(network.widths, default=1), of_rows)
+
+
+def flows(network: "MLP", walks: Walks, target: int, signs: Array, kind: type) -> Array:
+    """Return what `BaseNetwork.flows` does, by the rescale rule."""
+    if walks.shared:
+        return walks.by_player(_shared_flow(network, walks, target, signs, kind).T).T
+    total = np.zeros((walks.length, len(network.biases[0])))
+    for part, rows, _ in walks.parts(max(network.widths, default=1)):
+        sums, own = layer_sums(network, rows.astype(kind, copy=False)), signs[part]
+        slopes, squash = multipliers(network, sums, target)
+        slopes *= np.diff(sums[0], axis=1)
+        at = np.arange(len(rows))[:, None], walks.steps[part]
+        total += ((own * squash[at]).T[:, None].astype(kind) @ slopes[at].swapaxes(0, 1))[:, 0]
+    return total / len(walks.steps)
+
+
+def _own_credit(network: "MLP", walks: Walks, target: int, kind: type) -> Array:
     """Return scales × pairs × players, where each player has a step of its own.
 
     Arrays here have a row for each unit, since numpy is fastest along the long last axis.
@@ -47,7 +80,7 @@ def own_credit(network: MLP, walks: Walks, target: int, kind: type) -> Array:
             function.write(along, along)
             values = matrix.T @ values
             values += bias[:, None]
-        outputs = scales(network, values.swapaxes(1, 2), target)
+        outputs = network.head.scales(values.swapaxes(1, 2), target)
         changes = np.diff((outputs[:, 0] - outputs[:, 1]).reshape(2, players + 1, -1), axis=1)
         found = changes[:, steps[part], np.arange(len(starts))[:, None]]
         # Rounding must not credit a step that changes nothing.
@@ -55,7 +88,7 @@ def own_credit(network: MLP, walks: Walks, target: int, kind: type) -> Array:
     return credits
 
 
-def shared_credit(network: MLP, walks: Walks, target: int, kind: type) -> Array:
+def _shared_credit(network: "MLP", walks: Walks, target: int, kind: type) -> Array:
     """Return scales × pairs × encoded inputs, where steps are shared by the rescale rule."""
     credits: Array = np.empty((2, len(walks.steps) // 2, network.n_inputs), kind)
     for block in _blocks(network, walks, target, kind):
@@ -66,12 +99,12 @@ def shared_credit(network: MLP, walks: Walks, target: int, kind: type) -> Array:
     return credits
 
 
-def shared_flow(network: MLP, walks: Walks, target: int, signs: Array, kind: type) -> Array:
+def _shared_flow(network: "MLP", walks: Walks, target: int, signs: Array, kind: type) -> Array:
     """Return encoded inputs × first neurons: the mean credit through each, times its sign."""
     total, owners = np.zeros(network.weights[0].shape[::-1]), walks.mixer.owners
     assert owners is not None
     for block in _blocks(network, walks, target, kind):
-        own: Array = signs[walks.cases[::2][block.pairs]].astype(kind).take(owners[block.order], 1)
+        own: Array = signs[::2][block.pairs].astype(kind).take(owners[block.order], 1)
         moves = (block.moves * own).T
         found = [moves[each] @ block.slopes[0, :, step] for step, each in enumerate(block.cuts)]
         total[block.order] += np.vstack(found) * block.weights
@@ -91,7 +124,7 @@ class _Block:
     """Scales × pairs × steps × first neurons, as the mean of a walk and its reverse."""
 
 
-def _blocks(network: MLP, walks: Walks, target: int, kind: type) -> Iterator[_Block]:
+def _blocks(network: "MLP", walks: Walks, target: int, kind: type) -> Iterator[_Block]:
     (weights, biases), steps = network.parameters(kind), walks.steps[::2]
     edges = [0, *(np.flatnonzero((steps[1:] != steps[:-1]).any(1)) + 1).tolist(), len(steps)]
     for first, last in tracked(list(pairwise(edges)), "Finding the reasons"):
@@ -117,6 +150,6 @@ def _blocks(network: MLP, walks: Walks, target: int, kind: type) -> Iterator[_Bl
 
 def _ends(walks: Walks, pairs: slice, kind: type) -> tuple[Array, Array]:
     """Return the encoded rows at which some pairs start, and how far each input moves."""
-    starts = walks.mixer.reference.encoded[walks.starts[::2][pairs]]
+    starts = walks.mixer.origins[walks.starts[::2][pairs]]
     moves = walks.mixer.encoded[walks.cases[::2][pairs]] - starts
     return starts.astype(kind), moves.astype(kind)

@@ -1,0 +1,65 @@
+"""Walks through a network that is only run, and their flows through the layer that is watched."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from sparx_widgets.arrays import Array
+from sparx_widgets.network.walks import Walks
+
+if TYPE_CHECKING:
+    from sparx_widgets.network.traced import TracedNetwork, Weigh
+
+
+def credit(network: "TracedNetwork", walks: Walks, target: int) -> tuple[Array, int]:
+    """Return what `BaseNetwork.credit` does. Gradients divide a step that moves several players."""
+    own = partial(_credit, network, walks, target)
+    return walks.credit(_width(network), lambda part, rows, _: own(part, rows))
+
+
+def flows(network: "TracedNetwork", walks: Walks, target: int, signs: Array) -> Array:
+    """Return what `BaseNetwork.flows` does, and in a last column what no neuron carries."""
+    head, weigh = network.head, _weigh(network, target)
+    total = np.zeros((walks.steps.shape[1], network.widths[0] + 1))
+    for part, rows, _ in walks.parts(_width(network)):
+        (logits, shares), steps = network.divide(rows, weigh), walks.steps[part]
+        changes, own = np.diff(head.scales(logits, target)[0]), signs[part]
+        shares *= head.slopes(logits, target)[1][..., None]
+        shares = np.dstack([shares, changes - shares.sum(2)])
+        if not walks.shared:
+            total += np.einsum("wp,wph->ph", own, shares[np.arange(len(rows))[:, None], steps])
+            continue
+        # A shared step's credit to a player takes the ways of that step, as far as they go its way.
+        credits = _credit(network, walks, target, part, rows)[0]
+        for step in range(walks.length):
+            moved = credits * (steps == step)
+            gross = np.maximum(abs(moved).sum(1, keepdims=True), 1e-300)
+            sizes = abs(shares[:, step]) + 1e-300
+            ways = sizes / sizes.sum(1, keepdims=True)
+            beyond = shares[:, step] - moved.sum(1, keepdims=True) * ways
+            total += (own * moved).T @ ways + (own * abs(moved) / gross).T @ beyond
+    return total / len(walks.steps)
+
+
+def _credit(network: "TracedNetwork", walks: Walks, target: int, part: slice, rows: Array) -> Array:
+    head = network.head
+    if not walks.shared:
+        logits = network.logits(rows.reshape(-1, rows.shape[-1])).reshape(*rows.shape[:2], -1)
+        return walks.by_step(part, np.diff(head.scales(logits, target), axis=2))
+    logits, shares = network.divide(rows, _weigh(network, target), inputs=True)
+    changes, squash = np.diff(head.scales(logits, target)[1]), head.slopes(logits, target)[1]
+    # What the gradients miss of a step's change goes to its inputs, by the size of their shares.
+    sizes = abs(shares) + 1e-12 * (np.diff(rows, axis=1) != 0)
+    missed = (changes - shares.sum(2)) / np.maximum(sizes.sum(2), 1e-300)
+    shares += missed[..., None] * sizes
+    return walks.by_player(np.stack([(shares * squash[..., None]).sum(1), shares.sum(1)]))
+
+
+def _weigh(network: "TracedNetwork", target: int) -> "Weigh":
+    return lambda logits: network.head.slopes(logits, target)[0]
+
+
+def _width(network: "TracedNetwork") -> int:
+    """A traced network makes its own batches, so more of its rows may be made at once."""
+    return network.widths[0] // 8
