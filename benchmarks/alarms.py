@@ -26,7 +26,8 @@ def alarms(name: str, seed: int, covertype: Any) -> Counter[str]:
     found["Global"] = bool(whole.explain(samples=10).warnings)
     found["Local"] = sum(bool(whole.explain(x, samples=10).warnings) for x in cases)
     found["Without data"] = sum(bool(alone.explain(x, samples=10).warnings) for x in cases)
-    found["LRP, paper’s rule"] = sum(bool(whole.relevance(x).warnings) for x in cases)
+    found["LRP, default rule"] = sum(bool(whole.relevance(x).warnings) for x in cases)
+    found["LRP, paper’s rule"] = sum(bool(whole.relevance(x, rule="paper").warnings) for x in cases)
     encode, network = problem.model
     numbers = problem.train[encode.transformers_[0][2]]
     if numbers.shape[1]:
@@ -49,7 +50,7 @@ def main(arguments: list[str] | None = None) -> None:
         for name in tqdm(problems.LOADERS)
     }
     counts["all"] = sum(counts.values(), Counter[str]())
-    columns = ["Global", "Cases", "Local", "Without data", "LRP, paper’s rule"]
+    columns = ["Global", "Cases", "Local", "Without data", "LRP, default rule", "LRP, paper’s rule"]
     columns += ["Forgotten", "Caught", "Caught with labels"]
     rows = [
         {"Table": name} | {key: str(each[key]) for key in columns} for name, each in counts.items()
