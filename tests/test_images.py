@@ -18,12 +18,13 @@ from tests.cnns import HEADS, PHOTO, cnn, preprocess
 X = preprocess(Image.fromarray(PHOTO))[None]
 
 
+@pytest.mark.parametrize("rule", ["paper", "epsilon"])
 @pytest.mark.parametrize("grouping", ["filters", "nmf"])
 @pytest.mark.parametrize("head", HEADS)
-def test_strengths_add_up_and_effects_are_the_real_models(head, grouping):
+def test_strengths_add_up_and_effects_are_the_real_models(head, grouping, rule):
     model = cnn(head)
     state = copy.deepcopy(model.state_dict())
-    result = explain_image(model, X, grouping=grouping, groups=4, target=1)
+    result = explain_image(model, X, grouping=grouping, groups=4, target=1, rule=rule)
     assert all(
         part.training and not part._forward_hooks and not part._forward_pre_hooks
         for part in model.modules()
@@ -72,6 +73,18 @@ def test_on_a_linear_head_both_groupings_are_exact_under_the_epsilon_rule():
     table = explain_image(cnn("pooled"), X, rule="epsilon", groups=3).compare_groupings()
     assert table["removal_error"].max() < 1e-4
     assert explain_image(cnn("vgg"), X, groups=3).compare_groupings()["removal_error"].min() > 1e-3
+
+
+def test_by_default_a_filter_without_weights_gets_no_relevance():
+    model = cnn("pooled")
+    model[1][2].weight.data[:, 3] = 0
+    result = explain_image(model, X, groups=8)
+    default, paper = (
+        next(group for group in each.groups if group.number == 3)
+        for each in (result, result.with_options(rule="paper"))
+    )
+    assert default.mask.any() and default.strength == 0 and abs(paper.strength) > 1e-3
+    assert result.remainder == pytest.approx(model[1][2].bias[result.target].item(), abs=1e-6)
 
 
 def test_class_and_grouping_change_without_the_backbone():
@@ -217,10 +230,11 @@ def test_one_logit_speaks_for_the_second_of_two_classes(ending):
     assert (result.score, result.with_options(target="dog").score) == pytest.approx((-logit, logit))
 
 
-def test_the_shift_of_a_batch_norm_turns_no_support_into_an_attack():
+@pytest.mark.parametrize("rule", ["paper", "epsilon"])
+def test_the_shift_of_a_batch_norm_turns_no_support_into_an_attack(rule):
     model = cnn("mean")
     model[1][1].running_mean += 5
-    assert explain_image(model, X).compare_groupings()["removal_error"].max() < 1e-3
+    assert explain_image(model, X, rule=rule).compare_groupings()["removal_error"].max() < 1e-3
 
 
 def test_questions_about_a_group_and_inference_mode():

@@ -18,7 +18,7 @@ TRAITS = {
         **{"edits": {"petal width (cm)": 1.5}, "names": {"A": "size"}, "panel": "changes"},
         "locked": ["petal width (cm)"],
     },
-    "RelevanceWidget": {"rule": "epsilon", "grouping": "clusters", "clusters": 2, "links": 1},
+    "RelevanceWidget": {"rule": "paper", "grouping": "clusters", "clusters": 2, "links": 1},
 }
 
 

@@ -7,13 +7,25 @@ import pytest
 import torch
 from captum.attr import LRP
 from numpy.testing import assert_allclose
+from sklearn.neural_network import MLPRegressor
 from torch import nn
 
-from sparx_widgets import ComparisonWidget, RelevanceWidget, SparxError, explain_relevance, load
+from sparx_widgets import (
+    ComparisonWidget,
+    Explainer,
+    ImageWidget,
+    RelevanceWidget,
+    SparxError,
+    explain,
+    explain_image,
+    explain_relevance,
+    load,
+)
 from sparx_widgets.graph.nqbaf import NQBAF
 from sparx_widgets.graph.properties import check_properties
 from tests import literal
-from tests.builders import compas, diabetes, iris, random_network
+from tests.builders import compas, diabetes, fit, iris, random_network
+from tests.cnns import PHOTO, cnn, preprocess
 
 
 def literal_edges(mlp, x, target):
@@ -37,7 +49,7 @@ def literal_edges(mlp, x, target):
 @pytest.mark.parametrize("seed", range(3))
 def test_relevance_and_the_nqbaf_follow_the_definitions(activation, seed):
     model, X = random_network(np.random.default_rng(seed), [3, 4, 3, 3], activation)
-    result = explain_relevance(model, X[0], target=1)
+    result = explain_relevance(model, X[0], rule="paper", target=1)
     edges, framework = literal_edges(result.original, X[0], 1), result.nqbaf
     names = [
         ["x0", "x1", "x2"],
@@ -81,6 +93,40 @@ def test_against_captum_where_the_rules_coincide(rule, bias):
         theirs = LRP(model).attribute(x.clone().requires_grad_(), target=2).detach()[0]
         assert_allclose(result.relevance[0], theirs, atol=1e-6)
         assert result.relevance[0].sum() + sum(result.bias_relevance) == pytest.approx(result.score)
+
+
+def test_by_default_a_column_without_weights_gets_no_relevance():
+    X = np.random.default_rng(0).normal(size=(500, 4))
+    X[:, 3] = 0
+    network = MLPRegressor(hidden_layer_sizes=[8], learning_rate_init=0.05, random_state=0)
+    model = fit(network, X, 100 + 5 * X[:, 0] - 3 * X[:, 1])
+    model.coefs_[0][2] = 0
+    for row in X[:30]:
+        result = explain_relevance(model, row, X)
+        assert result.relevance[0][2] == 0 and result.relevance[0][:2].all()
+        assert result.warnings == [] and "x2 =" not in result.text()
+    assert abs(result.with_options(rule="paper").relevance[0][2]) > 1
+
+
+def test_every_entry_point_has_the_same_default_rule():
+    model, X, _ = iris()
+    row, quick = X.iloc[70], {"clusters": 2, "samples": 100}
+    tables = [
+        explain_relevance(model, row),
+        Explainer(model).relevance(row),
+        explain(model, row, X, **quick).to_relevance(),
+    ]
+    widgets = [RelevanceWidget(model, row), ComparisonWidget(model, row, X, **quick).relevance]
+    tables += [widget.explanation for widget in widgets]
+    expected = explain_relevance(model, row, rule="epsilon").relevance[0]
+    for result in tables:
+        assert_allclose(result.relevance[0], expected)
+    seen = ImageWidget(cnn("pooled"), PHOTO, preprocess=preprocess)
+    images = [explain_image(cnn("pooled"), PHOTO, preprocess=preprocess), seen.explanation]
+    assert {result.options["rule"] for result in tables + images} == {"epsilon"}
+    assert {widget.rule for widget in (*widgets, seen, *seen.side_by_side().children)} == {
+        "epsilon"
+    }
 
 
 def literal_properties(f):
@@ -163,20 +209,21 @@ def test_one_sigmoid_unit_is_explained_as_the_named_classs_logit():
 def test_a_sum_of_zero_is_reported_and_a_zero_output_leaves_no_relations():
     model, _ = random_network(np.random.default_rng(0), [2, 3, 1])
     model.coefs_[0][:, 0], model.intercepts_[0][0] = (1, -1), 0
-    result = explain_relevance(model, [1, 1])
+    result = explain_relevance(model, [1, 1], rule="paper")
     assert "blow relevance up" in result.text() and all(
         np.isfinite(r).all() for r in result.relevance
     )
     assert "blow" not in result.with_options(rule="epsilon").text()
     model.coefs_[1][:], model.intercepts_[1][:] = 0, 0
-    result = explain_relevance(model, [1, 1])
-    assert len(result.nqbaf.attacks) == len(result.nqbaf.supports) == 0
-    assert set(result.properties()["status"]) == {"vacuous"} and "no relevance" in result.text()
+    for rule in ("paper", "epsilon"):
+        result = explain_relevance(model, [1, 1], rule=rule)
+        assert len(result.nqbaf.attacks) == len(result.nqbaf.supports) == 0
+        assert set(result.properties()["status"]) == {"vacuous"} and "no relevance" in result.text()
 
 
 def test_the_widget_and_the_shared_exports(tmp_path):
     model, X, _ = iris(8, 8)
-    widget = RelevanceWidget(model, X.iloc[70])
+    widget = RelevanceWidget(model, X.iloc[70], rule="paper")
     widget.rule, widget.target, widget.grouping, widget.clusters = (
         "epsilon",
         "setosa",

@@ -99,7 +99,7 @@ def test_a_warning_is_in_every_export_and_no_badge_is_green(tmp_path):
 def test_the_papers_rule_warns_where_a_bias_makes_a_reason():
     model = fit(classifier(16, **LEARN), X, X.a + X.b / 2 > 1)
     model.coefs_[0][2] = 0
-    result = explain_relevance(model, {"a": 0.3, "b": 0.2, "c": 0.3})
+    result = explain_relevance(model, {"a": 0.3, "b": 0.2, "c": 0.3}, rule="paper")
     assert "rule='epsilon'" in result.warnings[0]
     assert result.with_options(rule="epsilon").warnings == []
 
