@@ -87,6 +87,12 @@ def test_by_default_a_filter_without_weights_gets_no_relevance():
     assert result.remainder == pytest.approx(model[1][2].bias[result.target].item(), abs=1e-6)
 
 
+def test_what_the_effects_of_removal_leave_is_not_put_down_to_the_biases():
+    text = explain_image(cnn("vgg"), X, grouping="nmf", groups=3).text()
+    assert "on the wrong side" in text and "What these effects leave" in text
+    assert "biases" not in text
+
+
 def test_class_and_grouping_change_without_the_backbone():
     model, calls = cnn("vgg"), []
     model[0].register_forward_hook(lambda *_: calls.append(1))

@@ -1,6 +1,7 @@
 """LRP and nQBAFs against the paper's definitions, and against Captum."""
 
 import itertools
+import re
 
 import numpy as np
 import pytest
@@ -219,6 +220,61 @@ def test_a_sum_of_zero_is_reported_and_a_zero_output_leaves_no_relations():
         result = explain_relevance(model, [1, 1], rule=rule)
         assert len(result.nqbaf.attacks) == len(result.nqbaf.supports) == 0
         assert set(result.properties()["status"]) == {"vacuous"} and "no relevance" in result.text()
+
+
+def numbers_in(text):
+    """Return the amounts that a story writes with a sign."""
+    return [float(each.replace("−", "-")) for each in re.findall(r"(?<!= )[+−]\d+\.?\d*", text)]
+
+
+@pytest.mark.parametrize("grouping", ["neurons", "clusters"])
+@pytest.mark.parametrize("rule", ["paper", "epsilon"])
+@pytest.mark.parametrize("build", [compas, lambda: iris(8, 8)])
+def test_the_numbers_told_of_each_argument_add_up(build, rule, grouping):
+    model, X, _ = build()
+    result = explain_relevance(model, X.iloc[70], rule=rule, grouping=grouping, clusters=2)
+    told = [step.text for step in result.story if step.title.startswith("Argument")]
+    assert told
+    for text in told:
+        total, *parts = numbers_in(text)
+        assert sum(parts) == pytest.approx(total, abs=0.005 * (len(parts) + 1)), text
+
+
+def test_the_story_says_what_stays_with_the_biases_and_nothing_if_there_are_none():
+    model, _ = random_network(np.random.default_rng(0), [2, 3, 1])
+    result = explain_relevance(model, [1, 2], target=1)
+    assert f"start of {model.intercepts_[1][0]:.2f}" in result.text()
+    assert "That start is the bias of the output neuron." in result.text()
+    assert f"{abs(sum(result.bias_relevance)):.2f} stays with the biases" in result.text()
+    assert "start" not in result.with_options(rule="paper").text()
+    model.intercepts_ = [0 * bias for bias in model.intercepts_]
+    result = explain_relevance(model, [1, 2])
+    assert "The whole score" in result.text() and "bias" not in result.text()
+    assert result.presenter.narrative.verdict.context == "nothing stays with the biases"
+    assert result.arithmetic()["base"] == 0
+
+
+def test_a_neuron_that_does_not_fire_is_called_so():
+    model, _ = random_network(np.random.default_rng(0), [2, 3, 1])
+    model.intercepts_[0][0] = -50
+    result = explain_relevance(model, [1, 2])
+    assert "constant" not in result.text()
+    assert "carries 0 of the score for “class 1”. It does not fire here." in result.text()
+    assert "only as its share of the biases" in result.with_options(rule="paper").text()
+
+
+def test_a_slight_opponent_is_not_denied():
+    model, _ = random_network(np.random.default_rng(0), [2, 3, 1])
+    result = explain_relevance(model, [0.1, 2])
+    assert 0 < -result.relevance[0][0] < 0.1 * result.relevance[0][1]
+    assert "The most opposition comes from x0 = 0.1" in result.text()
+
+
+def test_a_blow_up_under_the_epsilon_rule_does_not_recommend_that_rule():
+    model, _ = random_network(np.random.default_rng(0), [2, 3, 1], "logistic")
+    model.coefs_[0][:, 0], model.intercepts_[0][0] = (1, -1), 0.001
+    (warning,) = explain_relevance(model, [1, 1]).warnings
+    assert "blow relevance up" in warning and "epsilon" not in warning
 
 
 def test_the_widget_and_the_shared_exports(tmp_path):

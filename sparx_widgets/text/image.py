@@ -74,7 +74,7 @@ def narrate_image(record: ImageRecord, say: Wording) -> Narrative:
     how = [say(f"image.how.{grouped.grouping}", **values)]
     first = opening(debate, verdict, predicted, how, "value" if record.regression else "label")
     rest = say(
-        f"image.rest.{grouped.grouping}",
+        f"image.rest.{grouped.grouping if grouped.rule_error is None else 'removal'}",
         amount=signed(grouped.remainder),
         name=debate.name(layer[-1]),
     )

@@ -1,13 +1,14 @@
 """An MLP's relevance in words."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from sparx_widgets.graph.arguments import OUTCOME, Node, leading
+from sparx_widgets.graph.arguments import OUTCOME, Node, Term, leading
 from sparx_widgets.inputs.tabular.parts import row_input
 from sparx_widgets.methods.lrp.contributions import (
     CONSTANT,
     RelevanceRecord,
+    bias_share,
     lifted_by_biases,
     relevance_graph,
 )
@@ -17,7 +18,12 @@ from sparx_widgets.text.narrative import Narrative, Verdict, headings, warnings_
 from sparx_widgets.text.numbers import amount, probability, signed
 from sparx_widgets.text.reasons.words import head_notes
 from sparx_widgets.text.steps import Step, step
-from sparx_widgets.text.wording import Text, Wording, mention
+from sparx_widgets.text.wording import Text, Wording, joined, mention
+
+
+def _fires(record: RelevanceRecord, depth: int, node: Node) -> bool:
+    """Say whether any neuron of an argument has an activation other than zero."""
+    return bool(record.propagation.rules[depth].inputs[list(map(int, node.members))].any())
 
 
 def _debate(record: RelevanceRecord, say: Wording) -> Debate:
@@ -27,6 +33,11 @@ def _debate(record: RelevanceRecord, say: Wording) -> Debate:
         if node.kind == "others":
             count = len(node.members)
             labels[node.id] = str(say("others.neuron" + "s" * (count > 1), count=count))
+    for depth, layer in enumerate(graph.layers[1:-1], 1):
+        for node in layer:
+            # Without relevance, an argument has no feature to be named after.
+            if node.kind == "argument" and not node.strength and not _fires(record, depth, node):
+                labels[node.id] = str(say("relevance.silent.name"))
     claim = claim_for(say, name, regression=record.mlp.head.kind == "regression")
     return in_words(graph, row_input(record.schema, record.case), say, claim, labels)
 
@@ -73,21 +84,20 @@ def narrate_relevance(record: RelevanceRecord, say: Wording) -> Narrative:
     debate, outputs = whole.folded(), record.mlp.predict(record.case.encoded)[0]
     regression, unstable = head.kind == "regression", flow.unstable()
     reached = float(flow.relevance[0].sum())
-    sums = {
-        "score": amount(flow.score),
-        "inputs": amount(reached),
-        "biases": amount(flow.score - reached),
-    }
+    kept, epsilon = bias_share(flow.score - reached), record.rule == "epsilon"
+    sums = {"score": amount(flow.score), "inputs": amount(reached), "biases": amount(kept)}
+    account = "unbiased" if epsilon and not kept else record.rule
     verdict = score_verdict(
         debate,
         (amount if regression else probability)(outputs[record.target]),
         say(f"relevance.trust.{record.rule}", **sums),
-        say(f"relevance.context.{record.rule}", **sums),
+        say(f"relevance.context.{account}", **sums),
         faithful=not unstable,
         notes=[*record.notes, *head_notes(head, say, record.outputs.names)],
     )
     warnings = warnings_of(record.findings, say)
-    warnings += [str(say("relevance.unstable", count=unstable))] if unstable else []
+    if unstable:
+        warnings.append(str(say("relevance.unstable" + ".epsilon" * epsilon, count=unstable)))
     if lifted := lifted_by_biases(record):
         warnings.append(str(say("check.bias", name=lifted)))
     predicted = record.outputs.names[head.verdict(outputs)] if head.exclusive else None
@@ -103,15 +113,15 @@ def narrate_relevance(record: RelevanceRecord, say: Wording) -> Narrative:
     ]
     drivers = debate.outcome.drivers
     features = [
-        steps.sentence(debate, "features.for", leading(drivers, 1), "features.none_for"),
-        steps.sentence(debate, "features.against", leading(drivers, -1), "features.none_against"),
+        steps.sentence(debate, "features.for", _side(drivers, 1), "features.none_for"),
+        steps.sentence(debate, "features.against", _side(drivers, -1), "features.none_against"),
         say("features.zero"),
     ]
     lumps = [told[node.id].spans for node in debate.nodes() if node.kind == "others"]
-    limits = [*lumps, say(f"relevance.limits.{record.rule}", **sums)]
+    limits = [*lumps, say(f"relevance.limits.{account}", **sums)]
     story = (
         opening(debate, verdict, predicted, how, "value" if regression else "label"),
-        steps.sides_step(debate, None),
+        _sides_step(debate),
         *(told.pop(name) for name in main),
         step(
             say("features.title"),
@@ -126,6 +136,18 @@ def narrate_relevance(record: RelevanceRecord, say: Wording) -> Narrative:
     )
 
 
+def _side(terms: Sequence[Term], sign: int) -> list[Term]:
+    """Return the leading terms of one sign, or the strongest of them if all are slight."""
+    return leading(terms, sign) or [term for term in terms if term.value * sign > 1e-12][:1]
+
+
+def _sides_step(debate: Debate) -> Step:
+    """Add up the score, and say where the number that it starts from comes from."""
+    sides = steps.sides_step(debate, None)
+    start = debate.say("relevance.start") if abs(debate.outcome.base) > 1e-6 else Text()
+    return replace(sides, spans=joined([sides.spans, start]))
+
+
 def _node_step(record: RelevanceRecord, debate: Debate, node: Node) -> Step:
     say, (depth, _) = debate.say, debate.place(node.id)
     total = sum(term.value for term in debate.outgoing(node.id))
@@ -133,14 +155,17 @@ def _node_step(record: RelevanceRecord, debate: Debate, node: Node) -> Step:
     sentences = [say(f"relevance.{node.kind}", **values)]
     if node.kind == "argument":
         terms = debate.inputs(node)
+        gains, loses = leading(terms, 1), leading(terms, -1)
+        rest = sum(term.value for term in terms) - sum(term.value for term in gains + loses)
+        slight = max(0.002 * abs(total), 1e-6)
         sentences += [
-            steps.sentence(debate, "relevance.gains", leading(terms, 1)),
-            steps.sentence(debate, "relevance.loses", leading(terms, -1)),
+            steps.sentence(debate, "relevance.gains", gains),
+            steps.sentence(debate, "relevance.loses", loses),
+            say("sides.rest", amount=signed(rest)) if abs(rest) > slight else Text(),
             say("relevance.bias", amount=signed(node.base)) if abs(node.base) > 1e-6 else Text(),
         ]
-        activations = record.propagation.rules[depth].inputs[list(map(int, node.members))]
-        if total and not activations.any():
-            sentences.append(say("relevance.dead"))
+        if not _fires(record, depth, node):
+            sentences.append(say("relevance.dead" if total else "relevance.silent"))
     title = say("argument.title", id=node.id) if node.kind == "argument" else node.label
     return step(title, sentences, node.id)
 

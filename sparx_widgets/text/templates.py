@@ -597,25 +597,36 @@ TEMPLATES: dict[str, str] = {
     "relevance.trust.paper": "The features’ relevance adds up to {inputs}",
     "relevance.context.paper": "the biases are shared out among them",
     "relevance.trust.epsilon": "The features’ relevance adds up to {inputs}",
-    "relevance.context.epsilon": "the other {biases} stays with the biases",
+    "relevance.context.epsilon": "{biases} stays with the biases, and the two make the score",
+    "relevance.context.unbiased": "nothing stays with the biases",
+    "relevance.start": "That start is the bias of the output neuron.",
     "relevance.argument": "Argument {name} carries {amount} of the score for {claim}.",
     "relevance.feature": "In all, {name} carries {amount} of the score for {claim}.",
     "relevance.others": "The picture lumps together {name}, with {amount} between them.",
     "relevance.gains": "It is supported by {terms}.",
     "relevance.loses": "It is attacked by {terms}.",
     "relevance.bias": "Its bias keeps {amount}.",
+    "relevance.silent": "It does not fire here.",
+    "relevance.silent.name": "silent",
     "relevance.dead": "It does not fire here, and has relevance only as its share of the biases.",
     "relevance.unstable": (
         "Neurons whose sum is almost zero blow relevance up here ({count} of them). The large "
         "links cancel each other and mean little. The epsilon rule avoids most of this."
+    ),
+    "relevance.unstable.epsilon": (
+        "Neurons that fire although their sum is almost zero blow relevance up here ({count} of "
+        "them). The large links cancel each other and mean little."
     ),
     "relevance.limits.paper": (
         "Every layer adds up to the score of {score}. Each bias is shared equally among the "
         "inputs, so even an input of zero has some relevance."
     ),
     "relevance.limits.epsilon": (
-        "Of the score of {score}, {inputs} reaches the features and {biases} stays with the biases."
+        "The score of {score} has two parts: {inputs} reaches the features, and {biases} stays "
+        "with the biases. A bias is what a neuron adds whatever its inputs are, so no feature gets "
+        "the credit for it."
     ),
+    "relevance.limits.unbiased": "The whole score of {score} reaches the features.",
     "compare.sparx": "SpArX: a small copy of the network",
     "compare.lrp": "LRP: one score, handed back",
     "compare.same": "Both methods put {sparx} first.",
@@ -653,6 +664,7 @@ TEMPLATES: dict[str, str] = {
     "image.rebuilt": "The factors rebuild the activation with an error of {error}.",
     "image.rest.filters": "All other filters and the biases make up {name} ({amount}).",
     "image.rest.nmf": "Units in no factor, and the biases, make up {name} ({amount}).",
+    "image.rest.removal": "What these effects leave of the score is {name} ({amount}).",
     "image.tested": "Against the true effects of removing each, the strengths are off by {error}.",
     # Controls.
     "ui.rule": "Rule",

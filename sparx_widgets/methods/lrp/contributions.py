@@ -15,6 +15,8 @@ from sparx_widgets.network.mlp import MLP
 from sparx_widgets.network.outputs import Outputs
 
 CONSTANT = "constant"
+_STABILISER_SHARE = 1e-7
+"""The stabiliser keeps up to about this much of a neuron's relevance, even without a bias."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +61,11 @@ def lifted_by_biases(record: RelevanceRecord) -> str | None:
     return features[first].name if own[first] * shown[first] < 0.25 * shown[first] ** 2 else None
 
 
+def bias_share(kept: float) -> float:
+    """Return what stays with the biases, or zero if it is only what the stabiliser keeps."""
+    return float(kept) if abs(kept) > _STABILISER_SHARE else 0.0
+
+
 def neuron_id(layer: int, index: int) -> str:
     """Name a neuron by its hidden layer, from 1, and its index there, from 0."""
     return f"n{layer + 1}.{index}"
@@ -87,7 +94,7 @@ def relevance_graph(record: RelevanceRecord) -> ArgumentGraph:
                 replace(
                     node,
                     strength=float(total),
-                    base=float(base),
+                    base=bias_share(base),
                     drivers=tuple(terms_of(layers[0], effects)),
                 )
                 for node, total, base, effects in parts
