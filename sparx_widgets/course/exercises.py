@@ -239,15 +239,16 @@ def _test_a_ranking(answer: Any, model: Any, row: pd.Series, data: pd.DataFrame)
 
 @_exercise("5.1")
 def _relevance_by_hand(answer: Any, result: RelevanceExplanation) -> str:
-    wanted = result.relevance[1]
+    wanted = result.with_options(rule="paper").relevance[1]
     given = as_numbers(answer, len(wanted))
     gaps = given - wanted
     if abs(gaps).max() > 0.006:
-        expect(np.ptp(gaps) > 0.012, "Each is off by the same amount. Look at the bias's share.")
+        advice = "Each is off by the same amount. Look at the bias's share in the paper's rule."
+        expect(np.ptp(gaps) > 0.012, advice)
         expect(abs(gaps).max() > 0.051, "That is close. Give at least two decimals.")
         expect(abs(given * wanted.sum() - wanted).max() > 0.02, "Those are the fractions. Of what?")
         raise NotYetError("Start from each neuron's activation times its weight.")
-    return "They add up to the score, and even a silent neuron gets its share of the bias."
+    return "By the paper's rule they add up to the score, and even a silent neuron gets a share."
 
 
 @_exercise("5.2")

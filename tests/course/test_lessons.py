@@ -51,7 +51,7 @@ WRONG = {
     "4.2": {"argument = min(four.ids[0], key=moved)": "moves it by"},
     "4.3": {"features = ['mean symmetry'] * 2": "still gives", "features = list(X)": "one or two"},
     "5.1": {
-        "relevance = a * w": "bias",
+        "relevance = a * w": "bias's share in the paper's rule",
         "relevance = a": "times its weight",
         "relevance = relevance / result.score": "fractions",
     },
@@ -239,13 +239,32 @@ def test_the_claims_of_lesson_4():
 
 def test_the_claims_of_lesson_5():
     it = SimpleNamespace(**solved(5))
-    assert it.result.properties()["status"].value_counts().to_dict() == {"vacuous": 9, "held": 3}
+    assert (it.result.rule, it.paper.rule) == ("epsilon", "paper")
+    kept = sum(it.result.bias_relevance)
+    assert abs(kept) > 1 and it.result.relevance[0].sum() + kept == pytest.approx(it.result.score)
+    assert [layer.sum() for layer in it.paper.relevance] == pytest.approx([it.paper.score] * 3)
+    assert np.allclose(it.result.relevance[1], it.a * it.w)
+    wider = it.X.assign(**{"sepal width (cm)": 9.0})
+    assert np.array_equal(it.cut.predict_proba(wider), it.cut.predict_proba(it.X))
+    assert it.credit["epsilon"][1] == 0 and it.credit["paper"][1] < -0.4
+    assert it.paper.properties()["status"].value_counts().to_dict() == {"vacuous": 9, "held": 3}
+    assert it.result.properties()["status"][1] == "violated"
     sparx = explain(it.model, it.flower, it.X, clusters=3)
     chance = sparx.model_output[2]
     assert abs(sparx.arithmetic()["total"] - np.log(chance / (1 - chance))) < 0.7
     relevance, effects = it.result.relevance[0], it.effects[it.X.columns].to_numpy()
-    assert relevance[:2].max() < -0.5 and abs(effects[:2]).max() < 0.05
+    assert relevance[:2].max() < 0 and relevance[:2].sum() < -0.4 * it.result.score
+    assert effects[:2].max() < 0 and abs(effects[:2]).max() < 0.05
     assert relevance[2:].min() > 1 and effects[2:].min() > 0.2
+    assert it.paper.relevance[0][:2].max() < -0.5
+    assert sparx.arithmetic()["attacks"].keys() & sparx.to_relevance().arithmetic()["supports"]
+
+
+def test_exercise_5_1_wants_the_papers_rule_whichever_result_a_copy_of_the_lesson_passes():
+    it = SimpleNamespace(**solved(5))
+    for result in (it.result, it.paper):
+        assert check("5.1", it.a * it.w + it.b / 8, result)
+        assert not check("5.1", it.a * it.w, result)
 
 
 def test_the_claims_of_lesson_6():
@@ -255,6 +274,11 @@ def test_the_claims_of_lesson_6():
     tiger, usual = it.tiger.explanation, it.cat.explanation
     places = ({group.mask.tobytes() for group in each.groups} for each in (tiger, usual))
     assert next(places) == next(places)
+    bias = it.model.classifier[-1].bias[usual.target].item()
+    assert bias < 0 and usual.remainder == pytest.approx(bias, abs=0.05)
+    for photo in it.photos:
+        assert it.errors["epsilon", photo].max() < 1e-4
+        assert it.errors["paper", photo]["filters"] < 0.01 < it.errors["paper", photo]["nmf"]
 
 
 def test_the_claims_of_lesson_7():
