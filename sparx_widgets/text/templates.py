@@ -607,7 +607,7 @@ TEMPLATES: dict[str, str] = {
     "relevance.loses": "It is attacked by {terms}.",
     "relevance.bias": "Its bias keeps {amount}.",
     "relevance.silent": "It does not fire here.",
-    "relevance.silent.name": "silent",
+    "relevance.silent.name": "no relevance",
     "relevance.dead": "It does not fire here, and has relevance only as its share of the biases.",
     "relevance.unstable": (
         "Neurons whose sum is almost zero blow relevance up here ({count} of them). The large "
