@@ -145,7 +145,7 @@ def explain_image(
         How many groups, up to 10.
     target : index or name, optional
         The class to argue about. By default the predicted one.
-    rule : {"paper", "epsilon"}
+    rule : {"epsilon", "paper"}
         As for `explain_relevance`.
     class_names : sequence or mapping, optional
         A name for each class. A Hugging Face or timm model brings its own.
@@ -160,14 +160,13 @@ def explain_image(
     photo = read_photo(image, preprocess, grey=takes_grey(model))
     classifier = split_classifier(model, photo.as_input(photo.batch), layer, TASK(task))
     logits = frozen(classifier.logits.detach().cpu().double().numpy())
-    if class_names is None and classifier.names:
-        class_names = short_names(classifier.names)
-    elif isinstance(class_names, list | tuple):
+    own = short_names(classifier.names) if classifier.names else None
+    if isinstance(class_names, list | tuple):
         # ImageNet has two classes called "crane".
         class_names = distinct([str(name) for name in class_names])
     regression = classifier.task == "regression"
     outputs = name_outputs(
-        len(logits), "regression" if regression else "softmax", None, class_names
+        len(logits), "regression" if regression else "softmax", None, class_names, own
     )
     index = int(logits.argmax()) * (not regression) if target is None else outputs.index(target)
     relevance = ImageRelevance(classifier, photo)

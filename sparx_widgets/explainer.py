@@ -2,14 +2,16 @@
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 from sparx_widgets import options
-from sparx_widgets.errors import DataError, OptionError
-from sparx_widgets.inputs.tabular.checks import check_case
+from sparx_widgets.errors import DataError, OptionError, SparxError
+from sparx_widgets.inputs.tabular.checks import check_case, require_layers
 from sparx_widgets.inputs.tabular.reader import TableReader
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
+from sparx_widgets.inputs.tabular.tables import one_row
 from sparx_widgets.inputs.text.reader import TextReader, is_texts
 from sparx_widgets.methods.lrp.contributions import RelevanceRecord
 from sparx_widgets.methods.sparx.fitting import begin_record
@@ -24,6 +26,7 @@ from sparx_widgets.results.many import Explanations
 from sparx_widgets.results.relevance import RelevanceExplanation
 
 Names = Iterable[Any] | Mapping[Any, Any] | None
+Reader = TableReader | TextReader
 
 
 class Explainer:
@@ -74,7 +77,7 @@ class Explainer:
     >>> explanation = explainer.explain(X.iloc[0], clusters=3)
     >>> explanation.target, explanation.network
     (0, MLP(4 → 3 → 3, softmax))
-    >>> relevance = explainer.relevance(X.iloc[0])
+    >>> relevance = explainer.relevance(X.iloc[0], rule="paper")
     >>> bool(abs(relevance.relevance[0].sum() - relevance.score) < 1e-6)
     True
     """
@@ -100,7 +103,8 @@ class Explainer:
         task, preprocess = options.TASK(task), options.PREPROCESS(preprocess)
         given = model, task, preprocess, options.THRESHOLD(threshold)
         ours = None if takes_text(model, preprocess) else Model(*given)
-        self._reader: TableReader | TextReader
+        self._reader: Reader
+        self._heads: dict[str, Reader] = {}
         self._text: Callable[[], TextReader] | None = None
         if ours is None or (ours.may_take_text and is_texts(data)):
             if names is not None or shape is not None:
@@ -145,7 +149,9 @@ class Explainer:
             as the model runs. By default a plain MLP is refined, and any other network traced.
         target : label or name, optional
             The class or output to argue about. By default the predicted class; in a global
-            explanation, the second of two classes or else the commonest.
+            explanation, the second of two classes or else the commonest. Of a network that
+            returns several heads, it may be a head's name or position, or a pair of that and a
+            class.
         samples : int, optional
             The size of the local neighbourhood, 5,000 by default or fewer for a costly
             traced network. A fifth is held out.
@@ -162,7 +168,8 @@ class Explainer:
                 "There is nothing to explain. Pass a row as x for a local explanation, or a table "
                 "as data for a global one."
             )
-        sparsifiers = Sparsifiers(self._read(x, method, layer), settings)
+        reader, target = self._with_head(self._reader_of(x), x, target)
+        sparsifiers = Sparsifiers(_read(reader, x, method, layer), settings)
         snapshot, first = sparsifiers.snapshot, _first(sparsifiers, clusters, compression, target)
         record = begin_record(sparsifiers.get(local=snapshot.case is not None), *first)
         return Explanation(record, sparsifiers, _first=first).with_options(reference=reference)
@@ -188,14 +195,13 @@ class Explainer:
         """
         inspect.signature(self.explain).bind(None, **chosen)
         graphs = any(chosen.get(name) is not None for name in ("clusters", "compression", "method"))
-        read = partial(self._read, method=chosen.get("method"), layer=chosen.pop("layer", None))
+        reader = self._reader_of(rows, many=True)
+        rows = reader.rows(rows, "data")
+        reader, chosen["target"] = self._with_head(reader, one_row(rows, 0), chosen.get("target"))
+        read = partial(_read, reader, method=chosen.get("method"), layer=chosen.pop("layer", None))
         settings = self._settings(*(chosen.pop(n, None) for n in ("method", "samples", "radius")))
         reference, workers = chosen.pop("reference", None), options.N_JOBS(n_jobs)
-        job, reader = (
-            Job(settings, partial(_first, **chosen), reference, graphs),
-            self._reader_of(rows, many=True),
-        )
-        rows = reader.rows(rows, "data")
+        job = Job(settings, partial(_first, **chosen), reference, graphs)
         return explain_rows(read, rows, job, workers, expect=reader.expect, progress=progress)
 
     def relevance(
@@ -213,8 +219,8 @@ class Explainer:
         ----------
         x, target
             As for `explain`. Relevance needs neither ``data`` nor ``seed``; clustering does.
-        rule : {"paper", "epsilon"}
-            Definition 3, which shares each bias among the inputs, or the usual epsilon rule.
+        rule : {"epsilon", "paper"}
+            The usual epsilon rule, or Definition 3, which shares each bias among the inputs.
         grouping : {"neurons", "clusters"}
             Draw the most relevant neurons, or all of them grouped by SpArX's clusters.
         clusters : int
@@ -222,8 +228,10 @@ class Explainer:
         """
         if x is None:
             raise DataError("Relevance is about one case. Pass that row as x.")
-        snapshot = self._reader_of(x).read(x)
+        reader, target = self._with_head(self._reader_of(x), x, target)
+        snapshot = reader.read(x)
         assert snapshot.case is not None
+        require_layers(check_case(snapshot, snapshot.case), "Relevance")
         parts = (
             snapshot.network.as_mlp("Relevance"),
             snapshot.schema,
@@ -235,25 +243,39 @@ class Explainer:
         first = RelevanceExplanation(record, Sparsifiers(snapshot, self._settings()))
         return first.with_options(rule=rule, grouping=grouping, clusters=clusters)
 
-    def _reader_of(self, x: Any, *, many: bool = False) -> TableReader | TextReader:
+    def _reader_of(self, x: Any, *, many: bool = False) -> Reader:
         if self._text and (is_texts(x) if many else isinstance(x, str)):
             self._reader, self._text = self._text(), None
         return self._reader
 
-    def _read(self, x: Any, method: str | None, layer: Any) -> Snapshot:
-        plain = method in ("refined", "paper") and method is not options.METHOD.default
-        if plain and layer is not None:
-            raise OptionError(f"layer is for method='traced'. Leave out method={method!r}.")
-        snapshot = self._reader_of(x).read(x, trace=method == "traced", layer=layer)
-        if plain:
-            snapshot.network.as_mlp(f"method={method!r}")
-        return snapshot
+    def _with_head(self, reader: Reader, x: Any, target: Any) -> tuple[Reader, Any]:
+        """Return the reader of the head that ``target`` names, and the target within that."""
+        if target is None or not reader.model.may_have_heads:
+            return reader, target
+        own: list[Any] = []
+        with suppress(SparxError):
+            outputs = reader.read(x).outputs
+            own = [*outputs.labels, *outputs.names]
+        head, target = reader.model.choice.split(target, own)
+        if head is not None and head not in self._heads:
+            self._heads[head] = reader.with_head(head)
+        return reader if head is None else self._heads[head], target
 
     def _settings(self, method: Any = None, samples: Any = None, radius: Any = None) -> Settings:
         method, radius = options.METHOD.or_default(method), options.RADIUS.or_default(radius)
         samples = options.SAMPLES(samples)
         limits.within(samples or 0, limits.SAMPLES, "samples", "A few thousand are enough.")
         return Settings(f"{method}", samples, radius, self._seed)
+
+
+def _read(reader: Reader, x: Any, method: str | None, layer: Any) -> Snapshot:
+    plain = method in ("refined", "paper") and method is not options.METHOD.default
+    if plain and layer is not None:
+        raise OptionError(f"layer is for method='traced'. Leave out method={method!r}.")
+    snapshot = reader.read(x, trace=method == "traced", layer=layer)
+    if plain:
+        snapshot.network.as_mlp(f"method={method!r}")
+    return snapshot
 
 
 def _text_reader(model: Model, class_names: Any, seed: int) -> TextReader:

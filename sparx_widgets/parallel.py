@@ -81,7 +81,7 @@ def explain_rows(
     example = next(iter(first.values()))
     job = replace(job, reference=read_reference(example, job.reference, job.settings.seed))
     if example.data and job.reference is None:
-        example.data.logits(example.network)
+        example.data.logits(example.predictor)
     batches = itertools.chain([first], batches)
     results: Iterable[tuple[dict[int, Any], dict[int, Any]]] = (_each(job, b) for b in batches)
     if workers > 1:

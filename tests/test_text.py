@@ -128,7 +128,9 @@ def test_a_hugging_face_pipeline_or_model_masks_whole_words():
 
 def test_what_the_model_does_not_read_is_shown():
     text = "the plot was good " * 10
-    widget = SparxWidget(bert(), text, target="POSITIVE", **QUICK)
+    widget = SparxWidget(
+        bert().model, text, preprocess=bert().tokenizer, target="POSITIVE", **QUICK
+    )
     explanation, last = widget.explanation, widget._payload["reasons"]["source"]["tokens"][-1]
     assert "only the first 14 words, and not the other 26" in explanation.warnings[0]
     assert last["unread"] and len(last["text"].split()) == 26

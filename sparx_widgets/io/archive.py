@@ -11,6 +11,7 @@ import numpy as np
 from sparx_widgets.errors import FileError, cause, listing
 from sparx_widgets.inputs.tabular.schema import blank_level
 from sparx_widgets.io.fields import FieldError, from_plain, to_plain
+from sparx_widgets.io.migration import with_later_fields, with_logits
 from sparx_widgets.io.sizes import check_sizes
 from sparx_widgets.methods.image.contributions import ImageRecord
 from sparx_widgets.methods.lrp.contributions import RelevanceRecord
@@ -24,22 +25,13 @@ from sparx_widgets.text.sparx.story import narrate_sparx
 from sparx_widgets.text.wording import Wording
 
 FORMAT = "sparx_widgets.explanation"
-VERSION = 2
+VERSION = 3
 _MOST_OUTPUTS = 32
 
 _KINDS: dict[str, tuple[type, Callable[[Any, Wording], object]]] = {
     "sparx": (SparxRecord, narrate_sparx),
     "relevance": (RelevanceRecord, narrate_relevance),
     "image": (ImageRecord, narrate_image),
-}
-_ADDED_IN_2: dict[str, dict[str, Any]] = {
-    "link": {"threshold": 0.5},
-    "held_out": {"reasons": None, "by_output": []},
-    "levels": {"date": False, "identifier": False},
-    "reference": {"medium": "columns", "shape": [], "spans": []},
-    "schema": {"findings": [], "reasons": None},
-    "reconstruction_error": {"rule_error": None},
-    "photo": {"regression": False, "guessed": False},
 }
 Record = SparxRecord | RelevanceRecord | ImageRecord
 
@@ -89,8 +81,9 @@ def from_bytes(text: bytes | str, name: str) -> tuple[Record, Wording]:
         if not isinstance(content, dict) or content.get("kind") not in list(_KINDS):
             raise FieldError(f"must be one of {listing(_KINDS)}", "kind")
         kind, narrate = _KINDS[content["kind"]]
-        record, say = from_plain(kind, _from_version_1(content) if version == 1 else content)
-        check_sizes(record)
+        record, say = from_plain(kind, with_later_fields(content, version))
+        check_sizes(record, logits=version >= 3)
+        record = record if version >= 3 else with_logits(record)
         if not whole:
             raise FileError(
                 f"{name} is damaged or was edited: its content does not match the checksum in the "
@@ -104,19 +97,6 @@ def from_bytes(text: bytes | str, name: str) -> tuple[Record, Wording]:
     except (ValueError, LookupError, TypeError, StopIteration) as error:
         raise FileError(f"{name} is damaged: its fields do not fit ({cause(error)}).") from error
     return record, say
-
-
-def _from_version_1(part: Any) -> Any:
-    """Add the fields that version 1 lacks, to each object that has the key that marks its kind."""
-    if isinstance(part, list) and part and isinstance(part[0], dict):
-        return list(map(_from_version_1, part))
-    if not isinstance(part, dict):
-        return part
-    added = {name: value for key in part for name, value in _ADDED_IN_2.get(key, {}).items()}
-    own = ("names", "overrides")
-    return added | {
-        key: each if key in own else _from_version_1(each) for key, each in part.items()
-    }
 
 
 def _kept(record: SparxRecord) -> list[int]:

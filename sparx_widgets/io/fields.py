@@ -176,8 +176,9 @@ _FIELDS: dict[type, dict[str, Read]] = {
         "spans": _each(_record(Span)),
     },
     Span: {"text": _text, "feature": _whole},
-    Outputs: {"labels": _each(_scalar), "names": _each(_text)},
-    Case: _all(_vector, "codes encoded filled"),
+    Outputs: {"labels": _each(_scalar), "names": _each(_text)}
+    | {"head_name": _text, "guessed": _flag},
+    Case: _all(_vector, "codes encoded filled logits"),
     Naming: _all(_each(_each(_text)), "ids order") | {"names": _by_key(_text)},
     Wording: {"overrides": _by_key(_text)},
     Finding: {"key": _one_of(*_CHECKS), "values": _by_key(_text)},

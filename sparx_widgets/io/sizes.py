@@ -14,8 +14,11 @@ from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.network.base import BaseNetwork
 
 
-def check_sizes(record: SparxRecord | RelevanceRecord | ImageRecord) -> None:
-    """Raise a `FieldError` for the first field whose length or range is wrong."""
+def check_sizes(record: SparxRecord | RelevanceRecord | ImageRecord, *, logits: bool) -> None:
+    """Raise a `FieldError` for the first field whose length or range is wrong.
+
+    ``logits`` is whether the file's version holds those of its cases.
+    """
     if isinstance(record, ImageRecord):
         count = len(record.logits)
         _below(record.target, count, "grouped.target")
@@ -27,9 +30,12 @@ def check_sizes(record: SparxRecord | RelevanceRecord | ImageRecord) -> None:
         _network(model, "graph.original" if sparx else "mlp")
         count = model.n_outputs
         _below(record.target, count, "target")
-        _schema(record.schema, model, record.case, "case")
+        for path in ("case", "unedited"):
+            case = getattr(record, path, None)
+            _schema(record.schema, model, case, path)
+            if case and logits:
+                _length(case.logits, model.n_logits, f"{path}.logits")
         if isinstance(record, SparxRecord):
-            _schema(record.schema, model, record.unedited, "unedited")
             _graph(record)
     _length(record.outputs.labels, count, "outputs.labels")
     _length(record.outputs.names, count, "outputs.names")

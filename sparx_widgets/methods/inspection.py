@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from sparx_widgets.arrays import Array, Mask
-from sparx_widgets.inputs.tabular.probing import encode_tolerantly
 from sparx_widgets.inputs.tabular.schema import Case, Feature
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
 from sparx_widgets.network.base import BaseNetwork
@@ -29,9 +28,8 @@ def response(snapshot: Snapshot, case: Case, position: int) -> tuple[Array, Arra
     values = _values(snapshot.schema.features[position], case.codes[position])
     codes = np.tile(case.codes, (len(values), 1))
     codes[:, position] = values
-    encoded = encode_tolerantly(snapshot.encoder, codes, snapshot.network.n_inputs)
-    valid = np.isfinite(encoded).all(1)
-    return values[valid], snapshot.network.predict(encoded[valid])
+    valid, logits = snapshot.logits_of(codes)
+    return values[valid], snapshot.predictor.head(logits)
 
 
 def some_rows(snapshot: Snapshot) -> slice:

@@ -1,10 +1,12 @@
 """Edit the case, and compare. The graph stays as it was fitted."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any, TypeVar
 
+from sparx_widgets.arrays import Array
 from sparx_widgets.inputs.tabular.edits import changed, edited
+from sparx_widgets.inputs.tabular.schema import Case
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.sparx.record import SparxRecord
@@ -28,11 +30,13 @@ def comparison(record: SparxRecord) -> dict[str, Any]:
     after = record.require_case()
     graph, cases = record.graph, {"before": record.unedited or after, "after": after}
     strengths = {when: graph.network.activations(case.encoded) for when, case in cases.items()}
+    outputs: dict[str, Callable[[Case], Array]] = {
+        "model": record.outputs_at,
+        "graph": lambda case: graph.network.predict(case.encoded)[0],
+    }
     data: dict[str, Any] = {
-        key: {
-            when: float(net.predict(case.encoded)[0, record.target]) for when, case in cases.items()
-        }
-        for key, net in (("model", graph.original), ("graph", graph.network))
+        key: {when: float(output(case)[record.target]) for when, case in cases.items()}
+        for key, output in outputs.items()
     }
     data["arguments"] = {
         name: {when: float(layers[layer][0, row]) for when, layers in strengths.items()}

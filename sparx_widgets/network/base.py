@@ -101,7 +101,7 @@ class BaseNetwork(ABC):
     @property
     def walking_cost(self) -> float:
         """What one row of a walk costs, in multiplications."""
-        return self.n_weights
+        return self.n_weights + 50 * sum(self.widths) + 100 * self.n_outputs
 
     @property
     def layer(self) -> str | None:

@@ -1,11 +1,12 @@
 """Tell what kind of object a user passed, without the seconds that importing its library takes."""
 
-import inspect
 import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from typing import Any
+
+import numpy as np
 
 Settings = Callable[[], AbstractContextManager[Any]]
 
@@ -32,23 +33,19 @@ def sklearn_settings() -> Settings:
     return partial(sklearn.config_context, **sklearn.get_config()) if sklearn else nullcontext
 
 
-def arity_of(network: Any) -> tuple[int, int]:
-    """Return the fewest and the most inputs that a network takes."""
-    network = getattr(network, "module_", network)
-    if "keras" in library(network):
-        count = len(getattr(network, "inputs", None) or [None])
-        return count, count
-    if not inspect.isfunction(getattr(type(network), "forward", None)):
-        return 1, 1
-    given = inspect.signature(network.forward).parameters.values()
-    named = [each for each in given if each.kind <= each.POSITIONAL_OR_KEYWORD]
-    any_number = any(each.kind == each.VAR_POSITIONAL for each in given)
-    return max(1, sum(p.default is p.empty for p in named)), 99 if any_number else len(named)
+def overrides(value: Any, method: str) -> bool:
+    """Whether a method of an estimator is the user's own code, rather than a library's."""
+    package = str(getattr(getattr(value, method, None), "__module__", "")).partition(".")[0]
+    return hasattr(value, method) and package not in ("sklearn", "imblearn", "skorch", "keras")
 
 
-def part_names(network: Any) -> dict[int, str]:
-    """Return the name of each of a network's modules or layers, by its id."""
-    network = getattr(network, "module_", network)
-    if "keras" in library(network):
-        return {id(layer): layer.name for layer in network._flatten_layers()}
-    return {id(part): name for name, part in getattr(network, "named_modules", list)()}
+def has_own_code(step: Any) -> bool:
+    """Whether a step of a pipeline, or any step inside it, runs code that is not scikit-learn's."""
+    if step is None or isinstance(step, str):
+        return False
+    if not is_sklearn(step, "BaseEstimator") or not type(step).__module__.startswith("sklearn."):
+        return True
+    if (function := getattr(step, "func", None)) is not None:
+        return not isinstance(function, np.ufunc)
+    inner = (getattr(step, name, ()) for name in ("steps", "transformer_list", "transformers_"))
+    return any(has_own_code(each[1]) for parts in inner for each in parts)

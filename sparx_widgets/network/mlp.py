@@ -160,7 +160,8 @@ class MLP(BaseNetwork):
 
     @property
     def walking_cost(self) -> float:
-        return self.n_weights / (3 if self.large else 1)
+        # Single precision makes a large network's products three times as fast.
+        return super().walking_cost - self.n_weights * (2 / 3 if self.large else 0)
 
     def as_mlp(self, purpose: str) -> "MLP":
         return self

@@ -1,42 +1,46 @@
 """Our own copy of the user's model, which later changes to theirs do not reach."""
 
 import copy
-import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, cast
+from typing import Any, Self
+
+import numpy as np
 
 from sparx_widgets.arrays import Array
-from sparx_widgets.errors import DataError, ModelError, OptionError, SparxError
+from sparx_widgets.errors import DataError, LimitError, ModelError, OptionError, SparxError, cause
+from sparx_widgets.network import limits
 from sparx_widgets.network.base import BaseNetwork
-from sparx_widgets.network.kinds import Settings, arity_of, library, part_names, sklearn_settings
+from sparx_widgets.network.choice import Choice
+from sparx_widgets.network.copying import Memo, copied
+from sparx_widgets.network.frameworks.base import Signature, framework_of
+from sparx_widgets.network.hugging_face import config_of
+from sparx_widgets.network.kinds import overrides, sklearn_settings
 from sparx_widgets.network.layout import Layout
-from sparx_widgets.network.mlp import MLP
-from sparx_widgets.network.readers.frameworks import (
-    can_trace,
-    check_kind,
-    read_any,
-    read_mlp,
-    verify,
-    verify_verdicts,
-)
-from sparx_widgets.network.readers.mlp_runner import trace_mlp
+from sparx_widgets.network.predictor import AnyRows, Call, EncodedRows, Predictor
+from sparx_widgets.network.readers.mlp_runner import traced_mlp
 from sparx_widgets.network.readers.network import Network, watching
-from sparx_widgets.network.readers.sklearn_reader import is_mlp
-from sparx_widgets.network.readers.wrappers import Parts, own_threshold, unwrap, with_calibration
+from sparx_widgets.network.readers.sklearn_reader import is_mlp, output_method
+from sparx_widgets.network.readers.wrappers import own_threshold, unwrap, with_calibration, wrapped
+from sparx_widgets.network.tasks import Clues
+from sparx_widgets.network.verdicts import check_verdicts
 from sparx_widgets.threads import one_thread, quiet
 
-Convert = Callable[[Any], Any]
-_ROWS_READ = 201
+_ROWS_READ, _FEWEST_ROWS, _PRODUCTS = 201, 32, 10**7
+"""A network is read on at most so many rows, and a large one on fewer."""
+_DIFFERS = (
+    "For some rows, the model's outputs differ from those of the dense layers that were read from "
+    "it, as when it masks some values."
+)
 
 
 @dataclass(frozen=True)
 class Function:
     """The user's ``preprocess``, where that is a function, as a step of a pipeline."""
 
-    transform: Convert
+    transform: Callable[[Any], Any]
 
 
 class Model:
@@ -45,29 +49,39 @@ class Model:
     def __init__(
         self, model: Any, task: str | None, preprocess: Any = None, threshold: float | None = None
     ) -> None:
-        theirs = unwrap(model)
-        check_kind(theirs, task)
-        self.settings, self._weights = sklearn_settings(), _keras_weights(theirs.network)
-        self._task, self._threshold = task, threshold
-        self._network: Network | None = None
-        self._given: tuple[Array, Layout, bool]
-        self._traced: dict[str | None, Network] = {}
-        self._names = part_names(theirs.network)
-        # An optimiser's state is thrice the weights, and Keras cannot copy every model.
-        memo: dict[int, Any] = {id(getattr(theirs.network, "_optimizer", None)): None}
-        if "keras" in library(theirs.network):
-            memo[id(theirs.network)] = theirs.network
+        theirs, memo = unwrap(model), Memo()
+        self._framework = framework_of(theirs.network)(theirs.network, task or theirs.task, memo)
+        self.settings, self._task, self._threshold = sklearn_settings(), task, threshold
         before = [] if preprocess is None else [("preprocess", _as_step(preprocess))]
         self.parts = replace(
             theirs,
-            steps=tuple((name, _copied(step, memo)) for name, step in (*before, *theirs.steps)),
-            network=_copied(theirs.network, memo),
-            targets=tuple(_copied(target, memo) for target in theirs.targets),
-            calibrator=_copied(theirs.calibrator, memo),
+            steps=tuple((name, copied(step, memo)) for name, step in (*before, *theirs.steps)),
+            network=self._framework.network,
+            targets=tuple(copied(target, memo) for target in theirs.targets),
+            calibrator=copied(theirs.calibrator, memo),
+            wrappers=tuple(copied(each, memo) for each in theirs.wrappers),
         )
-        self._before = self.parts.steps[0][1].transform if before else lambda rows: rows
-        self._preprocessed, self._copy = bool(before), _copied(model, memo)
-        self._whole = self._copy if is_mlp(theirs.network) else None
+        self._preprocess = self.parts.steps[0][1] if before else None
+        self._copy = (*self.parts.wrappers, self.parts.network)[0]
+        self.choice = Choice()
+        self._forget()
+
+    def _forget(self) -> None:
+        self._network: Network | None = None
+        self._given: tuple[Array, Layout, Clues]
+        self._traced: dict[str | None, Network] = {}
+
+    def with_head(self, head: str) -> Self:
+        """Return the model that explains another of the heads that its network returns."""
+        other = copy.copy(self)
+        other.choice = replace(self.choice, chosen=head)
+        other._forget()
+        return other
+
+    @property
+    def may_have_heads(self) -> bool:
+        """Whether the network returns several heads, or has not yet shown what it returns."""
+        return len(self.choice.names) > 1 or (self._network is None and self._framework.traces)
 
     @property
     def first(self) -> Any:
@@ -77,79 +91,103 @@ class Model:
     @property
     def may_take_text(self) -> bool:
         """Whether nothing says that the first step takes the columns of a table."""
-        known = "transformers" in library(self.parts.network)
+        known = config_of(self.parts.network) is not None
         return known or (bool(self.parts.steps) and not hasattr(self.first, "n_features_in_"))
 
     @property
     def arguments(self) -> tuple[Any, str | None, Any, float | None]:
         """Those that make a model like this one, from our copies."""
-        preprocess = self.first if self._preprocessed else None
-        return self._copy, self._task, preprocess, self._threshold
+        return self._copy, self._task, self._preprocess, self._threshold
 
     @property
-    def arity(self) -> tuple[int, int]:
-        """The fewest and the most inputs that the first step takes."""
-        return (1, 1) if self.parts.steps else arity_of(self.parts.network)
+    def signature(self) -> Signature:
+        """The inputs that the first step takes."""
+        return Signature() if self.parts.steps else self._framework.signature
 
-    def network(self, rows: Array, layout: Layout, *, two_classes: bool) -> Network:
+    def network(self, rows: Array, layout: Layout, clues: Clues) -> Network:
         """Return the network, read on these encoded rows unless it has been read before.
 
         What cannot be shown to be a plain MLP is traced.
         """
         if self._network is None or self._given[1].width != layout.width:
-            self._given, self._traced = (rows, layout, two_classes), {}
+            self._given, self._traced = (rows, layout, clues), {}
+            few = rows[:_ROWS_READ]
             try:
-                few = rows[:_ROWS_READ]
-                self._network = self._read(
-                    partial(read_mlp, rows=few, layout=layout), few, two_classes
-                )
-            except (ModelError, DataError) as refusal:
-                self._network = self.instead(refusal)
+                self._network = self._read(partial(self._read_mlp, few, layout), few, clues)
+            except (OptionError, LimitError):
+                raise
+            except Exception as error:
+                self._network = self._traced_instead(error)
         return self._network
 
-    def instead(self, refusal: SparxError) -> Network:
-        """Return the traced network in place of an MLP that was refused, or pass the refusal on."""
-        if can_trace(self.parts.network):
-            network = self.traced(None)
-            return replace(network, ours=replace(cast(Any, network.ours), refusal=str(refusal)))
-        if "keras" in library(self.parts.network) and isinstance(refusal, ModelError):
-            raise ModelError(
-                f"{refusal} A Keras model that is no plain chain of dense layers is traced, which "
-                "needs the torch backend. Save it, and load it with KERAS_BACKEND=torch."
-            ) from refusal
-        raise refusal
+    def instead(self) -> Network | None:
+        """Return the traced network for rows on which our MLP differs from the model, if any."""
+        if not self._framework.traces or self._network is None or self._network.ours.layer:
+            return None
+        return self._traced_instead(ModelError(_DIFFERS))
+
+    def _traced_instead(self, error: Exception) -> Network:
+        if not self._framework.traces:
+            raise self._framework.refusal(error) if isinstance(error, ModelError) else error
+        network: Any = self.traced(None)
+        why = f"It cannot be read as dense layers ({cause(error)})."
+        ours = replace(network.ours, refusal=str(error) if isinstance(error, SparxError) else why)
+        return replace(network, ours=ours)
 
     def traced(self, layer: Any) -> Network:
         """Return the network as it is watched at a layer, or at the one that we choose."""
-        (rows, layout, two_classes), theirs = self._given, self.parts.network
-        if (layer := self.layer_name(layer)) in self._traced:
-            return self._traced[layer]
-        if not can_trace(theirs):
-            assert self._network and isinstance(self._network.ours, MLP)
-            network = replace(self._network, ours=trace_mlp(self._network.ours, layer, rows[:64]))
-        elif layer is None:
-            read = partial(read_any, rows=rows, layout=layout, scope=self._weights)
-            network = self._read(read, None, two_classes)
-        else:
-            network = watching(self.traced(None), layer)
-        return self._traced.setdefault(layer, network)
+        # Our copy has its own modules, and so a module is known by its place in the user's.
+        if not isinstance(layer, str | None):
+            layer = self._framework.layer_names.get(id(layer), repr(layer))
+        if layer not in self._traced:
+            self._traced[layer] = (
+                self._trace() if layer is None else watching(self.traced(None), layer)
+            )
+        return self._traced[layer]
 
-    def layer_name(self, layer: Any) -> str | None:
-        """Our copy has its own modules, and so a module is known by its place in the user's."""
-        return layer if isinstance(layer, str | None) else self._names.get(id(layer), repr(layer))
+    def _trace(self) -> Network:
+        rows, layout, clues = self._given
+        if self._framework.traces:
+            read = partial(self._framework.trace, rows, layout)
+            return self._read(read, rows[:_ROWS_READ], clues)
+        assert self._network is not None
+        return traced_mlp(self._network, rows[:64])
+
+    def _read_mlp(self, rows: Array, layout: Layout, task: str | None, choice: Choice) -> Network:
+        """Read a plain chain of dense layers. One that could be traced must match the network."""
+        if layout.container:
+            raise ModelError(f"The network is given a {layout.container.__name__}, not one table.")
+        network = self._framework.read_mlp(rows, layout.pieces[0].shape or (), task, choice)
+        mlp = network.ours.as_mlp("Reading")
+        limits.check_layers([*mlp.widths, mlp.n_outputs])
+        for layer, (weights, bias) in enumerate(zip(mlp.weights, mlp.biases, strict=True), 1):
+            if not (np.isfinite(weights).all() and np.isfinite(bias).all()):
+                raise ModelError(f"The weights of layer {layer} hold NaN or infinity. Train again.")
+        if mlp.n_inputs != rows.shape[1]:
+            raise DataError(
+                f"The network takes {mlp.n_inputs} inputs, but is given {rows.shape[1]}."
+            )
+        if self._framework.traces:
+            # The first row also runs alone, which shows a network whose rows affect each other.
+            for batch in (rows[: max(_FEWEST_ROWS, _PRODUCTS // mlp.n_weights)], rows[:1]):
+                if not Predictor(mlp, network.call).predict(EncodedRows(batch)).same.all():
+                    raise ModelError(_DIFFERS)
+        return network
 
     def _read(
-        self, read: Callable[[Parts, str | None], Network], rows: Array | None, two_classes: bool
+        self, read: Callable[[str | None, Choice], Network], rows: Array | None, clues: Clues
     ) -> Network:
-        with self._as_given():
-            network = read(self.parts, self._task)
-            one = network.ours.n_outputs == 1
-            if network.note and one and (two_classes or self._threshold is not None):
-                note = (
-                    "The network's single raw output is read as the logit of the second class. "
-                    "If it is a quantity, pass task='regression'."
-                )
-                network = replace(read(self.parts, "classification"), note=note)
+        """Read the network, and again if the clues say that its raw outputs mean something else."""
+        with one_thread(), self.scope():
+            network = wrapped(read(self._task or self.parts.task, self.choice), self.parts)
+            if network.guessed:
+                clues = replace(clues, threshold=self._threshold is not None)
+                reading = clues.reading(network.ours, network.output_shape, rows)
+                if reading.task != (
+                    "classification" if network.ours.head.exclusive else "regression"
+                ):
+                    network = wrapped(read(reading.task, self.choice), self.parts)
+                network = replace(network, guessed=reading.guessed, notes=(reading.note,))
             return replace(network, ours=self._deciding(network, rows))
 
     def _deciding(self, network: Network, rows: Array | None) -> BaseNetwork:
@@ -160,51 +198,62 @@ class Model:
             what = f"{ours.n_outputs} classes" if ours.head.exclusive else "a regression"
             raise OptionError(f"threshold is for two classes or for labels, not for {what}.")
         threshold = parts.threshold if threshold is None else threshold
+        own_rule = is_mlp(parts.network) and overrides(parts.network, "predict")
         if parts.calibrator is not None:
             ours = with_calibration(ours, parts.calibrator)
-        elif threshold is None and two and rows is not None and is_mlp(parts.network):
-            predict = parts.network.predict
-            if not getattr(predict, "__module__", "").startswith("sklearn."):
-                with quiet():
-                    threshold = own_threshold(ours, predict, parts.network.classes_[1], rows)
+        elif threshold is None and two and rows is not None and own_rule:
+            with quiet():
+                second = parts.network.classes_[1]
+                threshold = own_threshold(ours, parts.network.predict, second, rows)
         if threshold is None:
             return ours
         return ours.with_head(replace(ours.head, threshold=float(threshold)))
 
-    def verify(
-        self, network: Network, encoded: Array, rows: Any, native: Convert, encode: Convert
-    ) -> None:
-        """Check our outputs and verdicts for ``encoded`` against the model's own for ``rows``.
+    def predictor(
+        self, network: Network, ours: BaseNetwork, like: Predictor | AnyRows
+    ) -> Predictor:
+        """Return the predictor for a network, or for ``ours`` that was made from it.
 
-        ``native`` gives rows the form that the model was fitted on, and ``encode`` encodes them.
+        It calls the network alone, unless what is around that changes its outputs. That is told
+        by the predictor that it is to be ``like``, or else is tried on those rows.
         """
-        whole = self._whole
-        regression = network.ours.head.kind == "regression"
+        inner = Predictor(ours, None if network.exact else network.call, self.scope)
+        if isinstance(like, Predictor):
+            return replace(inner, call=like.call) if like.call and like.call.whole else inner
+        if (whole := self._whole(network)) is None:
+            return inner
+        outer = replace(inner, call=whole)
+        if whole.branches or self.parts.calibrator is not None:
+            return outer
+        # A wrapper may change the outputs in a way that its methods do not give away.
+        same = outer.predict(like).same.all() or not inner.predict(like).same.all()
+        return inner if same else replace(inner, call=replace(whole, branches=True))
 
-        def run(frame: Any) -> Any:
-            if whole is None:
-                # Other networks take one float type only, which a pipeline need not give them.
-                return network.run(encode(frame))
-            given = self._before(native(frame))
-            return whole.predict(given) if regression else whole.predict_proba(given)
+    def _whole(self, network: Network) -> Call | None:
+        """Return the call of the whole model, if it has one that takes any type of floats."""
+        method = output_method(network.ours.head)
+        custom = any(overrides(each, method) for each in self.parts.wrappers)
+        if not (self.parts.wrappers and (custom or is_mlp(self.parts.network))):
+            return None
+        run = partial(self._call_whole, method)
+        return replace(network.call, function=run, whole=True, branches=custom)
 
-        with self._as_given():
-            verify(network, encoded, run, rows)
-            if whole is not None and not regression and self._threshold is None:
-                with quiet():
-                    said = whole.predict(self._before(native(rows)))
-                verify_verdicts(network, encoded, said)
+    def _call_whole(self, method: str, rows: Any) -> Any:
+        given = self._preprocess.transform(rows) if self._preprocess is not None else rows
+        return getattr(self._copy, method)(given)
 
-    def verify_network(self, network: Network, encoded: Array) -> None:
-        """Check our outputs against those of the network alone, without its pipeline."""
-        if self.parts.calibrator is None:
-            with self._as_given():
-                verify(network, encoded, network.run, encoded)
+    def check_verdicts(self, network: Network, outputs: Array, rows: Callable[[], Any]) -> None:
+        """Refuse a classifier whose ``predict`` on the user's rows does not follow its outputs."""
+        head = network.ours.head
+        if is_mlp(self.parts.network) and head.kind != "regression" and self._threshold is None:
+            with self.scope(), quiet():
+                said = self._call_whole("predict", rows())
+            check_verdicts(head, network.classes, outputs, said)
 
     @contextmanager
-    def _as_given(self) -> Iterator[None]:
-        # The idle threads of numpy and of the framework would spin on each other's cores.
-        with one_thread(), self.settings(), self._weights():
+    def scope(self) -> Iterator[None]:
+        """Let our copy run as the model did when it was given."""
+        with self.settings(), self._framework.scope():
             yield
 
 
@@ -213,24 +262,3 @@ def _as_step(preprocess: Any) -> Any:
     if getattr(preprocess, "__name__", "") == "transform":
         preprocess = getattr(preprocess, "__self__", preprocess)
     return preprocess if hasattr(preprocess, "transform") else Function(preprocess)
-
-
-def _copied(part: Any, memo: dict[int, Any]) -> Any:
-    try:
-        with quiet():
-            return copy.deepcopy(part, memo)
-    except Exception:
-        # What holds a lock or a connection cannot be copied. It is only ever read.
-        memo[id(part)] = part
-        return part
-
-
-def _keras_weights(network: Any) -> Settings:
-    """Return a scope in which a Keras model has the weights that it has now."""
-    if "keras" not in library(network):
-        return nullcontext
-    return partial(_keras_scope, network, [each.numpy().copy() for each in network.variables])
-
-
-def _keras_scope(network: Any, values: list[Array]) -> Any:
-    return sys.modules["keras"].StatelessScope(list(zip(network.variables, values, strict=True)))

@@ -21,10 +21,17 @@ class Outputs:
 
     labels: tuple[Hashable, ...]
     names: tuple[str, ...]
+    head_name: str = ""
+    """That of the head which these outputs are, if the network returns several."""
+    guessed: bool = False
+    """Whether they are raw outputs, and nothing told what they mean."""
+    other_heads: tuple[str, ...] = ()
 
     def index(self, target: object) -> int:
         """Return the position of the class or output with this label or name."""
         target = plain(target)
+        if isinstance(target, tuple) and len(target) == 2 and target[0] == self.head_name:
+            target = plain(target[1])
         if isinstance(target, Hashable):
             for known in (self.labels, self.names):
                 if target in known:
@@ -32,49 +39,74 @@ class Outputs:
         choices = listing(self.names)
         if self.labels != self.names:
             choices += f", or by label {listing(self.labels)}"
+        heads = (
+            f" For the heads {listing(self.other_heads)}, call explain with target= one of them."
+        )
         raise OptionError(
             f"Unknown target {target!r}. {guess(target, self.names)}The choices are {choices}."
+            + heads * bool(self.other_heads)
         )
 
 
-def name_outputs(count: int, kind: str, classes: Iterable[Any] | None, class_names: Any) -> Outputs:
-    """Name each output from the model's ``classes_`` and the user's ``class_names``."""
+def name_outputs(
+    count: int,
+    kind: str,
+    classes: Iterable[Any] | None,
+    class_names: Any,
+    own_names: Sequence[str] | None = None,
+) -> Outputs:
+    """Name each output from the model's ``classes_`` or own names, and the user's names."""
     labels = tuple(map(plain, range(count) if classes is None else classes))
     noun = {"regression": "output", "multilabel": "label"}.get(kind, "class")
     names = [label if isinstance(label, str) else f"{noun} {label}" for label in labels]
     if len(names) == 1 and noun == "output":
         names = ["prediction"]
+    names = list(own_names or names)
     if isinstance(class_names, Mapping):
-        if unknown := [plain(key) for key in class_names if key not in labels]:
+        known = [*labels, *(own_names or ())]
+        if unknown := [plain(key) for key in class_names if key not in known]:
             raise OptionError(
                 f"class_names has the unknown key {listing(unknown)}. "
-                f"The model's labels are {listing(labels)}."
+                f"The model's labels are {listing(dict.fromkeys(known))}."
             )
-        names = [str(class_names.get(key, name)) for key, name in zip(labels, names, strict=True)]
+        pairs = zip(labels, names, strict=True)
+        names = [str(class_names.get(key, class_names.get(name, name))) for key, name in pairs]
     elif class_names is not None:
         single = isinstance(class_names, str) or not isinstance(class_names, Iterable)
         names = [str(name) for name in ([class_names] if single else class_names)]
         if len(names) != len(labels):
             raise OptionError(
-                f"class_names needs one name for each of {listing(labels)}, in this order, "
-                f"but it has {len(names)}."
+                f"class_names needs one name for each of {listing(own_names or labels)}, in this "
+                f"order, but it has {len(names)}."
             )
-        names = names if classes is None else _by_label(names, labels)
+        if own_names or classes is not None:
+            names = _by_label(names, tuple(own_names or labels))
     if len(set(names)) < len(names):
         raise OptionError(f"class_names must differ from each other, but are {listing(names)}.")
     return Outputs(labels, tuple(names))
 
 
+def position_among(word: object, labels: Sequence[Hashable]) -> int | None:
+    """Return which label a word is, whatever its case, or of which alone it is a short form."""
+    key, own = str(word).strip().casefold(), [str(each).strip().casefold() for each in labels]
+    found = [i for i, each in enumerate(own) if each == key] or [
+        i
+        for i, each in enumerate(own)
+        if min(len(each), len(key)) >= 3 and (each.startswith(key) or key.startswith(each))
+    ]
+    return found[0] if len(found) == 1 else None
+
+
 def _by_label(names: list[str], labels: tuple[Hashable, ...]) -> list[str]:
     """Put names that are the model's own labels with those labels."""
-    given, own = ([str(each).strip().casefold() for each in part] for part in (names, labels))
-    if sorted(given) == sorted(own) and len(set(own)) == len(own):
-        return [names[given.index(label)] for label in own]
-    for name, key, label, its in zip(names, given, labels, own, strict=True):
-        if isinstance(label, str) and key != its and key in own:
+    places = [position_among(name, labels) for name in names]
+    if set(places) == set(range(len(labels))):
+        return [names[places.index(position)] for position in range(len(labels))]
+    for position, (name, place) in enumerate(zip(names, places, strict=True)):
+        if isinstance(labels[position], str) and place not in (None, position):
             raise OptionError(
-                f"class_names would call the class {label!r} {name!r}, which is another of the "
-                f"model's classes. Give names in the order {listing(labels)}, or as a dict."
+                f"class_names would call the class {labels[position]!r} {name!r}, which is another "
+                f"of the model's classes. Give names in the order {listing(labels)}, or as a dict."
             )
     return names
 

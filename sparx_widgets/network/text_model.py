@@ -1,8 +1,9 @@
 """A model that takes texts: a vectoriser, a tokenizer or an encoder, and then a network."""
 
-import copy
+import inspect
 from bisect import bisect_left
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -11,43 +12,32 @@ import numpy as np
 
 from sparx_widgets.arrays import Array
 from sparx_widgets.errors import DataError, ModelError, cause
+from sparx_widgets.network import hugging_face
+from sparx_widgets.network.hugging_face import PipelineCall, Tokenizing, is_pipeline, is_tokenizer
 from sparx_widgets.network.kinds import is_sklearn, is_sparse, library
-from sparx_widgets.network.mlp import MLP
 from sparx_widgets.network.model import Model
-from sparx_widgets.network.readers.frameworks import (
-    can_trace,
-    read_module,
-    verify_verdicts,
-    wrapped,
-)
-from sparx_widgets.network.readers.mlp_runner import MLPRunner, trace_mlp
-from sparx_widgets.network.readers.network import Network, watching
-from sparx_widgets.network.readers.sklearn_reader import is_mlp, read_sklearn, sklearn_head
-from sparx_widgets.network.readers.wrappers import Parts, unwrap
-from sparx_widgets.network.traced import TracedNetwork
-from sparx_widgets.progress import tracked
-from sparx_widgets.threads import framework_threads, quiet
+from sparx_widgets.network.predictor import Predictor
+from sparx_widgets.network.readers.network import Network, Texts
+from sparx_widgets.network.readers.wrappers import unwrap
+from sparx_widgets.network.tasks import Clues
+from sparx_widgets.network.traced import Spell, TracedNetwork, lookup
+from sparx_widgets.threads import framework_threads, one_thread, quiet
 
-Spell = Callable[[Array], list[str]]
 _PROBES = ("good", "not a good film", "it was very bad", "we liked the first one", "no", "the end")
 _PROBE_COUNT, _PROBE_WORDS = 11, 4
 _VECTORISER, _ENCODER = 10_000, 10_000_000
 """What a word costs in a vectoriser, and in a neural encoder, in multiplications."""
-_TASKS = {"multi_label_classification": "multilabel", "regression": "regression"}
-
-
-def lookup(texts: Sequence[str], rows: Array) -> list[str]:
-    """Return the texts whose positions are the last value of each row."""
-    return [texts[int(position)] for position in rows[:, -1]]
 
 
 def takes_text(model: Any, preprocess: Any) -> bool:
     """Whether the model shows by itself that it takes texts."""
     owner = getattr(preprocess, "__self__", preprocess)
-    if _is_tokenizer(owner) or _is_tokenizer(getattr(owner, "tokenizer", None)):
+    if is_tokenizer(owner) or _is_encoder(owner) or is_tokenizer(getattr(owner, "tokenizer", None)):
         return True
     steps = [step for _, step in unwrap(model).steps]
-    return _is_pipeline(model) or _vectorises(owner or next(iter(steps), None))
+    return is_pipeline(model) or _vectorises(
+        owner if owner is not None else next(iter(steps), None)
+    )
 
 
 class TextModel(Model):
@@ -56,141 +46,134 @@ class TextModel(Model):
     def __init__(
         self, model: Any, task: str | None, preprocess: Any, threshold: float | None
     ) -> None:
-        if _is_pipeline(model):
-            if "TextClassification" not in type(model).__name__:
+        pipeline = model if is_pipeline(model) else None
+        if pipeline is not None:
+            if not any(
+                kind.__name__ == "TextClassificationPipeline" for kind in type(model).__mro__
+            ):
                 raise ModelError(
                     f"Cannot explain a {type(model).__name__}. Pass a text-classification pipeline."
                 )
             model, preprocess = model.model, model.tokenizer
-        self._config = config = model.config if "transformers" in library(model) else None
-        if config is not None:
-            task = task or _TASKS.get(getattr(config, "problem_type", ""), "classification")
         owner = getattr(preprocess, "__self__", preprocess)
-        self._tokenizer: Any = None
-        self._longest, self.mask = 0, None
-        if _is_tokenizer(owner):
-            self._tokenizer, self.mask = copy.deepcopy(owner), owner.mask_token
-            self._longest = min(owner.model_max_length, _positions(model))
-            preprocess = partial(_tokenize, self._tokenizer, self._longest)
-        elif "sentence_transformers" in library(owner):
-            self._tokenizer, self._longest = copy.deepcopy(owner.tokenizer), owner.max_seq_length
-            preprocess = partial(type(owner).encode, owner, show_progress_bar=False)
+        self._tokenizing: Tokenizing | None = None
+        if is_tokenizer(owner):
+            options = pipeline._preprocess_params if pipeline is not None else None
+            preprocess = self._tokenizing = Tokenizing(owner, unwrap(model).network, options)
+        elif _is_encoder(owner):
+            preprocess = _without_progress(owner.encode if preprocess is owner else preprocess)
         super().__init__(model, task, preprocess, threshold)
         if not self.parts.steps:
             raise DataError(
                 "x is a text, but the model takes numbers. Pass what makes them, such as its "
                 "tokenizer or vectoriser, as preprocess=."
             )
-        self.costly = not _vectorises(self.first)
+        self.costly, self.mask, self.empty = not _vectorises(self.first), None, ""
+        if self._tokenizing:
+            self.mask, self.empty = owner.mask_token, self._tokenizing.empty
+        self._words = self._tokenizing or _tokenizer_in(owner)
+        self._config, self._pipeline = hugging_face.config_of(self.parts.network), None
+        if pipeline is not None and self._tokenizing:
+            call = PipelineCall(pipeline, self.parts.network, self._tokenizing)
+            with one_thread(), quiet():
+                own = call.task(list(_PROBES[:3]))
+            # With another task, the user asks for other scores than the pipeline's.
+            self._pipeline, self._task = call if task in (None, own) else None, task or own
+        elif self._config is not None:
+            self._task = task or hugging_face.task_of(self._config)
 
-    def read(self, documents: Sequence[str], *, two_classes: bool) -> Network:
+    def read(self, documents: Sequence[str], clues: Clues) -> Network:
         """Read the network on a few short texts."""
-        texts = [*(" ".join(text.split()[:_PROBE_WORDS]) for text in documents[:5]), *_PROBES]
-        self._spell = partial(lookup, (texts * 2)[:_PROBE_COUNT])
-        self._probes = np.arange(float(_PROBE_COUNT))[:, None]
-        self._network = self._traced[None] = self._read(self._read_network, None, two_classes)
-        names = getattr(self._config, "id2label", {})
-        if len(names) == self._network.ours.n_outputs:
-            return replace(self._network, names=[names[key] for key in sorted(names)])
+        short = [*(" ".join(text.split()[:_PROBE_WORDS]) for text in documents[:5]), *_PROBES]
+        spell = partial(_spelt, partial(lookup, (short * 2)[:_PROBE_COUNT]), self.empty)
+        tokenizing, batch = self._tokenizing, 64 if self.costly else 2048
+        padding = partial(tokenizing.padding, self.parts.network) if tokenizing else nullcontext
+        texts = Texts(np.arange(float(_PROBE_COUNT))[:, None], spell, self._encoded, batch, padding)
+        network = self._read(partial(self._framework.read_texts, texts), None, clues)
+        call = self._whole(network) or network.call
+        if self._pipeline:
+            call = replace(
+                call,
+                function=self._pipeline,
+                gives_logits=False,
+                epsilon=max(call.epsilon, 2.0**-23),
+            )
+        if self.costly:
+            call = replace(call, batched=False, checked=4)
+        names = hugging_face.names_of(self._config, network.ours.n_outputs, network.ours.n_logits)
+        self._network = self._traced[None] = replace(network, call=call, names=names)
         return self._network
 
-    def network_for(self, spell: Spell, width: int, words: int, layer: Any) -> TracedNetwork:
-        """Return the network on rows of this width, which spell texts of about so many words."""
-        ours, growth = self._at(self.layer_name(layer)).ours, (words + 2) / (_PROBE_WORDS + 2)
+    def predictor_for(
+        self, spell: Spell, width: int, words: int, layer: Any, **more: Any
+    ) -> Predictor:
+        """Return the predictor of rows of this width, which spell texts of about so many words.
+
+        ``more`` are fields of its `TracedNetwork`.
+        """
+        network, growth = self.traced(layer), (words + 2) / (_PROBE_WORDS + 2)
+        ours, spell = network.ours, partial(_spelt, spell, self.empty)
         assert isinstance(ours, TracedNetwork)
-        runner: Any = ours.runner
-        encoding = _VECTORISER if self.mask or not self.costly else _ENCODER
-        cost = ours.cost * (growth if self._tokenizer else 1) + encoding * (words + 10)
-        if isinstance(runner, MLPRunner):
-            runner = replace(runner, encode=partial(self._first_sums, spell))
-        else:
-            call = partial(runner.call, spell=spell)
-            runner = replace(runner, call=call, batch=int(np.clip(runner.batch / growth, 2, 256)))
-        refusal = "A text model is explained through its words."
-        return replace(ours, runner=runner, taken=width, cost=int(cost), refusal=refusal)
+        encoding = _VECTORISER if self._tokenizing or not self.costly else _ENCODER
+        cost = int(ours.cost * (growth if self._words else 1) + encoding * (words + 10))
+        refusal, runner = (
+            "A text model is explained through its words.",
+            ours.runner.spelling(spell, growth),
+        )
+        ours = replace(ours, runner=runner, taken=width, cost=cost, refusal=refusal, **more)
+        call = partial(_on_rows, network.call.function, spell)
+        return Predictor(ours, replace(network.call, function=call, whole=False), self.scope)
 
-    def check(self, network: TracedNetwork, row: Array, text: str) -> None:
-        """Refuse a scikit-learn model whose own answer for a text is not ours for its ``row``."""
-        if (whole := self._whole) is None or self.costly:
-            return
-        assert self._network is not None
-        with self.settings(), quiet():
-            given, regression = self._before([text]), network.head.kind == "regression"
-            theirs = whole.predict(given) if regression else whole.predict_proba(given)
-            if not np.allclose(np.ravel(theirs), network.predict(row)[0], 1e-3, 1e-4):
-                raise ModelError(
-                    "The model's own output differs from that of its steps and its network. Does "
-                    "it change its predictions afterwards? Pass the plain pipeline."
-                )
-            if not regression and self._threshold is None:
-                ours = replace(self._network, ours=network)
-                verify_verdicts(ours, row[None], whole.predict(given))
+    def check_verdict(self, outputs: Array, text: str) -> None:
+        """Refuse a cheap classifier whose ``predict`` does not follow from a text's outputs."""
+        if not self.costly and self._network is not None:
+            self.check_verdicts(self._network, outputs[None], lambda: [text])
 
-    def spans_read(self, spans: Sequence[str]) -> int:
-        """Return how many of a text's spans the model reads, where its tokenizer tells that."""
-        if self._tokenizer is None:
-            return len(spans)
+    def spans_read(self, spans: Sequence[str]) -> range:
+        """Return the spans of a text that the model reads, if it cuts off the start or end."""
+        text, count = "".join(spans), len(spans)
+        if not self.costly or not text.strip():
+            return range(count)
+        whole, extra = self._read_as(text), " ".join([*text.split()[:2], *_PROBES[1:3]])
 
-        def fills(count: int) -> bool:
-            tokens = self._tokenizer("".join(spans[:count]), verbose=False)["input_ids"]
-            return len(tokens) >= self._longest
+        def reads_as_whole(part: str) -> bool:
+            other = self._read_as(part)
+            return other.shape == whole.shape and np.allclose(other, whole, 1e-6, 1e-8)
 
-        return bisect_left(range(len(spans)), True, key=fills) if fills(len(spans)) else len(spans)
+        # If more words change nothing at either end, they are merely unknown.
+        end, start = reads_as_whole(f"{text} {extra}"), reads_as_whole(f"{extra} {text}")
+        if end == start:
+            return range(count)
+
+        def suffices(kept: int) -> bool:
+            return reads_as_whole("".join(spans[:kept] if end else spans[count - kept :]))
+
+        kept = bisect_left(range(count), True, lo=1, key=suffices)
+        return range(kept) if end else range(count - kept, count)
 
     def knows_nothing(self, text: str) -> bool:
         """Whether the tokenizer has no token but the unknown one for this text."""
-        if self._tokenizer is None:
+        if (own := self._words) is None:
             return False
-        tokens = self._tokenizer(text, add_special_tokens=False, verbose=False)["input_ids"]
-        return set(tokens) <= {self._tokenizer.unk_token_id}
+        return set(own.tokens(text, special=False)) <= {own.tokenizer.unk_token_id}
 
-    def _at(self, layer: str | None) -> Network:
-        if layer not in self._traced:
-            network = self._traced[None]
-            assert isinstance(network.ours, TracedNetwork)
-            if isinstance(runner := network.ours.runner, MLPRunner):
-                other = trace_mlp(runner.mlp, layer, self._probes, runner.encode)
-                watch = other.runner, other.readout, other.linear
-                network = replace(network, watch=lambda _: watch)
-            self._traced[layer] = replace(watching(network, layer or ""), watch=None)
-        return self._traced[layer]
-
-    def _read_network(self, parts: Parts, task: str | None) -> Network:
-        if can_trace(parts.network):
-            from sparx_widgets.network.readers.traced_reader import read_spelt
-
-            read = partial(
-                read_spelt,
-                probes=self._probes,
-                encode=self._encoded,
-                spell=self._spell,
-                scope=self._weights,
-            )
-            return wrapped(read_module(parts.network, task or parts.task, read), parts)
-        if not is_mlp(parts.network):
-            raise ModelError("A Keras model that takes text needs the torch backend.")
-        # The first layer stays as it is, to be multiplied with sparse rows.
-        rest = copy.copy(parts.network)
-        rest.coefs_ = [np.eye(len(rest.intercepts_[0])), *rest.coefs_[1:]]
-        network = read_sklearn(rest, sklearn_head(rest, task or parts.task))
-        assert isinstance(network.ours, MLP)
-        ours = trace_mlp(network.ours, None, self._probes, partial(self._first_sums, self._spell))
-        return wrapped(replace(network, ours=ours), parts)
-
-    def _first_sums(self, spell: Spell, rows: Array) -> Array:
-        weights, size, sums = self.parts.network.coefs_[0], 64 if self.costly else 2048, []
-        for start in tracked(range(0, len(rows), size), "Encoding the texts"):
-            values = self._encoded(spell(rows[start : start + size]))
-            if not is_sparse(values):
-                values = np.asarray(values.detach().cpu() if "torch" in library(values) else values)
-            if values.shape[1:] != weights.shape[:1]:
-                raise DataError(
-                    f"The network takes {len(weights):,} inputs, but a text becomes the shape "
-                    f"{values.shape[1:]}. Pass the preprocessing that it was trained with."
-                )
-            # In any other type, the whole first layer would be copied.
-            sums.append(values.astype(weights.dtype) @ weights)
-        return np.vstack(sums).astype(float)
+    def _read_as(self, text: str) -> Array:
+        """Return all that the network is given for a text, as one row."""
+        if self._tokenizing:
+            return np.array(self._tokenizing.tokens(text))
+        values = self._encoded([text])
+        values = (
+            values.values()
+            if isinstance(values, Mapping)
+            else values
+            if isinstance(values, tuple)
+            else [values]
+        )
+        dense = (each.toarray() if is_sparse(each) else each for each in values)
+        arrays = (
+            each.detach().cpu().double() if "torch" in library(each) else each for each in dense
+        )
+        return np.concatenate([np.asarray(each, float).ravel() for each in arrays])
 
     def _encoded(self, values: Any) -> Any:
         for name, step in self.parts.steps:
@@ -202,12 +185,29 @@ class TextModel(Model):
         return values
 
 
-def _is_pipeline(model: Any) -> bool:
-    return "transformers" in library(model) and hasattr(model, "tokenizer")
+def _spelt(spell: Spell, empty: str, rows: Array) -> list[str]:
+    return [text if not empty or text.strip() else empty for text in spell(rows)]
 
 
-def _is_tokenizer(value: Any) -> bool:
-    return "transformers" in library(value) and hasattr(value, "mask_token")
+def _on_rows(call: Any, spell: Spell, rows: Array) -> Any:
+    with framework_threads():
+        return call(spell(rows))
+
+
+def _is_encoder(value: Any) -> bool:
+    return "sentence_transformers" in library(value)
+
+
+def _without_progress(encode: Any) -> Any:
+    """A sentence encoder would show a progress bar for every batch."""
+    shows = "show_progress_bar" in inspect.signature(encode).parameters
+    return partial(encode, show_progress_bar=False) if shows else encode
+
+
+def _tokenizer_in(owner: Any) -> Tokenizing | None:
+    """Return the tokenizer inside a sentence encoder, which tells the words that it knows."""
+    tokenizer = getattr(owner, "tokenizer", None) if _is_encoder(owner) else None
+    return Tokenizing(tokenizer, None, None) if is_tokenizer(tokenizer) else None
 
 
 def _vectorises(step: Any) -> bool:
@@ -215,19 +215,3 @@ def _vectorises(step: Any) -> bool:
     if inner:
         return all(_vectorises(each) for _, each in inner)
     return is_sklearn(step, "CountVectorizer", "HashingVectorizer")
-
-
-def _positions(model: Any) -> int:
-    """Return how many tokens a model has positions for. RoBERTa's start after its padding's."""
-    most = getattr(getattr(model, "config", None), "max_position_embeddings", 10**6)
-    skips = (
-        part.padding_idx + 1
-        for name, part in getattr(model, "named_modules", list)()
-        if name.endswith("position_embeddings") and getattr(part, "padding_idx", None) is not None
-    )
-    return most - next(skips, 0)
-
-
-def _tokenize(tokenizer: Any, longest: int, texts: list[str]) -> Mapping[str, Any]:
-    options = {"padding": True, "truncation": True, "max_length": longest}
-    return dict(tokenizer(texts, return_tensors="pt", **options))

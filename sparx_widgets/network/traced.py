@@ -1,6 +1,6 @@
 """A network of any architecture, known only by running it and watching one layer."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Protocol, Self
 
@@ -18,6 +18,8 @@ from sparx_widgets.network.walks import Walks
 _OWN_STEPS = 100
 Weigh = Callable[[Array], Array]
 """From the logits of walks × rows to the weight of each logit in each step."""
+Spell = Callable[[Array], list[str]]
+"""From rows of numbers to the texts that they stand for."""
 
 
 class Runner(Protocol):
@@ -37,6 +39,9 @@ class Runner(Protocol):
 
         A share is the change, times the mean gradient along the step.
         """
+
+    def spelling(self, spell: Spell, growth: float) -> "Runner":
+        """Return a text model's runner for other texts, so many times as long as its first."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -183,6 +188,11 @@ class TracedNetwork(BaseNetwork):
         for scale, shift in self.rescalings:
             logits = logits @ scale.T + shift
         return logits
+
+
+def lookup(texts: Sequence[str], rows: Array) -> list[str]:
+    """Return the texts whose positions are the last value of each row."""
+    return [texts[int(position)] for position in rows[:, -1]]
 
 
 def _distinct(rows: Array) -> tuple[Array, Indices]:

@@ -92,9 +92,7 @@ def _field(
     if feature.date:
         value = None if np.isnan(code) else code_text(feature, code)
     if edited:
-        old, new = (
-            output_text(record, record.model.predict(c.encoded)[0, record.target]) for c in cases
-        )
+        old, new = (output_text(record, record.outputs_at(c)[record.target]) for c in cases)
         result = str(
             say("what_if.result", name=record.outputs.names[record.target], before=old, after=new)
         )
@@ -113,7 +111,7 @@ def _field(
 def _text_field(record: ReasonsRecord, say: Wording, refusal: str) -> out.Field:
     result = ""
     if record.rewritten:
-        now = record.model.predict(record.require_case().encoded)[0, record.target]
+        now = record.outputs_at()[record.target]
         old, new = (output_text(record, value) for value in (record.rewritten[1], now))
         name = record.outputs.names[record.target]
         result = str(say("what_if.result", name=name, before=old, after=new))

@@ -79,14 +79,16 @@ def from_uri(uri: str) -> Array:
 
 
 def _tokens(view: Overview) -> list[out.Token]:
-    reasons, tokens = {reason.position: reason for reason in view.reasons}, []
+    reasons, tokens = {reason.position: reason for reason in view.reasons}, list[out.Token]()
     largest = max(abs(reason.effect) for reason in view.reasons) or 1.0
     spans = view.record.schema.spans
     uses = np.bincount([span.feature for span in spans if span.feature >= 0])
     for span in spans:
         token = out.Token(text=span.text)
         if span.feature == UNREAD:
-            text = span.text[:_UNREAD_SHOWN] + "…" * (len(span.text) > _UNREAD_SHOWN)
+            # The part that is shown is the one beside the words that are read.
+            more = "…" * (len(span.text) > _UNREAD_SHOWN)
+            text = span.text[:_UNREAD_SHOWN] + more if tokens else more + span.text[-_UNREAD_SHOWN:]
             token |= {"text": text, "unread": True, "title": str(view.say("sentence.unread"))}
         elif reason := reasons.get(span.feature):
             # Words that count as one share their effect.

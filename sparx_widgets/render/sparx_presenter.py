@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from sparx_widgets.inputs.tabular.checks import layers_hold
 from sparx_widgets.methods.sparx.faithfulness import ENOUGH
 from sparx_widgets.methods.sparx.questions import rivals
 from sparx_widgets.methods.sparx.record import SparxRecord
@@ -115,7 +116,8 @@ class SparxPresenter(CasePresenter[SparxRecord]):
             kind and node in record.evidence
         )
         if kind == "argument":
-            asked += ["members"] + ["silence"] * bool(record.case or self._sparsifiers)
+            true = layers_hold(record.findings, overall=record.case is None)
+            asked += ["members"] + ["silence"] * (true and bool(record.case or self._sparsifiers))
         return {q: str(self.say(f"ui.{q.partition(':')[0]}", name=others.get(q))) for q in asked}
 
     @property

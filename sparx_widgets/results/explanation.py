@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from sparx_widgets.arrays import Array, Indices, frozen
+from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.errors import OptionError
 from sparx_widgets.graph.qaf import QAF
+from sparx_widgets.inputs.tabular.checks import require_layers
 from sparx_widgets.inputs.tabular.edits import position_of
 from sparx_widgets.io.files import PathLike
 from sparx_widgets.methods.counterfactuals.goals import goal_of
@@ -194,7 +195,7 @@ class Explanation(Revisable):
     @property
     def model_output(self) -> Array | None:
         """The model's outputs for the case: for a classifier, one probability per class."""
-        return None if self.encoded is None else frozen(self.original.predict(self.encoded)[0])
+        return None if self._record.case is None else self._record.outputs_at()
 
     @property
     def graph_output(self) -> Array | None:
@@ -209,6 +210,7 @@ class Explanation(Revisable):
         """Return the same case by LRP, with the neurons grouped into the same arguments."""
         sparx, size = self._fitted, max(self._fitted.sizes, default=1)
         model = self.original.as_mlp("Relevance")
+        require_layers(sparx.findings, "Relevance")
         about = model, sparx.schema, sparx.outputs, sparx.require_case(), sparx.target
         record = RelevanceRecord(
             *about, RULE(rule), size, sparx.graph.clusters, self.ids, sparx.notes, sparx.findings

@@ -156,8 +156,7 @@ class Revisable(Result):
         if (index := chosen(target, record.outputs.index, record.target)) != record.target:
             record = replace(record, target=index)
             if self._original and record.rewritten:
-                before = self._original._record
-                output = before.model.predict(before.require_case().encoded)[0, index]
+                output = self._original._record.outputs_at()[index]
                 record = replace(record, rewritten=(record.rewritten[0], float(output)))
         if edits is not KEEP:
             record = with_edits(record, self._sparsifier_of(record).snapshot, EDITS(edits))
@@ -210,7 +209,7 @@ class Revisable(Result):
             return base.with_options(
                 templates=self._say.overrides, target=KEEP if moved else self.target
             )
-        outputs = base._record.model.predict(base._record.require_case().encoded)[0]
+        outputs = base._record.outputs_at()
         snapshot = base._sparsifier.snapshot.rewritten(edits)
         assert snapshot is not None
         sparsifiers = Sparsifiers(snapshot, self._live.settings)

@@ -16,7 +16,7 @@ from sparx_widgets.text import steps
 from sparx_widgets.text.names import Debate, claim_for, in_words
 from sparx_widgets.text.narrative import Narrative, Verdict, headings, warnings_of
 from sparx_widgets.text.numbers import amount, probability, signed
-from sparx_widgets.text.reasons.words import head_notes
+from sparx_widgets.text.reasons.words import head_notes, output_remarks
 from sparx_widgets.text.steps import Step, step
 from sparx_widgets.text.wording import Text, Wording, joined, mention
 
@@ -81,7 +81,7 @@ def narrate_relevance(record: RelevanceRecord, say: Wording) -> Narrative:
     """Put the relevance of one case into words."""
     flow, head = record.propagation, record.mlp.head
     whole = _debate(record, say)
-    debate, outputs = whole.folded(), record.mlp.predict(record.case.encoded)[0]
+    debate, outputs = whole.folded(), head.plain(record.case.logits[None])[0]
     regression, unstable = head.kind == "regression", flow.unstable()
     reached = float(flow.relevance[0].sum())
     kept, epsilon = bias_share(flow.score - reached), record.rule == "epsilon"
@@ -101,7 +101,9 @@ def narrate_relevance(record: RelevanceRecord, say: Wording) -> Narrative:
     if lifted := lifted_by_biases(record):
         warnings.append(str(say("check.bias", name=lifted)))
     predicted = record.outputs.names[head.verdict(outputs)] if head.exclusive else None
-    how = [say("relevance.how" if flow.score else "relevance.zero")]
+    raw = record.case.logits[record.target] if record.outputs.guessed else None
+    how = output_remarks(record.outputs, say, head, raw, brief=False)
+    how.append(say("relevance.how" if flow.score else "relevance.zero"))
     told = {
         node.id: _node_step(record, debate, node) for layer in debate.layers[:-1] for node in layer
     }

@@ -54,6 +54,10 @@ TEMPLATES: dict[str, str] = {
     ),
     "verdict.label.threshold": "The model gives {claim} {model}, and its threshold is {threshold}.",
     "verdict.value": "The model’s {name} for this case is {model}.",
+    "verdict.head": "This is about its output “{head}”, which is one of several.",
+    "verdict.raw.class": "Its raw output, {raw}, is read as the logit of a class.",
+    "verdict.raw.value": "Its raw output is read as a quantity.",
+    "verdict.raw.overall": "Its raw outputs are read as the logits of classes.",
     "verdict.graph": "The graph gives {graph}.",
     "verdict.global.title": "The big picture",
     "verdict.global": "This graph shows how the model argues about {claim} across all cases.",
@@ -182,6 +186,11 @@ TEMPLATES: dict[str, str] = {
     "head.overall.value.unnamed": "What drives the prediction, across all cases",
     "head.overall.class.sub": "Each bar is how far a feature moves the probability, on average.",
     "head.overall.value.sub": "Each bar is how far a feature moves the prediction, on average.",
+    "head.remark": "{headline} ({remarks})",
+    "head.of_several": "output “{head}”",
+    "head.raw.class": "raw output {raw}, read as a logit",
+    "head.raw.value": "raw output, read as a quantity",
+    "head.raw.overall": "raw outputs read as logits",
     "head.typical": "A typical case gets {typical}. The reasons add up to the difference, {total}.",
     "head.row": "The other case gets {typical}. The reasons add up to the difference, {total}.",
     "head.starts_high": "It still wins, because it starts so high.",
@@ -419,6 +428,10 @@ TEMPLATES: dict[str, str] = {
         "The model knows none of these words, so its answer says nothing about them: check their "
         "language and spelling."
     ),
+    "check.words.cut_start": (
+        "The model reads only the last {read} words, and not the {unread} before them: explain "
+        "those as a text of their own."
+    ),
     "check.words.cut": (
         "The model reads only the first {read} words, and not the other {unread}: explain the rest "
         "as a text of its own."
@@ -427,6 +440,24 @@ TEMPLATES: dict[str, str] = {
         "This case has {name} = {value}, far from the usual {mean}, so the model is guessing: "
         "check the value and its unit, or pass the step that scales it as preprocess=."
     ),
+    "check.extreme": (
+        "In row {row} of the data, {name} is far beyond all others, and that row counts towards "
+        "what is typical: if the value is a mistake, correct it or mark it as missing."
+    ),
+    "check.extremes": (
+        "In {count} rows of the data, from row {row} on, {name} is far beyond all others, and they "
+        "count towards what is typical: if those values are mistakes, correct them or mark them "
+        "as missing."
+    ),
+    "check.differs": (
+        "For this case, the model does more than its layers show, such as masking a value or "
+        "changing the output: the reasons hold, but do not trust the groups and the graph."
+    ),
+    "check.differs.data": (
+        "For {share} of the data, the model does more than its layers show, such as masking a "
+        "value or changing the output: the reasons hold, but the groups and the graph miss that."
+    ),
+    # The next two are in files of format version 2, whose outliers were left out.
     "check.outlier": (
         "Row {row} of the data is left out, since its {name} is far beyond all others: correct "
         "it, or mark it as missing."

@@ -99,6 +99,9 @@ class DebateWidget(SharedWidget, Generic[Shown]):
         first, *rest = arguments
         if not isinstance(first, Result):
             explanation: Any = compute(*arguments, **{n: options[n] for n in own if n in options})
+            if "target" in changes:
+                # It may have named a head, which ``compute`` has chosen by now.
+                changes["target"] = explanation.target
         elif not isinstance(first, kind):
             raise OptionError(
                 f"A {type(first).__name__} has a widget of its own. Display it as it is."

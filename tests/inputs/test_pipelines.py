@@ -196,7 +196,7 @@ def refused_models():
         "'columntransformer' is not fitted": make_pipeline(standard(), model[-1]),
         "layer 2 hold NaN": broken,
         "averages 2 networks.*ensemble=False": fit(CalibratedClassifierCV(model, cv=2), X, y),
-        "another model": Meddling(model.steps),
+        "predict does not pick": Meddling(model.steps),
         "target transformer.*regressor_": fit(make_pipeline(standard(), squared), X, X["age"]),
         "Cannot explain a method": model.predict_proba,
         "Cannot explain a NoneType": None,

@@ -296,7 +296,7 @@ def test_labels_in_another_order_than_the_data_are_refused(reference):
 def test_quantities_are_no_labels_for_outputs_that_are_read_as_classes():
     X = np.random.default_rng(0).normal(size=(30, 2))
     with pytest.raises(SparxError, match="task='regression'"):
-        explain(torch.nn.Linear(2, 2), data=X, labels=X)
+        explain(torch.nn.Linear(2, 2), data=X, labels=X, task="classification")
 
 
 def test_dummies_of_numbers_and_names_by_column():

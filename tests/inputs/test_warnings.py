@@ -59,12 +59,14 @@ def test_a_spelling_that_the_pipeline_tidies_is_no_cause():
 
 
 @pytest.mark.parametrize("kind", ["classifier", "regressor"])
-def test_an_outlier_is_left_out_and_named(kind):
-    spoiled = X.copy()
+def test_an_outlier_stays_in_the_data_and_is_named(kind):
+    spoiled, model = X.copy(), bare(kind)
     spoiled.loc[5, "a"] = 999_999
-    got, clean = (explain(bare(kind), X.iloc[0], rows) for rows in (spoiled, X.drop(index=5)))
-    assert got.reasons().equals(clean.reasons()) and clean.warnings == []
-    assert [text[:30] for text in got.warnings] == ["Row 5 of the data is left out,"]
+    got = explain(model, X.iloc[0], spoiled, clusters=3)
+    true = model.predict_proba(spoiled)[:, 1] if kind == "classifier" else model.predict(spoiled)
+    assert got.typical == pytest.approx(true.mean())
+    assert [text[:38] for text in got.warnings] == ["In row 5 of the data, a is far beyond "]
+    assert got._record.schema.features[0].spread == pytest.approx(X.a.drop(5).std(ddof=0))
 
 
 def test_warnings_follow_edits_and_rows():

@@ -4,16 +4,17 @@ A check yields a `Finding` for each sign. To add one, write it, list it at the e
 key a template under ``check.``.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
 
 import numpy as np
 
 from sparx_widgets.arrays import Array
-from sparx_widgets.errors import DataError, nearest
+from sparx_widgets.errors import DataError, ModelError, nearest
 from sparx_widgets.inputs.base import Finding
 from sparx_widgets.inputs.tabular.codebook import keys
+from sparx_widgets.inputs.tabular.outliers import find_outliers
 from sparx_widgets.inputs.tabular.parts import code_text, mean_text, quantity
 from sparx_widgets.inputs.tabular.schema import Case, Feature
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
@@ -86,6 +87,37 @@ def no_better_than_chance(snapshot: Snapshot) -> Iterator[Finding]:
     together = ((said - said.mean(0)) * (true - true.mean(0))).mean(0).sum()
     if together <= max(0.15, 2.5 / len(true) ** 0.5) * np.sqrt(said.var(0).sum() * variance):
         yield Finding("chance", {"accuracy": f"{(said == true).all(1).mean():.0%}"})
+
+
+def outliers_in_the_data(snapshot: Snapshot) -> Iterator[Finding]:
+    """A few values of a column are far beyond all others, as a code for "missing" would be."""
+    if (data := snapshot.data) is None or snapshot.schema.shape:
+        return
+    numbers = [(i, f) for i, f in enumerate(snapshot.schema.variables) if f.kind == "number"]
+    found = {f.name: find_outliers(data.codes[:, i]) for i, f in numbers if f.used and not f.date}
+    # Where many rows have one somewhere, such values are the table's nature.
+    if len(set().union(*found.values())) <= max(1, len(data.codes) // 10):
+        for name, rows in found.items():
+            if len(rows):
+                values = {
+                    "name": name,
+                    "row": str(data.positions[rows[0]]),
+                    "count": f"{len(rows):,}",
+                }
+                yield Finding("extremes" if len(rows) > 1 else "extreme", values)
+
+
+def network_differs_on_the_data(snapshot: Snapshot) -> Iterator[Finding]:
+    """The model changes what its network says for some rows, which no graph can show."""
+    data, predictor = snapshot.data, snapshot.predictor
+    if data and predictor.call and (share := 1 - data.prediction(predictor).same.mean()):
+        yield Finding("differs.data", {"share": f"{share:.0%}" if share >= 0.01 else "under 1%"})
+
+
+def network_differs_on_the_case(snapshot: Snapshot) -> Iterator[Finding]:
+    """The same holds for the case."""
+    if snapshot.case and not snapshot.case.same:
+        yield Finding("differs", {})
 
 
 def unseen_in_the_data(snapshot: Snapshot) -> Iterator[Finding]:
@@ -186,8 +218,10 @@ OF_DATA: tuple[Check, ...] = (
     saturated,
     no_better_than_chance,
     unseen_in_the_data,
+    outliers_in_the_data,
+    network_differs_on_the_data,
 )
-OF_CASE: tuple[Check, ...] = (unseen_in_the_case, far_from_the_others)
+OF_CASE: tuple[Check, ...] = (unseen_in_the_case, far_from_the_others, network_differs_on_the_case)
 
 
 def check_data(snapshot: Snapshot) -> tuple[Finding, ...]:
@@ -198,6 +232,20 @@ def check_data(snapshot: Snapshot) -> tuple[Finding, ...]:
 def check_case(snapshot: Snapshot, case: Case | None) -> tuple[Finding, ...]:
     """Return the findings on a case, followed by those on the data."""
     return (*_run(OF_CASE, replace(snapshot, case=case)), *snapshot.findings)
+
+
+def layers_hold(findings: Iterable[Finding], *, overall: bool = False) -> bool:
+    """Whether the layers that were read give the model's outputs, for the case or all the data."""
+    return all(each.key != ("differs.data" if overall else "differs") for each in findings)
+
+
+def require_layers(findings: Iterable[Finding], purpose: str, *, overall: bool = False) -> None:
+    """Refuse a number that would come from those layers, where it would not be the model's."""
+    if not layers_hold(findings, overall=overall):
+        raise ModelError(
+            f"{purpose} works on the network's layers, but here the model changes what those say. "
+            "Its reasons() hold. To look inside the layers, pass the plain network."
+        )
 
 
 def _run(checks: tuple[Check, ...], snapshot: Snapshot) -> tuple[Finding, ...]:

@@ -15,6 +15,7 @@ from sparx_widgets.inputs.tabular.dates import is_dates, to_days
 from sparx_widgets.inputs.tabular.dummies import Group, find_groups
 from sparx_widgets.inputs.tabular.hints import Hints
 from sparx_widgets.inputs.tabular.identifiers import nameable_levels, numbers_identify
+from sparx_widgets.inputs.tabular.outliers import find_outliers
 from sparx_widgets.inputs.tabular.schema import MISSING, Feature
 from sparx_widgets.inputs.tabular.tables import Columns
 
@@ -154,12 +155,10 @@ def _number(
     seen = seen[~np.isnan(seen)]
     integer = guessed = False
     if len(seen) > 1 or (len(seen) and "x" not in values):
-        mean, spread, low, high = (
-            seen.mean(),
-            seen.std() * (np.ptp(seen) > 0),
-            seen.min(),
-            seen.max(),
-        )
+        # Outliers stay in the data. They only have no say in what counts as usual or as near.
+        usual = seen if hints.shape else np.delete(seen, find_outliers(seen))
+        mean, spread = usual.mean(), usual.std() * (np.ptp(usual) > 0)
+        low, high = seen.min(), seen.max()
         integer = bool(np.all(seen == np.round(seen)) and not own % 1 > 0)
     elif column in hints.scales:
         mean, spread, low, high = hints.scales[column]

@@ -10,7 +10,6 @@ from sparx_widgets.arrays import Array
 from sparx_widgets.errors import DataError, OptionError, guess, listing
 from sparx_widgets.inputs.tabular.codebook import keys
 from sparx_widgets.inputs.tabular.dates import date_text, day_of
-from sparx_widgets.inputs.tabular.probing import read_case
 from sparx_widgets.inputs.tabular.schema import Case, Schema
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
 
@@ -31,7 +30,7 @@ def edited(snapshot: Snapshot, case: Case, edits: Mapping[str, Any]) -> Case:
     for name, value in edits.items():
         position = position_of(snapshot.schema, name)
         codes[position] = code_of(snapshot, position, value)
-    return read_case(snapshot.encoder, snapshot.schema, codes)
+    return snapshot.case_of(codes)
 
 
 def edits_between(snapshot: Snapshot, before: Case, after: Case) -> dict[str, Any]:

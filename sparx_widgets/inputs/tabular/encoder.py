@@ -14,7 +14,7 @@ from sparx_widgets.inputs.tabular.parts import code_text
 from sparx_widgets.inputs.tabular.schema import MISSING, Feature
 from sparx_widgets.inputs.tabular.tensors import as_array, pieces_of
 from sparx_widgets.network import limits
-from sparx_widgets.network.kinds import Settings, is_sklearn, is_sparse
+from sparx_widgets.network.kinds import Settings, has_own_code, is_sklearn, is_sparse
 from sparx_widgets.network.layout import Layout, single
 from sparx_widgets.network.readers.wrappers import Step
 from sparx_widgets.threads import quiet
@@ -43,6 +43,11 @@ class Encoder:
         if self.steps:
             return self.transform(self.codebook.frame(codes))
         return self._spelt_out(self.codebook.numbers(codes))
+
+    @property
+    def runs_own_code(self) -> bool:
+        """Whether any step is the user's own code, which may treat rare rows in its own way."""
+        return any(has_own_code(step) for _, step in self.steps)
 
     def transform(self, frame: pd.DataFrame) -> Array:
         """Encode rows of the user's table."""

@@ -1,6 +1,8 @@
 """The true outcomes of the rows of the data."""
 
+import re
 from collections.abc import Mapping, Sized
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,9 +11,14 @@ import pandas as pd
 from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.errors import DataError, OptionError, listing
 from sparx_widgets.inputs.tabular.tables import in_memory
+from sparx_widgets.network.choice import Choice
 from sparx_widgets.network.head import Head
-from sparx_widgets.network.outputs import Outputs, name_outputs, plain
+from sparx_widgets.network.outputs import Outputs, name_outputs, plain, position_among
 from sparx_widgets.network.readers.network import Network
+from sparx_widgets.network.tasks import words_in
+
+_PLACEHOLDER = re.compile(r"(not )?LABEL_\d+")
+"""What transformers calls a class that nobody has named."""
 
 
 def paired(values: Any, data: Any, what: str) -> np.ndarray:
@@ -59,24 +66,6 @@ def pick_labels(labels: Any, data: Any, positions: Indices) -> np.ndarray | None
     return values.reshape(len(positions), -1)
 
 
-def text_classes(labels: np.ndarray | None) -> list[str]:
-    """Return the classes that labels in words name, in the sorted order that encoders use."""
-    one_column = labels is not None and labels.shape[1] == 1
-    distinct = pd.unique(labels[:, 0]) if labels is not None and one_column else []
-    return sorted(map(str, distinct)) if all(isinstance(each, str) for each in distinct) else []
-
-
-def speaks_of_two_classes(class_names: Any, labels: np.ndarray | None) -> bool:
-    """Whether the user's names or labels show that a single raw output is a logit."""
-    if class_names is not None:
-        return (
-            isinstance(class_names, Sized)
-            and not isinstance(class_names, str)
-            and len(class_names) == 2
-        )
-    return labels is not None and (set(labels.flat) == {0, 1} or len(text_classes(labels)) == 2)
-
-
 def as_outcomes(labels: np.ndarray, outputs: Outputs, head: Head) -> Array:
     """Return the labels with one column per output: 1 for the true class, or the true value."""
     count = len(outputs.labels)
@@ -85,9 +74,12 @@ def as_outcomes(labels: np.ndarray, outputs: Outputs, head: Head) -> Array:
         try:
             return np.eye(count)[np.array([outputs.index(label) for label in distinct])[rows]]
         except OptionError as error:
+            named = isinstance(distinct[0], str)
             raise DataError(
                 f"labels holds {listing(map(plain, distinct))}, but the model's classes are "
-                f"{listing(outputs.labels)}. Use those, or name them with class_names."
+                f"{listing(outputs.names if named else outputs.labels)}. Use those, or name the "
+                "classes with class_names. If the outputs are no classes, pass task='regression' "
+                "or task='multilabel'."
             ) from error
     if labels.shape[1] != count or labels.dtype.kind not in "biuf":
         raise DataError(f"labels needs {count} number(s) in each row, one for each output.")
@@ -96,17 +88,44 @@ def as_outcomes(labels: np.ndarray, outputs: Outputs, head: Head) -> Array:
             "The outputs are read as probabilities, but labels holds other values than 0 and 1. "
             "If they are quantities, pass task='regression'."
         )
+    if head.exclusive and (labels.sum(1) != 1).any():
+        raise DataError(
+            "The model picks exactly one class, but some rows of labels have several or none. If "
+            "its outputs are separate labels, pass task='multilabel' and no final softmax."
+        )
     return labels.astype(float)
 
 
 def named_outputs(
-    network: Network, class_names: Any, labels: np.ndarray | None
+    network: Network, choice: Choice, class_names: Any, labels: np.ndarray | None
 ) -> tuple[Outputs, tuple[str, ...]]:
     """Return the network's outputs with their names, and notes on what was assumed of them."""
-    ours, classes, notes = network.ours, network.classes, tuple(filter(None, [network.note]))
-    words, unnamed = text_classes(labels), classes is None and class_names is None
-    if unnamed and ours.head.exclusive and len(words) == ours.n_outputs:
+    ours, classes, notes = network.ours, network.classes, network.notes
+    own = network.names
+    if (
+        own
+        and all(_PLACEHOLDER.fullmatch(name) for name in own)
+        and (class_names is not None or words_in(labels))
+    ):
+        own = None
+    words = (
+        words_in(labels) if classes is None and class_names is None and ours.head.exclusive else []
+    )
+    if own and words:
+        # The model knows which class is which, so the labels only lend their spelling.
+        spelt = {position_among(word, own): word for word in words}
+        classes = [spelt.get(position, name) for position, name in enumerate(own)]
+    elif len(words) == ours.n_outputs:
         classes = words
         notes += (f"The classes are taken to be {listing(words)}, in this order.",)
-    names = network.names if class_names is None else class_names
-    return name_outputs(ours.n_outputs, ours.head.kind, classes, names), notes
+    if choice.name and ours.n_outputs == 1 and ours.head.kind == "regression":
+        own = own or [choice.name]
+    outputs = name_outputs(ours.n_outputs, ours.head.kind, classes, class_names, own)
+    if network.names and own and any(position_among(n, own) is None for n in outputs.names):
+        notes += (f"The model's own {listing(own)} are called {listing(outputs.names)} here.",)
+    others = tuple(name for name in choice.names if name != choice.name) if choice.name else ()
+    if others:
+        notes += (f"The model also returns {listing(others)}. To explain one, pass it as target=.",)
+    return replace(
+        outputs, head_name=choice.name, guessed=network.guessed, other_heads=others
+    ), notes

@@ -3,14 +3,17 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
-from sparx_widgets.arrays import Array, Indices
+from sparx_widgets.arrays import Array, Indices, Mask
 from sparx_widgets.inputs.tabular.describe import with_levels_of
 from sparx_widgets.inputs.tabular.probing import encode_tolerantly
 from sparx_widgets.inputs.tabular.reference import Reference
+from sparx_widgets.inputs.tabular.rows import Rows
 from sparx_widgets.inputs.tabular.snapshot import Dataset, Snapshot
+from sparx_widgets.network.predictor import AnyRows, EncodedRows
 
-_ROWS_TRIED = 48
+_ROWS_TRIED, _ROWS_TRIED_ON_OWN_CODE = 48, 512
 _PIPELINE_COST = 400
 """The multiplications that take about as long as one value's way through a pipeline."""
 
@@ -20,13 +23,23 @@ class Mixer:
     """Mixes any of some cases with any row of a reference."""
 
     reference: Reference
-    codes: Array
-    encoded: Array
-    """The cases."""
+    cases: Rows
     players: tuple[int, ...]
     """The positions in the schema of the features that are swapped."""
     owners: Indices | None
     """The player of each encoded input. None where mixes must run through the pipeline."""
+    components: bool = False
+    """Whether the players are inputs of the network, so that a mix may be no row of any table."""
+
+    @property
+    def codes(self) -> Array:
+        """The codes of the cases."""
+        return self.cases.codes
+
+    @property
+    def encoded(self) -> Array:
+        """The cases, as the network takes them."""
+        return self.cases.encoded
 
     @property
     def origins(self) -> Array:
@@ -36,10 +49,14 @@ class Mixer:
     @property
     def cost(self) -> int:
         """What making one row costs, in multiplications."""
-        width = self.encoded.shape[1]
-        return _PIPELINE_COST * (width + self.codes.shape[1]) if self.owners is None else 20 * width
+        return self.pipeline_cost if self.owners is None else 20 * self.encoded.shape[1]
 
-    def rows(self, cases: Indices, starts: Indices, taken: np.ndarray) -> Array:
+    @property
+    def pipeline_cost(self) -> int:
+        """What running one row through the pipeline costs, in multiplications."""
+        return _PIPELINE_COST * (self.encoded.shape[1] + self.codes.shape[1])
+
+    def rows(self, cases: Indices, starts: Indices, taken: Mask) -> Array:
         """Return encoded mixes, where ``taken`` is pairs × mixes × players: what the case gives.
 
         A mix that the preprocessing has no number for comes back with NaN.
@@ -47,46 +64,63 @@ class Mixer:
         if self.owners is not None:
             ours, theirs = self.encoded[cases, None], self.reference.encoded[starts, None]
             return np.where(taken[..., self.owners], ours, theirs)
-        codes = np.repeat(self.codes[cases, None], taken.shape[1], axis=1)
-        players = list(self.players)
-        theirs = self.reference.codes[starts, None][..., players]
-        codes[..., players] = np.where(taken, codes[..., players], theirs)
-        flat, width = codes.reshape(-1, codes.shape[-1]), self.encoded.shape[1]
+        flat, width = self._codes(cases, starts, taken), self.encoded.shape[1]
         return encode_tolerantly(self.reference.encoder, flat, width).reshape(
             *taken.shape[:2], width
         )
 
+    def for_predictor(
+        self, cases: Indices, starts: Indices, taken: Mask, encoded: Array
+    ) -> AnyRows:
+        """Return those mixes as one table, given what `rows` returned for them."""
+        encoded = encoded.reshape(-1, encoded.shape[-1])
+        if self.components:
+            return EncodedRows(encoded)
+        return Rows(self.reference.encoder, self._codes(cases, starts, taken), encoded)
 
-def mixer_of(
-    snapshot: Snapshot, reference: Reference, codes: Array, encoded: Array, *, swap: bool
-) -> Mixer:
+    def _codes(self, cases: Indices, starts: Indices, taken: Mask) -> Array:
+        codes = np.repeat(self.codes[cases, None], taken.shape[1], axis=1)
+        players = list(self.players)
+        theirs = self.reference.codes[starts, None][..., players]
+        codes[..., players] = np.where(taken, codes[..., players], theirs)
+        return codes.reshape(-1, codes.shape[-1])
+
+
+def mixer_of(snapshot: Snapshot, reference: Reference, cases: Rows, *, swap: bool) -> Mixer:
     """Return a mixer of the user's columns, or one that is to ``swap`` the network's inputs."""
     features, ours = snapshot.schema.features, snapshot.encoder.codebook
     if reference.encoder.codebook is not ours:
-        frame = dict(ours.frame(codes).items())
+        frame = dict(ours.frame(cases.codes).items())
         codebook = with_levels_of(reference.encoder.codebook, frame, "x")
         reference = replace(reference, encoder=replace(reference.encoder, codebook=codebook))
         codes = codebook.codes(frame, "x")
+        cases = Rows(reference.encoder, codes, cases.encoded, known=cases.known)
     inputs = tuple(i for i, f in enumerate(features) if f.encoded)
-    owners = np.zeros(encoded.shape[1], dtype=np.intp)
+    columns = tuple(i for i, f in enumerate(snapshot.schema.variables) if f.used)
+    owners = np.zeros(cases.encoded.shape[1], dtype=np.intp)
     for player, position in enumerate(inputs):
         owners[list(features[position].encoded)] = player
-    swapping = Mixer(reference, codes, encoded, inputs, owners)
-    columns = tuple(i for i, f in enumerate(snapshot.schema.variables) if f.used)
-    running = replace(swapping, players=columns, owners=None)
+    swapping = Mixer(reference, cases, inputs, owners, components=inputs != columns)
+    running = Mixer(reference, cases, columns, None)
     if swap or not columns or not snapshot.encoder.steps:
         return swapping
     if inputs != columns:
         return running
-    data = snapshot.data
-    if data is None or reference.codes is not data.codes or not _is_like(data, codes):
-        agree = snapshot.schema.covers(reference.encoded) and _agree(swapping, running)
+    data, own_code = snapshot.data, snapshot.encoder.runs_own_code
+    if (
+        own_code
+        or data is None
+        or reference.codes is not data.codes
+        or not _is_like(data, cases.codes)
+    ):
+        count = _ROWS_TRIED_ON_OWN_CODE if own_code else _ROWS_TRIED
+        agree = snapshot.schema.covers(reference.encoded) and _agree(swapping, running, count)
         return swapping if agree else running
-    # What holds between the rows of the data holds for a case that is like them.
-    if (key := owners.tobytes()) not in data.swaps:
-        among = (replace(m, codes=data.codes, encoded=data.encoded) for m in (swapping, running))
-        data.swaps[key] = snapshot.schema.covers(data.encoded) and _agree(*among)
-    return swapping if data.swaps[key] else running
+    # With a library's steps, what holds between the rows of the data holds for a case like them.
+    if (key := ("swaps", owners.tobytes())) not in data.known:
+        among = replace(swapping, cases=reference), replace(running, cases=reference)
+        data.known[key] = snapshot.schema.covers(data.encoded) and _agree(*among, _ROWS_TRIED)
+    return swapping if data.known[key] else running
 
 
 def _is_like(data: Dataset, codes: Array) -> bool:
@@ -94,17 +128,28 @@ def _is_like(data: Dataset, codes: Array) -> bool:
     return codes is data.codes or bool(((codes >= low) & (codes <= high)).all())
 
 
-def _agree(swapping: Mixer, running: Mixer) -> bool:
-    """Whether swapping encoded inputs gives what the pipeline gives.
-
-    Rows with gaps are tried first, since an imputer may fill them from other columns.
-    """
+def _agree(swapping: Mixer, running: Mixer, count: int) -> bool:
+    """Whether swapping encoded inputs gives what the pipeline gives, on so many pairs of rows."""
     rng = np.random.default_rng(0)
-
-    def tried(codes: Array) -> Indices:
-        gaps = np.flatnonzero(np.isnan(codes).any(1))[: _ROWS_TRIED // 2]
-        return np.append(gaps, rng.integers(len(codes), size=_ROWS_TRIED - len(gaps)))
-
-    cases, starts = tried(swapping.codes)[::-1], tried(swapping.reference.codes)
-    taken = rng.random((_ROWS_TRIED, 4, len(swapping.players))) < 0.5
+    cases, starts = (
+        telling_rows(swapping.cases, count)[::-1],
+        telling_rows(swapping.reference, count),
+    )
+    taken = rng.random((count, 2, len(swapping.players))) < 0.5
+    taken = np.concatenate([taken, ~taken], axis=1)
     return np.allclose(swapping.rows(cases, starts, taken), running.rows(cases, starts, taken))
+
+
+def telling_rows(rows: Rows, count: int) -> Indices:
+    """Return so many rows on which a shortcut would most likely fail, with repeats if need be.
+
+    Up to a quarter have gaps, which an imputer may fill from other columns. As many have some
+    input's lowest or highest value. The others are spread evenly.
+    """
+    if (key := ("telling", count)) not in rows.known:
+        gaps = np.flatnonzero(np.isnan(rows.codes).any(1))[: count // 4]
+        extremes = pd.unique(np.c_[rows.encoded.argmin(0), rows.encoded.argmax(0)].ravel())
+        odd = np.r_[gaps, extremes[: count // 4]]
+        even = np.linspace(0, len(rows.codes) - 1, count - len(odd)).astype(np.intp)
+        rows.known[key] = np.r_[odd, even]
+    return rows.known[key]

@@ -11,7 +11,9 @@ from scipy.special import ndtri
 from sparx_widgets.arrays import Array, Mask, frozen
 from sparx_widgets.errors import DataError
 from sparx_widgets.inputs.tabular.encoder import Encoder, typical_code
+from sparx_widgets.inputs.tabular.rows import Rows
 from sparx_widgets.inputs.tabular.schema import MISSING, Case, Feature, Schema
+from sparx_widgets.network.predictor import Predictor
 
 _BACKGROUND = 512
 _PROBES_AT_ONCE = 4096
@@ -74,9 +76,22 @@ def probe_schema(
     return Schema(tuple(features), frozen(reference), "pipeline" if informed else "default")
 
 
-def read_case(encoder: Encoder, schema: Schema, codes: Array, encoded: Array | None = None) -> Case:
-    """Encode one row unless that is done, and find what the pipeline fills its gaps with."""
+def read_case(
+    predictor: Predictor,
+    encoder: Encoder,
+    schema: Schema,
+    codes: Array,
+    encoded: Array | None = None,
+) -> Case:
+    """Encode one row unless that is done, and run the model on it."""
     encoded = encoder.checked(codes[None], "x")[0] if encoded is None else encoded
+    logits, same = predictor.predict(Rows(encoder, codes[None], encoded[None]))
+    filled = _filled(encoder, schema, codes, encoded)
+    return Case(frozen(codes), frozen(encoded), frozen(filled), frozen(logits[0]), bool(same[0]))
+
+
+def _filled(encoder: Encoder, schema: Schema, codes: Array, encoded: Array) -> Array:
+    """Return the codes with what the pipeline fills their gaps with."""
     filled = codes.copy()
     for position, feature in enumerate(schema.variables):
         number = feature.kind == "number"
@@ -97,7 +112,7 @@ def read_case(encoder: Encoder, schema: Schema, codes: Array, encoded: Array | N
             filled[position] = _root(trials, gaps[:, 0])
         elif len(same := trials[np.all(gaps == 0, axis=1)]):
             filled[position] = same[0]
-    return Case(frozen(codes), frozen(encoded), frozen(filled))
+    return filled
 
 
 def _root(points: Array, gaps: Array) -> float:

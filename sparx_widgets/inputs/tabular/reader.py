@@ -1,15 +1,16 @@
 """Read a model and its data once, and then one case after another."""
 
+import copy
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from sparx_widgets.arrays import Array, frozen
+from sparx_widgets.arrays import Array
 from sparx_widgets.errors import DataError, ModelError, OptionError
-from sparx_widgets.inputs.base import Finding
 from sparx_widgets.inputs.tabular import tables
 from sparx_widgets.inputs.tabular.checks import check_data
 from sparx_widgets.inputs.tabular.columns import model_columns, native_form
@@ -21,9 +22,7 @@ from sparx_widgets.inputs.tabular.labels import (
     as_outcomes,
     named_outputs,
     pick_labels,
-    speaks_of_two_classes,
 )
-from sparx_widgets.inputs.tabular.outliers import find_outliers
 from sparx_widgets.inputs.tabular.pixels import picture_shape, pixel_names
 from sparx_widgets.inputs.tabular.probing import (
     encode_tolerantly,
@@ -31,13 +30,14 @@ from sparx_widgets.inputs.tabular.probing import (
     read_case,
     synthetic_rows,
 )
-from sparx_widgets.inputs.tabular.schema import Case
+from sparx_widgets.inputs.tabular.rows import OriginalRows, Rows
 from sparx_widgets.inputs.tabular.snapshot import Dataset, Snapshot
-from sparx_widgets.inputs.tabular.tensors import as_bundle, as_one_row
+from sparx_widgets.inputs.tabular.tensors import Bundle, as_bundle, as_one_row
 from sparx_widgets.inputs.tabular.usual_rows import UsualRows
-from sparx_widgets.network.base import BaseNetwork
 from sparx_widgets.network.model import Model
+from sparx_widgets.network.predictor import Predictor
 from sparx_widgets.network.readers.network import Network
+from sparx_widgets.network.tasks import Clues
 
 _ROWS_CHECKED = 200
 
@@ -56,69 +56,65 @@ class TableReader:
         shape: Any = None,
         seed: int,
     ) -> None:
-        self._model, self._shape, self._seed = model, shape, seed
+        self.model, self._shape, self._seed = model, shape, seed
         self._feature_names, self._class_names = feature_names, class_names
         self._given: dict[str, tables.Table] = {}
-        self._labels, self._outliers = None, 0
-        self._findings: tuple[Finding, ...] = ()
+        self._labels = None
+        self._notes: tuple[str, ...] = ()
+        if data is not None:
+            data = self.rows(data, "data")
+            self._total = data.shape[0]
+            self._positions = tables.pick_rows(self._total, np.random.default_rng(seed))
+            self._given["data"] = tables.read_table(data, self._positions)
+            self._notes = (data.note,) if isinstance(data, Bundle) and data.note else ()
+            self._labels = pick_labels(labels, data, self._positions)
+        elif labels is not None:
+            raise OptionError("labels are the outcomes of the rows of data. Pass data as well.")
+        self._start()
+
+    def with_head(self, head: str) -> Self:
+        """Return the reader of another of the model's heads, with the same data."""
+        other = copy.copy(self)
+        other.model = self.model.with_head(head)
+        other._start()
+        return other
+
+    def _start(self) -> None:
+        """Read the model on the data, if there is any."""
         self._snapshots: dict[Hashable, Snapshot] = {}
         """The data as read, for each way in which a case has named its columns."""
         self._network: Network
         self._usual: tuple[Snapshot, UsualRows] | None = None
         self._expected: dict[bytes, Array] = {}
         self._known: dict[Hashable, tuple[dict[Hashable, str], bool, Hints]] = {}
-        self._widened: dict[BaseNetwork, BaseNetwork] = {}
+        self._predictors: dict[Hashable, Predictor] = {}
         self._embedded: set[Hashable] = set()
         self._lookups: dict[str, Any] = {}
         """What an encoder must know of the network's embeddings."""
-        if data is not None:
-            data = self.rows(data, "data")
-            self._total = data.shape[0]
-            self._positions = tables.pick_rows(self._total, np.random.default_rng(seed))
-            self._given["data"] = tables.read_table(data, self._positions)
-            self._leave_out_outliers()
-            self._labels = pick_labels(labels, data, self._positions)
-            shared, table = self.read(None), self._given["data"]
-            if self._total > 1 and table.layout is None:
-                usual = UsualRows(shared.encoder.codebook, named=table.named, shape=table.shape)
-                self._usual = shared, usual
-        elif labels is not None:
-            raise OptionError("labels are the outcomes of the rows of data. Pass data as well.")
+        if table := self._given.get("data"):
+            with self.model.choice.deferring():
+                shared = self.read(None)
+                if self._total > 1 and table.layout is None:
+                    usual = UsualRows(shared.encoder.codebook, named=table.named, shape=table.shape)
+                    self._usual = shared, usual
 
     def rows(self, rows: Any, what: str) -> Any:
         """Return a table in a form that has a ``shape`` and can be indexed by rows."""
-        return tables.as_rows(as_bundle(rows, self._model.arity, what), what)
+        return tables.as_rows(as_bundle(rows, self.model.signature, what), what)
 
     def _columns(self, given: list[tables.Table]) -> tuple[dict[Hashable, str], bool, Hints]:
         """Return the columns with their names, whether they go by name, and what is known."""
         key = tuple((tuple(t.frame.columns), t.shape) for t in given)
         if key not in self._known:
-            names, named = model_columns(self._model.first, given, self._feature_names)
+            names, named = model_columns(self.model.first, given, self._feature_names)
             shapes = [table.shape for table in given if self._feature_names is None]
             shape = picture_shape(self._shape, shapes, len(names))
             if shape and self._feature_names is None:
                 names = dict(zip(names, pixel_names(shape), strict=True))
-            hints = gather_hints(self._model.parts.steps, list(names))
+            hints = gather_hints(self.model.parts.steps, list(names))
             self._known[key] = names, named, replace(hints, shape=shape)
         names, named, hints = self._known[key]
         return names, named, replace(hints, codes=self._embedded)
-
-    def _leave_out_outliers(self) -> None:
-        table = self._given["data"]
-        names, named, hints = self._columns([table])
-        frame = tables.align(table, list(names), "data", named=named, optional=hints.dropped)
-        found = find_outliers(frame, hints)
-        far = np.unique(np.concatenate([np.empty(0, np.intp), *found.values()]))
-        # Where many rows have one somewhere, such values are the table's nature.
-        if not 0 < len(far) <= max(1, len(self._positions) // 10):
-            return
-        for column, rows in list(found.items())[:3]:
-            values = {"name": names[column], "row": str(self._positions[rows[0]])}
-            key = "outliers" if len(rows) > 1 else "outlier"
-            self._findings += (Finding(key, values | {"count": f"{len(rows):,}"}),)
-        kept = table.frame.drop(index=far).reset_index(drop=True)
-        self._given["data"], self._outliers = replace(table, frame=kept), len(far)
-        self._positions = np.delete(self._positions, far)
 
     def read(self, x: Any, *, trace: bool = False, layer: Any = None) -> Snapshot:
         """Return the snapshot with ``x`` as its case. It may be None if there is data.
@@ -128,14 +124,19 @@ class TableReader:
         snapshot = self._read_usual(x) or self._read(x)
         if layer is None and (not trace or snapshot.network.layer):
             return snapshot
-        return replace(snapshot, network=self._spelt_out(self._model.traced(layer).ours))
+        traced = self._predictor(self.model.traced(layer), snapshot.predictor)
+        return replace(snapshot, predictor=traced)
 
-    def _spelt_out(self, network: BaseNetwork) -> BaseNetwork:
-        """Return the network with room for the indicators: the same object for every case."""
-        if not self._lookups:
-            return network
-        count = len(self._lookups["indicators"])
-        return self._widened.setdefault(network, network.with_indicators(count))
+    def _predictor(self, network: Network, like: Predictor | Rows) -> Predictor:
+        """Return the predictor of a network, which is the same object for every case.
+
+        It makes the call that the predictor it is ``like`` makes, or one that suits those rows.
+        """
+        count = len(self._lookups.get("indicators", ()))
+        if (key := (network.ours, count)) not in self._predictors:
+            ours = network.ours.with_indicators(count)
+            self._predictors[key] = self.model.predictor(network, ours, like)
+        return self._predictors[key]
 
     def expect(self, rows: list[Any]) -> None:
         """Encode the cases that are about to be read in one pass through the pipeline."""
@@ -161,20 +162,15 @@ class TableReader:
             encoded = encoder.checked(codes[None], "x")
         if not shared.schema.covers(encoded):
             return None
-        try:
-            self._model.verify_network(replace(self._network, ours=shared.network), encoded)
-        except ModelError:
-            return None
-        schema, case = shared.schema.with_ranges(codebook.features), frozen(codes)
-        return replace(
-            shared, schema=schema, encoder=encoder, case=Case(case, frozen(encoded[0]), case)
-        )
+        schema = shared.schema.with_ranges(codebook.features)
+        case = read_case(shared.predictor, encoder, schema, codes, encoded[0])
+        return replace(shared, schema=schema, encoder=encoder, case=case) if case.same else None
 
     def _read(self, x: Any) -> Snapshot:
-        given, first = dict(self._given), self._model.first
+        given, first = dict(self._given), self.model.first
         if x is not None:
             width = getattr(first, "n_features_in_", None)
-            x = as_one_row(x, given["data"].layout if given else None, self._model.arity)
+            x = as_one_row(x, given["data"].layout if given else None, self.model.signature)
             given["x"] = tables.read_row(x, given["data"].frame.shape[1] if given else width)
         names, named, hints = self._columns(list(given.values()))
         frames = {
@@ -192,7 +188,7 @@ class TableReader:
         if row is None:
             return shared
         codebook = widened(shared.encoder.codebook, row)
-        codebook = codebook or describe(frames, names, hints, bare=not self._model.parts.steps)
+        codebook = codebook or describe(frames, names, hints, bare=not self.model.parts.steps)
         encoder, schema = replace(shared.encoder, codebook=codebook), shared.schema
         own = codebook.codes(row, "x")[0]
         if schema.covers(encoded := encoder.checked(own[None], "x")[0]):
@@ -201,9 +197,7 @@ class TableReader:
             assert shared.data is not None
             schema = probe_schema(encoder, shared.data.codes, shared.data.encoded, own, real=True)
             schema = replace(schema, medium=shared.schema.medium, shape=hints.shape)
-        case = read_case(encoder, schema, own, encoded)
-        network = self._verify_case(encoder, row, case)
-        return replace(shared, network=network, schema=schema, encoder=encoder, case=case)
+        return self._with_case(replace(shared, schema=schema, encoder=encoder), row, own, encoded)
 
     def _snapshot(
         self,
@@ -214,77 +208,104 @@ class TableReader:
         *,
         named: bool,
     ) -> Snapshot:
-        model, steps = self._model, self._model.parts.steps
+        model, steps = self.model, self.model.parts.steps
         codebook = describe(frames, names, hints, bare=not steps)
         native = native_form(model.first, named, source)
         encoder = Encoder(codebook, steps, native, model.settings, named, source.layout)
         encoder = replace(encoder, **self._lookups)
-        own = data = None
+        case = data = None
         if "x" in frames:
-            own = codebook.codes(frames["x"], "x")[0]
-            encoder.checked(own[None], "x")
+            own = codebook.codes(frames["x"], "x")
+            case = Rows(encoder, own, encoder.checked(own, "x"))
         if "data" in frames:
             codes = codebook.codes(frames["data"], "data")
-            encoded = encoder.checked(codes, "data")
-            data = Dataset(codes, encoded, self._positions, self._total, self._outliers)
-        if own is not None:
-            codes = synthetic_rows(codebook.features, np.random.default_rng(self._seed))
-            encoded = encoder(codes)
-            valid = np.isfinite(encoded).all(1)
-            codes, encoded = codes[valid], encoded[valid]
-        encoder.check_rows_apart(codes, encoded)
-        schema = probe_schema(encoder, codes, encoded, own, real=own is None)
+            data = Dataset(
+                encoder, codes, encoder.checked(codes, "data"), self._positions, self._total
+            )
+        rows = self._synthetic(encoder) if case or not data else data
+        encoder.check_rows_apart(rows.codes, rows.encoded)
+        own_codes = case.codes[0] if case else None
+        schema = probe_schema(encoder, rows.codes, rows.encoded, own_codes, real=case is None)
         if hints.shape:
             schema = replace(schema, medium="pixels", shape=hints.shape)
-        case = None if own is None else read_case(encoder, schema, own)
 
-        layout = encoder.layout(codes if own is None else own[None], hints.shape or source.shape)
-        self._network = network = model.network(
-            (encoded if case is None else np.vstack([case.encoded, encoded]))[:, : layout.width],
-            layout,
-            two_classes=speaks_of_two_classes(self._class_names, self._labels),
+        layout = encoder.layout((case or rows).codes, hints.shape or source.shape)
+        seen = np.vstack([case.encoded, rows.encoded]) if case else rows.encoded
+        network = model.network(
+            seen[:, : layout.width], layout, Clues(self._labels, self._class_names)
         )
-        ours = self._spelt_out(network.ours)
-        if ours.codes and not self._lookups:
-            self._embedded = embedded_columns(schema, ours.codes, codes, encoded)
-            spelt_out = indicators(schema, ours.codes, encoded)
-            self._lookups = {"codes": ours.codes, "indicators": spelt_out}
+        first = (case or rows).take(slice(_ROWS_CHECKED))
+        predictor = self._predictor(network, first)
+        if not case and predictor.call and not rows.prediction(predictor).same.all():
+            network = model.instead() or network
+            predictor = self._predictor(network, first)
+        self._network = network
+        if (looked_up := network.ours.codes) and not self._lookups:
+            self._embedded = embedded_columns(schema, looked_up, rows.codes, rows.encoded)
+            spelt_out = indicators(schema, looked_up, rows.encoded)
+            self._lookups = {"codes": looked_up, "indicators": spelt_out}
             hints = replace(hints, codes=self._embedded)
             return self._snapshot(frames, names, hints, source, named=named)
-        if case is not None:
-            ours = self._verify_case(encoder, frames["x"], case)
-        else:
-            # Rebuilt from codes, the rows must still give what the model gives on the originals.
-            originals = pd.DataFrame(frames["data"], copy=False)[:_ROWS_CHECKED]
-            self._verify(network, encoder, encoded[:_ROWS_CHECKED], originals)
-        outputs, notes = named_outputs(network, self._class_names, self._labels)
+
+        outputs, notes = named_outputs(network, model.choice, self._class_names, self._labels)
         if data is not None and self._labels is not None:
-            outcomes = as_outcomes(self._labels, outputs, ours.head)
-            predictions = ours.head(data.logits(ours))
-            data = replace(data, outcomes=outcomes, predictions=predictions)
-        snapshot = Snapshot(ours, schema, outputs, encoder, case, data, notes, hints, network.reach)
-        return replace(snapshot, findings=(*check_data(snapshot), *self._findings))
+            outcomes = as_outcomes(self._labels, outputs, predictor.head)
+            data = replace(
+                data, outcomes=outcomes, predictions=predictor.head(data.logits(predictor))
+            )
+        notes = (*notes, *self._notes)
+        snapshot = Snapshot(
+            predictor, schema, outputs, encoder, None, data, notes, hints, network.reach
+        )
+        if case:
+            snapshot = self._with_case(snapshot, frames["x"], case.codes[0], case.encoded[0])
+        else:
+            originals = pd.DataFrame(frames["data"], copy=False)[:_ROWS_CHECKED]
+            self._check_originals(snapshot, originals, predictor.logits(first))
+        return replace(snapshot, findings=check_data(snapshot))
 
-    def _verify(self, network: Network, encoder: Encoder, encoded: Array, rows: Any) -> BaseNetwork:
-        network = replace(network, ours=self._spelt_out(network.ours))
-        self._model.verify(network, encoded, rows, encoder.native, encoder.transform)
-        return network.ours
+    def _synthetic(self, encoder: Encoder) -> Rows:
+        codes = synthetic_rows(encoder.codebook.features, np.random.default_rng(self._seed))
+        encoded = encoder(codes)
+        valid = np.isfinite(encoded).all(1)
+        return Rows(encoder, codes[valid], encoded[valid])
 
-    def _verify_case(self, encoder: Encoder, row: tables.Columns, case: Case) -> BaseNetwork:
-        """Run the model on the user's row, and return the network that gives the same."""
-        # Gaps go in the form that the pipeline knows.
-        gaps = [name for name, column in row.items() if pd.isna(column.array[0])]
-        rebuilt = encoder.codebook.frame(case.codes[None]) if gaps else {}
-        frame = pd.DataFrame({**row, **{name: rebuilt[name] for name in gaps}}, copy=False)
+    def _with_case(
+        self, snapshot: Snapshot, row: tables.Columns, codes: Array, encoded: Array
+    ) -> Snapshot:
+        """Run the model on the user's row. Where our MLP differs from it, trace it if we can."""
+        codebook = snapshot.encoder.codebook
         try:
-            return self._verify(self._network, encoder, case.encoded[None], frame)
+            case = snapshot.case_of(codes, encoded)
         except ModelError as error:
-            if not self._network.ours.layer:
-                return self._verify(self._model.instead(error), encoder, case.encoded[None], frame)
-            for feature, code in zip(encoder.codebook.features, case.codes, strict=True):
+            for feature, code in zip(codebook.features, codes, strict=True):
                 if feature.levels and not feature.frequencies[int(code)]:
                     raise DataError(
                         f"The model cannot take {feature.levels[int(code)]} in the column "
                         f"{feature.name!r} of x, which no row of data has. {error}"
                     ) from error
             raise
+        if not case.same and (traced := self.model.instead()):
+            snapshot = replace(snapshot, predictor=self._predictor(traced, snapshot.predictor))
+            case = snapshot.case_of(codes, encoded)
+        # Gaps go in the form that the pipeline knows.
+        gaps = [name for name, column in row.items() if pd.isna(column.array[0])]
+        rebuilt = codebook.frame(codes[None]) if gaps else {}
+        frame = pd.DataFrame({**row, **{name: rebuilt[name] for name in gaps}}, copy=False)
+        self._check_originals(snapshot, frame, case.logits[None])
+        return replace(snapshot, case=case)
+
+    def _check_originals(self, snapshot: Snapshot, frame: pd.DataFrame, logits: Array) -> None:
+        """Rows that are rebuilt from codes must give what the user's own rows give."""
+        encoder, predictor = snapshot.encoder, snapshot.predictor
+        if encoder.steps and not predictor.gives(
+            OriginalRows(encoder, frame, encoder.transform(frame)), logits
+        ):
+            raise ModelError(
+                "The model gives other outputs for copies of these rows than for the rows "
+                "themselves. Does a step depend on the index, on the types of the columns or on "
+                "how a missing value is written? Make it depend on the values alone."
+            )
+        self.model.check_verdicts(
+            self._network, predictor.head(logits), partial(encoder.native, frame)
+        )

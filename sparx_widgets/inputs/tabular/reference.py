@@ -11,10 +11,10 @@ import pandas as pd
 from sparx_widgets.errors import DataError, OptionError
 from sparx_widgets.inputs.tabular import tables
 from sparx_widgets.inputs.tabular.describe import with_levels_of
-from sparx_widgets.inputs.tabular.encoder import Encoder
 from sparx_widgets.inputs.tabular.probing import encode_tolerantly, synthetic_rows
-from sparx_widgets.inputs.tabular.snapshot import Rows, Snapshot
-from sparx_widgets.inputs.tabular.tensors import as_bundle, as_one_row
+from sparx_widgets.inputs.tabular.rows import Rows
+from sparx_widgets.inputs.tabular.snapshot import Snapshot
+from sparx_widgets.inputs.tabular.tensors import as_bundle, as_one_row, exactly
 
 Source = Literal["data", "row", "rows", "pipeline", "zero"]
 
@@ -23,7 +23,6 @@ Source = Literal["data", "row", "rows", "pipeline", "zero"]
 class Reference(Rows):
     """Our copy of those rows, with an encoder that knows their levels."""
 
-    encoder: Encoder
     source: Source
     total: int
     """How many rows there were, of which these may be a subsample."""
@@ -36,11 +35,9 @@ def usual_reference(snapshot: Snapshot, seed: int) -> Reference:
     """Return the data, or else rows that follow what the pipeline's fitted steps know."""
     data, encoder, width = snapshot.data, snapshot.encoder, snapshot.network.n_inputs
     if (baseline := snapshot.baseline) is not None:
-        return Reference(baseline[None], baseline[None], encoder, "zero", 1)
+        return Reference(encoder, baseline[None], baseline[None], "zero", 1)
     if data is not None and snapshot.schema.source == "data":
-        return Reference(
-            data.codes, data.encoded, encoder, "data", data.counts[1], known=data.known
-        )
+        return Reference(encoder, data.codes, data.encoded, "data", data.total, known=data.known)
     features = encoder.codebook.features
     codes = synthetic_rows(features, np.random.default_rng(seed))
     # A number that nothing is known of varies around the case, which would compare it with itself.
@@ -50,7 +47,7 @@ def usual_reference(snapshot: Snapshot, seed: int) -> Reference:
     encoded = encode_tolerantly(encoder, rows, width)
     valid = np.isfinite(encoded).all(1)
     source: Source = "pipeline" if rows.any() else "zero"
-    return Reference(rows[valid], encoded[valid], encoder, source, int(valid.sum()))
+    return Reference(encoder, rows[valid], encoded[valid], source, int(valid.sum()))
 
 
 def read_reference(snapshot: Snapshot, given: Any, seed: int) -> Reference | None:
@@ -60,12 +57,12 @@ def read_reference(snapshot: Snapshot, given: Any, seed: int) -> Reference | Non
     if snapshot.baseline is not None:
         raise OptionError("A word is compared with its absence, so a text takes no reference.")
     encoder, columns = snapshot.encoder, list(snapshot.encoder.codebook.values)
-    inputs = len(encoder.given.pieces) if encoder.given else 1
+    inputs = exactly(encoder.given)
     if encoder.given and isinstance(given, tuple | list | Mapping):
         parts = given.values() if isinstance(given, Mapping) else given
         if sum(math.prod(np.shape(part)) for part in parts if part is not None) == len(columns):
-            given = as_one_row(given, encoder.given, (inputs, inputs))
-    given = as_bundle(given, (inputs, inputs), "reference")
+            given = as_one_row(given, encoder.given, inputs)
+    given = as_bundle(given, inputs, "reference")
     if _is_one_row(given, len(columns)):
         table, total = tables.read_row(given, len(columns), "reference"), 1
     else:
@@ -77,7 +74,7 @@ def read_reference(snapshot: Snapshot, given: Any, seed: int) -> Reference | Non
     encoder = replace(encoder, codebook=with_levels_of(encoder.codebook, frame, "reference"))
     codes = encoder.codebook.codes(frame, "reference")
     encoded = encoder.checked(codes, "reference")
-    return Reference(codes, encoded, encoder, "row" if total == 1 else "rows", total)
+    return Reference(encoder, codes, encoded, "row" if total == 1 else "rows", total)
 
 
 def _is_one_row(given: Any, width: int) -> bool:

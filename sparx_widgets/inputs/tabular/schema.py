@@ -142,3 +142,7 @@ class Case:
     encoded: Array
     filled: Array
     """The codes with each missing value replaced as the pipeline does, where that is known."""
+    logits: Array
+    """What the user's own call gives, after any calibration and as logits."""
+    same: bool = True
+    """Whether the network that was read gives that too."""

@@ -1,39 +1,23 @@
 """What the methods work on: our copies of a model, its data and one case."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from sparx_widgets.arrays import Array, Indices
+from sparx_widgets.arrays import Array, Indices, Mask
 from sparx_widgets.errors import DataError, OptionError
 from sparx_widgets.inputs.base import Finding
 from sparx_widgets.inputs.tabular.encoder import Encoder
 from sparx_widgets.inputs.tabular.hints import Hints
-from sparx_widgets.inputs.tabular.probing import read_case
+from sparx_widgets.inputs.tabular.probing import encode_tolerantly, read_case
+from sparx_widgets.inputs.tabular.rows import Rows
 from sparx_widgets.inputs.tabular.schema import Case, Schema
 from sparx_widgets.network.base import BaseNetwork
 from sparx_widgets.network.outputs import Outputs
-
-_PRODUCTS = 10**9
-"""Beyond this many multiplications, the commonest class is judged on a part of the rows."""
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Rows:
-    """Rows as codes, and as the network takes them."""
-
-    codes: Array
-    encoded: Array
-    known: dict[BaseNetwork, Array] = field(default_factory=dict, kw_only=True)
-
-    def logits(self, network: BaseNetwork) -> Array:
-        """Return a network's logits, which are the same for every case that is explained."""
-        if network not in self.known:
-            self.known[network] = network.many_logits(self.encoded)
-        return self.known[network]
+from sparx_widgets.network.predictor import Prediction, Predictor
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,14 +27,10 @@ class Dataset(Rows):
     positions: Indices
     """Where these rows are in the user's table."""
     total: int
-    outliers: int = 0
-    """How many rows are left out, since a value in each is far beyond all others."""
     outcomes: Array | None = None
     """The true outcomes, with a column for each of the model's outputs."""
     predictions: Array | None = None
     """The model's outputs, where there are outcomes to compare them with."""
-    swaps: dict[bytes, bool] = field(default_factory=dict)
-    """Whether swapping encoded inputs gives what the pipeline gives, by whose inputs they are."""
 
     @cached_property
     def ranges(self) -> tuple[Array, Array]:
@@ -60,14 +40,14 @@ class Dataset(Rows):
     @property
     def counts(self) -> tuple[int, int]:
         """How many rows are used, and how many they were drawn from."""
-        return len(self.codes), self.total - self.outliers
+        return len(self.codes), self.total
 
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
     """A model with its data and a case. The snapshots of one explainer share all but the case."""
 
-    network: BaseNetwork
+    predictor: Predictor
     schema: Schema
     outputs: Outputs
     encoder: Encoder
@@ -80,6 +60,26 @@ class Snapshot:
     """A size far beyond any that the last layer's sums had in training."""
     findings: tuple[Finding, ...] = ()
     """What the checks say of the data."""
+
+    @property
+    def network(self) -> BaseNetwork:
+        """The network that was read from the model. Outputs come from the `predictor`."""
+        return self.predictor.network
+
+    def case_of(self, codes: Array, encoded: Array | None = None) -> Case:
+        """Return the case with these codes, encoded by the pipeline and run through the model."""
+        return read_case(self.predictor, self.encoder, self.schema, codes, encoded)
+
+    def rows_of(self, case: Case) -> Rows:
+        """Return a case as a table of one row, on which the model need not run again."""
+        known = {self.predictor: Prediction(case.logits[None], np.array([case.same]))}
+        return Rows(self.encoder, case.codes[None], case.encoded[None], known=known)
+
+    def logits_of(self, codes: Array) -> tuple[Mask, Array]:
+        """Return which of some made-up rows the preprocessing takes, and their logits."""
+        encoded = encode_tolerantly(self.encoder, codes, self.network.n_inputs)
+        valid: Any = np.isfinite(encoded).all(1)
+        return valid, self.predictor.logits(Rows(self.encoder, codes[valid], encoded[valid]))
 
     @property
     def baseline(self) -> Array | None:
@@ -112,24 +112,20 @@ class Snapshot:
         """Return the snapshot whose case is the row at this position of the user's data."""
         index = find_row(self.positions, self.data.total if self.data else 0, row)
         assert self.data is not None
-        row_of = self.data.codes[index], self.data.encoded[index]
-        return replace(self, case=read_case(self.encoder, self.schema, *row_of))
+        return replace(self, case=self.case_of(self.data.codes[index], self.data.encoded[index]))
 
     def target(self, named: Any = None) -> int:
         """Return the output to argue about: the one that is named, or else the likeliest."""
         if named is not None:
             return self.outputs.index(named)
-        network = self.network
-        if network.head.kind == "regression":
+        head = self.predictor.head
+        if head.kind == "regression":
             return 0
         if self.case is not None:
-            return network.head.verdict(network.predict(self.case.encoded)[0])
-        if self.data is None or (network.head.exclusive and network.n_outputs == 2):
+            return head.verdict(head(self.case.logits[None])[0])
+        if self.data is None or (head.exclusive and self.network.n_outputs == 2):
             return 1
-        rows, most = self.data.encoded, max(_PRODUCTS // network.n_weights, 1000)
-        if len(rows) > most:
-            rows = rows[np.random.default_rng(0).choice(len(rows), most, replace=False)]
-        return int(network.predict(rows).mean(0).argmax())
+        return int(head(self.data.logits(self.predictor)).mean(0).argmax())
 
 
 def find_row(positions: Indices | None, total: int, row: int) -> int:

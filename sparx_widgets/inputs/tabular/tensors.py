@@ -3,7 +3,7 @@
 import math
 import sys
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -13,12 +13,12 @@ import numpy as np
 from sparx_widgets.arrays import Indices
 from sparx_widgets.errors import DataError, cause
 from sparx_widgets.network import limits
+from sparx_widgets.network.frameworks.base import Signature
 from sparx_widgets.network.kinds import is_sparse, library
 from sparx_widgets.network.layout import Layout, Piece
 
-Arity = tuple[int, int]
-"""The fewest and the most inputs that a model takes."""
 _LABELS = {"label", "labels", "y", "target", "targets"}
+_ROWS_TRIED = 37
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,17 +27,24 @@ class Bundle:
 
     fetch: Callable[[Indices], Any]
     shape: tuple[int, int]
+    note: str = ""
+    """How the last part of a data set's items is read, where it could be an input or a label."""
 
     def __getitem__(self, rows: Any) -> Any:
         return self.fetch(np.arange(self.shape[0])[rows] if isinstance(rows, slice) else rows)
 
 
-def as_bundle(data: Any, arity: Arity, what: str = "data") -> Any:
+def as_bundle(data: Any, signature: Signature, what: str = "data") -> Any:
     """Return several arrays, a data set or a loader as a `Bundle`, and anything else as it is."""
     kinds = {kind.__name__ for kind in type(data).__mro__} if "torch" in library(data) else set()
+    note = ""
     if kinds & {"Dataset", "DataLoader"}:
-        count, fetch = _from_torch(data, arity, loader="DataLoader" in kinds)
-    elif _is_several(data, arity):
+        count, items = _from_torch(data, loader="DataLoader" in kinds)
+        if count:
+            some = np.unique(np.linspace(0, count - 1, _ROWS_TRIED).astype(np.intp))
+            signature, note = _settled(items(some), signature)
+        fetch: Callable[[Indices], Any] = partial(_fetch_inputs, items, signature)
+    elif _is_several(data, signature):
         count = len(next(part for part in _parts(data) if part is not None))
         if any(part is not None and len(part) != count for part in _parts(data)):
             lengths = ", ".join(str(len(part)) for part in _parts(data) if part is not None)
@@ -46,25 +53,32 @@ def as_bundle(data: Any, arity: Arity, what: str = "data") -> Any:
     else:
         return data
     width = sum(math.prod(np.shape(part)) for part in _parts(fetch(np.arange(1)))) if count else 0
-    return Bundle(fetch, (count, width))
+    return Bundle(fetch, (count, width), note)
 
 
-def as_one_row(x: Any, layout: Layout | None, arity: Arity) -> Any:
+def exactly(layout: Layout | None) -> Signature:
+    """Return the signature of a model that is known to take rows with this layout."""
+    keys = tuple(piece.key for piece in layout.pieces) if layout else ("",)
+    return Signature(len(keys), len(keys), keys)
+
+
+def as_one_row(x: Any, layout: Layout | None, signature: Signature) -> Any:
     """Return a case that comes as several arrays, or with its label, as one row."""
     if not isinstance(x, tuple | list | Mapping) or all(map(np.isscalar, _parts(x))):
         return x
     if not any("torch" in library(part) for part in _parts(x)) and not (
-        layout or _is_several(x, arity)
+        layout or _is_several(x, signature)
     ):
         return x
-    if layout is None and isinstance(x, Mapping | list) and not _is_several(x, arity):
+    if layout is None and isinstance(x, Mapping | list) and not _is_several(x, signature):
         return x
-    if layout is None and len(x) == 2 > arity[1] and math.prod(np.shape(_parts(x)[1])) == 1:
-        return x if math.prod(np.shape(_parts(x)[0])) == 1 else _inputs(x, arity)
     if layout is None:
+        sizes = [math.prod(np.shape(part)) for part in _parts(x)]
+        if len(x) == 2 and sizes[1] == 1 and not _takes_second(x, signature):
+            return x if sizes[0] == 1 else _inputs(x, signature)
         batched = all(part is None or np.shape(part)[:1] == (1,) for part in _parts(x))
-        return as_bundle(x if batched else _take(x, None), arity, "x")
-    x = _inputs(x, (len(layout.pieces),) * 2)
+        return as_bundle(x if batched else _take(x, None), signature, "x")
+    x = _inputs(x, exactly(layout))
     keys = [piece.key for piece in layout.pieces]
     if isinstance(x, Mapping) and set(keys) <= set(map(str, x)):
         x = [next(part for key, part in x.items() if str(key) == each) for each in keys]
@@ -122,7 +136,7 @@ def _parts(values: Any) -> list[Any]:
     return list(values.values() if isinstance(values, Mapping) else values if several else [values])
 
 
-def _is_several(values: Any, arity: Arity) -> bool:
+def _is_several(values: Any, signature: Signature) -> bool:
     """Whether these are a model's inputs, rather than the rows or the columns of one table."""
     if not isinstance(values, tuple | list | Mapping) or not 0 < len(values) <= 64:
         return False
@@ -132,8 +146,9 @@ def _is_several(values: Any, arity: Arity) -> bool:
     if isinstance(values, Mapping):
         return any(part.ndim > 1 or "torch" in library(part) for part in arrays)
     unlike = len({(part.shape, str(part.dtype)) for part in arrays if hasattr(part, "dtype")}) > 1
-    fits = len(values) > 1 and arity[0] <= len(values) <= arity[1]
-    return (fits and (arity[0] > 1 or unlike or len(arrays) < len(values))) or (
+    fits = len(values) > 1 and signature.fewest <= len(values) <= signature.most
+    told = signature.fewest > 1 or unlike or len(arrays) < len(values) or type(values) is tuple
+    return (fits and told) or (
         unlike and isinstance(values, tuple) and any(part.ndim > 1 for part in arrays)
     )
 
@@ -143,21 +158,56 @@ def _take(values: Any, rows: Any) -> Any:
     return dict(zip(values, parts, strict=True)) if isinstance(values, Mapping) else tuple(parts)
 
 
-def _inputs(batch: Any, arity: Arity) -> Any:
-    """Leave out the labels: what follows the inputs, or what is called so."""
+def _settled(batch: Any, signature: Signature) -> tuple[Signature, str]:
+    """Decide whether the last part of a batch is an optional input of the model, or its label."""
+    if not isinstance(batch, tuple | list) or not signature.fewest < len(batch) <= signature.most:
+        return signature, ""
+    if isinstance(batch[0], tuple | list | Mapping):
+        return signature, ""
+    name = signature.names[len(batch) - 1] if len(batch) <= len(signature.names) else ""
+    if name.rstrip("_") in _LABELS or not signature.uses_last(batch):
+        return signature, (
+            "The last part of each item of the data set is left out as its label. If it is an "
+            "input, pass a tuple of tensors instead."
+        )
+    called = f" as {name!r}" if name else ""
+    return replace(signature, fewest=len(batch)), (
+        f"The last part of each item of the data set is given to the model{called}. "
+        "If it is a label, pass the inputs alone."
+    )
+
+
+def _takes_second(x: Any, signature: Signature) -> bool:
+    """Whether the second part of one row, which is a single value, is an input of the model."""
+    if signature.most < 2 or signature.fewest > 1 or isinstance(x, Mapping):
+        return signature.most > 1
+    if not all("torch" in library(part) for part in x):
+        return np.ndim(x[1]) > 0
+    # An odd number of rows, so that no label fits along another axis by chance.
+    batch = [part.expand(_ROWS_TRIED, *part.shape) for part in x]
+    return _settled(batch, signature)[0].fewest > 1
+
+
+def _inputs(batch: Any, signature: Signature) -> Any:
+    """Leave out the labels: what follows the inputs, or what is called so and is not needed."""
     if isinstance(batch, Mapping):
-        return {key: part for key, part in batch.items() if key not in _LABELS}
+        needed = signature.names[: signature.fewest]
+        return {key: part for key, part in batch.items() if key not in _LABELS or key in needed}
     if not isinstance(batch, tuple | list):
         return batch
     if isinstance(batch[0], tuple | list | Mapping) and len(batch) <= 2:
         return batch[0] if isinstance(batch[0], Mapping) else tuple(batch[0])
-    count = min(max(arity[0], len(batch) - 1), arity[1])
-    if arity[1] == 1 and len(batch) > 2:
+    count = min(max(signature.fewest, len(batch) - 1), signature.most)
+    if signature.most == 1 and len(batch) > 2:
         count = len(batch) - 1
     return tuple(batch[:count]) if count > 1 else batch[0]
 
 
-def _from_torch(data: Any, arity: Arity, *, loader: bool) -> tuple[int, Callable[[Indices], Any]]:
+def _fetch_inputs(items: Callable[[Indices], Any], signature: Signature, rows: Indices) -> Any:
+    return _inputs(items(rows), signature)
+
+
+def _from_torch(data: Any, *, loader: bool) -> tuple[int, Callable[[Indices], Any]]:
     """Read a loader's rows in the order of its data set, so that shuffling changes nothing."""
     torch = sys.modules["torch"]
     source = data.dataset if loader else data
@@ -172,7 +222,7 @@ def _from_torch(data: Any, arity: Arity, *, loader: bool) -> tuple[int, Callable
     def fetch(rows: Indices) -> Any:
         try:
             with torch.random.fork_rng(devices=[]):
-                return _inputs(collate([source[i] for i in positions[rows].tolist()]), arity)
+                return collate([source[i] for i in positions[rows].tolist()])
         except (TypeError, RuntimeError) as error:
             raise DataError(
                 f"The items of the data set cannot be stacked into rows ({cause(error)})."

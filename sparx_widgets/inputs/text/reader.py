@@ -1,10 +1,11 @@
 """Read a model that takes texts, and then one text after another."""
 
+import copy
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -19,9 +20,8 @@ from sparx_widgets.inputs.tabular.labels import (
     as_outcomes,
     named_outputs,
     pick_labels,
-    speaks_of_two_classes,
 )
-from sparx_widgets.inputs.tabular.schema import OTHER_WORDS, Case, Schema
+from sparx_widgets.inputs.tabular.schema import OTHER_WORDS, Schema
 from sparx_widgets.inputs.tabular.snapshot import Dataset
 from sparx_widgets.inputs.text.snapshot import (
     TEXT,
@@ -33,8 +33,11 @@ from sparx_widgets.inputs.text.snapshot import (
 )
 from sparx_widgets.inputs.text.words import Speller, split, words_of
 from sparx_widgets.network import limits
-from sparx_widgets.network.text_model import TextModel, lookup
-from sparx_widgets.network.traced import TracedNetwork
+from sparx_widgets.network.outputs import Outputs
+from sparx_widgets.network.predictor import EncodedRows, Predictor
+from sparx_widgets.network.tasks import Clues
+from sparx_widgets.network.text_model import TextModel
+from sparx_widgets.network.traced import lookup
 
 _MOST_FEATURES, _MOST_IF_COSTLY, _VOCABULARY = 100, 48, 1000
 _FEWEST_DOCUMENTS = 5
@@ -53,8 +56,7 @@ class TextReader:
     def __init__(
         self, model: TextModel, data: Any, labels: Any, class_names: Any, *, seed: int
     ) -> None:
-        self._model, self._documents = model, None
-        self._overall: dict[Any, TextSnapshot] = {}
+        self.model, self._documents, self._class_names = model, None, class_names
         if data is not None:
             rows = self.rows(data, "data")
             positions = tables.pick_rows(len(rows), np.random.default_rng(seed))
@@ -63,12 +65,38 @@ class TextReader:
             self._documents = Documents(texts, positions, len(rows), labels)
         elif labels is not None:
             raise OptionError("labels are the outcomes of the rows of data. Pass data as well.")
-        known = self._documents.texts[:64] if self._documents else ()
-        network = model.read(known, two_classes=speaks_of_two_classes(class_names, labels))
-        self._outputs, self._notes = named_outputs(network, class_names, labels)
-        self._notes += (f"A word that is left out is masked as {model.mask}.",) * bool(model.mask)
-        if labels is not None:
-            self._outcomes = as_outcomes(labels, self._outputs, network.ours.head)
+        self._start()
+
+    def with_head(self, head: str) -> Self:
+        """Return the reader of another of the model's heads, with the same documents."""
+        other = copy.copy(self)
+        other.model = self.model.with_head(head)
+        other._start()
+        return other
+
+    def _start(self) -> None:
+        self._overall: dict[Any, TextSnapshot] = {}
+        self._outputs: Outputs | None = None
+        with self.model.choice.deferring():
+            self._read_model()
+
+    def _read_model(self) -> Outputs:
+        """Read the model on the first documents, unless that is done."""
+        if self._outputs is None:
+            model, documents = self.model, self._documents
+            texts, labels = (documents.texts[:64], documents.labels) if documents else ((), None)
+            network = model.read(texts, Clues(labels, self._class_names))
+            outputs, self._notes = named_outputs(network, model.choice, self._class_names, labels)
+            self._notes += (f"With no words, the model is given {model.empty}.",) * bool(
+                model.empty
+            )
+            self._notes += (f"A word that is left out is masked as {model.mask}.",) * bool(
+                model.mask
+            )
+            if labels is not None:
+                self._outcomes = as_outcomes(labels, outputs, network.ours.head)
+            self._outputs = outputs
+        return self._outputs
 
     def rows(self, rows: Any, what: str) -> pd.DataFrame:
         """Return texts as a table of one column."""
@@ -84,6 +112,7 @@ class TextReader:
 
     def read(self, x: Any, *, trace: bool = True, layer: Any = None) -> TextSnapshot:
         """Return the snapshot of a text, or with None that of all documents."""
+        self._read_model()
         if x is not None:
             return self._sentence(_text(x, "x"), layer)
         if layer not in self._overall:
@@ -96,29 +125,35 @@ class TextReader:
         if not (words := words_of(spans)):
             raise DataError("The text has no words to explain. Write at least one.")
         limits.within(len(words), limits.WORDS, "words", "Explain a part of the text.")
-        most = _MOST_IF_COSTLY if self._model.costly else _MOST_FEATURES
+        most = _MOST_IF_COSTLY if self.model.costly else _MOST_FEATURES
         names = _numbered(words)
         if len(words) > most:
             names, spans = self._fewer(spans, most, layer)
-        speller, whole = Speller(spans, self._model.mask), frozen(np.ones(len(names)))
-        network = replace(self._model.network_for(speller, len(names), len(words), layer), known={})
-        self._model.check(network, whole, text)
-        hidden = network.activations([whole, 0 * whole])[0]
-        if np.array_equal(*hidden) or self._model.knows_nothing(text):
+        speller, whole = Speller(spans, self.model.mask), frozen(np.ones(len(names)))
+        predictor = self.model.predictor_for(speller, len(names), len(words), layer, known={})
+        snapshot = self._snapshot(predictor, sentence_schema(names, spans), layer)
+        case = snapshot.case_of(whole, whole)
+        self.model.check_verdict(predictor.head(case.logits[None])[0], text)
+        hidden = predictor.network.activations([whole, 0 * whole])[0]
+        if np.array_equal(*hidden) or self.model.knows_nothing(text):
             findings += (Finding("words.unknown", {}),)
-        snapshot = self._snapshot(network, sentence_schema(names, spans), layer)
-        return replace(snapshot, case=Case(whole, whole, whole), findings=findings, speller=speller)
+        return replace(snapshot, case=case, findings=findings, speller=speller)
 
     def _as_far_as_read(
         self, spans: tuple[Span, ...]
     ) -> tuple[tuple[Span, ...], tuple[Finding, ...]]:
-        """Mark the end of a text that is longer than the model reads."""
-        count = self._model.spans_read([span.text for span in spans])
-        if not (unread := words_of(spans[count:])):
+        """Mark the start or the end of a text that is longer than the model reads."""
+        read = self.model.spans_read([span.text for span in spans])
+        start, end = spans[: read.start], spans[read.stop :]
+        if not (unread := words_of(start + end)):
             return spans, ()
-        counts = {"read": f"{len(words_of(spans[:count])):,}", "unread": f"{len(unread):,}"}
-        rest = Span("".join(span.text for span in spans[count:]), UNREAD)
-        return (*spans[:count], rest), (Finding("words.cut", counts),)
+        kept, first = spans[read.start : read.stop], len(words_of(start))
+        counts = {"read": f"{len(words_of(kept)):,}", "unread": f"{len(unread):,}"}
+        kept = tuple(Span(s.text, s.feature - first) if s.feature >= 0 else s for s in kept)
+        rest = Span("".join(span.text for span in start + end), UNREAD)
+        if start:
+            return (rest, *kept), (Finding("words.cut_start", counts),)
+        return (*kept, rest), (Finding("words.cut", counts),)
 
     def _fewer(
         self, spans: tuple[Span, ...], most: int, layer: Any
@@ -136,9 +171,10 @@ class TextReader:
         names = list(dict.fromkeys(word.lower() for word in words))
         if len(names) <= most:
             return names, owned(names)
-        speller = Speller(owned(names), self._model.mask)
-        network = self._model.network_for(speller, len(names), len(words), layer)
-        logits = network.head.centred(network.many_logits(1 - np.eye(len(names) + 1, len(names))))
+        speller = Speller(owned(names), self.model.mask)
+        predictor = self.model.predictor_for(speller, len(names), len(words), layer)
+        each_gone = EncodedRows(1 - np.eye(len(names) + 1, len(names)))
+        logits = predictor.head.centred(predictor.logits(each_gone))
         strongest = np.argsort(-abs(logits[:-1] - logits[-1]).sum(1), kind="stable")[: most - 1]
         names = [names[position] for position in np.sort(strongest)]
         return [*names, OTHER_WORDS], owned(names)
@@ -155,18 +191,28 @@ class TextReader:
             row[[at.get(word, len(names)) for word in each]] = 1
         length, encoded = int(np.mean(list(map(len, words)))), np.c_[present, range(len(words))]
         spell = partial(lookup, documents.texts)
-        network = self._model.network_for(spell, encoded.shape[1], length, layer)
-        network = replace(network, looked_up=(len(names) + 1,))
-        data = Dataset(present, encoded, documents.positions, documents.total)
+        width, position = encoded.shape[1], (len(names) + 1,)
+        predictor = self.model.predictor_for(spell, width, length, layer, looked_up=position)
+        snapshot = self._snapshot(
+            predictor, vocabulary_schema([*names, OTHER_WORDS], present), layer
+        )
+        data = Dataset(snapshot.encoder, present, encoded, documents.positions, documents.total)
         if documents.labels is not None:
-            predictions = network.head(data.logits(network))
+            predictions = predictor.head(data.logits(predictor))
             data = replace(data, outcomes=self._outcomes, predictions=predictions)
-        schema = vocabulary_schema([*names, OTHER_WORDS], present)
-        snapshot = replace(self._snapshot(network, schema, layer), data=data)
+        snapshot = replace(snapshot, data=data)
         return replace(snapshot, findings=tuple(no_better_than_chance(snapshot)))
 
-    def _snapshot(self, network: TracedNetwork, schema: Schema, layer: Any) -> TextSnapshot:
-        parts = network, schema, self._outputs, plain_encoder(schema), None, None, self._notes
+    def _snapshot(self, predictor: Predictor, schema: Schema, layer: Any) -> TextSnapshot:
+        parts = (
+            predictor,
+            schema,
+            self._read_model(),
+            plain_encoder(schema),
+            None,
+            None,
+            self._notes,
+        )
         read = partial(self.read, layer=layer)
         return TextSnapshot(*parts, Hints(), np.inf, read=read, documents=self._documents)
 

@@ -30,7 +30,7 @@ class Goal:
 def goal_of(record: SparxRecord, to: Any) -> Goal:
     """Return the goal of another class, a flipped label, or a value at or beyond ``to``."""
     model, target = record.model, record.target
-    head, now = model.head, model.predict(record.require_case().encoded)[0, target]
+    head, now = model.head.plain, record.outputs_at()[target]
     if record.regression:
         return _value_goal(record, now, to)
     if not head.exclusive and to is not None:
@@ -52,7 +52,7 @@ def goal_of(record: SparxRecord, to: Any) -> Goal:
 
 
 def _value_goal(record: SparxRecord, now: float, to: Any) -> Goal:
-    head, target = record.model.head, record.target
+    head, target = record.model.head.plain, record.target
     if to is None:
         spread = float(record.graph.output_spread[target])
         to = now + (spread if now < record.graph.output_mean[target] else -spread)

@@ -7,7 +7,6 @@ import numpy as np
 
 from sparx_widgets.arrays import Array
 from sparx_widgets.inputs.tabular.edits import changed
-from sparx_widgets.inputs.tabular.probing import encode_tolerantly, read_case
 from sparx_widgets.inputs.tabular.schema import Case, Feature
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
 from sparx_widgets.methods.counterfactuals.goals import Goal
@@ -27,7 +26,7 @@ def counterfactuals(
 ) -> list[Case]:
     """Return changed cases for which the model reaches the goal."""
     found = _search(snapshot, case, goal, ranges_of(snapshot, case, locked, allowed), count)
-    return [read_case(snapshot.encoder, snapshot.schema, codes) for codes in found]
+    return [snapshot.case_of(codes) for codes in found]
 
 
 def _search(
@@ -37,11 +36,9 @@ def _search(
     features, plausible = snapshot.schema.variables, Plausibility(snapshot, case)
 
     def progress(rows: Array) -> Array:
-        encoded = encode_tolerantly(snapshot.encoder, rows, snapshot.network.n_inputs)
-        valid = np.isfinite(encoded).all(1)
-        return np.where(
-            valid, goal.progress(snapshot.network.logits(np.nan_to_num(encoded))), -np.inf
-        )
+        (valid, logits), gains = snapshot.logits_of(rows), np.full(len(rows), -np.inf)
+        gains[valid] = goal.progress(logits)
+        return gains
 
     def differing(row: Array) -> frozenset[int]:
         return frozenset(changed(case.codes, row))

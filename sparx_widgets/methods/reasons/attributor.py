@@ -81,7 +81,7 @@ class Attributor:
         if (key := ("flows", target)) not in self.known:
             estimate = self.estimate(target)
             if (found := estimate.flows) is None:
-                game = Game(self.snapshot.network, self.mixer(), target)
+                game = Game(self.snapshot.predictor, self.mixer(), target)
                 found = game.flows(estimate, np.random.default_rng([self.seed, 2]))
             # Grouping makes them add up again, and every row of explain_many keeps its own.
             self.known[key] = found.astype(np.float32)
@@ -106,16 +106,13 @@ class Attributor:
 
     def mixer(self, *, components: bool = False) -> Mixer:
         """Return what mixes the case, or each row of the data, with the reference."""
-        snapshot, data = self.snapshot, self.snapshot.data
-        if self.case is not None:
-            rows = self.case.codes[None], self.case.encoded[None]
-        else:
-            assert data is not None
-            rows = data.codes, data.encoded
+        snapshot = self.snapshot
+        cases = snapshot.rows_of(self.case) if self.case else snapshot.data
+        assert cases is not None
         reference = self.reference or usual_reference(snapshot, self.seed)
         # Whether encoded inputs can be swapped takes a pass through the pipeline to find out.
         mixer = mixer_of(
-            snapshot, reference, *rows, swap=components or self.known.get("swap", False)
+            snapshot, reference, cases, swap=components or self.known.get("swap", False)
         )
         if not components:
             self.known["swap"] = mixer.owners is not None
@@ -136,8 +133,8 @@ class Attributor:
         if not self.snapshot.mixes:
             return CorpusGame(self.snapshot, target)
         if self.snapshot.baseline is None:
-            return Game(self.snapshot.network, mixer, target)
-        return SentenceGame(self.snapshot.network, mixer, target, self.samples)
+            return Game(self.snapshot.predictor, mixer, target)
+        return SentenceGame(self.snapshot.predictor, mixer, target, self.samples)
 
     def _mirrors(self, target: int) -> bool:
         """What speaks for one of two classes speaks against the other by just as much."""

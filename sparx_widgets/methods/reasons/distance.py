@@ -3,12 +3,12 @@
 import numpy as np
 
 from sparx_widgets.arrays import Array
-from sparx_widgets.inputs.tabular.mixing import Mixer
+from sparx_widgets.methods.reasons.shapley import Game
+from sparx_widgets.methods.reasons.walker import Walker
 from sparx_widgets.methods.reasons.walks import (
     draw_walks,
     walk_cost,
     walk_length,
-    walking_precision,
 )
 from sparx_widgets.network.base import BaseNetwork
 
@@ -21,9 +21,8 @@ _SLIGHT = 0.02
 class ReasonsDistance:
     """Calling it gives ‖a network's reasons − the model's‖ / ‖the model's‖."""
 
-    def __init__(
-        self, model: BaseNetwork, mixer: Mixer, target: int, rng: np.random.Generator
-    ) -> None:
+    def __init__(self, game: Game, rng: np.random.Generator) -> None:
+        model, mixer, target = game.walker, game.mixer, game.target
         length, total = walk_length(model, mixer, 32), len(mixer.encoded)
         fewest = _FEWEST_PAIRS if len(mixer.reference.encoded) > 1 else _FEWEST_PAIRS // 4
         pairs = int(np.clip(_WORK / walk_cost(model, mixer, length), fewest, _MOST_PAIRS))
@@ -31,8 +30,9 @@ class ReasonsDistance:
         cases = np.repeat(rng.integers(total, size=self._cases), pairs // self._cases)
         starts = np.resize(rng.permutation(len(mixer.reference.encoded)), len(cases))
         self._walks = draw_walks(mixer, cases, starts, length, rng, min(8, model.block))
-        self._model, self._floor = model, 1e-12 if model.head.kind == "regression" else _SLIGHT
-        self._true = self._reasons(model, walking_precision(model, mixer))
+        regression = game.predictor.head.kind == "regression"
+        self._model, self._floor = model, 1e-12 if regression else _SLIGHT
+        self._true = self._reasons(model, game.kind)
 
     def __call__(self, network: BaseNetwork) -> float:
         if network is self._model:
@@ -42,7 +42,7 @@ class ReasonsDistance:
         size = max(float(np.linalg.norm(self._true)), self._floor)
         return float(gap / size) if np.isfinite(gap) else np.inf
 
-    def _reasons(self, network: BaseNetwork, kind: type) -> Array:
+    def _reasons(self, network: Walker, kind: type) -> Array:
         """Return one case's effects on the output, or the mean sizes of several cases'."""
         credits = network.credit(self._walks, self._target, kind)[0][0]
         values = np.mean(np.split(credits, self._cases), axis=1)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from sparx_widgets.arrays import Array, frozen
 from sparx_widgets.errors import OptionError
 from sparx_widgets.inputs.base import Finding
 from sparx_widgets.inputs.tabular.schema import Case, Schema
@@ -57,7 +58,11 @@ class ReasonsRecord:
         """The class that the model decides for, or across all cases the one argued about."""
         if self.case is None:
             return self.target
-        return self.model.head.verdict(self.model.predict(self.case.encoded)[0])
+        return self.model.head.verdict(self.outputs_at())
+
+    def outputs_at(self, case: Case | None = None) -> Array:
+        """Return what the user's own call gives for a case, by default the one explained."""
+        return frozen(self.model.head.plain((case or self.require_case()).logits[None])[0])
 
     @property
     def layer(self) -> str | None:

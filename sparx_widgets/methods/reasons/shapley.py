@@ -8,6 +8,7 @@ from scipy.special import stdtrit
 
 from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.inputs.tabular.mixing import Mixer
+from sparx_widgets.methods.reasons.walker import walker_of
 from sparx_widgets.methods.reasons.walks import (
     draw_walks,
     row_cost,
@@ -16,7 +17,7 @@ from sparx_widgets.methods.reasons.walks import (
     walk_length,
     walking_precision,
 )
-from sparx_widgets.network.base import BaseNetwork
+from sparx_widgets.network.predictor import Predictor
 
 TOLERANCE, _BIAS = 0.06, 0.03
 """When to stop: the errors as a share of one case's effects, and the bias of their mean sizes."""
@@ -52,20 +53,20 @@ class Estimate:
 
 
 class Game:
-    """One output of a network, with the cases and the reference rows of a mixer."""
+    """One output of a model, with the cases and the reference rows of a mixer."""
 
-    def __init__(self, network: BaseNetwork, mixer: Mixer, target: int) -> None:
-        self.network, self.mixer, self.target = network, mixer, target
-        self.cost = row_cost(network, mixer)
-        self.kind = walking_precision(network, mixer)
-        self.block, self.effort = network.block, network.effort
-        self.starts = network.head.scales(mixer.reference.logits(network), target)
+    def __init__(self, predictor: Predictor, mixer: Mixer, target: int) -> None:
+        predictor = predictor.after_preprocessing if mixer.components else predictor
+        self.predictor, self.mixer, self.target = predictor, mixer, target
+        self.walker = walker = walker_of(predictor, mixer)
+        self.cost, self.kind = row_cost(walker, mixer), walking_precision(walker, mixer)
+        self.block, self.effort = walker.block, walker.effort
+        self.starts, self.ends = (
+            predictor.head.scales(rows.logits(predictor), target)
+            for rows in (mixer.reference, mixer.cases)
+        )
         self.typical, self.order = self.starts.mean(1), np.argsort(self.starts[1], kind="stable")
         self._skipped = self._rows = 0
-
-    def outputs(self, encoded: Array) -> Array:
-        """Return scales × rows."""
-        return self.network.head.scales(self.network.many_logits(encoded), self.target)
 
     def estimate(self, rng: np.random.Generator, *, local: bool) -> Estimate:
         """Estimate the values of the one case, or of a sample of the cases."""
@@ -73,11 +74,11 @@ class Game:
 
     def local(self, rng: np.random.Generator) -> Estimate:
         """Estimate the values of the one case, in independent batches whose spread is the error."""
-        length = walk_length(self.network, self.mixer, min(100, _LOCAL_WORK / self.cost / 2048))
-        affordable = _LOCAL_WORK / walk_cost(self.network, self.mixer, length)
+        length = walk_length(self.walker, self.mixer, min(100, _LOCAL_WORK / self.cost / 2048))
+        affordable = _LOCAL_WORK / walk_cost(self.walker, self.mixer, length)
         size = int(np.clip(affordable / _BATCHES, 2 if self.effort == 1 else 12, _BATCH))
         most = int(np.clip(self.effort * affordable / size, _BATCHES, _MOST_BATCHES))
-        change = self.outputs(self.mixer.encoded)[:, 0] - self.typical
+        change = self.ends[:, 0] - self.typical
         starts, credits = np.empty(0, np.intp), np.empty((2, 0, len(self.mixer.players)))
         count = _BATCHES
         while True:
@@ -99,17 +100,15 @@ class Game:
 
         Noise makes a size too large on average. Two halves of the walks tell by how much.
         """
-        length = walk_length(self.network, self.mixer, min(32, _GLOBAL_WORK / self.cost / 32768))
+        length = walk_length(self.walker, self.mixer, min(32, _GLOBAL_WORK / self.cost / 32768))
         total = len(self.mixer.encoded)
-        affordable = _GLOBAL_WORK / walk_cost(self.network, self.mixer, length)
+        affordable = _GLOBAL_WORK / walk_cost(self.walker, self.mixer, length)
         count = min(total, int(np.clip(affordable / (8 * _PAIRS), 48, _ROWS)))
         if self.effort > 1:
             count = min(total, max(count, _ROWS // 2))
             affordable = np.clip(2 * _PAIRS * count, affordable, self.effort * affordable)
-        same = self.mixer.encoded is self.mixer.reference.encoded
-        ends = self.starts if same else self.outputs(self.mixer.encoded)
-        cases = stratified(np.argsort(ends[1], kind="stable"), (count,), rng)
-        changes = ends[:, cases] - self.typical[:, None]
+        cases = stratified(np.argsort(self.ends[1], kind="stable"), (count,), rng)
+        changes = self.ends[:, cases] - self.typical[:, None]
         size = int(np.clip(affordable / count / 2, 1, _PAIRS))
         sums, rounds, more = np.zeros((2, 2, count, len(self.mixer.players))), 0, 1
         while True:
@@ -156,13 +155,13 @@ class Game:
         walks = draw_walks(
             self.mixer, np.repeat(cases, pairs), starts, estimate.length, rng, self.block
         )
-        return self.network.flows(walks, self.target, signs[walks.cases], self.kind)
+        return self.predictor.network.flows(walks, self.target, signs[walks.cases], self.kind)
 
     def _credit(
         self, cases: Indices, starts: Indices, length: int, rng: np.random.Generator, batch: int
     ) -> Array:
         walks = draw_walks(self.mixer, cases, starts, length, rng, min(batch, self.block))
-        credits, skipped = self.network.credit(walks, self.target, self.kind)
+        credits, skipped = self.walker.credit(walks, self.target, self.kind)
         self._skipped, self._rows = self._skipped + skipped, self._rows + len(walks.steps) * length
         return credits
 

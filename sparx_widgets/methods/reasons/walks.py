@@ -4,42 +4,34 @@ import numpy as np
 
 from sparx_widgets.arrays import Indices
 from sparx_widgets.inputs.tabular.mixing import Mixer
-from sparx_widgets.network.base import BaseNetwork
+from sparx_widgets.methods.reasons.walker import Walker
 from sparx_widgets.network.walks import Walks
 
 _SHARED_STEPS = 16
 
 
-def walk_cost(network: BaseNetwork, mixer: Mixer, length: int) -> float:
+def walk_cost(walker: Walker, mixer: Mixer, length: int) -> float:
     """Return what a pair of walks costs. Shared steps also need a backward pass."""
-    return (
-        2 * (length + 1) * row_cost(network, mixer) * (1 if length == len(mixer.players) else 2.5)
-    )
+    return 2 * (length + 1) * row_cost(walker, mixer) * (1 if length == len(mixer.players) else 2.5)
 
 
-def row_cost(network: BaseNetwork, mixer: Mixer) -> float:
+def row_cost(walker: Walker, mixer: Mixer) -> float:
     """Return what one step of a walk costs, in multiplications. Some 10¹⁰ take a second."""
-    return (
-        network.walking_cost
-        + 50 * sum(network.widths)
-        + 100 * network.n_outputs
-        + mixer.cost
-        + 1000
-    )
+    return walker.walking_cost + mixer.cost + 1000
 
 
-def walk_length(network: BaseNetwork, mixer: Mixer, most: float) -> int:
+def walk_length(walker: Walker, mixer: Mixer, most: float) -> int:
     """Return a step for each player, or fewer if there are over ``most`` and they can share."""
     players = len(mixer.players)
-    apart = mixer.owners is None or not network.shares_steps(players)
+    apart = mixer.owners is None or not walker.shares_steps(players)
     return players if players <= max(most, _SHARED_STEPS) or apart else _SHARED_STEPS
 
 
-def walking_precision(network: BaseNetwork, mixer: Mixer) -> type[np.floating]:
+def walking_precision(walker: Walker, mixer: Mixer) -> type[np.floating]:
     """Return single precision, unless that would blur what some of the rows give."""
     rows = mixer.reference.encoded
     some = np.vstack([mixer.encoded[:4], rows[:: len(rows) // 64 + 1]])
-    return network.precision(some, always=True)
+    return walker.precision(some, always=True)
 
 
 def stratified(order: Indices, shape: tuple[int, ...], rng: np.random.Generator) -> Indices:

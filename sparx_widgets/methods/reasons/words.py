@@ -13,7 +13,7 @@ from sparx_widgets.inputs.tabular.reference import usual_reference
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
 from sparx_widgets.methods.reasons.shapley import TOLERANCE, Estimate, Game, error_share, next_count
 from sparx_widgets.methods.reasons.walks import draw_walks
-from sparx_widgets.network.base import BaseNetwork
+from sparx_widgets.network.predictor import EncodedRows, Predictor
 from sparx_widgets.network.walks import Walks
 from sparx_widgets.progress import tracked
 
@@ -26,9 +26,9 @@ class SentenceGame(Game):
     """One output of a network, on one text."""
 
     def __init__(
-        self, network: BaseNetwork, mixer: Mixer, target: int, texts: int | None = None
+        self, predictor: Predictor, mixer: Mixer, target: int, texts: int | None = None
     ) -> None:
-        super().__init__(network, mixer, target)
+        super().__init__(predictor, mixer, target)
         self._texts = max(
             _WORK / self.cost, np.clip(26 * len(mixer.players), *_FEWEST_TEXTS), texts or 0
         )
@@ -43,7 +43,7 @@ class SentenceGame(Game):
         most = max(_FEWEST_PAIRS, int(affordable / 2 / words))
         walks, count = self.walks(most, rng), min(_PAIRS, most)
         while True:
-            credits = self.network.credit(walks.first(count), self.target)[0]
+            credits = self.walker.credit(walks.first(count), self.target)[0]
             values = credits.mean(1)
             errors = stdtrit(count - 1, 0.975) * credits.std(1, ddof=1) / math.sqrt(count)
             excess = error_share(errors, values) / TOLERANCE
@@ -58,7 +58,9 @@ class SentenceGame(Game):
 
     def flows_of(self, walks: Walks, signs: Array) -> Array:
         """Return words × neurons, and the remainder."""
-        return self.network.flows(walks, self.target, np.broadcast_to(signs, walks.steps.shape))
+        return self.predictor.network.flows(
+            walks, self.target, np.broadcast_to(signs, walks.steps.shape)
+        )
 
     def _with_flows(self, values: Array, errors: Array, walks: Walks) -> Estimate:
         words, pairs = values.shape[1], len(walks.steps) // 2
@@ -68,7 +70,10 @@ class SentenceGame(Game):
     def _exact(self) -> Array:
         count = len(self.mixer.players)
         members = np.arange(2**count)[:, None] >> np.arange(count) & 1
-        worth, sizes = self.outputs(members.astype(float)), members.sum(1, keepdims=True)
+        predictor, rows = self.predictor, EncodedRows(members.astype(float))
+        same = self.walker is predictor.network
+        logits = predictor.network_logits(rows) if same else predictor.own_logits(rows)
+        worth, sizes = predictor.head.scales(logits, self.target), members.sum(1, keepdims=True)
         weights = np.array([1 / count / math.comb(count - 1, size) for size in range(count)] + [0])
         values = worth @ np.where(members, weights[sizes - 1], -weights[sizes])
         # Rounding must not credit a word that changes nothing.
@@ -99,17 +104,18 @@ class CorpusGame:
             except (DataError, LimitError):
                 continue
             assert own.case is not None
-            row = own.case.codes[None]
-            mixer = mixer_of(own, usual_reference(own, 0), row, row, swap=True)
-            game = SentenceGame(own.network, mixer, self.target)
+            mixer = mixer_of(own, usual_reference(own, 0), own.rows_of(own.case), swap=True)
+            game = SentenceGame(own.predictor, mixer, self.target)
             walks, places = game.walks(pairs, rng), _entries(own, entries)
             np.add.at(
-                values[:, index].T, places, own.network.credit(walks, self.target)[0].mean(1).T
+                values[:, index].T, places, game.walker.credit(walks, self.target)[0].mean(1).T
             )
             np.add.at(flows, places, game.flows_of(walks, np.sign(values[0, index, places])))
         sampled = np.sqrt((1 - len(cases) / len(data.codes)) / len(cases))
         errors = 1.96 * abs(values).std(1) * max(sampled, 0.2 / math.sqrt(pairs * len(cases)))
-        typical = snapshot.network.head.scales(data.logits(snapshot.network), self.target).mean(1)
+        typical = snapshot.predictor.head.scales(data.logits(snapshot.predictor), self.target).mean(
+            1
+        )
         return Estimate(
             typical, values, errors, cases, len(features), pairs, 0.0, flows / len(cases)
         )

@@ -6,6 +6,7 @@ import numpy as np
 
 from sparx_widgets.arrays import Mask
 from sparx_widgets.errors import OptionError
+from sparx_widgets.inputs.tabular.checks import require_layers
 from sparx_widgets.methods.sparx.faithfulness import TOLERANCE
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.sparx.sample import Sample, observe
@@ -62,6 +63,7 @@ def silenced(
     network: BaseNetwork | None = None,
 ) -> dict[str, float]:
     """Return the target's output before and after some neurons are set to zero."""
+    require_layers(record.findings, "Silencing", overall=record.case is None)
     rows, network = (
         observe(record.model, record.case.encoded[None]) if record.case else rows,
         network or record.model,

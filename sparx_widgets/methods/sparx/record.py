@@ -40,8 +40,7 @@ class SparxRecord(ReasonsRecord):
         """Return the model's and the graph's outputs for the case, if there is one."""
         if self.case is None:
             return None
-        x = self.case.encoded
-        return frozen(self.model.predict(x)[0]), frozen(self.graph.network.predict(x)[0])
+        return self.outputs_at(), frozen(self.graph.network.predict(self.case.encoded)[0])
 
     @property
     def from_average(self) -> bool:

@@ -22,6 +22,8 @@ class Sample:
     """The encoded inputs, each hidden layer's activations, and the logits."""
     weights: Array
     """The kernel weights, or equal ones. They sum to 1."""
+    truth: Array | None = None
+    """The outputs of the user's own call, where those may differ from the network's."""
 
     @property
     def mlp(self) -> MLP:
@@ -41,7 +43,7 @@ class Sample:
     @cached_property
     def outputs(self) -> Array:
         """The model's probabilities or values."""
-        return self.model.head(self.layers[-1])
+        return self.model.head(self.layers[-1]) if self.truth is None else self.truth
 
     @property
     def grams(self) -> list[Array]:

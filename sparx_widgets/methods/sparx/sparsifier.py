@@ -9,9 +9,11 @@ import numpy as np
 
 from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.errors import DataError
+from sparx_widgets.inputs.tabular.rows import Rows
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
 from sparx_widgets.methods.reasons.attributor import Attributor
 from sparx_widgets.methods.reasons.distance import ReasonsDistance
+from sparx_widgets.methods.reasons.shapley import Game
 from sparx_widgets.methods.sparx.aggregate import aggregate_globally, aggregate_locally
 from sparx_widgets.methods.sparx.cluster import cluster_apart
 from sparx_widgets.methods.sparx.clustered import ClusteredMLP, evaluate
@@ -94,15 +96,23 @@ class Sparsifier:
     def _split(self) -> tuple[Sample, Sample]:
         rng, snapshot = np.random.default_rng(self.settings.seed), self.snapshot
         if self.local:
-            rows = observe(snapshot.network, *self._neighbours(self._count, rng))
+            cases, weights = self._neighbours(self._count, rng)
         else:
             assert snapshot.data is not None
             most = self._count if self.method == "traced" else None
-            rows = observe(snapshot.network, rng.permutation(snapshot.data.encoded)[:most])
+            cases, weights = (
+                snapshot.data.take(rng.permutation(len(snapshot.data.codes))[:most]),
+                None,
+            )
+        rows = observe(snapshot.network, cases.encoded, weights)
         if (count := len(rows.weights)) < _ROWS_TO_HOLD_OUT:
             return rows, rows
         cut = count - round(count * _HELD_OUT)
-        return rows.take(slice(cut)), rows.take(slice(cut, None))
+        unseen, predictor = rows.take(slice(cut, None)), snapshot.predictor
+        if predictor.call and (predictor.call.branches or self._differs):
+            # A graph is made from the network, but is measured against the model.
+            unseen = replace(unseen, truth=predictor.outputs(cases.take(slice(cut, None))))
+        return rows.take(slice(cut)), unseen
 
     def best_sizes(self, target: int) -> Sizes:
         """Return the smallest size that is faithful about an output."""
@@ -214,10 +224,16 @@ class Sparsifier:
 
     @cached_property
     def _distance(self) -> ReasonsDistance:
-        rng, snapshot = np.random.default_rng([self.settings.seed, 3]), self.snapshot
-        return ReasonsDistance(
-            snapshot.network, self.attributor.mixer(components=True), self._target, rng
-        )
+        return ReasonsDistance(self._game, np.random.default_rng([self.settings.seed, 3]))
+
+    @property
+    def _differs(self) -> bool:
+        """Whether the network was found to differ from the model on any row."""
+        return self.snapshot.mixes and self._game.walker is not self.snapshot.network
+
+    @cached_property
+    def _game(self) -> Game:
+        return Game(self.snapshot.predictor, self.attributor.mixer(components=True), self._target)
 
     @cached_property
     def _training(self) -> Training:
@@ -231,8 +247,8 @@ class Sparsifier:
         rows = prepare(*given, rng, mixes=mixes, traced=traced)
         return linearised(rows) if traced else rows
 
-    def _neighbours(self, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
-        """Return encoded rows around the case, and their weights."""
+    def _neighbours(self, count: int, rng: np.random.Generator) -> tuple[Rows, Array]:
+        """Return rows around the case, and their weights."""
         snapshot, radius = self.snapshot, self.settings.radius
         assert snapshot.case is not None
         features = snapshot.schema.variables
@@ -246,7 +262,7 @@ class Sparsifier:
             ) from error
         valid = np.isfinite(inputs).all(1)
         weights = kernel(features, snapshot.case, codes[valid], radius)
-        return inputs[valid], weights
+        return Rows(snapshot.encoder, codes[valid], inputs[valid]), weights
 
 
 class Sparsifiers:

@@ -10,6 +10,7 @@ import numpy as np
 
 from sparx_widgets.arrays import Array
 from sparx_widgets.errors import DataError, ModelError
+from sparx_widgets.network.predictor import Call
 from sparx_widgets.network.readers.network import Network
 from sparx_widgets.network.readers.stages import Stage, assemble
 
@@ -46,9 +47,19 @@ def read_keras(model: Any, rows: Array, task: str | None) -> Network:
     shape = tuple(model.inputs[0].shape[1:])
     if None in shape or np.prod(shape) != rows.shape[1]:
         raise DataError(f"The Keras model takes rows of the shape {shape}, not {rows.shape[1:]}.")
-    mlp, note = assemble(list(_stages(model, shape)), rows.shape[1], task)
-    epsilon = max(_EPSILON.get(part.compute_dtype, 2.0**-23) for part in model._flatten_layers())
-    return Network(mlp, partial(_call, model, shape), epsilon, note=note)
+    mlp, guessed, gives_logits = assemble(list(_stages(model, shape)), rows.shape[1], task)
+    layers = model._flatten_layers(include_self=False)
+    epsilon = max(_EPSILON.get(part.compute_dtype, 2.0**-23) for part in (model, *layers))
+    branches = any(map(_runs_own_code, layers))
+    call = Call(partial(_call, model, shape), epsilon, gives_logits, branches=branches)
+    return Network(mlp, call, guessed=guessed, output_shape=tuple(model.outputs[0].shape[1:]))
+
+
+def _runs_own_code(layer: Any) -> bool:
+    """Whether a layer runs the user's own code, or treats some values in a way of their own."""
+    parts = type(layer), getattr(layer, "activation", None) or type(layer)
+    own = any(not getattr(part, "__module__", "").startswith("keras.") for part in parts)
+    return own or type(layer).__name__ in ("Lambda", "Masking")
 
 
 def _stages(model: Any, shape: tuple[int, ...]) -> Iterator[Stage]:

@@ -1,7 +1,8 @@
 """Trace an MLP whose weights we hold, as scikit-learn's."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,8 @@ import numpy as np
 from sparx_widgets.arrays import Array, Mask
 from sparx_widgets.errors import OptionError, listing
 from sparx_widgets.network.mlp import MLP
-from sparx_widgets.network.traced import TracedNetwork, Weigh
+from sparx_widgets.network.readers.network import Network
+from sparx_widgets.network.traced import Spell, TracedNetwork, Weigh
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,7 +20,7 @@ class MLPRunner:
 
     mlp: MLP
     index: int
-    encode: Callable[[Array], Array] = np.asarray
+    encode: Callable[..., Array] = np.asarray
     """From the runner's rows to the MLP's."""
 
     @property
@@ -47,11 +49,25 @@ class MLPRunner:
             slopes = slopes * (bends[:, 1:] + bends[:, :-1]) / 2 @ mlp.weights[layer]
         return layers[-1], slopes * np.diff(layers[stop], axis=1)
 
+    def spelling(self, spell: Spell, growth: float) -> "MLPRunner":
+        """Return a text model's runner for other texts."""
+        return replace(self, encode=partial(self.encode, spell=spell))
 
-def trace_mlp(
-    mlp: MLP, layer: Any, rows: Array, encode: Callable[[Array], Array] = np.asarray
-) -> TracedNetwork:
-    """Return the MLP as a network that is watched at one hidden layer, by default the last."""
+
+def traced_mlp(
+    network: Network, rows: Array, encode: Callable[[Array], Array] = np.asarray
+) -> Network:
+    """Return an MLP as a network that is watched at one hidden layer, at first the last."""
+    mlp = network.ours.as_mlp("Tracing")
+    watch = partial(_watch, mlp, rows, encode)
+    runner, readout, linear = watch(None)
+    ours = TracedNetwork(runner, mlp.head, rows.shape[1], readout, linear, mlp.n_weights)
+    return replace(network, ours=ours, watch=watch)
+
+
+def _watch(
+    mlp: MLP, rows: Array, encode: Callable[[Array], Array], layer: Any
+) -> tuple[MLPRunner, Array, bool]:
     names = [f"hidden {number + 1}" for number in range(len(mlp.widths))]
     if not names:
         raise OptionError("This network has no hidden layer to trace. Leave method and layer out.")
@@ -62,5 +78,4 @@ def trace_mlp(
     for later in reversed(range(index + 1, len(names))):
         sums = layers[later] @ mlp.weights[later].T + mlp.biases[later]
         readout = readout * mlp.functions[later].slope(sums).mean(0) @ mlp.weights[later]
-    runner, last = MLPRunner(mlp, index, encode), index == len(names) - 1
-    return TracedNetwork(runner, mlp.head, rows.shape[1], readout, last, mlp.n_weights)
+    return MLPRunner(mlp, index, encode), readout, index == len(names) - 1

@@ -1,33 +1,54 @@
 """What a framework's reader returns."""
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import Any
 
 from sparx_widgets.arrays import Array
 from sparx_widgets.network.base import BaseNetwork
-from sparx_widgets.network.traced import Runner, TracedNetwork
+from sparx_widgets.network.kinds import Settings
+from sparx_widgets.network.predictor import Call
+from sparx_widgets.network.traced import Runner, Spell, TracedNetwork
 
 
 @dataclass(frozen=True)
 class Network:
-    """Our copy of a network, and the means to check it against the user's own."""
+    """The network that we have read, and the user's own call of it on encoded rows."""
 
     ours: BaseNetwork
-    run: Callable[[Array], Array]
-    """The user's own forward pass over encoded rows, whatever its last function is."""
-    epsilon: float
-    """The resolution of the floats that the user's network computes in."""
+    call: Call
     classes: Sequence[Any] | None = None
-    note: str | None = None
-    shape: tuple[int, ...] = ()
+    guessed: bool = False
+    """Whether nothing in the model tells what its outputs mean."""
+    exact: bool = False
+    """Whether running ``ours`` is that call, so that there is nothing to check."""
+    input_shape: tuple[int, ...] = ()
     """The shape in which a torch module takes a row."""
+    inputs: Callable[[Any], Any] | None = None
+    """For a traced table, turns a tensor of encoded rows into what the module is given."""
+    output_shape: tuple[int, ...] = ()
     reach: float = float("inf")
     """A size far beyond any that the last layer's sums had in training, if that is known."""
     names: Sequence[str] | None = None
     """What the model itself calls its outputs."""
+    notes: tuple[str, ...] = ()
+    """What was assumed in reading it."""
     watch: Callable[[Any], tuple[Runner, Array, bool]] | None = None
     """For a traced network, gives the runner, the readout and its constancy at a named layer."""
+
+
+@dataclass(frozen=True)
+class Texts:
+    """The way from rows of numbers to a network that takes texts."""
+
+    probes: Array
+    spell: Spell
+    encode: Callable[[list[str]], Any]
+    batch: int
+    """How many texts may be encoded at once."""
+    scope: Settings = nullcontext
+    """What must hold while the network runs on a batch of them."""
 
 
 def watching(network: Network, layer: str) -> Network:

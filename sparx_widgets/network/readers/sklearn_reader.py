@@ -8,8 +8,9 @@ from sparx_widgets.errors import ModelError, OptionError
 from sparx_widgets.network import limits
 from sparx_widgets.network.activations import Activation
 from sparx_widgets.network.head import Head
-from sparx_widgets.network.kinds import is_sklearn
+from sparx_widgets.network.kinds import is_sklearn, overrides
 from sparx_widgets.network.mlp import MLP
+from sparx_widgets.network.predictor import Call
 from sparx_widgets.network.readers.network import Network
 
 
@@ -46,11 +47,21 @@ def read_sklearn(model: Any, head: Head) -> Network:
     squared = head.kind == "regression" and head.link.name == "identity"
     return Network(
         MLP(weights, model.intercepts_, functions, head),
-        model.predict if head.kind == "regression" else model.predict_proba,
-        float(np.finfo(weights[0].dtype).eps),
+        read_call(model, head),
         getattr(model, "classes_", None),
         reach=30 * (2 * max(losses)) ** 0.5 if squared and losses else np.inf,
     )
+
+
+def read_call(model: Any, head: Head) -> Call:
+    """Return the method by which such a network gives its outputs."""
+    method, epsilon = output_method(head), float(np.finfo(model.coefs_[0].dtype).eps)
+    return Call(getattr(model, method), epsilon, branches=overrides(model, method))
+
+
+def output_method(head: Head) -> str:
+    """Return the name of the method by which an estimator gives outputs of this kind."""
+    return "predict" if head.kind == "regression" else "predict_proba"
 
 
 def fitted(model: Any, attribute: str, way_out: str = "Call its fit method first.") -> Any:

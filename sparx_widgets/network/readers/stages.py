@@ -8,16 +8,17 @@ write the same mathematics is read alike, and anything else is refused by name.
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import log_softmax, softmax
 
 from sparx_widgets.arrays import Array, frozen
-from sparx_widgets.errors import ModelError, OptionError
+from sparx_widgets.errors import ModelError
 from sparx_widgets.network import limits
 from sparx_widgets.network.activations import FAMILIES, IDENTITY, Activation
-from sparx_widgets.network.head import Head
 from sparx_widgets.network.mlp import MLP
+from sparx_widgets.network.tasks import read_head
 
 Function = Callable[[Array], Array]
 
@@ -45,8 +46,18 @@ class Dense:
         return rows @ self.weights.T + self.bias
 
 
-def assemble(stages: Sequence[Stage], n_inputs: int, task: str | None) -> tuple[MLP, str | None]:
-    """Return the network, and a note on how its outputs were read if that was a guess."""
+class Assembled(NamedTuple):
+    """The MLP that some stages make."""
+
+    mlp: MLP
+    guessed: bool
+    """Whether nothing told what its outputs mean."""
+    gives_logits: bool
+    """Whether the last stage gives logits or log-probabilities."""
+
+
+def assemble(stages: Sequence[Stage], n_inputs: int, task: str | None) -> Assembled:
+    """Return the network that computes the same as these stages."""
     runs: list[tuple[int, list[Function]]] = [(n_inputs, [])]
     functions: list[Activation] = []
     width, normalised, logged = n_inputs, None, False
@@ -91,8 +102,9 @@ def assemble(stages: Sequence[Stage], n_inputs: int, task: str | None) -> tuple[
     if functions and not normalised and _is_identity(*layers[-1]):
         link = functions.pop()
         layers.pop()
-    head, note = read_head(width, link, bool(normalised), task)
-    return MLP([w for w, _ in layers], [b for _, b in layers], tuple(functions), head), note
+    head, guessed = read_head(width, link, bool(normalised), task)
+    mlp = MLP([w for w, _ in layers], [b for _, b in layers], tuple(functions), head)
+    return Assembled(mlp, guessed, bool(logged) if normalised else link.name == "identity")
 
 
 def is_affine(function: Function, rows: Array) -> bool:
@@ -167,43 +179,3 @@ def _is_log_or_exp(function: Function, rows: Array) -> bool:
 
 def _is_identity(weights: Array, bias: Array) -> bool:
     return not bias.any() and np.array_equal(weights, np.eye(len(bias)))
-
-
-def read_head(
-    outputs: int, link: Activation, normalised: bool, task: str | None
-) -> tuple[Head, str | None]:
-    """Read the outputs as ``task`` asks, or as the last function of the network suggests."""
-    if normalised:
-        if task not in (None, "classification") or outputs == 1:
-            raise OptionError(
-                f"The network ends in a softmax over {outputs} unit(s), which can only be read "
-                "as task='classification' with two or more classes."
-            )
-        return Head("softmax"), None
-    if task == "regression" or (task is None and link.name not in ("identity", "logistic")):
-        return Head("regression", link), None
-    if link.name not in ("identity", "logistic"):
-        raise OptionError(
-            f"The network ends in {link.name}, which gives no probabilities. Use "
-            "task='regression', or pass the network without that last function."
-        )
-    if link.name == "logistic":
-        if task == "classification" and outputs > 1:
-            raise OptionError(
-                "The network ends in one sigmoid per output, so its classes do not compete. Use "
-                "task='multilabel', or pass the network without the sigmoid."
-            )
-        return Head("binary" if outputs == 1 and task != "multilabel" else "multilabel"), None
-    if task == "multilabel":
-        return Head("multilabel"), None
-    if task == "classification":
-        return Head("binary" if outputs == 1 else "softmax"), None
-    if outputs == 1:
-        return Head("regression"), (
-            "The network's single raw output is read as a quantity. If it is a logit, pass "
-            "task='classification'."
-        )
-    return Head("softmax"), (
-        f"The network's {outputs} raw outputs are read as class logits. If they are not, pass "
-        "task='regression' or task='multilabel'."
-    )

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch import nn
 from torch.utils._pytree import tree_flatten
 
 from sparx_widgets.arrays import Array
@@ -16,6 +17,8 @@ from sparx_widgets.network.readers.torch_trace import DispatchMode
 _LOOKUPS = {"embedding", "embedding_bag", "embedding_bag_forward_only", "index", "index_select"}
 _LOOKUPS |= {"scatter", "gather"}
 _ACTIVATIONS = {"sigmoid", "relu", "softplus", "exp", "tanh", "elu", "leaky_relu", "gelu", "silu"}
+_CHANNELS_FIRST = (nn.modules.conv._ConvNd, nn.modules.batchnorm._NormBase, nn.GroupNorm)
+_UNITS_LAST = (nn.Linear, nn.Embedding, nn.LayerNorm, nn.RMSNorm, nn.RNNBase, nn.MultiheadAttention)
 
 
 class _Operations(DispatchMode):
@@ -50,6 +53,8 @@ class Survey:
     products: int
     values: int
     scores: Array
+    shape: tuple[int, ...]
+    """That in which the module gives one row's scores."""
     ending: Ending
     activated: bool
     """Whether raw scores come out of an activation function, as no logits do."""
@@ -60,20 +65,40 @@ class Survey:
     """What layers with weights are given, where that is more than the rows themselves."""
 
 
+class _UnitAxes:
+    """Tells which axis of a tensor holds the neurons, as one layer after another runs."""
+
+    def __init__(self, *, keras: bool) -> None:
+        self._keras = keras
+        self._width, self._first = 0, False
+        """The number of neurons in the last layer that told it, and whether they came first."""
+
+    def of(self, layer: torch.nn.Module, shape: torch.Size, batch: int) -> int:
+        """Return the axis, for a tensor of this shape that a layer is given or gives."""
+        last = len(shape) - 1
+        if self._keras or batch or last == 1:
+            first = False
+        elif isinstance(layer, _CHANNELS_FIRST + _UNITS_LAST):
+            first = isinstance(layer, _CHANNELS_FIRST)
+        elif (shape[1] == self._width) != (shape[last] == self._width):
+            return 1 if shape[1] == self._width else last
+        else:
+            return 1 if (self._first if self._width else last > 2) else last
+        self._width, self._first = shape[1 if first else last], first
+        return 1 if first else last
+
+
 def survey(runner: TorchRunner, rows: Array) -> Survey:
     """Run the module on a number of rows that is unlikely to be the length of another axis."""
     layers, calls = layers_of(runner.module), dict[tuple[str, bool], int]()
     taps, hidden = dict[str, Tap](), list[Tap]()
-    channels_first = any(isinstance(part, torch.nn.Conv1d) for part in layers.values())
-    keras, own = hasattr(runner.module, "_flatten_layers"), rows.astype(np.float32)
+    axes, own = _UnitAxes(keras=hasattr(runner.module, "_flatten_layers")), rows.astype(np.float32)
 
     def note(name: str, before: bool, values: torch.Tensor) -> torch.Tensor:
         call = calls[name, before] = calls.get((name, before), -1) + 1
-        if values.ndim > 1 and len(rows) in values.shape[:-1]:
+        if not values.is_nested and values.ndim > 1 and len(rows) in values.shape[:-1]:
             batch = values.shape.index(len(rows))
-            first = not (batch or keras) and values.ndim > 3 - channels_first
-            first &= not isinstance(layers[name], torch.nn.Linear | torch.nn.LayerNorm)
-            tap = Tap(name, call, before, (batch, 1 if first else values.ndim - 1))
+            tap = Tap(name, call, before, (batch, axes.of(layers[name], values.shape, batch)))
             taps.pop(tap.name, None)
             taps[tap.name] = tap
             if before and _is_dense(layers[name]) and values.shape[tap.axes[1]] > 1:
@@ -86,12 +111,13 @@ def survey(runner: TorchRunner, rows: Array) -> Survey:
             for before in (True, False):
                 hooks.enter_context(hooked(part, partial(note, name, before), before=before))
         with _Operations() as seen:
-            scores = runner.scores(torch.tensor(rows))
+            scores = runner.shaped_scores(torch.tensor(rows))
+    shape, scores = tuple(scores.shape[1:]), scores.reshape(len(rows), -1)
     ends = {n for n, t in seen.last.items() if torch.equal(t.flatten(), scores.flatten())}
     epsilon, values = torch.finfo(scores.dtype).eps, scores.cpu().double().numpy()
-    counts = (max(1, count // len(rows)) for count in (seen.products, seen.values))
+    counts = max(1, seen.products // len(rows)), max(1, seen.values // len(rows))
     ending = "sigmoid" if "sigmoid" in ends else _normalised(values, epsilon)
-    return Survey(next(counts), next(counts), values, ending, bool(ends), epsilon, taps, hidden)
+    return Survey(*counts, values, shape, ending, bool(ends), epsilon, taps, hidden)
 
 
 def code_inputs(runner: TorchRunner, rows: Array) -> tuple[int, ...]:

@@ -1,6 +1,7 @@
 """Read a torch module from its real forward pass."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,24 +9,29 @@ import torch
 
 from sparx_widgets.arrays import Array
 from sparx_widgets.errors import ModelError, SparxError, cause
+from sparx_widgets.network.choice import Choice
+from sparx_widgets.network.predictor import Call
 from sparx_widgets.network.readers.keras_reader import packed
 from sparx_widgets.network.readers.network import Network
 from sparx_widgets.network.readers.stages import assemble
-from sparx_widgets.network.readers.torch_trace import BATCH, evaluating, main_output, trace
+from sparx_widgets.network.readers.torch_outputs import scores_of
+from sparx_widgets.network.readers.torch_trace import BATCH, evaluating, trace
 
 
 def read_torch(
     module: torch.nn.Module,
+    task: str | None,
+    finish: Callable[[torch.Tensor], Any] | None,
+    *,
     rows: Array,
     shape: tuple[int, ...],
-    task: str | None,
-    finish: Callable[[torch.Tensor], Any] = lambda scores: scores,
+    choice: Choice,
 ) -> Network:
     """Read ``module`` on encoded ``rows``, each of which the user gave in this ``shape``.
 
     ``finish`` is a skorch net's ``predict_nonlinearity``.
     """
-    like = first_weight(module)
+    like, last = first_weight(module), finish or (lambda scores: scores)
 
     @torch.inference_mode(False)
     def batch(values: Array, shape: tuple[int, ...]) -> torch.Tensor:
@@ -33,14 +39,14 @@ def read_torch(
 
     def forward(batch: torch.Tensor) -> torch.Tensor:
         with torch._C._DisableAutocast():
-            return main_output(module(packed(module, batch)))
+            return scores_of(module, partial(module, packed(module, batch)), len(batch), choice)
 
     failure: Exception | None = None
-    shapes = dict.fromkeys([(rows.shape[1],), shape, (1, *shape)])
-    for shape in shapes:
+    probes, shapes = rows[np.arange(BATCH) % len(rows)], [(rows.shape[1],), shape, (1, *shape)]
+    for shape in dict.fromkeys(shapes):
         try:
-            traced = batch(rows[np.arange(BATCH) % len(rows)], shape)
-            stages, epsilon = trace(module, forward, finish, traced)
+            with evaluating(module):
+                forward(batch(probes, shape))
             break
         except SparxError:
             raise
@@ -51,11 +57,13 @@ def read_torch(
 
     def run(values: Array) -> Array:
         with evaluating(module):
-            output = finish(forward(batch(values, shape)))
+            output = last(forward(batch(values, shape)))
         return output.detach().cpu().double().numpy().reshape(len(values), -1)
 
-    mlp, note = assemble(stages, rows.shape[1], task)
-    return Network(mlp, run, epsilon, note=note, shape=shape)
+    seen = trace(module, forward, last, batch(probes, shape))
+    mlp, guessed, gives_logits = assemble(seen.stages, rows.shape[1], task)
+    call = Call(run, seen.epsilon, gives_logits, branches=seen.branches)
+    return Network(mlp, call, guessed=guessed, input_shape=shape, output_shape=seen.output_shape)
 
 
 def first_weight(module: torch.nn.Module, *, checked: bool = True) -> torch.Tensor:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -11,8 +12,8 @@ import torch
 from sparx_widgets.arrays import Array, Mask
 from sparx_widgets.errors import ModelError, SparxError, cause
 from sparx_widgets.network.kinds import Settings, library
-from sparx_widgets.network.readers.torch_trace import evaluating
-from sparx_widgets.network.traced import Weigh
+from sparx_widgets.network.readers.torch_trace import evaluating, plain_attention
+from sparx_widgets.network.traced import Spell, Weigh
 from sparx_widgets.progress import tracked
 from sparx_widgets.threads import framework_threads, quiet
 
@@ -69,12 +70,14 @@ class TorchRunner:
     """A `Runner`. Without a ``tap``, the outputs stand in for the layer."""
 
     module: torch.nn.Module
-    call: Callable[[torch.Tensor], torch.Tensor]
+    call: Callable[..., torch.Tensor]
     """From flat rows to the module's scores."""
     scope: Settings = nullcontext
     ending: Ending = "raw"
     tap: Tap | None = None
     batch: int = 256
+    shortcuts: Settings = plain_attention
+    """What makes it differ from the user's own call, so that it can batch and watch."""
 
     @property
     def layer(self) -> str:
@@ -85,12 +88,17 @@ class TorchRunner:
         """Return the runner that watches another layer."""
         return replace(self, tap=tap)
 
+    def spelling(self, spell: Spell, growth: float) -> "TorchRunner":
+        """Return a text model's runner for other texts, so many times as long as its first."""
+        batch = int(np.clip(self.batch / growth, 2, 256))
+        return replace(self, call=partial(self.call, spell=spell), batch=batch)
+
     @contextmanager
     def running(self) -> Iterator[None]:
         """Put the module into evaluation, and leave it as it was."""
         with framework_threads(), quiet(), self.scope(), evaluating(self.module):
             try:
-                with torch._C._DisableAutocast():
+                with torch._C._DisableAutocast(), self.shortcuts():
                     yield
             except SparxError:
                 raise
@@ -99,13 +107,17 @@ class TorchRunner:
 
     def scores(self, rows: torch.Tensor) -> torch.Tensor:
         """Return what the module gives, a row for each row. It must be `running`."""
+        return self.shaped_scores(rows).reshape(len(rows), -1)
+
+    def shaped_scores(self, rows: torch.Tensor) -> torch.Tensor:
+        """Return those scores in the module's own shape."""
         scores = self.call(rows)
         if scores.numel() % len(rows) or (scores.ndim and 1 < len(rows) != len(scores)):
             raise ModelError(
                 f"The model turns {len(rows)} rows into the shape {tuple(scores.shape)}. It must "
                 "give one row of scores for each."
             )
-        return scores.reshape(len(rows), -1)
+        return scores
 
     def outputs(self, rows: Array) -> Array:
         """Return the module's own outputs."""

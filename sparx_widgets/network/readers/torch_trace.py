@@ -1,11 +1,11 @@
 """Record a torch module's real forward pass and cut it into stages that can be replayed."""
 
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -22,7 +22,9 @@ BATCH = 127
 _REFUSED = {
     "convolution": "a convolution",
     "embedding": "an embedding",
+    "mkldnn_rnn_layer": "a recurrent layer",
 }
+_TO_PYTHON = ("local_scalar_dense", "is_nonzero", "equal", "allclose")
 
 
 @dataclass(frozen=True)
@@ -206,18 +208,26 @@ def _twin(weights: torch.Tensor) -> torch.Tensor:
     return twin
 
 
-def main_output(result: Any) -> torch.Tensor:
-    """Return the scores from whatever ``forward`` returns: its logits or its first tensor."""
-    if isinstance(result, Mapping):
-        result = result.get("logits", list(result.values()))
-    if isinstance(result, Sequence) and result:
-        result = result[0]
-    if not isinstance(result, torch.Tensor) or not result.is_floating_point():
-        raise ModelError(
-            "The module's forward must return its scores as a float tensor. Pass a module that "
-            "stops before any argmax, rounding or conversion."
-        )
-    return result
+@contextmanager
+def plain_attention() -> Iterator[None]:
+    """Switch off the fused transformer layers, which hooks and gradients cannot see into."""
+    fused = torch.backends.mha.get_fastpath_enabled()
+    torch.backends.mha.set_fastpath_enabled(False)
+    try:
+        yield
+    finally:
+        torch.backends.mha.set_fastpath_enabled(fused)
+
+
+class Trace(NamedTuple):
+    """What one forward pass is made of."""
+
+    stages: list[Stage]
+    epsilon: float
+    """The resolution of the coarsest floats in it."""
+    branches: bool
+    """Whether it tests the values of its input, and so may treat some rows differently."""
+    output_shape: tuple[int, ...]
 
 
 def trace(
@@ -225,12 +235,9 @@ def trace(
     forward: Callable[[torch.Tensor], torch.Tensor],
     finish: Callable[[torch.Tensor], Any],
     batch: torch.Tensor,
-) -> tuple[list[Stage], float]:
-    """Cut the pass over ``batch`` wherever all of the computation flows through one tensor.
-
-    Also return the resolution of the coarsest floats in it.
-    """
-    with evaluating(module), tracking(module) as modules:
+) -> Trace:
+    """Cut the pass over ``batch`` wherever all of the computation flows through one tensor."""
+    with evaluating(module), plain_attention(), tracking(module) as modules:
         with (recorder := _PureRecorder(batch, modules)):
             scores = forward(batch)
             modules.append("predict_nonlinearity")
@@ -243,8 +250,13 @@ def trace(
             f"The {what}'s output does not come from its input through torch operations, with "
             f"one row of scores per input row. Pass a {what} whose output does."
         )
-    floats = {tensor.dtype for _, tensor in recorder.values.values() if tensor.is_floating_point()}
-    stages, needed = [], {end}
+    tensors = [tensor for _, tensor in recorder.values.values()]
+    floats = {tensor.dtype for tensor in tensors if tensor.is_floating_point()}
+    # A mask or an index that is made from the input, or a value that is handed to Python.
+    branches = any(not tensor.is_floating_point() and tensor.numel() for tensor in tensors) or any(
+        operation.name in _TO_PYTHON for operation in recorder.operations
+    )
+    stages, needed, end_shape = [], {end}, end.shape[1:]
     pending: dict[int, Operation] = {}
     for index, operation in reversed(list(enumerate(recorder.operations))):
         if not any(value.source == index for value in needed):
@@ -259,7 +271,8 @@ def trace(
         if len(needed) == 1 and start.shape[:1] == (BATCH,):
             stages.append(Stage(_describe(pending), _function(pending, start, end)))
             pending, end = {}, start
-    return stages[::-1], max(torch.finfo(dtype).eps for dtype in floats)
+    epsilon = max(torch.finfo(dtype).eps for dtype in floats)
+    return Trace(stages[::-1], epsilon, branches, end_shape)
 
 
 @contextmanager

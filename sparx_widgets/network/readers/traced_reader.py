@@ -1,6 +1,7 @@
 """Read any torch module, or Keras model on torch, as a network that is only run."""
 
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -12,18 +13,23 @@ from sparx_widgets.arrays import Array, frozen
 from sparx_widgets.errors import DataError, ModelError, OptionError, cause, guess, listing
 from sparx_widgets.network import limits
 from sparx_widgets.network.activations import IDENTITY, LOGISTIC
+from sparx_widgets.network.choice import Choice
 from sparx_widgets.network.kinds import Settings, library
 from sparx_widgets.network.layout import Layout, Piece, single
+from sparx_widgets.network.predictor import Call
 from sparx_widgets.network.readers.keras_reader import packed
-from sparx_widgets.network.readers.network import Network
-from sparx_widgets.network.readers.stages import read_head
+from sparx_widgets.network.readers.network import Network, Texts
 from sparx_widgets.network.readers.survey import Survey, code_inputs, survey
+from sparx_widgets.network.readers.torch_outputs import main_output, scores_of
 from sparx_widgets.network.readers.torch_reader import first_weight
 from sparx_widgets.network.readers.torch_runner import Tap, TorchRunner, gradient
-from sparx_widgets.network.readers.torch_trace import main_output
-from sparx_widgets.network.traced import TracedNetwork
+from sparx_widgets.network.readers.torch_trace import plain_attention
+from sparx_widgets.network.tasks import read_head
+from sparx_widgets.network.traced import Spell, TracedNetwork, lookup
 
 Finish = Callable[[torch.Tensor], Any]
+Scores = Callable[[Any, int, bool], torch.Tensor]
+"""From a module's inputs, their number of rows, and whether to spread them, to its scores."""
 _PROBES = 37
 """A prime, so that the axis of the rows is not mistaken for another."""
 _VALUES_AT_ONCE = 3e7
@@ -32,15 +38,19 @@ _CANDIDATES, _CROSSED, _ALIKE = 6, 0.02, 0.15
 
 def read_traced(
     module: Any,
+    task: str | None,
+    finish: Finish | None,
+    *,
     rows: Array,
     layout: Layout,
-    task: str | None,
-    scope: Settings,
-    finish: Finish | None = None,
+    choice: Choice,
+    scope: Settings = nullcontext,
 ) -> Network:
     """Read a module on flat ``rows``. ``finish`` is a skorch net's ``predict_nonlinearity``."""
     probes = rows[np.linspace(0, len(rows) - 1, _PROBES).astype(int)]
-    runner = _runner(module, rows[:1], layout, scope, finish)
+    runner, inputs = _runner(
+        module, rows[:1], layout, scope, partial(_scores, module, finish, choice)
+    )
     try:
         runner.outputs(probes)
     except ModelError as error:
@@ -48,7 +58,8 @@ def read_traced(
             f"The model runs on one row, but not on others ({cause(error.__cause__ or error)}). "
             "If it takes codes of categories, pass data= with codes that it knows."
         ) from error
-    network = read_runner(runner, probes, task)
+    _check_steady(runner, probes, apart=True)
+    network = _read_runner(runner, probes, task)
     ours = network.ours
     assert isinstance(ours, TracedNetwork) and isinstance(ours.runner, TorchRunner)
     codes = code_inputs(ours.runner, rows)
@@ -56,31 +67,62 @@ def read_traced(
         given, logits = ours.runner.watch(torch.tensor(probes), inputs=True)
         slopes = gradient(logits, given, torch.linspace(1, 2, logits.numel()).reshape(logits.shape))
     smooth = not codes and bool(slopes.any())
-    return replace(network, ours=replace(ours, looked_up=codes, smooth=smooth))
+    # Only this layer gives other numbers when it is fused: zeros in place of its padding.
+    exact = not any(isinstance(part, torch.nn.TransformerEncoder) for part in module.modules())
+    ours = replace(ours, looked_up=codes, smooth=smooth)
+    return replace(network, ours=ours, exact=exact, inputs=partial(_own_inputs, inputs, ours.taken))
 
 
 def read_spelt(
     module: Any,
-    probes: Array,
-    encode: Callable[[list[str]], Any],
-    spell: Callable[[Array], list[str]],
     task: str | None,
-    scope: Settings,
-    finish: Finish | None = None,
+    finish: Finish | None,
+    *,
+    texts: Texts,
+    choice: Choice,
+    scope: Settings = nullcontext,
 ) -> Network:
-    """Read a module that is given encoded texts. The runner's ``call`` takes a ``spell``."""
-    like = first_weight(module)
-    call = partial(_call_spelt, module, encode, (like.device, like.dtype), finish, spell=spell)
-    return read_runner(TorchRunner(module, call, scope), probes, task)
+    """Read a module that is given encoded texts.
+
+    The user's call is taken to be on one text at a time, which no padding can change.
+    """
+    like, scores = first_weight(module), partial(_scores, module, finish, choice)
+    kind = like.device, like.dtype
+    call = partial(_call_spelt, module, texts.encode, kind, scores, spell=texts.spell)
+    runner = TorchRunner(module, call, scope, shortcuts=partial(_batching, texts.scope))
+    _check_steady(runner, texts.probes, apart=False)
+    network = _read_runner(runner, texts.probes, task)
+    if sum(size > 1 for size in network.output_shape) > 1:
+        raise ModelError(
+            "The model gives scores for each token, not for the whole text. Pass a model that "
+            "classifies a text, or your own module that sums those scores up."
+        )
+    alone = partial(_one_at_a_time, replace(runner, shortcuts=nullcontext))
+    return replace(network, call=replace(network.call, function=alone, batched=False, checked=4))
+
+
+@contextmanager
+def _batching(padding: Settings) -> Iterator[None]:
+    with plain_attention(), padding():
+        yield
+
+
+def _one_at_a_time(runner: TorchRunner, texts: list[str]) -> Array:
+    # A forward pass that squeezes would lose the axis of a single row, so most get a text twice.
+    copies = 1 if any("transformers" in library(part) for part in runner.module.modules()) else 2
+    with runner.running():
+        alone = runner.spelling(partial(lookup, texts), 1)
+        scores = [alone.scores(torch.full((copies, 1), at))[0] for at in range(len(texts))]
+    return torch.stack(scores).cpu().double().numpy()
 
 
 def _call_spelt(
     module: Any,
     encode: Callable[[list[str]], Any],
     like: tuple[torch.device, torch.dtype],
-    finish: Finish | None,
+    scores: Scores,
     rows: torch.Tensor,
-    spell: Callable[[Array], list[str]],
+    spell: Spell,
 ) -> torch.Tensor:
     def convert(values: Any) -> torch.Tensor:
         tensor = torch.as_tensor(values.toarray() if hasattr(values, "toarray") else values)
@@ -93,31 +135,35 @@ def _call_spelt(
         inputs = {key: convert(values) for key, values in inputs.items()}
     else:
         inputs = tuple(map(convert, inputs)) if several else packed(module, convert(inputs))
-    return _scores(module, inputs, finish, spread=several and "keras" not in library(module))
+    return scores(inputs, len(rows), several and "keras" not in library(module))
 
 
-def read_runner(runner: TorchRunner, probes: Array, task: str | None) -> Network:
+def _read_runner(runner: TorchRunner, probes: Array, task: str | None) -> Network:
     """Read a module that is known to run on these rows."""
-    _check_steady(runner, probes)
     seen = survey(runner, probes)
     outputs, ending = seen.scores.shape[1], seen.ending
     limits.check_layers([outputs])
     if ending == "raw" and seen.activated:
         task = task or "regression"
     link = LOGISTIC if ending == "sigmoid" else IDENTITY
-    head, note = read_head(outputs, link, ending.endswith("softmax"), task)
+    head, guessed = read_head(outputs, link, ending.endswith("softmax"), task)
     batch = int(np.clip(_VALUES_AT_ONCE / seen.values, 8, 2048))
     layers = _Layers(replace(runner, ending=ending, batch=batch), seen, probes)
     watching, readout, linear = layers.watch(None)
     # Large products in single precision run several times as fast as numpy's own.
     cost = seen.products // 4 + 3 * seen.values + 2000
     ours = TracedNetwork(watching, head, probes.shape[1], readout, linear, cost)
-    run = partial(_outputs, layers.runner, probes.shape[1])
-    return Network(ours, run, seen.epsilon, note=note, watch=layers.watch)
+    run = partial(_outputs, replace(layers.runner, shortcuts=nullcontext), probes.shape[1])
+    call = Call(run, seen.epsilon, gives_logits=ending in ("raw", "log_softmax"))
+    return Network(ours, call, guessed=guessed, output_shape=seen.shape, watch=layers.watch)
 
 
 def _outputs(runner: TorchRunner, width: int, rows: Array) -> Array:
     return runner.outputs(rows[:, :width])
+
+
+def _own_inputs(inputs: Callable[[torch.Tensor], Any], width: int, rows: torch.Tensor) -> Any:
+    return inputs(rows[:, :width])
 
 
 @dataclass(frozen=True, eq=False)
@@ -192,15 +238,17 @@ class _Layers:
 
 
 def _runner(
-    module: Any, row: Array, layout: Layout, scope: Settings, finish: Finish | None
-) -> TorchRunner:
-    """Find the form in which the module takes its rows."""
+    module: Any, row: Array, layout: Layout, scope: Settings, scores: Scores
+) -> tuple[TorchRunner, Callable[[torch.Tensor], Any]]:
+    """Find the form in which the module takes its rows, and return also what makes that form."""
     like, failure = first_weight(module), None
     for form, spread in _forms(layout):
-        call = partial(_call, module, form, spread, (like.device, like.dtype), finish)
+        inputs = partial(_inputs, module, form, (like.device, like.dtype))
         try:
-            (runner := TorchRunner(module, call, scope)).outputs(row)
-            return runner
+            (runner := TorchRunner(module, partial(_call, inputs, scores, spread), scope)).outputs(
+                row
+            )
+            return runner, inputs
         except ModelError as error:
             if error.__cause__ is None:
                 raise
@@ -224,35 +272,39 @@ def _forms(layout: Layout) -> Iterator[tuple[Layout, bool]]:
 
 
 def _call(
-    module: Any,
-    layout: Layout,
-    spread: bool,
-    like: tuple[torch.device, torch.dtype],
-    finish: Finish | None,
-    rows: torch.Tensor,
+    inputs: Callable[[torch.Tensor], Any], scores: Scores, spread: bool, rows: torch.Tensor
 ) -> torch.Tensor:
+    return scores(inputs(rows), len(rows), spread)
+
+
+def _inputs(
+    module: Any, layout: Layout, like: tuple[torch.device, torch.dtype], rows: torch.Tensor
+) -> Any:
     def convert(values: torch.Tensor, piece: Piece) -> torch.Tensor:
         kinds = {"i": torch.int64, "u": torch.int64, "b": torch.bool}
         # A copy, since the module may write to its input.
         return values.to(like[0], kinds.get(np.dtype(piece.dtype).kind, like[1]), copy=True)
 
     inputs = layout.split(rows, convert)
-    inputs = inputs if layout.container else packed(module, inputs)
-    return _scores(module, inputs, finish, spread=spread)
+    return inputs if layout.container else packed(module, inputs)
 
 
-def _scores(module: Any, inputs: Any, finish: Finish | None, *, spread: bool) -> torch.Tensor:
+def _scores(
+    module: Any, finish: Finish | None, choice: Choice, inputs: Any, rows: int, spread: bool
+) -> torch.Tensor:
     """Call a module with its inputs as they are, or ``spread`` over its parameters."""
     if not spread:
-        output = module(inputs)
+        forward = partial(module, inputs)
     else:
-        output = module(**inputs) if isinstance(inputs, Mapping) else module(*inputs)
-    scores = main_output(output)
+        forward = (
+            partial(module, **inputs) if isinstance(inputs, Mapping) else partial(module, *inputs)
+        )
+    scores = scores_of(module, forward, rows, choice)
     return main_output(finish(scores)) if finish else scores
 
 
-def _check_steady(runner: TorchRunner, probes: Array) -> None:
-    """Refuse a module whose answer for a row depends on anything but that row."""
+def _check_steady(runner: TorchRunner, probes: Array, *, apart: bool) -> None:
+    """Refuse a module that is random, or that must keep its rows ``apart`` and does not."""
     with runner.running():
         rows = torch.tensor(probes)
         first, again, few = (runner.scores(each) for each in (rows, rows, rows[1:4].flip(0)))
@@ -265,7 +317,7 @@ def _check_steady(runner: TorchRunner, probes: Array) -> None:
             "it has no one answer to explain. Switch off its dropout, noise or sampling, as with "
             "F.dropout(x, p, self.training), or pass a module that averages with a fixed seed."
         )
-    if not (first[1:4].flip(0) - few).abs().max() <= tolerance:
+    if apart and not (first[1:4].flip(0) - few).abs().max() <= tolerance:
         raise ModelError(
             "The model's output for a row depends on the other rows of its batch, as with batch "
             "statistics, attention across rows or dynamic quantisation, so one row has no answer "

@@ -23,13 +23,13 @@ from sparx_widgets.errors import (
 from sparx_widgets.network import limits
 from sparx_widgets.network.kinds import library
 from sparx_widgets.network.readers.channels import channel_axis
+from sparx_widgets.network.readers.torch_outputs import main_output
 from sparx_widgets.network.readers.torch_reader import first_weight
 from sparx_widgets.network.readers.torch_trace import (
     Operation,
     Recorder,
     Value,
     evaluating,
-    main_output,
     tracking,
 )
 
@@ -54,6 +54,11 @@ _PROBLEMS = {
 _SUPPORTED = (
     "After the last convolutional activation, a head may only pool, flatten, and apply dense "
     "layers, BatchNorm and element-wise activations."
+)
+_TRANSFORMER = (
+    "The model is a vision transformer: attention comes between its patches and its scores, so it "
+    "has no convolutional filters to group. For the effects of regions of a small picture, call "
+    "explain(model, x, data) with tensors of pixels."
 )
 
 
@@ -257,6 +262,8 @@ def _head(
         if cut is None and weighed and _is_map(value) and kind not in ("pool", "reshape"):
             break
         if kind is None or len(operation.reads) != 1 or value.shape[:1] != (1,):
+            if cut is None and _attends_after_its_maps(operations):
+                raise ModelError(_TRANSFORMER)
             what = "branches that join" if kind else "an operation"
             later = " Choose a later layer, or leave layer out." if cut else ""
             raise ModelError(
@@ -270,6 +277,12 @@ def _head(
         steps.insert(0, HeadStep(kind, function, bias))
         (value,) = operation.reads
     return tuple(steps), value
+
+
+def _attends_after_its_maps(operations: list[Operation]) -> bool:
+    """Whether attention follows the last convolution, which then only cuts out the patches."""
+    last = max((i for i, each in enumerate(operations) if each.name == "convolution"), default=0)
+    return any(each.name == "bmm" or "attention" in each.name for each in operations[last:])
 
 
 def _both_sides(logits: torch.Tensor) -> torch.Tensor:

@@ -38,10 +38,17 @@ class Parts:
     task: str | None = None
     classes: Any = None
     """What a wrapper knows of a network that does not know it itself."""
+    wrappers: tuple[Any, ...] = ()
+    """The pipelines and other estimators around the network."""
 
 
 def unwrap(model: Any) -> Parts:
     """Open pipelines, searches and other wrappers, however they are nested."""
+    parts = _opened(model)
+    return parts if parts.network is model else replace(parts, wrappers=(model, *parts.wrappers))
+
+
+def _opened(model: Any) -> Parts:
     if is_sklearn(model, "FrozenEstimator"):
         return unwrap(model.estimator)
     if is_sklearn(model, "Pipeline"):
@@ -99,6 +106,17 @@ def _calibrated(model: Any) -> Parts:
     return replace(parts, calibrator=first.calibrators[0], threshold=None)
 
 
+def wrapped(network: Network, parts: Parts) -> Network:
+    """Return the network with the units and the classes that its wrappers give it."""
+    if parts.targets:
+        network = in_target_units(network, parts.targets)
+    if parts.classes is not None:
+        network = replace(network, classes=parts.classes, guessed=False)
+    if network.classes is not None and len(network.classes) != network.ours.n_outputs:
+        network = replace(network, classes=None)
+    return network
+
+
 def with_calibration(network: BaseNetwork, calibrator: Any) -> BaseNetwork:
     """Return the network whose probabilities are the calibrated ones."""
     if hasattr(calibrator, "beta_"):
@@ -113,7 +131,7 @@ def with_calibration(network: BaseNetwork, calibrator: Any) -> BaseNetwork:
 
 def in_target_units(network: Network, transformers: tuple[Any, ...]) -> Network:
     """Fold the inverses of a target's transformations into a regression's last layer."""
-    head, width = network.ours.head, network.ours.n_logits
+    head, width, own = network.ours.head, network.ours.n_logits, network.call.function
 
     def invert(values: Array) -> Array:
         for transformer in transformers:
@@ -142,7 +160,8 @@ def in_target_units(network: Network, transformers: tuple[Any, ...]) -> Network:
     return replace(
         network,
         ours=network.ours.rescaled(scale, shift, Head("regression", link)),
-        run=lambda rows: invert(np.asarray(network.run(rows))),
+        call=replace(network.call, function=lambda rows: invert(np.asarray(own(rows)))),
+        exact=False,
         reach=float(abs(scale).sum(1).max() * network.reach + abs(shift).max()),
     )
 

@@ -8,7 +8,14 @@ from sparx_widgets.methods.reasons.effects import OUTPUT
 from sparx_widgets.text.numbers import percent
 from sparx_widgets.text.reasons.overview import Overview
 from sparx_widgets.text.reasons.steps import compared
-from sparx_widgets.text.reasons.words import case_notes, claim_of, output_text, reasons_notes
+from sparx_widgets.text.reasons.words import (
+    case_notes,
+    claim_of,
+    output_text,
+    reasons_notes,
+    remarks_on,
+)
+from sparx_widgets.text.wording import joined
 
 
 @dataclass(frozen=True)
@@ -45,7 +52,7 @@ def headings_of(view: Overview) -> Headings:
     if (needed := record.model.head.needed(record.target)) and record.case:
         subline.append(say("head.threshold", threshold=percent(needed)))
     if record.case and record.model.head.exclusive:
-        chances = record.model.predict(record.case.encoded)[0]
+        chances = record.outputs_at()
         order = [i for i in np.argsort(-chances, kind="stable").tolist() if i != record.target]
         if record.favourite != record.target:
             winner = claim_of(record, say, record.favourite)
@@ -60,6 +67,8 @@ def headings_of(view: Overview) -> Headings:
                 for i in others
             ]
             subline.append(say("head.next", classes=say.listing(terms)))
+    if remarks := remarks_on(record, say, brief=True):
+        headline = say("head.remark", headline=headline, remarks=joined(remarks, "; "))
     key = [compared(view)] if record.case else []
     key += [say("head.lines")] if view.groups else []
     return Headings(

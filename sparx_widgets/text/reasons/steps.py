@@ -8,7 +8,7 @@ from sparx_widgets.graph.arguments import OUTCOME, Term
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.text.numbers import percent
 from sparx_widgets.text.reasons.overview import REMAINDER, REST, Group, Overview
-from sparx_widgets.text.reasons.words import Reason, claim_of, output_text, reason_text
+from sparx_widgets.text.reasons.words import Reason, claim_of, output_text, reason_text, remarks_on
 from sparx_widgets.text.steps import Step, step
 from sparx_widgets.text.wording import Text, Wording, joined, mention
 
@@ -29,7 +29,7 @@ def verdict_sentence(record: ReasonsRecord, say: Wording) -> Text:
         claim=claim_of(record, say, record.target),
         predicted=claim_of(record, say, record.favourite),
         name=mention(record.outputs.names[record.target], OUTCOME),
-        model=output_text(record, record.model.predict(record.case.encoded)[0, record.target]),
+        model=output_text(record, record.outputs_at()[record.target]),
     )
 
 
@@ -41,6 +41,7 @@ def summary(view: Overview) -> Text:
     else:
         key = "summary.overall.value" if record.regression else "summary.overall"
         first = view.say(key, claim=view.claim, name=name, typical=view.ends[0])
+    first = joined([first, *remarks_on(record, view.say, brief=False)])
     whole = joined([first, *main_reasons(view, full=True)])
     return whole if _is_short(whole) else joined([first, *main_reasons(view, full=False)])
 

@@ -13,6 +13,7 @@ from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.reasons.regions import Record, by_region
 from sparx_widgets.methods.reasons.trends import Trend
 from sparx_widgets.network.head import Head
+from sparx_widgets.network.outputs import Outputs
 from sparx_widgets.text.names import claim_for, effect_text, part_label
 from sparx_widgets.text.numbers import amount, percent, probability
 from sparx_widgets.text.wording import Text, Wording, mention
@@ -135,6 +136,28 @@ def head_notes(head: Head, say: Wording, names: Sequence[str]) -> list[Text]:
         key = "note.threshold" if head.exclusive else "note.threshold.label"
         notes.append(say(key, name=names[-1], threshold=percent(needed)))
     return notes
+
+
+def output_remarks(
+    outputs: Outputs, say: Wording, head: Head, raw: float | None, *, brief: bool
+) -> list[Text]:
+    """Say which of several heads is shown, and how a raw output is read if that is a guess."""
+    remarks = []
+    if outputs.head_name and outputs.names != (outputs.head_name,):
+        remarks.append(say("head.of_several" if brief else "verdict.head", head=outputs.head_name))
+    if outputs.guessed and head.kind == "regression":
+        remarks.append(say("head.raw.value" if brief else "verdict.raw.value"))
+    elif outputs.guessed and raw is None:
+        remarks.append(say("head.raw.overall" if brief else "verdict.raw.overall"))
+    elif outputs.guessed and raw is not None:
+        remarks.append(say("head.raw.class" if brief else "verdict.raw.class", raw=amount(raw)))
+    return remarks
+
+
+def remarks_on(record: ReasonsRecord, say: Wording, *, brief: bool) -> list[Text]:
+    """Return the `output_remarks` for a record's target."""
+    raw = record.case.logits[record.target] if record.case and record.outputs.guessed else None
+    return output_remarks(record.outputs, say, record.model.head, raw, brief=brief)
 
 
 def case_notes(record: ReasonsRecord, say: Wording) -> list[Text]:

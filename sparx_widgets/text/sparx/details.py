@@ -4,6 +4,7 @@ import numpy as np
 
 from sparx_widgets.arrays import Mask
 from sparx_widgets.graph.arguments import Node
+from sparx_widgets.inputs.tabular.checks import layers_hold
 from sparx_widgets.inputs.tabular.parts import feature_position
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
 from sparx_widgets.methods import inspection
@@ -57,7 +58,7 @@ def details(
         traits = inspection.typical_cases(snapshot, snapshot.data.codes[some], scores)
         heading = say(key, claim=claim_of(record, say, record.target))
         facts.append((heading, traits_text(record, say, traits)))
-    if record.case or rows:
+    if (record.case or rows) and layers_hold(record.findings, overall=record.case is None):
         facts.append(
             (
                 say("facts.silenced"),

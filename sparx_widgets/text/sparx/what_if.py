@@ -68,7 +68,7 @@ def suggestion(
 ) -> dict[str, Any]:
     """Describe a counterfactual: its changes, and what the model then says."""
     before, model = record.require_case(), record.graph.original
-    outputs = model.predict(after.encoded)[0]
+    outputs = record.outputs_at(after)
     shown = model.head.verdict(outputs) if model.head.exclusive else record.target
     text = say(
         "changes.class" if model.head.exclusive else "changes.value",

@@ -1,0 +1,56 @@
+"""Rows in the two forms that a predictor may need: as the user's table has them, and encoded."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from sparx_widgets.arrays import Array, Indices
+from sparx_widgets.inputs.tabular.encoder import Encoder
+from sparx_widgets.network.predictor import Prediction, Predictor
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Rows:
+    """Rows as codes, and as the network takes them."""
+
+    encoder: Encoder
+    codes: Array
+    encoded: Array
+    known: dict[Any, Any] = field(default_factory=dict, kw_only=True)
+    """What has been computed from these rows, which is the same for every case."""
+
+    def given(self) -> Any:
+        """Return the rows in the form that the user's model takes."""
+        return self.encoder.native(self.encoder.codebook.frame(self.codes))
+
+    def take(self, rows: Indices | slice) -> "Rows":
+        """Return some of the rows."""
+        return Rows(self.encoder, self.codes[rows], self.encoded[rows])
+
+    def prediction(self, predictor: Predictor) -> Prediction:
+        """Return what the model gives for these rows. It runs on them once."""
+        if predictor not in self.known:
+            self.known[predictor] = predictor.predict(self)
+        return self.known[predictor]
+
+    def logits(self, predictor: Predictor) -> Array:
+        """Return the model's logits for these rows."""
+        return self.prediction(predictor).logits
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class OriginalRows:
+    """Rows just as the user gave them, which have not been turned into codes and back."""
+
+    encoder: Encoder
+    frame: pd.DataFrame
+    encoded: Array
+
+    def given(self) -> Any:
+        """Return the rows in the form that the user's model takes."""
+        return self.encoder.native(self.frame)
+
+    def take(self, rows: Indices | slice) -> "OriginalRows":
+        """Return some of the rows."""
+        return OriginalRows(self.encoder, self.frame.iloc[rows], self.encoded[rows])

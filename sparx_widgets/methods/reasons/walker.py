@@ -1,0 +1,88 @@
+"""What runs the walks: the network where it gives the model's numbers, and else the model."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from sparx_widgets.arrays import Array, Mask
+from sparx_widgets.inputs.tabular.mixing import Mixer, telling_rows
+from sparx_widgets.network.predictor import Predictor
+from sparx_widgets.network.walks import Walks
+
+_EFFORT = 40
+_UNBATCHED = 3
+"""How many times as long a row takes when it is run alone."""
+
+
+class Walker(Protocol):
+    """The members of `BaseNetwork` that walks need."""
+
+    @property
+    def effort(self) -> int: ...
+    @property
+    def block(self) -> int: ...
+    @property
+    def walking_cost(self) -> float: ...
+    def credit(self, walks: Walks, target: int, kind: type = float) -> tuple[Array, int]: ...
+    def shares_steps(self, players: int) -> bool: ...
+    def precision(self, rows: Array, *, always: bool = False) -> type[np.floating]: ...
+
+
+@dataclass(frozen=True, eq=False)
+class OwnCall:
+    """A `Walker` that runs the user's own call on every row of every walk."""
+
+    predictor: Predictor
+    mixer: Mixer
+    effort: int = _EFFORT
+    block: int = 1
+
+    @property
+    def walking_cost(self) -> float:
+        """What one row costs, in multiplications."""
+        call, network = self.predictor.call, self.predictor.network
+        assert call is not None
+        pipeline = self.mixer.pipeline_cost * call.whole
+        return (2 * network.walking_cost + pipeline) * (1 if call.batched else _UNBATCHED)
+
+    def credit(self, walks: Walks, target: int, kind: type = float) -> tuple[Array, int]:
+        """Return each player's credit as scales × pairs × players, and the rows skipped."""
+        predictor = self.predictor
+
+        def of_rows(part: slice, rows: Array, taken: Mask) -> Array:
+            mixes = self.mixer.for_predictor(walks.cases[part], walks.starts[part], taken, rows)
+            logits = predictor.own_logits(mixes).reshape(*rows.shape[:2], -1)
+            changes = np.diff(predictor.head.scales(logits, target), axis=2)
+            if predictor.call and not predictor.call.whole:
+                # Rounding must not credit a step that changes nothing.
+                changes *= (rows[:, 1:] != rows[:, :-1]).any(2)
+            return walks.by_step(part, changes)
+
+        return walks.credit(1, of_rows)
+
+    def shares_steps(self, players: int) -> bool:
+        """Nothing but a network's slopes could divide a step."""
+        return False
+
+    def precision(self, rows: Array, *, always: bool = False) -> type[np.floating]:
+        """The model keeps its own."""
+        return np.float64
+
+
+def walker_of(predictor: Predictor, mixer: Mixer) -> Walker:
+    """Return the network if it agrees with the model on cases, reference rows and mixes."""
+    if (call := predictor.call) is None:
+        return predictor.network
+    ends = (rows.prediction(predictor).same.all() for rows in (mixer.cases, mixer.reference))
+    if call.branches or not all(ends):
+        return OwnCall(predictor, mixer)
+    count = call.checked
+    cases, starts = telling_rows(mixer.cases, count)[::-1], telling_rows(mixer.reference, count)
+    # From few players of the case to nearly all, so that texts of every length are in the batch.
+    shares = (np.arange(count)[:, None, None] + 0.5) / count
+    taken = np.random.default_rng(0).random((count, 1, len(mixer.players))) < shares
+    rows = mixer.rows(cases, starts, taken)
+    valid = np.isfinite(rows).all((1, 2))
+    mixes = mixer.for_predictor(cases[valid], starts[valid], taken[valid], rows[valid])
+    return predictor.network if predictor.predict(mixes).same.all() else OwnCall(predictor, mixer)

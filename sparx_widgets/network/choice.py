@@ -1,0 +1,70 @@
+"""Which output is explained, of a network that returns several. Users call each one a head."""
+
+from collections.abc import Collection, Hashable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from sparx_widgets.errors import OptionError, SparxError, guess, listing
+from sparx_widgets.network.outputs import plain
+
+
+def unnamed(position: int | str) -> str:
+    """Return the name of a head that has only its position in a tuple."""
+    return f"head {position}"
+
+
+@dataclass
+class Choice:
+    """The head that the user chose. The first forward pass fills in which there are."""
+
+    chosen: str | None = None
+    names: tuple[str, ...] = ()
+    """Those of all outputs that have a row for each row. Empty until the network has run."""
+    default: str = ""
+    separate: tuple[str, ...] = ()
+    """The heads that have weights of their own, unlike the default's features or probabilities."""
+
+    @property
+    def name(self) -> str:
+        """The name of the head that is explained, or nothing if there is only one."""
+        return (self.chosen or self.default) if len(self.names) > 1 else ""
+
+    @contextmanager
+    def deferring(self) -> Iterator[None]:
+        """Hold back an error about the default head, since the user may yet ask for another."""
+        try:
+            yield
+        except SparxError:
+            if len(self.names) < 2 or self.chosen:
+                raise
+
+    def split(self, target: Any, own: Collection[Hashable]) -> tuple[str | None, Any]:
+        """Return the head that ``target`` asks for, and the class or output within that.
+
+        ``own`` has the labels and names of the default head's outputs.
+        """
+        target = plain(target)
+        if len(self.names) < 2 or target is None:
+            return None, target
+        if isinstance(target, tuple) and len(target) == 2:
+            return self._named(plain(target[0])), target[1]
+        position = type(target) is int
+        by_position = position and (unnamed(target) in self.separate or target not in own)
+        if by_position or (position and target == 0 and unnamed(1) in self.separate):
+            return self._named(target), None
+        if isinstance(target, str) and target in self.names:
+            return self._named(target), None
+        return None, target
+
+    def _named(self, head: Any) -> str | None:
+        if type(head) is int and unnamed(head) in self.names:
+            head = unnamed(head)
+        elif type(head) is int and 0 <= head < len(self.names):
+            head = self.names[head]
+        if head not in self.names:
+            raise OptionError(
+                f"Unknown head {head!r}. {guess(head, self.names)}The model returns "
+                f"{listing(self.names)}. Pass one as target, or a pair of one and its class."
+            )
+        return None if head == self.default else str(head)

@@ -1,0 +1,1 @@
+"""One module for each library whose networks can be read, named ``<package>_models``."""

@@ -1,0 +1,117 @@
+"""What is asked of a library's networks. A subclass of `Framework` registers itself."""
+
+import importlib
+import importlib.util
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, ClassVar
+
+from sparx_widgets.arrays import Array
+from sparx_widgets.errors import ModelError
+from sparx_widgets.network.choice import Choice
+from sparx_widgets.network.copying import Memo, copied
+from sparx_widgets.network.kinds import Settings
+from sparx_widgets.network.layout import Layout
+from sparx_widgets.network.readers.network import Network, Texts
+
+_REGISTERED: dict[str, type["Framework"]] = {}
+
+
+@dataclass(frozen=True)
+class Signature:
+    """The inputs that a network takes."""
+
+    fewest: int = 1
+    most: int = 1
+    names: tuple[str, ...] = ()
+    """Those of its parameters, as far as they are known."""
+    uses_last: Callable[[Sequence[Any]], bool] = lambda parts: False
+    """Given a batch in parts, whether the network takes the last as an optional input."""
+
+
+class Framework(ABC):
+    """Holds our copy of a network of one library, and reads it."""
+
+    scope: Settings = nullcontext
+    """What must hold while the copy runs."""
+    traces: bool = False
+    """Whether any architecture can be run and watched, rather than a plain MLP alone."""
+    package: ClassVar[str]
+
+    def __init_subclass__(cls, package: str) -> None:
+        cls.package, _REGISTERED[package] = package, cls
+
+    def __init__(self, network: Any, task: str | None, memo: Memo) -> None:
+        """Copy the user's network, or refuse one that is not ready to be explained."""
+        self.layer_names: dict[int, str] = {}
+        """The name of each of the user's layers, by its id."""
+        self.network = copied(network, memo)
+
+    @staticmethod
+    @abstractmethod
+    def accepts(network: Any) -> bool:
+        """Whether an object from this library is a network."""
+
+    @property
+    def signature(self) -> Signature:
+        """The inputs that the network takes."""
+        return Signature()
+
+    @abstractmethod
+    def read_mlp(
+        self, rows: Array, shape: tuple[int, ...], task: str | None, choice: Choice
+    ) -> Network:
+        """Read a plain chain of dense layers, given encoded rows and the shape of one."""
+
+    def trace(self, rows: Array, layout: Layout, task: str | None, choice: Choice) -> Network:
+        """Read a network of any architecture, if this framework `traces`."""
+        raise NotImplementedError
+
+    @abstractmethod
+    def read_texts(self, texts: Texts, task: str | None, choice: Choice) -> Network:
+        """Read a network that is given encoded texts. The result is always traced."""
+
+    def refusal(self, error: ModelError) -> ModelError:
+        """Return the error for a network that is no plain MLP, and cannot be traced either."""
+        return error
+
+
+def framework_of(network: Any) -> type[Framework]:
+    """Return the framework of a network. Only that of its own library is imported."""
+    for kind in type(network).__mro__:
+        found = _registered(kind.__module__.partition(".")[0])
+        if found and found.accepts(network):
+            return found
+    name = f"{network.__name__} (a class)" if isinstance(network, type) else type(network).__name__
+    raise ModelError(
+        f"Cannot explain a {name}: the arguments are made of a network's neurons. Pass a fitted "
+        "MLPClassifier, MLPRegressor, torch module, Keras model or skorch net, bare or at the end "
+        f"of a Pipeline.{_inner_network(network)}"
+    )
+
+
+@cache
+def _registered(package: str) -> type[Framework] | None:
+    if package.isidentifier() and importlib.util.find_spec(f"{__package__}.{package}_models"):
+        importlib.import_module(f"{__package__}.{package}_models")
+    return _REGISTERED.get(package)
+
+
+def _inner_network(model: Any) -> str:
+    """Say where an ensemble or another wrapper keeps a fitted network that can be explained."""
+    members = getattr(model, "estimators_", None)
+    places = {"estimators_[0]": members[0]} if isinstance(members, list) and members else {}
+    for place, inner in (places or {"estimator_": getattr(model, "estimator_", None)}).items():
+        last = inner.steps[-1][1] if hasattr(inner, "steps") else inner
+        if hasattr(last, "coefs_"):
+            # Bagging gives each member some of the columns, by position.
+            columns = getattr(model, "estimators_features_", None) is not None
+            rows = ", with rows as an array of the columns model.estimators_features_[0]" * columns
+            return (
+                f" It changes what its networks say. To explain one of them alone, pass "
+                f"model.{place}{rows}. If steps come before it, pass those as preprocess=."
+            )
+    return ""

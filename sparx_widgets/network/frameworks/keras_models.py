@@ -1,0 +1,74 @@
+"""Keras 3 models. Any that is no plain MLP needs the torch backend."""
+
+import sys
+from functools import partial
+from typing import Any
+
+from sparx_widgets.arrays import Array
+from sparx_widgets.errors import ModelError
+from sparx_widgets.network.choice import Choice
+from sparx_widgets.network.copying import Memo
+from sparx_widgets.network.frameworks.base import Framework, Signature
+from sparx_widgets.network.kinds import library
+from sparx_widgets.network.layout import Layout
+from sparx_widgets.network.readers.keras_reader import is_layer_graph, read_keras
+from sparx_widgets.network.readers.network import Network, Texts
+
+
+class Keras(Framework, package="keras"):
+    """Reads a model through its layers, or else as the torch module that it is."""
+
+    def __init__(self, network: Any, task: str | None, memo: Memo) -> None:
+        is_layer_graph(network)
+        # Keras cannot copy every model, so the user's own runs with a copy of its weights.
+        memo[id(network)] = network
+        super().__init__(network, task, memo)
+        self.scope = partial(_weights, network, [each.numpy().copy() for each in network.variables])
+        self.layer_names = {id(layer): layer.name for layer in network._flatten_layers()}
+        self.traces = "torch" in library(network)
+
+    @staticmethod
+    def accepts(network: Any) -> bool:
+        return hasattr(network, "layers")
+
+    @property
+    def signature(self) -> Signature:
+        count = len(getattr(self.network, "inputs", None) or [None])
+        keys = getattr(self.network, "_inputs_struct", None)
+        return Signature(count, count, tuple(keys) if isinstance(keys, dict) else ())
+
+    def read_mlp(
+        self, rows: Array, shape: tuple[int, ...], task: str | None, choice: Choice
+    ) -> Network:
+        if is_layer_graph(self.network):
+            return read_keras(self.network, rows, task)
+        if not self.traces:
+            raise ModelError("The Keras model has its own call method, or loose operations.")
+        from sparx_widgets.network.readers.torch_reader import read_torch
+
+        return read_torch(self.network, task, None, rows=rows, shape=shape, choice=choice)
+
+    def trace(self, rows: Array, layout: Layout, task: str | None, choice: Choice) -> Network:
+        from sparx_widgets.network.readers.traced_reader import read_traced
+
+        return read_traced(
+            self.network, task, None, rows=rows, layout=layout, choice=choice, scope=self.scope
+        )
+
+    def read_texts(self, texts: Texts, task: str | None, choice: Choice) -> Network:
+        if not self.traces:
+            raise self.refusal(ModelError("The Keras model takes text."))
+        from sparx_widgets.network.readers.traced_reader import read_spelt
+
+        return read_spelt(self.network, task, None, texts=texts, choice=choice, scope=self.scope)
+
+    def refusal(self, error: ModelError) -> ModelError:
+        return ModelError(
+            f"{error} A Keras model that is no plain chain of dense layers is traced, which needs "
+            f"the torch backend, but Keras runs on {sys.modules['keras'].backend.backend()}. Save "
+            "the model, start Python again with KERAS_BACKEND=torch, and load it."
+        )
+
+
+def _weights(network: Any, values: list[Array]) -> Any:
+    return sys.modules["keras"].StatelessScope(list(zip(network.variables, values, strict=True)))

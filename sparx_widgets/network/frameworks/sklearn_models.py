@@ -1,0 +1,78 @@
+"""scikit-learn's ``MLPClassifier`` and ``MLPRegressor``."""
+
+import copy
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from sparx_widgets.arrays import Array
+from sparx_widgets.errors import DataError
+from sparx_widgets.network.choice import Choice
+from sparx_widgets.network.copying import Memo
+from sparx_widgets.network.frameworks.base import Framework
+from sparx_widgets.network.kinds import is_sparse, library
+from sparx_widgets.network.readers.mlp_runner import traced_mlp
+from sparx_widgets.network.readers.network import Network, Texts
+from sparx_widgets.network.readers.sklearn_reader import (
+    is_mlp,
+    read_call,
+    read_sklearn,
+    sklearn_head,
+)
+from sparx_widgets.network.traced import Spell
+from sparx_widgets.progress import tracked
+
+
+class Sklearn(Framework, package="sklearn"):
+    """Reads the network from its weights."""
+
+    def __init__(self, network: Any, task: str | None, memo: Memo) -> None:
+        sklearn_head(network, task)
+        # The state of the optimiser is twice the size of the weights.
+        memo[id(getattr(network, "_optimizer", None))] = None
+        super().__init__(network, task, memo)
+
+    @staticmethod
+    def accepts(network: Any) -> bool:
+        return is_mlp(network)
+
+    def read_mlp(
+        self, rows: Array, shape: tuple[int, ...], task: str | None, choice: Choice
+    ) -> Network:
+        return read_sklearn(self.network, sklearn_head(self.network, task))
+
+    def read_texts(self, texts: Texts, task: str | None, choice: Choice) -> Network:
+        # The first layer stays as it is, to be multiplied with sparse rows.
+        rest, first = copy.copy(self.network), self.network.coefs_[0]
+        rest.coefs_ = [np.eye(first.shape[1], dtype=first.dtype), *rest.coefs_[1:]]
+        network = read_sklearn(rest, sklearn_head(rest, task))
+        own = read_call(self.network, network.ours.head)
+        call = replace(own, function=partial(_on_texts, own.function, texts.encode), checked=16)
+        encode = partial(_first_sums, first, texts.encode, texts.batch, spell=texts.spell)
+        return traced_mlp(replace(network, call=call), texts.probes, encode)
+
+
+def _on_texts(predict: Any, encode: Any, texts: list[str]) -> Any:
+    return predict(_matrix(encode(texts)))
+
+
+def _matrix(values: Any) -> Any:
+    if is_sparse(values):
+        return values
+    return np.asarray(values.detach().cpu() if "torch" in library(values) else values)
+
+
+def _first_sums(weights: Array, encode: Any, batch: int, rows: Array, spell: Spell) -> Array:
+    sums = []
+    for start in tracked(range(0, len(rows), batch), "Encoding the texts"):
+        values = _matrix(encode(spell(rows[start : start + batch])))
+        if values.shape[1:] != weights.shape[:1]:
+            raise DataError(
+                f"The network takes {len(weights):,} inputs, but a text becomes the shape "
+                f"{values.shape[1:]}. Pass the preprocessing that it was trained with."
+            )
+        # In any other type, the whole first layer would be copied.
+        sums.append(values.astype(weights.dtype) @ weights)
+    return np.vstack(sums).astype(float)
