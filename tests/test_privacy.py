@@ -6,9 +6,23 @@ import re
 
 import matplotlib
 import numpy as np
+import pandas as pd
 import pytest
+from sklearn.compose import make_column_transformer
+from sklearn.decomposition import PCA
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import (
+    MinMaxScaler,
+    Normalizer,
+    OneHotEncoder,
+    OrdinalEncoder,
+    PolynomialFeatures,
+    StandardScaler,
+)
 
 from sparx_widgets import SparxWidget, explain, explain_relevance
+from tests.builders import classifier, fit
 from tests.inputs.people import QUICK
 from tests.inputs.plain import X, Y, encoded
 
@@ -17,7 +31,8 @@ def exports(explanation, folder):
     widget, files = SparxWidget(explanation), [io.BytesIO(), io.BytesIO()]
     if explanation.scope == "local":
         widget.set_state({"panel": "changes", "edits": {"who": "nobody"}})
-        yield str(explanation.counterfactuals(locked=["a", "b", "c"]))
+        numbers = explanation.reasons().index.intersection(["a", "b", "c"])
+        yield str(explanation.counterfactuals(locked=numbers))
     yield json.dumps([widget._payload, widget.get_state()])
     explanation.save(files[0])
     yield files[0].getvalue().decode()
@@ -67,3 +82,60 @@ def test_planted_values_stay_out_of_every_export(seed, tmp_path):
         for secret in secrets - own
         if secret in whole and re.search(rf"(?<![\d.]){secret}", whole)
     ] == []
+
+
+def one_hot(**options):
+    encoder = OneHotEncoder(handle_unknown="ignore", sparse_output=False, **options)
+    return make_column_transformer((encoder, ["name", "illness"]), (StandardScaler(), ["a", "pay"]))
+
+
+def by(encoder, columns=("name", "illness")):
+    columns = columns if isinstance(columns, str) else list(columns)
+    return make_column_transformer(
+        (encoder, columns), (MinMaxScaler(), ["a", "pay"]), sparse_threshold=0
+    )
+
+
+def shouted(column, level):
+    return f"{column}:{str(level).upper()}"
+
+
+PIPELINES = {
+    "one-hot": lambda: [one_hot()],
+    "normalised": lambda: [one_hot(), Normalizer()],
+    "scaled and normalised": lambda: [
+        one_hot(feature_name_combiner=shouted),
+        StandardScaler(),
+        Normalizer(),
+    ],
+    "products": lambda: [by(OneHotEncoder(), ["illness"]), PolynomialFeatures()],
+    "components": lambda: [one_hot(), PCA(3)],
+    "ordinal": lambda: [by(OrdinalEncoder()), Normalizer()],
+    "words": lambda: [by(TfidfVectorizer(), "note"), StandardScaler(), Normalizer()],
+    "dummies": lambda: [],
+}
+
+
+@pytest.mark.parametrize("name", PIPELINES)
+def test_no_pipeline_lets_another_rows_name_level_or_extreme_out(name, tmp_path):
+    rng = np.random.default_rng(list(name.encode()))
+    people = ["zq" + "".join(each) for each in rng.choice(list("bcdfgh"), (80, 7))]
+    rows = X[["a"]][:80].assign(
+        name=people,
+        illness=["flu", "aazqrare", *rng.choice(["flu", "none"], 78)],
+        note=[f"seen by {each} today" for each in people],
+        pay=[3000, 7654, *rng.choice([2000, 3000, 4000], 78)],
+    )
+    if name == "dummies":
+        rows = pd.get_dummies(rows.drop(columns=["note", "name"]), prefix="", prefix_sep="")
+    model = fit(make_pipeline(*PIPELINES[name](), classifier(6)), rows, Y[:80])
+    local = explain(model, rows.iloc[0], rows, labels=Y[:80], **QUICK)
+    texts = [*exports(local, tmp_path), *exports(local.with_options(scope="global"), tmp_path)]
+    texts += [str(SparxWidget(local, edits={"pay": 9999}, panel="what_if").get_state())]
+    texts += [str(local.qaf.supports), str(local.to_relevance().to_frame().values)]
+    if name in ("one-hot", "normalised"):
+        texts += explain(model, {**rows.iloc[0], "illness": "aazqrarer"}, rows).warnings
+        texts[-1] = texts[-1].replace("aazqrarer", "")
+    whole = " ".join(texts).lower()
+    assert [secret for secret in [*people[1:], "aazqrare"] if secret in whole] == []
+    assert not re.search(r"(?<![\w.+/])7,?65\d(?![\w+/])", whole)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from sparx_widgets.errors import FileError, cause, listing
-from sparx_widgets.inputs.tabular.schema import blank_level
+from sparx_widgets.inputs.tabular.privacy import for_a_file
 from sparx_widgets.io.fields import FieldError, from_plain, to_plain
 from sparx_widgets.io.migration import with_later_fields, with_logits
 from sparx_widgets.io.sizes import check_sizes
@@ -45,9 +45,10 @@ def to_bytes(record: Record, say: Wording) -> bytes:
         record = replace(record, notes=(*record.notes, str(say("note.edited_case"))))
     if isinstance(record, SparxRecord):
         record = replace(record, graph=replace(record.graph, original=_saved_network(record)))
-    content = {"kind": kind, "say": to_plain(say)} | to_plain(
-        record if isinstance(record, ImageRecord) else _without_other_rows(record)
-    )
+    if not isinstance(record, ImageRecord):
+        cases = record.case, getattr(record, "unedited", None)
+        record = replace(record, schema=for_a_file(record.schema, cases))
+    content = {"kind": kind, "say": to_plain(say)} | to_plain(record)
     document = {
         "format": FORMAT,
         "version": VERSION,
@@ -117,20 +118,3 @@ def _saved_network(record: SparxRecord) -> BaseNetwork:
 
 def _digest(content: Any) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
-
-
-def _without_other_rows(record: SparxRecord | RelevanceRecord) -> SparxRecord | RelevanceRecord:
-    """Blank the ids and rare levels of other cases, and the extremes, which are single rows'."""
-    cases = [case for case in (record.case, getattr(record, "unedited", None)) if case]
-    features = []
-    for position, feature in enumerate(record.schema.features):
-        if feature.nameable is not None:
-            own = {int(case.codes[position]) for case in cases if feature.used and feature.levels}
-            keep = own | set(feature.common_levels)
-            levels = tuple(
-                text if i in keep else blank_level(i) for i, text in enumerate(feature.levels)
-            )
-            mean = 0.0 if feature.identifier else feature.mean
-            feature = replace(feature, levels=levels, mean=mean, low=-np.inf, high=np.inf)
-        features.append(feature)
-    return replace(record, schema=replace(record.schema, features=tuple(features)))

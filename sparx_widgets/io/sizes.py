@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence, Sized
 from typing import Any
 
+from sparx_widgets.inputs.tabular.privacy import FEWEST
 from sparx_widgets.inputs.tabular.schema import Case, Schema
 from sparx_widgets.io.fields import FieldError
-from sparx_widgets.methods.evidence import FEWEST
 from sparx_widgets.methods.image.contributions import ImageRecord
 from sparx_widgets.methods.lrp.contributions import RelevanceRecord
 from sparx_widgets.methods.reasons.effects import SavedReasons

@@ -8,11 +8,9 @@ import numpy as np
 from sparx_widgets.arrays import Array, Mask, frozen
 from sparx_widgets.graph.arguments import ArgumentGraph, Term, leading
 from sparx_widgets.inputs.tabular.parts import code_text, feature_position
+from sparx_widgets.inputs.tabular.privacy import FEWEST
 from sparx_widgets.inputs.tabular.schema import Case, Schema
 from sparx_widgets.inputs.tabular.snapshot import Dataset
-
-FEWEST = 5
-"""Below this many cases no share is kept: it would tell the outcomes of single rows."""
 
 
 @dataclass(frozen=True)

@@ -73,6 +73,6 @@ def _values(feature: Feature, own: float) -> Array:
         return np.unique([*common[:_LEVELS], own])
     usual = feature.mean + _REACH * feature.spread * np.array([-1, 1])
     known = [] if np.isnan(own) else [own]
-    ends = [*np.clip(usual, feature.low, feature.high), *known]
+    ends = [*np.clip(usual, *feature.shown), *known]
     grid = np.linspace(min(ends), max(ends), _POINTS)
     return np.unique([*(grid.round() if feature.integer else grid), *known])

@@ -6,6 +6,7 @@ import numpy as np
 
 from sparx_widgets.inputs.tabular.edits import changed
 from sparx_widgets.inputs.tabular.parts import code_text, feature_position
+from sparx_widgets.inputs.tabular.privacy import shown_levels
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
 from sparx_widgets.inputs.text.snapshot import TEXT, text_of
 from sparx_widgets.methods.counterfactuals.goals import goal_of
@@ -83,11 +84,9 @@ def _field(
     value, levels, result, flag = portable(float(code)), None, "", ""
     if feature.kind == "category":
         value = feature.levels[int(code)]
-        levels = [
-            feature.levels[i] for i in sorted({*feature.common_levels, int(code), int(before)})
-        ]
+        levels = [feature.levels[i] for i in sorted(shown_levels(feature, position, cases))]
     elif edited and record.schema.source == "data" and (code < feature.low or code > feature.high):
-        low, high = (code_text(feature, end) for end in (feature.low, feature.high))
+        low, high = (code_text(feature, end) for end in feature.shown)
         flag = "" if feature.identifier else str(say("what_if.outside", low=low, high=high))
     if feature.date:
         value = None if np.isnan(code) else code_text(feature, code)

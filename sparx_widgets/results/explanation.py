@@ -164,7 +164,7 @@ class Explanation(Revisable):
     def qaf(self) -> QAF:
         """The argumentation framework that is equivalent to `network`."""
         record = self._record
-        inputs = input_names(record.schema, self._say)
+        inputs = input_names(record.schema, record.case, self._say)
         return to_qaf(self.network, [inputs, *self.ids, record.outputs.names])
 
     @property

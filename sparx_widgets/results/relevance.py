@@ -81,7 +81,7 @@ class RelevanceExplanation(Result):
             neuron_id(layer, i) for layer, n in enumerate(record.mlp.widths) for i in range(n)
         ]
         names = [
-            *input_names(record.schema, self._say),
+            *input_names(record.schema, record.case, self._say),
             *hidden,
             record.outputs.names[record.target],
         ]

@@ -8,7 +8,8 @@ import numpy as np
 from sparx_widgets.graph.arguments import OUTCOME, ArgumentGraph, Node, Term
 from sparx_widgets.graph.folding import fold
 from sparx_widgets.inputs.base import Input, Part
-from sparx_widgets.inputs.tabular.schema import MISSING, Schema
+from sparx_widgets.inputs.tabular.privacy import shown_levels
+from sparx_widgets.inputs.tabular.schema import MISSING, Case, Schema
 from sparx_widgets.text.namer import Namer
 from sparx_widgets.text.numbers import amount_beside, points, signed, with_sign
 from sparx_widgets.text.wording import Text, Wording, mention
@@ -150,10 +151,11 @@ def _of_part(node: Node, part: Part, say: Wording) -> Node:
     )
 
 
-def input_names(schema: Schema, say: Wording) -> list[str]:
+def input_names(schema: Schema, case: Case | None, say: Wording) -> list[str]:
     """Name each encoded input after its feature, and after its level if it stands for one."""
     names = [f"input {index}" for index in range(len(schema.reference))]
-    for feature in schema.inputs:
+    for position, feature in enumerate(schema.features):
+        shown = shown_levels(feature, position, [case])
         for part, index in enumerate(feature.encoded):
             names[index] = feature.name
             if len(feature.encoded) > 1:
@@ -161,7 +163,7 @@ def input_names(schema: Schema, say: Wording) -> list[str]:
                 on = np.flatnonzero(column > column.min() + 1e-9)
                 names[index] = (
                     str(say("feature.value", name=feature.name, value=feature.levels[on[0]]))
-                    if len(on) == 1 and feature.levels
+                    if len(on) == 1 and on[0] in shown
                     else f"{feature.name} [{part}]"
                 )
     return names

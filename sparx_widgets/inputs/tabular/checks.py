@@ -11,11 +11,12 @@ from itertools import islice
 import numpy as np
 
 from sparx_widgets.arrays import Array
-from sparx_widgets.errors import DataError, ModelError, nearest
+from sparx_widgets.errors import DataError, ModelError
 from sparx_widgets.inputs.base import Finding
 from sparx_widgets.inputs.tabular.codebook import keys
 from sparx_widgets.inputs.tabular.outliers import find_outliers
 from sparx_widgets.inputs.tabular.parts import code_text, mean_text, quantity
+from sparx_widgets.inputs.tabular.privacy import nearest_level
 from sparx_widgets.inputs.tabular.schema import Case, Feature
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
 
@@ -206,9 +207,7 @@ def _unseen(
 ) -> Finding:
     untrained, text = _untrained(snapshot, feature), feature.levels[level]
     known = [i for i in range(len(feature.levels)) if i != level and i not in untrained]
-    # The data may spell all of a level otherwise. Few known levels then identify nobody.
-    names = [feature.levels[i] for i in known if i in feature.common_levels or len(known) < 10]
-    close = nearest(text, names)
+    close = nearest_level(text, feature, known)
     return Finding(f"{key}.near" if close else key, values | {"value": text, "near": close or ""})
 
 

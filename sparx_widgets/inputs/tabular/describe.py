@@ -14,8 +14,13 @@ from sparx_widgets.inputs.tabular.codebook import Codebook, as_numbers, is_numer
 from sparx_widgets.inputs.tabular.dates import is_dates, to_days
 from sparx_widgets.inputs.tabular.dummies import Group, find_groups
 from sparx_widgets.inputs.tabular.hints import Hints
-from sparx_widgets.inputs.tabular.identifiers import nameable_levels, numbers_identify
 from sparx_widgets.inputs.tabular.outliers import find_outliers
+from sparx_widgets.inputs.tabular.privacy import (
+    nameable_levels,
+    numbers_identify,
+    rounded_inwards,
+    shown_range,
+)
 from sparx_widgets.inputs.tabular.schema import MISSING, Feature
 from sparx_widgets.inputs.tabular.tables import Columns
 
@@ -78,7 +83,7 @@ def describe(
     tables = {c: series for _, part in described.values() for c, series in part.items()}
     rows = len(next(iter(source.values()))) if "data" in given else 0
     features = tuple(
-        replace(feature, nameable=nameable_levels(feature, rows if rows > 1 else 0))
+        replace(feature, nameable=nameable_levels(feature, rows))
         for feature in (described[column][0] for column in names if column in described)
     )
     return Codebook(features, {column: tables[column] for column in names}, hints.placeholders)
@@ -158,16 +163,18 @@ def _number(
         # Outliers stay in the data. They only have no say in what counts as usual or as near.
         usual = seen if hints.shape else np.delete(seen, find_outliers(seen))
         mean, spread = usual.mean(), usual.std() * (np.ptp(usual) > 0)
-        low, high = seen.min(), seen.max()
+        low, high, shown = seen.min(), seen.max(), shown_range(seen, spread)
         integer = bool(np.all(seen == np.round(seen)) and not own % 1 > 0)
     elif column in hints.scales:
         mean, spread, low, high = hints.scales[column]
+        shown = rounded_inwards(low, high, spread)
     else:
         mean = np.nan_to_num(own)
         spread, low, high, guessed = max(1.0, abs(mean) / 10), -np.inf, np.inf, True
         if not bare and mean >= 0:
             # An unknown step may take a logarithm or a root.
             low = mean / 100
+        shown = low, high
     return Feature(
         name,
         "number",
@@ -176,6 +183,7 @@ def _number(
         spread=float(spread),
         low=float(np.fmin(low, own)),
         high=float(np.fmax(high, own)),
+        shown=shown,
         integer=integer,
         identifier=not hints.shape and numbers_identify(name, seen),
         guessed=guessed,
@@ -276,4 +284,10 @@ def _group(
     feature = Feature(
         group.name, "category", group.columns, levels=levels, frequencies=frozen(shares)
     )
+    if not group.name:
+        common = nameable_levels(feature, len(flags[group.columns[0]]))
+        names = [levels[i] for i in common if i < len(group.columns)]
+        first = list(source).index(group.columns[0])
+        name = f"{names[0]}…{names[-1]}" if names else f"columns from {first}"
+        feature = replace(feature, name=name)
     return feature, values

@@ -19,6 +19,7 @@ class Group:
     """Columns of which at most one is on in any row."""
 
     name: str
+    """The start that their names share. Empty if there is none."""
     columns: tuple[Hashable, ...]
     levels: tuple[str, ...]
 
@@ -67,5 +68,5 @@ def _named(members: list[Hashable], names: Mapping[Hashable, str]) -> Group:
     if cuts and labels[0][: cuts[-1].start()] != "x" and min(map(len, labels)) > cuts[-1].end():
         name, labels = labels[0][: cuts[-1].start()], [label[cuts[-1].end() :] for label in labels]
     else:
-        name = f"{labels[0]}…{labels[-1]}"
+        name = ""
     return Group(name, tuple(members), tuple(labels))

@@ -11,6 +11,7 @@ from scipy.special import ndtri
 from sparx_widgets.arrays import Array, Mask, frozen
 from sparx_widgets.errors import DataError
 from sparx_widgets.inputs.tabular.encoder import Encoder, typical_code
+from sparx_widgets.inputs.tabular.privacy import component_names
 from sparx_widgets.inputs.tabular.rows import Rows
 from sparx_widgets.inputs.tabular.schema import MISSING, Case, Feature, Schema
 from sparx_widgets.network.predictor import Predictor
@@ -62,6 +63,7 @@ def probe_schema(
         i for i in np.flatnonzero(~alone).tolist() if reach[:, i].any() or np.ptp(encoded[:, i]) > 0
     ]
     names = encoder.output_names(encoded.shape[1]) if mixed else []
+    names = names and component_names(names, variables, encoded if real else None)
     for index in mixed:
         values = encoded[:, index]
         taken = any(f.name == names[index] for f in variables)

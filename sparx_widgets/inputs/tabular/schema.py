@@ -56,6 +56,8 @@ class Feature:
     spread: float = 0.0
     low: float = -np.inf
     high: float = np.inf
+    shown: tuple[float, float] = (-np.inf, np.inf)
+    """The range that charts and suggestions keep to, since `low` and `high` are single rows'."""
     integer: bool = False
     date: bool = False
     """Whether its numbers are days since 1970."""

@@ -21,6 +21,7 @@ from sparx_widgets.inputs.tabular.labels import (
     named_outputs,
     pick_labels,
 )
+from sparx_widgets.inputs.tabular.privacy import FEWEST
 from sparx_widgets.inputs.tabular.schema import OTHER_WORDS, Schema
 from sparx_widgets.inputs.tabular.snapshot import Dataset
 from sparx_widgets.inputs.text.snapshot import (
@@ -40,8 +41,6 @@ from sparx_widgets.network.text_model import TextModel
 from sparx_widgets.network.traced import lookup
 
 _MOST_FEATURES, _MOST_IF_COSTLY, _VOCABULARY = 100, 48, 1000
-_FEWEST_DOCUMENTS = 5
-"""A word that fewer documents have is not named, since it could identify one."""
 
 
 def is_texts(data: Any) -> bool:
@@ -184,7 +183,7 @@ class TextReader:
         assert documents is not None
         words = [[w.lower() for w in words_of(split(text))] for text in documents.texts]
         counts = Counter(word for each in words for word in dict.fromkeys(each))
-        names = [word for word, n in counts.most_common(_VOCABULARY) if n >= _FEWEST_DOCUMENTS]
+        names = [word for word, n in counts.most_common(_VOCABULARY) if n >= FEWEST]
         at = {word: position for position, word in enumerate(names)}
         present: Array = np.zeros((len(words), len(names) + 1))
         for row, each in zip(present, words, strict=True):

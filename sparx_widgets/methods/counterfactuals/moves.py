@@ -9,6 +9,7 @@ import numpy as np
 from sparx_widgets.arrays import Array, Mask
 from sparx_widgets.errors import DataError, OptionError
 from sparx_widgets.inputs.tabular.edits import changed, code_of, position_of
+from sparx_widgets.inputs.tabular.privacy import suggested_range
 from sparx_widgets.inputs.tabular.schema import MISSING, Case, Feature
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
 
@@ -80,11 +81,12 @@ def _usual(snapshot: Snapshot, position: int, own: float) -> Range:
     if snapshot.data is not None and snapshot.schema.source == "data":
         seen = snapshot.data.codes[:, position]
         seen = seen[~np.isnan(seen)] if not np.isnan(seen).all() else np.array([own])
-        low, high, whole = seen.min(), seen.max(), bool(np.all(seen % 1 == 0))
+        low, high = (own, own) if feature.guessed else suggested_range(feature, seen)
+        whole = bool(np.all(seen % 1 == 0))
     else:
         # Without data, a number keeps its sign, and stays whole if it is.
-        low = max(feature.low, min(own, feature.mean - 3 * feature.spread))
-        high = min(feature.high, max(own, feature.mean + 3 * feature.spread))
+        low = min(own, max(feature.shown[0], feature.mean - 3 * feature.spread))
+        high = max(own, min(feature.shown[1], feature.mean + 3 * feature.spread))
         positive = own >= 0 and feature.mean > 0.3 * feature.spread
         low, whole = max(low, 0) if positive else low, own % 1 == 0 and feature.spread > 1
     digits = 0 if feature.date else min(digits, 0) if whole else digits

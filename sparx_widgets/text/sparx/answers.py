@@ -5,7 +5,7 @@ from typing import Any
 
 from sparx_widgets.errors import OptionError
 from sparx_widgets.graph.arguments import OUTCOME, Node, leading
-from sparx_widgets.methods.evidence import FEWEST
+from sparx_widgets.inputs.tabular.privacy import FEWEST
 from sparx_widgets.methods.sparx import questions
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.sparx.sample import Sample

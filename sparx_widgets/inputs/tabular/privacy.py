@@ -1,0 +1,167 @@
+"""The one gate for names and values from the user's data: what may be shown of other rows.
+
+A name or a value passes only if several rows have it, or if it sums several up.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from sparx_widgets.arrays import Array, Indices
+from sparx_widgets.errors import nearest
+from sparx_widgets.inputs.tabular.schema import Case, Feature, Schema, blank_level
+
+FEWEST = 5
+"""How many rows must share a level, a word or a mean before it is shown."""
+_LARGE_SHARE = 0.05
+_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|name|surname|e?mail|phone|ssn)s?$)|[a-z](Id|ID|Name)$")
+_WORD = re.compile(r"[^\W_]{3,}")
+
+
+def fewest_of(rows: int) -> int:
+    """Return `FEWEST`, or less for a table that is too small for that."""
+    return int(np.clip(rows // 10, 2, FEWEST))
+
+
+def nameable_levels(feature: Feature, rows: int) -> tuple[int, ...]:
+    """Return the levels that enough of this many rows of data have. Without data, it is 0."""
+    if rows > 1:
+        shared = feature.frequencies * rows >= _rows_needed(feature, rows) - 1e-6
+    else:
+        # Only the pipeline tells the levels. A level that it does not know is one row's own.
+        private = _identifies(feature, 0) or (rows == 1 and feature.guessed)
+        shared = (feature.frequencies > 0) & (not private)
+    return tuple(np.flatnonzero(shared).tolist())
+
+
+def _rows_needed(feature: Feature, rows: int) -> float:
+    if _identifies(feature, rows):
+        return max(FEWEST, rows * max(_LARGE_SHARE, 3 / np.count_nonzero(feature.frequencies)))
+    return 0 if set(feature.levels) <= {"0", "1", "False", "True"} else fewest_of(rows)
+
+
+def _identifies(feature: Feature, rows: int) -> bool:
+    present = [text for text, n in zip(feature.levels, feature.frequencies, strict=True) if n]
+    count = len(present)
+    numbered = all(sum(map(str.isdigit, text)) >= 3 for text in present[:50])
+    return (
+        count > 60
+        or (count >= 20 and rows < 20 * count)
+        or (count >= 10 and (numbered or bool(_NAME.search(feature.name))))
+    )
+
+
+def numbers_identify(name: str, values: np.ndarray) -> bool:
+    """Whether a column of numbers looks like ids: by its name, or by counting the rows."""
+    distinct = np.unique(values)
+    if not len(distinct):
+        return bool(_NAME.search(name))
+    if len(distinct) < 10 or not np.all(distinct == np.round(distinct)):
+        return False
+    counts = len(distinct) == len(values) >= 30 and np.ptp(distinct) < 2 * len(distinct)
+    return bool(counts or _NAME.search(name))
+
+
+def shown_levels(feature: Feature, position: int, cases: Iterable[Case | None]) -> set[int]:
+    """Return the levels that may be named in an explanation of these cases."""
+    own = (int(case.codes[position]) for case in cases if case and feature.used and feature.levels)
+    return {*own, *feature.common_levels}
+
+
+def nearest_level(text: str, feature: Feature, known: Iterable[int]) -> str | None:
+    """Return which of some levels a misspelt one may mean.
+
+    A rare level is named only if the text is that level, in other letter case or spacing.
+    """
+    common, plain = set(feature.common_levels), _squeezed(text)
+    levels = [
+        feature.levels[i] for i in known if i in common or _squeezed(feature.levels[i]) == plain
+    ]
+    return nearest(text, levels)
+
+
+def _squeezed(text: str) -> str:
+    return "".join(filter(str.isalnum, text.casefold()))
+
+
+def component_names(
+    names: Sequence[str], features: Sequence[Feature], encoded: Array | None
+) -> list[str]:
+    """Number each input of the network whose name would give a rare level away.
+
+    The preprocessing makes those names from its levels, or from the words in them. ``encoded``
+    has the rows of the data, if there are any.
+    """
+    rows, words = 0 if encoded is None else len(encoded), set[str]()
+    for feature in features:
+        words |= _private_words(feature, rows)
+    words -= {word for feature in features for word in _WORD.findall(feature.name.casefold())}
+    private = np.array([not words.isdisjoint(_WORD.findall(name.casefold())) for name in names])
+    if encoded is not None:
+        private |= (encoded != np.median(encoded, axis=0)).sum(0) < fewest_of(rows)
+    return [f"component {i + 1}" if private[i] else name for i, name in enumerate(names)]
+
+
+def _private_words(feature: Feature, rows: int) -> set[str]:
+    common, counts, public = set(feature.common_levels), Counter[str](), set[str]()
+    for level, text in enumerate(feature.levels):
+        words = {*_WORD.findall(text.casefold()), _squeezed(text)}
+        public |= words if level in common else set()
+        counts.update(dict.fromkeys(words, round(feature.frequencies[level] * rows)))
+    needed = max(FEWEST, _rows_needed(feature, rows)) if counts else 0
+    return {word for word, count in counts.items() if count < needed} - public
+
+
+def shown_range(values: Array, spread: float) -> tuple[float, float]:
+    """Return a range of nearly all of a column's values, whose ends are no single row's."""
+    fewest = min(fewest_of(len(values)), len(values))
+    ends = np.partition(values, [fewest - 1, len(values) - fewest])[[fewest - 1, -fewest]]
+    low, high = rounded_inwards(min(ends), max(ends), spread)
+    shared = [(values == end).sum() >= fewest for end in ends]
+    return float(min(ends)) if shared[0] else low, float(max(ends)) if shared[1] else high
+
+
+def suggested_range(feature: Feature, values: Array) -> tuple[float, float]:
+    """Return how far a suggestion may go: a little beyond what is shown, short of an extreme."""
+    (low, high), margin = feature.shown, feature.spread / 2
+    slight = 1e-6 * feature.spread
+    ends = max(low - margin, values.min() + slight), min(high + margin, values.max() - slight)
+    lowest, highest = rounded_inwards(*ends, feature.spread)
+    return min(low, lowest), max(high, highest)
+
+
+def rounded_inwards(low: float, high: float, spread: float) -> tuple[float, float]:
+    """Round the ends of a range towards each other, to two digits of the spread."""
+    digits = 1 - int(np.floor(np.log10(spread or 1.0)))
+    scale = 10.0**digits
+    ends = np.ceil(low * scale) / scale, np.floor(high * scale) / scale
+    return float(min(ends)), float(max(ends))
+
+
+def merged_bands(keys: Indices) -> Indices:
+    """Join each band of too few rows to its neighbour, given each row's band in their order."""
+    _, bands, sizes = np.unique(keys, return_inverse=True, return_counts=True)
+    fewest, merged, current, held = fewest_of(len(keys)), np.empty(len(sizes), np.intp), 0, 0
+    for band, size in enumerate(sizes):
+        merged[band], held = current, held + size
+        if held >= fewest:
+            current, held = current + 1, 0
+    return np.minimum(merged, max(current - 1, 0))[bands]
+
+
+def for_a_file(schema: Schema, cases: Sequence[Case | None]) -> Schema:
+    """Blank the ids and rare levels of other cases, and the extremes, which are single rows'."""
+    features = []
+    for position, feature in enumerate(schema.features):
+        if feature.nameable is not None:
+            keep = shown_levels(feature, position, cases)
+            levels = tuple(
+                text if i in keep else blank_level(i) for i, text in enumerate(feature.levels)
+            )
+            mean = 0.0 if feature.identifier else feature.mean
+            feature = replace(feature, levels=levels, mean=mean, low=-np.inf, high=np.inf)
+        features.append(feature)
+    return replace(schema, features=tuple(features))
