@@ -7,7 +7,7 @@ import torch
 from numpy.testing import assert_allclose
 from torch.nn.functional import cross_entropy
 
-from benchmarks import faithfulness, hap, paper, reasons, speed
+from benchmarks import faithfulness, hap, paper, reasons, skewed, speed
 from benchmarks.baselines import lime_outputs, lime_unfaithfulness, linear_unfaithfulness
 from benchmarks.networks import dense
 from sparx_widgets import explain
@@ -64,7 +64,9 @@ def test_the_commands_print_their_tables(tmp_path, capsys):
     speed.main(["--quick", "--only", "iris"])
     faithfulness.main(["--quick", "--only", "iris"])
     reasons.main(["--quick", "--only", "iris"])
+    skewed.main(["--quick"])
     printed = capsys.readouterr().out
     assert printed.count("| iris | 80% |") == 3 and printed.count("| 1 × 100 |") == 2
     assert "| global, iris |" in printed and "| local, iris |" in printed
     assert printed.count("| iris, 4 columns |") == 2
+    assert "| clusters, 2.00% |" in printed

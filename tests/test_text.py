@@ -8,9 +8,10 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import pytest
+import shap
 import torch
 from numpy.testing import assert_allclose
-from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer
+from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer, TfidfVectorizer
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import make_pipeline
 from torch import nn
@@ -26,7 +27,9 @@ from sparx_widgets import (
     explain_many,
     load,
 )
+from sparx_widgets.datasets import load_reviews
 from sparx_widgets.inputs.text.words import Speller, split, words_of
+from sparx_widgets.methods.reasons import words as word_games
 from tests.builders import fit, reviews, sentiment
 
 QUICK = {"clusters": 2, "samples": 200}
@@ -256,3 +259,31 @@ def test_texts_with_nothing_to_explain_or_too_much():
     text = " ".join(f"word{i}" for i in range(150)) + " Dull, dull"
     reasons = explainer.explain(text).reasons()
     assert len(reasons) == 100 and reasons.index[0] == "dull" and "(other words)" in reasons.index
+
+
+def test_shap_gets_the_words_as_they_are_written():
+    explanation = explain(sentiment(), "the plot, alas, was not good")
+    found = explanation.to_shap()
+    assert "".join(found.data) == "the plot, alas, was not good"
+    assert_allclose(found.values, explanation.reasons().effect[found.feature_names])
+    assert "alas" in shap.plots.text(found, display=False)
+
+
+def test_a_long_text_names_a_main_reason_only_if_it_is_clear_of_its_error(monkeypatch):
+    texts, labels = load_reviews()
+    model = fit(
+        make_pipeline(
+            TfidfVectorizer(),
+            MLPClassifier([8], max_iter=8, learning_rate_init=0.02, random_state=0),
+        ),
+        texts[:800],
+        labels[:800],
+    )
+    text = " ".join(texts[:6])
+    one, other = explain(model, text), explain(model, text, seed=1).reasons()
+    assert np.linalg.norm(other.error) < 0.3 * np.linalg.norm(other.effect)
+    _, *sides = one.summary().split(". ")
+    for told, word in zip(sides, (other.effect.idxmax(), other.effect.idxmin()), strict=True):
+        assert word in told or "too rough" in told
+    monkeypatch.setattr(word_games, "_WORK_IF_ROUGH", 0)
+    assert "too rough to name a main reason" in explain(model, text).summary()

@@ -12,7 +12,7 @@ from sparx_widgets.arrays import frozen
 from sparx_widgets.errors import cause, listing
 from sparx_widgets.inputs.base import Finding, Medium, Span
 from sparx_widgets.inputs.image.pictures import JPEG, from_uri
-from sparx_widgets.inputs.tabular.reference import Source
+from sparx_widgets.inputs.tabular.rows import Source
 from sparx_widgets.inputs.tabular.schema import Case, Feature, Schema
 from sparx_widgets.methods.evidence import Condition, Evidence
 from sparx_widgets.methods.image.contributions import ImageRecord

@@ -134,14 +134,16 @@ class TextModel(Model):
         text, count = "".join(spans), len(spans)
         if not self.costly or not text.strip():
             return range(count)
-        whole, extra = self._read_as(text), " ".join([*text.split()[:2], *_PROBES[1:3]])
+        # The text's own words may be the only ones that the model knows.
+        whole, extras = self._read_as(text), (" ".join(text.split()[:2]), *_PROBES[1:3])
 
         def reads_as_whole(part: str) -> bool:
             other = self._read_as(part)
             return other.shape == whole.shape and np.allclose(other, whole, 1e-6, 1e-8)
 
         # If more words change nothing at either end, they are merely unknown.
-        end, start = reads_as_whole(f"{text} {extra}"), reads_as_whole(f"{extra} {text}")
+        end = all(reads_as_whole(f"{text} {extra}") for extra in extras)
+        start = all(reads_as_whole(f"{extra} {text}") for extra in extras)
         if end == start:
             return range(count)
 

@@ -52,9 +52,9 @@ class Walks:
         """Whether a step moves several players."""
         return self.length < self.steps.shape[1]
 
-    def first(self, pairs: int) -> "Walks":
-        """Return the first pairs."""
-        some = slice(2 * pairs)
+    def pairs(self, start: int, stop: int) -> "Walks":
+        """Return a stretch of the pairs."""
+        some = slice(2 * start, 2 * stop)
         return Walks(self.mixer, self.cases[some], self.starts[some], self.steps[some], self.length)
 
     def parts(self, width: int) -> Iterator[tuple[slice, Array, Mask]]:

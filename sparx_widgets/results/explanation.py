@@ -38,7 +38,7 @@ from sparx_widgets.render.protocol import Scope
 from sparx_widgets.render.sparx_presenter import SparxPresenter
 from sparx_widgets.render.tables.frames import debate_frame
 from sparx_widgets.render.tables.reasons import flows_frame, reasons_frame
-from sparx_widgets.render.tables.to_shap import shap_overall, shap_rows
+from sparx_widgets.render.tables.to_shap import shap_overall, shap_rows, shap_text
 from sparx_widgets.render.tables.tradeoff import Tradeoff, tradeoff_table
 from sparx_widgets.results.relevance import RelevanceExplanation
 from sparx_widgets.results.revisable import Revisable
@@ -124,6 +124,8 @@ class Explanation(Revisable):
     def to_shap(self, scale: str | None = None) -> Any:
         """Return the reasons as a ``shap.Explanation``: of this case, or of a sample of rows."""
         record, index = self._record, self._scale(scale)
+        if record.case and record.schema.spans:
+            return shap_text(record, index)
         return shap_rows([record], index)[0] if record.case else shap_overall(record, index)
 
     def to_frame(self, what: str = "links") -> pd.DataFrame:

@@ -7,7 +7,8 @@ from typing import Any, Generic, Self, TypeVar, cast
 from sparx_widgets.errors import OptionError
 from sparx_widgets.inputs.tabular.checks import check_case
 from sparx_widgets.inputs.tabular.edits import edits_between
-from sparx_widgets.inputs.tabular.reference import Reference, read_reference
+from sparx_widgets.inputs.tabular.reference import read_reference
+from sparx_widgets.inputs.tabular.rows import Reference
 from sparx_widgets.inputs.text.snapshot import TEXT, text_of
 from sparx_widgets.methods.reasons.attributor import Attributor
 from sparx_widgets.methods.reasons.record import ReasonsRecord

@@ -19,6 +19,9 @@ from sparx_widgets.network.layout import Layout, single
 from sparx_widgets.network.readers.wrappers import Step
 from sparx_widgets.threads import quiet
 
+PIPELINE_COST = 400
+"""The multiplications that take about as long as one value's way through a pipeline."""
+
 
 @dataclass(frozen=True, eq=False)
 class Encoder:

@@ -7,15 +7,13 @@ import pandas as pd
 
 from sparx_widgets.arrays import Array, Indices, Mask
 from sparx_widgets.inputs.tabular.describe import with_levels_of
+from sparx_widgets.inputs.tabular.encoder import PIPELINE_COST
 from sparx_widgets.inputs.tabular.probing import encode_tolerantly
-from sparx_widgets.inputs.tabular.reference import Reference
-from sparx_widgets.inputs.tabular.rows import Rows
+from sparx_widgets.inputs.tabular.rows import Reference, Rows
 from sparx_widgets.inputs.tabular.snapshot import Dataset, Snapshot
 from sparx_widgets.network.predictor import AnyRows, EncodedRows
 
 _ROWS_TRIED, _ROWS_TRIED_ON_OWN_CODE = 48, 512
-_PIPELINE_COST = 400
-"""The multiplications that take about as long as one value's way through a pipeline."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +52,7 @@ class Mixer:
     @property
     def pipeline_cost(self) -> int:
         """What running one row through the pipeline costs, in multiplications."""
-        return _PIPELINE_COST * (self.encoded.shape[1] + self.codes.shape[1])
+        return PIPELINE_COST * (self.encoded.shape[1] + self.codes.shape[1])
 
     def rows(self, cases: Indices, starts: Indices, taken: Mask) -> Array:
         """Return encoded mixes, where ``taken`` is pairs × mixes × players: what the case gives.
@@ -88,13 +86,13 @@ class Mixer:
 
 def mixer_of(snapshot: Snapshot, reference: Reference, cases: Rows, *, swap: bool) -> Mixer:
     """Return a mixer of the user's columns, or one that is to ``swap`` the network's inputs."""
-    features, ours = snapshot.schema.features, snapshot.encoder.codebook
+    features, ours = snapshot.schema.features, cases.encoder.codebook
     if reference.encoder.codebook is not ours:
         frame = dict(ours.frame(cases.codes).items())
         codebook = with_levels_of(reference.encoder.codebook, frame, "x")
         reference = replace(reference, encoder=replace(reference.encoder, codebook=codebook))
         codes = codebook.codes(frame, "x")
-        cases = Rows(reference.encoder, codes, cases.encoded, known=cases.known)
+        cases = replace(cases, encoder=reference.encoder, codes=codes)
     inputs = tuple(i for i, f in enumerate(features) if f.encoded)
     columns = tuple(i for i, f in enumerate(snapshot.schema.variables) if f.used)
     owners = np.zeros(cases.encoded.shape[1], dtype=np.intp)

@@ -30,7 +30,8 @@ from sparx_widgets.inputs.tabular.probing import (
     read_case,
     synthetic_rows,
 )
-from sparx_widgets.inputs.tabular.rows import OriginalRows, Rows
+from sparx_widgets.inputs.tabular.reference import usual_reference, weighted_rows
+from sparx_widgets.inputs.tabular.rows import OriginalRows, Reference, Rows
 from sparx_widgets.inputs.tabular.snapshot import Dataset, Snapshot
 from sparx_widgets.inputs.tabular.tensors import Bundle, as_bundle, as_one_row
 from sparx_widgets.inputs.tabular.usual_rows import UsualRows
@@ -61,6 +62,7 @@ class TableReader:
         self._given: dict[str, tables.Table] = {}
         self._labels = None
         self._notes: tuple[str, ...] = ()
+        self._weighted: Reference | None = None
         if data is not None:
             data = self.rows(data, "data")
             self._total = data.shape[0]
@@ -71,6 +73,9 @@ class TableReader:
         elif labels is not None:
             raise OptionError("labels are the outcomes of the rows of data. Pass data as well.")
         self._start()
+        if data is not None:
+            with model.choice.deferring():
+                self._weigh(data)
 
     def with_head(self, head: str) -> Self:
         """Return the reader of another of the model's heads, with the same data."""
@@ -97,6 +102,29 @@ class TableReader:
                 if self._total > 1 and table.layout is None:
                     usual = UsualRows(shared.encoder.codebook, named=table.named, shape=table.shape)
                     self._usual = shared, usual
+
+    def _weigh(self, data: Any) -> None:
+        """Look through a long table now, while it is sure to be as the user gave it."""
+        shared = self.read(None)
+        if shared.data and self._total > len(self._positions):
+            plain = usual_reference(shared, self._seed)
+            self._weighted = weighted_rows(shared.predictor, plain, data, self._seed)
+            self._snapshots = {
+                key: self._with_weighted(each) for key, each in self._snapshots.items()
+            }
+            if self._usual:
+                self._usual = self._with_weighted(self._usual[0]), self._usual[1]
+
+    def _with_weighted(self, snapshot: Snapshot) -> Snapshot:
+        """Any head can use those rows, although they were picked for the default one."""
+        rows, data = self._weighted, snapshot.data
+        if (
+            rows is None
+            or data is None
+            or list(rows.encoder.codebook.values) != list(snapshot.encoder.codebook.values)
+        ):
+            return snapshot
+        return replace(snapshot, data=replace(data, weighted=rows))
 
     def rows(self, rows: Any, what: str) -> Any:
         """Return a table in a form that has a ``shape`` and can be indexed by rows."""
@@ -183,7 +211,8 @@ class TableReader:
             return self._snapshot(frames, names, hints, source, named=named)
         if (key := tuple(names.items())) not in self._snapshots:
             data = {"data": frames["data"]}
-            self._snapshots[key] = self._snapshot(data, names, hints, source, named=named)
+            snapshot = self._snapshot(data, names, hints, source, named=named)
+            self._snapshots[key] = self._with_weighted(snapshot)
         shared = self._snapshots[key]
         if row is None:
             return shared

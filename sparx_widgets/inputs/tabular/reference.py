@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import Any, Literal
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,24 +12,17 @@ import pandas as pd
 from sparx_widgets.errors import DataError, OptionError
 from sparx_widgets.inputs.tabular import tables
 from sparx_widgets.inputs.tabular.describe import with_levels_of
+from sparx_widgets.inputs.tabular.encoder import PIPELINE_COST, Encoder
 from sparx_widgets.inputs.tabular.probing import encode_tolerantly, synthetic_rows
-from sparx_widgets.inputs.tabular.rows import Rows
+from sparx_widgets.inputs.tabular.rows import Reference, Source
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
 from sparx_widgets.inputs.tabular.tensors import as_bundle, as_one_row, exactly
+from sparx_widgets.network.predictor import Predictor
+from sparx_widgets.progress import tracked
+from sparx_widgets.sampling import SKEWED, Sampler, chances_by, deviations, skew
 
-Source = Literal["data", "row", "rows", "pipeline", "zero"]
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Reference(Rows):
-    """Our copy of those rows, with an encoder that knows their levels."""
-
-    source: Source
-    total: int
-    """How many rows there were, of which these may be a subsample."""
-
-    def __repr__(self) -> str:
-        return f"Reference({self.total:,} row{'s' * (self.total != 1)})"
+_SCAN_WORK, _VALUES_AT_ONCE = 2e11, 2_000_000
+"""The multiplications that may go into finding the rows that carry a skewed output."""
 
 
 def usual_reference(snapshot: Snapshot, seed: int) -> Reference:
@@ -37,7 +31,8 @@ def usual_reference(snapshot: Snapshot, seed: int) -> Reference:
     if (baseline := snapshot.baseline) is not None:
         return Reference(encoder, baseline[None], baseline[None], "zero", 1)
     if data is not None and snapshot.schema.source == "data":
-        return Reference(encoder, data.codes, data.encoded, "data", data.total, known=data.known)
+        plain = Reference(encoder, data.codes, data.encoded, "data", data.total, known=data.known)
+        return data.weighted or plain
     features = encoder.codebook.features
     codes = synthetic_rows(features, np.random.default_rng(seed))
     # A number that nothing is known of varies around the case, which would compare it with itself.
@@ -64,17 +59,64 @@ def read_reference(snapshot: Snapshot, given: Any, seed: int) -> Reference | Non
             given = as_one_row(given, encoder.given, inputs)
     given = as_bundle(given, inputs, "reference")
     if _is_one_row(given, len(columns)):
-        table, total = tables.read_row(given, len(columns), "reference"), 1
-    else:
-        rows = tables.as_rows(given, "reference")
-        total = rows.shape[0]
-        table = tables.read_table(rows, tables.pick_rows(total, np.random.default_rng(seed)))
+        return _read(encoder, tables.read_row(given, len(columns), "reference"), "row", 1)
+    rows = tables.as_rows(given, "reference")
+    total = rows.shape[0]
+    table = tables.read_table(rows, tables.pick_rows(total, np.random.default_rng(seed)))
+    plain = _read(encoder, table, "row" if total == 1 else "rows", total)
+    return weighted_rows(snapshot.predictor, plain, rows, seed) or plain
+
+
+def weighted_rows(predictor: Predictor, plain: Reference, rows: Any, seed: int) -> Reference | None:
+    """Pick again from a long table, if a ``plain`` pick has too few rows that carry the output."""
+    # A row that cannot be read is no error in a table of which only a random part is needed.
+    with suppress(DataError):
+        return _weighted_rows(predictor, plain, rows, seed)
+    return None
+
+
+def _weighted_rows(
+    predictor: Predictor, plain: Reference, rows: Any, seed: int
+) -> Reference | None:
+    """Pick rows with unequal chances.
+
+    The model is run on all of the table, as far as the work allows. A row's chance then grows
+    with the distance of its output from the usual one, and it counts for that much less.
+    """
+    count, total = len(plain.codes), plain.total
+    if count == total:
+        return None
+    head, shares = predictor.head, plain.shares
+    outputs = head(plain.logits(predictor))
+    usual, spread = outputs.mean(0), deviations(outputs.T, shares)
+    width = plain.encoded.shape[1] + plain.codes.shape[1]
+    affordable = int(_SCAN_WORK / (predictor.network.walking_cost + PIPELINE_COST * width))
+    if skew(spread, shares) < SKEWED or affordable < 2 * count:
+        return None
+    rng, means = np.random.default_rng(seed), np.maximum(spread.mean(1), 1e-300)
+    scanned = np.sort(rng.permutation(total)[:affordable])
+    sizes = []
+    parts = np.array_split(scanned, len(scanned) * (width + len(usual)) // _VALUES_AT_ONCE + 1)
+    for part in tracked(parts, "Finding the rare cases"):
+        some = _read(plain.encoder, tables.read_table(rows, part), plain.source, total)
+        found = head(predictor.network_logits(some))
+        sizes.append((abs(found - usual) / means).max(1))
+    size, even = np.concatenate(sizes), np.full(len(scanned), 1 / len(scanned))
+    sampler = Sampler(np.argsort(size, kind="stable"), even, chances_by(size[None], even))
+    taken, odds = sampler.distinct(count, rng)
+    order = np.argsort(taken)
+    table = tables.read_table(rows, scanned[taken[order]])
+    weights = total / len(scanned) / odds[order]
+    return replace(_read(plain.encoder, table, plain.source, total), weights=weights)
+
+
+def _read(encoder: Encoder, table: tables.Table, source: Source, total: int) -> Reference:
+    what, columns = "data" if source == "data" else "reference", list(encoder.codebook.values)
     unused = [c for f in encoder.codebook.features if not f.used for c in f.columns]
-    frame = tables.align(table, columns, "reference", named=encoder.named, optional=unused)
-    encoder = replace(encoder, codebook=with_levels_of(encoder.codebook, frame, "reference"))
-    codes = encoder.codebook.codes(frame, "reference")
-    encoded = encoder.checked(codes, "reference")
-    return Reference(encoder, codes, encoded, "row" if total == 1 else "rows", total)
+    frame = tables.align(table, columns, what, named=encoder.named, optional=unused)
+    encoder = replace(encoder, codebook=with_levels_of(encoder.codebook, frame, what))
+    codes = encoder.codebook.codes(frame, what)
+    return Reference(encoder, codes, encoder.checked(codes, what), source, total)
 
 
 def _is_one_row(given: Any, width: int) -> bool:

@@ -1,13 +1,16 @@
 """Rows in the two forms that a predictor may need: as the user's table has them, and encoded."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
+import numpy as np
 import pandas as pd
 
 from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.inputs.tabular.encoder import Encoder
 from sparx_widgets.network.predictor import Prediction, Predictor
+
+Source = Literal["data", "row", "rows", "pipeline", "zero"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -19,6 +22,16 @@ class Rows:
     encoded: Array
     known: dict[Any, Any] = field(default_factory=dict, kw_only=True)
     """What has been computed from these rows, which is the same for every case."""
+
+    @property
+    def shares(self) -> Array:
+        """How much each row counts in a mean."""
+        return np.full(len(self.codes), 1 / len(self.codes))
+
+    @property
+    def picked(self) -> Array:
+        """The chance that each row had to be taken from the user's table."""
+        return np.ones(len(self.codes))
 
     def given(self) -> Any:
         """Return the rows in the form that the user's model takes."""
@@ -37,6 +50,32 @@ class Rows:
     def logits(self, predictor: Predictor) -> Array:
         """Return the model's logits for these rows."""
         return self.prediction(predictor).logits
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Reference(Rows):
+    """The rows that a case is compared with. Their encoder knows their levels."""
+
+    source: Source
+    total: int
+    """How many rows there were, of which these may be a subsample."""
+    weights: Array | None = None
+    """For how many of those each stands, if they were picked with unequal chances."""
+
+    def __repr__(self) -> str:
+        return f"Reference({self.total:,} row{'s' * (self.total != 1)})"
+
+    @property
+    def shares(self) -> Array:
+        return super().shares if self.weights is None else self.weights / self.weights.sum()
+
+    @property
+    def picked(self) -> Array:
+        return (
+            np.full(len(self.codes), len(self.codes) / self.total)
+            if self.weights is None
+            else 1 / self.weights
+        )
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -13,7 +13,7 @@ from sparx_widgets.inputs.base import Finding
 from sparx_widgets.inputs.tabular.encoder import Encoder
 from sparx_widgets.inputs.tabular.hints import Hints
 from sparx_widgets.inputs.tabular.probing import encode_tolerantly, read_case
-from sparx_widgets.inputs.tabular.rows import Rows
+from sparx_widgets.inputs.tabular.rows import Reference, Rows
 from sparx_widgets.inputs.tabular.schema import Case, Schema
 from sparx_widgets.network.base import BaseNetwork
 from sparx_widgets.network.outputs import Outputs
@@ -31,6 +31,12 @@ class Dataset(Rows):
     """The true outcomes, with a column for each of the model's outputs."""
     predictions: Array | None = None
     """The model's outputs, where there are outcomes to compare them with."""
+    weighted: Reference | None = None
+    """Another pick from a long table, with all of the few rows that carry a skewed output."""
+
+    @property
+    def picked(self) -> Array:
+        return np.full(len(self.codes), len(self.codes) / self.total)
 
     @cached_property
     def ranges(self) -> tuple[Array, Array]:

@@ -11,7 +11,8 @@ from sparx_widgets.inputs.image.regions import regions
 from sparx_widgets.inputs.tabular.edits import plain_value
 from sparx_widgets.inputs.tabular.mixing import Mixer, mixer_of
 from sparx_widgets.inputs.tabular.parts import code_text
-from sparx_widgets.inputs.tabular.reference import Reference, usual_reference
+from sparx_widgets.inputs.tabular.reference import usual_reference
+from sparx_widgets.inputs.tabular.rows import Reference
 from sparx_widgets.inputs.tabular.schema import Case
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
 from sparx_widgets.methods.reasons.effects import Effects, SavedReasons
@@ -107,7 +108,8 @@ class Attributor:
     def mixer(self, *, components: bool = False) -> Mixer:
         """Return what mixes the case, or each row of the data, with the reference."""
         snapshot = self.snapshot
-        cases = snapshot.rows_of(self.case) if self.case else snapshot.data
+        data = snapshot.data and (snapshot.data.weighted or snapshot.data)
+        cases = snapshot.rows_of(self.case) if self.case else data
         assert cases is not None
         reference = self.reference or usual_reference(snapshot, self.seed)
         # Whether encoded inputs can be swapped takes a pass through the pipeline to find out.
@@ -159,18 +161,18 @@ class Attributor:
         for player, position in enumerate(mixer.players):
             feature, component = features[position], features[position].kind == "component"
             if self.case is None:
-                data = self.snapshot.data
-                assert data is not None
+                cases = mixer.cases
                 codes = (
-                    data.encoded[:, feature.encoded[0]] if component else data.codes[:, position]
+                    cases.encoded[:, feature.encoded[0]] if component else cases.codes[:, position]
                 )
-                trends.append(trend_of(feature, codes[estimate.cases], values[0, :, player]))
+                own = codes[estimate.cases], values[0, :, player], estimate.shares
+                trends.append(trend_of(feature, *own))
             if reference.source == "row" and not component:
                 known = reference.encoder.codebook.features[position]
                 against.append(code_text(known, reference.codes[0, position]))
         return Effects(
             mixer.players,
-            frozen(values[:, 0] if self.case else abs(values).mean(1)),
+            frozen(values[:, 0] if self.case else estimate.shares @ abs(values)),
             frozen(estimate.errors),
             frozen(estimate.typical),
             tuple(trends),
@@ -185,8 +187,9 @@ class Attributor:
     def _standing(self, mixer: Mixer) -> Array:
         features, others = self.snapshot.schema.features, mixer.reference.codes
         own, shares = mixer.codes[0], np.full(len(features), np.nan)
+        weights = mixer.reference.shares
         below, same, above = (
-            compare(others, own).sum(0) for compare in (np.less, np.equal, np.greater)
+            weights @ compare(others, own) for compare in (np.less, np.equal, np.greater)
         )
         levels = [feature.kind == "category" for feature in features[: len(own)]]
         with np.errstate(invalid="ignore"):

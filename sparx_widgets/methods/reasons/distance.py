@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from sparx_widgets.arrays import Array
+from sparx_widgets.arrays import Array, Indices
+from sparx_widgets.inputs.tabular.rows import Rows
 from sparx_widgets.methods.reasons.shapley import Game
 from sparx_widgets.methods.reasons.walker import Walker
 from sparx_widgets.methods.reasons.walks import (
@@ -11,6 +12,7 @@ from sparx_widgets.methods.reasons.walks import (
     walk_length,
 )
 from sparx_widgets.network.base import BaseNetwork
+from sparx_widgets.sampling import Sampler
 
 _WORK, _FEWEST_PAIRS, _MOST_PAIRS = 4e8, 16, 256
 _PAIRS_PER_ROW = 2
@@ -27,8 +29,8 @@ class ReasonsDistance:
         fewest = _FEWEST_PAIRS if len(mixer.reference.encoded) > 1 else _FEWEST_PAIRS // 4
         pairs = int(np.clip(_WORK / walk_cost(model, mixer, length), fewest, _MOST_PAIRS))
         self._cases, self._target = 1 if total == 1 else pairs // _PAIRS_PER_ROW, target
-        cases = np.repeat(rng.integers(total, size=self._cases), pairs // self._cases)
-        starts = np.resize(rng.permutation(len(mixer.reference.encoded)), len(cases))
+        cases = np.repeat(_some(mixer.cases, self._cases, rng), pairs // self._cases)
+        starts = _some(mixer.reference, len(cases), rng)
         self._walks = draw_walks(mixer, cases, starts, length, rng, min(8, model.block))
         regression = game.predictor.head.kind == "regression"
         self._model, self._floor = model, 1e-12 if regression else _SLIGHT
@@ -47,3 +49,11 @@ class ReasonsDistance:
         credits = network.credit(self._walks, self._target, kind)[0][0]
         values = np.mean(np.split(credits, self._cases), axis=1)
         return values[0] if self._cases == 1 else abs(values).mean(0)
+
+
+def _some(rows: Rows, count: int, rng: np.random.Generator) -> Indices:
+    """Draw rows by how much they count, with as few repeats as may be."""
+    shares = rows.shares
+    return rng.permutation(
+        Sampler(rng.permutation(len(shares)), shares, shares).draw((count,), rng)
+    )

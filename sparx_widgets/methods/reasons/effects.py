@@ -10,13 +10,14 @@ import numpy as np
 from sparx_widgets.arrays import Array
 from sparx_widgets.graph.arguments import Term, ranked
 from sparx_widgets.inputs.tabular.parts import feature_id
-from sparx_widgets.inputs.tabular.reference import Source
+from sparx_widgets.inputs.tabular.rows import Source
 from sparx_widgets.methods.reasons.groups import Flows
 from sparx_widgets.methods.reasons.trends import Trend
 
 OUTPUT, SCORE = 0, 1
 """The two scales: a probability or a regression's value, and the log-odds."""
-_ROUGH = 0.15
+ROUGH = 0.15
+"""The errors, as a share of the effects, from which the reasons are called rough."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +48,7 @@ class Effects:
     def roughness(self) -> float:
         """The errors as a share of the effects, or 0 if that is not worth a word."""
         size, error = (float(np.linalg.norm(each[OUTPUT])) for each in (self.values, self.errors))
-        return error / size if error > _ROUGH * size > 1e-6 else 0.0
+        return error / size if error > ROUGH * size > 1e-6 else 0.0
 
     def trend(self, position: int) -> Trend:
         """Return the trend of the feature at this position of the schema."""

@@ -12,17 +12,20 @@ from sparx_widgets.methods.reasons.walker import walker_of
 from sparx_widgets.methods.reasons.walks import (
     draw_walks,
     row_cost,
-    stratified,
     walk_cost,
     walk_length,
     walking_precision,
 )
 from sparx_widgets.network.predictor import Predictor
+from sparx_widgets.sampling import SKEWED, Sampler, chances_by, deviations, skew
 
 TOLERANCE, _BIAS = 0.06, 0.03
 """When to stop: the errors as a share of one case's effects, and the bias of their mean sizes."""
-_LOCAL_WORK, _GLOBAL_WORK, _FLOW_WORK = 1.2e10, 2.4e10, 1e9
-_BATCH, _BATCHES, _MOST_BATCHES = 32, 8, 512
+_LOCAL_WORK, _GLOBAL_WORK, _FLOW_WORK, _SCREENING_WORK = 1.2e10, 2.4e10, 1e9, 8e9
+_BATCH, _BATCHES, _MOST_BATCHES, _IF_SKEWED = 32, 8, 512, 8
+_REPEATS = 8
+_HEAVY_TAILS = 1.2
+"""How much wider the error of skewed credits is made, since Student's t assumes light tails."""
 _ROWS, _PAIRS = 512, 8
 _MOST_CONTROLS = 64
 
@@ -43,6 +46,8 @@ class Estimate:
     """How many pairs of walks each case had."""
     skipped: float
     """The share of rows that the model had no answer for."""
+    shares: Array
+    """How much each of the cases counts in a mean."""
     flows: Array | None = None
     """As `Game.flows` gives them, if the same walks have told them."""
 
@@ -65,7 +70,8 @@ class Game:
             predictor.head.scales(rows.logits(predictor), target)
             for rows in (mixer.reference, mixer.cases)
         )
-        self.typical, self.order = self.starts.mean(1), np.argsort(self.starts[1], kind="stable")
+        self.shares = mixer.reference.shares
+        self.typical = self.starts @ self.shares
         self._skipped = self._rows = 0
 
     def estimate(self, rng: np.random.Generator, *, local: bool) -> Estimate:
@@ -75,25 +81,36 @@ class Game:
     def local(self, rng: np.random.Generator) -> Estimate:
         """Estimate the values of the one case, in independent batches whose spread is the error."""
         length = walk_length(self.walker, self.mixer, min(100, _LOCAL_WORK / self.cost / 2048))
-        affordable = _LOCAL_WORK / walk_cost(self.walker, self.mixer, length)
+        cost = walk_cost(self.walker, self.mixer, length)
+        affordable = _LOCAL_WORK / cost
         size = int(np.clip(affordable / _BATCHES, 2 if self.effort == 1 else 12, _BATCH))
-        most = int(np.clip(self.effort * affordable / size, _BATCHES, _MOST_BATCHES))
-        change = self.ends[:, 0] - self.typical
+        change, sampler = self.ends[:, 0] - self.typical, self.sampler(local=True)
+        skewed = sampler.chances is not self.shares
+        if skewed:
+            sampler = self._screened(sampler, int(_SCREENING_WORK / cost), length, rng)
+        # A few batches of skewed credits would often look steadier than they are.
+        fewest, most = (
+            count * (_IF_SKEWED if skewed else 1) for count in (_BATCHES, _MOST_BATCHES)
+        )
+        most = int(np.clip(self.effort * affordable / size, _BATCHES, most))
+        count = min(fewest, most)
         starts, credits = np.empty(0, np.intp), np.empty((2, 0, len(self.mixer.players)))
-        count = _BATCHES
         while True:
-            more = stratified(self.order, (count - len(starts) // size, size), rng).ravel()
+            more = sampler.draw((count - len(starts) // size, size), rng).ravel()
             found = self._credit(np.zeros_like(more), more, length, rng, size)
             starts, credits = np.append(starts, more), np.concatenate([credits, found], axis=1)
-            adjusted, inflation = self._controlled(credits, starts)
+            adjusted, inflation = self._controlled(credits, starts, sampler)
             batches = adjusted.reshape(2, count, size, adjusted.shape[-1]).mean(2)
             batches = _adding_up(batches, change[:, None], adjusted.var(1, keepdims=True))
             errors = stdtrit(count - 1, 0.975) * batches.std(1, ddof=1) * np.sqrt(inflation / count)
+            errors *= _HEAVY_TAILS if skewed else 1
             values = batches.mean(1)
             excess = error_share(errors, values) / TOLERANCE
             if excess <= 1 or count == most:
-                return self._estimate(values[:, None], errors, starts[:1] * 0, length, len(starts))
+                break
             count = next_count(count, excess, most)
+        errors = np.hypot(errors, self._subsampling(credits - values[:, None], starts, sampler))
+        return self._estimate(values[:, None], errors, starts[:1] * 0, length, len(starts))
 
     def overall(self, rng: np.random.Generator) -> Estimate:
         """Estimate the values of a sample of the cases, and the error of their mean sizes.
@@ -101,42 +118,47 @@ class Game:
         Noise makes a size too large on average. Two halves of the walks tell by how much.
         """
         length = walk_length(self.walker, self.mixer, min(32, _GLOBAL_WORK / self.cost / 32768))
-        total = len(self.mixer.encoded)
+        total, sampler = len(self.mixer.encoded), self.sampler(local=False)
         affordable = _GLOBAL_WORK / walk_cost(self.walker, self.mixer, length)
         count = min(total, int(np.clip(affordable / (8 * _PAIRS), 48, _ROWS)))
         if self.effort > 1:
             count = min(total, max(count, _ROWS // 2))
             affordable = np.clip(2 * _PAIRS * count, affordable, self.effort * affordable)
-        cases = stratified(np.argsort(self.ends[1], kind="stable"), (count,), rng)
+        every = self.mixer.cases.shares
+        cases, odds = _sampler(self.ends, every, deviations(self.ends, every)).distinct(count, rng)
+        shares = every[cases] / odds / (every[cases] / odds).sum()
         changes = self.ends[:, cases] - self.typical[:, None]
         size = int(np.clip(affordable / count / 2, 1, _PAIRS))
         sums, rounds, more = np.zeros((2, 2, count, len(self.mixer.players))), 0, 1
         while True:
             for _ in range(more):
-                starts = stratified(self.order, (2, count, size), rng).ravel()
+                starts = sampler.draw((2, count, size), rng).ravel()
                 credits = self._credit(
                     np.tile(np.repeat(cases, size), 2), starts, length, rng, _BATCH
                 )
                 credits = credits.reshape(2, 2, count, size, credits.shape[-1])
+                credits *= sampler.weights[starts].reshape(2, count, size, 1)
                 spread = credits.var((1, 3))[:, None]
                 sums += _adding_up(credits.mean(3), changes[:, None], spread)
             rounds += more
             halves = sums / rounds
             values = halves.mean(1)
-            sizes = abs(values)
-            bias = abs(halves).mean((1, 2)) - sizes.mean(1)
-            noise = np.mean((np.diff(halves, axis=1)[:, 0] / 2) ** 2, axis=1) / count
-            settled = error_share(bias + np.sqrt(noise), sizes.mean(1)) <= _BIAS
+            sizes = shares @ abs(values)
+            bias = shares @ abs(halves).mean(1) - sizes
+            noise = shares**2 @ (np.diff(halves, axis=1)[:, 0] / 2) ** 2
+            settled = error_share(bias + np.sqrt(noise), sizes) <= _BIAS
             more = min(
                 rounds, int(affordable / (2 * count * size)) - rounds, _MOST_BATCHES - rounds
             )
             if settled or more < 1:
                 break
-        # Neighbours in the order of the outputs stand for the spread within a stretch.
-        spread = (np.diff(sizes, axis=1) ** 2).sum(1) / max(1, 2 * (count - 1)) / count
-        variance = spread * (1 - count / total) + noise * count / total
+        # Neighbours in the order of the outputs stand for the spread within a stratum.
+        missed = 1 - odds * self.mixer.cases.picked[cases]
+        parts = (shares * np.sqrt(missed))[:, None] * (abs(values) - sizes[:, None])
+        spread = (np.diff(parts, axis=1) ** 2).sum(1) * count / max(1, 2 * (count - 1))
+        variance = spread + noise * (1 - missed.mean())
         errors = stdtrit(max(count - 1, 4), 0.975) * np.sqrt(variance) + 1.5 * bias
-        return self._estimate(values, errors, cases, length, 2 * size * rounds)
+        return self._estimate(values, errors, cases, length, 2 * size * rounds, shares)
 
     def flows(self, estimate: Estimate, rng: np.random.Generator) -> Array:
         """Return players × neurons: how each effect on the output divides.
@@ -149,13 +171,54 @@ class Game:
         pairs = int(
             np.clip(affordable / len(cases), max(2, 32 // len(cases)), max(8, 256 // len(cases)))
         )
-        signs = np.ones((len(self.mixer.encoded), values.shape[1]))
-        signs[cases] = np.sign(values) if len(signs) > 1 else 1
-        starts = stratified(self.order, (len(cases), pairs), rng).ravel()
+        local = len(self.mixer.encoded) == 1
+        signs = np.ones_like(values) if local else np.sign(values)
+        signs *= len(cases) * estimate.shares[:, None]
+        sampler = self.sampler(local=local)
+        starts = sampler.draw((len(cases), pairs), rng).ravel()
         walks = draw_walks(
             self.mixer, np.repeat(cases, pairs), starts, estimate.length, rng, self.block
         )
-        return self.predictor.network.flows(walks, self.target, signs[walks.cases], self.kind)
+        factors = np.repeat(signs, 2 * pairs, axis=0) * sampler.weights[walks.starts, None]
+        return self.predictor.network.flows(walks, self.target, factors, self.kind)
+
+    def sampler(self, *, local: bool) -> Sampler:
+        """Return what draws the reference rows, which favours those that carry a skewed output."""
+        # A probability is at most 1, so beside a likely case no few rows can matter much.
+        bounded = local and self.predictor.head.kind != "regression"
+        sizes = abs(self.starts - self.ends) if bounded else deviations(self.starts, self.shares)
+        return _sampler(self.starts, self.shares, sizes)
+
+    def _screened(
+        self, sampler: Sampler, most: int, length: int, rng: np.random.Generator
+    ) -> Sampler:
+        """Set the chances by trial walks, since a row's mixes may carry more than its own output.
+
+        Each row is tried once, as far as ``most`` walks allow. Those whose mixes could reach
+        furthest are then tried several times more.
+        """
+        tried = np.argsort(sampler.weights, kind="stable")[: max(1, most // 2)]
+        credits = self._credit(np.zeros_like(tried), tried, length, rng, _BATCH)
+        squares = (self.starts - self.ends) ** 2
+        squares[:, tried] = abs(credits).sum(2) ** 2
+        # A mix that takes every step towards the rare side of the score has about this score.
+        side = 1 if self.typical[0] < 0.5 else -1
+        reach = side * self.starts[1, tried] + np.maximum(side * credits[1], 0).sum(1)
+        reach = squares[0, tried] if self.predictor.head.kind == "regression" else reach
+        far = tried[np.argsort(-reach, kind="stable")[: len(tried) // _REPEATS + 1]]
+        again = np.tile(far, _REPEATS)
+        credits = self._credit(np.zeros_like(again), again, length, rng, _BATCH)
+        more = (abs(credits).sum(2) ** 2).reshape(2, _REPEATS, -1).sum(1)
+        squares[:, far] = (squares[:, far] + more) / (_REPEATS + 1)
+        chances = chances_by(np.sqrt(squares), self.shares)
+        return replace(sampler, chances=(sampler.chances + 3 * chances) / 4)
+
+    def _subsampling(self, spreads: Array, starts: Indices, sampler: Sampler) -> Array:
+        """Return the 95% error that comes from having only some rows of a long reference."""
+        missed = 1 - self.mixer.reference.picked[starts]
+        return 1.96 * np.sqrt(
+            missed * self.shares[starts] * sampler.weights[starts] @ spreads**2 / len(starts)
+        )
 
     def _credit(
         self, cases: Indices, starts: Indices, length: int, rng: np.random.Generator, batch: int
@@ -165,27 +228,45 @@ class Game:
         self._skipped, self._rows = self._skipped + skipped, self._rows + len(walks.steps) * length
         return credits
 
-    def _controlled(self, credits: Array, starts: Indices) -> tuple[Array, float]:
-        """Take out what the luck of the drawn reference rows explains, by regression.
+    def _controlled(self, credits: Array, starts: Indices, sampler: Sampler) -> tuple[Array, float]:
+        """Weigh the credits, and let control variates remove the noise from the choice of rows.
 
-        Return also the factor by which that fit understates the variance that is left.
+        The controls are what is known of every reference row: its outputs, and its inputs if they
+        are few. Return also the factor by which their fit understates the variance that is left.
         """
-        rows = self.mixer.reference.encoded
+        rows, shares, weights = self.mixer.reference.encoded, self.shares, sampler.weights
         narrow = rows.shape[1] <= min(_MOST_CONTROLS, len(starts) / 4)
         known = np.vstack([self.starts, rows.T]).T if narrow else self.starts.T
-        spread = known.std(0)
-        varies = spread > 1e-9 * abs(known).max(0)
-        drawn = (known[starts] - known.mean(0))[:, varies] / spread[varies]
-        centred = drawn - drawn.mean(0)
+        largest, known = abs(known).max(0), known - shares @ known
+        spread = np.sqrt(shares * weights @ known**2)
+        varies = spread > 1e-9 * largest
+        drawn = weights[starts, None] * known[starts][:, varies] / spread[varies]
+        if (uneven := np.sqrt(max(float(shares @ weights) - 1, 0))) > 1e-6:
+            drawn = np.c_[drawn, (weights[starts] - 1) / uneven]
+        centred, credits = drawn - drawn.mean(0), credits * weights[starts, None]
         slopes = np.linalg.solve(centred.T @ centred + 8 * np.eye(drawn.shape[1]), centred.T)
         inflation = (len(starts) / (len(starts) - drawn.shape[1])) ** 2
         return credits - drawn @ (slopes @ credits), inflation
 
     def _estimate(
-        self, values: Array, errors: Array, cases: Indices, length: int, pairs: int
+        self,
+        values: Array,
+        errors: Array,
+        cases: Indices,
+        length: int,
+        pairs: int,
+        shares: Array | None = None,
     ) -> Estimate:
-        skipped = self._skipped / max(self._rows, 1)
-        return Estimate(self.typical, values, errors, cases, length, pairs, skipped)
+        skipped, shares = (
+            self._skipped / max(self._rows, 1),
+            np.ones(1) if shares is None else shares,
+        )
+        return Estimate(self.typical, values, errors, cases, length, pairs, skipped, shares)
+
+
+def _sampler(outputs: Array, shares: Array, sizes: Array) -> Sampler:
+    chances = chances_by(sizes, shares) if skew(sizes, shares) > SKEWED else shares
+    return Sampler(np.argsort(outputs[1], kind="stable"), shares, chances)
 
 
 def _adding_up(values: Array, totals: Array, variances: Array) -> Array:

@@ -1,19 +1,22 @@
 """How a feature's effect changes with its value, without keeping any row."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, cast
 
 import numpy as np
 
 from sparx_widgets.arrays import Array, Mask, frozen
+from sparx_widgets.inputs.tabular.privacy import merged_bands
 from sparx_widgets.inputs.tabular.schema import Feature
 
 Shape = Literal["rises", "falls", "u_shaped", "peaks", "levels", "none"]
 _BANDS, _ROWS_PER_BAND = 12, 8
 _TURN = 0.25
-"""A turn counts if the effect comes back by this share of its range."""
+"""A turn counts if the effect comes back by this share of its range, and by more than its noise."""
+_NOISE = 3
+"""A difference between two bands counts from this many standard errors."""
 _EXPLAINED = 0.25
-"""The share of the effect's variance that the value must account for."""
+"""The share of the effect's variance that a category's levels, or a turn, must account for."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,23 +42,36 @@ class Trend:
         return {"rises": 1, "falls": -1}.get(self.shape, 0)
 
 
-def trend_of(feature: Feature, codes: Array, effects: Array) -> Trend:
-    """Sum up a feature's effects on some rows, given its codes there."""
+def trend_of(feature: Feature, codes: Array, effects: Array, weights: Array) -> Trend:
+    """Sum up a feature's effects on some rows, given its codes there and how much each counts."""
     known, keys = _levels(feature, codes) if feature.kind == "category" else _bands(codes)
     if feature.identifier:
         known, keys = np.zeros_like(known), keys[:0]
-    codes, effects = codes[known], effects[known]
+    codes, effects, weights = (
+        codes[known],
+        effects[known],
+        weights[known] / (weights[known].sum() or 1),
+    )
     _, bands, sizes = np.unique(keys, return_inverse=True, return_counts=True)
-    values, means = (np.bincount(bands, each, len(sizes)) / sizes for each in (codes, effects))
-    spreads = np.sqrt(np.bincount(bands, (effects - means[bands]) ** 2, len(sizes)) / sizes)
-    shares = sizes / max(1, sizes.sum())
+    shares: Array = np.bincount(bands, weights, len(sizes)).astype(float)
+
+    def mean(values: Array) -> Array:
+        return np.bincount(bands, weights * values, len(sizes)) / shares
+
+    values = np.round(mean(codes)) if feature.kind == "category" else mean(codes)
+    means = mean(effects)
+    spreads = np.sqrt(mean((effects - means[bands]) ** 2))
+    variance = weights @ (effects - weights @ effects) ** 2
     shape: Shape = "none"
-    if len(sizes) > 1 and effects.var() > 1e-24:
+    if len(sizes) > 1 and variance > 1e-24:
         # Adjusted for what so many bands would account for by chance.
         chance = (len(codes) - 1) / max(1, len(codes) - len(sizes))
-        if 1 - shares @ spreads**2 / effects.var() * chance >= _EXPLAINED:
-            steady = means[sizes >= min(4, sizes.max())]
-            shape = "levels" if feature.kind == "category" else _shape(steady)
+        explained = 1 - shares @ spreads**2 / variance * chance >= _EXPLAINED
+        if feature.kind == "category":
+            shape = "levels" if explained else "none"
+        else:
+            noise = np.bincount(bands, (weights * (effects - means[bands])) ** 2) / shares**2
+            shape = _shape(means, noise * sizes / np.maximum(sizes - 1, 1), shares)
     return Trend(shape, *map(frozen, (values, means, spreads, shares)))
 
 
@@ -73,16 +89,25 @@ def _bands(codes: Array) -> tuple[Mask, np.ndarray]:
     values, count = codes[known], int(np.clip(known.sum() // _ROWS_PER_BAND, 2, _BANDS))
     edges = np.quantile(values, np.arange(1, count) / count) if len(values) else values
     tied = np.array([(values == edge).sum() >= 3 for edge in edges], dtype=bool)
-    return known, np.searchsorted(edges, values) + np.searchsorted(edges[tied], values, "right")
+    keys = np.searchsorted(edges, values) + np.searchsorted(edges[tied], values, "right")
+    return known, merged_bands(keys)
 
 
-def _shape(means: Array) -> Shape:
-    def dip(values: Array) -> bool:
-        left, right = np.maximum.accumulate(values), np.maximum.accumulate(values[::-1])[::-1]
-        return bool((np.minimum(left, right) - values).max() > _TURN * np.ptp(values))
-
-    if len(means) < 2 or (dip(means) and dip(-means)):
+def _shape(means: Array, variances: Array, shares: Array) -> Shape:
+    """Name the course of the bands' means, given the variance of each of those."""
+    changes = means - means[:, None]
+    clear = abs(changes) > _NOISE * np.sqrt(variances + variances[:, None])
+    moves = np.triu(changes * (clear & (abs(changes) > _TURN * np.ptp(means))))
+    if not moves.any():
         return "none"
-    if dip(means) or dip(-means):
-        return "u_shaped" if dip(means) else "peaks"
-    return "rises" if means[-1] > means[0] else "falls"
+    ends = means[[0, -1]] - shares @ means
+    for shape, sign in (("u_shaped", 1), ("peaks", -1)):
+        # The words say that both ends raise the output, or that both lower it.
+        turn, away, back = np.argmin(sign * means), sign * moves < 0, sign * moves > 0
+        if away[0, turn] and back[turn, -1] and (sign * ends > 0).all():
+            waves = back[:turn, :turn].any() or away[turn:, turn:].any()
+            return "none" if waves else cast(Shape, shape)
+    rise, fall = moves.max(), -moves.min()
+    if min(rise, fall) > max(rise, fall) / 2 or np.sign(moves[0, -1]) != np.sign(rise - fall):
+        return "none"
+    return "rises" if rise > fall else "falls"

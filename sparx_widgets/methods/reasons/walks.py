@@ -34,11 +34,6 @@ def walking_precision(walker: Walker, mixer: Mixer) -> type[np.floating]:
     return walker.precision(some, always=True)
 
 
-def stratified(order: Indices, shape: tuple[int, ...], rng: np.random.Generator) -> Indices:
-    """Draw from each of ``shape[-1]`` equal stretches of the rows in this order."""
-    return order[((np.arange(shape[-1]) + rng.random(shape)) * len(order) / shape[-1]).astype(int)]
-
-
 def draw_walks(
     mixer: Mixer,
     cases: Indices,

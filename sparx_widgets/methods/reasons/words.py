@@ -11,13 +11,14 @@ from sparx_widgets.errors import DataError, LimitError
 from sparx_widgets.inputs.tabular.mixing import Mixer, mixer_of
 from sparx_widgets.inputs.tabular.reference import usual_reference
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
+from sparx_widgets.methods.reasons.effects import ROUGH
 from sparx_widgets.methods.reasons.shapley import TOLERANCE, Estimate, Game, error_share, next_count
 from sparx_widgets.methods.reasons.walks import draw_walks
 from sparx_widgets.network.predictor import EncodedRows, Predictor
 from sparx_widgets.network.walks import Walks
 from sparx_widgets.progress import tracked
 
-_WORK, _CORPUS_WORK = 1.2e9, 3e10
+_WORK, _WORK_IF_ROUGH, _CORPUS_WORK = 1.2e9, 4e10, 3e10
 _EXACT, _FEWEST_TEXTS, _FEWEST_PAIRS, _PAIRS = 8, (420, 780), 4, 16
 _FEWEST_DOCUMENTS, _MOST_DOCUMENTS = 32, 600
 
@@ -40,16 +41,21 @@ class SentenceGame(Game):
             # Every row of these walks is known by then.
             values, walks = self._exact(), self.walks(2 * _PAIRS, rng)
             return self._with_flows(values, np.zeros_like(values), walks)
-        most = max(_FEWEST_PAIRS, int(affordable / 2 / words))
-        walks, count = self.walks(most, rng), min(_PAIRS, most)
+        usual = max(_FEWEST_PAIRS, int(affordable / 2 / words))
+        most = max(usual, int(_WORK_IF_ROUGH / self.cost / 2 / words))
+        walks, count = self.walks(most, rng), min(_PAIRS, usual)
+        credits = np.empty((2, 0, words))
         while True:
-            credits = self.walker.credit(walks.first(count), self.target)[0]
+            more = self.walker.credit(walks.pairs(credits.shape[1], count), self.target)[0]
+            credits = np.concatenate([credits, more], axis=1)
             values = credits.mean(1)
             errors = stdtrit(count - 1, 0.975) * credits.std(1, ddof=1) / math.sqrt(count)
-            excess = error_share(errors, values) / TOLERANCE
+            # Beyond the usual work, it goes on only while the reasons would be called rough.
+            goal, limit = (TOLERANCE, usual) if count < usual else (ROUGH, most)
+            excess = error_share(errors, values) / goal
             if excess <= 1 or count == most:
-                return self._with_flows(values, errors, walks.first(count))
-            count = next_count(count, excess, most)
+                return self._with_flows(values, errors, walks.pairs(0, count))
+            count = next_count(count, excess, limit)
 
     def walks(self, pairs: int, rng: np.random.Generator) -> Walks:
         """Return so many pairs of walks from no words to all."""
@@ -111,13 +117,14 @@ class CorpusGame:
                 values[:, index].T, places, game.walker.credit(walks, self.target)[0].mean(1).T
             )
             np.add.at(flows, places, game.flows_of(walks, np.sign(values[0, index, places])))
+        shares = np.full(len(cases), 1 / len(cases))
         sampled = np.sqrt((1 - len(cases) / len(data.codes)) / len(cases))
         errors = 1.96 * abs(values).std(1) * max(sampled, 0.2 / math.sqrt(pairs * len(cases)))
         typical = snapshot.predictor.head.scales(data.logits(snapshot.predictor), self.target).mean(
             1
         )
         return Estimate(
-            typical, values, errors, cases, len(features), pairs, 0.0, flows / len(cases)
+            typical, values, errors, cases, len(features), pairs, 0.0, shares, flows / len(cases)
         )
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from sparx_widgets.graph.arguments import OUTCOME, Term
+from sparx_widgets.methods.reasons.effects import ROUGH
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.text.numbers import percent
 from sparx_widgets.text.reasons.overview import REMAINDER, REST, Group, Overview
@@ -57,11 +58,34 @@ def main_reasons(view: Overview, *, full: bool) -> list[Text]:
     kind = "summary.value" if record.regression else "summary"
     for sign in (1, -1):
         side, found = "for" if sign > 0 else "against", view.strongest(sign)
-        reason = reason_text(record, say, found[0], full=full) if found else ""
-        sentences.append(
-            say(f"{kind}.{side if found else f'none_{side}'}", reason=reason, claim=view.claim)
-        )
+        if not found:
+            sentences.append(say(f"{kind}.none_{side}", claim=view.claim))
+        elif not (leading := _leading(found)):
+            sentences.append(say(f"{kind}.unclear_{side}", claim=view.claim))
+        else:
+            names = [reason_text(record, say, r, full=full and len(leading) == 1) for r in leading]
+            reason = (
+                names[0]
+                if len(names) == 1
+                else say("summary.close", first=names[0], second=names[1])
+            )
+            sentences.append(say(f"{kind}.{side}", reason=reason, claim=view.claim))
     return sentences
+
+
+def _leading(reasons: list[Reason]) -> list[Reason]:
+    """Return the strongest of one side, with a second that may be as strong.
+
+    There is none if the strongest is within its error of zero, or is rough and has more rivals.
+    """
+    first = reasons[0]
+    close = [
+        r for r in reasons[1:] if abs(first.effect - r.effect) < np.hypot(first.error, r.error)
+    ]
+    rough = first.error > ROUGH * abs(first.effect)
+    return (
+        [] if first.error > abs(first.effect) or (rough and len(close) > 1) else [first, *close[:1]]
+    )
 
 
 def answer_step(view: Overview) -> Step:
