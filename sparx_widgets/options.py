@@ -142,7 +142,7 @@ N_JOBS = Option(
     "n_jobs must be a number of workers, or -1 for all, not {!r}.",
 )
 
-SCALE = _choice("scale", "log-odds", default=None)
+SCALE = _choice("scale", "log-odds", "probability", default=None)
 
 # Relevance and images.
 MOST_GROUPS = 10
@@ -170,8 +170,8 @@ SHOW = Option(
 def scale_of(scale: Any, *, regression: bool) -> int:
     """Return which of the two scales of effects is meant."""
     if SCALE(scale) is not None and regression:
-        raise OptionError("A regression has no log-odds. Its effects are in the target's units.")
-    return SCORE if scale else OUTPUT
+        raise OptionError(f"A regression has no {scale}. Its effects are in the target's units.")
+    return SCORE if scale == "log-odds" else OUTPUT
 
 
 def own_names(names: Any) -> Any:

@@ -1,6 +1,7 @@
 """Share the rows of `explain_many` out among joblib's workers."""
 
 import itertools
+import logging
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
@@ -10,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sparx_widgets.errors import DataError, SparxError
+from sparx_widgets.errors import DataError, SparxError, cause
 from sparx_widgets.inputs.tabular import tables
 from sparx_widgets.inputs.tabular.reference import read_reference
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
@@ -19,6 +20,7 @@ from sparx_widgets.methods.sparx.fitting import begin_record, fit_record, with_e
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.sparx.size import Sizes
 from sparx_widgets.methods.sparx.sparsifier import Settings, Sparsifiers
+from sparx_widgets.network.copying import reduced
 from sparx_widgets.results.explanation import Explanation
 from sparx_widgets.results.many import Explanations
 from sparx_widgets.shipping import Shipment
@@ -44,7 +46,6 @@ class Job:
         record = (fit_record if self.graphs else begin_record)(sparsifier, *self.asked(sparsifiers))
         record = replace(record, reasons=sparsifier.attributor.about(snapshot.case, self.reference))
         record.effects()
-        record.effects(components=True)
         return with_evidence(record, snapshot) if isinstance(record, SparxRecord) else record
 
 
@@ -84,11 +85,12 @@ def explain_rows(
         example.data.logits(example.predictor)
     batches = itertools.chain([first], batches)
     results: Iterable[tuple[dict[int, Any], dict[int, Any]]] = (_each(job, b) for b in batches)
-    if workers > 1:
+    # Threads would only take turns, since the limit on numpy's own threads is the process's.
+    apart = workers > 1 and not getattr(backend, "uses_threads", False)
+    if apart and (shipment := _shipment((example, job))):
         # The multiprocessing back end cannot hand results back one by one.
         streams = getattr(backend, "supports_return_generator", True)
         run = Parallel(n_jobs, return_as="generator" if streams else "list")
-        shipment = Shipment((example, job))
         results = map(shipment.result, run(shipment.task(_each, job, each) for each in batches))
     with tqdm(total=count, unit="row", disable=not progress) as bar:
         for records, failed in results:
@@ -103,6 +105,19 @@ def explain_rows(
     if isinstance(rows, pd.DataFrame):
         frame = frame.set_axis(rows.index)
     return Explanations(tuple(items), dict(sorted(errors.items())), frame)
+
+
+def _shipment(shared: Any) -> Shipment | None:
+    """Pack what the workers need, or say why the rows are explained in this process instead."""
+    try:
+        return Shipment(shared, reduced)
+    except Exception as error:
+        logging.getLogger("sparx_widgets").warning(
+            "The rows are explained one after another, because the model cannot be pickled and "
+            "so cannot be sent to other processes (%s).",
+            cause(error),
+        )
+        return None
 
 
 def _in_this_thread() -> AbstractContextManager[Any]:

@@ -43,9 +43,17 @@ class _Known:
 class Shipment:
     """Everything that an ``example`` refers to. Results that refer to it come back as ours."""
 
-    def __init__(self, example: Any) -> None:
-        pickler = cloudpickle.Pickler(file := io.BytesIO())
+    def __init__(self, example: Any, reduced: Callable[[Any], Any]) -> None:
+        """``reduced`` gives what ``__reduce__`` would, or None, for objects that refuse that."""
+
+        class Pickler(cloudpickle.Pickler):
+            def reducer_override(self, each: Any) -> Any:
+                return reduced(each) or super().reducer_override(each)
+
+        pickler = Pickler(file := io.BytesIO())
         pickler.dump(example)
+        # Some models are pickled without a complaint, and fail only when they are read.
+        pickle.loads(file.getvalue())
         self._known = _Known(dict(pickler.memo.copy().values()))
         # joblib maps a large array into each process, and scatters it over a cluster, only once.
         self._content, self._key = np.frombuffer(file.getvalue(), np.uint8), secrets.token_hex(8)

@@ -1,11 +1,16 @@
 """Many rows at once."""
 
+import warnings
+
 import joblib
+import keras
 import numpy as np
 import pytest
+import torch
 from distributed import Client
 from numpy.testing import assert_allclose, assert_array_equal
 from threadpoolctl import threadpool_limits
+from torch import nn
 
 from sparx_widgets import Explainer, SparxError, SparxWidget, explain, explain_many
 from tests.builders import compas, random_network
@@ -100,3 +105,41 @@ def test_what_is_wrong_for_every_row_is_raised(batch):
         explain_many(model, rows, clusterz=2)
     with pytest.raises(SparxError, match="by must be"):
         many.summary("height")
+
+
+def test_effects_have_the_rows_own_index_and_either_scale():
+    model, X, _ = compas()
+    rows = X[:4].set_axis(["d", "b", "b", "a"])
+    many = explain_many(model, rows, X, target=1, progress=False)
+    assert list(many.effects().index) == list(rows.index)
+    assert many.effects().equals(many.effects(scale="log-odds"))
+    for scale in (None, "probability", "log-odds"):
+        own = many[3].reasons(scale).effect
+        assert_allclose(many.effects(scale=scale).loc["a", own.index], own)
+    assert many.summary("sex")["rows"].groupby(level=0).first().sum() == 4
+
+
+class Subclassed(keras.Model):
+    def __init__(self, **options):
+        super().__init__(**options)
+        self.norm, self.last = keras.layers.LayerNormalization(), keras.layers.Dense(2, "softmax")
+
+    def call(self, x):
+        return self.last(self.norm(x))
+
+
+@pytest.mark.parametrize("kind", ["parametrized", "scripted", "Keras subclass"])
+def test_a_model_that_is_hard_to_pickle_works_on_workers_or_says_why_not(kind, caplog):
+    X = np.random.default_rng(0).normal(size=(30, 4)).astype(np.float32)
+    first = nn.utils.parametrizations.weight_norm(nn.Linear(4, 6))
+    model = nn.Sequential(
+        first if kind == "parametrized" else nn.Linear(4, 6), nn.LayerNorm(6), nn.Linear(6, 2)
+    )
+    if kind == "scripted":
+        with warnings.catch_warnings(action="ignore"):
+            model = torch.jit.script(model)
+    elif kind == "Keras subclass":
+        (model := Subclassed())(X)
+    alone, shared = (explain_many(model, X[:3], X, n_jobs=n, progress=False) for n in (1, 2))
+    assert_allclose(shared.effects(), alone.effects(), atol=1e-6)
+    assert ("cannot be pickled" in caplog.text) == (kind == "Keras subclass")

@@ -1,6 +1,8 @@
-"""Copy a model, so that later training does not change what is explained."""
+"""Copy a model: so that later training does not change what is explained, or to send it away."""
 
 import copy
+import io
+import sys
 from collections.abc import Iterable
 from functools import partial
 from types import MethodType
@@ -66,3 +68,23 @@ def _parts(value: Any) -> Iterable[Any] | None:
         return [value.func, *value.args, *value.keywords.values()]
     of_a_model = any(hasattr(value, name) for name in _MODEL_METHODS)
     return list(vars(value).values()) if of_a_model and hasattr(value, "__dict__") else None
+
+
+def reduced(value: Any) -> tuple[Any, ...] | None:
+    """Return how to pickle a torch module that refuses it: a parametrized or a scripted one."""
+    if (torch := sys.modules.get("torch")) is None or not isinstance(value, torch.nn.Module):
+        return None
+    if isinstance(value, torch.jit.ScriptModule):
+        with quiet():
+            torch.jit.save(value, file := io.BytesIO())
+        return _scripted, (file.getvalue(),)
+    if torch.nn.utils.parametrize.is_parametrized(value):
+        return object.__new__, (type(value),), vars(value)
+    return None
+
+
+def _scripted(content: bytes) -> Any:
+    import torch
+
+    with quiet():
+        return torch.jit.load(io.BytesIO(content))

@@ -51,12 +51,24 @@ class Explanations:
         """The warnings of all the rows, each once."""
         return list(dict.fromkeys(text for each in self._items if each for text in each.warnings))
 
-    def effects(self, target: Any = None) -> pd.DataFrame:
-        """Return each feature's effect on one class or output, with a row for each explained row.
+    def effects(self, target: Any = None, *, scale: str | None = "log-odds") -> pd.DataFrame:
+        """Return each feature's effect on one class or output, with the index of the rows.
 
-        By default that is the class that most of the rows were explained about.
+        Parameters
+        ----------
+        target : label or name, optional
+            By default the class that most of the rows were explained about.
+        scale : {"log-odds", "probability"} or None
+            With None or "probability", effects are those of ``reasons()``. A regression's are
+            always in its own units.
         """
-        return effects_table(self._records, self._target(target))
+        records = self._records
+        regression = next(iter(records.values())).regression
+        index = scale_of(
+            None if regression and scale == "log-odds" else scale, regression=regression
+        )
+        table = effects_table(records, self._target(target), index)
+        return table.set_axis(self._rows.index[table.index])
 
     def summary(self, by: Any = None, target: Any = None) -> pd.DataFrame:
         """Return how much and how often each feature supports and attacks, the weightiest first.
@@ -64,7 +76,7 @@ class Explanations:
         ``by`` is a column of the rows, or a group for each row. ``support`` and ``attack`` are
         means over all rows, and add up to ``effect``. ``supports`` and ``attacks`` are shares.
         """
-        effects = self.effects(target)
+        effects = self.effects(target).set_axis(list(self._records))
         return summarise(effects, None if by is None else self._groups(by)[effects.index])
 
     def to_shap(self, target: Any = None, *, scale: str | None = None) -> Any:

@@ -16,14 +16,13 @@ if TYPE_CHECKING:
 _FEATURES, _GROUPS = 12, 9
 
 
-def effects_table(records: Mapping[int, ReasonsRecord], target: int) -> pd.DataFrame:
+def effects_table(records: Mapping[int, ReasonsRecord], target: int, scale: int) -> pd.DataFrame:
     """Return each feature's effect on the target, with a row for each record."""
     rows = []
     for record in records.values():
-        effects = replace(record, target=target).effects(components=True)
-        assert effects is not None
+        effects = replace(record, target=target).require_effects()
         names = (record.schema.features[position].name for position in effects.features)
-        rows.append(dict(zip(names, effects.values[record.score_scale].tolist(), strict=True)))
+        rows.append(dict(zip(names, effects.values[scale].tolist(), strict=True)))
     return pd.DataFrame(rows, pd.Index(list(records), name="row")).fillna(0.0)
 
 
