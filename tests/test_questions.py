@@ -118,6 +118,7 @@ def test_evidence_needs_labels_of_the_models_classes():
 
 
 def test_what_if_asks_the_real_model_and_refits_nothing(case, monkeypatch):
+    assert case.network.widths
     monkeypatch.delattr(Sparsifier, "_fit")
     model, X, _ = compas()
     row = X[3:4].assign(priors="0", sex="male")
