@@ -6,7 +6,7 @@ site_dir: build/site
 use_directory_urls: false
 strict: true
 hooks: [scripts/site_hooks.py]
-watch: [README.md, CONTRIBUTING.md, docs, notebooks, sparx_widgets]
+watch: [README.md, CHANGELOG.md, CONTRIBUTING.md, docs, notebooks, sparx_widgets]
 
 validation:
   omitted_files: warn
@@ -53,6 +53,7 @@ nav:
       - reference/compute.md
       - reference/results.md
       - reference/rest.md
+      - CHANGELOG.md
   - Contribute:
       - CONTRIBUTING.md
       - docs/architecture.md

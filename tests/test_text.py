@@ -284,6 +284,6 @@ def test_a_long_text_names_a_main_reason_only_if_it_is_clear_of_its_error(monkey
     assert np.linalg.norm(other.error) < 0.3 * np.linalg.norm(other.effect)
     _, *sides = one.summary().split(". ")
     for told, word in zip(sides, (other.effect.idxmax(), other.effect.idxmin()), strict=True):
-        assert word in told or "too rough" in told
+        assert word in told or "too rough" in told or "several others" in told
     monkeypatch.setattr(word_games, "_WORK_IF_ROUGH", 0)
     assert "too rough to name a main reason" in explain(model, text).summary()

@@ -83,7 +83,7 @@ class Explanation(Revisable):
 
         Parameters
         ----------
-        scale : "log-odds", optional
+        scale : {"probability", "log-odds"}, optional
             By default effects are in probability, from 0 to 1, or in a regression's own units.
         """
         return self._noted(reasons_frame(self._record, self._say, self._scale(scale)))

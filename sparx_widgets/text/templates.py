@@ -165,6 +165,7 @@ TEMPLATES: dict[str, str] = {
     "summary.value.none_for": "Nothing raises it.",
     "summary.value.none_against": "Nothing lowers it.",
     "summary.close": "{first} or {second}, which are too close to rank",
+    "summary.close.several": "{first} or one of several others, which are too close to rank",
     "summary.unclear_for": "The estimates are too rough to name a main reason for {claim}.",
     "summary.unclear_against": "The estimates are too rough to name a main reason against it.",
     "summary.value.unclear_for": "The estimates are too rough to tell what raises it most.",

@@ -60,32 +60,27 @@ def main_reasons(view: Overview, *, full: bool) -> list[Text]:
         side, found = "for" if sign > 0 else "against", view.strongest(sign)
         if not found:
             sentences.append(say(f"{kind}.none_{side}", claim=view.claim))
-        elif not (leading := _leading(found)):
-            sentences.append(say(f"{kind}.unclear_{side}", claim=view.claim))
-        else:
-            names = [reason_text(record, say, r, full=full and len(leading) == 1) for r in leading]
-            reason = (
-                names[0]
-                if len(names) == 1
-                else say("summary.close", first=names[0], second=names[1])
-            )
+        elif reason := _leading(view, found, full=full):
             sentences.append(say(f"{kind}.{side}", reason=reason, claim=view.claim))
+        else:
+            sentences.append(say(f"{kind}.unclear_{side}", claim=view.claim))
     return sentences
 
 
-def _leading(reasons: list[Reason]) -> list[Reason]:
-    """Return the strongest of one side, with a second that may be as strong.
-
-    There is none if the strongest is within its error of zero, or is rough and has more rivals.
-    """
-    first = reasons[0]
+def _leading(view: Overview, reasons: list[Reason], *, full: bool) -> Text | None:
+    """Name the strongest reason of one side, and say if its error leaves room for another."""
+    first, record, say = reasons[0], view.record, view.say
     close = [
         r for r in reasons[1:] if abs(first.effect - r.effect) < np.hypot(first.error, r.error)
     ]
-    rough = first.error > ROUGH * abs(first.effect)
-    return (
-        [] if first.error > abs(first.effect) or (rough and len(close) > 1) else [first, *close[:1]]
-    )
+    if first.error > abs(first.effect) * (ROUGH if len(close) > 1 else 1):
+        return None
+    name = reason_text(record, say, first, full=full and not close)
+    if len(close) == 1:
+        return say(
+            "summary.close", first=name, second=reason_text(record, say, close[0], full=False)
+        )
+    return say("summary.close.several", first=name) if close else name
 
 
 def answer_step(view: Overview) -> Step:
