@@ -45,7 +45,7 @@ def on_config(config: MkDocsConfig) -> None:
 
 def on_files(files: Files, config: MkDocsConfig) -> None:
     """Add the pages, and whatever they link to. MkDocs reports a link that leads nowhere."""
-    waiting = ["README.md", "CONTRIBUTING.md"]
+    waiting = ["README.md", "CONTRIBUTING.md", "CHANGELOG.md"]
     waiting += _paths("docs/*.md", f"{GALLERY}/*.md", "notebooks/*.ipynb")
     while waiting:
         uri = waiting.pop()

@@ -236,7 +236,7 @@ class Model:
         if not (self.parts.wrappers and (custom or is_mlp(self.parts.network))):
             return None
         run = partial(self._call_whole, method)
-        return replace(network.call, function=run, whole=True, branches=custom)
+        return replace(network.call, function=run, whole=True, branches=custom, checked=64)
 
     def _call_whole(self, method: str, rows: Any) -> Any:
         given = self._preprocess.transform(rows) if self._preprocess is not None else rows

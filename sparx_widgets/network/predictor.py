@@ -63,7 +63,7 @@ class Call:
     batched: bool = True
     """Whether it takes many rows at once, and so is cheap enough to run on all of them."""
     checked: int = 64
-    """How many rows a sample has, when the network is checked on one."""
+    """On how many mixes of rows the network is checked. A library's own dense layers need none."""
 
 
 @dataclass(frozen=True, eq=False)

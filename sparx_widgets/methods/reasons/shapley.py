@@ -24,6 +24,8 @@ TOLERANCE, _BIAS = 0.06, 0.03
 _LOCAL_WORK, _GLOBAL_WORK, _FLOW_WORK, _SCREENING_WORK = 1.2e10, 2.4e10, 1e9, 8e9
 _BATCH, _BATCHES, _MOST_BATCHES, _IF_SKEWED = 32, 8, 512, 8
 _REPEATS = 8
+_VERY_SKEWED = 3.5
+"""The `skew` from which trial walks are worth their time."""
 _HEAVY_TAILS = 1.2
 """How much wider the error of skewed credits is made, since Student's t assumes light tails."""
 _ROWS, _PAIRS = 512, 8
@@ -85,7 +87,7 @@ class Game:
         affordable = _LOCAL_WORK / cost
         size = int(np.clip(affordable / _BATCHES, 2 if self.effort == 1 else 12, _BATCH))
         change, sampler = self.ends[:, 0] - self.typical, self.sampler(local=True)
-        skewed = sampler.chances is not self.shares
+        skewed = skew(self._sizes(local=True), self.shares) > _VERY_SKEWED
         if skewed:
             sampler = self._screened(sampler, int(_SCREENING_WORK / cost), length, rng)
         # A few batches of skewed credits would often look steadier than they are.
@@ -184,10 +186,13 @@ class Game:
 
     def sampler(self, *, local: bool) -> Sampler:
         """Return what draws the reference rows, which favours those that carry a skewed output."""
+        return _sampler(self.starts, self.shares, self._sizes(local=local))
+
+    def _sizes(self, *, local: bool) -> Array:
+        """Return how much each reference row matters on each scale, going by its own output."""
         # A probability is at most 1, so beside a likely case no few rows can matter much.
         bounded = local and self.predictor.head.kind != "regression"
-        sizes = abs(self.starts - self.ends) if bounded else deviations(self.starts, self.shares)
-        return _sampler(self.starts, self.shares, sizes)
+        return abs(self.starts - self.ends) if bounded else deviations(self.starts, self.shares)
 
     def _screened(
         self, sampler: Sampler, most: int, length: int, rng: np.random.Generator

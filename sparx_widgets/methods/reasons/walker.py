@@ -77,7 +77,8 @@ def walker_of(predictor: Predictor, mixer: Mixer) -> Walker:
     ends = (rows.prediction(predictor).same.all() for rows in (mixer.cases, mixer.reference))
     if call.branches or not all(ends):
         return OwnCall(predictor, mixer)
-    count = call.checked
+    if not (count := call.checked):
+        return predictor.network
     cases, starts = telling_rows(mixer.cases, count)[::-1], telling_rows(mixer.reference, count)
     # From few players of the case to nearly all, so that texts of every length are in the batch.
     shares = (np.arange(count)[:, None, None] + 0.5) / count

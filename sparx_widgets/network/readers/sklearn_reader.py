@@ -56,7 +56,8 @@ def read_sklearn(model: Any, head: Head) -> Network:
 def read_call(model: Any, head: Head) -> Call:
     """Return the method by which such a network gives its outputs."""
     method, epsilon = output_method(head), float(np.finfo(model.coefs_[0].dtype).eps)
-    return Call(getattr(model, method), epsilon, branches=overrides(model, method))
+    own = overrides(model, method)
+    return Call(getattr(model, method), epsilon, branches=own, checked=64 * own)
 
 
 def output_method(head: Head) -> str:
