@@ -11,6 +11,7 @@ import pytest
 from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import (
     MinMaxScaler,
@@ -139,3 +140,10 @@ def test_no_pipeline_lets_another_rows_name_level_or_extreme_out(name, tmp_path)
     whole = " ".join(texts).lower()
     assert [secret for secret in [*people[1:], "aazqrare"] if secret in whole] == []
     assert not re.search(r"(?<![\w.+/])7,?65\d(?![\w+/])", whole)
+
+
+def test_a_columns_only_value_stays_out_of_every_export(tmp_path):
+    rows = X[:60].assign(debt=[np.nan, 43219, *[np.nan] * 58])
+    model = fit(make_pipeline(SimpleImputer(), StandardScaler(), classifier(4)), rows, Y[:60])
+    whole = " ".join(exports(explain(model, rows.iloc[0], rows, **QUICK), tmp_path))
+    assert not re.search(r"(?<![\w.+/])43,?219", whole)

@@ -43,3 +43,11 @@ def test_a_steady_fall_is_seen_through_what_other_features_do_to_it(seed):
 def test_no_band_is_one_rows_own():
     x = np.r_[np.zeros(200), np.ones(100), 987.0]
     assert trend_of(Feature("x", "number"), x, x, np.ones(301)).values.max() < 20
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_rise_in_the_last_band_is_seen_although_few_rows_weigh_much_there(seed):
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=500)
+    effects, weights = np.exp(3 * x) * rng.exponential(size=500), rng.pareto(1, 500) + 1
+    assert trend_of(Feature("x", "number"), x, effects, weights).shape == "rises"

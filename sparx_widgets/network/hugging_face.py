@@ -1,6 +1,7 @@
 """Hugging Face's pipelines and tokenizers: the user's own call, and batches that match it."""
 
 import copy
+import inspect
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -58,7 +59,7 @@ class Tokenizing:
         """``options`` are those that a pipeline gives its tokenizer, or None without a pipeline."""
         self.tokenizer = copy.deepcopy(tokenizer)
         self.options = _with_limit(dict(options or {}), tokenizer, module, cuts=options is None)
-        self._padder = self.tokenizer
+        self._padder, self._taken = self.tokenizer, _named_inputs(module)
         if tokenizer.pad_token is None:
             spare = (tokenizer.eos_token, tokenizer.unk_token, tokenizer.convert_ids_to_tokens(0))
             self._padder = copy.deepcopy(tokenizer)
@@ -74,7 +75,9 @@ class Tokenizing:
         return self
 
     def __call__(self, texts: list[str]) -> Mapping[str, Any]:
-        return dict(self._padder(texts, return_tensors="pt", **self.options | self._padding))
+        inputs = dict(self._padder(texts, return_tensors="pt", **self.options | self._padding))
+        # A module of the user's often takes no token_type_ids.
+        return {key: each for key, each in inputs.items() if key in self._taken} or inputs
 
     def tokens(self, text: str, *, special: bool = True) -> list[int]:
         """Return the tokens that the model is given for a text, with or without the special."""
@@ -134,6 +137,14 @@ class PipelineCall:
             return "regression"
         exclusive = scores.shape[1] == 1 or np.allclose(scores.sum(1), 1, atol=1e-4)
         return "classification" if exclusive else "multilabel"
+
+
+def _named_inputs(module: Any) -> set[str]:
+    """Return the names of a module's parameters, or none if it takes any name."""
+    if not inspect.isfunction(getattr(type(module), "forward", None)):
+        return set()
+    given = inspect.signature(module.forward).parameters
+    return set() if any(each.kind == each.VAR_KEYWORD for each in given.values()) else set(given)
 
 
 @contextmanager

@@ -87,8 +87,8 @@ def name_outputs(
 
 
 def position_among(word: object, labels: Sequence[Hashable]) -> int | None:
-    """Return which label a word is, whatever its case, or of which alone it is a short form."""
-    key, own = str(word).strip().casefold(), [str(each).strip().casefold() for each in labels]
+    """Return which label a word is, whatever its case, or with which alone it shares a start."""
+    key, *own = (str(each).strip(" .!").casefold() for each in (word, *labels))
     found = [i for i, each in enumerate(own) if each == key] or [
         i
         for i, each in enumerate(own)
@@ -103,7 +103,9 @@ def _by_label(names: list[str], labels: tuple[Hashable, ...]) -> list[str]:
     if set(places) == set(range(len(labels))):
         return [names[places.index(position)] for position in range(len(labels))]
     for position, (name, place) in enumerate(zip(names, places, strict=True)):
-        if isinstance(labels[position], str) and place not in (None, position):
+        # A phrase such as "spam-free" may start with the very label that it is not.
+        one_word = name.strip(" .!").isalpha() or name in labels
+        if one_word and isinstance(labels[position], str) and place not in (None, position):
             raise OptionError(
                 f"class_names would call the class {labels[position]!r} {name!r}, which is another "
                 f"of the model's classes. Give names in the order {listing(labels)}, or as a dict."

@@ -15,7 +15,8 @@ from sparx_widgets.network.head import Head
 
 _RECONSTRUCTED = 0.5
 """The largest squared error of a reconstruction, as a share of the variance of the inputs."""
-_DECISIVE = 0.7
+_DECISIVE = 2.2
+"""How many times an equal share a trained classifier gives the class that it favours."""
 
 
 def read_head(
@@ -67,7 +68,7 @@ class Clues:
     """What the user passed that tells what raw outputs mean."""
 
     labels: np.ndarray | None = None
-    """With a row for each row of the data."""
+    """Those of the data or of some of its rows, with a row for each."""
     class_names: Any = None
     threshold: bool = False
 
@@ -115,8 +116,10 @@ class Clues:
     def _told_by_labels(self, count: int) -> str | None:
         if (labels := self.labels) is None:
             return None
-        if labels.shape[1] != count or labels.dtype.kind not in "biuf":
+        if labels.dtype.kind not in "biuf":
             return "classification"
+        if labels.shape[1] != count:
+            return "regression" if (labels % 1).any() else "classification"
         if np.isin(labels, (0, 1)).all():
             return "classification" if (labels.sum(1) == 1).all() else "multilabel"
         shares = labels.min() >= 0 and np.allclose(labels.sum(1), 1, atol=1e-4)
@@ -136,8 +139,9 @@ def _reconstructs(network: BaseNetwork, rows: Array) -> bool:
     if count != network.n_inputs or count < 3:
         return False
     logits = network.logits(rows)
-    if len(rows) > 10 and ((logits - rows) ** 2).mean() < _RECONSTRUCTED * rows.var(0).mean():
-        return True
     narrow = network.layer != "output" and min(network.widths, default=count) < count
+    error, variance = ((logits - rows) ** 2).mean(), rows.var(0).mean()
+    if len(rows) > 10 and error < variance * (1 if narrow else _RECONSTRUCTED):
+        return True
     # A classifier may have as many classes as inputs, but then it favours one for most rows.
-    return narrow and np.median(network.head(logits).max(1)) < _DECISIVE
+    return narrow and np.median(network.head(logits).max(1)) < min(0.6, _DECISIVE / count)

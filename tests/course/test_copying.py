@@ -57,7 +57,14 @@ def test_the_command_names_the_extra_only_when_something_is_missing(tmp_path, ca
 @pytest.mark.parametrize("lesson", LESSONS)
 def test_a_lesson_says_at_the_top_what_it_needs(lesson):
     imported = set(re.findall(r"^(?:import|from) (\w+)", "\n".join(cells(lesson, "code")), re.M))
-    imported -= {"sparx_widgets", "sklearn", "numpy", "pandas", "matplotlib", "textwrap"}
+    imported -= {
+        "sparx_widgets",
+        "sklearn",
+        "numpy",
+        "pandas",
+        "matplotlib",
+        *sys.stdlib_module_names,
+    }
     imported |= {"torch"} if "transformers" in imported else set()
     assert imported == {module for module, lessons in NEEDS.items() if lesson in lessons}
     needs = "".join(re.findall(r"\*\*Needs\.\*\*.*\[course\]", cells(lesson, "markdown")[0]))

@@ -9,9 +9,18 @@ import pytest
 import torch
 from numpy.testing import assert_allclose
 from torch import nn
-from torch.utils.data import DataLoader, TensorDataset
+from torch.utils.data import DataLoader, StackDataset, TensorDataset
 
-from sparx_widgets import Explainer, OptionError, SparxWidget, explain, explain_many, load
+from sparx_widgets import (
+    DataError,
+    Explainer,
+    OptionError,
+    SparxWidget,
+    explain,
+    explain_many,
+    load,
+)
+from sparx_widgets.network.outputs import name_outputs
 from tests.inputs.people import QUICK
 
 X = torch.randn(120, 4, generator=torch.Generator().manual_seed(0))
@@ -136,3 +145,42 @@ def test_the_last_part_of_a_data_set_is_an_input_if_the_model_uses_it(used, load
     assert len(explanation.reasons()) == 4 + used
     assert np.isclose(explanation.typical, model(X, extra)[:, 1].mean())
     assert "last part of each item" in str(SparxWidget(explanation)._payload)
+
+
+@pytest.mark.parametrize(
+    ("labels", "read"),
+    [
+        ((X > 0).float(), torch.sigmoid),
+        (X[:, 0], torch.clone),
+        (X.argmax(1), lambda raw: raw.softmax(0)),
+    ],
+)
+def test_a_data_sets_own_labels_tell_what_raw_outputs_mean(labels, read):
+    model = dense(4, 2, 4)
+    explanation = explain(model, X[0], TensorDataset(X, labels))
+    assert_allclose(explanation.model_output, read(model(X[0]).detach()), atol=1e-5)
+
+
+@pytest.mark.parametrize("keyed", [False, True])
+def test_an_input_that_is_named_like_a_label_is_not_dropped(keyed):
+    class Net(Optional):
+        def forward(self, x, y=None):
+            return super().forward(x, y)
+
+    model, parts = Net(used=True).requires_grad_(False), {"x": X, "y": X[:, 0].flip(0)}
+    with pytest.raises(DataError, match=r"'y' .* changes the model's output"):
+        explain(model, data=StackDataset(**parts) if keyed else TensorDataset(*parts.values()))
+    explanation = explain(model, data=parts if keyed else tuple(parts.values()))
+    assert np.isclose(explanation.typical, model(**parts)[:, 1].mean())
+
+
+@pytest.mark.parametrize(
+    ("given", "shown"),
+    [
+        (["sick-free", "sick"], ("sick-free", "sick")),
+        (["sick: no", "sick: yes"], ("sick: no", "sick: yes")),
+        (["Sick.", "Heal."], ("Heal.", "Sick.")),
+    ],
+)
+def test_class_names_go_with_the_labels_that_they_spell(given, shown):
+    assert name_outputs(2, "binary", ["healthy", "sick"], given).names == shown

@@ -135,8 +135,8 @@ def test_a_bert_needs_a_head_which_may_be_the_users_own():
             super().__init__()
             self.bert, self.last = bert("BertModel"), nn.Linear(16, 2)
 
-        def forward(self, **inputs):
-            return self.last(self.bert(**inputs).pooler_output)
+        def forward(self, input_ids, attention_mask):
+            return self.last(self.bert(input_ids, attention_mask).pooler_output)
 
     with pytest.raises(ModelError, match="has no head"):
         explain(bert("BertModel"), TEXT, preprocess=tokenizer())
@@ -173,3 +173,5 @@ def test_a_vision_transformer_is_refused_for_what_it_is_with_a_way_out_that_work
         explain_image(model, pictures[0])
     own = model(pictures[:1]).logits.softmax(1)[0].detach()
     assert_allclose(explain(model, pictures[0], pictures).model_output, own, atol=1e-5)
+    enlarging = nn.Sequential(nn.Upsample(8), model)
+    assert len(explain(enlarging, pictures[0, :, :4, :4], pictures[..., :4, :4]).reasons()) == 48

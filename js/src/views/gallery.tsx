@@ -2,12 +2,14 @@
 
 import type { GraphNode, Payload } from "../protocol";
 import { useWidget } from "../state";
+import { widthOf } from "../text";
 import { type Box, type Layout, leastWidth } from "./columns";
 import type { Path } from "./links";
 import { boxShape, frame, paragraph, type Shape, side, text } from "./shapes";
 
 const [PHOTO, OUTCOME, GAP, LEAST_ROOM] = [196, 132, 10, 58];
 const CAPTION = { size: 11.5 };
+const AMOUNT = { size: 12.5, weight: 650 };
 
 function tile(node: GraphNode, length: number, room: number): Shape {
   const [x, middle] = [(room - length) / 2, { "text-anchor": "middle" }];
@@ -31,13 +33,7 @@ function tile(node: GraphNode, length: number, room: number): Shape {
   const name = paragraph(node.label, [room / 2, length + 5, room + GAP - 2], CAPTION, middle);
   const caption = [
     ...name.content,
-    text(
-      node.value ?? "",
-      room / 2,
-      length + name.height + 17,
-      { size: 12.5, weight: 650 },
-      { ...middle, class: tone },
-    ),
+    text(node.value ?? "", room / 2, length + name.height + 17, AMOUNT, { ...middle, class: tone }),
   ];
   return {
     width: room,
@@ -51,7 +47,9 @@ export function arrangeGallery(payload: Payload, available: number): Layout {
   const [nodes = [], [outcome] = []] = payload.layers;
   const share = (node: GraphNode) => (node.picture ? (node.size ?? 1) : 0.4);
   const rooms = (largest: number) =>
-    nodes.map((node) => Math.max(LEAST_ROOM, largest * share(node)));
+    nodes.map((node) =>
+      Math.max(LEAST_ROOM, widthOf(node.value ?? "", AMOUNT), largest * share(node)),
+    );
   const span = (largest: number) => rooms(largest).reduce((sum, room) => sum + room + GAP, -GAP);
   let largest = 132;
   while (largest > 40 && span(largest) > width - 8) largest -= 2;

@@ -185,7 +185,7 @@ def _number(
         high=float(np.fmax(high, own)),
         shown=shown,
         integer=integer,
-        identifier=not hints.shape and numbers_identify(name, seen),
+        identifier=not hints.shape and numbers_identify(name, seen, len(values.get("data", ()))),
         guessed=guessed,
     )
 

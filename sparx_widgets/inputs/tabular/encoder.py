@@ -177,8 +177,8 @@ def _blame(feature: Feature, code: float, what: str, failure: SparxError | None)
     value = code if feature.kind == "number" else feature.levels[int(code)]
     if np.isnan(code) or value == MISSING:
         return (
-            f"The column {feature.name!r} of {what} has a missing value, which the model cannot "
-            "take. Fill it in, or add an imputer to the pipeline."
+            f"The column {feature.name!r} of {what} has a missing value, and no step before the "
+            "network fills it. Fill it in, or add an imputer to the pipeline or as preprocess=."
         )
     reason = f" {failure}" if failure else " It is encoded as NaN or infinity."
     shown = code_text(feature, code) if feature.kind == "number" else repr(value)

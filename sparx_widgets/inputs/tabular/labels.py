@@ -10,6 +10,7 @@ import pandas as pd
 
 from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.errors import DataError, OptionError, listing
+from sparx_widgets.inputs.tabular.privacy import fewest_of
 from sparx_widgets.inputs.tabular.tables import in_memory
 from sparx_widgets.network.choice import Choice
 from sparx_widgets.network.head import Head
@@ -44,7 +45,12 @@ def paired(values: Any, data: Any, what: str) -> np.ndarray:
             )
     if not isinstance(values, Sized) or isinstance(values, str) or len(values) != total:
         raise DataError(f"{what} needs one value for each of the {total:,} rows.")
-    return np.asarray(values.detach().cpu() if hasattr(values, "detach") else values)
+    try:
+        return np.asarray(values.detach().cpu() if hasattr(values, "detach") else values)
+    except ValueError as error:
+        raise DataError(
+            f"{what} has lists of different lengths. Give each label a column of 0 and 1."
+        ) from error
 
 
 def _by_index(values: Any, index: pd.Index, what: str) -> Any:
@@ -74,9 +80,11 @@ def as_outcomes(labels: np.ndarray, outputs: Outputs, head: Head) -> Array:
         try:
             return np.eye(count)[np.array([outputs.index(label) for label in distinct])[rows]]
         except OptionError as error:
-            named = isinstance(distinct[0], str)
+            named, common = isinstance(distinct[0], str), np.bincount(rows) >= fewest_of(len(rows))
+            held = [listing(map(plain, distinct[common]))] * bool(common.any())
+            held += [f"{(~common).sum():,} rare value(s)"] * (not common.all())
             raise DataError(
-                f"labels holds {listing(map(plain, distinct))}, but the model's classes are "
+                f"labels holds {' and '.join(held)}, but the model's classes are "
                 f"{listing(outputs.names if named else outputs.labels)}. Use those, or name the "
                 "classes with class_names. If the outputs are no classes, pass task='regression' "
                 "or task='multilabel'."

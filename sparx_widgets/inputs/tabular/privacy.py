@@ -54,8 +54,13 @@ def _identifies(feature: Feature, rows: int) -> bool:
     )
 
 
-def numbers_identify(name: str, values: np.ndarray) -> bool:
-    """Whether a column of numbers looks like ids: by its name, or by counting the rows."""
+def numbers_identify(name: str, values: Array, rows: int) -> bool:
+    """Whether a column's known numbers could point at single rows, of which there are so many.
+
+    Ids do, which are told by their name or by counting the rows. So do a column's only few values.
+    """
+    if 0 < len(values) < min(rows, fewest_of(rows)):
+        return True
     distinct = np.unique(values)
     if not len(distinct):
         return bool(_NAME.search(name))

@@ -97,8 +97,14 @@ def _filled(encoder: Encoder, schema: Schema, codes: Array, encoded: Array) -> A
     filled = codes.copy()
     for position, feature in enumerate(schema.variables):
         number = feature.kind == "number"
-        if not feature.encoded or not (
-            np.isnan(codes[position]) if number else feature.levels[int(codes[position])] == MISSING
+        if (
+            feature.identifier
+            or not feature.encoded
+            or not (
+                np.isnan(codes[position])
+                if number
+                else feature.levels[int(codes[position])] == MISSING
+            )
         ):
             continue
         if number:

@@ -60,7 +60,7 @@ class TableReader:
         self.model, self._shape, self._seed = model, shape, seed
         self._feature_names, self._class_names = feature_names, class_names
         self._given: dict[str, tables.Table] = {}
-        self._labels = None
+        self._labels = self._own_labels = None
         self._notes: tuple[str, ...] = ()
         self._weighted: Reference | None = None
         if data is not None:
@@ -68,7 +68,8 @@ class TableReader:
             self._total = data.shape[0]
             self._positions = tables.pick_rows(self._total, np.random.default_rng(seed))
             self._given["data"] = tables.read_table(data, self._positions)
-            self._notes = (data.note,) if isinstance(data, Bundle) and data.note else ()
+            if isinstance(data, Bundle):
+                self._notes, self._own_labels = (data.note,) * bool(data.note), data.labels
             self._labels = pick_labels(labels, data, self._positions)
         elif labels is not None:
             raise OptionError("labels are the outcomes of the rows of data. Pass data as well.")
@@ -260,9 +261,8 @@ class TableReader:
 
         layout = encoder.layout((case or rows).codes, hints.shape or source.shape)
         seen = np.vstack([case.encoded, rows.encoded]) if case else rows.encoded
-        network = model.network(
-            seen[:, : layout.width], layout, Clues(self._labels, self._class_names)
-        )
+        clues = Clues(self._own_labels if self._labels is None else self._labels, self._class_names)
+        network = model.network(seen[:, : layout.width], layout, clues)
         first = (case or rows).take(slice(_ROWS_CHECKED))
         predictor = self._predictor(network, first)
         if not case and predictor.call and not rows.prediction(predictor).same.all():

@@ -29,6 +29,8 @@ class Bundle:
     shape: tuple[int, int]
     note: str = ""
     """How the last part of a data set's items is read, where it could be an input or a label."""
+    labels: np.ndarray | None = None
+    """Those of some items, which tell what raw outputs mean."""
 
     def __getitem__(self, rows: Any) -> Any:
         return self.fetch(np.arange(self.shape[0])[rows] if isinstance(rows, slice) else rows)
@@ -37,12 +39,13 @@ class Bundle:
 def as_bundle(data: Any, signature: Signature, what: str = "data") -> Any:
     """Return several arrays, a data set or a loader as a `Bundle`, and anything else as it is."""
     kinds = {kind.__name__ for kind in type(data).__mro__} if "torch" in library(data) else set()
-    note = ""
+    note, labels = "", None
     if kinds & {"Dataset", "DataLoader"}:
         count, items = _from_torch(data, loader="DataLoader" in kinds)
         if count:
             some = np.unique(np.linspace(0, count - 1, _ROWS_TRIED).astype(np.intp))
-            signature, note = _settled(items(some), signature)
+            signature, note = _settled(batch := items(some), signature)
+            labels = _labels(batch, signature)
         fetch: Callable[[Indices], Any] = partial(_fetch_inputs, items, signature)
     elif _is_several(data, signature):
         count = len(next(part for part in _parts(data) if part is not None))
@@ -53,7 +56,7 @@ def as_bundle(data: Any, signature: Signature, what: str = "data") -> Any:
     else:
         return data
     width = sum(math.prod(np.shape(part)) for part in _parts(fetch(np.arange(1)))) if count else 0
-    return Bundle(fetch, (count, width), note)
+    return Bundle(fetch, (count, width), note, labels)
 
 
 def exactly(layout: Layout | None) -> Signature:
@@ -160,12 +163,25 @@ def _take(values: Any, rows: Any) -> Any:
 
 def _settled(batch: Any, signature: Signature) -> tuple[Signature, str]:
     """Decide whether the last part of a batch is an optional input of the model, or its label."""
+    if isinstance(batch, Mapping):
+        for key in batch.keys() - (inputs := _inputs(batch, signature)).keys():
+            if key in signature.names and signature.changes(inputs, {**inputs, key: batch[key]}):
+                raise _ambiguous(key)
     if not isinstance(batch, tuple | list) or not signature.fewest < len(batch) <= signature.most:
         return signature, ""
     if isinstance(batch[0], tuple | list | Mapping):
         return signature, ""
     name = signature.names[len(batch) - 1] if len(batch) <= len(signature.names) else ""
-    if name.rstrip("_") in _LABELS or not signature.uses_last(batch):
+    changes = name not in signature.settings and signature.changes(batch[:-1], batch)
+    if (called_so := name.rstrip("_") in _LABELS) and changes:
+        raise _ambiguous(name)
+    # A mask may leave these few rows as they are, but no label has that many values.
+    mask = (
+        changes is False
+        and name not in signature.settings
+        and math.prod(np.shape(batch[-1])[1:]) > 1
+    )
+    if called_so or not (changes or mask):
         return signature, (
             "The last part of each item of the data set is left out as its label. If it is an "
             "input, pass a tuple of tensors instead."
@@ -175,6 +191,24 @@ def _settled(batch: Any, signature: Signature) -> tuple[Signature, str]:
         f"The last part of each item of the data set is given to the model{called}. "
         "If it is a label, pass the inputs alone."
     )
+
+
+def _ambiguous(name: str) -> DataError:
+    return DataError(
+        f"The part {name!r} of each item is named like a label, but it changes the model's output. "
+        "Pass as data a tuple or dict of just the tensors that the model is to be given."
+    )
+
+
+def _labels(batch: Any, signature: Signature) -> np.ndarray | None:
+    """Return the one part of a batch that is left out as its labels, as a matrix."""
+    kept = _parts(_inputs(batch, signature))
+    left = [
+        part
+        for part in _parts(batch)
+        if "torch" in library(part) and all(part is not k for k in kept)
+    ]
+    return as_array(left[0], "data").reshape(len(left[0]), -1) if len(left) == 1 else None
 
 
 def _takes_second(x: Any, signature: Signature) -> bool:

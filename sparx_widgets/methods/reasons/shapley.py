@@ -24,8 +24,8 @@ TOLERANCE, _BIAS = 0.06, 0.03
 _LOCAL_WORK, _GLOBAL_WORK, _FLOW_WORK, _SCREENING_WORK = 1.2e10, 2.4e10, 1e9, 8e9
 _BATCH, _BATCHES, _MOST_BATCHES, _IF_SKEWED = 32, 8, 512, 8
 _REPEATS = 8
-_VERY_SKEWED = 3.5
-"""The `skew` from which trial walks are worth their time."""
+_SKEWED_CHANCES, _SKEWED_AMOUNTS = 3.5, 1.6
+"""The `skew` from which trial walks are worth their time. Unlike chances, amounts have no limit."""
 _HEAVY_TAILS = 1.2
 """How much wider the error of skewed credits is made, since Student's t assumes light tails."""
 _ROWS, _PAIRS = 512, 8
@@ -87,7 +87,8 @@ class Game:
         affordable = _LOCAL_WORK / cost
         size = int(np.clip(affordable / _BATCHES, 2 if self.effort == 1 else 12, _BATCH))
         change, sampler = self.ends[:, 0] - self.typical, self.sampler(local=True)
-        skewed = skew(self._sizes(local=True), self.shares) > _VERY_SKEWED
+        bound = _SKEWED_AMOUNTS if self.predictor.head.kind == "regression" else _SKEWED_CHANCES
+        skewed = skew(self._sizes(local=True), self.shares) > bound
         if skewed:
             sampler = self._screened(sampler, int(_SCREENING_WORK / cost), length, rng)
         # A few batches of skewed credits would often look steadier than they are.

@@ -97,9 +97,8 @@ def _shape(means: Array, variances: Array, shares: Array) -> Shape:
     """Name the course of the bands' means, given the variance of each of those."""
     changes = means - means[:, None]
     clear = abs(changes) > _NOISE * np.sqrt(variances + variances[:, None])
-    moves = np.triu(changes * (clear & (abs(changes) > _TURN * np.ptp(means))))
-    if not moves.any():
-        return "none"
+    large = np.triu(changes * (abs(changes) > _TURN * np.ptp(means)))
+    moves = large * clear
     ends = means[[0, -1]] - shares @ means
     for shape, sign in (("u_shaped", 1), ("peaks", -1)):
         # The words say that both ends raise the output, or that both lower it.
@@ -107,7 +106,10 @@ def _shape(means: Array, variances: Array, shares: Array) -> Shape:
         if away[0, turn] and back[turn, -1] and (sign * ends > 0).all():
             waves = back[:turn, :turn].any() or away[turn:, turn:].any()
             return "none" if waves else cast(Shape, shape)
-    rise, fall = moves.max(), -moves.min()
-    if min(rise, fall) > max(rise, fall) / 2 or np.sign(moves[0, -1]) != np.sign(rise - fall):
+    way = np.sign(large[0, -1])
+    if (
+        not (np.triu(clear) & (way * changes > 0)).any()
+        or (way * large).min() < -abs(large).max() / 2
+    ):
         return "none"
-    return "rises" if rise > fall else "falls"
+    return "rises" if way > 0 else "falls"

@@ -3,7 +3,7 @@
 import importlib
 import importlib.util
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cache
@@ -28,8 +28,10 @@ class Signature:
     most: int = 1
     names: tuple[str, ...] = ()
     """Those of its parameters, as far as they are known."""
-    uses_last: Callable[[Sequence[Any]], bool] = lambda parts: False
-    """Given a batch in parts, whether the network takes the last as an optional input."""
+    settings: tuple[str, ...] = ()
+    """The parameters with a default other than None, such as a temperature."""
+    changes: Callable[[Any, Any], bool | None] = lambda fewer, more: None
+    """Whether more inputs change the output. None if the network does not take them as inputs."""
 
 
 class Framework(ABC):

@@ -1,7 +1,7 @@
 """torch modules."""
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
@@ -45,15 +45,12 @@ class Torch(Framework, package="torch"):
         given = inspect.signature(inner.forward).parameters.values()
         named = [each for each in given if each.kind <= each.POSITIONAL_OR_KEYWORD]
         any_number = any(each.kind == each.VAR_POSITIONAL for each in given)
-        # A parameter with any other default, such as a temperature, is a setting.
-        settings = [
-            i for i, p in enumerate(named) if p.default is not p.empty and p.default is not None
-        ]
         return Signature(
             max(1, sum(each.default is each.empty for each in named)),
             _ANY_NUMBER if any_number else len(named),
             tuple(each.name for each in named),
-            partial(_uses_last, module, settings),
+            tuple(p.name for p in named if p.default is not p.empty and p.default is not None),
+            partial(_changes, module),
         )
 
     def read_mlp(
@@ -76,24 +73,24 @@ class Torch(Framework, package="torch"):
         return read(self.network, task, None)
 
 
-def _uses_last(module: torch.nn.Module, settings: list[int], parts: Sequence[Any]) -> bool:
-    """Whether the module takes the last part, and its output depends on that."""
-    if len(parts) - 1 in settings or not all(isinstance(each, torch.Tensor) for each in parts):
-        return False
+def _changes(module: torch.nn.Module, fewer: Any, more: Any) -> bool | None:
+    """Compare the outputs for two lists or dicts of tensors, as `Signature.changes` says."""
     like = first_weight(module, checked=False)
 
-    def run(given: Sequence[torch.Tensor]) -> torch.Tensor | None:
-        kinds = (like.dtype if each.is_floating_point() else None for each in given)
+    def moved(part: torch.Tensor) -> torch.Tensor:
+        return part.to(like.device, like.dtype if part.is_floating_point() else None, copy=True)
+
+    def run(given: Any) -> torch.Tensor | None:
         try:
             with evaluating(module):
-                moved = (t.to(like.device, k, copy=True) for t, k in zip(given, kinds, strict=True))
-                return main_output(module(*moved))
+                if isinstance(given, Mapping):
+                    return main_output(module(**{key: moved(each) for key, each in given.items()}))
+                return main_output(module(*map(moved, given)))
         except Exception:
             return None
 
-    with_it, without = run(parts), run(parts[:-1])
-    if with_it is None or without is None:
-        return with_it is not None
-    # A mask may leave these few rows as they are, but no label has that many values.
-    changes = with_it.shape == without.shape and not torch.equal(with_it, without)
-    return changes or (with_it.shape == without.shape and parts[-1][0].numel() > 1)
+    without, with_them = run(fewer), run(more)
+    if with_them is None or without is None:
+        return None if with_them is None else True
+    # Given its labels, a module may return its loss in place of its scores.
+    return not torch.equal(with_them, without) if with_them.shape == without.shape else None

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable, Iterator, Mapping
+from types import SimpleNamespace
 from typing import Any
 
 import torch
@@ -53,14 +54,22 @@ def _tensors(result: Any, module: torch.nn.Module | None) -> dict[str, torch.Ten
                 "The model has no head: it gives hidden states, not scores. Load it as an "
                 "AutoModelForSequenceClassification, or pass your own module that adds a head."
             )
-        result = {name: each for name, each in result.items() if isinstance(each, torch.Tensor)}
+        if "start_logits" in result:
+            raise ModelError(
+                "The model answers questions, with scores for each token. Pass a model that "
+                "classifies a text, or your own module that sums those scores up."
+            )
+        # Beside its logits, such a result has only the states of its layers.
+        own = [name for name in result if "logits" in name] or list(result)
+        result = {name: result[name] for name in own if isinstance(result[name], torch.Tensor)}
     keras_names = getattr(module, "output_names", None) or ()
     if isinstance(result, list | tuple) and len(set(keras_names)) == len(result):
         result = dict(zip(keras_names, result, strict=True))
     if not (found := dict(_flattened(result, ""))):
         raise ModelError(
-            "The module's forward must return its scores as a float tensor. Pass a module that "
-            "stops before any argmax, rounding or conversion."
+            "The module's forward must return its scores as a float tensor, but it returns "
+            f"{getattr(result, 'dtype', type(result).__name__)}. Pass a module that stops before "
+            "any argmax, rounding or conversion, or that returns the mean of a distribution."
         )
     return found
 
@@ -73,6 +82,8 @@ def _flattened(value: Any, name: str) -> Iterator[tuple[str, torch.Tensor]]:
         value = value._asdict()
     elif dataclasses.is_dataclass(value) and not isinstance(value, Mapping):
         value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    elif isinstance(value, SimpleNamespace):
+        value = vars(value)
     elif isinstance(value, list | tuple):
         value = {str(i) if name else unnamed(i): part for i, part in enumerate(value)}
     for key, part in value.items() if isinstance(value, Mapping) else ():

@@ -115,7 +115,7 @@ class TorchRunner:
         if scores.numel() % len(rows) or (scores.ndim and 1 < len(rows) != len(scores)):
             raise ModelError(
                 f"The model turns {len(rows)} rows into the shape {tuple(scores.shape)}. It must "
-                "give one row of scores for each."
+                "give one row of scores for each, along its first axis."
             )
         return scores
 

@@ -54,8 +54,10 @@ def read_traced(
     try:
         runner.outputs(probes)
     except ModelError as error:
+        if error.__cause__ is None:
+            raise
         raise DataError(
-            f"The model runs on one row, but not on others ({cause(error.__cause__ or error)}). "
+            f"The model runs on one row, but not on others ({cause(error.__cause__)}). "
             "If it takes codes of categories, pass data= with codes that it knows."
         ) from error
     _check_steady(runner, probes, apart=True)

@@ -57,8 +57,9 @@ _SUPPORTED = (
 )
 _TRANSFORMER = (
     "The model is a vision transformer: attention comes between its patches and its scores, so it "
-    "has no convolutional filters to group. For the effects of regions of a small picture, call "
-    "explain(model, x, data) with tensors of pixels."
+    "has no convolutional filters to group. For the effects of regions, call "
+    "explain(model, x, data) with pictures of up to 4,096 values. If the model needs larger ones, "
+    "put a torch.nn.Upsample before it."
 )
 
 
