@@ -1,7 +1,7 @@
 """Run rows through the user's own preprocessing, and name the column or step when it fails."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -40,6 +40,8 @@ class Encoder:
     """The inputs that the network looks up in a table. Their size means nothing."""
     indicators: tuple[tuple[int, float], ...] = ()
     """An input and one of its codes, for each 0 or 1 that follows the network's own inputs."""
+    layouts: list[Layout] = field(default_factory=list)
+    """How the steps gave their result, once they have run."""
 
     def __call__(self, codes: Array) -> Array:
         """Encode rows. Those that the preprocessing has no number for come back with NaN."""
@@ -54,13 +56,13 @@ class Encoder:
 
     def transform(self, frame: pd.DataFrame) -> Array:
         """Encode rows of the user's table."""
-        return self._spelt_out(self._flat(frame)[0])
+        flat, layout = self._flat(frame)
+        self.layouts[:] = [layout]
+        return self._spelt_out(flat)
 
-    def layout(self, codes: Array, shape: tuple[int, ...]) -> Layout:
-        """Return how the network is given its input. ``shape`` is that of the user's rows."""
-        if self.steps:
-            return self._flat(self.codebook.frame(codes[:2]))[1]
-        return self.given or single(shape)
+    def layout(self, shape: tuple[int, ...]) -> Layout:
+        """Return how the network is given the rows that were encoded, which had this ``shape``."""
+        return self.layouts[0] if self.steps else self.given or single(shape)
 
     def _spelt_out(self, inputs: Array) -> Array:
         if not self.indicators:

@@ -259,7 +259,7 @@ class TableReader:
         if hints.shape:
             schema = replace(schema, medium="pixels", shape=hints.shape)
 
-        layout = encoder.layout((case or rows).codes, hints.shape or source.shape)
+        layout = encoder.layout(hints.shape or source.shape)
         seen = np.vstack([case.encoded, rows.encoded]) if case else rows.encoded
         clues = Clues(self._own_labels if self._labels is None else self._labels, self._class_names)
         network = model.network(seen[:, : layout.width], layout, clues)

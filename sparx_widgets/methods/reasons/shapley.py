@@ -242,11 +242,15 @@ class Game:
         """
         rows, shares, weights = self.mixer.reference.encoded, self.shares, sampler.weights
         narrow = rows.shape[1] <= min(_MOST_CONTROLS, len(starts) / 4)
-        known = np.vstack([self.starts, rows.T]).T if narrow else self.starts.T
-        largest, known = abs(known).max(0), known - shares @ known
-        spread = np.sqrt(shares * weights @ known**2)
-        varies = spread > 1e-9 * largest
-        drawn = weights[starts, None] * known[starts][:, varies] / spread[varies]
+        drawn = _standardised(self.starts.T, shares)[starts]
+        if narrow:
+            cache = self.mixer.reference.known
+            if "standardised" not in cache:
+                cache["standardised"] = _standardised(rows, shares)
+            drawn = np.hstack([drawn, cache["standardised"][starts]])
+        if sampler.chances is not shares:
+            drawn = drawn * weights[starts, None]
+            drawn /= np.maximum(np.sqrt((drawn**2).mean(0)), 1e-3)
         if (uneven := np.sqrt(max(float(shares @ weights) - 1, 0))) > 1e-6:
             drawn = np.c_[drawn, (weights[starts] - 1) / uneven]
         centred, credits = drawn - drawn.mean(0), credits * weights[starts, None]
@@ -268,6 +272,14 @@ class Game:
             np.ones(1) if shares is None else shares,
         )
         return Estimate(self.typical, values, errors, cases, length, pairs, skipped, shares)
+
+
+def _standardised(columns: Array, shares: Array) -> Array:
+    """Return the columns that vary, with a mean of 0 and a variance of 1."""
+    centred = columns - shares @ columns
+    spreads = np.sqrt(shares @ centred**2)
+    varies = spreads > 1e-9 * abs(columns).max(0)
+    return centred[:, varies] / spreads[varies]
 
 
 def _sampler(outputs: Array, shares: Array, sizes: Array) -> Sampler:
