@@ -10,7 +10,7 @@ try() {
   local folder="$work/$1" python="$work/$1/environment/bin/python"
   micromamba create --quiet --yes --prefix "$folder/environment" -c conda-forge pip "${from_conda[@]}"
   "$python" -m pip wheel --quiet --no-deps --wheel-dir "$folder" "$root"
-  "$python" -m pip install --quiet "$(echo "$folder"/*.whl)[wordcloud,cytoscape]" pytest polars msgspec "${pins[@]}"
+  "$python" -m pip install --quiet "$(echo "$folder"/*.whl)[wordcloud,cytoscape]" pytest polars "${pins[@]}"
   "$python" --version
   "$python" -m pip list | grep -iE '^(anywidget|matplotlib|numpy|pandas|scikit-learn|scipy|torch) '
 

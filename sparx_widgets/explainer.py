@@ -262,14 +262,14 @@ class Explainer:
         return reader if head is None else self._heads[head], target
 
     def _settings(self, method: Any = None, samples: Any = None, radius: Any = None) -> Settings:
-        method, radius = options.METHOD.or_default(method), options.RADIUS.or_default(radius)
+        method, radius = options.METHOD(method), options.RADIUS.or_default(radius)
         samples = options.SAMPLES(samples)
         limits.within(samples or 0, limits.SAMPLES, "samples", "A few thousand are enough.")
-        return Settings(f"{method}", samples, radius, self._seed)
+        return Settings(method, samples, radius, self._seed)
 
 
 def _read(reader: Reader, x: Any, method: str | None, layer: Any) -> Snapshot:
-    plain = method in ("refined", "paper") and method is not options.METHOD.default
+    plain = method in ("refined", "paper")
     if plain and layer is not None:
         raise OptionError(f"layer is for method='traced'. Leave out method={method!r}.")
     snapshot = reader.read(x, trace=method == "traced", layer=layer)

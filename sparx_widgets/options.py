@@ -102,11 +102,7 @@ SEED = _count("seed", 0, least=0)
 
 
 # SpArX.
-class _Unless(str):
-    """A default that gives way where it cannot apply. The same word from a user does not."""
-
-
-METHOD = _choice("method", "refined", "paper", "traced", default=_Unless("refined"))
+METHOD = _choice("method", "refined", "paper", "traced", default=None)
 SAMPLES = Option(
     None, lambda v: is_count(v, 10), "samples must be a whole number from 10, not {!r}."
 )

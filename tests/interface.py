@@ -34,11 +34,7 @@ OTHER_MEANING = {
 
 def parameters(function):
     found = inspect.signature(function).parameters.values()
-    return [[p.name, p.kind.name, None if p.default is p.empty else _default(p)] for p in found]
-
-
-def _default(parameter):
-    return "unchanged" if type(parameter.default) is object else repr(parameter.default)
+    return [[p.name, p.kind.name, None if p.default is p.empty else repr(p.default)] for p in found]
 
 
 def members(value):

@@ -41,7 +41,11 @@ def test_a_damaged_field_is_named(name):
             file = io.StringIO(json.dumps(document | {"content": content}))
             with pytest.raises(FileError, match="the field ") as error:
                 load(file)
-            field = [key for key in (*way, last) if isinstance(key, str)][-1]
+            # The keys of a mapping are no fields.
+            steps = zip((None, *way), (*way, last), strict=True)
+            field = [
+                key for up, key in steps if isinstance(key, str) and up not in (*BY_KEY, "values")
+            ][-1]
             refused += "sha256" not in str(error.value)
             if isinstance(damage, dict) and last not in BY_KEY:
                 assert field in str(error.value), (way, last)
@@ -57,3 +61,22 @@ def test_an_edit_that_is_sealed_again_opens_or_is_refused():
             assert SparxWidget(load(io.StringIO(text)))._payload["story"]
         except FileError as error:
             assert "the field content." in str(error)
+
+
+def keys_in(part, within=""):
+    """Yield each field with the one that holds it. The keys of a mapping are no fields."""
+    if isinstance(part, dict):
+        for key, each in part.items():
+            by_key = within in (*BY_KEY, "values", "silenced")
+            yield from [] if by_key else [(within, key)]
+            yield from keys_in(each, f"{within}[]" if by_key else key)
+    elif isinstance(part, list) and part:
+        yield from keys_in(part[0], f"{within}[]")
+
+
+@pytest.mark.parametrize("name", ["", "-global", "-relevance", "-image", "-heads"])
+def test_the_fields_are_those_of_this_versions_samples(name):
+    sample = SAMPLES / f"format-{archive.VERSION}{name}.json"
+    load(sample).save(file := io.BytesIO())
+    then, now = (json.loads(text)["content"] for text in (sample.read_text(), file.getvalue()))
+    assert set(keys_in(now)) == set(keys_in(then))

@@ -281,7 +281,6 @@ def test_no_word_of_the_story_bypasses_the_templates(flower):
         ({"verdict.same": "{claim.__class__}"}, "unknown placeholder"),
         ({"verdict.same": "{model:.2f}"}, "unknown placeholder"),
         ({"verdict.same": "{claim"}, "stray brace"),
-        ({"verdict.sane": ""}, "Did you mean 'verdict.same'"),
         ({"ui.next": 3}, "must be text"),
     ],
 )
@@ -290,6 +289,12 @@ def test_a_bad_template_is_refused_and_the_widget_keeps_its_words(case, template
     with pytest.raises(SparxError, match=message):
         widget.templates = templates
     assert widget.explanation is case
+
+
+def test_a_translation_with_a_key_that_is_gone_still_runs(case):
+    with pytest.warns(UserWarning, match="'verdict.sane'.*nearest is 'verdict.same'"):
+        widget = SparxWidget(case, templates={"verdict.sane": "", "verdict.title": "Das Urteil"})
+    assert widget.explanation.story[0].title == "Das Urteil"
 
 
 def test_changes_reach_the_end_of_a_skewed_column_in_whole_numbers():

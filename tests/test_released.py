@@ -28,8 +28,12 @@ def today():
 
 
 def assert_takes_the_same_calls(now, then):
-    # The changelog tells of this one new default.
-    then = [[name, kind, "'epsilon'" if own == "'paper'" else own] for name, kind, own in then]
+    # The changelog tells of these new defaults.
+    changed = {("rule", "'paper'"): "'epsilon'", ("method", "'refined'"): "None"}
+    changed |= {("links", "0.85"): "None"}
+    then = [[name, kind, changed.get((name, own), own)] for name, kind, own in then]
+    # These are taken as any keyword, and the test of traits shows that they work.
+    then = [p for p in then if p[2] != "unchanged"]
     positional = [p for p in then if p[1] == "POSITIONAL_OR_KEYWORD"]
     assert now[: len(positional)] == positional
     assert [p for p in then if p not in now] == []

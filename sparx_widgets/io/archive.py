@@ -82,7 +82,8 @@ def from_bytes(text: bytes | str, name: str) -> tuple[Record, Wording]:
         if not isinstance(content, dict) or content.get("kind") not in list(_KINDS):
             raise FieldError(f"must be one of {listing(_KINDS)}", "kind")
         kind, narrate = _KINDS[content["kind"]]
-        record, say = from_plain(kind, with_later_fields(content, version))
+        content = with_later_fields(content, version)
+        record, say = from_plain(kind, content), from_plain(Wording, content.get("say"), "say")
         check_sizes(record, logits=version >= 3)
         record = record if version >= 3 else with_logits(record)
         if not whole:

@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Sequence, Sized
+from contextlib import suppress
 from typing import Any
 
+from sparx_widgets.inputs.image.pictures import JPEG, from_uri
 from sparx_widgets.inputs.tabular.privacy import FEWEST
 from sparx_widgets.inputs.tabular.schema import Case, Schema
 from sparx_widgets.io.fields import FieldError
@@ -24,6 +26,9 @@ def check_sizes(record: SparxRecord | RelevanceRecord | ImageRecord, *, logits: 
         _below(record.target, count, "grouped.target")
         _below(0, len(record.grouped.groups), "grouped.groups")
         _below(0, len(record.photo), "photo")
+        _picture(record.photo, "photo")
+        for position, group in enumerate(record.grouped.groups):
+            _picture(group.icon, f"grouped.groups.{position}.icon")
     else:
         sparx = isinstance(record, SparxRecord)
         model = record.model if isinstance(record, SparxRecord) else record.mlp
@@ -39,6 +44,14 @@ def check_sizes(record: SparxRecord | RelevanceRecord | ImageRecord, *, logits: 
             _graph(record)
     _length(record.outputs.labels, count, "outputs.labels")
     _length(record.outputs.names, count, "outputs.names")
+
+
+def _picture(uri: str, path: str) -> None:
+    """Take only pictures that are in the file itself, so that showing one fetches nothing."""
+    with suppress(ValueError, OSError):
+        if not uri or (uri.startswith(JPEG) and from_uri(uri).size):
+            return
+    raise FieldError("must be a JPEG data URI", path)
 
 
 def _length(values: Sized, count: int, path: str) -> None:

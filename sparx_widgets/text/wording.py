@@ -1,12 +1,13 @@
 """Fill templates, keeping track of which words name which node."""
 
 import difflib
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from string import Formatter
 from typing import NamedTuple
 
-from sparx_widgets.errors import OptionError, listing
+from sparx_widgets.errors import OptionError
 from sparx_widgets.text.templates import TEMPLATES
 
 
@@ -48,7 +49,15 @@ class Wording:
     def __post_init__(self) -> None:
         if not isinstance(self.overrides, Mapping):
             raise OptionError("templates must map keys of sparx_widgets.TEMPLATES to new text.")
-        object.__setattr__(self, "overrides", dict(self.overrides))
+        known = {key: text for key, text in self.overrides.items() if key in TEMPLATES}
+        for key in self.overrides.keys() - known.keys():
+            # A translation may be older than this release, and its other templates still hold.
+            close = difflib.get_close_matches(str(key), TEMPLATES, 1, 0)
+            warnings.warn(
+                f"There is no template {key!r}, so it is not used. The nearest is {close[0]!r}.",
+                stacklevel=2,
+            )
+        object.__setattr__(self, "overrides", known)
         for key, template in self.overrides.items():
             _check(key, template)
 
@@ -76,10 +85,6 @@ class Wording:
 
 def _check(key: str, template: object) -> None:
     """Refuse a template that could not be filled, before anything is drawn with it."""
-    if key not in TEMPLATES:
-        close = difflib.get_close_matches(str(key), TEMPLATES)
-        advice = f"Did you mean {listing(close)}?" if close else "See sparx_widgets.TEMPLATES."
-        raise OptionError(f"There is no template {key!r}. {advice}")
     if not isinstance(template, str):
         raise OptionError(f"The template {key!r} must be text, not {template!r}.")
     allowed = [f"{{{name}}}" for _, name, _, _ in Formatter().parse(TEMPLATES[key]) if name]

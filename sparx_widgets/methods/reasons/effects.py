@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -72,6 +72,7 @@ class Effects:
         return ranked(terms)
 
 
+@runtime_checkable
 class Reasons(Protocol):
     """Where a record gets its reasons from."""
 
@@ -90,7 +91,7 @@ class Reasons(Protocol):
 class SavedReasons:
     """The reasons that a file holds, by the output's position as text."""
 
-    values: tuple[Any, ...]
+    values: tuple[str | int | float | bool | None, ...]
     """The case's value of each variable."""
     columns: Mapping[str, Effects]
     components: Mapping[str, Effects]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import cast
 
 from sparx_widgets.arrays import Array, frozen
 from sparx_widgets.methods.evidence import Evidence
@@ -16,7 +17,8 @@ from sparx_widgets.network.base import BaseNetwork
 class SparxRecord(ReasonsRecord):
     """A record with a fitted graph, and the names of its arguments."""
 
-    model: BaseNetwork = field(init=False)
+    model: BaseNetwork = field(init=False, default=cast(BaseNetwork, None))
+    """The graph's `original`."""
     graph: ClusteredMLP
     naming: Naming
     none_faithful: bool = False

@@ -40,7 +40,7 @@ _FEWEST_SAMPLES, _SAMPLES, _TRACED_WORK = 300, 5000, 2e10
 class Settings:
     """The options that decide how graphs are fitted."""
 
-    method: str
+    method: str | None
     samples: int | None
     radius: float
     seed: int
@@ -58,7 +58,7 @@ class Sparsifier:
                 "A global explanation needs rows to compare the neurons on. Pass them as data=X."
             )
         network = snapshot.network
-        self.method = settings.method if settings.method in network.methods else network.methods[0]
+        self.method = settings.method or network.methods[0]
         affordable = _TRACED_WORK / network.n_weights if self.method == "traced" else _SAMPLES
         self._count = settings.samples or int(np.clip(affordable, _FEWEST_SAMPLES, _SAMPLES))
         values = self._count * (network.n_inputs + sum(network.widths)) * local
