@@ -14,16 +14,16 @@ from sparx_widgets.inputs.tabular.snapshot import Snapshot
 from sparx_widgets.inputs.tabular.tables import one_row
 from sparx_widgets.inputs.text.reader import TextReader, is_texts
 from sparx_widgets.methods.lrp.contributions import RelevanceRecord
-from sparx_widgets.methods.sparx.fitting import begin_record
-from sparx_widgets.methods.sparx.size import Sizes
-from sparx_widgets.methods.sparx.sparsifier import Settings, Sparsifiers
+from sparx_widgets.methods.sparx.sparsifier import Settings
 from sparx_widgets.network import limits
+from sparx_widgets.network.copying import copied
 from sparx_widgets.network.model import Model
 from sparx_widgets.network.text_model import TextModel, takes_text
 from sparx_widgets.parallel import Job, explain_rows
 from sparx_widgets.results.explanation import Explanation
 from sparx_widgets.results.many import Explanations
 from sparx_widgets.results.relevance import RelevanceExplanation
+from sparx_widgets.results.workspace import Workspace
 
 Names = Iterable[Any] | Mapping[Any, Any] | None
 Reader = TableReader | TextReader
@@ -169,10 +169,10 @@ class Explainer:
                 "as data for a global one."
             )
         reader, target = self._with_head(self._reader_of(x), x, target)
-        sparsifiers = Sparsifiers(_read(reader, x, method, layer), settings)
-        snapshot, first = sparsifiers.snapshot, _first(sparsifiers, clusters, compression, target)
-        record = begin_record(sparsifiers.get(local=snapshot.case is not None), *first)
-        return Explanation(record, sparsifiers, _first=first).with_options(reference=reference)
+        at_layer = partial(_read, reader, copied(x, {}), method)
+        asked = {"clusters": clusters, "compression": compression, "target": target}
+        explanation = Explanation._of(at_layer(layer), settings, at_layer, **asked)
+        return explanation if reference is None else explanation.with_options(reference=reference)
 
     def explain_many(
         self, rows: Any, *, n_jobs: int | None = None, progress: bool = True, **chosen: Any
@@ -201,7 +201,7 @@ class Explainer:
         read = partial(_read, reader, method=chosen.get("method"), layer=chosen.pop("layer", None))
         settings = self._settings(*(chosen.pop(n, None) for n in ("method", "samples", "radius")))
         reference, workers = chosen.pop("reference", None), options.N_JOBS(n_jobs)
-        job = Job(settings, partial(_first, **chosen), reference, graphs)
+        job = Job(settings, chosen, reference, graphs)
         return explain_rows(read, rows, job, workers, expect=reader.expect, progress=progress)
 
     def relevance(
@@ -240,7 +240,7 @@ class Explainer:
         )
         told = snapshot.notes, check_case(snapshot, snapshot.case)
         record = RelevanceRecord(*parts, snapshot.target(target), rule, 0, None, (), *told)
-        first = RelevanceExplanation(record, Sparsifiers(snapshot, self._settings()))
+        first = RelevanceExplanation(record, Workspace(snapshot, self._settings(), record.target))
         return first.with_options(rule=rule, grouping=grouping, clusters=clusters)
 
     def _reader_of(self, x: Any, *, many: bool = False) -> Reader:
@@ -280,13 +280,3 @@ def _read(reader: Reader, x: Any, method: str | None, layer: Any) -> Snapshot:
 
 def _text_reader(model: Model, class_names: Any, seed: int) -> TextReader:
     return TextReader(TextModel(*model.arguments), None, None, class_names, seed=seed)
-
-
-def _first(
-    sparsifiers: Sparsifiers, clusters: Any = None, compression: Any = None, target: Any = None
-) -> tuple[Sizes | None, int]:
-    """Return the size and the target that are asked for."""
-    snapshot = sparsifiers.snapshot
-    return options.layer_sizes(snapshot.network.widths, clusters, compression), snapshot.target(
-        target
-    )

@@ -15,11 +15,7 @@ from sparx_widgets.errors import DataError, SparxError, cause
 from sparx_widgets.inputs.tabular import tables
 from sparx_widgets.inputs.tabular.reference import read_reference
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
-from sparx_widgets.methods.reasons.record import ReasonsRecord
-from sparx_widgets.methods.sparx.fitting import begin_record, fit_record, with_evidence
-from sparx_widgets.methods.sparx.record import SparxRecord
-from sparx_widgets.methods.sparx.size import Sizes
-from sparx_widgets.methods.sparx.sparsifier import Settings, Sparsifiers
+from sparx_widgets.methods.sparx.sparsifier import Settings
 from sparx_widgets.network.copying import reduced
 from sparx_widgets.results.explanation import Explanation
 from sparx_widgets.results.many import Explanations
@@ -33,20 +29,24 @@ class Job:
     """What to do with each row."""
 
     settings: Settings
-    asked: Callable[[Sparsifiers], tuple[Sizes | None, int]]
-    """Gives the size and the target."""
+    asked: Mapping[str, Any]
+    """The size and the target."""
     reference: Any
     graphs: bool
     """Whether to fit them now, rather than on use."""
 
-    def __call__(self, snapshot: Snapshot) -> ReasonsRecord:
-        """Return the record, with its reasons computed and without the samples of its graph."""
-        sparsifiers = Sparsifiers(snapshot, self.settings)
-        sparsifier = sparsifiers.get(local=True)
-        record = (fit_record if self.graphs else begin_record)(sparsifier, *self.asked(sparsifiers))
-        record = replace(record, reasons=sparsifier.attributor.about(snapshot.case, self.reference))
-        record.effects()
-        return with_evidence(record, snapshot) if isinstance(record, SparxRecord) else record
+    def __call__(self, snapshot: Snapshot) -> Explanation:
+        """Return the explanation, with its reasons computed and without its graph's samples."""
+        explanation = Explanation._of(snapshot, self.settings, None, **self.asked)
+        if self.reference is not None:
+            explanation = explanation.with_options(reference=self.reference)
+        explanation._record.effects()
+        assert explanation._live is not None
+        workspace, request = explanation._live
+        if self.graphs:
+            workspace.fit(request)
+        workspace.forget_samples()
+        return explanation
 
 
 def explain_rows(
@@ -93,12 +93,11 @@ def explain_rows(
         run = Parallel(n_jobs, return_as="generator" if streams else "list")
         results = map(shipment.result, run(shipment.task(_each, job, each) for each in batches))
     with tqdm(total=count, unit="row", disable=not progress) as bar:
-        for records, failed in results:
+        for explained, failed in results:
             errors.update(failed)
-            for row, record in records.items():
-                sparsifiers = Sparsifiers(record.reasons.snapshot, job.settings)
-                items[row] = Explanation(record, sparsifiers, _first=job.asked(sparsifiers))
-            bar.update(len(records) + len(failed))
+            for row, explanation in explained.items():
+                items[row] = explanation
+            bar.update(len(explained) + len(failed))
     if len(errors) == count:
         raise errors[0]
     frame = tables.read_table(rows, np.arange(count)).frame

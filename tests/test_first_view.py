@@ -118,7 +118,7 @@ def test_the_editor_answers_beside_the_field_and_keeps_the_good_edits():
     widget = SparxWidget(model, X.iloc[0], X, panel="changes", locked=["age"], **QUICK)
     widget.set_state({"edits": {"age": 300, "city": "Atlantis"}})
     fields = {field["name"]: field for field in widget._editor["fields"]}
-    assert widget.edits == {"age": 300} and "→" in fields["age"]["result"]
+    assert widget.edits == {"age": 300} and "→" in widget._editor["result"]
     assert "Outside the data" in fields["age"]["flag"] and "Atlantis" in fields["city"]["flag"]
     widget.edits = {"age": 60}
     before = model.predict(X[:1].assign(age=60))

@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 
-from sparx_widgets import Explainer, SparxWidget, explain
-from tests.builders import compas, iris, random_network
+from sparx_widgets import Explainer, SparxError, SparxWidget, explain
+from sparx_widgets.text.numbers import probability
+from tests.builders import compas, iris, random_network, sentiment
 
 
 def screen(widget):
@@ -66,3 +67,57 @@ def test_the_text_does_not_depend_on_which_other_sizes_were_fitted():
     widget.clusters = 3
     widget.clusters = 2
     assert screen(widget) == before
+
+
+def test_a_size_round_trip_brings_the_selection_and_the_answer_back():
+    model, X, _ = compas()
+    widget = SparxWidget(model, X.iloc[3], X, clusters=4, samples=200, view="graph")
+    gone = min({*widget.explanation.ids[0]} - {*widget.explanation.with_options(clusters=1).ids[0]})
+    widget.selected, widget.dialogue = gone, [["why", gone]]
+    before = widget.step, widget.selected, widget.dialogue, widget._answers
+    for size in (1, 2, 1):
+        widget.clusters = size
+    assert (widget.selected, widget.dialogue) == (None, [])
+    widget.clusters = 4
+    assert (widget.step, widget.selected, widget.dialogue, widget._answers) == before
+
+
+def test_a_name_lapses_across_all_cases_and_returns():
+    model, X, _ = compas()
+    widget = SparxWidget(model, X.iloc[3], X, clusters=2, samples=200, names={"A": "youth"})
+    widget.scope = "global"
+    assert widget.names == {} and "youth" not in widget.explanation.text()
+    widget.scope = "local"
+    assert widget.names == {"A": "youth"}
+
+
+def test_the_layer_changes_like_any_other_option():
+    model, X, _ = iris(8, 6)
+    widget = SparxWidget(model, X[:1], X, clusters=2, samples=100, row=70, target="setosa")
+    widget.layer = "hidden 1"
+    direct = explain(model, X[:1], X, clusters=2, samples=100, layer="hidden 1")
+    assert widget.explanation.text() == direct.with_options(row=70, target="setosa").text()
+    with pytest.raises(SparxError, match="Unknown layer"):
+        widget.layer = "hidden 3"
+    widget.layer = None
+    assert widget.explanation.network.widths == (2, 2) and widget.row == 70
+
+
+def test_before_is_the_text_that_was_just_replaced():
+    widget = SparxWidget(sentiment(), "very good", clusters=2, samples=100, panel="what_if")
+    for text in ("very bad", "not bad"):
+        widget.edits = {"text": text}
+    assert widget._editor["fields"][0]["was"] == "very bad"
+    before = sentiment().predict_proba(["very bad"])[0, 1]
+    assert f"{probability(before)} →" in widget._editor["result"]
+
+
+def test_the_goal_stays_when_a_suggestion_is_taken_and_the_reader_can_choose_it():
+    model, X, _ = iris()
+    widget = SparxWidget(model, X[:1], X, clusters=2, samples=100, panel="changes")
+    goal = widget._editor["remark"].partition(". ")[0]
+    widget.edits = widget._editor["changes"][0]["edits"]
+    assert widget._editor["remark"] == f"{goal}. The case meets that goal already."
+    widget.goal = "virginica"
+    edits = widget.edits | widget._editor["changes"][0]["edits"]
+    assert model.predict(X[:1].assign(**edits)) == ["virginica"]

@@ -4,10 +4,11 @@ import io
 
 import pytest
 
-from sparx_widgets import Explainer, SparxWidget
+from sparx_widgets import Explainer, ImageWidget, SparxWidget
 from sparx_widgets.methods.sparx.sparsifier import Sparsifier
-from sparx_widgets.widgets import stepwise
+from sparx_widgets.widgets import jobs
 from tests.builders import iris, sentiment
+from tests.cnns import PHOTO, cnn, preprocess
 
 
 @pytest.fixture
@@ -17,8 +18,8 @@ def fits(monkeypatch):
     monkeypatch.setattr(
         Sparsifier, "_fit", lambda self, size: sizes.append(size) or fit(self, size)
     )
-    monkeypatch.setattr(stepwise, "reader_waits", lambda: True)
-    monkeypatch.setattr(stepwise, "_TURN", -1)
+    monkeypatch.setattr(jobs, "reader_waits", lambda: True)
+    monkeypatch.setattr(jobs, "_TURN", -1)
     return sizes
 
 
@@ -112,7 +113,6 @@ def test_work_that_was_called_off_or_failed_can_go_on(fits, monkeypatch):
     widget.set_state({"row": 999})
     assert "from 0 to" in widget.error and widget.get_state()["row"] is None
     widget._handle_custom_msg("advance", [])
-    widget.error = ""
     drive(widget)
     assert "pending" not in widget._payload
 
@@ -121,7 +121,7 @@ def test_an_edited_text_is_answered_before_its_graph(fits):
     widget = SparxWidget(sentiment(), "very good", samples=100, clusters=2, panel="what_if")
     widget._handle_custom_msg("shown", [])
     widget.set_state({"edits": {"text": "not good"}})
-    assert widget._editor["fields"][0]["result"] and not fits
+    assert widget._editor["result"] and not fits
     drive(widget)
     assert fits == [(2,)] and widget.edits == {"text": "not good"}
 
@@ -134,3 +134,22 @@ def test_a_result_is_the_same_whichever_part_is_asked_for_first(fits):
         eager.text()
         eager, lazy = eager.with_options(**options), lazy.with_options(**options)
     assert eager.text() == lazy.text() and eager.flows().equals(lazy.flows())
+
+
+def test_the_first_state_is_whole(fits, monkeypatch):
+    first = []
+    monkeypatch.setattr(SparxWidget, "open", lambda self: first.append(self.get_state()))
+    shown()
+    assert (
+        len(first) == 1 and len(first[0]["_payload"]) > 1000 and first[0]["_progress"] is not None
+    )
+
+
+def test_cancel_stops_the_pictures_of_a_photo(fits):
+    widget = ImageWidget(cnn("pooled"), PHOTO, preprocess=preprocess)
+    widget._handle_custom_msg("shown", [])
+    widget.set_state({"pictures": "icons"})
+    widget._handle_custom_msg("advance", [])
+    assert 0 < widget._progress < 1
+    widget._handle_custom_msg("cancel", [])
+    assert widget._progress is None and widget.pictures == "masks"

@@ -1,7 +1,7 @@
 /** One view of a debate. It knows the traits and how to ask for a change, not who holds them. */
 
 import { useEffect, useRef } from "preact/hooks";
-import { useOwnKeys, useWidth } from "./hooks";
+import { useOldStill, useOwnKeys, useWidth } from "./hooks";
 import { isBusy, isWaiting, useWidget } from "./state";
 import { leastWidth } from "./views/columns";
 import { Controls } from "./views/controls";
@@ -20,7 +20,7 @@ const STORY = 244;
 const NARROW = 720;
 
 export function App({ send, dead }: { send: (message: string) => void; dead: boolean }) {
-  const { traits, payload, change, label, shows } = useWidget();
+  const { traits, payload, label, shows } = useWidget();
   const root = useRef<HTMLDivElement>(null);
   const width = useWidth(root);
   useOwnKeys(root);
@@ -36,7 +36,6 @@ export function App({ send, dead }: { send: (message: string) => void; dead: boo
   const working = isBusy(traits) || isWaiting(traits) || done !== null;
   // Long work is done in turns, each at the browser's word, so that a click can get between them.
   useEffect(() => void (done !== null && send("advance")), [done]);
-  const cancel = () => (payload.photo ? change({ pictures: "masks" }) : send("cancel"));
   const unfitted = payload.pending && !first;
   // The still is for readers without a kernel. It is drawn again once the screen is at rest.
   const { view, links, step, selected, dialogue, show, title } = traits;
@@ -45,13 +44,14 @@ export function App({ send, dead }: { send: (message: string) => void; dead: boo
     return () => clearTimeout(timer);
   }, [working, payload, view, links, step, selected, dialogue, show, title]);
   const still = `.${CSS.escape(traits._marker || "sparx-still")}`;
+  const oldStill = useOldStill(still, traits._still_version) && !dead;
   const state = `${beside ? "" : " sparx-stacked"}${isBusy(traits) ? " sparx-stale" : payload.pending && first ? " sparx-answered" : ""}`;
   return (
     <div ref={root} class={`sparx${state}`} lang={payload.language} aria-busy={working}>
       {traits.title && <div class="sparx-heading">{traits.title}</div>}
       {shows("verdict") && <Header />}
       <Controls extendCurve={working ? undefined : () => send("curve")} />
-      <Alerts dead={dead} />
+      <Alerts dead={dead} oldStill={oldStill} />
       <div class="sparx-body">
         <div class="sparx-stage">
           {first?.source && <Source shown={first.source} />}
@@ -69,7 +69,7 @@ export function App({ send, dead }: { send: (message: string) => void; dead: boo
           <div class="sparx-busy" role="status" data-later={done === null ? label("waiting") : ""}>
             {working && label(payload.pending && !isBusy(traits) ? "fitting" : "working")}
             {done !== null && <progress value={done} aria-label={label("working")} />}
-            {done !== null && <Button onClick={cancel}>{label("cancel")}</Button>}
+            {done !== null && <Button onClick={() => send("cancel")}>{label("cancel")}</Button>}
           </div>
         </div>
         {shows("story") && <Story />}

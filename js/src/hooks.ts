@@ -27,6 +27,17 @@ export function useInView(element: RefObject<HTMLElement | null>): boolean {
   return inView;
 }
 
+/** Whether the still in the notebook has stopped following, as it does once the page is reloaded. */
+export function useOldStill(still: string, version: number): boolean {
+  const [old, setOld] = useState(false);
+  useEffect(() => {
+    const lags = () => !!document.querySelector(`${still}:not(.sparx-version-${version})`);
+    const timer = setInterval(() => setOld(lags()), 1500);
+    return () => clearInterval(timer);
+  }, [still, version]);
+  return old;
+}
+
 /** A ref for a part whose focused control may go: the keyboard's place then stays in the part. */
 export function useKeptFocus() {
   const part = useRef<HTMLDivElement>(null);

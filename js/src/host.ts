@@ -4,10 +4,20 @@ import type { AnyModel } from "@anywidget/types";
 
 interface Manager {
   kernel?: { status: string } | null;
+  get_model?: (id: unknown) => Promise<{ comm_live?: boolean }>;
 }
 
 /** Call back once, when the kernel that had this widget is restarted, dead or shut down. */
 export function watchKernel(model: AnyModel, signal: AbortSignal, onDeath: () => void): void {
+  // A widget that is restored from a saved notebook never had a kernel on this page.
+  const restored = async () => {
+    const manager = model.widget_manager as Manager | undefined;
+    return (await manager?.get_model?.(model.get("_marker")))?.comm_live === false;
+  };
+  restored().then(
+    (gone) => gone && onDeath(),
+    () => undefined,
+  );
   // Only JupyterLab and Notebook 7 tell. A shutdown fires no event on the model.
   const kernel = () => {
     try {
@@ -37,6 +47,9 @@ const FILES: Record<string, [string, string]> = {
 export function saveFile(kind: string, content: DataView): void {
   const [download = "", type] = FILES[kind] ?? [];
   const href = URL.createObjectURL(new Blob([content as DataView<ArrayBuffer>], { type }));
-  Object.assign(document.createElement("a"), { href, download }).click();
+  // VS Code sees only the clicks that reach the page.
+  const link = Object.assign(document.createElement("a"), { href, download, hidden: true });
+  document.body.appendChild(link).click();
+  link.remove();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

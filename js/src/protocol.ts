@@ -17,12 +17,14 @@ export interface Traits {
   _marker?: string;
   _payload: Payload;
   _progress?: number | null;
+  _still_version?: number;
   clusters?: number | number[] | null;
   dialogue: string[][];
   edits?: {
     [k: string]: string | number | boolean | null;
   };
   error?: string;
+  goal?: string | number | boolean | null;
   grouping?: string;
   groups?: number;
   links: number;
@@ -111,15 +113,22 @@ export interface Mark {
   y: number;
 }
 /**
- * The what-if panel, as it is for this ``panel`` and these ``locked`` features.
+ * The what-if panel, as it is for this ``panel``, ``goal`` and ``locked`` features.
+ *
+ * ``result`` is what all edits do together. A regression's goal is a number, and ``aim`` is the
+ * one in use. A classifier's is one of the ``goals``.
  */
 export interface Editor {
+  aim: string | number | boolean | null;
   changes: Suggestion[];
   fields: Field[];
+  goal: string | number | boolean | null;
+  goals: Target[];
   locked: string[];
   more: string;
   panel: "" | "changes" | "what_if";
   remark: string;
+  result: string;
   rows: Rows | null;
 }
 export interface Suggestion {
@@ -138,9 +147,12 @@ export interface Field {
   name: string;
   options: string[] | null;
   prose?: string;
-  result: string;
   value: string | number | boolean | null;
   was: string;
+}
+export interface Target {
+  name: string;
+  value: string | number | boolean | null;
 }
 /**
  * The neighbours of a row of the data, and whether there is an x of the user's to return to.
@@ -229,10 +241,6 @@ export interface Choice {
   };
   trait: string;
   value: string;
-}
-export interface Target {
-  name: string;
-  value: string | number | boolean | null;
 }
 export interface Cloud {
   rest: string;

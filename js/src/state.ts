@@ -35,7 +35,8 @@ export function canEdit({ _payload: { controls }, show }: Traits): boolean {
 /** Whether an answer or the what-if panel is waiting for Python. */
 export function isWaiting(traits: Traits): boolean {
   const { _editor: editor, dialogue, panel } = traits;
-  const stale = !editor || differs(traits, { panel: editor.panel, locked: editor.locked });
+  const stale =
+    !editor || differs(traits, { panel: editor.panel, locked: editor.locked, goal: editor.goal });
   return (
     Boolean(panel && canEdit(traits) && stale) || (dialogue.length > 0 && !currentAnswer(traits))
   );
@@ -93,6 +94,11 @@ export function stepping({ _payload, view }: Traits, step: number): Partial<Trai
   if (!told) return false;
   const other = told.view === "reasons" ? "reasons" : "graph";
   return { step, selected: null, view: speaksOf(told, view) ? view : other };
+}
+
+/** The change that goes with an edit: to the step that tells of it in this view. */
+export function editing({ _payload: { story, lead }, view }: Traits): Partial<Traits> {
+  return { step: story[0] && speaksOf(story[0], view) ? 0 : lead, selected: null };
 }
 
 /** The change for another view. The story follows. */

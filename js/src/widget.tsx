@@ -2,7 +2,8 @@
 
 import type { RenderProps } from "@anywidget/types";
 import { unzlibSync } from "fflate";
-import { render as draw } from "preact";
+import { type ComponentChildren, render as draw } from "preact";
+import { useEffect, useErrorBoundary } from "preact/hooks";
 import { App } from "./app";
 import { saveFile, watchKernel } from "./host";
 import type { Traits } from "./protocol";
@@ -22,17 +23,34 @@ const ABSENT: Record<keyof Traits, unknown> = {
     _editor: null,
     _progress: null,
     _marker: "",
+    _still_version: 0,
   },
   ...{ clusters: null, target: null, scope: null, row: null, edits: {}, names: {} },
   ...{ groups: null, rule: null, grouping: null, pictures: null, panel: "", locked: [] },
   ...{ links: 1, view: "graph", step: 0, selected: null, dialogue: [], show: [], error: "" },
   title: "",
+  goal: null,
 };
 
 function parse(text: string): unknown {
   if (text.startsWith("{")) return JSON.parse(text);
   const compressed = Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
   return JSON.parse(new TextDecoder().decode(unzlibSync(compressed)));
+}
+
+/** Python could not word this, since it may be its payload that cannot be read. */
+function Failure({ error }: { error: unknown }) {
+  return (
+    <div class="sparx sparx-error" role="alert">
+      {`This explanation cannot be drawn (${error}). Run the cell again.`}
+    </div>
+  );
+}
+
+function Guarded({ children }: { children: ComponentChildren }) {
+  const [error, retry] = useErrorBoundary();
+  useEffect(() => void (error && retry()), [children]);
+  return error ? <Failure error={error} /> : children;
 }
 
 function render({ model, el, signal }: RenderProps<Record<string, unknown>>): void {
@@ -58,15 +76,22 @@ function render({ model, el, signal }: RenderProps<Record<string, unknown>>): vo
   function update(): void {
     waiting = false;
     if (signal.aborted) return;
+    draw(
+      <Guarded>
+        <View />
+      </Guarded>,
+      el,
+    );
+  }
+  function View() {
     const pairs = Object.entries(ABSENT).map(([name, absent]) => [name, model.get(name) ?? absent]);
     const sent = Object.fromEntries(pairs);
     if (sent._payload !== text) [text, _payload] = [sent._payload, parse(sent._payload)];
     const traits = { ...sent, _payload };
-    draw(
+    return (
       <Widget.Provider value={{ traits: dead ? withoutKernel(traits) : traits, change }}>
         <App send={send} dead={dead} />
-      </Widget.Provider>,
-      el,
+      </Widget.Provider>
     );
   }
 

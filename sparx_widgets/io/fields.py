@@ -145,5 +145,5 @@ def _check(value: Any, content: Any, path: tuple[object, ...]) -> None:
                 raise FieldError(f"must be one of {listing(choices)}", *path, key)
             _check(getattr(value, name), content[key], (*path, key))
     elif isinstance(value, Mapping | tuple | list):
-        for key in value if isinstance(value, Mapping) else range(len(value)):
-            _check(value[key], content[key], (*path, key))
+        for place, each in value.items() if isinstance(value, Mapping) else enumerate(value):
+            _check(each, content[place], (*path, place))

@@ -1,28 +1,11 @@
-"""Edit the case, and compare. The graph stays as it was fitted."""
+"""Compare an edited case with the one that its graph was fitted around."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import replace
-from typing import Any, TypeVar
+from collections.abc import Callable
+from typing import Any
 
 from sparx_widgets.arrays import Array
-from sparx_widgets.inputs.tabular.edits import changed, edited
 from sparx_widgets.inputs.tabular.schema import Case
-from sparx_widgets.inputs.tabular.snapshot import Snapshot
-from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.sparx.record import SparxRecord
-
-Record = TypeVar("Record", bound=ReasonsRecord)
-
-
-def with_edits(record: Record, snapshot: Snapshot, edits: Mapping[str, Any]) -> Record:
-    """Return the same graph on the case with these edits, in place of any earlier ones."""
-    if record.case is None and not edits:
-        return record
-    before = record.unedited or record.require_case()
-    after = edited(snapshot, before, edits)
-    if not changed(before.codes, after.codes):
-        return replace(record, case=before, unedited=None)
-    return replace(record, case=after, unedited=before)
 
 
 def comparison(record: SparxRecord) -> dict[str, Any]:

@@ -1,13 +1,13 @@
 """The reasons and the groups, ready to be shown before there is a graph."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from sparx_widgets.errors import OptionError
 from sparx_widgets.inputs.tabular.parts import feature_position
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.sparx.size import READABLE
-from sparx_widgets.methods.sparx.sparsifier import Sparsifier, Sparsifiers
+from sparx_widgets.methods.sparx.sparsifier import Sparsifier
 from sparx_widgets.render import protocol as out
 from sparx_widgets.render.editor import editor_payload
 from sparx_widgets.render.presenter import Presenter
@@ -23,29 +23,42 @@ from sparx_widgets.text.wording import Wording
 Record = TypeVar("Record", bound=ReasonsRecord)
 
 
-class CasePresenter(Presenter[Record]):
-    """Has the controls and the what-if panel. Without ``sparsifiers`` nothing can be changed."""
+class Live(NamedTuple):
+    """What an explanation has while its model is at hand."""
 
-    def __init__(
-        self, record: Record, narrative: Narrative, sparsifiers: Sparsifiers | None
-    ) -> None:
+    sparsifier: Sparsifier
+    """Holds the model, the data and the rows that the graph is fitted on."""
+    has_x: bool
+
+
+class CasePresenter(Presenter[Record]):
+    """Has the controls and the what-if panel. Unless it is ``live``, nothing can be changed."""
+
+    def __init__(self, record: Record, narrative: Narrative, live: Live | None) -> None:
         super().__init__(record, narrative)
-        self._sparsifiers = sparsifiers
+        self.sparsifier = live.sparsifier if live else None
+        self._has_x = bool(live and live.has_x)
 
     @property
-    def sparsifier(self) -> Sparsifier | None:
-        """What fits graphs on the rows that this one was fitted on."""
-        record, known = self.record, self._sparsifiers
-        return known.get(local=bool(record.case), row=record.row) if known else None
+    def subject(self) -> str:
+        record, say = self.record, self.say
+        if record.case is None:
+            return str(say("still.all"))
+        which = say("still.x") if record.row is None else say("note.row", row=record.row)
+        return (
+            f"{which} {say('note.edited_case')}"
+            if record.unedited or record.rewritten
+            else str(which)
+        )
 
     def editor(
-        self, panel: out.Panel, locked: Sequence[str], refused: Mapping[str, str]
+        self, panel: out.Panel, locked: Sequence[str], goal: Any, refused: Mapping[str, str]
     ) -> out.Editor | None:
         """Return the what-if panel, if it is open and there is a case to edit."""
         if not (panel and self.record.case and self.sparsifier):
             return None
         reasons = self.sparsifier.attributor
-        return editor_payload(self.record, self.say, reasons, panel, locked, refused)
+        return editor_payload(self.record, self.say, reasons, panel, locked, goal, refused)
 
     def curve(self) -> out.Curve | None:
         """Return faithfulness by size, where graphs are being shown."""
@@ -60,14 +73,14 @@ class CasePresenter(Presenter[Record]):
 
     def _controls(self, *, live: bool) -> out.Controls:
         record, sizes = self.record, self._sizes
-        snapshot = self._sparsifiers.snapshot if self._sparsifiers and live else None
+        snapshot = self.sparsifier.snapshot if self.sparsifier and live else None
         fixed = "" if snapshot else "ui.needs_model" if live else "ui.needs_python"
         size, widest = (max(each, default=0) for each in (sizes, record.model.widths))
         controls = self._sized(size, max(size, min(READABLE, widest)), fixed)
         missing = controls["missing"]
         if live:
             missing["python"] = ""
-        if snapshot and not snapshot.case and record.row is None:
+        if snapshot and not self._has_x and record.row is None:
             missing["local"] = str(self.say("ui.needs_x"))
         if snapshot and snapshot.positions is None:
             missing["global"] = str(self.say("ui.needs_data"))
@@ -78,12 +91,10 @@ class CasePresenter(Presenter[Record]):
 class AnswerPresenter(CasePresenter[ReasonsRecord]):
     """Shows the first view alone."""
 
-    def __init__(
-        self, record: ReasonsRecord, say: Wording, sparsifiers: Sparsifiers | None
-    ) -> None:
-        super().__init__(record, narrate_answer(record, say), sparsifiers)
+    def __init__(self, record: ReasonsRecord, say: Wording, live: Live | None) -> None:
+        super().__init__(record, narrate_answer(record, say), live)
 
-    def first_view(self, links: float) -> str:
+    def first_view(self, links: float | None) -> str:
         return "reasons"
 
     def payload(self, share: float, *, live: bool = True) -> out.Payload:

@@ -1,6 +1,7 @@
 """What the front end needs for the what-if panel."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -30,12 +31,14 @@ def editor_payload(
     reasons: Attributor,
     panel: out.Panel,
     locked: Sequence[str],
+    to: Any,
     refused: Mapping[str, str],
 ) -> out.Editor:
     """Return a field for each feature, or for the weightiest of many, and the suggested changes.
 
     The fields go by the ``reasons`` of the case before any edit, so that none leaves while one is
-    typed in. Suggestions start from the case as it is edited.
+    typed in. Suggestions start from the case as it is edited, but unless the reader chose ``to``,
+    their goal is the one from before the edits. So taking a suggestion does not turn it around.
     """
     case, features, snapshot = record.require_case(), record.schema.variables, reasons.snapshot
     edits = changed((record.unedited or case).codes, case.codes)
@@ -45,13 +48,17 @@ def editor_payload(
         terms = reasons.effects(record.target).terms(OUTPUT, {})
         usable = [feature_position(term.node) for term in terms]
     shown = sorted({*usable[: _MOST_FIELDS * (medium == "columns")], *edits})
-    told, remark = [], ""
+    told, remark, goals, aim = [], "", list[out.Target](), None
     if panel == "changes" and isinstance(record, SparxRecord):
-        goal = goal_of(record, None)
+        goal = goal_of(record, to, start=reasons.case)
         found = counterfactuals(snapshot, case, goal, locked, {}, 3)
         told = [suggestion(record, say, snapshot, goal, after) for after in found]
-        checked = say("changes.checked" if found else "changes.none", count=MOST_CHANGES)
+        if goal.progress(case.logits[None])[0] > 0:
+            checked = say("changes.reached")
+        else:
+            checked = say("changes.checked" if found else "changes.none", count=MOST_CHANGES)
         remark = f"{goal_text(record, say, goal)} {checked}"
+        goals, aim = _goals(record, say), goal.value if record.regression else None
     more = len(usable) - len(shown)
     fields = [_field(record, say, i, i in edits, refused.get(features[i].name)) for i in shown]
     if medium == "words":
@@ -59,6 +66,10 @@ def editor_payload(
     return out.Editor(
         panel=panel,
         locked=list(locked),
+        goal=portable(to),
+        goals=goals,
+        aim=aim,
+        result=_result(record, say),
         fields=fields,
         more=str(say("what_if.more", count=more)) if more else "",
         rows=_rows(snapshot, record.row),
@@ -73,6 +84,31 @@ def editor_payload(
     )
 
 
+def _goals(record: ReasonsRecord, say: Wording) -> list[out.Target]:
+    """Return the classes to choose a goal from, where there is a choice."""
+    names = record.outputs.names
+    if not record.model.head.exclusive or len(names) < 3:
+        return []
+    return [
+        out.Target(value=None, name=str(say("goal.usual"))),
+        *(out.Target(value=name, name=name) for name in names),
+    ]
+
+
+def _result(record: ReasonsRecord, say: Wording) -> str:
+    """Say what the edits do together."""
+    if record.rewritten:
+        before = record.rewritten[1]
+    elif record.unedited:
+        before = record.outputs_at(record.unedited)[record.target]
+    else:
+        return ""
+    old, new = (output_text(record, v) for v in (before, record.outputs_at()[record.target]))
+    return str(
+        say("what_if.result", name=record.outputs.names[record.target], before=old, after=new)
+    )
+
+
 def _field(
     record: ReasonsRecord, say: Wording, position: int, edited: bool, refusal: str | None
 ) -> out.Field:
@@ -81,7 +117,7 @@ def _field(
         record.schema.features[position],
     )
     before, code = (case.codes[position] for case in cases)
-    value, levels, result, flag = portable(float(code)), None, "", ""
+    value, levels, flag = portable(float(code)), None, ""
     if feature.kind == "category":
         value = feature.levels[int(code)]
         levels = [feature.levels[i] for i in sorted(shown_levels(feature, position, cases))]
@@ -90,15 +126,9 @@ def _field(
         flag = "" if feature.identifier else str(say("what_if.outside", low=low, high=high))
     if feature.date:
         value = None if np.isnan(code) else code_text(feature, code)
-    if edited:
-        old, new = (output_text(record, record.outputs_at(c)[record.target]) for c in cases)
-        result = str(
-            say("what_if.result", name=record.outputs.names[record.target], before=old, after=new)
-        )
     return out.Field(
         name=feature.name,
         edited=edited,
-        result=result,
         flag=refusal or flag,
         value=value,
         was=code_text(feature, before),
@@ -108,16 +138,9 @@ def _field(
 
 
 def _text_field(record: ReasonsRecord, say: Wording, refusal: str) -> out.Field:
-    result = ""
-    if record.rewritten:
-        now = record.outputs_at()[record.target]
-        old, new = (output_text(record, value) for value in (record.rewritten[1], now))
-        name = record.outputs.names[record.target]
-        result = str(say("what_if.result", name=name, before=old, after=new))
     return out.Field(
         name=TEXT,
         edited=bool(record.rewritten),
-        result=result,
         flag=refusal,
         value=text_of(record.schema),
         was=record.rewritten[0] if record.rewritten else "",

@@ -41,6 +41,11 @@ class Presenter(Generic[Record]):
         """The explanation in a few words."""
         return self.narrative.verdict.headline
 
+    @property
+    def subject(self) -> str:
+        """Says which case is explained."""
+        return str(self.say("still.x"))
+
     def answer(self, question: str, about: Any) -> Answer:
         """Answer a question about a node."""
         return dialogue.answer(self.narrative, question, about)
@@ -53,7 +58,7 @@ class Presenter(Generic[Record]):
         """Return what a click on each of these nodes shows beyond its step, if anything."""
         return {}
 
-    def first_view(self, links: float) -> str:
+    def first_view(self, links: float | None) -> str:
         """Return the view to open on, if none is asked for."""
         return "graph"
 

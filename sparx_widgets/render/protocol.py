@@ -278,7 +278,6 @@ class Field(TypedDict):
     options: list[str] | None
     date: bool
     prose: NotRequired[str]
-    result: str
     flag: str
 
 
@@ -296,10 +295,18 @@ class Rows(TypedDict):
 
 
 class Editor(TypedDict):
-    """The what-if panel, as it is for this ``panel`` and these ``locked`` features."""
+    """The what-if panel, as it is for this ``panel``, ``goal`` and ``locked`` features.
+
+    ``result`` is what all edits do together. A regression's goal is a number, and ``aim`` is the
+    one in use. A classifier's is one of the ``goals``.
+    """
 
     panel: Panel
     locked: list[str]
+    goal: Value
+    goals: list[Target]
+    aim: Value
+    result: str
     fields: list[Field]
     more: str
     rows: Rows | None
@@ -326,7 +333,9 @@ class Traits(Request):
     title: NotRequired[str]
     panel: NotRequired[Panel]
     locked: NotRequired[list[str]]
+    goal: NotRequired[Value]
     _editor: NotRequired[Editor | None]
     _curve: NotRequired[Curve | None]
     _progress: NotRequired[float | None]
     _marker: NotRequired[str]
+    _still_version: NotRequired[int]

@@ -8,10 +8,8 @@ from sparx_widgets.methods.sparx.faithfulness import ENOUGH
 from sparx_widgets.methods.sparx.questions import rivals
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.sparx.sample import Sample
-from sparx_widgets.methods.sparx.sparsifier import Sparsifiers
-from sparx_widgets.options import LINKS
 from sparx_widgets.render import protocol as out
-from sparx_widgets.render.answer_presenter import CasePresenter
+from sparx_widgets.render.answer_presenter import CasePresenter, Live
 from sparx_widgets.render.payload import answer_payload
 from sparx_widgets.render.reasons_payload import details_payload
 from sparx_widgets.render.source import argument_pictures
@@ -27,10 +25,10 @@ _RIVALS_OFFERED = 2
 
 
 class SparxPresenter(CasePresenter[SparxRecord]):
-    """Shows a SpArX graph. Without ``sparsifiers``, as from a file, nothing can be fitted again."""
+    """Shows a SpArX graph. Unless it is ``live``, nothing can be fitted again."""
 
-    def __init__(self, record: SparxRecord, say: Wording, sparsifiers: Sparsifiers | None) -> None:
-        super().__init__(record, narrate_sparx(record, say), sparsifiers)
+    def __init__(self, record: SparxRecord, say: Wording, live: Live | None) -> None:
+        super().__init__(record, narrate_sparx(record, say), live)
 
     @property
     def summary(self) -> str:
@@ -71,9 +69,8 @@ class SparxPresenter(CasePresenter[SparxRecord]):
             node["picture"] = pictures[node["id"]]
         return payload
 
-    def first_view(self, links: float) -> str:
-        # Only the default itself is this very object, so an equal number counts as given.
-        plain = self.record.graph.method != "paper" and links is LINKS.default
+    def first_view(self, links: float | None) -> str:
+        plain = self.record.graph.method != "paper" and links is None
         return "reasons" if plain and self.narrative.overview else "graph"
 
     def curve(self) -> out.Curve | None:
@@ -117,7 +114,7 @@ class SparxPresenter(CasePresenter[SparxRecord]):
         )
         if kind == "argument":
             true = layers_hold(record.findings, overall=record.case is None)
-            asked += ["members"] + ["silence"] * (true and bool(record.case or self._sparsifiers))
+            asked += ["members"] + ["silence"] * (true and bool(record.case or self.sparsifier))
         return {q: str(self.say(f"ui.{q.partition(':')[0]}", name=others.get(q))) for q in asked}
 
     @property

@@ -1,11 +1,12 @@
 """What every kind of explanation can do: tell its story, answer questions, and be exported."""
 
-from collections.abc import Callable
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import IO, TYPE_CHECKING, Any
 
 import pandas as pd
 
+from sparx_widgets.errors import guess, listing
 from sparx_widgets.io.archive import to_bytes
 from sparx_widgets.io.figures import saved
 from sparx_widgets.io.files import PathLike, write_atomically
@@ -19,14 +20,6 @@ from sparx_widgets.text.wording import Wording
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-KEEP: Any = object()
-"""The default of an option that is to stay as it is."""
-
-
-def chosen(value: Any, check: Callable[[Any], Any], now: Any) -> Any:
-    """Return an option's new value once it is checked, or else the one that it has."""
-    return now if value is KEEP else check(value)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -45,6 +38,18 @@ class Result:
     def options(self) -> dict[str, Any]:
         """The present values of the options that a widget has traits for."""
         return {"target": self.target, "templates": dict(self._say.overrides)}
+
+    def _options_with(self, changes: Mapping[str, Any], now: Mapping[str, Any]) -> dict[str, Any]:
+        """Return the options as they are ``now`` with some changes, which must be among them."""
+        if unknown := [name for name in changes if name not in now]:
+            raise TypeError(
+                f"with_options got the unknown keyword {listing(unknown)}. "
+                f"{guess(unknown[0], now)}It takes {listing(now)}."
+            )
+        return {**now, **changes}
+
+    def _wording(self, changes: Mapping[str, Any]) -> Wording:
+        return Wording(changes["templates"]) if "templates" in changes else self._say
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.presenter.summary})"
@@ -92,7 +97,7 @@ class Result:
         return self._noted(debate_frame(self.presenter.narrative.whole, what))
 
     def plot(
-        self, path: PathLike | None = None, *, links: float = LINKS.default, view: str | None = None
+        self, path: PathLike | None = None, *, links: float | None = None, view: str | None = None
     ) -> "Figure":
         """Return a view as a matplotlib figure, and write it to an SVG, PDF or PNG ``path``.
 
@@ -119,16 +124,16 @@ class Result:
             draw_clouds(self.presenter.narrative, about, None if font is None else str(font)), path
         )
 
-    def to_cytoscape(self, *, links: float = LINKS.default) -> Any:
+    def to_cytoscape(self, *, links: float | None = None) -> Any:
         """Return the graph as an ipycytoscape widget, whose nodes can be dragged."""
-        return cytoscape_widget(self.presenter.narrative, LINKS(links))
+        return cytoscape_widget(self.presenter.narrative, LINKS.or_default(links))
 
     def save(self, path: PathLike | IO[bytes]) -> None:
         """Write versioned JSON for `load`. It holds an MLP's weights, but no rows of data."""
         write_atomically(path, to_bytes(self.presenter.record, self._say))
 
     def save_html(
-        self, path: PathLike | IO[bytes], *, links: float = LINKS.default, view: str | None = None
+        self, path: PathLike | IO[bytes], *, links: float | None = None, view: str | None = None
     ) -> None:
         """Write one page that works offline. It holds neither the weights nor rows of data."""
         page = self.presenter.page(self._view(view, links))
@@ -143,9 +148,9 @@ class Result:
 
         return saved(with_warnings(figure, self.warnings), path)
 
-    def _view(self, view: Any, links: float) -> ViewState:
+    def _view(self, view: Any, links: float | None) -> ViewState:
         view = self.presenter.first_view(links) if view is None else self.presenter.view(view)
-        return ViewState(view, LINKS(links))
+        return ViewState(view, LINKS.or_default(links))
 
     def _ask(self, question: str, about: Any) -> dict[str, Any]:
         return self.presenter.answer(question, about).plain()

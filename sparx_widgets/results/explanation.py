@@ -11,7 +11,7 @@ from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.errors import OptionError
 from sparx_widgets.graph.qaf import QAF
 from sparx_widgets.inputs.tabular.checks import require_layers
-from sparx_widgets.inputs.tabular.edits import position_of
+from sparx_widgets.inputs.tabular.edits import edited, position_of
 from sparx_widgets.io.files import PathLike
 from sparx_widgets.methods.counterfactuals.goals import goal_of
 from sparx_widgets.methods.counterfactuals.search import counterfactuals
@@ -21,7 +21,7 @@ from sparx_widgets.methods.reasons.effects import OUTPUT
 from sparx_widgets.methods.sparx.clustered import to_qaf
 from sparx_widgets.methods.sparx.faithfulness import Faithfulness
 from sparx_widgets.methods.sparx.stability import stability
-from sparx_widgets.methods.what_if import comparison, with_edits
+from sparx_widgets.methods.what_if import comparison
 from sparx_widgets.network.base import BaseNetwork
 from sparx_widgets.network.mlp import MLP
 from sparx_widgets.options import (
@@ -62,7 +62,7 @@ class Explanation(Revisable):
 
     @cached_property
     def presenter(self) -> SparxPresenter:
-        return SparxPresenter(self._fitted, self._say, self._sparsifiers)
+        return SparxPresenter(self._fitted, self._say, self._source)
 
     @property
     def warnings(self) -> list[str]:
@@ -177,7 +177,7 @@ class Explanation(Revisable):
     @property
     def method(self) -> str:
         """How the graph was fitted."""
-        return self._sparsifier.method if self._sparsifiers else self._fitted.graph.method
+        return self._sparsifier.method if self._live else self._fitted.graph.method
 
     @property
     def layer(self) -> str | None:
@@ -248,10 +248,14 @@ class Explanation(Revisable):
     def what_if(self, edits: Mapping[str, Any]) -> dict[str, Any]:
         """Return ``model``, ``graph`` and ``arguments``, each ``before`` and ``after`` edits."""
         if self._record.schema.medium == "words":
-            other = replace(self, _original=None).with_options(edits=edits)
-            return rewriting(self._fitted, other._fitted, self._say)
-        start = replace(self._fitted, case=self._record.require_case(), unedited=None)
-        record = with_edits(start, self._sparsifier.snapshot, EDITS(edits))
+            return rewriting(self._fitted, self.with_options(edits=edits)._fitted, self._say)
+        # The edits start from the case as it is, with any earlier ones.
+        before = self._record.require_case()
+        record = replace(
+            self._fitted,
+            case=edited(self._sparsifier.snapshot, before, EDITS(edits)),
+            unedited=before,
+        )
         told = what_if_step(record, self.presenter.narrative.whole)
         return comparison(record) | {"text": told.text}
 

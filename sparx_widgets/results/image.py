@@ -14,8 +14,7 @@ from sparx_widgets.methods.image.groups import Group
 from sparx_widgets.methods.image.relevance import ImageRelevance
 from sparx_widgets.options import GROUPS, IMAGE_GROUPING, PICTURES, RULE, STEPS
 from sparx_widgets.render.presenter import ImagePresenter
-from sparx_widgets.results.base import KEEP, Result, chosen
-from sparx_widgets.text.wording import Wording
+from sparx_widgets.results.base import Result
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -60,29 +59,18 @@ class ImageExplanation(Result):
         """``"filters"`` or ``"nmf"``."""
         return self._record.grouped.grouping
 
-    def with_options(
-        self,
-        *,
-        target: Any = KEEP,
-        grouping: str = KEEP,
-        groups: int = KEEP,
-        rule: str = KEEP,
-        pictures: str = KEEP,
-        templates: Any = KEEP,
-    ) -> "ImageExplanation":
-        """Return this explanation with other options. The backbone does not run again."""
+    def with_options(self, **changes: Any) -> "ImageExplanation":
+        """Return this explanation with other `options`. The backbone does not run again."""
         record, now = self._record, self._record.grouped
-        wanted = (
-            chosen(target, record.outputs.index, now.target),
-            chosen(grouping, IMAGE_GROUPING, now.grouping),
-            chosen(groups, GROUPS, self._count),
-            chosen(rule, RULE, now.rule),
+        given = self._options_with(
+            changes, self.options | {"groups": self._count or len(now.groups)}
         )
-        if wanted != (now.target, now.grouping, self._count, now.rule):
+        grouping, rule = IMAGE_GROUPING(given["grouping"]), RULE(given["rule"])
+        wanted = record.outputs.index(given["target"]), grouping, GROUPS(given["groups"]), rule
+        if wanted != (now.target, now.grouping, self._count or len(now.groups), now.rule):
             record = replace(record, grouped=self._live.grouped(*wanted))
-        say = chosen(templates, Wording, self._say)
-        result = replace(self, _record=record, _count=wanted[2], _say=say)
-        if chosen(pictures, PICTURES, record.pictures) == record.pictures:
+        result = replace(self, _record=record, _count=wanted[2], _say=self._wording(changes))
+        if (pictures := PICTURES(changes.get("pictures", record.pictures))) == record.pictures:
             return result
         return (
             result.visualise()

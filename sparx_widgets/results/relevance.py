@@ -15,13 +15,13 @@ from sparx_widgets.methods.lrp.contributions import RelevanceRecord, neuron_id
 from sparx_widgets.methods.lrp.derive import derive_nqbaf
 from sparx_widgets.methods.sparx.fitting import fit_record
 from sparx_widgets.methods.sparx.size import evenly
-from sparx_widgets.methods.sparx.sparsifier import Sparsifiers
 from sparx_widgets.network.mlp import MLP
 from sparx_widgets.options import GROUPING, RULE, SHOWN
 from sparx_widgets.render.presenter import RelevancePresenter
-from sparx_widgets.results.base import KEEP, Result, chosen
+from sparx_widgets.results.base import Result
+from sparx_widgets.results.request import Subject
+from sparx_widgets.results.workspace import Workspace
 from sparx_widgets.text.names import input_names
-from sparx_widgets.text.wording import Wording
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,7 +29,7 @@ class RelevanceExplanation(Result):
     """One output's logit, handed back through the network by LRP. It displays as the widget."""
 
     _record: RelevanceRecord
-    _sparsifiers: Sparsifiers | None = None
+    _workspace: Workspace | None = None
 
     @cached_property
     def presenter(self) -> RelevancePresenter:
@@ -92,29 +92,17 @@ class RelevanceExplanation(Result):
         rows = [asdict(found) | {"status": found.status} for found in check_properties(self.nqbaf)]
         return pd.DataFrame(rows, pd.RangeIndex(1, 13, name="property"))
 
-    def with_options(
-        self,
-        *,
-        rule: str = KEEP,
-        target: Any = KEEP,
-        grouping: str = KEEP,
-        clusters: int = KEEP,
-        templates: Any = KEEP,
-    ) -> "RelevanceExplanation":
-        """Return this explanation with other options of `explain_relevance`, or other templates."""
-        now = self._record
-        record = replace(
-            now,
-            rule=chosen(rule, RULE, now.rule),
-            target=chosen(target, now.outputs.index, now.target),
-            size=chosen(clusters, SHOWN, now.size),
-        )
-        if chosen(grouping, GROUPING, now.grouping) == "neurons":
+    def with_options(self, **changes: Any) -> "RelevanceExplanation":
+        """Return this explanation with other options of `explain_relevance`, or ``templates``."""
+        now, wanted = self._record, self._options_with(changes, self.options)
+        target, size = now.outputs.index(wanted["target"]), SHOWN(wanted["clusters"])
+        record = replace(now, rule=RULE(wanted["rule"]), target=target, size=size)
+        if GROUPING(wanted["grouping"]) == "neurons":
             record = replace(record, clusters=None, ids=())
-        elif now.clusters is None or record.size != now.size:
-            if self._sparsifiers is None:
+        elif now.clusters is None or size != now.size:
+            if self._workspace is None:
                 raise OptionError("This was loaded from a file. Clustering needs the model.")
-            sizes = evenly(record.mlp.widths, record.size)
-            sparx = fit_record(self._sparsifiers.get(local=True), sizes, record.target)
+            sparsifier = self._workspace.sparsifier(Subject(local=True))
+            sparx = fit_record(sparsifier, evenly(record.mlp.widths, size), target)
             record = replace(record, clusters=sparx.graph.clusters, ids=sparx.naming.ids)
-        return replace(self, _record=record, _say=chosen(templates, Wording, self._say))
+        return replace(self, _record=record, _say=self._wording(changes))

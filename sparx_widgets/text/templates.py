@@ -484,6 +484,8 @@ TEMPLATES: dict[str, str] = {
         "Removing {names} moves the score the other way than shown, since the model’s head is "
         "not linear: go by the effects of removal in the story."
     ),
+    "still.x": "This is the case that was given as x.",
+    "still.all": "This is about all cases.",
     # The picture.
     "picture.features": "Features",
     "picture.arguments": "Arguments",
@@ -620,6 +622,8 @@ TEMPLATES: dict[str, str] = {
     "goal.above": "The goal is to raise “{name}” above {value}.",
     "goal.below": "The goal is to lower “{name}” below {value}.",
     "changes.none": "No change to {count} or fewer unlocked features was found that would do it.",
+    "goal.usual": "another verdict",
+    "changes.reached": "The case meets that goal already.",
     "changes.checked": "Each was checked on the model. They describe it, and are not advice.",
     # Relevance.
     "picture.score": "Score",
@@ -751,6 +755,12 @@ TEMPLATES: dict[str, str] = {
     "ui.name": "Name",
     "ui.what_if": "What if…",
     "ui.changes": "What would change the verdict?",
+    "ui.goal": "Goal",
+    "ui.result": "With all edits",
+    "ui.old_still": (
+        "The picture that is saved with the notebook is an older one. Run the cell again to save "
+        "this one."
+    ),
     "ui.try": "Try it",
     "ui.lock": "Lock",
     "ui.was": "was",

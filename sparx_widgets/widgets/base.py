@@ -1,4 +1,4 @@
-"""What every debate widget has: an explanation, and the traits that steer and replace it."""
+"""What every debate widget has: an explanation, and the traits that ask for another."""
 
 import inspect
 from collections.abc import Callable, Mapping
@@ -9,48 +9,20 @@ import traitlets
 
 from sparx_widgets.errors import OptionError, SparxError, cause, guess, listing
 from sparx_widgets.network.outputs import plain
-from sparx_widgets.options import LINKS, SHOW, Option, is_count
+from sparx_widgets.progress import without_bars
 from sparx_widgets.render.page import SCRIPT, STYLE
 from sparx_widgets.render.payload import portable, to_text
+from sparx_widgets.render.presenter import Presenter
 from sparx_widgets.results.base import Result
-from sparx_widgets.text.narrative import Narrative
 from sparx_widgets.text.wording import Wording
 from sparx_widgets.widgets.display import display_with_stills
+from sparx_widgets.widgets.jobs import Job
 from sparx_widgets.widgets.lifetime import ON_SCREEN, hold_weakly
 from sparx_widgets.widgets.sharing import VIEW_TRAITS, SharedWidget
+from sparx_widgets.widgets.traits import RefusedError, checks, synced
 
 Shown = TypeVar("Shown", bound=Result)
 _VIEW = (*VIEW_TRAITS, "layout")
-
-
-class _RefusedError(OptionError, traitlets.TraitError):
-    """traitlets undoes a batch of changes only for its own kind of error."""
-
-
-def checks(name: str) -> Callable[[Callable[[Any, Any], Any]], Any]:
-    """Register a method, which takes and returns a value, as the validator of a trait."""
-
-    def register(check: Callable[[Any, Any], Any]) -> Any:
-        def validator(widget: Any, proposal: Any) -> Any:
-            try:
-                widget._before_change()  # noqa: SLF001
-                return check(widget, proposal.value)
-            except SparxError as error:
-                raise _RefusedError(str(error)) from None
-
-        return traitlets.validate(name)(validator)
-
-    return register
-
-
-def checked_as(name: str, option: Option, kind: Callable[[Any], Any] = plain) -> Any:
-    """Return the validator of a trait that is an option, and is kept as this ``kind``."""
-    return checks(name)(lambda _, value: kind(option(value)))
-
-
-def synced(default: Any = None) -> Any:
-    """Return a trait that the front end sees."""
-    return traitlets.Any(default).tag(sync=True)
 
 
 class DebateWidget(SharedWidget, Generic[Shown]):
@@ -64,19 +36,14 @@ class DebateWidget(SharedWidget, Generic[Shown]):
     _esm = SCRIPT
     _css = STYLE
 
-    show, links, view = synced(SHOW.default), synced(LINKS.default), synced("graph")
-    step, selected, error = synced(0), synced(), synced("")
-    title: Any = traitlets.Unicode().tag(sync=True)
-    dialogue: Any = traitlets.List().tag(sync=True)
+    error = synced("")
     target: Any = traitlets.Any().tag(sync=True, to_json=lambda value, _: portable(value))
     templates: Any = traitlets.Dict()
     _payload: Any = traitlets.Dict().tag(sync=True, to_json=lambda value, _: to_text(value))
-    _answers: Any = traitlets.Dict().tag(sync=True)
-    _details: Any = traitlets.Dict().tag(sync=True)
-    _settled = True
-    """False while the widget itself is setting the traits that make it recompute."""
+    _showing = True
+    """True while the widget itself is setting the traits that make it recompute."""
     _largest = _views = 0
-    _own_layout = _by_name = False
+    _own_layout = _changed_unseen = _by_name = False
     """Whether ``target`` was last given as a name, which the browser then uses too."""
 
     def __init__(
@@ -96,12 +63,14 @@ class DebateWidget(SharedWidget, Generic[Shown]):
             )
         traits = {name: options.pop(name) for name in (*_VIEW, *self._VIEW) if name in options}
         changes = {n: options[n] for n in self._REQUEST if options.get(n) is not None}
+        traits = {name: value for name, value in traits.items() if value is not None}
         first, *rest = arguments
         if not isinstance(first, Result):
             explanation: Any = compute(*arguments, **{n: options[n] for n in own if n in options})
             if "target" in changes:
                 # It may have named a head, which ``compute`` has chosen by now.
                 changes["target"] = explanation.target
+            changes.pop("layer", None)
         elif not isinstance(first, kind):
             raise OptionError(
                 f"A {type(first).__name__} has a widget of its own. Display it as it is."
@@ -114,30 +83,39 @@ class DebateWidget(SharedWidget, Generic[Shown]):
         else:
             explanation = first
         self._explanation: Shown = explanation.with_options(**changes) if changes else explanation
-        options = self._begin(traits)
-        self._opens_on = self._presenter.first_view(traits.get("links", LINKS.default))
-        self._opens_on = traits["view"] = traits.get("view") or self._opens_on
-        self._reference = options.get("reference")
-        given = {name: changes[name] for name in ("reference",) if name in changes}
-        self._answered, self._own_layout = options | given, "layout" not in traits
-        super().__init__(**self._answered, **traits)
-        self._publish()
+        self._presenter, shown = self._first_picture(traits)
+        self._opens_on = traits.get("view") or self._presenter.first_view(traits.get("links"))
+        self._reference = shown.get("reference")
+        self._answered = shown | {name: changes[name] for name in ("reference",) if name in changes}
+        self._own_layout = "layout" not in traits
+        # The first state must be whole, since a busy page can lose the message after it.
+        traitlets.HasTraits.__init__(self, **self._answered, **traits | {"view": self._opens_on})
+        self._publish(self._answered)
+        self._begin(self._unfinished())
+        super().__init__(model_id=self._marker)
         self.observe(self._recompute, self._REQUEST)
         self.observe(self._follow_view, VIEW_TRAITS)
         self.on_msg(self._receive)
         hold_weakly(self)
+        self._inside, self._showing = 0, False
 
-    def _begin(self, traits: Mapping[str, Any]) -> dict[str, Any]:
-        """Return the first values of the traits that make it recompute."""
-        return self._explanation.options
+    def _first_picture(self, traits: Mapping[str, Any]) -> tuple[Presenter[Any], dict[str, Any]]:
+        """Return what to open on, and the values of the traits that ask for that."""
+        return self._picture(self._explanation)
 
-    def _before_change(self) -> None:
-        """Get ready to check a new value of a trait."""
+    def _picture(self, explanation: Shown) -> tuple[Presenter[Any], dict[str, Any]]:
+        """Return as much as can be shown of an explanation now, and its options."""
+        return explanation.presenter, explanation.options
 
-    @property
-    def _options(self) -> dict[str, Any]:
-        """The options of what is on the screen."""
-        return self._explanation.options
+    def _revised(self, asked: Mapping[str, Any]) -> Shown:
+        """Return the explanation with these traits changed."""
+        explanation: Any = self._explanation
+        return explanation.with_options(**asked)
+
+    def _take_up(self, asked: Mapping[str, Any]) -> Job | None:
+        """Answer a browser. What takes long is left to a job, while the last picture stays."""
+        self._show(self._revised(asked), asked)
+        return None
 
     @property
     def explanation(self) -> Shown:
@@ -157,31 +135,54 @@ class DebateWidget(SharedWidget, Generic[Shown]):
             layout.close()
         super().close()
 
-    def _receive(self, widget: Any, message: Any, buffers: Any) -> None:
-        """Take the browser's word that a view came or went, is at rest, or wants a file."""
+    def send_state(self, key: Any = None) -> None:
+        self._changed_unseen |= not self._views and self.comm is not None
+        super().send_state(key)
+
+    def set_state(self, sync_data: dict[str, Any]) -> None:
+        """Take changes from the browser. A refused one is shown there and undone."""
+        with self._as_itself():
+            self._take_changes({k: v for k, v in sync_data.items() if k[0] != "_" and k != "error"})
+
+    def _take_changes(self, changes: dict[str, Any]) -> None:
         try:
-            if message in ("shown", "hidden"):
+            super().set_state(changes)
+        except traitlets.TraitError as error:
+            # If the change was made, it is a linked control that cannot follow.
+            keys = [key for key in changes if key in self.keys]
+            if isinstance(error, RefusedError) or any(getattr(self, k) != changes[k] for k in keys):
+                self._fail(error)
+            self.send_state(keys)
+
+    def _receive(self, widget: Any, message: Any, buffers: Any) -> None:
+        with self._as_itself():
+            try:
+                self._handle(message)
+            except BaseException as error:
+                self._fail(error)
+
+    def _handle(self, message: Any) -> None:
+        """Do what a message from the browser asks for."""
+        match message:
+            case "shown" | "hidden":
                 self._views += 1 if message == "shown" else -1
                 (ON_SCREEN.add if self._views > 0 else ON_SCREEN.discard)(self)
-            elif message == "still":
+                if self._changed_unseen and self._views > 0:
+                    # A busy page may have lost what was sent before it had made the widget.
+                    self._changed_unseen = False
+                    self.send_state([key for key in self.keys if key not in ("_esm", "_css")])
+            case "advance":
+                self._advance()
+            case "cancel":
+                self._give_up(None)
+            case "still":
                 self._update_still(drawn=True)
-            elif message in ("picture", "page"):
+            case "picture" | "page":
                 self._download(message)
-        except BaseException as error:
-            self._fail(error)
 
     def _follow_view(self, change: Any) -> None:
-        if self._settled:
+        if not self._showing:
             self._update_still(drawn=False)
-
-    @property
-    def _narrative(self) -> Narrative:
-        return self._presenter.narrative
-
-    def _revised(self, asked: Mapping[str, Any]) -> Shown:
-        """Return the explanation with these traits changed."""
-        explanation: Any = self._explanation
-        return explanation.with_options(**asked)
 
     def _is_answered(self, name: str) -> bool:
         now, then = getattr(self, name), self._answered[name]
@@ -193,46 +194,66 @@ class DebateWidget(SharedWidget, Generic[Shown]):
         return {n: getattr(self, n) for n in self._REQUEST if not self._is_answered(n)}
 
     def _recompute(self, change: Any) -> None:
-        if not self._settled:
+        if self._showing:
             return
-        asked, before = self._asked, self._explanation
-        try:
-            if asked:
-                self._replace(self._revised(asked), asked)
-        except BaseException as error:
-            with self.hold_sync():
-                self._replace(before)
-                self._fail(error)
-            if not isinstance(error, Exception):
-                raise
+        in_steps = self._inside and self._views > 0
+        with self._as_itself():
+            asked, before = self._asked, (self._explanation, self._presenter)
+            if asked == (self._job.asked if self._job else {}):
+                return
+            try:
+                if in_steps:
+                    with self.hold_sync(), without_bars():
+                        self._begin(self._take_up(asked) if asked else self._unfinished())
+                else:
+                    explanation = self._revised(asked)
+                    # Reading the presenter does all that a job would.
+                    explanation.presenter  # noqa: B018
+                    self._begin(None)
+                    self._show(explanation, asked)
+            except BaseException as error:
+                self._explanation, self._presenter = before
+                self._give_up(error)
+                if not (in_steps or isinstance(error, Exception)):
+                    raise
 
-    def _replace(self, explanation: Shown, asked: Mapping[str, Any] | None = None) -> None:
+    def _give_up(self, error: BaseException | None) -> None:
+        with self.hold_sync():
+            self._begin(None)
+            self._show(self._explanation, {})
+            self.error = ""
+            if error is not None:
+                self._fail(error)
+
+    def _show(self, explanation: Shown, asked: Mapping[str, Any]) -> None:
         """Show an explanation, and bring the traits in line with it.
 
         What was ``asked`` keeps its spelling, such as a class's name, so that links stay in step.
         """
-        before, self._explanation, self._settled = self._reference, explanation, False
+        presenter, shown = self._picture(explanation)
+        reference, before, outputs = self._reference, self._answered, presenter.record.outputs
+        self._explanation, self._presenter, self._showing = explanation, presenter, True
         try:
-            shown, record = self._options, self._presenter.record
             self._reference = shown.get("reference")
-            if "reference" in shown and self._reference is before:
-                shown["reference"] = self._answered["reference"]
-            if record.outputs.index(self.target) == record.target:
+            if "reference" in shown and self._reference is reference:
+                shown["reference"] = before["reference"]
+            if outputs.index(self.target) == presenter.record.target:
                 shown["target"] = self.target
             elif self._by_name:
-                shown["target"] = record.outputs.names[record.target]
-            self._answered = shown | {n: v for n, v in (asked or {}).items() if v is not None}
+                shown["target"] = outputs.names[presenter.record.target]
+            self._answered = shown | {n: v for n, v in asked.items() if v is not None}
             with self.hold_sync():
                 for name, value in self._answered.items():
                     # A linked control may have no such value. The trait has it all the same.
                     with suppress(traitlets.TraitError):
                         setattr(self, name, value)
-                self._publish()
+                self._publish(before)
+                self.error = "" if asked else self.error
         finally:
-            self._settled = True
+            self._showing = False
 
-    def _publish(self) -> None:
-        """Send a new picture, keeping the reader's place as far as it still exists."""
+    def _publish(self, before: Mapping[str, Any]) -> None:
+        """Send a new picture, in place of the one that answered the traits from ``before``."""
         payload = self._presenter.payload(self.links)
         # The slider never shrinks, or it would move under the pointer.
         self._largest = max(self._largest, payload["controls"]["largest"])
@@ -240,69 +261,22 @@ class DebateWidget(SharedWidget, Generic[Shown]):
         payload["answered"] = portable(
             {n: v for n, v in self._answered.items() if self.trait_metadata(n, "sync")}
         )
-        topics = payload["topics"]
         if self._by_name:
             for each in payload["controls"]["targets"]:
                 each["value"] = each["name"]
+        graphs = (
+            [each.get(n) for n in ("clusters", "scope", "row")] for each in (before, self._answered)
+        )
         with self.hold_sync():
-            if self.view == "reasons" and not payload["reasons"]:
-                self.view = "graph"
-            self.step = min(self.step, len(payload["story"]) - 1)
-            if self.selected not in topics:
-                self.selected = None
-            self._payload, self.error = payload, ""
-            self._follow_selection()
-            self.dialogue = [
-                [q, n] for q, n in self.dialogue if n in topics and q in topics[n]["questions"]
-            ]
-            self._refresh_answers()
-            self._refresh_details()
+            self._payload = payload
+            self._keep_place(payload, *graphs)
         self._update_still(drawn=False)
-
-    def set_state(self, sync_data: dict[str, Any]) -> None:
-        """Take changes from the browser. A refused one is shown there and undone."""
-        ours = {key for key in sync_data if key.startswith("_") or key == "error"}
-        try:
-            super().set_state({key: value for key, value in sync_data.items() if key not in ours})
-        except traitlets.TraitError as error:
-            # If the change was made, it is a linked control that cannot follow.
-            keys = [key for key in sync_data if key in self.keys and key not in ours]
-            if isinstance(error, _RefusedError) or any(
-                getattr(self, k) != sync_data[k] for k in keys
-            ):
-                self._fail(error)
-            self.send_state(keys)
 
     def _fail(self, error: BaseException) -> None:
         if isinstance(error, KeyboardInterrupt):
             self.error = str(self._presenter.say("ui.interrupted"))
         else:
             self.error = str(error) if isinstance(error, SparxError) else cause(error)
-
-    @traitlets.observe("dialogue")
-    def _refresh_answers(self, change: Any = None) -> None:
-        self._answers = self._presenter.answers(self.dialogue[-2:])
-
-    @traitlets.observe("selected")
-    def _refresh_details(self, change: Any = None) -> None:
-        self._details = self._presenter.details(filter(None, [self.selected]))
-
-    _check_links = checked_as("links", LINKS, float)
-    _check_show = checked_as("show", SHOW, tuple)
-
-    @checks("view")
-    def _check_view(self, view: Any) -> str:
-        return self._opens_on if view is None else self._presenter.view(view)
-
-    @checks("dialogue")
-    def _check_dialogue(self, turns: Any) -> list[list[str]]:
-        asked = []
-        for turn in turns:
-            if not isinstance(turn, list | tuple) or len(turn) != 2:
-                raise OptionError(f"dialogue holds pairs like ['why', 'A'], not {turn!r}.")
-            asked.append([str(turn[0]), self._narrative.id_of(turn[1])])
-        self._presenter.answers(asked[-2:])
-        return asked
 
     @checks("target")
     def _check_target(self, target: Any) -> Any:
@@ -315,52 +289,7 @@ class DebateWidget(SharedWidget, Generic[Shown]):
     def _check_templates(self, templates: Any) -> Mapping[str, str]:
         return Wording(templates).overrides
 
-    @checks("step")
-    def _check_step(self, step: Any) -> int:
-        count = len(self._narrative.story)
-        if not is_count(step, 0) or step >= count:
-            raise OptionError(f"step must be from 0 to {count - 1}, not {step!r}.")
-        return int(step)
-
-    @checks("selected")
-    def _check_selected(self, node: Any) -> Any:
-        ids = self._narrative.ids
-        if node is not None and node not in ids:
-            raise OptionError(f"No node is called {node!r}. There are {listing(ids, 40)}.")
-        return node
-
     @traitlets.observe("links")
     def _add_stop(self, change: Any) -> None:
         if self._payload and all(stop["share"] != self.links for stop in self._payload["stops"]):
-            self._publish()
-
-    @traitlets.observe("selected")
-    def _follow_selection(self, change: Any = None) -> None:
-        """Turn to a view that has the node, and in the graph to the step about it."""
-        narrative, node = self._narrative, self.selected
-        if node is None:
-            return
-        in_graph = any(each.id == node for each in narrative.debate.nodes())
-        if not in_graph and self.view == "graph":
-            self.view = "reasons"
-        if self.view == "reasons" and narrative.overview and node in narrative.overview.ids:
-            return
-        subjects = [step.about for step in narrative.story]
-        self.view = "graph" if self.view == "reasons" else self.view
-        if node in subjects:
-            self.step = subjects.index(node)
-
-    @traitlets.observe("step")
-    def _follow_step(self, change: Any) -> None:
-        """Turn to the step's picture. A view that was asked for at the start is kept."""
-        story = self._narrative.story
-        step = story[self.step]
-        if step.about != self.selected:
-            self.selected = None
-        came_from = (
-            story[change.old].view if is_count(change.old, 0) and change.old < len(story) else ""
-        )
-        if step.view == "graph" and self.view == "reasons":
-            self.view = "graph"
-        elif step.view == self._opens_on == "reasons" and came_from == self.view == "graph":
-            self.view = "reasons"
+            self._publish(self._answered)

@@ -28,7 +28,8 @@ class _Leader(SparxWidget):
 
 class _Follower(RelevanceWidget):
     def follow(self, sparx: Explanation) -> None:
-        self._replace(sparx.to_relevance(self.rule))
+        with self._as_itself():
+            self._show(sparx.to_relevance(self.rule), {})
 
     def _revised(self, asked: Mapping[str, Any]) -> RelevanceExplanation:
         if asked.keys() & {"target", "clusters", "grouping"}:

@@ -4,7 +4,8 @@ from typing import Any
 
 from sparx_widgets.api import explain_relevance
 from sparx_widgets.results.relevance import RelevanceExplanation
-from sparx_widgets.widgets.base import DebateWidget, synced
+from sparx_widgets.widgets.base import DebateWidget
+from sparx_widgets.widgets.traits import synced
 
 
 class RelevanceWidget(DebateWidget[RelevanceExplanation]):

@@ -7,7 +7,6 @@ from dataclasses import fields
 from html import escape
 from typing import IO, TYPE_CHECKING, Any
 
-import anywidget
 import traitlets
 
 from sparx_widgets.io.figures import saved
@@ -15,6 +14,7 @@ from sparx_widgets.io.files import PathLike, write_atomically
 from sparx_widgets.render.view_state import ViewState
 from sparx_widgets.results.base import Result
 from sparx_widgets.threads import quiet
+from sparx_widgets.widgets.place import PlaceWidget
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -28,25 +28,19 @@ _NO_MODEL = (
 """Hides JupyterLab's "model not found" above a still."""
 
 
-class SharedWidget(anywidget.AnyWidget):
+class SharedWidget(PlaceWidget):
     """The exports of a widget that has an explanation, and the traits of a `ViewState`."""
 
     _explanation: Any
     _marker = traitlets.Unicode().tag(sync=True)
-    """The class of the still, which the front end hides, and the id of its output."""
+    """The widget's id. It is also that of the still's output, and the class that hides it."""
+    _still_version = traitlets.Int().tag(sync=True)
+    """Counts the changes of the still, so that the front end can tell when it lags behind."""
     _has_still = _still_is_drawn = False
 
     @traitlets.default("_marker")
     def _new_marker(self) -> str:
         return f"sparx-still-{secrets.token_hex(6)}"
-
-    @property
-    def _presenter(self) -> Any:
-        """What is on the screen."""
-        return self._explanation.presenter
-
-    def _finish(self) -> None:
-        """Complete any work that the screen is still waiting for."""
 
     @property
     def _state(self) -> ViewState:
@@ -56,13 +50,15 @@ class SharedWidget(anywidget.AnyWidget):
         """Return the screen as a matplotlib figure, and write it to an SVG, PDF or PNG ``path``."""
         from sparx_widgets.render.figures.views import draw_view
 
-        self._finish()
-        return saved(draw_view(self._presenter, self._state), path)
+        with self._as_itself():
+            self._finish()
+            return saved(draw_view(self._presenter, self._state), path)
 
     def save_html(self, path: PathLike | IO[bytes]) -> None:
         """Write one page that works offline, and opens as the screen is now."""
-        self._finish()
-        page = self._presenter.page(self._state)
+        with self._as_itself():
+            self._finish()
+            page = self._presenter.page(self._state)
         write_atomically(path, page.encode(errors="replace"))
 
     def plot_wordcloud(
@@ -92,8 +88,9 @@ class SharedWidget(anywidget.AnyWidget):
         """
         from IPython.display import display
 
-        self._has_still = True
-        data, metadata = self._still(drawn=True)
+        with self._as_itself():
+            self._has_still = True
+            data, metadata = self._still(drawn=True)
         display(data, metadata=metadata, raw=True, display_id=self._marker)
 
     def _update_still(self, *, drawn: bool) -> None:
@@ -113,8 +110,10 @@ class SharedWidget(anywidget.AnyWidget):
                     alive(drawn=True)
 
             shell.events.register("post_run_cell", after_cell)
-        data, metadata = self._still(drawn=drawn)
-        update_display(data, metadata=metadata, raw=True, display_id=self._marker)
+        with self._as_itself():
+            self._still_version += not drawn
+            data, metadata = self._still(drawn=drawn)
+            update_display(data, metadata=metadata, raw=True, display_id=self._marker)
 
     def _still(self, *, drawn: bool) -> tuple[dict[str, str], dict[str, Any]]:
         """Return HTML that survives an untrusted notebook, which strips SVG, styles and scripts."""
@@ -134,7 +133,9 @@ class SharedWidget(anywidget.AnyWidget):
             )
         if drawn and "story" not in state.show:
             words = []
+        words.append(presenter.subject)
+        classes = f"{self._marker} sparx-version-{self._still_version}"
         text = f'<p class="mathjax_ignore tex2jax_ignore">{escape(" ".join(words))}</p>'
-        data["text/html"] = f'<div class="{self._marker}">{picture}{text}{_NO_MODEL}</div>'
+        data["text/html"] = f'<div class="{classes}">{picture}{text}{_NO_MODEL}</div>'
         self._still_is_drawn = drawn
         return data, sizes

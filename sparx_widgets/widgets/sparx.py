@@ -8,15 +8,23 @@ import traitlets
 from sparx_widgets.api import explain
 from sparx_widgets.errors import SparxError
 from sparx_widgets.inputs.tabular.edits import position_of
+from sparx_widgets.methods.counterfactuals.goals import check_goal
+from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.network.outputs import plain
 from sparx_widgets.options import PANEL, ROW, SCOPE, layer_sizes
+from sparx_widgets.render.answer_presenter import CasePresenter
 from sparx_widgets.render.payload import portable
+from sparx_widgets.render.presenter import Presenter
 from sparx_widgets.results.explanation import Explanation
-from sparx_widgets.widgets.base import checked_as, checks, synced
-from sparx_widgets.widgets.stepwise import StepwiseWidget
+from sparx_widgets.widgets import jobs
+from sparx_widgets.widgets.base import DebateWidget
+from sparx_widgets.widgets.jobs import AfterJob, Job
+from sparx_widgets.widgets.traits import checked_as, checks, synced
+
+_OF_THE_GRAPH = ("links", "step", "selected", "dialogue")
 
 
-class SparxWidget(StepwiseWidget):
+class SparxWidget(DebateWidget[Explanation]):
     """Show why a network decided: its reasons, a graph of arguments, word clouds and a story.
 
     Parameters
@@ -56,6 +64,10 @@ class SparxWidget(StepwiseWidget):
         New values for features of the case, by name.
     locked : list of str
         The features that suggested changes must leave alone.
+    goal : label, name, float or None
+        The class or value that they aim for. None is another verdict, or a nearby value.
+    layer : str, module or None
+        The layer of a traced network whose neurons make the arguments.
     row : int or None
         The position of the row of ``data`` that is explained in place of ``x``.
     names : dict
@@ -82,29 +94,74 @@ class SparxWidget(StepwiseWidget):
     (4,)
     """
 
-    _REQUEST = ("clusters", "target", "scope", "row", "edits", "names", "templates", "reference")
-    _VIEW = ("panel", "locked")
-    scope, row, panel = synced(), synced(), synced(PANEL.default)
+    _REQUEST = (
+        "clusters",
+        "target",
+        "scope",
+        "row",
+        "edits",
+        "names",
+        "templates",
+        "reference",
+        "layer",
+    )
+    _VIEW = ("panel", "locked", "goal")
+    clusters: Any = AfterJob(None).tag(sync=True)
+    scope, row, panel, goal = synced(), synced(), synced(PANEL.default), synced()
     edits: Any = traitlets.Dict().tag(sync=True, to_json=lambda value, _: portable(value))
     names: Any = traitlets.Dict().tag(sync=True)
     locked: Any = traitlets.List().tag(sync=True)
     reference: Any = traitlets.Any()
+    layer: Any = traitlets.Any()
     _curve, _editor = synced(), synced()
+    _presenter: CasePresenter[Any]
     _refused: Mapping[str, str] = {}
     """Why the browser's last edit of each of these features was undone."""
 
     def __init__(self, model: Any, x: Any = None, data: Any = None, **options: Any) -> None:
         super().__init__(Explanation, explain, (model, x, data), options)
-        self.on_msg(self._extend_curve)
 
-    def set_state(self, sync_data: dict[str, Any]) -> None:
-        """Take changes from the browser. A refused edit does not take the others with it."""
-        self._as_itself(self._set_state, sync_data)
+    @property
+    def explanation(self) -> Explanation:
+        """The explanation that is on the screen, or is about to be."""
+        return job.result() if (job := self._job) else self._explanation
 
-    def _set_state(self, sync_data: dict[str, Any]) -> None:
-        edits, self._refused = sync_data.get("edits"), {}
+    def _first_picture(self, traits: Mapping[str, Any]) -> tuple[Presenter[Any], dict[str, Any]]:
+        """A reader who waits gets the reasons first, unless the call asks for the graph."""
+        plain = traits.get("view", "reasons") == "reasons" and not traits.keys() & _OF_THE_GRAPH
+        plain = plain and traits.get("panel") != "changes" and self._explanation.method != "paper"
+        if plain and jobs.reader_waits():
+            return self._picture(self._explanation)
+        return self._explanation.presenter, self._explanation.options
+
+    def _picture(self, explanation: Explanation) -> tuple[Presenter[Any], dict[str, Any]]:
+        shown = explanation.pending or explanation
+        return shown.presenter, shown.options
+
+    def _revised(self, asked: Mapping[str, Any]) -> Explanation:
+        pending = self._explanation.pending
+        return pending.instead(**asked) if pending else super()._revised(asked)
+
+    def _take_up(self, asked: Mapping[str, Any]) -> Job | None:
+        explanation, step = self._revised(asked), self._narrative.story[self.step]
+        on_reasons = self.view == step.view == "reasons" and self.panel != "changes"
+        if (pending := explanation.pending) and not (on_reasons and asked.keys() != {"clusters"}):
+            return Job(pending.steps(), lambda: explanation, asked)
+        self._show(explanation, asked)
+        return self._unfinished()
+
+    def _unfinished(self) -> Job | None:
+        explanation = self._explanation
+        if isinstance(self._presenter.record, SparxRecord):
+            return None
+        steps = explanation.pending.steps() if explanation.pending else iter(())
+        return Job(steps, lambda: explanation, {})
+
+    def _take_changes(self, changes: dict[str, Any]) -> None:
+        """A refused edit does not take the others with it."""
+        edits, self._refused = changes.get("edits"), {}
         if not isinstance(edits, dict) or self.explanation.scope != "local":
-            return super().set_state(sync_data)
+            return super()._take_changes(changes)
         refused = {}
         for name in (name for name in edits if (name, edits[name]) not in self.edits.items()):
             try:
@@ -114,36 +171,47 @@ class SparxWidget(StepwiseWidget):
         self._refused = refused
         kept = {name: value for name, value in edits.items() if name not in refused}
         kept |= {name: self.edits[name] for name in refused if name in self.edits}
-        super().set_state(sync_data | {"edits": kept})
+        super()._take_changes(changes | {"edits": kept})
         with self.hold_sync():
             self._refresh_editor()
             self.error = " ".join(refused.values()) or self.error
         if refused:
             self.send_state("edits")
 
-    def _publish(self) -> None:
+    def _publish(self, before: Mapping[str, Any]) -> None:
         with self.hold_sync():
-            super()._publish()
+            super()._publish(before)
             self._curve = self._presenter.curve()
             self._refresh_editor()
 
-    def _extend_curve(self, widget: Any, message: Any, buffers: Any) -> None:
+    def _handle(self, message: Any) -> None:
         """Fit one more size when the browser asks, so that a move of a control waits for one."""
         if message != "curve":
-            return
+            return super()._handle(message)
         try:
             self._presenter.extend_curve()
-        except BaseException as error:
-            self._fail(error)
-        self._curve = self._presenter.curve()
+        finally:
+            self._curve = self._presenter.curve()
 
-    @traitlets.observe("panel", "locked")
+    @traitlets.observe("panel", "locked", "goal")
     def _refresh_editor(self, change: Any = None) -> None:
-        self._editor = self._presenter.editor(self.panel, self.locked, self._refused)
+        if change and self.panel == "changes":
+            # A regression's suggestions aim by the spread that the graph's rows show.
+            self._finish()
+        self._editor = self._presenter.editor(self.panel, self.locked, self.goal, self._refused)
 
     _check_scope = checked_as("scope", SCOPE)
     _check_row = checked_as("row", ROW)
     _check_panel = checked_as("panel", PANEL)
+
+    @checks("goal")
+    def _check_goal(self, goal: Any) -> Any:
+        check_goal(self._presenter.record, goal)
+        return plain(goal)
+
+    @checks("layer")
+    def _check_layer(self, layer: Any) -> Any:
+        return layer if self._showing else self.explanation.with_options(layer=layer).layer
 
     @checks("clusters")
     def _check_clusters(self, value: Any) -> Any:
@@ -153,19 +221,19 @@ class SparxWidget(StepwiseWidget):
 
     @checks("edits")
     def _check_edits(self, edits: Any) -> dict[str, Any]:
-        if edits and self.explanation.scope == "local":
+        if edits and not self._showing and self.explanation.scope == "local":
             self.explanation.with_options(edits=edits)
         return {name: plain(value) for name, value in edits.items()}
 
     @checks("reference")
     def _check_reference(self, rows: Any) -> Any:
-        if self._settled and rows is not self._answered["reference"]:
+        if not self._showing and rows is not self._answered["reference"]:
             self.explanation.with_options(reference=rows)
         return rows
 
     @checks("names")
     def _check_names(self, names: Any) -> dict[str, str]:
-        if not self._first:
+        if not self._showing:
             self.explanation.with_options(names=names)
         return dict(names)
 

@@ -1,17 +1,15 @@
 /** The what-if panel: edit the case, browse the data, and ask what would change the verdict. */
 
 import { useKeptFocus } from "../hooks";
-import type { Field, Rows } from "../protocol";
-import { canEdit, useWidget } from "../state";
+import type { Field, Editor as Panel, Rows } from "../protocol";
+import { canEdit, editing, useWidget } from "../state";
 import { Button, Input, Select, TextArea } from "./inputs";
 
-/** The first step tells what an edit did. */
-const FROM_THE_TOP = { step: 0, selected: null };
-
-function FeatureField({ name, value, was, edited, options, date, prose, result, flag }: Field) {
+function FeatureField({ name, value, was, edited, options, date, prose, flag }: Field) {
   const { traits, payload, change, label } = useWidget();
   const { edits, locked } = traits;
-  const set = (to: Field["value"]) => change({ edits: { ...edits, [name]: to }, ...FROM_THE_TOP });
+  const set = (to: Field["value"]) =>
+    change({ edits: { ...edits, [name]: to }, ...editing(traits) });
   // An edit that Python has not answered yet stays as the reader made it.
   const pending = Object.hasOwn(edits, name) && edits[name] !== payload.answered.edits?.[name];
   const shown = `${(pending ? edits[name] : value) ?? ""}`;
@@ -42,10 +40,7 @@ function FeatureField({ name, value, was, edited, options, date, prose, result, 
           />
         )}
       </label>
-      <div aria-live="polite">
-        {result && <div class="sparx-result">{result}</div>}
-        {flag && <div class="sparx-flag">{flag}</div>}
-      </div>
+      <div aria-live="polite">{flag && <div class="sparx-flag">{flag}</div>}</div>
       {traits.panel === "changes" && !prose && (
         <label class="sparx-lock sparx-muted">
           <input
@@ -86,6 +81,32 @@ function RowBrowser({ previous, next, own }: Rows) {
   );
 }
 
+/** A value to reach, or a choice of classes. With two classes there is nothing to choose. */
+function Goal({ goals, aim }: Panel) {
+  const { traits, change, label } = useWidget();
+  if (aim === null && !goals.length) return null;
+  return (
+    // biome-ignore lint/a11y/noLabelWithoutControl: both branches are controls
+    <label class="sparx-goal">
+      {label("goal")}
+      {aim === null ? (
+        <Select
+          options={goals.map(({ name }) => name)}
+          value={(goals.find(({ value }) => value === traits.goal) ?? goals[0])?.name}
+          choose={(index) => change({ goal: goals[index]?.value ?? null })}
+        />
+      ) : (
+        <Input
+          type="number"
+          name="goal"
+          value={`${traits.goal ?? aim}`}
+          commit={(text) => change({ goal: text ? Number(text) : null })}
+        />
+      )}
+    </label>
+  );
+}
+
 export function Editor() {
   const { traits, change, label } = useWidget();
   const part = useKeptFocus();
@@ -106,15 +127,21 @@ export function Editor() {
         {editor.fields.some(({ edited }) => edited) && (
           <Button onClick={() => change({ edits: {} })}>{label("undo")}</Button>
         )}
+        <div class="sparx-result" aria-live="polite">
+          {editor.result && `${label("result")}, ${editor.result}`}
+        </div>
         {editor.rows && <RowBrowser {...editor.rows} />}
       </div>
       {suggesting && editor.panel === "changes" && (
         <div class="sparx-changes">
+          <Goal {...editor} />
           <ul>
             {editor.changes.map(({ text, edits }) => (
               <li key={text}>
                 <Button
-                  onClick={() => change({ edits: { ...traits.edits, ...edits }, ...FROM_THE_TOP })}
+                  onClick={() =>
+                    change({ edits: { ...traits.edits, ...edits }, ...editing(traits) })
+                  }
                 >
                   {label("try")}
                 </Button>

@@ -45,13 +45,14 @@ export function Header() {
   );
 }
 
-export function Alerts({ dead }: { dead: boolean }) {
+export function Alerts({ dead, oldStill }: { dead: boolean; oldStill: boolean }) {
   const { traits, payload, label } = useWidget();
   // These are all about the graph, which the first view does not rest on.
   const warnings = traits.view === "reasons" ? "" : payload.verdict.warnings.join(" ");
   return (
     <div class="sparx-alerts" role="alert">
       {dead && <div class="sparx-error">{label("dead")}</div>}
+      {oldStill && <div class="sparx-warning">{label("old_still")}</div>}
       {traits.error && <div class="sparx-error">{`${label("failed")} ${traits.error}`}</div>}
       {payload.warnings.map((warning) => (
         <div key={warning} class="sparx-warning">

@@ -1,6 +1,5 @@
 """What the methods work on: our copies of a model, its data and one case."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -106,9 +105,9 @@ class Snapshot:
         """Return the snapshot that a global explanation is about."""
         return self
 
-    def rewritten(self, edits: Mapping[str, Any]) -> "Snapshot | None":
-        """Return the snapshot of an edited case, if edits change which features there are."""
-        return None
+    def with_text(self, text: str) -> "Snapshot":
+        """Return the snapshot of another text, which has other features than this one."""
+        raise NotImplementedError
 
     def spelt(self, codes: Array) -> dict[str, Any] | None:
         """Return the edits that give these codes, unless those are each feature's value."""

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from sparx_widgets.arrays import Array, Indices, frozen
-from sparx_widgets.errors import OptionError, listing
+from sparx_widgets.errors import DataError, OptionError, listing
 from sparx_widgets.inputs.base import Span
 from sparx_widgets.inputs.tabular.codebook import Codebook
 from sparx_widgets.inputs.tabular.encoder import Encoder
@@ -61,13 +61,8 @@ class TextSnapshot(Snapshot):
         assert self.documents is not None
         return self.read(self.documents.texts[index])
 
-    def rewritten(self, edits: Mapping[str, Any]) -> Snapshot | None:
-        if unknown := [name for name in edits if name != TEXT]:
-            raise OptionError(
-                f"A text is edited as a whole, like {{'text': 'a new sentence'}}, not by "
-                f"{listing(unknown)}."
-            )
-        return self.read(edits[TEXT] or "") if edits else None
+    def with_text(self, text: str) -> Snapshot:
+        return self.read(text)
 
     def spelt(self, codes: Array) -> dict[str, Any] | None:
         return {TEXT: self.speller(codes[None])[0]} if self.speller else None
@@ -99,6 +94,18 @@ def plain_encoder(schema: Schema) -> Encoder:
     return Encoder(
         Codebook(schema.features, dict(values.items()), {}), (), np.asarray, nullcontext, False
     )
+
+
+def text_in(edits: Mapping[str, Any]) -> str | None:
+    """Return the new text that some edits give, or None if there are no edits."""
+    if unknown := [name for name in edits if name != TEXT]:
+        raise OptionError(
+            f"A text is edited as a whole, like {{'text': 'a new sentence'}}, not by "
+            f"{listing(unknown)}."
+        )
+    if not isinstance(text := edits.get(TEXT) or "", str):
+        raise DataError(f"The edit must be one text for this model, not {type(text).__name__}.")
+    return text if edits else None
 
 
 def text_of(schema: Schema) -> str:

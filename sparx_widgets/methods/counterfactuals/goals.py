@@ -10,6 +10,8 @@ from scipy.special import log_softmax, logit
 
 from sparx_widgets.arrays import Array
 from sparx_widgets.errors import OptionError
+from sparx_widgets.inputs.tabular.schema import Case
+from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.sparx.record import SparxRecord
 
 _CLEAR = 0.05
@@ -27,18 +29,33 @@ class Goal:
     value: float = 0.0
 
 
-def goal_of(record: SparxRecord, to: Any) -> Goal:
-    """Return the goal of another class, a flipped label, or a value at or beyond ``to``."""
-    model, target = record.model, record.target
-    head, now = model.head.plain, record.outputs_at()[target]
+def check_goal(record: ReasonsRecord, to: Any) -> None:
+    """Refuse a class or a value that the model cannot aim for."""
+    if to is None:
+        return
+    if record.model.head.exclusive:
+        record.outputs.index(to)
+    elif not record.regression:
+        raise OptionError("For a multi-label model, choose the label with target, not to.")
+    elif not isinstance(to, numbers.Real) or not np.isfinite(float(to)):
+        raise OptionError(f"For a regression, to is the value to reach, not {to!r}.")
+
+
+def goal_of(record: SparxRecord, to: Any, start: Case | None = None) -> Goal:
+    """Return the goal of another class, a flipped label, or a value at or beyond ``to``.
+
+    It is seen from the record's case, or from an earlier ``start`` of which that is an edit.
+    """
+    model, target, outputs = record.model, record.target, record.outputs_at(start)
+    head, now = model.head.plain, outputs[target]
+    check_goal(record, to)
     if record.regression:
         return _value_goal(record, now, to)
-    if not head.exclusive and to is not None:
-        raise OptionError("For a multi-label model, choose the label with target, not to.")
     wanted = target if to is None else record.outputs.index(to)
-    wins = wanted == record.favourite if head.exclusive else now > head.threshold
-    if to is not None and wins:
+    wins = wanted == head.verdict(outputs) if head.exclusive else now > head.threshold
+    if to is not None and wins and start is None:
         raise OptionError(f"{to!r} is already the verdict. Ask for another class.")
+    wins = wins and to is None
 
     def lead(z: Array) -> Array:
         if head.exclusive and model.n_outputs > 2:
@@ -58,8 +75,6 @@ def _value_goal(record: SparxRecord, now: float, to: Any) -> Goal:
         to = now + (spread if now < record.graph.output_mean[target] else -spread)
         # A round figure, so that the goal that is stated is the one that is met.
         to = round(to, 1 - int(np.floor(np.log10(spread or 1.0))))
-    if not isinstance(to, numbers.Real) or not np.isfinite(float(to)):
-        raise OptionError(f"For a regression, to is the value to reach, not {to!r}.")
     value, sign = float(to), np.sign(float(to) - now)
     return Goal(
         "above" if sign > 0 else "below",

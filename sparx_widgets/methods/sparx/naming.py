@@ -49,9 +49,8 @@ def named_in_order(orders: Sequence[Sequence[int]]) -> Naming:
 
 
 def inherited(graph: ClusteredMLP, before: ClusteredMLP, old: Naming) -> Naming:
-    """Keep the id, place and name of each argument that lives on. A new one follows its parent."""
+    """Keep the id and the place of each argument that lives on. A new one follows its parent."""
     ids, order = [], []
-    names: dict[str, str] = {}
     for layer, known in enumerate(old.ids):
         overlap = overlaps(graph, before, layer)
         matched, rows = pairs(overlap), range(len(overlap))
@@ -62,9 +61,7 @@ def inherited(graph: ClusteredMLP, before: ClusteredMLP, old: Naming) -> Naming:
         places = [(old.order[layer].index(parents[row]), row not in matched) for row in rows]
         ids.append(tuple(new))
         order.append(tuple(name for _, name in sorted(zip(places, new, strict=True))))
-        lasting = {new[row] for row, match in matched.items() if overlap[row, match] >= _LASTING}
-        names |= {key: name for key, name in old.names.items() if key in lasting}
-    return Naming(tuple(ids), tuple(order), names)
+    return Naming(tuple(ids), tuple(order))
 
 
 def counterparts(graph: ClusteredMLP, other: ClusteredMLP) -> list[tuple[int, int, int]]:

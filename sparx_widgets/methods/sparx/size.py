@@ -1,6 +1,6 @@
 """How many arguments each hidden layer gets."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from sparx_widgets.methods.sparx.faithfulness import SAME_REASONS, Faithfulness
 
@@ -20,13 +20,17 @@ def readable_sizes(widths: Sizes) -> list[Sizes]:
     return list(dict.fromkeys(evenly(widths, count) for count in range(2, READABLE + 1)))
 
 
-def choose_sizes(widths: Sizes, measured: Callable[[Sizes], Faithfulness]) -> Sizes:
-    """Return the smallest faithful size, or else the smallest that is about as good as any."""
+def search_sizes(widths: Sizes, measured: Callable[[Sizes], Faithfulness]) -> Iterator[Sizes]:
+    """Yield each size once it has been tried, and last the best one.
+
+    That is the smallest faithful size, or else the smallest that is about as good as any.
+    """
     candidates, tried = readable_sizes(widths), {}
     for sizes in candidates:
         tried[sizes] = measured(sizes)
+        yield sizes
         if tried[sizes].faithful:
-            return sizes
+            return
         # Far from faithful at half the limit, the largest size tells whether to go on.
         if max(sizes, default=0) == READABLE // 2 and tried[sizes].score < _FAR:
             tried[candidates[-1]] = measured(candidates[-1])
@@ -37,4 +41,4 @@ def choose_sizes(widths: Sizes, measured: Callable[[Sizes], Faithfulness]) -> Si
     explained = max(result.explained for result in good.values())
     good = {sizes: result for sizes, result in good.items() if result.explained >= explained - 0.02}
     closest = max(SAME_REASONS, min(result.reasons or 0 for result in good.values()) + 0.03)
-    return min(sizes for sizes, result in good.items() if (result.reasons or 0) <= closest)
+    yield min(sizes for sizes, result in good.items() if (result.reasons or 0) <= closest)

@@ -1,6 +1,5 @@
 """One model on one set of rows, sparsified to any size. It remembers what it has computed."""
 
-import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -25,7 +24,7 @@ from sparx_widgets.methods.sparx.refine.rows import prepare
 from sparx_widgets.methods.sparx.refine.traced import fit_traced, linearised
 from sparx_widgets.methods.sparx.refine.training import Training
 from sparx_widgets.methods.sparx.sample import Sample, observe
-from sparx_widgets.methods.sparx.size import READABLE, Sizes, choose_sizes, evenly
+from sparx_widgets.methods.sparx.size import READABLE, Sizes, evenly, search_sizes
 from sparx_widgets.network import limits
 from sparx_widgets.network.head import Head
 from sparx_widgets.threads import one_thread, side_by_side
@@ -114,31 +113,21 @@ class Sparsifier:
             unseen = replace(unseen, truth=predictor.outputs(cases.take(slice(cut, None))))
         return rows.take(slice(cut)), unseen
 
-    def best_sizes(self, target: int) -> Sizes:
-        """Return the smallest size that is faithful about an output."""
+    def draw_samples(self) -> None:
+        """Run the model on the rows now, rather than in the first fit."""
+        self._rows  # noqa: B018
+
+    def forget_samples(self) -> None:
+        """Free the rows and all that was computed from them, but for the graphs."""
+        self._grams.clear()
+        for name, member in vars(Sparsifier).items():
+            if isinstance(member, cached_property):
+                vars(self).pop(name, None)
+
+    def search(self, target: int) -> Iterator[Sizes]:
+        """Try one size after another, and end on the smallest that is faithful about an output."""
         widths = self.snapshot.network.widths
-        return choose_sizes(widths, lambda sizes: self.graph(sizes).faithfulness.about(target))
-
-    def steps(self, sizes: Sizes | None, target: int) -> Iterator[float]:
-        """Fit the graph of this size or the best, and yield the share that is done in between."""
-
-        def known(sizes: Sizes) -> Faithfulness:
-            return self.graphs[sizes].faithfulness.about(target)
-
-        if sizes not in self.graphs:
-            self.fitted  # noqa: B018
-            yield 0.1
-        for count in itertools.count(1):
-            try:
-                known(
-                    sizes
-                    if sizes is not None
-                    else choose_sizes(self.snapshot.network.widths, known)
-                )
-                return
-            except KeyError as missing:
-                self.graph(missing.args[0])
-            yield 0.1 + 0.9 * count / READABLE
+        return search_sizes(widths, lambda sizes: self.graph(sizes).faithfulness.about(target))
 
     def graph(self, sizes: Sizes) -> ClusteredMLP:
         """Return the graph of this size."""
@@ -263,25 +252,3 @@ class Sparsifier:
         valid = np.isfinite(inputs).all(1)
         weights = kernel(features, snapshot.case, codes[valid], radius)
         return Rows(snapshot.encoder, codes[valid], inputs[valid]), weights
-
-
-class Sparsifiers:
-    """The sparsifiers of one snapshot. Each is begun when it is first needed."""
-
-    def __init__(self, snapshot: Snapshot, settings: Settings) -> None:
-        self.snapshot, self.settings = snapshot, settings
-        self._begun: dict[bool, Sparsifier] = {}
-        self._browsed: dict[int, Sparsifier] = {}
-
-    def get(self, *, local: bool, row: int | None = None) -> Sparsifier:
-        """Return the sparsifier of the data, of the case's neighbourhood, or of a row's."""
-        if local and row is not None:
-            # Only the last two rows are kept, so that browsing does not fill the memory.
-            found = self._browsed.pop(row, None)
-            found = found or Sparsifier(self.snapshot.at_row(row), self.settings, local=True)
-            self._browsed = dict([*self._browsed.items()][-1:]) | {row: found}
-            return found
-        if local not in self._begun:
-            snapshot = self.snapshot if local else self.snapshot.overall()
-            self._begun[local] = Sparsifier(snapshot, self.settings, local=local)
-        return self._begun[local]

@@ -1,0 +1,168 @@
+"""The one owner of what changes: samples, fitted graphs, the ids of their arguments, and reasons.
+
+An explanation is a frozen `Request`. Those that come from each other share a workspace, which
+computes what a request needs when it is first needed, and keeps it.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from sparx_widgets.inputs.tabular.checks import check_case
+from sparx_widgets.inputs.tabular.snapshot import Snapshot
+from sparx_widgets.methods.reasons.attributor import Attributor
+from sparx_widgets.methods.reasons.groups import MOST_GROUPS
+from sparx_widgets.methods.reasons.record import ReasonsRecord
+from sparx_widgets.methods.sparx.clustered import ClusteredMLP
+from sparx_widgets.methods.sparx.fitting import begin_record, fit_record, with_graph
+from sparx_widgets.methods.sparx.naming import Naming, counterparts, inherited
+from sparx_widgets.methods.sparx.record import SparxRecord
+from sparx_widgets.methods.sparx.size import READABLE, Sizes
+from sparx_widgets.methods.sparx.sparsifier import Settings, Sparsifier
+from sparx_widgets.results.request import BestSize, GraphKey, Request, Subject
+
+Key = TypeVar("Key")
+Value = TypeVar("Value")
+_SUBJECTS_KEPT, _REASONS_KEPT = 4, 8
+"""Only the latest are kept, so that browsing does not fill the memory with samples."""
+
+
+class Workspace:
+    """What has been computed for one call of ``explain``, and for the changes that followed."""
+
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        settings: Settings,
+        target: int,
+        at_layer: Callable[[Any], Snapshot] | None = None,
+    ) -> None:
+        """The ids of the first graph are handed out in the order that suits this ``target``."""
+        self.snapshot, self.settings, self._first_target = snapshot, settings, target
+        self.at_layer = at_layer
+        """Reads the model again, with another layer traced."""
+        self._sparsifiers: dict[Subject, Sparsifier] = {}
+        self._reasons: dict[tuple[object, ...], Attributor] = {}
+        self._best_sizes: dict[BestSize, Sizes] = {}
+        self._graphs: dict[tuple[Subject, Sizes], tuple[ClusteredMLP, Naming]] = {}
+
+    def sparsifier(self, subject: Subject) -> Sparsifier:
+        """Return what holds the samples of a subject, and fits graphs on them."""
+
+        def begun() -> Sparsifier:
+            snapshot = self.snapshot if subject.local else self.snapshot.overall()
+            if subject.text is not None:
+                snapshot = snapshot.with_text(subject.text)
+            elif subject.row is not None:
+                snapshot = snapshot.at_row(subject.row)
+            return Sparsifier(snapshot, self.settings, local=subject.local)
+
+        return _recalled(self._sparsifiers, subject, begun, _SUBJECTS_KEPT)
+
+    def forget_samples(self) -> None:
+        """Keep the reasons and the graphs alone. Samples are drawn again when they are needed."""
+        for sparsifier in self._sparsifiers.values():
+            sparsifier.forget_samples()
+
+    def target(self, request: Request) -> int:
+        """Return the output that is argued about."""
+        if request.row == request.target_row or not request.follows_verdict:
+            return request.target
+        one = request.row is not None or self.snapshot.case is not None
+        return self.sparsifier(Subject(one, request.row)).snapshot.target()
+
+    def record(self, request: Request) -> ReasonsRecord:
+        """Return all that needs no graph. The reasons are computed when they are first read."""
+        sparsifier, size = self.sparsifier(request.subject), request.size
+        record = begin_record(sparsifier, self.target(request))
+        edited, reference = request.edited if request.local else None, request.reference
+        if edited:
+            findings = check_case(sparsifier.snapshot, edited)
+            record = replace(record, case=edited, unedited=record.case, findings=findings)
+        if edited or reference:
+            reasons = _recalled(
+                self._reasons,
+                (request.subject, edited, reference),
+                lambda: sparsifier.attributor.about(record.case, reference),
+                _REASONS_KEPT,
+            )
+            record = replace(record, reasons=reasons)
+        if request.local and request.replaced:
+            text, outputs = request.replaced
+            record = replace(record, rewritten=(text, float(outputs[record.target])))
+        most = MOST_GROUPS if isinstance(size, BestSize) or not size else min(size[0], MOST_GROUPS)
+        return replace(record, row=request.row, most_groups=most)
+
+    def sizes(self, key: GraphKey) -> Sizes | None:
+        """Return a graph's size, or None while that is still to be searched for."""
+        return self._best_sizes.get(key.size) if isinstance(key.size, BestSize) else key.size
+
+    def is_fitted(self, key: GraphKey) -> bool:
+        """Whether a graph is there already."""
+        return (key.subject, self.sizes(key)) in self._graphs
+
+    def steps(self, request: Request) -> Iterator[float]:
+        """Fit the request's graph one piece at a time, and yield about what share is done."""
+        waiting = [request.key]
+        while not self.is_fitted(waiting[0]) and waiting[0] in request.origins:
+            waiting.insert(0, request.origins[waiting[0]])
+        waiting = [key for key in waiting if not self.is_fitted(key)]
+        for position, key in enumerate(waiting):
+            for done in self._fitting(key, request.origins.get(key)):
+                yield (position + done) / len(waiting)
+
+    def _fitting(self, key: GraphKey, origin: GraphKey | None) -> Iterator[float]:
+        sparsifier = self.sparsifier(key.subject)
+        sparsifier.draw_samples()
+        yield 0.1
+        if isinstance(key.size, BestSize) and key.size not in self._best_sizes:
+            search = self.sparsifier(key.size.subject).search(key.size.target)
+            for count, sizes in enumerate(search, 1):  # noqa: B007
+                yield 0.1 + 0.9 * count / (READABLE + 1)
+            self._best_sizes[key.size] = sizes
+        sizes = self.sizes(key) or ()
+        graph = sparsifier.graph(sizes)
+        if origin is None:
+            naming = fit_record(sparsifier, sizes, self._first_target).naming
+        else:
+            naming = inherited(graph, *self._graph(origin))
+        self._graphs.setdefault((key.subject, sizes), (graph, naming))
+
+    def _graph(self, key: GraphKey) -> tuple[ClusteredMLP, Naming]:
+        return self._graphs[key.subject, self.sizes(key) or ()]
+
+    def fit(self, request: Request) -> tuple[ClusteredMLP, Naming]:
+        """Return the request's graph, with the ids and the names of its arguments."""
+        for _ in self.steps(request):
+            pass
+        graph, naming = self._graph(request.key)
+        names: dict[str, str] = {}
+        for key, argument, name in request.names:
+            # The same neurons may mean the opposite across all cases, so a name keeps its scope.
+            if key.subject.local == request.local:
+                other, theirs = self._graph(key)
+                place = theirs.place(argument)
+                for layer, row, match in counterparts(other, graph):
+                    names |= {naming.ids[layer][match]: name} if (layer, row) == place else {}
+        return graph, naming.with_names(names)
+
+    def fitted(self, request: Request, record: ReasonsRecord) -> SparxRecord:
+        """Return the request's record with its graph and its evidence."""
+        graph, naming = self.fit(request)
+        searches = [
+            (self._graph(key)[0], key.size.target)
+            for key in request.visited
+            if isinstance(key.size, BestSize) and key.size.subject == key.subject == request.subject
+            if self.is_fitted(key)
+        ]
+        failed = any(not best.faithfulness.about(target).faithful for best, target in searches)
+        snapshot = self.sparsifier(request.subject).snapshot
+        return with_graph(record, graph, naming, snapshot, none_faithful=failed)
+
+
+def _recalled(known: dict[Key, Value], key: Key, make: Callable[[], Value], most: int) -> Value:
+    """Return the value for a key, and keep only the values that were used last."""
+    known[key] = value = known.pop(key, None) or make()
+    for old in list(known)[:-most]:
+        known.pop(old, None)
+    return value
