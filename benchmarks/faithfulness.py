@@ -25,7 +25,7 @@ DEVELOPED = [name for name in problems.LOADERS if name not in problems.UNSEEN]
 
 def features_for_80(explanation: Explanation) -> float:
     """Return how many features carry 80% of the drawn input of a first argument, on average."""
-    sizes = -np.sort(-abs(explanation.presenter.narrative.whole.edges[0]), axis=1)
+    sizes = -np.sort(-abs(explanation.presenter.narrative.graph.whole.edges[0]), axis=1)
     return float(np.mean((sizes.cumsum(1) < 0.8 * sizes.sum(1, keepdims=True)).sum(1) + 1))
 
 

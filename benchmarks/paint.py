@@ -51,7 +51,7 @@ TIMED = """async (action) => {
   }
   const told = () => action === "cell" || find(".sparx-footer").textContent.includes("is row");
   const answer = await until(() => find("[data-kind=group]") && told());
-  return [answer, await until(() => !find("[data-faithful=pending]"))];
+  return [answer, await until(() => !find("[data-state=pending]"))];
 }"""
 
 

@@ -12,6 +12,7 @@ from tests.samples import SAMPLES
 
 GONE = object()
 BY_KEY = ("names", "overrides", "evidence", "columns", "components", "groups")
+BY_KEY += ("held", "responses", "other_evidence", "other_evidence[]")
 
 
 def paths(part, path=()):

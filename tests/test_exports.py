@@ -50,7 +50,10 @@ def test_a_saved_explanation_comes_back_whole(case, tmp_path):
         assert loaded.qaf.supports == explanation.qaf.supports
         assert all(map(np.array_equal, loaded.original.weights, explanation.original.weights))
         assert loaded.members(loaded.ids[0][0]) == explanation.members(loaded.ids[0][0])
-        assert SparxWidget(loaded)._payload["layers"] == SparxWidget(explanation)._payload["layers"]
+        assert (
+            SparxWidget(loaded)._payload["views"]["graph"]["layers"]
+            == SparxWidget(explanation)._payload["views"]["graph"]["layers"]
+        )
 
 
 def test_a_loaded_explanation_changes_class_but_needs_the_model_to_refit(case, tmp_path):
@@ -211,7 +214,7 @@ def test_the_wordcloud_package_keeps_every_phrase_at_its_size(case, values):
         Term("", v, None, f"{'a very long name ' * 3}{i}{' again' * 9}")
         for i, v in enumerate(values)
     ]
-    laid = lay_out(word_cloud(case.presenter.narrative.debate, terms, 8)).layout_
+    laid = lay_out(word_cloud(case.presenter.narrative.graph.drawn, terms, 8)).layout_
     sizes = np.array([size for _, size, *_ in laid])
     assert [word[0] for (word, _), *_ in laid] == ["+" if v > 0 else "−" for v in values]
     assert_allclose(sizes / sizes[0], 0.35 + 0.65 * np.abs(values), atol=0.07)

@@ -28,27 +28,29 @@ def test_the_first_view_is_the_models_reasons_and_adds_up(seed):
     model, X = random_network(rng, sizes, regression=seed % 4 == 1)
     names = [f"the measurement that was taken on day {day}" for day in "abcdefghijklmn"]
     explanation = explain(model, X[0], X, clusters=4, samples=100, feature_names=names)
-    shown, effects = SparxWidget(explanation)._payload["reasons"], explanation.reasons()["effect"]
+    shown, effects = (
+        SparxWidget(explanation)._payload["views"]["reasons"],
+        explanation.reasons()["effect"],
+    )
     rows, groups = (
-        [values_in(node["effect"]["amount"])[0] for node in shown[part]]
-        for part in ("rows", "groups")
+        [values_in(node["effect"]["amount"])[0] for node in layer] for layer in shown["layers"][:2]
     )
     unit = 1 if seed % 4 == 1 else 100
     assert_allclose([sum(rows), sum(groups)], unit * effects.sum(), atol=unit * 0.005 + 0.03)
     assert rows[0] == pytest.approx(unit * effects.iloc[0], abs=0.06)
-    assert 1 <= len(groups) <= 4 and len({g["label"] for g in shown["groups"]}) == len(groups)
-    widths = dict.fromkeys((row["id"] for row in shown["rows"]), 0)
+    assert 1 <= len(groups) <= 4 and len({g["label"] for g in shown["layers"][1]}) == len(groups)
+    widths = dict.fromkeys((row["id"] for row in shown["layers"][0]), 0)
     for link in shown["links"]:
         if link["source"] in widths and not link["stop"]:
             widths[link["source"]] += link["width"]
-    assert max(widths, key=widths.get) == shown["rows"][0]["id"]
+    assert max(widths, key=widths.get) == shown["layers"][0][0]["id"]
 
     first, narrative = explanation.story[0].text, explanation.presenter.narrative
     assert first == explanation.summary() and len(first.split()) <= 70
-    drawn = [node.name for node in narrative.debate.layers[0]]
+    drawn = [node.name for node in narrative.graph.drawn.layers[0]]
     for main in {*effects[effects > 0].index[:1], *effects[effects < 0].index[:1]}:
         assert main in first and main in drawn
-    labels = [node.label for node in narrative.whole.nodes() if node.kind == "argument"]
+    labels = [node.label for node in narrative.graph.whole.nodes() if node.kind == "argument"]
     assert len(set(labels)) == len(labels)
 
 
@@ -72,7 +74,7 @@ def test_the_paper_a_share_of_links_and_an_old_file_open_on_the_graph(case):
 def test_the_strongest_links_of_a_trained_xor_are_the_ones_drawn():
     X, y = load_xor()
     model = fit(classifier(16, max_iter=400, learning_rate_init=0.02), X, y)
-    debate = explain(model, data=X, clusters=4, method="paper").presenter.narrative.debate
+    debate = explain(model, data=X, clusters=4, method="paper").presenter.narrative.graph.drawn
     for layer in debate.layers[:-1]:
         own = [link for link in links_of(debate) if link.source in layer]
         hidden, shown = ([abs(k.value) for k in own if k.shown(0.7) == s] for s in (False, True))
@@ -92,24 +94,28 @@ def test_a_click_on_a_feature_shows_the_real_models_output_at_each_value(case):
 def test_a_click_on_a_group_silences_its_neurons_in_the_real_model(case):
     model, X, _ = compas()
     network, neurons = model[-1], case.flows().attrs["neurons"]["G1"]
-    hidden = np.maximum(model[0].transform(X[3:4]) @ network.coefs_[0] + network.intercepts_[0], 0)
-    hidden[0, neurons] = 0
+    every = np.maximum(model[0].transform(X) @ network.coefs_[0] + network.intercepts_[0], 0)
+    hidden = every[3:4].copy()
+    hidden[0, neurons] = every[:, neurons].mean(0)
     real = 1 / (1 + np.exp(-(hidden @ network.coefs_[1] + network.intercepts_[1]).item()))
     facts = dict(SparxWidget(case, selected="G1")._details["G1"]["facts"])
-    assert facts["Silenced in the real model"].endswith(f"{probability(real)}.")
+    assert f"to {probability(real)}." in facts["Silenced in the real model"]
     assert facts["Its neurons"].startswith(f"{len(neurons)} of the 20")
 
 
 def test_why_answers_about_what_is_selected_in_words(case):
     widget = SparxWidget(case, selected="G1", dialogue=[["why", "G1"]])
     (answer,) = widget._answers.values()
-    text, group = "".join(span[0] for span in answer["step"]["spans"]), widget._payload["reasons"]
-    assert answer["step"]["about"] == "G1" and group["groups"][0]["label"] in text
+    text, group = (
+        "".join(span[0] for span in answer["step"]["spans"]),
+        widget._payload["views"]["reasons"],
+    )
+    assert answer["step"]["about"] == "G1" and group["layers"][1][0]["label"] in text
 
 
 def test_a_regression_writes_its_effects_with_one_number_of_decimals():
     model, X, _ = diabetes()
-    rows = SparxWidget(model, X.iloc[0], X, **QUICK)._payload["reasons"]["rows"]
+    rows = SparxWidget(model, X.iloc[0], X, **QUICK)._payload["views"]["reasons"]["layers"][0]
     assert {len(row["effect"]["amount"].partition(".")[2]) for row in rows} == {1}
 
 

@@ -10,7 +10,9 @@ from tests.builders import compas, iris, random_network, sentiment
 
 def screen(widget):
     explanation = widget.explanation
-    drawn = [[node["id"] for node in layer] for layer in widget._payload["layers"]]
+    drawn = [
+        [node["id"] for node in layer] for layer in widget._payload["views"]["graph"]["layers"]
+    ]
     return explanation.text(), explanation.ids, drawn, dict(widget.names), widget.target
 
 
@@ -96,7 +98,9 @@ def test_the_layer_changes_like_any_other_option():
     widget = SparxWidget(model, X[:1], X, clusters=2, samples=100, row=70, target="setosa")
     widget.layer = "hidden 1"
     direct = explain(model, X[:1], X, clusters=2, samples=100, layer="hidden 1")
-    assert widget.explanation.text() == direct.with_options(row=70, target="setosa").text()
+    direct = direct.with_options(row=70, target="setosa")
+    assert widget.explanation.flows().equals(direct.flows()) and direct.layer == widget.layer
+    assert widget.explanation.faithfulness == direct.faithfulness
     with pytest.raises(SparxError, match="Unknown layer"):
         widget.layer = "hidden 3"
     widget.layer = None

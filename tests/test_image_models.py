@@ -60,7 +60,7 @@ def test_the_task_is_given_or_read_from_the_configuration(task, problem):
     model.config = SimpleNamespace(problem_type=problem)
     assert explain_image(model, image, target=1).text() == given.text()
     written = f"{abs(logit):.2f}" if task == "regression" else f"{1 / (1 + np.exp(-logit)):.0%}"
-    assert given.presenter.narrative.verdict.model.endswith(written)
+    assert given.presenter.narrative.graph.headline.endswith(written)
     assert ("probability" in given.text()) == (task != "regression")
     with pytest.raises(OptionError, match="ends in a log_softmax"):
         explain_image(cnn("softmax"), image, task=task)

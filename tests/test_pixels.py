@@ -38,21 +38,25 @@ def cnn():
 def test_pixels_are_told_as_regions_and_still_add_up():
     model, X, y = digits()
     widget = SparxWidget(model, X[3], X, shape=(8, 8), labels=y, target=9, **QUICK)
-    explanation, shown = widget.explanation, widget._payload["reasons"]
+    explanation, shown = widget.explanation, widget._payload["views"]["reasons"]
     effects = explanation.reasons().effect
     assert len(effects) == 64 and not explanation.warnings
     assert_allclose(explanation.typical + effects.sum(), model.predict_proba(X[3:4])[0, 9])
     assert_allclose(
-        effects.sum(), sum(row.effect for row in explanation.presenter.narrative.overview.rows)
+        effects.sum(),
+        sum(row.net for row in explanation.presenter.narrative.views["reasons"].drawn.layers[0]),
     )
     assert "stroke" in explanation.text() and not re.search(r"x\d|pixel \d", explanation.text())
-    assert all("picture" in node for node in (*shown["groups"], *widget._payload["layers"][1]))
+    assert all(
+        "picture" in node
+        for node in (*shown["layers"][1], *widget._payload["views"]["graph"]["layers"][1])
+    )
     heat = from_uri(shown["source"]["pictures"][1][0])
     for name, blue in ((effects.idxmax(), True), (effects.idxmin(), False)):
         red, _, own = heat[tuple(map(int, re.findall(r"\d", name)))]
         assert (own > red) == blue
     explanation.save(file := io.BytesIO())
-    assert SparxWidget(load(io.BytesIO(file.getvalue())))._payload["reasons"] == shown
+    assert SparxWidget(load(io.BytesIO(file.getvalue())))._payload["views"]["reasons"] == shown
     widget.save_html(io.BytesIO())
     widget.panel, widget.row = "what_if", 5
     for widget.scope in ("local", "global"):

@@ -38,7 +38,7 @@ def exports(explanation, folder):
     explanation.save(files[0])
     yield files[0].getvalue().decode()
     presenter = explanation.presenter
-    topics = widget._payload["topics"]
+    topics = widget._payload["views"]["graph"]["topics"]
     asked = [(question, node) for node in topics for question in topics[node]["questions"]]
     yield str([presenter.answers(asked), presenter.details(topics)])
     explanation.save_html(files[1])

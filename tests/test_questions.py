@@ -57,7 +57,7 @@ def test_why_and_against_split_the_links(case):
     assert case.why("A")["terms"] == pytest.approx(links[links > 0].to_dict())
     assert case.against("A")["terms"] == pytest.approx(links[links < 0].to_dict())
     assert links.idxmax() in case.why("A")["text"] and links.idxmin() in case.against("A")["text"]
-    drivers = case.presenter.narrative.whole.outcome.drivers
+    drivers = case.presenter.narrative.graph.whole.outcome.drivers
     effect = next(term.value for term in drivers if term.phrase == "priors = 2–4")
     assert sum(case.why("priors")["terms"].values()) == pytest.approx(effect)
 

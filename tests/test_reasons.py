@@ -237,8 +237,7 @@ def test_across_all_cases_each_feature_has_a_mean_size_and_a_trend(shaped):
     signed = explanation.to_frame("features")["effect"]
     assert signed.index[0] == "higher a" and signed.iloc[0] == reasons["effect"]["a"]
     assert signed["higher c"] == -reasons["effect"]["c"] and signed["higher d"] > 0
-    (town,) = signed.filter(like="town").items()
-    assert (town[1] > 0) == ("Nice" in town[0])
+    assert signed["town"] == reasons["effect"]["town"]
     assert "U-shaped" in explanation.summary()
     assert re.search("not in one direction|cancel out over all", explanation.why("a")["text"])
 
@@ -266,7 +265,10 @@ def test_a_reference_is_a_row_or_rows_in_any_form_and_the_words_follow_it():
         assert compared.with_options(reference=None).text() == first.text()
     assert f"{len(some)} chosen cases" in compared.text()
     one = first.with_options(reference=other).with_options(clusters=3)
-    rows = {row["label"]: row["remark"] for row in SparxWidget(one)._payload["reasons"]["rows"]}
+    rows = {
+        row["label"]: row["remark"]
+        for row in SparxWidget(one)._payload["views"]["reasons"]["layers"][0]
+    }
     assert rows[f"town = {X.town[0]}"] == f"instead of {other.town.iloc[0]}"
     assert " instead of " in one.summary()
     same = first.with_options(reference=X[:1])

@@ -213,7 +213,10 @@ def test_the_screen_says_when_no_readable_graph_is_faithful():
     model.coefs_[0] *= 10
     widget = SparxWidget(model, X[0], X, samples=600)
     assert widget.clusters <= 8
-    assert "No graph small enough to read is faithful" in widget._payload["verdict"]["warnings"][-1]
+    assert (
+        "No graph small enough to read is faithful"
+        in widget._payload["views"]["graph"]["warnings"][-1]
+    )
 
 
 def test_agreement_with_a_foregone_conclusion_is_not_faithfulness():

@@ -191,7 +191,7 @@ def test_the_checker_counts_as_table_1_does_and_finds_every_kind_of_violation():
 def test_the_picture_conserves_relevance(build, rule, grouping):
     model, X, _ = build()
     result = explain_relevance(model, X.iloc[3], rule=rule, grouping=grouping, clusters=2)
-    debate = result.presenter.narrative.debate
+    debate = result.presenter.narrative.graph.drawn
     assert debate.outcome.strength == pytest.approx(result.score)
     for depth, nodes in enumerate(debate.layers[1:], 1):
         arriving = debate.edges[depth - 1].sum(1) + [node.base for node in nodes]
@@ -250,7 +250,7 @@ def test_the_story_says_what_stays_with_the_biases_and_nothing_if_there_are_none
     model.intercepts_ = [0 * bias for bias in model.intercepts_]
     result = explain_relevance(model, [1, 2])
     assert "The whole score" in result.text() and "bias" not in result.text()
-    assert result.presenter.narrative.verdict.context == "nothing stays with the biases"
+    assert result.presenter.narrative.graph.badges[0].detail == "nothing stays with the biases"
     assert result.arithmetic()["base"] == 0
 
 

@@ -32,10 +32,10 @@ def test_a_figure_has_the_view_the_links_the_step_and_the_parts(case):
     widget.view, widget.links, widget.selected, widget.show = "graph", 1, "A", ["story"]
     drawn, step = words(widget.plot()), widget.explanation.story[widget.step]
     assert all(part in drawn for part in ("All links are shown", "youth", step.text, "Slide 3"))
-    assert widget.explanation.presenter.narrative.verdict.headline not in drawn
+    assert widget.explanation.presenter.narrative.headline not in drawn
     widget.dialogue = [["why", "A"]]
     assert widget.explanation.why("A")["text"] in words(widget.plot())
-    assert len(widget.to_cytoscape().graph.edges) == len(widget._payload["links"])
+    assert len(widget.to_cytoscape().graph.edges) == len(widget._payload["views"]["graph"]["links"])
     assert "is edited" in widget.to_cytoscape().graph.nodes[-1].data["label"]
     assert "This case is edited" in words(widget.plot_wordcloud())
 
@@ -49,7 +49,7 @@ def test_a_pdf_embeds_truetype_fonts(case, tmp_path):
 def test_a_file_keeps_its_evidence_for_another_class(case):
     case.save(file := io.BytesIO())
     other = load(io.BytesIO(file.getvalue())).with_options(target=0).evidence()
-    assert other["observed"] == pytest.approx(1 - case.evidence()["observed"])
+    assert other == case.with_options(target=0).evidence() != case.evidence()
 
 
 def test_a_linked_dropdown_of_names_follows_the_browser_without_an_error(case):

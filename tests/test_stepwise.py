@@ -41,19 +41,22 @@ def drive(widget):
 
 
 def first_view(widget):
-    reasons = widget._payload["reasons"]
-    return [reasons[key] for key in ("headline", "rows", "groups", "links", "notes")]
+    reasons = widget._payload["views"]["reasons"]
+    return [reasons[key] for key in ("headline", "layers", "links", "notes")]
 
 
 def test_the_first_view_needs_no_graph_and_stays_as_it_is(fits):
     widget = shown()
-    before, node = first_view(widget), widget._payload["reasons"]["rows"][0]["id"]
+    before, node = first_view(widget), widget._payload["views"]["reasons"]["layers"][0][0]["id"]
     widget.set_state({"selected": node, "dialogue": [["why", "outcome"]], "panel": "what_if"})
     assert widget._details[node]["chart"] and widget._answers and widget._editor["fields"]
     assert "image/png" in widget._still(drawn=True)[0]
-    assert widget._payload["pending"] and not fits
+    assert "graph" not in widget._payload["views"] and not fits
     assert len(drive(widget)) > 2 and first_view(widget) == before and widget.selected == node
-    assert widget._payload["layers"] == shown(view="graph", clusters=None)._payload["layers"]
+    assert (
+        widget._payload["views"]["graph"]["layers"]
+        == shown(view="graph", clusters=None)._payload["views"]["graph"]["layers"]
+    )
 
 
 @pytest.mark.parametrize(
@@ -67,7 +70,7 @@ def test_the_first_view_needs_no_graph_and_stays_as_it_is(fits):
 )
 def test_python_never_sees_the_graph_missing(fits, use):
     use(widget := shown())
-    assert "pending" not in widget._payload and widget.get_state()["clusters"] >= 2
+    assert "graph" in widget._payload["views"] and widget.get_state()["clusters"] >= 2
     assert widget._progress is None and not widget.error
 
 
@@ -75,7 +78,7 @@ def test_a_newer_row_replaces_an_older_one(fits):
     drive(widget := shown(clusters=3))
     for row in (20, 70, 120):
         widget.set_state({"row": row})
-        assert widget._payload["pending"] and widget._payload["answered"]["row"] == row
+        assert "graph" not in widget._payload["views"] and widget._payload["answered"]["row"] == row
     before = first_view(widget)
     drive(widget)
     assert fits == [(3,), (3,)] and first_view(widget) == before
@@ -86,9 +89,9 @@ def test_a_newer_row_replaces_an_older_one(fits):
 
 def test_a_size_keeps_the_last_picture_until_it_is_fitted_or_called_off(fits):
     widget = shown(clusters=3, view="graph")
-    before = widget._payload["layers"]
+    before = widget._payload["views"]["graph"]["layers"]
     widget.set_state({"clusters": 5})
-    assert widget._payload["layers"] == before and widget._progress is not None
+    assert widget._payload["views"]["graph"]["layers"] == before and widget._progress is not None
     widget._handle_custom_msg("cancel", [])
     assert widget.get_state()["clusters"] == 3 and widget._progress is None
     for size in (5, 3):
@@ -98,23 +101,23 @@ def test_a_size_keeps_the_last_picture_until_it_is_fitted_or_called_off(fits):
         widget.set_state({"clusters": size})
     assert widget.explanation.network.widths == (4,)
     drive(widget)
-    assert fits == [(3,), (4,)] and len(widget._payload["layers"][1]) == 4
+    assert fits == [(3,), (4,)] and len(widget._payload["views"]["graph"]["layers"][1]) == 4
 
 
 def test_work_that_was_called_off_or_failed_can_go_on(fits, monkeypatch):
     widget = shown()
     widget._handle_custom_msg("cancel", [])
-    assert widget._payload["pending"] and widget._progress is None
+    assert "graph" not in widget._payload["views"] and widget._progress is None
     with monkeypatch.context() as broken:
         broken.setattr(Sparsifier, "_fit", lambda *_: 1 / 0)
         for _ in range(2):
             widget._handle_custom_msg("advance", [])
-    assert "ZeroDivision" in widget.error and widget._payload["reasons"]
+    assert "ZeroDivision" in widget.error and widget._payload["views"]["reasons"]
     widget.set_state({"row": 999})
     assert "from 0 to" in widget.error and widget.get_state()["row"] is None
     widget._handle_custom_msg("advance", [])
     drive(widget)
-    assert "pending" not in widget._payload
+    assert "graph" in widget._payload["views"]
 
 
 def test_an_edited_text_is_answered_before_its_graph(fits):

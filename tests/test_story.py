@@ -34,9 +34,9 @@ def test_links_add_up_to_strengths_also_when_lumped(seed, method):
         model, X[0], X + 1, clusters=3, method=method, samples=300, target=seed % 2
     )
     network, narrative = explanation.network, explanation.presenter.narrative
-    assert narrative.debate.layers[0][-1].kind == "others"
+    assert narrative.graph.drawn.layers[0][-1].kind == "others"
     strengths = explanation.qaf.strengths(explanation.encoded)
-    for debate in (narrative.whole, narrative.debate):
+    for debate in (narrative.graph.whole, narrative.graph.drawn):
         for depth, ids in enumerate(explanation.ids, 1):
             for row, name in enumerate(ids):
                 total = debate.node(name).base + sum(term.value for term in debate.incoming(name))
@@ -52,7 +52,7 @@ def test_the_features_effects_add_up_to_the_change_from_zero():
     model, X, _ = diabetes(8, 8)
     explanation = explain(model, X.iloc[0], X, clusters=3, method="paper")
     change = explanation.graph_output[0] - explanation.network.predict(np.zeros(10))[0, 0]
-    debate = explanation.presenter.narrative.whole
+    debate = explanation.presenter.narrative.graph.whole
     assert_allclose(sum(term.value for term in debate.outcome.drivers), change)
     assert_allclose(debate.routes.sum(), change)
 
@@ -60,7 +60,7 @@ def test_the_features_effects_add_up_to_the_change_from_zero():
 def test_a_global_link_is_the_spread_of_its_contribution():
     model, X, _ = compas()
     explanation = explain(model, data=X, clusters=3, method="paper")
-    encoded, debate = model[0].transform(X).toarray(), explanation.presenter.narrative.whole
+    encoded, debate = model[0].transform(X).toarray(), explanation.presenter.narrative.graph.whole
     names = model[0].get_feature_names_out()
     for index, node in enumerate(debate.layers[0]):
         column, level = node.label.split(" = ")
@@ -92,7 +92,7 @@ def test_the_story_quotes_the_model_and_its_sum_comes_out(row):
 def test_a_support_raises_the_probability_of_its_class(target):
     model, X, _ = compas()
     explanation = explain(model, X.iloc[1], X, clusters=4, target=target)
-    network, debate = explanation.network, explanation.presenter.narrative.whole
+    network, debate = explanation.network, explanation.presenter.narrative.graph.whole
     hidden = network.activations(explanation.encoded)[0]
     for row, push in enumerate(debate.edges[-1][0]):
         without = network.head(network.forward(hidden * (np.arange(4) != row), 1)[-1])[0, target]
@@ -101,7 +101,7 @@ def test_a_support_raises_the_probability_of_its_class(target):
 
 def test_xor_reads_as_in_example_2():
     explanation = explain(paper_xor(), data=load_xor()[0], clusters=2, method="paper")
-    debate = explanation.presenter.narrative.debate
+    debate = explanation.presenter.narrative.graph.drawn
     signs = [
         {word.term.phrase: word.term.value > 0 for word in cloud_of(debate, node).words}
         for node in debate.layers[1]
@@ -118,7 +118,7 @@ def test_xor_reads_as_in_example_2():
 
 def test_a_deeper_cloud_holds_the_clouds_of_the_layer_before():
     model, X, _ = iris(8, 8)
-    debate = explain(model, data=X, clusters=3).presenter.narrative.debate
+    debate = explain(model, data=X, clusters=3).presenter.narrative.graph.drawn
     words = cloud_of(debate, debate.layers[2][0]).words
     assert words and all(word.term.phrase.startswith("A") for word in words)
     assert all("(cm)" in inner.term.phrase for word in words for inner in word.inner)
@@ -145,7 +145,7 @@ def test_regression_uses_no_class_wording():
 
 def test_hidden_links_are_counted():
     model, X, _ = compas()
-    debate = explain(model, data=X, clusters=5, method="paper").presenter.narrative.debate
+    debate = explain(model, data=X, clusters=5, method="paper").presenter.narrative.graph.drawn
     links = links_of(debate)
     assert sum(link.share for link in links) == pytest.approx(1)
     for share in STOPS[:-1]:
@@ -157,7 +157,7 @@ def test_hidden_links_are_counted():
 
 def test_the_order_of_features_cuts_crossings():
     model, X, _ = compas()
-    debate = fold(explain(model, X.iloc[0], X, clusters=4).presenter.narrative.whole)
+    debate = fold(explain(model, X.iloc[0], X, clusters=4).presenter.narrative.graph.whole)
 
     def crossings(push):
         ends = list(np.ndenumerate(push**2))

@@ -134,7 +134,10 @@ def test_what_the_model_does_not_read_is_shown():
     widget = SparxWidget(
         bert().model, text, preprocess=bert().tokenizer, target="POSITIVE", **QUICK
     )
-    explanation, last = widget.explanation, widget._payload["reasons"]["source"]["tokens"][-1]
+    explanation, last = (
+        widget.explanation,
+        widget._payload["views"]["reasons"]["source"]["tokens"][-1],
+    )
     assert "only the first 14 words, and not the other 26" in explanation.warnings[0]
     assert last["unread"] and len(last["text"].split()) == 26
     true = bert()(text, truncation=True, top_k=2)
@@ -176,7 +179,7 @@ def test_what_if_is_editing_the_text():
     assert model.predict([suggested["text"]])[0] == "negative"
     widget.set_state({"edits": {"text": new}})
     assert "not" in widget.explanation.reasons().index and widget.edits == {"text": new}
-    assert "Before the edit" in widget._payload["reasons"]["subline"]
+    assert "Before the edit" in widget._payload["views"]["reasons"]["subline"]
     widget.clusters = 3
     widget.set_state({"edits": {"text": " "}})
     assert "no words" in widget.error and widget._editor["fields"][0]["value"] == new
@@ -230,11 +233,13 @@ def test_unusual_texts_stay_as_they_are_in_every_export(text, words):
     spans = split(text)
     assert words_of(spans) == words and Speller(spans, None)(np.ones((1, len(words)))) == [text]
     widget = SparxWidget(sentiment(), f"{text} bad", **QUICK)
-    tokens = widget._payload["reasons"]["source"]["tokens"]
+    tokens = widget._payload["views"]["reasons"]["source"]["tokens"]
     assert "".join(token["text"] for token in tokens) == f"{text} bad"
     widget.explanation.save(file := io.BytesIO())
     assert (
-        SparxWidget(load(io.BytesIO(file.getvalue())))._payload["reasons"]["source"]["tokens"]
+        SparxWidget(load(io.BytesIO(file.getvalue())))._payload["views"]["reasons"]["source"][
+            "tokens"
+        ]
         == tokens
     )
     assert "image/png" in widget._still(drawn=True)[0]

@@ -175,7 +175,7 @@ def test_what_bypasses_the_layer_is_shown_and_warned_of():
     assert_allclose(remainder, [*wide.tolist(), 0, 0], atol=0.05 * wide.abs().max().item())
     assert "bypass the layer “out:input”" in explanation.warnings[0]
     widget = SparxWidget(explanation, selected="remainder")
-    names = [group["label"] for group in widget._payload["reasons"]["groups"]]
+    names = [group["label"] for group in widget._payload["views"]["reasons"]["layers"][1]]
     assert names[-1] == "not through this layer" and "constant" not in names
     assert not explain(Flat(), FLAT[0], FLAT).warnings
 

@@ -29,7 +29,7 @@ def test_a_model_and_a_row_are_enough(build):
     model, X, _ = build()
     widget = SparxWidget(model, X.iloc[0])
     np.testing.assert_allclose(widget.explanation.model_output, model.predict_proba(X[:1])[0])
-    assert "follow the pipeline" in widget._payload["verdict"]["notes"][0]
+    assert "follow the pipeline" in widget._payload["views"]["graph"]["notes"][0]
     assert widget.clusters == widget.explanation.network.widths[0]
 
 
@@ -42,7 +42,7 @@ def test_the_explanation_follows_the_traits(widget):
         "global",
     )
     assert explanation.model_output is None
-    assert len(widget._payload["layers"][1]) == 5
+    assert len(widget._payload["views"]["graph"]["layers"][1]) == 5
     assert repr(widget) == "SparxWidget(global, 'reoffends', 5 arguments)"
     widget.clusters = None
     assert widget.clusters == widget.explanation.network.widths[0]
@@ -88,13 +88,13 @@ def test_a_bad_value_is_refused_and_nothing_changes(widget, trait, value, messag
 
 
 def test_a_failed_recompute_keeps_the_last_picture(widget, monkeypatch):
-    explanation, layers = widget.explanation, widget._payload["layers"]
+    explanation, layers = widget.explanation, widget._payload["views"]["graph"]["layers"]
     with monkeypatch.context() as patch:
         patch.setattr(Sparsifier, "_fit", lambda *_: np.empty(2**59))
         widget.clusters = 7
     assert "MemoryError" in widget.error
     assert (widget.clusters, widget.explanation) == (3, explanation)
-    assert widget._payload["layers"] == layers
+    assert widget._payload["views"]["graph"]["layers"] == layers
     widget.clusters = 4
     assert widget.error == ""
 

@@ -9,7 +9,7 @@ import { Editor } from "./views/editor";
 import { Footer } from "./views/footer";
 import { Alerts, Header } from "./views/header";
 import { Button } from "./views/inputs";
-import { Picture } from "./views/picture";
+import { Drawing } from "./views/picture";
 import { Questions } from "./views/questions";
 import { roomyWidth } from "./views/reasons";
 import { Source } from "./views/source";
@@ -20,23 +20,22 @@ const STORY = 244;
 const NARROW = 720;
 
 export function App({ send, dead }: { send: (message: string) => void; dead: boolean }) {
-  const { traits, payload, label, shows } = useWidget();
+  const { traits, payload, picture, label, shows } = useWidget();
   const root = useRef<HTMLDivElement>(null);
   const width = useWidth(root);
   useOwnKeys(root);
-  const first = traits.view === "reasons" ? payload.reasons : null;
-  const wanted = first
-    ? roomyWidth(first)
-    : payload.pending
-      ? 0
-      : 1.25 * leastWidth(payload, traits.view);
+  const wanted = !picture
+    ? 0
+    : picture.sides
+      ? roomyWidth(picture)
+      : 1.25 * leastWidth(picture, traits.view);
   const fits = width >= NARROW && width - STORY - 24 >= wanted;
   const beside = shows("story") && fits;
   const done = traits._progress;
   const working = isBusy(traits) || isWaiting(traits) || done !== null;
   // Long work is done in turns, each at the browser's word, so that a click can get between them.
   useEffect(() => void (done !== null && send("advance")), [done]);
-  const unfitted = payload.pending && !first;
+  const pending = !payload.views.graph;
   // The still is for readers without a kernel. It is drawn again once the screen is at rest.
   const { view, links, step, selected, dialogue, show, title } = traits;
   useEffect(() => {
@@ -45,7 +44,7 @@ export function App({ send, dead }: { send: (message: string) => void; dead: boo
   }, [working, payload, view, links, step, selected, dialogue, show, title]);
   const still = `.${CSS.escape(traits._marker || "sparx-still")}`;
   const oldStill = useOldStill(still, traits._still_version) && !dead;
-  const state = `${beside ? "" : " sparx-stacked"}${isBusy(traits) ? " sparx-stale" : payload.pending && first ? " sparx-answered" : ""}`;
+  const state = `${beside ? "" : " sparx-stacked"}${isBusy(traits) ? " sparx-stale" : pending && picture ? " sparx-answered" : ""}`;
   return (
     <div ref={root} class={`sparx${state}`} lang={payload.language} aria-busy={working}>
       {traits.title && <div class="sparx-heading">{traits.title}</div>}
@@ -54,8 +53,8 @@ export function App({ send, dead }: { send: (message: string) => void; dead: boo
       <Alerts dead={dead} oldStill={oldStill} />
       <div class="sparx-body">
         <div class="sparx-stage">
-          {first?.source && <Source shown={first.source} />}
-          {unfitted && (
+          {picture?.source && <Source shown={picture.source} />}
+          {!picture && (
             <div class="sparx-unfitted sparx-muted">
               {done === null && !dead ? (
                 <Button onClick={() => send("advance")}>{label("resume")}</Button>
@@ -64,10 +63,12 @@ export function App({ send, dead }: { send: (message: string) => void; dead: boo
               )}
             </div>
           )}
-          {width > 0 && !unfitted && <Picture room={width - 24 - (beside ? STORY : 0)} />}
+          {width > 0 && picture && (
+            <Drawing picture={picture} room={width - 24 - (beside ? STORY : 0)} />
+          )}
           <Footer />
           <div class="sparx-busy" role="status" data-later={done === null ? label("waiting") : ""}>
-            {working && label(payload.pending && !isBusy(traits) ? "fitting" : "working")}
+            {working && label(pending && !isBusy(traits) ? "fitting" : "working")}
             {done !== null && <progress value={done} aria-label={label("working")} />}
             {done !== null && <Button onClick={() => send("cancel")}>{label("cancel")}</Button>}
           </div>

@@ -1,9 +1,7 @@
 /** Generated from sparx_widgets/render/protocol.py by npm run types. */
 
 /**
- * A widget's state. ``_answers`` goes by question and node, with a space between.
- *
- * Where the first view answers otherwise than the graph, its key ends in " reasons".
+ * A widget's state. ``_answers`` goes by question, node and view, with spaces between.
  */
 export interface Traits {
   _answers: {
@@ -165,35 +163,22 @@ export interface Rows {
 /**
  * All that is drawn. While the traits differ from those ``answered``, Python is busy.
  *
- * The story's steps after the first ``lead`` are folded away. While the graph is ``pending``,
- * there is only the first view.
+ * The story's steps after the first ``lead`` are folded away.
  */
 export interface Payload {
   answered: Request;
   asides: Step[];
   controls: Controls;
-  featureCloud: Cloud;
-  headings: string[];
-  key: string;
   labels: {
     [k: string]: string;
   };
   language: string;
-  layers: GraphNode[][];
   lead: number;
-  links: Link[];
-  pending?: boolean;
-  photo: string;
   questions: {
     [k: string]: string;
   };
-  reasons: Reasons | null;
-  stops: Stop[];
   story: Step[];
-  topics: {
-    [k: string]: Topic;
-  };
-  verdict: Verdict;
+  views: Views;
   warnings: string[];
 }
 /**
@@ -241,6 +226,46 @@ export interface Choice {
   };
   trait: string;
   value: string;
+}
+/**
+ * While the graph is being fitted, there are only the reasons.
+ */
+export interface Views {
+  graph?: Picture;
+  reasons?: Picture;
+}
+/**
+ * One view. With ``sides``, its first layer is ranked rows with bars.
+ *
+ * There, a link whose ``stop`` is not 0 is a lesser flow, which shows while one of its ends is
+ * picked. Otherwise the link filter has ``stops``. With ``clouds``, each group is drawn as its
+ * cloud, and with a ``photo`` the first layer is its parts.
+ */
+export interface Picture {
+  aside: string;
+  badges: Badge[];
+  clouds: boolean;
+  featureCloud?: Cloud;
+  headings: string[];
+  headline: string;
+  key: string;
+  layers: GraphNode[][];
+  links: Link[];
+  notes: string[];
+  photo: string;
+  sides: Sides | null;
+  source: Source | null;
+  stops: Stop[];
+  subline: string;
+  topics: {
+    [k: string]: Topic;
+  };
+  warnings: string[];
+}
+export interface Badge {
+  detail: string;
+  state: "doubtful" | "good" | "pending";
+  text: string;
 }
 export interface Cloud {
   rest: string;
@@ -297,32 +322,12 @@ export interface Link {
   width: number;
 }
 /**
- * The first view. ``supports``, ``attacks`` and ``rest`` head its rows.
- *
- * ``mains`` names the main reason of each side, for the other views. With ``clouds``, each
- * group is drawn as its cloud.
- * A link whose ``stop`` is not 0 is a lesser flow, which shows while one of its ends is picked.
+ * The headings of ranked rows. Mean sizes have no ``attacks``.
  */
-export interface Reasons {
+export interface Sides {
   attacks: string;
-  clouds: boolean;
-  faithful: boolean;
-  graphTrust: string;
-  groups: GraphNode[];
-  headings: string[];
-  headline: string;
-  key: string;
-  links: Link[];
-  mains: string;
-  notes: string[];
-  outcome: GraphNode;
-  precise: boolean;
   rest: string;
-  rows: GraphNode[];
-  source: Source | null;
-  subline: string;
   supports: string;
-  trust: string;
   unit: string;
 }
 /**
@@ -357,14 +362,4 @@ export interface Stop {
 export interface Topic {
   questions: string[];
   title: string;
-}
-export interface Verdict {
-  aside: string;
-  context: string;
-  faithful: boolean;
-  model: string;
-  name: string;
-  notes: string[];
-  trust: string;
-  warnings: string[];
 }

@@ -2,7 +2,7 @@
 
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
-import type { Answer, GraphNode, Traits as Sent, Step } from "./protocol";
+import type { Answer, Picture, Traits as Sent, Step } from "./protocol";
 
 export type Traits = Required<Sent>;
 export type Change = (traits: Partial<Traits>) => void;
@@ -15,7 +15,15 @@ export function useWidget() {
   const payload = widget.traits._payload;
   const label = (key: string) => payload.labels[key] ?? key;
   const shows = (part: Traits["show"][number]) => widget.traits.show.includes(part);
-  return { ...widget, payload, label, shows };
+  return { ...widget, payload, picture: pictureOf(widget.traits), label, shows };
+}
+
+/** The clouds are another drawing of the graph's picture. */
+const pictureName = (view: Traits["view"]) => (view === "clouds" ? "graph" : view);
+
+/** The picture of the chosen view. The graph has none until it is fitted. */
+export function pictureOf({ _payload, view }: Traits): Picture | undefined {
+  return _payload.views[pictureName(view)];
 }
 
 function differs(traits: Traits, answered: Partial<Traits>): boolean {
@@ -57,9 +65,10 @@ export function withoutKernel(traits: Traits): Traits {
   };
 }
 
-function answerTo(turn: string[] | undefined, { _answers, view }: Traits): Answer | undefined {
-  const [key, own] = [turn?.join(" ") ?? "", `${turn?.join(" ")} reasons`];
-  return view === "reasons" ? (_answers[own] ?? _answers[key]) : (_answers[key] ?? _answers[own]);
+/** The answer in this view's numbers, or else in those of a view that offers the question. */
+function answerTo(turn: string[] | undefined, traits: Traits): Answer | undefined {
+  const views = [pictureName(traits.view), ...Object.keys(traits._payload.views)];
+  return views.map((view) => traits._answers[`${turn?.join(" ")} ${view}`]).find(Boolean);
 }
 
 export function currentAnswer(traits: Traits): Answer | undefined {
@@ -68,14 +77,11 @@ export function currentAnswer(traits: Traits): Answer | undefined {
 
 /** Whether a step is about what this view draws. */
 export function speaksOf(step: Step, view: Traits["view"]): boolean {
-  return !step.view || (step.view === "reasons") === (view === "reasons");
+  return !step.view || step.view === pictureName(view);
 }
 
 export function currentStop({ _payload, links }: Traits): number {
-  return Math.max(
-    0,
-    _payload.stops.findIndex((stop) => stop.share >= links),
-  );
+  return Math.max(0, _payload.views.graph?.stops.findIndex((stop) => stop.share >= links) ?? 0);
 }
 
 /** The last answer, the step about the selected node, or else the story's own. */
@@ -92,8 +98,7 @@ export function currentStep(traits: Traits): Step | undefined {
 export function stepping({ _payload, view }: Traits, step: number): Partial<Traits> | false {
   const told = _payload.story[step];
   if (!told) return false;
-  const other = told.view === "reasons" ? "reasons" : "graph";
-  return { step, selected: null, view: speaksOf(told, view) ? view : other };
+  return { step, selected: null, view: speaksOf(told, view) ? view : (told.view as typeof view) };
 }
 
 /** The change that goes with an edit: to the step that tells of it in this view. */
@@ -103,8 +108,8 @@ export function editing({ _payload: { story, lead }, view }: Traits): Partial<Tr
 
 /** The change for another view. The story follows. */
 export function viewing(traits: Traits, view: Traits["view"]): Partial<Traits> {
-  const { story, reasons } = traits._payload;
-  if ((view === "reasons") === (traits.view === "reasons") || !reasons) return { view };
+  const { story } = traits._payload;
+  if (pictureName(view) === pictureName(traits.view)) return { view };
   const here = story[traits.step];
   const step =
     here && speaksOf(here, view) ? traits.step : story.findIndex((s) => speaksOf(s, view));
@@ -113,19 +118,16 @@ export function viewing(traits: Traits, view: Traits["view"]): Partial<Traits> {
 
 /** The change for a click on a node or on its name. A second click lets go of it. */
 export function selecting(traits: Traits, node: string): Partial<Traits> {
-  const { story, reasons, layers } = traits._payload;
+  const { story, views } = traits._payload;
   const dialogue: Traits["dialogue"] = [];
   if (traits.selected === node && !traits.dialogue.length) {
     const step = story.findIndex((told) => speaksOf(told, traits.view));
     return { selected: null, step: story[traits.step]?.about === node ? step : traits.step };
   }
-  const has = (nodes: GraphNode[]) => nodes.some(({ id }) => id === node);
-  const first = reasons && has([...reasons.rows, ...reasons.groups, reasons.outcome]);
-  const drawn = has([
-    ...layers.flat(),
-    ...(traits.view === "clouds" ? (reasons?.groups ?? []) : []),
-  ]);
-  if (first && (traits.view === "reasons" || !drawn))
+  const inReasons = views.reasons?.layers.flat().find(({ id }) => id === node);
+  // The clouds show the groups of neurons too.
+  const drawn = views.graph?.topics[node] || (traits.view === "clouds" && inReasons?.cloud);
+  if (inReasons && (traits.view === "reasons" || !drawn))
     return { view: "reasons", selected: node, dialogue };
   const view = traits.view === "reasons" ? "graph" : traits.view;
   const step = story.findIndex((told) => told.about === node);

@@ -25,6 +25,13 @@ class Term(NamedTuple):
     phrase: str = ""
     sided: bool = True
     """False for a mean size that speaks neither for nor against, such as that of a U-shape."""
+    overall: float | None = None
+    """Where the value is one level's effect, the mean size of its whole column's."""
+
+    @property
+    def size(self) -> float:
+        """How much it matters. A rare level with a large effect matters little."""
+        return abs(self.value) if self.overall is None else self.overall
 
 
 @dataclass(frozen=True)
@@ -48,7 +55,11 @@ class Node:
     before: float | None = None
     """The strength before the case was edited."""
     net: float | None = None
-    """What an argument of a SpArX graph adds to the outcome's score, over all its paths."""
+    """What it adds to the outcome, over all its paths."""
+    error: float = 0.0
+    """The 95% half-width of that, if it is an estimate."""
+    position: int = -1
+    """A feature's position in the schema."""
 
     label: str = ""
     """``age = 28`` for a feature, the name of an argument, or the name of a class."""
@@ -62,6 +73,14 @@ class Node:
     """The features in an argument's label."""
     emphasis: str = ""
     """The end of a feature's label that gives its value."""
+    remark: str = ""
+    """How a feature's value stands to the reference's, or how the output goes with the feature."""
+    trend: str = ""
+    """The latter in a word or two."""
+    brief: str = ""
+    """What a group that is named after a feature is called, such as "low salary"."""
+    amount: str = ""
+    """Its number as it is printed, where that must add up with others. The outcome's value."""
     picture: str = ""
     icon: str = ""
 
@@ -122,7 +141,9 @@ class ArgumentGraph:
 
     def inputs(self, node: Node) -> list[Term]:
         """Return what feeds a node, with every feature even where the picture lumps them."""
-        return list(node.drivers) if self.place(node.id)[0] == 1 else self.incoming(node.id)
+        depth = self.place(node.id)[0]
+        direct = depth == 1 or (depth > 1 and self.layers[1][0].kind == "group")
+        return list(node.drivers) if direct else self.incoming(node.id)
 
     def onward(self, node: Node) -> list[Term]:
         """Return a feature's effect on the outcome through each argument, or else `outgoing`."""
@@ -138,14 +159,14 @@ class ArgumentGraph:
         """Return the features' effects on the outcome, unless all are mere leftovers of ties."""
         terms = self.effects
         gross = abs(self.routes).sum(0).max(initial=0) if self.reasons is None else 0
-        if not terms or abs(terms[0].value) <= max(0.1 * gross, 1e-12):
+        if not terms or terms[0].size <= max(0.1 * gross, 1e-12):
             return []
-        return [term for term in terms if abs(term.value) > 0.02 * abs(terms[0].value)]
+        return [term for term in terms if term.size > 0.02 * terms[0].size]
 
 
 def ranked(terms: Iterable[Term]) -> list[Term]:
     """Return the terms, strongest first."""
-    return sorted(terms, key=lambda term: -abs(term.value))
+    return sorted(terms, key=lambda term: -term.size)
 
 
 def terms_of(nodes: Sequence[Node], values: Array) -> list[Term]:
@@ -156,5 +177,5 @@ def terms_of(nodes: Sequence[Node], values: Array) -> list[Term]:
 
 def leading(terms: Sequence[Term], sign: int, most: int = 3) -> list[Term]:
     """Return the first terms of one sign, less those that are slight beside the strongest."""
-    floor = 0.1 * max((abs(term.value) for term in terms), default=0.0)
-    return [term for term in terms if term.value * sign > max(floor, 1e-12)][:most]
+    floor = max(0.1 * max((term.size for term in terms), default=0.0), 1e-12)
+    return [term for term in terms if term.value * sign > 0 and term.size > floor][:most]

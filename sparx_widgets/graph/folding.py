@@ -35,7 +35,7 @@ def fold(graph: AnyGraph, order: Sequence[Sequence[str]] | None = None) -> AnyGr
     # A feature earns its place by its effect, and by the width of its links in the picture.
     effects = graph.routes.sum(0)
     if graph.reasons is not None:
-        known = {term.node: term.value for term in graph.reasons}
+        known = {term.node: np.copysign(term.size, term.value) for term in graph.reasons}
         effects = np.array([known[node.id] for node in graph.layers[0]])
     for sizes in (abs(effects), abs(graph.edges[0]).max(0) ** 2):
         shares[0] = shares[0] + sizes / (sizes.sum() or 1.0)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from sparx_widgets.arrays import Mask
 from sparx_widgets.graph.arguments import ArgumentGraph, Node
 
 STOPS = (0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 1.0)
@@ -45,3 +46,21 @@ def links_of(graph: ArgumentGraph) -> list[Link]:
             )
             links.append(Link(*ends, float(edges[row, column]), *map(float, shares)))
     return sorted(links, key=lambda link: link.width)
+
+
+def flow_links(graph: ArgumentGraph, main: Mask) -> list[Link]:
+    """Return the links of the reasons, where the filter hides all but the ``main`` flows.
+
+    ``main`` is rows × groups. A row's main links are together as wide as its effect is large.
+    """
+    rows, outcome = graph.layers[0], graph.outcome
+    largest = max((abs(row.net or 0) for row in rows if row.kind == "feature"), default=0) or 1.0
+    groups = graph.layers[1] if len(graph.layers) > 2 else ()
+    ends = groups or [row for row in rows if row.kind == "feature"]
+    links = [Link(n, outcome, n.net or 0, abs(n.net or 0) / largest, 0, 0) for n in ends]
+    for row, flows, drawn in zip(rows, graph.edges[0].T.tolist(), main.tolist(), strict=True):
+        scale = abs(row.net or 0) / (abs(np.array(flows))[drawn].sum() or 1.0) if groups else 1
+        for group, value, shown in zip(groups, flows, drawn, strict=False):
+            width = abs(value) * (scale if shown else 1) / largest
+            links += [Link(row, group, value, width, 0, not shown)] * (shown or width > 5e-4)
+    return links

@@ -17,6 +17,7 @@ from sparx_widgets.methods.image.contributions import ImageRecord
 from sparx_widgets.methods.lrp.contributions import RelevanceRecord
 from sparx_widgets.methods.reasons.attributor import Attributor
 from sparx_widgets.methods.reasons.effects import SavedReasons
+from sparx_widgets.methods.sparx.fitting import with_graph
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.network.base import BaseNetwork
 from sparx_widgets.text.image import narrate_image
@@ -26,7 +27,7 @@ from sparx_widgets.text.wording import Wording
 
 FORMAT = "sparx_widgets.explanation"
 VERSION = 3
-_MOST_OUTPUTS = 32
+_MOST_OUTPUTS, _CHARTS = 32, 24
 
 _KINDS: dict[str, tuple[type, Callable[[Any, Wording], object]]] = {
     "sparx": (SparxRecord, narrate_sparx),
@@ -40,7 +41,7 @@ def to_bytes(record: Record, say: Wording) -> bytes:
     """Return the file for a record and its templates."""
     kind = next(name for name, (each, _) in _KINDS.items() if isinstance(record, each))
     if isinstance(record, SparxRecord) and isinstance(record.reasons, Attributor):
-        record = replace(record, reasons=record.reasons.saved(_kept(record), record.most_groups))
+        record = _without_the_model(record, record.reasons)
     if isinstance(record, SparxRecord) and record.rewritten:
         record = replace(record, notes=(*record.notes, str(say("note.edited_case"))))
     if isinstance(record, SparxRecord):
@@ -101,6 +102,20 @@ def from_bytes(text: bytes | str, name: str) -> tuple[Record, Wording]:
     return record, say
 
 
+def _without_the_model(record: SparxRecord, reasons: Attributor) -> SparxRecord:
+    """Compute all that the screen can show for the outputs that are kept."""
+    targets, charted = _kept(record), set[int]()
+    for target in targets if not record.schema.shape else ():
+        charted |= {*reasons.effects(target).strongest_first[:_CHARTS]}
+    others = (replace(record, target=target) for target in targets)
+    evidence = {
+        str(each.target): with_graph(each, record.graph, record.naming, reasons.snapshot).evidence
+        for each in others
+    }
+    saved = reasons.saved(targets, record.most_groups, sorted(charted))
+    return replace(record, reasons=saved, other_evidence=evidence if record.evidence else {})
+
+
 def _kept(record: SparxRecord) -> list[int]:
     """Return the outputs whose reasons are saved: the target and the likeliest."""
     answers = record.answers()
@@ -110,7 +125,11 @@ def _kept(record: SparxRecord) -> list[int]:
 
 def _saved_network(record: SparxRecord) -> BaseNetwork:
     """Return a network that can run the case, also with each argument or group silenced."""
-    flows = record.reasons.groups.values() if isinstance(record.reasons, SavedReasons) else ()
+    # An older file has its groups set to zero, where a newer one holds their outputs.
+    older = isinstance(record.reasons, SavedReasons) and not record.reasons.held
+    flows = (
+        record.reasons.groups.values() if isinstance(record.reasons, SavedReasons) and older else ()
+    )
     groupings = [*record.graph.clusters, *(each.groups for each in flows)]
     masks = (labels == label for labels in groupings for label in np.unique(labels))
     rows = (case.encoded for case in (record.case, record.unedited) if case)

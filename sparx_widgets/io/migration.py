@@ -20,7 +20,12 @@ _ADDED: dict[int, dict[str, dict[str, Any]]] = {
         "reconstruction_error": {"rule_error": None},
         "photo": {"regression": False, "guessed": False},
     },
-    3: {"labels": {"head_name": "", "guessed": False}, "filled": {"logits": []}},
+    3: {
+        "labels": {"head_name": "", "guessed": False},
+        "filled": {"logits": []},
+        "cast": {"other_evidence": {}},
+        "components": {"held": {}, "responses": {}},
+    },
 }
 """The fields that each version added, by a key that only objects of their kind have."""
 _USERS_KEYS = ("names", "overrides")

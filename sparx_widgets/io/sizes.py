@@ -121,6 +121,8 @@ def _graph(record: SparxRecord) -> None:
             _length(getattr(found, part), count, f"evidence.{key}.{part}")
     if isinstance(saved := record.reasons, SavedReasons):
         _length(saved.values, len(record.schema.variables) * bool(record.case), "reasons.values")
+        for key, chart in saved.responses.items():
+            _lengths(list(chart.outputs), [count] * len(chart.codes), f"reasons.responses.{key}")
         for key, effects in saved.columns.items():
             players, path = len(effects.features), f"reasons.columns.{key}"
             _lengths(list(effects.values), [players] * 2, f"{path}.values")

@@ -7,7 +7,7 @@ import numpy as np
 
 from sparx_widgets.arrays import Array, Mask, frozen
 from sparx_widgets.graph.arguments import ArgumentGraph, Term, leading
-from sparx_widgets.inputs.tabular.parts import code_text, feature_position
+from sparx_widgets.inputs.tabular.parts import code_text
 from sparx_widgets.inputs.tabular.privacy import FEWEST
 from sparx_widgets.inputs.tabular.schema import Case, Schema
 from sparx_widgets.inputs.tabular.snapshot import Dataset
@@ -53,7 +53,7 @@ def gather(
         claims[node.id] = leading(terms, 1, 2) or leading(terms, -1, 2)
     found = {}
     for name, terms in claims.items():
-        conditions, met = _conditions(terms, schema, case, rows.codes)
+        conditions, met = _conditions(graph, terms, schema, case, rows.codes)
         if conditions:
             parts = rows.outcomes[met], rows.predictions[met]
             means = (
@@ -70,11 +70,11 @@ def gather(
 
 
 def _conditions(
-    terms: Sequence[Term], schema: Schema, case: Case | None, codes: Array
+    graph: ArgumentGraph, terms: Sequence[Term], schema: Schema, case: Case | None, codes: Array
 ) -> tuple[tuple[Condition, ...], Mask]:
     conditions, met = [], np.ones(len(codes), dtype=bool)
     for term in terms:
-        position = feature_position(term.node)
+        position = graph.node(term.node).position
         feature = schema.features[position]
         unnamed = feature.identifier or (case is None and feature.levels and term.level is None)
         if feature.kind == "component" or unnamed:

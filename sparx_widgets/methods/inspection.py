@@ -1,5 +1,6 @@
 """The real model from close by: one feature varied, or the cases that excite some neurons."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -23,20 +24,27 @@ class Trait(NamedTuple):
     overall: float
 
 
-def response(snapshot: Snapshot, case: Case, position: int) -> tuple[Array, Array]:
-    """Return codes of one feature, the case's among them, and the model's outputs at each."""
+@dataclass(frozen=True, eq=False)
+class Response:
+    """Some codes of one feature, the case's among them, and the model's outputs at each."""
+
+    codes: Array
+    outputs: Array
+
+
+def response(snapshot: Snapshot, case: Case, position: int) -> Response:
+    """Run the model as one feature of the case varies."""
     values = _values(snapshot.schema.features[position], case.codes[position])
     codes = np.tile(case.codes, (len(values), 1))
     codes[:, position] = values
     valid, logits = snapshot.logits_of(codes)
-    return values[valid], snapshot.predictor.head(logits)
+    return Response(values[valid], snapshot.predictor.head(logits))
 
 
-def some_rows(snapshot: Snapshot) -> slice:
-    """Return evenly spaced rows of the data: as many as a click can wait for."""
-    assert snapshot.data is not None
-    most = np.clip(_WORK / snapshot.network.n_weights, _FEWEST_ROWS, _MOST_ROWS)
-    return slice(None, None, int(np.ceil(len(snapshot.data.codes) / most)))
+def some_rows(network: BaseNetwork, count: int, limit: float = _MOST_ROWS) -> slice:
+    """Return evenly spaced rows of so many: as many as a click can wait for, up to a limit."""
+    most = np.clip(_WORK / network.n_weights, _FEWEST_ROWS, limit)
+    return slice(None, None, int(np.ceil(count / most)))
 
 
 def pushes(model: BaseNetwork, rows: Array, neurons: Mask, target: int) -> Array:

@@ -6,14 +6,13 @@ from typing import Any
 import numpy as np
 
 from sparx_widgets.inputs.tabular.edits import changed
-from sparx_widgets.inputs.tabular.parts import code_text, feature_position
+from sparx_widgets.inputs.tabular.parts import code_text, in_order
 from sparx_widgets.inputs.tabular.privacy import shown_levels
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
 from sparx_widgets.inputs.text.snapshot import TEXT, text_of
 from sparx_widgets.methods.counterfactuals.goals import goal_of
 from sparx_widgets.methods.counterfactuals.search import MOST_CHANGES, counterfactuals
 from sparx_widgets.methods.reasons.attributor import Attributor
-from sparx_widgets.methods.reasons.effects import OUTPUT
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.render import protocol as out
@@ -45,8 +44,7 @@ def editor_payload(
     usable = [i for i, feature in enumerate(features) if feature.used]
     medium = record.schema.medium
     if len(usable) > _MOST_FIELDS and medium == "columns":
-        terms = reasons.effects(record.target).terms(OUTPUT, {})
-        usable = [feature_position(term.node) for term in terms]
+        usable = reasons.effects(record.target).strongest_first
     shown = sorted({*usable[: _MOST_FIELDS * (medium == "columns")], *edits})
     told, remark, goals, aim = [], "", list[out.Target](), None
     if panel == "changes" and isinstance(record, SparxRecord):
@@ -120,7 +118,8 @@ def _field(
     value, levels, flag = portable(float(code)), None, ""
     if feature.kind == "category":
         value = feature.levels[int(code)]
-        levels = [feature.levels[i] for i in sorted(shown_levels(feature, position, cases))]
+        shown = list(shown_levels(feature, position, cases))
+        levels = [feature.levels[shown[i]] for i in in_order(feature, shown)]
     elif edited and record.schema.source == "data" and (code < feature.low or code > feature.high):
         low, high = (code_text(feature, end) for end in feature.shown)
         flag = "" if feature.identifier else str(say("what_if.outside", low=low, high=high))

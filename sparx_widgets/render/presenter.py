@@ -12,16 +12,18 @@ from sparx_widgets.methods.image.contributions import ImageRecord
 from sparx_widgets.methods.image.relevance import ImageRelevance
 from sparx_widgets.methods.lrp.contributions import RelevanceRecord
 from sparx_widgets.methods.reasons.record import ReasonsRecord
+from sparx_widgets.methods.sparx.sample import Sample
 from sparx_widgets.methods.sparx.size import READABLE
 from sparx_widgets.render import protocol as out
 from sparx_widgets.render.page import offline_page
-from sparx_widgets.render.payload import answer_payload, payload_of, portable, to_text
+from sparx_widgets.render.payload import answer_payload, payload_of, pictures, portable, to_text
 from sparx_widgets.render.view_state import ViewState
-from sparx_widgets.text import dialogue
+from sparx_widgets.text import questions
 from sparx_widgets.text.image import narrate_image
 from sparx_widgets.text.narrative import Narrative
+from sparx_widgets.text.questions import Asked
 from sparx_widgets.text.relevance import narrate_relevance
-from sparx_widgets.text.steps import Answer, Step
+from sparx_widgets.text.steps import Answer
 from sparx_widgets.text.wording import Wording
 
 Record = TypeVar("Record", bound=ReasonsRecord | RelevanceRecord | ImageRecord)
@@ -34,25 +36,50 @@ class Presenter(Generic[Record]):
     def __init__(self, record: Record, narrative: Narrative) -> None:
         self.record: Record = record
         self.narrative: Narrative = narrative
-        self.say = narrative.debate.say
+        self.say = narrative.say
 
     @property
     def summary(self) -> str:
         """The explanation in a few words."""
-        return self.narrative.verdict.headline
+        return self.narrative.headline
 
     @property
     def subject(self) -> str:
         """Says which case is explained."""
         return str(self.say("still.x"))
 
-    def answer(self, question: str, about: Any) -> Answer:
-        """Answer a question about a node."""
-        return dialogue.answer(self.narrative, question, about)
+    @property
+    def edit(self) -> str:
+        """Says what the reader's edits did, if there are any."""
+        return ""
+
+    def asked(self, about: Any, view: str | None) -> Asked:
+        """Return a node as the subject of a question, in this view if that has it."""
+        return Asked(self.record, self.narrative, *self.narrative.find(about, view), self._rows)
+
+    def _rows(self) -> Sample | None:
+        return None
+
+    def answer(self, question: str, about: Any, view: str | None = None) -> Answer:
+        """Answer a question about a node, with the numbers of a view."""
+        return questions.answer(self.asked(about, view and self.view(view)), question)
 
     def answers(self, asked: Iterable[Sequence[str]]) -> dict[str, out.Answer]:
-        """Answer pairs of a question and a node."""
-        return {f"{q} {about}": answer_payload(self.answer(q, about)) for q, about in asked}
+        """Answer pairs of a question and a node, for each view that offers the question."""
+        answers = {}
+        for question, about in asked:
+            own = [
+                self.asked(about, name)
+                for name, view in self.narrative.views.items()
+                if about in view.ids
+            ]
+            for each in [q for q in own if question in questions.offered(q)] or [
+                self.asked(about, None)
+            ]:
+                answers[f"{question} {about} {each.view}"] = answer_payload(
+                    questions.answer(each, question)
+                )
+        return answers
 
     def details(self, nodes: Iterable[str]) -> dict[str, out.Details]:
         """Return what a click on each of these nodes shows beyond its step, if anything."""
@@ -64,7 +91,7 @@ class Presenter(Generic[Record]):
 
     def view(self, view: Any) -> str:
         """Check that there is such a view."""
-        if options.VIEW(view) == "reasons" and not self.narrative.overview:
+        if options.VIEW(view) == "reasons" and "reasons" not in self.narrative.views:
             raise OptionError(
                 "This explanation has no reasons to show. Its views are 'graph' and 'clouds'."
             )
@@ -72,43 +99,33 @@ class Presenter(Generic[Record]):
 
     def payload(self, share: float, *, live: bool = True) -> out.Payload:
         """Return the picture with its controls, for a widget or else for an offline page."""
-        asked = {node: self._questions(node) for node in self.narrative.ids}
+        asked = {
+            name: {node: questions.offered(self.asked(node, name)) for node in view.ids}
+            for name, view in self.narrative.views.items()
+        }
         return payload_of(self.narrative, share, self._controls(live=live), asked)
-
-    def told(self, state: ViewState) -> str:
-        """Return the words beside the picture: an answer, or the step on a node, or the story's."""
-        for question, about in state.dialogue[-1:]:
-            answers = self.answers([(question, about)])
-            own = answers.get(f"{question} {about} reasons") if state.view == "reasons" else None
-            answer = own or next(reversed(answers.values()))
-            return "".join(span[0] for span in answer["step"]["spans"])
-        story: Sequence[Step] = self.narrative.story
-        other = "graph" if state.view == "reasons" else "reasons"
-        steps = (*story, *self.narrative.asides)
-        picked = [step for step in steps if step.about and step.about == state.selected]
-        return min(picked, key=lambda step: step.view == other, default=story[state.step]).text
 
     def page(self, state: ViewState) -> str:
         """Return a page that works offline, with the answer to every question that it offers."""
         payload = self.payload(state.links, live=False)
-        topics: dict[str, out.Topic] = payload["topics"]
+        topics = [
+            pair for picture in pictures(payload).values() for pair in picture["topics"].items()
+        ]
         asked: list[Sequence[str]] = [
-            (q, node) for node, topic in topics.items() for q in topic["questions"]
+            *dict.fromkeys((q, node) for node, topic in topics for q in topic["questions"])
         ]
         traits = asdict(state) | {
             "_payload": to_text(payload),
             "_answers": self.answers([*asked, *state.dialogue]),
-            "_details": self.details(topics),
-            "names": {node.id: node.name for node in self.narrative.debate.nodes(1) if node.name},
+            "_details": self.details(self.narrative.ids),
+            "names": {
+                node.id: node.name for node in self.narrative.graph.drawn.nodes(1) if node.name
+            },
         }
         story = self.narrative.story if "story" in state.show else ()
         steps = [(step.title, step.text) for step in story]
-        title, language = state.title or self.narrative.verdict.headline, str(self.say("language"))
+        title, language = state.title or self.narrative.headline, str(self.say("language"))
         return offline_page(title, language, self.narrative.warnings, steps, traits)
-
-    def _questions(self, node: str) -> dict[str, str]:
-        argued = self.narrative.debate.node(node).kind in ("argument", "outcome")
-        return {q: str(self.say(f"ui.{q}")) for q in dialogue.QUESTIONS if argued}
 
     def _controls(self, *, live: bool) -> out.Controls:
         raise NotImplementedError

@@ -83,42 +83,68 @@ class Source(TypedDict):
     key: str
 
 
-class Reasons(TypedDict):
-    """The first view. ``supports``, ``attacks`` and ``rest`` head its rows.
-
-    ``mains`` names the main reason of each side, for the other views. With ``clouds``, each
-    group is drawn as its cloud.
-    A link whose ``stop`` is not 0 is a lesser flow, which shows while one of its ends is picked.
-    """
-
-    headline: str
-    subline: str
-    trust: str
-    precise: bool
-    faithful: bool
-    graphTrust: str
-    mains: str
-    source: Source | None
-    clouds: bool
-    supports: str
-    attacks: str
-    rest: str
-    unit: str
-    headings: list[str]
-    rows: list[GraphNode]
-    groups: list[GraphNode]
-    outcome: GraphNode
-    links: list[Link]
-    key: str
-    notes: list[str]
-
-
 class Stop(TypedDict):
     """A setting of the link filter, with what it hides in either view."""
 
     share: float
     graph: str
     clouds: str
+
+
+class Badge(TypedDict):
+    text: str
+    detail: str
+    state: Literal["good", "doubtful", "pending"]
+
+
+class Sides(TypedDict):
+    """The headings of ranked rows. Mean sizes have no ``attacks``."""
+
+    supports: str
+    attacks: str
+    rest: str
+    unit: str
+
+
+class Topic(TypedDict):
+    """The questions to offer about a node."""
+
+    title: str
+    questions: list[str]
+
+
+class Picture(TypedDict):
+    """One view. With ``sides``, its first layer is ranked rows with bars.
+
+    There, a link whose ``stop`` is not 0 is a lesser flow, which shows while one of its ends is
+    picked. Otherwise the link filter has ``stops``. With ``clouds``, each group is drawn as its
+    cloud, and with a ``photo`` the first layer is its parts.
+    """
+
+    headline: str
+    aside: str
+    subline: str
+    badges: list[Badge]
+    warnings: list[str]
+    notes: list[str]
+    key: str
+    headings: list[str]
+    sides: Sides | None
+    layers: list[list[GraphNode]]
+    links: list[Link]
+    stops: list[Stop]
+    featureCloud: NotRequired[Cloud]
+    source: Source | None
+    clouds: bool
+    photo: str
+    topics: dict[str, Topic]
+
+
+class Views(TypedDict, total=False):
+    """While the graph is being fitted, there are only the reasons."""
+
+    reasons: Picture
+    graph: Picture
 
 
 class Step(TypedDict):
@@ -160,17 +186,6 @@ class Details(TypedDict):
 
     facts: list[list[str]]
     chart: Chart | None
-
-
-class Verdict(TypedDict):
-    name: str
-    model: str
-    aside: str
-    trust: str
-    context: str
-    faithful: bool
-    warnings: list[str]
-    notes: list[str]
 
 
 class Request(TypedDict, total=False):
@@ -216,40 +231,22 @@ class Controls(TypedDict):
     missing: dict[str, str]
 
 
-class Topic(TypedDict):
-    """The questions to offer about a node."""
-
-    title: str
-    questions: list[str]
-
-
 class Payload(TypedDict):
     """All that is drawn. While the traits differ from those ``answered``, Python is busy.
 
-    The story's steps after the first ``lead`` are folded away. While the graph is ``pending``,
-    there is only the first view.
+    The story's steps after the first ``lead`` are folded away.
     """
 
     answered: Request
-    pending: NotRequired[bool]
     language: str
     warnings: list[str]
-    verdict: Verdict
-    reasons: Reasons | None
-    key: str
+    views: Views
     lead: int
-    headings: list[str]
-    layers: list[list[GraphNode]]
-    links: list[Link]
-    stops: list[Stop]
-    featureCloud: Cloud
     story: list[Step]
     asides: list[Step]
-    photo: str
     controls: Controls
     labels: dict[str, str]
     questions: dict[str, str]
-    topics: dict[str, Topic]
 
 
 class Point(TypedDict):
@@ -315,10 +312,7 @@ class Editor(TypedDict):
 
 
 class Traits(Request):
-    """A widget's state. ``_answers`` goes by question and node, with a space between.
-
-    Where the first view answers otherwise than the graph, its key ends in " reasons".
-    """
+    """A widget's state. ``_answers`` goes by question, node and view, with spaces between."""
 
     _payload: Payload
     _answers: dict[str, Answer]

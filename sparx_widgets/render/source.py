@@ -2,7 +2,7 @@
 
 import base64
 import io
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -19,43 +19,61 @@ from sparx_widgets.methods.sparx.contributions import contributions
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.render import palette
 from sparx_widgets.render import protocol as out
-from sparx_widgets.text.reasons.overview import Overview
+from sparx_widgets.text.names import Debate
+from sparx_widgets.text.narrative import Narrative, View
+from sparx_widgets.text.reasons.words import as_told
 
 _UNREAD_SHOWN = 160
 
 
-def source_payload(view: Overview) -> out.Source | None:
-    """Return the text or the picture, if the input is one."""
-    record, say = view.record, view.say
+def add_source(payload: out.Payload, record: ReasonsRecord, narrative: Narrative) -> None:
+    """Add the text or the picture that is explained, and a small heat map to each node."""
+    small = argument_pictures(record) if isinstance(record, SparxRecord) else {}
+    _add_pictures(payload["views"].get("graph"), small)
+    if (view := narrative.views.get("reasons")) is None:
+        return
+    record, picture = as_told(record, narrative.say), payload["views"]["reasons"]
+    picture["clouds"] = record.schema.medium == "words"
     if record.schema.spans:
-        return {"tokens": _tokens(view), "pictures": [], "key": ""}
-    if not isinstance(record.reasons, RegionReasons):
-        return None
-    keys = ("picture", "reasons", "key") if record.case else ("mean", "sizes", "key.overall")
-    first, second, key = (str(say(f"heat.{each}", claim=view.claim)) for each in keys)
+        picture["source"] = {"tokens": _tokens(record, view), "pictures": [], "key": ""}
+    elif isinstance(record.reasons, RegionReasons):
+        picture["source"] = _heat_maps(record, view.drawn)
+        _add_pictures(picture, _reasons_pictures(record, record.reasons, view.drawn))
+
+
+def _add_pictures(picture: out.Picture | None, small: Mapping[str, str]) -> None:
+    for node in (node for layer in (picture["layers"] if picture else ()) for node in layer):
+        node.update({"picture": small[node["id"]]} if node["id"] in small else {})
+
+
+def _heat_maps(record: ReasonsRecord, debate: Debate) -> out.Source:
+    keys = (
+        ("heat.picture", "heat.reasons", "heat.key")
+        if record.case
+        else ("heat.mean", "heat.sizes", "heat.key.overall")
+    )
+    first, second, key = (str(debate.say(each, claim=debate.claim)) for each in keys)
     own, drawn = brightness(record.schema, record.case), ink(record.schema, record.case)
     own = own[..., :3] if own.shape[2] > 1 else own if drawn is None else 1 - drawn[..., None]
     heat = _heat(record, *_pixel_effects(record))
     return {"tokens": [], "pictures": [[_uri(own), first], [heat, second]], "key": key}
 
 
-def overview_pictures(view: Overview) -> dict[str, str]:
+def _reasons_pictures(
+    record: ReasonsRecord, reasons: RegionReasons, drawn: Debate
+) -> dict[str, str]:
     """Return by id a small heat map for each region that has a row, and for each group."""
-    record, reasons = view.record, view.record.reasons
-    if not isinstance(reasons, RegionReasons):
-        return {}
     pixels, flows = (
         _pixel_effects(record)[0],
         reasons.pixels.flows(record.target, record.most_groups),
     )
+    groups = (node for node in drawn.nodes() if node.kind == "group")
     columns = [*flows.values.T, flows.remainder]
-    pictures = {
-        g.id: _heat(record, pixels, own) for g, own in zip(view.groups, columns, strict=False)
-    }
-    for row in view.shown:
+    pictures = {g.id: _heat(record, pixels, own) for g, own in zip(groups, columns, strict=False)}
+    for row in (node for node in drawn.layers[0] if node.kind == "feature"):
         # A row shows where its region is, in the colour of its side.
         inside = reasons.members[row.position - reasons.first, list(pixels)]
-        pictures[row.id] = _heat(record, pixels, inside * np.sign(row.effect), strength=0.8)
+        pictures[row.id] = _heat(record, pixels, inside * np.sign(row.net or 0), strength=0.8)
     return pictures
 
 
@@ -78,10 +96,9 @@ def from_uri(uri: str) -> Array:
     return np.asarray(Image.open(io.BytesIO(base64.b64decode(uri.partition(",")[2])))) / 255
 
 
-def _tokens(view: Overview) -> list[out.Token]:
-    reasons, tokens = {reason.position: reason for reason in view.reasons}, list[out.Token]()
-    largest = max(abs(reason.effect) for reason in view.reasons) or 1.0
-    spans = view.record.schema.spans
+def _tokens(record: ReasonsRecord, view: View) -> list[out.Token]:
+    reasons, tokens = {n.position: n for n in view.whole.layers[0]}, list[out.Token]()
+    unit, spans, rows = view.whole.unit, record.schema.spans, view.ids
     uses = np.bincount([span.feature for span in spans if span.feature >= 0])
     for span in spans:
         token = out.Token(text=span.text)
@@ -89,21 +106,19 @@ def _tokens(view: Overview) -> list[out.Token]:
             # The part that is shown is the one beside the words that are read.
             more = "…" * (len(span.text) > _UNREAD_SHOWN)
             text = span.text[:_UNREAD_SHOWN] + more if tokens else more + span.text[-_UNREAD_SHOWN:]
-            token |= {"text": text, "unread": True, "title": str(view.say("sentence.unread"))}
+            token |= {"text": text, "unread": True, "title": str(view.whole.say("sentence.unread"))}
         elif reason := reasons.get(span.feature):
             # Words that count as one share their effect.
-            size, amount = (
-                abs(reason.effect) / largest / uses[span.feature],
-                view.size(reason.effect),
-            )
-            side = view.side(reason.effect)
+            net = reason.net or 0
+            size = abs(net) / (unit.largest or 1.0) / uses[span.feature]
+            side = net > 0 if abs(net) > 1e-12 else None
             token["effect"] = {
-                "amount": view.size(reason.effect, unit=False),
+                "amount": reason.amount,
                 "supports": side,
                 "size": round(float(size), 3),
             }
-            token["title"] = f"{reason.label}: {amount}"
-            if reason in view.shown:
+            token["title"] = f"{reason.label}: {unit.with_name(reason.amount)}"
+            if reason.id in rows:
                 token["node"] = reason.id
         tokens.append(token)
     return tokens

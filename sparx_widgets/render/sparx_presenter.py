@@ -1,81 +1,102 @@
-"""A SpArX explanation, ready to be shown: also with its size curve and its what-if panel."""
+"""The reasons and the SpArX graph, ready to be shown, with the size curve and the what-if panel."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
-from sparx_widgets.inputs.tabular.checks import layers_hold
+from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.sparx.faithfulness import ENOUGH
-from sparx_widgets.methods.sparx.questions import rivals
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.sparx.sample import Sample
+from sparx_widgets.methods.sparx.size import READABLE
+from sparx_widgets.methods.sparx.sparsifier import Sparsifier
 from sparx_widgets.render import protocol as out
-from sparx_widgets.render.answer_presenter import CasePresenter, Live
-from sparx_widgets.render.payload import answer_payload
-from sparx_widgets.render.reasons_payload import details_payload
-from sparx_widgets.render.source import argument_pictures
-from sparx_widgets.text.dialogue import QUESTIONS
+from sparx_widgets.render.editor import editor_payload
+from sparx_widgets.render.payload import details_payload
+from sparx_widgets.render.presenter import Presenter
+from sparx_widgets.render.source import add_source
+from sparx_widgets.text.facts import details
 from sparx_widgets.text.numbers import percent
-from sparx_widgets.text.sparx.answers import answer, answer_by_reasons
-from sparx_widgets.text.sparx.details import details
 from sparx_widgets.text.sparx.story import narrate_sparx
-from sparx_widgets.text.steps import Answer
+from sparx_widgets.text.sparx.what_if import edit_sentence
 from sparx_widgets.text.wording import Wording
 
-_RIVALS_OFFERED = 2
+
+class Live(NamedTuple):
+    """What an explanation has while its model is at hand."""
+
+    sparsifier: Sparsifier
+    """Holds the model, the data and the rows that the graph is fitted on."""
+    has_x: bool
 
 
-class SparxPresenter(CasePresenter[SparxRecord]):
-    """Shows a SpArX graph. Unless it is ``live``, nothing can be fitted again."""
+class SparxPresenter(Presenter[ReasonsRecord]):
+    """Shows as much as the record has. Unless it is ``live``, nothing can be changed."""
 
-    def __init__(self, record: SparxRecord, say: Wording, live: Live | None) -> None:
-        super().__init__(record, narrate_sparx(record, say), live)
+    def __init__(self, record: ReasonsRecord, say: Wording, live: Live | None) -> None:
+        super().__init__(record, narrate_sparx(record, say))
+        self.sparsifier = live.sparsifier if live else None
+        self._has_x = bool(live and live.has_x)
+        self.fitted = record if isinstance(record, SparxRecord) else None
 
     @property
     def summary(self) -> str:
-        verdict = self.narrative.verdict
-        sizes = " + ".join(map(str, self.record.sizes)) or "no"
-        outputs = f" {verdict.model} ({verdict.aside})" if verdict.model else ""
-        return f"{self.record.scope}, {verdict.name!r}{outputs}, {sizes} arguments"
+        if self.fitted is None:
+            return super().summary
+        view, name = self.narrative.graph, self.record.outputs.names[self.record.target]
+        sizes = " + ".join(map(str, self.fitted.sizes)) or "no"
+        outputs = (
+            f"{view.headline.removeprefix(f'{name}:')} ({view.aside})" if self.record.case else ""
+        )
+        return f"{self.record.scope}, {name!r}{outputs}, {sizes} arguments"
 
     @property
+    def subject(self) -> str:
+        record, say = self.record, self.say
+        if record.case is None:
+            return str(say("still.all"))
+        which = say("still.x") if record.row is None else say("note.row", row=record.row)
+        return (
+            f"{which} {say('note.edited_case')}"
+            if record.unedited or record.rewritten
+            else str(which)
+        )
+
+    @property
+    def edit(self) -> str:
+        return (
+            str(edit_sentence(self.fitted, self.say))
+            if self.fitted and self.fitted.unedited
+            else ""
+        )
+
     def _rows(self) -> Sample | None:
-        """The rows that a global explanation averages over, unless it is from a file."""
-        overall = None if self.record.case else self.sparsifier
-        return overall.fitted if overall else None
-
-    def answer(self, question: str, about: Any) -> Answer:
-        return answer(self.record, self.narrative, question, about, self._rows)
-
-    def answers(self, asked: Iterable[Sequence[str]]) -> dict[str, out.Answer]:
-        view, answers = self.narrative.overview, {}
-        for question, about in asked:
-            own = view and answer_by_reasons(self.record, view, question, about)
-            if own:
-                answers[f"{question} {about} reasons"] = answer_payload(own)
-            if not own or any(node.id == about for node in self.narrative.debate.nodes()):
-                answers |= super().answers([(question, about)])
-        return answers
+        return self.sparsifier.fitted if self.sparsifier and not self.record.case else None
 
     def details(self, nodes: Iterable[str]) -> dict[str, out.Details]:
         snapshot = self.sparsifier.snapshot if self.sparsifier else None
-        found = {n: details(self.record, self.narrative, n, snapshot, self._rows) for n in nodes}
-        return {node: details_payload(each) for node, each in found.items()}
+        return {node: details_payload(details(self.asked(node, None), snapshot)) for node in nodes}
 
     def payload(self, share: float, *, live: bool = True) -> out.Payload:
-        payload, pictures = super().payload(share, live=live), argument_pictures(self.record)
-        for node in (
-            node for layer in payload["layers"] for node in layer if node["id"] in pictures
-        ):
-            node["picture"] = pictures[node["id"]]
+        payload = super().payload(share, live=live)
+        add_source(payload, self.record, self.narrative)
         return payload
 
     def first_view(self, links: float | None) -> str:
-        plain = self.record.graph.method != "paper" and links is None
-        return "reasons" if plain and self.narrative.overview else "graph"
+        plain = not self.fitted or (self.fitted.graph.method != "paper" and links is None)
+        return "reasons" if plain and "reasons" in self.narrative.views else "graph"
+
+    def editor(
+        self, panel: out.Panel, locked: Sequence[str], goal: Any, refused: Mapping[str, str]
+    ) -> out.Editor | None:
+        """Return the what-if panel, if it is open and there is a case to edit."""
+        if not (panel and self.record.case and self.sparsifier):
+            return None
+        reasons = self.sparsifier.attributor
+        return editor_payload(self.record, self.say, reasons, panel, locked, goal, refused)
 
     def curve(self) -> out.Curve | None:
         """Return faithfulness at the sizes that have been fitted, as heights from 0 to 1."""
-        if (sparsifier := self.sparsifier) is None:
+        if (sparsifier := self.sparsifier) is None or self.fitted is None:
             return None
         known = sparsifier.measured(self.record.target)
         low = max(0.0, min([0.93, *(each.score for each in known.values())]))
@@ -93,30 +114,29 @@ class SparxPresenter(CasePresenter[SparxRecord]):
             enough=round((ENOUGH - low) / (1 - low), 3),
             missing=len(sparsifier.counts) - len(known),
             # The rest of a large network's curve waits until the reader reaches for the control.
-            cheap=self.record.graph.original.n_weights < 50_000,
+            cheap=self.record.model.n_weights < 50_000,
         )
 
     def extend_curve(self) -> None:
         """Fit the missing size that is closest to the one shown."""
-        if sparsifier := self.sparsifier:
-            size, target = max(self.record.sizes, default=1), self.record.target
+        if (sparsifier := self.sparsifier) and self.fitted:
+            size, target = max(self.fitted.sizes, default=1), self.record.target
             missing = sorted(set(sparsifier.counts) - set(sparsifier.measured(target)))
             nearest = min(missing or [size], key=lambda count: abs(count - size))
             sparsifier.faithfulness(nearest, target)
 
-    def _questions(self, node: str) -> dict[str, str]:
-        record, (why, against, arithmetic) = self.record, QUESTIONS
-        kind = next((n.kind for n in self.narrative.debate.nodes() if n.id == node), None)
-        offered = rivals(record)[:_RIVALS_OFFERED] if kind else []
-        others = {f"why_not:{i}": record.outputs.names[i] for i in offered}
-        asked = [why, against, *others, arithmetic] + ["evidence"] * bool(
-            kind and node in record.evidence
-        )
-        if kind == "argument":
-            true = layers_hold(record.findings, overall=record.case is None)
-            asked += ["members"] + ["silence"] * (true and bool(record.case or self.sparsifier))
-        return {q: str(self.say(f"ui.{q.partition(':')[0]}", name=others.get(q))) for q in asked}
-
-    @property
-    def _sizes(self) -> tuple[int, ...]:
-        return self.record.sizes
+    def _controls(self, *, live: bool) -> out.Controls:
+        record, sizes = self.record, self.fitted.sizes if self.fitted else ()
+        snapshot = self.sparsifier.snapshot if self.sparsifier and live else None
+        fixed = "" if snapshot else "ui.needs_model" if live else "ui.needs_python"
+        size, widest = (max(each, default=0) for each in (sizes, record.model.widths))
+        controls = self._sized(size, max(size, min(READABLE, widest)), fixed)
+        missing = controls["missing"]
+        if live:
+            missing["python"] = ""
+        if snapshot and not self._has_x and record.row is None:
+            missing["local"] = str(self.say("ui.needs_x"))
+        if snapshot and snapshot.positions is None:
+            missing["global"] = str(self.say("ui.needs_data"))
+        label = str(size) if len(set(sizes)) < 2 else "+".join(map(str, sizes))
+        return controls | {"sizeLabel": label, "scope": record.scope}

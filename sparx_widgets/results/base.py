@@ -73,28 +73,30 @@ class Result:
         """Return any warnings and the whole story as plain text, a paragraph per step."""
         return self.presenter.narrative.text()
 
-    def why(self, about: str | None = None) -> dict[str, Any]:
+    def why(self, about: str | None = None, *, view: str | None = None) -> dict[str, Any]:
         """Return what supports a node, or keeps it silent, as ``terms`` and as ``text``.
 
-        ``about`` is an argument's id or a feature's name. By default it is the outcome.
+        ``about`` is the id of an argument or a group, or a feature's name. By default it is the
+        outcome. ``view`` is the view whose numbers the answer uses, as its button there does:
+        ``"reasons"`` for the model's own, and by default the graph's if that has the node.
         """
-        return self._ask("why", about)
+        return self._ask("why", about, view)
 
-    def against(self, about: str | None = None) -> dict[str, Any]:
+    def against(self, about: str | None = None, *, view: str | None = None) -> dict[str, Any]:
         """Return what attacks a node, as ``terms`` and as ``text``."""
-        return self._ask("against", about)
+        return self._ask("against", about, view)
 
-    def arithmetic(self, about: str | None = None) -> dict[str, Any]:
+    def arithmetic(self, about: str | None = None, *, view: str | None = None) -> dict[str, Any]:
         """Return how a node adds up.
 
         ``base``, ``supports``, ``attacks`` (negative) and ``remainder`` make the ``total``, from
         which the ``strength`` follows. Across all cases, only typical sizes are given.
         """
-        return self._ask("arithmetic", about)
+        return self._ask("arithmetic", about, view)
 
     def to_frame(self, what: str = "links") -> pd.DataFrame:
         """Return a table of the ``"links"``, the ``"arguments"`` or the ``"features"``."""
-        return self._noted(debate_frame(self.presenter.narrative.whole, what))
+        return self._noted(debate_frame(self.presenter.narrative.graph.whole, what))
 
     def plot(
         self, path: PathLike | None = None, *, links: float | None = None, view: str | None = None
@@ -126,7 +128,10 @@ class Result:
 
     def to_cytoscape(self, *, links: float | None = None) -> Any:
         """Return the graph as an ipycytoscape widget, whose nodes can be dragged."""
-        return cytoscape_widget(self.presenter.narrative, LINKS.or_default(links))
+        share = LINKS.or_default(links)
+        return cytoscape_widget(
+            self.presenter.payload(share), share, self.presenter.narrative.graph.links
+        )
 
     def save(self, path: PathLike | IO[bytes]) -> None:
         """Write versioned JSON for `load`. It holds an MLP's weights, but no rows of data."""
@@ -152,8 +157,8 @@ class Result:
         view = self.presenter.first_view(links) if view is None else self.presenter.view(view)
         return ViewState(view, LINKS.or_default(links))
 
-    def _ask(self, question: str, about: Any) -> dict[str, Any]:
-        return self.presenter.answer(question, about).plain()
+    def _ask(self, question: str, about: Any, view: str | None) -> dict[str, Any]:
+        return self.presenter.answer(question, about, view).plain()
 
     def _ipython_display_(self) -> None:
         from IPython.display import display

@@ -44,8 +44,7 @@ from sparx_widgets.results.relevance import RelevanceExplanation
 from sparx_widgets.results.revisable import Revisable
 from sparx_widgets.text.names import input_names
 from sparx_widgets.text.narrative import warnings_of
-from sparx_widgets.text.reasons.overview import overview_of
-from sparx_widgets.text.reasons.steps import summary
+from sparx_widgets.text.reasons.steps import answer_of
 from sparx_widgets.text.reasons.words import as_told
 from sparx_widgets.text.sparx.what_if import rewriting, suggestion, what_if_step
 
@@ -72,7 +71,7 @@ class Explanation(Revisable):
         """Return the answer in two or three sentences. No graph is fitted."""
         if self._record.effects() is None:
             return " ".join(step.text for step in self.story[:2])
-        return str(summary(overview_of(self._record, self._say)))
+        return str(answer_of(self._record, self._say))
 
     def reasons(self, scale: str | None = None) -> pd.DataFrame:
         """Return each feature's Shapley value in the model itself, strongest first.
@@ -134,10 +133,9 @@ class Explanation(Revisable):
         Features have the model's own effects on the log-odds, and the rest are the graph's.
         ``attrs["source"]`` says which.
         """
-        record, debate, terms = self._fitted, self.presenter.narrative.whole, None
+        record, debate, terms = self._fitted, self.presenter.narrative.graph.whole, None
         if what == "features" and (effects := as_told(record, self._say).effects(components=True)):
-            levels = {term.node: term.level for term in debate.outcome.drivers}
-            terms = effects.terms(record.score_scale, levels)
+            terms = effects.terms(record.score_scale, {})
         frame = debate_frame(debate, what, terms)
         frame.attrs["source"] = "graph" if terms is None else "model"
         return self._noted(frame)
@@ -219,31 +217,35 @@ class Explanation(Revisable):
         )
         return RelevanceExplanation(record, _say=self._say)
 
-    def why_not(self, other: Any, about: str | None = None) -> dict[str, Any]:
+    def why_not(
+        self, other: Any, about: str | None = None, *, view: str | None = None
+    ) -> dict[str, Any]:
         """Return what speaks for the verdict rather than for the class ``other``.
 
         For one case, ``base`` plus the ``terms`` is the graph's log-odds of the two classes.
+        With ``view="reasons"``, it is the model's probability of ``other``.
         """
-        return self._ask(f"why_not:{self._record.outputs.index(other)}", about)
+        return self._ask(f"why_not:{self._record.outputs.index(other)}", about, view)
 
-    def evidence(self, about: str | None = None) -> dict[str, Any]:
+    def evidence(self, about: str | None = None, *, view: str | None = None) -> dict[str, Any]:
         """Return how the rows of ``data`` that share what a node rests on turned out.
 
         The keys are ``conditions``, ``cases``, ``observed``, ``predicted``, ``overall``, ``thin``
         and ``text``. It needs ``labels``.
         """
-        return self._ask("evidence", about)
+        return self._ask("evidence", about, view)
 
-    def members(self, argument: str) -> dict[str, Any]:
+    def members(self, argument: str, *, view: str | None = None) -> dict[str, Any]:
         """Return an argument's ``neurons``, and the ``match``: its share of their activity."""
-        return self._ask("members", argument)
+        return self._ask("members", argument, view)
 
-    def silence(self, argument: str) -> dict[str, Any]:
+    def silence(self, argument: str, *, view: str | None = None) -> dict[str, Any]:
         """Return the target's output ``before`` and ``after`` an argument is silenced.
 
         ``graph`` is the graph's prediction, and ``model`` the true effect of silencing its neurons.
+        A group has ``model`` alone, and its neurons are held at their mean in the reference.
         """
-        return self._ask("silence", argument)
+        return self._ask("silence", argument, view)
 
     def what_if(self, edits: Mapping[str, Any]) -> dict[str, Any]:
         """Return ``model``, ``graph`` and ``arguments``, each ``before`` and ``after`` edits."""
@@ -256,7 +258,7 @@ class Explanation(Revisable):
             case=edited(self._sparsifier.snapshot, before, EDITS(edits)),
             unedited=before,
         )
-        told = what_if_step(record, self.presenter.narrative.whole)
+        told = what_if_step(record, self.presenter.narrative.graph.whole)
         return comparison(record) | {"text": told.text}
 
     def counterfactuals(
@@ -310,7 +312,8 @@ class Explanation(Revisable):
         """
         scores = stability(self._fitted, self._sparsifier, REPEATS(repeats))
         rows = [
-            (self.presenter.narrative.whole.node(key).label, *each) for key, each in scores.items()
+            (self.presenter.narrative.graph.whole.node(key).label, *each)
+            for key, each in scores.items()
         ]
         index = pd.Index(list(scores), name="argument")
         return pd.DataFrame(rows, index, ["name", "neurons", "features"])

@@ -12,7 +12,7 @@ from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.sparx.size import evenly
 from sparx_widgets.methods.sparx.sparsifier import Settings, Sparsifier
 from sparx_widgets.options import NAMES, layer_sizes
-from sparx_widgets.render.answer_presenter import AnswerPresenter, Live
+from sparx_widgets.render.sparx_presenter import Live, SparxPresenter
 from sparx_widgets.results.base import Result
 from sparx_widgets.results.changes import follows_verdict, options_of, revised
 from sparx_widgets.results.request import BestSize, Request, Subject
@@ -155,7 +155,9 @@ class Revisable(Result):
         ):
             raise OptionError(_FROM_A_FILE)
         naming = record.naming.with_names(NAMES(wanted["names"]))
-        record = replace(record, target=record.outputs.index(wanted["target"]), naming=naming)
+        target = record.outputs.index(wanted["target"])
+        evidence = record.other_evidence.get(str(target), record.evidence)
+        record = replace(record, target=target, naming=naming, evidence=evidence)
         return type(self)(record, _say=self._wording(changes))
 
     @property
@@ -179,10 +181,10 @@ class Pending(Generic[Revised]):
     explanation: Revised
 
     @property
-    def presenter(self) -> AnswerPresenter:
+    def presenter(self) -> SparxPresenter:
         """Shows the reasons and the groups."""
         own = self.explanation
-        return AnswerPresenter(own._record, own._say, own._source)
+        return SparxPresenter(own._record, own._say, own._source)
 
     @property
     def options(self) -> dict[str, Any]:

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from sparx_widgets.graph.arguments import Node, Term
+from sparx_widgets.inputs.tabular.schema import OTHER_WORDS
 from sparx_widgets.text.names import Debate
 from sparx_widgets.text.numbers import percent, signed
-from sparx_widgets.text.reasons.overview import Group, Overview
 from sparx_widgets.text.wording import Wording
 
 
@@ -31,6 +31,10 @@ class Cloud:
 
 def cloud_of(debate: Debate, node: Node) -> Cloud:
     """Return the cloud of what feeds a node. An argument in it is a small cloud itself."""
+    if node.kind == "group":
+        return word_cloud(
+            debate.say, _words_first(node), 6, lambda t: debate.unit(t.value, named=True)
+        )
     nested = debate.place(node.id)[0] > 1
     cloud = word_cloud(debate.say, debate.inputs(node), 3 if nested else 6)
     if not nested:
@@ -46,12 +50,9 @@ def feature_cloud(debate: Debate, most: int = 8) -> Cloud:
     return word_cloud(debate.say, debate.net_effects(), most, write=debate.effect)
 
 
-def group_cloud(view: Overview, group: Group, most: int = 6) -> Cloud:
-    """Return the cloud of the true flows through a group."""
-    terms = [term._replace(sided=view.record.case is not None) for term in group.flows]
-    lumped = {r.id for r in view.reasons if r.position == view.record.schema.lumped}
-    terms.sort(key=lambda term: term.node in lumped)
-    return word_cloud(view.say, terms, most, write=lambda term: view.size(term.value))
+def _words_first(group: Node) -> list[Term]:
+    """The feature that stands for all minor words of a text is no word of a cloud."""
+    return sorted(group.drivers, key=lambda term: term.phrase == OTHER_WORDS)
 
 
 def _score(term: Term) -> str:
@@ -71,6 +72,6 @@ def word_cloud(
 
 
 def _words(terms: Sequence[Term], most: int, write: Callable[[Term], str]) -> tuple[Word, ...]:
-    largest = max((abs(term.value) for term in terms), default=0.0)
+    largest = max((abs(term.value) for term in terms[:most]), default=0.0)
     strong = [term for term in terms[:most] if abs(term.value) > max(0.05 * largest, 1e-12)]
     return tuple(Word(term, abs(term.value) / largest, write(term)) for term in strong)

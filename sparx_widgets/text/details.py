@@ -6,13 +6,11 @@ from functools import partial
 import numpy as np
 
 from sparx_widgets.arrays import Array
-from sparx_widgets.inputs.tabular.parts import code_text, mean_text
-from sparx_widgets.inputs.tabular.snapshot import Snapshot
-from sparx_widgets.methods import inspection
+from sparx_widgets.inputs.tabular.parts import code_text, in_order, mean_text
 from sparx_widgets.methods.inspection import Trait
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.text.numbers import percent
-from sparx_widgets.text.reasons.words import claim_of, output_text, size_text
+from sparx_widgets.text.reasons.words import claim_of, output_text, unit_of
 from sparx_widgets.text.wording import Text, Wording
 
 _LEVELS = 9
@@ -42,27 +40,32 @@ class Details:
     chart: Chart | None = None
 
 
-def feature_chart(
-    record: ReasonsRecord, say: Wording, snapshot: Snapshot | None, position: int
-) -> Chart | None:
+def feature_chart(record: ReasonsRecord, say: Wording, position: int) -> Chart | None:
     """Return the model's output as one feature of the case varies, or its mean effect by value."""
     feature, effects, own = record.schema.features[position], record.effects(), None
     kind = "value" if record.regression else "class"
     if feature.identifier:
         return None
-    if record.case and snapshot and feature.kind != "component":
-        codes, outputs = inspection.response(snapshot, record.case, position)
-        heights, key = outputs[:, record.target], f"chart.{kind}"
+    if record.case and record.reasons and (found := record.reasons.response(position)):
+        order = in_order(feature, found.codes)
+        codes, heights, key = (
+            found.codes[order],
+            found.outputs[order, record.target],
+            f"chart.{kind}",
+        )
         amounts = [output_text(record, height) for height in heights]
         own = next(iter(np.flatnonzero(codes == record.case.codes[position]).tolist()), None)
     elif record.case is None and effects and position in effects.features:
         trend, key = effects.trend(position), f"chart.overall.{kind}"
-        kept = np.sort(
-            np.argsort(-trend.shares, kind="stable")[: _LEVELS if feature.levels else None]
-        )
+        # The levels that the trend's words name are always there.
+        named = np.isin(trend.values, trend.extremes) if trend.shape == "levels" else False
+        kept = np.argsort(-trend.shares - named, kind="stable")[
+            : _LEVELS if feature.levels else None
+        ]
+        kept = kept[in_order(feature, trend.values[kept])]
         codes, heights = trend.values[kept], trend.means[kept]
         codes = codes.round() if feature.date else codes
-        amounts = ["+" * bool(h > 0) + size_text(record, say, h, unit=False) for h in heights]
+        amounts = [unit_of(record, say)(height, sided=True) for height in heights]
     else:
         return None
     names = {

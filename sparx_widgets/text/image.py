@@ -6,9 +6,9 @@ from sparx_widgets.methods.image.contributions import REST, ImageRecord, image_g
 from sparx_widgets.methods.image.groups import Group, conflicts
 from sparx_widgets.text import steps
 from sparx_widgets.text.names import claim_for, in_words
-from sparx_widgets.text.narrative import Narrative
+from sparx_widgets.text.narrative import Badge, Narrative
 from sparx_widgets.text.numbers import amount, percent, probability, signed
-from sparx_widgets.text.relevance import opening, score_verdict
+from sparx_widgets.text.relevance import opening, score_view
 from sparx_widgets.text.steps import step
 from sparx_widgets.text.wording import Text, Wording
 
@@ -50,14 +50,10 @@ def narrate_image(record: ImageRecord, say: Wording) -> Narrative:
     notes += [say("image.guessed")] if record.guessed else []
     wrong = say.listing([debate.name(nodes[group]) for group in grouped.contradicted])
     warnings = [say(f"check.removal.{grouped.rule}", names=wrong)] if wrong else []
-    verdict = score_verdict(
-        debate,
-        (amount if record.regression else probability)(chances[grouped.target]),
-        say("image.trust", **values),
-        say("image.context", **values),
-        faithful=grouped.removal_error < 0.25,
-        notes=[*notes, say("image.crop")],
-    )
+    model = (amount if record.regression else probability)(chances[grouped.target])
+    trust = str(say("image.trust", **values)), str(say("image.context", **values))
+    badge = Badge(*trust, "good" if grouped.removal_error < 0.25 else "doubtful")
+    view = score_view(debate, debate, model, badge, [*notes, say("image.crop")])
 
     def about(group: Group) -> steps.Step:
         node, side = nodes[group], "support" if group.strength > 0 else "attack"
@@ -72,7 +68,7 @@ def narrate_image(record: ImageRecord, say: Wording) -> Narrative:
 
     predicted = record.outputs.names[int(chances.argmax())] if record.exclusive else None
     how = [say(f"image.how.{grouped.grouping}", **values)]
-    first = opening(debate, verdict, predicted, how, "value" if record.regression else "label")
+    first = opening(debate, model, predicted, how, "value" if record.regression else "label")
     rest = say(
         f"image.rest.{grouped.grouping if grouped.rule_error is None else 'removal'}",
         amount=signed(grouped.remainder),
@@ -86,6 +82,4 @@ def narrate_image(record: ImageRecord, say: Wording) -> Narrative:
         *(step(say("image.conflict.title"), [clash]) for clash in clashes),
         step(say("limits.title"), [rest, *tested], REST, [node.id for node in layer]),
     )
-    return Narrative(
-        debate, debate, verdict, story, (), ("", ""), warnings=tuple(map(str, warnings))
-    )
+    return Narrative({"graph": view}, story, (), tuple(map(str, warnings)))

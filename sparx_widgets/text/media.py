@@ -28,7 +28,6 @@ MEDIA: dict[str, str] = {
         "Each bar is how far a word moves the prediction, on average over all texts."
     ),
     "words.reference.zero": "Each word is compared with its absence.",
-    "words.table.from_typical": "from {typical} without words, that makes",
     "words.plot.start": "no words: {value}",
     "words.plot.end": "this text: {value}",
     "words.summary.nothing": "No word makes a difference.",

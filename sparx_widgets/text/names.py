@@ -1,7 +1,7 @@
 """Give a graph's nodes their words."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from sparx_widgets.inputs.base import Input, Part
 from sparx_widgets.inputs.tabular.privacy import shown_levels
 from sparx_widgets.inputs.tabular.schema import MISSING, Case, Schema
 from sparx_widgets.text.namer import Namer
-from sparx_widgets.text.numbers import amount_beside, points, signed, with_sign
+from sparx_widgets.text.units import Unit
 from sparx_widgets.text.wording import Text, Wording, mention
 
 
@@ -23,14 +23,22 @@ class Debate(ArgumentGraph):
     """What a support for the outcome is a support for."""
     input: Input
     say: Wording
-    regression: bool = False
+    unit: Unit
+    """That of its edges."""
+    effect_unit: Unit
+    """That of its `effects`, which may be the model's own where the edges are not."""
+    baseline: Text = field(default_factory=Text)
+    """Says what its numbers are measured from, or whose they are."""
+    source: str = ""
+    """Whose numbers the edges are, where there is a choice: the "model"'s or the "graph"'s."""
+    direction: int = 1
+    """−1 where the outcome is a value that went down, whose reasons are those that lower it."""
+    compared_otherwise: Text = field(default_factory=Text)
+    """Names the baseline of the `effects`, if the user chose one that the edges do not have."""
 
-    def effect(self, term: Term, *, unit: bool = True) -> str:
-        """Write one of the `effects`: the model's own have a unit, unlike the graph's scores."""
-        if self.reasons is None:
-            return signed(term.value)
-        largest = abs(self.reasons[0].value) if self.reasons else 0.0
-        return effect_text(self.say, term, largest, regression=self.regression, unit=unit)
+    def effect(self, term: Term, *, named: bool = True) -> str:
+        """Write one of the `effects`."""
+        return self.effect_unit(term.value, named=named, sided=term.sided or term.value < 0)
 
     def name(self, node: Node) -> Text:
         """Return the node's name as words that point at it."""
@@ -40,7 +48,13 @@ class Debate(ArgumentGraph):
         """Return "argument A", the claim, or a feature's label."""
         if node.kind == "argument":
             return self.say("argument.one", names=self.name(node))
+        if node.kind == "group":
+            return self.say("group.named", name=self.name(node), id=node.id)
         return self.claim if node.kind == "outcome" else self.name(node)
+
+    def with_value(self, value: str) -> "Debate":
+        """Return the debate with its outcome's value in words."""
+        return replace(self, layers=(*self.layers[:-1], (replace(self.outcome, amount=value),)))
 
     def folded(self, order: Sequence[Sequence[str]] | None = None) -> "Debate":
         """Return what is drawn: minor nodes are lumped together, and counted."""
@@ -109,22 +123,13 @@ def in_words(
     layers = (tuple(first.values()), *later)
     reasons = None if graph.reasons is None else tuple(map(phrased, graph.reasons))
     numbers = graph.edges, graph.signs, graph.routes, graph.local
-    return Debate(layers, *numbers, claim, shown, say, reasons=reasons)
+    return Debate(layers, *numbers, claim, shown, say, Unit(say), Unit(say), reasons=reasons)
 
 
 def claim_for(say: Wording, name: str, *, regression: bool, drawn: bool = True) -> Text:
     """Return what a support for an output is a support for. It points at one that is ``drawn``."""
     key = "claim.value" if regression else "claim.class"
     return say(key, name=mention(name, OUTCOME if drawn else None))
-
-
-def effect_text(
-    say: Wording, term: Term, largest: float, *, regression: bool, unit: bool = True
-) -> str:
-    """Write an effect on the output: in points of probability, or in the target's units."""
-    size = amount_beside(abs(term.value), largest) if regression else points(term.value)
-    size = with_sign(term.value, size) if term.sided else size
-    return size if regression or not unit else str(say("unit.points", amount=size))
 
 
 def part_label(part: Part, say: Wording, level: int | None = None) -> str:

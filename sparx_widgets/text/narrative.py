@@ -1,105 +1,130 @@
 """An explanation in words: what the widget, the figures and the exports all draw from."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 from sparx_widgets.errors import OptionError, guess, listing
 from sparx_widgets.graph.arguments import OUTCOME, Node
+from sparx_widgets.graph.links import Link
 from sparx_widgets.inputs.base import Finding
 from sparx_widgets.text.names import Debate
-from sparx_widgets.text.reasons.overview import Group, Overview
-from sparx_widgets.text.reasons.steps import quoted
 from sparx_widgets.text.steps import Step
-from sparx_widgets.text.wording import Text, Wording, mention
+from sparx_widgets.text.wording import Wording
 
 
-@dataclass(frozen=True)
-class Verdict:
-    """The head of the screen, in words."""
+class Badge(NamedTuple):
+    """How far a view can be trusted."""
 
-    name: str
-    model: str
-    graph: str
-    aside: str
-    trust: str
-    context: str
-    faithful: bool
-    warnings: tuple[str, ...]
-    notes: tuple[str, ...]
+    text: str
+    detail: str
+    state: Literal["good", "doubtful", "pending"]
+
+
+class Sides(NamedTuple):
+    """The headings of rows that are ranked by their side. Mean sizes have no ``attacks``."""
+
+    supports: str
+    attacks: str
+    rest: str
+    unit: str
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class View:
+    """One picture: a debate with its unit and its baseline, and the words around it."""
+
+    whole: Debate
+    """Every feature and argument."""
+    drawn: Debate
+    """What is drawn, in drawing order."""
+    links: Sequence[Link]
+    headline: str
+    aside: str = ""
+    """Follows the headline, in plainer type."""
+    subline: str = ""
+    badges: tuple[Badge, ...]
+    headings: tuple[str, ...]
+    sides: Sides | None = None
+    key: str = ""
+    """How to read the picture."""
+    warnings: tuple[str, ...] = ()
+    """Those that concern this view alone."""
+    notes: tuple[str, ...] = ()
+
+    def find(self, about: Any) -> tuple[Debate, Node] | None:
+        """Return the node with this id or name, in the drawn debate if that shows it."""
+        nodes = [(debate, n) for debate in (self.drawn, self.whole) for n in debate.nodes()]
+        key = OUTCOME if about is None else str(about)
+        named = (p for name in ("id", "name") for p in nodes if key and getattr(p[1], name) == key)
+        return next(named, None)
 
     @property
-    def headline(self) -> str:
-        """The verdict in one line."""
-        return (
-            f"{self.name}: {self.model} ({self.aside})"
-            if self.model
-            else f"{self.name}, {self.aside}"
-        )
+    def ids(self) -> list[str]:
+        """The ids of all that is drawn."""
+        return [node.id for node in self.drawn.nodes()]
 
 
 @dataclass(frozen=True, eq=False)
 class Narrative:
-    """A debate with its verdict and story."""
+    """The views of an explanation, and the story that leads through them."""
 
-    whole: Debate
-    """Every feature and argument."""
-    debate: Debate
-    """What is drawn, in drawing order."""
-    verdict: Verdict
+    views: Mapping[str, View]
+    """``"reasons"`` where the model's own are known, and ``"graph"`` once that is fitted."""
     story: tuple[Step, ...]
     asides: tuple[Step, ...]
     """A step for each node that the story passes over."""
-    headings: tuple[str, ...]
-    overview: Overview | None = None
-    """The first view, where the model's own reasons are known."""
+    warnings: tuple[str, ...]
+    """What the reader should know before trusting any of this."""
     lead: int | None = None
     """How many steps the screen shows before it folds the rest away."""
-    key: str = ""
-    """How to read the graph, where its lines alone do not tell."""
-    warnings: tuple[str, ...] = ()
-    """What the reader should know before trusting any of this."""
+
+    @property
+    def graph(self) -> View:
+        """The view that every finished explanation has."""
+        return self.views["graph"]
+
+    @property
+    def say(self) -> Wording:
+        """The templates in use."""
+        return next(iter(self.views.values())).drawn.say
+
+    @property
+    def headline(self) -> str:
+        """The verdict in one line."""
+        view = self.views.get("graph") or self.views["reasons"]
+        if not view.aside:
+            return view.headline
+        return (
+            f"{view.headline} ({view.aside})"
+            if view.drawn.local
+            else f"{view.headline}, {view.aside}"
+        )
 
     def text(self) -> str:
         """Return the warnings and the story, a paragraph each."""
-        warned = (self.debate.say("check.line", warning=each) for each in self.warnings)
+        warned = (self.say("check.line", warning=each) for each in self.warnings)
         return "\n\n".join(map(str, (*warned, *self.story)))
 
     @property
     def ids(self) -> list[str]:
-        """The ids of what either picture draws."""
-        own = [node.id for node in self.debate.nodes()]
-        return list(dict.fromkeys(own + (self.overview.ids if self.overview else [])))
-
-    def called(self, node: str) -> Text:
-        """Return what a sentence calls the node with this id."""
-        found = self.overview and self.overview.find(node)
-        if isinstance(found, Group):
-            return quoted(self.debate.say, found)
-        return mention(found.label, node) if found else self.debate.called(self.debate.node(node))
+        """The ids of what any view draws."""
+        return list(dict.fromkeys(key for view in self.views.values() for key in view.ids))
 
     def id_of(self, about: Any) -> str:
-        """Return the id of a node of either picture, given that or its name."""
-        try:
-            return self.find(about)[1].id
-        except OptionError:
-            if self.overview and (found := self.overview.find(about)):
-                return found.id
-            raise
+        """Return the id of a node of any view, given that or its name."""
+        return self.find(about)[2].id
 
-    def find(self, about: Any) -> tuple[Debate, Node]:
-        """Return the node with this id or name, in the drawn debate if that shows it.
+    def find(self, about: Any, view: str | None = None) -> tuple[str, Debate, Node]:
+        """Return a node with its view's name and its debate. None means the outcome.
 
-        None means the outcome.
+        It is looked for in the ``view`` first, then in the graph, and then in the others.
         """
-        nodes = [(debate, n) for debate in (self.debate, self.whole) for n in debate.nodes()]
-        key = OUTCOME if about is None else str(about)
-        for field in ("id", "name"):
-            if found := next(
-                (pair for pair in nodes if key and getattr(pair[1], field) == key), None
-            ):
-                return found
-        known = {n.name or n.id: n for _, n in nodes if n.kind not in ("others", "outcome")}
+        for name in dict.fromkeys([view or "graph", "graph", *self.views]):
+            if name in self.views and (found := self.views[name].find(about)):
+                return name, *found
+        nodes = (node for each in self.views.values() for node in each.whole.nodes())
+        known = {n.name or n.id: n for n in nodes if n.kind not in ("others", "outcome")}
         raise OptionError(
             f"Nothing is called {about!r}. {guess(about, known)}There are {listing(known, 40)}."
         )

@@ -24,14 +24,6 @@ def amount(value: float) -> str:
     return MINUS + text if value < 0 else text
 
 
-def amount_beside(size: float, largest: float) -> str:
-    """Write a size with the decimals of the largest in its column, unless nothing would be left."""
-    if not 0.01 <= largest < 1e12:
-        return amount(size)
-    digits = len(amount(largest).partition(".")[2])
-    return f"{size:{',' * (largest >= 9999.5)}.{digits}f}" if round(size, digits) else amount(size)
-
-
 def signed(value: float) -> str:
     """Write a contribution, with its sign."""
     return "+" + amount(value) if value >= 1e-12 else amount(value)
@@ -44,15 +36,14 @@ def percent(share: float) -> str:
     return "under 1%" if 1e-12 < share <= 0.005 else f"{max(share, 0):.0%}"
 
 
-def probability(value: float) -> str:
-    """Write a probability, which a network never gives as certain."""
-    return percent(min(max(value, 1e-9), 1 - 1e-9))
-
-
-def points(change: float) -> str:
-    """Write the size of a change in probability, in percentage points."""
-    size = abs(change) * 100
-    return f"{size:.1f}" if size >= 0.095 else amount(size)
+def probability(value: float, *, rare: bool = False) -> str:
+    """Write a probability, which a network never gives as certain. A ``rare`` event's is finer."""
+    doubt = min(value, 1 - value)
+    if not rare or doubt >= 0.01:
+        return percent(min(max(value, 1e-9), 1 - 1e-9))
+    if doubt < 1e-5:
+        return "under 0.001%" if value < 0.5 else "over 99.999%"
+    return f"{value:.{-1 - int(np.floor(np.log10(doubt)))}%}"
 
 
 def with_sign(value: float, size: str) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from sparx_widgets.graph.arguments import OUTCOME, Node, Term, leading
+from sparx_widgets.graph.links import links_of
 from sparx_widgets.inputs.tabular.parts import row_input
 from sparx_widgets.methods.lrp.contributions import (
     CONSTANT,
@@ -14,7 +15,7 @@ from sparx_widgets.methods.lrp.contributions import (
 )
 from sparx_widgets.text import steps
 from sparx_widgets.text.names import Debate, claim_for, in_words
-from sparx_widgets.text.narrative import Narrative, Verdict, headings, warnings_of
+from sparx_widgets.text.narrative import Badge, Narrative, View, headings, warnings_of
 from sparx_widgets.text.numbers import amount, probability, signed
 from sparx_widgets.text.reasons.words import head_notes, output_remarks
 from sparx_widgets.text.steps import Step, step
@@ -42,34 +43,36 @@ def _debate(record: RelevanceRecord, say: Wording) -> Debate:
     return in_words(graph, row_input(record.schema, record.case), say, claim, labels)
 
 
-def score_verdict(
-    debate: Debate,
-    model: str,
-    trust: Text,
-    context: Text,
-    *,
-    faithful: bool,
-    notes: Iterable[object],
-) -> Verdict:
-    """Return the head of the screen for a debate that shares out a score."""
-    score = amount(debate.outcome.strength or 0)
-    aside = str(debate.say("relevance.score", score=score))
-    remarks = (), tuple(map(str, notes))
-    return Verdict(
-        debate.outcome.label, model, score, aside, str(trust), str(context), faithful, *remarks
+def score_view(
+    whole: Debate, drawn: Debate, model: str, badge: Badge, notes: Iterable[object]
+) -> View:
+    """Return the view of a debate that shares out a score. ``model`` is the model's output."""
+    say, score = whole.say, amount(whole.outcome.strength or 0)
+    whole, drawn = whole.with_value(score), drawn.with_value(score)
+    return View(
+        whole=whole,
+        drawn=drawn,
+        links=links_of(drawn),
+        headline=f"{whole.outcome.label}: {model}",
+        aside=str(say("relevance.score", score=score)),
+        badges=(badge,),
+        headings=headings(say, len(whole.layers) - 2, "picture.score"),
+        notes=tuple(map(str, notes)),
     )
 
 
 def opening(
-    debate: Debate, verdict: Verdict, predicted: str | None, how: list[Text], key: str = "label"
+    debate: Debate, model: str, predicted: str | None, how: list[Text], key: str = "label"
 ) -> Step:
     """Give the model's output, and the score behind it. It decides for ``predicted``."""
     say, same = debate.say, predicted == debate.outcome.label
-    values = {"claim": debate.claim, "model": verdict.model, "name": debate.name(debate.outcome)}
+    values = {"claim": debate.claim, "model": model, "name": debate.name(debate.outcome)}
     key = key if predicted is None else "same" if same else "other"
     sentences = [
         say(f"verdict.{key}", predicted=say("claim.class", name=predicted), **values),
-        say("relevance.logit", score=verdict.graph) if key != "value" else Text(),
+        say("relevance.logit", score=amount(debate.outcome.strength or 0))
+        if key != "value"
+        else Text(),
         say("relevance.negative") if same and (debate.outcome.strength or 0) < 0 else Text(),
         *how,
         say("verdict.key"),
@@ -87,13 +90,14 @@ def narrate_relevance(record: RelevanceRecord, say: Wording) -> Narrative:
     kept, epsilon = bias_share(flow.score - reached), record.rule == "epsilon"
     sums = {"score": amount(flow.score), "inputs": amount(reached), "biases": amount(kept)}
     account = "unbiased" if epsilon and not kept else record.rule
-    verdict = score_verdict(
-        debate,
-        (amount if regression else probability)(outputs[record.target]),
-        say(f"relevance.trust.{record.rule}", **sums),
-        say(f"relevance.context.{account}", **sums),
-        faithful=not unstable,
-        notes=[*record.notes, *head_notes(head, say, record.outputs.names)],
+    model = (amount if regression else probability)(outputs[record.target])
+    trust = (
+        str(say(f"relevance.trust.{record.rule}", **sums)),
+        str(say(f"relevance.context.{account}", **sums)),
+    )
+    notes = [*record.notes, *head_notes(head, say, record.outputs.names)]
+    view = score_view(
+        whole, debate, model, Badge(*trust, "doubtful" if unstable else "good"), notes
     )
     warnings = warnings_of(record.findings, say)
     if unstable:
@@ -122,7 +126,7 @@ def narrate_relevance(record: RelevanceRecord, say: Wording) -> Narrative:
     lumps = [told[node.id].spans for node in debate.nodes() if node.kind == "others"]
     limits = [*lumps, say(f"relevance.limits.{account}", **sums)]
     story = (
-        opening(debate, verdict, predicted, how, "value" if regression else "label"),
+        opening(debate, model, predicted, how, "value" if regression else "label"),
         _sides_step(debate),
         *(told.pop(name) for name in main),
         step(
@@ -132,10 +136,7 @@ def narrate_relevance(record: RelevanceRecord, say: Wording) -> Narrative:
         ),
         replace(step(say("limits.title"), limits), nodes=()),
     )
-    titles = headings(say, len(record.mlp.widths), "picture.score")
-    return Narrative(
-        whole, debate, verdict, story, tuple(told.values()), titles, warnings=tuple(warnings)
-    )
+    return Narrative({"graph": view}, story, tuple(told.values()), tuple(warnings))
 
 
 def _side(terms: Sequence[Term], sign: int) -> list[Term]:

@@ -76,15 +76,22 @@ def step(
 def terms_text(debate: Debate, terms: Sequence[Term], *, amounts: bool = True) -> Text:
     """Return "arguments A (+1.20) and C (+0.40)", or the like for features."""
     say = debate.say
-    kinds, prose = {n.id: n.kind for n in debate.nodes()}, {n.id: n.prose for n in debate.nodes()}
+    nodes = {node.id: node for node in debate.nodes()}
+
+    def name(term: Term) -> Text:
+        if (node := nodes.get(term.node)) is None:
+            return mention(term.phrase, None)
+        return (
+            debate.called(node)
+            if node.kind == "group"
+            else mention(node.prose or term.phrase, node.id)
+        )
+
     names = [
-        mention(prose.get(t.node) or t.phrase, t.node if t.node in kinds else None) for t in terms
+        say("term", name=name(t), amount=debate.unit(t.value)) if amounts else name(t)
+        for t in terms
     ]
-    if amounts:
-        names = [
-            say("term", name=n, amount=signed(t.value)) for n, t in zip(names, terms, strict=True)
-        ]
-    if terms and kinds.get(terms[0].node) == "argument":
+    if terms and terms[0].node in nodes and nodes[terms[0].node].kind == "argument":
         return say("argument.one" if len(terms) == 1 else "argument.many", names=say.listing(names))
     return say.listing(names)
 
@@ -201,7 +208,7 @@ def feature_step(debate: Debate, node: Node) -> Step:
     say, through = debate.say, debate.main_routes(node)
     effect = next(term for term in debate.effects if term.node == node.id)
     values = {"name": debate.name(node), "claim": debate.claim, "amount": debate.effect(effect)}
-    sentences, matters = [], abs(effect.value) > 0.02 * abs(debate.effects[0].value) + 1e-12
+    sentences, matters = [], effect.size > 0.02 * debate.effects[0].size + 1e-12
     if through and len(debate.layers) > 2:
         ids = {term.node for term in through}
         terms = [term for term in debate.outgoing(node.id) if term.node in ids]
@@ -213,7 +220,11 @@ def feature_step(debate: Debate, node: Node) -> Step:
             say(f"feature.{acts}", raised=raised, lowered=lowered),
         ]
     upshot = _upshot(debate, node, effect) if through or matters else "idle"
-    sentences.append(say(f"feature.{upshot}", **values))
+    if debate.compared_otherwise and upshot != "idle":
+        # The links and the effect have different baselines, so neither follows from the other.
+        sentences += [debate.compared_otherwise, say("feature.compared", **values)]
+    else:
+        sentences.append(say(f"feature.{upshot}", **values))
     if node.extremes and upshot != "idle":
         levels = next(part.levels for part in debate.input.parts if part.id == node.id)
         best, worst = (say("claim.class", name=levels[level]) for level in node.extremes)

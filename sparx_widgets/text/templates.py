@@ -22,6 +22,7 @@ TEMPLATES: dict[str, str] = {
     "name.for": "{supports}",
     "name.mixed": "{supports}, despite {attacks}",
     "name.against": "opposed to {attacks}",
+    "name.several": "mixed",
     "name.none": "constant",
     "claim.class": "“{name}”",
     "claim.rather": "{claim} rather than {other}",
@@ -143,6 +144,7 @@ TEMPLATES: dict[str, str] = {
         "moves the model by {amount} on average."
     ),
     "feature.unsided": "It moves the model by {amount} on average, but not in one direction.",
+    "feature.compared": "In that comparison, its effect on {claim} is {amount}.",
     "feature.cancels": "These pull in opposite ways and about cancel out.",
     "feature.levels": "Of its values, {best} speaks most for {claim}, and {worst} most against.",
     "features.title": "The features, all told",
@@ -177,6 +179,9 @@ TEMPLATES: dict[str, str] = {
     "summary.next": "Next comes {reason}.",
     "reference.data": "Typical is the average of the {rows} cases in the data: {typical}.",
     "reference.row": "The reasons compare this case with the other, which gets {typical}.",
+    "reference.row.overall": (
+        "The reasons compare each case with the chosen one, which gets {typical}."
+    ),
     "reference.rows": "Typical is the average of the {rows} chosen cases: {typical}.",
     "reference.pipeline": (
         "Typical is the average of cases drawn from what the pipeline knows: {typical}."
@@ -273,6 +278,8 @@ TEMPLATES: dict[str, str] = {
     "facts.for": "Cases in which it most favours {claim}",
     "facts.against": "Cases in which it most opposes {claim}",
     "facts.silenced": "Silenced in the real model",
+    "facts.held": "That is with its neurons held at their mean in the reference.",
+    "facts.zeroed": "That is with its neurons at zero, while its total starts from the reference.",
     "facts.moves": "“{name}” goes from {before} to {after}.",
     "facts.stays": "“{name}” stays at {after}.",
     "facts.moves.overall": "On average, “{name}” goes from {before} to {after}.",
@@ -363,7 +370,10 @@ TEMPLATES: dict[str, str] = {
         "With so many features, several are changed at once, and their joint effect is divided "
         "by the network’s slopes."
     ),
-    "note.traced": "The groups are made of the neurons at “{layer}”, which carry all but {share}.",
+    "note.traced.part": (
+        "The groups are made of the neurons at “{layer}”, which carry {carried} of the reasons."
+    ),
+    "note.layer_input": "“{layer}” means the values that the layer “{name}” is given.",
     "note.traced.all": "The groups are made of the neurons at “{layer}”, which every path crosses.",
     "note.no_layer": "No layer inside this model can be watched, so its outputs stand in for one.",
     "note.rough": "The reasons are rough estimates here: they may be off by {share} of their size.",
@@ -495,6 +505,11 @@ TEMPLATES: dict[str, str] = {
     "picture.groups": "Groups of neurons",
     "picture.result": "This case",
     "picture.average": "On average",
+    "picture.reference": "The reference",
+    "picture.key.from_average": (
+        "Unlike the features’ figures, the links start from an average case."
+    ),
+    "picture.key.from_zero": "Unlike the features’ figures, the links start from inputs of zero.",
     "picture.from_typical": "typical: {typical}",
     "picture.from_row": "other case: {typical}",
     "picture.flow": "{source} sends {amount} through {target}",
@@ -539,6 +554,11 @@ TEMPLATES: dict[str, str] = {
     "answer.silent_anyway": "Nothing attacks {name}. It starts out too low to speak.",
     "answer.attacked": "The attack on {name} comes from {terms}.",
     "answer.unattacked": "Nothing attacks {name}.",
+    "answer.lowered": "What lowers the {name} is {terms}.",
+    "answer.unlowered": "Nothing lowers the {name}.",
+    "answer.raised": "Pulling the other way, what raises the {name} is {terms}.",
+    "answer.unraised": "Nothing raises the {name}.",
+    "answer.sizes": "These are mean sizes, so they take no side. Pick a feature to see its trend.",
     "answer.more": "Weaker ones come to {amount} in all.",
     "answer.rival": "The model gives {other} {theirs}, and {claim} {ours}.",
     "answer.decisive": "The features that tip it most that way are {terms}.",
@@ -549,7 +569,6 @@ TEMPLATES: dict[str, str] = {
     "table.term": "Term",
     "table.amount": "Amount",
     "table.points": "Points",
-    "table.from_typical": "from {typical}, that makes",
     "table.base": "base score",
     "table.remainder": "remainder",
     "table.total": "sum",

@@ -291,5 +291,6 @@ class DebateWidget(SharedWidget, Generic[Shown]):
 
     @traitlets.observe("links")
     def _add_stop(self, change: Any) -> None:
-        if self._payload and all(stop["share"] != self.links for stop in self._payload["stops"]):
+        graph = self._payload.get("views", {}).get("graph")
+        if graph and all(stop["share"] != self.links for stop in graph["stops"]):
             self._publish(self._answered)

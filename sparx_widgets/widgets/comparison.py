@@ -99,7 +99,7 @@ class ComparisonWidget(ipywidgets.VBox):
 
     def _describe(self, change: Any = None) -> None:
         sides = (side.explanation.presenter.narrative for side in (self.sparx, self.relevance))
-        self.difference = difference(*(narrative.whole for narrative in sides))
+        self.difference = difference(*(narrative.graph.whole for narrative in sides))
         style = "line-height: 1.5; max-width: 70em; margin: 0 0 6px"
         self._note.value = f'<p style="{style}">{escape(self.difference)}</p>'
 

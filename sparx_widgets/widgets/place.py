@@ -6,6 +6,7 @@ import traitlets
 
 from sparx_widgets.errors import OptionError, listing
 from sparx_widgets.options import LINKS, SHOW, is_count
+from sparx_widgets.render.payload import pictures
 from sparx_widgets.render.presenter import Presenter
 from sparx_widgets.text.narrative import Narrative
 from sparx_widgets.widgets.jobs import JobWidget
@@ -33,20 +34,20 @@ class PlaceWidget(JobWidget):
 
     def _keep_place(self, payload: Any, before: Any, now: Any) -> None:
         """Keep the place as far as it exists, and return to it with the request that had it."""
-        topics, lost, place = (
-            payload["topics"],
-            self._lost,
-            (self.step, self.selected, self.dialogue),
-        )
+        topics: dict[str, list[str]] = {}
+        for picture in pictures(payload).values():
+            for node, topic in picture["topics"].items():
+                topics.setdefault(node, []).extend(topic["questions"])
+        lost, place = self._lost, (self.step, self.selected, self.dialogue)
         returns = lost is not None and lost[0] == now
         step, selected, dialogue = lost[1:] if lost and returns else place
-        if self.view == "reasons" and not payload["reasons"]:
+        if self.view == "reasons" and "reasons" not in payload["views"]:
             self.view = "graph"
         self.dialogue = []
         self.step = min(step, len(payload["story"]) - 1)
         self.selected = selected if selected in topics else None
         self._follow_selection()
-        self.dialogue = [[q, n] for q, n in dialogue if n in topics and q in topics[n]["questions"]]
+        self.dialogue = [[q, n] for q, n in dialogue if q in topics.get(n, ())]
         self._refresh_details()
         gone = (self.selected, self.dialogue) != (selected, dialogue)
         self._lost = (before, *place) if gone else None if returns else lost
@@ -100,10 +101,10 @@ class PlaceWidget(JobWidget):
         narrative, node = self._narrative, self.selected
         if node is None:
             return
-        in_graph = any(each.id == node for each in narrative.debate.nodes())
-        if not in_graph and self.view == "graph":
+        drawn = {name for name, view in narrative.views.items() if node in view.ids}
+        if "graph" not in drawn and self.view == "graph":
             self.view = "reasons"
-        if self.view == "reasons" and narrative.overview and node in narrative.overview.ids:
+        if self.view == "reasons" and "reasons" in drawn:
             return
         subjects = [step.about for step in narrative.story]
         self.view = "graph" if self.view == "reasons" else self.view

@@ -120,7 +120,7 @@ class SharedWidget(PlaceWidget):
         presenter, state = self._presenter, self._state
         narrative, data, picture, sizes = presenter.narrative, {"text/plain": repr(self)}, "", {}
         words = [*narrative.warnings, narrative.story[0].text]
-        if drawn and (state.view == "reasons" or narrative.debate.layers[0]):
+        if drawn and (state.view == "reasons" or "graph" in narrative.views):
             from sparx_widgets.render.figures.still import still_picture
 
             data["image/png"], width = still_picture(presenter, state)
@@ -128,9 +128,7 @@ class SharedWidget(PlaceWidget):
                 f"data:image/png;base64,{data['image/png']}",
                 {"image/png": {"width": width}},
             )
-            picture = (
-                f'<img src="{source}" alt="{escape(narrative.verdict.headline)}" width="{width}">'
-            )
+            picture = f'<img src="{source}" alt="{escape(narrative.headline)}" width="{width}">'
         if drawn and "story" not in state.show:
             words = []
         words.append(presenter.subject)

@@ -9,12 +9,11 @@ from sparx_widgets.api import explain
 from sparx_widgets.errors import SparxError
 from sparx_widgets.inputs.tabular.edits import position_of
 from sparx_widgets.methods.counterfactuals.goals import check_goal
-from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.network.outputs import plain
 from sparx_widgets.options import PANEL, ROW, SCOPE, layer_sizes
-from sparx_widgets.render.answer_presenter import CasePresenter
 from sparx_widgets.render.payload import portable
 from sparx_widgets.render.presenter import Presenter
+from sparx_widgets.render.sparx_presenter import SparxPresenter
 from sparx_widgets.results.explanation import Explanation
 from sparx_widgets.widgets import jobs
 from sparx_widgets.widgets.base import DebateWidget
@@ -114,7 +113,7 @@ class SparxWidget(DebateWidget[Explanation]):
     reference: Any = traitlets.Any()
     layer: Any = traitlets.Any()
     _curve, _editor = synced(), synced()
-    _presenter: CasePresenter[Any]
+    _presenter: SparxPresenter
     _refused: Mapping[str, str] = {}
     """Why the browser's last edit of each of these features was undone."""
 
@@ -152,7 +151,7 @@ class SparxWidget(DebateWidget[Explanation]):
 
     def _unfinished(self) -> Job | None:
         explanation = self._explanation
-        if isinstance(self._presenter.record, SparxRecord):
+        if self._presenter.fitted:
             return None
         steps = explanation.pending.steps() if explanation.pending else iter(())
         return Job(steps, lambda: explanation, {})

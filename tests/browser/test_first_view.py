@@ -38,7 +38,11 @@ def test_long_names_and_three_layers_stay_whole_and_legible(page, explanations, 
         assert root.evaluate(SMALLEST) >= 10.99
         if widget.view != "clouds":
             payload = widget._payload
-            nodes = payload["reasons"]["rows"] if widget.view == "reasons" else payload["layers"][0]
+            nodes = (
+                payload["views"]["reasons"]["layers"][0]
+                if widget.view == "reasons"
+                else payload["views"]["graph"]["layers"][0]
+            )
             for node in nodes:
                 (lines,) = root.locator(f"[data-key={node['id']}]").evaluate_all(LINES)
                 assert node["label"].replace(" ", "") in "".join(lines).replace(" ", "")

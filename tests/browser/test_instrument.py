@@ -97,7 +97,7 @@ def test_what_if_with_locks_suggestions_and_other_rows(page, case):
     press(root, "Next row")
     expect(root.get_by_text("This is row 0 of the data.")).to_be_visible()
     press(root, "Back to x")
-    expect(root.locator(".sparx-verdict")).to_contain_text(case.presenter.narrative.verdict.model)
+    expect(root.locator(".sparx-verdict")).to_contain_text(case.presenter.narrative.graph.headline)
 
 
 def test_a_number_is_edited_in_its_own_units_and_a_bad_one_refused(page):

@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from sparx_widgets import SparxWidget
-from sparx_widgets.widgets import stepwise
+from sparx_widgets.widgets import jobs
 from tests.browser.bridge import settle, show
 from tests.builders import digits, sentiment
 
@@ -36,7 +36,7 @@ def test_words_stay_whole_on_a_phone(page):
 
 
 def test_a_digit_is_painted_before_its_graph(page, monkeypatch):
-    monkeypatch.setattr(stepwise, "reader_waits", lambda: True)
+    monkeypatch.setattr(jobs, "reader_waits", lambda: True)
     model, X, _ = digits()
     widget = SparxWidget(model, X[3], X, shape=(8, 8), **QUICK)
     # As if the reader had cancelled, so that the page stays without its graph.

@@ -36,7 +36,11 @@ def test_each_control_reaches_python(page, widget):
     before = root.locator(".sparx-link").count()
     root.get_by_label("Links shown").press("End")
     expect(root.get_by_text("All links are shown.")).to_be_visible()
-    assert root.locator(".sparx-link").count() == len(widget._payload["links"]) > before
+    assert (
+        root.locator(".sparx-link").count()
+        == len(widget._payload["views"]["graph"]["links"])
+        > before
+    )
     root.get_by_label("Arguments per layer").fill("4")
     root.get_by_label("About which outcome").select_option(index=1 - widget.target)
     target = COMPAS_CLASSES[

@@ -1,19 +1,19 @@
 """The widget in JupyterLab when the page is busy, is opened again, or talks to a subshell."""
 
 import nbformat
+from nbclient import NotebookClient
+from nbformat.sign import NotebookNotary
 from playwright.sync_api import expect
 
+from sparx_widgets import SparxWidget, load
+from tests.browser.bridge import settle, show
 from tests.browser.jupyter import ask_kernel, command
+from tests.samples import SAMPLES
 
 SETUP = """
 import threading, time, warnings
 from sklearn.datasets import load_iris
 from sklearn.neural_network import MLPClassifier
-from nbclient import NotebookClient
-from nbformat.sign import NotebookNotary
-from sparx_widgets import SparxWidget, load
-from tests.browser.bridge import settle, show
-from tests.samples import SAMPLES
 from sparx_widgets import Explainer, SparxWidget
 X, y = load_iris(return_X_y=True, as_frame=True)
 with warnings.catch_warnings(action="ignore"):

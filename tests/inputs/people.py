@@ -49,7 +49,7 @@ def trained(*steps, X=None, y=None):
 
 
 def labels(explanation):
-    return [node.label for node in explanation.presenter.narrative.whole.layers[0]]
+    return [node.label for node in explanation.presenter.narrative.graph.whole.layers[0]]
 
 
 def shown(model, x=None, data=None, expected=None, **options):

@@ -70,7 +70,7 @@ def test_784_inputs_and_100_classes_show_the_strongest_few():
     X = rng.random((300, 784))
     model = fit(classifier(32, max_iter=2), X, np.arange(300) % 100)
     widget = SparxWidget(model, X[0], X, clusters=3, samples=1000)
-    features = widget._payload["layers"][0]
+    features = widget._payload["views"]["graph"]["layers"][0]
     assert len(features) <= 9 and features[-1]["label"] == f"{785 - len(features)} other features"
     assert len(widget._payload["controls"]["targets"]) == 100
     assert_allclose(widget.explanation.graph_output, model.predict_proba(X[:1])[0], atol=0.005)
@@ -80,7 +80,7 @@ def test_five_layers_of_500_neurons():
     model, X = random_network(np.random.default_rng(0), [10, *[500] * 5, 3])
     explanation = shown(model, X[0], X, model.predict_proba(X[:1]), clusters=100, samples=500)
     assert explanation.faithfulness.complexity == 100**5
-    assert explanation.presenter.narrative.debate.layers[1][-1].label == "84 other arguments"
+    assert explanation.presenter.narrative.graph.drawn.layers[1][-1].label == "84 other arguments"
 
 
 def test_memory_does_not_grow_with_the_rows():

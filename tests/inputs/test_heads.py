@@ -44,7 +44,7 @@ class Two(nn.Module):
 
 
 def headline(explanation):
-    return SparxWidget(explanation)._payload["reasons"]["headline"]
+    return SparxWidget(explanation)._payload["views"]["reasons"]["headline"]
 
 
 @pytest.mark.parametrize("data", [X, None])

@@ -97,7 +97,7 @@ def test_reasons_are_the_shapley_values_of_the_pipelines_own_scores(name):
 
 def test_the_unread_start_of_a_text_is_shown_where_it_is():
     widget = SparxWidget(PIPELINES["left truncation"](), TEXT, **QUICK)
-    first = widget._payload["reasons"]["source"]["tokens"][0]
+    first = widget._payload["views"]["reasons"]["source"]["tokens"][0]
     assert first["unread"] and first["text"].split() == ["not", "a"]
     assert "only the last 2 words" in widget.explanation.warnings[0]
 

@@ -123,7 +123,10 @@ def test_the_layers_are_not_asked_where_they_differ_from_the_model():
     high = ROWS[ROWS[:, 0].argmax()]
     explanation = explain(model, high, ROWS, **QUICK)
     assert explanation.model_output == [1.0] and "more than its layers" in explanation.warnings[0]
-    assert "silence" not in SparxWidget(explanation)._payload["topics"]["A"]["questions"]
+    assert (
+        "silence"
+        not in SparxWidget(explanation)._payload["views"]["graph"]["topics"]["A"]["questions"]
+    )
     for refused in (
         lambda: explanation.silence("A"),
         explanation.to_relevance,

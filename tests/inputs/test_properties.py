@@ -61,7 +61,7 @@ def test_with_no_compression_the_graph_is_the_model(problem):
 def test_contributions_add_up(problem):
     model, X, settings, _ = problem
     explanation = explain(model, X.iloc[1], X, clusters=2, **settings)
-    debate, network = explanation.presenter.narrative.debate, explanation.network
+    debate, network = explanation.presenter.narrative.graph.drawn, explanation.network
     values = network.forward(explanation.encoded[None])
     for layer, ids in enumerate(explanation.ids):
         sums = values[layer][0] @ network.weights[layer].T + network.biases[layer]

@@ -94,7 +94,7 @@ def test_a_warning_is_in_every_export_and_no_badge_is_green(tmp_path):
     for figure in (*figures, explanation.plot_wordcloud()):
         assert figure.axes[-1].texts[0].get_text().split() == warning.split()
     assert explanation.faithfulness.faithful
-    assert not SparxWidget(explanation)._payload["verdict"]["faithful"]
+    assert SparxWidget(explanation)._payload["views"]["graph"]["badges"][0]["state"] == "doubtful"
     assert warning in explain_relevance(towns(), row).warnings
 
 
@@ -120,5 +120,5 @@ def test_a_graph_that_misses_a_rare_class_is_not_faithful_about_it():
 def test_hundreds_of_small_effects_show_the_strongest_few_and_the_rest():
     rows = np.random.default_rng(0).normal(size=(200, 300))
     model = fit(classifier(6, max_iter=20), rows, rows.sum(1) > 0)
-    shown = SparxWidget(model, rows[0], rows, **QUICK)._payload["reasons"]["rows"]
+    shown = SparxWidget(model, rows[0], rows, **QUICK)._payload["views"]["reasons"]["layers"][0]
     assert 7 <= len(shown) <= 10 and shown[-1]["label"] == f"{301 - len(shown)} other features"

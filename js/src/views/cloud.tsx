@@ -4,7 +4,7 @@
  */
 
 import type { VNode } from "preact";
-import type { Cloud, GraphNode, Payload, Word } from "../protocol";
+import type { Cloud, GraphNode, Word } from "../protocol";
 import { widthOf, wrap } from "../text";
 import {
   cardHead,
@@ -151,9 +151,10 @@ export function nodeCloud(node: GraphNode, cloud: Cloud, width: number): Shape {
   return cloudShape(cloud, { width, height: head.height + name.height + 5, content }, "", side);
 }
 
-export function featureCloud({ featureCloud: cloud, reasons }: Payload, width: number): Shape {
+/** Where the effects are the model's ``own``, they have the colours of the reasons. */
+export function featureCloud(cloud: Cloud, own: boolean, width: number): Shape {
   const head = heading(cloud.title ?? "", "", width);
-  return cloudShape(cloud, head, "sparx-others", reasons ? tone : side);
+  return cloudShape(cloud, head, "sparx-others", own ? tone : side);
 }
 
 /** What a card's name leaves of its cloud, as far as that fits into two lines. */

@@ -1,7 +1,7 @@
 /** Turn the layers into columns of boxes that fit a given width. */
 
 import type { VNode } from "preact";
-import type { GraphNode, Link, Payload, Traits } from "../protocol";
+import type { GraphNode, Link, Payload, Picture, Traits } from "../protocol";
 import { featureCloud, nodeCloud, smallCloud } from "./cloud";
 import { type Path, route } from "./links";
 import {
@@ -38,7 +38,7 @@ const MARGIN = 3;
 const LEAST = { label: 104, card: 96, outcome: 80, cloud: 150, gap: 30 };
 
 /** The width below which the picture has to be scrolled. Its text is never scaled down. */
-export function leastWidth({ layers, photo }: Payload, view: Traits["view"]): number {
+export function leastWidth({ layers, photo }: Picture, view: Traits["view"]): number {
   if (photo) return 70 * (layers[0]?.length ?? 0);
   const hidden = layers.length - 2;
   if (view === "reasons") return 480;
@@ -49,7 +49,7 @@ export function leastWidth({ layers, photo }: Payload, view: Traits["view"]): nu
 }
 
 /** Give each column what it wants, less an even part of what does not fit. */
-function graphWidths({ layers }: Payload, width: number): number[] {
+function graphWidths({ layers }: Picture, width: number): number[] {
   const last = layers.length - 1;
   const ranges = layers.map((nodes, depth): [number, number] => {
     const [measure, least, most] =
@@ -77,8 +77,8 @@ function graphShape(node: GraphNode, depth: number, peers: GraphNode[], width: n
 }
 
 /** The clouds of the model's own groups of neurons, in rows above those of the graph. */
-function groupClouds({ reasons }: Payload, width: number): Omit<Layout, "width" | "paths"> {
-  const groups = reasons?.groups ?? [];
+function groupClouds(reasons: Picture | undefined, width: number): Omit<Layout, "width" | "paths"> {
+  const groups = reasons?.layers.slice(1, -1).flat() ?? [];
   if (!groups.length) return { height: 0, headings: [], boxes: [] };
   const across = Math.min(groups.length, Math.floor(width / 180));
   const room = Math.min(300, (width - 2 * MARGIN + 12) / across - 12);
@@ -102,20 +102,21 @@ function groupClouds({ reasons }: Payload, width: number): Omit<Layout, "width" 
 }
 
 export function arrange(
-  payload: Payload,
+  { views: { reasons }, labels }: Payload,
+  picture: Picture,
   view: Traits["view"],
   shown: (link: Link) => boolean,
   available: number,
 ): Layout {
   const clouds = view === "clouds";
-  const width = Math.max(available, leastWidth(payload, view));
-  const layers = payload.layers.slice(clouds ? 1 : 0);
+  const width = Math.max(available, leastWidth(picture, view));
+  const layers = picture.layers.slice(clouds ? 1 : 0);
   const cloudWidth = Math.min(300, (width - (layers.length - 1) * 56) / layers.length - MARGIN);
-  const widths = clouds ? layers.map(() => cloudWidth) : graphWidths(payload, width - 2 * MARGIN);
+  const widths = clouds ? layers.map(() => cloudWidth) : graphWidths(picture, width - 2 * MARGIN);
   const free = width - 2 * MARGIN - widths.reduce((sum, each) => sum + each, 0);
   const gap = Math.min(220, free / Math.max(1, layers.length - 1));
 
-  const groups = clouds ? groupClouds(payload, width) : { height: 0, headings: [], boxes: [] };
+  const groups = clouds ? groupClouds(reasons, width) : { height: 0, headings: [], boxes: [] };
   const top = groups.height;
   let x = MARGIN + (free - gap * (layers.length - 1)) / 2;
   const columns = layers.map((nodes, depth) => {
@@ -129,11 +130,16 @@ export function arrange(
           : boxShape(node, room);
       return { ...shape, x: left, y: 0, title: node.title, node };
     });
-    if (clouds && depth > 0 && depth === layers.length - 1) {
-      const { title = "" } = payload.featureCloud;
-      boxes.push({ ...featureCloud(payload, room), x: left, y: 0, title });
+    const cloud = picture.featureCloud;
+    if (clouds && cloud && depth > 0 && depth === layers.length - 1) {
+      boxes.push({
+        ...featureCloud(cloud, !!reasons, room),
+        x: left,
+        y: 0,
+        title: cloud.title ?? "",
+      });
     }
-    const words = payload.headings[depth + (clouds ? 1 : 0)] ?? "";
+    const words = picture.headings[depth + (clouds ? 1 : 0)] ?? "";
     const [at, anchor] = clouds || depth ? [room / 2, "middle"] : [room - 11, "end"];
     const style = { "text-anchor": anchor, class: "sparx-muted" };
     const effects = clouds || depth ? 0 : effectsWidth(nodes);
@@ -145,7 +151,7 @@ export function arrange(
     );
     if (effects) {
       const net = [left + 1, top + 2, room - heading.width - 20] as [number, number, number];
-      const more = paragraph(payload.labels.effect ?? "", net, HEADING, { class: "sparx-muted" });
+      const more = paragraph(labels.effect ?? "", net, HEADING, { class: "sparx-muted" });
       heading.content.push(...more.content);
       heading.height = Math.max(heading.height, more.height);
     }
@@ -164,7 +170,7 @@ export function arrange(
     }
   }
   const boxes = [...groups.boxes, ...columns.flatMap((column) => column.boxes)];
-  const paths = route(payload.links.filter(shown), boxes);
+  const paths = route(picture.links.filter(shown), boxes);
   return {
     width,
     height: first + inner + MARGIN,

@@ -85,11 +85,12 @@ function Slider({
 /** ``extendCurve`` is absent while Python is busy. */
 export function Controls({ extendCurve }: { extendCurve?: () => void }) {
   const { traits, payload, change, label, shows } = useWidget();
-  const { controls, stops, photo } = payload;
+  const { controls } = payload;
+  const { stops = [], photo = "" } = payload.views.graph ?? {};
   const { missing, targets } = controls;
-  const views = [...(payload.reasons ? ["reasons"] : []), "graph", "clouds"];
+  const views = [...(payload.views.reasons ? ["reasons"] : []), "graph", "clouds"];
   // The sliders are the graph's. They stay where a reader has no switch to get there.
-  const sliders = !payload.pending && (traits.view !== "reasons" || !shows("view"));
+  const sliders = stops.length > 0 && (traits.view !== "reasons" || !shows("view"));
 
   // The curve keeps the kernel at work, so it grows only for a widget that someone looks at.
   const bar = useRef<HTMLDivElement>(null);

@@ -3,23 +3,21 @@
 import { currentStop, useWidget } from "../state";
 
 export function Footer() {
-  const { traits, payload, label } = useWidget();
-  const { stops, verdict, controls, photo, reasons } = payload;
-  const first = traits.view === "reasons" && reasons;
-  const fixed = controls.missing.model;
-  const notes = [...(first ? first.notes : verdict.notes), fixed === label("dead") ? "" : fixed];
+  const { traits, payload, picture, label } = useWidget();
+  if (!picture) return null;
+  const fixed = payload.controls.missing.model;
+  const notes = [...picture.notes, fixed === label("dead") ? "" : fixed];
+  const stop = picture.stops[currentStop(traits)];
   return (
     <div class="sparx-footer sparx-muted">
-      {first ? (
-        <div>{first.key}</div>
-      ) : (
+      {stop && (
         <div>
           <span class="sparx-key">{label("supports")}</span>
           <span class="sparx-key sparx-key-attack">{label("attacks")}</span>
-          {!photo && stops[currentStop(traits)]?.[traits.view === "clouds" ? "clouds" : "graph"]}
-          <div>{payload.key}</div>
+          {!picture.photo && stop[traits.view === "clouds" ? "clouds" : "graph"]}
         </div>
       )}
+      <div>{picture.key}</div>
       {notes.map((note) => note && <div class="sparx-note">{note}</div>)}
     </div>
   );

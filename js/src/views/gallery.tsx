@@ -1,7 +1,6 @@
 /** An image's debate: the photo and the class above, and a row of pictures that argue about it. */
 
-import type { GraphNode, Payload } from "../protocol";
-import { useWidget } from "../state";
+import type { GraphNode, Picture } from "../protocol";
 import { widthOf } from "../text";
 import { type Box, type Layout, leastWidth } from "./columns";
 import type { Path } from "./links";
@@ -42,9 +41,9 @@ function tile(node: GraphNode, length: number, room: number): Shape {
   };
 }
 
-export function arrangeGallery(payload: Payload, available: number): Layout {
-  const width = Math.max(available, leastWidth(payload, "graph"));
-  const [nodes = [], [outcome] = []] = payload.layers;
+export function arrangeGallery(picture: Picture, available: number): Layout {
+  const width = Math.max(available, leastWidth(picture, "graph"));
+  const [nodes = [], [outcome] = []] = picture.layers;
   const share = (node: GraphNode) => (node.picture ? (node.size ?? 1) : 0.4);
   const rooms = (largest: number) =>
     nodes.map((node) =>
@@ -74,7 +73,7 @@ export function arrangeGallery(payload: Payload, available: number): Layout {
     const [left, top] = [PHOTO + (width - PHOTO - OUTCOME) / 2, 34];
     boxes.push({ ...shape, x: left, y: top, title: outcome.title, node: outcome });
     tiles.forEach((box, index) => {
-      const link = payload.links.find(({ source }) => source === box.node?.id);
+      const link = picture.links.find(({ source }) => source === box.node?.id);
       if (!link) return;
       // Links run sideways below the photo before they rise, so that none crosses it.
       const [from, to] = [
@@ -96,8 +95,7 @@ export function arrangeGallery(payload: Payload, available: number): Layout {
 }
 
 /** The photo, bright where the group that the story is ``about`` is active. */
-export function Photo({ about }: { about?: string | null }) {
-  const { layers, photo } = useWidget().payload;
+export function Photo({ layers, photo, about }: Picture & { about?: string | null }) {
   const href = layers[0]?.find((node) => node.id === about)?.picture || photo;
   return <image class="sparx-photo" href={href} x={4} y={2} width={PHOTO} height={PHOTO} />;
 }

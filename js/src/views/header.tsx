@@ -3,52 +3,31 @@
 import { useWidget } from "../state";
 
 export function Header() {
-  const { traits, payload } = useWidget();
-  const { verdict, reasons } = payload;
-  if (reasons && (traits.view === "reasons" || payload.pending)) {
-    const warned = payload.warnings.length > 0;
-    return (
-      <div class="sparx-header sparx-answer">
-        <div class="sparx-verdict">
-          <strong>{reasons.headline}</strong>
-          <div class="sparx-muted">{reasons.subline}</div>
-        </div>
-        <div>
-          <div class="sparx-trust" data-faithful={reasons.precise && !warned}>
-            {reasons.trust}
-          </div>
-          <div
-            class="sparx-trust sparx-muted"
-            data-faithful={payload.pending ? "pending" : reasons.faithful && !warned}
-          >
-            {reasons.graphTrust}
-          </div>
-        </div>
-      </div>
-    );
-  }
+  const { payload, picture = payload.views.reasons } = useWidget();
+  if (!picture) return null;
+  const { headline, aside, subline, badges, sides } = picture;
   return (
-    <div class="sparx-header">
+    <div class={`sparx-header${sides ? " sparx-answer" : ""}`}>
       <div class="sparx-verdict">
-        <strong>
-          <bdi>{verdict.name}</bdi>
-          {verdict.model ? `: ${verdict.model} ` : " "}
-        </strong>
-        <span class="sparx-muted">{verdict.aside}</span>
+        <strong dir="auto">{headline}</strong> <span class="sparx-muted">{aside}</span>
+        {sides && <div class="sparx-muted">{subline}</div>}
       </div>
-      <div class="sparx-trust" data-faithful={verdict.faithful}>
-        <div>{verdict.trust}</div>
-        <div class="sparx-muted">{verdict.context}</div>
+      <div>
+        {badges.map(({ text, detail, state }, index) => (
+          <div class={`sparx-trust${index ? " sparx-muted" : ""}`} data-state={state}>
+            <div>{text}</div>
+            {detail && <div class="sparx-muted">{detail}</div>}
+          </div>
+        ))}
       </div>
-      {reasons && <div class="sparx-mains">{reasons.mains}</div>}
+      {!sides && subline && <div class="sparx-mains">{subline}</div>}
     </div>
   );
 }
 
 export function Alerts({ dead, oldStill }: { dead: boolean; oldStill: boolean }) {
-  const { traits, payload, label } = useWidget();
-  // These are all about the graph, which the first view does not rest on.
-  const warnings = traits.view === "reasons" ? "" : payload.verdict.warnings.join(" ");
+  const { traits, payload, picture, label } = useWidget();
+  const warnings = picture?.warnings.join(" ");
   return (
     <div class="sparx-alerts" role="alert">
       {dead && <div class="sparx-error">{label("dead")}</div>}

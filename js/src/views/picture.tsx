@@ -1,7 +1,7 @@
 /** The reasons, the graph, the clouds or the parts of a photo, as one SVG. */
 
 import { useMemo, useState } from "preact/hooks";
-import type { Link } from "../protocol";
+import type { Link, Picture } from "../protocol";
 import { currentStep, currentStop, selecting, speaksOf, useWidget } from "../state";
 import { arrange, type Box, leastWidth } from "./columns";
 import { arrangeGallery, Photo } from "./gallery";
@@ -9,21 +9,21 @@ import { LinkPath } from "./links";
 import { arrangeReasons } from "./reasons";
 import { Zoomable } from "./zoom";
 
-export function Picture({ room }: { room: number }) {
+export function Drawing({ picture, room }: { picture: Picture; room: number }) {
   const { traits, payload, change } = useWidget();
   const [view, stop, step] = [traits.view, currentStop(traits), currentStep(traits)];
   const { width, height, headings, boxes, paths } = useMemo(() => {
-    if (payload.photo) return arrangeGallery(payload, room);
-    if (view === "reasons" && payload.reasons) {
-      const width = Math.max(room, leastWidth(payload, view));
-      return arrangeReasons(payload.reasons, step?.about ?? null, width);
+    if (picture.photo) return arrangeGallery(picture, room);
+    if (picture.sides) {
+      const width = Math.max(room, leastWidth(picture, view));
+      return arrangeReasons(picture, picture.sides, step?.about ?? null, width);
     }
     // A link that the step speaks of is drawn, however weak it is.
     const told = ({ source, target }: Link) =>
       [source, target].includes(step?.about ?? "") &&
       [source, target].every((end) => step?.nodes.includes(end));
-    return arrange(payload, view, (link) => link.stop <= stop || told(link), room);
-  }, [payload, view, stop, step, room]);
+    return arrange(payload, picture, view, (link) => link.stop <= stop || told(link), room);
+  }, [payload, picture, view, stop, step, room]);
 
   // The node under the pointer lights its neighbours, and otherwise the step lights its own.
   const [pointed, setPointed] = useState<string>();
@@ -64,7 +64,7 @@ export function Picture({ room }: { room: number }) {
   return (
     <Zoomable width={width} height={height} scrolls={width > room + 1}>
       {headings}
-      {payload.photo && <Photo about={hovered ?? step?.about} />}
+      {picture.photo && <Photo {...picture} about={hovered ?? step?.about} />}
       {paths.map((path) => (
         <LinkPath
           key={`${path.link.source} ${path.link.target}`}

@@ -5,11 +5,12 @@ import { canEdit, currentStep, useWidget } from "../state";
 import { Button } from "./inputs";
 
 export function Questions({ download }: { download: (kind: string) => void }) {
-  const { traits, payload, change, label, shows } = useWidget();
+  const { traits, payload, picture, change, label, shows } = useWidget();
   const { dialogue, panel } = traits;
   const subject = currentStep(traits)?.about ?? "outcome";
-  const about = payload.topics[subject]?.questions.length ? subject : "outcome";
-  const topic = shows("questions") && shows("story") && payload.topics[about];
+  const topics = { ...payload.views.reasons?.topics, ...picture?.topics };
+  const about = topics[subject]?.questions.length ? subject : "outcome";
+  const topic = shows("questions") && shows("story") && topics[about];
   return (
     <div ref={useKeptFocus()} class="sparx-ask">
       {topic && (

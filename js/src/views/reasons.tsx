@@ -1,7 +1,7 @@
 /** The first view: ranked reasons with bars, the groups that they flow through, and the verdict. */
 
 import type { VNode } from "preact";
-import type { GraphNode, Link, Reasons } from "../protocol";
+import type { GraphNode, Link, Picture, Sides } from "../protocol";
 import { BOLD, widthOf, wrap } from "../text";
 import { nodeCloud, smallCloud } from "./cloud";
 import { type Box, HEADING, type Layout } from "./columns";
@@ -90,20 +90,20 @@ function rowShape(row: GraphNode, { axis, unit, width, ...columns }: Columns): S
 }
 
 /** The rows under their headings: the side of the strongest first, and the remainder last. */
-function reasonsColumn(reasons: Reasons, columns: Columns) {
+function reasonsColumn(ranked: GraphNode[], words: Sides, columns: Columns) {
   const sides = new Map<string, GraphNode[]>();
-  for (const row of reasons.rows) {
+  for (const row of ranked) {
     const supports = row.effect?.supports;
-    const plain = row.kind === "others" || (reasons.attacks && supports === null);
-    const title = plain ? reasons.rest : supports === false ? reasons.attacks : reasons.supports;
+    const plain = row.kind === "others" || (words.attacks && supports === null);
+    const title = plain ? words.rest : supports === false ? words.attacks : words.supports;
     sides.set(title, [...(sides.get(title) ?? []), row]);
   }
   const [boxes, headings]: [Box[], VNode[]] = [[], []];
   let y = 0;
   for (const [title, rows] of sides) {
-    const unit = y ? "" : reasons.unit;
+    const unit = y ? "" : words.unit;
     const room = columns.width - STUB - widthOf(` ${unit} `, HEADING) - 16;
-    const rest = title === reasons.rest;
+    const rest = title === words.rest;
     const style = rest ? MUTED : { class: tone(rows[0]?.effect?.supports) };
     const heading = paragraph(title, [MARGIN + 4, y + 2, room], rest ? HEADING : SIDE, style);
     const end = { ...MUTED, "text-anchor": "end" };
@@ -186,14 +186,21 @@ function cardNeed(groups: GraphNode[]): number {
 }
 
 /** The width below which the story had better move under the picture than labels wrap and wrap. */
-export function roomyWidth({ rows, groups }: Reasons): number {
+export function roomyWidth({ layers }: Picture): number {
+  const [rows = [], groups = []] = layers.slice(0, -1);
   const labels = widest(rows, (row) => widthOf(row.label, labelFont(row)));
   return 280 + Math.min(cardNeed(groups), 190) + clamp(150, labels, 260);
 }
 
 /** All the flows of the `picked` node are drawn, and of the others only the main ones. */
-export function arrangeReasons(reasons: Reasons, picked: string | null, width: number): Layout {
-  const { groups, outcome, rows } = reasons;
+export function arrangeReasons(
+  reasons: Picture,
+  sides: Sides,
+  picked: string | null,
+  width: number,
+): Layout {
+  const [rows = [], groups = []] = reasons.layers.slice(0, -1);
+  const outcome = reasons.layers.flat().at(-1) as GraphNode;
   const words = Math.max(
     ...outcome.label.split(" ").map((word) => widthOf(word, AMOUNT)),
     widthOf(outcome.remark ?? "", SMALL),
@@ -216,7 +223,7 @@ export function arrangeReasons(reasons: Reasons, picked: string | null, width: n
   const left = MARGIN + columns.width + least + Math.min(70, 0.7 * spare);
   const right = left + card + short + (groups.length ? Math.min(30, 0.3 * spare) : 0);
 
-  const first = reasonsColumn(reasons, columns);
+  const first = reasonsColumn(rows, sides, columns);
   const box = (node: GraphNode, shape: Shape, x: number) => ({
     ...shape,
     x,

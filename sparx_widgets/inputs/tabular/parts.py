@@ -1,6 +1,8 @@
 """A row as parts, with its values written in the user's units."""
 
 import math
+import re
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -12,11 +14,6 @@ from sparx_widgets.inputs.tabular.schema import MISSING, Case, Feature, Schema
 def feature_id(position: int) -> str:
     """Return the id of the feature at this position of the schema."""
     return f"feature-{position}"
-
-
-def feature_position(part: str) -> int:
-    """Return the position in the schema of the feature with this id."""
-    return int(part.removeprefix("feature-"))
 
 
 def row_input(schema: Schema, case: Case | None) -> Input:
@@ -55,7 +52,26 @@ def code_text(feature: Feature, code: float) -> str:
         return feature.levels[int(code)]
     if np.isnan(code):
         return MISSING
-    return date_text(code) if feature.date else quantity(float(code), feature.spread)
+    if feature.date:
+        return date_text(code)
+    # A value with a decimal or two, such as a price, is written in full.
+    short = abs(code) < 1e9 and abs(code - round(code, 2)) < 1e-9
+    return quantity(float(code), min(feature.spread or 1.0, 1.0) if short else feature.spread)
+
+
+def in_order(feature: Feature, codes: Iterable[float]) -> list[int]:
+    """Return the positions that sort some codes. A level such as 2–4 comes before 10."""
+    codes = list(codes)
+
+    def key(position: int) -> tuple[float, ...]:
+        if feature.kind != "category":
+            return (codes[position],)
+        text = feature.levels[int(codes[position])]
+        number = re.search(r"(?:(?<!\w)-)?\d+(?:\.\d+)?", text)
+        below = bool(re.match(r"(?i)<|under|below|less", text))
+        return float(number[0]) - below / 2 if number else math.inf, codes[position]
+
+    return sorted(range(len(codes)), key=key)
 
 
 def mean_text(feature: Feature, mean: float) -> str:

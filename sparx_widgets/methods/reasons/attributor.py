@@ -15,6 +15,7 @@ from sparx_widgets.inputs.tabular.reference import usual_reference
 from sparx_widgets.inputs.tabular.rows import Reference
 from sparx_widgets.inputs.tabular.schema import Case
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
+from sparx_widgets.methods.inspection import Response, response, some_rows
 from sparx_widgets.methods.reasons.effects import Effects, SavedReasons
 from sparx_widgets.methods.reasons.groups import Flows, group_flows
 from sparx_widgets.methods.reasons.shapley import Estimate, Game
@@ -94,8 +95,41 @@ class Attributor:
             )
         return self.known[grouped]
 
-    def saved(self, targets: Iterable[int], most: int) -> SavedReasons:
-        """Return the reasons for these outputs, without anything of single rows of the data."""
+    def has_effects(self, target: int) -> bool:
+        """The model is at hand, so the effects on any output can be had."""
+        return True
+
+    @one_thread()
+    def silenced(self, target: int, most: int) -> Array:
+        """Return the output, and then that with each group held at the reference's mean.
+
+        Across all cases these are means over some rows of the data.
+        """
+        if (key := ("silenced", target, most)) not in self.known:
+            network, mixer = self.snapshot.network, self.mixer()
+            groups, cases, others = self.flows(target, most).groups, mixer.cases, mixer.reference
+            at, some = np.empty(0), some_rows(network, len(others.codes), np.inf)
+            if len(groups):
+                hidden = network.activations(others.encoded[some])[0]
+                at = np.average(hidden, 0, others.shares[some])
+            step = some_rows(network, len(cases.codes))
+            layers = network.forward(cases.encoded[step])
+            held = [network.held(layers, 0, groups == label, at) for label in np.unique(groups)]
+            outputs = np.array([network.head(each)[:, target] for each in (layers[-1], *held)])
+            self.known[key] = frozen(np.average(outputs, 1, cases.shares[step]))
+        return self.known[key]
+
+    def response(self, position: int) -> Response | None:
+        """Return the model's outputs as one feature of the case varies."""
+        feature = self.snapshot.schema.features[position]
+        varies = feature.kind != "component" and feature.used and not feature.identifier
+        return response(self.snapshot, self.case, position) if self.case and varies else None
+
+    def saved(self, targets: Iterable[int], most: int, charted: Iterable[int]) -> SavedReasons:
+        """Return the reasons for these outputs, without anything of single rows of the data.
+
+        ``charted`` are the positions of the features whose `response` is kept.
+        """
         keys = {str(target): target for target in targets}
         mixed = keys if self.snapshot.schema.has_components else {}
         return SavedReasons(
@@ -103,6 +137,8 @@ class Attributor:
             {key: self.effects(target) for key, target in keys.items()},
             {key: self.effects(target, components=True) for key, target in mixed.items()},
             {key: self.flows(target, most) for key, target in keys.items()},
+            {key: self.silenced(target, most) for key, target in keys.items()},
+            {str(position): found for position in charted if (found := self.response(position))},
         )
 
     def mixer(self, *, components: bool = False) -> Mixer:

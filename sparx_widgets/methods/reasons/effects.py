@@ -11,6 +11,7 @@ from sparx_widgets.arrays import Array
 from sparx_widgets.graph.arguments import Term, ranked
 from sparx_widgets.inputs.tabular.parts import feature_id
 from sparx_widgets.inputs.tabular.rows import Source
+from sparx_widgets.methods.inspection import Response
 from sparx_widgets.methods.reasons.groups import Flows
 from sparx_widgets.methods.reasons.trends import Trend
 
@@ -58,17 +59,27 @@ class Effects:
     def _trends(self) -> dict[int, Trend]:
         return dict(zip(self.features, self.trends, strict=True))
 
+    @property
+    def strongest_first(self) -> list[int]:
+        """The features' positions, by the size of their effects on the output."""
+        return [self.features[i] for i in np.argsort(-abs(self.values[OUTPUT]), kind="stable")]
+
     def terms(self, scale: int, levels: Mapping[str, int | None]) -> list[Term]:
         """Return the effects, strongest first.
 
-        A mean size takes the sign of a higher number, or of the one of a category's ``levels``.
+        A mean size takes the sign of a higher number. Where one of a category's ``levels`` is
+        named, the number is that level's own mean effect.
         """
         terms = []
         for player, node in enumerate(map(feature_id, self.features)):
-            level = levels.get(node)
-            sign = self.trends[player].sign(level) if self.trends else 1
-            value = float(self.values[scale, player]) * (sign or 1)
-            terms.append(Term(node, value, level, sided=bool(sign)))
+            level, value = levels.get(node), float(self.values[scale, player])
+            trend = self.trends[player] if self.trends else None
+            if trend and trend.shape == "levels" and level in trend.values:
+                own = float(trend.means[trend.values == level][0])
+                terms.append(Term(node, own, level, overall=value))
+            else:
+                sign = trend.sign if trend else 1
+                terms.append(Term(node, value * (sign or 1), None, sided=bool(sign)))
         return ranked(terms)
 
 
@@ -86,6 +97,15 @@ class Reasons(Protocol):
     def flows(self, target: int, most: int) -> Flows:
         """Return those effects, divided among at most this many groups."""
 
+    def has_effects(self, target: int) -> bool:
+        """Whether the effects on an output can be had. They are not computed for this."""
+
+    def silenced(self, target: int, most: int) -> Array:
+        """Return the output, and then that with each group held at the reference's mean."""
+
+    def response(self, position: int) -> Response | None:
+        """Return the model's outputs as one feature of the case varies, if they can be had."""
+
 
 @dataclass(frozen=True, eq=False)
 class SavedReasons:
@@ -96,6 +116,10 @@ class SavedReasons:
     columns: Mapping[str, Effects]
     components: Mapping[str, Effects]
     groups: Mapping[str, Flows]
+    held: Mapping[str, Array]
+    """What `silenced` gives."""
+    responses: Mapping[str, Response]
+    """By the feature's position."""
 
     def effects(self, target: int, *, components: bool = False) -> Effects | None:
         """Return the effects on an output, if the file has them."""
@@ -105,3 +129,15 @@ class SavedReasons:
     def flows(self, target: int, most: int) -> Flows:
         """Return the flows as they were grouped."""
         return self.groups[str(target)]
+
+    def has_effects(self, target: int) -> bool:
+        """Whether the file has the effects on an output."""
+        return str(target) in self.columns
+
+    def silenced(self, target: int, most: int) -> Array:
+        """Return the outputs with each group held, or nothing for an older file."""
+        return self.held.get(str(target), np.empty(0))
+
+    def response(self, position: int) -> Response | None:
+        """Return the chart of a feature, if the file has it."""
+        return self.responses.get(str(position))

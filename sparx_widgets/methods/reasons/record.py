@@ -99,3 +99,12 @@ class ReasonsRecord:
         self.require_effects()
         assert self.reasons is not None
         return self.reasons.flows(self.target, self.most_groups)
+
+    def has_effects(self, target: int) -> bool:
+        """Whether the true effects on another output can be had."""
+        return self.reasons is not None and self.reasons.has_effects(target)
+
+    def silenced(self) -> Array:
+        """Return the target's output, and then that with each group held. It may be empty."""
+        assert self.reasons is not None
+        return self.reasons.silenced(self.target, self.most_groups)

@@ -52,6 +52,17 @@ class RegionReasons:
         rest = members @ flows.remainder if len(flows.remainder) else flows.remainder
         return Flows(members @ flows.values, flows.groups, rest)
 
+    def has_effects(self, target: int) -> bool:
+        """Whether the pixels' effects on an output can be had."""
+        return self.pixels.has_effects(target)
+
+    def silenced(self, target: int, most: int) -> Array:
+        """The groups are those of the pixels."""
+        return self.pixels.silenced(target, most)
+
+    def response(self, position: int) -> None:
+        """A region has no one value that could vary."""
+
     def _summed(self, effects: Effects) -> Effects:
         members, count = self.members[:, effects.features].T, len(self.members)
         return replace(

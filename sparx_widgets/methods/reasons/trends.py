@@ -35,10 +35,9 @@ class Trend:
         """The codes of the levels with the highest and the lowest effect."""
         return int(self.values[self.means.argmax()]), int(self.values[self.means.argmin()])
 
-    def sign(self, level: int | None) -> int:
-        """Return whether a higher number, or this level, speaks for the output. 0 is neither."""
-        if self.shape == "levels" and level in self.values:
-            return 1 if self.means[self.values == level][0] >= self.shares @ self.means else -1
+    @property
+    def sign(self) -> int:
+        """Whether a higher number speaks for the output or against it. 0 is neither."""
         return {"rises": 1, "falls": -1}.get(self.shape, 0)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.graph.arguments import OUTCOME, ArgumentGraph, Node, Term, ranked
-from sparx_widgets.inputs.tabular.parts import feature_id, feature_position
+from sparx_widgets.inputs.tabular.parts import feature_id
 from sparx_widgets.inputs.tabular.schema import Feature
 from sparx_widgets.methods.reasons.effects import OUTPUT
 from sparx_widgets.methods.sparx.linearisation import (
@@ -40,19 +40,23 @@ def contributions(
 ) -> tuple[Linearisation, list[FeatureEffects], tuple[Array, ...], Array]:
     """Return the numbers of `sparx_graph`, which cost less than its nodes."""
     graph, schema, case = record.graph, record.schema, record.case
-    features = [(feature_id(i), f) for i, f in enumerate(schema.features) if f.encoded]
+    features = [
+        (Node(feature_id(i), "feature", position=i), f)
+        for i, f in enumerate(schema.features)
+        if f.encoded
+    ]
     if case is None:
         linear = linearise_globally(graph, record.target, rival)
         reach, leverage = linear.reach(), linear.leverage()
-        effects = [_typical(Node(key, "feature"), f, reach, leverage) for key, f in features]
+        effects = [_typical(node, f, reach, leverage) for node, f in features]
     else:
         reference = schema.reference * record.from_average
         # An input that belongs to no feature never varies, so it is part of the base.
         reference[schema.constants] = case.encoded[schema.constants]
         linear = linearise_locally(graph.network, case.encoded, reference, record.target, rival)
         shares = [each * (case.encoded - reference) for each in linear.reach()]
-        sums = [(key, [share[:, f.encoded].sum(1) for share in shares]) for key, f in features]
-        effects = [FeatureEffects(Node(key, "feature"), own[0], own) for key, own in sums]
+        sums = [(node, [share[:, f.encoded].sum(1) for share in shares]) for node, f in features]
+        effects = [FeatureEffects(node, own[0], own) for node, own in sums]
     first = np.reshape([each.edges for each in effects], (len(effects), len(linear.bases[0]))).T
     later = [w * sizes for w, sizes in zip(linear.weights[1:], linear.sizes, strict=True)]
     return linear, effects, (first, *later), np.sign(linear.weights[-1][0] if later else first[0])
@@ -102,7 +106,9 @@ def with_reasons(graph: ArgumentGraph, record: SparxRecord) -> ArgumentGraph:
     def node(old: Node) -> Node:
         if not (effects.trends and old.kind == "feature"):
             return old
-        trend = effects.trend(feature_position(old.id))
+        trend = effects.trend(old.position)
+        # Too few rows may have the level for it to have an effect of its own.
+        old = old if old.level in trend.values else replace(old, level=None)
         several = trend.shape == "levels" and len(trend.values) > 2
         return replace(old, extremes=trend.extremes if several else None)
 
@@ -138,5 +144,5 @@ def _typical(node: Node, feature: Feature, reach: list[Array], leverage: Array) 
     ]
     overall = moves[-1][seen, 0]
     extremes = (int(seen[overall.argmax()]), int(seen[overall.argmin()])) if len(seen) > 2 else None
-    node = Node(node.id, "feature", level=int(seen[own]), extremes=extremes)
+    node = replace(node, level=int(seen[own]), extremes=extremes)
     return FeatureEffects(node, np.copysign(sizes[0], moves[0][seen[own]]), values, levels)

@@ -7,6 +7,7 @@ import numpy as np
 from sparx_widgets.arrays import Mask
 from sparx_widgets.errors import OptionError
 from sparx_widgets.inputs.tabular.checks import require_layers
+from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.sparx.faithfulness import TOLERANCE
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.sparx.sample import Sample, observe
@@ -15,13 +16,16 @@ from sparx_widgets.network.base import BaseNetwork
 _FAR = 0.1
 
 
-def rivals(record: SparxRecord) -> list[int]:
+def rivals(record: ReasonsRecord) -> list[int]:
     """Return the other classes: the one that is argued about, and then the likeliest."""
-    if not record.graph.network.head.exclusive:
+    if not record.model.head.exclusive:
         return []
-    answers, winner = record.answers(), record.favourite
-    order = np.argsort(-(answers[0] if answers else record.graph.output_mean), kind="stable")
-    return [i for i in dict.fromkeys([record.target, *order.tolist()]) if i != winner]
+    if record.case:
+        chances = record.outputs_at()
+    else:
+        chances = record.graph.output_mean if isinstance(record, SparxRecord) else np.zeros(0)
+    order = np.argsort(-chances, kind="stable").tolist() or range(record.model.n_outputs)
+    return [i for i in dict.fromkeys([record.target, *order]) if i != record.favourite]
 
 
 def disagreement(record: SparxRecord) -> Literal["class", "gap"] | None:
@@ -56,7 +60,7 @@ def members(record: SparxRecord, argument: str) -> dict[str, Any]:
 
 
 def silenced(
-    record: SparxRecord,
+    record: ReasonsRecord,
     layer: int,
     neurons: Mask,
     rows: Sample | None,

@@ -24,6 +24,8 @@ class SparxRecord(ReasonsRecord):
     none_faithful: bool = False
     """Whether the search for a size found none that is faithful."""
     evidence: Mapping[str, Evidence] = field(default_factory=dict)
+    other_evidence: Mapping[str, Mapping[str, Evidence]] = field(default_factory=dict)
+    """In a file, the evidence for each output that it has reasons for, by its position."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "model", self.graph.original)

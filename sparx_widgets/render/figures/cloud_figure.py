@@ -15,7 +15,7 @@ from sparx_widgets.errors import OptionError, cause, require
 from sparx_widgets.render import palette
 from sparx_widgets.render.figures.canvas import new_figure, with_band
 from sparx_widgets.render.figures.fonts import as_written, file_for, missing_from
-from sparx_widgets.text.clouds import Cloud, feature_cloud, group_cloud, word_cloud
+from sparx_widgets.text.clouds import Cloud, cloud_of, feature_cloud, word_cloud
 from sparx_widgets.text.narrative import Narrative
 from sparx_widgets.text.wording import Text
 
@@ -43,16 +43,19 @@ def draw_clouds(narrative: Narrative, about: Any = None, font: str | None = None
         axes.spines[:].set_color("#d0d0d0")
         if cloud.words:
             axes.imshow(lay_out(cloud, colours, font).to_array(), extent=(0, _WIDTH, _HEIGHT, 0))
-    return with_band(figure, [*narrative.verdict.warnings, *narrative.verdict.notes], above=False)
+    return with_band(figure, [*narrative.graph.warnings, *narrative.graph.notes], above=False)
 
 
 def _clouds(narrative: Narrative, only: str | None) -> list[tuple[Text, Cloud, dict[str, str]]]:
-    debate, view = narrative.whole if only else narrative.debate, narrative.overview
+    debate, view = (
+        narrative.graph.whole if only else narrative.graph.drawn,
+        narrative.views.get("reasons"),
+    )
     say, clouds = debate.say, {}
-    if view:
-        for group in view.groups:
-            title = say("argument.named", id=group.id, name=group.name)
-            clouds[group.id] = title, group_cloud(view, group, 8), _EFFECTS
+    for group in view.drawn.nodes() if view else ():
+        if view and group.kind == "group":
+            title = say("argument.named", id=group.id, name=group.label)
+            clouds[group.id] = title, cloud_of(view.drawn, group), _EFFECTS
     for node in debate.nodes(1):
         if node.kind == "argument":
             title = say("argument.title", id=debate.name(node))

@@ -1,13 +1,14 @@
 """The pruned graph as an ipycytoscape widget, whose nodes can be dragged."""
 
 import textwrap
+from collections.abc import Iterable
 from typing import Any
 
 from sparx_widgets.errors import require
-from sparx_widgets.graph.links import links_of
+from sparx_widgets.graph.links import Link
 from sparx_widgets.render import palette
-from sparx_widgets.render.figures.placement import LINE, SIZE, place
-from sparx_widgets.text.narrative import Narrative
+from sparx_widgets.render import protocol as out
+from sparx_widgets.render.figures.placement import LINE, SIZE, boxes_of, place
 
 _STYLES: dict[str, dict[str, Any]] = {
     "node": {
@@ -39,27 +40,29 @@ _STYLES: dict[str, dict[str, Any]] = {
 }
 
 
-def cytoscape_widget(narrative: Narrative, share: float) -> Any:
+def cytoscape_widget(payload: out.Payload, share: float, links: Iterable[Link]) -> Any:
     """Return the graph with the links that carry ``share`` of the weight."""
     widget = require("ipycytoscape", "to_cytoscape()").CytoscapeWidget(user_zooming_enabled=False)
+    picture = payload["views"]["graph"]
+    place(columns := boxes_of(picture["layers"]))
     nodes: list[dict[str, Any]] = [
         {
             "data": {
-                "id": box.node.id,
-                "kind": box.node.kind,
-                "label": "\n".join(text for _, text in box.lines),
+                "id": box.node["id"],
+                "kind": box.node["kind"],
+                "label": "\n".join(line.text for line in box.lines),
                 "width": box.width,
                 "height": box.height,
             },
             "position": {"x": box.left + box.width / 2, "y": box.middle},
         }
-        for column in place(narrative)
+        for column in columns
         for box in column
     ]
-    if remarks := [*narrative.warnings, *narrative.verdict.warnings, *narrative.verdict.notes]:
+    if remarks := [*payload["warnings"], *picture["warnings"], *picture["notes"]]:
         width = max(430.0, *(node["position"]["x"] + node["data"]["width"] / 2 for node in nodes))
         lines = [line for remark in remarks for line in textwrap.wrap(remark, int(width / 5.5))]
-        kind, height = "warning" if narrative.warnings else "note", LINE * (len(lines) + 1)
+        kind, height = "warning" if payload["warnings"] else "note", LINE * (len(lines) + 1)
         data = {"id": "remarks", "kind": kind, "label": "\n".join(lines)}
         size = {"width": width, "height": height}
         nodes.append({"data": data | size, "position": {"x": width / 2, "y": -height / 2 - LINE}})
@@ -73,7 +76,7 @@ def cytoscape_widget(narrative: Narrative, share: float) -> Any:
                 "width": max(0.5, 4.5 * link.width),
             }
         }
-        for link in links_of(narrative.debate)
+        for link in links
         if link.shown(share)
     ]
     widget.graph.add_graph_from_json({"nodes": nodes, "edges": edges}, directed=True)

@@ -1,36 +1,53 @@
-"""Boxes in points for the pictures that Python draws: the figure and the ipycytoscape view."""
+"""Boxes in points for the pictures that Python draws: the figures and the ipycytoscape view."""
 
 import re
 import textwrap
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from sparx_widgets.graph.arguments import Node
-from sparx_widgets.text.narrative import Narrative
-from sparx_widgets.text.steps import net_text, strength_text
+from sparx_widgets.render import palette
+from sparx_widgets.render import protocol as out
 
-SIZE = 9.0
-LINE = 12.0
-PAD = 7.0
-_GAP = 72.0
-EFFECT = 40.0
-"""The room for a feature's net effect."""
+SIZE, LINE, PAD, PICTURE = 9.0, 12.0, 7.0, 44.0
+GAP, EFFECT = 68.0, 40.0
+"""The room between two columns, and for a feature's effect."""
+FILLS = {True: palette.FOR, False: palette.AGAINST, None: palette.NEUTRAL}
+INKS = {True: palette.FOR, False: palette.AGAINST_TEXT, None: palette.INK}
+_LOCAL_INKS = {True: palette.SUPPORT_TEXT, False: palette.ATTACK_TEXT, None: palette.MUTED}
+_SIGNS = {True: "+", False: "−", None: ""}
 
 
-@dataclass(frozen=True)
+class Line(NamedTuple):
+    """One line of a box. ``right`` is written at its other end."""
+
+    text: str
+    size: float = SIZE
+    colour: str = palette.INK
+    bold: bool = False
+    right: str = ""
+
+    @property
+    def height(self) -> float:
+        """The room that it takes."""
+        return self.size * LINE / SIZE
+
+
+@dataclass
 class Box:
-    """A node's lines of text, each with the side that it takes, if any, and its place."""
+    """A node with its lines of text, and its place. Heights grow downwards."""
 
-    node: Node
-    lines: tuple[tuple[str, str], ...]
-    left: float
-    top: float
-    width: float
+    node: out.GraphNode
+    lines: list[Line]
     height: float
+    left: float = 0.0
+    top: float = 0.0
+    width: float = 0.0
 
     @property
     def middle(self) -> float:
-        """The height of its centre. Heights grow downwards."""
+        """The height of its centre."""
         return self.top + self.height / 2
 
 
@@ -44,49 +61,77 @@ def text_width(text: str) -> float:
     return SIZE * sum(ems)
 
 
-def place(narrative: Narrative) -> list[list[Box]]:
-    """Return the boxes of each layer, from top to bottom."""
-    layers = [
-        [(node, _lines(narrative, node)) for node in nodes] for nodes in narrative.debate.layers
+def label_box(node: out.GraphNode) -> Box:
+    """Return a feature as its label, with any remark beneath."""
+    lines = [Line(text) for text in wrap(node["label"], 34)]
+    lines += [Line(text, 7.5, palette.MUTED) for text in wrap(node.get("remark", ""), 42) if text]
+    return Box(node, lines, sum(line.height for line in lines) + 4)
+
+
+def card_box(node: out.GraphNode, *, cloud: bool) -> Box:
+    """Return a group, an argument or the outcome as a card, with its ``cloud`` if asked."""
+    kind, effect = node["kind"], node.get("effect")
+    lines = [
+        Line(text, bold=kind != "others")
+        for text in wrap(node["label"], 18 if kind == "outcome" else 26)
     ]
-    heights = [
-        [len(lines) * LINE + (PAD * 1.5 if depth else 2) for _, lines in layer]
+    if kind in ("group", "argument"):
+        value = effect["amount"] if effect and kind == "group" else node.get("value", "")
+        lines.insert(0, Line(node["id"], 8, palette.MUTED, right=value))
+    if kind == "outcome":
+        lines += [Line(text, 13, bold=True) for text in wrap(node.get("value", ""), 14) if text]
+        lines += [
+            Line(text, 7.5, palette.MUTED) for text in wrap(node.get("remark", ""), 24) if text
+        ]
+    if cloud and "cloud" in node:
+        inks = _LOCAL_INKS if kind in ("argument", "outcome") else INKS
+        for word in node["cloud"]["words"]:
+            texts = wrap(_SIGNS[word["supports"]] + word["text"], 28)
+            lines += [Line(text, 7 + 5 * word["size"], inks[word["supports"]]) for text in texts]
+        lines += [Line(text, 7, palette.MUTED) for text in wrap(node["cloud"]["rest"], 34) if text]
+    if effect and kind == "argument":
+        lines.append(Line(effect["amount"], colour=INKS[effect["supports"]]))
+    height = sum(line.height for line in lines) + 1.5 * PAD + (PICTURE + 4) * ("picture" in node)
+    return Box(node, lines, height)
+
+
+def boxes_of(layers: Sequence[Sequence[out.GraphNode]], *, cloud: bool = False) -> list[list[Box]]:
+    """Return a box for each node. Features are labels, and all else is cards."""
+    labels = any(node["kind"] == "feature" for node in layers[0])
+    return [
+        [label_box(node) if labels and not depth else card_box(node, cloud=cloud) for node in layer]
         for depth, layer in enumerate(layers)
     ]
-    tallest = max(120.0, *(sum(each) + 8 * len(each) for each in heights))
-    columns, left = list[list[Box]](), 0.0
-    for layer, sizes, heading in zip(layers, heights, narrative.headings, strict=True):
-        widths = [text_width(text) for _, lines in layer for _, text in lines]
-        widths += [
-            text_width(f"{n.id}  {strength_text(narrative.debate, n)}")
-            for n, _ in layer
-            if n.kind == "argument"
-        ]
-        width = max(text_width(heading) * 0.7, *widths, 50) + 2 * PAD
-        width += EFFECT * bool(narrative.debate.reasons and not columns)
-        spacing = min(32.0, (tallest - sum(sizes)) / max(1, len(sizes)))
-        top, boxes = (tallest - sum(sizes) - spacing * (len(sizes) - 1)) / 2, []
-        for (node, lines), height in zip(layer, sizes, strict=True):
-            boxes.append(Box(node, lines, left, top, width, height))
-            top += height + spacing
-        columns.append(boxes)
-        left += width + _GAP
-    return columns
 
 
-def _lines(narrative: Narrative, node: Node) -> tuple[tuple[str, str], ...]:
-    def wrapped(text: str, width: int, sign: str = "") -> list[tuple[str, str]]:
-        return [(sign, line) for line in wrap(text, width)]
-
-    if node.kind == "argument":
-        net = net_text(narrative.debate, node)
-        sign = "+" if (node.net or 0) > 0 else "−"
-        return (("", node.id), *wrapped(node.label, 26), *([(sign, net)] if net else []))
-    value = narrative.verdict.graph if node.kind == "outcome" else ""
-    return (
-        *wrapped(node.label, 18 if node.kind == "outcome" else 34),
-        *([("", value)] if value else []),
+def natural_width(boxes: Sequence[Box]) -> float:
+    """Return the width that a column needs for its text."""
+    lines = (line for box in boxes for line in box.lines)
+    widths = (
+        text_width(f"{n.text}  {n.right}") * n.size / SIZE * (1.12 if n.bold else 1) for n in lines
     )
+    return max(50.0, *widths, 0) + 2 * PAD
+
+
+def place(columns: Sequence[Sequence[Box]], left: float = 0.0, least: float = 120.0) -> None:
+    """Put columns side by side from ``left`` on, each centred within a height of at ``least``."""
+    tallest = max(least, *(sum(box.height + 8 for box in boxes) for boxes in columns))
+    for boxes in columns:
+        width, filled = natural_width(boxes), sum(box.height for box in boxes)
+        width += EFFECT * any(
+            box.node["kind"] == "feature" and "effect" in box.node for box in boxes
+        )
+        spacing = min(32.0, (tallest - filled) / max(1, len(boxes)))
+        top = (tallest - filled - spacing * (len(boxes) - 1)) / 2
+        for box in boxes:
+            box.left, box.top, box.width = left, top, width
+            top += box.height + spacing
+        left += width + GAP
+
+
+def stop_of(picture: out.Picture, share: float) -> int:
+    """Return the setting of the link filter that shows ``share`` of the weight."""
+    return next((i for i, stop in enumerate(picture["stops"]) if stop["share"] >= share), 0)
 
 
 def wrap(text: str, width: int, most: int = 6) -> list[str]:

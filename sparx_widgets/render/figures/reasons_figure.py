@@ -10,23 +10,22 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, PercentFormatter
 
-from sparx_widgets.graph.arguments import Term
+from sparx_widgets.graph.arguments import Node
 from sparx_widgets.methods.reasons.effects import OUTPUT
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.reasons.trends import Trend
 from sparx_widgets.render import palette
 from sparx_widgets.render.figures.canvas import new_figure
 from sparx_widgets.render.figures.fonts import as_written
-from sparx_widgets.text.names import effect_text
 from sparx_widgets.text.numbers import amount
 from sparx_widgets.text.reasons.words import (
-    Reason,
     as_told,
     claim_of,
     output_text,
     reasons_of,
     trend_text,
 )
+from sparx_widgets.text.units import Unit
 from sparx_widgets.text.wording import Wording
 
 _BARS, _LEVELS = 10, 20
@@ -38,16 +37,14 @@ def draw_reasons(record: ReasonsRecord, say: Wording, scale: int) -> Figure:
     reasons, units = reasons_of(record, say, scale), record.regression or scale != OUTPUT
     if len(reasons) > _BARS + 1:
         rest, label = reasons[_BARS:], str(say("others.features", count=len(reasons) - _BARS))
-        total = sum(reason.effect for reason in rest)
-        reasons[_BARS:] = [
-            replace(rest[0], label=label, effect=total, error=0.0, trend="", remark="")
-        ]
+        total = sum((reason.net or 0) for reason in rest)
+        reasons[_BARS:] = [replace(rest[0], label=label, net=total, error=0.0, trend="", remark="")]
     compared = bool(record.case and record.require_effects().against)
     labels = [textwrap.fill(f"{r.label} {r.remark * compared}", 38) for r in reasons]
-    largest = max((abs(reason.effect) for reason in reasons), default=0.0)
+    largest = abs(reasons[0].net or 0) if reasons else 0.0
+    unit = Unit(say, "value" if units else "points", largest, bool(record.case))
     notes = [
-        effect_text(say, Term(r.id, r.effect, sided=bool(record.case)), largest, regression=units)
-        + (f"  ({textwrap.fill(r.trend, 40)})" if r.trend else "")
+        unit(r.net or 0, named=True) + (f"  ({textwrap.fill(r.trend, 40)})" if r.trend else "")
         for r in reasons
     ]
     key = "plot.log_odds" if scale != OUTPUT else "plot.value" if units else "plot.probability"
@@ -69,7 +66,7 @@ def draw_reasons(record: ReasonsRecord, say: Wording, scale: int) -> Figure:
         axes.set_ylim(len(reasons) + 0.2, -1.2)
         rights = np.maximum(ends[:-1], ends[1:])
     else:
-        sizes, errors = np.array([(r.effect, r.error) for r in reasons]).reshape(-1, 2).T
+        sizes, errors = np.array([(r.net, r.error) for r in reasons]).reshape(-1, 2).T
         axes.barh(range(len(sizes)), sizes, 0.6, xerr=errors, color=palette.NEUTRAL)
         axes.invert_yaxis()
         rights = sizes + errors
@@ -97,7 +94,8 @@ def draw_feature(record: ReasonsRecord, say: Wording, position: int, trend: Tren
     plain = as_written([title, measure, *feature.levels[:100]])
     own = float(record.case.codes[position]) if record.case else None
     if feature.kind == "category":
-        shown = np.sort(np.argsort(-trend.shares, kind="stable")[:_LEVELS])
+        named = np.isin(trend.values, trend.extremes) if trend.shape == "levels" else False
+        shown = np.sort(np.argsort(-trend.shares - named, kind="stable")[:_LEVELS])
         shown = shown[np.argsort(-trend.means[shown], kind="stable")]
         codes = trend.values[shown].tolist()
         means, spreads = trend.means[shown], trend.spreads[shown]
@@ -116,7 +114,7 @@ def draw_feature(record: ReasonsRecord, say: Wording, position: int, trend: Tren
             # matplotlib counts days from 1970 too.
             axes.xaxis_date()
     if own is not None and np.isfinite(own):
-        effect = next(r.effect for r in reasons_of(record, say) if r.position == position)
+        effect = next(r.net or 0 for r in reasons_of(record, say) if r.position == position)
         axes.plot(own, effect, "D", color=palette.INK, label=str(say("ui.local")), zorder=3)
         axes.legend(frameon=False, fontsize=9)
     axes.axhline(0, color=palette.MUTED, linewidth=0.6)
@@ -135,9 +133,9 @@ def _bare(figure: Figure) -> Axes:
     return axes
 
 
-def _waterfall(axes: Axes, reasons: Sequence[Reason], typical: float) -> np.ndarray:
+def _waterfall(axes: Axes, reasons: Sequence[Node], typical: float) -> np.ndarray:
     """Draw each bar from where the last one ends, and return those places."""
-    effects, rows = np.array([reason.effect for reason in reasons]), np.arange(len(reasons))
+    effects, rows = np.array([(reason.net or 0) for reason in reasons]), np.arange(len(reasons))
     ends = typical + np.cumsum([0, *effects])
     colours = np.where(effects > 0, palette.FOR, palette.AGAINST).tolist()
     axes.use_sticky_edges = False

@@ -15,14 +15,14 @@ from sparx_widgets.render.source import from_uri
 _SIZE, _LINE, _SIDE, _MOST_LINES = 11.0, 19.0, 96.0, 24
 
 
-def draw_source(axes: Axes, write: Any, source: out.Source, width: float) -> float:
-    """Draw above the height 0, and return the top."""
+def draw_source(axes: Axes, write: Any, source: out.Source, width: float, bottom: float) -> float:
+    """Draw above ``bottom``, and return the top."""
     if source["tokens"]:
-        return _text(axes, write, source["tokens"], width)
-    top, left = -_SIDE - 24, 0.0
+        return _text(axes, write, source["tokens"], width, bottom)
+    top, left = bottom - _SIDE - 24, 0.0
     for uri, caption in source["pictures"]:
         draw_picture(axes, uri, left, top, _SIDE)
-        write(left + _SIDE / 2, -15, caption, size=7.5, color=palette.MUTED, ha="center")
+        write(left + _SIDE / 2, bottom - 15, caption, size=7.5, color=palette.MUTED, ha="center")
         left += _SIDE + 14
     for row, line in enumerate(wrap(source["key"], 44)):
         write(left + 4, top + 10 + 12 * row, line, size=8.5, color=palette.MUTED)
@@ -39,7 +39,7 @@ def draw_picture(axes: Axes, uri: str, left: float, top: float, side: float) -> 
     axes.add_patch(Rectangle((left, top), across, down, **frame))
 
 
-def _text(axes: Axes, write: Any, tokens: list[out.Token], width: float) -> float:
+def _text(axes: Axes, write: Any, tokens: list[out.Token], width: float, bottom: float) -> float:
     plain, placed = as_written(token["text"] for token in tokens), []
     points, x, line = 72 / axes.figure.dpi, 0.0, 0
     for token in tokens:
@@ -57,7 +57,7 @@ def _text(axes: Axes, write: Any, tokens: list[out.Token], width: float) -> floa
         if line >= _MOST_LINES:
             placed[-1][0].set_text("…")
             break
-    top = -(line + 1) * _LINE - 10
+    top = bottom - (line + 1) * _LINE - 10
     for text, x, line, size, effect in placed:
         text.set_position((x + 1, top + (line + 0.68) * _LINE))
         if effect and effect["supports"] is not None:

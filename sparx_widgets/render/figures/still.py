@@ -2,8 +2,6 @@
 
 import base64
 import io
-from dataclasses import replace
-from importlib.util import find_spec
 from typing import Any
 
 from PIL import Image
@@ -18,8 +16,6 @@ _PIXELS, _BYTES = 750_000, 34_000
 
 def still_picture(presenter: Presenter[Any], state: ViewState) -> tuple[str, int]:
     """Return a small PNG in base 64, and the width to show it at."""
-    if state.view == "clouds" and find_spec("wordcloud") is None:
-        state = replace(state, view="graph")
     drawn = io.BytesIO()
     # The widget itself shows letters that no font for figures has, so they are not worth a warning.
     with quiet():
@@ -27,9 +23,8 @@ def still_picture(presenter: Presenter[Any], state: ViewState) -> tuple[str, int
         across, down = figure.get_size_inches()
         figure.savefig(drawn, format="png", dpi=min(130, (_PIXELS / across / down) ** 0.5))
     # With few colours, the pale shades of weak words and pixels turn grey and lose their side.
-    overview = presenter.narrative.overview
-    shaded = overview is not None and overview.record.schema.medium != "columns"
-    colours = 128 if shaded or presenter.narrative.debate.input.picture else 32
+    medium = presenter.say.medium
+    colours = 128 if medium != "columns" or figure.axes[0].images else 32
     picture = _small(Image.open(drawn).convert("RGB"), colours)
     return base64.b64encode(picture).decode(), min(900, round(across * 96))
 

@@ -33,6 +33,9 @@ def debate_frame(debate: Debate, what: str, effects: Sequence[Term] | None = Non
         return pd.DataFrame(rows, columns=columns).astype({"strength": float}).set_index("argument")
     if what == "features":
         labels = {term.node: term.phrase for term in debate.outcome.drivers}
+        if effects and not debate.local:
+            # A category's number is the column's mean size, which is no one level's effect.
+            labels |= {part.id: part.name for part in debate.input.parts if part.levels}
         pairs = [(labels[term.node], term.value) for term in effects or debate.outcome.drivers]
         return pd.DataFrame(pairs, columns=["feature", "effect"]).set_index("feature")
     raise OptionError(f"what must be 'links', 'arguments' or 'features', not {what!r}.")

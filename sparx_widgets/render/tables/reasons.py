@@ -12,7 +12,7 @@ def reasons_frame(record: ReasonsRecord, say: Wording, scale: int) -> pd.DataFra
     """Return a row for each of the user's columns, strongest first."""
     reasons = reasons_of(record, say, scale)
     index = pd.Index([reason.name for reason in reasons], name="feature")
-    frame = pd.DataFrame([(r.effect, r.error) for r in reasons], index, ["effect", "error"], float)
+    frame = pd.DataFrame([(r.net, r.error) for r in reasons], index, ["effect", "error"], float)
     if record.case is None:
         return frame.assign(trend=[reason.trend for reason in reasons])
     assert record.reasons is not None

@@ -1,95 +1,103 @@
-"""Answers in the first view's own unit, from the model's reasons and flows."""
+"""Answers on the model's own reasons that need more than their debate."""
 
 from dataclasses import replace
 
-from sparx_widgets.graph.arguments import OUTCOME
+import numpy as np
+
+from sparx_widgets.graph.arguments import Node
+from sparx_widgets.inputs.tabular.checks import require_layers
+from sparx_widgets.methods.reasons.record import ReasonsRecord
+from sparx_widgets.methods.sparx.questions import silenced
+from sparx_widgets.text.names import Debate
+from sparx_widgets.text.narrative import Narrative
 from sparx_widgets.text.reasons import steps
-from sparx_widgets.text.reasons.overview import Group, Overview, overview_of
-from sparx_widgets.text.reasons.words import Reason
+from sparx_widgets.text.reasons.debate import reasons_debate, with_rows
+from sparx_widgets.text.reasons.words import as_told, output_text
 from sparx_widgets.text.steps import Answer, step
-from sparx_widgets.text.wording import Span, Text
+from sparx_widgets.text.wording import Span, Text, Wording, joined, mention
 
-_NAMED, _LISTED = 4, 8
+_LISTED = 12
 
 
-def answer(view: Overview, question: str, about: Reason | Group | None) -> Answer:
-    """Answer "why", "against" or "arithmetic" on a row, a group, or else the verdict."""
-    say, key = view.say, about.id if about else OUTCOME
-    if question == "arithmetic":
-        return _arithmetic(view, about)
-    sign, terms = 1 if question == "why" else -1, {}
-    if isinstance(about, Group):
-        # A group that attacks the verdict is so because of the flows against it.
-        own = [t for t in about.flows if t.value * sign * (about.effect or 1) > 0]
-        named = [t for t in own[:_NAMED] if abs(t.value) > 0.05 * abs(own[0].value)]
-        verb = "group.because" if sign > 0 else "group.held"
-        values = {"name": steps.quoted(say, about), "terms": steps.flows_text(view, named)}
-        told, terms = (
-            [say(verb if named else f"{verb}.none", **values)],
-            {t.phrase: t.value for t in own},
-        )
-    elif about:
-        told = [steps.aside(view, about).spans]
-    elif view.record.case:
-        told = [steps.sides(view, sign, _NAMED), steps.compared(view)]
+def why_not(record: ReasonsRecord, say: Wording, about: Node, other: int) -> Answer:
+    """Say what speaks against another class and for it, or what one feature does to it."""
+    record = as_told(replace(record, target=other), say)
+    whole = reasons_debate(record, say)
+    drawn = with_rows(whole, record)
+    if record.case is None:
+        told = [steps.summary(record, drawn)]
     else:
-        told = [steps.features_step(view).spans]
-    return Answer(
-        step(say(f"ui.{question}"), told, key), {"about": key, "terms": terms, "source": "model"}
-    )
-
-
-def why_not(view: Overview, other: int) -> Answer:
-    """Say what speaks against another class, and for it."""
-    theirs, say = overview_of(replace(view.record, target=other), view.say), view.say
-    told = [steps.summary(theirs)]
-    if view.record.case:
-        first = say("verdict.label", claim=theirs.claim, model=theirs.ends[1])
-        told = [
-            first,
-            steps.sides(theirs, 1, 2),
-            steps.sides(theirs, -1, 3),
-            steps.compared(theirs),
-        ]
+        told = [say("verdict.label", claim=drawn.claim, model=drawn.outcome.amount)]
+        if about.kind == "feature":
+            told.append(steps.row_step(whole, whole, whole.node(about.id)).spans)
+        else:
+            told += [steps.sides(drawn, -1, 3), steps.sides(drawn, 1, 2)]
+        told.append(drawn.baseline)
+    terms = {term.phrase: term.value for term in whole.effects}
+    labels = record.outputs.labels
+    data = {"about": about.id, "other": labels[other], "terms": terms, "features": terms}
+    data |= {"verdict": labels[record.favourite], "base": whole.outcome.base}
     # The picture is about another class, so nothing in it is pointed at.
-    spans = Text(Span(span.text) for span in step("", told).spans)
-    title = say("ui.why_not", name=view.record.outputs.names[other])
-    return Answer(replace(step(title, [spans], OUTCOME), nodes=()), {})
+    spans = Text(Span(span.text) for span in joined(told))
+    title = say("ui.why_not", name=record.outputs.names[other])
+    return Answer(replace(step(title, [spans], about.id), nodes=()), data)
 
 
-def _arithmetic(view: Overview, about: Reason | Group | None) -> Answer:
-    say, key = view.say, about.id if about else OUTCOME
-    if isinstance(about, Group):
-        parts, name = [(t.phrase, t.value) for t in about.flows], steps.quoted(say, about)
-    elif about:
-        parts, name = (
-            [(g.name, value) for g, value in view.flows(about)],
-            Text([Span(about.label, key)]),
+def members(record: ReasonsRecord, narrative: Narrative, group: Node) -> Answer:
+    """List a group's neurons."""
+    data = {"about": group.id, "layer": 0, "neurons": [{"neuron": int(n)} for n in group.members]}
+    name = narrative.views["reasons"].drawn.called(group)
+    return Answer(step(name, [neurons_text(record, narrative, 0, group)], group.id), data)
+
+
+def neurons_text(record: ReasonsRecord, narrative: Narrative, layer: int, node: Node) -> Text:
+    """List the neurons of a group or an argument, and say where they lie in the other view."""
+    say, own = narrative.say, set(node.members)
+    listed = ", ".join(node.members[:_LISTED]) + ", …" * (len(own) > _LISTED)
+    key, where = ("facts.traced", record.layer) if record.layer else ("facts.count", layer + 1)
+    first = say(key, count=len(own), total=record.model.widths[layer], layer=where, listed=listed)
+    other = narrative.views.get("graph" if node.kind == "group" else "reasons")
+    if layer or not other or len(other.whole.layers) < 3:
+        return first
+    debate, shared = other.whole, {n: len(own & {*n.members}) for n in other.whole.layers[1]}
+    terms = [
+        say(
+            "term",
+            name=debate.called(n) if n.kind == "group" else debate.name(n),
+            amount=mention(shared[n], None),
         )
+        for n in sorted(shared, key=lambda n: -shared[n])[:2]
+        if shared[n]
+    ]
+    key = "facts.in_graph" if node.kind == "group" else "facts.in_groups"
+    return joined([first, say(key, names=say.listing(terms))])
+
+
+def silence(record: ReasonsRecord, debate: Debate, group: Node) -> Answer:
+    """Hold a group's neurons where they are in the reference, which its total is measured from."""
+    require_layers(record.findings, "Silencing", overall=record.case is None)
+    say, index = debate.say, debate.place(group.id)[1]
+    if len(held := record.silenced()):
+        outputs, baseline = {"before": held[0], "after": held[index + 1]}, say("facts.held")
     else:
-        parts, name = [(row.label, row.effect) for row in view.rows], view.claim
-    named, total = parts[: _LISTED if isinstance(about, Group) else None], sum(v for _, v in parts)
-    rest = sum(value for _, value in parts[len(named) :])
-    rows = [
-        *named,
-        *([(str(say("table.remainder")), rest)] if rest else []),
-        (str(say("table.total")), total),
-    ]
-    unit = "table.amount" if view.record.regression else "table.points"
-    table = [
-        (str(say("table.term")), str(say(unit))),
-        *((n, view.size(v, unit=False)) for n, v in rows),
-    ]
-    if about is None and view.record.case:
-        table.append((str(say("table.from_typical", typical=view.ends[0])), view.ends[1]))
-    data = {
-        "about": key,
-        "base": 0.0,
-        "supports": {name: value for name, value in named if value > 0},
-        "attacks": {name: value for name, value in named if value < 0},
-        "remainder": rest,
-        "total": total,
-        "source": "model",
-    }
-    told = step(say("answer.arithmetic"), [say("answer.sum", name=name)], key, view.ids)
-    return Answer(told, data, tuple(table))
+        # Files before version 3 hold nothing of the reference's neurons.
+        neurons = np.isin(np.arange(record.model.widths[0]), list(map(int, group.members)))
+        outputs, baseline = silenced(record, 0, neurons, None), say("facts.zeroed")
+    told = [silenced_text(record, say, outputs), baseline]
+    data = {"about": group.id, "model": {when: float(value) for when, value in outputs.items()}}
+    return Answer(step(debate.called(group), told, group.id), data)
+
+
+def silenced_text(record: ReasonsRecord, say: Wording, outputs: dict[str, float]) -> Text:
+    """Say how the target's output goes from ``before`` to ``after``."""
+    values = {when: output_text(record, value) for when, value in outputs.items()}
+    keys = (
+        ("facts.stays", "facts.moves")
+        if record.case
+        else ("facts.stays.overall", "facts.moves.overall")
+    )
+    return say(
+        keys[values["before"] != values["after"]],
+        name=record.outputs.names[record.target],
+        **values,
+    )

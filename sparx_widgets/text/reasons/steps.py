@@ -1,19 +1,33 @@
 """The first steps of the story, and what there is to say of each reason and group."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from sparx_widgets.graph.arguments import OUTCOME, Term
+from sparx_widgets.graph.arguments import OUTCOME, Node, Term
 from sparx_widgets.methods.reasons.effects import ROUGH
 from sparx_widgets.methods.reasons.record import ReasonsRecord
+from sparx_widgets.text.names import Debate
+from sparx_widgets.text.narrative import View
 from sparx_widgets.text.numbers import percent
-from sparx_widgets.text.reasons.overview import REMAINDER, REST, Group, Overview
-from sparx_widgets.text.reasons.words import Reason, claim_of, output_text, reason_text, remarks_on
-from sparx_widgets.text.steps import Step, step
+from sparx_widgets.text.reasons.debate import REMAINDER, reasons_debate, with_rows
+from sparx_widgets.text.reasons.words import as_told, claim_of, output_text, remarks_on
+from sparx_widgets.text.steps import Step, step, terms_text
 from sparx_widgets.text.wording import Text, Wording, joined, mention
 
 _MOST_WORDS = 70
+_SIDES = {
+    (False, 1): ("summary.for", "summary.none_for", "summary.unclear_for"),
+    (False, -1): ("summary.against", "summary.none_against", "summary.unclear_against"),
+    (True, 1): ("summary.value.for", "summary.value.none_for", "summary.value.unclear_for"),
+    (True, -1): (
+        "summary.value.against",
+        "summary.value.none_against",
+        "summary.value.unclear_against",
+    ),
+}
+"""By whether it is a regression, and by side: the keys for a main reason, none, or no clear one."""
 
 
 def verdict_sentence(record: ReasonsRecord, say: Wording) -> Text:
@@ -34,59 +48,81 @@ def verdict_sentence(record: ReasonsRecord, say: Wording) -> Text:
     )
 
 
-def summary(view: Overview) -> Text:
+def answer_of(record: ReasonsRecord, say: Wording) -> Text:
+    """Return the `summary` alone, which needs no flows."""
+    record = as_told(record, say)
+    return summary(record, with_rows(reasons_debate(record, say), record))
+
+
+def summary(record: ReasonsRecord, drawn: Debate) -> Text:
     """Give the answer: the verdict, the main reason for it, and the main reason against."""
-    record, name = view.record, mention(view.record.outputs.names[view.record.target], OUTCOME)
+    say, outcome = drawn.say, drawn.outcome
     if record.case:
-        first = verdict_sentence(record, view.say)
+        first = verdict_sentence(record, say)
+    elif record.require_effects().source in ("row", "rows"):
+        first = drawn.baseline
     else:
         key = "summary.overall.value" if record.regression else "summary.overall"
-        first = view.say(key, claim=view.claim, name=name, typical=view.ends[0])
-    first = joined([first, *remarks_on(record, view.say, brief=False)])
-    whole = joined([first, *main_reasons(view, full=True)])
-    return whole if _is_short(whole) else joined([first, *main_reasons(view, full=False)])
+        first = say(key, claim=drawn.claim, name=drawn.name(outcome), typical=outcome.amount)
+    first = joined([first, *remarks_on(record, say, brief=False)])
+    whole = joined([first, *main_reasons(record, drawn, full=True)])
+    return whole if _is_short(whole) else joined([first, *main_reasons(record, drawn, full=False)])
 
 
-def main_reasons(view: Overview, *, full: bool) -> list[Text]:
+def strongest(drawn: Debate, sign: int) -> list[Node]:
+    """Return the features of one side that have a row."""
+    return [n for n in drawn.layers[0] if n.kind == "feature" and (n.net or 0) * sign > 1e-12]
+
+
+def main_reasons(record: ReasonsRecord, drawn: Debate, *, full: bool) -> list[Text]:
     """Name the strongest reason of each side, or across all cases the two that matter most."""
-    say, record, sentences = view.say, view.record, []
-    if not (view.strongest(1) or view.strongest(-1)):
+    say, sentences = drawn.say, []
+    if not (strongest(drawn, 1) or strongest(drawn, -1)):
         return [say("summary.nothing")]
     if record.case is None:
-        pairs = zip(("summary.most", "summary.next"), view.strongest(1), strict=False)
-        return [say(key, reason=reason_text(record, say, r, full=full)) for key, r in pairs]
-    kind = "summary.value" if record.regression else "summary"
-    for sign in (1, -1):
-        side, found = "for" if sign > 0 else "against", view.strongest(sign)
-        if not found:
-            sentences.append(say(f"{kind}.none_{side}", claim=view.claim))
-        elif reason := _leading(view, found, full=full):
-            sentences.append(say(f"{kind}.{side}", reason=reason, claim=view.claim))
-        else:
-            sentences.append(say(f"{kind}.unclear_{side}", claim=view.claim))
+        pairs = zip(("summary.most", "summary.next"), strongest(drawn, 1), strict=False)
+        return [say(key, reason=_reason_text(record, drawn, r, full=full)) for key, r in pairs]
+    for sign in (drawn.direction, -drawn.direction):
+        found, (main, none, unclear) = strongest(drawn, sign), _SIDES[record.regression, sign]
+        reason = _leading(record, drawn, found, full=full) if found else None
+        sentences.append(
+            say(main if reason else unclear if found else none, reason=reason, claim=drawn.claim)
+        )
     return sentences
 
 
-def _leading(view: Overview, reasons: list[Reason], *, full: bool) -> Text | None:
+def _leading(
+    record: ReasonsRecord, drawn: Debate, reasons: list[Node], *, full: bool
+) -> Text | None:
     """Name the strongest reason of one side, and say if its error leaves room for another."""
-    first, record, say = reasons[0], view.record, view.say
-    close = [
-        r for r in reasons[1:] if abs(first.effect - r.effect) < np.hypot(first.error, r.error)
-    ]
-    if first.error > abs(first.effect) * (ROUGH if len(close) > 1 else 1):
+    first, size = reasons[0], abs(reasons[0].net or 0)
+    close = [r for r in reasons[1:] if size - abs(r.net or 0) < np.hypot(first.error, r.error)]
+    if first.error > size * (ROUGH if len(close) > 1 else 1):
         return None
-    name = reason_text(record, say, first, full=full and not close)
+    name = _reason_text(record, drawn, first, full=full and not close)
     if len(close) == 1:
-        return say(
-            "summary.close", first=name, second=reason_text(record, say, close[0], full=False)
-        )
-    return say("summary.close.several", first=name) if close else name
+        second = _reason_text(record, drawn, close[0], full=False)
+        return drawn.say("summary.close", first=name, second=second)
+    return drawn.say("summary.close.several", first=name) if close else name
 
 
-def answer_step(view: Overview) -> Step:
+def _reason_text(record: ReasonsRecord, drawn: Debate, reason: Node, *, full: bool) -> Text:
+    """Name a reason with its effect. In ``full`` it has its unit, and what it is compared with."""
+    say, name, effects = drawn.say, drawn.name(reason), record.require_effects()
+    size = drawn.unit.with_name(reason.amount) if full else reason.amount
+    if record.case and effects.against:
+        other = effects.against[effects.features.index(reason.position)]
+        if full and other != reason.emphasis:
+            name = say("what_if.change", feature=name, before=other)
+    elif full and reason.remark and (reason.trend or reason.brief != reason.name):
+        return say("term.remark", name=name, amount=size, remark=reason.remark)
+    return say("term", name=name, amount=size)
+
+
+def answer_step(record: ReasonsRecord, drawn: Debate) -> Step:
     """Return the first step. It dims nothing, since the first view must be seen whole."""
-    title = view.say("verdict.title" if view.record.case else "verdict.global.title")
-    return replace(step(title, [summary(view)]), nodes=(), view="reasons")
+    title = drawn.say("verdict.title" if record.case else "verdict.global.title")
+    return replace(step(title, [summary(record, drawn)]), nodes=(), view="reasons")
 
 
 def after_edit(answer: Step, title: str, change: Text) -> Step:
@@ -99,132 +135,122 @@ def _is_short(text: Text) -> bool:
     return len(str(text).split()) <= _MOST_WORDS
 
 
-def compared(view: Overview) -> Text:
-    """Say what the reasons start from."""
-    effects = view.record.require_effects()
-    values = {"rows": f"{effects.rows[0]:,}", "typical": view.ends[0]}
-    return view.say(f"reference.{effects.source}", **values)
-
-
-def features_step(view: Overview) -> Step:
+def features_step(drawn: Debate) -> Step:
     """Name the strongest reasons of each side."""
-    say, record = view.say, view.record
-    if not (view.strongest(1) or view.strongest(-1)):
-        sentences = [say("features.cancel", claim=view.claim), compared(view)]
-    elif record.case is None:
-        terms = listed(view, view.strongest(1)[:4])
+    say = drawn.say
+    if not (strongest(drawn, 1) or strongest(drawn, -1)):
+        sentences = [say("features.cancel", claim=drawn.claim), drawn.baseline]
+    elif not drawn.local:
+        terms = _listed(drawn, strongest(drawn, 1)[:4])
         sentences = [say("features.overall", terms=terms), say("features.sizes")]
     else:
-        sentences = [compared(view), sides(view, 1, 2), sides(view, -1, 2)]
-    told = step(say("features.title"), sentences, also=[row.id for row in view.rows])
+        sentences = [drawn.baseline, sides(drawn, 1, 2), sides(drawn, -1, 2)]
+    told = step(say("features.title"), sentences, also=[row.id for row in drawn.layers[0]])
     return replace(told, view="reasons")
 
 
-def sides(view: Overview, sign: int, most: int) -> Text:
+def sides(drawn: Debate, sign: int, most: int) -> Text:
     """Name the strongest reasons of one side."""
-    found, side = view.strongest(sign)[:most], "for" if sign > 0 else "against"
-    key = f"features.{side}" if found else f"features.none_{side}"
-    return view.say(key, terms=listed(view, found), claim=view.claim)
-
-
-def listed(view: Overview, reasons: list[Reason]) -> Text:
-    """Return "age = 28 (+3.1) and sex = male (+1.0)"."""
-    return view.say.listing([reason_text(view.record, view.say, r, full=False) for r in reasons])
-
-
-def groups_step(view: Overview) -> Step:
-    """Say how the network combines the reasons."""
-    say, layer = view.say, view.record.layer
-    groups = sorted((g for g in view.groups if g.id != REMAINDER), key=lambda g: -abs(g.effect))
-    key = f"groups{'.traced' * bool(layer)}.{'one' if len(groups) == 1 else 'many'}"
-    sentences = [say(key, count=len(groups), neurons=f"{len(groups[0].neurons):,}", layer=layer)]
-    for side in dict.fromkeys(view.side(group.effect) for group in groups if len(groups) > 1):
-        first = next(group for group in groups if view.side(group.effect) == side)
-        key = {True: "groups.for", False: "groups.against", None: "groups.most"}[side]
-        sentences.append(
-            say(key, group=_group_text(view, first, first.effect)) if first.effect else Text()
-        )
-    if isinstance(rest := view.find(REMAINDER), Group):
-        sentences.append(say("groups.remainder", amount=mention(view.size(rest.effect), rest.id)))
-    told = step(say("groups.title"), sentences, also=[*(g.id for g in view.groups), OUTCOME])
-    return replace(told, view="reasons")
-
-
-def first_steps(view: Overview) -> list[Step]:
-    """Return the steps that come before the graph."""
-    return [answer_step(view), features_step(view), *([groups_step(view)] if view.groups else [])]
-
-
-def asides(view: Overview) -> tuple[Step, ...]:
-    """Return a step for each row and group, and for the verdict."""
-    return tuple(aside(view, about) for about in (*view.rows, *view.groups, None))
-
-
-def aside(view: Overview, about: Reason | Group | None) -> Step:
-    """Return what to say when a row, a group or the verdict is picked."""
-    if about is None:
-        told = step(view.say("verdict.title"), [summary(view), compared(view)], OUTCOME)
-        return replace(told, nodes=(), view="reasons")
-    told = _group_step(view, about) if isinstance(about, Group) else _reason_step(view, about)
-    return replace(told, view="reasons")
-
-
-def _reason_step(view: Overview, reason: Reason) -> Step:
-    say = view.say
-    values = {
-        "name": mention(reason.label, reason.id),
-        "claim": view.claim,
-        "remark": reason.remark,
-    }
-    if reason.id == REST:
-        minor = [each for each in view.reasons if each not in view.shown]
-        first = say("reason.rest", amount=view.size(reason.effect), terms=listed(view, minor[:5]))
-    else:
-        side = {True: "for", False: "against", None: "size"}[view.side(reason.effect)]
-        key = f"reason.{side}" if abs(reason.effect) > 1e-12 else "feature.idle"
-        error = view.size(reason.error, unit=False).removeprefix("+")
-        first = say(key, amount=view.size(reason.effect), error=error, **values)
-    flows = sorted(view.flows(reason), key=lambda pair: -abs(pair[1]))
-    through = [_group_text(view, g, v) for g, v in flows if abs(v) > 0.02 * abs(flows[0][1])]
-    second = (
-        say("reason.flows", groups=say.listing(through)) if through and len(flows) > 1 else Text()
+    keys = (
+        ("features.for", "features.none_for")
+        if sign > 0
+        else ("features.against", "features.none_against")
     )
-    return step(reason.name, [first, second], reason.id, [group.id for group, _ in flows])
+    found = strongest(drawn, sign)[:most]
+    return drawn.say(keys[not found], terms=_listed(drawn, found), claim=drawn.claim)
 
 
-def _group_step(view: Overview, group: Group) -> Step:
-    say, side = view.say, {True: "for", False: "against", None: "size"}[view.side(group.effect)]
-    values = {"name": quoted(say, group), "claim": view.claim, "amount": view.size(group.effect)}
-    key = "remainder.told" if group.id == REMAINDER else f"group.{side}"
-    sentences = [say(key, layer=view.record.layer, **values)]
-    terms = [term for term in group.flows if term.node in view.ids][:3]
-    terms = [term for term in terms if abs(term.value) > max(0.1 * abs(terms[0].value), 1e-12)]
-    if terms:
-        rest = group.effect - sum(term.value for term in terms)
-        sentences.append(say("group.driven", terms=flows_text(view, terms)))
-        if abs(rest) > 0.005 * float(np.abs([term.value for term in terms]).sum()):
-            sentences.append(say("group.rest", amount=view.size(rest, unit=False)))
-    return step(group_title(say, group), sentences, group.id, [*sorted(group.main), OUTCOME])
+def _listed(debate: Debate, nodes: Sequence[Node]) -> Text:
+    """Return "age = 28 (+3.1) and sex = male (+1.0)"."""
+    return debate.say.listing(
+        [debate.say("term", name=debate.called(n), amount=n.amount) for n in nodes]
+    )
 
 
-def group_title(say: Wording, group: Group) -> Text:
+def _by_side(debate: Debate, node: Node, keys: tuple[str, str, str]) -> str:
+    """Return the key for a node that is for the outcome, against it, or only has a size."""
+    net = node.net or 0
+    return keys[int(net < 0) if debate.local and abs(net) > 1e-12 else 2]
+
+
+def groups_step(record: ReasonsRecord, drawn: Debate) -> Step:
+    """Say how the network combines the reasons."""
+    say, layer, middle = drawn.say, record.layer, drawn.layers[1]
+    groups = sorted((g for g in middle if g.id != REMAINDER), key=lambda g: -abs(g.net or 0))
+    keys = ("groups.traced.one", "groups.traced.many") if layer else ("groups.one", "groups.many")
+    neurons = f"{sum(len(group.members) for group in groups):,}"
+    sentences = [say(keys[len(groups) > 1], count=len(groups), neurons=neurons, layer=layer)]
+    firsts: dict[str, Node] = {}
+    for group in (each for each in groups if each.net and len(groups) > 1):
+        firsts.setdefault(
+            _by_side(drawn, group, ("groups.for", "groups.against", "groups.most")), group
+        )
+    sentences += [say(key, group=_listed(drawn, [group])) for key, group in firsts.items()]
+    for rest in (group for group in middle if group.id == REMAINDER):
+        sentences.append(
+            say("groups.remainder", amount=mention(drawn.unit.with_name(rest.amount), rest.id))
+        )
+    told = step(say("groups.title"), sentences, also=[node.id for node in drawn.nodes(1)])
+    return replace(told, view="reasons")
+
+
+def first_steps(record: ReasonsRecord, drawn: Debate) -> list[Step]:
+    """Return the steps that come before the graph."""
+    groups = [groups_step(record, drawn)] if len(drawn.layers) > 2 else []
+    return [answer_step(record, drawn), features_step(drawn), *groups]
+
+
+def asides(record: ReasonsRecord, view: View) -> list[Step]:
+    """Return what to say when a row, a group or the verdict is picked."""
+    drawn = view.drawn
+    verdict = step(drawn.say("verdict.title"), [summary(record, drawn), drawn.baseline], OUTCOME)
+    told = [row_step(view.whole, drawn, row) for row in drawn.layers[0]]
+    told += [_group_step(record, view, node) for node in drawn.nodes(1) if node.kind == "group"]
+    return [replace(each, view="reasons") for each in (*told, replace(verdict, nodes=()))]
+
+
+def row_step(whole: Debate, debate: Debate, row: Node) -> Step:
+    """Say what a feature does, or what all those without a row of their own do."""
+    say, amount = debate.say, debate.unit.with_name(row.amount)
+    if row.kind == "others":
+        minor = [whole.node(key) for key in row.members[:5]]
+        first = say("reason.rest", amount=amount, terms=_listed(debate, minor))
+    else:
+        key = _by_side(debate, row, ("reason.for", "reason.against", "reason.size"))
+        values = {"name": debate.name(row), "claim": debate.claim, "remark": row.remark}
+        error = debate.unit(row.error, sided=False)
+        first = say(
+            key if abs(row.net or 0) > 1e-12 else "feature.idle",
+            amount=amount,
+            error=error,
+            **values,
+        )
+    flows = debate.outgoing(row.id) if len(debate.layers) > 2 else []
+    through = [term for term in flows if abs(term.value) > 0.02 * abs(flows[0].value)]
+    second = (
+        say("reason.flows", groups=terms_text(debate, through))
+        if through and len(flows) > 1
+        else Text()
+    )
+    return step(row.name or row.label, [first, second], row.id, [term.node for term in flows])
+
+
+def _group_step(record: ReasonsRecord, view: View, group: Node) -> Step:
+    drawn, say = view.drawn, view.drawn.say
+    key = _by_side(drawn, group, ("group.for", "group.against", "group.size"))
+    values = {"name": drawn.called(group), "claim": drawn.claim, "layer": record.layer}
+    amount = drawn.unit.with_name(group.amount)
+    sentences = [say("remainder.told" if group.id == REMAINDER else key, amount=amount, **values)]
+    terms: list[Term] = [term for term in group.drivers if term.node in view.ids][:3]
+    if terms := [t for t in terms if abs(t.value) > max(0.1 * abs(terms[0].value), 1e-12)]:
+        rest = (group.net or 0) - sum(term.value for term in terms)
+        sentences.append(say("group.driven", terms=terms_text(drawn, terms)))
+        if abs(rest) > 0.005 * sum(abs(term.value) for term in terms):
+            sentences.append(say("group.rest", amount=drawn.unit(rest)))
+    main = [link.source.id for link in view.links if link.target.id == group.id and link.shown(0)]
+    return step(group_title(say, group), sentences, group.id, [*sorted(main), OUTCOME])
+
+
+def group_title(say: Wording, group: Node) -> Text:
     """Return "Group G1", or what the remainder is called."""
     return say("remainder.title" if group.id == REMAINDER else "group.title", id=group.id)
-
-
-def flows_text(view: Overview, terms: list[Term]) -> Text:
-    """List what some features send through a group."""
-    parts = [
-        view.say("term", name=mention(t.phrase, t.node), amount=view.size(t.value, unit=False))
-        for t in terms
-    ]
-    return view.say.listing(parts)
-
-
-def quoted(say: Wording, group: Group) -> Text:
-    """Return a group's name as a sentence has it."""
-    return say("group.named", name=group.called, id=group.id)
-
-
-def _group_text(view: Overview, group: Group, value: float) -> Text:
-    return view.say("term", name=quoted(view.say, group), amount=view.size(value, unit=False))

@@ -1,11 +1,11 @@
 """Each reason in words, and what must be said of them all."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
-from sparx_widgets.graph.arguments import Term
+from sparx_widgets.graph.arguments import Node
 from sparx_widgets.inputs.tabular.parts import feature_part
 from sparx_widgets.inputs.tabular.schema import Feature
 from sparx_widgets.methods.reasons.effects import OUTPUT, Effects
@@ -14,28 +14,10 @@ from sparx_widgets.methods.reasons.regions import Record, by_region
 from sparx_widgets.methods.reasons.trends import Trend
 from sparx_widgets.network.head import Head
 from sparx_widgets.network.outputs import Outputs
-from sparx_widgets.text.names import claim_for, effect_text, part_label
+from sparx_widgets.text.names import claim_for, part_label
 from sparx_widgets.text.numbers import amount, percent, probability
-from sparx_widgets.text.wording import Text, Wording, mention
-
-
-@dataclass(frozen=True, eq=False)
-class Reason:
-    """One feature's effect on one case, or its mean size and trend across all."""
-
-    id: str
-    position: int
-    name: str
-    label: str
-    value: str
-    """The end of the label that gives the case's value, if any."""
-    remark: str
-    """How the value stands to the reference's, or how the output goes with the feature."""
-    brief: str
-    """What a group that is named after it is called: "low salary", or just the name."""
-    effect: float
-    error: float
-    trend: str
+from sparx_widgets.text.units import Unit
+from sparx_widgets.text.wording import Text, Wording
 
 
 def claim_of(record: ReasonsRecord, say: Wording, output: int) -> Text:
@@ -53,11 +35,14 @@ def as_told(record: Record, say: Wording) -> Record:
 
 def output_text(record: ReasonsRecord, value: float) -> str:
     """Write one output of the model or the graph."""
-    return amount(value) if record.regression else probability(value)
+    if record.regression:
+        return amount(value)
+    typical = effects.typical[OUTPUT] if (effects := record.effects()) else 0.5
+    return probability(value, rare=not 0.01 < typical < 0.99)
 
 
-def reasons_of(record: ReasonsRecord, say: Wording, scale: int = OUTPUT) -> list[Reason]:
-    """Return a reason for each of the user's columns, strongest first."""
+def reasons_of(record: ReasonsRecord, say: Wording, scale: int = OUTPUT) -> list[Node]:
+    """Return a node for each of the user's columns, with its effect as ``net``, strongest first."""
     effects, reasons = record.require_effects(), []
     for player, position in enumerate(effects.features):
         part, feature = (
@@ -83,11 +68,13 @@ def reasons_of(record: ReasonsRecord, say: Wording, scale: int = OUTPUT) -> list
                 remark = str(say(f"standing.date.{side}" if part.date else f"standing.{word}"))
                 if side in ("high", "low") and not part.date:
                     brief = str(say(f"name.{side}", name=part.name))
-        numbers = float(effects.values[scale, player]), float(effects.errors[scale, player])
-        reasons.append(
-            Reason(part.id, position, part.name, label, value, remark, brief, *numbers, trend)
+        net, error = float(effects.values[scale, player]), float(effects.errors[scale, player])
+        node = Node(
+            part.id, "feature", net=net, error=error, name=part.name, label=label, short=label
         )
-    return sorted(reasons, key=lambda reason: -abs(reason.effect))
+        node = replace(node, position=position)
+        reasons.append(replace(node, emphasis=value, remark=remark, brief=brief, trend=trend))
+    return sorted(reasons, key=lambda reason: -abs(reason.net or 0))
 
 
 def _standing(effects: Effects, player: int, *, ordered: bool) -> str:
@@ -106,27 +93,29 @@ def trend_text(feature: Feature, trend: Trend, say: Wording, kind: str = "trend"
     return str(say(f"{kind}.{trend.shape}", best=best, worst=worst))
 
 
-def size_text(record: ReasonsRecord, say: Wording, value: float, *, unit: bool = True) -> str:
-    """Write an effect or a flow. Across all cases it is a size, and has no plus sign."""
-    term = Term("", value, sided=record.case is not None or value < 0)
-    largest = float(abs(record.require_effects().values[OUTPUT]).max(initial=0))
-    return effect_text(say, term, largest, regression=record.regression, unit=unit)
+def unit_of(record: ReasonsRecord, say: Wording, *, components: bool = False) -> Unit:
+    """Return the unit of the model's own effects."""
+    effects = record.effects(components=components) or record.require_effects()
+    largest = float(abs(effects.values[OUTPUT]).max(initial=0))
+    return Unit(say, "value" if record.regression else "points", largest, record.case is not None)
 
 
-def reason_text(record: ReasonsRecord, say: Wording, reason: Reason, *, full: bool) -> Text:
-    """Name a reason with its effect. In ``full`` it has its unit, and what it is compared with."""
-    name, size = mention(reason.label, reason.id), size_text(record, say, reason.effect, unit=full)
+def compared(record: ReasonsRecord, say: Wording) -> Text:
+    """Say what the reasons start from."""
     effects = record.require_effects()
-    if record.case and effects.against:
-        other = effects.against[effects.features.index(reason.position)]
-        name = (
-            say("what_if.change", feature=name, before=other)
-            if full and other != reason.value
-            else name
-        )
-    elif full and reason.remark and (reason.trend or reason.brief != reason.name):
-        return say("term.remark", name=name, amount=size, remark=reason.remark)
-    return say("term", name=name, amount=size)
+    typical = output_text(record, effects.typical[OUTPUT])
+    key = (
+        "reference.row.overall"
+        if effects.source == "row" and not record.case
+        else f"reference.{effects.source}"
+    )
+    return say(key, rows=f"{effects.rows[0]:,}", typical=typical)
+
+
+def direction_of(record: ReasonsRecord) -> int:
+    """Return −1 for a value below the typical one, and else 1."""
+    effects = record.effects() if record.regression and record.case else None
+    return -1 if effects and effects.values[OUTPUT].sum() < 0 else 1
 
 
 def head_notes(head: Head, say: Wording, names: Sequence[str]) -> list[Text]:
@@ -178,8 +167,11 @@ def reasons_notes(record: ReasonsRecord, say: Wording) -> list[Text]:
     notes = []
     if record.layer:
         share = record.flows().unrouted
-        key = "no_layer" if record.layer == "output" else "traced" + ".all" * (share < 0.001)
-        notes.append(say(f"note.{key}", layer=record.layer, share=percent(share)))
+        key = "note.traced.all" if share < 0.001 else "note.traced.part"
+        key = "note.no_layer" if record.layer == "output" else key
+        notes.append(say(key, layer=record.layer, carried=percent(1 - share)))
+        if (name := record.layer.removesuffix(":input")) != record.layer:
+            notes.append(say("note.layer_input", layer=record.layer, name=name))
     if effects.skipped:
         notes.append(say("note.skipped", share=percent(effects.skipped)))
     if effects.shared:

@@ -9,76 +9,21 @@ from sparx_widgets.inputs.tabular.privacy import FEWEST
 from sparx_widgets.methods.sparx import questions
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.sparx.sample import Sample
-from sparx_widgets.text import dialogue, steps
+from sparx_widgets.text import steps
 from sparx_widgets.text.names import Debate
-from sparx_widgets.text.narrative import Narrative
 from sparx_widgets.text.numbers import amount, percent
-from sparx_widgets.text.reasons import answers as of_reasons
-from sparx_widgets.text.reasons.overview import Group, Overview
 from sparx_widgets.text.reasons.words import claim_of, output_text
-from sparx_widgets.text.sparx.details import about_group
 from sparx_widgets.text.sparx.names import sparx_debate
 from sparx_widgets.text.steps import Answer, step
-from sparx_widgets.text.wording import Text, Wording, joined, mention
+from sparx_widgets.text.wording import Text, Wording, mention
 
 _THIN = 30
 _LISTED = 8
 
 
-def answer(
-    record: SparxRecord, narrative: Narrative, question: str, about: Any, rows: Sample | None
-) -> Answer:
-    """Answer a question on a SpArX graph. ``rows`` are a global one's, if it still has them."""
-    view = narrative.overview
-    if view and isinstance(group := view.find(narrative.id_of(about)), Group):
-        if question in ("members", "silence"):
-            return about_group(record, narrative, question, group, rows)
-        if question in dialogue.QUESTIONS:
-            return of_reasons.answer(view, question, group)
-    debate, node = narrative.find(about)
-    match question.split(":"):
-        case ["why_not", other] if other.isdecimal() and int(other) < len(record.outputs.names):
-            return _of_graph(_why_not(record, debate.say, node.id, int(other)), debate.say)
-        case ["evidence"]:
-            return evidence(record, debate.say, node.id)
-        case ["members" | "silence"] if node.kind != "argument":
-            raise OptionError(
-                f"{node.label!r} is no hidden argument. Name one by its id, such as 'A'."
-            )
-        case ["members"]:
-            return _members(record, debate, node)
-        case ["silence"]:
-            return _silence(record, debate, node, rows)
-    return _of_graph(dialogue.answer(narrative, question, about), debate.say)
-
-
-def answer_by_reasons(
-    record: SparxRecord, view: Overview, question: str, about: str
-) -> Answer | None:
-    """Answer as the first view does, if that has an answer of its own."""
-    found, (kind, _, other) = view.find(about), question.partition(":")
-    if question in dialogue.QUESTIONS and about in view.ids:
-        return of_reasons.answer(view, question, found)
-    if kind == "why_not" and about == OUTCOME and replace(record, target=int(other)).effects():
-        return of_reasons.why_not(view, int(other))
-    return None
-
-
-def _of_graph(found: Answer, say: Wording) -> Answer:
-    """Say that an answer's numbers are the graph's, which need not be the model's."""
-    told = replace(found.step, spans=joined([found.step.spans, say("answer.of_graph")]))
-    return replace(found, step=told, data=found.data | {"source": "graph"})
-
-
-def _why_not(record: SparxRecord, say: Wording, about: str, other: int) -> Answer:
+def why_not(record: SparxRecord, say: Wording, about: str, other: int) -> Answer:
     """Hold the debate between the verdict and one other class."""
     winner = record.favourite
-    if other not in questions.rivals(record):
-        raise OptionError(
-            f"{record.outputs.names[other]!r} is the verdict itself. Ask about another class."
-            if record.graph.network.head.exclusive
-            else "This model's outputs do not compete. Ask what speaks against one instead."
-        )
     debate = sparx_debate(replace(record, target=winner), say, rival=other)
     known = {node.id: node for node in debate.nodes()}
     node, terms, sentences = known.get(about, debate.outcome), debate.incoming(OUTCOME), []
@@ -172,7 +117,8 @@ def evidence(record: SparxRecord, say: Wording, about: str) -> Answer:
     return Answer(step(say("evidence.title"), sentences, about), data)
 
 
-def _members(record: SparxRecord, debate: Debate, node: Node) -> Answer:
+def members(record: SparxRecord, debate: Debate, node: Node) -> Answer:
+    """List an argument's neurons, with how closely it follows each."""
     say, data = debate.say, questions.members(record, node.id)
     neurons, match = data["neurons"], data["match"]
     key = "members.count" if len(neurons) > 1 else "members.one"
@@ -190,7 +136,8 @@ def _members(record: SparxRecord, debate: Debate, node: Node) -> Answer:
     return Answer(step(say("members.title", id=node.id), sentences, node.id), data, table)
 
 
-def _silence(record: SparxRecord, debate: Debate, node: Node, rows: Sample | None) -> Answer:
+def silence(record: SparxRecord, debate: Debate, node: Node, rows: Sample | None) -> Answer:
+    """Set an argument to zero in the graph, and its neurons in the model."""
     say, (data, upshot) = debate.say, questions.silence(record, node.id, rows)
     table: list[tuple[str, ...]] = [("", str(say("table.before")), str(say("table.after")))]
     table += [

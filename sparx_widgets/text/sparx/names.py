@@ -7,8 +7,14 @@ from sparx_widgets.inputs.tabular.parts import row_input
 from sparx_widgets.methods.sparx.contributions import sparx_graph, with_reasons
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.text.names import Debate, in_words
-from sparx_widgets.text.reasons.words import as_told, claim_of
-from sparx_widgets.text.wording import Wording
+from sparx_widgets.text.reasons.words import (
+    as_told,
+    claim_of,
+    compared,
+    output_text,
+    unit_of,
+)
+from sparx_widgets.text.wording import Text, Wording
 
 
 def sparx_debate(record: SparxRecord, say: Wording, rival: int | None = None) -> Debate:
@@ -20,4 +26,15 @@ def sparx_debate(record: SparxRecord, say: Wording, rival: int | None = None) ->
     shown = row_input(record.schema, record.case)
     graph = sparx_graph(record, rival)
     graph = with_reasons(graph, record) if rival is None else graph
-    return replace(in_words(graph, shown, say, claim, labels), regression=record.regression)
+    debate = replace(
+        in_words(graph, shown, say, claim, labels), baseline=say("answer.of_graph"), source="graph"
+    )
+    if answers := record.answers():
+        debate = debate.with_value(output_text(record, answers[1][record.target]))
+        if record.regression and debate.edges[-1].sum() < 0:
+            debate = replace(debate, direction=-1)
+    if rival is not None or (effects := record.effects()) is None:
+        return debate
+    chosen = compared(record, say) if effects.source in ("row", "rows") else Text()
+    unit = unit_of(record, say, components=True)
+    return replace(debate, effect_unit=unit, compared_otherwise=chosen)

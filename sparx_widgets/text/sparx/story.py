@@ -6,52 +6,66 @@ import numpy as np
 
 from sparx_widgets.graph.arguments import OUTCOME, Node
 from sparx_widgets.graph.folding import weights_of
+from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.text import steps
 from sparx_widgets.text.names import Debate
-from sparx_widgets.text.narrative import Narrative, Verdict, headings, warnings_of
+from sparx_widgets.text.narrative import Badge, Narrative, View, warnings_of
 from sparx_widgets.text.reasons import steps as reasons
-from sparx_widgets.text.reasons.overview import Overview, overview_of
 from sparx_widgets.text.reasons.steps import verdict_sentence
+from sparx_widgets.text.reasons.view import reasons_view
+from sparx_widgets.text.reasons.words import as_told
 from sparx_widgets.text.sparx.answers import evidence
-from sparx_widgets.text.sparx.names import sparx_debate
-from sparx_widgets.text.sparx.verdict import trust_values, verdict_of
+from sparx_widgets.text.sparx.view import graph_view, trust_values
 from sparx_widgets.text.sparx.what_if import edit_sentence, what_if_step
 from sparx_widgets.text.steps import Step, step
-from sparx_widgets.text.wording import Text, Wording, mention
+from sparx_widgets.text.wording import Text, Wording, joined, mention
 
 _MOST_ARGUMENT_STEPS = 8
 
 
-def narrate_sparx(record: SparxRecord, say: Wording) -> Narrative:
-    """Put the reasons, the groups and the graph into words."""
-    whole, view = sparx_debate(record, say), overview_of(record, say) if record.effects() else None
-    debate, verdict = whole.folded(record.naming.order), verdict_of(record, say)
-    first, later = _story(record, debate, verdict, view)
-    story = (*first, *later)
-    told = {step.about for step in story}
-    asides = [
-        _of_graph(steps.node_step(debate, node)) for node in debate.nodes() if node.id not in told
-    ]
-    if view:
-        asides += reasons.asides(view)
-    last = "picture.prediction" if record.regression else "picture.verdict"
-    titles = headings(say, len(record.naming.ids), last)
-    keys = ["picture.key", "picture.key.strength"][: 2 if record.case else 1]
-    key = " ".join(str(say(each, claim=debate.claim)) for each in keys if record.naming.ids)
+def narrate_sparx(record: ReasonsRecord, say: Wording) -> Narrative:
+    """Put the reasons, the groups and the graph into words, as far as the record has them."""
+    views, asides, mains = dict[str, View](), list[Step](), Text()
+    if record.effects():
+        told = as_told(record, say)
+        views["reasons"] = view = reasons_view(record, say, _badge(record, say))
+        asides, mains = (
+            reasons.asides(told, view),
+            joined(reasons.main_reasons(told, view.drawn, full=False)),
+        )
     warnings = tuple(warnings_of(record.all_findings(), say))
-    return Narrative(
-        whole, debate, verdict, story, tuple(asides), titles, view, len(first), key, warnings
+    if not isinstance(record, SparxRecord):
+        last = _of_graph(step(say("verdict.debate"), [say("verdict.pending")]))
+        return Narrative(
+            views, (*reasons.first_steps(told, view.drawn), last), tuple(asides), warnings
+        )
+    views["graph"] = graph = graph_view(record, say, mains)
+    first, later = _story(record, graph, views.get("reasons"))
+    passed = {step.about for step in (*first, *later)}
+    own = [
+        _of_graph(steps.node_step(graph.drawn, n))
+        for n in graph.drawn.nodes()
+        if n.id not in passed
+    ]
+    return Narrative(views, (*first, *later), (*own, *asides), warnings, len(first))
+
+
+def _badge(record: ReasonsRecord, say: Wording) -> Badge:
+    if not isinstance(record, SparxRecord):
+        return Badge(str(say("head.graph.pending")), "", "pending")
+    good = record.faithfulness.faithful
+    return Badge(
+        str(say("head.graph" if good else "head.graph.rough")), "", "good" if good else "doubtful"
     )
 
 
-def _story(
-    record: SparxRecord, debate: Debate, verdict: Verdict, view: Overview | None
-) -> tuple[list[Step], list[Step]]:
+def _story(record: SparxRecord, graph: View, view: View | None) -> tuple[list[Step], list[Step]]:
     """Return the steps that lead from the answer into the graph, and the later ones."""
+    debate, told = graph.drawn, as_told(record, graph.drawn.say)
     plain_value = record.regression and record.graph.network.head.link.name == "identity"
     later = [
-        steps.sides_step(debate, None if plain_value else verdict.graph),
+        steps.sides_step(debate, None if plain_value else debate.outcome.amount),
         *(steps.argument_step(debate, node) for node in _main_arguments(debate)),
     ]
     if len(debate.layers) > 2:
@@ -60,23 +74,25 @@ def _story(
     later = list(map(_of_graph, later))
     if OUTCOME in record.evidence:
         later.append(replace(evidence(record, debate.say, OUTCOME).step, about=None))
-    later.append(_of_graph(_limits(record, debate, verdict)))
-    opening = _of_graph(_opening(record, debate, verdict, view))
+    later.append(_of_graph(_limits(record, graph)))
+    opening = _of_graph(_opening(record, debate, view))
     if view is None:
         first, later = [opening, *later], []
     elif record.graph.method == "paper":
         # The paper's walkthroughs stay on its picture.
-        answer, features = (
-            replace(f(view), view="") for f in (reasons.answer_step, reasons.features_step)
-        )
+        both = reasons.answer_step(told, view.drawn), reasons.features_step(view.drawn)
+        answer, features = (replace(each, view="") for each in both)
         first, later = [answer, opening, later[0]], [*later[1:-1], features, later[-1]]
     else:
-        first = [*reasons.first_steps(view), opening]
+        first = [*reasons.first_steps(told, view.drawn), opening]
     if record.unedited is not None:
         edited = replace(what_if_step(record, debate), nodes=())
         if view:
             change = edit_sentence(record, debate.say)
-            first[0], later = reasons.after_edit(first[0], edited.title, change), [edited, *later]
+            first[0], later = (
+                reasons.after_edit(first[0], edited.title, change),
+                [_of_graph(edited), *later],
+            )
         else:
             first[0] = edited
     return first, later
@@ -86,13 +102,13 @@ def _of_graph(told: Step) -> Step:
     return replace(told, view="graph")
 
 
-def _opening(record: SparxRecord, debate: Debate, verdict: Verdict, view: Overview | None) -> Step:
+def _opening(record: SparxRecord, debate: Debate, view: View | None) -> Step:
     """Introduce the graph. Without reasons this is the first step, and gives the verdict."""
     say, graph = debate.say, record.graph
     if record.case is None:
         title, sentences = say("verdict.global.title"), [say("verdict.global", claim=debate.claim)]
     else:
-        title, sentences = say("verdict.title"), [say("verdict.graph", graph=verdict.graph)]
+        title, sentences = say("verdict.title"), [say("verdict.graph", graph=debate.outcome.amount)]
         sentences.insert(0, Text() if view else verdict_sentence(record, say))
     neurons, arguments = sum(graph.original.widths), sum(graph.network.widths)
     count = say("verdict.count.one" if arguments == 1 else "verdict.count.many", count=arguments)
@@ -145,8 +161,8 @@ def _features(record: SparxRecord, debate: Debate) -> Step:
     return step(say("features.title"), sentences, also=between)
 
 
-def _limits(record: SparxRecord, debate: Debate, verdict: Verdict) -> Step:
-    say = debate.say
+def _limits(record: SparxRecord, view: View) -> Step:
+    debate, say = view.drawn, view.drawn.say
     lumps = [node for node in debate.nodes() if node.kind == "others"]
     sentences: list[Text] = [steps.folded_text(debate, node) for node in lumps]
     measured = "trust.measured.value" if record.regression else "trust.measured"
@@ -158,5 +174,5 @@ def _limits(record: SparxRecord, debate: Debate, verdict: Verdict) -> Step:
         sentences.append(say("trust.unseen"))
     if record.faithfulness.reasons is not None:
         sentences.append(say("trust.reasons", **trust_values(record, say)))
-    sentences += [mention(note, None) for note in (*verdict.warnings, *verdict.notes)]
+    sentences += [mention(note, None) for note in (*view.warnings, *view.notes)]
     return replace(step(say("limits.title"), sentences), nodes=())

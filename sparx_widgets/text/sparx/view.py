@@ -1,12 +1,14 @@
-"""The model's verdict beside the graph's, and how far the graph can be trusted."""
+"""The Graph view: the model's verdict beside the graph's, and how far the graph can be trusted."""
 
+from sparx_widgets.graph.links import links_of
 from sparx_widgets.methods.sparx.questions import disagreement
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.sparx.size import READABLE
-from sparx_widgets.text.narrative import Verdict
+from sparx_widgets.text.narrative import Badge, View, headings
 from sparx_widgets.text.numbers import percent
 from sparx_widgets.text.reasons.words import claim_of, head_notes, output_text, reasons_notes
-from sparx_widgets.text.wording import Text, Wording, mention
+from sparx_widgets.text.sparx.names import sparx_debate
+from sparx_widgets.text.wording import Text, Wording, joined, mention
 
 
 def trust_values(record: SparxRecord, say: Wording) -> dict[str, object]:
@@ -26,22 +28,38 @@ def _distance(share: float | None) -> str:
     return percent(share or 0) if (share or 0) < 0.995 else "over 99%"
 
 
-def verdict_of(record: SparxRecord, say: Wording) -> Verdict:
-    """Put the outputs, the faithfulness and every assumption into words."""
-    answers, values = record.answers(), trust_values(record, say)
-    model, graph = (output_text(record, a[record.target]) for a in answers) if answers else ("", "")
-    keys = ("variance", "close") if record.regression else ("agreement", "baseline")
-    trust, context = (str(say(f"trust.{key}", **values)) for key in keys)
+def graph_view(record: SparxRecord, say: Wording, mains: Text) -> View:
+    """Return the view of the graph. ``mains`` names the model's own main reasons."""
+    whole, answers, values = sparx_debate(record, say), record.answers(), trust_values(record, say)
+    drawn, name = whole.folded(record.naming.order), record.outputs.names[record.target]
+    model, graph = (
+        output_text(record, answers[0][record.target]) if answers else "",
+        whole.outcome.amount,
+    )
+    keys = (
+        ("trust.variance", "trust.close")
+        if record.regression
+        else ("trust.agreement", "trust.baseline")
+    )
+    trust, context = (str(say(key, **values)) for key in keys)
     if record.faithfulness.reasons is not None:
         context = str(say("trust.with_reasons", context=context, **values))
-    return Verdict(
-        name=record.outputs.names[record.target],
-        model=model,
-        graph=graph,
+    last = "picture.prediction" if record.regression else "picture.verdict"
+    key = [say("picture.key", claim=drawn.claim), *[say("picture.key.strength")] * drawn.local]
+    if drawn.compared_otherwise:
+        key.append(
+            say("picture.key.from_average" if record.from_average else "picture.key.from_zero")
+        )
+    return View(
+        whole=whole,
+        drawn=drawn,
+        links=links_of(drawn),
+        headline=f"{name}: {model}" if model else name,
         aside=str(say("picture.graph", value=graph) if answers else say("picture.all_cases")),
-        trust=trust,
-        context=context,
-        faithful=record.faithfulness.faithful,
+        subline=str(joined([drawn.compared_otherwise, mains])),
+        badges=(Badge(trust, context, "good" if record.faithfulness.faithful else "doubtful"),),
+        headings=headings(say, len(record.naming.ids), last),
+        key=str(joined(key)) if record.naming.ids else "",
         warnings=tuple(
             map(str, filter(None, [_disagreement(record, say, model, graph), _doubt(record, say)]))
         ),

@@ -1,0 +1,270 @@
+"""Paint any view of the payload with matplotlib: the reasons, the graph or the clouds."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import FancyBboxPatch, PathPatch, Rectangle
+from matplotlib.path import Path
+
+from sparx_widgets.render import palette
+from sparx_widgets.render import protocol as out
+from sparx_widgets.render.figures.canvas import new_figure
+from sparx_widgets.render.figures.fonts import as_written
+from sparx_widgets.render.figures.placement import (
+    EFFECT,
+    FILLS,
+    GAP,
+    INKS,
+    PAD,
+    PICTURE,
+    SIZE,
+    Box,
+    boxes_of,
+    card_box,
+    natural_width,
+    place,
+    stop_of,
+    text_width,
+    wrap,
+)
+from sparx_widgets.render.figures.source_figure import draw_picture, draw_source
+from sparx_widgets.render.payload import pictures
+from sparx_widgets.render.view_state import ViewState
+
+_MARGIN, _BARS, _THICKEST, _DIM = 12.0, 120.0, 10.0, 0.35
+
+
+def paint(payload: out.Payload, state: ViewState, step: out.Step | None) -> Figure:
+    """Return the picture of a view. What the ``step`` does not speak of is dimmed."""
+    views, clouds = payload["views"], state.view == "clouds"
+    picture, figure = (
+        views["reasons"] if state.view == "reasons" else views["graph"],
+        new_figure(1, 1),
+    )
+    figure.set_layout_engine("none")
+    axes = figure.add_axes((0, 0, 1, 1))
+    axes.set_axis_off()
+    titles = [
+        node["title"]
+        for view in pictures(payload).values()
+        for layer in view["layers"]
+        for node in layer
+    ]
+    plain = as_written([picture["headline"], picture["subline"], picture["key"], *titles])
+    write: Any = partial(axes.text, size=SIZE, color=palette.INK, va="center", **plain)
+
+    layers, headings = list(picture["layers"]), list(picture["headings"])
+    if clouds:
+        # The features are words in the clouds, and the groups of neurons take their column.
+        reasons = views.get("reasons")
+        layers[:1] = reasons["layers"][1:-1] if reasons else []
+        headings[:1] = reasons["headings"][:1] * (len(layers) == len(headings)) if reasons else []
+    columns = boxes_of(layers, cloud=clouds or picture["clouds"])
+    if clouds and len(picture["layers"]) > 2:
+        cloud = picture["featureCloud"]
+        node = out.GraphNode(id="", kind="others", label=cloud["title"], title="", cloud=cloud)
+        columns[-1].append(card_box(node, cloud=True))
+    lit = set(step["nodes"]) if step and not state.at_start else set()
+    if picture["sides"]:
+        right, bottom = _ranked_rows(axes, write, picture["sides"], columns[0], lit)
+        place(columns[1:], right + GAP, bottom)
+        headings = ["", *headings[-len(columns) + 1 :]]
+    else:
+        place(columns)
+    for heading, boxes in zip(headings, columns, strict=True):
+        for box in boxes[:1]:
+            write(
+                box.left + box.width / 2, -10, heading, size=7.5, color=palette.MUTED, ha="center"
+            )
+    for depth, boxes in enumerate(columns):
+        for box in boxes:
+            alpha = _DIM if lit and box.node["id"] not in lit else 1.0
+            if depth or clouds:
+                _card(
+                    axes, partial(write, alpha=alpha), box, picked=box.node["id"] == state.selected
+                )
+            elif not picture["sides"]:
+                _label(axes, partial(write, alpha=alpha), box)
+    stop, about = stop_of(picture, state.links), step and step["about"]
+    at = {box.node["id"]: box for boxes in columns for box in boxes}
+    links = [
+        link
+        for link in picture["links"]
+        if link["source"] in at
+        and (
+            link["stop"] <= stop or (picture["sides"] and about in (link["source"], link["target"]))
+        )
+    ]
+    _curves(axes, links, at, lit, flows=bool(picture["sides"]))
+    width = max(430.0, *(box.left + box.width for box in at.values()))
+    key = (
+        [f"{payload['labels']['key']} {picture['stops'][stop]['clouds' if clouds else 'graph']}"]
+        if picture["stops"]
+        else []
+    )
+    top = _head(
+        write,
+        picture,
+        width,
+        draw_source(axes, write, picture["source"], width, -16) if picture["source"] else -18,
+    )
+    bottom = _foot(write, picture, key, width, max(box.top + box.height for box in at.values()))
+    axes.set(xlim=(-_MARGIN, width + _MARGIN), ylim=(bottom + _MARGIN, top - 1.5 * _MARGIN))
+    figure.set_size_inches((width + 2 * _MARGIN) / 72, (bottom - top + 2.5 * _MARGIN) / 72)
+    return figure
+
+
+def _head(write: Any, picture: out.Picture, width: float, top: float) -> float:
+    """Write the verdict above ``top``, and return the new top."""
+    aside = f" ({picture['aside']})" if picture["aside"] else ""
+    badge = picture["badges"][0]
+    for text, size, style in (
+        ("; ".join(filter(None, [badge["text"], badge["detail"]])), 7.5, {"color": palette.MUTED}),
+        (picture["subline"], 8.5, {"color": palette.MUTED}),
+        (picture["headline"] + aside, 13, {"weight": "bold"}),
+    ):
+        for line in filter(
+            None, wrap(text, int(width / size / (0.7 if size > 10 else 0.58)))[::-1]
+        ):
+            top -= size * 1.5
+            write(0, top, line, size=size, gid="verdict", **style)
+    return top
+
+
+def _foot(write: Any, picture: out.Picture, key: list[str], width: float, bottom: float) -> float:
+    """Write the warnings, the key and the notes below ``bottom``, and return the new bottom."""
+    remarks = [(text, palette.ATTACK_TEXT) for text in picture["warnings"]]
+    remarks += [(text, palette.MUTED) for text in (*key, picture["key"], *picture["notes"]) if text]
+    bottom += 8
+    for text, colour in remarks:
+        for line in wrap(text, int(width / 4.2), 40):
+            bottom += 10
+            write(0, bottom, line, size=7, color=colour)
+    return bottom
+
+
+def _ranked_rows(
+    axes: Axes, write: Any, sides: out.Sides, rows: Sequence[Box], lit: set[str]
+) -> tuple[float, float]:
+    """Draw rows with bars under the heading of each side, and return their right and bottom."""
+    effects = [row.node["effect"] for row in rows]
+    number = max((text_width(effect["amount"]) for effect in effects), default=0) + 8
+    bars = [row.node["effect"] for row in rows if row.node["kind"] == "feature"]
+    against, towards = (
+        max((bar["size"] for bar in bars if (bar["supports"] is False) == side), default=0)
+        for side in (True, False)
+    )
+    unit = _BARS / (against + towards or 1)
+    axis = max(natural_width(rows), 90) + max(against * unit, number)
+    right, y = axis + max(towards * unit, number) + 4, -19.0
+    by_side: dict[str, list[Box]] = {}
+    for row, effect in zip(rows, effects, strict=True):
+        plain = row.node["kind"] == "others" or (sides["attacks"] and effect["supports"] is None)
+        title = sides["attacks"] if effect["supports"] is False else sides["supports"]
+        by_side.setdefault(sides["rest"] if plain else title, []).append(row)
+    write(right, -10, sides["unit"], size=7.5, color=palette.MUTED, ha="right")
+    for title, own in by_side.items():
+        side = None if title == sides["rest"] else own[0].node["effect"]["supports"]
+        write(0, y + 9, title, weight="bold", color=INKS[side])
+        y += 19
+        for row in own:
+            row.top, row.width, effect = y, right, row.node["effect"]
+            alpha, sign = (
+                _DIM if lit and row.node["id"] not in lit else 1.0,
+                -1 if effect["supports"] is False else 1,
+            )
+            _lines(partial(write, alpha=alpha), row, 0, row.top + 2)
+            style = {"color": INKS[effect["supports"]], "ha": "left" if sign < 0 else "right"}
+            write(
+                axis - 4 * sign, row.middle, effect["amount"], weight="bold", alpha=alpha, **style
+            )
+            if row.node["kind"] == "feature":
+                length, colour = sign * max(effect["size"] * unit, 0.8), FILLS[effect["supports"]]
+                axes.add_patch(
+                    Rectangle((axis, row.middle - 5.5), length, 11, color=colour, lw=0, alpha=alpha)
+                )
+            y += row.height + 3
+    axes.vlines(axis, 0, y, palette.MUTED, lw=0.5)
+    return right, y
+
+
+def _lines(write: Any, box: Box, x: float, y: float, align: str = "left") -> float:
+    """Write a box's lines from the height ``y`` down, and return where they end."""
+    for line in box.lines:
+        weight, middle = "bold" if line.bold else "normal", y + line.height / 2
+        write(x, middle, line.text, size=line.size, color=line.colour, weight=weight, ha=align)
+        if line.right:
+            side = box.node["effect"]["supports"] if box.node["kind"] == "group" else None
+            write(
+                box.left + box.width - PAD,
+                middle,
+                line.right,
+                size=8.5,
+                color=INKS[side],
+                ha="right",
+            )
+        y += line.height
+    return y
+
+
+def _label(axes: Axes, write: Any, box: Box) -> None:
+    """Draw a feature of a graph: its effect, and its label beside the dot that its links leave."""
+    axes.plot(box.width, box.middle, "o", color=palette.MUTED, markersize=3)
+    if effect := box.node.get("effect"):
+        write(
+            EFFECT,
+            box.middle,
+            effect["amount"],
+            color=INKS[effect["supports"]],
+            weight="bold",
+            ha="right",
+        )
+    _lines(write, box, box.width - PAD, box.top + 2, "right")
+
+
+def _card(axes: Axes, write: Any, box: Box, *, picked: bool) -> None:
+    node, kind = box.node, box.node["kind"]
+    faint = node.get("silent") or kind == "others"
+    edge = FILLS[node["effect"]["supports"]] if kind == "group" else "#b8b8b8"
+    style: dict[str, Any] = {
+        "facecolor": "#e9e9e9" if kind == "outcome" else "white" if faint else "#f7f7f7",
+        "edgecolor": palette.ACCENT if picked else edge,
+        "linewidth": 2 if picked else 0.8,
+        "linestyle": "--" if faint else "-",
+    }
+    corners = "round,pad=0,rounding_size=6"
+    axes.add_patch(FancyBboxPatch((box.left, box.top), box.width, box.height, corners, **style))
+    left = kind in ("group", "argument")
+    x = box.left + (PAD if left else box.width / 2)
+    end = _lines(write, box, x, box.top + 0.75 * PAD, "left" if left else "center")
+    if "picture" in node:
+        draw_picture(axes, node["picture"], box.left + PAD, end + 2, PICTURE)
+
+
+def _curves(
+    axes: Axes, links: list[out.Link], at: dict[str, Box], lit: set[str], *, flows: bool
+) -> None:
+    """Draw links. A flow has its side for the verdict, and any other its side for the next node."""
+    widest = _THICKEST if flows else 2.5 if len(links) > 60 else 4.5
+    for link in links:
+        source, target, side = at[link["source"]], at[link["target"]], link["supports"]
+        peers = sorted(
+            at[other["source"]].top for other in links if other["target"] == link["target"]
+        )
+        pitch = min(5.0, (target.height - 12) / len(peers))
+        end = target.middle + pitch * (peers.index(source.top) - (len(peers) - 1) / 2)
+        left, right, start = source.left + source.width, target.left, source.middle
+        bend, stroke = (left + right) / 2, max(0.6, widest * min(link["width"], 1))
+        points = [(left, start), (bend, start), (bend, end), (right, end)]
+        dim = lit and not {link["source"], link["target"]} <= lit
+        style: dict[str, Any] = {
+            "edgecolor": FILLS[side] if flows else palette.SUPPORT if side else palette.ATTACK,
+            "linewidth": stroke * (0.6 if flows and source.node["kind"] == "group" else 1),
+            "linestyle": "-" if flows or side else (0, (1 + 3 / stroke, 0.2 + 1.5 / stroke)),
+            "alpha": (0.45 if flows else 0.5 + 0.4 * link["width"]) * (_DIM if dim else 1),
+        }
+        curve = Path(points, [Path.MOVETO, *[Path.CURVE4] * 3])
+        axes.add_patch(PathPatch(curve, fill=False, zorder=0.5, capstyle="butt", **style))
