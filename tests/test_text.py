@@ -28,7 +28,7 @@ from sparx_widgets import (
     load,
 )
 from sparx_widgets.datasets import load_reviews
-from sparx_widgets.inputs.text.words import Speller, split, words_of
+from sparx_widgets.inputs.text.words import TextMasker, split, words_of
 from sparx_widgets.methods.reasons import words as word_games
 from tests.builders import fit, reviews, sentiment
 
@@ -231,7 +231,7 @@ def test_all_texts_give_a_vocabulary_and_quote_none():
 )
 def test_unusual_texts_stay_as_they_are_in_every_export(text, words):
     spans = split(text)
-    assert words_of(spans) == words and Speller(spans, None)(np.ones((1, len(words)))) == [text]
+    assert words_of(spans) == words and TextMasker(spans, None)(np.ones((1, len(words)))) == [text]
     widget = SparxWidget(sentiment(), f"{text} bad", **QUICK)
     tokens = widget._payload["views"]["reasons"]["source"]["tokens"]
     assert "".join(token["text"] for token in tokens) == f"{text} bad"

@@ -15,7 +15,7 @@ def unnamed(position: int | str) -> str:
 
 
 @dataclass
-class Choice:
+class HeadChoice:
     """The head that the user chose. The first forward pass fills in which there are."""
 
     chosen: str | None = None

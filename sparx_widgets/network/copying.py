@@ -22,7 +22,7 @@ def copied(value: Any, memo: Memo) -> Any:
         try:
             return _deep_copy(value, memo)
         except Exception:
-            _settle_awkward_parts(value, memo, set())
+            _register_uncopyable(value, memo, set())
         try:
             return _deep_copy(value, memo)
         except Exception:
@@ -37,7 +37,7 @@ def _deep_copy(value: Any, memo: Memo) -> Any:
     return result
 
 
-def _settle_awkward_parts(value: Any, memo: Memo, seen: set[int]) -> None:
+def _register_uncopyable(value: Any, memo: Memo, seen: set[int]) -> None:
     """Enter in the memo what stands for each part that ``deepcopy`` refuses."""
     if id(value) in seen or id(value) in memo:
         return
@@ -48,7 +48,7 @@ def _settle_awkward_parts(value: Any, memo: Memo, seen: set[int]) -> None:
             memo[id(value)] = value.detach().clone()
     elif (parts := _parts(value)) is not None:
         for part in parts:
-            _settle_awkward_parts(part, memo, seen)
+            _register_uncopyable(part, memo, seen)
     else:
         try:
             copy.deepcopy(value, dict(memo))

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-Settings = Callable[[], AbstractContextManager[Any]]
+Scope = Callable[[], AbstractContextManager[Any]]
 
 
 def library(value: Any) -> set[str]:
@@ -27,7 +27,7 @@ def is_sparse(value: Any) -> bool:
     return "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(value)
 
 
-def sklearn_settings() -> Settings:
+def sklearn_scope() -> Scope:
     """Return this thread's scikit-learn configuration, to enter on others such as a widget's."""
     sklearn = sys.modules.get("sklearn")
     return partial(sklearn.config_context, **sklearn.get_config()) if sklearn else nullcontext

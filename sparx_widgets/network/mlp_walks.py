@@ -37,17 +37,18 @@ def credit(network: "MLP", walks: Walks, target: int, kind: type) -> tuple[Array
     return walks.credit(max(network.widths, default=1), of_rows)
 
 
-def flows(network: "MLP", walks: Walks, target: int, signs: Array, kind: type) -> Array:
+def flows(network: "MLP", walks: Walks, target: int, factors: Array, kind: type) -> Array:
     """Return what `BaseNetwork.flows` does, by the rescale rule."""
     if walks.shared:
-        return walks.by_player(_shared_flow(network, walks, target, signs, kind).T).T
+        return walks.by_player(_shared_flow(network, walks, target, factors, kind).T).T
     total = np.zeros((walks.length, len(network.biases[0])))
     for part, rows, _ in walks.parts(max(network.widths, default=1)):
-        sums, own = layer_sums(network, rows.astype(kind, copy=False)), signs[part]
-        slopes, squash = multipliers(network, sums, target)
+        sums, own = layer_sums(network, rows.astype(kind, copy=False)), factors[part]
+        slopes, output_slopes = multipliers(network, sums, target)
         slopes *= np.diff(sums[0], axis=1)
         at = np.arange(len(rows))[:, None], walks.steps[part]
-        total += ((own * squash[at]).T[:, None].astype(kind) @ slopes[at].swapaxes(0, 1))[:, 0]
+        scaled = (own * output_slopes[at]).T[:, None].astype(kind)
+        total += (scaled @ slopes[at].swapaxes(0, 1))[:, 0]
     return total / len(walks.steps)
 
 
@@ -99,12 +100,12 @@ def _shared_credit(network: "MLP", walks: Walks, target: int, kind: type) -> Arr
     return credits
 
 
-def _shared_flow(network: "MLP", walks: Walks, target: int, signs: Array, kind: type) -> Array:
+def _shared_flow(network: "MLP", walks: Walks, target: int, factors: Array, kind: type) -> Array:
     """Return encoded inputs × first neurons: the mean credit through each, times its sign."""
     total, owners = np.zeros(network.weights[0].shape[::-1]), walks.mixer.owners
     assert owners is not None
     for block in _blocks(network, walks, target, kind):
-        own: Array = signs[::2][block.pairs].astype(kind).take(owners[block.order], 1)
+        own: Array = factors[::2][block.pairs].astype(kind).take(owners[block.order], 1)
         moves = (block.moves * own).T
         found = [moves[each] @ block.slopes[0, :, step] for step, each in enumerate(block.cuts)]
         total[block.order] += np.vstack(found) * block.weights
@@ -128,10 +129,8 @@ def _blocks(network: "MLP", walks: Walks, target: int, kind: type) -> Iterator[_
     (weights, biases), steps = network.parameters(kind), walks.steps[::2]
     edges = [0, *(np.flatnonzero((steps[1:] != steps[:-1]).any(1)) + 1).tolist(), len(steps)]
     for first, last in tracked(list(pairwise(edges)), "Finding the reasons"):
-        at, (starts, moves) = (
-            steps[first, walks.mixer.owners],
-            _ends(walks, slice(first, last), kind),
-        )
+        at = steps[first, walks.mixer.owners]
+        starts, moves = _ends(walks, slice(first, last), kind)
         order = np.argsort(at, kind="stable")
         cuts = [
             slice(*ends) for ends in pairwise(np.searchsorted(at[order], range(walks.length + 1)))
@@ -142,8 +141,9 @@ def _blocks(network: "MLP", walks: Walks, target: int, kind: type) -> Iterator[_
         for step, own in enumerate(cuts):
             sums[0, :, step + 1] = sums[0, :, step] + moves[:, own] @ ordered[own]
         sums[1] = sums[0, :, :1] + sums[0, :, -1:] - sums[0]
-        slopes, squash = multipliers(network, later_sums(network, np.vstack(list(sums))), target)
-        both = np.stack([slopes * squash[..., None].astype(kind), slopes])
+        layers = later_sums(network, np.vstack(list(sums)))
+        slopes, output_slopes = multipliers(network, layers, target)
+        both = np.stack([slopes * output_slopes[..., None].astype(kind), slopes])
         mean = (both[:, : last - first] + both[:, last - first :]) / 2
         yield _Block(slice(first, last), order, cuts, moves, ordered, mean)
 

@@ -13,11 +13,11 @@ from sparx_widgets.arrays import Array
 from sparx_widgets.errors import DataError, LimitError, ModelError, OptionError, SparxError, cause
 from sparx_widgets.network import limits
 from sparx_widgets.network.base import BaseNetwork
-from sparx_widgets.network.choice import Choice
+from sparx_widgets.network.choice import HeadChoice
 from sparx_widgets.network.copying import Memo, copied
 from sparx_widgets.network.frameworks.base import Signature, framework_of
 from sparx_widgets.network.hugging_face import config_of
-from sparx_widgets.network.kinds import overrides, sklearn_settings
+from sparx_widgets.network.kinds import overrides, sklearn_scope
 from sparx_widgets.network.layout import Layout
 from sparx_widgets.network.predictor import AnyRows, Call, EncodedRows, Predictor
 from sparx_widgets.network.readers.mlp_runner import traced_mlp
@@ -51,7 +51,8 @@ class Model:
     ) -> None:
         theirs, memo = unwrap(model), Memo()
         self._framework = framework_of(theirs.network)(theirs.network, task or theirs.task, memo)
-        self.settings, self._task, self._threshold = sklearn_settings(), task, threshold
+        self._task, self._threshold = task, threshold
+        self.sklearn_scope = sklearn_scope()
         before = [] if preprocess is None else [("preprocess", _as_step(preprocess))]
         self.parts = replace(
             theirs,
@@ -63,7 +64,7 @@ class Model:
         )
         self._preprocess = self.parts.steps[0][1] if before else None
         self._copy = (*self.parts.wrappers, self.parts.network)[0]
-        self.choice = Choice()
+        self.choice = HeadChoice()
         self._forget()
 
     def _forget(self) -> None:
@@ -120,7 +121,7 @@ class Model:
                 self._network = self._traced_instead(error)
         return self._network
 
-    def instead(self) -> Network | None:
+    def traced_fallback(self) -> Network | None:
         """Return the traced network for rows on which our MLP differs from the model, if any."""
         if not self._framework.traces or self._network is None or self._network.ours.layer:
             return None
@@ -153,7 +154,9 @@ class Model:
         assert self._network is not None
         return traced_mlp(self._network, rows[:64])
 
-    def _read_mlp(self, rows: Array, layout: Layout, task: str | None, choice: Choice) -> Network:
+    def _read_mlp(
+        self, rows: Array, layout: Layout, task: str | None, choice: HeadChoice
+    ) -> Network:
         """Read a plain chain of dense layers. One that could be traced must match the network."""
         if layout.container:
             raise ModelError(f"The network is given a {layout.container.__name__}, not one table.")
@@ -175,7 +178,7 @@ class Model:
         return network
 
     def _read(
-        self, read: Callable[[str | None, Choice], Network], rows: Array | None, clues: Clues
+        self, read: Callable[[str | None, HeadChoice], Network], rows: Array | None, clues: Clues
     ) -> Network:
         """Read the network, and again if the clues say that its raw outputs mean something else."""
         with one_thread(), self.scope():
@@ -188,9 +191,9 @@ class Model:
                 ):
                     network = wrapped(read(reading.task, self.choice), self.parts)
                 network = replace(network, guessed=reading.guessed, notes=(reading.note,))
-            return replace(network, ours=self._deciding(network, rows))
+            return replace(network, ours=self._with_decision_rule(network, rows))
 
-    def _deciding(self, network: Network, rows: Array | None) -> BaseNetwork:
+    def _with_decision_rule(self, network: Network, rows: Array | None) -> BaseNetwork:
         """Return the network with the model's calibration and threshold."""
         ours, parts, threshold = network.ours, self.parts, self._threshold
         two = ours.head.exclusive and ours.n_outputs == 2
@@ -253,7 +256,7 @@ class Model:
     @contextmanager
     def scope(self) -> Iterator[None]:
         """Let our copy run as the model did when it was given."""
-        with self.settings(), self._framework.scope():
+        with self.sklearn_scope(), self._framework.scope():
             yield
 
 

@@ -16,7 +16,7 @@ from sparx_widgets.arrays import Array, Indices, Mask
 from sparx_widgets.errors import ModelError, SparxError, cause
 from sparx_widgets.network.base import BaseNetwork
 from sparx_widgets.network.head import Head
-from sparx_widgets.network.kinds import Settings
+from sparx_widgets.network.kinds import Scope
 from sparx_widgets.threads import one_thread, quiet
 
 _ROUNDING = 1e-5
@@ -73,7 +73,7 @@ class Predictor:
     network: BaseNetwork
     call: Call | None = None
     """None if running the network is the user's own call."""
-    scope: Settings = nullcontext
+    scope: Scope = nullcontext
 
     @cached_property
     def head(self) -> Head:

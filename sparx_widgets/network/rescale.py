@@ -35,9 +35,10 @@ def later_sums(network: "MLP", first: Array) -> list[Array]:
 
 def multipliers(network: "MLP", sums: list[Array], target: int) -> tuple[Array, Array]:
     """Return each step's slopes: of the score by each first sum, and of the output by the score."""
-    (slopes, squash), kind = network.head.slopes(sums[-1].astype(float), target), sums[0].dtype
+    kind = sums[0].dtype
+    slopes, output_slopes = network.head.slopes(sums[-1].astype(float), target)
     slopes, weights = slopes.astype(kind), network.parameters(kind)[0]
     for layer in reversed(range(len(network.functions))):
         back = slopes.reshape(-1, slopes.shape[-1]) @ weights[layer + 1].T
         slopes = back.reshape(*slopes.shape[:2], -1) * network.functions[layer].secant(sums[layer])
-    return slopes, squash
+    return slopes, output_slopes

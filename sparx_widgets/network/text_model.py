@@ -20,7 +20,7 @@ from sparx_widgets.network.predictor import Predictor
 from sparx_widgets.network.readers.network import Network, Texts
 from sparx_widgets.network.readers.wrappers import unwrap
 from sparx_widgets.network.tasks import Clues
-from sparx_widgets.network.traced import Spell, TracedNetwork, lookup
+from sparx_widgets.network.traced import ToTexts, TracedNetwork, lookup
 from sparx_widgets.threads import framework_threads, one_thread, quiet
 
 _PROBES = ("good", "not a good film", "it was very bad", "we liked the first one", "no", "the end")
@@ -41,7 +41,7 @@ def takes_text(model: Any, preprocess: Any) -> bool:
 
 
 class TextModel(Model):
-    """It is always traced. Its network takes rows of numbers, which a `Spell` turns into texts."""
+    """A model that takes texts. It is always traced, on rows of numbers that stand for texts."""
 
     def __init__(
         self, model: Any, task: str | None, preprocess: Any, threshold: float | None
@@ -85,10 +85,12 @@ class TextModel(Model):
     def read(self, documents: Sequence[str], clues: Clues) -> Network:
         """Read the network on a few short texts."""
         short = [*(" ".join(text.split()[:_PROBE_WORDS]) for text in documents[:5]), *_PROBES]
-        spell = partial(_spelt, partial(lookup, (short * 2)[:_PROBE_COUNT]), self.empty)
+        probe_texts = partial(lookup, (short * 2)[:_PROBE_COUNT])
+        to_texts = partial(_non_empty_texts, probe_texts, self.empty)
         tokenizing, batch = self._tokenizing, 64 if self.costly else 2048
         padding = partial(tokenizing.padding, self.parts.network) if tokenizing else nullcontext
-        texts = Texts(np.arange(float(_PROBE_COUNT))[:, None], spell, self._encoded, batch, padding)
+        probes = np.arange(float(_PROBE_COUNT))[:, None]
+        texts = Texts(probes, to_texts, self._encoded, batch, padding)
         network = self._read(partial(self._framework.read_texts, texts), None, clues)
         call = self._whole(network) or network.call
         if self._pipeline:
@@ -105,23 +107,21 @@ class TextModel(Model):
         return self._network
 
     def predictor_for(
-        self, spell: Spell, width: int, words: int, layer: Any, **more: Any
+        self, to_texts: ToTexts, width: int, words: int, layer: Any, **more: Any
     ) -> Predictor:
         """Return the predictor of rows of this width, which spell texts of about so many words.
 
         ``more`` are fields of its `TracedNetwork`.
         """
         network, growth = self.traced(layer), (words + 2) / (_PROBE_WORDS + 2)
-        ours, spell = network.ours, partial(_spelt, spell, self.empty)
+        ours, to_texts = network.ours, partial(_non_empty_texts, to_texts, self.empty)
         assert isinstance(ours, TracedNetwork)
         encoding = _VECTORISER if self._tokenizing or not self.costly else _ENCODER
         cost = int(ours.cost * (growth if self._words else 1) + encoding * (words + 10))
-        refusal, runner = (
-            "A text model is explained through its words.",
-            ours.runner.spelling(spell, growth),
-        )
+        refusal = "A text model is explained through its words."
+        runner = ours.runner.for_texts(to_texts, growth)
         ours = replace(ours, runner=runner, taken=width, cost=cost, refusal=refusal, **more)
-        call = partial(_on_rows, network.call.function, spell)
+        call = partial(_on_rows, network.call.function, to_texts)
         return Predictor(ours, replace(network.call, function=call, whole=False), self.scope)
 
     def check_verdict(self, outputs: Array, text: str) -> None:
@@ -180,20 +180,20 @@ class TextModel(Model):
     def _encoded(self, values: Any) -> Any:
         for name, step in self.parts.steps:
             try:
-                with framework_threads(), self.settings(), quiet():
+                with framework_threads(), self.sklearn_scope(), quiet():
                     values = step.transform(values)
             except Exception as error:
                 raise DataError(f"{name!r} fails on a list of texts: {cause(error)}") from error
         return values
 
 
-def _spelt(spell: Spell, empty: str, rows: Array) -> list[str]:
-    return [text if not empty or text.strip() else empty for text in spell(rows)]
+def _non_empty_texts(to_texts: ToTexts, empty: str, rows: Array) -> list[str]:
+    return [text if not empty or text.strip() else empty for text in to_texts(rows)]
 
 
-def _on_rows(call: Any, spell: Spell, rows: Array) -> Any:
+def _on_rows(call: Any, to_texts: ToTexts, rows: Array) -> Any:
     with framework_threads():
-        return call(spell(rows))
+        return call(to_texts(rows))
 
 
 def _is_encoder(value: Any) -> bool:

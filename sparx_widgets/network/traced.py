@@ -1,7 +1,7 @@
 """A network of any architecture, known only by running it and watching one layer."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Protocol, Self
 
 import numpy as np
@@ -18,7 +18,7 @@ from sparx_widgets.network.walks import Walks
 _OWN_STEPS = 100
 Weigh = Callable[[Array], Array]
 """From the logits of walks × rows to the weight of each logit in each step."""
-Spell = Callable[[Array], list[str]]
+ToTexts = Callable[[Array], list[str]]
 """From rows of numbers to the texts that they stand for."""
 
 
@@ -40,7 +40,7 @@ class Runner(Protocol):
         A share is the change, times the mean gradient along the step.
         """
 
-    def spelling(self, spell: Spell, growth: float) -> "Runner":
+    def for_texts(self, to_texts: ToTexts, growth: float) -> "Runner":
         """Return a text model's runner for other texts, so many times as long as its first."""
 
 
@@ -74,7 +74,7 @@ class TracedNetwork(BaseNetwork):
     indicators: int = 0
     """How many encoded inputs follow its own. They spell the codes out for a graph."""
     rescalings: tuple[tuple[Array, Array], ...] = ()
-    known: dict[bytes, tuple[Array, Array]] | None = field(default=None)
+    known: dict[bytes, tuple[Array, Array]] | None = None
     """The layer and the logits of the rows so far, where the same ones keep coming back."""
 
     def __repr__(self) -> str:
@@ -105,14 +105,14 @@ class TracedNetwork(BaseNetwork):
     def forward(self, values: Array) -> list[Array]:
         # Equal rows run once, so that rounding cannot tell them apart either.
         distinct, positions = _distinct(values[:, : self.taken])
-        hidden, logits = self._recalled(distinct)
-        return [values, hidden[positions], self._finished(logits)[positions]]
+        hidden, logits = self._cached_run(distinct)
+        return [values, hidden[positions], self._final_logits(logits)[positions]]
 
     def held(self, layers: list[Array], layer: int, neurons: Mask, at: Array | float = 0) -> Array:
         if self.linear:
             return layers[-1] + (neurons * (at - layers[1])) @ self.readout.T
         masks = np.broadcast_to(neurons, layers[1].shape)
-        return self._finished(self.runner.run(layers[0][:, : self.taken], masks, at)[1])
+        return self._final_logits(self.runner.run(layers[0][:, : self.taken], masks, at)[1])
 
     def rescaled(self, scale: Array, shift: Array, head: Head) -> Self:
         rescalings = (*self.rescalings, (scale, shift))
@@ -159,15 +159,15 @@ class TracedNetwork(BaseNetwork):
             return logits, weigh(logits) @ self.readout * np.diff(hidden, axis=1)
 
         def weigh_raw(raw: Array) -> Array:
-            weights = weigh(self._finished(raw))
+            weights = weigh(self._final_logits(raw))
             for scale, _ in reversed(self.rescalings):
                 weights = weights @ scale
             return weights
 
         raw, shares = self.runner.divide(walks[..., : self.taken], weigh_raw, inputs=inputs)
-        return self._finished(raw), shares
+        return self._final_logits(raw), shares
 
-    def _recalled(self, rows: Array) -> tuple[Array, Array]:
+    def _cached_run(self, rows: Array) -> tuple[Array, Array]:
         if not len(rows):
             return np.empty((0, *self.widths)), np.empty((0, self.n_logits))
         if self.known is None:
@@ -179,7 +179,7 @@ class TracedNetwork(BaseNetwork):
         hidden, logits = zip(*(self.known[key] for key in keys), strict=True)
         return np.array(hidden), np.array(logits)
 
-    def _finished(self, logits: Array) -> Array:
+    def _final_logits(self, logits: Array) -> Array:
         if not np.isfinite(logits).all():
             raise ModelError(
                 "The model gives NaN or infinity for some rows. Explaining mixes the values of "

@@ -18,13 +18,13 @@ def credit(network: "TracedNetwork", walks: Walks, target: int) -> tuple[Array, 
     return walks.credit(_width(network), lambda part, rows, _: own(part, rows))
 
 
-def flows(network: "TracedNetwork", walks: Walks, target: int, signs: Array) -> Array:
+def flows(network: "TracedNetwork", walks: Walks, target: int, factors: Array) -> Array:
     """Return what `BaseNetwork.flows` does, and in a last column what no neuron carries."""
     head, weigh = network.head, _weigh(network, target)
     total = np.zeros((walks.steps.shape[1], network.widths[0] + 1))
     for part, rows, _ in walks.parts(_width(network)):
         (logits, shares), steps = network.divide(rows, weigh), walks.steps[part]
-        changes, own = np.diff(head.scales(logits, target)[0]), signs[part]
+        changes, own = np.diff(head.scales(logits, target)[0]), factors[part]
         shares *= head.slopes(logits, target)[1][..., None]
         shares = np.dstack([shares, changes - shares.sum(2)])
         if not walks.shared:
@@ -48,12 +48,12 @@ def _credit(network: "TracedNetwork", walks: Walks, target: int, part: slice, ro
         logits = network.logits(rows.reshape(-1, rows.shape[-1])).reshape(*rows.shape[:2], -1)
         return walks.by_step(part, np.diff(head.scales(logits, target), axis=2))
     logits, shares = network.divide(rows, _weigh(network, target), inputs=True)
-    changes, squash = np.diff(head.scales(logits, target)[1]), head.slopes(logits, target)[1]
+    changes, output_slopes = np.diff(head.scales(logits, target)[1]), head.slopes(logits, target)[1]
     # What the gradients miss of a step's change goes to its inputs, by the size of their shares.
     sizes = abs(shares) + 1e-12 * (np.diff(rows, axis=1) != 0)
     missed = (changes - shares.sum(2)) / np.maximum(sizes.sum(2), 1e-300)
     shares += missed[..., None] * sizes
-    return walks.by_player(np.stack([(shares * squash[..., None]).sum(1), shares.sum(1)]))
+    return walks.by_player(np.stack([(shares * output_slopes[..., None]).sum(1), shares.sum(1)]))
 
 
 def _weigh(network: "TracedNetwork", target: int) -> "Weigh":

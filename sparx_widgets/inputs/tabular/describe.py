@@ -12,7 +12,7 @@ from sparx_widgets.arrays import Array, frozen
 from sparx_widgets.errors import DataError
 from sparx_widgets.inputs.tabular.codebook import Codebook, as_numbers, is_numeric, is_plain, keys
 from sparx_widgets.inputs.tabular.dates import is_dates, to_days
-from sparx_widgets.inputs.tabular.dummies import Group, find_groups
+from sparx_widgets.inputs.tabular.dummies import OneHotGroup, find_groups
 from sparx_widgets.inputs.tabular.hints import Hints
 from sparx_widgets.inputs.tabular.outliers import find_outliers
 from sparx_widgets.inputs.tabular.privacy import (
@@ -261,7 +261,7 @@ def _level_text(key: Any) -> str:
 
 
 def _group(
-    group: Group,
+    group: OneHotGroup,
     flags: Mapping[Hashable, np.ndarray],
     states: Mapping[Hashable, tuple[float, float]],
     source: Columns,

@@ -15,7 +15,7 @@ _CHANCE_OVERLAPS = 3
 
 
 @dataclass(frozen=True)
-class Group:
+class OneHotGroup:
     """Columns of which at most one is on in any row."""
 
     name: str
@@ -24,7 +24,7 @@ class Group:
     levels: tuple[str, ...]
 
 
-def find_groups(flags: Mapping[Hashable, Mask], names: Mapping[Hashable, str]) -> list[Group]:
+def find_groups(flags: Mapping[Hashable, Mask], names: Mapping[Hashable, str]) -> list[OneHotGroup]:
     """Group two-valued columns by a shared prefix, and failing that by adding up to one.
 
     ``flags`` tells in which rows each candidate is on; ``names`` has every column, in order.
@@ -61,7 +61,7 @@ def _exclusive(on: Mask) -> bool:
     return bool(on.sum(0).max() == 1 and by_chance >= _CHANCE_OVERLAPS)
 
 
-def _named(members: list[Hashable], names: Mapping[Hashable, str]) -> Group:
+def _named(members: list[Hashable], names: Mapping[Hashable, str]) -> OneHotGroup:
     labels = [names[column] for column in members]
     shared = len(os.path.commonprefix(labels))  # noqa: RUF071
     cuts = [cut for cut in _BOUNDARY.finditer(labels[0], 1) if cut.end() <= shared]
@@ -69,4 +69,4 @@ def _named(members: list[Hashable], names: Mapping[Hashable, str]) -> Group:
         name, labels = labels[0][: cuts[-1].start()], [label[cuts[-1].end() :] for label in labels]
     else:
         name = ""
-    return Group(name, tuple(members), tuple(labels))
+    return OneHotGroup(name, tuple(members), tuple(labels))

@@ -35,8 +35,8 @@ def edited(snapshot: Snapshot, case: Case, edits: Mapping[str, Any]) -> Case:
 
 def edits_between(snapshot: Snapshot, before: Case, after: Case) -> dict[str, Any]:
     """Return the features in which two cases differ, with the values of the second."""
-    if spelt := snapshot.spelt(after.codes):
-        return spelt
+    if edits := snapshot.edits_for(after.codes):
+        return edits
     features, positions = snapshot.schema.variables, changed(before.codes, after.codes)
     return {features[i].name: plain_value(snapshot, i, after.codes[i]) for i in positions}
 

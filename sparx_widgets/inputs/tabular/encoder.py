@@ -14,9 +14,9 @@ from sparx_widgets.inputs.tabular.parts import code_text
 from sparx_widgets.inputs.tabular.schema import MISSING, Feature
 from sparx_widgets.inputs.tabular.tensors import as_array, pieces_of
 from sparx_widgets.network import limits
-from sparx_widgets.network.kinds import Settings, has_own_code, is_sklearn, is_sparse
+from sparx_widgets.network.kinds import Scope, has_own_code, is_sklearn, is_sparse
 from sparx_widgets.network.layout import Layout, single
-from sparx_widgets.network.readers.wrappers import Step
+from sparx_widgets.network.readers.wrappers import PipelineStep
 from sparx_widgets.threads import quiet
 
 PIPELINE_COST = 400
@@ -28,10 +28,10 @@ class Encoder:
     """From codes to the network's input."""
 
     codebook: Codebook
-    steps: Sequence[Step]
+    steps: Sequence[PipelineStep]
     native: Callable[[pd.DataFrame], Any]
     """Puts a frame into the form that the first step was fitted on."""
-    settings: Settings
+    scope: Scope
     named: bool
     """Whether columns go by name."""
     given: Layout | None = None
@@ -47,7 +47,7 @@ class Encoder:
         """Encode rows. Those that the preprocessing has no number for come back with NaN."""
         if self.steps:
             return self.transform(self.codebook.frame(codes))
-        return self._spelt_out(self.codebook.numbers(codes))
+        return self._with_indicators(self.codebook.numbers(codes))
 
     @property
     def runs_own_code(self) -> bool:
@@ -58,13 +58,13 @@ class Encoder:
         """Encode rows of the user's table."""
         flat, layout = self._flat(frame)
         self.layouts[:] = [layout]
-        return self._spelt_out(flat)
+        return self._with_indicators(flat)
 
     def layout(self, shape: tuple[int, ...]) -> Layout:
         """Return how the network is given the rows that were encoded, which had this ``shape``."""
         return self.layouts[0] if self.steps else self.given or single(shape)
 
-    def _spelt_out(self, inputs: Array) -> Array:
+    def _with_indicators(self, inputs: Array) -> Array:
         if not self.indicators:
             return inputs
         columns, values = zip(*self.indicators, strict=True)
@@ -75,7 +75,7 @@ class Encoder:
         for name, step in self.steps:
             try:
                 # Sampled rows would repeat the user's warnings, such as for an unseen category.
-                with self.settings(), quiet(), np.errstate(all="ignore"):
+                with self.scope(), quiet(), np.errstate(all="ignore"):
                     values = step.transform(values)
             except Exception as error:
                 if is_sklearn(error, "NotFittedError"):
@@ -124,13 +124,15 @@ class Encoder:
             for position, feature in enumerate(self.codebook.features):
                 trial = np.where(np.arange(row.shape[1]) == position, row, typical)
                 if self._attempt(trial)[0] is None:
-                    raise DataError(_blame(feature, row[0, position], what, failure)) from failure
+                    raise DataError(
+                        _column_error(feature, row[0, position], what, failure)
+                    ) from failure
         gaps = [f for f, code in zip(self.codebook.features, row[0], strict=True) if np.isnan(code)]
         if gaps:
-            raise DataError(_blame(gaps[0], np.nan, what, failure)) from failure
+            raise DataError(_column_error(gaps[0], np.nan, what, failure)) from failure
         raise failure or DataError(f"The model's preprocessing turns {what} into NaN or infinity.")
 
-    def check_rows_apart(self, codes: Array, encoded: Array) -> None:
+    def check_rows_independent(self, codes: Array, encoded: Array) -> None:
         """Refuse preprocessing that gives a row other numbers alone than among these."""
         if not self.steps or len(codes) < 2:
             return
@@ -175,7 +177,7 @@ def typical_code(feature: Feature) -> float:
     return float(np.argmax(feature.frequencies * present))
 
 
-def _blame(feature: Feature, code: float, what: str, failure: SparxError | None) -> str:
+def _column_error(feature: Feature, code: float, what: str, failure: SparxError | None) -> str:
     value = code if feature.kind == "number" else feature.levels[int(code)]
     if np.isnan(code) or value == MISSING:
         return (

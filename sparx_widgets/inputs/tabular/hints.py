@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from sparx_widgets.network.readers.wrappers import Step
+from sparx_widgets.network.readers.wrappers import PipelineStep
 
 Lineage = list[Hashable | None]
 """For each column on its way through the pipeline, the user's column whose values it holds."""
@@ -30,7 +30,7 @@ class Hints:
     """The columns of numbers that the network looks up in a table, and so are categories."""
 
 
-def gather_hints(steps: Sequence[Step], columns: Sequence[Hashable]) -> Hints:
+def gather_hints(steps: Sequence[PipelineStep], columns: Sequence[Hashable]) -> Hints:
     """Follow each column until a step changes its values, and note what that step learned."""
     hints = Hints()
     _chain([step for _, step in steps], list(columns), hints)

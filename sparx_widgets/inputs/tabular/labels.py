@@ -12,7 +12,7 @@ from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.errors import DataError, OptionError, listing
 from sparx_widgets.inputs.tabular.privacy import fewest_of
 from sparx_widgets.inputs.tabular.tables import in_memory
-from sparx_widgets.network.choice import Choice
+from sparx_widgets.network.choice import HeadChoice
 from sparx_widgets.network.head import Head
 from sparx_widgets.network.outputs import Outputs, name_outputs, plain, position_among
 from sparx_widgets.network.readers.network import Network
@@ -105,7 +105,7 @@ def as_outcomes(labels: np.ndarray, outputs: Outputs, head: Head) -> Array:
 
 
 def named_outputs(
-    network: Network, choice: Choice, class_names: Any, labels: np.ndarray | None
+    network: Network, choice: HeadChoice, class_names: Any, labels: np.ndarray | None
 ) -> tuple[Outputs, tuple[str, ...]]:
     """Return the network's outputs with their names, and notes on what was assumed of them."""
     ours, classes, notes = network.ours, network.classes, network.notes
@@ -121,8 +121,8 @@ def named_outputs(
     )
     if own and words:
         # The model knows which class is which, so the labels only lend their spelling.
-        spelt = {position_among(word, own): word for word in words}
-        classes = [spelt.get(position, name) for position, name in enumerate(own)]
+        by_position = {position_among(word, own): word for word in words}
+        classes = [by_position.get(position, name) for position, name in enumerate(own)]
     elif len(words) == ours.n_outputs:
         classes = words
         notes += (f"The classes are taken to be {listing(words)}, in this order.",)

@@ -43,7 +43,7 @@ def probe_schema(
     """Complete the features with their encoded inputs, given ``real`` or synthetic rows."""
     variables = encoder.codebook.features
     known = codes if own is None else np.vstack([own, codes])
-    reach = _reach(encoder, known, encoded.shape[1])
+    reach = _dependencies(encoder, known, encoded.shape[1])
     alone = reach.sum(0) == 1
     reference = encoded.mean(0)
     if not real:
@@ -133,7 +133,7 @@ def _root(points: Array, gaps: Array) -> float:
     return 0.0 if abs(root) < 1e-9 * np.ptp(points) else root
 
 
-def _reach(encoder: Encoder, known: Array, width: int) -> Mask:
+def _dependencies(encoder: Encoder, known: Array, width: int) -> Mask:
     """Return, for each feature, the encoded inputs that change when only it does."""
     features = encoder.codebook.features
     reach = np.zeros((len(features), width), dtype=bool)

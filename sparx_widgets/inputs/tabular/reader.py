@@ -76,7 +76,7 @@ class TableReader:
         self._start()
         if data is not None:
             with model.choice.deferring():
-                self._weigh(data)
+                self._find_weighted_rows(data)
 
     def with_head(self, head: str) -> Self:
         """Return the reader of another of the model's heads, with the same data."""
@@ -104,7 +104,7 @@ class TableReader:
                     usual = UsualRows(shared.encoder.codebook, named=table.named, shape=table.shape)
                     self._usual = shared, usual
 
-    def _weigh(self, data: Any) -> None:
+    def _find_weighted_rows(self, data: Any) -> None:
         """Look through a long table now, while it is sure to be as the user gave it."""
         shared = self.read(None)
         if shared.data and self._total > len(self._positions):
@@ -241,7 +241,7 @@ class TableReader:
         model, steps = self.model, self.model.parts.steps
         codebook = describe(frames, names, hints, bare=not steps)
         native = native_form(model.first, named, source)
-        encoder = Encoder(codebook, steps, native, model.settings, named, source.layout)
+        encoder = Encoder(codebook, steps, native, model.sklearn_scope, named, source.layout)
         encoder = replace(encoder, **self._lookups)
         case = data = None
         if "x" in frames:
@@ -253,7 +253,7 @@ class TableReader:
                 encoder, codes, encoder.checked(codes, "data"), self._positions, self._total
             )
         rows = self._synthetic(encoder) if case or not data else data
-        encoder.check_rows_apart(rows.codes, rows.encoded)
+        encoder.check_rows_independent(rows.codes, rows.encoded)
         own_codes = case.codes[0] if case else None
         schema = probe_schema(encoder, rows.codes, rows.encoded, own_codes, real=case is None)
         if hints.shape:
@@ -266,13 +266,13 @@ class TableReader:
         first = (case or rows).take(slice(_ROWS_CHECKED))
         predictor = self._predictor(network, first)
         if not case and predictor.call and not rows.prediction(predictor).same.all():
-            network = model.instead() or network
+            network = model.traced_fallback() or network
             predictor = self._predictor(network, first)
         self._network = network
         if (looked_up := network.ours.codes) and not self._lookups:
             self._embedded = embedded_columns(schema, looked_up, rows.codes, rows.encoded)
-            spelt_out = indicators(schema, looked_up, rows.encoded)
-            self._lookups = {"codes": looked_up, "indicators": spelt_out}
+            one_hot = indicators(schema, looked_up, rows.encoded)
+            self._lookups = {"codes": looked_up, "indicators": one_hot}
             hints = replace(hints, codes=self._embedded)
             return self._snapshot(frames, names, hints, source, named=named)
 
@@ -314,7 +314,7 @@ class TableReader:
                         f"{feature.name!r} of x, which no row of data has. {error}"
                     ) from error
             raise
-        if not case.same and (traced := self.model.instead()):
+        if not case.same and (traced := self.model.traced_fallback()):
             snapshot = replace(snapshot, predictor=self._predictor(traced, snapshot.predictor))
             case = snapshot.case_of(codes, encoded)
         # Gaps go in the form that the pipeline knows.

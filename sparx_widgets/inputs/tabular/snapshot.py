@@ -109,7 +109,7 @@ class Snapshot:
         """Return the snapshot of another text, which has other features than this one."""
         raise NotImplementedError
 
-    def spelt(self, codes: Array) -> dict[str, Any] | None:
+    def edits_for(self, codes: Array) -> dict[str, Any] | None:
         """Return the edits that give these codes, unless those are each feature's value."""
         return None
 

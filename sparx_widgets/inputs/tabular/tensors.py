@@ -44,7 +44,7 @@ def as_bundle(data: Any, signature: Signature, what: str = "data") -> Any:
         count, items = _from_torch(data, loader="DataLoader" in kinds)
         if count:
             some = np.unique(np.linspace(0, count - 1, _ROWS_TRIED).astype(np.intp))
-            signature, note = _settled(batch := items(some), signature)
+            signature, note = _resolve_last_part(batch := items(some), signature)
             labels = _labels(batch, signature)
         fetch: Callable[[Indices], Any] = partial(_fetch_inputs, items, signature)
     elif _is_several(data, signature):
@@ -161,7 +161,7 @@ def _take(values: Any, rows: Any) -> Any:
     return dict(zip(values, parts, strict=True)) if isinstance(values, Mapping) else tuple(parts)
 
 
-def _settled(batch: Any, signature: Signature) -> tuple[Signature, str]:
+def _resolve_last_part(batch: Any, signature: Signature) -> tuple[Signature, str]:
     """Decide whether the last part of a batch is an optional input of the model, or its label."""
     if isinstance(batch, Mapping):
         for key in batch.keys() - (inputs := _inputs(batch, signature)).keys():
@@ -172,13 +172,13 @@ def _settled(batch: Any, signature: Signature) -> tuple[Signature, str]:
     if isinstance(batch[0], tuple | list | Mapping):
         return signature, ""
     name = signature.names[len(batch) - 1] if len(batch) <= len(signature.names) else ""
-    changes = name not in signature.settings and signature.changes(batch[:-1], batch)
+    changes = name not in signature.with_defaults and signature.changes(batch[:-1], batch)
     if (called_so := name.rstrip("_") in _LABELS) and changes:
         raise _ambiguous(name)
     # A mask may leave these few rows as they are, but no label has that many values.
     mask = (
         changes is False
-        and name not in signature.settings
+        and name not in signature.with_defaults
         and math.prod(np.shape(batch[-1])[1:]) > 1
     )
     if called_so or not (changes or mask):
@@ -219,7 +219,7 @@ def _takes_second(x: Any, signature: Signature) -> bool:
         return np.ndim(x[1]) > 0
     # An odd number of rows, so that no label fits along another axis by chance.
     batch = [part.expand(_ROWS_TRIED, *part.shape) for part in x]
-    return _settled(batch, signature)[0].fewest > 1
+    return _resolve_last_part(batch, signature)[0].fewest > 1
 
 
 def _inputs(batch: Any, signature: Signature) -> Any:

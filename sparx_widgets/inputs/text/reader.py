@@ -32,7 +32,7 @@ from sparx_widgets.inputs.text.snapshot import (
     sentence_schema,
     vocabulary_schema,
 )
-from sparx_widgets.inputs.text.words import Speller, split, words_of
+from sparx_widgets.inputs.text.words import TextMasker, split, words_of
 from sparx_widgets.network import limits
 from sparx_widgets.network.outputs import Outputs
 from sparx_widgets.network.predictor import EncodedRows, Predictor
@@ -128,15 +128,15 @@ class TextReader:
         names = _numbered(words)
         if len(words) > most:
             names, spans = self._fewer(spans, most, layer)
-        speller, whole = Speller(spans, self.model.mask), frozen(np.ones(len(names)))
-        predictor = self.model.predictor_for(speller, len(names), len(words), layer, known={})
+        masker, whole = TextMasker(spans, self.model.mask), frozen(np.ones(len(names)))
+        predictor = self.model.predictor_for(masker, len(names), len(words), layer, known={})
         snapshot = self._snapshot(predictor, sentence_schema(names, spans), layer)
         case = snapshot.case_of(whole, whole)
         self.model.check_verdict(predictor.head(case.logits[None])[0], text)
         hidden = predictor.network.activations([whole, 0 * whole])[0]
         if np.array_equal(*hidden) or self.model.knows_nothing(text):
             findings += (Finding("words.unknown", {}),)
-        return replace(snapshot, case=case, findings=findings, speller=speller)
+        return replace(snapshot, case=case, findings=findings, masker=masker)
 
     def _as_far_as_read(
         self, spans: tuple[Span, ...]
@@ -170,8 +170,8 @@ class TextReader:
         names = list(dict.fromkeys(word.lower() for word in words))
         if len(names) <= most:
             return names, owned(names)
-        speller = Speller(owned(names), self.model.mask)
-        predictor = self.model.predictor_for(speller, len(names), len(words), layer)
+        masker = TextMasker(owned(names), self.model.mask)
+        predictor = self.model.predictor_for(masker, len(names), len(words), layer)
         each_gone = EncodedRows(1 - np.eye(len(names) + 1, len(names)))
         logits = predictor.head.centred(predictor.logits(each_gone))
         strongest = np.argsort(-abs(logits[:-1] - logits[-1]).sum(1), kind="stable")[: most - 1]
@@ -189,9 +189,9 @@ class TextReader:
         for row, each in zip(present, words, strict=True):
             row[[at.get(word, len(names)) for word in each]] = 1
         length, encoded = int(np.mean(list(map(len, words)))), np.c_[present, range(len(words))]
-        spell = partial(lookup, documents.texts)
+        to_texts = partial(lookup, documents.texts)
         width, position = encoded.shape[1], (len(names) + 1,)
-        predictor = self.model.predictor_for(spell, width, length, layer, looked_up=position)
+        predictor = self.model.predictor_for(to_texts, width, length, layer, looked_up=position)
         snapshot = self._snapshot(
             predictor, vocabulary_schema([*names, OTHER_WORDS], present), layer
         )

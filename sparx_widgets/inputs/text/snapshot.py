@@ -15,7 +15,7 @@ from sparx_widgets.inputs.tabular.codebook import Codebook
 from sparx_widgets.inputs.tabular.encoder import Encoder
 from sparx_widgets.inputs.tabular.schema import Feature, Schema
 from sparx_widgets.inputs.tabular.snapshot import Snapshot, find_row
-from sparx_widgets.inputs.text.words import Speller
+from sparx_widgets.inputs.text.words import TextMasker
 
 TEXT = "text"
 """The one thing about a text that can be edited."""
@@ -39,7 +39,7 @@ class TextSnapshot(Snapshot):
 
     read: Callable[[str | None], "TextSnapshot"]
     documents: Documents | None
-    speller: Speller | None = None
+    masker: TextMasker | None = None
 
     @property
     def baseline(self) -> Array:
@@ -64,8 +64,8 @@ class TextSnapshot(Snapshot):
     def with_text(self, text: str) -> Snapshot:
         return self.read(text)
 
-    def spelt(self, codes: Array) -> dict[str, Any] | None:
-        return {TEXT: self.speller(codes[None])[0]} if self.speller else None
+    def edits_for(self, codes: Array) -> dict[str, Any] | None:
+        return {TEXT: self.masker(codes[None])[0]} if self.masker else None
 
 
 def sentence_schema(names: Sequence[str], spans: tuple[Span, ...]) -> Schema:

@@ -45,7 +45,7 @@ def words_of(spans: Sequence[Span]) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Speller:
+class TextMasker:
     """Calling it turns rows of 0 and 1, one for each feature, into texts."""
 
     spans: tuple[Span, ...]

@@ -47,7 +47,7 @@ def visualise(
     optimiser = torch.optim.Adam([spectrum], lr=_RATE)
     for step in range(steps):
         with torch.enable_grad():
-            shown = _shaken(pictures(), random)
+            shown = _jittered(pictures(), random)
             inputs = black + (white - black) * (shown if len(black) == 3 else shown[:, :1])
             try:
                 excitement = (
@@ -67,7 +67,7 @@ def visualise(
     return np.asarray(pictures().detach().permute(0, 2, 3, 1), dtype=float)
 
 
-def _shaken(batch: torch.Tensor, random: torch.Generator) -> torch.Tensor:
+def _jittered(batch: torch.Tensor, random: torch.Generator) -> torch.Tensor:
     angle, zoom, across, down = (2 * torch.rand(4, generator=random) - 1).tolist()
     cosine, sine = (float(f(0.17 * angle) * (1 + 0.1 * zoom)) for f in (np.cos, np.sin))
     move = torch.tensor([[cosine, -sine, 0.12 * across], [sine, cosine, 0.12 * down]])

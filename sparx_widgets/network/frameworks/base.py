@@ -7,13 +7,13 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, ClassVar
+from typing import Any
 
 from sparx_widgets.arrays import Array
 from sparx_widgets.errors import ModelError
-from sparx_widgets.network.choice import Choice
+from sparx_widgets.network.choice import HeadChoice
 from sparx_widgets.network.copying import Memo, copied
-from sparx_widgets.network.kinds import Settings
+from sparx_widgets.network.kinds import Scope
 from sparx_widgets.network.layout import Layout
 from sparx_widgets.network.readers.network import Network, Texts
 
@@ -28,7 +28,7 @@ class Signature:
     most: int = 1
     names: tuple[str, ...] = ()
     """Those of its parameters, as far as they are known."""
-    settings: tuple[str, ...] = ()
+    with_defaults: tuple[str, ...] = ()
     """The parameters with a default other than None, such as a temperature."""
     changes: Callable[[Any, Any], bool | None] = lambda fewer, more: None
     """Whether more inputs change the output. None if the network does not take them as inputs."""
@@ -37,14 +37,13 @@ class Signature:
 class Framework(ABC):
     """Holds our copy of a network of one library, and reads it."""
 
-    scope: Settings = nullcontext
+    scope: Scope = nullcontext
     """What must hold while the copy runs."""
     traces: bool = False
     """Whether any architecture can be run and watched, rather than a plain MLP alone."""
-    package: ClassVar[str]
 
     def __init_subclass__(cls, package: str) -> None:
-        cls.package, _REGISTERED[package] = package, cls
+        _REGISTERED[package] = cls
 
     def __init__(self, network: Any, task: str | None, memo: Memo) -> None:
         """Copy the user's network, or refuse one that is not ready to be explained."""
@@ -64,16 +63,16 @@ class Framework(ABC):
 
     @abstractmethod
     def read_mlp(
-        self, rows: Array, shape: tuple[int, ...], task: str | None, choice: Choice
+        self, rows: Array, shape: tuple[int, ...], task: str | None, choice: HeadChoice
     ) -> Network:
         """Read a plain chain of dense layers, given encoded rows and the shape of one."""
 
-    def trace(self, rows: Array, layout: Layout, task: str | None, choice: Choice) -> Network:
+    def trace(self, rows: Array, layout: Layout, task: str | None, choice: HeadChoice) -> Network:
         """Read a network of any architecture, if this framework `traces`."""
         raise NotImplementedError
 
     @abstractmethod
-    def read_texts(self, texts: Texts, task: str | None, choice: Choice) -> Network:
+    def read_texts(self, texts: Texts, task: str | None, choice: HeadChoice) -> Network:
         """Read a network that is given encoded texts. The result is always traced."""
 
     def refusal(self, error: ModelError) -> ModelError:

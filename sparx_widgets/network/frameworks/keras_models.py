@@ -6,7 +6,7 @@ from typing import Any
 
 from sparx_widgets.arrays import Array
 from sparx_widgets.errors import ModelError
-from sparx_widgets.network.choice import Choice
+from sparx_widgets.network.choice import HeadChoice
 from sparx_widgets.network.copying import Memo
 from sparx_widgets.network.frameworks.base import Framework, Signature
 from sparx_widgets.network.kinds import library
@@ -38,7 +38,7 @@ class Keras(Framework, package="keras"):
         return Signature(count, count, tuple(keys) if isinstance(keys, dict) else ())
 
     def read_mlp(
-        self, rows: Array, shape: tuple[int, ...], task: str | None, choice: Choice
+        self, rows: Array, shape: tuple[int, ...], task: str | None, choice: HeadChoice
     ) -> Network:
         if is_layer_graph(self.network):
             return read_keras(self.network, rows, task)
@@ -48,19 +48,21 @@ class Keras(Framework, package="keras"):
 
         return read_torch(self.network, task, None, rows=rows, shape=shape, choice=choice)
 
-    def trace(self, rows: Array, layout: Layout, task: str | None, choice: Choice) -> Network:
+    def trace(self, rows: Array, layout: Layout, task: str | None, choice: HeadChoice) -> Network:
         from sparx_widgets.network.readers.traced_reader import read_traced
 
         return read_traced(
             self.network, task, None, rows=rows, layout=layout, choice=choice, scope=self.scope
         )
 
-    def read_texts(self, texts: Texts, task: str | None, choice: Choice) -> Network:
+    def read_texts(self, texts: Texts, task: str | None, choice: HeadChoice) -> Network:
         if not self.traces:
             raise self.refusal(ModelError("The Keras model takes text."))
-        from sparx_widgets.network.readers.traced_reader import read_spelt
+        from sparx_widgets.network.readers.traced_reader import read_text_module
 
-        return read_spelt(self.network, task, None, texts=texts, choice=choice, scope=self.scope)
+        return read_text_module(
+            self.network, task, None, texts=texts, choice=choice, scope=self.scope
+        )
 
     def refusal(self, error: ModelError) -> ModelError:
         return ModelError(

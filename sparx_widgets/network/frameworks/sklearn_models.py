@@ -9,7 +9,7 @@ import numpy as np
 
 from sparx_widgets.arrays import Array
 from sparx_widgets.errors import DataError
-from sparx_widgets.network.choice import Choice
+from sparx_widgets.network.choice import HeadChoice
 from sparx_widgets.network.copying import Memo
 from sparx_widgets.network.frameworks.base import Framework
 from sparx_widgets.network.kinds import is_sparse, library
@@ -21,7 +21,7 @@ from sparx_widgets.network.readers.sklearn_reader import (
     read_sklearn,
     sklearn_head,
 )
-from sparx_widgets.network.traced import Spell
+from sparx_widgets.network.traced import ToTexts
 from sparx_widgets.progress import tracked
 
 
@@ -39,18 +39,18 @@ class Sklearn(Framework, package="sklearn"):
         return is_mlp(network)
 
     def read_mlp(
-        self, rows: Array, shape: tuple[int, ...], task: str | None, choice: Choice
+        self, rows: Array, shape: tuple[int, ...], task: str | None, choice: HeadChoice
     ) -> Network:
         return read_sklearn(self.network, sklearn_head(self.network, task))
 
-    def read_texts(self, texts: Texts, task: str | None, choice: Choice) -> Network:
+    def read_texts(self, texts: Texts, task: str | None, choice: HeadChoice) -> Network:
         # The first layer stays as it is, to be multiplied with sparse rows.
         rest, first = copy.copy(self.network), self.network.coefs_[0]
         rest.coefs_ = [np.eye(first.shape[1], dtype=first.dtype), *rest.coefs_[1:]]
         network = read_sklearn(rest, sklearn_head(rest, task))
         own = read_call(self.network, network.ours.head)
         call = replace(own, function=partial(_on_texts, own.function, texts.encode), checked=16)
-        encode = partial(_first_sums, first, texts.encode, texts.batch, spell=texts.spell)
+        encode = partial(_first_sums, first, texts.encode, texts.batch, to_texts=texts.to_texts)
         return traced_mlp(replace(network, call=call), texts.probes, encode)
 
 
@@ -64,10 +64,10 @@ def _matrix(values: Any) -> Any:
     return np.asarray(values.detach().cpu() if "torch" in library(values) else values)
 
 
-def _first_sums(weights: Array, encode: Any, batch: int, rows: Array, spell: Spell) -> Array:
+def _first_sums(weights: Array, encode: Any, batch: int, rows: Array, to_texts: ToTexts) -> Array:
     sums = []
     for start in tracked(range(0, len(rows), batch), "Encoding the texts"):
-        values = _matrix(encode(spell(rows[start : start + batch])))
+        values = _matrix(encode(to_texts(rows[start : start + batch])))
         if values.shape[1:] != weights.shape[:1]:
             raise DataError(
                 f"The network takes {len(weights):,} inputs, but a text becomes the shape "

@@ -10,7 +10,7 @@ import torch
 
 from sparx_widgets.arrays import Array
 from sparx_widgets.errors import ModelError
-from sparx_widgets.network.choice import Choice
+from sparx_widgets.network.choice import HeadChoice
 from sparx_widgets.network.copying import Memo
 from sparx_widgets.network.frameworks.torch_models import Torch
 from sparx_widgets.network.kinds import overrides
@@ -39,13 +39,13 @@ class Skorch(Torch, package="skorch"):
         return hasattr(network, "initialized_")
 
     def read_mlp(
-        self, rows: Array, shape: tuple[int, ...], task: str | None, choice: Choice
+        self, rows: Array, shape: tuple[int, ...], task: str | None, choice: HeadChoice
     ) -> Network:
-        network = super().read_mlp(rows, shape, task, Choice())
+        network = super().read_mlp(rows, shape, task, HeadChoice())
         return self._through_the_net(network, partial(_reshaped, network.input_shape))
 
-    def trace(self, rows: Array, layout: Layout, task: str | None, choice: Choice) -> Network:
-        network = super().trace(rows, layout, task, Choice())
+    def trace(self, rows: Array, layout: Layout, task: str | None, choice: HeadChoice) -> Network:
+        network = super().trace(rows, layout, task, HeadChoice())
         if not self._is_custom or network.inputs is None:
             return network
         return self._through_the_net(network, network.inputs)

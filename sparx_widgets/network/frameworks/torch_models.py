@@ -8,7 +8,7 @@ from typing import Any
 import torch
 
 from sparx_widgets.arrays import Array
-from sparx_widgets.network.choice import Choice
+from sparx_widgets.network.choice import HeadChoice
 from sparx_widgets.network.copying import Memo
 from sparx_widgets.network.frameworks.base import Framework, Signature
 from sparx_widgets.network.layout import Layout
@@ -16,7 +16,7 @@ from sparx_widgets.network.readers.network import Network, Texts
 from sparx_widgets.network.readers.torch_outputs import main_output
 from sparx_widgets.network.readers.torch_reader import first_weight, read_torch
 from sparx_widgets.network.readers.torch_trace import evaluating
-from sparx_widgets.network.readers.traced_reader import read_spelt, read_traced
+from sparx_widgets.network.readers.traced_reader import read_text_module, read_traced
 
 _ANY_NUMBER = 99
 
@@ -54,15 +54,15 @@ class Torch(Framework, package="torch"):
         )
 
     def read_mlp(
-        self, rows: Array, shape: tuple[int, ...], task: str | None, choice: Choice
+        self, rows: Array, shape: tuple[int, ...], task: str | None, choice: HeadChoice
     ) -> Network:
         return self._read(partial(read_torch, rows=rows, shape=shape, choice=choice), task)
 
-    def trace(self, rows: Array, layout: Layout, task: str | None, choice: Choice) -> Network:
+    def trace(self, rows: Array, layout: Layout, task: str | None, choice: HeadChoice) -> Network:
         return self._read(partial(read_traced, rows=rows, layout=layout, choice=choice), task)
 
-    def read_texts(self, texts: Texts, task: str | None, choice: Choice) -> Network:
-        return self._read(partial(read_spelt, texts=texts, choice=choice), task)
+    def read_texts(self, texts: Texts, task: str | None, choice: HeadChoice) -> Network:
+        return self._read(partial(read_text_module, texts=texts, choice=choice), task)
 
     @staticmethod
     def _module(network: Any) -> Any:

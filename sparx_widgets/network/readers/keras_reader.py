@@ -108,9 +108,9 @@ def _in_single_precision(layer: Any) -> Any:
     """Return a twin on the same weights, as rounding to 16 bits hides what a layer computes."""
     if layer.compute_dtype not in _EPSILON:
         return layer
-    twin = object.__new__(type(layer))
-    vars(twin).update(vars(layer), _dtype_policy=sys.modules["keras"].DTypePolicy("float32"))
-    return twin
+    clone = object.__new__(type(layer))
+    vars(clone).update(vars(layer), _dtype_policy=sys.modules["keras"].DTypePolicy("float32"))
+    return clone
 
 
 def _scaled(scale: Array, shift: Array, rows: Array) -> Array:

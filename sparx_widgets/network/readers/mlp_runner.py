@@ -11,7 +11,7 @@ from sparx_widgets.arrays import Array, Mask
 from sparx_widgets.errors import OptionError, listing
 from sparx_widgets.network.mlp import MLP
 from sparx_widgets.network.readers.network import Network
-from sparx_widgets.network.traced import Spell, TracedNetwork, Weigh
+from sparx_widgets.network.traced import ToTexts, TracedNetwork, Weigh
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,15 +43,15 @@ class MLPRunner:
         layers = [each.reshape(*walks.shape[:2], -1) for each in layers]
         slopes = weigh(layers[-1]) @ mlp.weights[-1]
         for layer in reversed(range(stop, len(mlp.functions))):
-            bends = mlp.functions[layer].slope(
+            derivatives = mlp.functions[layer].slope(
                 layers[layer] @ mlp.weights[layer].T + mlp.biases[layer]
             )
-            slopes = slopes * (bends[:, 1:] + bends[:, :-1]) / 2 @ mlp.weights[layer]
+            slopes = slopes * (derivatives[:, 1:] + derivatives[:, :-1]) / 2 @ mlp.weights[layer]
         return layers[-1], slopes * np.diff(layers[stop], axis=1)
 
-    def spelling(self, spell: Spell, growth: float) -> "MLPRunner":
+    def for_texts(self, to_texts: ToTexts, growth: float) -> "MLPRunner":
         """Return a text model's runner for other texts."""
-        return replace(self, encode=partial(self.encode, spell=spell))
+        return replace(self, encode=partial(self.encode, to_texts=to_texts))
 
 
 def traced_mlp(

@@ -7,9 +7,9 @@ from typing import Any
 
 from sparx_widgets.arrays import Array
 from sparx_widgets.network.base import BaseNetwork
-from sparx_widgets.network.kinds import Settings
+from sparx_widgets.network.kinds import Scope
 from sparx_widgets.network.predictor import Call
-from sparx_widgets.network.traced import Runner, Spell, TracedNetwork
+from sparx_widgets.network.traced import Runner, ToTexts, TracedNetwork
 
 
 @dataclass(frozen=True)
@@ -43,11 +43,11 @@ class Texts:
     """The way from rows of numbers to a network that takes texts."""
 
     probes: Array
-    spell: Spell
+    to_texts: ToTexts
     encode: Callable[[list[str]], Any]
     batch: int
     """How many texts may be encoded at once."""
-    scope: Settings = nullcontext
+    scope: Scope = nullcontext
     """What must hold while the network runs on a batch of them."""
 
 

@@ -20,7 +20,7 @@ from sparx_widgets.network.activations import FAMILIES, IDENTITY, Activation
 from sparx_widgets.network.mlp import MLP
 from sparx_widgets.network.tasks import read_head
 
-Function = Callable[[Array], Array]
+RowFunction = Callable[[Array], Array]
 
 _TOLERANCE = 2e-5
 # A power of two scales exactly, and a large one keeps the bias from blurring the weights.
@@ -32,7 +32,7 @@ class Stage:
     """A piece of a forward pass, as a function from rows to rows."""
 
     name: str
-    function: Function
+    function: RowFunction
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +58,7 @@ class Assembled(NamedTuple):
 
 def assemble(stages: Sequence[Stage], n_inputs: int, task: str | None) -> Assembled:
     """Return the network that computes the same as these stages."""
-    runs: list[tuple[int, list[Function]]] = [(n_inputs, [])]
+    runs: list[tuple[int, list[RowFunction]]] = [(n_inputs, [])]
     functions: list[Activation] = []
     width, normalised, logged = n_inputs, None, False
     for stage in stages:
@@ -107,19 +107,19 @@ def assemble(stages: Sequence[Stage], n_inputs: int, task: str | None) -> Assemb
     return Assembled(mlp, guessed, bool(logged) if normalised else link.name == "identity")
 
 
-def is_affine(function: Function, rows: Array) -> bool:
+def is_affine(function: RowFunction, rows: Array) -> bool:
     """Whether mixing two rows mixes their results in the same proportion."""
     return _probe(function, rows)[1]
 
 
-def _probe(function: Function, rows: Array) -> tuple[Array, bool]:
+def _probe(function: RowFunction, rows: Array) -> tuple[Array, bool]:
     with np.errstate(all="ignore"):
         result = function(rows)
         mixed = function(0.25 * rows + 0.75 * np.roll(rows, 1, axis=0))
         return result, _close(mixed, 0.25 * result + 0.75 * np.roll(result, 1, axis=0))
 
 
-def affine_parts(functions: Sequence[Function], width: int) -> tuple[Array, Array]:
+def affine_parts(functions: Sequence[RowFunction], width: int) -> tuple[Array, Array]:
     """Return the ``(out, in)`` weights and the bias of consecutive affine functions."""
     if len(functions) == 1 and isinstance(functions[0], Dense):
         return functions[0].weights, functions[0].bias
@@ -129,7 +129,7 @@ def affine_parts(functions: Sequence[Function], width: int) -> tuple[Array, Arra
     return (values[:-1] - values[-1]).T / _PROBE, values[-1]
 
 
-def identify(function: Function, width: int, result: Array | None = None) -> Activation | None:
+def identify(function: RowFunction, width: int, result: Array | None = None) -> Activation | None:
     """Return the known activation that gives the same values, if there is one."""
     rows = _test_rows(width)
     with np.errstate(all="ignore"):
@@ -137,7 +137,7 @@ def identify(function: Function, width: int, result: Array | None = None) -> Act
         return next((a for a in _candidates(function, width) if _close(a(rows), result)), None)
 
 
-def _candidates(function: Function, width: int) -> Iterator[Activation]:
+def _candidates(function: RowFunction, width: int) -> Iterator[Activation]:
     yield from (Activation(name) for name in FAMILIES)
     points = function(np.repeat([[-1.0], [0.0], [1e4]], width, axis=1))
     if points.shape == (3, width):
@@ -171,7 +171,7 @@ def _is_softmax(rows: Array, result: Array) -> bool:
     return _close(result, softmax(rows, axis=1)) or _close(result, log_softmax(rows, axis=1))
 
 
-def _is_log_or_exp(function: Function, rows: Array) -> bool:
+def _is_log_or_exp(function: RowFunction, rows: Array) -> bool:
     shares = softmax(np.tanh(rows), axis=1)
     result = function(shares)
     return _close(result, np.log(shares)) or _close(result, np.exp(shares))

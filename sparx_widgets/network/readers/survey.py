@@ -11,7 +11,13 @@ from torch import nn
 from torch.utils._pytree import tree_flatten
 
 from sparx_widgets.arrays import Array
-from sparx_widgets.network.readers.torch_runner import Ending, Tap, TorchRunner, hooked, layers_of
+from sparx_widgets.network.readers.torch_runner import (
+    Ending,
+    HookPoint,
+    TorchRunner,
+    hooked,
+    layers_of,
+)
 from sparx_widgets.network.readers.torch_trace import DispatchMode
 
 _LOOKUPS = {"embedding", "embedding_bag", "embedding_bag_forward_only", "index", "index_select"}
@@ -59,9 +65,9 @@ class Survey:
     activated: bool
     """Whether raw scores come out of an activation function, as no logits do."""
     epsilon: float
-    taps: dict[str, Tap] = field(default_factory=dict)
+    points: dict[str, HookPoint] = field(default_factory=dict)
     """The last call of each module, in the order in which they ran."""
-    hidden: list[Tap] = field(default_factory=list)
+    hidden: list[HookPoint] = field(default_factory=list)
     """What layers with weights are given, where that is more than the rows themselves."""
 
 
@@ -91,19 +97,20 @@ class _UnitAxes:
 def survey(runner: TorchRunner, rows: Array) -> Survey:
     """Run the module on a number of rows that is unlikely to be the length of another axis."""
     layers, calls = layers_of(runner.module), dict[tuple[str, bool], int]()
-    taps, hidden = dict[str, Tap](), list[Tap]()
+    points, hidden = dict[str, HookPoint](), list[HookPoint]()
     axes, own = _UnitAxes(keras=hasattr(runner.module, "_flatten_layers")), rows.astype(np.float32)
 
     def note(name: str, before: bool, values: torch.Tensor) -> torch.Tensor:
         call = calls[name, before] = calls.get((name, before), -1) + 1
         if not values.is_nested and values.ndim > 1 and len(rows) in values.shape[:-1]:
             batch = values.shape.index(len(rows))
-            tap = Tap(name, call, before, (batch, axes.of(layers[name], values.shape, batch)))
-            taps.pop(tap.name, None)
-            taps[tap.name] = tap
-            if before and _is_dense(layers[name]) and values.shape[tap.axes[1]] > 1:
+            neurons = axes.of(layers[name], values.shape, batch)
+            point = HookPoint(name, call, before, (batch, neurons))
+            points.pop(point.name, None)
+            points[point.name] = point
+            if before and _is_dense(layers[name]) and values.shape[point.axes[1]] > 1:
                 sample = values.flatten()[:4096].float().cpu().numpy()
-                hidden.extend([] if np.isin(sample, own).all() else [tap])
+                hidden.extend([] if np.isin(sample, own).all() else [point])
         return values
 
     with runner.running(), ExitStack() as hooks:
@@ -117,7 +124,7 @@ def survey(runner: TorchRunner, rows: Array) -> Survey:
     epsilon, values = torch.finfo(scores.dtype).eps, scores.cpu().double().numpy()
     counts = max(1, seen.products // len(rows)), max(1, seen.values // len(rows))
     ending = "sigmoid" if "sigmoid" in ends else _normalised(values, epsilon)
-    return Survey(*counts, values, shape, ending, bool(ends), epsilon, taps, hidden)
+    return Survey(*counts, values, shape, ending, bool(ends), epsilon, points, hidden)
 
 
 def code_inputs(runner: TorchRunner, rows: Array) -> tuple[int, ...]:

@@ -9,13 +9,13 @@ import torch
 from torch.utils._pytree import tree_flatten
 
 from sparx_widgets.errors import ModelError
-from sparx_widgets.network.choice import Choice, unnamed
+from sparx_widgets.network.choice import HeadChoice, unnamed
 from sparx_widgets.network.kinds import library
 from sparx_widgets.network.readers.torch_trace import DispatchMode
 
 
 def scores_of(
-    module: torch.nn.Module, forward: Callable[[], Any], rows: int, choice: Choice
+    module: torch.nn.Module, forward: Callable[[], Any], rows: int, choice: HeadChoice
 ) -> torch.Tensor:
     """Run a ``forward`` pass of the module on so many rows, and return the chosen head."""
     found = _tensors(forward(), module)
@@ -35,7 +35,7 @@ def _discover(
     module: torch.nn.Module,
     forward: Callable[[], Any],
     rows: int,
-    choice: Choice,
+    choice: HeadChoice,
 ) -> None:
     names = [name for name, each in found.items() if each.shape[:1] == (rows,)] or [*found][:1]
     choice.names, choice.default = tuple(names), "logits" if "logits" in names else names[0]

@@ -9,7 +9,7 @@ import torch
 
 from sparx_widgets.arrays import Array
 from sparx_widgets.errors import ModelError, SparxError, cause
-from sparx_widgets.network.choice import Choice
+from sparx_widgets.network.choice import HeadChoice
 from sparx_widgets.network.predictor import Call
 from sparx_widgets.network.readers.keras_reader import packed
 from sparx_widgets.network.readers.network import Network
@@ -25,7 +25,7 @@ def read_torch(
     *,
     rows: Array,
     shape: tuple[int, ...],
-    choice: Choice,
+    choice: HeadChoice,
 ) -> Network:
     """Read ``module`` on encoded ``rows``, each of which the user gave in this ``shape``.
 

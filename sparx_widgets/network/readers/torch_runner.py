@@ -11,9 +11,9 @@ import torch
 
 from sparx_widgets.arrays import Array, Mask
 from sparx_widgets.errors import ModelError, SparxError, cause
-from sparx_widgets.network.kinds import Settings, library
+from sparx_widgets.network.kinds import Scope, library
 from sparx_widgets.network.readers.torch_trace import evaluating, plain_attention
-from sparx_widgets.network.traced import Spell, Weigh
+from sparx_widgets.network.traced import ToTexts, Weigh
 from sparx_widgets.progress import tracked
 from sparx_widgets.threads import framework_threads, quiet
 
@@ -22,7 +22,7 @@ Ending = Literal["raw", "sigmoid", "softmax", "log_softmax"]
 
 
 @dataclass(frozen=True)
-class Tap:
+class HookPoint:
     """A tensor inside the forward pass: what one call of a module is given, or gives."""
 
     module: str
@@ -67,38 +67,38 @@ def hooked(module: torch.nn.Module, edit: Edit, *, before: bool) -> Iterator[Non
 
 @dataclass(frozen=True, eq=False)
 class TorchRunner:
-    """A `Runner`. Without a ``tap``, the outputs stand in for the layer."""
+    """A `Runner`. Without a ``point``, the outputs stand in for the layer."""
 
     module: torch.nn.Module
     call: Callable[..., torch.Tensor]
     """From flat rows to the module's scores."""
-    scope: Settings = nullcontext
+    scope: Scope = nullcontext
     ending: Ending = "raw"
-    tap: Tap | None = None
+    point: HookPoint | None = None
     batch: int = 256
-    shortcuts: Settings = plain_attention
+    patches: Scope = plain_attention
     """What makes it differ from the user's own call, so that it can batch and watch."""
 
     @property
     def layer(self) -> str:
         """The name of the layer that is watched."""
-        return self.tap.name if self.tap else "output"
+        return self.point.name if self.point else "output"
 
-    def at(self, tap: Tap | None) -> "TorchRunner":
+    def at(self, point: HookPoint | None) -> "TorchRunner":
         """Return the runner that watches another layer."""
-        return replace(self, tap=tap)
+        return replace(self, point=point)
 
-    def spelling(self, spell: Spell, growth: float) -> "TorchRunner":
+    def for_texts(self, to_texts: ToTexts, growth: float) -> "TorchRunner":
         """Return a text model's runner for other texts, so many times as long as its first."""
         batch = int(np.clip(self.batch / growth, 2, 256))
-        return replace(self, call=partial(self.call, spell=spell), batch=batch)
+        return replace(self, call=partial(self.call, to_texts=to_texts), batch=batch)
 
     @contextmanager
     def running(self) -> Iterator[None]:
         """Put the module into evaluation, and leave it as it was."""
         with framework_threads(), quiet(), self.scope(), evaluating(self.module):
             try:
-                with torch._C._DisableAutocast(), self.shortcuts():
+                with torch._C._DisableAutocast(), self.patches():
                     yield
             except SparxError:
                 raise
@@ -152,7 +152,7 @@ class TorchRunner:
                 rows = torch.tensor(walks[start : start + size]).flatten(0, 1)
                 seen, logits = self.watch(rows, inputs=inputs)
                 values = _numpy(logits).reshape(-1, length, logits.shape[1])
-                points = seen.detach().unflatten(0, (-1, length))
+                path = seen.detach().unflatten(0, (-1, length))
                 starts, ends = (
                     torch.tensor(np.pad(weigh(values), ((0, 0), pad, (0, 0)))).flatten(0, 1)
                     for pad in ((0, 1), (1, 0))
@@ -160,10 +160,10 @@ class TorchRunner:
                 slopes = gradient(logits, seen, starts) + gradient(logits, seen, ends).roll(-1, 0)
                 if not inputs:
                     # Simpson's rule, since a category moves a layer far in one step.
-                    middles = (points + points.roll(-1, 1)).flatten(0, 1) / 2
+                    middles = (path + path.roll(-1, 1)).flatten(0, 1) / 2
                     halfway, logits = self.watch(rows, at=middles)
                     slopes = (slopes + 4 * gradient(logits, halfway, starts)) / 3
-                shares = slopes.reshape(points.shape)[:, :-1] / 2 * points.diff(dim=1)
+                shares = slopes.reshape(path.shape)[:, :-1] / 2 * path.diff(dim=1)
                 shares = shares.reshape(len(values), length - 1, -1, shares.shape[-1]).sum(2)
                 results.append((values, _numpy(shares)))
         return np.vstack([each[0] for each in results]), np.vstack([each[1] for each in results])
@@ -196,24 +196,25 @@ class TorchRunner:
 
     def _pass(self, rows: torch.Tensor, edit: Edit) -> tuple[torch.Tensor, torch.Tensor]:
         """Return the edited layer, as rows × … × neurons, and the logits that follow from it."""
-        if (tap := self.tap) is None:
+        if (point := self.point) is None:
             logits = edit(self._logits(self.scores(rows)))
             return logits, logits
         seen: list[Any] = []
 
         def visit(values: torch.Tensor) -> torch.Tensor:
-            seen.append(edit(values.movedim(tap.axes, (0, -1))) if len(seen) == tap.call else None)
+            watched = len(seen) == point.call
+            seen.append(edit(values.movedim(point.axes, (0, -1))) if watched else None)
             # A copy, since what follows may work in place.
-            return values if seen[-1] is None else seen[-1].movedim((0, -1), tap.axes).clone()
+            return values if seen[-1] is None else seen[-1].movedim((0, -1), point.axes).clone()
 
-        with hooked(layers_of(self.module)[tap.module], visit, before=tap.before):
+        with hooked(layers_of(self.module)[point.module], visit, before=point.before):
             scores = self.scores(rows)
-        if len(seen) <= tap.call:
+        if len(seen) <= point.call:
             raise ModelError(
-                f"The model does not run the layer {tap.name!r} for every row. Choose one that it "
-                "does with layer=."
+                f"The model does not run the layer {point.name!r} for every row. Choose one that "
+                "it does with layer=."
             )
-        return seen[tap.call], self._logits(scores)
+        return seen[point.call], self._logits(scores)
 
     def _logits(self, scores: torch.Tensor) -> torch.Tensor:
         limits = torch.finfo(scores.dtype)

@@ -14,7 +14,7 @@ from torch.utils._pytree import tree_flatten, tree_map
 
 from sparx_widgets.arrays import Array
 from sparx_widgets.errors import ModelError
-from sparx_widgets.network.readers.stages import Dense, Function, Stage
+from sparx_widgets.network.readers.stages import Dense, RowFunction, Stage
 
 BATCH = 127
 """Rows per traced pass. A prime, so that it is not mistaken for the width of a layer."""
@@ -160,16 +160,16 @@ def evaluating(module: torch.nn.Module) -> Iterator[None]:
         _replace([part._buffers for part in parts], torch.clone, undo)
         # A module's own train method may write to its weights, as one that merges adapters does.
         own = any(type(part).train is not torch.nn.Module.train for part in parts)
-        twins = _replace([part._parameters for part in parts if own], _twin, undo)
-        backup = _Backup(twins)
+        aliases = _replace([part._parameters for part in parts if own], _alias, undo)
+        backup = _Backup(aliases)
         try:
             # An exported module has no modes.
             with backup, suppress(NotImplementedError):
                 module.eval()
         finally:
-            for twin in twins:
-                if _memory(twin) in backup.before:
-                    twin.data = twin.data.clone()
+            for alias in aliases:
+                if _memory(alias) in backup.before:
+                    alias.data = alias.data.clone()
             for storage, before in backup.before.values():
                 storage.copy_(before)
         yield
@@ -198,14 +198,14 @@ def _replace(
     return list(made.values())
 
 
-def _twin(weights: torch.Tensor) -> torch.Tensor:
+def _alias(weights: torch.Tensor) -> torch.Tensor:
     """Return another parameter on the same memory, unless that is closed to writing."""
     if type(weights) is not torch.nn.Parameter:
         return weights
     values = weights.clone() if weights.is_inference() else weights.detach()
-    twin = torch.nn.Parameter(values, weights.requires_grad)
-    vars(twin).update(vars(weights))
-    return twin
+    alias = torch.nn.Parameter(values, weights.requires_grad)
+    vars(alias).update(vars(weights))
+    return alias
 
 
 @contextmanager
@@ -307,7 +307,7 @@ def _describe(operations: dict[int, Operation]) -> str:
     return f"the operation {last.name!r} in {last.where}"
 
 
-def _function(operations: dict[int, Operation], start: Value, end: Value) -> Function:
+def _function(operations: dict[int, Operation], start: Value, end: Value) -> RowFunction:
     first, *others = operations.values()
     if first.name == "addmm" and not others and not first.arguments[1]:
         bias, rows, weights = first.arguments[0]

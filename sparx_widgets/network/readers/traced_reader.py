@@ -13,8 +13,8 @@ from sparx_widgets.arrays import Array, frozen
 from sparx_widgets.errors import DataError, ModelError, OptionError, cause, guess, listing
 from sparx_widgets.network import limits
 from sparx_widgets.network.activations import IDENTITY, LOGISTIC
-from sparx_widgets.network.choice import Choice
-from sparx_widgets.network.kinds import Settings, library
+from sparx_widgets.network.choice import HeadChoice
+from sparx_widgets.network.kinds import Scope, library
 from sparx_widgets.network.layout import Layout, Piece, single
 from sparx_widgets.network.predictor import Call
 from sparx_widgets.network.readers.keras_reader import packed
@@ -22,10 +22,10 @@ from sparx_widgets.network.readers.network import Network, Texts
 from sparx_widgets.network.readers.survey import Survey, code_inputs, survey
 from sparx_widgets.network.readers.torch_outputs import main_output, scores_of
 from sparx_widgets.network.readers.torch_reader import first_weight
-from sparx_widgets.network.readers.torch_runner import Tap, TorchRunner, gradient
+from sparx_widgets.network.readers.torch_runner import HookPoint, TorchRunner, gradient
 from sparx_widgets.network.readers.torch_trace import plain_attention
 from sparx_widgets.network.tasks import read_head
-from sparx_widgets.network.traced import Spell, TracedNetwork, lookup
+from sparx_widgets.network.traced import ToTexts, TracedNetwork, lookup
 
 Finish = Callable[[torch.Tensor], Any]
 Scores = Callable[[Any, int, bool], torch.Tensor]
@@ -33,7 +33,10 @@ Scores = Callable[[Any, int, bool], torch.Tensor]
 _PROBES = 37
 """A prime, so that the axis of the rows is not mistaken for another."""
 _VALUES_AT_ONCE = 3e7
-_CANDIDATES, _CROSSED, _ALIKE = 6, 0.02, 0.15
+_CANDIDATES = 6
+"""How many of the last hidden layers are considered as the one to watch."""
+_NEGLIGIBLE_BYPASS, _SIMILAR_BYPASS = 0.02, 0.15
+"""Shares of the output that bypass a layer: one that counts as none, and a gap that is a tie."""
 
 
 def read_traced(
@@ -43,8 +46,8 @@ def read_traced(
     *,
     rows: Array,
     layout: Layout,
-    choice: Choice,
-    scope: Settings = nullcontext,
+    choice: HeadChoice,
+    scope: Scope = nullcontext,
 ) -> Network:
     """Read a module on flat ``rows``. ``finish`` is a skorch net's ``predict_nonlinearity``."""
     probes = rows[np.linspace(0, len(rows) - 1, _PROBES).astype(int)]
@@ -60,7 +63,7 @@ def read_traced(
             f"The model runs on one row, but not on others ({cause(error.__cause__)}). "
             "If it takes codes of categories, pass data= with codes that it knows."
         ) from error
-    _check_steady(runner, probes, apart=True)
+    _check_deterministic(runner, probes, independent=True)
     network = _read_runner(runner, probes, task)
     ours = network.ours
     assert isinstance(ours, TracedNetwork) and isinstance(ours.runner, TorchRunner)
@@ -75,14 +78,14 @@ def read_traced(
     return replace(network, ours=ours, exact=exact, inputs=partial(_own_inputs, inputs, ours.taken))
 
 
-def read_spelt(
+def read_text_module(
     module: Any,
     task: str | None,
     finish: Finish | None,
     *,
     texts: Texts,
-    choice: Choice,
-    scope: Settings = nullcontext,
+    choice: HeadChoice,
+    scope: Scope = nullcontext,
 ) -> Network:
     """Read a module that is given encoded texts.
 
@@ -90,21 +93,21 @@ def read_spelt(
     """
     like, scores = first_weight(module), partial(_scores, module, finish, choice)
     kind = like.device, like.dtype
-    call = partial(_call_spelt, module, texts.encode, kind, scores, spell=texts.spell)
-    runner = TorchRunner(module, call, scope, shortcuts=partial(_batching, texts.scope))
-    _check_steady(runner, texts.probes, apart=False)
+    call = partial(_call_on_texts, module, texts.encode, kind, scores, to_texts=texts.to_texts)
+    runner = TorchRunner(module, call, scope, patches=partial(_batching, texts.scope))
+    _check_deterministic(runner, texts.probes, independent=False)
     network = _read_runner(runner, texts.probes, task)
     if sum(size > 1 for size in network.output_shape) > 1:
         raise ModelError(
             "The model gives scores for each token, not for the whole text. Pass a model that "
             "classifies a text, or your own module that sums those scores up."
         )
-    alone = partial(_one_at_a_time, replace(runner, shortcuts=nullcontext))
+    alone = partial(_one_at_a_time, replace(runner, patches=nullcontext))
     return replace(network, call=replace(network.call, function=alone, batched=False, checked=4))
 
 
 @contextmanager
-def _batching(padding: Settings) -> Iterator[None]:
+def _batching(padding: Scope) -> Iterator[None]:
     with plain_attention(), padding():
         yield
 
@@ -113,25 +116,25 @@ def _one_at_a_time(runner: TorchRunner, texts: list[str]) -> Array:
     # A forward pass that squeezes would lose the axis of a single row, so most get a text twice.
     copies = 1 if any("transformers" in library(part) for part in runner.module.modules()) else 2
     with runner.running():
-        alone = runner.spelling(partial(lookup, texts), 1)
+        alone = runner.for_texts(partial(lookup, texts), 1)
         scores = [alone.scores(torch.full((copies, 1), at))[0] for at in range(len(texts))]
     return torch.stack(scores).cpu().double().numpy()
 
 
-def _call_spelt(
+def _call_on_texts(
     module: Any,
     encode: Callable[[list[str]], Any],
     like: tuple[torch.device, torch.dtype],
     scores: Scores,
     rows: torch.Tensor,
-    spell: Spell,
+    to_texts: ToTexts,
 ) -> torch.Tensor:
     def convert(values: Any) -> torch.Tensor:
         tensor = torch.as_tensor(values.toarray() if hasattr(values, "toarray") else values)
         counts = hasattr(values, "toarray")
         return tensor.to(like[0], like[1] if counts or tensor.is_floating_point() else None)
 
-    inputs = encode(spell(rows.numpy()))
+    inputs = encode(to_texts(rows.numpy()))
     several = isinstance(inputs, tuple | Mapping)
     if isinstance(inputs, Mapping):
         inputs = {key: convert(values) for key, values in inputs.items()}
@@ -155,7 +158,7 @@ def _read_runner(runner: TorchRunner, probes: Array, task: str | None) -> Networ
     # Large products in single precision run several times as fast as numpy's own.
     cost = seen.products // 4 + 3 * seen.values + 2000
     ours = TracedNetwork(watching, head, probes.shape[1], readout, linear, cost)
-    run = partial(_outputs, replace(layers.runner, shortcuts=nullcontext), probes.shape[1])
+    run = partial(_outputs, replace(layers.runner, patches=nullcontext), probes.shape[1])
     call = Call(run, seen.epsilon, gives_logits=ending in ("raw", "log_softmax"))
     return Network(ours, call, guessed=guessed, output_shape=seen.shape, watch=layers.watch)
 
@@ -201,29 +204,29 @@ class _Layers:
         missed = abs(true + (hidden * off) @ readout.T).max()
         return bool(missed <= max(1e-4, 20 * self.seen.epsilon) * abs(true).max())
 
-    def _named(self, layer: str) -> Tap:
-        taps = self.seen.taps
-        if layer not in taps:
-            choices = [each for each, tap in taps.items() if not tap.before]
+    def _named(self, layer: str) -> HookPoint:
+        points = self.seen.points
+        if layer not in points:
+            choices = [each for each, point in points.items() if not point.before]
             raise OptionError(
                 f"Unknown layer {layer!r}. {guess(layer, choices)}The choices are the names "
                 f"{listing(choices, 200)}. Add ':input' to one for what that layer is given."
                 if choices
                 else "This model has no layers that can be watched. Leave layer out."
             )
-        return taps[layer]
+        return points[layer]
 
-    def _default(self) -> Tap | None:
+    def _default(self) -> HookPoint | None:
         """Return the last hidden layer that every path crosses, or else that most of them do."""
         missed = {}
-        for tap in self.seen.hidden[: -_CANDIDATES - 1 : -1]:
-            missed[tap] = self._unrouted(tap)
-            if missed[tap] < _CROSSED:
-                return tap
-        least = min(missed.values(), default=1.0)
-        return next((tap for tap in missed if missed[tap] < min(least + _ALIKE, 1)), None)
+        for point in self.seen.hidden[: -_CANDIDATES - 1 : -1]:
+            missed[point] = self._bypass_share(point)
+            if missed[point] < _NEGLIGIBLE_BYPASS:
+                return point
+        limit = min(min(missed.values(), default=1.0) + _SIMILAR_BYPASS, 1)
+        return next((point for point in missed if missed[point] < limit), None)
 
-    def _unrouted(self, tap: Tap) -> float:
+    def _bypass_share(self, point: HookPoint) -> float:
         """Return the share of the differences between rows that a layer does not account for."""
         walks = np.stack([self.probes[1:17], self.probes[:-1][:16]], axis=1)
         weights = np.random.default_rng(0).standard_normal(self.seen.scores.shape[1:])
@@ -231,7 +234,7 @@ class _Layers:
         def weigh(logits: Array) -> Array:
             return np.broadcast_to(weights, (len(logits), 1, len(weights)))
 
-        logits, shares = self.runner.at(tap).divide(walks, weigh)
+        logits, shares = self.runner.at(point).divide(walks, weigh)
         changes = np.diff(logits, axis=1) @ weights
         if shares.shape[2] > limits.NEURONS_PER_LAYER:
             return 1.0
@@ -240,16 +243,15 @@ class _Layers:
 
 
 def _runner(
-    module: Any, row: Array, layout: Layout, scope: Settings, scores: Scores
+    module: Any, row: Array, layout: Layout, scope: Scope, scores: Scores
 ) -> tuple[TorchRunner, Callable[[torch.Tensor], Any]]:
     """Find the form in which the module takes its rows, and return also what makes that form."""
     like, failure = first_weight(module), None
     for form, spread in _forms(layout):
         inputs = partial(_inputs, module, form, (like.device, like.dtype))
+        runner = TorchRunner(module, partial(_call, inputs, scores, spread), scope)
         try:
-            (runner := TorchRunner(module, partial(_call, inputs, scores, spread), scope)).outputs(
-                row
-            )
+            runner.outputs(row)
             return runner, inputs
         except ModelError as error:
             if error.__cause__ is None:
@@ -292,7 +294,7 @@ def _inputs(
 
 
 def _scores(
-    module: Any, finish: Finish | None, choice: Choice, inputs: Any, rows: int, spread: bool
+    module: Any, finish: Finish | None, choice: HeadChoice, inputs: Any, rows: int, spread: bool
 ) -> torch.Tensor:
     """Call a module with its inputs as they are, or ``spread`` over its parameters."""
     if not spread:
@@ -305,8 +307,8 @@ def _scores(
     return main_output(finish(scores)) if finish else scores
 
 
-def _check_steady(runner: TorchRunner, probes: Array, *, apart: bool) -> None:
-    """Refuse a module that is random, or that must keep its rows ``apart`` and does not."""
+def _check_deterministic(runner: TorchRunner, probes: Array, *, independent: bool) -> None:
+    """Refuse a module that is random, or that must keep its rows ``independent`` and does not."""
     with runner.running():
         rows = torch.tensor(probes)
         first, again, few = (runner.scores(each) for each in (rows, rows, rows[1:4].flip(0)))
@@ -319,7 +321,7 @@ def _check_steady(runner: TorchRunner, probes: Array, *, apart: bool) -> None:
             "it has no one answer to explain. Switch off its dropout, noise or sampling, as with "
             "F.dropout(x, p, self.training), or pass a module that averages with a fixed seed."
         )
-    if apart and not (first[1:4].flip(0) - few).abs().max() <= tolerance:
+    if independent and not (first[1:4].flip(0) - few).abs().max() <= tolerance:
         raise ModelError(
             "The model's output for a row depends on the other rows of its batch, as with batch "
             "statistics, attention across rows or dynamic quantisation, so one row has no answer "

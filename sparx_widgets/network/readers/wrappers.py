@@ -16,7 +16,7 @@ from sparx_widgets.network.readers.network import Network
 from sparx_widgets.network.readers.sklearn_reader import fitted, is_mlp
 from sparx_widgets.network.readers.stages import identify, is_affine
 
-Step = tuple[str, Any]
+PipelineStep = tuple[str, Any]
 _LOGARITHMS: dict[str, Callable[[Array], Array]] = {
     "identity": np.asarray,
     "exp": np.log,
@@ -26,10 +26,10 @@ _LOGARITHMS: dict[str, Callable[[Array], Array]] = {
 
 
 @dataclass(frozen=True)
-class Parts:
+class ModelParts:
     """A model taken apart: preprocessing, the network, and what happens to its outputs."""
 
-    steps: tuple[Step, ...]
+    steps: tuple[PipelineStep, ...]
     network: Any
     targets: tuple[Any, ...] = ()
     calibrator: Any = None
@@ -42,13 +42,13 @@ class Parts:
     """The pipelines and other estimators around the network."""
 
 
-def unwrap(model: Any) -> Parts:
+def unwrap(model: Any) -> ModelParts:
     """Open pipelines, searches and other wrappers, however they are nested."""
     parts = _opened(model)
     return parts if parts.network is model else replace(parts, wrappers=(model, *parts.wrappers))
 
 
-def _opened(model: Any) -> Parts:
+def _opened(model: Any) -> ModelParts:
     if is_sklearn(model, "FrozenEstimator"):
         return unwrap(model.estimator)
     if is_sklearn(model, "Pipeline"):
@@ -68,15 +68,15 @@ def _opened(model: Any) -> Parts:
     if "keras" in library(model) and "sklearn" in library(model):
         network, classes = fitted(model, "model_"), getattr(model, "classes_", None)
         task = "regression" if classes is None else None
-        return Parts((), network, task=task, classes=classes)
-    return Parts(
+        return ModelParts((), network, task=task, classes=classes)
+    return ModelParts(
         (),
         model,
         threshold=getattr(model, "threshold", None) if "skorch" in library(model) else None,
     )
 
 
-def _thresholded(model: Any) -> Parts:
+def _thresholded(model: Any) -> ModelParts:
     if is_sklearn(model, "FixedThresholdClassifier"):
         inner, positive = getattr(model, "estimator_", model.estimator), model.pos_label
         threshold = 0.5 if isinstance(model.threshold, str) else model.threshold
@@ -89,7 +89,7 @@ def _thresholded(model: Any) -> Parts:
     return replace(parts, threshold=float(1 - threshold + 1e-9 if first else threshold - 1e-9))
 
 
-def _calibrated(model: Any) -> Parts:
+def _calibrated(model: Any) -> ModelParts:
     first, *others = fitted(model, "calibrated_classifiers_")
     parts = unwrap(first.estimator)
     if others and is_mlp(parts.network):
@@ -106,7 +106,7 @@ def _calibrated(model: Any) -> Parts:
     return replace(parts, calibrator=first.calibrators[0], threshold=None)
 
 
-def wrapped(network: Network, parts: Parts) -> Network:
+def wrapped(network: Network, parts: ModelParts) -> Network:
     """Return the network with the units and the classes that its wrappers give it."""
     if parts.targets:
         network = in_target_units(network, parts.targets)

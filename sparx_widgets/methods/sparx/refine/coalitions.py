@@ -10,7 +10,7 @@ import numpy as np
 
 from sparx_widgets.arrays import Array, Indices
 
-_WHOLE = 0.15
+_FULL_COALITIONS = 0.15
 """The share of pairs that are the case and a reference row, which makes the values add up."""
 
 
@@ -30,7 +30,7 @@ def draw_coalitions(
     pairs, players = len(starts), groups.max() + 1
     sizes = np.arange(1, players + 1)
     odds = 1 / (sizes[:-1] * (players - sizes[:-1]))
-    chances = np.append((1 - _WHOLE) * odds / (odds.sum() or 1), _WHOLE)
+    chances = np.append((1 - _FULL_COALITIONS) * odds / (odds.sum() or 1), _FULL_COALITIONS)
     counts = rng.choice(sizes, (pairs, 1), p=chances / chances.sum())
     taken = rng.permuted(np.arange(players) < counts, axis=1)
     rows = [np.where(each[:, groups], case, starts) for each in (taken, ~taken)]

@@ -51,9 +51,9 @@ class Coordinates:
         self._origin = origin
         self._ins = [
             np.eye(origin[0].shape[1]),
-            *(_undoing(each, _INPUT_DAMPING) for each in inputs),
+            *(_whitening_matrix(each, _INPUT_DAMPING) for each in inputs),
         ]
-        self._outs = [_undoing(moments, _SLOPE_DAMPING).T for moments in slopes]
+        self._outs = [_whitening_matrix(moments, _SLOPE_DAMPING).T for moments in slopes]
         self._ends = np.cumsum([layer.size for layer in origin]).tolist()
         self.size = self._ends[-1]
 
@@ -71,7 +71,7 @@ class Coordinates:
         return np.concatenate([(out.T @ slope @ into.T).ravel() for slope, out, into in parts])
 
 
-def _undoing(moments: Array, damping: float) -> Array:
+def _whitening_matrix(moments: Array, damping: float) -> Array:
     """Return B with B·moments·Bᵀ about the identity, but not blown up where little varies."""
     if not np.isfinite(moments).all():
         # A start can overflow, as Definition 6's weights may. Its fit is then dropped.

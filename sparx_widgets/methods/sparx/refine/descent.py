@@ -48,22 +48,22 @@ class _Memory:
 
     def __init__(self, size: int, most: int, scale: float) -> None:
         self._steps, self._changes = np.empty((2, most, size))
-        self._bends, self._inverse = np.empty(most), np.zeros((most, most))
+        self._curvatures, self._inverse = np.empty(most), np.zeros((most, most))
         self._count, self._scale = 0, scale
 
     def add(self, step: Array, change: Array) -> None:
-        bend, n = float(step @ change), self._count
-        if not bend > 1e-10 * float(change @ change):
+        curvature, n = float(step @ change), self._count
+        if not curvature > 1e-10 * float(change @ change):
             self._scale *= 2
             return
-        self._inverse[:n, n] = self._inverse[:n, :n] @ (self._steps[:n] @ change) / -bend
-        self._inverse[n, n], self._bends[n] = 1 / bend, bend
+        self._inverse[:n, n] = self._inverse[:n, :n] @ (self._steps[:n] @ change) / -curvature
+        self._inverse[n, n], self._curvatures[n] = 1 / curvature, curvature
         self._steps[n], self._changes[n] = step, change
-        self._count, self._scale = n + 1, bend / float(change @ change)
+        self._count, self._scale = n + 1, curvature / float(change @ change)
 
     def direction(self, slope: Array) -> Array:
         n = self._count
         steps, changes, inverse = self._steps[:n], self._changes[:n], self._inverse[:n, :n]
         first = inverse @ (steps @ slope)
         rest = self._scale * (slope - first @ changes)
-        return -rest - (self._bends[:n] * first - changes @ rest) @ inverse @ steps
+        return -rest - (self._curvatures[:n] * first - changes @ rest) @ inverse @ steps

@@ -58,26 +58,29 @@ class Objective:
         self.functions = [Activation(f.name, f.parameter.reshape(-1, 1)) for f in functions]
         self.outputs = OutputError(model.head, sample.outputs, sample.weights.astype(dtype))
         self.structure = StructuralError(sample, clusters, dtype)
-        self.rows, self.twins = rows, twins = len(sample.weights), training.twins
+        self.rows = rows = len(sample.weights)
+        self.n_interventions = n_interventions = training.n_interventions
         sizes = [len(means) for means in self.structure.means]
         self.values = [training.whitened.astype(dtype, copy=False)]
-        self.values += [np.ones((size + 1, rows + twins), dtype) for size in sizes]
+        self.values += [np.ones((size + 1, rows + n_interventions), dtype) for size in sizes]
         coalitions = training.coalitions
         self.reasons = coalitions and ReasonsError(model.head, coalitions, sample.outputs)
         self.usual = (averaging(clusters[0]) @ training.first_variances)[:, None]
 
         # The first rows run a second time, each with one argument silenced.
         firsts = np.cumsum([0, *sizes])
-        turns = np.arange(twins) % firsts[-1]
-        self.kept, self.effects = [], np.zeros((len(model.biases[-1]), twins), dtype)
+        turns = np.arange(n_interventions) % firsts[-1]
+        self.kept = []
+        self.effects = np.zeros((len(model.biases[-1]), n_interventions), dtype)
         for layer, labels in enumerate(clusters):
             silenced = turns - firsts[layer]
             own = np.flatnonzero((silenced >= 0) & (turns < firsts[layer + 1]))
             off = labels == silenced[own, None]
             self.effects[:, own] = silencing_effect(model, sample.layers, layer, own, off).T
             self.kept.append((np.arange(sizes[layer])[:, None] != silenced).astype(dtype))
-        size = float((self.effects**2).sum(0) @ sample.weights[:twins])
-        self.twin_weights = (sample.weights[:twins] / (size if size > TINY else 1)).astype(dtype)
+        weights = sample.weights[:n_interventions]
+        size = float((self.effects**2).sum(0) @ weights)
+        self.intervention_weights = (weights / (size if size > TINY else 1)).astype(dtype)
 
     def __call__(self, layers: Sequence[Array], costs: LossWeights) -> tuple[float, list[Array]]:
         """Return the loss and its gradient for each layer."""
@@ -114,18 +117,18 @@ class Objective:
     def _backward(self, layers: Sequence[Array], costs: LossWeights) -> tuple[float, list[Array]]:
         """Return the loss but for breadth, and its gradient at each layer's sums."""
         layers = [layer.astype(self.dtype) for layer in layers]
-        n, twins, sums = self.rows, self.twins, self._forward(layers)
+        n, n_interventions, sums = self.rows, self.n_interventions, self._forward(layers)
         error, slopes, at_case, case_slopes = self.outputs(sums[-1][:, :n], costs.pin)
         structural, pulls = self._structure()
         structure_cost, structure_slope = costs.structure(structural + error)
-        missed, twin_slopes = self._intervention(sums[-1])
+        missed, miss_slopes = self._intervention(sums[-1])
         intervention_cost, intervention_slope = costs.intervention(missed)
         loss = np.log(error + costs.negligible) + at_case + structure_cost + intervention_cost
 
         back = np.empty_like(sums[-1])
         np.multiply(slopes, 1 / (error + costs.negligible) + structure_slope, out=back[:, :n])
-        np.multiply(twin_slopes, 2 * intervention_slope, out=back[:, n:])
-        back[:, :twins] -= back[:, n:]
+        np.multiply(miss_slopes, 2 * intervention_slope, out=back[:, n:])
+        back[:, :n_interventions] -= back[:, n:]
         back[:, 0] += case_slopes
         if self.reasons and costs.reasons:
             last = slice(n - self.reasons.rows, n)
@@ -140,12 +143,12 @@ class Objective:
             back[:, n:] *= self.kept[layer]
             back *= self.functions[layer].slope(sums[layer])
             backs.insert(0, back)
-        back[:, :twins] += back[:, n:]
+        back[:, :n_interventions] += back[:, n:]
         return float(loss), [back[:, :n], *backs[1:]]
 
     def _forward(self, layers: Sequence[Array]) -> list[Array]:
         first = layers[0] @ self.values[0]
-        sums = [np.concatenate([first, first[:, : self.twins]], axis=1)]
+        sums = [np.concatenate([first, first[:, : self.n_interventions]], axis=1)]
         parts = zip(self.functions, self.kept, self.values[1:], layers[1:], strict=True)
         for function, kept, values, layer in parts:
             function.write(sums[-1], values[:-1])
@@ -157,9 +160,9 @@ class Objective:
         return self.structure([values[:-1, : self.rows] for values in self.values[1:]])
 
     def _intervention(self, logits: Array) -> tuple[float, Array]:
-        miss = logits[:, self.rows :] - logits[:, : self.twins]
+        miss = logits[:, self.rows :] - logits[:, : self.n_interventions]
         if self.outputs.head.kind == "softmax":
             miss -= miss.sum(0) / len(miss)
         miss -= self.effects
-        pull = miss * self.twin_weights
+        pull = miss * self.intervention_weights
         return float(np.vdot(pull, miss)), pull

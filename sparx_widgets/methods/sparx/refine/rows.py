@@ -60,7 +60,9 @@ def prepare(
             # A network that is only run may have no answer beyond the data.
             discrete[list(sample.model.codes)] = True
             moved = np.clip(moved, inputs.min(0), inputs.max(0))
-        more = _most_telling(sample.model, np.where(discrete, swapped, moved), rng, evenly=traced)
+        more = _importance_sample(
+            sample.model, np.where(discrete, swapped, moved), rng, evenly=traced
+        )
         sample = _joined(sample, more, 0.8 * (1 - count / most))
     # The reasons come from walks between two rows, so the graph must hold anywhere on those.
     firsts, lasts = inputs[rng.integers(count, size=(2, min(_WALK_ROWS, room)))]
@@ -74,7 +76,7 @@ def _joined(sample: Sample, more: Sample, share: float) -> Sample:
     return Sample(sample.model, layers, weights)
 
 
-def _most_telling(
+def _importance_sample(
     model: BaseNetwork, rows: Array, rng: np.random.Generator, *, evenly: bool
 ) -> Sample:
     """Thin the rows, least where the model is unsure, and weight them to undo that bias.

@@ -30,7 +30,7 @@ def linearised(training: Training) -> Training:
     weights = fitted[:, :-1] @ training.whitening.T
     biases: list[Array] = [fitted[:, -1] - weights @ training.centre, np.zeros(model.n_logits)]
     start = _Linearised(
-        [weights, model.last_weights], biases, (_like(sample.hidden[0]),), model.head
+        [weights, model.last_weights], biases, (_similar_activation(sample.hidden[0]),), model.head
     )
     return replace(training, sample=replace(sample, model=start), from_weights=True)
 
@@ -44,7 +44,7 @@ def fit_traced(
     return pinned(network, rows.model, rows.inputs[0]) if training.local else network, clusters
 
 
-def _like(activations: Array) -> Activation:
+def _similar_activation(activations: Array) -> Activation:
     """Return a function whose values can be like these."""
     below, above = (float((np.maximum(sign * activations, 0) ** 2).mean()) for sign in (-1, 1))
     if below <= 0.1 * above:

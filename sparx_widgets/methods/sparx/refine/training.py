@@ -10,7 +10,7 @@ from sparx_widgets.methods.sparx.cluster import membership
 from sparx_widgets.methods.sparx.refine.coalitions import Coalitions
 from sparx_widgets.methods.sparx.sample import Sample
 
-_TWINS = 1200
+_INTERVENTIONS = 1200
 _RIDGE = 0.02
 _FAR_OUT = 6
 _WIDE = 512
@@ -36,9 +36,9 @@ class Training:
         return self.coalitions is not None
 
     @property
-    def twins(self) -> int:
+    def n_interventions(self) -> int:
         """How many of the rows are also used for interventions."""
-        return min(_TWINS, len(self.sample.weights))
+        return min(_INTERVENTIONS, len(self.sample.weights))
 
     @cached_property
     def precision(self) -> type[np.floating]:
