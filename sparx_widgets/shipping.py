@@ -1,4 +1,4 @@
-"""Send what many tasks share to each worker once, and with a task only what is its own."""
+"""Send the objects that all tasks share, such as the model, to each worker process only once."""
 
 import io
 import pickle
@@ -10,11 +10,14 @@ import cloudpickle
 import numpy as np
 
 _unpacked: dict[str, "_Known"] = {}
-"""What this process was last sent."""
+"""In a worker, the shared objects that it last unpickled, by the key of their pickle."""
 
 
 class _Known:
-    """The objects that both sides have, by their number in one pickle."""
+    """The objects that both the main process and a worker have, by their number in one pickle.
+
+    Later pickles refer to these objects by that number, and do not copy them.
+    """
 
     def __init__(self, objects: Mapping[int, Any]) -> None:
         self._objects = objects
@@ -41,10 +44,13 @@ class _Known:
 
 
 class Shipment:
-    """Everything that an ``example`` refers to. Results that refer to it come back as ours."""
+    """Everything that an ``example`` refers to, pickled once for all tasks.
+
+    Where a result refers to one of these objects, it comes back with the original and not a copy.
+    """
 
     def __init__(self, example: Any, reduced: Callable[[Any], Any]) -> None:
-        """``reduced`` gives what ``__reduce__`` would, or None, for objects that refuse that."""
+        """``reduced`` says how to pickle an object that refuses it, and returns None for others."""
 
         class Pickler(cloudpickle.Pickler):
             def reducer_override(self, each: Any) -> Any:
@@ -55,7 +61,8 @@ class Shipment:
         # Some models are pickled without a complaint, and fail only when they are read.
         pickle.loads(file.getvalue())
         self._known = _Known(dict(pickler.memo.copy().values()))
-        # joblib maps a large array into each process, and scatters it over a cluster, only once.
+        # The pickle is held as an array, because joblib sends a large array to each worker only
+        # once.
         self._content, self._key = np.frombuffer(file.getvalue(), np.uint8), secrets.token_hex(8)
 
     def task(self, function: Callable[..., Any], *arguments: Any) -> Any:

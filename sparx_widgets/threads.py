@@ -11,7 +11,7 @@ from typing import Any, TypeVar, cast
 
 from threadpoolctl import ThreadpoolController
 
-# The limit belongs to the process, so two callers must not set and restore it in turns.
+# The limit on threads is global to the process, so only one caller at a time may change it.
 _ONE_AT_A_TIME = threading.RLock()
 _pools = cache(ThreadpoolController)
 _allowed: list[dict[str, int]] = []
@@ -23,7 +23,11 @@ Result = TypeVar("Result")
 
 @contextmanager
 def one_thread() -> Iterator[None]:
-    """Threads slow small products down, and would make a result depend on their number."""
+    """Limit numpy and OpenMP to one thread.
+
+    Several threads slow small matrix products down, and their number changes how results are
+    rounded.
+    """
     with _ONE_AT_A_TIME:
         _allowed.append({pool.user_api: pool.num_threads for pool in _pools().lib_controllers})
         try:
@@ -35,7 +39,7 @@ def one_thread() -> Iterator[None]:
 
 @contextmanager
 def framework_threads() -> Iterator[None]:
-    """Let the user's own network run on the threads that the user gave it, one caller at a time."""
+    """Inside `one_thread`, give the user's network back the OpenMP threads that it had before."""
     with one_thread(), _pools().limit(limits=_allowed[0].get("openmp"), user_api="openmp"):
         yield
 
@@ -56,15 +60,15 @@ class _WhileQuiet(type):
 
 
 class _QuietWarning(Warning, metaclass=_WhileQuiet):
-    """Stands for every warning on a thread that is inside `quiet`, and for none on the others."""
+    """Matches every warning on a thread that is inside `quiet`, and none on other threads."""
 
 
 @contextmanager
 def quiet() -> Iterator[None]:
     """Ignore this thread's warnings.
 
-    ``catch_warnings`` swaps the whole process's filters, so two threads can restore each other's.
-    scikit-learn uses it inside, which is why our threads also take turns here.
+    ``catch_warnings`` replaces the filters of the whole process, so one thread can undo another's.
+    scikit-learn calls it internally, which is why only one of our threads may be in here at a time.
     """
     entry: Any = ("ignore", None, _QuietWarning, None, 0)
     with _ONE_AT_A_TIME:
@@ -75,6 +79,6 @@ def quiet() -> Iterator[None]:
             yield
         finally:
             _quiet.reset(token)
-            # Another thread may have swapped in a copy meanwhile.
+            # Another thread may have replaced the list of filters with a copy in the meantime.
             for each in (filters, cast(Any, warnings.filters)):
                 each[:] = [kept for kept in each if kept is not entry]

@@ -14,7 +14,7 @@ class Span:
 
     text: str
     feature: int
-    """The position of its feature, or `BETWEEN` words, or `UNREAD` by the model."""
+    """The position of its feature, or `BETWEEN` for a separator, or `UNREAD` if it is cut off."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Part:
     id: str
     name: str
     value: str | None = None
-    """As the reader would write it. None across all cases, or where a part has no value."""
+    """The value as a reader would write it. None across all cases, or if the part has no value."""
     filled: str | None = None
     """What the model is given in place of a missing value, if that is known."""
     ordered: bool = False
@@ -42,7 +42,7 @@ class Part:
     """Whether higher means later."""
     region: bool = False
     picture: str = ""
-    """The input with this part brought out, as a data URI."""
+    """A picture of the input with this part highlighted, as a data URI."""
 
 
 @dataclass(frozen=True)
@@ -51,4 +51,4 @@ class Input:
 
     parts: tuple[Part, ...]
     picture: str = ""
-    """The whole as a data URI, if it can be looked at."""
+    """A picture of the whole input as a data URI, if there is one."""

@@ -1,1 +1,1 @@
-"""What the user's model is."""
+"""Read the user's model: call it, and find the network inside it."""

@@ -41,7 +41,7 @@ def _mish_slope(z: Array, _: Array) -> Array:
 
 
 def _exp(z: Array, _: Array) -> Array:
-    # Capped far beyond any real output, so that a wild trial step of a fit stays finite.
+    # The cap is far beyond any real output. It keeps a wild trial step of a fit finite.
     return np.exp(np.minimum(z, 60))
 
 
@@ -84,7 +84,7 @@ _CALIBRATIONS: dict[str, _Family] = {
         _isotonic, lambda z, p: (_isotonic(z + 1e-4, p) - _isotonic(z - 1e-4, p)) / 2e-4
     ),
 }
-"""From a network's one logit to that of its calibrated probability."""
+"""Functions from a binary classifier's logit to the logit of its calibrated probability."""
 FUNCTIONS = FAMILIES | _CALIBRATIONS
 
 
@@ -101,7 +101,7 @@ class Activation:
     def write(self, z: Array, out: Array) -> Array:
         """Put the values into ``out``, which may be ``z``, and return that."""
         if self.name == "relu":
-            # numpy compares with a row of zeros four times as fast as with one zero.
+            # ``np.maximum`` is four times as fast with a row of zeros as with the scalar zero.
             return np.maximum(z, np.zeros(z.shape[-1:], z.dtype), out=out)
         out[:] = self(z)
         return out
@@ -111,9 +111,10 @@ class Activation:
         return FUNCTIONS[self.name].slope(z, self.parameter.astype(z.dtype, copy=False))
 
     def secant(self, sums: Array) -> Array:
-        """Return the slope from each row to the next, given sums as walks × rows."""
+        """Return the slope of the secant from each row to the next, given sums as walks × rows."""
         if self.name == "relu":
-            # The share of the step that lies above zero, which takes a third of the time to find.
+            # For ReLU, that slope is the share of the step that lies above zero. This takes a third
+            # of the time of the general formula.
             sizes, above = abs(sums), self.write(sums, np.empty_like(sums))
             spans = sizes[:, 1:] + sizes[:, :-1] + np.finfo(sums.dtype).tiny
             return np.divide(above[:, 1:] + above[:, :-1], spans, out=spans)

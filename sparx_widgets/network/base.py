@@ -28,9 +28,9 @@ class BaseNetwork(ABC):
     methods: ClassVar[tuple[str, ...]] = ("traced",)
     """The methods that can fit its graph. The first is the default."""
     effort: ClassVar[int] = 40
-    """How many times the usual work its reasons may take. One row of a large model costs much."""
+    """How many times more work than an MLP's its reasons may take, since its rows cost more."""
     block: ClassVar[int] = 1
-    """How many walks with shared steps should have the same order, since that is faster."""
+    """How many walks should share one order of the players when steps are shared. It saves time."""
 
     @property
     @abstractmethod
@@ -66,23 +66,31 @@ class BaseNetwork(ABC):
     def credit(self, walks: Walks, target: int, kind: type = float) -> tuple[Array, int]:
         """Return each player's credit as scales × pairs × players, and the count of skipped rows.
 
-        ``kind`` is the `precision` to walk in.
+        `network.walks` explains these terms. ``kind`` is the type of float to compute in, as
+        `precision` returns it.
         """
         raise NotImplementedError
 
     def flows(self, walks: Walks, target: int, factors: Array, kind: type = float) -> Array:
-        """Return players × neurons: the mean credit that passes through each first neuron.
+        """Return players × neurons: the mean credit that passes through each first-layer neuron.
 
         Each credit is multiplied by its factor, given as walks × players.
         """
         raise NotImplementedError
 
     def shares_steps(self, players: int) -> bool:
-        """Whether it can divide a step of a walk well among several of so many players."""
+        """Whether, with this many players, one step of a walk may move several of them.
+
+        The network must then be able to divide the step's credit among them.
+        """
         return False
 
     def precision(self, rows: Array, *, always: bool = False) -> type[np.floating]:
-        """Return single precision for a large network, or ``always``, if that blurs nothing."""
+        """Return the type of float in which to compute on these rows.
+
+        It is single precision if that is accurate enough, and if the network is large or ``always``
+        is set.
+        """
         return np.float64
 
     def many_layers(self, rows: Array) -> list[Array]:
@@ -91,7 +99,7 @@ class BaseNetwork(ABC):
 
     @property
     def last_weights(self) -> Array:
-        """Logits × neurons: how far each neuron of the last hidden layer moves each, on average."""
+        """Logits × neurons: the mean gradient of each logit by the last hidden layer."""
         raise NotImplementedError
 
     def cost_after(self, layer: int) -> int:
@@ -110,11 +118,11 @@ class BaseNetwork(ABC):
 
     @property
     def codes(self) -> tuple[int, ...]:
-        """The inputs that are looked up in a table, and so have no order."""
+        """The inputs that are indices into an embedding, so that their order means nothing."""
         return ()
 
     def with_indicators(self, count: int) -> Self:
-        """Return the network that ignores so many inputs after its own."""
+        """Return a network that takes ``count`` more inputs after its own, and ignores them."""
         return self
 
     def as_mlp(self, purpose: str) -> "MLP":
@@ -126,7 +134,7 @@ class BaseNetwork(ABC):
         return self
 
     def lengths(self) -> Iterator[tuple[str, Sized, int]]:
-        """Yield each field that a file holds of it, with its values and how many there must be."""
+        """Yield the name, values and expected length of each saved field, to check a file."""
         return iter(())
 
     def rescaled(self, scale: Array, shift: Array, head: Head) -> Self:
@@ -172,7 +180,7 @@ class BaseNetwork(ABC):
 
 
 def needs_mlp(why: str, purpose: str) -> str:
-    """Return the refusal of something that needs a network's weights."""
+    """Return the error message for a ``purpose`` that needs a network's weights."""
     return (
         f"{why} {purpose} needs a plain chain of dense layers and element-wise activations. Use "
         "explain or SparxWidget with method='traced', which takes any network."

@@ -1,4 +1,4 @@
-"""Which output is explained, of a network that returns several. Users call each one a head."""
+"""Choose which output to explain when a network returns several. Users call each one a head."""
 
 from collections.abc import Collection, Hashable, Iterator
 from contextlib import contextmanager
@@ -16,14 +16,17 @@ def unnamed(position: int | str) -> str:
 
 @dataclass
 class HeadChoice:
-    """The head that the user chose. The first forward pass fills in which there are."""
+    """The head that the user chose, and the heads that the first forward pass found."""
 
     chosen: str | None = None
     names: tuple[str, ...] = ()
-    """Those of all outputs that have a row for each row. Empty until the network has run."""
+    """The names of the outputs with a row for each input row. Empty until the network has run."""
     default: str = ""
     separate: tuple[str, ...] = ()
-    """The heads that have weights of their own, unlike the default's features or probabilities."""
+    """The heads that use weights which the default head does not use.
+
+    The others only restate it, such as its hidden features or its probabilities.
+    """
 
     @property
     def name(self) -> str:
@@ -40,9 +43,9 @@ class HeadChoice:
                 raise
 
     def split(self, target: Any, own: Collection[Hashable]) -> tuple[str | None, Any]:
-        """Return the head that ``target`` asks for, and the class or output within that.
+        """Return the head that ``target`` asks for, and the class or output within that head.
 
-        ``own`` has the labels and names of the default head's outputs.
+        None stands for the default head. ``own`` has the labels and names of that head's outputs.
         """
         target = plain(target)
         if len(self.names) < 2 or target is None:

@@ -30,7 +30,7 @@ def copied(value: Any, memo: Memo) -> Any:
 
 
 def _deep_copy(value: Any, memo: Memo) -> Any:
-    """A copy that fails must not leave its half-made parts in the memo."""
+    """Copy a value, and update the memo only on success, so that no half-made parts stay in it."""
     trial = dict(memo)
     result = copy.deepcopy(value, trial)
     memo.update(trial)
@@ -38,7 +38,7 @@ def _deep_copy(value: Any, memo: Memo) -> Any:
 
 
 def _register_uncopyable(value: Any, memo: Memo, seen: set[int]) -> None:
-    """Enter in the memo what stands for each part that ``deepcopy`` refuses."""
+    """Enter a substitute in the memo for each part that ``deepcopy`` refuses."""
     if id(value) in seen or id(value) in memo:
         return
     seen.add(id(value))

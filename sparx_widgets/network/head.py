@@ -1,4 +1,8 @@
-"""The last function of a model, and the two scales on which its outputs are explained."""
+"""The last function of a model, and the two scales on which its outputs are explained.
+
+One scale is the output itself, such as a probability. The other is the *score*: the log-odds of
+that probability, or a regression's value.
+"""
 
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -43,14 +47,14 @@ class Head:
         return int(self.decisions(outputs[None]).item() if self.exclusive else outputs.argmax())
 
     def needed(self, target: int) -> float | None:
-        """Return the probability that an output needs to be the verdict, unless that is usual."""
+        """Return the probability at which an output becomes the verdict, or None if that is 0.5."""
         if abs(self.threshold - 0.5) < 1e-6:
             return None
         return 1 - self.threshold if self.exclusive and target == 0 else self.threshold
 
     @property
     def calibrated(self) -> bool:
-        """Whether the probability is not the sigmoid of the logit itself."""
+        """Whether a calibration is applied to the logit before the sigmoid."""
         return self.kind == "binary" and self.link.name != "identity"
 
     @property
@@ -85,7 +89,7 @@ class Head:
         return np.stack([score if self.kind == "regression" else expit(score), score])
 
     def slopes(self, logits: Array, target: int) -> tuple[Array, Array]:
-        """Return each step's slopes: of the score by each logit, and of the output by the score.
+        """Return each step's slope of the score by each logit, and of the output by the score.
 
         The logits are walks × rows × units, and a step leads from one row to the next.
         """
@@ -97,7 +101,8 @@ class Head:
             return slopes, np.ones(slopes.shape[:2])
         else:
             if self.kind == "softmax":
-                # The change of a log-sum-exp divides exactly by the logarithmic means of its terms.
+                # The change in a log-sum-exp splits exactly among its terms, if each is weighted by
+                # its logarithmic mean over the step.
                 others = np.delete(logits, target, axis=-1)
                 shares = np.exp(_log_mean(others) - _log_mean(_log_sum(others))[..., None])
                 slopes -= np.insert(shares, target, 0, axis=-1)

@@ -44,7 +44,7 @@ def task_of(config: Any) -> str:
 
 
 def names_of(config: Any, outputs: int, logits: int) -> list[str] | None:
-    """Return what a model's configuration calls its outputs. A single label gets its opposite."""
+    """Return the names of the outputs in a model's configuration. One label also gets "not …"."""
     labels = getattr(config, "id2label", None) or {}
     names = distinct([str(labels[key]) for key in sorted(labels)])
     if len(names) != logits:
@@ -53,7 +53,7 @@ def names_of(config: Any, outputs: int, logits: int) -> list[str] | None:
 
 
 class Tokenizing:
-    """Calling it tokenizes a batch of texts, each as the user's own call would alone."""
+    """Tokenizes a batch of texts, each as the user's own call would tokenize it alone."""
 
     def __init__(self, tokenizer: Any, module: Any, options: Mapping[str, Any] | None) -> None:
         """``options`` are those that a pipeline gives its tokenizer, or None without a pipeline."""
@@ -66,7 +66,8 @@ class Tokenizing:
             self._padder.pad_token = next(filter(None, spare))
         self._padding = {"padding": "max_length"}
         if self.options.get("padding") != "max_length":
-            # Padding on the left would move each token's position, but XLNet reads the last one.
+            # Pad on the right, since padding on the left would shift each token's position. XLNet
+            # is the exception, because it reads the last position.
             last = getattr(config_of(module), "summary_type", "") == "last"
             self._padding = {"padding": "longest", "padding_side": "left" if last else "right"}
 
@@ -80,13 +81,13 @@ class Tokenizing:
         return {key: each for key, each in inputs.items() if key in self._taken} or inputs
 
     def tokens(self, text: str, *, special: bool = True) -> list[int]:
-        """Return the tokens that the model is given for a text, with or without the special."""
+        """Return the token ids of a text, with or without ``special`` tokens such as [CLS]."""
         options = self.options if special else {"add_special_tokens": False}
         return list(self.tokenizer(text, **{"verbose": False} | options)["input_ids"])
 
     @property
     def empty(self) -> str:
-        """What stands for a text with no words, since a model cannot run on no tokens at all."""
+        """The text to use in place of an empty one, since a model cannot run on no tokens."""
         own = self.tokenizer
         spare = (own.bos_token, own.eos_token, own.unk_token, own.convert_ids_to_tokens(0))
         return "" if self.tokens("") else str(next(filter(None, spare)))
@@ -102,7 +103,7 @@ class Tokenizing:
 
 
 class PipelineCall:
-    """Calling it gives a text-classification pipeline's own scores, one text at a time."""
+    """Gives a text-classification pipeline's own scores, by calling it on one text at a time."""
 
     def __init__(self, pipeline: Any, module: Any, tokenizing: Tokenizing) -> None:
         self._pipeline = own = copy.copy(pipeline)
@@ -160,7 +161,7 @@ def _changed(owner: Any, name: str, value: Any) -> Iterator[None]:
 def _with_limit(
     options: dict[str, Any], tokenizer: Any, module: Any, *, cuts: bool
 ) -> dict[str, Any]:
-    """Add the truncation that the user asked for, or else that without which the model fails."""
+    """Add truncation to the options: as the user asked, or else to the model's longest input."""
     longest = _positions(module)
     implied = (
         options.get("max_length") and not options.get("padding") and "truncation" not in options
@@ -173,7 +174,10 @@ def _with_limit(
 
 
 def _positions(module: Any) -> int:
-    """Return how many tokens a model has positions for. RoBERTa's start after its padding's."""
+    """Return how many tokens a model has position embeddings for.
+
+    RoBERTa's positions start after its padding index, so it has fewer than its table holds.
+    """
     limits = [_NO_LIMIT]
     for name, part in getattr(module, "named_modules", list)():
         if name.rpartition(".")[2] in _POSITIONS and hasattr(part, "num_embeddings"):

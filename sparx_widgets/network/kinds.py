@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 Scope = Callable[[], AbstractContextManager[Any]]
+"""Returns a context manager to run something in, such as a library's configuration."""
 
 
 def library(value: Any) -> set[str]:
@@ -28,7 +29,7 @@ def is_sparse(value: Any) -> bool:
 
 
 def sklearn_scope() -> Scope:
-    """Return this thread's scikit-learn configuration, to enter on others such as a widget's."""
+    """Return a scope that applies this thread's scikit-learn configuration on any other thread."""
     sklearn = sys.modules.get("sklearn")
     return partial(sklearn.config_context, **sklearn.get_config()) if sklearn else nullcontext
 

@@ -11,7 +11,7 @@ class Piece:
     """One array among a model's inputs."""
 
     shape: tuple[int, ...] | None
-    """That of one row. None for an input that is left out, as None."""
+    """The shape of one row of it, or None for an input that is passed as None."""
     dtype: str = "float32"
     key: str = ""
 

@@ -9,7 +9,7 @@ INPUTS = 4096
 OUTPUTS = 1000
 SAMPLES = 100_000
 VALUES = 200_000_000
-"""Samples times neurons and inputs: the activations that are held at once."""
+"""The most activations that are held at once: samples times the number of neurons and inputs."""
 PIXELS, PHOTO_PIXELS = 1024 * 1024, 64_000_000
 ACTIVATION = 8_000_000
 """The values in the layer of an image model that is explained."""

@@ -176,13 +176,16 @@ class MLP(BaseNetwork):
 
 
 def cached_parts(rows: int, width: int) -> list[slice]:
-    """Return stretches of so many rows that are small enough for the processor's cache."""
+    """Split this many rows into slices that are small enough for the processor's cache."""
     size = max(_VALUES_AT_ONCE // width, 250)
     return [slice(start, start + size) for start in range(0, rows, size)]
 
 
 def _product(values: Array, weights: Array, out: Array | None) -> Array:
-    """Multiply, skipping silent inputs: deep in a trained ReLU network, half are on nearby rows."""
+    """Multiply two matrices, and skip the columns of ``values`` that are zero in every row.
+
+    Deep in a trained ReLU network, about half of the neurons are zero on all rows near a case.
+    """
     if values.dtype == np.float32 and values.size * weights.shape[1] > _LARGE_PRODUCT:
         live = np.flatnonzero(values.view(np.uint32).max(0))
         if len(live) < 0.8 * len(weights):

@@ -1,6 +1,8 @@
-"""Walks through an MLP, which save most of its first layer since that is a sum over the steps.
+"""Walks through an MLP. `network.walks` explains the terms.
 
-The rows of a walk's reverse are the complements of its own, so their sums follow by subtraction.
+The first layer is linear, so its sums along a walk are the running total of what each step adds.
+Each row of the reverse walk is the complement of a row of the walk, so its sums follow by
+subtraction. Both facts save most of the first layer's work.
 """
 
 from collections.abc import Iterator
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
     from sparx_widgets.network.mlp import MLP
 
 _VALUES_AT_ONCE, _FEWEST_PAIRS = 150_000, 64
+"""A batch has about this many values, so that it fits the cache, but at least this many pairs."""
 
 
 def credit(network: "MLP", walks: Walks, target: int, kind: type) -> tuple[Array, int]:
@@ -53,7 +56,7 @@ def flows(network: "MLP", walks: Walks, target: int, factors: Array, kind: type)
 
 
 def _own_credit(network: "MLP", walks: Walks, target: int, kind: type) -> Array:
-    """Return scales × pairs × players, where each player has a step of its own.
+    """Return the credit as scales × pairs × players, where each player has a step of its own.
 
     Arrays here have a row for each unit, since numpy is fastest along the long last axis.
     """
@@ -72,6 +75,8 @@ def _own_credit(network: "MLP", walks: Walks, target: int, kind: type) -> Array:
         moved = (taken * np.ascontiguousarray(moves.T)[:, None]).reshape(len(owners), -1)
         sums = (weights[0].T @ moved).reshape(-1, players + 1, len(starts))
         before = np.ascontiguousarray((starts @ weights[0] + biases[0]).T)[:, None]
+        # The first half holds the first layer's sums along the walks, and the second along their
+        # reverses.
         values: Array = np.empty((2, *sums.shape), kind)
         np.add(sums, before, out=values[0])
         np.subtract(values[0, :, -1:], sums, out=values[1])
@@ -101,7 +106,7 @@ def _shared_credit(network: "MLP", walks: Walks, target: int, kind: type) -> Arr
 
 
 def _shared_flow(network: "MLP", walks: Walks, target: int, factors: Array, kind: type) -> Array:
-    """Return encoded inputs × first neurons: the mean credit through each, times its sign."""
+    """Return encoded inputs × first-layer neurons: the mean credit, times its factor."""
     total, owners = np.zeros(network.weights[0].shape[::-1]), walks.mixer.owners
     assert owners is not None
     for block in _blocks(network, walks, target, kind):
@@ -114,13 +119,17 @@ def _shared_flow(network: "MLP", walks: Walks, target: int, factors: Array, kind
 
 @dataclass(frozen=True, eq=False)
 class _Block:
-    """Pairs of walks with the same steps, and with the inputs in the ``order`` of those."""
+    """Pairs of walks that move the players in the same order."""
 
     pairs: slice
     order: Indices
+    """The encoded inputs, sorted by the step that moves them."""
     cuts: list[slice]
+    """For each step, the slice of ``order`` that it moves."""
     moves: Array
+    """Pairs × sorted inputs: how far each input moves."""
     weights: Array
+    """Sorted inputs × first-layer neurons."""
     slopes: Array
     """Scales × pairs × steps × first neurons, as the mean of a walk and its reverse."""
 

@@ -29,7 +29,10 @@ from sparx_widgets.network.verdicts import check_verdicts
 from sparx_widgets.threads import one_thread, quiet
 
 _ROWS_READ, _FEWEST_ROWS, _PRODUCTS = 201, 32, 10**7
-"""A network is read on at most so many rows, and a large one on fewer."""
+"""A network is read on at most `_ROWS_READ` rows.
+
+A large one is checked on as many as `_PRODUCTS` multiplications allow, or `_FEWEST_ROWS`.
+"""
 _DIFFERS = (
     "For some rows, the model's outputs differ from those of the dense layers that were read from "
     "it, as when it masks some values."
@@ -91,13 +94,13 @@ class Model:
 
     @property
     def may_take_text(self) -> bool:
-        """Whether nothing says that the first step takes the columns of a table."""
+        """Whether the model might take texts, because nothing shows that it takes a table."""
         known = config_of(self.parts.network) is not None
         return known or (bool(self.parts.steps) and not hasattr(self.first, "n_features_in_"))
 
     @property
     def arguments(self) -> tuple[Any, str | None, Any, float | None]:
-        """Those that make a model like this one, from our copies."""
+        """The arguments that make another `Model` like this one, from our copies."""
         return self._copy, self._task, self._preprocess, self._threshold
 
     @property
@@ -106,9 +109,9 @@ class Model:
         return Signature() if self.parts.steps else self._framework.signature
 
     def network(self, rows: Array, layout: Layout, clues: Clues) -> Network:
-        """Return the network, read on these encoded rows unless it has been read before.
+        """Return the network, and read it on these encoded rows unless it has been read before.
 
-        What cannot be shown to be a plain MLP is traced.
+        A network is traced unless it can be shown to be a plain MLP.
         """
         if self._network is None or self._given[1].width != layout.width:
             self._given, self._traced = (rows, layout, clues), {}
@@ -122,7 +125,10 @@ class Model:
         return self._network
 
     def traced_fallback(self) -> Network | None:
-        """Return the traced network for rows on which our MLP differs from the model, if any."""
+        """Return the traced network, for use when the MLP that we read differs from the model.
+
+        Return None if the framework cannot trace, or if the network is traced already.
+        """
         if not self._framework.traces or self._network is None or self._network.ours.layer:
             return None
         return self._traced_instead(ModelError(_DIFFERS))
@@ -137,7 +143,8 @@ class Model:
 
     def traced(self, layer: Any) -> Network:
         """Return the network as it is watched at a layer, or at the one that we choose."""
-        # Our copy has its own modules, and so a module is known by its place in the user's.
+        # The user passes a module of their own model, but our copy has other objects. So the module
+        # is looked up by its name.
         if not isinstance(layer, str | None):
             layer = self._framework.layer_names.get(id(layer), repr(layer))
         if layer not in self._traced:
@@ -157,7 +164,10 @@ class Model:
     def _read_mlp(
         self, rows: Array, layout: Layout, task: str | None, choice: HeadChoice
     ) -> Network:
-        """Read a plain chain of dense layers. One that could be traced must match the network."""
+        """Read a plain chain of dense layers.
+
+        If tracing is possible instead, the result is checked against the real network at once.
+        """
         if layout.container:
             raise ModelError(f"The network is given a {layout.container.__name__}, not one table.")
         network = self._framework.read_mlp(rows, layout.pieces[0].shape or (), task, choice)
@@ -215,10 +225,11 @@ class Model:
     def predictor(
         self, network: Network, ours: BaseNetwork, like: Predictor | AnyRows
     ) -> Predictor:
-        """Return the predictor for a network, or for ``ours`` that was made from it.
+        """Return the predictor for a network, or for a variant ``ours`` of it.
 
-        It calls the network alone, unless what is around that changes its outputs. That is told
-        by the predictor that it is to be ``like``, or else is tried on those rows.
+        The predictor calls the bare network, unless the wrappers around that change its outputs. If
+        ``like`` is a predictor, its decision is reused. If it is rows, both calls are tried on
+        them.
         """
         inner = Predictor(ours, None if network.exact else network.call, self.scope)
         if isinstance(like, Predictor):
@@ -228,12 +239,16 @@ class Model:
         outer = replace(inner, call=whole)
         if whole.branches or self.parts.calibrator is not None:
             return outer
-        # A wrapper may change the outputs in a way that its methods do not give away.
+        # A wrapper may change the outputs without overriding any method, so compare the two calls.
         same = outer.predict(like).same.all() or not inner.predict(like).same.all()
         return inner if same else replace(inner, call=replace(whole, branches=True))
 
     def _whole(self, network: Network) -> Call | None:
-        """Return the call of the whole model, if it has one that takes any type of floats."""
+        """Return the call of the whole model with its wrappers, or None if it is not to be used.
+
+        It is used for scikit-learn's networks, which take any type of floats, and where a wrapper
+        overrides the method that gives the outputs.
+        """
         method = output_method(network.ours.head)
         custom = any(overrides(each, method) for each in self.parts.wrappers)
         if not (self.parts.wrappers and (custom or is_mlp(self.parts.network))):
@@ -261,7 +276,10 @@ class Model:
 
 
 def _as_step(preprocess: Any) -> Any:
-    """A transformer's own ``transform`` stands for the transformer, which knows its columns."""
+    """Return ``preprocess`` as a step of a pipeline.
+
+    A bound ``transform`` method is replaced by its transformer, which knows its columns.
+    """
     if getattr(preprocess, "__name__", "") == "transform":
         preprocess = getattr(preprocess, "__self__", preprocess)
     return preprocess if hasattr(preprocess, "transform") else Function(preprocess)

@@ -22,9 +22,9 @@ class Outputs:
     labels: tuple[Hashable, ...]
     names: tuple[str, ...]
     head_name: str = ""
-    """That of the head which these outputs are, if the network returns several."""
+    """The name of the head that gives these outputs, if the network returns several."""
     guessed: bool = False
-    """Whether they are raw outputs, and nothing told what they mean."""
+    """Whether they are raw outputs whose meaning had to be guessed."""
     other_heads: tuple[str, ...] = ()
 
     def index(self, target: object) -> int:
@@ -87,7 +87,10 @@ def name_outputs(
 
 
 def position_among(word: object, labels: Sequence[Hashable]) -> int | None:
-    """Return which label a word is, whatever its case, or with which alone it shares a start."""
+    """Return the position of the label that a word means, or None unless exactly one matches.
+
+    Letter case is ignored. If no label is equal to the word, one may be a prefix of the other.
+    """
     key, *own = (str(each).strip(" .!").casefold() for each in (word, *labels))
     found = [i for i, each in enumerate(own) if each == key] or [
         i
@@ -98,12 +101,13 @@ def position_among(word: object, labels: Sequence[Hashable]) -> int | None:
 
 
 def _by_label(names: list[str], labels: tuple[Hashable, ...]) -> list[str]:
-    """Put names that are the model's own labels with those labels."""
+    """If the names are the model's own labels in another order, put them in the model's order."""
     places = [position_among(name, labels) for name in names]
     if set(places) == set(range(len(labels))):
         return [names[places.index(position)] for position in range(len(labels))]
     for position, (name, place) in enumerate(zip(names, places, strict=True)):
-        # A phrase such as "spam-free" may start with the very label that it is not.
+        # Only single words are checked, since a phrase such as "spam-free" may start with the label
+        # that it negates.
         one_word = name.strip(" .!").isalpha() or name in labels
         if one_word and isinstance(labels[position], str) and place not in (None, position):
             raise OptionError(
@@ -114,7 +118,7 @@ def _by_label(names: list[str], labels: tuple[Hashable, ...]) -> list[str]:
 
 
 def short_names(names: Sequence[str]) -> list[str]:
-    """Cut names like "tabby, tabby cat" to their first."""
+    """Shorten lists of synonyms, such as "tabby, tabby cat", to their first name."""
     return distinct([name.partition(",")[0] for name in names])
 
 

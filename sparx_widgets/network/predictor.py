@@ -20,7 +20,7 @@ from sparx_widgets.network.kinds import Scope
 from sparx_widgets.threads import one_thread, quiet
 
 _ROUNDING = 1e-5
-"""Numbers that differ by less than this share are the same but for the order of their sums."""
+"""A relative difference below this is put down to rounding."""
 _ROWS_AT_ONCE = 2000
 
 
@@ -32,7 +32,7 @@ class AnyRows(Protocol):
         """The rows after any preprocessing."""
 
     def given(self) -> Any:
-        """Return the rows before it."""
+        """Return the rows before any preprocessing."""
 
     def take(self, rows: Indices | slice) -> "AnyRows":
         """Return some of the rows."""
@@ -59,11 +59,14 @@ class Call:
     whole: bool = False
     """Whether it takes rows before their preprocessing, rather than encoded ones."""
     branches: bool = False
-    """Whether it may treat rare rows in a way of their own, which no sample of rows would show."""
+    """Whether it may have special cases for rare rows, which a check on a sample would miss."""
     batched: bool = True
     """Whether it takes many rows at once, and so is cheap enough to run on all of them."""
     checked: int = 64
-    """On how many mixes of rows the network is checked. A library's own dense layers need none."""
+    """The number of mixed rows on which our network is compared with this call.
+
+    It is zero for a library's own dense layers, which need no check.
+    """
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +85,7 @@ class Predictor:
 
     @cached_property
     def after_preprocessing(self) -> "Predictor":
-        """The predictor of encoded rows that no row of the user's table may stand for."""
+        """A predictor for encoded rows that may correspond to no row of the user's table."""
         return replace(self, call=None) if self.call and self.call.whole else self
 
     def logits(self, rows: AnyRows) -> Array:
@@ -97,8 +100,8 @@ class Predictor:
     def predict(self, rows: AnyRows) -> Prediction:
         """Run the model, and compare the network with it.
 
-        Where the two agree up to rounding, the network's logits are kept, since a probability
-        that is rounded to 1 no longer tells its logit.
+        Where the two agree up to rounding, the network's logits are kept, since the logit cannot be
+        recovered from a probability that is rounded to 1.
         """
         call, count = self.call, len(rows.encoded)
         ours = self.network_logits(rows)
@@ -133,7 +136,8 @@ class Predictor:
         if call.gives_logits or head.kind == "regression":
             gaps, floor = abs(head.centred(theirs - ours)), np.zeros_like(ours)
             sizes = abs(ours) if head.kind == "regression" else np.ones_like(ours)
-            # An output near zero is a sum of terms that are as large as the other rows' outputs.
+            # An output near zero can be a sum of large terms that cancel, so its tolerance follows
+            # the size of the other rows' outputs.
             coarse = np.maximum(abs(ours).max(None if head.kind == "regression" else ()), 1.0)
         else:
             chances = head(ours)[:, -theirs.shape[1] :]

@@ -13,7 +13,7 @@ from sparx_widgets.network.head import Head
 
 @dataclass(frozen=True, eq=False)
 class Pass:
-    """One row's way through the network, with some neurons silenced."""
+    """The result of running one row through the network, with some neurons silenced."""
 
     row: Array
     silenced: Indices
@@ -23,7 +23,7 @@ class Pass:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Recording(BaseNetwork):
-    """Answers for the explained case alone."""
+    """A network that replays saved passes, and so knows the explained case only."""
 
     head: Head
     watched: str

@@ -1,7 +1,8 @@
 """Divide the change between two rows among the first layer's neurons, with nothing left over.
 
-This is the rescale rule of DeepLIFT (Shrikumar, Greenside and Kundaje, 2017): gradients in which
-each function's slope is that of its secant. Arrays here are walks × rows × units.
+This is the rescale rule of DeepLIFT (Shrikumar, Greenside and Kundaje, 2017). It is backpropagation
+in which each activation function's derivative is replaced by the slope of its secant between the
+two rows. Arrays here are walks × rows × units.
 """
 
 from typing import TYPE_CHECKING
@@ -23,7 +24,7 @@ def layer_sums(network: "MLP", rows: Array) -> list[Array]:
 
 
 def later_sums(network: "MLP", first: Array) -> list[Array]:
-    """Return the same, given the first layer's."""
+    """Return each layer's sums, given those of the first layer."""
     (weights, biases), sums = network.parameters(first.dtype), [first]
     for function, matrix, bias in zip(network.functions, weights[1:], biases[1:], strict=True):
         flat = sums[-1].reshape(-1, len(matrix))
@@ -34,7 +35,7 @@ def later_sums(network: "MLP", first: Array) -> list[Array]:
 
 
 def multipliers(network: "MLP", sums: list[Array], target: int) -> tuple[Array, Array]:
-    """Return each step's slopes: of the score by each first sum, and of the output by the score."""
+    """Return each step's slope of the score by each first sum, and of the output by the score."""
     kind = sums[0].dtype
     slopes, output_slopes = network.head.slopes(sums[-1].astype(float), target)
     slopes, weights = slopes.astype(kind), network.parameters(kind)[0]

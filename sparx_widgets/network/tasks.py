@@ -16,7 +16,7 @@ from sparx_widgets.network.head import Head
 _RECONSTRUCTED = 0.5
 """The largest squared error of a reconstruction, as a share of the variance of the inputs."""
 _DECISIVE = 2.2
-"""How many times an equal share a trained classifier gives the class that it favours."""
+"""A trained classifier gives its favourite class at least this many times 1 / classes."""
 
 
 def read_head(
@@ -65,10 +65,10 @@ class Reading:
 
 @dataclass(frozen=True, eq=False)
 class Clues:
-    """What the user passed that tells what raw outputs mean."""
+    """The user's arguments that hint at what raw outputs mean."""
 
     labels: np.ndarray | None = None
-    """Those of the data or of some of its rows, with a row for each."""
+    """The labels of the data, or of some of its rows, as a matrix."""
     class_names: Any = None
     threshold: bool = False
 
@@ -127,14 +127,17 @@ class Clues:
 
 
 def words_in(labels: np.ndarray | None) -> list[str]:
-    """Return the classes that labels in words name, in the sorted order that encoders use."""
+    """Return the distinct labels if they are strings, in the sorted order that encoders use."""
     one_column = labels is not None and labels.shape[1] == 1
     distinct = pd.unique(labels[:, 0]) if labels is not None and one_column else []
     return sorted(map(str, distinct)) if all(isinstance(each, str) for each in distinct) else []
 
 
 def _reconstructs(network: BaseNetwork, rows: Array) -> bool:
-    """Whether there is an output for each input, which is close to it or follows a bottleneck."""
+    """Whether the network looks like an autoencoder.
+
+    It must have an output for each input, and either reproduce its inputs or have a bottleneck.
+    """
     count = network.n_logits
     if count != network.n_inputs or count < 3:
         return False

@@ -109,9 +109,10 @@ class TextModel(Model):
     def predictor_for(
         self, to_texts: ToTexts, width: int, words: int, layer: Any, **more: Any
     ) -> Predictor:
-        """Return the predictor of rows of this width, which spell texts of about so many words.
+        """Return a predictor for rows of this ``width``, which ``to_texts`` turns into texts.
 
-        ``more`` are fields of its `TracedNetwork`.
+        ``words`` is the usual length of those texts, and ``more`` are fields of the
+        `TracedNetwork`.
         """
         network, growth = self.traced(layer), (words + 2) / (_PROBE_WORDS + 2)
         ours, to_texts = network.ours, partial(_non_empty_texts, to_texts, self.empty)
@@ -134,14 +135,15 @@ class TextModel(Model):
         text, count = "".join(spans), len(spans)
         if not self.costly or not text.strip():
             return range(count)
-        # The text's own words may be the only ones that the model knows.
+        # Find out whether adding words changes what the network is given. Some are taken from the
+        # text itself, since those may be the only ones that the model knows.
         whole, extras = self._read_as(text), (" ".join(text.split()[:2]), *_PROBES[1:3])
 
         def reads_as_whole(part: str) -> bool:
             other = self._read_as(part)
             return other.shape == whole.shape and np.allclose(other, whole, 1e-6, 1e-8)
 
-        # If more words change nothing at either end, they are merely unknown.
+        # If added words are ignored at both ends, they are unknown words, and nothing is cut off.
         end = all(reads_as_whole(f"{text} {extra}") for extra in extras)
         start = all(reads_as_whole(f"{extra} {text}") for extra in extras)
         if end == start:
@@ -201,13 +203,13 @@ def _is_encoder(value: Any) -> bool:
 
 
 def _without_progress(encode: Any) -> Any:
-    """A sentence encoder would show a progress bar for every batch."""
+    """Switch off the progress bar that a sentence encoder would show for every batch."""
     shows = "show_progress_bar" in inspect.signature(encode).parameters
     return partial(encode, show_progress_bar=False) if shows else encode
 
 
 def _tokenizer_in(owner: Any) -> Tokenizing | None:
-    """Return the tokenizer inside a sentence encoder, which tells the words that it knows."""
+    """Return the tokenizer inside a sentence encoder, which shows what words it knows."""
     tokenizer = getattr(owner, "tokenizer", None) if _is_encoder(owner) else None
     return Tokenizing(tokenizer, None, None) if is_tokenizer(tokenizer) else None
 

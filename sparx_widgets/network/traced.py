@@ -16,10 +16,11 @@ from sparx_widgets.network.recording import Pass, Recording
 from sparx_widgets.network.walks import Walks
 
 _OWN_STEPS = 100
+"""Up to this many players, each gets a step of its own in a walk."""
 Weigh = Callable[[Array], Array]
-"""From the logits of walks × rows to the weight of each logit in each step."""
+"""A function from the logits of walks × rows to the weight of each logit in each step."""
 ToTexts = Callable[[Array], list[str]]
-"""From rows of numbers to the texts that they stand for."""
+"""A function from rows of numbers to the texts that they stand for."""
 
 
 class Runner(Protocol):
@@ -41,7 +42,7 @@ class Runner(Protocol):
         """
 
     def for_texts(self, to_texts: ToTexts, growth: float) -> "Runner":
-        """Return a text model's runner for other texts, so many times as long as its first."""
+        """Return a text model's runner for other texts, ``growth`` times as long as its probes."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -68,14 +69,15 @@ class TracedNetwork(BaseNetwork):
     refusal: str = ""
     """Why it is no plain MLP, if it is none."""
     looked_up: tuple[int, ...] = ()
-    """Its `codes`."""
+    """The inputs that are indices into an embedding."""
     smooth: bool = True
     """Whether it has a gradient by every input."""
     indicators: int = 0
-    """How many encoded inputs follow its own. They spell the codes out for a graph."""
+    """How many one-hot inputs follow its own. It ignores them, but a graph uses them."""
     rescalings: tuple[tuple[Array, Array], ...] = ()
+    """The scales and shifts that are applied, in order, to the runner's logits."""
     known: dict[bytes, tuple[Array, Array]] | None = None
-    """The layer and the logits of the rows so far, where the same ones keep coming back."""
+    """A cache of the layer and the logits by row, for uses in which the same rows recur."""
 
     def __repr__(self) -> str:
         sizes = f"{self.n_inputs} → … → {self.widths[0]} → {self.n_logits}"
@@ -103,7 +105,7 @@ class TracedNetwork(BaseNetwork):
         return (self.readout.shape[1],)
 
     def forward(self, values: Array) -> list[Array]:
-        # Equal rows run once, so that rounding cannot tell them apart either.
+        # Equal rows run only once, which also keeps rounding from giving them different results.
         distinct, positions = _distinct(values[:, : self.taken])
         hidden, logits = self._cached_run(distinct)
         return [values, hidden[positions], self._final_logits(logits)[positions]]
@@ -125,7 +127,8 @@ class TracedNetwork(BaseNetwork):
         return traced_walks.flows(self, walks, target, factors)
 
     def shares_steps(self, players: int) -> bool:
-        # Its gradients divide a shared step only roughly, and codes have none.
+        # Gradients divide a shared step only roughly, so it is done for many players only. Indices
+        # into an embedding have no gradient at all.
         return players > _OWN_STEPS and self.smooth
 
     @property

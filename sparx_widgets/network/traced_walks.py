@@ -30,7 +30,9 @@ def flows(network: "TracedNetwork", walks: Walks, target: int, factors: Array) -
         if not walks.shared:
             total += np.einsum("wp,wph->ph", own, shares[np.arange(len(rows))[:, None], steps])
             continue
-        # A shared step's credit to a player takes the ways of that step, as far as they go its way.
+        # In a shared step, each player's credit is spread over the neurons in proportion to the
+        # size of their shares. What is then left of each neuron's share is divided among the
+        # players by the size of their credits, so that both margins add up.
         credits = _credit(network, walks, target, part, rows)[0]
         for step in range(walks.length):
             moved = credits * (steps == step)
@@ -49,7 +51,8 @@ def _credit(network: "TracedNetwork", walks: Walks, target: int, part: slice, ro
         return walks.by_step(part, np.diff(head.scales(logits, target), axis=2))
     logits, shares = network.divide(rows, _weigh(network, target), inputs=True)
     changes, output_slopes = np.diff(head.scales(logits, target)[1]), head.slopes(logits, target)[1]
-    # What the gradients miss of a step's change goes to its inputs, by the size of their shares.
+    # The part of a step's change that the gradients miss is divided among the step's inputs, in
+    # proportion to the size of their shares.
     sizes = abs(shares) + 1e-12 * (np.diff(rows, axis=1) != 0)
     missed = (changes - shares.sum(2)) / np.maximum(sizes.sum(2), 1e-300)
     shares += missed[..., None] * sizes
@@ -61,5 +64,8 @@ def _weigh(network: "TracedNetwork", target: int) -> "Weigh":
 
 
 def _width(network: "TracedNetwork") -> int:
-    """A traced network makes its own batches, so more of its rows may be made at once."""
+    """Return the width that sets how many rows `Walks.parts` makes at once.
+
+    It is less than the true width, since a traced network splits its rows into batches itself.
+    """
     return network.widths[0] // 8

@@ -1,7 +1,11 @@
 """Walks from reference rows to cases, one feature at a time, as a network is given them.
 
-Each step's change in the output is credited to the feature, or player, that it moves. The mean
-credit over reference rows and random orders is the interventional Shapley value.
+A *walk* starts at a reference row. Each *step* gives one feature, or *player*, the value that it
+has in the case, and the change in the output is that player's *credit*. The mean credit over
+reference rows and random orders is the interventional Shapley value.
+
+Walks come in *pairs*: an order and its reverse. Credit is found on two *scales*, the output and its
+score (see `Head.scales`). With many players, a step is *shared*: it moves several at once.
 """
 
 from collections.abc import Callable, Iterator
@@ -32,7 +36,7 @@ class Mixing(Protocol):
         """The player of each encoded input. None where mixes must run through the pipeline."""
 
     def rows(self, cases: Indices, starts: Indices, taken: Mask) -> Array:
-        """Return encoded mixes, where ``taken`` is pairs × mixes × players: what the case gives."""
+        """Return encoded mixes. ``taken`` is pairs × mixes × players: True for the case's value."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,15 +57,15 @@ class Walks:
         return self.length < self.steps.shape[1]
 
     def pairs(self, start: int, stop: int) -> "Walks":
-        """Return a stretch of the pairs."""
+        """Return the pairs from ``start`` up to ``stop``."""
         some = slice(2 * start, 2 * stop)
         return Walks(self.mixer, self.cases[some], self.starts[some], self.steps[some], self.length)
 
     def parts(self, width: int) -> Iterator[tuple[slice, Array, Mask]]:
-        """Yield stretches of the walks, their encoded rows, and which players each row has taken.
+        """Yield batches: a slice of the walks, their encoded rows, and the players moved so far.
 
-        Where the preprocessing has no number for a row, the walk waits until a later step gives
-        one, and so repeats the row before.
+        If the preprocessing cannot encode a row, the row before it is repeated. That step then gets
+        no credit, and its change goes to the next step that can be encoded.
         """
         cost = (self.length + 1) * max(width, self.mixer.encoded.shape[1])
         size = max(1, _VALUES_AT_ONCE * (1 if self.mixer.owners is not None else 10) // cost)
@@ -104,4 +108,4 @@ class Walks:
 
 
 RowCredit = Callable[[slice, Array, Mask], Array]
-"""From what `Walks.parts` yields to the credit of those walks, as scales × walks × players."""
+"""A function from a batch of `Walks.parts` to its credit, as scales × walks × players."""

@@ -26,7 +26,7 @@ class Photo:
     channels_last: bool
 
     def as_input(self, batch: torch.Tensor) -> torch.Tensor:
-        """Return a batch whose channels are first in the order that the model takes."""
+        """Reorder a channels-first batch into the order that the model takes."""
         return batch.permute(0, 2, 3, 1) if self.channels_last else batch
 
     def pixels(self) -> Array:
@@ -126,7 +126,10 @@ def _batch(value: Any) -> torch.Tensor:
 
 
 def _guess_range(batch: torch.Tensor) -> tuple[Array, Array]:
-    """Take the first usual scaling that fits. It colours the photo, and affects no number."""
+    """Guess the values of black and white, from the first common normalisation that fits.
+
+    The guess only affects how the photo is shown, and no number.
+    """
     values = batch[0].flatten(1).cpu().double().numpy()
     low, high, ones = values.min(1), values.max(1), np.ones(len(values))
     mean, spread = _IMAGENET

@@ -14,7 +14,10 @@ ZONES = tuple(
     for column in ("left", "middle", "right")
 )
 _INK, _BLANK = 0.25, 0.35
-"""Ink is this far from the background, which is at least this share of a drawing."""
+"""A pixel is ink if it differs from the background by `_INK`.
+
+A picture is a drawing if at least the share `_BLANK` of it is background.
+"""
 
 
 def brightness(schema: Schema, case: Case | None) -> Array:
@@ -52,7 +55,10 @@ def regions(schema: Schema, case: Case | None) -> dict[tuple[str, str], Indices]
 
 
 def _thirds(used: Any) -> Indices:
-    """Cut an axis into three around what is used of it, or around half of it at least."""
+    """Return which third of an axis each position is in.
+
+    The thirds divide the part that is ``used``, widened to at least half of the axis.
+    """
     first, last = np.flatnonzero(used)[[0, -1]] if used.any() else (0, len(used) - 1)
     span = max(last - first + 1, len(used) / 2)
     places = (np.arange(len(used)) - (first + last) / 2) / span

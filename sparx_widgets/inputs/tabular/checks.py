@@ -96,7 +96,7 @@ def outliers_in_the_data(snapshot: Snapshot) -> Iterator[Finding]:
         return
     numbers = [(i, f) for i, f in enumerate(snapshot.schema.variables) if f.kind == "number"]
     found = {f.name: find_outliers(data.codes[:, i]) for i, f in numbers if f.used and not f.date}
-    # Where many rows have one somewhere, such values are the table's nature.
+    # If more than a tenth of the rows have an outlier somewhere, the table is just heavy-tailed.
     if len(set().union(*found.values())) <= max(1, len(data.codes) // 10):
         for name, rows in found.items():
             if len(rows):
@@ -116,7 +116,7 @@ def network_differs_on_the_data(snapshot: Snapshot) -> Iterator[Finding]:
 
 
 def network_differs_on_the_case(snapshot: Snapshot) -> Iterator[Finding]:
-    """The same holds for the case."""
+    """The model changes what its network says for the case."""
     if snapshot.case and not snapshot.case.same:
         yield Finding("differs", {})
 
@@ -154,7 +154,7 @@ def far_from_the_others(snapshot: Snapshot) -> Iterator[Finding]:
     """The case has a number far outside the data, or far from what a scaler saw."""
     case, data = snapshot.case, snapshot.data if snapshot.schema.source == "data" else None
     if snapshot.schema.shape:
-        # Ink where there is seldom any is no mistake.
+        # In a picture, ink on a pixel that is usually blank is no mistake.
         return
     scales = {position: scale for position, _, scale in _scaled(snapshot)}
     for position, feature in enumerate(snapshot.schema.variables):
@@ -178,6 +178,7 @@ def _scaled(snapshot: Snapshot) -> Iterator[tuple[int, Feature, tuple[float, flo
 
 
 def _untrained(snapshot: Snapshot, feature: Feature) -> list[int]:
+    """Return the levels of a feature that the pipeline did not see in training."""
     column = feature.columns[0]
     if not feature.used or column not in snapshot.hints.levels:
         return []
@@ -189,7 +190,10 @@ def _untrained(snapshot: Snapshot, feature: Feature) -> list[int]:
 
 
 def _is_ignored(snapshot: Snapshot, codes: Array, position: int) -> bool:
-    """Whether a row's level fares like nonsense. An earlier step may have tidied its spelling."""
+    """Whether the pipeline encodes a row's level just as it would encode a nonsense string.
+
+    A level that looks unseen may be fine, because an earlier step may tidy its spelling.
+    """
     encoder, column = snapshot.encoder, snapshot.schema.features[position].columns[0]
     frame = encoder.codebook.frame(codes[None])
     if not isinstance(frame[column].iloc[0], str):
@@ -239,7 +243,7 @@ def layers_hold(findings: Iterable[Finding], *, overall: bool = False) -> bool:
 
 
 def require_layers(findings: Iterable[Finding], purpose: str, *, overall: bool = False) -> None:
-    """Refuse a number that would come from those layers, where it would not be the model's."""
+    """Raise an error if those layers differ from the model, so that ``purpose`` would mislead."""
     if not layers_hold(findings, overall=overall):
         raise ModelError(
             f"{purpose} works on the network's layers, but here the model changes what those say. "

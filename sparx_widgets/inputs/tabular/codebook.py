@@ -22,9 +22,12 @@ class Codebook:
 
     features: tuple[Feature, ...]
     values: Mapping[Hashable, pd.Series]
-    """By column: its value at each level of its feature, one date, or no values for a number."""
+    """For each column, its value at each level of its feature.
+
+    A column of dates has one example instead, and a column of numbers is empty and gives the type.
+    """
     placeholders: Mapping[Hashable, Any]
-    """By column: what its imputer takes for missing, such as −1."""
+    """For each column, the value that its imputer treats as missing, such as −1."""
 
     def codes(self, frame: Columns, what: str) -> Array:
         """Return the codes of rows whose categories are all among the levels."""
@@ -74,7 +77,7 @@ class Codebook:
         return {column: columns[column] for column in self.values}
 
     def _pattern(self, frame: Columns, feature: Feature, what: str) -> Array:
-        """Read columns of which each is on at the level of its own position, and else off."""
+        """Return the codes of a feature that is one-hot encoded over several columns."""
         codes = np.full(len(frame[feature.columns[0]]), len(feature.columns), dtype=float)
         valid = True
         for level, column in enumerate(feature.columns):

@@ -1,4 +1,4 @@
-"""Dates as codes: days since 1970 by the column's own clock, with the time as a fraction."""
+"""Dates as codes: days since 1970 in the column's time zone, with the time of day as a fraction."""
 
 import datetime
 import re
@@ -13,7 +13,7 @@ from sparx_widgets.errors import DataError
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d+)?)?)?")
 _EPOCH, _DAY = np.datetime64("1970-01-01", "ms"), 86_400_000
 _FIRST, _LAST = -719_162, 2_932_896
-"""The days of the years 1 to 9999."""
+"""The first and the last day of the years 1 to 9999."""
 
 
 def is_dates(column: pd.Series) -> bool:
@@ -27,7 +27,7 @@ def is_dates(column: pd.Series) -> bool:
 
 
 def to_days(column: pd.Series, name: str, what: str, like: pd.Series) -> Array:
-    """Return the codes of dates, by the clock of the column that they are ``like``."""
+    """Return the codes of dates, in the time zone of the column ``like``."""
     if column.dtype.kind != "M":
         cells = [cell.strip() if isinstance(cell, str) else cell for cell in column]
         column = pd.Series(cells, dtype=object)

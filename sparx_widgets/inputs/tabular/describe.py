@@ -31,9 +31,10 @@ _Described = tuple[Feature, dict[Hashable, pd.Series]]
 def describe(
     given: Mapping[str, Columns], names: Mapping[Hashable, str], hints: Hints, *, bare: bool
 ) -> Codebook:
-    """Return the features of the columns in ``names``, ``given`` the data, then x, or both.
+    """Return the features of the columns in ``names``.
 
-    A ``bare`` network takes numbers only.
+    ``given`` has the tables "data" and "x", in this order, or one of them. A ``bare`` network has
+    no preprocessing, and so takes numbers only.
     """
     source = next(iter(given.values()))
     described: dict[Hashable, _Described] = {}
@@ -90,7 +91,10 @@ def describe(
 
 
 def widened(codebook: Codebook, row: Columns) -> Codebook | None:
-    """Stretch the data's ranges to a row's numbers, unless it has more to add than that."""
+    """Return the codebook with its ranges widened to include a row.
+
+    Return None if that is not enough, as when the row has a new level.
+    """
     try:
         return widened_to(codebook, codebook.codes(row, "x")[0])
     except (DataError, TypeError):
@@ -98,7 +102,7 @@ def widened(codebook: Codebook, row: Columns) -> Codebook | None:
 
 
 def widened_to(codebook: Codebook, codes: Array) -> Codebook | None:
-    """Do the same for a row of codes."""
+    """Do what `widened` does, for a row of codes."""
     features = []
     for feature, own in zip(codebook.features, codes.tolist(), strict=True):
         if feature.guessed or (feature.levels and feature.levels[int(own)] == MISSING):
@@ -112,7 +116,7 @@ def widened_to(codebook: Codebook, codes: Array) -> Codebook | None:
 
 
 def with_levels_of(codebook: Codebook, rows: Columns, what: str) -> Codebook:
-    """Add the levels that only these rows have. Codes from before still hold."""
+    """Add the levels that only these rows have. They come last, so existing codes stay valid."""
     features, values = list(codebook.features), dict(codebook.values)
     for position, feature in enumerate(features):
         if feature.used and feature.kind == "category" and len(feature.columns) == 1:
@@ -160,7 +164,7 @@ def _number(
     seen = seen[~np.isnan(seen)]
     integer = guessed = False
     if len(seen) > 1 or (len(seen) and "x" not in values):
-        # Outliers stay in the data. They only have no say in what counts as usual or as near.
+        # Outliers stay in the data, but are left out of the mean and the spread.
         usual = seen if hints.shape else np.delete(seen, find_outliers(seen))
         mean, spread = usual.mean(), usual.std() * (np.ptp(usual) > 0)
         low, high, shown = seen.min(), seen.max(), shown_range(seen, spread)

@@ -55,7 +55,7 @@ def find_groups(flags: Mapping[Hashable, Mask], names: Mapping[Hashable, str]) -
 
 
 def _exclusive(on: Mask) -> bool:
-    """Whether no two are ever on together, where independent columns would have been."""
+    """Whether no two columns are ever on together, although chance would have made some overlap."""
     counts = on.sum(1)
     by_chance = (counts.sum() ** 2 - (counts**2).sum()) / 2 / on.shape[1]
     return bool(on.sum(0).max() == 1 and by_chance >= _CHANCE_OVERLAPS)

@@ -15,7 +15,10 @@ _MOST_INDICATORS = 32
 def embedded_columns(
     schema: Schema, looked_up: tuple[int, ...], codes: Array, encoded: Array
 ) -> set[Hashable]:
-    """Return the columns of numbers that are nothing but the names of the codes ``looked_up``."""
+    """Return the integer columns that only select entries of an embedding.
+
+    ``looked_up`` has the encoded inputs that the network uses as indices.
+    """
     found = set()
     for position, feature in enumerate(schema.variables):
         own = [index for index in feature.encoded if index in looked_up]
@@ -35,7 +38,10 @@ def embedded_columns(
 def indicators(
     schema: Schema, looked_up: tuple[int, ...], encoded: Array
 ) -> tuple[tuple[int, float], ...]:
-    """Return the commonest codes of each such input, which a graph gets an input for each."""
+    """Return the commonest codes of each input that is ``looked_up``, as (input, code) pairs.
+
+    A graph gets a one-hot input for each pair.
+    """
     own = [i for feature in schema.variables for i in feature.encoded if i in looked_up]
     most = min(_MOST_INDICATORS, (limits.INPUTS - encoded.shape[1]) // max(len(own), 1))
     found: list[tuple[int, float]] = []

@@ -20,12 +20,12 @@ from sparx_widgets.network.readers.wrappers import PipelineStep
 from sparx_widgets.threads import quiet
 
 PIPELINE_COST = 400
-"""The multiplications that take about as long as one value's way through a pipeline."""
+"""The time that a pipeline takes for one value, in units of one multiplication."""
 
 
 @dataclass(frozen=True, eq=False)
 class Encoder:
-    """From codes to the network's input."""
+    """Turns codes into the network's input."""
 
     codebook: Codebook
     steps: Sequence[PipelineStep]
@@ -35,16 +35,16 @@ class Encoder:
     named: bool
     """Whether columns go by name."""
     given: Layout | None = None
-    """How the user's rows are cut, if they come as several arrays."""
+    """The layout of the user's rows, if they come as several arrays."""
     codes: tuple[int, ...] = ()
-    """The inputs that the network looks up in a table. Their size means nothing."""
+    """The inputs that are indices into an embedding, so that their size means nothing."""
     indicators: tuple[tuple[int, float], ...] = ()
-    """An input and one of its codes, for each 0 or 1 that follows the network's own inputs."""
+    """The (input, code) pair of each one-hot input that is appended to the network's own inputs."""
     layouts: list[Layout] = field(default_factory=list)
-    """How the steps gave their result, once they have run."""
+    """The layout of the last step's result. It has one item once the steps have run."""
 
     def __call__(self, codes: Array) -> Array:
-        """Encode rows. Those that the preprocessing has no number for come back with NaN."""
+        """Encode rows. Those that the preprocessing cannot encode come back with NaN."""
         if self.steps:
             return self.transform(self.codebook.frame(codes))
         return self._with_indicators(self.codebook.numbers(codes))
@@ -115,6 +115,7 @@ class Encoder:
         encoded, failure = self._attempt(codes)
         if encoded is not None:
             return encoded
+        # Find a failing row by bisection, and then the column that makes a typical row fail.
         row = codes
         while len(row) > 1:
             half = row[: len(row) // 2]
@@ -133,7 +134,7 @@ class Encoder:
         raise failure or DataError(f"The model's preprocessing turns {what} into NaN or infinity.")
 
     def check_rows_independent(self, codes: Array, encoded: Array) -> None:
-        """Refuse preprocessing that gives a row other numbers alone than among these."""
+        """Refuse preprocessing that encodes a row differently alone than in a batch."""
         if not self.steps or len(codes) < 2:
             return
         alone, among = self._attempt(codes[-1:])[0], encoded[-1:]

@@ -11,12 +11,12 @@ from scipy.special import ndtri
 from sparx_widgets.network.readers.wrappers import PipelineStep
 
 Lineage = list[Hashable | None]
-"""For each column on its way through the pipeline, the user's column whose values it holds."""
+"""For each column at some stage of the pipeline, the user's column that it still is, or None."""
 
 
 @dataclass
 class Hints:
-    """Findings by the user's column."""
+    """What the fitted steps know about each of the user's columns."""
 
     levels: dict[Hashable, list[Any]] = field(default_factory=dict)
     scales: dict[Hashable, tuple[float, float, float, float]] = field(default_factory=dict)
@@ -25,9 +25,9 @@ class Hints:
     placeholders: dict[Hashable, Any] = field(default_factory=dict)
     """The value that an imputer takes for missing."""
     shape: tuple[int, ...] = ()
-    """That of the picture, if the columns are pixels."""
+    """The shape of the picture, if the columns are pixels."""
     codes: set[Hashable] = field(default_factory=set)
-    """The columns of numbers that the network looks up in a table, and so are categories."""
+    """The columns of numbers that are indices into an embedding, and so are categories."""
 
 
 def gather_hints(steps: Sequence[PipelineStep], columns: Sequence[Hashable]) -> Hints:
@@ -48,7 +48,10 @@ def _chain(steps: Sequence[Any], lineage: Lineage, hints: Hints) -> Lineage:
 
 
 def _categories_by_name(steps: Sequence[Any], lineage: Lineage, hints: Hints) -> None:
-    """Past an opaque step, trust only the levels of encoders for columns of the same name."""
+    """Collect levels from the steps after one whose effect on the columns is unknown.
+
+    Only an encoder's levels are trusted there, and only for a column that has kept its name.
+    """
     for step in steps:
         later = Hints()
         names = getattr(step, "feature_names_in_", [])

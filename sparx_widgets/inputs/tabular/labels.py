@@ -23,7 +23,7 @@ _PLACEHOLDER = re.compile(r"(not )?LABEL_\d+")
 
 
 def paired(values: Any, data: Any, what: str) -> np.ndarray:
-    """Return a value for each row of a table: by index where both have one of their own."""
+    """Return the value for each row of a table. They pair by index if both have a custom one."""
     total, values = data.shape[0], in_memory(values)
     index = data.index if isinstance(data, pd.DataFrame) else None
     if isinstance(values, Mapping):
@@ -120,7 +120,7 @@ def named_outputs(
         words_in(labels) if classes is None and class_names is None and ours.head.exclusive else []
     )
     if own and words:
-        # The model knows which class is which, so the labels only lend their spelling.
+        # The model's own names fix the order of the classes. The labels only supply the spelling.
         by_position = {position_among(word, own): word for word in words}
         classes = [by_position.get(position, name) for position, name in enumerate(own)]
     elif len(words) == ours.n_outputs:

@@ -55,9 +55,9 @@ class Mixer:
         return PIPELINE_COST * (self.encoded.shape[1] + self.codes.shape[1])
 
     def rows(self, cases: Indices, starts: Indices, taken: Mask) -> Array:
-        """Return encoded mixes, where ``taken`` is pairs × mixes × players: what the case gives.
+        """Return encoded mixes. ``taken`` is pairs × mixes × players: True for the case's value.
 
-        A mix that the preprocessing has no number for comes back with NaN.
+        A mix that the preprocessing cannot encode comes back with NaN.
         """
         if self.owners is not None:
             ours, theirs = self.encoded[cases, None], self.reference.encoded[starts, None]
@@ -85,7 +85,11 @@ class Mixer:
 
 
 def mixer_of(snapshot: Snapshot, reference: Reference, cases: Rows, *, swap: bool) -> Mixer:
-    """Return a mixer of the user's columns, or one that is to ``swap`` the network's inputs."""
+    """Return a mixer of the user's columns, or with ``swap`` of the network's inputs.
+
+    Columns are also mixed by swapping their encoded inputs, which is much faster, wherever that is
+    seen to give the same rows as the pipeline.
+    """
     features, ours = snapshot.schema.features, cases.encoder.codebook
     if reference.encoder.codebook is not ours:
         frame = dict(ours.frame(cases.codes).items())
@@ -114,7 +118,8 @@ def mixer_of(snapshot: Snapshot, reference: Reference, cases: Rows, *, swap: boo
         count = _ROWS_TRIED_ON_OWN_CODE if own_code else _ROWS_TRIED
         agree = snapshot.schema.covers(reference.encoded) and _agree(swapping, running, count)
         return swapping if agree else running
-    # With a library's steps, what holds between the rows of the data holds for a case like them.
+    # A library's steps have no special cases. So the check is made once, among the rows of the
+    # data, and holds for every case within their ranges.
     if (key := ("swaps", owners.tobytes())) not in data.known:
         among = replace(swapping, cases=reference), replace(running, cases=reference)
         data.known[key] = snapshot.schema.covers(data.encoded) and _agree(*among, _ROWS_TRIED)
@@ -127,7 +132,7 @@ def _is_like(data: Dataset, codes: Array) -> bool:
 
 
 def _agree(swapping: Mixer, running: Mixer, count: int) -> bool:
-    """Whether swapping encoded inputs gives what the pipeline gives, on so many pairs of rows."""
+    """Whether swapping encoded inputs gives what the pipeline gives, on ``count`` pairs of rows."""
     rng = np.random.default_rng(0)
     cases, starts = (
         telling_rows(swapping.cases, count)[::-1],
@@ -139,10 +144,10 @@ def _agree(swapping: Mixer, running: Mixer, count: int) -> bool:
 
 
 def telling_rows(rows: Rows, count: int) -> Indices:
-    """Return so many rows on which a shortcut would most likely fail, with repeats if need be.
+    """Return the ``count`` rows on which a shortcut would most likely fail, with repeats if needed.
 
-    Up to a quarter have gaps, which an imputer may fill from other columns. As many have some
-    input's lowest or highest value. The others are spread evenly.
+    Up to a quarter have missing values, which an imputer may fill from other columns. Up to another
+    quarter have some input's lowest or highest value. The others are spread evenly.
     """
     if (key := ("telling", count)) not in rows.known:
         gaps = np.flatnonzero(np.isnan(rows.codes).any(1))[: count // 4]

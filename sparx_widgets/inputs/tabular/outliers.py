@@ -16,6 +16,6 @@ def find_outliers(values: Array) -> Indices:
     order = np.argpartition(-distances, most)[: most + 1]
     order = order[np.argsort(-distances[order])]
     farther, nearer = distances[order[:-1]], distances[order[1:]]
-    # A column that is nearly always the same, such as a rare flag, has no bulk to be far from.
+    # In a column that is nearly constant, such as a rare flag, the other values are no outliers.
     gaps = np.flatnonzero((farther > _GAP * nearer) & (distances[order[-1]] > 0))
     return np.sort(known[order[: gaps[-1] + 1 if len(gaps) else 0]])

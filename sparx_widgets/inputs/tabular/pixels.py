@@ -13,7 +13,11 @@ _CHANNELS, _SMALLEST = (1, 3, 4), 8
 
 
 def picture_shape(given: Any, shapes: Iterable[Shape], count: int) -> Shape:
-    """Return the shape that was ``given`` for so many columns, or that of a picture among rows."""
+    """Return the shape of the picture that ``count`` columns form, or () if they form none.
+
+    It is the ``given`` shape, or else the first of the rows' own ``shapes`` that looks like a
+    picture.
+    """
     if given is None:
         found = (s for s in shapes if math.prod(s) == count and min(_sides(s)) >= _SMALLEST)
         return next(found, ())
@@ -43,7 +47,7 @@ def arranged(values: Any, shape: Shape) -> Any:
 
 
 def pixel_names(shape: Shape) -> list[str]:
-    """Name each column by its row and its place in that, counted from 0."""
+    """Name each pixel by its row and column in the picture, counted from 0."""
     columns, names = arranged(np.arange(math.prod(shape)), shape), [""] * math.prod(shape)
     for (row, column, channel), position in np.ndenumerate(columns):
         names[position] = f"pixel {row}, {column}" + f", channel {channel}" * (columns.shape[2] > 1)

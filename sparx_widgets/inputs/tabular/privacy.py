@@ -1,6 +1,7 @@
-"""The one gate for names and values from the user's data: what may be shown of other rows.
+"""Decide which names and values from other rows of the user's data may be shown.
 
-A name or a value passes only if several rows have it, or if it sums several up.
+A name or a value may be shown only if several rows have it, or if it summarises several rows. All
+such decisions are made here.
 """
 
 import re
@@ -27,11 +28,11 @@ def fewest_of(rows: int) -> int:
 
 
 def nameable_levels(feature: Feature, rows: int) -> tuple[int, ...]:
-    """Return the levels that enough of this many rows of data have. Without data, it is 0."""
+    """Return the levels that enough rows share to be named. Without data, ``rows`` is 0."""
     if rows > 1:
         shared = feature.frequencies * rows >= _rows_needed(feature, rows) - 1e-6
     else:
-        # Only the pipeline tells the levels. A level that it does not know is one row's own.
+        # The levels come from the pipeline. One that it does not know belongs to a single row.
         private = _identifies(feature, 0) or (rows == 1 and feature.guessed)
         shared = (feature.frequencies > 0) & (not private)
     return tuple(np.flatnonzero(shared).tolist())
@@ -55,9 +56,10 @@ def _identifies(feature: Feature, rows: int) -> bool:
 
 
 def numbers_identify(name: str, values: Array, rows: int) -> bool:
-    """Whether a column's known numbers could point at single rows, of which there are so many.
+    """Whether a column's numbers could identify single rows, in a table of this many ``rows``.
 
-    Ids do, which are told by their name or by counting the rows. So do a column's only few values.
+    Ids could. They are recognised by the column's name, or by being nearly consecutive. So could
+    the values of a column that is missing in all but a few rows.
     """
     if 0 < len(values) < min(rows, fewest_of(rows)):
         return True
@@ -95,10 +97,10 @@ def _squeezed(text: str) -> str:
 def component_names(
     names: Sequence[str], features: Sequence[Feature], encoded: Array | None
 ) -> list[str]:
-    """Number each input of the network whose name would give a rare level away.
+    """Return the names of the network's inputs, with a number for each that reveals a rare level.
 
-    The preprocessing makes those names from its levels, or from the words in them. ``encoded``
-    has the rows of the data, if there are any.
+    The preprocessing makes those names from its levels, or from the words in them. ``encoded`` has
+    the rows of the data, if there are any.
     """
     rows, words = 0 if encoded is None else len(encoded), set[str]()
     for feature in features:
@@ -121,7 +123,7 @@ def _private_words(feature: Feature, rows: int) -> set[str]:
 
 
 def shown_range(values: Array, spread: float) -> tuple[float, float]:
-    """Return a range of nearly all of a column's values, whose ends are no single row's."""
+    """Return a range that covers nearly all values, and whose ends reveal no single row's value."""
     fewest = min(fewest_of(len(values)), len(values))
     ends = np.partition(values, [fewest - 1, len(values) - fewest])[[fewest - 1, -fewest]]
     low, high = rounded_inwards(min(ends), max(ends), spread)
@@ -130,7 +132,7 @@ def shown_range(values: Array, spread: float) -> tuple[float, float]:
 
 
 def suggested_range(feature: Feature, values: Array) -> tuple[float, float]:
-    """Return how far a suggestion may go: a little beyond what is shown, short of an extreme."""
+    """Return the range for suggestions: a little wider than is shown, but inside the extremes."""
     (low, high), margin = feature.shown, feature.spread / 2
     slight = 1e-6 * feature.spread
     ends = max(low - margin, values.min() + slight), min(high + margin, values.max() - slight)
@@ -147,7 +149,7 @@ def rounded_inwards(low: float, high: float, spread: float) -> tuple[float, floa
 
 
 def merged_bands(keys: Indices) -> Indices:
-    """Join each band of too few rows to its neighbour, given each row's band in their order."""
+    """Merge each band that has too few rows with its neighbour, given each row's band number."""
     _, bands, sizes = np.unique(keys, return_inverse=True, return_counts=True)
     fewest, merged, current, held = fewest_of(len(keys)), np.empty(len(sizes), np.intp), 0, 0
     for band, size in enumerate(sizes):
@@ -158,7 +160,7 @@ def merged_bands(keys: Indices) -> Indices:
 
 
 def for_a_file(schema: Schema, cases: Sequence[Case | None]) -> Schema:
-    """Blank the ids and rare levels of other cases, and the extremes, which are single rows'."""
+    """Return the schema without what could identify other rows: ids, rare levels and extremes."""
     features = []
     for position, feature in enumerate(schema.features):
         if feature.nameable is not None:

@@ -40,18 +40,22 @@ def synthetic_rows(features: tuple[Feature, ...], rng: np.random.Generator) -> A
 def probe_schema(
     encoder: Encoder, codes: Array, encoded: Array, own: Array | None, *, real: bool
 ) -> Schema:
-    """Complete the features with their encoded inputs, given ``real`` or synthetic rows."""
+    """Return the schema, with the encoded inputs that each feature sets.
+
+    ``codes`` and ``encoded`` are ``real`` or synthetic rows, and ``own`` has the case's codes.
+    """
     variables = encoder.codebook.features
     known = codes if own is None else np.vstack([own, codes])
     reach = _dependencies(encoder, known, encoded.shape[1])
     alone = reach.sum(0) == 1
     reference = encoded.mean(0)
     if not real:
-        # Nothing tells the average of a guessed number, so it is measured from zero.
+        # The average of a guessed number is unknown, so zero is used as its reference.
         guessed = [f.guessed and f.kind == "number" for f in variables]
         reference[reach[guessed].any(0)] = 0.0
     if encoder.codes:
-        # A code says nothing by its size, and may be someone's id.
+        # The size of an embedding's index means nothing, and it may be someone's id, so it is
+        # hidden.
         encoded = encoded.copy()
         encoded[:, encoder.codes] = reference[list(encoder.codes)]
     features = []
@@ -93,7 +97,10 @@ def read_case(
 
 
 def _filled(encoder: Encoder, schema: Schema, codes: Array, encoded: Array) -> Array:
-    """Return the codes with what the pipeline fills their gaps with."""
+    """Return the codes with each missing value replaced by what the pipeline imputes for it.
+
+    That value is found by searching for one that is encoded just as the missing value is.
+    """
     filled = codes.copy()
     for position, feature in enumerate(schema.variables):
         number = feature.kind == "number"
@@ -124,7 +131,7 @@ def _filled(encoder: Encoder, schema: Schema, codes: Array, encoded: Array) -> A
 
 
 def _root(points: Array, gaps: Array) -> float:
-    """Return where the gaps pass through zero, or NaN unless they do so at one place."""
+    """Return the point at which the differences cross zero, or NaN unless there is exactly one."""
     points, gaps = points[np.isfinite(gaps)], gaps[np.isfinite(gaps)]
     if len(gaps) < 2 or not gaps.min() <= 0 <= gaps.max() or np.count_nonzero(gaps == 0) > 1:
         return np.nan
@@ -144,7 +151,8 @@ def _dependencies(encoder: Encoder, known: Array, width: int) -> Mask:
         own = [column for column, _ in encoder.indicators]
         reach[:, width - len(own) :] = reach[:, own]
         return reach
-    # Bases have no gaps: an imputer that looks at other columns must not count as mixing them.
+    # The rows that are varied have no missing values. Otherwise, an imputer that looks at other
+    # columns would seem to mix them.
     typical = np.array([typical_code(feature) for feature in features])
     bases = np.where(np.isnan(known[:64]), typical, known[:64])
     before = encode_tolerantly(encoder, bases, width)
@@ -167,7 +175,7 @@ def _trial_values(feature: Feature, seen: Array, points: int) -> Array:
     if not feature.used:
         return np.empty(0)
     if feature.kind == "category":
-        # Each level is tried on several bases, since on its own level a row does not change.
+        # Each level is tried on several rows, since a row that already has it does not change.
         levels = np.arange(min(len(feature.levels), _MOST_LEVELS_PROBED), dtype=float)
         return np.repeat(levels, max(3, points // len(levels)))
     present = seen[~np.isnan(seen)]
@@ -180,7 +188,11 @@ def _trial_values(feature: Feature, seen: Array, points: int) -> Array:
 
 
 def encode_tolerantly(encoder: Encoder, rows: Array, width: int, splits: int = 7) -> Array:
-    """Encode made-up rows, with NaN for stretches of them that the preprocessing refuses."""
+    """Encode made-up rows, with NaN for those that the preprocessing refuses.
+
+    A batch that fails is halved up to ``splits`` times, so a bad row may take its neighbours with
+    it.
+    """
     try:
         return encoder(rows)
     except DataError:
@@ -191,7 +203,7 @@ def encode_tolerantly(encoder: Encoder, rows: Array, width: int, splits: int = 7
 
 
 def _profiled(feature: Feature, codes: Array, encoded: Array, reference: Array) -> Feature:
-    """Sum up how the feature's encoded inputs move with it, without keeping any row."""
+    """Summarise how the feature's encoded inputs vary with it, without keeping any row."""
     inputs = list(feature.encoded)
     if not inputs:
         return feature

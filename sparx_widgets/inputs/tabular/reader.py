@@ -88,7 +88,7 @@ class TableReader:
     def _start(self) -> None:
         """Read the model on the data, if there is any."""
         self._snapshots: dict[Hashable, Snapshot] = {}
-        """The data as read, for each way in which a case has named its columns."""
+        """The snapshot of the data, for each set of column names that cases have come with."""
         self._network: Network
         self._usual: tuple[Snapshot, UsualRows] | None = None
         self._expected: dict[bytes, Array] = {}
@@ -105,7 +105,7 @@ class TableReader:
                     self._usual = shared, usual
 
     def _find_weighted_rows(self, data: Any) -> None:
-        """Look through a long table now, while it is sure to be as the user gave it."""
+        """Scan a long table for its influential rows now, before the user can change the table."""
         shared = self.read(None)
         if shared.data and self._total > len(self._positions):
             plain = usual_reference(shared, self._seed)
@@ -117,7 +117,7 @@ class TableReader:
                 self._usual = self._with_weighted(self._usual[0]), self._usual[1]
 
     def _with_weighted(self, snapshot: Snapshot) -> Snapshot:
-        """Any head can use those rows, although they were picked for the default one."""
+        """Add the weighted rows, which were picked for the default head but suit any."""
         rows, data = self._weighted, snapshot.data
         if (
             rows is None
@@ -132,7 +132,7 @@ class TableReader:
         return tables.as_rows(as_bundle(rows, self.model.signature, what), what)
 
     def _columns(self, given: list[tables.Table]) -> tuple[dict[Hashable, str], bool, Hints]:
-        """Return the columns with their names, whether they go by name, and what is known."""
+        """Return the columns with their names, whether they match by name, and their hints."""
         key = tuple((tuple(t.frame.columns), t.shape) for t in given)
         if key not in self._known:
             names, named = model_columns(self.model.first, given, self._feature_names)
@@ -159,7 +159,7 @@ class TableReader:
     def _predictor(self, network: Network, like: Predictor | Rows) -> Predictor:
         """Return the predictor of a network, which is the same object for every case.
 
-        It makes the call that the predictor it is ``like`` makes, or one that suits those rows.
+        ``like`` decides which call it makes, as in `Model.predictor`.
         """
         count = len(self._lookups.get("indicators", ()))
         if (key := (network.ours, count)) not in self._predictors:
@@ -168,7 +168,7 @@ class TableReader:
         return self._predictors[key]
 
     def expect(self, rows: list[Any]) -> None:
-        """Encode the cases that are about to be read in one pass through the pipeline."""
+        """Encode several cases in one pass through the pipeline, before each of them is `read`."""
         if self._usual:
             shared, usual = self._usual
             codes = [each for each in map(usual.codes, rows) if each is not None]
@@ -180,7 +180,11 @@ class TableReader:
             self._expected = {c.tobytes(): e[None] for c, e in pairs if np.isfinite(e).all()}
 
     def _read_usual(self, x: Any) -> Snapshot | None:
-        """Read a case that the checks on the data cover, with one pass through the pipeline."""
+        """Read a case that is like the rows of the data, or return None for any other.
+
+        This is a faster `_read`. It skips the checks that the data has already passed, and runs the
+        pipeline only once.
+        """
         if self._usual is None or (codes := self._usual[1].codes(x)) is None:
             return None
         shared = self._usual[0]
@@ -208,7 +212,7 @@ class TableReader:
         }
         source, row = next(iter(given.values())), frames.get("x")
         if row is not None and (not self._given or self._total == 1):
-            # Without a table to tell how features vary, they vary around the case.
+            # Without data to show how the features vary, they are taken to vary around the case.
             return self._snapshot(frames, names, hints, source, named=named)
         if (key := tuple(names.items())) not in self._snapshots:
             data = {"data": frames["data"]}
@@ -317,7 +321,7 @@ class TableReader:
         if not case.same and (traced := self.model.traced_fallback()):
             snapshot = replace(snapshot, predictor=self._predictor(traced, snapshot.predictor))
             case = snapshot.case_of(codes, encoded)
-        # Gaps go in the form that the pipeline knows.
+        # Write missing values in the form that the pipeline expects, such as NaN or None.
         gaps = [name for name, column in row.items() if pd.isna(column.array[0])]
         rebuilt = codebook.frame(codes[None]) if gaps else {}
         frame = pd.DataFrame({**row, **{name: rebuilt[name] for name in gaps}}, copy=False)

@@ -22,7 +22,7 @@ from sparx_widgets.progress import tracked
 from sparx_widgets.sampling import SKEWED, Sampler, chances_by, deviations, skew
 
 _SCAN_WORK, _VALUES_AT_ONCE = 2e11, 2_000_000
-"""The multiplications that may go into finding the rows that carry a skewed output."""
+"""The most multiplications to spend on scanning a long table, and the most values in a batch."""
 
 
 def usual_reference(snapshot: Snapshot, seed: int) -> Reference:
@@ -35,7 +35,8 @@ def usual_reference(snapshot: Snapshot, seed: int) -> Reference:
         return data.weighted or plain
     features = encoder.codebook.features
     codes = synthetic_rows(features, np.random.default_rng(seed))
-    # A number that nothing is known of varies around the case, which would compare it with itself.
+    # A guessed number is centred on the case's own value, so the case would be compared with
+    # itself. Zero is used instead, if the pipeline accepts it.
     zeroed = np.where([f.guessed and f.kind == "number" for f in features], 0.0, codes)
     takes_zeros = np.isfinite(encode_tolerantly(encoder, zeroed[:8], width, splits=0)).all()
     rows = zeroed if takes_zeros else codes
@@ -68,8 +69,11 @@ def read_reference(snapshot: Snapshot, given: Any, seed: int) -> Reference | Non
 
 
 def weighted_rows(predictor: Predictor, plain: Reference, rows: Any, seed: int) -> Reference | None:
-    """Pick again from a long table, if a ``plain`` pick has too few rows that carry the output."""
-    # A row that cannot be read is no error in a table of which only a random part is needed.
+    """Return a weighted sample of a long table, or None if the uniform one, ``plain``, will do.
+
+    A uniform sample fails when a few rows account for most of the output, as with a rare class.
+    """
+    # The uniform sample was readable, so an unreadable row elsewhere only ends the attempt.
     with suppress(DataError):
         return _weighted_rows(predictor, plain, rows, seed)
     return None
@@ -78,10 +82,10 @@ def weighted_rows(predictor: Predictor, plain: Reference, rows: Any, seed: int) 
 def _weighted_rows(
     predictor: Predictor, plain: Reference, rows: Any, seed: int
 ) -> Reference | None:
-    """Pick rows with unequal chances.
+    """Pick rows by importance sampling.
 
-    The model is run on all of the table, as far as the work allows. A row's chance then grows
-    with the distance of its output from the usual one, and it counts for that much less.
+    The model is run on as much of the table as `_SCAN_WORK` allows. The further a row's output is
+    from the mean, the higher is its chance to be picked, and the lower is its weight.
     """
     count, total = len(plain.codes), plain.total
     if count == total:

@@ -21,7 +21,7 @@ class Rows:
     codes: Array
     encoded: Array
     known: dict[Any, Any] = field(default_factory=dict, kw_only=True)
-    """What has been computed from these rows, which is the same for every case."""
+    """A cache of what has been computed from these rows, which all cases share."""
 
     @property
     def shares(self) -> Array:
@@ -60,7 +60,7 @@ class Reference(Rows):
     total: int
     """How many rows there were, of which these may be a subsample."""
     weights: Array | None = None
-    """For how many of those each stands, if they were picked with unequal chances."""
+    """How many of those rows each one stands for, if they were picked with unequal chances."""
 
     def __repr__(self) -> str:
         return f"Reference({self.total:,} row{'s' * (self.total != 1)})"

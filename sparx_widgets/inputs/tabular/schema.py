@@ -50,30 +50,30 @@ class Feature:
     levels: tuple[str, ...] = ()
     frequencies: Array = field(default_factory=_nothing)
     nameable: tuple[int, ...] | None = None
-    """The levels that identify nobody. None in a file, where the others are blank."""
+    """The levels that are safe to name. None after loading a file, where the others are blanked."""
 
     mean: float = 0.0
     spread: float = 0.0
     low: float = -np.inf
     high: float = np.inf
     shown: tuple[float, float] = (-np.inf, np.inf)
-    """The range that charts and suggestions keep to, since `low` and `high` are single rows'."""
+    """The range for charts and suggestions. `low` and `high` would reveal single rows' values."""
     integer: bool = False
     date: bool = False
     """Whether its numbers are days since 1970."""
     identifier: bool = False
     """Whether its numbers are ids, of which only the case's own may be shown."""
     guessed: bool = False
-    """Whether neither the data nor the pipeline told how this feature varies."""
+    """Whether its spread is a guess, because neither the data nor the pipeline shows it."""
 
     profile: Array = field(default_factory=_nothing)
-    """Its encoded inputs less their average: a row per level, or from low to high values."""
+    """Its encoded inputs minus their average: a row per level, or rows from low to high values."""
     shares: Array = field(default_factory=_nothing)
     """How common each row of the profile is."""
 
     @property
     def common_levels(self) -> list[int]:
-        """The levels that may be named unasked."""
+        """The levels that may be named even if the case does not have them."""
         kept = (i for i, text in enumerate(self.levels) if text != blank_level(i))
         return list(kept if self.nameable is None else self.nameable) if self.used else []
 
@@ -86,7 +86,7 @@ class Schema:
     reference: Array
     """The encoded input of an average case."""
     source: Literal["data", "pipeline", "default"]
-    """What told the spreads and the average."""
+    """Where the spreads and the average come from."""
     medium: Medium = "columns"
     """What the features are. Words are there or not, and pixels are numbers."""
     shape: tuple[int, ...] = ()
@@ -123,11 +123,11 @@ class Schema:
         return np.setdiff1d(np.arange(len(self.reference)), owned)
 
     def covers(self, encoded: Array) -> bool:
-        """Whether a row, or each of several, leaves those inputs as they are."""
+        """Whether a row, or each of several, has the usual values in the `constants`."""
         return np.allclose(encoded[..., self.constants], self.reference[self.constants])
 
     def with_ranges(self, variables: Sequence[Feature]) -> "Schema":
-        """Return the schema with the levels and ranges of these, which take a new case in."""
+        """Return the schema with the levels and ranges of these widened features."""
         features = list(self.features)
         for position, (old, new) in enumerate(zip(self.features, variables, strict=False)):
             if _ranges(old) != _ranges(new):

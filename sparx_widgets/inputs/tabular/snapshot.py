@@ -31,7 +31,7 @@ class Dataset(Rows):
     predictions: Array | None = None
     """The model's outputs, where there are outcomes to compare them with."""
     weighted: Reference | None = None
-    """Another pick from a long table, with all of the few rows that carry a skewed output."""
+    """A weighted sample of a long table, which has the few rows that dominate a skewed output."""
 
     @property
     def picked(self) -> Array:
@@ -62,7 +62,7 @@ class Snapshot:
     """Assumptions that the screen must state."""
     hints: Hints
     reach: float
-    """A size far beyond any that the last layer's sums had in training."""
+    """A bound far above any logit that the network gave in training, or infinity if unknown."""
     findings: tuple[Finding, ...] = ()
     """What the checks say of the data."""
 
@@ -98,7 +98,7 @@ class Snapshot:
 
     @property
     def positions(self) -> Indices | None:
-        """Those of the rows of the user's data that can be browsed to."""
+        """The positions, in the user's data, of the rows that can be browsed to."""
         return self.data.positions if self.data else None
 
     def overall(self) -> "Snapshot":
@@ -110,7 +110,7 @@ class Snapshot:
         raise NotImplementedError
 
     def edits_for(self, codes: Array) -> dict[str, Any] | None:
-        """Return the edits that give these codes, unless those are each feature's value."""
+        """Return the edits that give these codes, or None if each feature has its own edit."""
         return None
 
     def at_row(self, row: int) -> "Snapshot":

@@ -32,7 +32,7 @@ class Table:
     tensor: Any = None
     """The type of its numbers, if it was a torch tensor."""
     layout: Layout | None = None
-    """How it was cut, if it came as several arrays."""
+    """The layout of a row, if the table came as several arrays."""
 
 
 def as_rows(data: Any, what: str = "data") -> Any:

@@ -23,14 +23,14 @@ _ROWS_TRIED = 37
 
 @dataclass(frozen=True, eq=False)
 class Bundle:
-    """Such rows as one table. Only those that are asked for are fetched."""
+    """Several arrays, a data set or a loader, as one table whose rows are fetched on demand."""
 
     fetch: Callable[[Indices], Any]
     shape: tuple[int, int]
     note: str = ""
     """How the last part of a data set's items is read, where it could be an input or a label."""
     labels: np.ndarray | None = None
-    """Those of some items, which tell what raw outputs mean."""
+    """The labels of some items, which hint at what raw outputs mean."""
 
     def __getitem__(self, rows: Any) -> Any:
         return self.fetch(np.arange(self.shape[0])[rows] if isinstance(rows, slice) else rows)
@@ -175,7 +175,8 @@ def _resolve_last_part(batch: Any, signature: Signature) -> tuple[Signature, str
     changes = name not in signature.with_defaults and signature.changes(batch[:-1], batch)
     if (called_so := name.rstrip("_") in _LABELS) and changes:
         raise _ambiguous(name)
-    # A mask may leave these few rows as they are, but no label has that many values.
+    # A mask may happen to change nothing on these few rows. It is told from a label by having
+    # several values in each row.
     mask = (
         changes is False
         and name not in signature.with_defaults
@@ -223,7 +224,10 @@ def _takes_second(x: Any, signature: Signature) -> bool:
 
 
 def _inputs(batch: Any, signature: Signature) -> Any:
-    """Leave out the labels: what follows the inputs, or what is called so and is not needed."""
+    """Return a batch without its labels.
+
+    In a tuple, they follow the inputs. In a dict, they have a label's name and are not required.
+    """
     if isinstance(batch, Mapping):
         needed = signature.names[: signature.fewest]
         return {key: part for key, part in batch.items() if key not in _LABELS or key in needed}

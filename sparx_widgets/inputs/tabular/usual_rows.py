@@ -14,7 +14,11 @@ _NUMBERS = (int, float, np.integer, np.floating)
 
 
 class UsualRows:
-    """Anything else, such as a gap, a date, a new level or a misspelt column, gives None."""
+    """A fast reader for rows that hold only numbers and levels that the data has.
+
+    Any other row, such as one with a missing value, a date, a new level or a misspelt column, gives
+    None and is left to the general reader.
+    """
 
     def __init__(self, codebook: Codebook, *, named: bool, shape: tuple[int, ...]) -> None:
         self._codebook, self._named, self._shape = codebook, named, shape
@@ -29,7 +33,7 @@ class UsualRows:
                 }
 
     def codes(self, x: Any) -> Array | None:
-        """Return the codes of a row."""
+        """Return the codes of a row, or None if it is not a usual one."""
         if (cells := self._cells(x)) is None:
             return None
         codes = np.zeros(len(self._codebook.features))

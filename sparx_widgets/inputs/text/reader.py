@@ -41,6 +41,7 @@ from sparx_widgets.network.text_model import TextModel
 from sparx_widgets.network.traced import lookup
 
 _MOST_FEATURES, _MOST_IF_COSTLY, _VOCABULARY = 100, 48, 1000
+"""The most features of one text, the same for a slow model, and the most of all documents."""
 
 
 def is_texts(data: Any) -> bool:
@@ -157,7 +158,11 @@ class TextReader:
     def _fewer(
         self, spans: tuple[Span, ...], most: int, layer: Any
     ) -> tuple[list[str], tuple[Span, ...]]:
-        """Count a word once, and lump together those whose removal changes least."""
+        """Return at most ``most`` features for a long text, and the spans that point to them.
+
+        All uses of a word become one feature. If those are still too many, the words whose removal
+        changes the output least become one feature together.
+        """
 
         def owned(names: list[str]) -> tuple[Span, ...]:
             at = {name: position for position, name in enumerate(names)}
@@ -226,7 +231,7 @@ def _text(value: Any, what: str) -> str:
 
 
 def _numbered(words: Sequence[str]) -> list[str]:
-    """Tell the later uses of a word from its first."""
+    """Name each word, and number its later uses: "good", "good (2)"."""
     seen: Counter[str] = Counter()
     names = []
     for word in words:

@@ -20,7 +20,7 @@ from sparx_widgets.inputs.text.words import TextMasker
 TEXT = "text"
 """The one thing about a text that can be edited."""
 _LEFT_OUT = 0.3
-"""The share of its words that a neighbour of a text lacks."""
+"""The share of a text's words that are left out in each sample around it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +78,10 @@ def sentence_schema(names: Sequence[str], spans: tuple[Span, ...]) -> Schema:
 
 
 def vocabulary_schema(names: Sequence[str], present: Array) -> Schema:
-    """Return a feature for each word, given documents × words. A last input tells the document."""
+    """Return a feature for each word, given documents × words.
+
+    The network has one more input, which is the position of the document.
+    """
     features = []
     for index, (name, column) in enumerate(zip(names, present.T, strict=True)):
         mean, spread = float(column.mean()), float(column.std())

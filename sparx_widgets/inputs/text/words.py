@@ -12,10 +12,18 @@ from sparx_widgets.arrays import Array
 from sparx_widgets.inputs.base import BETWEEN, Span
 
 _WORD = re.compile(r"hm*|w[wm]*(?:jw[wm]*)*|[spj]*s[spjm]*|[pj]{2,}")
-"""On the classes of letters: a word, an ideograph, or signs that may say something themselves."""
+"""Matches an ideograph, a word, or a run of signs such as an emoji or "?!".
+
+It is applied to the classes that `_class_of` gives, not to the text itself.
+"""
 
 
 def _class_of(letter: str) -> str:
+    """Return the class of a character.
+
+    The classes are w for a letter or digit, h for an ideograph, m for a combining mark, j for a
+    sign that can join words, s for a symbol, p for other punctuation, and a space for the rest.
+    """
     category = unicodedata.category(letter)
     if category[0] == "M" or letter in "\u200c\u200d":
         return "m"
@@ -46,11 +54,11 @@ def words_of(spans: Sequence[Span]) -> list[str]:
 
 @dataclass(frozen=True)
 class TextMasker:
-    """Calling it turns rows of 0 and 1, one for each feature, into texts."""
+    """Turns rows of 0 and 1, one for each feature, into texts that lack the words marked 0."""
 
     spans: tuple[Span, ...]
     mask: str | None
-    """What stands for an absent word. Without one, the word goes, with the space after it."""
+    """The token in place of an absent word. If None, the word is deleted with its space."""
 
     def __call__(self, rows: Array) -> list[str]:
         owners, present, absent = self._pieces

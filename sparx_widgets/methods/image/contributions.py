@@ -24,7 +24,7 @@ class ImageRecord:
     outputs: Outputs
     regression: bool = False
     guessed: bool = False
-    """Whether nothing told that the outputs are classes."""
+    """Whether it had to be guessed that the outputs are classes."""
 
     @property
     def target(self) -> int:

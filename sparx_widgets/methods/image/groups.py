@@ -60,9 +60,10 @@ def strongest_filters(activations: Array, relevance: Array, count: int) -> Facto
 
 
 def factorise(activations: Array, count: int) -> Factors:
-    """Factor the positions × channels matrix, and share each unit as the factors rebuild it.
+    """Factor the positions × channels matrix with NMF.
 
-    A unit that is not positive, or that no factor rebuilds, belongs to no group.
+    Each unit is shared among the factors in proportion to what they add to its reconstruction. A
+    unit that is not positive, or that no factor adds to, belongs to no group.
     """
     matrix = activations.reshape(len(activations), -1).T
     live = matrix.max(0) > 0

@@ -14,9 +14,11 @@ def head_relevance(classifier: SplitClassifier, target: int, rule: str) -> Array
     """Return the relevance of each unit of the activation to the target's logit.
 
     A linear step hands relevance back in proportion to each input's contribution, which is the
-    input times the step's gradient. So average pooling shares, and max pooling picks the winner.
-    The shift of a BatchNorm keeps its own share.
-    Relevance is kept in float64; products with the weights use their own type, to copy none.
+    input times the step's gradient. So average pooling spreads relevance over its inputs, and max
+    pooling gives all of it to the largest. The shift of a BatchNorm keeps its own share.
+
+    Relevance is kept in float64. Products with the weights use the weights' own type, so that the
+    weights are not copied.
     """
     trail, values = [], classifier.activations
     with torch.enable_grad():

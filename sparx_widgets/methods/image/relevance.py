@@ -28,7 +28,10 @@ class ImageGroups:
     groups: tuple[Group, ...]
     reconstruction_error: float | None
     rule_error: float | None = None
-    """The error of relevance, if it had a factor on the wrong side and gave way to the effects."""
+    """The `removal_error` of the relevance, if the measured effects replaced it as the strengths.
+
+    That happens when relevance gives an NMF factor the opposite sign to its effect.
+    """
 
     @property
     def contradicted(self) -> list[Group]:
@@ -84,7 +87,8 @@ class ImageRelevance:
         strengths = np.einsum("gchw,chw->g", factors.shares, relevance)
         effects = head.removal_effects(self.classifier, target, factors.shares)
         score, opposed = float(self.classifier.logits[target]), strengths * effects < 0
-        # The paper does not say how relevance enters a factor, which can collect much of the bias.
+        # The paper does not say how to give relevance to a factor, and a factor can collect much of
+        # the bias. If that gives any the wrong sign, the effects of removal are used instead.
         error = _error(strengths, effects) if grouping == "nmf" and opposed.any() else None
         strengths = strengths if error is None else effects
         groups = tuple(

@@ -48,7 +48,7 @@ class RelevanceRecord:
 
 
 def lifted_by_biases(record: RelevanceRecord) -> str | None:
-    """Return the leading feature, if it owes most of its relevance to its share of the biases."""
+    """Return the most relevant feature's name, if most of its relevance comes from the biases."""
     features = record.schema.inputs
     if record.rule != "paper" or len(features) < 2:
         return None

@@ -15,8 +15,9 @@ _EDGES = 20_000_000
 def derive_nqbaf(propagation: Propagation, names: Sequence[str]) -> NQBAF:
     """Make an argument of every edge, and a group of every neuron's outgoing edges.
 
-    ``names`` has one for each neuron, layer by layer. Argument 0 is the output, which Algorithm 1
-    leaves out. Each argument of an input gets an imaginary one that passes its strength on.
+    ``names`` has a name for each neuron, layer by layer. Argument 0 is the output, which Algorithm
+    1 leaves out. Each argument that belongs to an input also gets an imaginary argument, which
+    passes its strength on to that input.
     """
     count = sum(split.weights.size for split in propagation.rules)
     limits.within(count, _EDGES, "edges", "Use the relevance arrays, which need no framework.")

@@ -1,4 +1,4 @@
-"""What is asked of a library's networks. A subclass of `Framework` registers itself."""
+"""The interface for reading one library's networks. A subclass of `Framework` registers itself."""
 
 import importlib
 import importlib.util
@@ -27,18 +27,21 @@ class Signature:
     fewest: int = 1
     most: int = 1
     names: tuple[str, ...] = ()
-    """Those of its parameters, as far as they are known."""
+    """The names of its parameters, as far as they are known."""
     with_defaults: tuple[str, ...] = ()
     """The parameters with a default other than None, such as a temperature."""
     changes: Callable[[Any, Any], bool | None] = lambda fewer, more: None
-    """Whether more inputs change the output. None if the network does not take them as inputs."""
+    """Given a batch without and with some extra inputs, says whether those change the output.
+
+    It returns None if the network does not accept them as inputs.
+    """
 
 
 class Framework(ABC):
     """Holds our copy of a network of one library, and reads it."""
 
     scope: Scope = nullcontext
-    """What must hold while the copy runs."""
+    """The context in which the copy must run."""
     traces: bool = False
     """Whether any architecture can be run and watched, rather than a plain MLP alone."""
 
@@ -81,7 +84,7 @@ class Framework(ABC):
 
 
 def framework_of(network: Any) -> type[Framework]:
-    """Return the framework of a network. Only that of its own library is imported."""
+    """Return the framework of a network, and import only the module for that framework."""
     for kind in type(network).__mro__:
         found = _registered(kind.__module__.partition(".")[0])
         if found and found.accepts(network):

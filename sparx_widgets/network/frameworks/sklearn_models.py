@@ -30,7 +30,7 @@ class Sklearn(Framework, package="sklearn"):
 
     def __init__(self, network: Any, task: str | None, memo: Memo) -> None:
         sklearn_head(network, task)
-        # The state of the optimiser is twice the size of the weights.
+        # Leave the optimiser out of the copy, since its state is twice the size of the weights.
         memo[id(getattr(network, "_optimizer", None))] = None
         super().__init__(network, task, memo)
 
@@ -44,7 +44,8 @@ class Sklearn(Framework, package="sklearn"):
         return read_sklearn(self.network, sklearn_head(self.network, task))
 
     def read_texts(self, texts: Texts, task: str | None, choice: HeadChoice) -> Network:
-        # The first layer stays as it is, to be multiplied with sparse rows.
+        # The first layer is huge, so it is applied to the sparse rows as part of the encoding. In
+        # the MLP that is read, an identity matrix takes its place.
         rest, first = copy.copy(self.network), self.network.coefs_[0]
         rest.coefs_ = [np.eye(first.shape[1], dtype=first.dtype), *rest.coefs_[1:]]
         network = read_sklearn(rest, sklearn_head(rest, task))
@@ -73,6 +74,6 @@ def _first_sums(weights: Array, encode: Any, batch: int, rows: Array, to_texts: 
                 f"The network takes {len(weights):,} inputs, but a text becomes the shape "
                 f"{values.shape[1:]}. Pass the preprocessing that it was trained with."
             )
-        # In any other type, the whole first layer would be copied.
+        # If the types differed, numpy would convert and so copy the whole first layer.
         sums.append(values.astype(weights.dtype) @ weights)
     return np.vstack(sums).astype(float)

@@ -1,1 +1,1 @@
-"""One reader for each framework, and the check of what they read."""
+"""Readers that turn each framework's models into networks."""

@@ -15,7 +15,8 @@ from sparx_widgets.network.readers.network import Network
 from sparx_widgets.network.readers.stages import Stage, assemble
 
 _SCALINGS = ("Normalization", "BatchNormalization", "Rescaling")
-# So far out, not even the mean of a column of timestamps blurs a scale in single precision.
+# A scaling layer is measured at 0 and at this value. It is so large that, in single precision, even
+# a shift of the size of a timestamp does not disturb the measured scale.
 _FAR = 2.0**60
 _EPSILON = {"float16": 2.0**-10, "bfloat16": 2.0**-7}
 
@@ -105,7 +106,7 @@ def _flattened(model: Any) -> Iterator[Any]:
 
 
 def _in_single_precision(layer: Any) -> Any:
-    """Return a twin on the same weights, as rounding to 16 bits hides what a layer computes."""
+    """Return a float32 clone with the same weights, since 16 bits are too coarse to probe."""
     if layer.compute_dtype not in _EPSILON:
         return layer
     clone = object.__new__(type(layer))

@@ -1,4 +1,4 @@
-"""Trace an MLP whose weights we hold, as scikit-learn's."""
+"""Trace an MLP whose weights we hold, such as one from scikit-learn."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -21,7 +21,7 @@ class MLPRunner:
     mlp: MLP
     index: int
     encode: Callable[..., Array] = np.asarray
-    """From the runner's rows to the MLP's."""
+    """Turns the runner's rows into the MLP's inputs."""
 
     @property
     def layer(self) -> str:

@@ -20,7 +20,7 @@ class Network:
     call: Call
     classes: Sequence[Any] | None = None
     guessed: bool = False
-    """Whether nothing in the model tells what its outputs mean."""
+    """Whether the meaning of the outputs had to be guessed."""
     exact: bool = False
     """Whether running ``ours`` is that call, so that there is nothing to check."""
     input_shape: tuple[int, ...] = ()
@@ -29,26 +29,30 @@ class Network:
     """For a traced table, turns a tensor of encoded rows into what the module is given."""
     output_shape: tuple[int, ...] = ()
     reach: float = float("inf")
-    """A size far beyond any that the last layer's sums had in training, if that is known."""
+    """A bound far above any logit that the network gave in training, or infinity if unknown."""
     names: Sequence[str] | None = None
     """What the model itself calls its outputs."""
     notes: tuple[str, ...] = ()
     """What was assumed in reading it."""
     watch: Callable[[Any], tuple[Runner, Array, bool]] | None = None
-    """For a traced network, gives the runner, the readout and its constancy at a named layer."""
+    """For a traced network, takes the name of a layer and returns how to watch it.
+
+    That is the runner, the readout, and whether the readout is the same for every row.
+    """
 
 
 @dataclass(frozen=True)
 class Texts:
-    """The way from rows of numbers to a network that takes texts."""
+    """How rows of numbers become the input of a network that takes texts."""
 
     probes: Array
+    """Rows that stand for a few short texts, on which the network is read."""
     to_texts: ToTexts
     encode: Callable[[list[str]], Any]
     batch: int
     """How many texts may be encoded at once."""
     scope: Scope = nullcontext
-    """What must hold while the network runs on a batch of them."""
+    """The context in which the network must run on a batch of them."""
 
 
 def watching(network: Network, layer: str) -> Network:

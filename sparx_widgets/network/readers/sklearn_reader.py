@@ -42,7 +42,7 @@ def read_sklearn(model: Any, head: Head) -> Network:
     """Read such a network from its weights."""
     weights = [w.T for w in model.coefs_]
     functions = (Activation(model.activation),) * (len(weights) - 1)
-    # An untrained network says about zero, so its first losses tell the size of the target.
+    # An untrained network predicts about zero, so its largest loss shows how large the targets are.
     losses = getattr(model, "loss_curve_", [])
     squared = head.kind == "regression" and head.link.name == "identity"
     return Network(

@@ -23,7 +23,8 @@ from sparx_widgets.network.tasks import read_head
 RowFunction = Callable[[Array], Array]
 
 _TOLERANCE = 2e-5
-# A power of two scales exactly, and a large one keeps the bias from blurring the weights.
+# Weights are measured by passing in unit vectors times this. Dividing by a power of two is exact,
+# and a large one makes the rounding of the bias negligible.
 _PROBE = 1024.0
 
 
@@ -51,7 +52,7 @@ class Assembled(NamedTuple):
 
     mlp: MLP
     guessed: bool
-    """Whether nothing told what its outputs mean."""
+    """Whether the meaning of its outputs had to be guessed."""
     gives_logits: bool
     """Whether the last stage gives logits or log-probabilities."""
 
@@ -108,7 +109,7 @@ def assemble(stages: Sequence[Stage], n_inputs: int, task: str | None) -> Assemb
 
 
 def is_affine(function: RowFunction, rows: Array) -> bool:
-    """Whether mixing two rows mixes their results in the same proportion."""
+    """Whether a function is affine: a blend of two rows gives the same blend of their results."""
     return _probe(function, rows)[1]
 
 
@@ -154,7 +155,7 @@ def _candidates(function: RowFunction, width: int) -> Iterator[Activation]:
 
 @lru_cache(maxsize=8)
 def _test_rows(width: int) -> Array:
-    """Rows on several scales and of both signs, so that every bend of a function shows."""
+    """Return rows on several scales and of both signs, so that any nonlinearity shows."""
     scales = np.repeat([0.3, 1.0, 3.0, 10.0], 8)[:, None]
     return frozen(np.random.default_rng(0).standard_normal((len(scales), width)) * scales)
 

@@ -1,4 +1,4 @@
-"""Watch one forward pass of a torch module, to learn what it costs, looks up and ends in."""
+"""Watch one forward pass of a torch module, to find its cost, layers and last function."""
 
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -60,7 +60,7 @@ class Survey:
     values: int
     scores: Array
     shape: tuple[int, ...]
-    """That in which the module gives one row's scores."""
+    """The shape in which the module gives one row's scores."""
     ending: Ending
     activated: bool
     """Whether raw scores come out of an activation function, as no logits do."""
@@ -68,16 +68,16 @@ class Survey:
     points: dict[str, HookPoint] = field(default_factory=dict)
     """The last call of each module, in the order in which they ran."""
     hidden: list[HookPoint] = field(default_factory=list)
-    """What layers with weights are given, where that is more than the rows themselves."""
+    """The inputs of the layers that have weights, except those that are just the rows."""
 
 
 class _UnitAxes:
-    """Tells which axis of a tensor holds the neurons, as one layer after another runs."""
+    """Works out which axis of a tensor holds the neurons, from the layers that have run so far."""
 
     def __init__(self, *, keras: bool) -> None:
         self._keras = keras
         self._width, self._first = 0, False
-        """The number of neurons in the last layer that told it, and whether they came first."""
+        """The width of the last layer whose axis was certain, and whether that was axis 1."""
 
     def of(self, layer: torch.nn.Module, shape: torch.Size, batch: int) -> int:
         """Return the axis, for a tensor of this shape that a layer is given or gives."""
@@ -95,7 +95,10 @@ class _UnitAxes:
 
 
 def survey(runner: TorchRunner, rows: Array) -> Survey:
-    """Run the module on a number of rows that is unlikely to be the length of another axis."""
+    """Run the module once, and record what it does.
+
+    The axis of the rows is recognised by its length, so their number should be an unusual one.
+    """
     layers, calls = layers_of(runner.module), dict[tuple[str, bool], int]()
     points, hidden = dict[str, HookPoint](), list[HookPoint]()
     axes, own = _UnitAxes(keras=hasattr(runner.module, "_flatten_layers")), rows.astype(np.float32)
@@ -128,7 +131,10 @@ def survey(runner: TorchRunner, rows: Array) -> Survey:
 
 
 def code_inputs(runner: TorchRunner, rows: Array) -> tuple[int, ...]:
-    """Return the inputs that are looked up in a table: as one grows, an index grows by as much."""
+    """Return the inputs that are indices into an embedding or another table.
+
+    Such an input is found by raising it, and seeing that an index rises by the same amount.
+    """
     low, high = np.trunc(rows.min(0)), np.trunc(rows.max(0))
 
     def indices(batch: Array) -> Array:

@@ -17,7 +17,7 @@ from sparx_widgets.network.readers.torch_trace import DispatchMode
 def scores_of(
     module: torch.nn.Module, forward: Callable[[], Any], rows: int, choice: HeadChoice
 ) -> torch.Tensor:
-    """Run a ``forward`` pass of the module on so many rows, and return the chosen head."""
+    """Run a ``forward`` pass of the module on this many ``rows``, and return the chosen head."""
     found = _tensors(forward(), module)
     if not choice.names:
         _discover(found, module, forward, rows, choice)
@@ -37,6 +37,7 @@ def _discover(
     rows: int,
     choice: HeadChoice,
 ) -> None:
+    """Fill in which heads there are, which is the default, and which have their own weights."""
     names = [name for name, each in found.items() if each.shape[:1] == (rows,)] or [*found][:1]
     choice.names, choice.default = tuple(names), "logits" if "logits" in names else names[0]
     if len(names) > 1:

@@ -23,13 +23,15 @@ Ending = Literal["raw", "sigmoid", "softmax", "log_softmax"]
 
 @dataclass(frozen=True)
 class HookPoint:
-    """A tensor inside the forward pass: what one call of a module is given, or gives."""
+    """A tensor inside the forward pass: the input or the output of one call of a module."""
 
     module: str
     call: int
+    """Which call of that module it is, counted from 0."""
     before: bool
+    """Whether it is the module's input, rather than its output."""
     axes: tuple[int, int]
-    """Those of the rows and of the neurons. Along any other, such as tokens, a neuron repeats."""
+    """The axes of the rows and of the neurons. A neuron repeats along any other, as for tokens."""
 
     @property
     def name(self) -> str:
@@ -67,17 +69,17 @@ def hooked(module: torch.nn.Module, edit: Edit, *, before: bool) -> Iterator[Non
 
 @dataclass(frozen=True, eq=False)
 class TorchRunner:
-    """A `Runner`. Without a ``point``, the outputs stand in for the layer."""
+    """A `Runner` for a torch module. Without a hook ``point``, it watches the outputs."""
 
     module: torch.nn.Module
     call: Callable[..., torch.Tensor]
-    """From flat rows to the module's scores."""
+    """Turns flat rows into the module's scores."""
     scope: Scope = nullcontext
     ending: Ending = "raw"
     point: HookPoint | None = None
     batch: int = 256
     patches: Scope = plain_attention
-    """What makes it differ from the user's own call, so that it can batch and watch."""
+    """Temporary changes that allow batches and hooks. The user's own call runs without them."""
 
     @property
     def layer(self) -> str:
@@ -89,13 +91,13 @@ class TorchRunner:
         return replace(self, point=point)
 
     def for_texts(self, to_texts: ToTexts, growth: float) -> "TorchRunner":
-        """Return a text model's runner for other texts, so many times as long as its first."""
+        """Return a text model's runner for other texts, ``growth`` times as long as its probes."""
         batch = int(np.clip(self.batch / growth, 2, 256))
         return replace(self, call=partial(self.call, to_texts=to_texts), batch=batch)
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        """Put the module into evaluation, and leave it as it was."""
+        """Put the module into evaluation mode, and restore it afterwards."""
         with framework_threads(), quiet(), self.scope(), evaluating(self.module):
             try:
                 with torch._C._DisableAutocast(), self.patches():
@@ -159,7 +161,8 @@ class TorchRunner:
                 )
                 slopes = gradient(logits, seen, starts) + gradient(logits, seen, ends).roll(-1, 0)
                 if not inputs:
-                    # Simpson's rule, since a category moves a layer far in one step.
+                    # A change of category moves a layer far in one step, so the gradients at the
+                    # two ends are not enough. Simpson's rule adds the one at the midpoint.
                     middles = (path + path.roll(-1, 1)).flatten(0, 1) / 2
                     halfway, logits = self.watch(rows, at=middles)
                     slopes = (slopes + 4 * gradient(logits, halfway, starts)) / 3
@@ -171,9 +174,9 @@ class TorchRunner:
     def watch(
         self, rows: torch.Tensor, *, inputs: bool = False, at: torch.Tensor | None = None
     ) -> tuple[torch.Tensor, torch.Tensor]:
-        """Return the layer or the rows, and logits that have a gradient by those.
+        """Return the watched layer, or the ``inputs``, and logits that can be differentiated by it.
 
-        The layer can be put ``at`` other values.
+        ``at`` replaces the layer's values.
         """
 
         def begin(values: torch.Tensor) -> torch.Tensor:
@@ -191,7 +194,7 @@ class TorchRunner:
         for start in tracked(range(0, len(rows), self.batch), "Running the model"):
             part = slice(start, start + self.batch)
             batch = torch.tensor(rows[part], dtype=torch.float64)
-            # A forward pass that squeezes would lose the axis of a single row.
+            # A single row is doubled, since a forward pass that squeezes would drop its axis.
             yield part, batch.expand(max(2, len(batch)), -1), len(batch)
 
     def _pass(self, rows: torch.Tensor, edit: Edit) -> tuple[torch.Tensor, torch.Tensor]:
@@ -224,7 +227,7 @@ class TorchRunner:
                 return scores.clamp(limits.tiny, 1 - limits.eps / 2).logit()
             if self.ending == "softmax":
                 scores = scores.clamp_min(limits.tiny).log()
-            # Less their mean, log-probabilities are linear in the logits behind them.
+            # Once their mean is subtracted, log-probabilities are linear in the logits.
             return scores if self.ending == "raw" else scores - scores.mean(1, keepdim=True)
 
 

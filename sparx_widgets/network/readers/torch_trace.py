@@ -130,7 +130,7 @@ def _places(tensor: torch.Tensor) -> torch.Tensor:
 
 
 class _Backup(DispatchMode):
-    """Keeps what these tensors held before an operation could write to them."""
+    """Saves a copy of each of these tensors just before an operation first writes to it."""
 
     def __init__(self, tensors: list[torch.Tensor]) -> None:
         super().__init__()
@@ -199,7 +199,7 @@ def _replace(
 
 
 def _alias(weights: torch.Tensor) -> torch.Tensor:
-    """Return another parameter on the same memory, unless that is closed to writing."""
+    """Return a new parameter that shares the memory, or a copy if that cannot be written to."""
     if type(weights) is not torch.nn.Parameter:
         return weights
     values = weights.clone() if weights.is_inference() else weights.detach()
@@ -252,7 +252,8 @@ def trace(
         )
     tensors = [tensor for _, tensor in recorder.values.values()]
     floats = {tensor.dtype for tensor in tensors if tensor.is_floating_point()}
-    # A mask or an index that is made from the input, or a value that is handed to Python.
+    # The pass may branch if it makes a mask or an index from the input, or if it hands a value to
+    # Python.
     branches = any(not tensor.is_floating_point() and tensor.numel() for tensor in tensors) or any(
         operation.name in _TO_PYTHON for operation in recorder.operations
     )

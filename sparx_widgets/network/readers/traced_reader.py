@@ -29,7 +29,10 @@ from sparx_widgets.network.traced import ToTexts, TracedNetwork, lookup
 
 Finish = Callable[[torch.Tensor], Any]
 Scores = Callable[[Any, int, bool], torch.Tensor]
-"""From a module's inputs, their number of rows, and whether to spread them, to its scores."""
+"""A function that returns a module's scores.
+
+It takes the inputs, their number of rows, and whether to unpack them into several arguments.
+"""
 _PROBES = 37
 """A prime, so that the axis of the rows is not mistaken for another."""
 _VALUES_AT_ONCE = 3e7
@@ -72,7 +75,8 @@ def read_traced(
         given, logits = ours.runner.watch(torch.tensor(probes), inputs=True)
         slopes = gradient(logits, given, torch.linspace(1, 2, logits.numel()).reshape(logits.shape))
     smooth = not codes and bool(slopes.any())
-    # Only this layer gives other numbers when it is fused: zeros in place of its padding.
+    # We run attention unfused. That changes the outputs of a TransformerEncoder only, whose fused
+    # version returns zeros for padding.
     exact = not any(isinstance(part, torch.nn.TransformerEncoder) for part in module.modules())
     ours = replace(ours, looked_up=codes, smooth=smooth)
     return replace(network, ours=ours, exact=exact, inputs=partial(_own_inputs, inputs, ours.taken))
@@ -113,7 +117,8 @@ def _batching(padding: Scope) -> Iterator[None]:
 
 
 def _one_at_a_time(runner: TorchRunner, texts: list[str]) -> Array:
-    # A forward pass that squeezes would lose the axis of a single row, so most get a text twice.
+    # A forward pass that squeezes would drop the axis of a single row, so each text is passed
+    # twice. Models from transformers do not need that.
     copies = 1 if any("transformers" in library(part) for part in runner.module.modules()) else 2
     with runner.running():
         alone = runner.for_texts(partial(lookup, texts), 1)
@@ -155,7 +160,8 @@ def _read_runner(runner: TorchRunner, probes: Array, task: str | None) -> Networ
     batch = int(np.clip(_VALUES_AT_ONCE / seen.values, 8, 2048))
     layers = _Layers(replace(runner, ending=ending, batch=batch), seen, probes)
     watching, readout, linear = layers.watch(None)
-    # Large products in single precision run several times as fast as numpy's own.
+    # The cost is in units of numpy's multiplications. torch does large products in single precision
+    # several times as fast.
     cost = seen.products // 4 + 3 * seen.values + 2000
     ours = TracedNetwork(watching, head, probes.shape[1], readout, linear, cost)
     run = partial(_outputs, replace(layers.runner, patches=nullcontext), probes.shape[1])
@@ -173,6 +179,8 @@ def _own_inputs(inputs: Callable[[torch.Tensor], Any], width: int, rows: torch.T
 
 @dataclass(frozen=True, eq=False)
 class _Layers:
+    """The layers of a module that can be watched, and the choice among them."""
+
     runner: TorchRunner
     seen: Survey
     probes: Array
@@ -197,7 +205,7 @@ class _Layers:
         return runner, readout, seen.ndim == 2 and self._is_linear(runner, readout)
 
     def _is_linear(self, runner: TorchRunner, readout: Array) -> bool:
-        """Whether the readout tells what silencing any neurons does."""
+        """Whether the readout predicts the effect of silencing any set of neurons."""
         hidden, logits = runner.run(self.probes)
         off = np.random.default_rng(0).random(hidden.shape) < 0.5
         true = runner.run(self.probes, off)[1] - logits
@@ -217,7 +225,7 @@ class _Layers:
         return points[layer]
 
     def _default(self) -> HookPoint | None:
-        """Return the last hidden layer that every path crosses, or else that most of them do."""
+        """Return the last hidden layer that no path bypasses, or else the one bypassed least."""
         missed = {}
         for point in self.seen.hidden[: -_CANDIDATES - 1 : -1]:
             missed[point] = self._bypass_share(point)
@@ -245,7 +253,10 @@ class _Layers:
 def _runner(
     module: Any, row: Array, layout: Layout, scope: Scope, scores: Scores
 ) -> tuple[TorchRunner, Callable[[torch.Tensor], Any]]:
-    """Find the form in which the module takes its rows, and return also what makes that form."""
+    """Try shapes and types until the module accepts a row.
+
+    Return the runner, and the function that puts flat rows into that form.
+    """
     like, failure = first_weight(module), None
     for form, spread in _forms(layout):
         inputs = partial(_inputs, module, form, (like.device, like.dtype))
@@ -308,7 +319,7 @@ def _scores(
 
 
 def _check_deterministic(runner: TorchRunner, probes: Array, *, independent: bool) -> None:
-    """Refuse a module that is random, or that must keep its rows ``independent`` and does not."""
+    """Refuse a module that is random, or, if rows must be ``independent``, one that mixes them."""
     with runner.running():
         rows = torch.tensor(probes)
         first, again, few = (runner.scores(each) for each in (rows, rows, rows[1:4].flip(0)))

@@ -82,11 +82,11 @@ class SplitClassifier:
     logits: torch.Tensor
     head: tuple[HeadStep, ...]
     backbone: Callable[[torch.Tensor], torch.Tensor]
-    """From a batch to the activation before its last ReLU, where silent filters still slope."""
+    """Gives the activation before its last ReLU, where silent filters still have a gradient."""
     names: list[str] | None
     task: str
     guessed: bool
-    """Whether nothing told the task."""
+    """Whether the task had to be guessed."""
 
     @property
     def exclusive(self) -> bool:
@@ -200,7 +200,7 @@ def split_classifier(
 
 
 def _told_task(model: Any, task: str | None, squash: str | None, outputs: int) -> str | None:
-    """Return the task that the user, the model's last function or its configuration tells."""
+    """Return the task, if the user, the last function or the configuration states it."""
     if squash:
         own = "classification" if squash != "sigmoid" or outputs == 1 else "multilabel"
         if task not in (None, own) and not (outputs == 1 and task == "multilabel"):
@@ -258,7 +258,8 @@ def _head(
             )
         operation = operations[value.source]
         kind = _KIND_OF.get(operation.name)
-        # Until the head has a layer of weights, a map holds the classes' scores themselves.
+        # A map that no layer with weights follows holds the class scores themselves, and so is
+        # still part of the head.
         weighed = any(step.kind in ("dense", "convolution") for step in steps)
         if cut is None and weighed and _is_map(value) and kind not in ("pool", "reshape"):
             break

@@ -22,7 +22,7 @@ _LOGARITHMS: dict[str, Callable[[Array], Array]] = {
     "exp": np.log,
     "expm1": np.log1p,
 }
-"""By the link that undoes each."""
+"""The transformations of a target that can be read, each under the name of its inverse."""
 
 
 @dataclass(frozen=True)
@@ -34,10 +34,10 @@ class ModelParts:
     targets: tuple[Any, ...] = ()
     calibrator: Any = None
     threshold: float | None = None
-    """On the probability of the second class."""
+    """The threshold on the probability of the second class."""
     task: str | None = None
     classes: Any = None
-    """What a wrapper knows of a network that does not know it itself."""
+    """The class labels, if only a wrapper knows them and the network does not."""
     wrappers: tuple[Any, ...] = ()
     """The pipelines and other estimators around the network."""
 
@@ -169,7 +169,7 @@ def in_target_units(network: Network, transformers: tuple[Any, ...]) -> Network:
 def own_threshold(
     ours: BaseNetwork, predict: Callable[[Array], Any], second: Any, rows: Array
 ) -> float:
-    """Find the probability at which a network's own ``predict`` turns to its ``second`` class."""
+    """Find, by bisection, the probability at which ``predict`` switches to its ``second`` class."""
     rows = np.vstack([rows.mean(0) + far * (rows - rows.mean(0)) for far in (1, 5, 50)])
     turned = np.ravel(predict(rows)) == second
     if turned.all() or not turned.any():

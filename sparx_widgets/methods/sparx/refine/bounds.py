@@ -1,4 +1,4 @@
-"""The paper's graph as the measure that a refined graph must stay within."""
+"""Bounds on a refined graph's errors, so that it is no worse than the paper's graph."""
 
 from collections.abc import Sequence
 
@@ -11,12 +11,18 @@ from sparx_widgets.methods.sparx.sample import Sample
 from sparx_widgets.network.mlp import MLP
 
 _MARGINS = np.array([0.92, 0.88**2])
-"""Of the paper's structural and squared intervention error. They leave room for unseen rows."""
+"""The shares of the paper's structural and squared intervention error that are allowed.
+
+They are below 1 so that the bounds also hold on rows that the fit has not seen.
+"""
 _ROWS_FOR_INTERVENTIONS = 1500
 
 
 class PaperBounds:
-    """The paper's errors on the real rows. ``start`` is a least-squares graph of its clusters."""
+    """The errors of the paper's graph on the real rows.
+
+    ``start`` has the same clusters and least-squares weights, which shows what can be reached.
+    """
 
     def __init__(self, rows: Sample, paper: MLP, clusters: Sequence[Indices], start: MLP) -> None:
         self._rows, self._few = rows, rows.take(slice(-_ROWS_FOR_INTERVENTIONS, None))
@@ -32,7 +38,10 @@ class PaperBounds:
         return self._margins / (self._errors(network, clusters) / self._bounds)
 
     def overshoot(self, network: MLP, clusters: Sequence[Indices]) -> float:
-        """Return by what factor a graph has used up more than half of a margin, or else 1."""
+        """Return the factor by which a graph's worse error is too large, or 1 if neither is.
+
+        The limit here is halfway between the allowed share and the paper's own error.
+        """
         ratios = self._errors(network, clusters) / self._bounds
         return max(1.0, float(np.max(ratios / ((1 + self._margins) / 2))))
 

@@ -1,4 +1,4 @@
-"""Rows between a case and its reference, from whose outputs Shapley values follow linearly.
+"""Mixes of a case and its reference rows, whose outputs give Shapley values by a linear map.
 
 This is KernelSHAP with paired sampling (Covert and Lee, 2021). Unlike walks, it needs few rows for
 many features, which suits a loss that is evaluated a hundred times.
@@ -11,15 +11,16 @@ import numpy as np
 from sparx_widgets.arrays import Array, Indices
 
 _FULL_COALITIONS = 0.15
-"""The share of pairs that are the case and a reference row, which makes the values add up."""
+"""The share of pairs that are the unmixed case and reference row. They make the values add up."""
 
 
 @dataclass(frozen=True, eq=False)
 class Coalitions:
-    """Encoded rows, and features × rows: what turns one output on them into its Shapley values."""
+    """Encoded mixes, and the matrix that estimates Shapley values from the outputs on them."""
 
     rows: Array
     estimator: Array
+    """Features × rows. Multiplying it by the ``target`` output of each row gives the values."""
     target: int
 
 

@@ -34,19 +34,21 @@ def to_network(training: Training, layers: Sequence[Array], clusters: Sequence[I
 
 
 class Coordinates:
-    """Steps away from some layers, in units in which the loss bends about equally.
+    """A preconditioner: coordinates around some layers in which the loss has about equal curvature.
 
-    Each layer's curvature is taken as the product of how its inputs vary and how the gradients at
-    its sums do (Martens and Grosse, 2015), and both factors are undone.
+    As in K-FAC (Martens and Grosse, 2015), each layer's curvature is approximated by the product of
+    two second moments: that of its inputs, and that of the gradients at its sums. The coordinates
+    whiten both.
     """
 
     def __init__(
         self, origin: Sequence[Array], inputs: Sequence[Array], slopes: Sequence[Array]
     ) -> None:
-        """``slopes`` holds each layer's second moments, and ``inputs`` all but the first's.
+        """``slopes`` and ``inputs`` are those second moments. ``inputs`` omits the first layer.
 
-        The first's inputs are whitened already, with a ridge that keeps a fit from hanging a huge
-        weight on a rare value, which would make an argument look as if it rested on that alone.
+        The first layer's inputs are whitened already, with a ridge. The ridge keeps a fit from
+        giving a huge weight to a rare value, which would make an argument seem to rest on that
+        value alone.
         """
         self._origin = origin
         self._ins = [
@@ -72,7 +74,7 @@ class Coordinates:
 
 
 def _whitening_matrix(moments: Array, damping: float) -> Array:
-    """Return B with B·moments·Bᵀ about the identity, but not blown up where little varies."""
+    """Return B such that B·moments·Bᵀ is about the identity, damped where little varies."""
     if not np.isfinite(moments).all():
         # A start can overflow, as Definition 6's weights may. Its fit is then dropped.
         return np.eye(len(moments))

@@ -1,8 +1,8 @@
 """L-BFGS for many short runs on a loss with kinks.
 
-scipy's spends about as long on each step as our loss does, and many evaluations in line searches
-for a smoothness that ReLU lacks. This one keeps every step, in the compact form of Byrd, Nocedal
-and Schnabel (1994), and takes the first point that is lower.
+scipy's L-BFGS spends about as long on each step as our loss does. Its line search also wastes
+evaluations, since it assumes a smoothness that ReLU lacks. This version remembers every step, in
+the compact form of Byrd, Nocedal and Schnabel (1994), and accepts the first point that is lower.
 """
 
 from collections.abc import Callable
@@ -18,7 +18,10 @@ _WINDOW = 10
 def minimise(
     function: Callable[[Array], tuple[float, Array]], size: int, evaluations: int, stall: float
 ) -> tuple[Array, float]:
-    """Descend from zero until ten evaluations gain under ``stall``. Return the end and loss."""
+    """Minimise a function from the zero vector, and return the last point and its loss.
+
+    It stops early once ten evaluations in a row lower the loss by less than ``stall`` in all.
+    """
     point = np.zeros(size)
     loss, slope = function(point)
     memory = _Memory(size, evaluations, _FIRST_STEP / max(float(np.linalg.norm(slope)), 1.0))
@@ -34,7 +37,8 @@ def minimise(
             point, loss, slope = point + step, new_loss, new_slope
             direction, length = memory.direction(slope), 1.0
         else:
-            # The lowest point of the parabola through both ends, unless the step overflowed.
+            # Shorten the step to the minimum of a parabola through both ends, or to a tenth if the
+            # step overflowed.
             share = expected / 2 / (expected - (new_loss - loss))
             length *= min(share, 0.5) if share > 0.1 else 0.1
         losses.append(loss)

@@ -18,14 +18,18 @@ from sparx_widgets.methods.sparx.sample import Sample
 from sparx_widgets.network.mlp import MLP
 
 _STRUCTURE, _INTERVENTION, _BREADTH, _REASONS = 0.5, 0.15, 0.35, 0.2
+"""The weights of the terms of the loss. See `LossWeights`."""
 _PIN, _OVERSHOOT = 100, 100
+"""The costs of missing the model's output at the case, and of breaking the paper's bounds."""
 _UNBOUNDED = np.full(2, 10.0)
+"""The factors by which the two errors may grow when there is no paper's graph to bound them."""
 _BLENDS = (0.5, 0.9)
+"""For each extra clustering that is tried, how much it goes by effects and not by activations."""
 _TRIAL_STEPS, _REGROUP_STEPS, _FINAL_STEPS = 6, 14, 150
 """Each step is one evaluation of the loss."""
 _STALL = 0.015
 _PATIENCE = 3
-"""How much longer a global graph is worked on. It is fitted once, and a local one for each row."""
+"""How many times more steps a global graph gets, since it is fitted once and not for each row."""
 _FULL_EFFORT = 2000
 """The number of weights above which a graph gets fewer steps."""
 
@@ -103,7 +107,7 @@ def search(
     pin = _PIN * training.local / (4 * variance + 1e-12 if start.head.kind == "regression" else 1)
 
     def costs_for(fit: _Fit) -> LossWeights:
-        """Move the limits from the real rows to the rows that the loss sees."""
+        """Return the loss weights, with the bounds rescaled from the real to the training rows."""
         slack = bounds.slack(*fit.graph) if bounds else _UNBOUNDED
         first, second = map(float, slack * fit.objective.errors(fit.layers))
         penalties = Penalty(_STRUCTURE, first), Penalty(_INTERVENTION, second)
@@ -122,12 +126,14 @@ def search(
     if training.linear_error < 1.1 * training.sample.error(
         best.graph[0].predict(training.sample.inputs)
     ):
-        # Sparsity is not worth a graph that says less than a straight line.
+        # The graph is hardly more faithful than a linear model, so trade some sparsity for
+        # faithfulness.
         plain = replace(costs, structure=replace(costs.structure, weight=0.1), breadth=0.1)
         best = best.descend(plain, steps)
     if not (paper and bounds) or bounds.overshoot(*best.graph) == 1:
         return best.graph
-    # Give up sparsity, and also try from the paper's own graph, which lies on both limits.
+    # The graph breaks a bound. Fit it again without the term for sparsity, and also fit from the
+    # paper's own graph, whose errors set the bounds.
     fits = [
         fit.descend(replace(costs_for(fit), breadth=0.0), steps)
         for fit in (best, _Fit.begin(training, clusters, to_layers(training, paper)))

@@ -1,7 +1,7 @@
 """What the refined method minimises, with its gradient.
 
-The terms are logarithms, so their weights mean the same for any model: each is what one per
-cent of a measure is worth in per cent of input-output unfaithfulness.
+The terms are logarithms, so their weights mean the same for any model. A weight of 0.5 says that
+lowering that term by 1% is worth as much as lowering the input-output unfaithfulness by 0.5%.
 
 Arrays here have one row per unit and one column per case, which is faster for a few units.
 """
@@ -28,7 +28,7 @@ from sparx_widgets.methods.sparx.refine.training import Training
 from sparx_widgets.network.activations import Activation
 
 _CLOSE = 0.1
-"""Reasons that are much closer than this to the model's are worth little more."""
+"""Once the graph's reasons are within this distance of the model's, getting closer gains little."""
 
 
 @dataclass(frozen=True)
@@ -36,14 +36,16 @@ class LossWeights:
     """What each term costs."""
 
     negligible: float
-    """An input-output error below which other terms may as well gain."""
+    """The input-output error below which lowering it further gains little."""
     structure: Penalty
     intervention: Penalty
-    """Of the squared intervention error."""
+    """The penalty on the squared intervention error."""
     breadth: float = 0.0
+    """The weight of the number of features that each argument rests on. It makes a graph sparse."""
     pin: float = 0.0
     """The weight of the squared error at the case itself."""
     reasons: float = 0.0
+    """The weight of the distance between the graph's Shapley values and the model's."""
 
 
 class Objective:
@@ -67,7 +69,8 @@ class Objective:
         self.reasons = coalitions and ReasonsError(model.head, coalitions, sample.outputs)
         self.usual = (averaging(clusters[0]) @ training.first_variances)[:, None]
 
-        # The first rows run a second time, each with one argument silenced.
+        # To measure interventions, the first rows run a second time, each with one argument
+        # silenced. These copies are extra columns after those of the sample.
         firsts = np.cumsum([0, *sizes])
         turns = np.arange(n_interventions) % firsts[-1]
         self.kept = []
@@ -93,8 +96,9 @@ class Objective:
         return loss, gradient
 
     def coordinates(self, layers: Sequence[Array], costs: LossWeights) -> Coordinates:
-        """Return units for steps from these layers."""
-        # The pin and a broken limit would drown what matters for the rest of the way.
+        """Return preconditioned coordinates around these layers."""
+        # Leave out the pin and the barriers. Their gradients are large at first but soon vanish, so
+        # they would give a scaling that suits only the first few steps.
         penalties = (replace(price, barrier=0.0) for price in (costs.structure, costs.intervention))
         backs = self._backward(
             layers, LossWeights(costs.negligible, next(penalties), next(penalties))
@@ -115,7 +119,7 @@ class Objective:
         return self._structure()[0] + error, self._intervention(logits)[0]
 
     def _backward(self, layers: Sequence[Array], costs: LossWeights) -> tuple[float, list[Array]]:
-        """Return the loss but for breadth, and its gradient at each layer's sums."""
+        """Return the loss without its term for breadth, and its gradient at each layer's sums."""
         layers = [layer.astype(self.dtype) for layer in layers]
         n, n_interventions, sums = self.rows, self.n_interventions, self._forward(layers)
         error, slopes, at_case, case_slopes = self.outputs(sums[-1][:, :n], costs.pin)

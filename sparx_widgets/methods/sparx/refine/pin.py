@@ -13,8 +13,9 @@ TOLERANCE = 0.004
 def pinned(network: MLP, model: BaseNetwork, x: Array) -> MLP:
     """Shift the output biases until each probability at x is within the tolerance.
 
-    Logits are matched only as far as probabilities show them. Whether a class has one chance in
-    a thousand or in a million is not worth moving the boundary for every other case.
+    Logits are matched only as far as the difference shows in the probabilities. To tell one chance
+    in a thousand from one in a million would take a large shift, which would move the decision
+    boundary for every other case.
     """
     head, ours, theirs = network.head, network.logits(x), model.logits(x)
     shift = theirs - ours

@@ -15,7 +15,7 @@ _COALITIONS, _COALITION_WEIGHT = 1500, 0.1
 _WALK_ROWS, _WALK_WEIGHT = 3000, 0.5
 _JITTER = 0.6
 _VALUES = 6_000_000
-"""The inputs of all the rows that are made up at once."""
+"""The most input values, as rows times inputs, that are generated at once."""
 
 
 def prepare(
@@ -28,9 +28,10 @@ def prepare(
     mixes: bool = True,
     traced: bool = False,
 ) -> Training:
-    """Thin a large sample, and add rows where a fit would otherwise be free to go wrong.
+    """Subsample a large sample, and add rows in the places where a fit would be unconstrained.
 
-    A local sample comes with the ``reference`` rows that its case is compared with.
+    A local sample comes with the ``reference`` rows that its case is compared with. ``mixes`` says
+    whether the model accepts a mix of two rows.
     """
     groups = np.full(sample.model.n_inputs, len(schema.inputs))
     discrete = np.zeros(len(groups), dtype=bool)
@@ -40,7 +41,8 @@ def prepare(
     sample = sample.take(slice(max(_ROWS, 100 * sample.model.n_inputs)))
     inputs, count = sample.inputs, len(sample.weights)
     if reference is not None:
-        # These hold the case's rare values too, which a neighbour seldom shares.
+        # Mixes of the case and the reference also contain the case's rare values, which its
+        # neighbours in the sample seldom have.
         starts = np.resize(rng.permutation(len(reference)), min(count, _COALITIONS) // 2)
         coalitions = draw_coalitions(inputs[0], reference[starts], groups, target, rng)
         more = observe(sample.model, coalitions.rows)
@@ -51,13 +53,13 @@ def prepare(
     room = _VALUES // inputs.shape[1]
     most = min(most, count + room // _CANDIDATES)
     if count < most:
-        # A long fit would learn a small table by heart.
+        # A long fit would overfit a small table, so add jittered copies of its rows.
         base, first, second = inputs[rng.integers(count, size=(3, _CANDIDATES * (most - count)))]
         swapped = np.where(_some(groups, len(base), _JITTER / 3, rng), first, base)
         along, aside = _JITTER * rng.random((2, len(base), 1))
         moved = base + along * (first - base) + aside * (rng.permutation(second) - second)
         if traced:
-            # A network that is only run may have no answer beyond the data.
+            # A traced network may fail on values outside the range of the data.
             discrete[list(sample.model.codes)] = True
             moved = np.clip(moved, inputs.min(0), inputs.max(0))
         more = _importance_sample(
@@ -79,9 +81,9 @@ def _joined(sample: Sample, more: Sample, share: float) -> Sample:
 def _importance_sample(
     model: BaseNetwork, rows: Array, rng: np.random.Generator, *, evenly: bool
 ) -> Sample:
-    """Thin the rows, least where the model is unsure, and weight them to undo that bias.
+    """Subsample the rows, favouring those where the model is unsure, and weight them to match.
 
-    Thinning ``evenly`` saves running the model on them all.
+    Sampling ``evenly`` gives all rows the same chance, which saves running the model on them all.
     """
     doubt = np.ones(len(rows))
     if model.head.kind != "regression" and not evenly:

@@ -15,7 +15,7 @@ _ROWS_FOR_EFFECTS = 400
 
 
 def _effect_grams(sample: Sample) -> list[Array]:
-    """For each hidden layer, the inner products of the mean gradients of the logits."""
+    """Return for each hidden layer the Gram matrix of the logits' mean gradients by its neurons."""
     model, rows = sample.mlp, sample.take(slice(_ROWS_FOR_EFFECTS))
     gradient = model.head.centred(model.weights[-1].T).T
     grams: list[Array] = []
@@ -31,9 +31,10 @@ def _effect_grams(sample: Sample) -> list[Array]:
 def grouped_by_effect(
     sample: Sample, sizes: Sequence[int], blends: Sequence[float], rng: np.random.Generator
 ) -> list[list[Indices]]:
-    """Cluster on activations, once for each share of the distance that is given to effects.
+    """Return a clustering for each blend of two distances: between activations, and effects.
 
-    A neuron's effect is its activation times the mean gradient of the logits with respect to it.
+    A blend is the weight of the second. A neuron's effect is its activation times the mean gradient
+    of the logits with respect to it.
     """
     groupings: list[list[Indices]] = [[] for _ in blends]
     for gram, gradients, count in zip(sample.grams, _effect_grams(sample), sizes, strict=True):
@@ -55,10 +56,11 @@ def regroup(sample: Sample, network: MLP) -> list[Indices]:
 
 
 def first_layers(objective: Objective) -> list[Array]:
-    """Fit each layer by least squares to its members, given the graph's layer before it.
+    """Return starting weights: fit each layer by least squares, given the graph's layer before it.
 
-    Averaging the weights of unlike neurons can leave an argument that never fires, and no
-    gradient revives it. So each argument also tries its members' mean activation as its sum.
+    An argument's sum is fitted to the mean sum of its neurons. If those are unlike each other, that
+    can leave an argument that never fires, and that no gradient revives. So the sum is also fitted
+    to their mean activation, and the better of the two fits is kept.
     """
     training, sample = objective.training, objective.training.sample
     model, weights, layers = sample.mlp, sample.weights, []

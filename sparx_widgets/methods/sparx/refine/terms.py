@@ -40,7 +40,10 @@ class Penalty:
 
 
 class OutputError:
-    """Definition 7, plus a little cross-entropy, which still slopes where a graph is sure."""
+    """The input-output unfaithfulness (Definition 7), plus a little cross-entropy.
+
+    The cross-entropy still has a gradient where the graph is confidently wrong.
+    """
 
     def __init__(self, head: Head, outputs: Array, weights: Array) -> None:
         # One sigmoid unit stands for two classes, which are wrong by the same amount.
@@ -51,11 +54,11 @@ class OutputError:
         if head.kind != "regression":
             shares = np.hstack([outputs, 1 - outputs]) if head.kind == "multilabel" else outputs
             self.entropy = -float((weights @ (shares * np.log(shares + TINY))).sum())
-        # Smaller powers would be denormal numbers, which are very slow.
+        # Logits are clipped here, since smaller exponentials are denormal numbers, which are slow.
         self._floor = np.full(len(weights), -30, weights.dtype)
 
     def __call__(self, logits: Array, pin: float) -> tuple[float, Array, float, Array]:
-        """Return the error and its gradient, then the same for ``pin`` times the first case's."""
+        """Return the error, its gradient, and both again for the first row alone, times ``pin``."""
         if self.head.kind == "regression":
             outputs, slope = self.head.link(logits), self.head.link.slope(logits)
         elif self.head.kind == "softmax":
@@ -87,7 +90,7 @@ class OutputError:
 
 
 class ReasonsError:
-    """The squared distance of the graph's Shapley values from the model's, as a share of these."""
+    """The squared distance between the graph's and the model's Shapley values, relative to size."""
 
     def __init__(self, head: Head, coalitions: Coalitions, outputs: Array) -> None:
         self.head, self.target, self.rows = head, coalitions.target, len(coalitions.rows)
@@ -119,7 +122,11 @@ class ReasonsError:
 
 
 class StructuralError:
-    """Definition 8's hidden part: the scatter within clusters, and the distance to their means."""
+    """The structural unfaithfulness of the hidden layers (Definition 8).
+
+    It is the scatter of the neurons within their clusters, plus the squared distance of each
+    argument from the mean of its cluster.
+    """
 
     def __init__(self, sample: Sample, clusters: Sequence[Indices], dtype: DTypeLike) -> None:
         self.means = [means.astype(dtype) for means in sample.cluster_means(clusters)]
@@ -141,12 +148,13 @@ class StructuralError:
 
 
 def breadth(training: Training, whitened: Array, usual: Array) -> tuple[float, Array]:
-    """Return the mean logarithm of how many features each first argument rests on.
+    """Return the mean logarithm of how many features each first-layer argument rests on.
 
-    The count is (Σ sᵢ)² / Σ sᵢ², where sᵢ is the standard deviation of feature i's contribution.
-    A huge contribution would lower it without meaning anything, if another cancels it or if it
-    only deepens a silence. So Σ sᵢ² counts only up to a multiple of the variance of the argument's
-    sum, and of the ``usual`` variance of its neurons' sums.
+    The count is (Σ sᵢ)² / Σ sᵢ², where sᵢ is the standard deviation of feature i's contribution. A
+    fit could cheat by making one contribution huge, where another cancels it or where it only
+    pushes a silent argument further below zero. So Σ sᵢ² is capped at a multiple of the variance of
+    the argument's sum, and of the ``usual`` variance of its neurons' sums. The gradient is returned
+    too.
     """
     weights = whitened @ training.whitening.T
     moved = weights @ training.feature_covariance

@@ -15,14 +15,14 @@ from sparx_widgets.network.mlp import MLP
 
 
 class _Linearised(MLP):
-    """Straight lines into the traced layer and out of it. They only give a fit its start."""
+    """Linear approximations of the network around the traced layer, to start a fit from."""
 
     def held(self, layers: list[Array], layer: int, neurons: Mask, at: Array | float = 0) -> Array:
         return layers[-1] + (neurons * (at - layers[1])) @ self.weights[-1].T
 
 
 def linearised(training: Training) -> Training:
-    """Return the rows with their real activations and outputs, and weights to start from."""
+    """Return the training rows with a `_Linearised` model, keeping their real activations."""
     model = training.sample.model
     training = replace(training, unordered=model.codes, from_weights=False)
     sample = training.sample
@@ -45,7 +45,7 @@ def fit_traced(
 
 
 def _similar_activation(activations: Array) -> Activation:
-    """Return a function whose values can be like these."""
+    """Return an activation function whose range suits these activations."""
     below, above = (float((np.maximum(sign * activations, 0) ** 2).mean()) for sign in (-1, 1))
     if below <= 0.1 * above:
         return Activation("relu")

@@ -13,22 +13,24 @@ from sparx_widgets.methods.sparx.sample import Sample
 _INTERVENTIONS = 1200
 _RIDGE = 0.02
 _FAR_OUT = 6
+"""An input has outliers if it reaches further than this many standard deviations from its mean."""
 _WIDE = 512
+"""With more inputs than this, their full covariance matrix may be too costly."""
 
 
 @dataclass(frozen=True, eq=False)
 class Training:
-    """Rows to learn from, and what is known of the inputs. The same for every size."""
+    """The rows to fit on, and statistics of their inputs. Graphs of every size share them."""
 
     sample: Sample
     groups: Indices
     """The feature of each encoded input."""
     coalitions: Coalitions | None
-    """The last rows of a local sample, whose first is the case."""
+    """For a local sample, the mixes that are its last rows. Its first row is the case."""
     unordered: tuple[int, ...] = ()
-    """The inputs that are codes, which a graph gives no weight."""
+    """The inputs that are indices into an embedding. A graph gives them no weight."""
     from_weights: bool = True
-    """Whether the model's weights tell which directions its first neurons read."""
+    """Whether the model's first weights are known. If not, they are estimated from the rows."""
 
     @property
     def local(self) -> bool:
@@ -42,7 +44,7 @@ class Training:
 
     @cached_property
     def precision(self) -> type[np.floating]:
-        """Single, unless the outputs vary so little that its rounding would drown a fit's error."""
+        """Single precision, unless the outputs vary so little that rounding hides the error."""
         sample = self.sample
         variance = sample.error(sample.weights @ sample.outputs)
         steady = variance < 1e-4 * sample.error(np.zeros(1))
@@ -60,9 +62,9 @@ class Training:
 
     @property
     def wide(self) -> bool:
-        """Whether there are too many inputs to relate each to each.
+        """Whether there are too many inputs to compute their full covariance matrix.
 
-        A graph then reads them only in the directions that the model's first neurons do.
+        A graph then sees the inputs only along the directions of the model's first-layer weights.
         """
         return self.sample.model.n_inputs > max(_WIDE, *self.sample.model.widths[:1])
 
@@ -81,7 +83,7 @@ class Training:
         return scaled.T @ scaled
 
     def _directions(self) -> Array:
-        """Return inputs × neurons: their weights, or where those are unknown their slopes."""
+        """Return the first weights as inputs × neurons, or estimate them by regression."""
         if self.from_weights:
             return self.sample.mlp.weights[0].T
         centred, weights = self._centred(), self.sample.weights
@@ -108,7 +110,8 @@ class Training:
         if self.wide:
             directions = self._directions()
             if self.local:
-                # The case must stand out from its neighbours, or pinning it would move them all.
+                # Add the direction from the mean to the case. Without it, the fit could not correct
+                # its output at the case without moving all the neighbours too.
                 own = self._centred()[0]
                 own *= np.linalg.norm(directions, axis=0).mean() / (np.linalg.norm(own) or 1.0)
                 directions = np.column_stack([directions, own])
@@ -118,7 +121,8 @@ class Training:
         variances = np.bincount(self.groups, np.diag(self.covariance))[self.groups]
         varies = np.diag(self.covariance) > 1e-20 * (1 + self.centre**2)
         scale = np.divide(1, np.sqrt(variances), out=np.zeros(len(variances)), where=varies)
-        # An input that a few far-out rows dominate is stepped along slowly, or it would fit those.
+        # Shrink an input that a few outliers dominate. The fit then takes smaller steps along it,
+        # and does not overfit those rows.
         inputs = self.sample.inputs
         reach = np.maximum(inputs.max(0) - self.centre, self.centre - inputs.min(0)) * scale
         scale /= np.clip(reach / _FAR_OUT, 1, 10) ** 2
