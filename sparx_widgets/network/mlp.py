@@ -16,7 +16,6 @@ from sparx_widgets.network.head import Head
 from sparx_widgets.network.walks import Walks
 from sparx_widgets.threads import side_by_side
 
-_LARGE_PRODUCT = 2e7
 _VALUES_AT_ONCE = 250_000
 
 
@@ -87,7 +86,7 @@ class MLP(BaseNetwork):
         weights, biases = self.parameters(values.dtype)
         layers = [values]
         for layer in range(start, len(weights)):
-            sums = _product(layers[-1], weights[layer], into[layer] if into else None)
+            sums = np.matmul(layers[-1], weights[layer], out=into[layer] if into else None)
             sums += biases[layer]
             layers.append(
                 self.functions[layer].write(sums, sums) if layer < len(self.functions) else sums
@@ -179,15 +178,3 @@ def cached_parts(rows: int, width: int) -> list[slice]:
     """Split this many rows into slices that are small enough for the processor's cache."""
     size = max(_VALUES_AT_ONCE // width, 250)
     return [slice(start, start + size) for start in range(0, rows, size)]
-
-
-def _product(values: Array, weights: Array, out: Array | None) -> Array:
-    """Multiply two matrices, and skip the columns of ``values`` that are zero in every row.
-
-    Deep in a trained ReLU network, about half of the neurons are zero on all rows near a case.
-    """
-    if values.dtype == np.float32 and values.size * weights.shape[1] > _LARGE_PRODUCT:
-        live = np.flatnonzero(values.view(np.uint32).max(0))
-        if len(live) < 0.8 * len(weights):
-            values, weights = values.take(live, 1, mode="clip"), weights[live]
-    return np.matmul(values, weights, out=out)
