@@ -7,7 +7,7 @@ import torch
 from numpy.testing import assert_allclose
 from torch.nn.functional import cross_entropy
 
-from benchmarks import faithfulness, hap, paper, reasons, skewed, speed
+from benchmarks import faithfulness, hap, paper, reasons, shortcuts, skewed, speed
 from benchmarks.baselines import lime_outputs, lime_unfaithfulness, linear_unfaithfulness
 from benchmarks.networks import dense
 from sparx_widgets import explain
@@ -70,3 +70,8 @@ def test_the_commands_print_their_tables(tmp_path, capsys):
     assert "| global, iris |" in printed and "| local, iris |" in printed
     assert printed.count("| iris, 4 columns |") == 2
     assert "| clusters, 2.00% |" in printed
+
+
+def test_the_shortcuts_can_be_switched_off_and_are_timed(capsys):
+    shortcuts.main(["--quick", "--only", "iris"])
+    assert capsys.readouterr().out.count("× |") == len(shortcuts.SHORTCUTS)

@@ -113,8 +113,8 @@ class Activation:
     def secant(self, sums: Array) -> Array:
         """Return the slope of the secant from each row to the next, given sums as walks × rows."""
         if self.name == "relu":
-            # For ReLU, that slope is the share of the step that lies above zero. This takes a third
-            # of the time of the general formula.
+            # For ReLU, that slope is the share of the step that lies above zero. Unlike the general
+            # formula below, this is exact for the smallest steps too.
             sizes, above = abs(sums), self.write(sums, np.empty_like(sums))
             spans = sizes[:, 1:] + sizes[:, :-1] + np.finfo(sums.dtype).tiny
             return np.divide(above[:, 1:] + above[:, :-1], spans, out=spans)

@@ -30,6 +30,11 @@ def credit(network: "MLP", walks: Walks, target: int, kind: type) -> tuple[Array
         return walks.by_player(_shared_credit(network, walks, target, kind)), 0
     if walks.mixer.owners is not None:
         return _own_credit(network, walks, target, kind), 0
+    return _credit_from_rows(network, walks, target, kind)
+
+
+def _credit_from_rows(network: "MLP", walks: Walks, target: int, kind: type) -> tuple[Array, int]:
+    """Find the credit in the general way, by running every row of every walk."""
 
     def of_rows(part: slice, rows: Array, _: Mask) -> Array:
         sums = layer_sums(network, rows.astype(kind, copy=False))
@@ -50,7 +55,7 @@ def flows(network: "MLP", walks: Walks, target: int, factors: Array, kind: type)
         slopes, output_slopes = multipliers(network, sums, target)
         slopes *= np.diff(sums[0], axis=1)
         at = np.arange(len(rows))[:, None], walks.steps[part]
-        scaled = (own * output_slopes[at]).T[:, None].astype(kind)
+        scaled: Array = (own * output_slopes[at]).T[:, None].astype(kind)
         total += (scaled @ slopes[at].swapaxes(0, 1))[:, 0]
     return total / len(walks.steps)
 
@@ -58,7 +63,8 @@ def flows(network: "MLP", walks: Walks, target: int, factors: Array, kind: type)
 def _own_credit(network: "MLP", walks: Walks, target: int, kind: type) -> Array:
     """Return the credit as scales × pairs × players, where each player has a step of its own.
 
-    Arrays here have a row for each unit, since numpy is fastest along the long last axis.
+    This is a faster `_credit_from_rows`, for players that each own some encoded inputs. Arrays here
+    have a row for each unit, since numpy is fastest along the long last axis.
     """
     owners, (weights, biases) = walks.mixer.owners, network.parameters(kind)
     assert owners is not None
