@@ -19,7 +19,7 @@ from sparx_widgets.network import limits
 from sparx_widgets.network.copying import copied
 from sparx_widgets.network.model import Model
 from sparx_widgets.network.text_model import TextModel, takes_text
-from sparx_widgets.parallel import Job, explain_rows
+from sparx_widgets.parallel import RowTask, explain_rows
 from sparx_widgets.results.explanation import Explanation
 from sparx_widgets.results.many import Explanations
 from sparx_widgets.results.relevance import RelevanceExplanation
@@ -201,8 +201,8 @@ class Explainer:
         read = partial(_read, reader, method=chosen.get("method"), layer=chosen.pop("layer", None))
         settings = self._settings(*(chosen.pop(n, None) for n in ("method", "samples", "radius")))
         reference, workers = chosen.pop("reference", None), options.N_JOBS(n_jobs)
-        job = Job(settings, chosen, reference, graphs)
-        return explain_rows(read, rows, job, workers, expect=reader.expect, progress=progress)
+        task = RowTask(settings, chosen, reference, graphs)
+        return explain_rows(read, rows, task, workers, expect=reader.expect, progress=progress)
 
     def relevance(
         self,

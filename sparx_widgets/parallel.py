@@ -19,13 +19,13 @@ from sparx_widgets.methods.sparx.sparsifier import Settings
 from sparx_widgets.network.copying import reduced
 from sparx_widgets.results.explanation import Explanation
 from sparx_widgets.results.many import Explanations
-from sparx_widgets.shipping import Shipment
+from sparx_widgets.shared_pickle import SharedPickle
 
 _MOST_PER_TASK = 32
 
 
 @dataclass(frozen=True)
-class Job:
+class RowTask:
     """What to do with each row."""
 
     settings: Settings
@@ -52,7 +52,7 @@ class Job:
 def explain_rows(
     read: Callable[[Any], Snapshot],
     rows: Any,
-    job: Job,
+    task: RowTask,
     n_jobs: Any,
     *,
     expect: Callable[[list[Any]], None],
@@ -80,18 +80,18 @@ def explain_rows(
     if (first := next(batches, None)) is None:
         raise errors[0]
     example = next(iter(first.values()))
-    job = replace(job, reference=read_reference(example, job.reference, job.settings.seed))
-    if example.data and job.reference is None:
+    task = replace(task, reference=read_reference(example, task.reference, task.settings.seed))
+    if example.data and task.reference is None:
         example.data.logits(example.predictor)
     batches = itertools.chain([first], batches)
-    results: Iterable[tuple[dict[int, Any], dict[int, Any]]] = (_each(job, b) for b in batches)
+    results: Iterable[tuple[dict[int, Any], dict[int, Any]]] = (_each(task, b) for b in batches)
     # Threads would only take turns, since the limit on numpy's own threads is the process's.
     apart = workers > 1 and not getattr(backend, "uses_threads", False)
-    if apart and (shipment := _shipment((example, job))):
+    if apart and (shared := _pickled((example, task))):
         # The multiprocessing back end cannot hand results back one by one.
         streams = getattr(backend, "supports_return_generator", True)
         run = Parallel(n_jobs, return_as="generator" if streams else "list")
-        results = map(shipment.result, run(shipment.task(_each, job, each) for each in batches))
+        results = map(shared.result, run(shared.task(_each, task, each) for each in batches))
     with tqdm(total=count, unit="row", disable=not progress) as bar:
         for explained, failed in results:
             errors.update(failed)
@@ -106,10 +106,10 @@ def explain_rows(
     return Explanations(tuple(items), dict(sorted(errors.items())), frame)
 
 
-def _shipment(shared: Any) -> Shipment | None:
+def _pickled(shared: Any) -> SharedPickle | None:
     """Pack what the workers need, or say why the rows are explained in this process instead."""
     try:
-        return Shipment(shared, reduced)
+        return SharedPickle(shared, reduced)
     except Exception as error:
         logging.getLogger("sparx_widgets").warning(
             "The rows are explained one after another, because the model cannot be pickled and "
@@ -128,14 +128,14 @@ def _in_this_thread() -> AbstractContextManager[Any]:
 
 
 def _each(
-    job: Callable[[Any], Any], items: Mapping[int, Any]
+    task: Callable[[Any], Any], items: Mapping[int, Any]
 ) -> tuple[dict[int, Any], dict[int, Any]]:
     """Return the results by row, and the errors of the rows that the model cannot take."""
     results, errors = {}, {}
     with _in_this_thread():
         for row, item in items.items():
             try:
-                results[row] = job(item)
+                results[row] = task(item)
             except DataError as error:
                 errors[row] = error.with_traceback(None)
     return results, errors

@@ -18,7 +18,7 @@ _TOLERANCE = 1e-9
 
 
 @dataclass(frozen=True)
-class Finding:
+class PropertyCheck:
     """How many groups, or ordered pairs of groups, meet a property's premise, and how many fail."""
 
     name: str
@@ -62,7 +62,7 @@ class _Side:
         return len(small) == 0 or (small[0] in large and bool(np.isin(small, large).all()))
 
 
-def check_properties(framework: NQBAF) -> list[Finding]:
+def check_properties(framework: NQBAF) -> list[PropertyCheck]:
     """Return a finding for each property, in the table's order.
 
     A premise on numbers must hold by more than rounding could explain, and so must a failed
@@ -98,4 +98,6 @@ def check_properties(framework: NQBAF) -> list[Finding]:
             if same is sup:
                 record(7, inside & ~fewer & level, abs(lead) <= margin)
                 record(10, inside & ~fewer & (gamma[first] - gamma[second] > margin), lead > 0)
-    return [Finding(name, int(n), int(bad)) for name, (n, bad) in zip(NAMES, counts, strict=True)]
+    return [
+        PropertyCheck(name, int(n), int(bad)) for name, (n, bad) in zip(NAMES, counts, strict=True)
+    ]

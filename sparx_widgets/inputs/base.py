@@ -1,15 +1,15 @@
-"""The one form in which any kind of input is shown. Only ``inputs/`` knows which kind it is."""
+"""The one form in which any kind of input is shown."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-Medium = Literal["columns", "words", "pixels"]
+MediumName = Literal["columns", "words", "pixels"]
 BETWEEN, UNREAD = -1, -2
 
 
 @dataclass(frozen=True)
-class Span:
+class Passage:
     """A stretch of a text."""
 
     text: str

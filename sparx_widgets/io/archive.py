@@ -13,9 +13,10 @@ from sparx_widgets.inputs.tabular.privacy import for_a_file
 from sparx_widgets.io.fields import FieldError, from_plain, to_plain
 from sparx_widgets.io.migration import with_later_fields, with_logits
 from sparx_widgets.io.sizes import check_sizes
+from sparx_widgets.methods.attributor import Attributor
 from sparx_widgets.methods.image.contributions import ImageRecord
 from sparx_widgets.methods.lrp.contributions import RelevanceRecord
-from sparx_widgets.methods.reasons.attributor import Attributor
+from sparx_widgets.methods.media import medium_of
 from sparx_widgets.methods.reasons.effects import SavedReasons
 from sparx_widgets.methods.sparx.fitting import with_graph
 from sparx_widgets.methods.sparx.record import SparxRecord
@@ -105,7 +106,7 @@ def from_bytes(text: bytes | str, name: str) -> tuple[Record, Wording]:
 def _without_the_model(record: SparxRecord, reasons: Attributor) -> SparxRecord:
     """Compute all that the screen can show for the outputs that are kept."""
     targets, charted = _kept(record), set[int]()
-    for target in targets if not record.schema.shape else ():
+    for target in targets if medium_of(record.schema).named_features else ():
         charted |= {*reasons.effects(target).strongest_first[:_CHARTS]}
     others = (replace(record, target=target) for target in targets)
     evidence = {

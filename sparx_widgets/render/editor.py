@@ -9,10 +9,11 @@ from sparx_widgets.inputs.tabular.edits import changed
 from sparx_widgets.inputs.tabular.parts import code_text, in_order
 from sparx_widgets.inputs.tabular.privacy import shown_levels
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
-from sparx_widgets.inputs.text.snapshot import TEXT, text_of
+from sparx_widgets.inputs.text.snapshot import TEXT
+from sparx_widgets.methods.attributor import Attributor
 from sparx_widgets.methods.counterfactuals.goals import goal_of
 from sparx_widgets.methods.counterfactuals.search import MOST_CHANGES, counterfactuals
-from sparx_widgets.methods.reasons.attributor import Attributor
+from sparx_widgets.methods.media import medium_of
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.render import protocol as out
@@ -42,10 +43,10 @@ def editor_payload(
     case, features, snapshot = record.require_case(), record.schema.variables, reasons.snapshot
     edits = changed((record.unedited or case).codes, case.codes)
     usable = [i for i, feature in enumerate(features) if feature.used]
-    medium = record.schema.medium
-    if len(usable) > _MOST_FIELDS and medium == "columns":
+    medium = medium_of(record.schema)
+    if len(usable) > _MOST_FIELDS and medium.has_fields:
         usable = reasons.effects(record.target).strongest_first
-    shown = sorted({*usable[: _MOST_FIELDS * (medium == "columns")], *edits})
+    shown = sorted({*usable[: _MOST_FIELDS * medium.has_fields], *edits})
     told, remark, goals, aim = [], "", list[out.Target](), None
     if panel == "changes" and isinstance(record, SparxRecord):
         goal = goal_of(record, to, start=reasons.case)
@@ -59,8 +60,8 @@ def editor_payload(
         goals, aim = _goals(record, say), goal.value if record.regression else None
     more = len(usable) - len(shown)
     fields = [_field(record, say, i, i in edits, refused.get(features[i].name)) for i in shown]
-    if medium == "words":
-        fields, more = [_text_field(record, say, refused.get(TEXT, ""))], 0
+    if (text := medium.text(record.schema)) is not None:
+        fields, more = [_text_field(record, say, text, refused.get(TEXT, ""))], 0
     return out.Editor(
         panel=panel,
         locked=list(locked),
@@ -136,12 +137,12 @@ def _field(
     )
 
 
-def _text_field(record: ReasonsRecord, say: Wording, refusal: str) -> out.Field:
+def _text_field(record: ReasonsRecord, say: Wording, text: str, refusal: str) -> out.Field:
     return out.Field(
         name=TEXT,
         edited=bool(record.rewritten),
         flag=refusal,
-        value=text_of(record.schema),
+        value=text,
         was=record.rewritten[0] if record.rewritten else "",
         options=None,
         date=False,

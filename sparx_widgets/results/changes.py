@@ -5,10 +5,11 @@ from dataclasses import replace
 from typing import Any
 
 from sparx_widgets.errors import OptionError
-from sparx_widgets.inputs.tabular.edits import changed, edited, edits_between
+from sparx_widgets.inputs.tabular.edits import edits_between
 from sparx_widgets.inputs.tabular.reference import read_reference
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
-from sparx_widgets.inputs.text.snapshot import TEXT, text_in, text_of
+from sparx_widgets.inputs.text.snapshot import TEXT
+from sparx_widgets.methods.media import medium_of
 from sparx_widgets.methods.sparx.size import evenly
 from sparx_widgets.options import EDITS, NAMES, ROW, SCOPE, layer_sizes
 from sparx_widgets.results.request import BestSize, Request, Subject
@@ -92,16 +93,15 @@ def _with_edits(workspace: Workspace, request: Request, edits: Mapping[str, Any]
             raise OptionError("This explanation is about all cases. Pass a row as x to change one.")
         return request
     snapshot = workspace.sparsifier(Subject(True, request.row)).snapshot
-    assert snapshot.case is not None
-    if not snapshot.schema.spans:
-        after = edited(snapshot, snapshot.case, edits)
-        return replace(request, edited=after if changed(snapshot.case.codes, after.codes) else None)
-    if (text := text_in(edits)) in (None, text_of(snapshot.schema)):
-        return replace(request, text=None, replaced=None)
+    medium = medium_of(snapshot.schema)
+    edited, text = medium.edit(snapshot, edits)
+    if text is None:
+        return replace(request, edited=edited, text=None, replaced=None)
     if text == request.text:
         return request
     before = workspace.record(request)
-    return replace(request, text=text, replaced=(text_of(before.schema), before.outputs_at()))
+    replaced = medium.text(before.schema) or "", before.outputs_at()
+    return replace(request, text=text, replaced=replaced)
 
 
 def _resized(

@@ -13,10 +13,11 @@ from sparx_widgets.graph.qaf import QAF
 from sparx_widgets.inputs.tabular.checks import require_layers
 from sparx_widgets.inputs.tabular.edits import edited, position_of
 from sparx_widgets.io.files import PathLike
+from sparx_widgets.methods.attributor import Attributor
 from sparx_widgets.methods.counterfactuals.goals import goal_of
 from sparx_widgets.methods.counterfactuals.search import counterfactuals
 from sparx_widgets.methods.lrp.contributions import RelevanceRecord
-from sparx_widgets.methods.reasons.attributor import Attributor
+from sparx_widgets.methods.media import medium_of
 from sparx_widgets.methods.reasons.effects import OUTPUT
 from sparx_widgets.methods.sparx.clustered import to_qaf
 from sparx_widgets.methods.sparx.faithfulness import Faithfulness
@@ -123,7 +124,7 @@ class Explanation(Revisable):
     def to_shap(self, scale: str | None = None) -> Any:
         """Return the reasons as a ``shap.Explanation``: of this case, or of a sample of rows."""
         record, index = self._record, self._scale(scale)
-        if record.case and record.schema.spans:
+        if record.case and medium_of(record.schema).text(record.schema):
             return shap_text(record, index)
         return shap_rows([record], index)[0] if record.case else shap_overall(record, index)
 
@@ -249,7 +250,7 @@ class Explanation(Revisable):
 
     def what_if(self, edits: Mapping[str, Any]) -> dict[str, Any]:
         """Return ``model``, ``graph`` and ``arguments``, each ``before`` and ``after`` edits."""
-        if self._record.schema.medium == "words":
+        if medium_of(self._record.schema).text(self._record.schema) is not None:
             return rewriting(self._fitted, self.with_options(edits=edits)._fitted, self._say)
         # The edits start from the case as it is, with any earlier ones.
         before = self._record.require_case()

@@ -11,6 +11,7 @@ from sparx_widgets.errors import OptionError, SparxError, guess, listing
 from sparx_widgets.inputs.tabular.labels import paired
 from sparx_widgets.io.figures import saved
 from sparx_widgets.io.files import PathLike
+from sparx_widgets.methods.media import medium_of
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.options import scale_of
 from sparx_widgets.render.tables.summary import draw_summary, effects_table, summarise
@@ -83,7 +84,7 @@ class Explanations:
         """Return the reasons of the explained rows as one ``shap.Explanation``."""
         index = self._target(target)
         records = [replace(record, target=index) for record in self._records.values()]
-        if records[0].schema.spans:
+        if medium_of(records[0].schema).text(records[0].schema):
             raise OptionError("Each text has its own words. Call to_shap() on one explanation.")
         return shap_rows(records, scale_of(scale, regression=records[0].regression))
 

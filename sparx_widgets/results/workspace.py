@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from sparx_widgets.inputs.tabular.checks import check_case
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
-from sparx_widgets.methods.reasons.attributor import Attributor
+from sparx_widgets.methods.attributor import Attributor
 from sparx_widgets.methods.reasons.groups import MOST_GROUPS
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.sparx.clustered import ClusteredMLP

@@ -8,6 +8,7 @@ import numpy as np
 from sparx_widgets.arrays import Array
 from sparx_widgets.inputs.tabular.parts import code_text, in_order, mean_text
 from sparx_widgets.methods.inspection import Trait
+from sparx_widgets.methods.media import medium_of
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.text.numbers import percent
 from sparx_widgets.text.reasons.words import claim_of, output_text, unit_of
@@ -43,20 +44,17 @@ class Details:
 def feature_chart(record: ReasonsRecord, say: Wording, position: int) -> Chart | None:
     """Return the model's output as one feature of the case varies, or its mean effect by value."""
     feature, effects, own = record.schema.features[position], record.effects(), None
-    kind = "value" if record.regression else "class"
     if feature.identifier:
         return None
     if record.case and record.reasons and (found := record.reasons.response(position)):
         order = in_order(feature, found.codes)
-        codes, heights, key = (
-            found.codes[order],
-            found.outputs[order, record.target],
-            f"chart.{kind}",
-        )
+        codes, heights = found.codes[order], found.outputs[order, record.target]
+        key = "chart.value" if record.regression else "chart.class"
         amounts = [output_text(record, height) for height in heights]
         own = next(iter(np.flatnonzero(codes == record.case.codes[position]).tolist()), None)
     elif record.case is None and effects and position in effects.features:
-        trend, key = effects.trend(position), f"chart.overall.{kind}"
+        trend = effects.trend(position)
+        key = "chart.overall.value" if record.regression else "chart.overall.class"
         # The levels that the trend's words name are always there.
         named = np.isin(trend.values, trend.extremes) if trend.shape == "levels" else False
         kept = np.argsort(-trend.shares - named, kind="stable")[
@@ -91,7 +89,9 @@ def traits_text(record: ReasonsRecord, say: Wording, traits: list[Trait]) -> Tex
     for position, level, theirs, overall in traits:
         feature = record.schema.features[position]
         if level is None:
-            write = percent if record.schema.medium == "words" else partial(mean_text, feature)
+            write = (
+                percent if medium_of(record.schema).share_features else partial(mean_text, feature)
+            )
             values = {"theirs": write(theirs), "overall": write(overall)}
             parts.append(say("trait.mean", name=feature.name, **values))
         else:

@@ -4,6 +4,7 @@ import numpy as np
 
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
 from sparx_widgets.methods import inspection
+from sparx_widgets.methods.media import medium_of
 from sparx_widgets.methods.sparx.questions import silenced
 from sparx_widgets.text.details import Details, feature_chart, traits_text
 from sparx_widgets.text.questions import QUESTIONS, Asked
@@ -20,7 +21,7 @@ def details(asked: Asked, snapshot: Snapshot | None) -> Details:
     layer = asked.debate.place(node.id)[0] - 1
     neurons = np.isin(np.arange(record.model.widths[layer]), list(map(int, node.members)))
     facts = [(say("facts.neurons"), neurons_text(record, asked.narrative, layer, node))]
-    if snapshot and snapshot.data and not record.schema.shape:
+    if snapshot and snapshot.data and medium_of(record.schema).named_features:
         some, key = inspection.some_rows(record.model, len(snapshot.data.codes)), "facts.active"
         encoded = snapshot.data.encoded[some]
         if node.kind == "group":

@@ -56,11 +56,9 @@ def narrate_image(record: ImageRecord, say: Wording) -> Narrative:
     view = score_view(debate, debate, model, badge, [*notes, say("image.crop")])
 
     def about(group: Group) -> steps.Step:
-        node, side = nodes[group], "support" if group.strength > 0 else "attack"
+        node, key = nodes[group], "image.support" if group.strength > 0 else "image.attack"
         told = [
-            say(
-                f"image.{side}", name=debate.name(node), claim=claim, amount=signed(group.strength)
-            ),
+            say(key, name=debate.name(node), claim=claim, amount=signed(group.strength)),
             say("image.removed", amount=signed(-group.effect)),
             say("image.icon" if group.icon else "image.mask"),
         ]
@@ -68,9 +66,9 @@ def narrate_image(record: ImageRecord, say: Wording) -> Narrative:
 
     predicted = record.outputs.names[int(chances.argmax())] if record.exclusive else None
     how = [say(f"image.how.{grouped.grouping}", **values)]
-    first = opening(debate, model, predicted, how, "value" if record.regression else "label")
+    first = opening(debate, model, predicted, how, regression=record.regression)
     rest = say(
-        f"image.rest.{grouped.grouping if grouped.rule_error is None else 'removal'}",
+        f"image.rest.{grouped.grouping}" if grouped.rule_error is None else "image.rest.removal",
         amount=signed(grouped.remainder),
         name=debate.name(layer[-1]),
     )

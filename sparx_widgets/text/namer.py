@@ -40,7 +40,5 @@ class Namer:
             )
             for sign in (1, -1)
         )
-        key = "mixed" if supports and attacks else "for" if supports else "against"
-        return str(
-            self._say(f"name.{key if terms else 'none'}", supports=supports, attacks=attacks)
-        )
+        key = "name.mixed" if supports and attacks else "name.for" if supports else "name.against"
+        return str(self._say(key if terms else "name.none", supports=supports, attacks=attacks))

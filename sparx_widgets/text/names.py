@@ -60,8 +60,9 @@ class Debate(ArgumentGraph):
         """Return what is drawn: minor nodes are lumped together, and counted."""
 
         def counted(node: Node, depth: int) -> Node:
-            key = ("others.argument" if depth else "others.feature") + "s" * (len(node.members) > 1)
-            label = str(self.say(key, count=len(node.members)))
+            keys = ("others.feature", "others.features")
+            keys = ("others.argument", "others.arguments") if depth else keys
+            label = str(self.say(keys[len(node.members) > 1], count=len(node.members)))
             return replace(node, label=label, short=label)
 
         drawn = fold(self, order)

@@ -33,7 +33,9 @@ def _debate(record: RelevanceRecord, say: Wording) -> Debate:
     for node in graph.nodes(1):
         if node.kind == "others":
             count = len(node.members)
-            labels[node.id] = str(say("others.neuron" + "s" * (count > 1), count=count))
+            labels[node.id] = str(
+                say("others.neurons" if count > 1 else "others.neuron", count=count)
+            )
     for depth, layer in enumerate(graph.layers[1:-1], 1):
         for node in layer:
             # Without relevance, an argument has no feature to be named after.
@@ -62,16 +64,19 @@ def score_view(
 
 
 def opening(
-    debate: Debate, model: str, predicted: str | None, how: list[Text], key: str = "label"
+    debate: Debate, model: str, predicted: str | None, how: list[Text], *, regression: bool
 ) -> Step:
     """Give the model's output, and the score behind it. It decides for ``predicted``."""
     say, same = debate.say, predicted == debate.outcome.label
     values = {"claim": debate.claim, "model": model, "name": debate.name(debate.outcome)}
-    key = key if predicted is None else "same" if same else "other"
+    if predicted is None:
+        key = "verdict.value" if regression else "verdict.label"
+    else:
+        key = "verdict.same" if same else "verdict.other"
     sentences = [
-        say(f"verdict.{key}", predicted=say("claim.class", name=predicted), **values),
+        say(key, predicted=say("claim.class", name=predicted), **values),
         say("relevance.logit", score=amount(debate.outcome.strength or 0))
-        if key != "value"
+        if not regression
         else Text(),
         say("relevance.negative") if same and (debate.outcome.strength or 0) < 0 else Text(),
         *how,
@@ -101,7 +106,8 @@ def narrate_relevance(record: RelevanceRecord, say: Wording) -> Narrative:
     )
     warnings = warnings_of(record.findings, say)
     if unstable:
-        warnings.append(str(say("relevance.unstable" + ".epsilon" * epsilon, count=unstable)))
+        key = "relevance.unstable.epsilon" if epsilon else "relevance.unstable"
+        warnings.append(str(say(key, count=unstable)))
     if lifted := lifted_by_biases(record):
         warnings.append(str(say("check.bias", name=lifted)))
     predicted = record.outputs.names[head.verdict(outputs)] if head.exclusive else None
@@ -126,7 +132,7 @@ def narrate_relevance(record: RelevanceRecord, say: Wording) -> Narrative:
     lumps = [told[node.id].spans for node in debate.nodes() if node.kind == "others"]
     limits = [*lumps, say(f"relevance.limits.{account}", **sums)]
     story = (
-        opening(debate, model, predicted, how, "value" if regression else "label"),
+        opening(debate, model, predicted, how, regression=regression),
         _sides_step(debate),
         *(told.pop(name) for name in main),
         step(

@@ -159,15 +159,16 @@ def role(debate: Debate, node: Node) -> Text:
     last = depth == len(debate.layers) - 2
     if node.silent:
         sign = debate.signs[index] if last else 0
-        key = "role.silent" + ("_support" if sign > 0 else "_attack" if sign < 0 else "")
-        return say(key, id=name, claim=debate.claim)
+        key = "role.silent_support" if sign > 0 else "role.silent_attack"
+        return say(key if sign else "role.silent", id=name, claim=debate.claim)
     if abs(terms[0].value) <= _slight(debate.edges[depth]):
         return say("role.idle", id=name)
     if last:
         value = terms[0].value
         strongest = abs(value) >= (np.sign(value) * debate.edges[-1][0]).max()
-        key = "role." + "strongest_" * bool(strongest) + ("support" if value > 0 else "attack")
-        return say(key, id=name, claim=debate.claim, amount=signed(value))
+        keys = ("role.attack", "role.support")
+        keys = ("role.strongest_attack", "role.strongest_support") if strongest else keys
+        return say(keys[value > 0], id=name, claim=debate.claim, amount=signed(value))
     supports, attacks = (terms_text(debate, leading(terms, sign)) for sign in (1, -1))
     key = "role.both" if supports and attacks else "role.supports" if supports else "role.attacks"
     return say(key, id=name, supports=supports, attacks=attacks)
@@ -214,18 +215,19 @@ def feature_step(debate: Debate, node: Node) -> Step:
         terms = [term for term in debate.outgoing(node.id) if term.node in ids]
         raised = terms_text(debate, [term for term in terms if term.value > 0])
         lowered = terms_text(debate, [term for term in terms if term.value < 0])
-        acts = "_".join(verb for verb, said in (("raises", raised), ("lowers", lowered)) if said)
+        acts = "feature.raises" if raised else "feature.lowers"
+        acts = "feature.raises_lowers" if raised and lowered else acts
         sentences = [
             say("feature.several" if len(through) > 1 else "feature.single", **values),
-            say(f"feature.{acts}", raised=raised, lowered=lowered),
+            say(acts, raised=raised, lowered=lowered),
         ]
-    upshot = _upshot(debate, node, effect) if through or matters else "idle"
-    if debate.compared_otherwise and upshot != "idle":
+    upshot = _upshot(debate, node, effect) if through or matters else "feature.idle"
+    if debate.compared_otherwise and upshot != "feature.idle":
         # The links and the effect have different baselines, so neither follows from the other.
         sentences += [debate.compared_otherwise, say("feature.compared", **values)]
     else:
-        sentences.append(say(f"feature.{upshot}", **values))
-    if node.extremes and upshot != "idle":
+        sentences.append(say(upshot, **values))
+    if node.extremes and upshot != "feature.idle":
         levels = next(part.levels for part in debate.input.parts if part.id == node.id)
         best, worst = (say("claim.class", name=levels[level]) for level in node.extremes)
         sentences.append(say("feature.levels", best=best, worst=worst, claim=debate.claim))
@@ -235,21 +237,25 @@ def feature_step(debate: Debate, node: Node) -> Step:
 
 def _upshot(debate: Debate, node: Node, effect: Term) -> str:
     """Return the key of how a feature's ways through the graph bear on its effect."""
-    through, side = debate.main_routes(node), "for" if effect.value > 0 else "against"
+    through, helps = debate.main_routes(node), effect.value > 0
     if not effect.sided:
-        return "opposed" if len({term.value > 0 for term in through}) > 1 else "unsided"
+        return "feature.opposed" if len({t.value > 0 for t in through}) > 1 else "feature.unsided"
     if abs(effect.value) < 1e-12:
-        return "cancels" if len(through) > 1 else "idle"
+        return "feature.cancels" if len(through) > 1 else "feature.idle"
     if not through or len(debate.layers) == 2:
-        return f"direct_{side}"
+        return "feature.direct_for" if helps else "feature.direct_against"
     agree = [term.value * effect.value > 0 for term in through]
+    if all(agree) and len(through) > 1:
+        return "feature.all_for" if helps else "feature.all_against"
     if all(agree):
-        return f"all_{side}" if len(through) > 1 else side
+        return "feature.for" if helps else "feature.against"
     if not any(agree):
-        return f"yet_{side}"
+        return "feature.yet_for" if helps else "feature.yet_against"
     routes = debate.routes[:, debate.place(node.id)[1]]
     leads = node.id in [term.node for term in debate.net_effects()[:6]]
-    return "cancels" if abs(routes.sum()) < 0.2 * abs(routes).sum() and not leads else f"net_{side}"
+    if abs(routes.sum()) < 0.2 * abs(routes).sum() and not leads:
+        return "feature.cancels"
+    return "feature.net_for" if helps else "feature.net_against"
 
 
 def folded_text(debate: Debate, node: Node) -> Text:
@@ -263,7 +269,7 @@ def folded_text(debate: Debate, node: Node) -> Text:
 def hidden_links_text(debate: Debate, links: list[Link], share: float) -> str:
     """Count the links that the filter hides."""
     hidden = [link for link in links if not link.shown(share)]
-    key = "picture.hidden_link" + "s" * (len(hidden) > 1) if hidden else "picture.all_links"
+    key = ("picture.all_links", "picture.hidden_link", "picture.hidden_links")[min(len(hidden), 2)]
     return str(debate.say(key, count=len(hidden), share=percent(sum(h.share for h in hidden))))
 
 

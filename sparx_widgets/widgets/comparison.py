@@ -66,7 +66,7 @@ class ComparisonWidget(ipywidgets.VBox):
         first = self.sparx.explanation.to_relevance(rule)
         self.relevance = _Follower(first, show=["verdict", "story"])
         say = self.sparx.explanation.presenter.say
-        titles = [str(say(f"compare.{side}")) for side in ("sparx", "lrp")]
+        titles = [str(say(key)) for key in ("compare.sparx", "compare.lrp")]
         self._note, self._mirroring = ipywidgets.HTML(), False
         super().__init__([self._note, Beside([self.sparx, self.relevance], 440, titles)])
         self._describe()

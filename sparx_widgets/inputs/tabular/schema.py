@@ -13,7 +13,7 @@ from typing import Literal
 import numpy as np
 
 from sparx_widgets.arrays import Array, Indices, frozen
-from sparx_widgets.inputs.base import Medium, Span
+from sparx_widgets.inputs.base import MediumName, Passage
 
 MISSING, OTHER_WORDS = "missing", "(other words)"
 _ranges = attrgetter("levels", "mean", "low", "high", "integer")
@@ -87,11 +87,11 @@ class Schema:
     """The encoded input of an average case."""
     source: Literal["data", "pipeline", "default"]
     """Where the spreads and the average come from."""
-    medium: Medium = "columns"
+    medium: MediumName = "columns"
     """What the features are. Words are there or not, and pixels are numbers."""
     shape: tuple[int, ...] = ()
     """How pixels are arranged."""
-    spans: tuple[Span, ...] = ()
+    spans: tuple[Passage, ...] = ()
     """The text that words are from."""
 
     @cached_property

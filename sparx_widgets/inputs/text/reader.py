@@ -12,7 +12,7 @@ import pandas as pd
 
 from sparx_widgets.arrays import Array, frozen
 from sparx_widgets.errors import DataError, OptionError
-from sparx_widgets.inputs.base import UNREAD, Finding, Span
+from sparx_widgets.inputs.base import UNREAD, Finding, Passage
 from sparx_widgets.inputs.tabular import tables
 from sparx_widgets.inputs.tabular.checks import no_better_than_chance
 from sparx_widgets.inputs.tabular.hints import Hints
@@ -140,8 +140,8 @@ class TextReader:
         return replace(snapshot, case=case, findings=findings, masker=masker)
 
     def _as_far_as_read(
-        self, spans: tuple[Span, ...]
-    ) -> tuple[tuple[Span, ...], tuple[Finding, ...]]:
+        self, spans: tuple[Passage, ...]
+    ) -> tuple[tuple[Passage, ...], tuple[Finding, ...]]:
         """Mark the start or the end of a text that is longer than the model reads."""
         read = self.model.spans_read([span.text for span in spans])
         start, end = spans[: read.start], spans[read.stop :]
@@ -149,25 +149,25 @@ class TextReader:
             return spans, ()
         kept, first = spans[read.start : read.stop], len(words_of(start))
         counts = {"read": f"{len(words_of(kept)):,}", "unread": f"{len(unread):,}"}
-        kept = tuple(Span(s.text, s.feature - first) if s.feature >= 0 else s for s in kept)
-        rest = Span("".join(span.text for span in start + end), UNREAD)
+        kept = tuple(Passage(s.text, s.feature - first) if s.feature >= 0 else s for s in kept)
+        rest = Passage("".join(span.text for span in start + end), UNREAD)
         if start:
             return (rest, *kept), (Finding("words.cut_start", counts),)
         return (*kept, rest), (Finding("words.cut", counts),)
 
     def _fewer(
-        self, spans: tuple[Span, ...], most: int, layer: Any
-    ) -> tuple[list[str], tuple[Span, ...]]:
+        self, spans: tuple[Passage, ...], most: int, layer: Any
+    ) -> tuple[list[str], tuple[Passage, ...]]:
         """Return at most ``most`` features for a long text, and the spans that point to them.
 
         All uses of a word become one feature. If those are still too many, the words whose removal
         changes the output least become one feature together.
         """
 
-        def owned(names: list[str]) -> tuple[Span, ...]:
+        def owned(names: list[str]) -> tuple[Passage, ...]:
             at = {name: position for position, name in enumerate(names)}
             return tuple(
-                Span(s.text, at.get(s.text.lower(), len(at))) if s.feature >= 0 else s
+                Passage(s.text, at.get(s.text.lower(), len(at))) if s.feature >= 0 else s
                 for s in spans
             )
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from sparx_widgets.arrays import Array, Indices, frozen
 from sparx_widgets.errors import DataError, OptionError, listing
-from sparx_widgets.inputs.base import Span
+from sparx_widgets.inputs.base import Passage
 from sparx_widgets.inputs.tabular.codebook import Codebook
 from sparx_widgets.inputs.tabular.encoder import Encoder
 from sparx_widgets.inputs.tabular.schema import Feature, Schema
@@ -68,7 +68,7 @@ class TextSnapshot(Snapshot):
         return {TEXT: self.masker(codes[None])[0]} if self.masker else None
 
 
-def sentence_schema(names: Sequence[str], spans: tuple[Span, ...]) -> Schema:
+def sentence_schema(names: Sequence[str], spans: tuple[Passage, ...]) -> Schema:
     """Return features that are each 1 in the text, and 0 where they are left out."""
     shares = frozen([_LEFT_OUT, 1 - _LEFT_OUT])
     alike: dict[str, Any] = {"levels": ("left out", "there"), "frequencies": shares}
@@ -109,8 +109,3 @@ def text_in(edits: Mapping[str, Any]) -> str | None:
     if not isinstance(text := edits.get(TEXT) or "", str):
         raise DataError(f"The edit must be one text for this model, not {type(text).__name__}.")
     return text if edits else None
-
-
-def text_of(schema: Schema) -> str:
-    """Return the text that a schema's words are from."""
-    return "".join(span.text for span in schema.spans)

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from sparx_widgets.arrays import Array
-from sparx_widgets.inputs.base import BETWEEN, Span
+from sparx_widgets.inputs.base import BETWEEN, Passage
 
 _WORD = re.compile(r"hm*|w[wm]*(?:jw[wm]*)*|[spj]*s[spjm]*|[pj]{2,}")
 """Matches an ideograph, a word, or a run of signs such as an emoji or "?!".
@@ -34,20 +34,20 @@ def _class_of(letter: str) -> str:
     return "j" if letter in "'’-" else "p" if category[0] == "P" else " "
 
 
-def split(text: str) -> tuple[Span, ...]:
+def split(text: str) -> tuple[Passage, ...]:
     """Return the text in spans. Each word has its number as its feature."""
     classes = text.translate({ord(letter): _class_of(letter) for letter in set(text)})
     spans, done = [], 0
     for number, found in enumerate(_WORD.finditer(classes)):
         spans += [
-            Span(text[done : found.start()], BETWEEN),
-            Span(text[slice(*found.span())], number),
+            Passage(text[done : found.start()], BETWEEN),
+            Passage(text[slice(*found.span())], number),
         ]
         done = found.end()
-    return tuple(span for span in (*spans, Span(text[done:], BETWEEN)) if span.text)
+    return tuple(span for span in (*spans, Passage(text[done:], BETWEEN)) if span.text)
 
 
-def words_of(spans: Sequence[Span]) -> list[str]:
+def words_of(spans: Sequence[Passage]) -> list[str]:
     """Return the spans that are words."""
     return [span.text for span in spans if span.feature >= 0]
 
@@ -56,7 +56,7 @@ def words_of(spans: Sequence[Span]) -> list[str]:
 class TextMasker:
     """Turns rows of 0 and 1, one for each feature, into texts that lack the words marked 0."""
 
-    spans: tuple[Span, ...]
+    spans: tuple[Passage, ...]
     mask: str | None
     """The token in place of an absent word. If None, the word is deleted with its space."""
 

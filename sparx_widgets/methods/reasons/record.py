@@ -1,7 +1,7 @@
 """What an explanation is about, which is all that its reasons need."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeVar
 
 from sparx_widgets.arrays import Array, frozen
 from sparx_widgets.errors import OptionError
@@ -108,3 +108,6 @@ class ReasonsRecord:
         """Return the target's output, and then that with each group held. It may be empty."""
         assert self.reasons is not None
         return self.reasons.silenced(self.target, self.most_groups)
+
+
+Record = TypeVar("Record", bound=ReasonsRecord)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -11,10 +11,9 @@ from sparx_widgets.inputs.image.regions import regions
 from sparx_widgets.inputs.tabular.schema import Feature
 from sparx_widgets.methods.reasons.effects import Effects, Reasons
 from sparx_widgets.methods.reasons.groups import Flows
-from sparx_widgets.methods.reasons.record import ReasonsRecord
+from sparx_widgets.methods.reasons.record import Record
 from sparx_widgets.methods.reasons.trends import Trend
 
-Record = TypeVar("Record", bound=ReasonsRecord)
 _NO_TREND = Trend("none", *[frozen([])] * 4)
 
 
@@ -76,10 +75,10 @@ class RegionReasons:
         )
 
 
-def by_region(record: Record, name: Callable[[str, str], str] = "{} {}".format) -> Record:
+def by_region(record: Record, name: Callable[[str, str], str]) -> Record:
     """Return a picture's record with regions for features, each named by its kind and zone."""
     schema = record.schema
-    if not schema.shape or record.reasons is None or isinstance(record.reasons, RegionReasons):
+    if record.reasons is None or isinstance(record.reasons, RegionReasons):
         return record
     found, pixels = regions(schema, record.unedited or record.case), schema.variables
     members, added = np.zeros((len(found), len(pixels))), []

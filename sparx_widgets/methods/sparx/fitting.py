@@ -6,6 +6,7 @@ from sparx_widgets.graph.folding import arrange
 from sparx_widgets.inputs.tabular.checks import check_case
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
 from sparx_widgets.methods.evidence import gather
+from sparx_widgets.methods.media import medium_of
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.sparx.clustered import ClusteredMLP
 from sparx_widgets.methods.sparx.contributions import contributions, sparx_graph, with_reasons
@@ -51,7 +52,7 @@ def with_graph(
     own = {f.name: getattr(record, f.name) for f in fields(ReasonsRecord) if f.name != "model"}
     whole = SparxRecord(**own, graph=graph, naming=naming, none_faithful=none_faithful)
     data = snapshot.data if snapshot else None
-    if data is None or data.outcomes is None or record.schema.shape:
+    if data is None or data.outcomes is None or not medium_of(record.schema).named_features:
         return whole
     claims = with_reasons(sparx_graph(whole), whole)
     return replace(whole, evidence=gather(claims, record.schema, record.case, data))

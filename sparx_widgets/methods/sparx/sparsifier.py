@@ -10,7 +10,7 @@ from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.errors import DataError
 from sparx_widgets.inputs.tabular.rows import Rows
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
-from sparx_widgets.methods.reasons.attributor import Attributor
+from sparx_widgets.methods.attributor import Attributor
 from sparx_widgets.methods.reasons.distance import ReasonsDistance
 from sparx_widgets.methods.reasons.shapley import Game
 from sparx_widgets.methods.sparx.aggregate import aggregate_globally, aggregate_locally

@@ -59,9 +59,12 @@ def draw_reasons(record: ReasonsRecord, say: Wording, scale: int) -> Figure:
         typical = float(record.require_effects().typical[scale])
         ends = _waterfall(axes, reasons, typical)
         write = amount if units else lambda value: output_text(record, value)
-        marks = (("start", typical, -0.55, "bottom"), ("end", ends[-1], len(reasons) - 0.45, "top"))
+        marks = (
+            ("plot.start", typical, -0.55, "bottom"),
+            ("plot.end", ends[-1], len(reasons) - 0.45, "top"),
+        )
         for which, value, height, side in marks:
-            text = str(say(f"plot.{which}", value=write(value)))
+            text = str(say(which, value=write(value)))
             axes.text(value, height, text, ha="center", va=side, size=9, weight="bold", **plain)
         axes.set_ylim(len(reasons) + 0.2, -1.2)
         rights = np.maximum(ends[:-1], ends[1:])

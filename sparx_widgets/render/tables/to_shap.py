@@ -9,7 +9,7 @@ import numpy as np
 from sparx_widgets.errors import require
 from sparx_widgets.inputs.tabular.edits import plain_value
 from sparx_widgets.inputs.text.words import words_of
-from sparx_widgets.methods.reasons.attributor import Attributor
+from sparx_widgets.methods.attributor import Attributor
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 
 _MOST_ROWS = 20_000

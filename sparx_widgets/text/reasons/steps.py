@@ -32,14 +32,16 @@ _SIDES = {
 
 def verdict_sentence(record: ReasonsRecord, say: Wording) -> Text:
     """Say what the model decides for the case."""
-    if record.model.head.exclusive:
-        key = "same" if record.favourite == record.target else "other"
+    if not record.model.head.exclusive:
+        keys = ("verdict.label", "verdict.label.threshold")
+    elif record.favourite == record.target:
+        keys = ("verdict.same", "verdict.same.threshold")
     else:
-        key = "value" if record.regression else "label"
+        keys = ("verdict.other", "verdict.other.threshold")
     assert record.case is not None
     needed = record.model.head.needed(record.target)
     return say(
-        f"verdict.{key}{'.threshold' * bool(needed)}",
+        "verdict.value" if record.regression else keys[bool(needed)],
         threshold=percent(needed or 0),
         claim=claim_of(record, say, record.target),
         predicted=claim_of(record, say, record.favourite),

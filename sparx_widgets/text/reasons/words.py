@@ -6,11 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from sparx_widgets.graph.arguments import Node
+from sparx_widgets.inputs.base import Part
 from sparx_widgets.inputs.tabular.parts import feature_part
 from sparx_widgets.inputs.tabular.schema import Feature
+from sparx_widgets.methods.media import medium_of
 from sparx_widgets.methods.reasons.effects import OUTPUT, Effects
-from sparx_widgets.methods.reasons.record import ReasonsRecord
-from sparx_widgets.methods.reasons.regions import Record, by_region
+from sparx_widgets.methods.reasons.record import ReasonsRecord, Record
 from sparx_widgets.methods.reasons.trends import Trend
 from sparx_widgets.network.head import Head
 from sparx_widgets.network.outputs import Outputs
@@ -18,6 +19,17 @@ from sparx_widgets.text.names import claim_for, part_label
 from sparx_widgets.text.numbers import amount, percent, probability
 from sparx_widgets.text.units import Unit
 from sparx_widgets.text.wording import Text, Wording
+
+_STANDINGS = (
+    "standing.very_low",
+    "standing.low",
+    "standing.middling",
+    "standing.high",
+    "standing.very_high",
+)
+_DATE_STANDINGS = ("standing.date.low", "standing.date.middling", "standing.date.high")
+_BRIEF = dict.fromkeys(_STANDINGS[:2], "name.low") | dict.fromkeys(_STANDINGS[3:], "name.high")
+"""How a group is named after a value of that standing."""
 
 
 def claim_of(record: ReasonsRecord, say: Wording, output: int) -> Text:
@@ -28,7 +40,7 @@ def claim_of(record: ReasonsRecord, say: Wording, output: int) -> Text:
 
 def as_told(record: Record, say: Wording) -> Record:
     """Return the record with the features that are spoken of: regions in the place of pixels."""
-    return by_region(
+    return medium_of(record.schema).told(
         record, lambda kind, zone: str(say(f"region.{kind}", zone=say(f"zone.{zone}")))
     )
 
@@ -53,7 +65,7 @@ def reasons_of(record: ReasonsRecord, say: Wording, scale: int = OUTPUT) -> list
         if record.case is None:
             label = str(say("feature.name", name=part.name))
             trend, remark = (
-                trend_text(feature, effects.trends[player], say, k) for k in ("trend", "way")
+                trend_text(feature, effects.trends[player], say, brief=b) for b in (False, True)
             )
         else:
             label = part_label(part, say)
@@ -63,11 +75,9 @@ def reasons_of(record: ReasonsRecord, say: Wording, scale: int = OUTPUT) -> list
                 remark = str(
                     say("standing.same" if other == part.value else "standing.other", value=other)
                 )
-            elif word := _standing(effects, player, ordered=part.ordered):
-                side = word.removeprefix("very_")
-                remark = str(say(f"standing.date.{side}" if part.date else f"standing.{word}"))
-                if side in ("high", "low") and not part.date:
-                    brief = str(say(f"name.{side}", name=part.name))
+            elif (key := _standing(effects, player, part)) is not None:
+                remark = str(say(key))
+                brief = str(say(_BRIEF[key], name=part.name)) if key in _BRIEF else brief
         net, error = float(effects.values[scale, player]), float(effects.errors[scale, player])
         node = Node(
             part.id, "feature", net=net, error=error, name=part.name, label=label, short=label
@@ -77,20 +87,23 @@ def reasons_of(record: ReasonsRecord, say: Wording, scale: int = OUTPUT) -> list
     return sorted(reasons, key=lambda reason: -abs(reason.net or 0))
 
 
-def _standing(effects: Effects, player: int, *, ordered: bool) -> str:
+def _standing(effects: Effects, player: int, part: Part) -> str | None:
+    """Return the key of how a value stands among those of the reference, if that is of note."""
     share = effects.standing[player]
     if effects.source == "zero" or np.isnan(share):
-        return ""
-    if not ordered:
-        return "rare" if share < 0.1 else ""
-    words = ("very_low", "low", "middling", "high", "very_high")
-    return words[np.searchsorted([0.05, 0.3, 0.7, 0.95], share)]
+        return None
+    if not part.ordered:
+        return "standing.rare" if share < 0.1 else None
+    if part.date:
+        return _DATE_STANDINGS[np.searchsorted([0.3, 0.7], share)]
+    return _STANDINGS[np.searchsorted([0.05, 0.3, 0.7, 0.95], share)]
 
 
-def trend_text(feature: Feature, trend: Trend, say: Wording, kind: str = "trend") -> str:
+def trend_text(feature: Feature, trend: Trend, say: Wording, *, brief: bool = False) -> str:
     """Say in a word or two how the output goes with a feature."""
     best, worst = (feature.levels[i] for i in trend.extremes) if trend.shape == "levels" else "  "
-    return str(say(f"{kind}.{trend.shape}", best=best, worst=worst))
+    key = f"way.{trend.shape}" if brief else f"trend.{trend.shape}"
+    return str(say(key, best=best, worst=worst))
 
 
 def unit_of(record: ReasonsRecord, say: Wording, *, components: bool = False) -> Unit:

@@ -127,7 +127,7 @@ def members(record: SparxRecord, debate: Debate, node: Node) -> Answer:
         say("members.loose") if match < 0.5 else Text(),
         say("members.listed", count=_LISTED) if len(neurons) > _LISTED else Text(),
     ]
-    rows = [tuple(str(say(f"table.{key}")) for key in ("neuron", "match", "activation"))]
+    rows = [tuple(str(say(key)) for key in ("table.neuron", "table.match", "table.activation"))]
     rows += [
         (str(each["neuron"]), percent(each["match"]), amount(each["activation"] or 0))
         for each in neurons[:_LISTED]
@@ -141,8 +141,8 @@ def silence(record: SparxRecord, debate: Debate, node: Node, rows: Sample | None
     say, (data, upshot) = debate.say, questions.silence(record, node.id, rows)
     table: list[tuple[str, ...]] = [("", str(say("table.before")), str(say("table.after")))]
     table += [
-        (str(say(f"table.{key}")), *(output_text(record, value) for value in data[key].values()))
-        for key in ("graph", "model")
+        (str(say(key)), *(output_text(record, value) for value in data[whose].values()))
+        for key, whose in (("table.graph", "graph"), ("table.model", "model"))
     ]
     key = "silence.local" if debate.local else "silence.global"
     names = {"id": debate.name(node), "name": debate.name(debate.outcome)}

@@ -112,10 +112,10 @@ def _opening(record: SparxRecord, debate: Debate, view: View | None) -> Step:
         sentences.insert(0, Text() if view else verdict_sentence(record, say))
     neurons, arguments = sum(graph.original.widths), sum(graph.network.widths)
     count = say("verdict.count.one" if arguments == 1 else "verdict.count.many", count=arguments)
-    key = "flat" if not neurons else "whole" if neurons == arguments else "grouped"
-    key = "traced" if record.layer else key
+    key = "verdict.whole" if neurons == arguments else "verdict.grouped"
+    key = "verdict.traced" if record.layer else key if neurons else "verdict.flat"
     sentences += [
-        say(f"verdict.{key}", neurons=f"{neurons:,}", arguments=count, layer=record.layer),
+        say(key, neurons=f"{neurons:,}", arguments=count, layer=record.layer),
         say("verdict.key"),
     ]
     return replace(step(say("verdict.debate") if view else title, sentences), nodes=())

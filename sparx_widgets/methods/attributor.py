@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from sparx_widgets.arrays import Array, frozen
-from sparx_widgets.inputs.image.regions import regions
 from sparx_widgets.inputs.tabular.edits import plain_value
 from sparx_widgets.inputs.tabular.mixing import Mixer, mixer_of
 from sparx_widgets.inputs.tabular.parts import code_text
@@ -16,11 +15,11 @@ from sparx_widgets.inputs.tabular.rows import Reference
 from sparx_widgets.inputs.tabular.schema import Case
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
 from sparx_widgets.methods.inspection import Response, response, some_rows
+from sparx_widgets.methods.media import medium_of
 from sparx_widgets.methods.reasons.effects import Effects, SavedReasons
 from sparx_widgets.methods.reasons.groups import Flows, group_flows
 from sparx_widgets.methods.reasons.shapley import Estimate, Game
 from sparx_widgets.methods.reasons.trends import trend_of
-from sparx_widgets.methods.reasons.words import CorpusGame, SentenceGame
 from sparx_widgets.threads import one_thread
 
 
@@ -89,7 +88,8 @@ class Attributor:
             self.known[key] = found.astype(np.float32)
         if (grouped := (*key, most)) not in self.known:
             flows, traced = self.known[key].astype(float), self.snapshot.network.layer
-            rows = self._rows(target)
+            schema = self.snapshot.schema
+            rows = medium_of(schema).rows(schema, self.case, self.effects(target).features)
             self.known[grouped] = group_flows(
                 flows, effects, most, remainder=bool(traced), rows=rows
             )
@@ -156,24 +156,6 @@ class Attributor:
             self.known["swap"] = mixer.owners is not None
         return mixer
 
-    def _rows(self, target: int) -> Array | None:
-        """Return what is drawn × features, unless each feature is drawn as it is."""
-        if (schema := self.snapshot.schema).lumped is not None:
-            return np.eye(schema.lumped, schema.lumped + 1)
-        if not schema.shape:
-            return None
-        pixels = self.effects(target).features
-        return np.array(
-            [np.isin(pixels, own) for own in regions(schema, self.case).values()], float
-        )
-
-    def _game(self, mixer: Mixer, target: int) -> Game | CorpusGame:
-        if not self.snapshot.mixes:
-            return CorpusGame(self.snapshot, target)
-        if self.snapshot.baseline is None:
-            return Game(self.snapshot.predictor, mixer, target)
-        return SentenceGame(self.snapshot.predictor, mixer, target, self.samples)
-
     def _mirrors(self, target: int) -> bool:
         """What speaks for one of two classes speaks against the other by just as much."""
         network = self.snapshot.network
@@ -187,7 +169,10 @@ class Attributor:
                 estimate = self._estimated(1, components)[1].opposite()
             else:
                 rng = np.random.default_rng([self.seed, 1])
-                estimate = self._game(mixer, target).estimate(rng, local=bool(self.case))
+                game = medium_of(self.snapshot.schema).game(
+                    self.snapshot, mixer, target, self.samples
+                )
+                estimate = game.estimate(rng, local=bool(self.case))
             self.known[key] = self._summed_up(mixer, estimate), estimate
         return self.known[key]
 

@@ -43,7 +43,7 @@ class _Known:
         return Unpickler(io.BytesIO(content)).load()
 
 
-class Shipment:
+class SharedPickle:
     """Everything that an ``example`` refers to, pickled once for all tasks.
 
     Where a result refers to one of these objects, it comes back with the original and not a copy.

@@ -1,0 +1,16 @@
+"""One object for each kind of input: a table, words or pixels.
+
+To add a kind, subclass `Medium`, list it here, and let its reader put its name into the schema.
+"""
+
+from sparx_widgets.inputs.tabular.schema import Schema
+from sparx_widgets.methods.media.base import Medium
+from sparx_widgets.methods.media.pixels import Pixels
+from sparx_widgets.methods.media.words import Words
+
+_MEDIA = {"columns": Medium(), "words": Words(), "pixels": Pixels()}
+
+
+def medium_of(schema: Schema) -> Medium:
+    """Return what knows the kind of input that a schema describes."""
+    return _MEDIA[schema.medium]

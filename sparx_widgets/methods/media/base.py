@@ -1,0 +1,86 @@
+"""What differs between kinds of input, with the answers for a table."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from sparx_widgets.arrays import Array
+from sparx_widgets.graph.arguments import Node
+from sparx_widgets.inputs.base import Passage
+from sparx_widgets.inputs.tabular.edits import changed, edited
+from sparx_widgets.inputs.tabular.mixing import Mixer
+from sparx_widgets.inputs.tabular.schema import Case, Schema
+from sparx_widgets.inputs.tabular.snapshot import Snapshot
+from sparx_widgets.methods.reasons.record import ReasonsRecord, Record
+from sparx_widgets.methods.reasons.shapley import Game
+from sparx_widgets.methods.reasons.words import CorpusGame
+
+
+class Heat(NamedTuple):
+    """Values that are drawn in colour over a faint picture. Both are height × width."""
+
+    darkness: Array
+    values: Array
+    strength: float = 1.0
+    """How far the largest values cover the picture."""
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """The input itself, on which its reasons are shown: as a text, or as a picture."""
+
+    passages: Sequence[Passage] = ()
+    picture: Array | None = None
+    heat: Heat | None = None
+    thumbnails: Mapping[str, Heat] = field(default_factory=dict)
+    """A small heat map for some nodes, by id."""
+
+
+class Medium:
+    """A table. Other kinds of input override what differs for them."""
+
+    named_features = True
+    """Whether one feature means something to a reader, so that it gets evidence and a chart."""
+    has_fields = True
+    """Whether the what-if panel has a field for each feature."""
+    cloud_cards = False
+    """Whether a group of neurons is drawn as its word cloud."""
+    share_features = False
+    """Whether features are there or not, so that the mean of one is written as a share."""
+
+    def game(
+        self, snapshot: Snapshot, mixer: Mixer, target: int, samples: int | None
+    ) -> Game | CorpusGame:
+        """Return the game whose Shapley values are the reasons."""
+        return Game(snapshot.predictor, mixer, target)
+
+    def rows(self, schema: Schema, case: Case | None, features: Sequence[int]) -> Array | None:
+        """Return drawn rows × these features, of 0 and 1, unless each feature is a row."""
+        return None
+
+    def told(self, record: Record, name: Callable[[str, str], str]) -> Record:
+        """Return the record with the features that are spoken of.
+
+        ``name`` words a region, given its kind and its zone.
+        """
+        return record
+
+    def text(self, schema: Schema) -> str | None:
+        """Return the case, if it is a text that is edited as a whole."""
+        return None
+
+    def edit(self, snapshot: Snapshot, edits: Mapping[str, Any]) -> tuple[Case | None, str | None]:
+        """Return the edited case or else the new text. Both are None if nothing changes."""
+        assert snapshot.case is not None
+        after = edited(snapshot, snapshot.case, edits)
+        return after if changed(snapshot.case.codes, after.codes) else None, None
+
+    def source(self, record: ReasonsRecord, drawn: Sequence[Node]) -> Source | None:
+        """Return the input to show above the reasons, given the record as it is `told`."""
+        return None
+
+    def argument_heats(
+        self, record: ReasonsRecord, inputs: Callable[[], Mapping[str, Array]]
+    ) -> Mapping[str, Heat]:
+        """Return a heat map of each argument. ``inputs`` gives what each gets from each feature."""
+        return {}

@@ -1,0 +1,44 @@
+"""Texts. Each has its own words for features, and is compared with having none of them."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from sparx_widgets.arrays import Array
+from sparx_widgets.graph.arguments import Node
+from sparx_widgets.inputs.tabular.mixing import Mixer
+from sparx_widgets.inputs.tabular.schema import Case, Schema
+from sparx_widgets.inputs.tabular.snapshot import Snapshot
+from sparx_widgets.inputs.text.snapshot import text_in
+from sparx_widgets.methods.media.base import Medium, Source
+from sparx_widgets.methods.reasons.record import ReasonsRecord
+from sparx_widgets.methods.reasons.shapley import Game
+from sparx_widgets.methods.reasons.words import CorpusGame, SentenceGame
+
+
+class Words(Medium):
+    """One text, or all the texts of the data."""
+
+    has_fields = False
+    cloud_cards = share_features = True
+
+    def game(
+        self, snapshot: Snapshot, mixer: Mixer, target: int, samples: int | None
+    ) -> Game | CorpusGame:
+        if snapshot.case is None:
+            return CorpusGame(snapshot, target)
+        return SentenceGame(snapshot.predictor, mixer, target, samples)
+
+    def rows(self, schema: Schema, case: Case | None, features: Sequence[int]) -> Array | None:
+        return None if schema.lumped is None else np.eye(schema.lumped, schema.lumped + 1)
+
+    def text(self, schema: Schema) -> str:
+        return "".join(span.text for span in schema.spans)
+
+    def edit(self, snapshot: Snapshot, edits: Mapping[str, Any]) -> tuple[None, str | None]:
+        text = text_in(edits)
+        return None, None if text == self.text(snapshot.schema) else text
+
+    def source(self, record: ReasonsRecord, drawn: Sequence[Node]) -> Source | None:
+        return Source(record.schema.spans) if record.schema.spans else None
