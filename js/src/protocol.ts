@@ -53,7 +53,7 @@ export interface Traits {
   step: number;
   target?: string | number | boolean | null;
   title?: string;
-  view: "clouds" | "graph" | "reasons";
+  view: string;
 }
 export interface Answer {
   step: Step;
@@ -163,7 +163,8 @@ export interface Rows {
 /**
  * All that is drawn. While the traits differ from those ``answered``, Python is busy.
  *
- * The story's steps after the first ``lead`` are folded away.
+ * ``views`` has no graph until that is fitted. The story's steps after the first ``lead`` are
+ * folded away.
  */
 export interface Payload {
   answered: Request;
@@ -178,7 +179,9 @@ export interface Payload {
     [k: string]: string;
   };
   story: Step[];
-  views: Views;
+  views: {
+    [k: string]: Picture;
+  };
   warnings: string[];
 }
 /**
@@ -226,13 +229,6 @@ export interface Choice {
   };
   trait: string;
   value: string;
-}
-/**
- * While the graph is being fitted, there are only the reasons.
- */
-export interface Views {
-  graph?: Picture;
-  reasons?: Picture;
 }
 /**
  * One view. With ``sides``, its first layer is ranked rows with bars.

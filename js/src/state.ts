@@ -98,7 +98,7 @@ export function currentStep(traits: Traits): Step | undefined {
 export function stepping({ _payload, view }: Traits, step: number): Partial<Traits> | false {
   const told = _payload.story[step];
   if (!told) return false;
-  return { step, selected: null, view: speaksOf(told, view) ? view : (told.view as typeof view) };
+  return { step, selected: null, view: speaksOf(told, view) ? view : told.view };
 }
 
 /** The change that goes with an edit: to the step that tells of it in this view. */
@@ -124,12 +124,12 @@ export function selecting(traits: Traits, node: string): Partial<Traits> {
     const step = story.findIndex((told) => speaksOf(told, traits.view));
     return { selected: null, step: story[traits.step]?.about === node ? step : traits.step };
   }
-  const inReasons = views.reasons?.layers.flat().find(({ id }) => id === node);
   // The clouds show the groups of neurons too.
-  const drawn = views.graph?.topics[node] || (traits.view === "clouds" && inReasons?.cloud);
-  if (inReasons && (traits.view === "reasons" || !drawn))
-    return { view: "reasons", selected: node, dialogue };
-  const view = traits.view === "reasons" ? "graph" : traits.view;
+  const group = views.reasons?.layers.flat().find(({ id }) => id === node)?.cloud;
+  const stays = pictureOf(traits)?.topics[node] || (traits.view === "clouds" && group);
+  const other = Object.keys(views).find((name) => views[name]?.topics[node]);
+  const view = stays ? traits.view : (other ?? traits.view);
+  if (pictureName(view) !== "graph") return { view, selected: node, dialogue };
   const step = story.findIndex((told) => told.about === node);
   return { view, step: step < 0 ? traits.step : step, selected: node, dialogue };
 }

@@ -4,7 +4,7 @@ import base64
 import json
 import zlib
 from collections.abc import Mapping
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -36,7 +36,7 @@ def payload_of(
         answered={},
         language=str(say("language")),
         warnings=list(narrative.warnings),
-        views=cast(out.Views, views),
+        views=views,
         lead=lead,
         story=[
             _step(step) | {"counter": str(say(key, number=number, count=len(part)))}
@@ -54,11 +54,6 @@ def payload_of(
             for k, text in each.items()
         },
     )
-
-
-def pictures(payload: out.Payload) -> dict[str, out.Picture]:
-    """Return the views that a payload has."""
-    return cast(dict[str, out.Picture], payload["views"])
 
 
 def answer_payload(answer: Answer) -> out.Answer:

@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from sparx_widgets import options
-from sparx_widgets.errors import OptionError
+from sparx_widgets.errors import OptionError, listing
 from sparx_widgets.methods.image.contributions import ImageRecord
 from sparx_widgets.methods.image.relevance import ImageRelevance
 from sparx_widgets.methods.lrp.contributions import RelevanceRecord
@@ -16,7 +16,7 @@ from sparx_widgets.methods.sparx.sample import Sample
 from sparx_widgets.methods.sparx.size import READABLE
 from sparx_widgets.render import protocol as out
 from sparx_widgets.render.page import offline_page
-from sparx_widgets.render.payload import answer_payload, payload_of, pictures, portable, to_text
+from sparx_widgets.render.payload import answer_payload, payload_of, portable, to_text
 from sparx_widgets.render.view_state import ViewState
 from sparx_widgets.text import questions
 from sparx_widgets.text.image import narrate_image
@@ -91,9 +91,10 @@ class Presenter(Generic[Record]):
 
     def view(self, view: Any) -> str:
         """Check that there is such a view."""
-        if options.VIEW(view) == "reasons" and "reasons" not in self.narrative.views:
+        views = dict.fromkeys([*self.narrative.views, "graph", "clouds"])
+        if options.VIEW(view) not in views:
             raise OptionError(
-                "This explanation has no reasons to show. Its views are 'graph' and 'clouds'."
+                f"This explanation has no {view} to show. Its views are {listing(views)}."
             )
         return str(view)
 
@@ -109,7 +110,7 @@ class Presenter(Generic[Record]):
         """Return a page that works offline, with the answer to every question that it offers."""
         payload = self.payload(state.links, live=False)
         topics = [
-            pair for picture in pictures(payload).values() for pair in picture["topics"].items()
+            pair for picture in payload["views"].values() for pair in picture["topics"].items()
         ]
         asked: list[Sequence[str]] = [
             *dict.fromkeys((q, node) for node, topic in topics for q in topic["questions"])

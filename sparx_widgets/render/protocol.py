@@ -140,13 +140,6 @@ class Picture(TypedDict):
     topics: dict[str, Topic]
 
 
-class Views(TypedDict, total=False):
-    """While the graph is being fitted, there are only the reasons."""
-
-    reasons: Picture
-    graph: Picture
-
-
 class Step(TypedDict):
     """Each span is some text, and then the node that it names, if any."""
 
@@ -234,13 +227,14 @@ class Controls(TypedDict):
 class Payload(TypedDict):
     """All that is drawn. While the traits differ from those ``answered``, Python is busy.
 
-    The story's steps after the first ``lead`` are folded away.
+    ``views`` has no graph until that is fitted. The story's steps after the first ``lead`` are
+    folded away.
     """
 
     answered: Request
     language: str
     warnings: list[str]
-    views: Views
+    views: dict[str, Picture]
     lead: int
     story: list[Step]
     asides: list[Step]
@@ -318,7 +312,7 @@ class Traits(Request):
     _answers: dict[str, Answer]
     _details: dict[str, Details]
     links: float
-    view: Literal["reasons", "graph", "clouds"]
+    view: str
     step: int
     show: list[Part]
     dialogue: list[list[str]]

@@ -61,12 +61,12 @@ def _why(asked: Asked) -> Answer:
     narrative, debate, node = asked.narrative, asked.debate, asked.node
     if node.kind == "outcome":
         return dialogue.why(debate, node, narrative.story[0])
-    if asked.view == "reasons":
-        return dialogue.why(debate, node, row_step(narrative.views["reasons"].whole, debate, node))
+    if debate.source == "model":
+        return dialogue.why(debate, node, row_step(narrative.views[asked.view].whole, debate, node))
     told = (
         s
         for s in (*narrative.story, *narrative.asides)
-        if s.about == node.id and s.view != "reasons"
+        if s.about == node.id and s.view in ("", asked.view)
     )
     return dialogue.why(debate, node, next(told, None) or steps.node_step(debate, node))
 
@@ -79,7 +79,7 @@ def _why_not(asked: Asked) -> Answer:
             if isinstance(record, ReasonsRecord) and record.model.head.exclusive
             else "This model's outputs do not compete. Ask what speaks against one instead."
         )
-    if asked.view == "reasons":
+    if asked.debate.source == "model":
         return of_reasons.why_not(record, asked.debate.say, asked.node, asked.other)
     return of_graph.why_not(asked.fitted, asked.debate.say, asked.node.id, asked.other)
 
@@ -163,7 +163,7 @@ def answer(asked: Asked, question: str) -> Answer:
     if not (QUESTIONS[name].numbers and debate.source):
         return found
     # An answer about another class has named that class's baseline itself.
-    own = name == "why_not" and asked.view == "reasons"
+    own = name == "why_not" and debate.source == "model"
     told = replace(found.step, spans=joined([found.step.spans, *[debate.baseline] * (not own)]))
     return replace(found, step=told, data=found.data | {"source": debate.source})
 

@@ -6,8 +6,8 @@ import traitlets
 
 from sparx_widgets.errors import OptionError, listing
 from sparx_widgets.options import LINKS, SHOW, is_count
-from sparx_widgets.render.payload import pictures
 from sparx_widgets.render.presenter import Presenter
+from sparx_widgets.render.view_state import picture_name
 from sparx_widgets.text.narrative import Narrative
 from sparx_widgets.widgets.jobs import JobWidget
 from sparx_widgets.widgets.traits import checked_as, checks, synced
@@ -35,13 +35,13 @@ class PlaceWidget(JobWidget):
     def _keep_place(self, payload: Any, before: Any, now: Any) -> None:
         """Keep the place as far as it exists, and return to it with the request that had it."""
         topics: dict[str, list[str]] = {}
-        for picture in pictures(payload).values():
+        for picture in payload["views"].values():
             for node, topic in picture["topics"].items():
                 topics.setdefault(node, []).extend(topic["questions"])
         lost, place = self._lost, (self.step, self.selected, self.dialogue)
         returns = lost is not None and lost[0] == now
         step, selected, dialogue = lost[1:] if lost and returns else place
-        if self.view == "reasons" and "reasons" not in payload["views"]:
+        if picture_name(self.view) not in (*payload["views"], "graph"):
             self.view = "graph"
         self.dialogue = []
         self.step = min(step, len(payload["story"]) - 1)
@@ -101,14 +101,12 @@ class PlaceWidget(JobWidget):
         narrative, node = self._narrative, self.selected
         if node is None:
             return
-        drawn = {name for name, view in narrative.views.items() if node in view.ids}
-        if "graph" not in drawn and self.view == "graph":
-            self.view = "reasons"
-        if self.view == "reasons" and "reasons" in drawn:
-            return
+        drawn = [name for name, view in narrative.views.items() if node in view.ids]
+        # The clouds show the groups of neurons too.
+        if self.view not in (*drawn, "clouds"):
+            self.view = drawn[0]
         subjects = [step.about for step in narrative.story]
-        self.view = "graph" if self.view == "reasons" else self.view
-        if node in subjects:
+        if picture_name(self.view) == "graph" and node in subjects:
             self.step = subjects.index(node)
 
     @traitlets.observe("step")
@@ -121,7 +119,8 @@ class PlaceWidget(JobWidget):
         came_from = (
             story[change.old].view if is_count(change.old, 0) and change.old < len(story) else ""
         )
-        if step.view == "graph" and self.view == "reasons":
-            self.view = "graph"
-        elif step.view == self._opens_on == "reasons" and came_from == self.view == "graph":
-            self.view = "reasons"
+        picture, returns = picture_name(self.view), step.view == self._opens_on
+        if step.view not in ("", picture) and (
+            picture != "graph" or (returns and came_from == self.view)
+        ):
+            self.view = step.view

@@ -120,7 +120,7 @@ class SharedWidget(PlaceWidget):
         presenter, state = self._presenter, self._state
         narrative, data, picture, sizes = presenter.narrative, {"text/plain": repr(self)}, "", {}
         words = [*narrative.warnings, narrative.story[0].text]
-        if drawn and (state.view == "reasons" or "graph" in narrative.views):
+        if drawn and state.picture in narrative.views:
             from sparx_widgets.render.figures.still import still_picture
 
             data["image/png"], width = still_picture(presenter, state)

@@ -38,10 +38,10 @@ const MARGIN = 3;
 const LEAST = { label: 104, card: 96, outcome: 80, cloud: 150, gap: 30 };
 
 /** The width below which the picture has to be scrolled. Its text is never scaled down. */
-export function leastWidth({ layers, photo }: Picture, view: Traits["view"]): number {
+export function leastWidth({ layers, photo, sides }: Picture, view: Traits["view"]): number {
   if (photo) return 70 * (layers[0]?.length ?? 0);
   const hidden = layers.length - 2;
-  if (view === "reasons") return 480;
+  if (sides) return 480;
   if (view === "clouds") return (hidden + 1) * LEAST.cloud + hidden * LEAST.gap;
   const outcome = Math.max(LEAST.outcome, ...(layers.at(-1) ?? []).map(outcomeWidth));
   const first = LEAST.label + effectsWidth(layers[0] ?? []);

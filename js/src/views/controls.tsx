@@ -4,7 +4,7 @@ import type { ComponentChildren } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { useInView } from "../hooks";
 import type { Choice } from "../protocol";
-import { currentStop, isBusy, type Traits, useWidget, viewing } from "../state";
+import { currentStop, isBusy, useWidget, viewing } from "../state";
 import { Curve } from "./curve";
 import { Button, Select } from "./inputs";
 
@@ -17,9 +17,7 @@ function Segments(props: Choice & { missing?: (option: string) => string | undef
       {Object.entries(options).map(([option, words]) => {
         const title = (option !== value && missing?.(option)) || undefined;
         const choose = () =>
-          change(
-            trait === "view" ? viewing(traits, option as Traits["view"]) : { [trait]: option },
-          );
+          change(trait === "view" ? viewing(traits, option) : { [trait]: option });
         return (
           <Button
             key={option}
@@ -84,13 +82,13 @@ function Slider({
 
 /** ``extendCurve`` is absent while Python is busy. */
 export function Controls({ extendCurve }: { extendCurve?: () => void }) {
-  const { traits, payload, change, label, shows } = useWidget();
+  const { traits, payload, picture, change, label, shows } = useWidget();
   const { controls } = payload;
   const { stops = [], photo = "" } = payload.views.graph ?? {};
   const { missing, targets } = controls;
-  const views = [...(payload.views.reasons ? ["reasons"] : []), "graph", "clouds"];
+  const views = new Set([...Object.keys(payload.views), "graph", "clouds"]);
   // The sliders are the graph's. They stay where a reader has no switch to get there.
-  const sliders = stops.length > 0 && (traits.view !== "reasons" || !shows("view"));
+  const sliders = stops.length > 0 && (!picture?.sides || !shows("view"));
 
   // The curve keeps the kernel at work, so it grows only for a widget that someone looks at.
   const bar = useRef<HTMLDivElement>(null);

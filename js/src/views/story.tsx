@@ -28,7 +28,7 @@ function Table({ table: [header, ...rows] }: Answer) {
 function Sentences({ spans }: Step) {
   const { traits, payload, change } = useWidget();
   const named = (text: string, node: string) => {
-    const drawn = Object.values(payload.views).some(({ topics }) => node in topics);
+    const drawn = Object.values(payload.views).some((view) => view?.topics[node]);
     const link = { "data-node": node, onClick: () => change(selecting(traits, node)) };
     return (
       <b {...(drawn && link)}>

@@ -31,7 +31,6 @@ from sparx_widgets.render.figures.placement import (
     wrap,
 )
 from sparx_widgets.render.figures.source_figure import draw_picture, draw_source
-from sparx_widgets.render.payload import pictures
 from sparx_widgets.render.view_state import ViewState
 
 _MARGIN, _BARS, _THICKEST, _DIM = 12.0, 120.0, 10.0, 0.35
@@ -41,7 +40,7 @@ def paint(payload: out.Payload, state: ViewState, step: out.Step | None) -> Figu
     """Return the picture of a view. What the ``step`` does not speak of is dimmed."""
     views, clouds = payload["views"], state.view == "clouds"
     picture, figure = (
-        views["reasons"] if state.view == "reasons" else views["graph"],
+        views[state.picture],
         new_figure(1, 1),
     )
     figure.set_layout_engine("none")
@@ -49,7 +48,7 @@ def paint(payload: out.Payload, state: ViewState, step: out.Step | None) -> Figu
     axes.set_axis_off()
     titles = [
         node["title"]
-        for view in pictures(payload).values()
+        for view in payload["views"].values()
         for layer in view["layers"]
         for node in layer
     ]

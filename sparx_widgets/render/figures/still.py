@@ -7,7 +7,6 @@ from typing import Any
 from PIL import Image
 
 from sparx_widgets.render.figures.views import draw_view
-from sparx_widgets.render.payload import pictures
 from sparx_widgets.render.presenter import Presenter
 from sparx_widgets.render.view_state import ViewState
 from sparx_widgets.threads import quiet
@@ -24,7 +23,7 @@ def still_picture(presenter: Presenter[Any], state: ViewState) -> tuple[str, int
         across, down = figure.get_size_inches()
         figure.savefig(drawn, format="png", dpi=min(130, (_PIXELS / across / down) ** 0.5))
     # With few colours, the pale shades of weak words and pixels turn grey and lose their side.
-    shaded = any(view["source"] for view in pictures(presenter.payload(state.links)).values())
+    shaded = any(view["source"] for view in presenter.payload(state.links)["views"].values())
     colours = 128 if shaded or figure.axes[0].images else 32
     picture = _small(Image.open(drawn).convert("RGB"), colours)
     return base64.b64encode(picture).decode(), min(900, round(across * 96))

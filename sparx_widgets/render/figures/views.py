@@ -8,7 +8,6 @@ from sparx_widgets.render import protocol as out
 from sparx_widgets.render.figures.canvas import with_band, with_warnings
 from sparx_widgets.render.figures.painter import paint
 from sparx_widgets.render.figures.photo_figure import paint_photo
-from sparx_widgets.render.payload import pictures
 from sparx_widgets.render.presenter import Presenter
 from sparx_widgets.render.view_state import ViewState
 
@@ -16,9 +15,8 @@ from sparx_widgets.render.view_state import ViewState
 def draw_view(presenter: Presenter[Any], state: ViewState) -> Figure:
     """Return the picture with its title and warnings, and with what the story panel shows."""
     payload = presenter.payload(state.links)
-    name = "reasons" if state.view == "reasons" else "graph"
-    step, beside = _story_panel(presenter, payload, state, name)
-    picture = pictures(payload)[name]
+    step, beside = _story_panel(presenter, payload, state)
+    picture = payload["views"][state.picture]
     figure = paint_photo(picture) if picture["photo"] else paint(payload, state, step)
     if "verdict" not in state.show:
         for text in figure.findobj(lambda artist: artist.get_gid() == "verdict"):
@@ -30,10 +28,10 @@ def draw_view(presenter: Presenter[Any], state: ViewState) -> Figure:
 
 
 def _story_panel(
-    presenter: Presenter[Any], payload: out.Payload, state: ViewState, view: str
+    presenter: Presenter[Any], payload: out.Payload, state: ViewState
 ) -> tuple[out.Step | None, list[str]]:
     """Return the step that the reader is on, unless it is about another view, and its lines."""
-    rows: list[list[str]] = []
+    view, rows = state.picture, list[list[str]]()
     if state.dialogue:
         answers = presenter.answers(state.dialogue[-1:])
         answer = answers.get(" ".join([*state.dialogue[-1], view])) or next(iter(answers.values()))
