@@ -3,8 +3,6 @@
 import io
 import json
 import re
-import zlib
-from base64 import b64decode
 from functools import cache
 
 import numpy as np
@@ -183,10 +181,7 @@ def test_exports_have_what_the_screen_has(seed, scope, reference):
 
     explanation.save_html(page := io.BytesIO())
     data = re.search(r'id="sparx-data">(.*?)</script>', page.getvalue().decode())[1]
-    sent = json.loads(data)["traits"]["_payload"]
-    assert (
-        json.loads(sent if sent[0] == "{" else zlib.decompress(b64decode(sent)))["views"] == views
-    )
+    assert json.loads(data)["traits"]["_payload"]["views"] == views
 
     explanation.save(file := io.BytesIO())
     loaded, ids = (

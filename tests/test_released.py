@@ -1,6 +1,7 @@
 """Programs and files from a release keep working. Anything may be added."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -67,6 +68,8 @@ def test_templates_keep_their_placeholders_and_the_changelog_lists_those_that_we
     model, X, _ = iris()
     with pytest.warns(UserWarning, match="There is no template .* The nearest is") as warned:
         widget = sx.SparxWidget(model, X[:1], clusters=2, samples=100, templates=templates)
+    for key in widget.templates:
+        assert set(re.findall(r"{(\w+)}", sx.TEMPLATES[key])) == set(RELEASED["templates"][key])
     gone = templates.keys() - widget.templates.keys()
     assert len(warned) == len(gone) and "model" not in widget.explanation.story[0].text
     changelog = (Path(__file__).parents[1] / "CHANGELOG.md").read_text("utf-8")

@@ -5,7 +5,7 @@ import { unzlibSync } from "fflate";
 import { type ComponentChildren, render as draw } from "preact";
 import { useEffect, useErrorBoundary } from "preact/hooks";
 import { App } from "./app";
-import { saveFile, watchKernel } from "./host";
+import { keepListening, saveFile, watchKernel } from "./host";
 import type { Traits } from "./protocol";
 import { type Change, Widget, withoutKernel } from "./state";
 import "./widget.css";
@@ -32,9 +32,10 @@ const ABSENT: Record<keyof Traits, unknown> = {
   goal: null,
 };
 
-function parse(text: string): unknown {
-  if (text.startsWith("{")) return JSON.parse(text);
-  const compressed = Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
+/** A notebook has the payload as compressed text, and an offline page has it as it is. */
+function parse(sent: unknown): unknown {
+  if (typeof sent !== "string") return sent;
+  const compressed = Uint8Array.from(atob(sent), (letter) => letter.charCodeAt(0));
   return JSON.parse(new TextDecoder().decode(unzlibSync(compressed)));
 }
 
@@ -70,7 +71,7 @@ function render({ model, el, signal }: RenderProps<Record<string, unknown>>): vo
   };
   model.on("msg:custom", receive);
 
-  // The payload travels as text, and is parsed once for each change.
+  // The payload is parsed once for each change.
   let [text, _payload]: unknown[] = [];
   let waiting = false;
   function update(): void {
@@ -114,6 +115,7 @@ function render({ model, el, signal }: RenderProps<Record<string, unknown>>): vo
     // Python may free a widget that nobody shows. A view that is only moved is back by then.
     setTimeout(() => send("hidden"), 2000);
   });
+  keepListening(model);
   send("shown");
   update();
 }

@@ -15,8 +15,6 @@ from sparx_widgets.text.narrative import Narrative
 from sparx_widgets.text.steps import Answer, Step
 from sparx_widgets.text.templates import TEMPLATES
 
-_PLAIN_BYTES = 50_000
-
 
 def payload_of(
     narrative: Narrative,
@@ -70,15 +68,9 @@ def details_payload(details: Details) -> out.Details:
 
 
 def to_text(payload: out.Payload) -> str:
-    """Return a payload as one string: a notebook would indent nested JSON to thrice its size.
-
-    That of a large graph is compressed, since notebooks store it with every widget.
-    """
+    """Return a payload as compressed text, since a notebook stores it with every widget."""
     text = json.dumps(payload, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
-    content = text.encode(errors="replace")
-    return (
-        text if len(content) < _PLAIN_BYTES else base64.b64encode(zlib.compress(content)).decode()
-    )
+    return base64.b64encode(zlib.compress(text.encode(errors="replace"))).decode()
 
 
 def portable(value: Any) -> Any:

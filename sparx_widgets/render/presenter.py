@@ -16,7 +16,7 @@ from sparx_widgets.methods.sparx.sample import Sample
 from sparx_widgets.methods.sparx.size import READABLE
 from sparx_widgets.render import protocol as out
 from sparx_widgets.render.page import offline_page
-from sparx_widgets.render.payload import answer_payload, payload_of, portable, to_text
+from sparx_widgets.render.payload import answer_payload, payload_of, portable
 from sparx_widgets.render.view_state import ViewState
 from sparx_widgets.text import questions
 from sparx_widgets.text.image import narrate_image
@@ -116,7 +116,7 @@ class Presenter(Generic[Record]):
             *dict.fromkeys((q, node) for node, topic in topics for q in topic["questions"])
         ]
         traits = asdict(state) | {
-            "_payload": to_text(payload),
+            "_payload": payload,
             "_answers": self.answers([*asked, *state.dialogue]),
             "_details": self.details(self.narrative.ids),
             "names": {

@@ -101,14 +101,19 @@ def running(arguments, home, python=sys.executable):
             process.wait(60)
 
 
+def write_settings(home, plugin, settings):
+    file = home / "JUPYTER_CONFIG_DIR/lab/user-settings" / f"{plugin}.jupyterlab-settings"
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text(json.dumps(settings))
+    return file
+
+
 @contextmanager
 def jupyter_lab(home, python=sys.executable):
     root, token = home / "root", secrets.token_hex(8)
     root.mkdir()
     for plugin, settings in _SETTINGS.items():
-        file = home / "JUPYTER_CONFIG_DIR/lab/user-settings" / f"{plugin}.jupyterlab-settings"
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(json.dumps(settings))
+        write_settings(home, plugin, settings)
     arguments = [
         *("jupyterlab", "--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0"),
         f"--ServerApp.root_dir={root}",
