@@ -12,6 +12,7 @@ from sparx_widgets.text.narrative import View
 from sparx_widgets.text.numbers import amount, signed
 from sparx_widgets.text.reasons.steps import group_title
 from sparx_widgets.text.steps import hidden_links_text, net_text, strength_text
+from sparx_widgets.text.wording import Text
 
 
 def picture_of(
@@ -47,7 +48,7 @@ def picture_of(
         photo=debate.input.picture,
         topics={
             node.id: out.Topic(
-                title=str(say("dialogue.about", name=debate.called(node))),
+                title=str(say("dialogue.about", name=_subject(debate, node))),
                 questions=list(asked[node.id]),
             )
             for node in debate.nodes()
@@ -57,6 +58,12 @@ def picture_of(
         title = str(say("picture.by_feature", name=debate.outcome.label))
         picture["featureCloud"] = _cloud(feature_cloud(debate)) | {"title": title}
     return picture
+
+
+def _subject(debate: Debate, node: Node) -> Text:
+    """Return what questions are about. A value that went down is not "a higher prediction"."""
+    lowered = node.kind == "outcome" and debate.direction < 0
+    return debate.say("claim.class", name=node.label) if lowered else debate.called(node)
 
 
 def _node(view: View, node: Node) -> out.GraphNode:
@@ -83,7 +90,8 @@ def _node(view: View, node: Node) -> out.GraphNode:
         # Beside a value, a bare number would be read as the effect of that value.
         written = f"±{written}"
     side = term.value > 0 if term.sided and abs(term.value) > 1e-12 else None
-    size = term.size / (debate.effects[0].size or 1.0)
+    drawn_effects = (abs(each.value) for each in debate.effects if each.node in view.ids)
+    size = abs(term.value) / (max(drawn_effects, default=0) or 1.0)
     if node.kind == "others" and not view.sides:
         side, size = None, 0
     drawn["effect"] = {"amount": written, "supports": side, "size": round(size, 3)}

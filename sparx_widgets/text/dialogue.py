@@ -122,7 +122,8 @@ def arithmetic(debate: Debate, node: Node) -> Answer:
         say("answer.arithmetic"),
         [say(key, name=debate.called(node), claim=debate.claim)],
         node.id,
-        [t.node for t in terms],
+        [term.node for term in terms]
+        + [row.id for row in debate.layers[0] if own and row.kind == "others"],
     )
     heading = say("table.points" if debate.unit.kind == "points" else "table.amount")
     return Answer(told, data, ((str(say("table.term")), str(heading)), *table))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from sparx_widgets.errors import OptionError, guess, listing
@@ -59,7 +60,7 @@ class View:
         named = (p for name in ("id", "name") for p in nodes if key and getattr(p[1], name) == key)
         return next(named, None)
 
-    @property
+    @cached_property
     def ids(self) -> list[str]:
         """The ids of all that is drawn."""
         return [node.id for node in self.drawn.nodes()]

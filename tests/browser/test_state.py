@@ -77,11 +77,12 @@ def test_after_the_tab_is_reopened_the_widget_says_that_the_saved_picture_is_old
 def test_a_cell_and_a_subshell_take_turns(lab, page, on_subshells):
     slowed = """
 from sparx_widgets.methods.sparx.sparsifier import Sparsifier
-fit, fitting, threads = Sparsifier._fit, threading.Event(), set()
+fit, fitting, threads = Sparsifier._fit, threading.Event(), []
 def slowly(self, sizes):
-    threads.add(threading.current_thread())
+    threads.append(threading.current_thread())
     fitting.set()
     time.sleep(0.5)
+    assert threads[-1] is threading.current_thread(), "another thread began a fit meanwhile"
     return fit(self, sizes)
 Sparsifier._fit = slowly
 widget = SparxWidget(explainer, X.iloc[70], samples=100)
@@ -90,11 +91,16 @@ widget.comm._reply_subshell_for = None
 widget
 """
     meanwhile = "fitting.wait(60)\nsize = widget.clusters\nwidget.selected = 'A'"
-    lab.write("subshell.ipynb", SETUP, slowed, meanwhile)
+    # The subshell is made for the first widget, whose own messages may come too early for it.
+    first = SETUP + "import ipywidgets\nipywidgets.Label('first widget')"
+    lab.write("subshell.ipynb", first, slowed, meanwhile)
     lab.open(page, "subshell.ipynb")
-    command(page, "notebook:run-all-cells")
+    command(page, "notebook:run-cell-and-select-next")
+    expect(page.locator(".widget-label")).to_have_text("first widget")
+    command(page, "notebook:run-all-below")
     expect(page.locator(".sparx-title")).to_have_text("Argument A")
-    assert ask_kernel(page, "[size >= 2, threads != {threading.current_thread()}]") == [True, True]
+    asked = "[size >= 2, threads[0] is not threading.main_thread(), widget.error]"
+    assert ask_kernel(page, asked) == [True, True, ""]
 
 
 def test_a_widget_from_a_saved_state_does_not_look_live(lab, page):

@@ -78,6 +78,8 @@ def paint(payload: out.Payload, state: ViewState, step: out.Step | None) -> Figu
             write(
                 box.left + box.width / 2, -10, heading, size=7.5, color=palette.MUTED, ha="center"
             )
+    if not (clouds or picture["sides"]) and any("effect" in box.node for box in columns[0]):
+        write(EFFECT, -10, payload["labels"]["effect"], size=7.5, color=palette.MUTED, ha="right")
     for depth, boxes in enumerate(columns):
         for box in boxes:
             alpha = _DIM if lit and box.node["id"] not in lit else 1.0

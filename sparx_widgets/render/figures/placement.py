@@ -3,7 +3,7 @@
 import re
 import textwrap
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -83,16 +83,24 @@ def card_box(node: out.GraphNode, *, cloud: bool) -> Box:
         lines += [
             Line(text, 7.5, palette.MUTED) for text in wrap(node.get("remark", ""), 24) if text
         ]
+    inks = _LOCAL_INKS if kind in ("argument", "outcome") else INKS
     if cloud and "cloud" in node:
-        inks = _LOCAL_INKS if kind in ("argument", "outcome") else INKS
         for word in node["cloud"]["words"]:
-            texts = wrap(_SIGNS[word["supports"]] + word["text"], 28)
-            lines += [Line(text, 7 + 5 * word["size"], inks[word["supports"]]) for text in texts]
+            lines += _word_lines(word, 7 + 5 * word["size"], inks)
+            lines += [line for inner in word["inner"] for line in _word_lines(inner, 7.5, inks)]
         lines += [Line(text, 7, palette.MUTED) for text in wrap(node["cloud"]["rest"], 34) if text]
+    elif kind == "group" and "picture" not in node:
+        lesser = [word for word in node["cloud"]["words"] if word["onCard"] and word["size"] >= 0.2]
+        lines += [line for word in lesser[:3] for line in _word_lines(word, 7.5, inks)]
     if effect and kind == "argument":
         lines.append(Line(effect["amount"], colour=INKS[effect["supports"]]))
     height = sum(line.height for line in lines) + 1.5 * PAD + (PICTURE + 4) * ("picture" in node)
     return Box(node, lines, height)
+
+
+def _word_lines(word: out.Word, size: float, inks: Mapping[bool | None, str]) -> list[Line]:
+    texts = wrap(_SIGNS[word["supports"]] + word["text"], 28)
+    return [Line(text, size, inks[word["supports"]]) for text in texts]
 
 
 def boxes_of(layers: Sequence[Sequence[out.GraphNode]], *, cloud: bool = False) -> list[list[Box]]:
