@@ -106,13 +106,20 @@ export function editing({ _payload: { story, lead }, view }: Traits): Partial<Tr
   return { step: story[0] && speaksOf(story[0], view) ? 0 : lead, selected: null };
 }
 
+/** Where the story first speaks of a view, or else its start. */
+function firstStep(story: Step[], view: Traits["view"]): number {
+  return Math.max(
+    0,
+    story.findIndex((told) => speaksOf(told, view)),
+  );
+}
+
 /** The change for another view. The story follows. */
 export function viewing(traits: Traits, view: Traits["view"]): Partial<Traits> {
   const { story } = traits._payload;
   if (pictureName(view) === pictureName(traits.view)) return { view };
   const here = story[traits.step];
-  const step =
-    here && speaksOf(here, view) ? traits.step : story.findIndex((s) => speaksOf(s, view));
+  const step = here && speaksOf(here, view) ? traits.step : firstStep(story, view);
   return { view, step, selected: null, dialogue: [] };
 }
 
@@ -121,7 +128,7 @@ export function selecting(traits: Traits, node: string): Partial<Traits> {
   const { story, views } = traits._payload;
   const dialogue: Traits["dialogue"] = [];
   if (traits.selected === node && !traits.dialogue.length) {
-    const step = story.findIndex((told) => speaksOf(told, traits.view));
+    const step = firstStep(story, traits.view);
     return { selected: null, step: story[traits.step]?.about === node ? step : traits.step };
   }
   // The clouds show the groups of neurons too.

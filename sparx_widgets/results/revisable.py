@@ -103,7 +103,7 @@ class Revisable(Result):
 
         Other Parameters
         ----------------
-        clusters, target, reference, layer
+        clusters, target, reference, layer : optional
             As for `explain`.
         scope : {"local", "global"}
             This case, or all cases.

@@ -22,8 +22,8 @@ if TYPE_CHECKING:
 VIEW_TRAITS = tuple(field.name for field in fields(ViewState))
 
 _NO_MODEL = (
-    "<style>.jp-OutputArea-child:has(> .jupyter-widgets:is(:not(:has(*)), :has(> pre)))"
-    ":has(~ .jp-OutputArea-child [class^=sparx-still]) { display: none }</style>"
+    "<style>.jp-OutputArea:has([class^=sparx-still]) > * > "
+    ".jupyter-widgets:is(:not(:has(*)), :has(> pre)) { display: none }</style>"
 )
 """Hides JupyterLab's "model not found" above a still."""
 

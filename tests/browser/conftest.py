@@ -17,7 +17,8 @@ def browser():
 def page(browser):
     with watched_page(browser) as page:
         yield page
-        assert page.errors == []
+        # anywidget reports each model that took over two seconds to start, which does no harm.
+        assert [error for error in page.errors if "Failed to initialize model" not in error] == []
 
 
 @pytest.fixture(scope="package")

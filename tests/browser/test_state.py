@@ -47,8 +47,6 @@ def test_run_all_on_a_busy_page_leaves_no_widget_dead(lab, page):
     command(page, "notebook:run-all-cells")
     expect(page.locator(".sparx .sparx-canvas")).to_have_count(6)
     expect(page.locator(".sparx[aria-busy=true], .sparx-error")).to_have_count(0)
-    # anywidget reports each model that took over two seconds to start.
-    page.errors[:] = [error for error in page.errors if "Failed to initialize model" not in error]
 
 
 def test_after_the_tab_is_reopened_the_widget_says_that_the_saved_picture_is_old(lab, page):

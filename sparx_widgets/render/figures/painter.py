@@ -73,10 +73,13 @@ def paint(payload: out.Payload, state: ViewState, step: out.Step | None) -> Figu
         headings = ["", *headings[-len(columns) + 1 :]]
     else:
         place(columns)
-    for heading, boxes in zip(headings, columns, strict=True):
+    for depth, (heading, boxes) in enumerate(zip(headings, columns, strict=True)):
         for box in boxes[:1]:
+            # The labels of features are flush right, and so is their heading.
+            centred = depth or clouds
+            x = box.left + (box.width / 2 if centred else box.width - PAD)
             write(
-                box.left + box.width / 2, -10, heading, size=7.5, color=palette.MUTED, ha="center"
+                x, -10, heading, size=7.5, color=palette.MUTED, ha="center" if centred else "right"
             )
     if not (clouds or picture["sides"]) and any("effect" in box.node for box in columns[0]):
         write(EFFECT, -10, payload["labels"]["effect"], size=7.5, color=palette.MUTED, ha="right")
