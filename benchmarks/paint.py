@@ -50,7 +50,7 @@ TIMED = """async (action) => {
     find("[aria-label='Next row']").click();
   }
   const told = () => action === "cell" || find(".sparx-footer").textContent.includes("is row");
-  const answer = await until(() => find("[data-kind=group]") && told());
+  const answer = await until(() => find("[data-kind=feature]") && told());
   return [answer, await until(() => !find("[data-state=pending]"))];
 }"""
 

@@ -152,6 +152,7 @@ PICTURES, STEPS = _either("pictures", "masks", "icons"), _count("steps", 128, mo
 
 # The view.
 LINKS = Option(0.85, _between(0, 1), "links is the share of weight to show, from 0 to 1, not {!r}.")
+THROUGH = _choice("through", "groups", "rules")
 VIEW = _choice("view", "reasons", "graph", "clouds", default=None)
 _PANELS = ("", "what_if", "changes")
 PANEL = Option("", _PANELS.__contains__, f"panel must be one of {listing(_PANELS)}, not {{!r}}.")

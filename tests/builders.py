@@ -5,6 +5,8 @@ from functools import cache
 from itertools import pairwise
 
 import numpy as np
+import pandas as pd
+from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_diabetes, load_digits, load_iris
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -101,3 +103,27 @@ def digits():
     X, y = load_digits(return_X_y=True)
     network = MLPClassifier([24], learning_rate_init=0.01, max_iter=30, random_state=0)
     return fit(network, X[:600] / 16, y[:600]), X[:600] / 16, y[:600]
+
+
+@cache
+def loans(rule=True):
+    """A network that approves by income and savings. With a rule, it refuses women over 55."""
+    rng, count = np.random.default_rng(0), 4000
+    levels = {"sex": ["female", "male"], "region": list("NESW"), "housing": ["rent", "own"]}
+    X = pd.DataFrame(
+        {
+            "age": rng.integers(18, 81, count),
+            "income": rng.normal(50, 15, count).round(1),
+            "savings": rng.gamma(2, 9, count).round(1),
+        }
+        | {name: rng.choice(own, count) for name, own in levels.items()}
+    )
+    score = (
+        (X.income - 48) / 11 + (X.savings - 18) / 25 - 4 * rule * (X.age > 55) * (X.sex == "female")
+    )
+    y = pd.Series(np.where(rng.random(count) < 1 / (1 + np.exp(-score)), "yes", "no"))
+    encode = make_column_transformer(
+        (StandardScaler(), list(X)[:3]), (OneHotEncoder(), list(levels))
+    )
+    network = classifier(24, max_iter=60, learning_rate_init=0.005, alpha=0.01)
+    return fit(make_pipeline(encode, network), X, y), X, y

@@ -15,7 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from sparx_widgets import SparxWidget, explain, load
-from sparx_widgets.text.reasons.words import output_text
+from sparx_widgets.text.effects import output_text
 from tests.builders import fit
 from tests.test_story import values_in
 
@@ -88,7 +88,7 @@ def test_each_number_beside_a_feature_is_its_effect(seed, scope, reference):
 
 def test_each_sentence_on_the_reasons_has_the_effect_or_the_flow(seed, scope, reference):
     explanation, unit = drawn(seed, scope, reference)
-    presenter, flows = explanation.presenter, unit * explanation.flows()
+    presenter, flows = explanation.presenter, unit * explanation.flows(through="rules")
     narrative, checked = presenter.narrative, 0
     names = {node.id: node.name for node in narrative.views["reasons"].whole.layers[0]}
     steps = [step for step in (*narrative.story, *narrative.asides) if step.view == "reasons"]
@@ -196,7 +196,7 @@ def test_exports_have_what_the_screen_has(seed, scope, reference):
 
 def test_a_group_is_named_truly_and_silenced_against_its_own_baseline(seed, scope, reference):
     explanation, _ = drawn(seed, scope, reference)
-    view, flows = explanation.presenter.narrative.views["reasons"], explanation.flows()
+    view, flows = explanation.presenter.narrative.named("groups"), explanation.flows()
     for group in view.drawn.layers[1]:
         named = [view.whole.node(key).name for key in group.named_after]
         assert all(name in group.label for name in named)

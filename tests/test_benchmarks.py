@@ -7,7 +7,7 @@ import torch
 from numpy.testing import assert_allclose
 from torch.nn.functional import cross_entropy
 
-from benchmarks import faithfulness, hap, paper, reasons, shortcuts, skewed, speed
+from benchmarks import faithfulness, hap, paper, reasons, rules, shortcuts, skewed, speed
 from benchmarks.baselines import lime_outputs, lime_unfaithfulness, linear_unfaithfulness
 from benchmarks.networks import dense
 from sparx_widgets import explain
@@ -75,3 +75,10 @@ def test_the_commands_print_their_tables(tmp_path, capsys):
 def test_the_shortcuts_can_be_switched_off_and_are_timed(capsys):
     shortcuts.main(["--quick", "--only", "iris"])
     assert capsys.readouterr().out.count("× |") == len(shortcuts.SHORTCUTS)
+
+
+def test_a_planted_rule_is_counted_and_a_control_has_none(capsys):
+    rules.main(["--quick", "--only", "loans", "--seeds", "0"])
+    printed = capsys.readouterr().out
+    assert "| subgroup | 1 | 1 | 1 | 1 | 1 | 0 |" in printed
+    assert "| none | 1 | 0 | 0 | 0 | 0 | 0 |" in printed

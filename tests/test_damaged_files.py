@@ -12,11 +12,12 @@ from tests.samples import SAMPLES
 
 GONE = object()
 BY_KEY = ("names", "overrides", "evidence", "columns", "components", "groups")
-BY_KEY += ("held", "responses", "other_evidence", "other_evidence[]")
+BY_KEY += ("held", "responses", "other_evidence", "other_evidence[]", "rules")
 
 
 def paths(part, path=()):
-    if isinstance(part, dict | list):
+    # The evidence for other classes has the fields of that for the target.
+    if isinstance(part, dict | list) and path != ("other_evidence",):
         for key in list(part) if isinstance(part, dict) else range(min(len(part), 1)):
             if not (
                 path and path[-1] in BY_KEY and isinstance(part, dict) and key != next(iter(part))
@@ -25,7 +26,7 @@ def paths(part, path=()):
                 yield from paths(part[key], (*path, key))
 
 
-@pytest.mark.parametrize("name", ["1", "2", "2-global", "2-relevance", "2-image"])
+@pytest.mark.parametrize("name", ["1", "2", "2-global", "2-relevance", "2-image", "3-rules"])
 def test_a_damaged_field_is_named(name):
     document = json.loads((SAMPLES / f"format-{name}.json").read_text())
     refused = 0
@@ -75,7 +76,7 @@ def keys_in(part, within=""):
         yield from keys_in(part[0], f"{within}[]")
 
 
-@pytest.mark.parametrize("name", ["", "-global", "-relevance", "-image", "-heads"])
+@pytest.mark.parametrize("name", ["", "-global", "-relevance", "-image", "-heads", "-rules"])
 def test_the_fields_are_those_of_this_versions_samples(name):
     sample = SAMPLES / f"format-{archive.VERSION}{name}.json"
     load(sample).save(file := io.BytesIO())

@@ -224,7 +224,7 @@ def test_clouds_of_a_network_that_says_nothing():
     model, X = random_network(np.random.default_rng(0), [3, 4, 1])
     model.coefs_[0][:] = 0
     figure = explain(model, X[0], X, **QUICK).plot_wordcloud()
-    assert [axes.get_xlabel() for axes in figure.axes] == ["nothing stands out"] * 4
+    assert [axes.get_xlabel() for axes in figure.axes] == ["nothing stands out"] * 3
 
 
 @pytest.mark.parametrize(

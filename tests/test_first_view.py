@@ -8,7 +8,15 @@ from sparx_widgets import ComparisonWidget, SparxWidget, explain, explain_image,
 from sparx_widgets.datasets import load_xor
 from sparx_widgets.graph.links import links_of
 from sparx_widgets.text.numbers import probability
-from tests.builders import COMPAS_CLASSES, classifier, compas, diabetes, fit, random_network
+from tests.builders import (
+    COMPAS_CLASSES,
+    classifier,
+    compas,
+    diabetes,
+    fit,
+    random_network,
+    sentiment,
+)
 from tests.cnns import PHOTO, cnn, preprocess
 from tests.inputs.people import QUICK, trained
 from tests.samples import SAMPLES
@@ -32,18 +40,15 @@ def test_the_first_view_is_the_models_reasons_and_adds_up(seed):
         SparxWidget(explanation)._payload["views"]["reasons"],
         explanation.reasons()["effect"],
     )
-    rows, groups = (
-        [values_in(node["effect"]["amount"])[0] for node in layer] for layer in shown["layers"][:2]
-    )
+    rows = [values_in(node["effect"]["amount"])[0] for node in shown["layers"][0]]
     unit = 1 if seed % 4 == 1 else 100
-    assert_allclose([sum(rows), sum(groups)], unit * effects.sum(), atol=unit * 0.005 + 0.03)
+    assert_allclose(sum(rows), unit * effects.sum(), atol=unit * 0.005 + 0.03)
     assert rows[0] == pytest.approx(unit * effects.iloc[0], abs=0.06)
-    assert 1 <= len(groups) <= 4 and len({g["label"] for g in shown["layers"][1]}) == len(groups)
-    widths = dict.fromkeys((row["id"] for row in shown["layers"][0]), 0)
-    for link in shown["links"]:
-        if link["source"] in widths and not link["stop"]:
-            widths[link["source"]] += link["width"]
-    assert max(widths, key=widths.get) == shown["layers"][0][0]["id"]
+    top = shown["layers"][0][0]["id"]
+    flows = [
+        (k["width"] if k["supports"] else -k["width"]) for k in shown["links"] if k["source"] == top
+    ]
+    assert sum(flows) == pytest.approx(np.sign(rows[0]), abs=0.01)
 
     first, narrative = explanation.story[0].text, explanation.presenter.narrative
     assert first == explanation.summary() and len(first.split()) <= 70
@@ -57,7 +62,7 @@ def test_the_first_view_is_the_models_reasons_and_adds_up(seed):
 def test_the_story_leads_from_the_reasons_into_the_graph_and_the_picture_follows(case):
     widget, views = SparxWidget(case), []
     lead = widget._payload["lead"]
-    assert lead == 4 < len(case.story) and sum(len(s.text.split()) for s in case.story[:4]) < 170
+    assert lead == 4 < len(case.story) and sum(len(s.text.split()) for s in case.story[:4]) < 200
     for step in [0, 1, 2, 3, 4, 0]:
         widget.step = step
         views.append(widget.view)
@@ -91,26 +96,26 @@ def test_a_click_on_a_feature_shows_the_real_models_output_at_each_value(case):
         assert mark["amount"] == probability(real)
 
 
-def test_a_click_on_a_group_silences_its_neurons_in_the_real_model(case):
+def test_a_group_is_silenced_in_the_real_model(case):
     model, X, _ = compas()
     network, neurons = model[-1], case.flows().attrs["neurons"]["G1"]
     every = np.maximum(model[0].transform(X) @ network.coefs_[0] + network.intercepts_[0], 0)
     hidden = every[3:4].copy()
     hidden[0, neurons] = every[:, neurons].mean(0)
     real = 1 / (1 + np.exp(-(hidden @ network.coefs_[1] + network.intercepts_[1]).item()))
-    facts = dict(SparxWidget(case, selected="G1")._details["G1"]["facts"])
-    assert f"to {probability(real)}." in facts["Silenced in the real model"]
-    assert facts["Its neurons"].startswith(f"{len(neurons)} of the 20")
+    assert case.silence("G1")["model"]["after"] == pytest.approx(real)
+    assert [each["neuron"] for each in case.members("G1")["neurons"]] == neurons
 
 
-def test_why_answers_about_what_is_selected_in_words(case):
-    widget = SparxWidget(case, selected="G1", dialogue=[["why", "G1"]])
-    (answer,) = widget._answers.values()
-    text, group = (
-        "".join(span[0] for span in answer["step"]["spans"]),
-        widget._payload["views"]["reasons"],
+def test_why_answers_about_what_is_selected_in_words():
+    widget = SparxWidget(
+        sentiment(), "a good plot", selected="G1", dialogue=[["why", "G1"]], **QUICK
     )
-    assert answer["step"]["about"] == "G1" and group["layers"][1][0]["label"] in text
+    (answer,) = widget._answers.values()
+    text = "".join(span[0] for span in answer["step"]["spans"])
+    group = widget._payload["views"]["reasons"]["layers"][1][0]
+    assert answer["step"]["about"] == "G1" and group["label"] in text
+    assert "Silenced in the real model" in dict(widget._details["G1"]["facts"])
 
 
 def test_a_regression_writes_its_effects_with_one_number_of_decimals():

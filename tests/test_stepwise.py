@@ -47,6 +47,11 @@ def first_view(widget):
 
 def test_the_first_view_needs_no_graph_and_stays_as_it_is(fits):
     widget = shown()
+    rows = widget._payload["views"]["reasons"]["layers"][0]
+    assert "Looking for rules" in widget._payload["views"]["reasons"]["headings"][0]
+    widget._handle_custom_msg("advance", [])
+    assert "Looking" not in widget._payload["views"]["reasons"]["headings"][0]
+    assert widget._payload["views"]["reasons"]["layers"][0] == rows
     before, node = first_view(widget), widget._payload["views"]["reasons"]["layers"][0][0]["id"]
     widget.set_state({"selected": node, "dialogue": [["why", "outcome"]], "panel": "what_if"})
     assert widget._details[node]["chart"] and widget._answers and widget._editor["fields"]
@@ -79,6 +84,7 @@ def test_a_newer_row_replaces_an_older_one(fits):
     for row in (20, 70, 120):
         widget.set_state({"row": row})
         assert "graph" not in widget._payload["views"] and widget._payload["answered"]["row"] == row
+    widget._handle_custom_msg("advance", [])
     before = first_view(widget)
     drive(widget)
     assert fits == [(3,), (3,)] and first_view(widget) == before
@@ -110,7 +116,7 @@ def test_work_that_was_called_off_or_failed_can_go_on(fits, monkeypatch):
     assert "graph" not in widget._payload["views"] and widget._progress is None
     with monkeypatch.context() as broken:
         broken.setattr(Sparsifier, "_fit", lambda *_: 1 / 0)
-        for _ in range(2):
+        for _ in range(3):
             widget._handle_custom_msg("advance", [])
     assert "ZeroDivision" in widget.error and widget._payload["views"]["reasons"]
     widget.set_state({"row": 999})

@@ -83,7 +83,7 @@ def test_the_story_quotes_the_model_and_its_sum_comes_out(row):
     assert sum(parts) == pytest.approx(score, abs=0.03)
     assert 100 / (1 + np.exp(-score)) == pytest.approx(percent, abs=1)
     for column, value in re.findall(
-        r"(sex|priors|custody) = ([^()]+?) (?:\(|acts)", explanation.text()
+        r"(sex|priors|custody) = ([^()“”]+?) (?:\(|acts)", explanation.text()
     ):
         assert X.iloc[row][column] == value
 

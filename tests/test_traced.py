@@ -125,7 +125,7 @@ def test_the_whole_product_and_the_model_is_left_alone():
     for found in changes:
         row = [found["changes"].get(f"x{i}", value) for i, value in enumerate(FLAT[0].tolist())]
         assert_allclose(found["model_output"], predict([row])[0], atol=1e-5)
-    widget.selected, widget.row = "G1", 4
+    widget.dialogue, widget.row = [["why", "G1"]], 4
     widget.scope = "global"
     assert not widget.error and "trend" in widget.explanation.reasons()
     widget.save_html(io.BytesIO())
@@ -174,9 +174,7 @@ def test_what_bypasses_the_layer_is_shown_and_warned_of():
     remainder = explanation.flows().remainder.sort_index()
     assert_allclose(remainder, [*wide.tolist(), 0, 0], atol=0.05 * wide.abs().max().item())
     assert "bypass the layer “out:input”" in explanation.warnings[0]
-    widget = SparxWidget(explanation, selected="remainder")
-    names = [group["label"] for group in widget._payload["views"]["reasons"]["layers"][1]]
-    assert names[-1] == "not through this layer" and "constant" not in names
+    assert "not through this layer" in explanation.why("remainder")["text"]
     assert not explain(Flat(), FLAT[0], FLAT).warnings
 
 

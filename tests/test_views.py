@@ -53,8 +53,8 @@ def test_why_explains_the_direction_that_a_value_went(way):
 @pytest.mark.parametrize("row", range(10))
 def test_rounded_rows_add_up_as_they_are_printed(case, row):
     moved = case.with_options(row=row).presenter
-    for about in moved.narrative.views["reasons"].drawn.nodes(1):
-        table = moved.answer("arithmetic", about.id, "reasons").table[1:]
+    for about in ("outcome", "G1", *case.rules().index):
+        table = moved.answer("arithmetic", about, "reasons").table[1:]
         *parts, total = (values_in(amount)[0] for _, amount in table if "→" not in amount)
         # A row that would be written as 0.0 has a further digit.
         assert round(sum(parts), 1) == total

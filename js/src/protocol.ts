@@ -288,7 +288,7 @@ export interface GraphNode {
   emphasis?: string;
   icon?: string;
   id: string;
-  kind: "argument" | "feature" | "group" | "others" | "outcome" | "picture";
+  kind: "argument" | "direct" | "feature" | "group" | "others" | "outcome" | "picture" | "rule";
   label: string;
   picture?: string;
   remark?: string;

@@ -12,7 +12,7 @@ import numpy as np
 from sparx_widgets.arrays import Array
 
 OUTCOME = "outcome"
-Kind = Literal["feature", "argument", "outcome", "others", "picture", "group"]
+Kind = Literal["feature", "argument", "outcome", "others", "picture", "group", "rule", "direct"]
 
 
 class Term(NamedTuple):
@@ -59,7 +59,7 @@ class Node:
     error: float = 0.0
     """The 95% half-width of that, if it is an estimate."""
     position: int = -1
-    """A feature's position in the schema."""
+    """A feature's position in the schema, or a rule's among the rules."""
 
     label: str = ""
     """``age = 28`` for a feature, the name of an argument, or the name of a class."""
@@ -142,7 +142,7 @@ class ArgumentGraph:
     def inputs(self, node: Node) -> list[Term]:
         """Return what feeds a node, with every feature even where the picture lumps them."""
         depth = self.place(node.id)[0]
-        direct = depth == 1 or (depth > 1 and self.layers[1][0].kind == "group")
+        direct = depth == 1 or (depth > 1 and self.layers[1][0].kind in ("group", "rule"))
         return list(node.drivers) if direct else self.incoming(node.id)
 
     def onward(self, node: Node) -> list[Term]:

@@ -8,6 +8,7 @@ from sparx_widgets.arrays import Mask
 from sparx_widgets.graph.arguments import ArgumentGraph, Node
 
 STOPS = (0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 1.0)
+_SLIGHT = 0.05
 
 
 @dataclass(frozen=True)
@@ -63,4 +64,24 @@ def flow_links(graph: ArgumentGraph, main: Mask) -> list[Link]:
         for group, value, shown in zip(groups, flows, drawn, strict=False):
             width = abs(value) * (scale if shown else 1) / largest
             links += [Link(row, group, value, width, 0, not shown)] * (shown or width > 5e-4)
+    return links
+
+
+def rule_links(graph: ArgumentGraph) -> list[Link]:
+    """Return the links of reasons that flow through rules, or else straight to the outcome.
+
+    The middle layer's last node stands for the straight way. Each link is as wide as its flow.
+    """
+    rows, (*rules, _), outcome = graph.layers[0], graph.layers[1], graph.outcome
+    largest = max((abs(row.net or 0) for row in rows if row.kind == "feature"), default=0) or 1.0
+    links = [Link(n, outcome, n.net or 0, abs(n.net or 0) / largest, 0, 0) for n in rules]
+    for row, flows in zip(rows, graph.edges[0].T.tolist(), strict=True):
+        for end, value in zip((*rules, outcome), flows, strict=True):
+            width = abs(value) / largest
+            if end is outcome:
+                # Beside a flow through a rule, a slight rest shows only when the row is picked.
+                slight = any(flows[:-1]) and width < _SLIGHT
+                links += [Link(row, end, value, width, 0, slight)] * (row.kind == "feature")
+            elif value:
+                links.append(Link(row, end, value, width, 0, 0))
     return links

@@ -121,7 +121,7 @@ def _kept(record: SparxRecord) -> list[int]:
     """Return the outputs whose reasons are saved: the target and the likeliest."""
     answers = record.answers()
     order = np.argsort(-(answers[0] if answers else record.graph.output_mean), kind="stable")
-    return sorted({record.target, *order[:_MOST_OUTPUTS].tolist()})
+    return list(dict.fromkeys([record.target, *order[:_MOST_OUTPUTS].tolist()]))
 
 
 def _saved_network(record: SparxRecord) -> BaseNetwork:

@@ -16,7 +16,7 @@ from sparx_widgets.arrays import Indices, frozen
 from sparx_widgets.errors import listing
 from sparx_widgets.inputs.base import Finding
 from sparx_widgets.inputs.tabular.schema import Case, Feature
-from sparx_widgets.methods.evidence import Condition
+from sparx_widgets.methods.evidence import Claim
 from sparx_widgets.methods.image.relevance import ImageGroups
 from sparx_widgets.methods.lrp.contributions import RelevanceRecord
 from sparx_widgets.methods.reasons.effects import Reasons, SavedReasons
@@ -37,7 +37,7 @@ _UNSAVED: dict[type, tuple[str, ...]] = {
     Faithfulness: ("target",),
     Feature: ("columns", "nameable", "shown"),
     Outputs: ("other_heads",),
-    SparxRecord: ("model", "most_groups", "rewritten"),
+    SparxRecord: ("model", "most_groups", "rewritten", "rules_pending"),
     Wording: ("medium",),
 }
 _KEYS = {"naming": "cast", "stats": "habits", "none_faithful": "hopeless", "watched": "layer"}
@@ -45,7 +45,7 @@ _KEYS = {"naming": "cast", "stats": "habits", "none_faithful": "hopeless", "watc
 _CHOICES: dict[tuple[type, str], Collection[str]] = {
     (Activation, "name"): FUNCTIONS,
     (ClusteredMLP, "method"): METHOD.choices,
-    (Condition, "relation"): ("is", "at_least", "at_most"),
+    (Claim, "relation"): ("is", "at_least", "at_most"),
     (Finding, "key"): [key.removeprefix("check.") for key in TEMPLATES if key.startswith("check.")],
     (ImageGroups, "grouping"): IMAGE_GROUPING.choices,
     (ImageGroups, "rule"): RULE.choices,

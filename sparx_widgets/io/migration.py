@@ -24,7 +24,7 @@ _ADDED: dict[int, dict[str, dict[str, Any]]] = {
         "labels": {"head_name": "", "guessed": False},
         "filled": {"logits": []},
         "cast": {"other_evidence": {}},
-        "components": {"held": {}, "responses": {}},
+        "components": {"held": {}, "responses": {}, "rules": {}},
     },
 }
 """The fields that each version added, by a key that only objects of their kind have."""

@@ -11,7 +11,8 @@ from sparx_widgets.inputs.tabular.schema import Case, Schema
 from sparx_widgets.io.fields import FieldError
 from sparx_widgets.methods.image.contributions import ImageRecord
 from sparx_widgets.methods.lrp.contributions import RelevanceRecord
-from sparx_widgets.methods.reasons.effects import SavedReasons
+from sparx_widgets.methods.reasons.effects import Effects, SavedReasons
+from sparx_widgets.methods.reasons.rules import RuleFlows
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.network.base import BaseNetwork
 
@@ -123,6 +124,8 @@ def _graph(record: SparxRecord) -> None:
         _length(saved.values, len(record.schema.variables) * bool(record.case), "reasons.values")
         for key, chart in saved.responses.items():
             _lengths(list(chart.outputs), [count] * len(chart.codes), f"reasons.responses.{key}")
+        for key, flows in saved.rules.items():
+            _rules(record, flows, saved.columns.get(key), f"reasons.rules.{key}")
         for key, effects in saved.columns.items():
             players, path = len(effects.features), f"reasons.columns.{key}"
             _lengths(list(effects.values), [players] * 2, f"{path}.values")
@@ -137,3 +140,21 @@ def _graph(record: SparxRecord) -> None:
             rest = players * bool(record.layer)
             _length(saved.groups[key].remainder, rest, f"reasons.groups.{key}.remainder")
             _length(saved.groups[key].groups, sum(record.model.widths[:1]), f"reasons.groups.{key}")
+
+
+def _rules(record: SparxRecord, flows: RuleFlows, effects: Effects | None, path: str) -> None:
+    if not (found := flows.rules.found):
+        return
+    players = len(effects.features) if effects else 0
+    _lengths(list(flows.values), [len(found)] * players, f"{path}.values")
+    _length(flows.errors, len(found), f"{path}.errors")
+    for index, rule in enumerate(found):
+        own, count = f"{path}.rules.found.{index}", len(rule.conditions)
+        _below(count - 2, 2, f"{own}.conditions")
+        _below(rule.cases - 1, flows.rules.rows, f"{own}.cases")
+        _lengths(list(rule.corners), [record.model.n_outputs] * 2**count, f"{own}.corners")
+        _length(rule.observed, 3 * bool(len(rule.observed)), f"{own}.observed")
+        for place, condition in enumerate(rule.conditions):
+            where = f"{own}.conditions.{place}"
+            _below(condition.position, len(record.schema.variables), f"{where}.position")
+            _length(condition.values, len(condition.levels), f"{where}.values")

@@ -1,6 +1,6 @@
 """The reasons of one case, or of all, for any output. Each is computed when it is first needed."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -18,9 +18,15 @@ from sparx_widgets.methods.inspection import Response, response, some_rows
 from sparx_widgets.methods.media import medium_of
 from sparx_widgets.methods.reasons.effects import Effects, SavedReasons
 from sparx_widgets.methods.reasons.groups import Flows, group_flows
+from sparx_widgets.methods.reasons.rules import RuleFlows, Rules
 from sparx_widgets.methods.reasons.shapley import Estimate, Game
 from sparx_widgets.methods.reasons.trends import trend_of
+from sparx_widgets.methods.rules.finding import known_rules, rules_of
+from sparx_widgets.methods.rules.flows import rule_flows
+from sparx_widgets.methods.rules.mixes import Mixes
 from sparx_widgets.threads import one_thread
+
+_RULES_SAVED = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,6 +101,32 @@ class Attributor:
             )
         return self.known[grouped]
 
+    def knows_rules(self, target: int) -> bool:
+        """Whether `rules` needs no search."""
+        searched = medium_of(self.snapshot.schema).has_rules
+        return not searched or known_rules(self.snapshot, target) is not None
+
+    def rules(self, target: int) -> Rules:
+        """Return the model's rules for an output. All cases of one explainer share them."""
+        if not medium_of(self.snapshot.schema).has_rules:
+            return Rules(lack="medium")
+        return rules_of(self.snapshot, target, self.seed)
+
+    @one_thread()
+    def rule_flows(self, target: int) -> RuleFlows:
+        """Return those rules, and how much of the effects passes through each."""
+        if not (rules := self.rules(target)).found:
+            return RuleFlows(rules)
+        if self._mirrors(target):
+            return self.rule_flows(1).opposite(local=bool(self.case))
+        if (key := ("rule flows", target)) not in self.known:
+            mixes, rng = (
+                Mixes(self.snapshot.predictor, self.mixer()),
+                np.random.default_rng([self.seed, 4]),
+            )
+            self.known[key] = rule_flows(mixes, target, rules, self.estimate(target), rng)
+        return self.known[key]
+
     def has_effects(self, target: int) -> bool:
         """The model is at hand, so the effects on any output can be had."""
         return True
@@ -125,12 +157,13 @@ class Attributor:
         varies = feature.kind != "component" and feature.used and not feature.identifier
         return response(self.snapshot, self.case, position) if self.case and varies else None
 
-    def saved(self, targets: Iterable[int], most: int, charted: Iterable[int]) -> SavedReasons:
+    def saved(self, targets: Sequence[int], most: int, charted: Iterable[int]) -> SavedReasons:
         """Return the reasons for these outputs, without anything of single rows of the data.
 
-        ``charted`` are the positions of the features whose `response` is kept.
+        ``charted`` are the positions of the features whose `response` is kept. Only the first few
+        outputs keep their rules, since each takes a search.
         """
-        keys = {str(target): target for target in targets}
+        keys = {str(target): target for target in sorted(targets)}
         mixed = keys if self.snapshot.schema.has_components else {}
         return SavedReasons(
             self.values,
@@ -139,6 +172,7 @@ class Attributor:
             {key: self.flows(target, most) for key, target in keys.items()},
             {key: self.silenced(target, most) for key, target in keys.items()},
             {str(position): found for position in charted if (found := self.response(position))},
+            {str(target): self.rule_flows(target) for target in sorted(targets[:_RULES_SAVED])},
         )
 
     def mixer(self, *, components: bool = False) -> Mixer:

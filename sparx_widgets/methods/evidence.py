@@ -14,7 +14,7 @@ from sparx_widgets.inputs.tabular.snapshot import Dataset
 
 
 @dataclass(frozen=True)
-class Condition:
+class Claim:
     """A feature that is equal to, at least or at most a value."""
 
     node: str
@@ -27,7 +27,7 @@ class Condition:
 class Evidence:
     """Counts and means over the rows that meet some conditions, one mean per output."""
 
-    conditions: tuple[Condition, ...]
+    conditions: tuple[Claim, ...]
     cases: int
     total: int
     observed: Array
@@ -71,7 +71,7 @@ def gather(
 
 def _conditions(
     graph: ArgumentGraph, terms: Sequence[Term], schema: Schema, case: Case | None, codes: Array
-) -> tuple[tuple[Condition, ...], Mask]:
+) -> tuple[tuple[Claim, ...], Mask]:
     conditions, met = [], np.ones(len(codes), dtype=bool)
     for term in terms:
         position = graph.node(term.node).position
@@ -92,6 +92,6 @@ def _conditions(
             code = (code if case else round(code)) if feature.date else float(written)
             above = case is None or code >= feature.mean
             relation, meets = ("at_least", values >= code) if above else ("at_most", values <= code)
-        conditions.append(Condition(term.node, feature.name, relation, code_text(feature, code)))
+        conditions.append(Claim(term.node, feature.name, relation, code_text(feature, code)))
         met &= meets
     return tuple(conditions), met

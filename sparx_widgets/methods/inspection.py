@@ -34,7 +34,7 @@ class Response:
 
 def response(snapshot: Snapshot, case: Case, position: int) -> Response:
     """Run the model as one feature of the case varies."""
-    values = _values(snapshot.schema.features[position], case.codes[position])
+    values = some_values(snapshot.schema.features[position], case.codes[position])
     codes = np.tile(case.codes, (len(values), 1))
     codes[:, position] = values
     valid, logits = snapshot.logits_of(codes)
@@ -75,12 +75,13 @@ def typical_cases(snapshot: Snapshot, codes: Array, scores: Array) -> list[Trait
     return [trait for gap, trait in sorted(found, key=lambda pair: -pair[0])[:2] if gap > _MARKED]
 
 
-def _values(feature: Feature, own: float) -> Array:
+def some_values(feature: Feature, own: float) -> Array:
+    """Return the codes at which a feature is charted, with the case's ``own`` if that is known."""
+    known = [] if np.isnan(own) else [own]
     if feature.kind == "category":
         common = sorted(feature.common_levels, key=lambda level: -feature.frequencies[level])
-        return np.unique([*common[:_LEVELS], own])
+        return np.unique([*common[:_LEVELS], *known])
     usual = feature.mean + _REACH * feature.spread * np.array([-1, 1])
-    known = [] if np.isnan(own) else [own]
     ends = [*np.clip(usual, *feature.shown), *known]
     grid = np.linspace(min(ends), max(ends), _POINTS)
     return np.unique([*(grid.round() if feature.integer else grid), *known])

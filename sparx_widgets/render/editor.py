@@ -18,7 +18,7 @@ from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.render import protocol as out
 from sparx_widgets.render.payload import portable
-from sparx_widgets.text.reasons.words import output_text
+from sparx_widgets.text.effects import output_text
 from sparx_widgets.text.sparx.what_if import goal_text, suggestion
 from sparx_widgets.text.wording import Wording
 

@@ -12,3 +12,5 @@ FOR = "#2b6cd4"
 AGAINST = "#e08214"
 AGAINST_TEXT = "#a85a00"
 CAUTION = "#f9eed5"
+SERIES = ("#332288", "#44aa99", "#cc6677", "#999933", "#88ccee", "#aa4499")
+"""For curves that are neither for nor against. They are from Paul Tol's muted scheme."""

@@ -1,6 +1,7 @@
 """One view as JSON. The front end and the figures both draw from this."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from typing import cast
 
 from sparx_widgets.graph.arguments import Node, Term
@@ -11,6 +12,7 @@ from sparx_widgets.text.names import Debate
 from sparx_widgets.text.narrative import View
 from sparx_widgets.text.numbers import amount, signed
 from sparx_widgets.text.reasons.steps import group_title
+from sparx_widgets.text.rules.steps import card_amount
 from sparx_widgets.text.steps import hidden_links_text, net_text, strength_text
 from sparx_widgets.text.wording import Text
 
@@ -40,7 +42,9 @@ def picture_of(
         key=view.key,
         headings=list(view.headings),
         sides=cast(out.Sides, view.sides._asdict()) if view.sides else None,
-        layers=[[_node(view, node) for node in layer] for layer in debate.layers],
+        layers=[
+            [_node(view, node) for node in layer if node.id in view.ids] for layer in debate.layers
+        ],
         links=[_link(debate, link, stops) for link in view.links],
         stops=[] if view.sides else [_stop(view, stop) for stop in stops],
         source=None,
@@ -52,6 +56,7 @@ def picture_of(
                 questions=list(asked[node.id]),
             )
             for node in debate.nodes()
+            if node.id in view.ids
         },
     )
     if not view.sides:
@@ -94,6 +99,10 @@ def _node(view: View, node: Node) -> out.GraphNode:
     size = abs(term.value) / (max(drawn_effects, default=0) or 1.0)
     if node.kind == "others" and not view.sides:
         side, size = None, 0
+    if node.kind == "rule":
+        written = card_amount(debate, node)
+        side = debate.unit.read(written) > 0 if debate.unit.read(written) else None
+        drawn |= {"cloud": _cloud(cloud_of(debate, node)), "silent": not node.strength}
     drawn["effect"] = {"amount": written, "supports": side, "size": round(size, 3)}
     name = f"{node.label} ({node.remark})" if node.remark else node.label
     if node.kind == "group":
@@ -142,17 +151,21 @@ def _picture_size(debate: Debate, node: Node) -> float:
 
 
 def _link(debate: Debate, link: Link, stops: list[float]) -> out.Link:
+    sided = debate.unit.sided
+    if link.source.kind == "rule" and not debate.local:
+        # Across all cases, a rule has the side of what it does to those who meet it.
+        link, sided = replace(link, value=link.source.strength or 0), True
     key = "picture.support" if link.value > 0 else "picture.attack"
     title = debate.say(
-        "picture.flow" if link.target.kind == "group" else key,
+        "picture.flow" if link.target.kind in ("group", "rule") else key,
         source=link.source.short,
         target=debate.claim if link.target.kind == "outcome" else link.target.short,
-        amount=debate.unit(link.value, named=True),
+        amount=debate.unit(link.value, named=True, sided=sided or link.value < 0),
     )
     return {
         "source": link.source.id,
         "target": link.target.id,
-        "supports": link.value > 0 if debate.unit.sided and abs(link.value) > 1e-12 else None,
+        "supports": link.value > 0 if sided and abs(link.value) > 1e-12 else None,
         "width": round(link.width, 3),
         "stop": next(index for index, share in enumerate(stops) if link.shown(share)),
         "title": str(title),

@@ -17,8 +17,8 @@ from sparx_widgets.methods.sparx.contributions import contributions
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.render import palette
 from sparx_widgets.render import protocol as out
+from sparx_widgets.text.effects import as_told
 from sparx_widgets.text.narrative import Narrative, View
-from sparx_widgets.text.reasons.words import as_told
 
 _UNREAD_SHOWN = 160
 _Colours = tuple[str, str]

@@ -76,8 +76,8 @@ class Result:
     def why(self, about: str | None = None, *, view: str | None = None) -> dict[str, Any]:
         """Return what supports a node, or keeps it silent, as ``terms`` and as ``text``.
 
-        ``about`` is the id of an argument or a group, or a feature's name. By default it is the
-        outcome. ``view`` is the view whose numbers the answer uses, as its button there does:
+        ``about`` is the id of an argument, a rule or a group, or a feature's name. By default it is
+        the outcome. ``view`` is the view whose numbers the answer uses, as its button there does:
         ``"reasons"`` for the model's own, and by default the graph's if that has the node.
         """
         return self._ask("why", about, view)

@@ -19,6 +19,7 @@ from sparx_widgets.methods.counterfactuals.search import counterfactuals
 from sparx_widgets.methods.lrp.contributions import RelevanceRecord
 from sparx_widgets.methods.media import medium_of
 from sparx_widgets.methods.reasons.effects import OUTPUT
+from sparx_widgets.methods.rules.dependence import dependence
 from sparx_widgets.methods.sparx.clustered import to_qaf
 from sparx_widgets.methods.sparx.faithfulness import Faithfulness
 from sparx_widgets.methods.sparx.stability import stability
@@ -32,21 +33,27 @@ from sparx_widgets.options import (
     NAMES,
     REPEATS,
     RULE,
+    THROUGH,
     scale_of,
     tradeoff_sizes,
 )
 from sparx_widgets.render.protocol import Scope
 from sparx_widgets.render.sparx_presenter import SparxPresenter
 from sparx_widgets.render.tables.frames import debate_frame
-from sparx_widgets.render.tables.reasons import flows_frame, reasons_frame
+from sparx_widgets.render.tables.reasons import (
+    flows_frame,
+    reasons_frame,
+    rule_flows_frame,
+    rules_frame,
+)
 from sparx_widgets.render.tables.to_shap import shap_overall, shap_rows, shap_text
 from sparx_widgets.render.tables.tradeoff import Tradeoff, tradeoff_table
 from sparx_widgets.results.relevance import RelevanceExplanation
 from sparx_widgets.results.revisable import Revisable
+from sparx_widgets.text.effects import as_told
 from sparx_widgets.text.names import input_names
 from sparx_widgets.text.narrative import warnings_of
 from sparx_widgets.text.reasons.steps import answer_of
-from sparx_widgets.text.reasons.words import as_told
 from sparx_widgets.text.sparx.what_if import rewriting, suggestion, what_if_step
 
 if TYPE_CHECKING:
@@ -69,7 +76,7 @@ class Explanation(Revisable):
         return warnings_of(self._record.all_findings(), self._say)
 
     def summary(self) -> str:
-        """Return the answer in two or three sentences. No graph is fitted."""
+        """Return the answer in a few sentences, with the leading rule. No graph is fitted."""
         if self._record.effects() is None:
             return " ".join(step.text for step in self.story[:2])
         return str(answer_of(self._record, self._say))
@@ -93,13 +100,31 @@ class Explanation(Revisable):
         """The model's mean output for the target over the reference."""
         return float(self._record.require_effects().typical[OUTPUT])
 
-    def flows(self) -> pd.DataFrame:
-        """Return each feature's effect, divided among groups of the first layer's neurons.
+    def rules(self) -> pd.DataFrame:
+        """Return the conditions that count together in the model, strongest first.
 
-        Each row adds up to that effect. ``attrs["neurons"]`` has each group's neurons. A traced
-        network's are those of its `layer`, and the column ``remainder`` has what they do not carry.
+        The index is ``R1``, ``R2`` and so on, and is the same for every case. ``rule`` has the
+        words, ``when`` the conditions as ``allowed=`` takes them, and ``cases`` the share of the
+        data that meets them. For one case, ``effect`` is what flows through the rule, and
+        ``applies`` whether the case meets it. Across all cases, ``effect`` is how far it moves
+        those who do. ``error`` is a 95% half-width. If the table is empty, ``attrs["note"]``
+        says why.
         """
-        return self._noted(flows_frame(self._record, self._say))
+        return self._noted(rules_frame(self._record, self._say))
+
+    def flows(self, through: str = THROUGH.default) -> pd.DataFrame:
+        """Return each feature's effect, divided among groups of neurons or among rules.
+
+        Parameters
+        ----------
+        through : {"groups", "rules"}
+            Groups are of the first layer's neurons, and ``attrs["neurons"]`` lists them. A traced
+            network's are those of its `layer`, and the column ``remainder`` has what they do not
+            carry. With rules, the column ``direct`` has what a feature does on its own. Either
+            way, each row adds up to the feature's effect.
+        """
+        table = rule_flows_frame if THROUGH(through) == "rules" else flows_frame
+        return self._noted(table(self._record, self._say))
 
     def plot_reasons(self, path: PathLike | None = None, *, scale: str | None = None) -> "Figure":
         """Return a waterfall of the reasons, or bars of their mean sizes, also as a file."""
@@ -107,11 +132,27 @@ class Explanation(Revisable):
 
         return self._saved(draw_reasons(self._record, self._say, self._scale(scale)), path)
 
-    def plot_feature(self, name: str, path: PathLike | None = None) -> "Figure":
-        """Return a feature's effect against its value over ``data``, with this case marked."""
-        from sparx_widgets.render.figures.reasons_figure import draw_feature
+    def plot_feature(
+        self, name: str, path: PathLike | None = None, *, by: str | None = None
+    ) -> "Figure":
+        """Return a feature's effect against its value over ``data``, with this case marked.
+
+        With a second feature ``by``, it is the model's mean output instead, with one curve for each
+        level or band of that feature. Curves that are not parallel show a rule.
+        """
+        from sparx_widgets.render.figures.reasons_figure import draw_dependence, draw_feature
 
         record, position = self._record, position_of(self._record.schema, name)
+        if by is not None:
+            reasons = self._sparsifier.attributor
+            if (rules := reasons.rules(record.target)).lack in ("no_data", "medium"):
+                raise OptionError("by= needs a table with rows. Pass them as data=X.")
+            other = position_of(record.schema, by)
+            found = dependence(
+                reasons.snapshot, record.target, position, other, rules, reasons.seed
+            )
+            plain = replace(record, schema=reasons.snapshot.without_case().schema)
+            return self._saved(draw_dependence(plain, self._say, position, found), path)
         if record.case is not None:
             if self._sparsifier.snapshot.positions is None:
                 raise OptionError("A feature's trend needs rows. Pass them as data=X.")
@@ -232,12 +273,16 @@ class Explanation(Revisable):
         """Return how the rows of ``data`` that share what a node rests on turned out.
 
         The keys are ``conditions``, ``cases``, ``observed``, ``predicted``, ``overall``, ``thin``
-        and ``text``. It needs ``labels``.
+        and ``text``. For a rule, ``borne_out`` is True, False, or None if the data cannot tell. It
+        needs ``labels``.
         """
         return self._ask("evidence", about, view)
 
     def members(self, argument: str, *, view: str | None = None) -> dict[str, Any]:
-        """Return an argument's ``neurons``, and the ``match``: its share of their activity."""
+        """Return an argument's ``neurons``, and the ``match``: its share of their activity.
+
+        For a rule, it returns the ``conditions``, each with whether the case has ``met`` it.
+        """
         return self._ask("members", argument, view)
 
     def silence(self, argument: str, *, view: str | None = None) -> dict[str, Any]:
@@ -245,6 +290,7 @@ class Explanation(Revisable):
 
         ``graph`` is the graph's prediction, and ``model`` the true effect of silencing its neurons.
         A group has ``model`` alone, and its neurons are held at their mean in the reference.
+        So has a rule, whose weight is taken off the model's score.
         """
         return self._ask("silence", argument, view)
 

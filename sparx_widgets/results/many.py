@@ -14,10 +14,12 @@ from sparx_widgets.io.files import PathLike
 from sparx_widgets.methods.media import medium_of
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.options import scale_of
+from sparx_widgets.render.tables.reasons import rules_frame
 from sparx_widgets.render.tables.summary import draw_summary, effects_table, summarise
 from sparx_widgets.render.tables.to_shap import shap_rows
 from sparx_widgets.results.explanation import Explanation
-from sparx_widgets.text.reasons.words import claim_of
+from sparx_widgets.text.effects import claim_of
+from sparx_widgets.text.rules.debate import conditions_met
 from sparx_widgets.text.wording import Wording
 
 if TYPE_CHECKING:
@@ -70,6 +72,21 @@ class Explanations:
         )
         table = effects_table(records, self._target(target), index)
         return table.set_axis(self._rows.index[table.index])
+
+    def rules(self, target: Any = None) -> pd.DataFrame:
+        """Return which rows meet each of the model's rules, as True or False.
+
+        The columns are the ids of `Explanation.rules`, and ``attrs["rules"]`` has their words.
+        """
+        index = self._target(target)
+        first = replace(next(iter(self._records.values())), target=index)
+        found, table = first.rule_flows().rules.found, rules_frame(first, Wording())
+        met = [
+            [all(conditions_met(each, rule)) for rule in found] for each in self._records.values()
+        ]
+        frame = pd.DataFrame(met, self._rows.index[list(self._records)], table.index, bool)
+        frame.attrs = {"rules": table["rule"].to_dict(), "note": table.attrs["note"]}
+        return frame
 
     def summary(self, by: Any = None, target: Any = None) -> pd.DataFrame:
         """Return how much and how often each feature supports and attacks, the weightiest first.

@@ -182,9 +182,15 @@ class Pending(Generic[Revised]):
 
     @property
     def presenter(self) -> SparxPresenter:
-        """Shows the reasons and the groups."""
+        """Shows the reasons, with the rules if those are known."""
         own = self.explanation
-        return SparxPresenter(own._record, own._say, own._source)
+        record = replace(own._record, rules_pending=not self.knows_rules)
+        return SparxPresenter(record, own._say, own._source)
+
+    @property
+    def knows_rules(self) -> bool:
+        """Whether the search for the rules is done."""
+        return self.explanation._sparsifier.attributor.knows_rules(self.explanation._record.target)
 
     @property
     def options(self) -> dict[str, Any]:
@@ -196,6 +202,11 @@ class Pending(Generic[Revised]):
         assert self.explanation._live is not None
         workspace, request = self.explanation._live
         return workspace.steps(request)
+
+    def rule_steps(self) -> Iterator[float]:
+        """Search for the rules, in one step."""
+        self.explanation._record.rule_flows()
+        yield from ()
 
     def instead(self, **changes: Any) -> Revised:
         """Return `with_options`, as if the graph that was never fitted had not been asked for."""

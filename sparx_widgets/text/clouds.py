@@ -31,7 +31,7 @@ class Cloud:
 
 def cloud_of(debate: Debate, node: Node) -> Cloud:
     """Return the cloud of what feeds a node. An argument in it is a small cloud itself."""
-    if node.kind == "group":
+    if node.kind in ("group", "rule"):
         return word_cloud(
             debate.say, _words_first(node), 6, lambda t: debate.unit(t.value, named=True)
         )

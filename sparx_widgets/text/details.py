@@ -10,8 +10,8 @@ from sparx_widgets.inputs.tabular.parts import code_text, in_order, mean_text
 from sparx_widgets.methods.inspection import Trait
 from sparx_widgets.methods.media import medium_of
 from sparx_widgets.methods.reasons.record import ReasonsRecord
+from sparx_widgets.text.effects import claim_of, output_text, unit_of
 from sparx_widgets.text.numbers import percent
-from sparx_widgets.text.reasons.words import claim_of, output_text, unit_of
 from sparx_widgets.text.wording import Text, Wording
 
 _LEVELS = 9

@@ -46,6 +46,8 @@ def against(debate: Debate, node: Node) -> Answer:
     sign = -1 if node.silent else -_leaning(debate, node)
     if node.kind == "group":
         keys = "group.held", "group.held.none"
+    elif node.kind == "rule":
+        keys = "rule.held", "rule.held.none"
     elif not debate.unit.sided:
         keys = "answer.sizes", "answer.sizes"
     else:
@@ -62,7 +64,7 @@ def _leaning(debate: Debate, node: Node) -> int:
     """Return the sign of the terms that made a node what it is."""
     if node.kind == "outcome":
         return debate.direction
-    return -1 if node.silent or (node.kind == "group" and (node.net or 0) < 0) else 1
+    return -1 if node.silent or (node.kind in ("group", "rule") and (node.net or 0) < 0) else 1
 
 
 def _listing(debate: Debate, node: Node, keys: tuple[str, str], terms: list[Term]) -> Text:

@@ -1,4 +1,4 @@
-"""The facts that a click shows on a group of neurons, or on an argument of the graph."""
+"""The facts that a click shows on a feature, a rule, a group of neurons or an argument."""
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from sparx_widgets.methods.sparx.questions import silenced
 from sparx_widgets.text.details import Details, feature_chart, traits_text
 from sparx_widgets.text.questions import QUESTIONS, Asked
 from sparx_widgets.text.reasons.answers import neurons_text, silenced_text
+from sparx_widgets.text.rules import answers as of_rules
 
 
 def details(asked: Asked, snapshot: Snapshot | None) -> Details:
@@ -16,6 +17,8 @@ def details(asked: Asked, snapshot: Snapshot | None) -> Details:
     record, node, say = asked.record, asked.node, asked.debate.say
     if node.kind == "feature" and node.position < len(record.schema.features):
         return Details(chart=feature_chart(record, say, node.position))
+    if node.kind == "rule":
+        return of_rules.details(record, asked.debate, node)
     if not QUESTIONS["members"].offered(asked):
         return Details()
     layer = asked.debate.place(node.id)[0] - 1

@@ -48,6 +48,8 @@ class Debate(ArgumentGraph):
         """Return "argument A", the claim, or a feature's label."""
         if node.kind == "argument":
             return self.say("argument.one", names=self.name(node))
+        if node.kind == "rule":
+            return self.say("rule.named", name=self.name(node))
         if node.kind == "group":
             return self.say("group.named", name=self.name(node), id=node.id)
         return self.claim if node.kind == "outcome" else self.name(node)

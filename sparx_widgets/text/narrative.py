@@ -1,6 +1,6 @@
 """An explanation in words: what the widget, the figures and the exports all draw from."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
@@ -56,6 +56,7 @@ class View:
     def find(self, about: Any) -> tuple[Debate, Node] | None:
         """Return the node with this id or name, in the drawn debate if that shows it."""
         nodes = [(debate, n) for debate in (self.drawn, self.whole) for n in debate.nodes()]
+        nodes = [pair for pair in nodes if pair[1].kind != "direct"]
         key = OUTCOME if about is None else str(about)
         named = (p for name in ("id", "name") for p in nodes if key and getattr(p[1], name) == key)
         return next(named, None)
@@ -63,7 +64,7 @@ class View:
     @cached_property
     def ids(self) -> list[str]:
         """The ids of all that is drawn."""
-        return [node.id for node in self.drawn.nodes()]
+        return [node.id for node in self.drawn.nodes() if node.kind != "direct"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +80,12 @@ class Narrative:
     """What the reader should know before trusting any of this."""
     lead: int | None = None
     """How many steps the screen shows before it folds the rest away."""
+    groups: Callable[[], View] | None = None
+    """Gives the view of a table's groups of neurons. It is not shown, but can be asked about."""
+
+    def named(self, name: str) -> View:
+        """Return the view that `find` has named."""
+        return self.groups() if self.groups and name == "groups" else self.views[name]
 
     @property
     def graph(self) -> View:
@@ -124,8 +131,10 @@ class Narrative:
         for name in dict.fromkeys([view or "graph", "graph", *self.views]):
             if name in self.views and (found := self.views[name].find(about)):
                 return name, *found
+        if self.groups and (found := self.groups().find(about)):
+            return "groups", *found
         nodes = (node for each in self.views.values() for node in each.whole.nodes())
-        known = {n.name or n.id: n for n in nodes if n.kind not in ("others", "outcome")}
+        known = {n.name or n.id: n for n in nodes if n.kind not in ("others", "outcome", "direct")}
         raise OptionError(
             f"Nothing is called {about!r}. {guess(about, known)}There are {listing(known, 40)}."
         )

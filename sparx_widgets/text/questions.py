@@ -19,6 +19,8 @@ from sparx_widgets.text.names import Debate
 from sparx_widgets.text.narrative import Narrative
 from sparx_widgets.text.reasons import answers as of_reasons
 from sparx_widgets.text.reasons.steps import row_step
+from sparx_widgets.text.rules import answers as of_rules
+from sparx_widgets.text.rules.debate import rule_of
 from sparx_widgets.text.sparx import answers as of_graph
 from sparx_widgets.text.steps import Answer
 from sparx_widgets.text.wording import joined
@@ -59,10 +61,12 @@ class Question(NamedTuple):
 
 def _why(asked: Asked) -> Answer:
     narrative, debate, node = asked.narrative, asked.debate, asked.node
+    if node.kind == "rule":
+        return of_rules.why(asked.record, debate, node)
     if node.kind == "outcome":
         return dialogue.why(debate, node, narrative.story[0])
     if debate.source == "model":
-        return dialogue.why(debate, node, row_step(narrative.views[asked.view].whole, debate, node))
+        return dialogue.why(debate, node, row_step(narrative.named(asked.view).whole, debate, node))
     told = (
         s
         for s in (*narrative.story, *narrative.asides)
@@ -79,12 +83,16 @@ def _why_not(asked: Asked) -> Answer:
             if isinstance(record, ReasonsRecord) and record.model.head.exclusive
             else "This model's outputs do not compete. Ask what speaks against one instead."
         )
+    if asked.node.kind == "rule":
+        return of_rules.why_not(record, asked.debate, asked.node, asked.other)
     if asked.debate.source == "model":
         return of_reasons.why_not(record, asked.debate.say, asked.node, asked.other)
     return of_graph.why_not(asked.fitted, asked.debate.say, asked.node.id, asked.other)
 
 
 def _evidence(asked: Asked) -> Answer:
+    if asked.node.kind == "rule":
+        return of_rules.evidence(asked.record, asked.debate, asked.node)
     found = of_graph.evidence(asked.fitted, asked.debate.say, _claim(asked.node))
     return Answer(replace(found.step, about=asked.node.id), found.data | {"about": asked.node.id})
 
@@ -95,12 +103,16 @@ def _claim(node: Node) -> str:
 
 
 def _members(asked: Asked) -> Answer:
+    if asked.node.kind == "rule":
+        return of_rules.members(asked.record, asked.debate, asked.node)
     if _with_neurons(asked).kind == "group":
-        return of_reasons.members(asked.record, asked.narrative, asked.node)
+        return of_reasons.members(asked.record, asked.narrative, asked.debate, asked.node)
     return of_graph.members(asked.fitted, asked.debate, asked.node)
 
 
 def _silence(asked: Asked) -> Answer:
+    if asked.node.kind == "rule":
+        return of_rules.silence(asked.record, asked.debate, asked.node)
     if _with_neurons(asked).kind == "group":
         return of_reasons.silence(asked.record, asked.debate, asked.node)
     return of_graph.silence(asked.fitted, asked.debate, asked.node, asked.rows())
@@ -109,8 +121,8 @@ def _silence(asked: Asked) -> Answer:
 def _with_neurons(asked: Asked) -> Node:
     if not _has_neurons(asked):
         raise OptionError(
-            f"{asked.node.label!r} is no hidden argument or group of neurons. Name one by its id, "
-            "such as 'A' or 'G1'."
+            f"{asked.node.label!r} is no hidden argument, rule or group of neurons. Name one by "
+            "its id, such as 'A', 'R1' or 'G1'."
         )
     return asked.node
 
@@ -126,13 +138,23 @@ def _is_argued(asked: Asked) -> bool:
 
 def _has_rival(asked: Asked) -> bool:
     record = asked.record
-    return asked.view == "graph" or (
-        asked.node.kind == "outcome" and record.has_effects(asked.other)
+    return (
+        asked.view == "graph"
+        or asked.node.kind == "rule"
+        or (asked.node.kind == "outcome" and record.has_effects(asked.other))
     )
+
+
+def _has_evidence(asked: Asked) -> bool:
+    if asked.node.kind == "rule":
+        return bool(len(rule_of(asked.record, asked.node).observed))
+    return _claim(asked.node) in getattr(asked.record, "evidence", ())
 
 
 def _can_silence(asked: Asked) -> bool:
     record = asked.record
+    if asked.node.kind == "rule":
+        return True
     if not _has_neurons(asked) or not layers_hold(record.findings, overall=record.case is None):
         return False
     return bool(
@@ -147,8 +169,8 @@ QUESTIONS = {
     "arithmetic": Question(
         lambda q: dialogue.arithmetic(q.debate, q.node), _is_argued, numbers=True
     ),
-    "evidence": Question(_evidence, lambda q: _claim(q.node) in getattr(q.record, "evidence", ())),
-    "members": Question(_members, _has_neurons),
+    "evidence": Question(_evidence, _has_evidence),
+    "members": Question(_members, lambda q: q.node.kind == "rule" or _has_neurons(q)),
     "silence": Question(_silence, _can_silence),
 }
 

@@ -14,10 +14,10 @@ from sparx_widgets.methods.lrp.contributions import (
     relevance_graph,
 )
 from sparx_widgets.text import steps
+from sparx_widgets.text.effects import head_notes, output_remarks
 from sparx_widgets.text.names import Debate, claim_for, in_words
 from sparx_widgets.text.narrative import Badge, Narrative, View, headings, warnings_of
 from sparx_widgets.text.numbers import amount, probability, signed
-from sparx_widgets.text.reasons.words import head_notes, output_remarks
 from sparx_widgets.text.steps import Step, step
 from sparx_widgets.text.wording import Text, Wording, joined, mention
 

@@ -83,7 +83,7 @@ def terms_text(debate: Debate, terms: Sequence[Term], *, amounts: bool = True) -
             return mention(term.phrase, None)
         return (
             debate.called(node)
-            if node.kind == "group"
+            if node.kind in ("group", "rule")
             else mention(node.prose or term.phrase, node.id)
         )
 

@@ -1,6 +1,7 @@
 """Every sentence of an explanation, as a template in English."""
 
 from sparx_widgets.text.media import MEDIA
+from sparx_widgets.text.rule_templates import RULES
 
 TEMPLATES: dict[str, str] = {
     "language": "en",
@@ -371,10 +372,10 @@ TEMPLATES: dict[str, str] = {
         "by the network’s slopes."
     ),
     "note.traced.part": (
-        "The groups are made of the neurons at “{layer}”, which carry {carried} of the reasons."
+        "The neurons at “{layer}” are watched, and carry {carried} of the reasons."
     ),
     "note.layer_input": "“{layer}” means the values that the layer “{name}” is given.",
-    "note.traced.all": "The groups are made of the neurons at “{layer}”, which every path crosses.",
+    "note.traced.all": "The neurons at “{layer}” are watched, and every path crosses them.",
     "note.no_layer": "No layer inside this model can be watched, so its outputs stand in for one.",
     "note.rough": "The reasons are rough estimates here: they may be off by {share} of their size.",
     "note.not_monotone": (
@@ -805,4 +806,6 @@ TEMPLATES: dict[str, str] = {
     "ui.needs_data": "Pass data= to explain all cases.",
     "ui.needs_model": "This was loaded from a file. Size, scope and what-if need the model.",
     "ui.needs_python": "This is a saved page. Size, scope, class and what-if need Python.",
-} | MEDIA
+    **MEDIA,
+    **RULES,
+}

@@ -108,12 +108,18 @@ class JobWidget(anywidget.AnyWidget):
 
     def _finish(self) -> None:
         with self._as_itself():
-            if job := self._job or self._unfinished():
-                for _ in job.steps:
-                    pass
-                with self.hold_sync():
-                    self._begin(None)
-                    self._show(job.result(), job.asked)
+            while job := self._job or self._unfinished():
+                self._complete(job)
+
+    def _complete(self, job: Job) -> None:
+        """Do the rest of a job and show its result. If that needs another job, take it up."""
+        for _ in job.steps:
+            pass
+        with self.hold_sync():
+            self._job = None
+            self._show(job.result(), job.asked)
+            self._job = self._unfinished()
+            self._progress = self._job and (self._progress or 0) + 1e-6
 
     def _advance(self) -> None:
         """Do the next steps of the job. One that was called off or failed starts again."""
@@ -126,6 +132,7 @@ class JobWidget(anywidget.AnyWidget):
                     if time.monotonic() > end:
                         self._progress = max(done, (self._progress or 0) + 1e-6)
                         return
-                self._finish()
+                if self._job:
+                    self._complete(self._job)
         except BaseException as error:
             self._give_up(error)

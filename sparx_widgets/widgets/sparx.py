@@ -153,6 +153,8 @@ class SparxWidget(DebateWidget[Explanation]):
         explanation = self._explanation
         if self._presenter.fitted:
             return None
+        if self._presenter.record.rules_pending and explanation.pending:
+            return Job(explanation.pending.rule_steps(), lambda: explanation, {})
         steps = explanation.pending.steps() if explanation.pending else iter(())
         return Job(steps, lambda: explanation, {})
 

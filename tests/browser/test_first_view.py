@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from sparx_widgets import SparxWidget, explain
 from tests.browser.bridge import FONTS, settle, show
 from tests.browser.test_screen import COLLISIONS
-from tests.builders import COMPAS_CLASSES, compas, diabetes, random_network
+from tests.builders import diabetes, loans, random_network
 
 SMALLEST = """(root) => Math.min(...[...root.querySelectorAll("*")]
   .filter((e) => e.checkVisibility() && [...e.childNodes].some((n) => n.nodeType === 3))
@@ -51,9 +51,10 @@ def test_long_names_and_three_layers_stay_whole_and_legible(page, explanations, 
             expect(root.locator(".sparx-scrolls")).to_have_count(0)
 
 
-def test_the_keyboard_reaches_reasons_groups_and_the_graph(page):
-    model, X, _ = compas()
-    widget = SparxWidget(model, X.iloc[3], X, clusters=3, samples=300, class_names=COMPAS_CLASSES)
+def test_the_keyboard_reaches_reasons_and_rules(page):
+    model, X, y = loans()
+    woman = X[(X.age > 65) & (X.sex == "female")].iloc[0]
+    widget = SparxWidget(model, woman, X, labels=y, clusters=3, samples=300)
     root, top = show(page, widget), widget.explanation.reasons().index[0]
     root.get_by_label("About which outcome").focus()
     page.keyboard.press("Tab")
@@ -62,10 +63,11 @@ def test_the_keyboard_reaches_reasons_groups_and_the_graph(page):
     page.keyboard.press("Enter")
     expect(root.locator(".sparx-facts")).to_contain_text(f"if only {top} changes")
     assert root.locator(".sparx-link").count() >= lines
-    root.get_by_role("button", name="Group G1").press("Space")
-    expect(root.locator(".sparx-facts")).to_contain_text("Silenced in the real model")
+    root.get_by_role("button", name=widget.explanation.rules().rule["R1"]).press("Space")
+    expect(root.locator(".sparx-facts")).to_contain_text("bears the rule out")
+    expect(root.locator(".sparx-levels [data-own]")).to_contain_text("both")
     root.get_by_role("button", name="Why?").press("Enter")
-    expect(root.locator(".sparx-told p")).to_have_text(widget.explanation.why("G1")["text"])
+    expect(root.locator(".sparx-told p")).to_have_text(widget.explanation.why("R1")["text"])
     root.get_by_role("button", name="Graph", exact=True).press("Enter")
     expect(root.locator(".sparx-title")).to_have_text("The debate inside")
     settle(page)

@@ -40,7 +40,7 @@ STILL = "[class^=sparx-still] img"
 def works(page):
     """The widget draws, Python answers its controls, and the still picture stays out of sight."""
     root = page.locator(".sparx").first
-    expect(root.locator("[data-kind=group]").first).to_be_visible()
+    expect(root.locator("[data-kind=feature]").first).to_be_visible()
     root.get_by_role("button", name="Graph", exact=True).click()
     expect(root.locator("[data-kind=argument]")).to_have_count(3)
     root.get_by_label("Arguments per layer").press("ArrowRight")

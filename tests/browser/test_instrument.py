@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from sparx_widgets import SparxWidget, explain
 from tests.browser.bridge import settle, show
-from tests.builders import COMPAS_CLASSES, compas, iris, random_network
+from tests.builders import COMPAS_CLASSES, compas, iris, loans, random_network
 
 AXE = Path(__file__).parents[2] / "js/node_modules/axe-core/axe.min.js"
 HOSTILE = "</script><img src=x onerror=alert(1)>"
@@ -183,7 +183,7 @@ def test_stepping_through_48_arguments_redraws_no_node(page):
 @pytest.mark.parametrize("theme", ["light", "dark"])
 def test_axe_finds_nothing_serious(page, case, theme):
     widgets = [
-        SparxWidget(case, selected="G1"),
+        SparxWidget(loans()[0], data=loans()[1], labels=loans()[2], selected="R1", clusters=2),
         SparxWidget(case, selected="feature-1"),
         SparxWidget(case, step=5, view="graph"),
         SparxWidget(case, view="clouds", dialogue=[["members", "A"]]),
@@ -201,8 +201,8 @@ def test_the_saved_page_works_offline_and_says_what_needs_python(page, case, tmp
     root = page.locator(".sparx")
     press(root, "Next")
     told(root).to_have_text(case.story[1].text)
-    root.locator("[data-key=G1]").click()
-    expect(root.locator(".sparx-facts")).to_contain_text(case.silence("G1")["text"])
+    root.locator("[data-key=feature-1]").click()
+    expect(root.locator(".sparx-facts")).to_contain_text("if only age changes")
     press(root, "Graph")
     root.locator("[data-key=B]").click()
     press(root, "Silence it")

@@ -135,7 +135,7 @@ function heading(title: string, value: string, width: number): Shape {
 }
 
 export function nodeCloud(node: GraphNode, cloud: Cloud, width: number): Shape {
-  if (node.kind === "group") {
+  if (node.kind === "group" || node.kind === "rule") {
     const head = heading(`${node.id} ${node.label}`, node.effect?.amount ?? "", width);
     return cloudShape(cloud, head, `sparx-group ${tone(node.effect?.supports)}`, tone);
   }

@@ -52,18 +52,18 @@ function Levels({ marks }: Chart) {
 export function Facts({ facts, chart }: Details) {
   return (
     <dl class="sparx-facts">
-      {facts.map(([heading, sentence]) => (
-        <div>
-          <dt class="sparx-muted">{heading}</dt>
-          <dd>{sentence}</dd>
-        </div>
-      ))}
       {chart && (
         <div>
           <dt class="sparx-muted">{chart.title}</dt>
           <dd>{chart.ordered ? <Curve {...chart} /> : <Levels {...chart} />}</dd>
         </div>
       )}
+      {facts.map(([heading, sentence]) => (
+        <div>
+          <dt class="sparx-muted">{heading}</dt>
+          <dd>{sentence}</dd>
+        </div>
+      ))}
     </dl>
   );
 }

@@ -8,6 +8,7 @@ interface Span {
   link: Link;
   from: Box;
   to: Box;
+  lane?: Box;
   stroke: number;
   start: number;
   end: number;
@@ -18,7 +19,7 @@ const middle = (box: Box) => box.y + box.height / 2;
 /** Stack the ends that meet a box in the order of their other ends, so they do not cross there. */
 function fan(spans: Span[], box: Box, end: "start" | "end", flow: boolean): void {
   const other = end === "start" ? "to" : "from";
-  spans.sort((a, b) => middle(a[other]) - middle(b[other]));
+  spans.sort((a, b) => middle(a.lane ?? a[other]) - middle(b.lane ?? b[other]));
   const space = flow ? 0 : 2;
   const total = spans.reduce((sum, span) => sum + span.stroke + space, 0);
   const room = box.node?.kind === "feature" && !flow ? 0 : box.height - (flow ? 8 : 16);
@@ -52,14 +53,22 @@ export function LinkPath({ link, d, stroke, flow, dim }: Path & { dim: boolean }
   );
 }
 
-/** With a `flow`, which gives each link's thickness, the lines are flows and lie side by side. */
-export function route(links: Link[], all: Box[], flow?: (link: Link) => number): Path[] {
+/**
+ * With a `flow`, which gives each link's thickness, the lines are flows and lie side by side.
+ * A link that has a box among the `lanes` runs level through it, on its way past a column.
+ */
+export function route(
+  links: Link[],
+  all: Box[],
+  flow?: (link: Link) => number,
+  lanes?: Map<Link, Box>,
+): Path[] {
   const boxes = new Map(all.map((box) => [box.node?.id, box]));
   const widest = links.length > 60 ? 3.5 : 6.5;
   const spans = links.flatMap((link): Span[] => {
     const [from, to] = [boxes.get(link.source), boxes.get(link.target)];
     const stroke = Math.max(0.8, flow?.(link) ?? widest * link.width);
-    return from && to ? [{ link, from, to, stroke, start: 0, end: 0 }] : [];
+    return from && to ? [{ link, from, to, lane: lanes?.get(link), stroke, start: 0, end: 0 }] : [];
   });
   for (const box of boxes.values()) {
     const leaving = spans.filter((span) => span.from === box);
@@ -67,10 +76,13 @@ export function route(links: Link[], all: Box[], flow?: (link: Link) => number):
     fan(leaving, box, "start", !!flow);
     fan(arriving, box, "end", !!flow);
   }
-  return spans.map(({ link, from, to, stroke, start, end }) => {
-    const [left, right] = [from.x + from.width, to.x];
-    const bend = (left + right) / 2;
-    const d = `M${left},${start}C${bend},${start} ${bend},${end} ${right},${end}`;
-    return { link, stroke, d, flow: !!flow };
+  const curve = (left: number, start: number, right: number, end: number) =>
+    `C${(left + right) / 2},${start} ${(left + right) / 2},${end} ${right},${end}`;
+  return spans.map(({ link, from, to, lane, stroke, start, end }) => {
+    const left = from.x + from.width;
+    const way = lane
+      ? `${curve(left, start, lane.x, middle(lane))}h${lane.width}${curve(lane.x + lane.width, middle(lane), to.x, end)}`
+      : curve(left, start, to.x, end);
+    return { link, stroke, d: `M${left},${start}${way}`, flow: !!flow };
   });
 }

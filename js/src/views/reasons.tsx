@@ -1,4 +1,4 @@
-/** The first view: ranked reasons with bars, the groups that they flow through, and the verdict. */
+/** The first view: ranked reasons with bars, the rules or groups that they flow through, and the verdict. */
 
 import type { VNode } from "preact";
 import type { GraphNode, Link, Picture, Sides } from "../protocol";
@@ -140,6 +140,22 @@ function groupShape(node: GraphNode, width: number): Shape {
   return { width, height, content };
 }
 
+function ruleShape(node: GraphNode, width: number): Shape {
+  const [kind, room] = [tone(node.effect?.supports), width - 2 * PAD];
+  const name = paragraph(node.label, [PAD, 24, room], { ...NAME, size: 13.5 });
+  const remark = paragraph(node.remark ?? "", [PAD, name.height + 27, room], SMALL, MUTED);
+  const height = name.height + remark.height + 35;
+  const amount = { "text-anchor": "end", class: kind };
+  const content = [
+    frame(width, height, `sparx-group ${kind}`),
+    text(node.id, PAD, 17.5, SMALL, MUTED),
+    text(node.effect?.amount ?? "", width - PAD, 19, { ...AMOUNT, size: 14 }, amount),
+    ...name.content,
+    ...remark.content,
+  ];
+  return { width, height, content };
+}
+
 function verdictShape(node: GraphNode, width: number): Shape {
   const content: VNode[] = [];
   let y = 10;
@@ -157,24 +173,26 @@ function verdictShape(node: GraphNode, width: number): Shape {
   return { width, height: y + 8, content: [frame(width, y + 8, "sparx-outcome"), ...content] };
 }
 
-/** Put each box as near as can be to the middle of the lines that reach it, without overlaps. */
-function align(boxes: Box[], sources: Box[], links: Link[], [top, bottom]: [number, number]): void {
-  const wanted = (box: Box) => {
-    const own = links.filter(({ target, stop }) => target === box.node?.id && !stop);
-    const pulls = own.flatMap(({ source, width }) =>
-      sources
-        .filter(({ node }) => node?.id === source)
-        .map((from) => [from.y + from.height / 2, width + 1e-3] as const),
-    );
-    const total = pulls.reduce((sum, [, weight]) => sum + weight, 0);
-    return total ? pulls.reduce((sum, [y, weight]) => sum + y * weight, 0) / total : bottom;
-  };
+/** The height of the middle of the lines that reach a node, if any do. */
+function pull(id: string, sources: Box[], links: Link[]): number | undefined {
+  const own = links.filter(({ target, stop }) => target === id && !stop);
+  const pulls = own.flatMap(({ source, width }) =>
+    sources
+      .filter(({ node }) => node?.id === source)
+      .map((from) => [from.y + from.height / 2, width + 1e-3] as const),
+  );
+  const total = pulls.reduce((sum, [, weight]) => sum + weight, 0);
+  return total ? pulls.reduce((sum, [y, weight]) => sum + y * weight, 0) / total : undefined;
+}
+
+/** Put each box as near as can be to the height that it wants, in their order, without overlaps. */
+function align(wishes: [Box, number][], [top, bottom]: [number, number], gap = 8): void {
   let y = top;
-  let below = boxes.reduce((sum, box) => sum + box.height + 8, -8);
-  for (const box of boxes) {
-    box.y = Math.max(y, Math.min(wanted(box) - box.height / 2, bottom - below));
-    y = box.y + box.height + 8;
-    below -= box.height + 8;
+  let below = wishes.reduce((sum, [box]) => sum + box.height + gap, -gap);
+  for (const [box, wanted] of wishes) {
+    box.y = Math.max(y, Math.min(wanted - box.height / 2, bottom - below));
+    y = box.y + box.height + gap;
+    below -= box.height + gap;
   }
 }
 
@@ -207,21 +225,18 @@ export function arrangeReasons(
   );
   const digits = Math.max(...(outcome.value ?? "").split(" ").map((word) => widthOf(word, VALUE)));
   const last = Math.max(clamp(72, words, 0.15 * width), digits) + 20;
-  const card = groups.length
-    ? clamp(
-        (reasons.clouds || groups[0]?.picture ? 0.3 : 0.205) * width,
-        cardNeed(groups),
-        0.3 * width,
-      )
-    : 0;
+  // The rules keep their column when there are none, since its heading then says so.
+  const rules = groups.every(({ kind }) => kind === "rule");
+  const wide = rules ? 0.26 : reasons.clouds || groups[0]?.picture ? 0.3 : 0.205;
+  const card = reasons.headings[0] ? clamp(wide * width, cardNeed(groups), 0.3 * width) : 0;
   const [least, short] = [
-    clamp(40, 0.08 * width, 110),
-    groups.length ? clamp(20, 0.035 * width, 50) : 0,
+    clamp(rules ? 28 : 40, (rules ? 0.055 : 0.08) * width, 110),
+    card ? clamp(20, (rules ? 0.06 : 0.035) * width, 50) : 0,
   ];
   const columns = columnsFor(rows, width - 2 * MARGIN - least - card - short - last);
   const spare = width - 2 * MARGIN - columns.width - least - card - short - last;
   const left = MARGIN + columns.width + least + Math.min(70, 0.7 * spare);
-  const right = left + card + short + (groups.length ? Math.min(30, 0.3 * spare) : 0);
+  const right = left + card + short + (card ? Math.min(30, 0.3 * spare) : 0);
 
   const first = reasonsColumn(rows, sides, columns);
   const box = (node: GraphNode, shape: Shape, x: number) => ({
@@ -235,7 +250,9 @@ export function arrangeReasons(
     (node): Box =>
       box(
         node,
-        reasons.clouds && node.cloud ? nodeCloud(node, node.cloud, card) : groupShape(node, card),
+        reasons.clouds && node.cloud
+          ? nodeCloud(node, node.cloud, card)
+          : (rules ? ruleShape : groupShape)(node, card),
         left,
       ),
   );
@@ -243,32 +260,47 @@ export function arrangeReasons(
   const centred = { ...MUTED, "text-anchor": "middle" };
   const titles = [
     paragraph(
-      card ? (reasons.headings[0] ?? "") : "",
-      [left + card / 2, 3.5, card + 20],
-      HEADING,
-      centred,
+      reasons.headings[0] ?? "",
+      [left + card / 2, 3.5, card + 40],
+      rules ? { ...HEADING, weight: 650 } : HEADING,
+      rules ? { "text-anchor": "middle" } : centred,
     ),
     paragraph(reasons.headings[1] ?? "", [right + last / 2, 3.5, last], HEADING, centred),
   ];
   const top = Math.max(...titles.map(({ height }) => height)) + 10;
-  align(cards, first.boxes, reasons.links, [top, first.height]);
-  const bottom = Math.max(first.height, ...cards.map(({ y, height }) => y + height));
-  align([verdict], [...first.boxes, ...cards], reasons.links, [top, bottom]);
+  // A group's line into the verdict has a scale of its own, so that the thickest is a reason's.
+  const largest = Math.max(1, ...groups.map(({ effect }) => effect?.size ?? 0));
+  const thickness = ({ target, width: size }: Link) =>
+    THICKEST *
+    (!rules && target === outcome.id ? (0.6 * size) / largest : Math.min(size, rules ? 1.5 : 1));
+  const wishes = cards.map((each): [Box, number] => [
+    each,
+    pull(each.node?.id ?? "", first.boxes, reasons.links) ?? first.height,
+  ]);
+  // A reason that goes straight to the verdict gets a lane of its own between the cards.
+  const lanes = new Map<Link, Box>();
+  for (const link of card ? reasons.links.filter(({ target }) => target === outcome.id) : []) {
+    const row = first.boxes.find(({ node }) => node?.id === link.source);
+    if (!row) continue;
+    const lane = { ...NOTHING, width: card, height: thickness(link), x: left, y: 0, title: "" };
+    lanes.set(link, lane);
+    wishes.push([lane, row.y + row.height / 2]);
+  }
+  if (rules) wishes.sort(([, one], [, other]) => one - other);
+  align(wishes, [top, first.height], rules ? 3 : 8);
+  const bottom = Math.max(first.height, ...wishes.map(([{ y, height }]) => y + height));
+  const middle = pull(outcome.id, [...first.boxes, ...cards], reasons.links) ?? bottom;
+  align([[verdict, middle]], [top, bottom]);
 
   const boxes = [...first.boxes, ...cards, verdict];
   const links = reasons.links.filter(
     ({ stop, source, target }) => !stop || picked === source || picked === target,
   );
-  // The lines into the verdict have a scale of their own, so that the thickest is a reason's.
-  const largest = Math.max(1, ...groups.map(({ effect }) => effect?.size ?? 0));
-  const thickness = ({ target, width: size }: Link) =>
-    THICKEST *
-    (groups.length && target === outcome.id ? (0.6 * size) / largest : Math.min(size, 1));
   return {
     width,
     height: Math.max(bottom, verdict.y + verdict.height) + MARGIN,
     headings: [...first.headings, ...titles.flatMap(({ content }) => content)],
     boxes,
-    paths: route(links, boxes, thickness),
+    paths: route(links, boxes, thickness, lanes),
   };
 }

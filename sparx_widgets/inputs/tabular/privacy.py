@@ -4,6 +4,7 @@ A name or a value may be shown only if several rows have it, or if it summarises
 such decisions are made here.
 """
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -17,7 +18,7 @@ from sparx_widgets.inputs.tabular.schema import Case, Feature, Schema, blank_lev
 
 FEWEST = 5
 """How many rows must share a level, a word or a mean before it is shown."""
-_LARGE_SHARE = 0.05
+_LARGE_SHARE, _ROWS_FOR_RULES = 0.05, 100
 _NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|name|surname|e?mail|phone|ssn)s?$)|[a-z](Id|ID|Name)$")
 _WORD = re.compile(r"[^\W_]{3,}")
 
@@ -25,6 +26,19 @@ _WORD = re.compile(r"[^\W_]{3,}")
 def fewest_of(rows: int) -> int:
     """Return `FEWEST`, or less for a table that is too small for that."""
     return int(np.clip(rows // 10, 2, FEWEST))
+
+
+def fewest_for_a_rule(features: Sequence[Feature], codes: Array) -> int:
+    """Return how many rows must meet a rule, or 0 if the table is too small to show any.
+
+    A truth table has every combination of its levels equally often, so no row of it is anybody's.
+    """
+    used = [i for i, feature in enumerate(features) if feature.used]
+    if len(codes) >= _ROWS_FOR_RULES:
+        return 2 * FEWEST
+    combinations = math.prod(len(features[i].common_levels) for i in used)
+    counts = np.unique(codes[:, used], axis=0, return_counts=True)[1]
+    return int(combinations == len(counts) > 2 and np.ptp(counts) == 0)
 
 
 def nameable_levels(feature: Feature, rows: int) -> tuple[int, ...]:

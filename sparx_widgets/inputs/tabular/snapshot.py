@@ -105,6 +105,12 @@ class Snapshot:
         """Return the snapshot that a global explanation is about."""
         return self
 
+    def without_case(self) -> "Snapshot":
+        """Return the snapshot of the data alone, without the levels that only the case has."""
+        assert self.data is not None
+        schema = self.schema.with_ranges(self.data.encoder.codebook.features)
+        return replace(self, schema=schema, encoder=self.data.encoder, case=None)
+
     def with_text(self, text: str) -> "Snapshot":
         """Return the snapshot of another text, which has other features than this one."""
         raise NotImplementedError

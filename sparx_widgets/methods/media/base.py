@@ -41,6 +41,8 @@ class Medium:
 
     named_features = True
     """Whether one feature means something to a reader, so that it gets evidence and a chart."""
+    has_rules = True
+    """Whether reasons flow through rules. If not, they flow through groups of neurons."""
     has_fields = True
     """Whether the what-if panel has a field for each feature."""
     cloud_cards = False

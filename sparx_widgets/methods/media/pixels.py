@@ -18,7 +18,7 @@ from sparx_widgets.methods.reasons.regions import RegionReasons, by_region
 class Pixels(Medium):
     """Rows that have a ``shape``."""
 
-    named_features = has_fields = False
+    named_features = has_fields = has_rules = False
 
     def rows(self, schema: Schema, case: Case | None, features: Sequence[int]) -> Array:
         return np.array([np.isin(features, own) for own in regions(schema, case).values()], float)

@@ -20,7 +20,7 @@ from sparx_widgets.methods.reasons.words import CorpusGame, SentenceGame
 class Words(Medium):
     """One text, or all the texts of the data."""
 
-    has_fields = False
+    has_fields = has_rules = False
     cloud_cards = share_features = True
 
     def game(

@@ -13,6 +13,7 @@ from sparx_widgets.inputs.tabular.parts import feature_id
 from sparx_widgets.inputs.tabular.rows import Source
 from sparx_widgets.methods.inspection import Response
 from sparx_widgets.methods.reasons.groups import Flows
+from sparx_widgets.methods.reasons.rules import RuleFlows, Rules
 from sparx_widgets.methods.reasons.trends import Trend
 
 OUTPUT, SCORE = 0, 1
@@ -97,6 +98,9 @@ class Reasons(Protocol):
     def flows(self, target: int, most: int) -> Flows:
         """Return those effects, divided among at most this many groups."""
 
+    def rule_flows(self, target: int) -> RuleFlows:
+        """Return the model's rules, and how much of those effects passes through each."""
+
     def has_effects(self, target: int) -> bool:
         """Whether the effects on an output can be had. They are not computed for this."""
 
@@ -120,6 +124,7 @@ class SavedReasons:
     """What `silenced` gives."""
     responses: Mapping[str, Response]
     """By the feature's position."""
+    rules: Mapping[str, RuleFlows]
 
     def effects(self, target: int, *, components: bool = False) -> Effects | None:
         """Return the effects on an output, if the file has them."""
@@ -129,6 +134,10 @@ class SavedReasons:
     def flows(self, target: int, most: int) -> Flows:
         """Return the flows as they were grouped."""
         return self.groups[str(target)]
+
+    def rule_flows(self, target: int) -> RuleFlows:
+        """Return the rules for an output, if the file has them."""
+        return self.rules.get(str(target), RuleFlows(Rules(lack="file")))
 
     def has_effects(self, target: int) -> bool:
         """Whether the file has the effects on an output."""

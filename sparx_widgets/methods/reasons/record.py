@@ -9,6 +9,7 @@ from sparx_widgets.inputs.base import Finding
 from sparx_widgets.inputs.tabular.schema import Case, Schema
 from sparx_widgets.methods.reasons.effects import OUTPUT, SCORE, Effects, Reasons
 from sparx_widgets.methods.reasons.groups import LARGE, MOST_GROUPS, Flows
+from sparx_widgets.methods.reasons.rules import RuleFlows, Rules
 from sparx_widgets.network.base import BaseNetwork
 from sparx_widgets.network.outputs import Outputs
 
@@ -37,6 +38,8 @@ class ReasonsRecord:
 
     rewritten: tuple[str, float] | None = None
     """If the case is an edited text: the text before, and the model's output for that."""
+    rules_pending: bool = False
+    """Whether this is shown before the search for its rules."""
 
     @property
     def scope(self) -> Literal["local", "global"]:
@@ -99,6 +102,12 @@ class ReasonsRecord:
         self.require_effects()
         assert self.reasons is not None
         return self.reasons.flows(self.target, self.most_groups)
+
+    def rule_flows(self) -> RuleFlows:
+        """Return the model's rules, and how much of those effects passes through each."""
+        if self.rules_pending or self.reasons is None:
+            return RuleFlows(Rules(lack="pending" if self.rules_pending else "file"))
+        return self.reasons.rule_flows(self.target)
 
     def has_effects(self, target: int) -> bool:
         """Whether the true effects on another output can be had."""

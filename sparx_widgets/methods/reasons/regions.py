@@ -12,6 +12,7 @@ from sparx_widgets.inputs.tabular.schema import Feature
 from sparx_widgets.methods.reasons.effects import Effects, Reasons
 from sparx_widgets.methods.reasons.groups import Flows
 from sparx_widgets.methods.reasons.record import Record
+from sparx_widgets.methods.reasons.rules import RuleFlows, Rules
 from sparx_widgets.methods.reasons.trends import Trend
 
 _NO_TREND = Trend("none", *[frozen([])] * 4)
@@ -50,6 +51,10 @@ class RegionReasons:
         members = self.members[:, effects.features]
         rest = members @ flows.remainder if len(flows.remainder) else flows.remainder
         return Flows(members @ flows.values, flows.groups, rest)
+
+    def rule_flows(self, target: int) -> RuleFlows:
+        """A picture has no rules."""
+        return RuleFlows(Rules(lack="medium"))
 
     def has_effects(self, target: int) -> bool:
         """Whether the pixels' effects on an output can be had."""

@@ -52,7 +52,7 @@ def with_band(
 
 
 def with_table(figure: Figure, rows: Sequence[Sequence[str]], size: float = 9) -> Figure:
-    """Add a table below the figure. The first row is its header, and the first column its terms."""
+    """Add a table below the figure. Its first column has words, and the others numbers."""
     if not rows:
         return figure
     cells = [[textwrap.shorten(cell, 60, placeholder="…") for cell in row] for row in rows]
@@ -65,14 +65,7 @@ def with_table(figure: Figure, rows: Sequence[Sequence[str]], size: float = 9) -
     for index, column in enumerate(zip(*cells, strict=True)):
         start, edge = edge, edge + max(map(text_width, column)) * size / SIZE / 72 + 0.2
         for row, cell in enumerate(column):
-            colour: dict[str, Any] = {"color": palette.INK if row else palette.MUTED}
-            axes.text(
-                edge if index else start,
-                row,
-                cell,
-                ha="right" if index else "left",
-                **style | colour,
-            )
+            axes.text(edge if index else start, row, cell, ha="right" if index else "left", **style)
     return figure
 
 

@@ -27,10 +27,12 @@ _LONGEST = 44
 
 
 def draw_clouds(narrative: Narrative, about: Any = None, font: str | None = None) -> Figure:
-    """Return a cloud of features for each group, each argument and the outcome, or for one."""
+    """Return a cloud of features for each rule, group and argument and the outcome, or for one."""
     clouds = _clouds(narrative, None if about is None else narrative.id_of(about))
     if not clouds:
-        raise OptionError(f"Only arguments and the outcome have a cloud, unlike {about!r}.")
+        raise OptionError(
+            f"Only rules, groups, arguments and the outcome have a cloud, unlike {about!r}."
+        )
     across = min(3, len(clouds)) if len(clouds) != 4 else 2
     down = math.ceil(len(clouds) / across)
     figure = new_figure(4 * across, 2.7 * down)
@@ -49,19 +51,26 @@ def draw_clouds(narrative: Narrative, about: Any = None, font: str | None = None
 def _clouds(narrative: Narrative, only: str | None) -> list[tuple[Text, Cloud, dict[str, str]]]:
     debate, view = (
         narrative.graph.whole if only else narrative.graph.drawn,
-        narrative.views.get("reasons"),
+        narrative.named(narrative.find(only, "reasons")[0])
+        if only
+        else narrative.views.get("reasons"),
     )
     say, clouds = debate.say, {}
-    for group in view.drawn.nodes() if view else ():
-        if view and group.kind == "group":
+    middle = view and (view.whole if only else view.drawn)
+    for group in middle.nodes() if middle else ():
+        if middle and group.kind in ("group", "rule"):
             title = say("argument.named", id=group.id, name=group.label)
-            clouds[group.id] = title, cloud_of(view.drawn, group), _EFFECTS
+            clouds[group.id] = title, cloud_of(middle, group), _EFFECTS
     for node in debate.nodes(1):
         if node.kind == "argument":
             title = say("argument.title", id=debate.name(node))
             clouds[node.id] = title, word_cloud(say, node.drivers, 8), _COLOURS
     title = say("picture.by_feature", name=debate.outcome.label)
-    clouds[debate.outcome.id] = title, feature_cloud(debate), _EFFECTS if view else _COLOURS
+    clouds[debate.outcome.id] = (
+        title,
+        feature_cloud(debate),
+        _EFFECTS if "reasons" in narrative.views else _COLOURS,
+    )
     return [each for key, each in clouds.items() if only in (None, key)]
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -9,6 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import FancyBboxPatch, PathPatch, Rectangle
 from matplotlib.path import Path
 
+from sparx_widgets.graph.arguments import OUTCOME
 from sparx_widgets.render import palette
 from sparx_widgets.render import protocol as out
 from sparx_widgets.render.figures.canvas import new_figure
@@ -21,11 +23,13 @@ from sparx_widgets.render.figures.placement import (
     PAD,
     PICTURE,
     SIZE,
+    THICKEST,
     Box,
     boxes_of,
     card_box,
     natural_width,
     place,
+    place_between,
     stop_of,
     text_width,
     wrap,
@@ -33,7 +37,7 @@ from sparx_widgets.render.figures.placement import (
 from sparx_widgets.render.figures.source_figure import draw_picture, draw_source
 from sparx_widgets.render.view_state import ViewState
 
-_MARGIN, _BARS, _THICKEST, _DIM = 12.0, 120.0, 10.0, 0.35
+_MARGIN, _BARS, _DIM = 12.0, 120.0, 0.35
 
 
 def paint(payload: out.Payload, state: ViewState, step: out.Step | None) -> Figure:
@@ -57,7 +61,7 @@ def paint(payload: out.Payload, state: ViewState, step: out.Step | None) -> Figu
 
     layers, headings = list(picture["layers"]), list(picture["headings"])
     if clouds:
-        # The features are words in the clouds, and the groups of neurons take their column.
+        # The features are words in the clouds, and the rules or groups take their column.
         reasons = views.get("reasons")
         layers[:1] = reasons["layers"][1:-1] if reasons else []
         headings[:1] = reasons["headings"][:1] * (len(layers) == len(headings)) if reasons else []
@@ -67,9 +71,20 @@ def paint(payload: out.Payload, state: ViewState, step: out.Step | None) -> Figu
         node = out.GraphNode(id="", kind="others", label=cloud["title"], title="", cloud=cloud)
         columns[-1].append(card_box(node, cloud=True))
     lit = set(step["nodes"]) if step and not state.at_start else set()
+    lanes: dict[str, tuple[float, float, float]] = {}
     if picture["sides"]:
         right, bottom = _ranked_rows(axes, write, picture["sides"], columns[0], lit)
-        place(columns[1:], right + GAP, bottom)
+        cards = columns[1] if len(columns) > 2 else []
+        # Without cards, their column is as wide as the heading that says why.
+        room = 0.0 if cards or not headings[0] else 0.85 * text_width(headings[0])
+        place(columns[1:], right + GAP + room, bottom)
+        write(right + (GAP + room) / 2, -10, "" if cards else headings[0], size=7.5, ha="center")
+        if cards and cards[0].node["kind"] == "rule":
+            heights = place_between(columns[0], cards, picture["links"])
+            lanes = {
+                key: (cards[0].left, cards[0].left + cards[0].width, y)
+                for key, y in heights.items()
+            }
         headings = ["", *headings[-len(columns) + 1 :]]
     else:
         place(columns)
@@ -102,7 +117,7 @@ def paint(payload: out.Payload, state: ViewState, step: out.Step | None) -> Figu
             link["stop"] <= stop or (picture["sides"] and about in (link["source"], link["target"]))
         )
     ]
-    _curves(axes, links, at, lit, flows=bool(picture["sides"]))
+    _curves(axes, links, at, lanes, lit, flows=bool(picture["sides"]))
     width = max(430.0, *(box.left + box.width for box in at.values()))
     key = (
         [f"{payload['labels']['key']} {picture['stops'][stop]['clouds' if clouds else 'graph']}"]
@@ -115,7 +130,8 @@ def paint(payload: out.Payload, state: ViewState, step: out.Step | None) -> Figu
         width,
         draw_source(axes, write, picture["source"], width, -16) if picture["source"] else -18,
     )
-    bottom = _foot(write, picture, key, width, max(box.top + box.height for box in at.values()))
+    lowest = max([*(box.top + box.height for box in at.values()), *(y for *_, y in lanes.values())])
+    bottom = _foot(write, picture, key, width, lowest)
     axes.set(xlim=(-_MARGIN, width + _MARGIN), ylim=(bottom + _MARGIN, top - 1.5 * _MARGIN))
     figure.set_size_inches((width + 2 * _MARGIN) / 72, (bottom - top + 2.5 * _MARGIN) / 72)
     return figure
@@ -201,7 +217,7 @@ def _lines(write: Any, box: Box, x: float, y: float, align: str = "left") -> flo
         weight, middle = "bold" if line.bold else "normal", y + line.height / 2
         write(x, middle, line.text, size=line.size, color=line.colour, weight=weight, ha=align)
         if line.right:
-            side = box.node["effect"]["supports"] if box.node["kind"] == "group" else None
+            side = box.node["effect"]["supports"] if box.node["kind"] in ("group", "rule") else None
             write(
                 box.left + box.width - PAD,
                 middle,
@@ -232,7 +248,7 @@ def _label(axes: Axes, write: Any, box: Box) -> None:
 def _card(axes: Axes, write: Any, box: Box, *, picked: bool) -> None:
     node, kind = box.node, box.node["kind"]
     faint = node.get("silent") or kind == "others"
-    edge = FILLS[node["effect"]["supports"]] if kind == "group" else "#b8b8b8"
+    edge = FILLS[node["effect"]["supports"]] if kind in ("group", "rule") else "#b8b8b8"
     style: dict[str, Any] = {
         "facecolor": "#e9e9e9" if kind == "outcome" else "white" if faint else "#f7f7f7",
         "edgecolor": palette.ACCENT if picked else edge,
@@ -241,7 +257,7 @@ def _card(axes: Axes, write: Any, box: Box, *, picked: bool) -> None:
     }
     corners = "round,pad=0,rounding_size=6"
     axes.add_patch(FancyBboxPatch((box.left, box.top), box.width, box.height, corners, **style))
-    left = kind in ("group", "argument")
+    left = kind in ("group", "rule", "argument")
     x = box.left + (PAD if left else box.width / 2)
     end = _lines(write, box, x, box.top + 0.75 * PAD, "left" if left else "center")
     if "picture" in node:
@@ -249,20 +265,37 @@ def _card(axes: Axes, write: Any, box: Box, *, picked: bool) -> None:
 
 
 def _curves(
-    axes: Axes, links: list[out.Link], at: dict[str, Box], lit: set[str], *, flows: bool
+    axes: Axes,
+    links: list[out.Link],
+    at: dict[str, Box],
+    lanes: dict[str, tuple[float, float, float]],
+    lit: set[str],
+    *,
+    flows: bool,
 ) -> None:
-    """Draw links. A flow has its side for the verdict, and any other its side for the next node."""
-    widest = _THICKEST if flows else 2.5 if len(links) > 60 else 4.5
+    """Draw links. A flow has its side for the verdict, and any other its side for the next node.
+
+    ``lanes`` has the left end, the right end and the height of a row's way past the rules.
+    """
+
+    def lane(link: out.Link) -> tuple[float, float, float] | None:
+        return lanes.get(link["source"]) if link["target"] == OUTCOME else None
+
+    def height(link: out.Link) -> float:
+        return way[2] if (way := lane(link)) else at[link["source"]].middle
+
+    widest = THICKEST if flows else 2.5 if len(links) > 60 else 4.5
     for link in links:
         source, target, side = at[link["source"]], at[link["target"]], link["supports"]
-        peers = sorted(
-            at[other["source"]].top for other in links if other["target"] == link["target"]
-        )
+        peers = sorted(height(other) for other in links if other["target"] == link["target"])
         pitch = min(5.0, (target.height - 12) / len(peers))
-        end = target.middle + pitch * (peers.index(source.top) - (len(peers) - 1) / 2)
-        left, right, start = source.left + source.width, target.left, source.middle
-        bend, stroke = (left + right) / 2, max(0.6, widest * min(link["width"], 1))
-        points = [(left, start), (bend, start), (bend, end), (right, end)]
+        end = target.middle + pitch * (peers.index(height(link)) - (len(peers) - 1) / 2)
+        stops = [(source.left + source.width, source.middle), (target.left, end)]
+        if way := lane(link):
+            stops[1:1] = [(way[0], way[2]), (way[1], way[2])]
+        points, stroke = stops[:1], max(0.6, widest * min(link["width"], 1.5 if lanes else 1))
+        for (left, start), (right, stop) in pairwise(stops):
+            points += [((left + right) / 2, start), ((left + right) / 2, stop), (right, stop)]
         dim = lit and not {link["source"], link["target"]} <= lit
         style: dict[str, Any] = {
             "edgecolor": FILLS[side] if flows else palette.SUPPORT if side else palette.ATTACK,
@@ -270,5 +303,5 @@ def _curves(
             "linestyle": "-" if flows or side else (0, (1 + 3 / stroke, 0.2 + 1.5 / stroke)),
             "alpha": (0.45 if flows else 0.5 + 0.4 * link["width"]) * (_DIM if dim else 1),
         }
-        curve = Path(points, [Path.MOVETO, *[Path.CURVE4] * 3])
+        curve = Path(points, [Path.MOVETO, *[Path.CURVE4] * (len(points) - 1)])
         axes.add_patch(PathPatch(curve, fill=False, zorder=0.5, capstyle="butt", **style))

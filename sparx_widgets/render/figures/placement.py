@@ -13,6 +13,7 @@ from sparx_widgets.render import protocol as out
 SIZE, LINE, PAD, PICTURE = 9.0, 12.0, 7.0, 44.0
 GAP, EFFECT = 68.0, 40.0
 """The room between two columns, and for a feature's effect."""
+THICKEST = 10.0
 FILLS = {True: palette.FOR, False: palette.AGAINST, None: palette.NEUTRAL}
 INKS = {True: palette.FOR, False: palette.AGAINST_TEXT, None: palette.INK}
 _LOCAL_INKS = {True: palette.SUPPORT_TEXT, False: palette.ATTACK_TEXT, None: palette.MUTED}
@@ -75,14 +76,13 @@ def card_box(node: out.GraphNode, *, cloud: bool) -> Box:
         Line(text, bold=kind != "others")
         for text in wrap(node["label"], 18 if kind == "outcome" else 26)
     ]
-    if kind in ("group", "argument"):
-        value = effect["amount"] if effect and kind == "group" else node.get("value", "")
+    if kind in ("group", "rule", "argument"):
+        value = effect["amount"] if effect and kind != "argument" else node.get("value", "")
         lines.insert(0, Line(node["id"], 8, palette.MUTED, right=value))
     if kind == "outcome":
         lines += [Line(text, 13, bold=True) for text in wrap(node.get("value", ""), 14) if text]
-        lines += [
-            Line(text, 7.5, palette.MUTED) for text in wrap(node.get("remark", ""), 24) if text
-        ]
+    remark = wrap(node.get("remark", ""), 24 if kind == "outcome" else 36)
+    lines += [Line(text, 7.5, palette.MUTED) for text in remark if text]
     inks = _LOCAL_INKS if kind in ("argument", "outcome") else INKS
     if cloud and "cloud" in node:
         for word in node["cloud"]["words"]:
@@ -135,6 +135,32 @@ def place(columns: Sequence[Sequence[Box]], left: float = 0.0, least: float = 12
             box.left, box.top, box.width = left, top, width
             top += box.height + spacing
         left += width + GAP
+
+
+def place_between(
+    rows: Sequence[Box], cards: Sequence[Box], links: Sequence[out.Link]
+) -> dict[str, float]:
+    """Move each rule to the rows that feed it, and let other lines pass between the rules.
+
+    Return the height at which each of those lines passes, by its row's id.
+    """
+    middles, ids = {row.node["id"]: row.middle for row in rows}, [c.node["id"] for c in cards]
+    wishes: list[tuple[float, float, Box | str]] = []
+    for card, key in zip(cards, ids, strict=True):
+        pulls = [(middles[k["source"]], k["width"] + 1e-3) for k in links if k["target"] == key]
+        wanted = sum(y * weight for y, weight in pulls) / (sum(w for _, w in pulls) or 1)
+        wishes.append((wanted, card.height, card))
+    for link in (k for k in links if k["source"] in middles and k["target"] not in ids):
+        wishes.append((middles[link["source"]], THICKEST * min(link["width"], 1.5), link["source"]))
+    top, lanes = 8.0, {}
+    for wanted, height, item in sorted(wishes, key=lambda wish: wish[0]):
+        top = max(top, wanted - height / 2)
+        if isinstance(item, Box):
+            item.top = top
+        else:
+            lanes[item] = top + height / 2
+        top += height + 4
+    return lanes
 
 
 def stop_of(picture: out.Picture, share: float) -> int:

@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -11,20 +12,23 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, PercentFormatter
 
 from sparx_widgets.graph.arguments import Node
+from sparx_widgets.inputs.tabular.parts import in_order
 from sparx_widgets.methods.reasons.effects import OUTPUT
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.reasons.trends import Trend
+from sparx_widgets.methods.rules.dependence import Dependence
 from sparx_widgets.render import palette
 from sparx_widgets.render.figures.canvas import new_figure
 from sparx_widgets.render.figures.fonts import as_written
-from sparx_widgets.text.numbers import amount
-from sparx_widgets.text.reasons.words import (
+from sparx_widgets.text.effects import (
     as_told,
     claim_of,
     output_text,
     reasons_of,
     trend_text,
 )
+from sparx_widgets.text.numbers import amount
+from sparx_widgets.text.rules.conditions import condition_text
 from sparx_widgets.text.units import Unit
 from sparx_widgets.text.wording import Wording
 
@@ -126,6 +130,47 @@ def draw_feature(record: ReasonsRecord, say: Wording, position: int, trend: Tren
     axes.set_ylabel(textwrap.fill(measure, 40), size=9, **plain)
     if not record.regression:
         axes.yaxis.set_major_formatter(FuncFormatter(lambda v, _: f"{v * 100:+.3g}" if v else "0"))
+    return figure
+
+
+def draw_dependence(
+    record: ReasonsRecord, say: Wording, position: int, found: Dependence
+) -> Figure:
+    """Draw the model's mean output along a feature, with a curve for each band of another."""
+    feature, figure = record.schema.features[position], new_figure(6.4, 3.6)
+    axes, order = _bare(figure), in_order(feature, found.codes)
+    values = {
+        "claim": claim_of(record, say, record.target),
+        "name": record.outputs.names[record.target],
+    }
+    measure = str(say("plot.by.value" if record.regression else "plot.by", **values))
+    names = [
+        textwrap.fill(str(condition_text(band, record.schema, say)), 26) for band in found.bands
+    ]
+    levels = [
+        textwrap.fill(feature.levels[int(c)], 18) for c in found.codes[order] if feature.levels
+    ]
+    plain = as_written([measure, feature.name, *names, *levels])
+    places = np.arange(len(order)) if levels else found.codes[order]
+    # Colours alone would not tell the curves apart for every reader.
+    curves = [
+        axes.plot(places, outputs[order], marker=marker, color=colour, markersize=4)[0]
+        for outputs, marker, colour in zip(found.outputs, cycle("os^Dv*"), cycle(palette.SERIES))
+    ]
+    legend = axes.legend(curves, names, frameon=False, loc="center left", bbox_to_anchor=(1, 0.5))
+    for text in legend.get_texts():
+        text.set(size=9, **plain)
+    if levels:
+        turned: dict[str, Any] = {"rotation": 45, "ha": "right"} if len(levels) > 4 else {}
+        axes.set_xticks(places, levels, **turned, **plain)
+        axes.set_xlim(-0.5, len(levels) - 0.5)
+    elif feature.date:
+        axes.xaxis_date()
+    axes.set_xlabel(feature.name, size=9, **plain)
+    axes.set_ylabel(textwrap.fill(measure, 40), size=9, **plain)
+    if not record.regression:
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        axes.set_ylim(bottom=0)
     return figure
 
 

@@ -46,6 +46,9 @@ def _story_panel(
             facts = details["facts"]
             if chart := details["chart"]:
                 marks = chart["marks"]
-                table = [[chart["title"], ""], *([m["label"], m["amount"]] for m in marks)]
+                facts, table = (
+                    [*facts, [chart["title"], ""]],
+                    [[m["label"], m["amount"]] for m in marks],
+                )
     lines = ["".join(span[0] for span in step["spans"]), *map(": ".join, facts)]
     return step if step["view"] in ("", view) else None, lines, table

@@ -8,11 +8,11 @@ from sparx_widgets.graph.arguments import Node
 from sparx_widgets.inputs.tabular.checks import require_layers
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.sparx.questions import silenced
+from sparx_widgets.text.effects import as_told, output_text
 from sparx_widgets.text.names import Debate
 from sparx_widgets.text.narrative import Narrative
 from sparx_widgets.text.reasons import steps
 from sparx_widgets.text.reasons.debate import reasons_debate, with_rows
-from sparx_widgets.text.reasons.words import as_told, output_text
 from sparx_widgets.text.steps import Answer, step
 from sparx_widgets.text.wording import Span, Text, Wording, joined, mention
 
@@ -43,10 +43,10 @@ def why_not(record: ReasonsRecord, say: Wording, about: Node, other: int) -> Ans
     return Answer(replace(step(title, [spans], about.id), nodes=()), data)
 
 
-def members(record: ReasonsRecord, narrative: Narrative, group: Node) -> Answer:
+def members(record: ReasonsRecord, narrative: Narrative, debate: Debate, group: Node) -> Answer:
     """List a group's neurons."""
     data = {"about": group.id, "layer": 0, "neurons": [{"neuron": int(n)} for n in group.members]}
-    name = narrative.views["reasons"].drawn.called(group)
+    name = debate.called(group)
     return Answer(step(name, [neurons_text(record, narrative, 0, group)], group.id), data)
 
 
@@ -57,7 +57,7 @@ def neurons_text(record: ReasonsRecord, narrative: Narrative, layer: int, node: 
     key, where = ("facts.traced", record.layer) if record.layer else ("facts.count", layer + 1)
     first = say(key, count=len(own), total=record.model.widths[layer], layer=where, listed=listed)
     other = narrative.views.get("graph" if node.kind == "group" else "reasons")
-    if layer or not other or len(other.whole.layers) < 3:
+    if layer or not other or not any(each.members for each in other.whole.nodes(1)):
         return first
     debate, shared = other.whole, {n: len(own & {*n.members}) for n in other.whole.layers[1]}
     terms = [

@@ -12,8 +12,7 @@ from sparx_widgets.inputs.base import Input
 from sparx_widgets.methods.reasons.effects import OUTPUT
 from sparx_widgets.methods.reasons.groups import VISIBLE, group_id
 from sparx_widgets.methods.reasons.record import ReasonsRecord
-from sparx_widgets.text.names import Debate
-from sparx_widgets.text.reasons.words import (
+from sparx_widgets.text.effects import (
     claim_of,
     compared,
     direction_of,
@@ -21,6 +20,7 @@ from sparx_widgets.text.reasons.words import (
     reasons_of,
     unit_of,
 )
+from sparx_widgets.text.names import Debate
 from sparx_widgets.text.wording import Wording
 
 REST, REMAINDER = "others-reasons", "remainder"

@@ -8,11 +8,13 @@ import numpy as np
 from sparx_widgets.graph.arguments import OUTCOME, Node, Term
 from sparx_widgets.methods.reasons.effects import ROUGH
 from sparx_widgets.methods.reasons.record import ReasonsRecord
+from sparx_widgets.text.effects import as_told, claim_of, output_text, remarks_on
 from sparx_widgets.text.names import Debate
 from sparx_widgets.text.narrative import View
 from sparx_widgets.text.numbers import percent
 from sparx_widgets.text.reasons.debate import REMAINDER, reasons_debate, with_rows
-from sparx_widgets.text.reasons.words import as_told, claim_of, output_text, remarks_on
+from sparx_widgets.text.rules import steps as of_rules
+from sparx_widgets.text.rules.debate import rules_that_matter, shows_rules, through_rules
 from sparx_widgets.text.steps import Step, step, terms_text
 from sparx_widgets.text.wording import Text, Wording, joined, mention
 
@@ -51,13 +53,14 @@ def verdict_sentence(record: ReasonsRecord, say: Wording) -> Text:
 
 
 def answer_of(record: ReasonsRecord, say: Wording) -> Text:
-    """Return the `summary` alone, which needs no flows."""
+    """Return the `summary` alone, which needs no groups of neurons."""
     record = as_told(record, say)
-    return summary(record, with_rows(reasons_debate(record, say), record))
+    debate = through_rules(reasons_debate(record, say), record, rules_that_matter(record))
+    return summary(record, with_rows(debate, record))
 
 
-def summary(record: ReasonsRecord, drawn: Debate) -> Text:
-    """Give the answer: the verdict, the main reason for it, and the main reason against."""
+def summary(record: ReasonsRecord, drawn: Debate, *, with_rule: bool = True) -> Text:
+    """Give the answer: the verdict, the main reasons for and against, and the leading rule."""
     say, outcome = drawn.say, drawn.outcome
     if record.case:
         first = verdict_sentence(record, say)
@@ -67,8 +70,11 @@ def summary(record: ReasonsRecord, drawn: Debate) -> Text:
         key = "summary.overall.value" if record.regression else "summary.overall"
         first = say(key, claim=drawn.claim, name=drawn.name(outcome), typical=outcome.amount)
     first = joined([first, *remarks_on(record, say, brief=False)])
-    whole = joined([first, *main_reasons(record, drawn, full=True)])
-    return whole if _is_short(whole) else joined([first, *main_reasons(record, drawn, full=False)])
+    rule = of_rules.leading_rule(record, drawn) if with_rule else Text()
+    whole, brief = (
+        joined([first, *main_reasons(record, drawn, full=full), rule]) for full in (True, False)
+    )
+    return whole if _is_short(whole) else brief
 
 
 def strongest(drawn: Debate, sign: int) -> list[Node]:
@@ -127,10 +133,14 @@ def answer_step(record: ReasonsRecord, drawn: Debate) -> Step:
     return replace(step(title, [summary(record, drawn)]), nodes=(), view="reasons")
 
 
-def after_edit(answer: Step, title: str, change: Text) -> Step:
+def after_edit(
+    record: ReasonsRecord, drawn: Debate, answer: Step, title: str, change: Text
+) -> Step:
     """Return the first step with what an edit did before it, if there is room for that."""
-    spans = joined([change, answer.spans])
-    return replace(answer, title=title, spans=spans) if _is_short(spans) else answer
+    for rest in (answer.spans, summary(record, drawn, with_rule=False)):
+        if _is_short(spans := joined([change, rest])):
+            return replace(answer, title=title, spans=spans)
+    return answer
 
 
 def _is_short(text: Text) -> bool:
@@ -198,16 +208,20 @@ def groups_step(record: ReasonsRecord, drawn: Debate) -> Step:
 
 def first_steps(record: ReasonsRecord, drawn: Debate) -> list[Step]:
     """Return the steps that come before the graph."""
-    groups = [groups_step(record, drawn)] if len(drawn.layers) > 2 else []
-    return [answer_step(record, drawn), features_step(drawn), *groups]
+    if shows_rules(record):
+        middle = [of_rules.rules_step(record, drawn)]
+    else:
+        middle = [groups_step(record, drawn)] if len(drawn.layers) > 2 else []
+    return [answer_step(record, drawn), features_step(drawn), *middle]
 
 
 def asides(record: ReasonsRecord, view: View) -> list[Step]:
-    """Return what to say when a row, a group or the verdict is picked."""
+    """Return what to say when a row, a card or the verdict is picked."""
     drawn = view.drawn
     verdict = step(drawn.say("verdict.title"), [summary(record, drawn), drawn.baseline], OUTCOME)
     told = [row_step(view.whole, drawn, row) for row in drawn.layers[0]]
     told += [_group_step(record, view, node) for node in drawn.nodes(1) if node.kind == "group"]
+    told += [of_rules.rule_step(record, drawn, node) for node in of_rules.cards(drawn)]
     return [replace(each, view="reasons") for each in (*told, replace(verdict, nodes=()))]
 
 
@@ -228,6 +242,9 @@ def row_step(whole: Debate, debate: Debate, row: Node) -> Step:
             **values,
         )
     flows = debate.outgoing(row.id) if len(debate.layers) > 2 else []
+    if of_rules.cards(debate):
+        lit = [*(term.node for term in flows if term.value), OUTCOME]
+        return step(row.name or row.label, [first, of_rules.routes(debate, row)], row.id, lit)
     through = [term for term in flows if abs(term.value) > 0.02 * abs(flows[0].value)]
     second = (
         say("reason.flows", groups=terms_text(debate, through))

@@ -6,9 +6,18 @@ import numpy as np
 
 from sparx_widgets.arrays import Mask
 from sparx_widgets.graph.flows import main_flows
-from sparx_widgets.graph.links import flow_links
+from sparx_widgets.graph.links import flow_links, rule_links
+from sparx_widgets.methods.media import medium_of
 from sparx_widgets.methods.reasons.effects import OUTPUT
 from sparx_widgets.methods.reasons.record import ReasonsRecord
+from sparx_widgets.text.effects import (
+    as_told,
+    case_notes,
+    claim_of,
+    output_text,
+    reasons_notes,
+    remarks_on,
+)
 from sparx_widgets.text.names import Debate
 from sparx_widgets.text.narrative import Badge, Sides, View
 from sparx_widgets.text.numbers import percent
@@ -19,22 +28,24 @@ from sparx_widgets.text.reasons.debate import (
     through_groups,
     with_rows,
 )
-from sparx_widgets.text.reasons.words import (
-    as_told,
-    case_notes,
-    claim_of,
-    output_text,
-    reasons_notes,
-    remarks_on,
-)
+from sparx_widgets.text.rules import steps as of_rules
+from sparx_widgets.text.rules.debate import rules_that_matter, through_rules
 from sparx_widgets.text.wording import Text, Wording, joined
 
 
-def reasons_view(record: ReasonsRecord, say: Wording, on_the_graph: Badge) -> View:
-    """Return the view of the model's own reasons. Its second badge is ``on_the_graph``."""
+def reasons_view(record: ReasonsRecord, say: Wording, on_the_graph: Badge, *, rules: bool) -> View:
+    """Return the view of the model's own reasons, through ``rules`` or else groups of neurons.
+
+    Its second badge is ``on_the_graph``.
+    """
     record, effects = as_told(record, say), record.require_effects()
-    whole = through_groups(reasons_debate(record, say), record)
-    drawn, chosen = with_rows(whole, record), effects.source in ("row", "rows")
+    plain, chosen = reasons_debate(record, say), effects.source in ("row", "rows")
+    if rules:
+        whole = through_rules(plain, record, range(len(record.rule_flows().rules.found)))
+        drawn = with_rows(through_rules(plain, record, rules_that_matter(record)), record)
+    else:
+        whole = through_groups(plain, record)
+        drawn = with_rows(whole, record)
     values: dict[str, object] = {
         "claim": drawn.claim,
         "name": drawn.outcome.label,
@@ -64,17 +75,23 @@ def reasons_view(record: ReasonsRecord, say: Wording, on_the_graph: Badge) -> Vi
     error = drawn.unit(float(errors.max(initial=0)), named=True, sided=False)
     trust = say("head.trust" if errors.any() else "head.exact", error=error)
     last = "picture.result" if record.case else "picture.reference" if chosen else "picture.average"
-    key = [drawn.baseline] * bool(record.case or chosen) + [say("head.lines")] * (
-        len(drawn.layers) > 2
-    )
+    key, middle = [drawn.baseline] * bool(record.case or chosen), len(drawn.layers) > 2
+    notes = case_notes(record, say) + reasons_notes(record, say, layer=not rules)
+    if rules:
+        heading = of_rules.heading(record, drawn)
+        key.append(of_rules.key(record, drawn))
+    else:
+        heading = say("picture.groups") if middle else Text()
+        key += [say("head.lines")] * middle
+        notes += [of_rules.account(record, say)] * medium_of(record.schema).has_rules
     return View(
         whole=whole,
         drawn=drawn,
-        links=flow_links(drawn, _main_flows(drawn)),
+        links=rule_links(drawn) if rules and middle else flow_links(drawn, _main_flows(drawn)),
         headline=str(_headline(record, say, values)),
         subline=str(joined(_subline(record, drawn, values))),
         badges=(Badge(str(trust), "", "doubtful" if effects.roughness else "good"), on_the_graph),
-        headings=(str(say("picture.groups")), str(say(last))),
+        headings=(str(heading), str(say(last))),
         sides=Sides(
             supports,
             attacks,
@@ -82,7 +99,7 @@ def reasons_view(record: ReasonsRecord, say: Wording, on_the_graph: Badge) -> Vi
             "" if record.regression else str(say("side.unit")),
         ),
         key=str(joined(key)),
-        notes=(*record.notes, *map(str, case_notes(record, say) + reasons_notes(record, say))),
+        notes=(*record.notes, *map(str, notes)),
     )
 
 

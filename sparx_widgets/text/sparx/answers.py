@@ -10,9 +10,9 @@ from sparx_widgets.methods.sparx import questions
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.sparx.sample import Sample
 from sparx_widgets.text import steps
+from sparx_widgets.text.effects import claim_of, output_text
 from sparx_widgets.text.names import Debate
 from sparx_widgets.text.numbers import amount, percent
-from sparx_widgets.text.reasons.words import claim_of, output_text
 from sparx_widgets.text.sparx.names import sparx_debate
 from sparx_widgets.text.steps import Answer, step
 from sparx_widgets.text.wording import Text, Wording, mention

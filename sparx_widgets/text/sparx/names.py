@@ -6,14 +6,14 @@ from sparx_widgets.graph.arguments import OUTCOME
 from sparx_widgets.inputs.tabular.parts import row_input
 from sparx_widgets.methods.sparx.contributions import sparx_graph, with_reasons
 from sparx_widgets.methods.sparx.record import SparxRecord
-from sparx_widgets.text.names import Debate, in_words
-from sparx_widgets.text.reasons.words import (
+from sparx_widgets.text.effects import (
     as_told,
     claim_of,
     compared,
     output_text,
     unit_of,
 )
+from sparx_widgets.text.names import Debate, in_words
 from sparx_widgets.text.wording import Text, Wording
 
 

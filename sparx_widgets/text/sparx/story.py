@@ -1,6 +1,7 @@
 """The story of a SpArX explanation (section 8.2): from the verdict down to what is left out."""
 
 from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
 
@@ -9,12 +10,14 @@ from sparx_widgets.graph.folding import weights_of
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.text import steps
+from sparx_widgets.text.effects import as_told
 from sparx_widgets.text.names import Debate
 from sparx_widgets.text.narrative import Badge, Narrative, View, warnings_of
 from sparx_widgets.text.reasons import steps as reasons
 from sparx_widgets.text.reasons.steps import verdict_sentence
 from sparx_widgets.text.reasons.view import reasons_view
-from sparx_widgets.text.reasons.words import as_told
+from sparx_widgets.text.rules.debate import shows_rules
+from sparx_widgets.text.rules.steps import rules_step
 from sparx_widgets.text.sparx.answers import evidence
 from sparx_widgets.text.sparx.view import graph_view, trust_values
 from sparx_widgets.text.sparx.what_if import edit_sentence, what_if_step
@@ -27,9 +30,12 @@ _MOST_ARGUMENT_STEPS = 8
 def narrate_sparx(record: ReasonsRecord, say: Wording) -> Narrative:
     """Put the reasons, the groups and the graph into words, as far as the record has them."""
     views, asides, mains = dict[str, View](), list[Step](), Text()
+    groups = None
     if record.effects():
-        told = as_told(record, say)
-        views["reasons"] = view = reasons_view(record, say, _badge(record, say))
+        told, rules = as_told(record, say), shows_rules(record)
+        if rules:
+            groups = cache(partial(reasons_view, record, say, _badge(record, say), rules=False))
+        views["reasons"] = view = reasons_view(record, say, _badge(record, say), rules=rules)
         asides, mains = (
             reasons.asides(told, view),
             joined(reasons.main_reasons(told, view.drawn, full=False)),
@@ -38,7 +44,12 @@ def narrate_sparx(record: ReasonsRecord, say: Wording) -> Narrative:
     if not isinstance(record, SparxRecord):
         last = _of_graph(step(say("verdict.debate"), [say("verdict.pending")]))
         return Narrative(
-            views, (*reasons.first_steps(told, view.drawn), last), tuple(asides), warnings
+            views,
+            (*reasons.first_steps(told, view.drawn), last),
+            tuple(asides),
+            warnings,
+            None,
+            groups,
         )
     views["graph"] = graph = graph_view(record, say, mains)
     first, later = _story(record, graph, views.get("reasons"))
@@ -48,7 +59,7 @@ def narrate_sparx(record: ReasonsRecord, say: Wording) -> Narrative:
         for n in graph.drawn.nodes()
         if n.id not in passed
     ]
-    return Narrative(views, (*first, *later), (*own, *asides), warnings, len(first))
+    return Narrative(views, (*first, *later), (*own, *asides), warnings, len(first), groups)
 
 
 def _badge(record: ReasonsRecord, say: Wording) -> Badge:
@@ -82,7 +93,8 @@ def _story(record: SparxRecord, graph: View, view: View | None) -> tuple[list[St
         # The paper's walkthroughs stay on its picture.
         both = reasons.answer_step(told, view.drawn), reasons.features_step(view.drawn)
         answer, features = (replace(each, view="") for each in both)
-        first, later = [answer, opening, later[0]], [*later[1:-1], features, later[-1]]
+        rules = [replace(rules_step(told, view.drawn), view="", nodes=())] * shows_rules(record)
+        first, later = [answer, opening, later[0]], [*later[1:-1], features, *rules, later[-1]]
     else:
         first = [*reasons.first_steps(told, view.drawn), opening]
     if record.unedited is not None:
@@ -90,7 +102,7 @@ def _story(record: SparxRecord, graph: View, view: View | None) -> tuple[list[St
         if view:
             change = edit_sentence(record, debate.say)
             first[0], later = (
-                reasons.after_edit(first[0], edited.title, change),
+                reasons.after_edit(told, view.drawn, first[0], edited.title, change),
                 [_of_graph(edited), *later],
             )
         else:

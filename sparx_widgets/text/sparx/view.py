@@ -4,9 +4,9 @@ from sparx_widgets.graph.links import links_of
 from sparx_widgets.methods.sparx.questions import disagreement
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.sparx.size import READABLE
+from sparx_widgets.text.effects import claim_of, head_notes, output_text, reasons_notes
 from sparx_widgets.text.narrative import Badge, View, headings
 from sparx_widgets.text.numbers import percent
-from sparx_widgets.text.reasons.words import claim_of, head_notes, output_text, reasons_notes
 from sparx_widgets.text.sparx.names import sparx_debate
 from sparx_widgets.text.wording import Text, Wording, joined, mention
 

@@ -9,9 +9,9 @@ from sparx_widgets.inputs.tabular.snapshot import Snapshot
 from sparx_widgets.methods.counterfactuals.goals import Goal
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.what_if import comparison
+from sparx_widgets.text.effects import claim_of, output_text
 from sparx_widgets.text.names import Debate
 from sparx_widgets.text.numbers import amount
-from sparx_widgets.text.reasons.words import claim_of, output_text
 from sparx_widgets.text.steps import Step, step
 from sparx_widgets.text.wording import Text, Wording, joined, mention
 

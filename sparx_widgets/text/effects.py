@@ -173,12 +173,12 @@ def case_notes(record: ReasonsRecord, say: Wording) -> list[Text]:
     return notes
 
 
-def reasons_notes(record: ReasonsRecord, say: Wording) -> list[Text]:
-    """Say where the effects are less than usual."""
+def reasons_notes(record: ReasonsRecord, say: Wording, *, layer: bool = True) -> list[Text]:
+    """Say where the effects are less than usual, and which ``layer`` is watched."""
     if (effects := record.effects()) is None:
         return [say("note.graph_effects")]
     notes = []
-    if record.layer:
+    if record.layer and layer:
         share = record.flows().unrouted
         key = "note.traced.all" if share < 0.001 else "note.traced.part"
         key = "note.no_layer" if record.layer == "output" else key

@@ -1,0 +1,120 @@
+"""What is known of a model's rules, as plain values."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from sparx_widgets.arrays import Array, Mask, frozen
+from sparx_widgets.inputs.tabular.schema import Feature
+
+Lack = Literal["", "no_data", "few_rows", "refused", "medium", "file", "pending"]
+
+
+@dataclass(frozen=True)
+class Condition:
+    """A feature that has one of some levels, lies in a range, or is missing."""
+
+    position: int
+    levels: tuple[str, ...] = ()
+    values: tuple[Any, ...] = ()
+    """Those levels as the user's table has them."""
+    others: tuple[str, ...] = ()
+    """All the remaining levels, if they are few and may be named."""
+    low: float = -np.inf
+    high: float = np.inf
+    """Both ends belong to the range."""
+    step: float = 0.0
+    """The distance between the column's possible values, such as 1 for whole numbers, or 0."""
+    missing: bool = False
+
+    def meets(self, feature: Feature, codes: Array) -> Mask:
+        """Return which of a feature's codes meet it."""
+        if self.levels:
+            return np.isin(
+                codes, [i for i, name in enumerate(feature.levels) if name in self.levels]
+            )
+        return np.isnan(codes) if self.missing else (codes >= self.low) & (codes <= self.high)
+
+
+def each_met(conditions: Sequence[Condition], features: Sequence[Feature], codes: Array) -> Mask:
+    """Return rows × conditions, given the rows' codes and the features that those belong to."""
+    return np.column_stack(
+        [c.meets(features[c.position], codes[:, c.position]) for c in conditions]
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    """Two or three conditions that together add a ``weight`` to the model's score."""
+
+    conditions: tuple[Condition, ...]
+    weight: float
+    weight_error: float
+    cases: int
+    """How many rows of the data meet it."""
+    output: float
+    """The model's mean output for those rows."""
+    effect: float
+    """How much of that mean is due to the rule."""
+    error: float
+    corners: Array
+    """Combinations × outputs: the mean for those rows, with some conditions switched off.
+
+    Bit ``i`` of a combination's number is set where condition ``i`` holds, so the last is the rule.
+    """
+    observed: Array
+    """The mean of their true outcomes, its standard error, and the mean of all. Or empty."""
+
+    def opposite(self) -> "Rule":
+        """Return the same rule for the other of two classes."""
+        observed = frozen([1, 0, 1] + self.observed * [-1, 1, -1] if len(self.observed) else [])
+        return replace(
+            self,
+            weight=-self.weight,
+            output=1 - self.output,
+            effect=-self.effect,
+            observed=observed,
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Rules:
+    """The rules for one output, strongest first, and how much of its score they leave."""
+
+    found: tuple[Rule, ...] = ()
+    rows: int = 0
+    """How many rows of the data were used."""
+    alone: float = 0.0
+    """The share of the score's variance that one curve for each column accounts for."""
+    explained: float = 0.0
+    """The same share, for the curves and the rules together."""
+    lack: Lack = ""
+    """Why no rules could be looked for, if so."""
+
+    def opposite(self) -> "Rules":
+        """Return the same rules for the other of two classes."""
+        return replace(self, found=tuple(rule.opposite() for rule in self.found))
+
+
+@dataclass(frozen=True, eq=False)
+class RuleFlows:
+    """The part of each feature's effect that passes through each rule."""
+
+    rules: Rules
+    values: Array = field(default_factory=lambda: frozen([]))
+    """Features × rules. The features are in the order of the effects."""
+    errors: Array = field(default_factory=lambda: frozen([]))
+    """For each rule, the 95% half-width of all that passes through it."""
+
+    def opposite(self, *, local: bool) -> "RuleFlows":
+        """Return the same for the other of two classes. Mean sizes keep their sign."""
+        return RuleFlows(
+            self.rules.opposite(), frozen(self.values * (-1 if local else 1)), self.errors
+        )
+
+
+def rule_id(index: int) -> str:
+    """Return the id of the rule at this place among the strongest."""
+    return f"R{index + 1}"

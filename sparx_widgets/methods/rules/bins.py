@@ -1,0 +1,158 @@
+"""Cut a column into bins whose edges are round numbers. A condition is a set of those bins."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from sparx_widgets.arrays import Array, Indices, Mask
+from sparx_widgets.inputs.tabular.dates import as_datetimes
+from sparx_widgets.inputs.tabular.edits import plain_value
+from sparx_widgets.inputs.tabular.snapshot import Snapshot
+from sparx_widgets.methods.reasons.rules import Condition
+
+_LIMITS = np.array([0.01, 0.035, *np.arange(0.075, 0.93, 0.05), 0.965, 0.99])
+"""There is one edge between each two of these quantiles."""
+_ROUND = 1.02
+_TIED, _MOST_LEVELS, _MOST_OTHERS = 0.05, 24, 2
+
+
+@dataclass(frozen=True, eq=False)
+class Bins:
+    """A number's ranges or a category's levels. The last bin has missing values or rare levels."""
+
+    position: int
+    of_rows: Indices
+    """The bin of each row of the data."""
+    edges: Array | None = None
+    """For a number, where each bin after the first begins."""
+    levels: tuple[int, ...] = ()
+    step: float = 0.0
+
+    @property
+    def count(self) -> int:
+        """How many bins there are, with the last."""
+        return len(self.levels) + 1 if self.edges is None else len(self.edges) + 2
+
+    def simple(self) -> Mask:
+        """Return conditions × bins: each level, or each "at least" and "missing"."""
+        each = np.eye(self.count, dtype=bool)
+        if self.edges is None:
+            return each[: 1 if self.is_binary else -1]
+        above = np.arange(self.count - 1) > np.arange(self.count - 2)[:, None]
+        return np.vstack([np.pad(above, ((0, 0), (0, 1))), each[-1:][: int(self.has_rest)]])
+
+    @cached_property
+    def has_rest(self) -> bool:
+        """Whether any row is in the last bin."""
+        return bool((self.of_rows == self.count - 1).any())
+
+    @cached_property
+    def appeal(self) -> Array:
+        """For each edge, a factor that favours it a little if it is rounder than its neighbours."""
+        edges = [] if self.edges is None else self.edges.tolist()
+        near = (edges[max(i - 1, 0) : i] + edges[i + 1 : i + 2] for i in range(len(edges)))
+        rounder = [
+            all(is_rounder(edge, o) for o in others)
+            for edge, others in zip(edges, near, strict=True)
+        ]
+        return np.where(rounder, _ROUND, 1.0)
+
+    @property
+    def is_binary(self) -> bool:
+        """Whether it is a category of just two levels."""
+        return len(self.levels) == 2 and not self.has_rest
+
+    def opposite(self, chosen: Mask) -> Mask | None:
+        """Return the other bins, if those make a condition too. The outside of a band does not."""
+        others = ~chosen
+        is_band = self.edges is not None and chosen[1:-2].any() and not (chosen[0] or chosen[-2])
+        others[-1] = self.edges is not None and chosen[:-1].all()
+        return None if is_band or not others.any() else others
+
+    def condition(self, chosen: Mask, snapshot: Snapshot) -> Condition:
+        """Return some bins as a condition in the user's own values."""
+        if self.edges is None:
+            names = snapshot.schema.features[self.position].levels
+            inside, outside = (np.compress(each[:-1], self.levels) for each in (chosen, ~chosen))
+            named = not self.has_rest and len(outside) <= _MOST_OTHERS
+            return Condition(
+                self.position,
+                tuple(names[level] for level in inside),
+                tuple(plain_value(snapshot, self.position, level) for level in inside),
+                tuple(names[level] for level in outside if named),
+            )
+        if chosen[-1]:
+            return Condition(self.position, missing=True)
+        first, last = np.flatnonzero(chosen)[[0, -1]]
+        ends = np.array([-np.inf, *self.edges, np.inf])
+        low, high = float(ends[first]), round(float(ends[last + 1] - self.step), 12)
+        return Condition(self.position, low=low, high=high, step=self.step)
+
+
+def bins_of(snapshot: Snapshot, position: int, codes: Array, fewest: int) -> Bins:
+    """Return the bins of a feature, given its codes in the data. None has under ``fewest`` rows."""
+    feature = snapshot.schema.features[position]
+    if feature.kind == "category":
+        counts = np.bincount(codes.astype(int), minlength=len(feature.levels))
+        common = [level for level in feature.common_levels if counts[level] >= fewest]
+        levels = sorted(sorted(common, key=lambda level: -counts[level])[:_MOST_LEVELS])
+        places = np.full(len(counts), len(levels))
+        places[levels] = np.arange(len(levels))
+        return Bins(position, places[codes.astype(int)], levels=tuple(levels))
+    values = np.sort(codes[~np.isnan(codes)])
+    steps = (10.0**-digits for digits in range(4) if (values == values.round(digits)).all())
+    step = next(steps, 0.0)
+    edges = _edges(values, step, fewest, date=feature.date) if len(values) else np.empty(0)
+    places = np.where(np.isnan(codes), len(edges) + 1, np.searchsorted(edges, codes, "right"))
+    return Bins(position, places, edges, step=step)
+
+
+def _edges(values: Array, step: float, fewest: int, *, date: bool) -> Array:
+    """Return round numbers near the quantiles, and on both sides of a value that many rows have."""
+    limits, roundest = values[(_LIMITS * len(values)).astype(int)], _day if date else _number
+    edges = {roundest(low, high) for low, high in pairwise(limits) if low < high}
+    distinct, counts = np.unique(values, return_counts=True)
+    for index in np.flatnonzero(counts >= max(fewest, _TIED * len(values))):
+        edges.add(distinct[index])
+        if index + 1 < len(distinct):
+            edges.add(
+                round(distinct[index] + step, 12) if step else _number(*distinct[index : index + 2])
+            )
+    kept, start = list[float](), 0
+    for edge in sorted(edges):
+        below = int(np.searchsorted(values, edge))
+        if below - start >= fewest and len(values) - below >= fewest:
+            kept, start = [*kept, edge], below
+    return np.array(kept, float)
+
+
+def _number(low: float, high: float) -> float:
+    """Return the roundest number that is above ``low`` and at most ``high``."""
+    power = math.ceil(math.log10(max(abs(low), abs(high))))
+    for digits in range(-power, 17 - power):
+        for unit in (10.0**-digits, 10.0**-digits / 2):
+            if low < (found := round(math.floor(high / unit + 1e-9) * unit, digits + 1)) <= high:
+                return found + 0.0
+    return high
+
+
+def _day(low: float, high: float) -> float:
+    """Return the first day of a year or a month in this range, or else a day or a moment."""
+    for unit in "YMD":
+        first = as_datetimes(np.array(high)).astype(f"datetime64[{unit}]").astype("datetime64[D]")
+        if (found := float(first.astype(int))) > low:
+            return found
+    return _number(low, high)
+
+
+def is_rounder(one: float, other: float) -> bool:
+    """Whether a person would sooner say one number than the other. 0 is the roundest of all."""
+
+    def digits(number: float) -> float:
+        figures = f"{abs(number):.11e}".partition("e")[0].replace(".", "").rstrip("0")
+        return len(figures) - 0.5 * figures.endswith("5")
+
+    return digits(one) < digits(other)

@@ -1,0 +1,129 @@
+"""Find a model's rules on mixed rows of the data, and confirm each on fresh ones."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from sparx_widgets.arrays import Array, Mask
+from sparx_widgets.inputs.tabular.privacy import fewest_for_a_rule
+from sparx_widgets.inputs.tabular.snapshot import Snapshot
+from sparx_widgets.methods.reasons.rules import Condition, Rules
+from sparx_widgets.methods.rules.bins import bins_of
+from sparx_widgets.methods.rules.corners import turned
+from sparx_widgets.methods.rules.curves import Curves
+from sparx_widgets.methods.rules.edges import moved
+from sparx_widgets.methods.rules.measuring import Scorer
+from sparx_widgets.methods.rules.sample import Parts, Sample, Term
+from sparx_widgets.methods.rules.search import LEAST_SHARE, STANDING_OUT, Search
+from sparx_widgets.threads import one_thread
+
+_SEARCHED, _FRESH = 4000, 1500
+_COLUMNS, _SLOPES = 12, 60
+"""How many of the leading columns are searched, and how many get at least a slope."""
+_SURE = 4
+"""How many standard errors a rule's weight must be from zero, on the fresh rows."""
+
+
+def known_rules(snapshot: Snapshot, target: int) -> Rules | None:
+    """Return the rules for an output, if that takes no search."""
+    if (data := snapshot.data) is None or snapshot.schema.source != "data":
+        return Rules(lack="no_data")
+    searched = _searched(snapshot, target)
+    found: Rules | None = data.known.get(("rules", snapshot.predictor, searched))
+    return found.opposite() if found and searched != target else found
+
+
+@one_thread()
+def rules_of(snapshot: Snapshot, target: int, seed: int) -> Rules:
+    """Return the rules for an output. They are found once, and kept with the data."""
+    if (rules := known_rules(snapshot, target)) is not None:
+        return rules
+    data = snapshot.data
+    assert data is not None
+    plain = snapshot.without_case()
+    searched, rng = _searched(snapshot, target), np.random.default_rng([seed, 3])
+    if fewest := fewest_for_a_rule(plain.schema.variables, data.codes):
+        rules = _found(Scorer(plain, data, searched, rng), fewest)
+    rules = replace(rules or Rules(lack="few_rows"), rows=len(data.codes))
+    data.known["rules", snapshot.predictor, searched] = rules
+    return rules_of(snapshot, target, seed)
+
+
+def _searched(snapshot: Snapshot, target: int) -> int:
+    """Two classes have the same rules with opposite signs, so only the second is searched."""
+    return 1 if snapshot.predictor.head.exclusive and snapshot.network.n_outputs == 2 else target
+
+
+def _found(scorer: Scorer, fewest: int) -> Rules:
+    snapshot, data, ranked = scorer.snapshot, scorer.data, scorer.ranked(_COLUMNS)
+    usable = [p for p in ranked if not snapshot.schema.features[p].identifier][:_COLUMNS]
+    columns = [bins_of(snapshot, position, data.codes[:, position], fewest) for position in usable]
+    sloped = list(dict.fromkeys([*usable, *ranked]))[:_SLOPES]
+    first, fresh = scorer.samples(columns, sloped, _SEARCHED, _FRESH)
+    if len(fresh.scores) < _FRESH / 5:
+        return Rules(lack="refused")
+    if (spread := first.scores.std()) <= 1e-9 * abs(centre := first.scores.mean()):
+        return Rules(alone=1.0, explained=1.0)
+    first, fresh = (
+        replace(each, scores=(each.scores - centre) / spread) for each in (first, fresh)
+    )
+    curves = Curves(first.terms)
+    terms = turned(Search(first, curves).terms(), first, curves)
+    if terms and snapshot.predictor.head.kind != "regression":
+        terms = moved(terms, first, curves, spread)
+    while True:
+        fit = _fit(terms, curves, first, fresh)
+        if not fit.holds.all():
+            # Without the weakest, the others have more to stand out from, and are fitted again.
+            terms.pop(int(np.where(fit.holds, np.inf, fit.shares).argmin()))
+            continue
+        rules = [
+            [
+                scorer.measured(_conditions(parts, first, snapshot), weight, error, fewest)
+                for parts in term
+            ]
+            for term, weight, error in zip(
+                terms, spread * fit.weights, spread * fit.errors, strict=True
+            )
+        ]
+        if all(map(all, rules)):
+            break
+        terms = [term for term, own in zip(terms, rules, strict=True) if all(own)]
+    found = sorted(
+        (rule for own in rules for rule in own if rule), key=lambda r: -abs(r.effect) * r.cases**0.5
+    )
+    return Rules(tuple(found), alone=fit.alone, explained=fit.explained)
+
+
+def _conditions(parts: Parts, sample: Sample, snapshot: Snapshot) -> tuple[Condition, ...]:
+    conditions = (sample.columns[part.column].condition(part.bins, snapshot) for part in parts)
+    return tuple(sorted(conditions, key=lambda condition: condition.position))
+
+
+class _Fit(NamedTuple):
+    """The terms on the fresh rows. Errors are 95% half-widths, and shares are of the variance."""
+
+    weights: Array
+    errors: Array
+    shares: Array
+    holds: Mask
+    alone: float
+    explained: float
+
+
+def _fit(terms: Sequence[Term], curves: Curves, first: Sample, fresh: Sample) -> _Fit:
+    """Fit the terms' weights on the fresh rows, with the curves from the first ones taken off."""
+    before, now = (np.column_stack([s.scores, s.indicators(terms)]) for s in (first, fresh))
+    left = now - fresh.terms @ curves.coefficients(before).astype(np.float32)
+    scores, own = left[:, 0], left[:, 1:]
+    inverse = np.linalg.pinv(own.T @ own)
+    weights = inverse @ (own.T @ scores)
+    residual, total = scores - own @ weights, max(fresh.scores.var() * len(scores), 1e-300)
+    errors = np.sqrt(((own * residual[:, None] @ inverse) ** 2).sum(0))
+    shares = weights**2 / np.maximum(np.diag(inverse), 1e-300) / total
+    alone, explained = (max(0.0, 1 - float(each @ each / total)) for each in (scores, residual))
+    least = max(0.7 * LEAST_SHARE, STANDING_OUT * (1 - explained))
+    holds = (abs(weights) > _SURE * errors) & (shares > least)
+    return _Fit(weights, 1.96 * errors, shares, holds, alone, explained)

@@ -1,0 +1,171 @@
+"""Find the conditions that count together in a model's score, after Friedman and Popescu (2008).
+
+The score is written as one curve for each column, plus a few rules. The search is greedy. In each
+round it ranks all pairs of conditions by how much of the residual they account for, improves the
+best, and tries a third condition. A *gain* is the sum of squares that something accounts for.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import combinations, product
+
+import numpy as np
+
+from sparx_widgets.arrays import Array, Indices, Mask
+from sparx_widgets.methods.rules.curves import Curves
+from sparx_widgets.methods.rules.sample import Part, Parts, Sample, Term
+
+LEAST_SHARE, STANDING_OUT = 0.01, 0.2
+"""A rule must account for this share of the score's variance, and of what nothing accounts for."""
+_ROUNDS, _TRIED = 8, 3
+_THIRD, _BESIDE_PAIRS, _BAND, _LEVEL = 1.25, 0.85, 1.25, 1.06
+"""How much more must be gained by a third condition, a band's second end, or one more level."""
+_RELATED, _ALIKE = 0.4, 0.4
+"""A second rule on the same columns must gain this share of the first's, and correlate less."""
+
+
+class Search:
+    """The search on one sample of mixed rows."""
+
+    def __init__(self, sample: Sample, curves: Curves) -> None:
+        self._sample, self._curves = sample, curves
+        self._residual = curves.residual(sample.scores)
+        simple = [Part(i, own) for i, bins in enumerate(sample.columns) for own in bins.simple()]
+        simple = [part for part in simple if 0 < sample.share(part) < 1 - 1e-9]
+        # Every third edge and the outermost are enough to tell which columns count together.
+        self._coarse = [
+            part
+            for index, part in enumerate(simple)
+            if index % 3 == 0 or part.bins.sum() in (1, len(part.bins) - 2) or len(part.bins) < 9
+        ]
+        met = np.array([sample.met([part]) for part in self._coarse], np.float32)
+        met = met.reshape(len(met), len(sample.scores))
+        self._standardised = (met - met.mean(1, keepdims=True)) / met.std(1, keepdims=True)
+        self._thirds = simple + [other for part in simple if (other := sample.opposite(part))]
+        self._third_bins = np.zeros((len(self._thirds), sample.terms.shape[1]), np.float32)
+        for row, part in zip(self._third_bins, self._thirds, strict=True):
+            row[sample.starts[part.column] : sample.starts[part.column + 1]] = part.bins
+
+    def terms(self) -> list[Term]:
+        """Return the rules in the order in which they were found."""
+        sample, found, taken = self._sample, list[tuple[Parts, float]](), list[Array]()
+        for _ in range(_ROUNDS):
+            # The residual still holds the later rules, so less is asked here than in the end.
+            least = max(
+                LEAST_SHARE * float(sample.scores @ sample.scores),
+                STANDING_OUT / 3 * float(self._residual @ self._residual),
+            )
+            if not (parts := max(self._candidates(least / 3), key=self._rough_gain, default=())):
+                break
+            own = self._curves.residual(sample.met(parts).astype(float))
+            own -= sum(each * (each @ own) for each in taken)
+            own /= max(float(np.linalg.norm(own)), 1.0)
+            if (gain := float(own @ self._residual) ** 2) < least:
+                break
+            # A repeat of an earlier rule is taken off the residual too, so the search moves on.
+            self._residual -= own * (own @ self._residual)
+            taken.append(own)
+            if not any(self._repeats(parts, gain, *earlier) for earlier in found):
+                found.append((parts, gain))
+        return [(parts,) for parts, _ in found]
+
+    def _candidates(self, least: float) -> Iterator[Parts]:
+        """Yield the best rule for each of the most promising pairs of columns."""
+        met, coarse = self._standardised, self._coarse
+        gains = ((met * self._residual.astype(np.float32)) @ met.T) ** 2 / met.shape[1]
+        owners = np.array([part.column for part in coarse])
+        gains[owners[:, None] >= owners] = 0
+        least = max(least, gains.max(initial=0) / 3)
+        for _ in range(_TRIED):
+            if gains.max(initial=0) <= least:
+                return
+            first, second = np.unravel_index(gains.argmax(), gains.shape)
+            gains[np.ix_(owners == owners[first], owners == owners[second])] = 0
+            pair = self._improved((coarse[first], coarse[second]))
+            yield self._with_third(pair) or pair
+
+    def _rough_gain(self, parts: Sequence[Part]) -> float:
+        """Return the gain of a rule, as it would be if the columns were independent."""
+        *others, last = parts
+        total = float(self._residual @ self._sample.met(parts))
+        return total**2 / float(self._spread(others, np.array(self._sample.share(last))))
+
+    def _spread(self, others: Sequence[Part], last: Array) -> Array:
+        """Return the sum of squares of a rule's indicator that no single column accounts for.
+
+        ``last`` is the share of the mixes that meet its last condition.
+        """
+        shares = [self._sample.share(part) for part in others]
+        every = last * np.prod(shares)
+        alone = sum((1 - each) / np.maximum(each, 1e-9) for each in shares) + (
+            1 - last
+        ) / np.maximum(last, 1e-9)
+        return np.maximum(len(self._residual) * every * (1 - every - every * alone), 1.0)
+
+    def _improved(self, parts: Parts) -> Parts:
+        """Choose each condition anew while the others stay, twice over."""
+        for _ in range(2 * len(parts)):
+            parts = (*parts[1:], self._best(parts[1:], parts[0].column))
+        return parts
+
+    def _best(self, others: Sequence[Part], column: int) -> Part:
+        """Return the condition on a column that gains most beside the others."""
+        sample, bins = self._sample, self._sample.columns[column]
+        sums = np.bincount(sample.places[column], self._residual * sample.met(others), bins.count)
+        if bins.edges is None:
+            means = (sums / np.maximum(sample.shares[column], 1e-9))[:-1]
+            choices, prices = _level_sets(means, has_rest=bins.has_rest)
+        else:
+            choices, prices, ends = _ranges(bins.count)
+            prices = prices / np.r_[1, bins.appeal, 1][ends].prod(0)
+        shares = choices @ sample.shares[column]
+        gains = (choices @ sums) ** 2 / self._spread(others, shares) / prices
+        return Part(
+            column, choices[np.where((shares > 0) & (shares < 1 - 1e-9), gains, -1).argmax()]
+        )
+
+    def _with_third(self, pair: Parts) -> Parts | None:
+        """Return a rule of three conditions, if that is clearly better than rules of two."""
+        sample, used = self._sample, [part.column for part in pair]
+        corners = list(product(*([part, *filter(None, [sample.opposite(part)])] for part in pair)))
+        inside = np.array([self._residual * sample.met(corner) for corner in corners], np.float32)
+        sums = (inside @ sample.terms) @ self._third_bins.T
+        shares = self._third_bins[:, : sample.starts[-1]] @ np.concatenate(sample.shares)
+        gains = sums**2 / np.array([self._spread(corner, shares) for corner in corners])
+        gains[:, [part.column in used for part in self._thirds]] = 0
+        if gains.max() < (alone := self._rough_gain(pair)):
+            return None
+        corner, third = np.unravel_index(gains.argmax(), gains.shape)
+        triple = self._improved((*corners[corner], self._thirds[third]))
+        # Two rules that share a column look like one of three conditions, unless they are added up.
+        pairs = list(map(self._rough_gain, combinations(triple, 2)))
+        needed = max(_THIRD * max(alone, *pairs), _BESIDE_PAIRS * sum(pairs))
+        return triple if self._rough_gain(triple) > needed else None
+
+    def _repeats(self, parts: Parts, gain: float, earlier: Parts, earlier_gain: float) -> bool:
+        """Whether a rule only follows the soft edge of an earlier one on the same columns."""
+        met = self._sample.met
+        shared = [(p, other) for p in parts for other in earlier if p.column == other.column]
+        if len(shared) < 2:
+            return False
+        alike = np.prod([abs(np.corrcoef(met([one]), met([other]))[0, 1]) for one, other in shared])
+        apart = len(parts) > 2 and not (met(parts) & met(earlier)).any()
+        return gain < _RELATED * earlier_gain or bool(alike > _ALIKE and not apart)
+
+
+@cache
+def _ranges(count: int) -> tuple[Mask, Array, Indices]:
+    """Return every run of a number's bins, and "missing", with its price and its two ends."""
+    (first, last), each = np.triu_indices(count - 1), np.arange(count)
+    choices = np.vstack([(each >= first[:, None]) & (each <= last[:, None]), each == count - 1])
+    prices = np.append(np.where((first > 0) & (last < count - 2), _BAND, 1), 1)
+    return choices, prices, np.c_[[first, last + 1], [0, 0]]
+
+
+def _level_sets(means: Array, *, has_rest: bool) -> tuple[Mask, Array]:
+    """Return the sets of the levels with the lowest means, and the highest, with their prices."""
+    ranks, sizes = np.argsort(np.argsort(means)), np.arange(1, len(means) + has_rest)
+    choices = np.vstack([ranks < sizes[:, None], ranks >= len(means) - sizes[:, None]])
+    # "All but one level" is as simple as one level, unless there are rare ones that it leaves out.
+    named = sizes if has_rest else np.minimum(sizes, len(means) - sizes)
+    return np.pad(choices, ((0, 0), (0, 1))), np.tile(_LEVEL ** (named - 1), 2)

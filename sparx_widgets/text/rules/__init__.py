@@ -1,0 +1,1 @@
+"""The model's rules in words."""

@@ -1,0 +1,179 @@
+"""What the story says of the rules: of all together, and of each one."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from sparx_widgets.graph.arguments import OUTCOME, Node
+from sparx_widgets.methods.reasons.record import ReasonsRecord
+from sparx_widgets.methods.reasons.rules import Condition, Rule
+from sparx_widgets.text.effects import claim_of, output_text
+from sparx_widgets.text.names import Debate
+from sparx_widgets.text.numbers import percent
+from sparx_widgets.text.rules.conditions import condition_text, conditions_text
+from sparx_widgets.text.rules.debate import conditions_met, rule_of, share_text
+from sparx_widgets.text.steps import Step, step
+from sparx_widgets.text.wording import Text, Wording, joined
+
+_ADDITIVE = 0.9
+"""The share of the variance from which a model without rules is said to add its reasons up."""
+
+
+def cards(drawn: Debate) -> list[Node]:
+    """Return the rules that a debate has."""
+    return [node for node in drawn.nodes(1) if node.kind == "rule"]
+
+
+def heading(record: ReasonsRecord, drawn: Debate) -> Text:
+    """Return the words above the rules, or in their place."""
+    rules, say = record.rule_flows().rules, drawn.say
+    if rules.lack:
+        return say("rules.heading.pending" if rules.lack == "pending" else "rules.heading.lack")
+    if rules.found:
+        return say("rules.heading" if cards(drawn) else "rules.heading.idle")
+    return say("rules.heading.adds" if rules.alone >= _ADDITIVE else "rules.heading.unclear")
+
+
+def account(record: ReasonsRecord, say: Wording) -> Text:
+    """Say how much single reasons and rules leave unexplained, or why there are no rules."""
+    rules = record.rule_flows().rules
+    if rules.lack:
+        claim = claim_of(record, say, record.target)
+        return say(f"rules.lack.{rules.lack}", rows=rules.rows, claim=claim)
+    unclear = "rules.adds" if rules.alone >= _ADDITIVE else "rules.unclear"
+    share = round(rules.explained, 2) if 0.01 < rules.explained < 0.99 else rules.explained
+    return say(
+        "rules.explained" if rules.found else unclear, share=percent(share), rest=percent(1 - share)
+    )
+
+
+def key(record: ReasonsRecord, drawn: Debate) -> Text:
+    """Say how to read the rules in the picture, and what is not in it."""
+    say, flows, shown = drawn.say, record.rule_flows(), [node.position for node in cards(drawn)]
+    told = [say("rules.key" if drawn.local else "rules.key.overall")] * bool(shown)
+    if hidden := [index for index in range(len(flows.rules.found)) if index not in shown]:
+        amount = drawn.unit(float(flows.values[:, hidden].sum()), named=True)
+        told.append(
+            say(
+                "rules.hidden" if drawn.local else "rules.hidden.overall",
+                count=len(hidden),
+                amount=amount,
+            )
+        )
+    return joined([*told, account(record, say)])
+
+
+def card_amount(debate: Debate, node: Node) -> str:
+    """Write what flows through a rule here, or across all cases how far it moves its own."""
+    return node.amount if debate.local else debate.unit(node.strength or 0, sided=True)
+
+
+def _values(record: ReasonsRecord, debate: Debate, node: Node) -> dict[str, object]:
+    return {
+        "rule": debate.called(node),
+        "conditions": debate.name(node),
+        "share": share_text(record, rule_of(record, node)),
+        "amount": debate.unit.with_name(card_amount(debate, node)),
+        "error": debate.unit(node.error, sided=False),
+    }
+
+
+def _by_case(record: ReasonsRecord, node: Node, keys: tuple[str, str, str]) -> str:
+    """Return the key for a rule that the case meets, that it does not, or across all cases."""
+    return keys[
+        2 if record.case is None else not all(conditions_met(record, rule_of(record, node)))
+    ]
+
+
+def leading_rule(record: ReasonsRecord, drawn: Debate) -> Text:
+    """Name the rule that matters most, if one does."""
+    for node in cards(drawn)[:1]:
+        keys = "summary.rule", "summary.rule.unmet", "summary.rule.overall"
+        return drawn.say(_by_case(record, node, keys), **_values(record, drawn, node))
+    return Text()
+
+
+def rules_step(record: ReasonsRecord, drawn: Debate) -> Step:
+    """Say which rules there are, and show the leading one by a measurement."""
+    say, count, shown = drawn.say, len(record.rule_flows().rules.found), cards(drawn)
+    if shown:
+        key = "rules.one.named" if count == 1 else "rules.many.named"
+        told = [
+            say(key, count=count, rule=drawn.called(shown[0])),
+            switching(record, rule_of(record, shown[0]), say),
+        ]
+    else:
+        told = [say("rules.one" if count == 1 else "rules.many", count=count)] * bool(count)
+        told.append(account(record, say))
+    lit = [term.node for node in shown for term in node.drivers] + [node.id for node in shown]
+    found = step(say("rules.title"), told, also=[*lit, OUTCOME])
+    return replace(found, view="reasons", nodes=found.nodes if shown else ())
+
+
+def rule_step(record: ReasonsRecord, debate: Debate, node: Node) -> Step:
+    """Say whom a rule is about and what it does, and show that by switching one condition."""
+    say, keys = debate.say, ("rule.met", "rule.unmet", "rule.overall")
+    told = [say(_by_case(record, node, keys), **_values(record, debate, node))]
+    told.append(switching(record, rule_of(record, node), say))
+    lit = [*(term.node for term in node.drivers), OUTCOME]
+    return step(say("rule.title", id=node.id), told, node.id, lit)
+
+
+def switching(record: ReasonsRecord, rule: Rule, say: Wording) -> Text:
+    """Give the model's output with one condition off and on: where the others hold, and elsewhere.
+
+    The condition is the one that matters least elsewhere.
+    """
+    outputs, corners = rule.corners[:, record.target], np.arange(len(rule.corners))
+
+    def pairs(bit: int) -> tuple[np.ndarray, np.ndarray]:
+        on = corners[corners >> bit & 1 == 1]
+        both = np.array([outputs[on - 2**bit], outputs[on]])
+        return both[:, -1], both[:, :-1].mean(1)
+
+    def ratio(bit: int) -> float:
+        here, elsewhere = (float(np.diff(each)[0]) for each in pairs(bit))
+        return elsewhere / here if here else np.inf
+
+    # Of two that are about as telling, a number reads better than a level.
+    bit = min(
+        range(len(rule.conditions)),
+        key=lambda i: abs(ratio(i)) + 0.15 * bool(rule.conditions[i].levels),
+    )
+    others, schema = [c for i, c in enumerate(rule.conditions) if i != bit], record.schema
+    here, elsewhere = (
+        {"before": output_text(record, a), "after": output_text(record, b)} for a, b in pairs(bit)
+    )
+    where = say("rule.elsewhere")
+    if len(others) == 1 and others[0].others:
+        opposite = Condition(others[0].position, levels=others[0].others)
+        where = say("rule.where", condition=condition_text(opposite, schema, say))
+    keys = "rule.switch.opposite", "rule.switch.hardly", "rule.switch.less", "rule.switch.also"
+    first = say(
+        "rule.switch",
+        others=conditions_text(others, schema, say),
+        condition=condition_text(rule.conditions[bit], schema, say),
+        name=record.outputs.names[record.target],
+        **here,
+    )
+    second = say(keys[np.searchsorted([-0.2, 0.2, 0.75], ratio(bit))], elsewhere=where, **elsewhere)
+    return joined([first, second])
+
+
+def routes(debate: Debate, row: Node) -> Text:
+    """Say how much of a reason flows through rules, if any does."""
+    say, flows = debate.say, debate.outgoing(row.id)
+    flows = [term for term in flows if term.value]
+    nodes = [debate.node(term.node) for term in flows]
+    if all(node.kind == "direct" for node in nodes):
+        return Text()
+    amounts = debate.unit.adding_up([term.value for term in flows], debate.unit.read(row.amount))
+    parts = [
+        say(
+            "reason.rules.through" if node.kind == "rule" else "reason.rules.direct",
+            amount=amount,
+            rule=debate.called(node),
+        )
+        for node, amount in zip(nodes, amounts, strict=True)
+    ]
+    return say("reason.rules", parts=say.listing(parts))
