@@ -32,6 +32,7 @@ nav:
       - Use:
           - docs/widget.md
           - docs/reasons.md
+          - docs/rules.md
           - docs/many.md
           - docs/saving.md
           - docs/warnings.md

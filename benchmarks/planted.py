@@ -23,7 +23,17 @@ from sparx_widgets.arrays import Array, Mask
 
 When = Mapping[str, Any]
 """Conditions in the form of ``allowed=``."""
-MECHANISMS = ("subgroup", "xor", "three", "product", "two rules", "correlated", "50 noise", "none")
+MECHANISMS = (
+    "subgroup",
+    "override",
+    "xor",
+    "three",
+    "product",
+    "two rules",
+    "correlated",
+    "50 noise",
+    "none",
+)
 NETWORKS = {"32": ((32,), "relu"), "64, 32": ((64, 32), "relu"), "3 × 32 tanh": ((32,) * 3, "tanh")}
 _ROWS, _WEIGHT = 6000, 4.0
 
@@ -179,6 +189,12 @@ def plant(table: str, mechanism: str, network: str, seed: int) -> Planted:
         else:
             own = rng.normal(size=column.nunique() + 1)[pd.factorize(column)[0]]
         added = added + rng.choice([-1, 1]) * rng.uniform(0.4, 1.0) * own / (own.std() or 1)
+    if mechanism == "override":
+        # The subgroup gets one score, whatever its other columns say.
+        ((when, weight),) = rules
+        met = meets(rows, when)
+        added = 1.5 * (added - weight * met)
+        added = np.where(met, np.median(added) + weight, added)
     if mechanism == "correlated":
         for name in rules[0][0]:
             column = rows[name]

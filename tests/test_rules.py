@@ -126,6 +126,11 @@ SHAPES = {
         [{"a": (0.3, None), "b": (0.3, None)}, {"a": (0.3, None), "c": (0.3, None)}],
         2,
     ),
+    "override": (
+        lambda a, b, c, d, e: torch.where((a > 0) & (b > 0), -2.0, 4.0 * (c > -0.5) - 2),
+        [{"a": (0, None), "b": (0, None)}],
+        -3,
+    ),
     "curves alone": (
         lambda a, b, c, d, e: (3 * a).sin() + 2.0 * (b > 0.37) + c**2 + d.exp(),
         [],

@@ -174,10 +174,12 @@ def test_the_claims_of_lesson_1():
     leaders = (it.explanation.with_options(reference=it.X[it.y == k]).reasons() for k in (1, 2))
     assert [each.index[0] for each in leaders] == ["alcohol", "flavanoids"]
     assert np.allclose(it.explanation.flows().sum(axis=1), it.reasons["effect"])
+    assert "only adds its reasons up" in it.explanation.rules().attrs["note"]
 
 
 def test_the_claims_of_lesson_2():
     it = SimpleNamespace(**solved(2))
+    assert sorted(it.overall.rules()["rule"]) == ["x0 = 0 and x1 = 1", "x0 = 1 and x1 = 0"]
     reasons = it.overall.reasons()
     assert set(reasons["trend"]) == {"no clear trend"}
     assert reasons["effect"].min() > 0.8 * reasons["effect"].max()

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit
 
 from sparx_widgets.arrays import Array, Mask
 from sparx_widgets.inputs.tabular.privacy import fewest_for_a_rule
@@ -15,6 +16,7 @@ from sparx_widgets.methods.rules.corners import turned
 from sparx_widgets.methods.rules.curves import Curves
 from sparx_widgets.methods.rules.edges import moved
 from sparx_widgets.methods.rules.measuring import Scorer
+from sparx_widgets.methods.rules.overrides import without_idle_conditions
 from sparx_widgets.methods.rules.sample import Parts, Sample, Term
 from sparx_widgets.methods.rules.search import LEAST_SHARE, STANDING_OUT, Search
 from sparx_widgets.threads import one_thread
@@ -71,7 +73,11 @@ def _found(scorer: Scorer, fewest: int) -> Rules:
     )
     curves = Curves(first.terms)
     terms = turned(Search(first, curves).terms(), first, curves)
-    if terms and snapshot.predictor.head.kind != "regression":
+    regression = snapshot.predictor.head.kind == "regression"
+    terms = without_idle_conditions(
+        terms, first, first.scores if regression else expit(first.log_odds)
+    )
+    if terms and not regression:
         terms = moved(terms, first, curves, spread)
     while True:
         fit = _fit(terms, curves, first, fresh)
