@@ -134,9 +134,8 @@ def _mechanism(
     """Return what a mechanism adds to each row's score, and its rules."""
     weight, rules = _WEIGHT * rng.choice([-1, 1]), list[tuple[When, float]]()
     if name == "product":
-        numbers = [
-            n for n in names if pd.api.types.is_numeric_dtype(rows[n]) and rows[n].nunique() > 15
-        ]
+        numbers = [n for n in names if pd.api.types.is_numeric_dtype(rows[n])]
+        numbers = [n for n in numbers if (rows[n] == rows[n].median()).mean() < 0.1]
         while (
             abs(
                 rows[pair := rng.choice(numbers, 2, replace=False).tolist()]

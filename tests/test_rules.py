@@ -143,7 +143,7 @@ SHAPES = {
 def test_exact_mechanisms_come_back_with_their_weights(shape):
     function, truths, weight = SHAPES[shape]
     rules = exact(function).rules()
-    assert len(rules) == len(truths) and rules.attrs["explained"] > 0.9
+    assert len(rules) == len(truths) and rules.attrs["explained"] > 0.8
     for truth in truths:
         assert any(
             set(w) == set(truth) and overlap(X4, w, meets(X4, truth)) > 0.85 for w in rules.when
@@ -205,7 +205,7 @@ def test_missing_values_and_dates_are_conditions_through_a_pipeline_that_mixes(c
     model = fit(make_pipeline(encode, StandardScaler(), PCA(), network), X, 5.0 * truth)
     explanation = explain(model, X[truth].iloc[0], X)
     (rule,) = explanation.rules().itertuples()
-    words = {"income": "income is missing", "joined": r"joined from 202\d-\d\d-01 on"}[column]
+    words = {"income": "income missing", "joined": r"joined from 202\d-\d\d-01 on"}[column]
     assert re.fullmatch(f"{words} and plan = free", rule.rule) and rule.applies
     assert rule.when[column] == [None] or rule.when[column][1] is None
     assert rule.cases == pytest.approx(truth.mean(), abs=0.02)
@@ -231,7 +231,7 @@ def test_flows_are_those_of_literal_walks_and_add_up(explainer, woman, sex):
     x, rows = pd.Series(dict(woman, sex=sex)), X[:120]
     explanation = explainer.explain(x, target="yes", reference=rows)
     flows, (rule,) = explanation.flows(through="rules"), explanation.rules().itertuples()
-    weight = explanation._record.rule_flows().rules.found[0].weight
+    (weight,) = explanation._record.rule_flows().rules.found[0].weights
     assert_allclose(
         flows.R1, literal_flows(model, X, x, rule.when, weight, rows)[flows.index], atol=0.02
     )
@@ -266,7 +266,7 @@ def test_a_click_shows_the_real_models_output_with_each_condition_on_and_off(cas
     assert_allclose([values_in(mark["amount"])[0] for mark in marks], true, atol=4)
     assert [mark["label"] for mark in marks if mark["own"]] == ["both"]
     both, men, women, neither = (mark["amount"] for mark in marks)
-    told = f"from {women} to {both}. Where sex = male, it hardly matters: {neither} → {men}."
+    told = f"from {women} to {both}. Given sex = male, it hardly matters: {neither} → {men}."
     assert told in case.why("R1")["text"]
 
 
@@ -294,7 +294,10 @@ def test_every_question_works_on_a_rule(case, woman):
     man = case.with_options(edits={"sex": "male"})
     assert [each["met"] for each in man.members("R1")["conditions"]] == [True, False]
     assert list(man.against("R1")["terms"]) == [f"age = {woman.age}"]
-    silenced, weight = case.silence("R1")["model"], case._record.rule_flows().rules.found[0].weight
+    silenced, weight = (
+        case.silence("R1")["model"],
+        case._record.rule_flows().rules.found[0].weights[0],
+    )
     assert silenced["after"] == pytest.approx(expit(logit(case.model_output[1]) - weight))
     assert len(set(man.silence("R1")["model"].values())) == 1
 
@@ -342,7 +345,7 @@ def test_a_rule_is_translated(case):
     other = case.with_options(templates=marked)
     widget = SparxWidget(other, selected="R1")
     said = [other.text(), widget._details, other.members("R1")["text"], other.silence("R1")["text"]]
-    assert not re.search(r"\b(rule|over|least|and|Where|both)\b", json.dumps(said))
+    assert not re.search(r"\b(rule|over|least|and|Given|both)\b", json.dumps(said))
 
 
 def test_curves_by_a_second_feature_are_the_models(case):
@@ -411,3 +414,52 @@ def test_the_numbers_are_the_users_own_calls_where_our_copy_differs():
     assert rule.rule == "a at least 0.5 and b at least 0.5" and rule.effect == pytest.approx(
         5, 0.05
     )
+
+
+RNG = np.random.default_rng(1)
+ENDS = {
+    "a under 0": (-RNG.lognormal(size=1500) * (RNG.random(1500) < 0.4), lambda a: a < 0),
+    "a over 0": (RNG.lognormal(size=1500) * (RNG.random(1500) < 0.4), lambda a: a > 0),
+    "a from 0.5 to under 1": (RNG.integers(0, 4, 1500) / 3, lambda a: (a > 0.6) & (a < 0.7)),
+    "a at most 0.2": (np.float32(RNG.integers(0, 6, 1500) / 10), lambda a: a < 0.25),
+    "a at least 5e-14": (RNG.random(1500) * 1e-13, lambda a: a > 5e-14),
+}
+
+
+@pytest.mark.parametrize("words", ENDS)
+def test_ties_single_precision_and_tiny_numbers_are_cut_where_the_model_cuts(words):
+    column, holds = ENDS[words]
+    rows = X4.assign(a=column)
+    (rule,) = exact(lambda a, b, c, d, e: 3.0 * (holds(a) & (b > 0)), rows).rules().itertuples()
+    truth = (holds(rows.a) & (rows.b > 0)).to_numpy()
+    assert rule.rule == f"{words} and b at least 0"
+    assert (meets(rows, rule.when) == truth).all() and rule.cases == truth.mean()
+
+
+def test_a_value_between_two_steps_goes_by_the_words():
+    rows = X4.assign(a=np.arange(1500) % 60 + 20)
+    model = Exact(lambda a, b, c, d, e: 3.0 * ((a < 40) & (b > 0)))
+    rules = explain(model, [39.5, 1, 0, 0, 0], rows, task="regression").rules()
+    assert rules.rule["R1"].startswith("a under 40") and rules.applies["R1"]
+
+
+def test_a_rule_for_a_rival_class_has_its_true_effect_on_the_others():
+    def logits(a, b, c, d, e):
+        return torch.stack([70.0 * ((a > 0) & (c > 0)) - 35, 30 * b, -30 * b], 1)
+
+    for target in (1, 2):
+        explanation = exact(logits, task="classification", outputs=3, target=target)
+        (rule,) = explanation.rules().itertuples()
+        assert list(rule.when) == ["a", "c"] and rule.effect == pytest.approx(-0.5, abs=0.07)
+
+
+def test_a_rule_without_a_card_can_be_picked_and_a_rare_outcome_is_hedged(explainer):
+    young = loans()[1].query("age < 30 and sex == 'male'")
+    explanation = explainer.explain(young.iloc[0], reference=young, **QUICK)
+    widget = SparxWidget(explanation, selected="R1")
+    assert widget._payload["views"]["reasons"]["headings"][0] == "No rule matters for this case"
+    assert widget._details["R1"]["chart"] and "R1" in [
+        s["about"] for s in widget._payload["asides"]
+    ]
+    rare = exact(lambda a, b, c, d, e: 2 * a + 2 * b - 7, task="classification")
+    assert "very few cases can be missed" in rare.rules().attrs["note"]

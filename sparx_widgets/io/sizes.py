@@ -153,6 +153,7 @@ def _rules(record: SparxRecord, flows: RuleFlows, effects: Effects | None, path:
         _below(count - 2, 2, f"{own}.conditions")
         _below(rule.cases - 1, flows.rules.rows, f"{own}.cases")
         _lengths(list(rule.corners), [record.model.n_outputs] * 2**count, f"{own}.corners")
+        _length(rule.weights, record.model.n_logits, f"{own}.weights")
         _length(rule.observed, 3 * bool(len(rule.observed)), f"{own}.observed")
         for place, condition in enumerate(rule.conditions):
             where = f"{own}.conditions.{place}"

@@ -55,8 +55,7 @@ def picture_of(
                 title=str(say("dialogue.about", name=_subject(debate, node))),
                 questions=list(asked[node.id]),
             )
-            for node in debate.nodes()
-            if node.id in view.ids
+            for _, node in filter(None, map(view.find, view.ids))
         },
     )
     if not view.sides:

@@ -63,8 +63,10 @@ class View:
 
     @cached_property
     def ids(self) -> list[str]:
-        """The ids of all that is drawn."""
-        return [node.id for node in self.drawn.nodes() if node.kind != "direct"]
+        """The ids of what can be picked: all that is drawn, and the rules that have no card."""
+        drawn = (node.id for node in self.drawn.nodes() if node.kind != "direct")
+        rules = (node.id for node in self.whole.nodes(1) if node.kind == "rule")
+        return list(dict.fromkeys([*drawn, *rules]))
 
 
 @dataclass(frozen=True, eq=False)

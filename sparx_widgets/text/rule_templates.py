@@ -6,8 +6,8 @@ RULES: dict[str, str] = {
     "when.other": "{name} other than {values}",
     "when.or": "{first} or {last}",
     "when.more": "{count} others",
-    "when.missing": "{name} is missing",
-    "when.known": "{name} is known",
+    "when.missing": "{name} missing",
+    "when.known": "{name} known",
     "when.over": "{name} over {value}",
     "when.at_least": "{name} at least {value}",
     "when.under": "{name} under {value}",
@@ -15,7 +15,9 @@ RULES: dict[str, str] = {
     "when.between": "{name} from {low} to {high}",
     "when.since": "{name} from {value} on",
     "when.before": "{name} before {value}",
-    "when.until": "{name} until {value}",
+    "when.end.over": "over {value}",
+    "when.end.under": "under {value}",
+    "when.end.before": "before {value}",
     # The picture.
     "rules.heading": "Rules: what counts together",
     "rules.heading.adds": "No rules: each reason counts on its own",
@@ -30,6 +32,7 @@ RULES: dict[str, str] = {
     "rule.direct": "on its own",
     "rule.title": "Rule {id}",
     "rules.key": "A line that meets no rule is a reason on its own.",
+    "rules.key.unmet": "A dashed rule is not met here, and its figure is what missing it does.",
     "rules.key.overall": "A rule’s figure is how far it moves those who meet it.",
     "rules.hidden": "Rules that matter little here ({count}) are not drawn; they make {amount}.",
     "rules.hidden.overall": "Weaker rules ({count}) are not drawn.",
@@ -46,10 +49,11 @@ RULES: dict[str, str] = {
         "Single reasons account for {share} of how the model’s score varies. The other {rest} is "
         "unexplained: it comes from many small interactions, of which none stands out as a rule."
     ),
+    "rules.rare": "The outcome is rare, and a rule about very few cases can be missed.",
     "rules.lack.no_data": "Rules are found on rows of data, and none were given. Pass data=X.",
     "rules.lack.few_rows": "The data has too few rows to find rules: {rows}, where it takes 100.",
     "rules.lack.refused": (
-        "No rules could be found, since the preprocessing refuses most rows that mix two cases."
+        "No rules could be found, since the preprocessing refuses too many mixes of two cases."
     ),
     "rules.lack.medium": "Rules are found for tables, and not for texts or pictures.",
     "rules.lack.file": (
@@ -81,13 +85,13 @@ RULES: dict[str, str] = {
     "rule.overall": (
         "Of all cases, {share} meet {rule}. It moves them by {amount}, give or take {error}."
     ),
-    "rule.switch": "Where {others}, {condition} takes “{name}” from {before} to {after}.",
+    "rule.switch": "Given {others}, having {condition} takes “{name}” from {before} to {after}.",
     "rule.switch.hardly": "{elsewhere}, it hardly matters: {before} → {after}.",
     "rule.switch.less": "{elsewhere}, it matters less: {before} → {after}.",
     "rule.switch.opposite": "{elsewhere}, it works the other way: {before} → {after}.",
     "rule.switch.also": "{elsewhere}, it is {before} → {after}.",
-    "rule.where": "Where {condition}",
-    "rule.elsewhere": "Elsewhere",
+    "rule.where": "Given {condition}",
+    "rule.elsewhere": "Otherwise",
     "reason.rules": "That is made up of {parts}.",
     "reason.rules.through": "{amount} through {rule}",
     "reason.rules.direct": "{amount} on its own",
@@ -106,8 +110,8 @@ RULES: dict[str, str] = {
         "get {before}."
     ),
     "rule.members": "It needs {conditions}, all at once.",
-    "rule.members.met": "This case has {conditions}.",
-    "rule.members.unmet": "This case does not have {conditions}.",
+    "rule.members.met": "Met here: {conditions}.",
+    "rule.members.unmet": "Not met here: {conditions}.",
     "rule.silenced": (
         "With the rule’s weight taken off the model’s score, “{name}” would go from {before} to "
         "{after}."

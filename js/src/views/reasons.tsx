@@ -230,7 +230,7 @@ export function arrangeReasons(
   const wide = rules ? 0.26 : reasons.clouds || groups[0]?.picture ? 0.3 : 0.205;
   const card = reasons.headings[0] ? clamp(wide * width, cardNeed(groups), 0.3 * width) : 0;
   const [least, short] = [
-    clamp(rules ? 28 : 40, (rules ? 0.055 : 0.08) * width, 110),
+    clamp(rules ? 28 : 40, rules ? 0.12 * width - 36 : 0.08 * width, 110),
     card ? clamp(20, (rules ? 0.06 : 0.035) * width, 50) : 0,
   ];
   const columns = columnsFor(rows, width - 2 * MARGIN - least - card - short - last);
@@ -277,6 +277,11 @@ export function arrangeReasons(
     each,
     pull(each.node?.id ?? "", first.boxes, reasons.links) ?? first.height,
   ]);
+  // Rules that are fed from about the same height stay in their order.
+  for (const [index, wish] of wishes.entries()) {
+    const above = wishes[index - 1]?.[1];
+    if (above !== undefined && Math.abs(above - wish[1]) < 40) wish[1] = above;
+  }
   // A reason that goes straight to the verdict gets a lane of its own between the cards.
   const lanes = new Map<Link, Box>();
   for (const link of card ? reasons.links.filter(({ target }) => target === outcome.id) : []) {

@@ -8,6 +8,7 @@ import numpy as np
 
 from sparx_widgets.arrays import Array, Mask, frozen
 from sparx_widgets.inputs.tabular.schema import Feature
+from sparx_widgets.inputs.tabular.steps import beside, is_rounder, on_steps
 
 Lack = Literal["", "no_data", "few_rows", "refused", "medium", "file", "pending"]
 
@@ -29,13 +30,31 @@ class Condition:
     """The distance between the column's possible values, such as 1 for whole numbers, or 0."""
     missing: bool = False
 
+    @property
+    def lower(self) -> tuple[float, bool]:
+        """The lower end as it is said, and whether it is left out: 55 and True for "over 55"."""
+        return self._said(self.low, -1)
+
+    @property
+    def upper(self) -> tuple[float, bool]:
+        """The same for the upper end."""
+        return self._said(self.high, 1)
+
+    def _said(self, end: float, way: int) -> tuple[float, bool]:
+        beyond = beside(end, way, self.step)
+        return (beyond, True) if np.isfinite(end) and is_rounder(beyond, end) else (end, False)
+
     def meets(self, feature: Feature, codes: Array) -> Mask:
-        """Return which of a feature's codes meet it."""
+        """Return which of a feature's codes meet it. Between two steps, the words decide."""
         if self.levels:
             return np.isin(
                 codes, [i for i, name in enumerate(feature.levels) if name in self.levels]
             )
-        return np.isnan(codes) if self.missing else (codes >= self.low) & (codes <= self.high)
+        if self.missing:
+            return np.isnan(codes)
+        (low, over), (high, under) = self.lower, self.upper
+        codes = on_steps(codes, self.step)
+        return (codes > low if over else codes >= low) & (codes < high if under else codes <= high)
 
 
 def each_met(conditions: Sequence[Condition], features: Sequence[Feature], codes: Array) -> Mask:
@@ -47,11 +66,12 @@ def each_met(conditions: Sequence[Condition], features: Sequence[Feature], codes
 
 @dataclass(frozen=True, eq=False)
 class Rule:
-    """Two or three conditions that together add a ``weight`` to the model's score."""
+    """Two or three conditions that together add some ``weights`` to the model's logits."""
 
     conditions: tuple[Condition, ...]
-    weight: float
-    weight_error: float
+    weights: Array
+    uncertainty: float
+    """The 95% half-width of the weights, as a share of them."""
     cases: int
     """How many rows of the data meet it."""
     output: float
@@ -72,7 +92,6 @@ class Rule:
         observed = frozen([1, 0, 1] + self.observed * [-1, 1, -1] if len(self.observed) else [])
         return replace(
             self,
-            weight=-self.weight,
             output=1 - self.output,
             effect=-self.effect,
             observed=observed,
@@ -90,6 +109,8 @@ class Rules:
     """The share of the score's variance that one curve for each column accounts for."""
     explained: float = 0.0
     """The same share, for the curves and the rules together."""
+    rare: bool = False
+    """Whether so few rows carry the output that a rule about them could be missed."""
     lack: Lack = ""
     """Why no rules could be looked for, if so."""
 

@@ -11,6 +11,7 @@ from sparx_widgets.arrays import Array, Indices, Mask
 from sparx_widgets.inputs.tabular.dates import as_datetimes
 from sparx_widgets.inputs.tabular.edits import plain_value
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
+from sparx_widgets.inputs.tabular.steps import beside, is_rounder, on_steps, step_of
 from sparx_widgets.methods.reasons.rules import Condition
 
 _LIMITS = np.array([0.01, 0.035, *np.arange(0.075, 0.93, 0.05), 0.965, 0.99])
@@ -30,6 +31,8 @@ class Bins:
     """For a number, where each bin after the first begins."""
     levels: tuple[int, ...] = ()
     step: float = 0.0
+    tied: tuple[float, ...] = ()
+    """The edges that some row lies on. Elsewhere it does not matter whether a range has its end."""
 
     @property
     def count(self) -> int:
@@ -87,9 +90,20 @@ class Bins:
         if chosen[-1]:
             return Condition(self.position, missing=True)
         first, last = np.flatnonzero(chosen)[[0, -1]]
-        ends = np.array([-np.inf, *self.edges, np.inf])
-        low, high = float(ends[first]), round(float(ends[last + 1] - self.step), 12)
-        return Condition(self.position, low=low, high=high, step=self.step)
+        ends = [-np.inf, *self.edges.tolist(), np.inf]
+        return self.range(ends[first], ends[last + 1])
+
+    def range(self, low: float, end: float) -> Condition:
+        """Return the condition of the values from one edge up to, but without, another."""
+        apart = np.isfinite(end) and (
+            self.step or end in self.tied or not is_rounder(end, beside(end, -1, 0))
+        )
+        return Condition(
+            self.position,
+            low=low,
+            high=beside(end, -1, self.step) if apart else end,
+            step=self.step,
+        )
 
 
 def bins_of(snapshot: Snapshot, position: int, codes: Array, fewest: int) -> Bins:
@@ -102,12 +116,12 @@ def bins_of(snapshot: Snapshot, position: int, codes: Array, fewest: int) -> Bin
         places = np.full(len(counts), len(levels))
         places[levels] = np.arange(len(levels))
         return Bins(position, places[codes.astype(int)], levels=tuple(levels))
+    step = step_of(codes[~np.isnan(codes)], date=feature.date)
+    codes = on_steps(codes, step)
     values = np.sort(codes[~np.isnan(codes)])
-    steps = (10.0**-digits for digits in range(4) if (values == values.round(digits)).all())
-    step = next(steps, 0.0)
     edges = _edges(values, step, fewest, date=feature.date) if len(values) else np.empty(0)
     places = np.where(np.isnan(codes), len(edges) + 1, np.searchsorted(edges, codes, "right"))
-    return Bins(position, places, edges, step=step)
+    return Bins(position, places, edges, step=step, tied=tuple(edges[np.isin(edges, values)]))
 
 
 def _edges(values: Array, step: float, fewest: int, *, date: bool) -> Array:
@@ -116,11 +130,11 @@ def _edges(values: Array, step: float, fewest: int, *, date: bool) -> Array:
     edges = {roundest(low, high) for low, high in pairwise(limits) if low < high}
     distinct, counts = np.unique(values, return_counts=True)
     for index in np.flatnonzero(counts >= max(fewest, _TIED * len(values))):
-        edges.add(distinct[index])
-        if index + 1 < len(distinct):
-            edges.add(
-                round(distinct[index] + step, 12) if step else _number(*distinct[index : index + 2])
-            )
+        value = float(distinct[index])
+        if step or value == float(f"{value:.3g}"):
+            edges |= {value, beside(value, 1, step)}
+        else:
+            edges |= {_number(*pair) for pair in pairwise(distinct[max(index - 1, 0) : index + 2])}
     kept, start = list[float](), 0
     for edge in sorted(edges):
         below = int(np.searchsorted(values, edge))
@@ -146,13 +160,3 @@ def _day(low: float, high: float) -> float:
         if (found := float(first.astype(int))) > low:
             return found
     return _number(low, high)
-
-
-def is_rounder(one: float, other: float) -> bool:
-    """Whether a person would sooner say one number than the other. 0 is the roundest of all."""
-
-    def digits(number: float) -> float:
-        figures = f"{abs(number):.11e}".partition("e")[0].replace(".", "").rstrip("0")
-        return len(figures) - 0.5 * figures.endswith("5")
-
-    return digits(one) < digits(other)

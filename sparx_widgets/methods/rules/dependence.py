@@ -1,6 +1,5 @@
 """The model's mean output along one feature, for each level or band of a second."""
 
-from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -63,13 +62,14 @@ def _bands(snapshot: Snapshot, position: int, by: int, rules: Rules) -> list[Con
         return [bins.condition(each == index, snapshot) for index in commonest]
     both = (r for r in rules.found if {position, by} <= {c.position for c in r.conditions})
     own = (c for rule in both for c in rule.conditions if c.position == by)
-    edges = {end for c in own for end in (c.low, c.high + c.step) if np.isfinite(end)}
+    # The nearest edge to each end of the rule's condition.
+    ends = (end for c in own for end in (c.low, c.high + c.step) if np.isfinite(end))
+    edges = {
+        end if bins.step else float(bins.edges[abs(bins.edges - end).argmin()]) for end in ends
+    }
     if not edges and len(bins.edges):
         below = np.cumsum(sizes[:-2]) / sizes[:-1].sum()
         edges = {bins.edges[abs(below - share).argmin()] for share in (1 / 3, 2 / 3)}
-    ends, whole = [-np.inf, *sorted(edges), np.inf], Condition(by, step=bins.step)
-    ranges = [
-        replace(whole, low=low, high=round(high - bins.step, 12)) for low, high in pairwise(ends)
-    ]
+    ranges = [bins.range(low, end) for low, end in pairwise([-np.inf, *sorted(edges), np.inf])]
     feature, bands = snapshot.schema.features[by], [*ranges, Condition(by, missing=True)]
     return [band for band in bands if band.meets(feature, codes).sum() >= fewest_of(len(codes))]

@@ -24,6 +24,7 @@ from sparx_widgets.threads import one_thread
 _SEARCHED, _FRESH = 4000, 1500
 _COLUMNS, _SLOPES = 12, 60
 """How many of the leading columns are searched, and how many get at least a slope."""
+_RARE = 0.02
 _SURE = 4
 """How many standard errors a rule's weight must be from zero, on the fresh rows."""
 
@@ -66,12 +67,26 @@ def _found(scorer: Scorer, fewest: int) -> Rules:
     first, fresh = scorer.samples(columns, sloped, _SEARCHED, _FRESH)
     if len(fresh.scores) < _FRESH / 5:
         return Rules(lack="refused")
+    curves, kind = Curves(first.terms), snapshot.predictor.head.kind
+    rules = _confirmed(scorer, curves, first, fresh, fewest)
+    if kind == "softmax" and not rules.found:
+        # A rule that raises a rival class can be slight in this one's score, and yet decide it.
+        first, fresh = (replace(each, scores=each.log_odds) for each in (first, fresh))
+        other = _confirmed(scorer, curves, first, fresh, fewest)
+        rules = other if other.found else rules
+    return replace(
+        rules, rare=kind != "regression" and not _RARE < scorer.outputs.mean() < 1 - _RARE
+    )
+
+
+def _confirmed(scorer: Scorer, curves: Curves, first: Sample, fresh: Sample, fewest: int) -> Rules:
+    """Return the rules in the scores of the ``first`` sample that hold on the ``fresh`` one."""
+    snapshot = scorer.snapshot
     if (spread := first.scores.std()) <= 1e-9 * abs(centre := first.scores.mean()):
         return Rules(alone=1.0, explained=1.0)
     first, fresh = (
         replace(each, scores=(each.scores - centre) / spread) for each in (first, fresh)
     )
-    curves = Curves(first.terms)
     terms = turned(Search(first, curves).terms(), first, curves)
     regression = snapshot.predictor.head.kind == "regression"
     terms = without_idle_conditions(
@@ -87,12 +102,10 @@ def _found(scorer: Scorer, fewest: int) -> Rules:
             continue
         rules = [
             [
-                scorer.measured(_conditions(parts, first, snapshot), weight, error, fewest)
+                scorer.measured(_conditions(parts, first, snapshot), weights, share, fewest)
                 for parts in term
             ]
-            for term, weight, error in zip(
-                terms, spread * fit.weights, spread * fit.errors, strict=True
-            )
+            for term, weights, share in zip(terms, fit.weights, fit.uncertainties, strict=True)
         ]
         if all(map(all, rules)):
             break
@@ -109,10 +122,11 @@ def _conditions(parts: Parts, sample: Sample, snapshot: Snapshot) -> tuple[Condi
 
 
 class _Fit(NamedTuple):
-    """The terms on the fresh rows. Errors are 95% half-widths, and shares are of the variance."""
+    """The terms on the fresh rows. Shares are of the variance of the scores."""
 
     weights: Array
-    errors: Array
+    """Terms × logits."""
+    uncertainties: Array
     shares: Array
     holds: Mask
     alone: float
@@ -121,9 +135,13 @@ class _Fit(NamedTuple):
 
 def _fit(terms: Sequence[Term], curves: Curves, first: Sample, fresh: Sample) -> _Fit:
     """Fit the terms' weights on the fresh rows, with the curves from the first ones taken off."""
-    before, now = (np.column_stack([s.scores, s.indicators(terms)]) for s in (first, fresh))
+    # In single precision, a large mean would blur the logits.
+    centre, count = first.logits.mean(0), len(terms)
+    before, now = (
+        np.column_stack([s.scores, s.indicators(terms), s.logits - centre]) for s in (first, fresh)
+    )
     left = now - fresh.terms @ curves.coefficients(before).astype(np.float32)
-    scores, own = left[:, 0], left[:, 1:]
+    scores, own, logits = left[:, 0], left[:, 1 : count + 1], left[:, count + 1 :]
     inverse = np.linalg.pinv(own.T @ own)
     weights = inverse @ (own.T @ scores)
     residual, total = scores - own @ weights, max(fresh.scores.var() * len(scores), 1e-300)
@@ -132,4 +150,11 @@ def _fit(terms: Sequence[Term], curves: Curves, first: Sample, fresh: Sample) ->
     alone, explained = (max(0.0, 1 - float(each @ each / total)) for each in (scores, residual))
     least = max(0.7 * LEAST_SHARE, STANDING_OUT * (1 - explained))
     holds = (abs(weights) > _SURE * errors) & (shares > least)
-    return _Fit(weights, 1.96 * errors, shares, holds, alone, explained)
+    return _Fit(
+        inverse @ (own.T @ logits),
+        1.96 * errors / np.maximum(abs(weights), 1e-300),
+        shares,
+        holds,
+        alone,
+        explained,
+    )

@@ -1,7 +1,7 @@
 """How much of each reason passes through each rule.
 
 A rule is a function of the row, so walks from the reference to the case give its Shapley values.
-A step that switches the rule on or off moves the score by the rule's weight. That is turned into
+A step that switches the rule on or off moves the logits by its weights. That is turned into
 the output's units by the slope of the output over that same step of the model.
 """
 
@@ -11,7 +11,6 @@ from sparx_widgets.arrays import Array, Indices, frozen
 from sparx_widgets.methods.reasons.rules import RuleFlows, Rules, each_met
 from sparx_widgets.methods.reasons.shapley import Estimate
 from sparx_widgets.methods.rules.mixes import Mixes
-from sparx_widgets.network.activations import LOGISTIC
 
 _WALKS, _STEPS = 8192, 256
 """How many walks tell where a rule switches, and at how many such steps the model is run."""
@@ -40,12 +39,13 @@ def rule_flows(
             if len(steps := np.flatnonzero(switches)):
                 share, steps = len(steps) / _WALKS, rng.choice(steps, _STEPS)
                 slopes = _slopes(mixes, target, ends[:, steps], own, times[steps], part, rng)
-                moves = (rule.weight * switches[steps] * slopes)[np.isfinite(slopes)]
+                moves = switches[steps] * (slopes @ rule.weights)
+                moves = moves[np.isfinite(moves)]
                 if len(moves):
                     values[player, index] = share * moves.mean()
                     variance += share**2 * moves.var() / len(moves)
                     variance += share * (1 - share) * moves.mean() ** 2 / _WALKS
-        of_weight = values[:, index].sum() * rule.weight_error / rule.weight
+        of_weight = values[:, index].sum() * rule.uncertainty
         errors.append(np.hypot(1.96 * np.sqrt(variance), of_weight))
     return RuleFlows(rules, frozen(values), frozen(errors))
 
@@ -65,18 +65,21 @@ def _slopes(
     part: int,
     rng: np.random.Generator,
 ) -> Array:
-    """Return the slope of the output by the score, over one step of each of some walks.
+    """Return walks × logits: the slope of the output by each logit, over one step of each walk.
 
     ``ends`` has the first and the last row of each. The rule's players, ``own``, move at the given
     ``times``, and the step is that of the one at place ``part`` among them.
     """
     head = mixes.predictor.head
     if head.kind == "regression":
-        return np.ones(len(times))
+        return np.tile(
+            np.arange(mixes.predictor.network.n_logits) == target, (len(times), 1)
+        ).astype(float)
     every = rng.random((len(times), len(mixes.mixer.players)))
     every[:, own] = times
     taken = np.stack([every < times[:, [part]], every <= times[:, [part]]], axis=1)
     sources = np.where(taken, ends[1, :, None, None], ends[0, :, None, None])
-    scores = head.scales(mixes.logits(sources.reshape(-1, every.shape[1])), target)[1]
+    logits = mixes.logits(sources.reshape(-1, every.shape[1])).reshape(len(times), 2, -1)
     with np.errstate(invalid="ignore"):
-        return LOGISTIC.secant(scores.reshape(-1, 2))[:, 0]
+        of_score, of_output = head.slopes(logits, target)
+    return of_score[:, 0] * of_output

@@ -4,20 +4,22 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import expit
 
 from sparx_widgets.arrays import Array, Indices, Mask, frozen
 from sparx_widgets.inputs.tabular.mixing import mixer_of
 from sparx_widgets.inputs.tabular.privacy import FEWEST
 from sparx_widgets.inputs.tabular.rows import Reference
 from sparx_widgets.inputs.tabular.snapshot import Dataset, Snapshot
+from sparx_widgets.inputs.tabular.steps import is_rounder
 from sparx_widgets.methods.reasons.rules import Condition, Rule, each_met
-from sparx_widgets.methods.rules.bins import Bins, is_rounder
+from sparx_widgets.methods.rules.bins import Bins
 from sparx_widgets.methods.rules.mixes import Mixes
 from sparx_widgets.methods.rules.sample import Sample
 
 _SCREENING, _SWITCHED = 2500, 160
 """How many rows go to ranking the columns, and how many have a rule's conditions switched."""
+_SLIGHT = 0.1
+"""A rule must move those who meet it by this share of the spread of the output."""
 _NEEDED = 0.4
 """The share of a rule's weight that each of its conditions must be seen to switch."""
 
@@ -45,7 +47,7 @@ class Scorer:
             blend[target] = 0
             blend /= -blend.sum()
         blend[0 if self._head.kind == "binary" else target] = 1
-        self._blend = blend
+        self._blend, self.outputs = blend, self._head(self._logits)[:, target]
 
     def ranked(self, few: int) -> list[int]:
         """Return the features' positions. Of more than a ``few``, the weightiest come first.
@@ -74,7 +76,7 @@ class Scorer:
             logits = self._mixes.logits(sources)
             valid = np.isfinite(logits).all(1)
             sources, logits = sources[valid], logits[valid]
-            scores = logits @ self._blend, self._head.scales(logits, self._target)[1]
+            scores = logits @ self._blend, logits, self._head.scales(logits, self._target)[1]
             origins = sources[:, [self._players.index(position) for position in sloped]]
             places = np.array(
                 [bins.of_rows[origins[:, i]] for i, bins in enumerate(columns)], np.intp
@@ -97,13 +99,21 @@ class Scorer:
         return values / np.maximum(np.sqrt((values**2).sum(0) / counts), 1e-12)
 
     def measured(
-        self, conditions: tuple[Condition, ...], weight: float, weight_error: float, fewest: int
+        self, conditions: tuple[Condition, ...], weights: Array, uncertainty: float, fewest: int
     ) -> Rule | None:
-        """Return the rule, unless too few rows meet it or the model does not follow it on those."""
+        """Return the rule, unless few rows meet it, it hardly moves them, or it fails on them."""
         conditions = tuple(self._settled(conditions, each) for each in conditions)
         data, head, met = self.data, self._head, self._met(conditions)
         rows = np.flatnonzero(met.all(1))
         if min(len(rows), (~met).sum(0).min()) < fewest:
+            return None
+        outputs = head(self._logits[rows])[:, self._target]
+        shares = 1, 1 - uncertainty, 1 + uncertainty
+        moves = outputs - np.array(
+            [head(self._logits[rows] - s * weights)[:, self._target] for s in shares]
+        )
+        effect, low, high = moves.mean(1)
+        if abs(effect) <= _SLIGHT * self.outputs.std() or not (weight := weights @ self._blend):
             return None
         logits = self._switched(conditions, met, rows)
         if logits.shape[1] < _SWITCHED / 8 or not _follows((logits @ self._blend).mean(1) / weight):
@@ -111,10 +121,6 @@ class Scorer:
         means = np.array([head(each).mean(0) for each in logits])
         # The rule's own corner is known for all of its rows, and the others are measured from it.
         means += head(self._logits[rows]).mean(0) - means[-1]
-        outputs, scores = head.scales(self._logits[rows], self._target)
-        without = scores - weight - np.array([[0], [-weight_error], [weight_error]])
-        moves = outputs - (without if head.kind == "regression" else expit(without))
-        effect, low, high = moves.mean(1)
         sampling = 1.96 * moves[0].std() * np.sqrt((1 - len(data.codes) / data.total) / len(rows))
         observed = []
         if data.outcomes is not None and len(rows) >= FEWEST:
@@ -122,8 +128,8 @@ class Scorer:
             observed = [every[rows].mean(), every[rows].std() / np.sqrt(len(rows)), every.mean()]
         return Rule(
             conditions=conditions,
-            weight=float(weight),
-            weight_error=float(weight_error),
+            weights=frozen(weights),
+            uncertainty=float(uncertainty),
             cases=len(rows),
             output=float(outputs.mean()),
             effect=float(effect),

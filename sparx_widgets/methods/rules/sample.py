@@ -33,6 +33,7 @@ class Sample:
     slopes: Array
     """Mixes × values: first those of the searched columns, and then of others."""
     scores: Array
+    logits: Array
     log_odds: Array
     """Those of the output. They differ from the scores only where there are several classes."""
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, PercentFormatter
 
@@ -118,8 +119,7 @@ def draw_feature(record: ReasonsRecord, say: Wording, position: int, trend: Tren
         axes.fill_between(trend.values, low, high, color=palette.NEUTRAL, alpha=0.2, linewidth=0)
         axes.plot(trend.values, trend.means, "o-", color=palette.NEUTRAL, markersize=4)
         if feature.date:
-            # matplotlib counts days from 1970 too.
-            axes.xaxis_date()
+            _as_dates(axes)
     if own is not None and np.isfinite(own):
         effect = next(r.net or 0 for r in reasons_of(record, say) if r.position == position)
         axes.plot(own, effect, "D", color=palette.INK, label=str(say("ui.local")), zorder=3)
@@ -165,13 +165,19 @@ def draw_dependence(
         axes.set_xticks(places, levels, **turned, **plain)
         axes.set_xlim(-0.5, len(levels) - 0.5)
     elif feature.date:
-        axes.xaxis_date()
+        _as_dates(axes)
     axes.set_xlabel(feature.name, size=9, **plain)
     axes.set_ylabel(textwrap.fill(measure, 40), size=9, **plain)
     if not record.regression:
         axes.yaxis.set_major_formatter(PercentFormatter(1))
         axes.set_ylim(bottom=0)
     return figure
+
+
+def _as_dates(axes: Axes) -> None:
+    """Label the horizontal axis with dates. matplotlib counts days from 1970 too."""
+    axes.xaxis.set_major_locator(locator := AutoDateLocator(maxticks=7))
+    axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))
 
 
 def _bare(figure: Figure) -> Axes:

@@ -221,7 +221,7 @@ def asides(record: ReasonsRecord, view: View) -> list[Step]:
     verdict = step(drawn.say("verdict.title"), [summary(record, drawn), drawn.baseline], OUTCOME)
     told = [row_step(view.whole, drawn, row) for row in drawn.layers[0]]
     told += [_group_step(record, view, node) for node in drawn.nodes(1) if node.kind == "group"]
-    told += [of_rules.rule_step(record, drawn, node) for node in of_rules.cards(drawn)]
+    told += [of_rules.rule_step(record, view.whole, node) for node in of_rules.cards(view.whole)]
     return [replace(each, view="reasons") for each in (*told, replace(verdict, nodes=()))]
 
 

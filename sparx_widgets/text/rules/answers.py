@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import expit
 
 from sparx_widgets.errors import OptionError
 from sparx_widgets.graph.arguments import Node
@@ -68,11 +67,10 @@ def silence(record: ReasonsRecord, debate: Debate, node: Node) -> Answer:
     rule = rule_of(record, node)
     key, before, after = "rule.silenced.overall", rule.output, rule.output - rule.effect
     if record.case:
-        before, score = record.model.head.plain.scales(record.case.logits, record.target)
-        key, after = "rule.silenced.unmet", before
-        if all(conditions_met(record, rule)):
-            score -= rule.weight
-            key, after = "rule.silenced", score if record.regression else expit(score)
+        met = all(conditions_met(record, rule))
+        logits = record.case.logits - np.array([[0], [met]]) * rule.weights
+        before, after = record.model.head.plain(logits)[:, record.target]
+        key = "rule.silenced" if met else "rule.silenced.unmet"
     outputs = {"before": float(before), "after": float(after)}
     written = {when: output_text(record, value) for when, value in outputs.items()}
     told = debate.say(key, name=record.outputs.names[record.target], **written)

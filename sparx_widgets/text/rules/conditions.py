@@ -8,8 +8,8 @@ import numpy as np
 from sparx_widgets.inputs.tabular.dates import date_text
 from sparx_widgets.inputs.tabular.parts import code_text
 from sparx_widgets.inputs.tabular.schema import Feature, Schema
+from sparx_widgets.inputs.tabular.steps import beside
 from sparx_widgets.methods.reasons.rules import Condition
-from sparx_widgets.methods.rules.bins import is_rounder
 from sparx_widgets.text.wording import Text, Wording, joined, mention
 
 _LISTED = 3
@@ -27,23 +27,32 @@ def condition_text(condition: Condition, schema: Schema, say: Wording) -> Text:
         by_others = 0 < len(others) < len(condition.levels)
         values = _any_of(others if by_others else condition.levels, say)
         return say("when.other" if by_others else "when.level", name=feature.name, values=values)
-    low, high, step = condition.low, condition.high, condition.step
-    if np.isfinite(low) and np.isfinite(high):
-        ends = {"low": code_text(feature, low), "high": code_text(feature, high)}
-        key = "when.level" if low == high else "when.between"
-        return say(key, name=feature.name, values=ends["low"], **ends)
-    if np.isfinite(low):
-        beyond = round(low - step, 12)
-        key, value = ("when.over", beyond) if is_rounder(beyond, low) else ("when.at_least", low)
-        key, value = ("when.since", low) if feature.date else (key, value)
-    elif np.isfinite(high):
-        beyond = round(high + step, 12)
-        key, value = ("when.under", beyond) if is_rounder(beyond, high) else ("when.at_most", high)
-        if feature.date:
-            key, value = "when.before" if step else "when.until", beyond
+    (low, over), (high, under) = condition.lower, condition.upper
+    if feature.date:
+        low, over, high, under = (
+            condition.low,
+            False,
+            beside(condition.high, 1, condition.step),
+            True,
+        )
+    first, last = (code_text(feature, end) if np.isfinite(end) else "" for end in (low, high))
+    if first and last:
+        if condition.low == condition.high:
+            return say("when.level", name=feature.name, values=code_text(feature, condition.low))
+        ends = (
+            say("when.end.over", value=first) if over else first,
+            say("when.end.before" if feature.date else "when.end.under", value=last)
+            if under
+            else last,
+        )
+        return say("when.between", name=feature.name, low=ends[0], high=ends[1])
+    if first:
+        key = "when.since" if feature.date else "when.over" if over else "when.at_least"
+    elif last:
+        key = "when.before" if feature.date else "when.under" if under else "when.at_most"
     else:
-        return say("when.missing" if condition.missing else "when.known", name=feature.name)
-    return say(key, name=feature.name, value=code_text(feature, value))
+        key = "when.missing" if condition.missing else "when.known"
+    return say(key, name=feature.name, value=first or last)
 
 
 def _any_of(levels: Sequence[str], say: Wording) -> Text:

@@ -42,15 +42,16 @@ def account(record: ReasonsRecord, say: Wording) -> Text:
         return say(f"rules.lack.{rules.lack}", rows=rules.rows, claim=claim)
     unclear = "rules.adds" if rules.alone >= _ADDITIVE else "rules.unclear"
     share = round(rules.explained, 2) if 0.01 < rules.explained < 0.99 else rules.explained
-    return say(
-        "rules.explained" if rules.found else unclear, share=percent(share), rest=percent(1 - share)
-    )
+    key = "rules.explained" if rules.found else unclear
+    told = say(key, share=percent(share), rest=percent(1 - share))
+    return joined([told, *[say("rules.rare")] * (rules.rare and not rules.found)])
 
 
 def key(record: ReasonsRecord, drawn: Debate) -> Text:
     """Say how to read the rules in the picture, and what is not in it."""
     say, flows, shown = drawn.say, record.rule_flows(), [node.position for node in cards(drawn)]
     told = [say("rules.key" if drawn.local else "rules.key.overall")] * bool(shown)
+    told += [say("rules.key.unmet")] * any(drawn.local and not n.strength for n in cards(drawn))
     if hidden := [index for index in range(len(flows.rules.found)) if index not in shown]:
         amount = drawn.unit(float(flows.values[:, hidden].sum()), named=True)
         told.append(
@@ -156,7 +157,9 @@ def switching(record: ReasonsRecord, rule: Rule, say: Wording) -> Text:
         name=record.outputs.names[record.target],
         **here,
     )
-    second = say(keys[np.searchsorted([-0.2, 0.2, 0.75], ratio(bit))], elsewhere=where, **elsewhere)
+    second = say(
+        keys[np.searchsorted([-0.12, 0.12, 0.75], ratio(bit))], elsewhere=where, **elsewhere
+    )
     return joined([first, second])
 
 
