@@ -1,6 +1,6 @@
 """Plant rules in tables, train networks on them, and count which rules each method gives back.
 
-python -m benchmarks.rules [--quick] [--peers] [--seeds N ...] [--only TABLE ...]
+python -m benchmarks.rules [--quick] [--peers] [--jobs N] [--seeds N ...] [--only TABLE ...]
 """
 
 import argparse
@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from joblib import Parallel, delayed
 from lime.lime_tabular import LimeTabularExplainer
 
 from benchmarks import problems
@@ -24,6 +25,7 @@ from sparx_widgets.errors import require
 
 TABLES = ["loans", "churn", "credit", "diamonds", "jobs", "mortgages"]
 _PEER_RULES, _PEER_ROWS, _FITTED_ROWS = 6, 10, 2000
+_COPY = 0.8
 Found = list[tuple[When, float]]
 
 
@@ -119,6 +121,7 @@ def judged(planted: Planted, *, peers: bool) -> dict[str, float]:
         | {"search": took / lime, "later": later / lime}
         | _hits(planted, truths, found, "ours")
     )
+    result["of those, stand-ins"] = sum(_stands_in(planted, set(when)) for when, _ in found)
     if peers:
         theirs: Found = []
         result["RuleFit time"] = seconds(lambda: theirs.extend(rule_fit(planted))) / took
@@ -132,6 +135,20 @@ def judged(planted: Planted, *, peers: bool) -> dict[str, float]:
             all(set(pair) in top for pair in combinations(when, 2)) for when, _ in truths
         )
     return result
+
+
+def _stands_in(planted: Planted, columns: set[str]) -> bool:
+    """Whether a rule is a planted one, with a near copy of a column in that column's place."""
+    alike = planted.rows.select_dtypes("number").corr("spearman").abs() >= _COPY
+
+    def like(name: str, other: str) -> bool:
+        copy = name in alike and other in alike and bool(alike.loc[name, other])
+        return copy or other == name.removeprefix("like ")
+
+    return all(columns != set(when) for when, _ in planted.rules) and any(
+        all(any(like(name, other) for other in when) for name in columns)
+        for when, _ in planted.rules
+    )
 
 
 def _hits(planted: Planted, truths: Found, found: Found, name: str) -> dict[str, float]:
@@ -152,6 +169,11 @@ def _runs(
     return product(tables, mechanisms, networks, seeds)
 
 
+def _run(run: tuple[str, str, str, int], peers: bool) -> dict[str, Any]:
+    with warnings.catch_warnings(action="ignore"):
+        return {"table": run[0], "mechanism": run[1]} | judged(plant(*run), peers=peers)
+
+
 def _summed(runs: pd.DataFrame, by: str) -> list[dict[str, Any]]:
     counts = runs.drop(columns=["table", "mechanism", "search", "later"]).filter(
         regex="^(?!.*time)"
@@ -166,14 +188,12 @@ def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="two networks for each table")
     parser.add_argument("--peers", action="store_true", help="also run shapiq and RuleFit")
-    parser.add_argument("--seeds", nargs="+", type=int, default=[10, 11], metavar="N")
+    parser.add_argument("--jobs", type=int, default=1, metavar="N")
+    parser.add_argument("--seeds", nargs="+", type=int, default=[13, 14], metavar="N")
     parser.add_argument("--only", nargs="+", default=TABLES, metavar="TABLE")
     options = parser.parse_args(arguments)
-    with warnings.catch_warnings(action="ignore"):
-        runs = pd.DataFrame(
-            {"table": run[0], "mechanism": run[1]} | judged(plant(*run), peers=options.peers)
-            for run in _runs(options.only, options.seeds, quick=options.quick)
-        )
+    wanted = _runs(options.only, options.seeds, quick=options.quick)
+    runs = pd.DataFrame(Parallel(options.jobs)(delayed(_run)(run, options.peers) for run in wanted))
     for by in ("mechanism", "table"):
         print_table(f"Rules by {by}", _summed(runs, by))
     times = runs.filter(regex="search|later|time")

@@ -80,5 +80,5 @@ def test_the_shortcuts_can_be_switched_off_and_are_timed(capsys):
 def test_a_planted_rule_is_counted_and_a_control_has_none(capsys):
     rules.main(["--quick", "--only", "loans", "--seeds", "0"])
     printed = capsys.readouterr().out
-    assert "| subgroup | 1 | 1 | 1 | 1 | 1 | 0 |" in printed
+    assert "| subgroup | 1 | 1 | 1 | 1 | 1 | 0 | 0 |" in printed
     assert "| none | 1 | 0 | 0 | 0 | 0 | 0 |" in printed

@@ -24,10 +24,10 @@ def moved(terms: Sequence[Term], sample: Sample, curves: Curves, spread: float) 
     residual, found = curves.residual(sample.scores) - own @ weights, []
     for index, term in enumerate(terms):
         due = spread * (residual + weights[index] * indicators[:, index])
-        # An "either or" raises one side as it lowers the other, so its ends are right already.
-        found.append(
-            term if len(term) > 1 else (tuple(_end(sample, term[0], p, due) for p in term[0]),)
-        )
+        # An "either or" raises one side as it lowers the other, so each has half of the change.
+        parts = tuple(_end(sample, term[0], part, due / len(term)) for part in term[0])
+        others = tuple(filter(None, map(sample.opposite, parts)))
+        found.append((parts, others)[: len(term)])
     return found
 
 
