@@ -261,7 +261,11 @@ export function arrangeReasons(
   const titles = [
     paragraph(
       reasons.headings[0] ?? "",
-      [left + card / 2, 3.5, card + 40],
+      [
+        cards.length ? left + card / 2 : (columns.width + right) / 2,
+        3.5,
+        card + (cards.length ? 40 : least + short),
+      ],
       rules ? { ...HEADING, weight: 650 } : HEADING,
       rules ? { "text-anchor": "middle" } : centred,
     ),
@@ -284,7 +288,9 @@ export function arrangeReasons(
   }
   // A reason that goes straight to the verdict gets a lane of its own between the cards.
   const lanes = new Map<Link, Box>();
-  for (const link of card ? reasons.links.filter(({ target }) => target === outcome.id) : []) {
+  for (const link of cards.length
+    ? reasons.links.filter(({ target }) => target === outcome.id)
+    : []) {
     const row = first.boxes.find(({ node }) => node?.id === link.source);
     if (!row) continue;
     const lane = { ...NOTHING, width: card, height: thickness(link), x: left, y: 0, title: "" };
