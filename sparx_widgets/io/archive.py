@@ -127,10 +127,8 @@ def _kept(record: SparxRecord) -> list[int]:
 def _saved_network(record: SparxRecord) -> BaseNetwork:
     """Return a network that can run the case, also with each argument or group silenced."""
     # An older file has its groups set to zero, where a newer one holds their outputs.
-    older = isinstance(record.reasons, SavedReasons) and not record.reasons.held
-    flows = (
-        record.reasons.groups.values() if isinstance(record.reasons, SavedReasons) and older else ()
-    )
+    saved = record.reasons
+    flows = saved.groups.values() if isinstance(saved, SavedReasons) and not saved.held else ()
     groupings = [*record.graph.clusters, *(each.groups for each in flows)]
     masks = (labels == label for labels in groupings for label in np.unique(labels))
     rows = (case.encoded for case in (record.case, record.unedited) if case)

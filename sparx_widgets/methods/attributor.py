@@ -103,6 +103,8 @@ class Attributor:
 
     def knows_rules(self, target: int) -> bool:
         """Whether `rules` needs no search."""
+        if self._mirrors(target):
+            return self.knows_rules(1)
         searched = medium_of(self.snapshot.schema).has_rules
         return not searched or known_rules(self.snapshot, target) is not None
 
@@ -110,15 +112,17 @@ class Attributor:
         """Return the model's rules for an output. All cases of one explainer share them."""
         if not medium_of(self.snapshot.schema).has_rules:
             return Rules(lack="medium")
+        if self._mirrors(target):
+            return self.rules(1).opposite()
         return rules_of(self.snapshot, target, self.seed)
 
     @one_thread()
     def rule_flows(self, target: int) -> RuleFlows:
         """Return those rules, and how much of the effects passes through each."""
-        if not (rules := self.rules(target)).found:
-            return RuleFlows(rules)
         if self._mirrors(target):
             return self.rule_flows(1).opposite(local=bool(self.case))
+        if not (rules := self.rules(target)).found:
+            return RuleFlows(rules)
         if (key := ("rule flows", target)) not in self.known:
             mixes, rng = (
                 Mixes(self.snapshot.predictor, self.mixer()),

@@ -12,6 +12,9 @@ from sparx_widgets.inputs.tabular.privacy import FEWEST
 from sparx_widgets.inputs.tabular.schema import Case, Schema
 from sparx_widgets.inputs.tabular.snapshot import Dataset
 
+THIN = 30
+"""Evidence from fewer rows than this is called thin."""
+
 
 @dataclass(frozen=True)
 class Claim:

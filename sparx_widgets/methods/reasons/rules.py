@@ -136,6 +136,16 @@ class RuleFlows:
         )
 
 
+def switched(corners: Array, bit: int) -> tuple[Array, Array]:
+    """Return the values with a condition off and on: where the others hold, and elsewhere.
+
+    ``corners`` has a value for each combination of the conditions, in the order of `Rule.corners`.
+    """
+    on = np.flatnonzero(np.arange(len(corners)) >> bit & 1)
+    both = np.array([corners[on - 2**bit], corners[on]])
+    return both[:, -1], both[:, :-1].mean(1)
+
+
 def rule_id(index: int) -> str:
     """Return the id of the rule at this place among the strongest."""
     return f"R{index + 1}"

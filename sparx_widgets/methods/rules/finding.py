@@ -33,9 +33,8 @@ def known_rules(snapshot: Snapshot, target: int) -> Rules | None:
     """Return the rules for an output, if that takes no search."""
     if (data := snapshot.data) is None or snapshot.schema.source != "data":
         return Rules(lack="no_data")
-    searched = _searched(snapshot, target)
-    found: Rules | None = data.known.get(("rules", snapshot.predictor, searched))
-    return found.opposite() if found and searched != target else found
+    found: Rules | None = data.known.get(("rules", snapshot.predictor, target))
+    return found
 
 
 @one_thread()
@@ -46,17 +45,11 @@ def rules_of(snapshot: Snapshot, target: int, seed: int) -> Rules:
     data = snapshot.data
     assert data is not None
     plain = snapshot.without_case()
-    searched, rng = _searched(snapshot, target), np.random.default_rng([seed, 3])
     if fewest := fewest_for_a_rule(plain.schema.variables, data.codes):
-        rules = _found(Scorer(plain, data, searched, rng), fewest)
+        rules = _found(Scorer(plain, data, target, np.random.default_rng([seed, 3])), fewest)
     rules = replace(rules or Rules(lack="few_rows"), rows=len(data.codes))
-    data.known["rules", snapshot.predictor, searched] = rules
-    return rules_of(snapshot, target, seed)
-
-
-def _searched(snapshot: Snapshot, target: int) -> int:
-    """Two classes have the same rules with opposite signs, so only the second is searched."""
-    return 1 if snapshot.predictor.head.exclusive and snapshot.network.n_outputs == 2 else target
+    data.known["rules", snapshot.predictor, target] = rules
+    return rules
 
 
 def _found(scorer: Scorer, fewest: int) -> Rules:

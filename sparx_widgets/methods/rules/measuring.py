@@ -11,7 +11,7 @@ from sparx_widgets.inputs.tabular.privacy import FEWEST
 from sparx_widgets.inputs.tabular.rows import Reference
 from sparx_widgets.inputs.tabular.snapshot import Dataset, Snapshot
 from sparx_widgets.inputs.tabular.steps import is_rounder
-from sparx_widgets.methods.reasons.rules import Condition, Rule, each_met
+from sparx_widgets.methods.reasons.rules import Condition, Rule, each_met, switched
 from sparx_widgets.methods.rules.bins import Bins
 from sparx_widgets.methods.rules.mixes import Mixes
 from sparx_widgets.methods.rules.sample import Sample
@@ -186,10 +186,5 @@ class Scorer:
 
 def _follows(scores: Array) -> bool:
     """Whether each condition matters much more where the others hold. Scores are in weights."""
-    corners = np.arange(len(scores))
-    for bit in range(len(scores).bit_length() - 1):
-        on = corners[corners >> bit & 1 == 1]
-        switched = scores[on] - scores[on - 2**bit]
-        if switched[-1] - switched[:-1].mean() < _NEEDED:
-            return False
-    return True
+    pairs = (switched(scores, bit) for bit in range(len(scores).bit_length() - 1))
+    return all(np.diff(here - elsewhere)[0] >= _NEEDED for here, elsewhere in pairs)

@@ -12,9 +12,11 @@ from sparx_widgets.render.presenter import Presenter
 from sparx_widgets.render.view_state import ViewState
 
 
-def draw_view(presenter: Presenter[Any], state: ViewState) -> Figure:
+def draw_view(
+    presenter: Presenter[Any], state: ViewState, payload: out.Payload | None = None
+) -> Figure:
     """Return the picture with its title and warnings, and with what the story panel shows."""
-    payload = presenter.payload(state.links)
+    payload = payload or presenter.payload(state.links)
     step, beside, table = _story_panel(presenter, payload, state)
     picture = payload["views"][state.picture]
     figure = paint_photo(picture) if picture["photo"] else paint(payload, state, step)

@@ -7,6 +7,7 @@ import numpy as np
 from sparx_widgets.errors import OptionError
 from sparx_widgets.graph.arguments import Node
 from sparx_widgets.inputs.tabular.privacy import FEWEST
+from sparx_widgets.methods.evidence import THIN
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.text.details import Chart, Details
 from sparx_widgets.text.effects import claim_of, output_text
@@ -16,8 +17,6 @@ from sparx_widgets.text.rules.conditions import as_allowed, condition_text, cond
 from sparx_widgets.text.rules.debate import conditions_met, rule_of
 from sparx_widgets.text.rules.steps import rule_step
 from sparx_widgets.text.steps import Answer, step
-
-_THIN = 30
 
 
 def why(record: ReasonsRecord, debate: Debate, node: Node) -> Answer:
@@ -119,7 +118,7 @@ def evidence(record: ReasonsRecord, debate: Debate, node: Node, *, brief: bool =
         "conditions": [str(condition_text(each, record.schema, say)) for each in rule.conditions],
         "cases": rule.cases,
         "total": rules.rows,
-        "thin": rule.cases < _THIN,
+        "thin": rule.cases < THIN,
         "borne_out": holds,
     }
     return Answer(step(say("evidence.title"), told, node.id), more | data)

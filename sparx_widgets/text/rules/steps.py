@@ -6,12 +6,12 @@ import numpy as np
 
 from sparx_widgets.graph.arguments import OUTCOME, Node
 from sparx_widgets.methods.reasons.record import ReasonsRecord
-from sparx_widgets.methods.reasons.rules import Condition, Rule
+from sparx_widgets.methods.reasons.rules import Condition, Rule, switched
 from sparx_widgets.text.effects import claim_of, output_text
 from sparx_widgets.text.names import Debate
 from sparx_widgets.text.numbers import percent
 from sparx_widgets.text.rules.conditions import condition_text, conditions_text
-from sparx_widgets.text.rules.debate import conditions_met, rule_of, share_text
+from sparx_widgets.text.rules.debate import rule_of, share_text
 from sparx_widgets.text.steps import Step, step
 from sparx_widgets.text.wording import Text, Wording, joined
 
@@ -81,9 +81,7 @@ def _values(record: ReasonsRecord, debate: Debate, node: Node) -> dict[str, obje
 
 def _by_case(record: ReasonsRecord, node: Node, keys: tuple[str, str, str]) -> str:
     """Return the key for a rule that the case meets, that it does not, or across all cases."""
-    return keys[
-        2 if record.case is None else not all(conditions_met(record, rule_of(record, node)))
-    ]
+    return keys[2 if record.case is None else not node.strength]
 
 
 def leading_rule(record: ReasonsRecord, drawn: Debate) -> Text:
@@ -125,15 +123,10 @@ def switching(record: ReasonsRecord, rule: Rule, say: Wording) -> Text:
 
     The condition is the one that matters least elsewhere.
     """
-    outputs, corners = rule.corners[:, record.target], np.arange(len(rule.corners))
-
-    def pairs(bit: int) -> tuple[np.ndarray, np.ndarray]:
-        on = corners[corners >> bit & 1 == 1]
-        both = np.array([outputs[on - 2**bit], outputs[on]])
-        return both[:, -1], both[:, :-1].mean(1)
+    outputs = rule.corners[:, record.target]
 
     def ratio(bit: int) -> float:
-        here, elsewhere = (float(np.diff(each)[0]) for each in pairs(bit))
+        here, elsewhere = (float(np.diff(each)[0]) for each in switched(outputs, bit))
         return elsewhere / here if here else np.inf
 
     # Of two that are about as telling, a number reads better than a level.
@@ -143,7 +136,8 @@ def switching(record: ReasonsRecord, rule: Rule, say: Wording) -> Text:
     )
     others, schema = [c for i, c in enumerate(rule.conditions) if i != bit], record.schema
     here, elsewhere = (
-        {"before": output_text(record, a), "after": output_text(record, b)} for a, b in pairs(bit)
+        {"before": output_text(record, a), "after": output_text(record, b)}
+        for a, b in switched(outputs, bit)
     )
     where = say("rule.elsewhere")
     if len(others) == 1 and others[0].others:

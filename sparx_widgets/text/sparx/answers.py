@@ -6,6 +6,7 @@ from typing import Any
 from sparx_widgets.errors import OptionError
 from sparx_widgets.graph.arguments import OUTCOME, Node, leading
 from sparx_widgets.inputs.tabular.privacy import FEWEST
+from sparx_widgets.methods.evidence import THIN
 from sparx_widgets.methods.sparx import questions
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.sparx.sample import Sample
@@ -17,7 +18,6 @@ from sparx_widgets.text.sparx.names import sparx_debate
 from sparx_widgets.text.steps import Answer, step
 from sparx_widgets.text.wording import Text, Wording, mention
 
-_THIN = 30
 _LISTED = 8
 
 
@@ -95,7 +95,7 @@ def evidence(record: SparxRecord, say: Wording, about: str) -> Answer:
         "overall": float(found.overall[target]),
         "observed": None,
         "predicted": None,
-        "thin": found.cases < _THIN,
+        "thin": found.cases < THIN,
     }
     if found.cases < FEWEST:
         return Answer(step(say("evidence.title"), [say("evidence.none", **values)], about), data)
