@@ -141,7 +141,8 @@ class Explainer:
         x : Series, one-row frame, dict, list, array, tensor or str, optional
             The case to explain. Without it, the explanation is global.
         clusters : int or sequence of int, optional
-            Arguments per hidden layer. By default, the fewest that are faithful, up to 8.
+            Arguments per hidden layer. ``[6, 0]`` asks a deep network for one layer of six. By
+            default there is one layer, with the fewest arguments that are about as good as 8.
         compression : float, optional
             The paper's way to set the size: the share of neurons to do away with, below 1.
         method : {"refined", "paper", "traced"}, optional

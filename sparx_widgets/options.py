@@ -153,7 +153,7 @@ PICTURES, STEPS = _either("pictures", "masks", "icons"), _count("steps", 128, mo
 # The view.
 LINKS = Option(0.85, _between(0, 1), "links is the share of weight to show, from 0 to 1, not {!r}.")
 THROUGH = _choice("through", "groups", "rules")
-VIEW = _choice("view", "reasons", "graph", "clouds", default=None)
+VIEW = _choice("view", "reasons", "graph", "weights", "clouds", default=None)
 _PANELS = ("", "what_if", "changes")
 PANEL = Option("", _PANELS.__contains__, f"panel must be one of {listing(_PANELS)}, not {{!r}}.")
 _PARTS = get_args(Part)
@@ -188,13 +188,17 @@ def layer_sizes(
         return None
     several = _is_list(clusters)
     counts = list(clusters) if several else [clusters]
-    if not all(map(is_count, counts)) or (several and len(counts) != len(widths)):
+    complete = not several or len(counts) == len(widths)
+    if all(is_count(count, 0) and not count for count in counts[1:]):
+        counts = counts[:1]
+    if not (complete and all(map(is_count, counts))):
         raise OptionError(
             "clusters must be a whole number of at least 1, or one such number for each of the "
-            f"{len(widths)} hidden layer(s), not {clusters!r}."
+            f"{len(widths)} hidden layer(s), not {clusters!r}. For one layer of arguments, "
+            "give every later layer 0."
         )
     counts = counts if several else counts * len(widths)
-    return tuple(min(int(count), width) for count, width in zip(counts, widths, strict=True))
+    return tuple(min(int(count), width) for count, width in zip(counts, widths, strict=False))
 
 
 def tradeoff_sizes(sizes: Any) -> list[int]:

@@ -12,6 +12,7 @@ import { Button } from "./views/inputs";
 import { Drawing } from "./views/picture";
 import { Questions } from "./views/questions";
 import { roomyWidth } from "./views/reasons";
+import { Rules } from "./views/rules";
 import { Source } from "./views/source";
 import { Story } from "./views/story";
 
@@ -54,6 +55,7 @@ export function App({ send, dead }: { send: (message: string) => void; dead: boo
       <div class="sparx-body">
         <div class="sparx-stage">
           {picture?.source && <Source shown={picture.source} />}
+          <Rules />
           {!picture && (
             <div class="sparx-unfitted sparx-muted">
               {done === null && !dead ? (

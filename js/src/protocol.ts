@@ -209,6 +209,7 @@ export interface Request {
 export interface Controls {
   choices: Choice[];
   largest: number;
+  layers?: Layers;
   missing: {
     [k: string]: string;
   };
@@ -231,17 +232,30 @@ export interface Choice {
   value: string;
 }
 /**
+ * The values of ``clusters`` for ``one`` layer of arguments and for ``all`` of a deep network.
+ *
+ * With one layer, ``clusters`` is its size and then these ``later`` ones.
+ */
+export interface Layers {
+  all: number;
+  later: number[];
+  one: number[] | null;
+  shown: "all" | "one";
+}
+/**
  * One view. With ``sides``, its first layer is ranked rows with bars.
  *
  * There, a link whose ``stop`` is not 0 is a lesser flow, which shows while one of its ends is
  * picked. Otherwise the link filter has ``stops``. With ``clouds``, each group is drawn as its
- * cloud, and with a ``photo`` the first layer is its parts.
+ * cloud, and with a ``photo`` the first layer is its parts. ``rules`` can be picked, to light the
+ * arguments that carry them. ``figures`` is the heading of the numbers beside the features.
  */
 export interface Picture {
   aside: string;
   badges: Badge[];
   clouds: boolean;
   featureCloud?: Cloud;
+  figures: string;
   headings: string[];
   headline: string;
   key: string;
@@ -249,6 +263,7 @@ export interface Picture {
   links: Link[];
   notes: string[];
   photo: string;
+  rules: GraphNode[];
   sides: Sides | null;
   source: Source | null;
   stops: Stop[];
@@ -260,7 +275,7 @@ export interface Picture {
 }
 export interface Badge {
   detail: string;
-  state: "doubtful" | "good" | "pending";
+  state: "doubtful" | "fair" | "good";
   text: string;
 }
 export interface Cloud {
@@ -307,9 +322,10 @@ export interface Effect {
   supports: boolean | null;
 }
 /**
- * ``stop`` is the first setting of the link filter at which it shows.
+ * ``stop`` is the first setting of the link filter that shows it. A weight has a ``label``.
  */
 export interface Link {
+  label?: string;
   source: string;
   stop: number;
   supports: boolean | null;

@@ -91,7 +91,11 @@ export function currentStep(traits: Traits): Step | undefined {
   if (answer) return answer.step;
   const { story, asides } = _payload;
   const own = [...story, ...asides].filter(({ about }) => selected && about === selected);
-  return own.find((told) => speaksOf(told, view)) ?? own[0] ?? story[step] ?? story.at(-1);
+  // A view that the story never turns to has an aside that introduces it.
+  const opening = asides.find((told) => !told.about && told.view === view);
+  return (
+    own.find((told) => speaksOf(told, view)) ?? own[0] ?? opening ?? story[step] ?? story.at(-1)
+  );
 }
 
 /** The change for a step of the story. The picture follows. */
@@ -116,11 +120,15 @@ function firstStep(story: Step[], view: Traits["view"]): number {
 
 /** The change for another view. The story follows. */
 export function viewing(traits: Traits, view: Traits["view"]): Partial<Traits> {
-  const { story } = traits._payload;
+  const { story, views } = traits._payload;
   if (pictureName(view) === pictureName(traits.view)) return { view };
   const here = story[traits.step];
-  const step = here && speaksOf(here, view) ? traits.step : firstStep(story, view);
-  return { view, step, selected: null, dialogue: [] };
+  const stays = view === "weights" || (here && speaksOf(here, view));
+  const step = stays ? traits.step : firstStep(story, view);
+  // A rule stays picked, so that the graph lights the arguments that carry it.
+  const rules = views.graph?.rules ?? [];
+  const kept = view !== "weights" && rules.some(({ id }) => id === traits.selected);
+  return { view, step, selected: kept ? traits.selected : null, dialogue: [] };
 }
 
 /** The change for a click on a node or on its name. A second click lets go of it. */

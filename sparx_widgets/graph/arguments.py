@@ -12,6 +12,7 @@ import numpy as np
 from sparx_widgets.arrays import Array
 
 OUTCOME = "outcome"
+_LEADING = 4
 Kind = Literal["feature", "argument", "outcome", "others", "picture", "group", "rule", "direct"]
 
 
@@ -74,7 +75,10 @@ class Node:
     emphasis: str = ""
     """The end of a feature's label that gives its value."""
     remark: str = ""
-    """How a feature's value stands to the reference's, or how the output goes with the feature."""
+    """How a feature's value stands to the reference's, or how the output goes with the feature.
+
+    An argument's names the rules that it carries, or gives its base score.
+    """
     trend: str = ""
     """The latter in a word or two."""
     brief: str = ""
@@ -154,6 +158,13 @@ class ArgumentGraph:
         """Return the arguments through which a feature has much of its effect."""
         routes = self.onward(node)
         return [t for t in routes[:4] if abs(t.value) > max(0.2 * abs(routes[0].value), 1e-12)]
+
+    def leading_reasons(self) -> list[str]:
+        """Return the ids of the strongest few reasons, and of the strongest of each side."""
+        terms = ranked(term for term in self.reasons or () if term.size > 1e-12)
+        firsts = {term.value > 0: term for term in terms[::-1]}.values() if self.local else ()
+        strong = [term for term in terms[:_LEADING] if term.size > 0.05 * terms[0].size]
+        return list(dict.fromkeys(term.node for term in (*strong, *firsts)))
 
     def net_effects(self) -> list[Term]:
         """Return the features' effects on the outcome, unless all are mere leftovers of ties."""

@@ -8,7 +8,6 @@ import numpy as np
 
 from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.graph.arguments import ArgumentGraph, Node
-from sparx_widgets.graph.flows import main_sides
 
 MOST_FEATURES = 8
 MOST_ARGUMENTS = 16
@@ -52,8 +51,8 @@ def fold(graph: AnyGraph, order: Sequence[Sequence[str]] | None = None) -> AnyGr
         ranked = np.argsort(-shares[depth], kind="stable")
         minor = ranked[most:]
         if not depth and graph.reasons is not None:
-            # The story names the strongest of each side, so neither is lumped.
-            minor = minor[~np.isin(minor, main_sides(effects if graph.local else abs(effects)))]
+            kept = graph.leading_reasons()
+            minor = minor[[nodes[index].id not in kept for index in minor]] if len(minor) else minor
             minor = minor[: len(minor) * (len(minor) > 1)]
         shown = [index for index in places[depth] if index not in minor]
         shown.sort(key=lambda index: nodes[index].kind == "others")

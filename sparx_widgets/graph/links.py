@@ -1,5 +1,6 @@
 """The edges of a graph as links, and which of them each setting of the filter shows."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,22 +32,34 @@ class Link:
 
 
 def links_of(graph: ArgumentGraph) -> list[Link]:
-    """Return every link that contributes something, the thinnest first."""
+    """Return every link that contributes something, the thinnest first.
+
+    The filter never hides the main way of a leading reason to the outcome.
+    """
     links, layers = [], sum(bool((abs(edges) > 1e-12).any()) for edges in graph.edges)
+    kept = {place for key in graph.leading_reasons() for place in _main_way(graph, key)}
     for depth, edges in enumerate(graph.edges):
         sizes = abs(edges)
-        for row, column in np.argwhere(sizes > 1e-12):
-            size, ends = (
-                sizes[row, column],
-                (graph.layers[depth][column], graph.layers[depth + 1][row]),
-            )
-            shares = (
-                size / sizes.max(),
-                size / sizes.sum() / layers,
-                sizes[sizes > size].sum() / sizes.sum(),
-            )
-            links.append(Link(*ends, float(edges[row, column]), *map(float, shares)))
+        for (row, column), size in np.ndenumerate(sizes):
+            always = (depth, row, column) in kept
+            if size > 1e-12 or (always and not depth):
+                ends = graph.layers[depth][column], graph.layers[depth + 1][row]
+                largest, total = sizes.max() or 1.0, sizes.sum() or 1.0
+                before = 0 if always else sizes[sizes > size].sum() / total
+                shares = size / largest, size / total / max(layers, 1), before
+                links.append(Link(*ends, float(edges[row, column]), *map(float, shares)))
     return sorted(links, key=lambda link: link.width)
+
+
+def _main_way(graph: ArgumentGraph, feature: str) -> Iterator[tuple[int, int, int]]:
+    """Yield the layer, the target and the source of each link on a feature's strongest way."""
+    source = graph.place(feature)[1]
+    for depth, edges in enumerate(graph.edges):
+        sizes = abs(edges[:, source])
+        if not depth and abs(graph.routes[:, source]).max() > 1e-12:
+            sizes = abs(graph.routes[:, source])
+        yield depth, (target := int(sizes.argmax())), source
+        source = target
 
 
 def flow_links(graph: ArgumentGraph, main: Mask) -> list[Link]:

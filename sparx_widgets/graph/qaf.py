@@ -52,7 +52,8 @@ class QAF:
     def __repr__(self) -> str:
         attacks = sum(int((layer.weights < 0).sum()) for layer in self.layers)
         supports = sum(int((layer.weights > 0).sum()) for layer in self.layers)
-        return f"QAF({len(self.arguments)} arguments, {attacks} attacks, {supports} supports)"
+        counts = f"{len(self.arguments)} arguments, {attacks} attacks, {supports} supports"
+        return f"QAF({counts}, by the signs of the weights)"
 
     @property
     def arguments(self) -> tuple[Argument, ...]:

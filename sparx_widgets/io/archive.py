@@ -18,8 +18,9 @@ from sparx_widgets.methods.image.contributions import ImageRecord
 from sparx_widgets.methods.lrp.contributions import RelevanceRecord
 from sparx_widgets.methods.media import medium_of
 from sparx_widgets.methods.reasons.effects import SavedReasons
-from sparx_widgets.methods.sparx.fitting import with_graph
+from sparx_widgets.methods.sparx.checking import for_outputs
 from sparx_widgets.methods.sparx.record import SparxRecord
+from sparx_widgets.methods.sparx.sparsifier import Sparsifier
 from sparx_widgets.network.base import BaseNetwork
 from sparx_widgets.text.image import narrate_image
 from sparx_widgets.text.relevance import narrate_relevance
@@ -38,11 +39,11 @@ _KINDS: dict[str, tuple[type, Callable[[Any, Wording], object]]] = {
 Record = SparxRecord | RelevanceRecord | ImageRecord
 
 
-def to_bytes(record: Record, say: Wording) -> bytes:
-    """Return the file for a record and its templates."""
+def to_bytes(record: Record, say: Wording, sparsifier: Sparsifier | None) -> bytes:
+    """Return the file for a record and its templates. A graph that is live has a ``sparsifier``."""
     kind = next(name for name, (each, _) in _KINDS.items() if isinstance(record, each))
-    if isinstance(record, SparxRecord) and isinstance(record.reasons, Attributor):
-        record = _without_the_model(record, record.reasons)
+    if isinstance(record, SparxRecord) and sparsifier:
+        record = _without_the_model(record, sparsifier)
     if isinstance(record, SparxRecord) and record.rewritten:
         record = replace(record, notes=(*record.notes, str(say("note.edited_case"))))
     if isinstance(record, SparxRecord):
@@ -103,18 +104,16 @@ def from_bytes(text: bytes | str, name: str) -> tuple[Record, Wording]:
     return record, say
 
 
-def _without_the_model(record: SparxRecord, reasons: Attributor) -> SparxRecord:
+def _without_the_model(record: SparxRecord, sparsifier: Sparsifier) -> SparxRecord:
     """Compute all that the screen can show for the outputs that are kept."""
-    targets, charted = _kept(record), set[int]()
+    targets, charted, reasons = _kept(record), set[int](), record.reasons
+    assert isinstance(reasons, Attributor)
     for target in targets if medium_of(record.schema).named_features else ():
         charted |= {*reasons.effects(target).strongest_first[:_CHARTS]}
-    others = (replace(record, target=target) for target in targets)
-    evidence = {
-        str(each.target): with_graph(each, record.graph, record.naming, reasons.snapshot).evidence
-        for each in others
-    }
     saved = reasons.saved(targets, record.most_groups, sorted(charted))
-    return replace(record, reasons=saved, other_evidence=evidence if record.evidence else {})
+    return replace(
+        for_outputs(record, sparsifier, targets, list(map(int, saved.rules))), reasons=saved
+    )
 
 
 def _kept(record: SparxRecord) -> list[int]:

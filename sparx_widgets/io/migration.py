@@ -23,7 +23,7 @@ _ADDED: dict[int, dict[str, dict[str, Any]]] = {
     3: {
         "labels": {"head_name": "", "guessed": False},
         "filled": {"logits": []},
-        "cast": {"other_evidence": {}},
+        "cast": {"other_evidence": {}, "activities": {}, "carriers": {}},
         "components": {"held": {}, "responses": {}, "rules": {}},
     },
 }

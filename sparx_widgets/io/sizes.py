@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence, Sized
 from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 from sparx_widgets.inputs.image.pictures import JPEG, from_uri
@@ -12,7 +13,7 @@ from sparx_widgets.io.fields import FieldError
 from sparx_widgets.methods.image.contributions import ImageRecord
 from sparx_widgets.methods.lrp.contributions import RelevanceRecord
 from sparx_widgets.methods.reasons.effects import Effects, SavedReasons
-from sparx_widgets.methods.reasons.rules import RuleFlows
+from sparx_widgets.methods.reasons.rules import Condition, RuleFlows
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.network.base import BaseNetwork
 
@@ -100,12 +101,13 @@ def _schema(schema: Schema, model: BaseNetwork, case: Case | None, path: str) ->
 def _graph(record: SparxRecord) -> None:
     graph, count = record.graph, record.model.n_outputs
     _network(graph.network, "graph.network")
-    _lengths(graph.clusters, record.model.widths, "graph.clusters")
+    widths = record.model.widths[: len(record.sizes)]
+    _lengths(graph.clusters, widths, "graph.clusters")
     _lengths(record.naming.ids, record.sizes, "cast.ids")
     _lengths(record.naming.order, record.sizes, "cast.order")
     for name, sizes in {
         "mean spread slope": record.sizes,
-        "energy error": record.model.widths,
+        "energy error": widths,
     }.items():
         for part in name.split():
             _lengths([getattr(each, part) for each in graph.stats], sizes, "graph.habits")
@@ -120,6 +122,13 @@ def _graph(record: SparxRecord) -> None:
             : 4 if found.cases >= FEWEST else 1
         ]:
             _length(getattr(found, part), count, f"evidence.{key}.{part}")
+    for key, activity in record.activities.items():
+        _conditions(record, activity.conditions, f"activities.{key}.conditions")
+    for key, found_for in record.carriers.items():
+        if not {name for each in found_for for name in each.arguments} <= {
+            *chain(*record.naming.ids)
+        }:
+            raise FieldError("names an argument that the graph lacks", f"carriers.{key}")
     if isinstance(saved := record.reasons, SavedReasons):
         _length(saved.values, len(record.schema.variables) * bool(record.case), "reasons.values")
         for key, chart in saved.responses.items():
@@ -155,7 +164,10 @@ def _rules(record: SparxRecord, flows: RuleFlows, effects: Effects | None, path:
         _lengths(list(rule.corners), [record.model.n_outputs] * 2**count, f"{own}.corners")
         _length(rule.weights, record.model.n_logits, f"{own}.weights")
         _length(rule.observed, 3 * bool(len(rule.observed)), f"{own}.observed")
-        for place, condition in enumerate(rule.conditions):
-            where = f"{own}.conditions.{place}"
-            _below(condition.position, len(record.schema.variables), f"{where}.position")
-            _length(condition.values, len(condition.levels), f"{where}.values")
+        _conditions(record, rule.conditions, f"{own}.conditions")
+
+
+def _conditions(record: SparxRecord, conditions: Sequence[Condition], path: str) -> None:
+    for place, condition in enumerate(conditions):
+        _below(condition.position, len(record.schema.variables), f"{path}.{place}.position")
+        _length(condition.values, len(condition.levels), f"{path}.{place}.values")

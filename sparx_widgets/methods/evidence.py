@@ -1,6 +1,6 @@
 """Check the graph's claims against the true outcomes, as section 8.2 does by hand."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +11,7 @@ from sparx_widgets.inputs.tabular.parts import code_text
 from sparx_widgets.inputs.tabular.privacy import FEWEST
 from sparx_widgets.inputs.tabular.schema import Case, Schema
 from sparx_widgets.inputs.tabular.snapshot import Dataset
+from sparx_widgets.methods.reasons.rules import Condition, each_met
 
 THIN = 30
 """Evidence from fewer rows than this is called thin."""
@@ -46,9 +47,16 @@ class Evidence:
 
 
 def gather(
-    graph: ArgumentGraph, schema: Schema, case: Case | None, rows: Dataset
+    graph: ArgumentGraph,
+    named: Mapping[str, Sequence[Condition]],
+    schema: Schema,
+    case: Case | None,
+    rows: Dataset,
 ) -> dict[str, Evidence]:
-    """Return the evidence on each feature, and on what the arguments and outcome rest on."""
+    """Return the evidence on each feature, and on what the arguments and outcome rest on.
+
+    An argument that is ``named`` after some conditions rests on those, and needs no claims.
+    """
     assert rows.outcomes is not None and rows.predictions is not None
     claims = {term.node: [term] for term in graph.effects[:50]}
     for node in (node for layer in graph.layers[1:] for node in layer[:50]):
@@ -56,8 +64,14 @@ def gather(
         claims[node.id] = leading(terms, 1, 2) or leading(terms, -1, 2)
     found = {}
     for name, terms in claims.items():
-        conditions, met = _conditions(graph, terms, schema, case, rows.codes)
-        if conditions:
+        if name in named:
+            conditions, met = (
+                tuple[Claim, ...](),
+                each_met(named[name], schema.features, rows.codes).all(1),
+            )
+        else:
+            conditions, met = _conditions(graph, terms, schema, case, rows.codes)
+        if conditions or name in named:
             parts = rows.outcomes[met], rows.predictions[met]
             means = (
                 [parts[0].mean(0), parts[0].std(0), parts[1].mean(0)]
@@ -67,7 +81,7 @@ def gather(
             observed, spread, predicted = map(frozen, means)
             overall = frozen(rows.outcomes.mean(0))
             found[name] = Evidence(
-                conditions, int(met.sum()), len(met), observed, spread, predicted, overall
+                conditions, int(met.sum()), len(rows.codes), observed, spread, predicted, overall
             )
     return found
 

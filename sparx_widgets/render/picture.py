@@ -16,6 +16,9 @@ from sparx_widgets.text.rules.steps import card_amount
 from sparx_widgets.text.steps import hidden_links_text, net_text, strength_text
 from sparx_widgets.text.wording import Text
 
+_FEW = 4
+"""With up to this many arguments in a layer, their cards have room for more words."""
+
 
 def picture_of(
     view: View, share: float, asked: Mapping[str, Collection[str]], *, warned: bool
@@ -41,6 +44,10 @@ def picture_of(
         notes=list(view.notes),
         key=view.key,
         headings=list(view.headings),
+        figures=str(say("weights.figures" if debate.source == "weights" else "ui.effect")),
+        rules=[
+            out.GraphNode(id=n.id, kind="rule", label=n.label, title=n.remark) for n in view.rules
+        ],
         sides=cast(out.Sides, view.sides._asdict()) if view.sides else None,
         layers=[
             [_node(view, node) for node in layer if node.id in view.ids] for layer in debate.layers
@@ -55,10 +62,10 @@ def picture_of(
                 title=str(say("dialogue.about", name=_subject(debate, node))),
                 questions=list(asked[node.id]),
             )
-            for _, node in filter(None, map(view.find, view.ids))
+            for node in (*(node for _, node in filter(None, map(view.find, view.ids))), *view.rules)
         },
     )
-    if not view.sides:
+    if not view.sides and debate.source != "weights":
         title = str(say("picture.by_feature", name=debate.outcome.label))
         picture["featureCloud"] = _cloud(feature_cloud(debate)) | {"title": title}
     return picture
@@ -73,6 +80,8 @@ def _subject(debate: Debate, node: Node) -> Text:
 def _node(view: View, node: Node) -> out.GraphNode:
     debate = view.drawn
     drawn = out.GraphNode(id=node.id, kind=node.kind, label=node.label, title=node.label)
+    if debate.source == "weights":
+        return _with_strength(debate, node, drawn)
     if node.kind == "outcome":
         drawn |= {"value": node.amount, "remark": node.remark}
         return drawn if view.sides else drawn | {"cloud": _cloud(cloud_of(debate, node))}
@@ -113,6 +122,16 @@ def _node(view: View, node: Node) -> out.GraphNode:
     return drawn | {"title": f"{name}: {debate.effect_unit.with_name(written)}"}
 
 
+def _with_strength(debate: Debate, node: Node, drawn: out.GraphNode) -> out.GraphNode:
+    """Return a node of the Weights view, which has its strength in place of any effect."""
+    if node.kind != "feature":
+        value = node.amount if node.kind == "outcome" else strength_text(debate, node)
+        return drawn | {"value": value, "remark": node.remark, "silent": node.silent}
+    if node.strength is not None:
+        drawn["effect"] = {"amount": amount(node.strength), "supports": None, "size": 0}
+    return drawn | {"emphasis": node.emphasis}
+
+
 def _effect(debate: Debate, node: Node) -> Term | None:
     """Return what a feature, a group or the lump of minor features does to the model's output."""
     if node.net is not None:
@@ -134,8 +153,16 @@ def _argument(view: View, node: Node, drawn: out.GraphNode) -> out.GraphNode:
     title = str(say("picture.members", id=node.id, name=node.label, **counts))
     if node.strength is not None:
         title += f" {say('picture.strength', strength=amount(node.strength))}"
-    lesser = {term.node for term in node.drivers[:5]} - set(node.named_after)
-    drawn |= {"title": title, "value": strength_text(debate, node), "silent": node.silent}
+    # A name that was checked says enough. Without any name, the cloud is all that there is to see.
+    unnamed = not (node.prose or node.name)
+    roomy = len(peers) <= _FEW and node.id not in debate.activities
+    lesser = {term.node for term in node.drivers[:5] if unnamed or roomy} - set(node.named_after)
+    drawn |= {
+        "title": title,
+        "value": strength_text(debate, node),
+        "silent": node.silent,
+        "remark": node.remark,
+    }
     drawn["cloud"] = _cloud(cloud_of(debate, node), lesser)
     if net := net_text(debate, node):
         drawn["effect"] = {"amount": net, "supports": (node.net or 0) > 0, "size": 1}
@@ -161,7 +188,7 @@ def _link(debate: Debate, link: Link, stops: list[float]) -> out.Link:
         target=debate.claim if link.target.kind == "outcome" else link.target.short,
         amount=debate.unit(link.value, named=True, sided=sided or link.value < 0),
     )
-    return {
+    drawn: out.Link = {
         "source": link.source.id,
         "target": link.target.id,
         "supports": link.value > 0 if sided and abs(link.value) > 1e-12 else None,
@@ -169,6 +196,7 @@ def _link(debate: Debate, link: Link, stops: list[float]) -> out.Link:
         "stop": next(index for index, share in enumerate(stops) if link.shown(share)),
         "title": str(title),
     }
+    return drawn | {"label": signed(link.value)} if debate.source == "weights" else drawn
 
 
 def _stop(view: View, share: float) -> out.Stop:

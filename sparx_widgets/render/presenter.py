@@ -14,6 +14,7 @@ from sparx_widgets.methods.lrp.contributions import RelevanceRecord
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.sparx.sample import Sample
 from sparx_widgets.methods.sparx.size import READABLE
+from sparx_widgets.methods.sparx.sparsifier import Sparsifier
 from sparx_widgets.render import protocol as out
 from sparx_widgets.render.page import offline_page
 from sparx_widgets.render.payload import answer_payload, payload_of, portable
@@ -32,6 +33,9 @@ _CLASSES_OFFERED = 20
 
 class Presenter(Generic[Record]):
     """Holds a record and its narrative, and gives the front end what it asks for."""
+
+    sparsifier: Sparsifier | None = None
+    """Holds the model and the rows of a SpArX graph, unless that is from a file."""
 
     def __init__(self, record: Record, narrative: Narrative) -> None:
         self.record: Record = record
@@ -61,7 +65,8 @@ class Presenter(Generic[Record]):
         return None
 
     def answer(self, question: str, about: Any, view: str | None = None) -> Answer:
-        """Answer a question about a node, with the numbers of a view."""
+        """Answer a question about a node, with the numbers of a view. Weights use the graph's."""
+        view = "graph" if view == "weights" else view
         return questions.answer(self.asked(about, view and self.view(view)), question)
 
     def answers(self, asked: Iterable[Sequence[str]]) -> dict[str, out.Answer]:

@@ -55,7 +55,7 @@ class GraphNode(TypedDict):
 
 
 class Link(TypedDict):
-    """``stop`` is the first setting of the link filter at which it shows."""
+    """``stop`` is the first setting of the link filter that shows it. A weight has a ``label``."""
 
     source: str
     target: str
@@ -63,6 +63,7 @@ class Link(TypedDict):
     width: float
     stop: int
     title: str
+    label: NotRequired[str]
 
 
 class Token(TypedDict):
@@ -94,7 +95,7 @@ class Stop(TypedDict):
 class Badge(TypedDict):
     text: str
     detail: str
-    state: Literal["good", "doubtful", "pending"]
+    state: Literal["good", "fair", "doubtful"]
 
 
 class Sides(TypedDict):
@@ -118,7 +119,8 @@ class Picture(TypedDict):
 
     There, a link whose ``stop`` is not 0 is a lesser flow, which shows while one of its ends is
     picked. Otherwise the link filter has ``stops``. With ``clouds``, each group is drawn as its
-    cloud, and with a ``photo`` the first layer is its parts.
+    cloud, and with a ``photo`` the first layer is its parts. ``rules`` can be picked, to light the
+    arguments that carry them. ``figures`` is the heading of the numbers beside the features.
     """
 
     headline: str
@@ -129,6 +131,8 @@ class Picture(TypedDict):
     notes: list[str]
     key: str
     headings: list[str]
+    figures: str
+    rules: list[GraphNode]
     sides: Sides | None
     layers: list[list[GraphNode]]
     links: list[Link]
@@ -210,6 +214,18 @@ class Target(TypedDict):
     name: str
 
 
+class Layers(TypedDict):
+    """The values of ``clusters`` for ``one`` layer of arguments and for ``all`` of a deep network.
+
+    With one layer, ``clusters`` is its size and then these ``later`` ones.
+    """
+
+    shown: Literal["one", "all"]
+    one: list[int] | None
+    all: int
+    later: list[int]
+
+
 class Controls(TypedDict):
     """``missing`` says why a scope, or what needs the model or Python, is out of reach."""
 
@@ -217,6 +233,7 @@ class Controls(TypedDict):
     sizeLabel: str
     sizeTrait: Literal["clusters", "groups"]
     largest: int
+    layers: NotRequired[Layers]
     choices: list[Choice]
     targets: list[Target]
     target: int

@@ -98,7 +98,12 @@ class SparxPresenter(Presenter[ReasonsRecord]):
         """Return faithfulness at the sizes that have been fitted, as heights from 0 to 1."""
         if (sparsifier := self.sparsifier) is None or self.fitted is None:
             return None
-        known = sparsifier.measured(self.record.target)
+        sizes, graphs = sparsifier.readable(len(self.fitted.sizes)), sparsifier.graphs
+        known = {
+            n: graphs[s].faithfulness.about(self.record.target)
+            for n, s in sizes.items()
+            if s in graphs
+        }
         low = max(0.0, min([0.93, *(each.score for each in known.values())]))
         key = "curve.variance" if self.record.regression else "curve.agreement"
         return out.Curve(
@@ -112,7 +117,7 @@ class SparxPresenter(Presenter[ReasonsRecord]):
                 for count, each in known.items()
             ],
             enough=round((ENOUGH - low) / (1 - low), 3),
-            missing=len(sparsifier.counts) - len(known),
+            missing=len(sizes) - len(known),
             # The rest of a large network's curve waits until the reader reaches for the control.
             cheap=self.record.model.n_weights < 50_000,
         )
@@ -120,16 +125,21 @@ class SparxPresenter(Presenter[ReasonsRecord]):
     def extend_curve(self) -> None:
         """Fit the missing size that is closest to the one shown."""
         if (sparsifier := self.sparsifier) and self.fitted:
-            size, target = max(self.fitted.sizes, default=1), self.record.target
-            missing = sorted(set(sparsifier.counts) - set(sparsifier.measured(target)))
-            nearest = min(missing or [size], key=lambda count: abs(count - size))
-            sparsifier.faithfulness(nearest, target)
+            size, sizes = (
+                max(self.fitted.sizes, default=1),
+                sparsifier.readable(len(self.fitted.sizes)),
+            )
+            missing = [count for count in sizes if sizes[count] not in sparsifier.graphs]
+            if missing:
+                sparsifier.graph(sizes[min(missing, key=lambda count: abs(count - size))])
 
     def _controls(self, *, live: bool) -> out.Controls:
         record, sizes = self.record, self.fitted.sizes if self.fitted else ()
         snapshot = self.sparsifier.snapshot if self.sparsifier and live else None
         fixed = "" if snapshot else "ui.needs_model" if live else "ui.needs_python"
-        size, widest = (max(each, default=0) for each in (sizes, record.model.widths))
+        size, widest = (
+            max(each, default=0) for each in (sizes, record.model.widths[: len(sizes) or None])
+        )
         controls = self._sized(size, max(size, min(READABLE, widest)), fixed)
         missing = controls["missing"]
         if live:
@@ -139,4 +149,18 @@ class SparxPresenter(Presenter[ReasonsRecord]):
         if snapshot and snapshot.positions is None:
             missing["global"] = str(self.say("ui.needs_data"))
         label = str(size) if len(set(sizes)) < 2 else "+".join(map(str, sizes))
+        if self.fitted and len(record.model.widths) > 1 and self.fitted.graph.method != "paper":
+            controls["layers"] = self._layers(self.fitted)
         return controls | {"sizeLabel": label, "scope": record.scope}
+
+    def _layers(self, record: SparxRecord) -> out.Layers:
+        """One layer gets its best size again. All layers get few enough to stay readable."""
+        zeros, size = [0] * (len(record.model.widths) - 1), max(record.sizes)
+        searched = self.sparsifier and self.sparsifier.settings.method is None
+        one = None if searched else [size, *zeros]
+        return out.Layers(
+            shown="one" if len(record.sizes) == 1 else "all",
+            one=one,
+            all=min(size, READABLE // 2),
+            later=zeros,
+        )

@@ -135,7 +135,9 @@ class Result:
 
     def save(self, path: PathLike | IO[bytes]) -> None:
         """Write versioned JSON for `load`. It holds an MLP's weights, but no rows of data."""
-        write_atomically(path, to_bytes(self.presenter.record, self._say))
+        write_atomically(
+            path, to_bytes(self.presenter.record, self._say, self.presenter.sparsifier)
+        )
 
     def save_html(
         self, path: PathLike | IO[bytes], *, links: float | None = None, view: str | None = None

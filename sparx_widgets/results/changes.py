@@ -10,8 +10,8 @@ from sparx_widgets.inputs.tabular.reference import read_reference
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
 from sparx_widgets.inputs.text.snapshot import TEXT
 from sparx_widgets.methods.media import medium_of
-from sparx_widgets.methods.sparx.size import evenly
-from sparx_widgets.options import EDITS, NAMES, ROW, SCOPE, layer_sizes
+from sparx_widgets.methods.sparx.size import as_clusters
+from sparx_widgets.options import EDITS, NAMES, ROW, SCOPE
 from sparx_widgets.results.request import BestSize, Request, Subject
 from sparx_widgets.results.workspace import Workspace
 
@@ -47,14 +47,13 @@ def revised(
 def options_of(workspace: Workspace, request: Request) -> dict[str, Any]:
     """Return a request as options of ``with_options``, as far as they are known without a fit."""
     sizes, snapshot = workspace.sizes(request.key), workspace.sparsifier(request.subject).snapshot
-    count, edits = max(sizes or (), default=1), {}
+    edits: dict[str, Any] = {}
     if request.local and request.text is not None:
         edits = {TEXT: request.text}
     elif request.local and request.edited and snapshot.case:
         edits = edits_between(snapshot, snapshot.case, request.edited)
-    even = sizes == evenly(snapshot.network.widths, count)
     return {
-        "clusters": None if sizes is None else count if even else list(sizes),
+        "clusters": None if sizes is None else as_clusters(snapshot.network.widths, sizes),
         "scope": "local" if request.local else "global",
         "row": request.row,
         "edits": edits,
@@ -107,7 +106,7 @@ def _with_edits(workspace: Workspace, request: Request, edits: Mapping[str, Any]
 def _resized(
     workspace: Workspace, request: Request, last: Request, clusters: Any, *, skipping: bool
 ) -> Request:
-    sizes = layer_sizes(workspace.snapshot.network.widths, clusters)
+    sizes = workspace.asked_sizes(clusters)
     if sizes is None:
         return replace(request, size=BestSize(request.subject, workspace.target(request)))
     if isinstance(last.size, BestSize) and not skipping:

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 from sparx_widgets.arrays import Array, Indices
@@ -22,6 +23,8 @@ from sparx_widgets.methods.reasons.effects import OUTPUT
 from sparx_widgets.methods.rules.dependence import dependence
 from sparx_widgets.methods.sparx.clustered import to_qaf
 from sparx_widgets.methods.sparx.faithfulness import Faithfulness
+from sparx_widgets.methods.sparx.naming import named_in_order
+from sparx_widgets.methods.sparx.size import evenly
 from sparx_widgets.methods.sparx.stability import stability
 from sparx_widgets.methods.what_if import comparison
 from sparx_widgets.network.base import BaseNetwork
@@ -39,7 +42,7 @@ from sparx_widgets.options import (
 )
 from sparx_widgets.render.protocol import Scope
 from sparx_widgets.render.sparx_presenter import SparxPresenter
-from sparx_widgets.render.tables.frames import debate_frame
+from sparx_widgets.render.tables.frames import debate_frame, weights_frame
 from sparx_widgets.render.tables.reasons import (
     flows_frame,
     reasons_frame,
@@ -69,7 +72,7 @@ class Explanation(Revisable):
 
     @cached_property
     def presenter(self) -> SparxPresenter:
-        return SparxPresenter(self._fitted, self._say, self._source)
+        return SparxPresenter(self._checked, self._say, self._source)
 
     @property
     def warnings(self) -> list[str]:
@@ -170,11 +173,19 @@ class Explanation(Revisable):
         return shap_rows([record], index)[0] if record.case else shap_overall(record, index)
 
     def to_frame(self, what: str = "links") -> pd.DataFrame:
-        """Return a table of the ``"links"``, the ``"arguments"`` or the ``"features"``.
+        """Return a table of the ``"links"``, ``"weights"``, ``"arguments"`` or ``"features"``.
+
+        A link is a "support" if its contribution is positive, as in the Graph view. In
+        ``"weights"`` and in `qaf` it is one if its weight is, as in the paper. The two differ where
+        an input is below its average. ``attrs["support"]`` says which is meant.
 
         Features have the model's own effects on the log-odds, and the rest are the graph's.
         ``attrs["source"]`` says which.
         """
+        if what == "weights":
+            frame = weights_frame(self.qaf)
+            frame.attrs["source"] = "graph"
+            return self._noted(frame)
         record, debate, terms = self._fitted, self.presenter.narrative.graph.whole, None
         if what == "features" and (effects := as_told(record, self._say).effects(components=True)):
             terms = effects.terms(record.score_scale, {})
@@ -194,17 +205,20 @@ class Explanation(Revisable):
 
     @property
     def clusters(self) -> list[Indices]:
-        """For each hidden layer, each neuron's row of that layer in `network`."""
+        """For each layer of arguments, each neuron's row of that layer in `network`."""
         return list(self._fitted.graph.clusters)
 
     @property
     def ids(self) -> tuple[tuple[str, ...], ...]:
-        """For each hidden layer, the id on screen of each row of that layer in `network`."""
+        """For each layer of arguments, the id on screen of each row of that layer in `network`."""
         return self._fitted.naming.ids
 
     @cached_property
     def qaf(self) -> QAF:
-        """The argumentation framework that is equivalent to `network`."""
+        """The argumentation framework that is equivalent to `network`.
+
+        As in the paper, a support is a positive weight. The Graph view goes by contributions.
+        """
         record = self._record
         inputs = input_names(record.schema, record.case, self._say)
         return to_qaf(self.network, [inputs, *self.ids, record.outputs.names])
@@ -254,8 +268,14 @@ class Explanation(Revisable):
         model = self.original.as_mlp("Relevance")
         require_layers(sparx.findings, "Relevance")
         about = model, sparx.schema, sparx.outputs, sparx.require_case(), sparx.target
+        # A file has no rows to cluster on, so a layer that its graph leaves out is one argument.
+        own, left_out = sparx.graph.clusters, model.widths[len(sparx.sizes) :]
+        whole = (np.zeros(width, np.intp) for width in left_out)
+        clusters = self._sparsifier.all_clusters(sparx.sizes) if self._live else [*own, *whole]
+        fresh = named_in_order([range(each.max() + 1) for each in clusters], len(clusters))
+        ids = (*self.ids, *fresh.ids[len(own) :])
         record = RelevanceRecord(
-            *about, RULE(rule), size, sparx.graph.clusters, self.ids, sparx.notes, sparx.findings
+            *about, RULE(rule), size, tuple(clusters), ids, sparx.notes, sparx.findings
         )
         return RelevanceExplanation(record, _say=self._say)
 
@@ -281,7 +301,12 @@ class Explanation(Revisable):
     def members(self, argument: str, *, view: str | None = None) -> dict[str, Any]:
         """Return an argument's ``neurons``, and the ``match``: its share of their activity.
 
-        For a rule, it returns the ``conditions``, each with whether the case has ``met`` it.
+        ``conditions`` are those in its name, each with whether the case has ``met`` it, and
+        ``accounted`` is the share of the variance of its strength that their columns account for.
+
+        For a rule, it returns the ``conditions`` too, the ``arguments`` that carry it, their
+        ``neurons``, and the share of the rule that is ``removed`` when those are held at their
+        mean in the model.
         """
         return self._ask("members", argument, view)
 
@@ -344,11 +369,15 @@ class Explanation(Revisable):
     def tradeoff(self, sizes: Iterable[int] | None = None) -> Tradeoff:
         """Return the faithfulness at each number of arguments per layer, 1 to 8 by default.
 
-        The result is a data frame whose ``plot()`` draws the curves.
+        These graphs have as many layers as this one. The result is a data frame whose
+        ``plot()`` draws the curves.
         """
-        counts = self._sparsifier.counts if sizes is None else tradeoff_sizes(sizes)
-        measure = partial(self._sparsifier.faithfulness, target=self._record.target)
-        return tradeoff_table({count: measure(count) for count in counts})
+        sparsifier, depth = self._sparsifier, len(self._fitted.sizes)
+        counts = sparsifier.readable(depth) if sizes is None else tradeoff_sizes(sizes)
+        graphs = {n: sparsifier.graph(evenly(self.original.widths[:depth], n)) for n in counts}
+        return tradeoff_table(
+            {n: g.faithfulness.about(self._record.target) for n, g in graphs.items()}
+        )
 
     def stability(self, repeats: int = REPEATS.default) -> pd.DataFrame:
         """Return how well each argument survives other seeds, from 0 (not at all) to 1.

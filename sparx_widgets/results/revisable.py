@@ -8,8 +8,9 @@ from typing import Any, Generic, Self, TypeVar
 from sparx_widgets.errors import OptionError
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
 from sparx_widgets.methods.reasons.record import ReasonsRecord
+from sparx_widgets.methods.sparx.checking import checked
 from sparx_widgets.methods.sparx.record import SparxRecord
-from sparx_widgets.methods.sparx.size import evenly
+from sparx_widgets.methods.sparx.size import as_clusters
 from sparx_widgets.methods.sparx.sparsifier import Settings, Sparsifier
 from sparx_widgets.options import NAMES, layer_sizes
 from sparx_widgets.render.sparx_presenter import Live, SparxPresenter
@@ -50,13 +51,11 @@ class Revisable(Result):
     ) -> Self:
         """Return the first explanation of a snapshot's case, or else of its data."""
         local, index = snapshot.case is not None, snapshot.target(target)
-        sizes = layer_sizes(snapshot.network.widths, clusters, compression)
+        workspace = Workspace(snapshot, settings, index, at_layer)
+        sizes = workspace.asked_sizes(clusters, compression)
         size = BestSize(Subject(local), index) if sizes is None else sizes
         follows = follows_verdict(snapshot, index, local=local)
-        workspace, request = (
-            Workspace(snapshot, settings, index, at_layer),
-            Request(local, size, index, follows_verdict=follows),
-        )
+        request = Request(local, size, index, follows_verdict=follows)
         return cls(workspace.record(request), (workspace, request))
 
     @property
@@ -71,10 +70,8 @@ class Revisable(Result):
         record = self._fitted
         if self._live:
             return self._known_options
-        count = max(record.sizes, default=1)
-        clusters = count if record.sizes == evenly(record.model.widths, count) else [*record.sizes]
         own: dict[str, Any] = {
-            "clusters": clusters,
+            "clusters": as_clusters(record.model.widths, record.sizes),
             "scope": record.scope,
             "row": record.row,
             "edits": {},
@@ -94,6 +91,11 @@ class Revisable(Result):
             return self._record
         assert self._live is not None
         return self._live[0].fitted(self._live[1], self._record)
+
+    @cached_property
+    def _checked(self) -> SparxRecord:
+        """The same, with what the rows say of the graph. Only words and pictures need that."""
+        return checked(self._fitted, self._sparsifier) if self._live else self._fitted
 
     def with_options(self, **changes: Any) -> Self:
         """Return this explanation with some things changed.

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any, TypeVar
 
+from sparx_widgets.errors import OptionError
 from sparx_widgets.inputs.tabular.checks import check_case
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
 from sparx_widgets.methods.attributor import Attributor
@@ -19,6 +20,7 @@ from sparx_widgets.methods.sparx.naming import Naming, counterparts, inherited
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.sparx.size import READABLE, Sizes
 from sparx_widgets.methods.sparx.sparsifier import Settings, Sparsifier
+from sparx_widgets.options import layer_sizes
 from sparx_widgets.results.request import BestSize, GraphKey, Request, Subject
 
 Key = TypeVar("Key")
@@ -93,6 +95,17 @@ class Workspace:
         most = MOST_GROUPS if isinstance(size, BestSize) or not size else min(size[0], MOST_GROUPS)
         return replace(record, row=request.row, most_groups=most)
 
+    def asked_sizes(self, clusters: Any, compression: Any = None) -> Sizes | None:
+        """Return the size that these options ask for, or None if it is to be searched for."""
+        widths = self.snapshot.network.widths
+        sizes = layer_sizes(widths, clusters, compression)
+        if self.settings.method == "paper" and sizes is not None and len(sizes) < len(widths):
+            raise OptionError(
+                "The paper's method keeps every hidden layer. Give each at least 1 argument, or "
+                "leave out method='paper'."
+            )
+        return sizes
+
     def sizes(self, key: GraphKey) -> Sizes | None:
         """Return a graph's size, or None while that is still to be searched for."""
         return self._best_sizes.get(key.size) if isinstance(key.size, BestSize) else key.size
@@ -147,7 +160,7 @@ class Workspace:
         return graph, naming.with_names(names)
 
     def fitted(self, request: Request, record: ReasonsRecord) -> SparxRecord:
-        """Return the request's record with its graph and its evidence."""
+        """Return the request's record with its graph."""
         graph, naming = self.fit(request)
         searches = [
             (self._graph(key)[0], key.size.target)
@@ -156,8 +169,7 @@ class Workspace:
             if self.is_fitted(key)
         ]
         failed = any(not best.faithfulness.about(target).faithful for best, target in searches)
-        snapshot = self.sparsifier(request.subject).snapshot
-        return with_graph(record, graph, naming, snapshot, none_faithful=failed)
+        return with_graph(record, graph, naming, none_faithful=failed)
 
 
 def _recalled(known: dict[Key, Value], key: Key, make: Callable[[], Value], most: int) -> Value:

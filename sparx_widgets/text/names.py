@@ -5,12 +5,11 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from sparx_widgets.graph.arguments import OUTCOME, ArgumentGraph, Node, Term
+from sparx_widgets.graph.arguments import OUTCOME, ArgumentGraph, Node, Term, leading
 from sparx_widgets.graph.folding import fold
 from sparx_widgets.inputs.base import Input, Part
 from sparx_widgets.inputs.tabular.privacy import shown_levels
 from sparx_widgets.inputs.tabular.schema import MISSING, Case, Schema
-from sparx_widgets.text.namer import Namer
 from sparx_widgets.text.units import Unit
 from sparx_widgets.text.wording import Text, Wording, mention
 
@@ -35,6 +34,8 @@ class Debate(ArgumentGraph):
     """−1 where the outcome is a value that went down, whose reasons are those that lower it."""
     compared_otherwise: Text = field(default_factory=Text)
     """Names the baseline of the `effects`, if the user chose one that the edges do not have."""
+    activities: Mapping[str, Text] = field(default_factory=dict)
+    """Says when each argument is active, by its id, if that was searched for."""
 
     def effect(self, term: Term, *, named: bool = True) -> str:
         """Write one of the `effects`."""
@@ -76,11 +77,17 @@ class Debate(ArgumentGraph):
 
 
 def in_words(
-    graph: ArgumentGraph, shown: Input, say: Wording, claim: Text, labels: Mapping[str, str]
+    graph: ArgumentGraph,
+    shown: Input,
+    say: Wording,
+    claim: Text,
+    labels: Mapping[str, str],
+    checked: Mapping[str, str] = {},
 ) -> Debate:
-    """Name the input's parts, and each argument after what drives it.
+    """Name the input's parts, and each argument after its conditions or else its supporters.
 
-    ``labels`` has the outcome's name, those of other special nodes, and the user's own.
+    ``labels`` has the outcome's name, those of other special nodes, and the user's own. ``checked``
+    has the conditions under which an argument is active, or nothing if none were found.
     """
     parts = {part.id: part for part in shown.parts}
 
@@ -101,8 +108,6 @@ def in_words(
             node = _of_part(replace(node, level=term.level), parts[node.id], say)
         return term._replace(phrase=node.label if term.sided else node.name)
 
-    namer = Namer(say, (name for key, name in labels.items() if key != OUTCOME))
-
     def brief(term: Term) -> Term:
         name = first[term.node].name
         if graph.local:
@@ -117,16 +122,30 @@ def in_words(
         node = replace(node, drivers=tuple(map(phrased, node.drivers)))
         if node.label:
             return node
-        label, after = namer(list(map(brief, node.drivers[:3])))
-        prose = str(say("argument.named", id=node.id, name=label))
-        return replace(node, label=label, prose=prose, named_after=after)
+        if label := checked.get(node.id, ""):
+            return _with_name(node, label, say)
+        if node.id not in checked:
+            supporters = leading(list(map(brief, node.drivers[:3])), 1, 2)
+        else:
+            # The features were searched in vain. In a later layer, earlier arguments may still do.
+            supporters = leading(graph.incoming(node.id), 1, 2) * (graph.place(node.id)[0] > 1)
+            supporters = [term._replace(phrase=term.node) for term in supporters]
+        if not supporters:
+            varies = any(abs(term.value) > 1e-12 for term in node.drivers)
+            return replace(node, label=str(say("name.several" if varies else "name.none")))
+        names = say.listing([say("name.term", name=term.phrase) for term in supporters])
+        node = replace(node, named_after=tuple(term.node for term in supporters))
+        return _with_name(node, str(say("name.raised", supports=names)), say)
 
-    # The arguments next to the outcome are named first, since the story is mostly about them.
-    later = [tuple(driven(named(node)) for node in layer) for layer in graph.layers[:0:-1]][::-1]
+    later = [tuple(driven(named(node)) for node in layer) for layer in graph.layers[1:]]
     layers = (tuple(first.values()), *later)
     reasons = None if graph.reasons is None else tuple(map(phrased, graph.reasons))
     numbers = graph.edges, graph.signs, graph.routes, graph.local
     return Debate(layers, *numbers, claim, shown, say, Unit(say), Unit(say), reasons=reasons)
+
+
+def _with_name(node: Node, label: str, say: Wording) -> Node:
+    return replace(node, label=label, prose=str(say("argument.named", id=node.id, name=label)))
 
 
 def claim_for(say: Wording, name: str, *, regression: bool, drawn: bool = True) -> Text:

@@ -13,13 +13,15 @@ from sparx_widgets.text.names import Debate
 from sparx_widgets.text.steps import Step
 from sparx_widgets.text.wording import Wording
 
+BadgeState = Literal["good", "fair", "doubtful"]
+
 
 class Badge(NamedTuple):
     """How far a view can be trusted."""
 
     text: str
     detail: str
-    state: Literal["good", "doubtful", "pending"]
+    state: BadgeState
 
 
 class Sides(NamedTuple):
@@ -52,6 +54,8 @@ class View:
     warnings: tuple[str, ...] = ()
     """Those that concern this view alone."""
     notes: tuple[str, ...] = ()
+    rules: tuple[Node, ...] = ()
+    """Rules that are not in its debate. Picking one lights the arguments that carry it."""
 
     def find(self, about: Any) -> tuple[Debate, Node] | None:
         """Return the node with this id or name, in the drawn debate if that shows it."""
@@ -65,7 +69,7 @@ class View:
     def ids(self) -> list[str]:
         """The ids of what can be picked: all that is drawn, and the rules that have no card."""
         drawn = (node.id for node in self.drawn.nodes() if node.kind != "direct")
-        rules = (node.id for node in self.whole.nodes(1) if node.kind == "rule")
+        rules = (node.id for node in (*self.whole.nodes(1), *self.rules) if node.kind == "rule")
         return list(dict.fromkeys([*drawn, *rules]))
 
 
@@ -74,7 +78,10 @@ class Narrative:
     """The views of an explanation, and the story that leads through them."""
 
     views: Mapping[str, View]
-    """``"reasons"`` where the model's own are known, and ``"graph"`` once that is fitted."""
+    """``"reasons"`` where the model's own are known, and ``"graph"`` once that is fitted.
+
+    A table's graph also has ``"weights"``.
+    """
     story: tuple[Step, ...]
     asides: tuple[Step, ...]
     """A step for each node that the story passes over."""

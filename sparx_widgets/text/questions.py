@@ -22,7 +22,8 @@ from sparx_widgets.text.reasons.steps import row_step
 from sparx_widgets.text.rules import answers as of_rules
 from sparx_widgets.text.rules.debate import rule_of
 from sparx_widgets.text.sparx import answers as of_graph
-from sparx_widgets.text.steps import Answer
+from sparx_widgets.text.sparx.carriers import carriers_data, carriers_text
+from sparx_widgets.text.steps import Answer, step
 from sparx_widgets.text.wording import joined
 
 _RIVALS_OFFERED = 2
@@ -104,7 +105,12 @@ def _claim(node: Node) -> str:
 
 def _members(asked: Asked) -> Answer:
     if asked.node.kind == "rule":
-        return of_rules.members(asked.record, asked.debate, asked.node)
+        found = of_rules.members(asked.record, asked.debate, asked.node)
+        if "graph" not in asked.narrative.views:
+            return found
+        given = asked.record, asked.narrative.graph.whole, asked.node
+        told = step(found.step.title, [found.step.spans, carriers_text(*given)], asked.node.id)
+        return Answer(told, found.data | carriers_data(*given))
     if _with_neurons(asked).kind == "group":
         return of_reasons.members(asked.record, asked.narrative, asked.debate, asked.node)
     return of_graph.members(asked.fitted, asked.debate, asked.node)
@@ -181,6 +187,10 @@ def answer(asked: Asked, question: str) -> Answer:
     fits = other.isdecimal() and int(other) < len(asked.record.outputs.names)
     if name not in QUESTIONS or fits != (name == "why_not") or (other and not fits):
         raise OptionError(f"Unknown question {question!r}. There are {listing(QUESTIONS)}.")
+    if asked.view == "weights":
+        raise OptionError(
+            f"{asked.node.label!r} is one input of a feature. Ask about the feature itself."
+        )
     found, debate = QUESTIONS[name].answer(replace(asked, other=int(other or 0))), asked.debate
     if not (QUESTIONS[name].numbers and debate.source):
         return found
@@ -192,6 +202,8 @@ def answer(asked: Asked, question: str) -> Answer:
 
 def offered(asked: Asked) -> dict[str, str]:
     """Return the questions that the screen offers about a node, with the words of each."""
+    if asked.view == "weights":
+        return {}
     say, names, found = asked.debate.say, asked.record.outputs.names, {}
     others = (
         rivals(asked.record)[:_RIVALS_OFFERED] if isinstance(asked.record, ReasonsRecord) else []

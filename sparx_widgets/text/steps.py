@@ -141,7 +141,8 @@ def sides_step(debate: Debate, result: str | None) -> Step:
 def argument_step(debate: Debate, node: Node) -> Step:
     """Say what an argument does and what drives it."""
     title = debate.say("argument.title", id=node.id)
-    return step(title, [role(debate, node), _net(debate, node), *basis(debate, node)], node.id)
+    told = [role(debate, node), _net(debate, node), debate.activities.get(node.id, Text())]
+    return step(title, [*told, *basis(debate, node)], node.id)
 
 
 def _net(debate: Debate, node: Node) -> Text:

@@ -1,5 +1,6 @@
 """Every sentence of an explanation, as a template in English."""
 
+from sparx_widgets.text.graph_templates import GRAPH
 from sparx_widgets.text.media import MEDIA
 from sparx_widgets.text.rule_templates import RULES
 
@@ -15,14 +16,12 @@ TEMPLATES: dict[str, str] = {
     "argument.many": "arguments {names}",
     "argument.renamed": "{id} (“{name}”)",
     "argument.named": "{id} “{name}”",
-    "name.again": "{name} ({number})",
     "name.term": "{name}",
     "name.overall": "{label}",
     "name.high": "high {name}",
     "name.low": "low {name}",
     "name.for": "{supports}",
-    "name.mixed": "{supports}, despite {attacks}",
-    "name.against": "opposed to {attacks}",
+    "name.raised": "raised by {supports}",
     "name.several": "mixed",
     "name.none": "constant",
     "claim.class": "“{name}”",
@@ -210,9 +209,6 @@ TEMPLATES: dict[str, str] = {
     "head.next": "Next: {classes}.",
     "head.trust": "Measured on the model itself, give or take {error}",
     "head.exact": "Exact, from the model itself",
-    "head.graph": "The Graph view is a faithful small copy",
-    "head.graph.pending": "The Graph view follows",
-    "head.graph.rough": "The Graph view is only a rough copy",
     "head.lines": (
         "Reasons flow through groups of the network’s neurons, each named after what drives it. "
         "Only the main flows are drawn, but a group’s total has them all."
@@ -806,6 +802,7 @@ TEMPLATES: dict[str, str] = {
     "ui.needs_data": "Pass data= to explain all cases.",
     "ui.needs_model": "This was loaded from a file. Size, scope and what-if need the model.",
     "ui.needs_python": "This is a saved page. Size, scope, class and what-if need Python.",
+    **GRAPH,
     **MEDIA,
     **RULES,
 }

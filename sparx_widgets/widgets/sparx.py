@@ -40,7 +40,8 @@ class SparxWidget(DebateWidget[Explanation]):
     Attributes
     ----------
     clusters : int or list of int
-        Arguments per hidden layer. Set None to have the size chosen again.
+        Arguments per hidden layer, or like ``[6, 0]`` for one layer of them in a deep network. Set
+        None to have the size chosen again.
     target : label or name
         The class or output that is argued about.
     scope : {"local", "global"}
@@ -49,7 +50,7 @@ class SparxWidget(DebateWidget[Explanation]):
         What the reasons compare with. None is the data.
     links : float
         The share of the weight, from 0 to 1, that the links on screen carry at least.
-    view : {"reasons", "graph", "clouds"}
+    view : {"reasons", "graph", "weights", "clouds"}
         The picture. The paper's method, and a call that gives ``links``, open on the graph.
     step : int
         The step of the story, from 0.

@@ -57,8 +57,8 @@ function graphWidths({ layers }: Picture, width: number): number[] {
         ? [labelWidth, LEAST.label, 230]
         : depth === last
           ? [outcomeWidth, LEAST.outcome, 150]
-          : [cardWidth, LEAST.card, 170];
-    const wanted = Math.min(most, Math.max(...nodes.map(measure), depth ? 84 : 50));
+          : [cardWidth, LEAST.card, last > 2 ? 170 : 240];
+    const wanted = Math.min(most, Math.max(...nodes.map(measure), depth ? 84 : 66));
     const more = depth ? 0 : effectsWidth(nodes);
     return [more + (depth === last ? wanted : Math.min(least, wanted)), more + wanted];
   });
@@ -73,7 +73,7 @@ function graphShape(node: GraphNode, depth: number, peers: GraphNode[], width: n
   if (node.kind !== "argument") return boxShape(node, width);
   if (node.picture)
     return cardShape(node, width, thumbnail(node.picture, peers.length > 4 ? 42 : 56));
-  return cardShape(node, width, peers.length <= 4 ? smallCloud(node, width - 2 * PAD) : undefined);
+  return cardShape(node, width, smallCloud(node, width - 2 * PAD));
 }
 
 /** The clouds of the model's own groups of neurons, in rows above those of the graph. */
@@ -102,7 +102,7 @@ function groupClouds(reasons: Picture | undefined, width: number): Omit<Layout, 
 }
 
 export function arrange(
-  { views: { reasons }, labels }: Payload,
+  { views: { reasons } }: Payload,
   picture: Picture,
   view: Traits["view"],
   shown: (link: Link) => boolean,
@@ -151,7 +151,7 @@ export function arrange(
     );
     if (effects) {
       const net = [left + 1, top + 2, room - heading.width - 20] as [number, number, number];
-      const more = paragraph(labels.effect ?? "", net, HEADING, { class: "sparx-muted" });
+      const more = paragraph(picture.figures, net, HEADING, { class: "sparx-muted" });
       heading.content.push(...more.content);
       heading.height = Math.max(heading.height, more.height);
     }

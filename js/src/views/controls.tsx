@@ -4,20 +4,24 @@ import type { ComponentChildren } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { useInView } from "../hooks";
 import type { Choice } from "../protocol";
-import { currentStop, isBusy, useWidget, viewing } from "../state";
+import { currentStop, isBusy, type Traits, useWidget, viewing } from "../state";
 import { Curve } from "./curve";
 import { Button, Select } from "./inputs";
 
-/** ``missing`` says why an option cannot be chosen. */
-function Segments(props: Choice & { missing?: (option: string) => string | undefined }) {
-  const { traits, change } = useWidget();
-  const { trait, name, value, options, missing } = props;
+/** ``missing`` says why an option cannot be chosen. A click sets the trait, or else these ``changes``. */
+function Segments(
+  props: Choice & {
+    missing?: (option: string) => string | undefined;
+    changes?: (option: string) => Partial<Traits>;
+  },
+) {
+  const { change } = useWidget();
+  const { trait, name, value, options, missing, changes } = props;
   return (
     <div class="sparx-segments" role="group" aria-label={name}>
       {Object.entries(options).map(([option, words]) => {
         const title = (option !== value && missing?.(option)) || undefined;
-        const choose = () =>
-          change(trait === "view" ? viewing(traits, option) : { [trait]: option });
+        const choose = () => change(changes?.(option) ?? { [trait]: option });
         return (
           <Button
             key={option}
@@ -86,7 +90,10 @@ export function Controls({ extendCurve }: { extendCurve?: () => void }) {
   const { controls } = payload;
   const { stops = [], photo = "" } = payload.views.graph ?? {};
   const { missing, targets } = controls;
-  const views = new Set([...Object.keys(payload.views), "graph", "clouds"]);
+  const { layers } = controls;
+  const views = ["reasons", "graph", "weights", "clouds"].filter(
+    (name) => name in payload.views || name === "graph" || name === "clouds",
+  );
   // The sliders are the graph's. They stay where a reader has no switch to get there.
   const sliders = stops.length > 0 && (!picture?.sides || !shows("view"));
 
@@ -102,7 +109,7 @@ export function Controls({ extendCurve }: { extendCurve?: () => void }) {
     grow();
   }, [grow, curve]);
 
-  const count = traits[controls.sizeTrait];
+  const count = [traits[controls.sizeTrait]].flat()[0];
   const asked = isBusy(traits) && typeof count === "number" ? count : null;
   const pending = isBusy(traits) && targets.find(({ value }) => value === traits.target);
   const choice = (trait: string, value: string, ...options: string[]): Choice => {
@@ -111,7 +118,12 @@ export function Controls({ extendCurve }: { extendCurve?: () => void }) {
   };
   return (
     <div ref={bar} class="sparx-controls">
-      {shows("view") && !photo && <Segments {...choice("view", traits.view, ...views)} />}
+      {shows("view") && !photo && (
+        <Segments
+          {...choice("view", traits.view, ...views)}
+          changes={(view) => viewing(traits, view)}
+        />
+      )}
       {shows("scope") && controls.scope && (
         <Segments
           {...choice("scope", traits.scope ?? controls.scope, "local", "global")}
@@ -138,12 +150,29 @@ export function Controls({ extendCurve }: { extendCurve?: () => void }) {
         </label>
       )}
       <div class="sparx-sliders">
+        {shows("size") && sliders && layers && (
+          <Segments
+            {...choice("layers", layers.shown, "one", "all")}
+            missing={() => missing.model}
+            changes={(option) =>
+              option === layers.shown
+                ? {}
+                : { clusters: option === "one" ? layers.one : layers.all }
+            }
+          />
+        )}
         {shows("size") && sliders && controls.largest > 1 && (
           <Slider
             name="size"
             range={[1, asked ?? controls.size, controls.largest]}
             reading={`${asked ?? controls.sizeLabel}`}
-            move={(size) => change({ [controls.sizeTrait]: size })}
+            move={(size) =>
+              change(
+                layers?.shown === "one"
+                  ? { clusters: [size, ...layers.later] }
+                  : { [controls.sizeTrait]: size },
+              )
+            }
             missing={missing.model}
             reach={() => setReached(true)}
           >

@@ -13,8 +13,8 @@ export function Header() {
         {sides && <div class="sparx-muted">{subline}</div>}
       </div>
       <div>
-        {badges.map(({ text, detail, state }, index) => (
-          <div class={`sparx-trust${index ? " sparx-muted" : ""}`} data-state={state}>
+        {badges.map(({ text, detail, state }) => (
+          <div class="sparx-trust" data-state={state}>
             <div>{text}</div>
             {detail && <div class="sparx-muted">{detail}</div>}
           </div>

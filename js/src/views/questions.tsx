@@ -10,10 +10,11 @@ export function Questions({ download }: { download: (kind: string) => void }) {
   const subject = currentStep(traits)?.about ?? "outcome";
   const topics = { ...payload.views.reasons?.topics, ...picture?.topics };
   const about = topics[subject]?.questions.length ? subject : "outcome";
-  const topic = shows("questions") && shows("story") && topics[about];
+  const topic =
+    shows("questions") && shows("story") && topics[about]?.questions.length && topics[about];
   return (
     <div ref={useKeptFocus()} class="sparx-ask">
-      {topic && (
+      {!!topic && (
         <div class="sparx-chips" role="group" aria-label={topic.title}>
           <span class="sparx-muted">{topic.title}</span>
           {topic.questions.map((key) => (

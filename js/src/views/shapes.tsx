@@ -86,7 +86,12 @@ export function labelWidth(node: GraphNode): number {
 }
 
 export function cardWidth(node: GraphNode): number {
-  const lines = [node.label, `${node.id}    ${node.value}`, node.effect?.amount ?? ""];
+  const lines = [
+    node.label,
+    `${node.id}    ${node.value}`,
+    node.effect?.amount ?? "",
+    node.remark ?? "",
+  ];
   return Math.max(...lines.map((line) => widthOf(line, NET))) + 2 * PAD + 4;
 }
 
@@ -149,8 +154,17 @@ export function cardShape(node: GraphNode, width: number, cloud?: Shape): Shape 
   }
   const style = { class: tone(node.effect?.supports) };
   const net = paragraph(node.effect?.amount ?? "", [PAD, y, room], NET, style);
-  const height = y + net.height + 6;
-  return { width, height, content: [frame(width, height), ...parts, ...net.content] };
+  // A short remark shares the line of the net effect.
+  const beside = net.height > 0 && net.width + widthOf(node.remark ?? "", SMALL) + 8 < room;
+  const remark = paragraph(
+    node.remark ?? "",
+    beside ? [width - PAD, y + 0.5, room] : [PAD, y + net.height, room],
+    SMALL,
+    { class: "sparx-muted", "text-anchor": beside ? "end" : "start" },
+  );
+  const height = y + net.height + (beside ? 0 : remark.height) + 6;
+  const content = [frame(width, height), ...parts, ...net.content, ...remark.content];
+  return { width, height, content };
 }
 
 export function outcomeWidth(node: GraphNode): number {
@@ -171,5 +185,9 @@ export function boxShape(node: GraphNode, width: number): Shape {
     parts.push(text(node.value, width / 2, height + 6, { size: 17, weight: 700 }, middle));
     height += 21;
   }
+  const style = { ...middle, class: "sparx-muted" };
+  const remark = paragraph(node.remark ?? "", [width / 2, height - 8, width - PAD], SMALL, style);
+  parts.push(...remark.content);
+  height += remark.height;
   return { width, height, content: [frame(width, height, `sparx-${node.kind}`), ...parts] };
 }

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -17,6 +17,8 @@ from sparx_widgets.methods.reasons.rules import Condition
 _LIMITS = np.array([0.01, 0.035, *np.arange(0.075, 0.93, 0.05), 0.965, 0.99])
 """There is one edge between each two of these quantiles."""
 _ROUND = 1.02
+_BAND, _LEVEL = 1.25, 1.06
+"""How much more must be gained by a band's second end, or by one more level."""
 _TIED, _MOST_LEVELS, _MOST_OTHERS = 0.05, 24, 2
 
 
@@ -46,6 +48,16 @@ class Bins:
             return each[: 1 if self.is_binary else -1]
         above = np.arange(self.count - 1) > np.arange(self.count - 2)[:, None]
         return np.vstack([np.pad(above, ((0, 0), (0, 1))), each[-1:][: int(self.has_rest)]])
+
+    def choices(self, means: Array) -> tuple[Mask, Array]:
+        """Return conditions × bins, and the factor by which each must gain more than a plain one.
+
+        Levels are put together in the order of their ``means``, of which each bin has one.
+        """
+        if self.edges is None:
+            return _level_sets(means[:-1], has_rest=self.has_rest)
+        choices, prices, ends = _ranges(self.count)
+        return choices, prices / np.r_[1, self.appeal, 1][ends].prod(0)
 
     @cached_property
     def has_rest(self) -> bool:
@@ -160,3 +172,21 @@ def _day(low: float, high: float) -> float:
         if (found := float(first.astype(int))) > low:
             return found
     return _number(low, high)
+
+
+@cache
+def _ranges(count: int) -> tuple[Mask, Array, Indices]:
+    """Return every run of a number's bins, and "missing", with its price and its two ends."""
+    (first, last), each = np.triu_indices(count - 1), np.arange(count)
+    choices = np.vstack([(each >= first[:, None]) & (each <= last[:, None]), each == count - 1])
+    prices = np.append(np.where((first > 0) & (last < count - 2), _BAND, 1), 1)
+    return choices, prices, np.c_[[first, last + 1], [0, 0]]
+
+
+def _level_sets(means: Array, *, has_rest: bool) -> tuple[Mask, Array]:
+    """Return the sets of the levels with the lowest means, and the highest, with their prices."""
+    ranks, sizes = np.argsort(np.argsort(means)), np.arange(1, len(means) + has_rest)
+    choices = np.vstack([ranks < sizes[:, None], ranks >= len(means) - sizes[:, None]])
+    # "All but one level" is as simple as one level, unless there are rare ones that it leaves out.
+    named = sizes if has_rest else np.minimum(sizes, len(means) - sizes)
+    return np.pad(choices, ((0, 0), (0, 1))), np.tile(_LEVEL ** (named - 1), 2)

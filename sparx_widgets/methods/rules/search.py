@@ -6,20 +6,19 @@ best, and tries a third condition. A *gain* is the sum of squares that something
 """
 
 from collections.abc import Iterator, Sequence
-from functools import cache
 from itertools import combinations, product
 
 import numpy as np
 
-from sparx_widgets.arrays import Array, Indices, Mask
+from sparx_widgets.arrays import Array
 from sparx_widgets.methods.rules.curves import Curves
 from sparx_widgets.methods.rules.sample import Part, Parts, Sample, Term
 
 LEAST_SHARE, STANDING_OUT = 0.01, 0.2
 """A rule must account for this share of the score's variance, and of what nothing accounts for."""
 _ROUNDS, _TRIED = 8, 3
-_THIRD, _BESIDE_PAIRS, _BAND, _LEVEL = 1.25, 0.85, 1.25, 1.06
-"""How much more must be gained by a third condition, a band's second end, or one more level."""
+_THIRD, _BESIDE_PAIRS = 1.25, 0.85
+"""What a third condition must gain: times the best pair's gain, and times all three pairs'."""
 _RELATED, _ALIKE = 0.4, 0.4
 """A second rule on the same columns must gain this share of the first's, and correlate less."""
 
@@ -112,12 +111,7 @@ class Search:
         """Return the condition on a column that gains most beside the others."""
         sample, bins = self._sample, self._sample.columns[column]
         sums = np.bincount(sample.places[column], self._residual * sample.met(others), bins.count)
-        if bins.edges is None:
-            means = (sums / np.maximum(sample.shares[column], 1e-9))[:-1]
-            choices, prices = _level_sets(means, has_rest=bins.has_rest)
-        else:
-            choices, prices, ends = _ranges(bins.count)
-            prices = prices / np.r_[1, bins.appeal, 1][ends].prod(0)
+        choices, prices = bins.choices(sums / np.maximum(sample.shares[column], 1e-9))
         shares = choices @ sample.shares[column]
         gains = (choices @ sums) ** 2 / self._spread(others, shares) / prices
         return Part(
@@ -151,21 +145,3 @@ class Search:
         alike = np.prod([abs(np.corrcoef(met([one]), met([other]))[0, 1]) for one, other in shared])
         apart = len(parts) > 2 and not (met(parts) & met(earlier)).any()
         return gain < _RELATED * earlier_gain or bool(alike > _ALIKE and not apart)
-
-
-@cache
-def _ranges(count: int) -> tuple[Mask, Array, Indices]:
-    """Return every run of a number's bins, and "missing", with its price and its two ends."""
-    (first, last), each = np.triu_indices(count - 1), np.arange(count)
-    choices = np.vstack([(each >= first[:, None]) & (each <= last[:, None]), each == count - 1])
-    prices = np.append(np.where((first > 0) & (last < count - 2), _BAND, 1), 1)
-    return choices, prices, np.c_[[first, last + 1], [0, 0]]
-
-
-def _level_sets(means: Array, *, has_rest: bool) -> tuple[Mask, Array]:
-    """Return the sets of the levels with the lowest means, and the highest, with their prices."""
-    ranks, sizes = np.argsort(np.argsort(means)), np.arange(1, len(means) + has_rest)
-    choices = np.vstack([ranks < sizes[:, None], ranks >= len(means) - sizes[:, None]])
-    # "All but one level" is as simple as one level, unless there are rare ones that it leaves out.
-    named = sizes if has_rest else np.minimum(sizes, len(means) - sizes)
-    return np.pad(choices, ((0, 0), (0, 1))), np.tile(_LEVEL ** (named - 1), 2)

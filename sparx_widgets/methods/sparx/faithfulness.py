@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
@@ -16,6 +17,10 @@ ENOUGH = 0.95
 """The agreement of a faithful graph, or for a regression its explained variance."""
 SAME_REASONS = 0.2
 """The greatest distance of a faithful graph's reasons from the model's."""
+_SKETCH, _SKETCH_VARIANCE, _OTHER_REASONS = 0.85, 0.6, 0.4
+"""A useful sketch has at least this agreement and explained variance, and its reasons this near."""
+_BEYOND_A_GUESS = 0.2
+"""The share of a constant guess's errors that a graph must avoid, to explain anything."""
 _ON_TARGET = 0.5
 TOLERANCE = 0.25
 """How many standard deviations a regression's graph may be off and still agree."""
@@ -90,6 +95,23 @@ class Faithfulness:
         It must give the model's answers, and for the model's reasons.
         """
         return self.same_answers and self.follows_target and (self.reasons or 0) <= SAME_REASONS
+
+    @property
+    def grade(self) -> Literal["faithful", "sketch", "rough", "none"]:
+        """How good the graph is. With "none", it does hardly better than a constant guess."""
+        if self.faithful:
+            return "faithful"
+        near = self.same_answers or (self.score >= _SKETCH and self.explained >= _SKETCH_VARIANCE)
+        if near:
+            return (
+                "sketch"
+                if self.follows_target and (self.reasons or 0) <= _OTHER_REASONS
+                else "rough"
+            )
+        if self.baseline is None:
+            return "rough" if self.explained >= _BEYOND_A_GUESS else "none"
+        gain = self.agreement - self.baseline > _BEYOND_A_GUESS * (1 - self.baseline)
+        return "rough" if gain or self.explained >= 0.5 else "none"
 
     @property
     def same_answers(self) -> bool:

@@ -4,12 +4,9 @@ from dataclasses import fields, replace
 
 from sparx_widgets.graph.folding import arrange
 from sparx_widgets.inputs.tabular.checks import check_case
-from sparx_widgets.inputs.tabular.snapshot import Snapshot
-from sparx_widgets.methods.evidence import gather
-from sparx_widgets.methods.media import medium_of
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.sparx.clustered import ClusteredMLP
-from sparx_widgets.methods.sparx.contributions import contributions, sparx_graph, with_reasons
+from sparx_widgets.methods.sparx.contributions import contributions
 from sparx_widgets.methods.sparx.naming import Naming, named_in_order
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.sparx.size import Sizes
@@ -37,22 +34,15 @@ def fit_record(sparsifier: Sparsifier, sizes: Sizes, target: int) -> SparxRecord
     """Fit the graph of this size. Its ids follow the order with the fewest crossings."""
     record = with_graph(begin_record(sparsifier, target), sparsifier.graph(sizes), Naming((), ()))
     orders = arrange(*contributions(record)[2:])[1:-1]
-    return replace(record, naming=named_in_order([order.tolist() for order in orders]))
+    return replace(
+        record,
+        naming=named_in_order([order.tolist() for order in orders], len(record.model.widths)),
+    )
 
 
 def with_graph(
-    record: ReasonsRecord,
-    graph: ClusteredMLP,
-    naming: Naming,
-    snapshot: Snapshot | None = None,
-    *,
-    none_faithful: bool = False,
+    record: ReasonsRecord, graph: ClusteredMLP, naming: Naming, *, none_faithful: bool = False
 ) -> SparxRecord:
-    """Add a graph to a record, with the evidence on its claims if the ``snapshot`` has labels."""
+    """Add a graph to a record."""
     own = {f.name: getattr(record, f.name) for f in fields(ReasonsRecord) if f.name != "model"}
-    whole = SparxRecord(**own, graph=graph, naming=naming, none_faithful=none_faithful)
-    data = snapshot.data if snapshot else None
-    if data is None or data.outcomes is None or not medium_of(record.schema).named_features:
-        return whole
-    claims = with_reasons(sparx_graph(whole), whole)
-    return replace(whole, evidence=gather(claims, record.schema, record.case, data))
+    return SparxRecord(**own, graph=graph, naming=naming, none_faithful=none_faithful)

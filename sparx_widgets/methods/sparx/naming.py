@@ -41,32 +41,40 @@ class Naming:
         )
 
 
-def named_in_order(orders: Sequence[Sequence[int]]) -> Naming:
-    """Hand out ids from top to bottom, given each layer's rows in that order."""
-    order = [[_id(d, n, len(orders)) for n in range(len(rows))] for d, rows in enumerate(orders)]
+def named_in_order(orders: Sequence[Sequence[int]], depth: int) -> Naming:
+    """Hand out ids from top to bottom, given each layer's rows in that order.
+
+    ``depth`` is the number of the model's hidden layers.
+    """
+    order = [[_id(d, n, depth) for n in range(len(rows))] for d, rows in enumerate(orders)]
     ids = [[order[d][n] for n in np.argsort(rows)] for d, rows in enumerate(orders)]
     return Naming(tuple(map(tuple, ids)), tuple(map(tuple, order)))
 
 
 def inherited(graph: ClusteredMLP, before: ClusteredMLP, old: Naming) -> Naming:
-    """Keep the id and the place of each argument that lives on. A new one follows its parent."""
-    ids, order = [], []
-    for layer, known in enumerate(old.ids):
+    """Keep the id and the place of each argument that lives on. A new one follows its parent.
+
+    A layer that the graph before did not have gets new ids.
+    """
+    ids, order, depth = [], [], len(graph.original.widths)
+    fresh = named_in_order([range(width) for width in graph.network.widths], depth)
+    for layer, known in enumerate(old.ids[: len(graph.clusters)]):
         overlap = overlaps(graph, before, layer)
         matched, rows = pairs(overlap), range(len(overlap))
-        candidates = (_id(layer, n, len(old.ids)) for n in itertools.count())
+        candidates = (_id(layer, n, depth) for n in itertools.count())
         unused = (name for name in candidates if name not in known)
         new = [known[matched[row]] if row in matched else next(unused) for row in rows]
         parents = [known[matched.get(row, int(overlap[row].argmax()))] for row in rows]
         places = [(old.order[layer].index(parents[row]), row not in matched) for row in rows]
         ids.append(tuple(new))
         order.append(tuple(name for _, name in sorted(zip(places, new, strict=True))))
-    return Naming(tuple(ids), tuple(order))
+    return Naming((*ids, *fresh.ids[len(ids) :]), (*order, *fresh.order[len(ids) :]))
 
 
 def counterparts(graph: ClusteredMLP, other: ClusteredMLP) -> list[tuple[int, int, int]]:
     """Return each argument that the two graphs have in common: its layer, and its row in each."""
-    layers = enumerate(overlaps(graph, other, layer) for layer in range(len(graph.clusters)))
+    shared = min(len(graph.clusters), len(other.clusters))
+    layers = enumerate(overlaps(graph, other, layer) for layer in range(shared))
     return [
         (d, *rows) for d, each in layers for rows in pairs(each).items() if each[rows] >= _LASTING
     ]

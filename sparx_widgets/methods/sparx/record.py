@@ -7,6 +7,8 @@ from typing import cast
 from sparx_widgets.arrays import Array, frozen
 from sparx_widgets.methods.evidence import Evidence
 from sparx_widgets.methods.reasons.record import ReasonsRecord
+from sparx_widgets.methods.sparx.activity import Activity
+from sparx_widgets.methods.sparx.carriers import Carriers
 from sparx_widgets.methods.sparx.clustered import ClusteredMLP
 from sparx_widgets.methods.sparx.faithfulness import Faithfulness
 from sparx_widgets.methods.sparx.naming import Naming
@@ -26,13 +28,17 @@ class SparxRecord(ReasonsRecord):
     evidence: Mapping[str, Evidence] = field(default_factory=dict)
     other_evidence: Mapping[str, Mapping[str, Evidence]] = field(default_factory=dict)
     """In a file, the evidence for each output that it has reasons for, by its position."""
+    activities: Mapping[str, Activity] = field(default_factory=dict)
+    """When each argument is active, by its id, if that was searched for."""
+    carriers: Mapping[str, tuple[Carriers, ...]] = field(default_factory=dict)
+    """The arguments that carry each rule of an output, by the output's position."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "model", self.graph.original)
 
     @property
     def sizes(self) -> tuple[int, ...]:
-        """The number of arguments in each hidden layer."""
+        """The number of arguments in each layer of the graph."""
         return self.graph.network.widths
 
     @property

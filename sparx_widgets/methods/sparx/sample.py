@@ -1,12 +1,12 @@
 """Weighted rows together with what the model does on them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
-from sparx_widgets.arrays import Array, Indices
+from sparx_widgets.arrays import Array, Indices, frozen
 from sparx_widgets.methods.sparx.cluster import averaging
 from sparx_widgets.network.base import BaseNetwork
 from sparx_widgets.network.mlp import MLP, cached_parts
@@ -24,6 +24,8 @@ class Sample:
     """The kernel weights, or equal ones. They sum to 1."""
     truth: Array | None = None
     """The outputs of the user's own call, where those may differ from the network's."""
+    codes: Array = field(default_factory=lambda: frozen([]))
+    """The rows in the user's own columns. Rows that were made for a fit have none."""
 
     @property
     def mlp(self) -> MLP:

@@ -13,15 +13,15 @@ from sparx_widgets.inputs.tabular.snapshot import Snapshot
 from sparx_widgets.methods.attributor import Attributor
 from sparx_widgets.methods.reasons.distance import ReasonsDistance
 from sparx_widgets.methods.reasons.shapley import Game
+from sparx_widgets.methods.sparx.activity import Activity, activities
 from sparx_widgets.methods.sparx.aggregate import aggregate_globally, aggregate_locally
 from sparx_widgets.methods.sparx.cluster import cluster_apart
 from sparx_widgets.methods.sparx.clustered import ClusteredMLP, evaluate
-from sparx_widgets.methods.sparx.faithfulness import Faithfulness
 from sparx_widgets.methods.sparx.neighbourhood import kernel, sample_neighbours
 from sparx_widgets.methods.sparx.refine.fit import refine
+from sparx_widgets.methods.sparx.refine.one_layer import first_layer, fit_one_layer, linearised
 from sparx_widgets.methods.sparx.refine.pin import pinned
 from sparx_widgets.methods.sparx.refine.rows import prepare
-from sparx_widgets.methods.sparx.refine.traced import fit_traced, linearised
 from sparx_widgets.methods.sparx.refine.training import Training
 from sparx_widgets.methods.sparx.sample import Sample, observe
 from sparx_widgets.methods.sparx.size import READABLE, Sizes, evenly, search_sizes
@@ -73,6 +73,7 @@ class Sparsifier:
             samples=settings.samples,
         )
         self.graphs: dict[Sizes, ClusteredMLP] = {}
+        self._activities: dict[Sizes, list[list[Activity]]] = {}
         self._grams: dict[tuple[int, bytes], Array] = {}
 
     @property
@@ -105,13 +106,16 @@ class Sparsifier:
             )
         rows = observe(snapshot.network, cases.encoded, weights)
         if (count := len(rows.weights)) < _ROWS_TO_HOLD_OUT:
-            return rows, rows
+            return (rows := replace(rows, codes=cases.codes)), rows
         cut = count - round(count * _HELD_OUT)
-        unseen, predictor = rows.take(slice(cut, None)), snapshot.predictor
+        unseen, predictor = (
+            replace(rows.take(slice(cut, None)), codes=cases.codes[cut:]),
+            snapshot.predictor,
+        )
         if predictor.call and (predictor.call.branches or self._differs):
             # A graph is made from the network, but is measured against the model.
             unseen = replace(unseen, truth=predictor.outputs(cases.take(slice(cut, None))))
-        return rows.take(slice(cut)), unseen
+        return replace(rows.take(slice(cut)), codes=cases.codes[:cut]), unseen
 
     def draw_samples(self) -> None:
         """Run the model on the rows now, rather than in the first fit."""
@@ -125,9 +129,15 @@ class Sparsifier:
                 vars(self).pop(name, None)
 
     def search(self, target: int) -> Iterator[Sizes]:
-        """Try one size after another, and end on the smallest that is faithful about an output."""
-        widths = self.snapshot.network.widths
-        return search_sizes(widths, lambda sizes: self.graph(sizes).faithfulness.about(target))
+        """Try one size after another, and end on the best for an output.
+
+        Unless a method was asked for, these graphs have one layer of arguments.
+        """
+        plain = self.settings.method is None
+        widths = self.snapshot.network.widths[: 1 if plain else None]
+        return search_sizes(
+            widths, lambda sizes: self.graph(sizes).faithfulness.about(target), fewest=plain
+        )
 
     def graph(self, sizes: Sizes) -> ClusteredMLP:
         """Return the graph of this size."""
@@ -135,19 +145,28 @@ class Sparsifier:
             self.graphs[sizes] = self._fit(sizes)
         return self.graphs[sizes]
 
-    @property
-    def counts(self) -> range:
-        """The numbers of arguments per layer that are small enough to read."""
-        return range(1, min(READABLE, max(self.snapshot.network.widths, default=1)) + 1)
+    def readable(self, depth: int) -> dict[int, Sizes]:
+        """Return the readable sizes of this many layers, by their arguments a layer."""
+        widths = self.snapshot.network.widths[:depth]
+        return {n: evenly(widths, n) for n in range(1, min(READABLE, max(widths, default=1)) + 1)}
 
-    def faithfulness(self, count: int, target: int) -> Faithfulness:
-        """Measure the graph with this many arguments per layer."""
-        return self.graph(evenly(self.snapshot.network.widths, count)).faithfulness.about(target)
+    @one_thread()
+    def activities(self, sizes: Sizes) -> list[list[Activity]]:
+        """Return when each argument of a graph is active, for the layers that are searched."""
+        if sizes not in self._activities:
+            rng = np.random.default_rng([self.settings.seed, 5])
+            given = self.graph(sizes).network, self.snapshot, self.fitted, self.unseen
+            self._activities[sizes] = activities(*given, rng, local=self.local)
+        return self._activities[sizes]
 
-    def measured(self, target: int) -> dict[int, Faithfulness]:
-        """Return the measures at those of the `counts` that have been fitted."""
-        fitted = (n for n in self.counts if evenly(self.snapshot.network.widths, n) in self.graphs)
-        return {count: self.faithfulness(count, target) for count in fitted}
+    @one_thread()
+    def all_clusters(self, sizes: Sizes) -> list[Indices]:
+        """Return a graph's clusters, and the paper's for the layers that it leaves out."""
+        every = evenly(self.snapshot.network.widths, max(sizes, default=1))
+        own = self.graph(sizes).clusters
+        if len(own) == len(every):
+            return list(own)
+        return [*own, *self._cluster(every, np.random.default_rng(self.settings.seed))[len(own) :]]
 
     @one_thread()
     def _fit(self, sizes: Sizes) -> ClusteredMLP:
@@ -155,8 +174,9 @@ class Sparsifier:
         # A generator per fit makes each size independent of those that were tried before it.
         rng = np.random.default_rng([self.settings.seed, *sizes])
         clusters: Sequence[Indices] = self._cluster(sizes, rng)
-        if self.method == "traced":
-            network, clusters = fit_traced(self._training, self._uncalibrated, clusters, rng)
+        one_layer = self.method == "traced" or len(sizes) < len(model.widths)
+        if one_layer:
+            network, clusters = fit_one_layer(self._one_layer, self._uncalibrated, clusters, rng)
             network = network.with_head(model.head)
         elif sizes == model.widths:
             network = rows.mlp
@@ -164,7 +184,7 @@ class Sparsifier:
             network = aggregate_locally(rows, clusters)
         else:
             network = aggregate_globally(rows.mlp, clusters)
-        if self.method == "refined" and network is not model:
+        if self.method == "refined" and not one_layer and network is not model:
             plain = self._uncalibrated
             start = replace(network, head=plain.model.head)
             network, clusters = refine(self._training, plain, start, clusters, rng)
@@ -178,7 +198,8 @@ class Sparsifier:
     def _cluster(self, sizes: Sizes, rng: np.random.Generator) -> list[Indices]:
         rows, generators = self.fitted, rng.spawn(len(sizes))
         # The paper's local method seldom needs the many neurons that are inactive at x.
-        whole = None if self.local and self.method == "paper" else rows.grams
+        partly = len(sizes) < len(rows.hidden) or (self.local and self.method == "paper")
+        whole = None if partly else rows.grams
 
         def gram(layer: int, neurons: Indices) -> Array:
             if whole is not None:
@@ -229,12 +250,12 @@ class Sparsifier:
         rng = np.random.default_rng([self.settings.seed, 0])
         reference = self.attributor.mixer(components=True).reference.encoded if self.local else None
         schema, mixes = self.snapshot.schema, self.snapshot.mixes
-        given, traced = (
-            (self._uncalibrated, schema, reference, self._target),
-            self.method == "traced",
-        )
-        rows = prepare(*given, rng, mixes=mixes, traced=traced)
-        return linearised(rows) if traced else rows
+        given = self._uncalibrated, schema, reference, self._target
+        return prepare(*given, rng, mixes=mixes, traced=self.method == "traced")
+
+    @cached_property
+    def _one_layer(self) -> Training:
+        return (linearised if self.method == "traced" else first_layer)(self._training)
 
     def _neighbours(self, count: int, rng: np.random.Generator) -> tuple[Rows, Array]:
         """Return rows around the case, and their weights."""

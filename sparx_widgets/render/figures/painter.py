@@ -97,7 +97,7 @@ def paint(payload: out.Payload, state: ViewState, step: out.Step | None) -> Figu
                 x, -10, heading, size=7.5, color=palette.MUTED, ha="center" if centred else "right"
             )
     if not (clouds or picture["sides"]) and any("effect" in box.node for box in columns[0]):
-        write(EFFECT, -10, payload["labels"]["effect"], size=7.5, color=palette.MUTED, ha="right")
+        write(EFFECT, -10, picture["figures"], size=7.5, color=palette.MUTED, ha="right")
     for depth, boxes in enumerate(columns):
         for box in boxes:
             alpha = _DIM if lit and box.node["id"] not in lit else 1.0
@@ -114,9 +114,11 @@ def paint(payload: out.Payload, state: ViewState, step: out.Step | None) -> Figu
         for link in picture["links"]
         if link["source"] in at
         and (
-            link["stop"] <= stop or (picture["sides"] and about in (link["source"], link["target"]))
+            link["stop"] <= stop
+            or (about in (link["source"], link["target"]) and (picture["sides"] or "label" in link))
         )
     ]
+    _weights(write, links, at, about)
     _curves(axes, links, at, lanes, lit, flows=bool(picture["sides"]))
     width = max(430.0, *(box.left + box.width for box in at.values()))
     key = (
@@ -124,6 +126,7 @@ def paint(payload: out.Payload, state: ViewState, step: out.Step | None) -> Figu
         if picture["stops"]
         else []
     )
+    key += [f"{rule['id']}: {rule['label']}" for rule in picture["rules"]]
     top = _head(
         write,
         picture,
@@ -262,6 +265,25 @@ def _card(axes: Axes, write: Any, box: Box, *, picked: bool) -> None:
     end = _lines(write, box, x, box.top + 0.75 * PAD, "left" if left else "center")
     if "picture" in node:
         draw_picture(axes, node["picture"], box.left + PAD, end + 2, PICTURE)
+
+
+def _weights(write: Any, links: list[out.Link], at: dict[str, Box], about: str | None) -> None:
+    """Write the weights of the picked node's links, or else of those that have room."""
+    for link in (each for each in links if "label" in each):
+        source, target = at[link["source"]], at[link["target"]]
+        few = sum(at[other["source"]].left == source.left for other in links) <= 8
+        if about in (link["source"], link["target"]) or (few and not about):
+            late = about == link["source"]
+            start, along, rise = (
+                source.left + source.width,
+                *((0.72, 0.87) if late else (0.33, 0.2)),
+            )
+            x, y = (
+                start + along * (target.left - start),
+                source.middle + rise * (target.middle - source.middle),
+            )
+            ground = {"facecolor": "white", "edgecolor": "none", "pad": 0.6, "alpha": 0.85}
+            write(x, y, link["label"], size=7.5, ha="center", bbox=ground)
 
 
 def _curves(

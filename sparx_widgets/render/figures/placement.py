@@ -89,7 +89,7 @@ def card_box(node: out.GraphNode, *, cloud: bool) -> Box:
             lines += _word_lines(word, 7 + 5 * word["size"], inks)
             lines += [line for inner in word["inner"] for line in _word_lines(inner, 7.5, inks)]
         lines += [Line(text, 7, palette.MUTED) for text in wrap(node["cloud"]["rest"], 34) if text]
-    elif kind == "group" and "picture" not in node:
+    elif kind in ("group", "argument") and "cloud" in node and "picture" not in node:
         lesser = [word for word in node["cloud"]["words"] if word["onCard"] and word["size"] >= 0.2]
         lines += [line for word in lesser[:3] for line in _word_lines(word, 7.5, inks)]
     if effect and kind == "argument":

@@ -43,6 +43,7 @@ def _story_panel(
         steps = (*payload["story"], *payload["asides"])
         picked = [step for step in steps if step["about"] and step["about"] == state.selected]
         usual = payload["story"][state.step]
+        usual = next((s for s in payload["asides"] if s["view"] == view and not s["about"]), usual)
         step = min(picked, key=lambda step: step["view"] not in ("", view), default=usual)
         for details in presenter.details(filter(None, [state.selected])).values():
             facts = details["facts"]

@@ -33,11 +33,8 @@ from sparx_widgets.text.rules.debate import rules_that_matter, through_rules
 from sparx_widgets.text.wording import Text, Wording, joined
 
 
-def reasons_view(record: ReasonsRecord, say: Wording, on_the_graph: Badge, *, rules: bool) -> View:
-    """Return the view of the model's own reasons, through ``rules`` or else groups of neurons.
-
-    Its second badge is ``on_the_graph``.
-    """
+def reasons_view(record: ReasonsRecord, say: Wording, *, rules: bool) -> View:
+    """Return the view of the model's own reasons, through ``rules`` or else groups of neurons."""
     record, effects = as_told(record, say), record.require_effects()
     plain, chosen = reasons_debate(record, say), effects.source in ("row", "rows")
     if rules:
@@ -90,7 +87,7 @@ def reasons_view(record: ReasonsRecord, say: Wording, on_the_graph: Badge, *, ru
         links=rule_links(drawn) if rules and middle else flow_links(drawn, _main_flows(drawn)),
         headline=str(_headline(record, say, values)),
         subline=str(joined(_subline(record, drawn, values))),
-        badges=(Badge(str(trust), "", "doubtful" if effects.roughness else "good"), on_the_graph),
+        badges=(Badge(str(trust), "", "doubtful" if effects.roughness else "good"),),
         headings=(str(heading), str(say(last))),
         sides=Sides(
             supports,

@@ -13,7 +13,7 @@ from sparx_widgets.text.details import Chart, Details
 from sparx_widgets.text.effects import claim_of, output_text
 from sparx_widgets.text.names import Debate
 from sparx_widgets.text.numbers import amount, percent
-from sparx_widgets.text.rules.conditions import as_allowed, condition_text, conditions_text
+from sparx_widgets.text.rules.conditions import condition_text, conditions_data, conditions_text
 from sparx_widgets.text.rules.debate import conditions_met, rule_of
 from sparx_widgets.text.rules.steps import rule_step
 from sparx_widgets.text.steps import Answer, step
@@ -51,10 +51,7 @@ def members(record: ReasonsRecord, debate: Debate, node: Node) -> Answer:
     for key, wanted in (("rule.members.met", True), ("rule.members.unmet", False)):
         if some := [c for c, own in zip(rule.conditions, met, strict=True) if own is wanted]:
             told.append(say(key, conditions=conditions_text(some, schema, say)))
-    conditions = [
-        {"feature": (f := schema.features[c.position]).name, "when": as_allowed(c, f), "met": own}
-        for c, own in zip(rule.conditions, met, strict=True)
-    ]
+    conditions = conditions_data(rule.conditions, schema, record.case)
     return Answer(
         step(say("rule.title", id=node.id), told, node.id),
         {"about": node.id, "conditions": conditions},

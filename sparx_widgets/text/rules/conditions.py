@@ -7,7 +7,7 @@ import numpy as np
 
 from sparx_widgets.inputs.tabular.dates import date_text
 from sparx_widgets.inputs.tabular.parts import code_text
-from sparx_widgets.inputs.tabular.schema import Feature, Schema
+from sparx_widgets.inputs.tabular.schema import Case, Feature, Schema
 from sparx_widgets.inputs.tabular.steps import beside
 from sparx_widgets.methods.reasons.rules import Condition
 from sparx_widgets.text.wording import Text, Wording, joined, mention
@@ -62,6 +62,18 @@ def _any_of(levels: Sequence[str], say: Wording) -> Text:
     if len(names) == 1:
         return names[0]
     return say("when.or", first=joined(names[:-1], str(say("list.comma"))), last=names[-1])
+
+
+def conditions_data(
+    conditions: Iterable[Condition], schema: Schema, case: Case | None
+) -> list[dict[str, Any]]:
+    """Return each condition's feature and values, and whether the case meets it."""
+    found = []
+    for each in conditions:
+        feature = schema.features[each.position]
+        met = bool(each.meets(feature, case.codes[[each.position]])[0]) if case else None
+        found.append({"feature": feature.name, "when": as_allowed(each, feature), "met": met})
+    return found
 
 
 def as_allowed(condition: Condition, feature: Feature) -> list[Any] | tuple[Any, Any]:

@@ -8,12 +8,14 @@ from sparx_widgets.graph.arguments import OUTCOME, Node, leading
 from sparx_widgets.inputs.tabular.privacy import FEWEST
 from sparx_widgets.methods.evidence import THIN
 from sparx_widgets.methods.sparx import questions
+from sparx_widgets.methods.sparx.activity import Activity
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.sparx.sample import Sample
 from sparx_widgets.text import steps
 from sparx_widgets.text.effects import claim_of, output_text
 from sparx_widgets.text.names import Debate
 from sparx_widgets.text.numbers import amount, percent
+from sparx_widgets.text.rules.conditions import condition_text, conditions_data
 from sparx_widgets.text.sparx.names import sparx_debate
 from sparx_widgets.text.steps import Answer, step
 from sparx_widgets.text.wording import Text, Wording, mention
@@ -81,7 +83,7 @@ def evidence(record: SparxRecord, say: Wording, about: str) -> Answer:
     parts = [
         mention(say(f"condition.{c.relation}", name=c.name, value=c.value), c.node)
         for c in found.conditions
-    ]
+    ] or [condition_text(c, record.schema, say) for c in record.activities[about].conditions]
     values: dict[str, Any] = {
         "conditions": say.listing(parts),
         "count": f"{found.cases:,}",
@@ -120,6 +122,9 @@ def evidence(record: SparxRecord, say: Wording, about: str) -> Answer:
 def members(record: SparxRecord, debate: Debate, node: Node) -> Answer:
     """List an argument's neurons, with how closely it follows each."""
     say, data = debate.say, questions.members(record, node.id)
+    activity = record.activities.get(node.id, Activity())
+    data["conditions"] = conditions_data(activity.conditions, record.schema, record.case)
+    data["accounted"] = activity.accounted if activity.conditions else None
     neurons, match = data["neurons"], data["match"]
     key = "members.count" if len(neurons) > 1 else "members.one"
     sentences = [

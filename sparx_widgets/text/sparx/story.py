@@ -7,19 +7,22 @@ import numpy as np
 
 from sparx_widgets.graph.arguments import OUTCOME, Node
 from sparx_widgets.graph.folding import weights_of
+from sparx_widgets.methods.media import medium_of
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.text import steps
 from sparx_widgets.text.effects import as_told
 from sparx_widgets.text.names import Debate
-from sparx_widgets.text.narrative import Badge, Narrative, View, warnings_of
+from sparx_widgets.text.narrative import Narrative, View, warnings_of
 from sparx_widgets.text.reasons import steps as reasons
 from sparx_widgets.text.reasons.steps import verdict_sentence
 from sparx_widgets.text.reasons.view import reasons_view
 from sparx_widgets.text.rules.debate import shows_rules
-from sparx_widgets.text.rules.steps import rules_step
+from sparx_widgets.text.rules.steps import cards, rules_step
 from sparx_widgets.text.sparx.answers import evidence
+from sparx_widgets.text.sparx.carriers import carriers_step, carrying, with_carriers
 from sparx_widgets.text.sparx.view import graph_view, trust_values
+from sparx_widgets.text.sparx.weights import weights_view
 from sparx_widgets.text.sparx.what_if import edit_sentence, what_if_step
 from sparx_widgets.text.steps import Step, step
 from sparx_widgets.text.wording import Text, Wording, joined, mention
@@ -34,8 +37,8 @@ def narrate_sparx(record: ReasonsRecord, say: Wording) -> Narrative:
     if record.effects():
         told, rules = as_told(record, say), shows_rules(record)
         if rules:
-            groups = cache(partial(reasons_view, record, say, _badge(record, say), rules=False))
-        views["reasons"] = view = reasons_view(record, say, _badge(record, say), rules=rules)
+            groups = cache(partial(reasons_view, record, say, rules=False))
+        views["reasons"] = view = reasons_view(record, say, rules=rules)
         asides, mains = (
             reasons.asides(told, view),
             joined(reasons.main_reasons(told, view.drawn, full=False)),
@@ -51,42 +54,32 @@ def narrate_sparx(record: ReasonsRecord, say: Wording) -> Narrative:
             None,
             groups,
         )
-    views["graph"] = graph = graph_view(record, say, mains)
+    found = cards(views["reasons"].whole) if "reasons" in views else []
+    views["graph"] = graph = graph_view(record, say, mains, found)
+    asides = [with_carriers(record, graph, each) for each in asides]
     first, later = _story(record, graph, views.get("reasons"))
+    if medium_of(record.schema).has_rules:
+        views["weights"], calculations = weights_view(record, graph)
+        asides += calculations
     passed = {step.about for step in (*first, *later)}
     own = [
         _of_graph(steps.node_step(graph.drawn, n))
         for n in graph.drawn.nodes()
-        if n.id not in passed
+        if n.id not in passed and n.kind != "outcome"
+    ]
+    own += [
+        carriers_step(record, graph.whole, rule) for rule in graph.rules if rule.id not in passed
     ]
     return Narrative(views, (*first, *later), (*own, *asides), warnings, len(first), groups)
-
-
-def _badge(record: ReasonsRecord, say: Wording) -> Badge:
-    if not isinstance(record, SparxRecord):
-        return Badge(str(say("head.graph.pending")), "", "pending")
-    good = record.faithfulness.faithful
-    return Badge(
-        str(say("head.graph" if good else "head.graph.rough")), "", "good" if good else "doubtful"
-    )
 
 
 def _story(record: SparxRecord, graph: View, view: View | None) -> tuple[list[Step], list[Step]]:
     """Return the steps that lead from the answer into the graph, and the later ones."""
     debate, told = graph.drawn, as_told(record, graph.drawn.say)
-    plain_value = record.regression and record.graph.network.head.link.name == "identity"
-    later = [
-        steps.sides_step(debate, None if plain_value else debate.outcome.amount),
-        *(steps.argument_step(debate, node) for node in _main_arguments(debate)),
-    ]
-    if len(debate.layers) > 2:
-        later += [steps.feature_step(debate, node) for node in _busiest_feature(debate)]
-        later += [] if view else [_features(record, debate)]
-    later = list(map(_of_graph, later))
+    opening, later = _of_graph(_opening(record, debate, view)), _of_the_debate(record, debate, view)
     if OUTCOME in record.evidence:
         later.append(replace(evidence(record, debate.say, OUTCOME).step, about=None))
     later.append(_of_graph(_limits(record, graph)))
-    opening = _of_graph(_opening(record, debate, view))
     if view is None:
         first, later = [opening, *later], []
     elif record.graph.method == "paper":
@@ -94,9 +87,14 @@ def _story(record: SparxRecord, graph: View, view: View | None) -> tuple[list[St
         both = reasons.answer_step(told, view.drawn), reasons.features_step(view.drawn)
         answer, features = (replace(each, view="") for each in both)
         rules = [replace(rules_step(told, view.drawn), view="", nodes=())] * shows_rules(record)
-        first, later = [answer, opening, later[0]], [*later[1:-1], features, *rules, later[-1]]
+        first, later = (
+            [answer, opening, *later[:-1][:1]],
+            [*later[1:-1], features, *rules, later[-1]],
+        )
     else:
-        first = [*reasons.first_steps(told, view.drawn), opening]
+        carried = [rule for rule in cards(view.drawn)[:1] if carrying(record, rule)]
+        inside = [carriers_step(record, graph.whole, rule) for rule in carried]
+        first = [*reasons.first_steps(told, view.drawn), opening, *inside]
     if record.unedited is not None:
         edited = replace(what_if_step(record, debate), nodes=())
         if view:
@@ -108,6 +106,21 @@ def _story(record: SparxRecord, graph: View, view: View | None) -> tuple[list[St
         else:
             first[0] = edited
     return first, later
+
+
+def _of_the_debate(record: SparxRecord, debate: Debate, view: View | None) -> list[Step]:
+    """Return the steps on the arguments and features. A graph that explains nothing gets none."""
+    if record.faithfulness.grade == "none":
+        return []
+    plain_value = record.regression and record.graph.network.head.link.name == "identity"
+    told = [
+        steps.sides_step(debate, None if plain_value else debate.outcome.amount),
+        *(steps.argument_step(debate, node) for node in _main_arguments(debate)),
+    ]
+    if len(debate.layers) > 2:
+        told += [steps.feature_step(debate, node) for node in _busiest_feature(debate)]
+        told += [] if view else [_features(record, debate)]
+    return list(map(_of_graph, told))
 
 
 def _of_graph(told: Step) -> Step:
@@ -122,12 +135,20 @@ def _opening(record: SparxRecord, debate: Debate, view: View | None) -> Step:
     else:
         title, sentences = say("verdict.title"), [say("verdict.graph", graph=debate.outcome.amount)]
         sentences.insert(0, Text() if view else verdict_sentence(record, say))
-    neurons, arguments = sum(graph.original.widths), sum(graph.network.widths)
+    if record.faithfulness.grade == "none":
+        sentences = [
+            Text() if view or not record.case else verdict_sentence(record, say),
+            say("verdict.useless"),
+        ]
+        return replace(step(say("verdict.debate"), sentences), nodes=())
+    widths = graph.original.widths
+    neurons, arguments = sum(widths[: len(record.sizes)]), sum(record.sizes)
     count = say("verdict.count.one" if arguments == 1 else "verdict.count.many", count=arguments)
     key = "verdict.whole" if neurons == arguments else "verdict.grouped"
     key = "verdict.traced" if record.layer else key if neurons else "verdict.flat"
+    key = "verdict.first_layer" if len(record.sizes) < len(widths) else key
     sentences += [
-        say(key, neurons=f"{neurons:,}", arguments=count, layer=record.layer),
+        say(key, neurons=f"{neurons:,}", arguments=count, layer=record.layer, depth=len(widths)),
         say("verdict.key"),
     ]
     return replace(step(say("verdict.debate") if view else title, sentences), nodes=())

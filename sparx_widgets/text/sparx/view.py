@@ -1,14 +1,27 @@
 """The Graph view: the model's verdict beside the graph's, and how far the graph can be trusted."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
+from sparx_widgets.graph.arguments import Node
 from sparx_widgets.graph.links import links_of
 from sparx_widgets.methods.sparx.questions import disagreement
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.sparx.size import READABLE
 from sparx_widgets.text.effects import claim_of, head_notes, output_text, reasons_notes
-from sparx_widgets.text.narrative import Badge, View, headings
+from sparx_widgets.text.names import Debate
+from sparx_widgets.text.narrative import Badge, BadgeState, View, headings
 from sparx_widgets.text.numbers import percent
+from sparx_widgets.text.sparx.carriers import carriers_of, carrying
 from sparx_widgets.text.sparx.names import sparx_debate
 from sparx_widgets.text.wording import Text, Wording, joined, mention
+
+_GRADES: dict[str, tuple[str, BadgeState]] = {
+    "faithful": ("grade.faithful", "good"),
+    "sketch": ("grade.sketch", "fair"),
+    "rough": ("grade.rough", "doubtful"),
+    "none": ("grade.none", "doubtful"),
+}
 
 
 def trust_values(record: SparxRecord, say: Wording) -> dict[str, object]:
@@ -28,9 +41,11 @@ def _distance(share: float | None) -> str:
     return percent(share or 0) if (share or 0) < 0.995 else "over 99%"
 
 
-def graph_view(record: SparxRecord, say: Wording, mains: Text) -> View:
+def graph_view(record: SparxRecord, say: Wording, mains: Text, rules: Sequence[Node]) -> View:
     """Return the view of the graph. ``mains`` names the model's own main reasons."""
-    whole, answers, values = sparx_debate(record, say), record.answers(), trust_values(record, say)
+    rules = [rule for rule in rules if carriers_of(record, rule)]
+    whole = _with_rules(record, sparx_debate(record, say), rules)
+    answers, values = record.answers(), trust_values(record, say)
     drawn, name = whole.folded(record.naming.order), record.outputs.names[record.target]
     model, graph = (
         output_text(record, answers[0][record.target]) if answers else "",
@@ -44,6 +59,7 @@ def graph_view(record: SparxRecord, say: Wording, mains: Text) -> View:
     trust, context = (str(say(key, **values)) for key in keys)
     if record.faithfulness.reasons is not None:
         context = str(say("trust.with_reasons", context=context, **values))
+    grade, state = _GRADES[record.faithfulness.grade]
     last = "picture.prediction" if record.regression else "picture.verdict"
     key = [say("picture.key", claim=drawn.claim), *[say("picture.key.strength")] * drawn.local]
     if drawn.compared_otherwise:
@@ -57,14 +73,26 @@ def graph_view(record: SparxRecord, say: Wording, mains: Text) -> View:
         headline=f"{name}: {model}" if model else name,
         aside=str(say("picture.graph", value=graph) if answers else say("picture.all_cases")),
         subline=str(joined([drawn.compared_otherwise, mains])),
-        badges=(Badge(trust, context, "good" if record.faithfulness.faithful else "doubtful"),),
+        badges=(Badge(str(say(grade, trust=trust)), context, state),),
         headings=headings(say, len(record.naming.ids), last),
         key=str(joined(key)) if record.naming.ids else "",
         warnings=tuple(
             map(str, filter(None, [_disagreement(record, say, model, graph), _doubt(record, say)]))
         ),
         notes=(*record.notes, *map(str, _assumptions(record, say) + reasons_notes(record, say))),
+        rules=tuple(rules),
     )
+
+
+def _with_rules(record: SparxRecord, debate: Debate, rules: Sequence[Node]) -> Debate:
+    """Write on each argument which rules it carries."""
+
+    def marked(node: Node) -> Node:
+        own = [mention(rule.id, None) for rule in rules if node.id in carrying(record, rule)]
+        remark = str(debate.say("carriers.remark", rules=debate.say.listing(own)))
+        return replace(node, remark=remark) if own else node
+
+    return replace(debate, layers=tuple(tuple(map(marked, layer)) for layer in debate.layers))
 
 
 def _disagreement(record: SparxRecord, say: Wording, model: str, graph: str) -> Text | None:
@@ -79,16 +107,19 @@ def _disagreement(record: SparxRecord, say: Wording, model: str, graph: str) -> 
 
 def _doubt(record: SparxRecord, say: Wording) -> Text | None:
     measured = record.faithfulness
-    if measured.faithful:
+    if measured.grade in ("faithful", "sketch"):
         return None
-    if record.none_faithful and not measured.same_answers:
-        return say("warning.unreadable", count=READABLE)
-    if measured.score >= 0.9 and not measured.follows_target:
+    if measured.grade == "none":
+        key = "warning.useless.value" if record.regression else "warning.useless"
+        return say(key, **trust_values(record, say))
+    if measured.score >= 0.85 and not measured.follows_target:
         return say("warning.target", claim=claim_of(record, say, record.target))
     if measured.same_answers:
         return say("warning.reasons", distance=_distance(measured.reasons))
-    if measured.score >= 0.9 and measured.explained >= 0.7:
-        return None
+    if len(record.sizes) < len(record.model.widths):
+        return say("warning.one_layer")
+    if record.none_faithful:
+        return say("warning.unreadable", count=READABLE)
     more = max(record.sizes, default=READABLE) < READABLE
     return say("warning.unfaithful" if more else "warning.rough")
 

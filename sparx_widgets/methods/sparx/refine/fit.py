@@ -19,6 +19,8 @@ from sparx_widgets.network.mlp import MLP
 
 _STRUCTURE, _INTERVENTION, _BREADTH, _REASONS = 0.5, 0.15, 0.35, 0.2
 """The weights of the terms of the loss. See `LossWeights`."""
+_FIRST_LAYER_INTERVENTION = 0.3
+"""Silencing is harder to get right where further layers of the model follow, so it weighs more."""
 _PIN, _OVERSHOOT = 100, 100
 """The costs of missing the model's output at the case, and of breaking the paper's bounds."""
 _UNBOUNDED = np.full(2, 10.0)
@@ -110,7 +112,8 @@ def search(
         """Return the loss weights, with the bounds rescaled from the real to the training rows."""
         slack = bounds.slack(*fit.graph) if bounds else _UNBOUNDED
         first, second = map(float, slack * fit.objective.errors(fit.layers))
-        penalties = Penalty(_STRUCTURE, first), Penalty(_INTERVENTION, second)
+        weight = _FIRST_LAYER_INTERVENTION if training.first_layer else _INTERVENTION
+        penalties = Penalty(_STRUCTURE, first), Penalty(weight, second)
         return LossWeights(negligible, *penalties, breadth=_BREADTH, pin=pin, reasons=_REASONS)
 
     costs, effort = costs_for(best), min(1.0, _FULL_EFFORT / sum(each.size for each in best.layers))

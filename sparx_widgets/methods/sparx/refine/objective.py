@@ -90,7 +90,9 @@ class Objective:
         loss, backs = self._backward(layers, costs)
         gradient = [back @ values.T for back, values in zip(backs, self.values, strict=True)]
         if costs.breadth and not self.training.wide:
-            features, slopes = breadth(self.training, layers[0][:, :-1], self.usual)
+            features, slopes = breadth(
+                self.training, layers[0][:, :-1], self.usual, named=self.training.first_layer
+            )
             loss += costs.breadth * features
             gradient[0][:, :-1] += costs.breadth * slopes
         return loss, gradient

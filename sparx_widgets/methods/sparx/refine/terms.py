@@ -19,6 +19,8 @@ TINY = 1e-20
 _CROSS_ENTROPY = 0.1
 _SMOOTHING = 1e-3
 _ALLOWANCE = 1.5
+_NAMED, _SLIGHT_REST = 3, 0.1
+"""How many features a name can have, and the share of the rest that hardly matters."""
 
 
 @dataclass(frozen=True)
@@ -147,14 +149,17 @@ class StructuralError:
         return error, pulls
 
 
-def breadth(training: Training, whitened: Array, usual: Array) -> tuple[float, Array]:
+def breadth(
+    training: Training, whitened: Array, usual: Array, *, named: bool
+) -> tuple[float, Array]:
     """Return the mean logarithm of how many features each first-layer argument rests on.
 
     The count is (Σ sᵢ)² / Σ sᵢ², where sᵢ is the standard deviation of feature i's contribution. A
     fit could cheat by making one contribution huge, where another cancels it or where it only
     pushes a silent argument further below zero. So Σ sᵢ² is capped at a multiple of the variance of
     the argument's sum, and of the ``usual`` variance of its neurons' sums. The gradient is returned
-    too.
+    too. For arguments that are to be ``named``, the logarithm of the share of Σ sᵢ² that lies
+    outside their leading features is added.
     """
     weights = whitened @ training.whitening.T
     moved = weights @ training.feature_covariance
@@ -167,7 +172,11 @@ def breadth(training: Training, whitened: Array, usual: Array) -> tuple[float, A
     net = (together * whitened).sum(1, keepdims=True) + TINY
     excess = np.log(np.maximum(totals / (_ALLOWANCE * np.minimum(net, usual + TINY)), 1))
     cancels = (excess > 0) & (net < usual)
-    slopes = 1 / (roots * sums)
+    minor = named & (shares < np.sort(shares, axis=1)[:, -_NAMED:][:, :1])
+    rest = (shares * minor).sum(1, keepdims=True) / _SLIGHT_REST + 1
+    slopes = 1 / (roots * sums) + minor / (_SLIGHT_REST * rest)
     slopes = (slopes - (slopes * shares).sum(1, keepdims=True) + (excess > 0)) / totals
     gradient = (moved * slopes[:, training.groups]) @ training.whitening - cancels / net * together
-    return float((2 * np.log(sums) + excess).sum()) / len(weights), 2 / len(weights) * gradient
+    return float((2 * np.log(sums) + np.log(rest) + excess).sum()) / len(weights), 2 / len(
+        weights
+    ) * gradient

@@ -31,6 +31,8 @@ class Training:
     """The inputs that are indices into an embedding. A graph gives them no weight."""
     from_weights: bool = True
     """Whether the model's first weights are known. If not, they are estimated from the rows."""
+    first_layer: bool = False
+    """Whether the sample's model stands in for a deeper MLP, of which it has the first layer."""
 
     @property
     def local(self) -> bool:

@@ -1,7 +1,11 @@
-"""Fit a graph to a traced network: one layer of arguments, for clusters of the traced layer."""
+"""Fit one layer of arguments to a network of any depth.
+
+The arguments stand for clusters of a traced network's watched layer, or of an MLP's first layer.
+Either way the fit starts from a stand-in that has just that one hidden layer.
+"""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,6 +16,34 @@ from sparx_widgets.methods.sparx.refine.training import Training
 from sparx_widgets.methods.sparx.sample import Sample
 from sparx_widgets.network.activations import Activation
 from sparx_widgets.network.mlp import MLP
+
+_ROWS_FOR_SLOPES = 400
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class _FirstLayer(MLP):
+    """An MLP's first layer, followed by the mean gradient of the rest."""
+
+    whole: MLP
+
+    def held(self, layers: list[Array], layer: int, neurons: Mask, at: Array | float = 0) -> Array:
+        return self.whole.held(layers, layer, neurons, at)
+
+
+def first_layer(training: Training) -> Training:
+    """Return the training rows of an MLP with its later hidden layers left out."""
+    sample, model = training.sample, training.sample.mlp
+    rows, gradient = sample.take(slice(_ROWS_FOR_SLOPES)), model.weights[-1]
+    for layer in range(len(model.functions) - 1, 0, -1):
+        sums = rows.layers[layer] @ model.weights[layer].T + model.biases[layer]
+        gradient = (
+            gradient * (rows.weights @ model.functions[layer].slope(sums)) @ model.weights[layer]
+        )
+    biases = [model.biases[0], model.biases[-1]]
+    start = _FirstLayer(
+        [model.weights[0], gradient], biases, model.functions[:1], model.head, model
+    )
+    return replace(training, sample=_seen_by(start, sample), first_layer=True)
 
 
 class _Linearised(MLP):
@@ -35,13 +67,16 @@ def linearised(training: Training) -> Training:
     return replace(training, sample=replace(sample, model=start), from_weights=True)
 
 
-def fit_traced(
+def fit_one_layer(
     training: Training, rows: Sample, clusters: Sequence[Indices], rng: np.random.Generator
 ) -> tuple[MLP, Sequence[Indices]]:
-    """Return a graph and its clusters, given `linearised` rows and the real ones."""
-    real = replace(rows, model=training.sample.model)
-    network, clusters = search(training, real, None, clusters, rng)
+    """Return a graph and its clusters, given the real rows and those of a stand-in."""
+    network, clusters = search(training, _seen_by(training.sample.mlp, rows), None, clusters, rng)
     return pinned(network, rows.model, rows.inputs[0]) if training.local else network, clusters
+
+
+def _seen_by(start: MLP, sample: Sample) -> Sample:
+    return replace(sample, model=start, layers=[*sample.layers[:2], sample.layers[-1]])
 
 
 def _similar_activation(activations: Array) -> Activation:

@@ -1,0 +1,194 @@
+"""Find the one to three conditions under which each argument is active, and check them.
+
+The columns and the conditions are chosen on the rows that the graph was fitted on. Whether they
+are good enough for a name is then decided on the rows that were held out.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import takewhile
+
+import numpy as np
+
+from sparx_widgets.arrays import Array, Mask
+from sparx_widgets.graph.folding import MOST_ARGUMENTS
+from sparx_widgets.inputs.tabular.privacy import fewest_for_a_rule, fewest_of
+from sparx_widgets.inputs.tabular.schema import Feature
+from sparx_widgets.inputs.tabular.snapshot import Snapshot
+from sparx_widgets.methods.reasons.rules import Condition, each_met
+from sparx_widgets.methods.rules.bins import Bins, bins_of
+from sparx_widgets.methods.sparx.sample import Sample
+from sparx_widgets.network.mlp import MLP
+
+ACCOUNTED = 0.7
+"""The share of the variance of an argument's strength that the columns in its name must explain."""
+_TOLD = 0.25
+"""The share that must be explained by just knowing whether a row meets the conditions."""
+_WORTH_A_CONDITION = 0.12
+_NARROWING = 0.88
+"""A condition may leave at most this share of the rows that meet the others."""
+_MOST, _ROWS, _DRAWS = 3, 1000, 8
+
+
+@dataclass(frozen=True)
+class Activity:
+    """When an argument is active. It has no conditions if none passed the check."""
+
+    conditions: tuple[Condition, ...] = ()
+    accounted: float = 0.0
+    """The share of the variance of its strength that the columns of those account for."""
+    inside: float = 0.0
+    """Its mean strength on the rows that meet the conditions."""
+    outside: float = 0.0
+    """Its mean strength on the other rows."""
+
+
+class _Rows:
+    """Some rows, on which a graph can be run with the values of some columns replaced."""
+
+    def __init__(
+        self, network: MLP, sample: Sample, features: Sequence[Feature], rng: np.random.Generator
+    ) -> None:
+        self._network, self._inputs, self._features = network, sample.inputs[:_ROWS], features
+        self.codes, self.weights = sample.codes[:_ROWS], sample.take(slice(_ROWS)).weights
+        self._sums = self._inputs @ network.weights[0].T + network.biases[0]
+        self._others = rng.choice(len(self.weights), (_DRAWS, len(self.weights)), p=self.weights)
+        self.strengths = network.activations(self._inputs)
+
+    def _run(self, sums: Array, layer: int) -> Array:
+        """Return a layer's strengths, given the sums of the first."""
+        first = self._network.functions[0](sums)
+        return self._network.forward(first, 1)[layer] if layer else first
+
+    def _contribution(self, positions: Sequence[int]) -> Array:
+        own = [index for position in positions for index in self._features[position].encoded]
+        return self._inputs[:, own] @ self._network.weights[0][:, own].T
+
+    def influence(self, layer: int, position: int) -> Array:
+        """Return how far each strength moves when one column takes another row's value."""
+        part = self._contribution([position])
+        moved = self._run(self._sums - part + part[self._others[0]], layer)
+        return self.weights @ (moved - self.strengths[layer]) ** 2
+
+    def accounted(self, layer: int, row: int, positions: Sequence[int]) -> float:
+        """Return the share of the variance of a strength that these columns account for.
+
+        The other columns are averaged out, so a column gets no credit for one that it resembles.
+        """
+        kept = self._contribution(positions)
+        guess = self._run(kept + (self._sums - kept)[self._others], layer)[..., row].mean(0)
+        return _explained(guess, self.strengths[layer][:, row], self.weights)
+
+
+def activities(
+    network: MLP,
+    snapshot: Snapshot,
+    fitted: Sample,
+    unseen: Sample,
+    rng: np.random.Generator,
+    *,
+    local: bool,
+) -> list[list[Activity]]:
+    """Return the activity of each argument, up to the first layer that has too many to draw."""
+    features = snapshot.schema.variables
+    usable = [i for i, f in enumerate(features) if f.encoded and not f.identifier]
+    if not (usable and network.widths):
+        return []
+    first, fresh = (_Rows(network, each, features, rng) for each in (fitted, unseen))
+    fewest = fewest_for_a_rule(features, first.codes) or fewest_of(len(first.codes))
+
+    @cache
+    def bins(position: int) -> Bins:
+        codes = first.codes[:, position]
+        if local and features[position].kind == "number":
+            # Nearby cases pile up at the ends of the data's range, which are single rows' values.
+            low, high = features[position].shown
+            codes = np.clip(codes, np.fmin(low, codes[0]), np.fmax(high, codes[0]))
+        return bins_of(snapshot, position, codes, fewest)
+
+    def activity(layer: int, row: int, influences: Array) -> Activity:
+        leading = [usable[index] for index in np.argsort(-influences, kind="stable")[:_MOST]]
+        shares = [first.accounted(layer, row, leading[: n + 1]) for n in range(len(leading))]
+        enough = min(max(shares), max(max(shares) - _WORTH_A_CONDITION, ACCOUNTED + 0.05))
+        columns = list(map(bins, leading[: 1 + int(np.argmax(np.array(shares) >= enough))]))
+        chosen = _conditions(columns, first.strengths[layer][:, row], first.weights, local=local)
+        pairs = sorted(zip(columns, chosen, strict=True), key=lambda pair: pair[0].position)
+        conditions = tuple(own.condition(each, snapshot) for own, each in pairs if each is not None)
+        if not conditions:
+            return Activity()
+        accounted = fresh.accounted(layer, row, [each.position for each in conditions])
+        met, strengths = (
+            each_met(conditions, features, fresh.codes).all(1),
+            fresh.strengths[layer][:, row],
+        )
+        if accounted < ACCOUNTED or _explained(met.astype(float), strengths, fresh.weights) < _TOLD:
+            return Activity()
+        means = (float(np.average(strengths[m], weights=fresh.weights[m])) for m in (met, ~met))
+        return Activity(conditions, accounted, *means)
+
+    found = []
+    for layer, _ in enumerate(takewhile(lambda width: width <= MOST_ARGUMENTS, network.widths)):
+        influences = np.array([first.influence(layer, position) for position in usable]).T
+        found.append([activity(layer, row, own) for row, own in enumerate(influences)])
+    return found
+
+
+def _conditions(
+    columns: Sequence[Bins], strengths: Array, weights: Array, *, local: bool
+) -> list[Mask | None]:
+    """Return for each column the bins that, with the others', best set the strong rows apart.
+
+    The first row of a ``local`` graph is the case. It must meet the conditions if its strength is
+    above the mean, and must otherwise fail one, or a name would be at odds with the picture.
+    """
+    centred, free = weights * (strengths - weights @ strengths), [None] * len(columns)
+    if not local:
+        return _improved(columns, centred, weights, free)[1]
+    if centred[0] > 0:
+        return _improved(columns, centred, weights, [True] * len(columns))[1]
+    failing = ([*free[:i], False, *free[i + 1 :]] for i in range(len(columns)))
+    return max(
+        (_improved(columns, centred, weights, each) for each in failing), key=lambda pair: pair[0]
+    )[1]
+
+
+def _improved(
+    columns: Sequence[Bins], centred: Array, weights: Array, with_case: Sequence[bool | None]
+) -> tuple[float, list[Mask | None]]:
+    """Choose each condition anew while the others stay, and return them after their gain.
+
+    ``with_case`` says for each whether it must include the first row, or must leave it out.
+    """
+    chosen: list[Mask | None] = [None] * len(columns)
+    for turn in range(3 * len(columns) - 2):
+        index, others = turn % len(columns), np.ones(len(weights), bool)
+        for place, (own, each) in enumerate(zip(columns, chosen, strict=True)):
+            others &= True if each is None or place == index else each[own.of_rows]
+        own = columns[index]
+        sums, shares = (
+            np.bincount(own.of_rows, each * others, own.count) for each in (centred, weights)
+        )
+        choices, prices = own.choices(sums / np.maximum(shares, 1e-12))
+        share = choices @ shares
+        gains = np.maximum(choices @ sums, 0) ** 2 / np.maximum(share * (1 - share), 1e-12) / prices
+        gains[(share < 1e-9) | (share > _NARROWING * shares.sum())] = 0
+        if with_case[index] is not None:
+            gains[choices[:, own.of_rows[0]] != with_case[index]] = 0
+        chosen[index] = choices[gains.argmax()] if gains.any() else None
+    if any(
+        wanted is False and each is None for wanted, each in zip(with_case, chosen, strict=True)
+    ):
+        return 0.0, [None] * len(columns)
+    return float(gains.max(initial=0)), chosen
+
+
+def _explained(guess: Array, values: Array, weights: Array) -> float:
+    """Return the squared correlation of the two, or 0 unless they rise together."""
+    guess, values = (each - weights @ each for each in (guess, values))
+    variances = (weights @ guess**2) * (weights @ values**2)
+    return (
+        float(np.maximum(weights @ (guess * values), 0) ** 2 / variances)
+        if variances > 1e-40
+        else 0.0
+    )

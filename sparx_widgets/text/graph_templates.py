@@ -1,0 +1,95 @@
+"""The templates on a graph's quality, its arguments' names, the rules in it, and its weights."""
+
+GRAPH: dict[str, str] = {
+    # How good the graph is.
+    "grade.faithful": "Faithful. {trust}",
+    "grade.sketch": "A useful sketch. {trust}",
+    "grade.rough": "Only a rough guide. {trust}",
+    "grade.none": "No explanation. {trust}",
+    "verdict.first_layer": (
+        "It is a small network fitted to the model, in which the {neurons} neurons in the first "
+        "of its {depth} hidden layers are grouped into {arguments}."
+    ),
+    "verdict.useless": (
+        "This small graph does not follow the model, so its arguments explain nothing. The "
+        "features’ effects still hold, since they are measured on the model itself."
+    ),
+    "warning.useless": (
+        "This graph does not explain the model: it agrees on {agreement} of {cases}, and guessing "
+        "gets {baseline}. Rely on the reasons instead."
+    ),
+    "warning.useless.value": (
+        "This graph does not explain the model: it follows {explained} of how the model varies. "
+        "Rely on the reasons instead."
+    ),
+    "warning.one_layer": (
+        "With one layer of arguments, this graph is only a rough guide. All layers may follow the "
+        "model better."
+    ),
+    "ui.layers": "Layers of arguments",
+    "ui.one": "One layer",
+    "ui.all": "All layers",
+    # When an argument is active.
+    "activity.named": (
+        "Its strength averages {inside} in {cases} that fit its name, and {outside} in the others."
+    ),
+    "activity.renamed": (
+        "Its strength averages {inside} in {cases} with {conditions}, and {outside} in the others."
+    ),
+    "activity.met": "This case is of the first kind.",
+    "activity.unmet": "This case is one of the others.",
+    "activity.mixed": "No three conditions tell when it is active.",
+    # The arguments that carry a rule.
+    "ui.rules": "Light up a rule",
+    "carriers.title": "Where rule {id} lives",
+    "carriers.remark": "carries {rules}",
+    "carriers.most": "The rule “{rule}” is carried by {arguments}.",
+    "carriers.part": "Part of the rule “{rule}” is carried by {arguments}.",
+    "carriers.check": (
+        "That is {count} of the layer’s {total} neurons. Holding them at their mean in the real "
+        "model removes {removed} of the rule."
+    ),
+    "carriers.others": "Holding all the others removes {others}.",
+    "carriers.all": "all",
+    "carriers.nothing": "none",
+    "carriers.unconfirmed": (
+        "The graph has the rule “{rule}” in {arguments}, but the model does not bear that out: "
+        "holding those neurons at their mean removes {removed} of it."
+    ),
+    "carriers.none": "This graph does not show the rule “{rule}”. One with more arguments may.",
+    "carriers.none.nearby": (
+        "This graph does not show the rule “{rule}”. It is fitted around this case, and the graph "
+        "of all cases may have it."
+    ),
+    # Weights and base scores.
+    "ui.weights": "Weights",
+    "weights.title": "Weights and base scores",
+    "weights.figures": "Strength",
+    "weights.base": "base score {score}, bias {bias}",
+    "weights.bias": "bias {bias}",
+    "weights.key": (
+        "Each link is a weight, as in the paper: a support if it is positive. Pick a node to see "
+        "all of its weights."
+    ),
+    "weights.hidden": "Inputs and arguments that are not drawn: {count}.",
+    "weights.how": (
+        "Multiply each strength by the weight of its link, and add those to the next argument’s "
+        "bias. The activation function turns that sum into its strength. Its base score is the "
+        "strength that the bias alone would give."
+    ),
+    "weights.how.local": (
+        "An input’s strength is its value after preprocessing. Pick an argument to see its sum."
+    ),
+    "weights.how.global": "Across all cases, the inputs have no one strength.",
+    "weights.input": "The network gets {name} as a strength of {strength}.",
+    "weights.outgoing": "Its weights lead to {terms}.",
+    "weights.incoming": "Its bias is {bias}. Its weights come from {terms}.",
+    "weights.product": "{weight} × {strength} ({name})",
+    "weights.rest": "{amount} (all that is not drawn)",
+    "weights.start": "Start from the bias, {bias}.",
+    "weights.sum": "That makes {total}.",
+    "weights.strength": "The function {function} turns that into a strength of {strength}.",
+    "weights.logistic": "The logistic function turns that into {output}.",
+    "weights.output": "The model’s last step turns that into {output}.",
+    "weights.softmax": "Beside the sums of {terms}, the softmax turns that into {output}.",
+}
