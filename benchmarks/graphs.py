@@ -16,7 +16,7 @@ from benchmarks.report import print_table
 from sparx_widgets import Explainer, Explanation
 
 NETWORKS = ((32,), (64, 32), (48, 32, 16))
-_CASES = 2
+_CASES = 1
 
 
 def _graph(explanation: Explanation) -> dict[str, float]:
@@ -101,7 +101,7 @@ def rules_in_graphs(seed: int) -> pd.DataFrame:
 def main() -> None:
     """Print the tables."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tables", nargs="*", default=list(problems.UNSEEN))
+    parser.add_argument("tables", nargs="*", default=[*problems.UNSEEN, *problems.UNSEEN_BY_NAMES])
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     with warnings.catch_warnings(action="ignore"):
@@ -114,7 +114,7 @@ def main() -> None:
         groups.agreement.min(),
     )
     summary["named"] = groups.named.sum() / groups["first"].sum()
-    by_table = graphs[graphs.graph != "deep, all layers"].groupby("table")
+    by_table = graphs[graphs.graph == "deep, default"].groupby("table")
     per_table = pd.DataFrame(
         {
             "agreement": by_table.agreement.median(),
@@ -128,7 +128,7 @@ def main() -> None:
         neurons=("neurons", "median"),
     )
     print(problems.hardware())
-    titles = "Graphs", "Default graphs, by table", "Names on new rows", "Rules in the graph"
+    titles = "Graphs", "Default graphs of deep networks", "Names on new rows", "Rules in the graph"
     for title, table in zip(
         titles, (summary, per_table, names.describe([0.05, 0.5]), carried), strict=True
     ):

@@ -72,8 +72,19 @@ UNSEEN = {
     "penguins": _published("modeldata", "penguins", "species"),
 }
 """Tables that no method or constant was chosen on. Keep it so: develop on the others."""
-LOADERS |= UNSEEN
-REGRESSIONS = ("diabetes", "friedman", "concrete", "diamonds")
+UNSEEN_BY_NAMES = {
+    "biopsies": _published("MASS", "biopsy", "class", "ID"),
+    "callbacks": _published("AER", "ResumeNames", "call", "name"),
+    "computers": _published("Ecdat", "Computers", "price"),
+    "degrees": _published("AER", "CollegeDistance", "income"),
+    "houses": _published("AER", "HousePrices", "price"),
+    "lending": _published("modeldata", "lending_club", "Class"),
+    "remote": _published("modeldata", "stackoverflow", "Remote"),
+    "unions": _published("AER", "PSID7682", "union", "id"),
+}
+"""More such tables. The naming of arguments was changed after a look at those above."""
+LOADERS |= UNSEEN | UNSEEN_BY_NAMES
+REGRESSIONS = ("diabetes", "friedman", "concrete", "diamonds", "computers", "houses")
 
 
 @dataclass(frozen=True)

@@ -111,7 +111,7 @@ def test_the_graph_quotes_the_same_effects_and_says_when_it_does_not(seed, scope
         text = explanation.why(node.name, view="graph")["text"]
         quoted = shown["effect"]["amount"].removeprefix("±") in text
         assert quoted or re.search("cancel out|no difference", text)
-    for about in picture["topics"]:
+    for about in picture["topics"].keys() - {rule["id"] for rule in picture["rules"]}:
         for ask in (explanation.why, explanation.against, explanation.arithmetic):
             answer = ask(about, view="graph")
             assert answer["source"] == "graph" and "the graph’s scores" in answer["text"]
@@ -136,7 +136,8 @@ def test_a_button_and_its_method_give_the_same_answer(seed, scope, reference):
         for about, topic in picture["topics"].items():
             for question in topic["questions"]:
                 widget.dialogue = [[question, about]]
-                spans = widget._answers[f"{question} {about} {view}"]["step"]["spans"]
+                whose = "reasons" if about.startswith("R") else view
+                spans = widget._answers[f"{question} {about} {whose}"]["step"]["spans"]
                 name, _, other = question.partition(":")
                 arguments = [labels[int(other)], about] if other else [about]
                 answer = getattr(explanation, name)(*arguments, view=view)

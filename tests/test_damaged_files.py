@@ -11,7 +11,16 @@ from sparx_widgets.io import archive
 from tests.samples import SAMPLES
 
 GONE = object()
-BY_KEY = ("names", "overrides", "evidence", "columns", "components", "groups")
+BY_KEY = (
+    "activities",
+    "carriers",
+    "names",
+    "overrides",
+    "evidence",
+    "columns",
+    "components",
+    "groups",
+)
 BY_KEY += ("held", "responses", "other_evidence", "other_evidence[]", "rules")
 
 

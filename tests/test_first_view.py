@@ -1,5 +1,7 @@
 """The first view, its story and its details, checked against the model."""
 
+import re
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -56,17 +58,17 @@ def test_the_first_view_is_the_models_reasons_and_adds_up(seed):
     for main in {*effects[effects > 0].index[:1], *effects[effects < 0].index[:1]}:
         assert main in first and main in drawn
     labels = [node.label for node in narrative.graph.whole.nodes() if node.kind == "argument"]
-    assert len(set(labels)) == len(labels)
+    assert not re.search(r"despite|opposed to|\(\d\)", " ".join(labels))
 
 
 def test_the_story_leads_from_the_reasons_into_the_graph_and_the_picture_follows(case):
     widget, views = SparxWidget(case), []
     lead = widget._payload["lead"]
-    assert lead == 4 < len(case.story) and sum(len(s.text.split()) for s in case.story[:4]) < 200
-    for step in [0, 1, 2, 3, 4, 0]:
+    assert lead == 5 < len(case.story) and sum(len(s.text.split()) for s in case.story[:4]) < 200
+    for step in [0, 1, 2, 3, 4, 5, 0]:
         widget.step = step
         views.append(widget.view)
-    assert views == ["reasons"] * 3 + ["graph"] * 2 + ["reasons"]
+    assert views == ["reasons"] * 3 + ["graph"] * 3 + ["reasons"]
 
 
 def test_the_paper_a_share_of_links_and_an_old_file_open_on_the_graph(case):

@@ -46,7 +46,9 @@ def test_pixels_are_told_as_regions_and_still_add_up():
         effects.sum(),
         sum(row.net for row in explanation.presenter.narrative.views["reasons"].drawn.layers[0]),
     )
-    assert "stroke" in explanation.text() and not re.search(r"x\d|pixel \d", explanation.text())
+    assert "stroke" in str(shown["layers"][0]) and not re.search(
+        r"x\d|pixel \d", explanation.text()
+    )
     assert all(
         "picture" in node
         for node in (*shown["layers"][1], *widget._payload["views"]["graph"]["layers"][1])

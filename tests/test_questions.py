@@ -9,6 +9,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.special import expit
 
+from benchmarks.planted import meets
 from sparx_widgets import TEMPLATES, SparxError, SparxWidget, explain
 from sparx_widgets.methods.sparx.sparsifier import Sparsifier
 from tests.builders import COMPAS_CLASSES, classifier, compas, diabetes, fit, iris, random_network
@@ -97,7 +98,9 @@ def test_evidence_is_what_pandas_counts(build, scope):
     truth = y if build is diabetes else y == explanation.target
     for about in (None, "A", "B", X.columns[2]):
         found = explanation.evidence(about)
-        met = rows_meeting(X, found["conditions"])
+        named = explanation.members(about)["conditions"] if about in ("A", "B") else []
+        when = {each["feature"]: each["when"] for each in named}
+        met = meets(X, when) if when else rows_meeting(X, found["conditions"])
         assert (found["cases"], found["overall"]) == (met.sum(), pytest.approx(truth.mean()))
         assert found["observed"] == (pytest.approx(truth[met].mean()) if met.sum() >= 5 else None)
         assert (

@@ -199,9 +199,9 @@ def test_a_large_graph_is_still_better_than_the_papers():
     assert errors[0].input_output < errors[1].input_output
 
 
-def test_the_default_size_is_the_smallest_faithful_one():
+def test_a_method_without_a_size_gets_the_smallest_faithful_one():
     model, X, _ = iris(20, 20)
-    explanation = explain(model, X.iloc[70], X)
+    explanation = explain(model, X.iloc[70], X, method="refined")
     table = explanation.tradeoff(range(2, 5))
     assert explanation.method == "refined" and explanation.faithfulness.agreement >= 0.95
     assert explanation.network.widths == (table["faithful"].idxmax(),) * 2
@@ -209,14 +209,11 @@ def test_the_default_size_is_the_smallest_faithful_one():
 
 
 def test_the_screen_says_when_no_readable_graph_is_faithful():
-    model, X = random_network(np.random.default_rng(0), [30, 100, 1], "tanh")
+    model, X = random_network(np.random.default_rng(0), [30, 100, 12], "tanh")
     model.coefs_[0] *= 10
-    widget = SparxWidget(model, X[0], X, samples=600)
-    assert widget.clusters <= 8
-    assert (
-        "No graph small enough to read is faithful"
-        in widget._payload["views"]["graph"]["warnings"][-1]
-    )
+    widget = SparxWidget(model, data=np.random.default_rng(1).normal(size=(1500, 30)))
+    assert widget.clusters <= 8 and widget.explanation.faithfulness.grade == "rough"
+    assert "No graph small enough to read" in widget._payload["views"]["graph"]["warnings"][-1]
 
 
 def test_agreement_with_a_foregone_conclusion_is_not_faithfulness():

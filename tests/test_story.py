@@ -24,6 +24,10 @@ def values_in(text):
     return [float(v.replace("−", "-").replace(",", "").rstrip(".")) for v in found]
 
 
+def without_names(text):
+    return re.sub("“.*?”", "", text)
+
+
 @pytest.mark.parametrize("method", METHOD.choices)
 @pytest.mark.parametrize("seed", range(8))
 def test_links_add_up_to_strengths_also_when_lumped(seed, method):
@@ -75,15 +79,18 @@ def test_a_global_link_is_the_spread_of_its_contribution():
 def test_the_story_quotes_the_model_and_its_sum_comes_out(row):
     model, X, _ = compas()
     explanation = explain(model, X.iloc[row], X, clusters=4, class_names=COMPAS_CLASSES)
-    opening, sides = explanation.story[0], explanation.story[4]
+    opening, sides = (
+        explanation.story[0],
+        next(s for s in explanation.story if s.about == "outcome"),
+    )
     probabilities = model.predict_proba(X.iloc[[row]])[0]
     verdict = f"“{COMPAS_CLASSES[probabilities.argmax()]}”, with a probability of"
     assert f"{verdict} {probabilities.max():.0%}." in opening.text
-    *parts, score, percent = values_in(sides.text)
+    *parts, score, percent = values_in(without_names(sides.text))
     assert sum(parts) == pytest.approx(score, abs=0.03)
     assert 100 / (1 + np.exp(-score)) == pytest.approx(percent, abs=1)
     for column, value in re.findall(
-        r"(sex|priors|custody) = ([^()“”]+?) (?:\(|acts)", explanation.text()
+        r"(sex|priors|custody) = ([^()“”,.]+?) (?:\(|acts)", without_names(explanation.text())
     ):
         assert X.iloc[row][column] == value
 

@@ -73,7 +73,7 @@ def test_selection_and_step_point_at_each_other(widget):
         ("target", "maybe", "'does not reoffend', 'reoffends'"),
         ("scope", "both", "'local' or 'global'"),
         ("links", 2, "from 0 to 1"),
-        ("view", "table", "'reasons', 'graph', 'clouds'"),
+        ("view", "table", "'reasons', 'graph', 'weights', 'clouds'"),
         ("step", 99, "from 0 to"),
         ("selected", "Z", "'A'"),
     ],

@@ -95,7 +95,11 @@ class Revisable(Result):
     @cached_property
     def _checked(self) -> SparxRecord:
         """The same, with what the rows say of the graph. Only words and pictures need that."""
-        return checked(self._fitted, self._sparsifier) if self._live else self._fitted
+        record = self._fitted
+        if self._live is None:
+            return record
+        with self._sparsifier.borrowed_samples():
+            return checked(record, self._sparsifier)
 
     def with_options(self, **changes: Any) -> Self:
         """Return this explanation with some things changed.

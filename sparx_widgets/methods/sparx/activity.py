@@ -28,6 +28,8 @@ _TOLD = 0.25
 _WORTH_A_CONDITION = 0.12
 _NARROWING = 0.88
 """A condition may leave at most this share of the rows that meet the others."""
+_CANDIDATES, _DRIVES = 5, 0.03
+"""A name chooses among this many leading columns, each with this share of the first's influence."""
 _MOST, _ROWS, _DRAWS = 3, 1000, 8
 
 
@@ -74,9 +76,18 @@ class _Rows:
     def accounted(self, layer: int, row: int, positions: Sequence[int]) -> float:
         """Return the share of the variance of a strength that these columns account for.
 
-        The other columns are averaged out, so a column gets no credit for one that it resembles.
+        The first layer's sums are regressed on what these columns add to them. What is left of
+        the sums is averaged out, by taking it from other rows.
         """
-        kept = self._contribution(positions)
+        parts = np.stack([self._contribution([position]) for position in positions], axis=-1)
+        parts -= np.tensordot(self.weights, parts, 1)
+        weighted = parts * self.weights[:, None, None]
+        inverse = np.linalg.pinv(np.einsum("nap,naq->apq", weighted, parts), 1e-8, hermitian=True)
+        kept = np.einsum(
+            "nap,ap->na",
+            parts,
+            np.einsum("apq,aq->ap", inverse, np.einsum("nap,na->ap", weighted, self._sums)),
+        )
         guess = self._run(kept + (self._sums - kept)[self._others], layer)[..., row].mean(0)
         return _explained(guess, self.strengths[layer][:, row], self.weights)
 
@@ -108,8 +119,13 @@ def activities(
         return bins_of(snapshot, position, codes, fewest)
 
     def activity(layer: int, row: int, influences: Array) -> Activity:
-        leading = [usable[index] for index in np.argsort(-influences, kind="stable")[:_MOST]]
-        shares = [first.accounted(layer, row, leading[: n + 1]) for n in range(len(leading))]
+        order = np.argsort(-influences, kind="stable")[:_CANDIDATES]
+        drivers = [usable[i] for i in order if influences[i] >= _DRIVES * influences[order[0]]]
+        leading, shares = list[int](), list[float]()
+        while drivers and len(leading) < _MOST and max(shares, default=0) < 1 - _WORTH_A_CONDITION:
+            share, best = max((first.accounted(layer, row, [*leading, p]), p) for p in drivers)
+            drivers.remove(best)
+            leading, shares = [*leading, best], [*shares, share]
         enough = min(max(shares), max(max(shares) - _WORTH_A_CONDITION, ACCOUNTED + 0.05))
         columns = list(map(bins, leading[: 1 + int(np.argmax(np.array(shares) >= enough))]))
         chosen = _conditions(columns, first.strengths[layer][:, row], first.weights, local=local)

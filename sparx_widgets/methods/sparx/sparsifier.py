@@ -1,6 +1,7 @@
 """One model on one set of rows, sparsified to any size. It remembers what it has computed."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -127,6 +128,14 @@ class Sparsifier:
         for name, member in vars(Sparsifier).items():
             if isinstance(member, cached_property):
                 vars(self).pop(name, None)
+
+    @contextmanager
+    def borrowed_samples(self) -> Iterator[None]:
+        """Free the rows again afterwards, if they have to be drawn for this."""
+        had = "_split" in vars(self)
+        yield
+        if not had:
+            self.forget_samples()
 
     def search(self, target: int) -> Iterator[Sizes]:
         """Try one size after another, and end on the best for an output.

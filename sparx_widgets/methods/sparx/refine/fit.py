@@ -19,7 +19,7 @@ from sparx_widgets.network.mlp import MLP
 
 _STRUCTURE, _INTERVENTION, _BREADTH, _REASONS = 0.5, 0.15, 0.35, 0.2
 """The weights of the terms of the loss. See `LossWeights`."""
-_FIRST_LAYER_INTERVENTION = 0.3
+_FIRST_LAYER_INTERVENTION = 0.8
 """Silencing is harder to get right where further layers of the model follow, so it weighs more."""
 _PIN, _OVERSHOOT = 100, 100
 """The costs of missing the model's output at the case, and of breaking the paper's bounds."""
@@ -126,11 +126,11 @@ def search(
         best = _regrouped(best).descend(costs, _REGROUP_STEPS)
     costs = costs_for(best)
     best = best.descend(costs, steps)
-    if training.linear_error < 1.1 * training.sample.error(
+    if not training.first_layer and training.linear_error < 1.1 * training.sample.error(
         best.graph[0].predict(training.sample.inputs)
     ):
         # The graph is hardly more faithful than a linear model, so trade some sparsity for
-        # faithfulness.
+        # faithfulness. A first layer's graph keeps its sparsity, without which it gets no names.
         plain = replace(costs, structure=replace(costs.structure, weight=0.1), breadth=0.1)
         best = best.descend(plain, steps)
     if not (paper and bounds) or bounds.overshoot(*best.graph) == 1:

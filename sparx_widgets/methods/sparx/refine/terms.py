@@ -19,8 +19,8 @@ TINY = 1e-20
 _CROSS_ENTROPY = 0.1
 _SMOOTHING = 1e-3
 _ALLOWANCE = 1.5
-_NAMED, _SLIGHT_REST = 3, 0.1
-"""How many features a name can have, and the share of the rest that hardly matters."""
+_NAMED, _SLIGHT_REST, _REST = 3, 0.1, 2.5
+"""How many features a name can have, the share of the rest that hardly matters, and its cost."""
 
 
 @dataclass(frozen=True)
@@ -150,7 +150,7 @@ class StructuralError:
 
 
 def breadth(
-    training: Training, whitened: Array, usual: Array, *, named: bool
+    training: Training, whitened: Array, usual: Array, *, named: bool = False
 ) -> tuple[float, Array]:
     """Return the mean logarithm of how many features each first-layer argument rests on.
 
@@ -174,9 +174,9 @@ def breadth(
     cancels = (excess > 0) & (net < usual)
     minor = named & (shares < np.sort(shares, axis=1)[:, -_NAMED:][:, :1])
     rest = (shares * minor).sum(1, keepdims=True) / _SLIGHT_REST + 1
-    slopes = 1 / (roots * sums) + minor / (_SLIGHT_REST * rest)
+    slopes = 1 / (roots * sums) + _REST * minor / (_SLIGHT_REST * rest)
     slopes = (slopes - (slopes * shares).sum(1, keepdims=True) + (excess > 0)) / totals
     gradient = (moved * slopes[:, training.groups]) @ training.whitening - cancels / net * together
-    return float((2 * np.log(sums) + np.log(rest) + excess).sum()) / len(weights), 2 / len(
+    return float((2 * np.log(sums) + _REST * np.log(rest) + excess).sum()) / len(weights), 2 / len(
         weights
     ) * gradient
