@@ -209,7 +209,7 @@ def test_a_method_without_a_size_gets_the_smallest_faithful_one():
 
 
 def test_the_screen_says_when_no_readable_graph_is_faithful():
-    model, X = random_network(np.random.default_rng(0), [30, 100, 12], "tanh")
+    model, _ = random_network(np.random.default_rng(0), [30, 100, 12], "tanh")
     model.coefs_[0] *= 10
     widget = SparxWidget(model, data=np.random.default_rng(1).normal(size=(1500, 30)))
     assert widget.clusters <= 8 and widget.explanation.faithfulness.grade == "rough"

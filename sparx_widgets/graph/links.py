@@ -34,10 +34,15 @@ class Link:
 def links_of(graph: ArgumentGraph) -> list[Link]:
     """Return every link that contributes something, the thinnest first.
 
-    The filter never hides the main way of a leading reason to the outcome.
+    The filter never hides the main way of a leading reason to the outcome. With one layer of
+    arguments, it also keeps their links to the outcome, and those from the features in their names.
     """
     links, layers = [], sum(bool((abs(edges) > 1e-12).any()) for edges in graph.edges)
     kept = {place for key in graph.leading_reasons() for place in _main_way(graph, key)}
+    if len(graph.layers) == 3 and graph.reasons is not None:
+        for row, node in enumerate(graph.layers[1]):
+            named = (i for i, each in enumerate(graph.layers[0]) if each.id in node.named_after)
+            kept |= {(1, 0, row), *((0, row, column) for column in named)}
     for depth, edges in enumerate(graph.edges):
         sizes = abs(edges)
         for (row, column), size in np.ndenumerate(sizes):

@@ -165,7 +165,7 @@ def _argument(view: View, node: Node, drawn: out.GraphNode) -> out.GraphNode:
     }
     drawn["cloud"] = _cloud(cloud_of(debate, node), lesser)
     if net := net_text(debate, node):
-        drawn["effect"] = {"amount": net, "supports": (node.net or 0) > 0, "size": 1}
+        drawn["effect"] = {"amount": net, "supports": node.net > 0 if node.net else None, "size": 1}
         drawn["title"] = f"{title} {net}"
     return drawn
 

@@ -38,6 +38,13 @@ GRAPH: dict[str, str] = {
     ),
     "activity.met": "This case is of the first kind.",
     "activity.unmet": "This case is one of the others.",
+    "activity.remark": "not fully met",
+    "activity.key": (
+        "A name says where an argument is strong; it fades further away. One is “mixed” if no "
+        "three conditions can say that."
+    ),
+    "picture.would_for": "would be for",
+    "picture.would_against": "would be against",
     "activity.mixed": "No three conditions tell when it is active.",
     # The arguments that carry a rule.
     "ui.rules": "Light up a rule",

@@ -1,6 +1,6 @@
 """Give a graph's nodes their words."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -58,6 +58,10 @@ class Debate(ArgumentGraph):
     def with_value(self, value: str) -> "Debate":
         """Return the debate with its outcome's value in words."""
         return replace(self, layers=(*self.layers[:-1], (replace(self.outcome, amount=value),)))
+
+    def with_nodes(self, change: Callable[[Node], Node]) -> "Debate":
+        """Return the debate with a change made to each node."""
+        return replace(self, layers=tuple(tuple(map(change, layer)) for layer in self.layers))
 
     def folded(self, order: Sequence[Sequence[str]] | None = None) -> "Debate":
         """Return what is drawn: minor nodes are lumped together, and counted."""

@@ -296,9 +296,13 @@ def strength_text(debate: Debate, node: Node) -> str:
 
 
 def net_text(debate: Debate, node: Node) -> str:
-    """Write what an argument comes to for the outcome, if that is known and is something."""
-    largest = max(abs(each.net or 0) for each in debate.nodes())
-    if node.net is None or abs(node.net) < max(0.002 * largest, 1e-12):
+    """Write what an argument comes to for the outcome, or which side a silent one would take."""
+    depth, index = debate.place(node.id)
+    if node.net is None:
         return ""
-    key = "picture.net_for" if node.net > 0 else "picture.net_against"
-    return str(debate.say(key, amount=signed(node.net)))
+    if abs(node.net) > 1e-12:
+        key = "picture.net_for" if node.net > 0 else "picture.net_against"
+        return str(debate.say(key, amount=signed(node.net)))
+    if node.silent and depth == len(debate.layers) - 2 and (sign := debate.signs[index]):
+        return str(debate.say("picture.would_for" if sign > 0 else "picture.would_against"))
+    return ""

@@ -157,13 +157,12 @@ export function featureCloud(cloud: Cloud, own: boolean, width: number): Shape {
   return cloudShape(cloud, head, "sparx-others", own ? tone : side);
 }
 
-/** What a card's name leaves of its cloud, as far as that fits into two lines. */
+/** The strongest words that a card's name leaves of its cloud, as far as they fit a few lines. */
 export function smallCloud(node: GraphNode, room: number): Shape {
-  const fits = ({ text }: Word) => widthOf(`+${text}`, { size: 12.5, weight: 600 }) <= room;
-  const words = (node.cloud?.words ?? []).filter((word) => word.onCard);
-  const cut = words.findIndex((word) => word.size < 0.2 || !fits(word));
-  const strong = words.slice(0, cut < 0 ? 3 : Math.min(cut, 3));
-  const colour = node.kind === "group" ? tone : side;
-  const tries = strong.map((_, at) => pack(strong.slice(0, at + 1), room, 12.5, colour, false));
-  return tries.findLast(({ height }) => height < 34) ?? { width: 0, height: 0, content: [] };
+  const words = (node.cloud?.words ?? []).filter((word) => word.onCard && word.size >= 0.2);
+  const [colour, most] = node.kind === "group" ? [tone, 34] : [side, 52];
+  const tries = words
+    .slice(0, 3)
+    .map((_, at) => pack(words.slice(0, at + 1), room, 12.5, colour, false));
+  return tries.findLast(({ height }) => height < most) ?? { width: 0, height: 0, content: [] };
 }

@@ -86,13 +86,16 @@ export function labelWidth(node: GraphNode): number {
 }
 
 export function cardWidth(node: GraphNode): number {
+  const words = (node.cloud?.words ?? []).flatMap(({ onCard, text }) =>
+    onCard ? [`+ ${text}`] : [],
+  );
   const lines = [
     node.label,
     `${node.id}    ${node.value}`,
     node.effect?.amount ?? "",
     node.remark ?? "",
   ];
-  return Math.max(...lines.map((line) => widthOf(line, NET))) + 2 * PAD + 4;
+  return Math.max(...[...lines, ...words].map((line) => widthOf(line, NET))) + 2 * PAD + 4;
 }
 
 /** A feature: its net effect, and its label flush against the dot that its links start from. */

@@ -129,7 +129,12 @@ def activities(
         enough = min(max(shares), max(max(shares) - _WORTH_A_CONDITION, ACCOUNTED + 0.05))
         columns = list(map(bins, leading[: 1 + int(np.argmax(np.array(shares) >= enough))]))
         chosen = _conditions(columns, first.strengths[layer][:, row], first.weights, local=local)
-        pairs = sorted(zip(columns, chosen, strict=True), key=lambda pair: pair[0].position)
+        # A column that does most of the work is named first.
+        main = leading[0] if shares[0] > 0.45 else None
+        pairs = sorted(
+            zip(columns, chosen, strict=True),
+            key=lambda pair: (pair[0].position != main, pair[0].position),
+        )
         conditions = tuple(own.condition(each, snapshot) for own, each in pairs if each is not None)
         if not conditions:
             return Activity()
@@ -138,7 +143,7 @@ def activities(
             each_met(conditions, features, fresh.codes).all(1),
             fresh.strengths[layer][:, row],
         )
-        if accounted < ACCOUNTED or _explained(met.astype(float), strengths, fresh.weights) < _TOLD:
+        if accounted < ACCOUNTED or not _sets_apart(met, strengths, fresh.weights):
             return Activity()
         means = (float(np.average(strengths[m], weights=fresh.weights[m])) for m in (met, ~met))
         return Activity(conditions, accounted, *means)
@@ -197,6 +202,17 @@ def _improved(
     ):
         return 0.0, [None] * len(columns)
     return float(gains.max(initial=0)), chosen
+
+
+def _sets_apart(met: Mask, strengths: Array, weights: Array) -> bool:
+    """Whether the rows that meet some conditions are those on which an argument is active.
+
+    An argument that is seldom active varies much among its few rows, so it goes by their share of
+    all its strength.
+    """
+    amounts = weights * (strengths - strengths.min())
+    seldom = 0 < weights @ met <= ACCOUNTED / 2 and amounts @ met > ACCOUNTED * amounts.sum()
+    return bool(seldom) or _explained(met.astype(float), strengths, weights) >= _TOLD
 
 
 def _explained(guess: Array, values: Array, weights: Array) -> float:

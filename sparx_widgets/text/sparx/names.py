@@ -1,10 +1,12 @@
 """A SpArX graph in words."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
-from sparx_widgets.graph.arguments import OUTCOME
-from sparx_widgets.inputs.tabular.parts import row_input
-from sparx_widgets.methods.reasons.rules import each_met
+from sparx_widgets.graph.arguments import OUTCOME, Node
+from sparx_widgets.inputs.tabular.parts import feature_id, row_input
+from sparx_widgets.methods.reasons.rules import Condition, each_met
+from sparx_widgets.methods.sparx.activity import Activity
 from sparx_widgets.methods.sparx.contributions import sparx_graph, with_reasons
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.text.effects import (
@@ -39,6 +41,7 @@ def sparx_debate(record: SparxRecord, say: Wording, rival: int | None = None) ->
         source="graph",
         activities={key: _activity(record, key, say) for key in record.activities},
     )
+    debate = debate.with_nodes(lambda node: _with_conditions(record, node, say))
     if answers := record.answers():
         debate = debate.with_value(output_text(record, answers[1][record.target]))
         if record.regression and debate.edges[-1].sum() < 0:
@@ -48,6 +51,22 @@ def sparx_debate(record: SparxRecord, say: Wording, rival: int | None = None) ->
     chosen = compared(record, say) if effects.source in ("row", "rows") else Text()
     unit = unit_of(record, say, components=True)
     return replace(debate, effect_unit=unit, compared_otherwise=chosen)
+
+
+def _with_conditions(record: SparxRecord, node: Node, say: Wording) -> Node:
+    """Note which features an argument's name has, and whether the case fails it."""
+    if not (conditions := record.activities.get(node.id, Activity()).conditions):
+        return node
+    node = replace(node, named_after=tuple(feature_id(each.position) for each in conditions))
+    fails = _fits(record, conditions) is False and not node.silent
+    return replace(node, remark=str(say("activity.remark"))) if fails else node
+
+
+def _fits(record: SparxRecord, conditions: Sequence[Condition]) -> bool | None:
+    codes = record.case and record.case.codes[None]
+    return (
+        None if codes is None else bool(each_met(conditions, record.schema.features, codes).all())
+    )
 
 
 def _activity(record: SparxRecord, argument: str, say: Wording) -> Text:
@@ -63,5 +82,6 @@ def _activity(record: SparxRecord, argument: str, say: Wording) -> Text:
     )
     if record.case is None:
         return told
-    met = each_met(activity.conditions, record.schema.features, record.case.codes[None]).all()
-    return joined([told, say("activity.met" if met else "activity.unmet")])
+    return joined(
+        [told, say("activity.met" if _fits(record, activity.conditions) else "activity.unmet")]
+    )

@@ -62,6 +62,7 @@ def graph_view(record: SparxRecord, say: Wording, mains: Text, rules: Sequence[N
     grade, state = _GRADES[record.faithfulness.grade]
     last = "picture.prediction" if record.regression else "picture.verdict"
     key = [say("picture.key", claim=drawn.claim), *[say("picture.key.strength")] * drawn.local]
+    key += [say("activity.key")] * any(each.conditions for each in record.activities.values())
     if drawn.compared_otherwise:
         key.append(
             say("picture.key.from_average" if record.from_average else "picture.key.from_zero")
@@ -90,9 +91,9 @@ def _with_rules(record: SparxRecord, debate: Debate, rules: Sequence[Node]) -> D
     def marked(node: Node) -> Node:
         own = [mention(rule.id, None) for rule in rules if node.id in carrying(record, rule)]
         remark = str(debate.say("carriers.remark", rules=debate.say.listing(own)))
-        return replace(node, remark=remark) if own else node
+        return replace(node, remark="; ".join(filter(None, [node.remark, remark]))) if own else node
 
-    return replace(debate, layers=tuple(tuple(map(marked, layer)) for layer in debate.layers))
+    return debate.with_nodes(marked)
 
 
 def _disagreement(record: SparxRecord, say: Wording, model: str, graph: str) -> Text | None:
