@@ -33,6 +33,7 @@ nav:
           - docs/widget.md
           - docs/reasons.md
           - docs/rules.md
+          - docs/repair.md
           - docs/many.md
           - docs/saving.md
           - docs/warnings.md

@@ -70,7 +70,8 @@ def meets(rows: pd.DataFrame, when: When) -> Mask:
     return met
 
 
-def _loans(rng: np.random.Generator) -> pd.DataFrame:
+def loans(rng: np.random.Generator) -> pd.DataFrame:
+    """Return made-up applicants."""
     levels = {"sex": ["female", "male"], "region": list("NESW"), "housing": ["rent", "own", "free"]}
     numbers = {
         "age": rng.integers(18, 81, _ROWS),
@@ -106,7 +107,7 @@ def _opposite(column: pd.Series, values: Any) -> Any:
     )
 
 
-def _subgroup(
+def subgroup(
     rows: pd.DataFrame,
     names: Sequence[str],
     count: int,
@@ -153,17 +154,17 @@ def _mechanism(
         ]
         return 24 * first * second, rules
     if name == "xor":
-        (one, first), (other, second) = _subgroup(rows, names, 2, rng, (0.4, 0.6)).items()
+        (one, first), (other, second) = subgroup(rows, names, 2, rng, (0.4, 0.6)).items()
         rules = [
             ({one: first, other: _opposite(rows[other], second)}, _WEIGHT),
             ({one: _opposite(rows[one], first), other: second}, _WEIGHT),
         ]
     elif name != "none":
         shares = (0.3, 0.65) if name == "three" else (0.2, 0.55)
-        rules = [(_subgroup(rows, names, 3 if name == "three" else 2, rng, shares), weight)]
+        rules = [(subgroup(rows, names, 3 if name == "three" else 2, rng, shares), weight)]
     if name == "two rules":
         others = [n for n in names if n != next(iter(rules[0][0]))]
-        rules.append((_subgroup(rows, others, 2, rng, (0.2, 0.55)), -weight))
+        rules.append((subgroup(rows, others, 2, rng, (0.2, 0.55)), -weight))
     return sum((own * meets(rows, when) for when, own in rules), np.zeros(len(rows))), rules
 
 
@@ -171,7 +172,7 @@ def _mechanism(
 def plant(table: str, mechanism: str, network: str, seed: int) -> Planted:
     """Train on labels that follow a mechanism, and some columns alone. A third are regressions."""
     rng = np.random.default_rng([seed, *f"{table} {mechanism} {network}".encode()])
-    rows = _loans(rng) if table == "loans" else problems.load(table, None)[0]
+    rows = loans(rng) if table == "loans" else problems.load(table, None)[0]
     rows = rows.sample(min(len(rows), _ROWS), random_state=seed).reset_index(drop=True)
     names = list(rows.columns)
     added, rules = _mechanism(mechanism, rows, names, rng)

@@ -17,6 +17,7 @@ from sparx_widgets.results.explanation import Explanation
 from sparx_widgets.results.image import ImageExplanation
 from sparx_widgets.results.many import Explanations
 from sparx_widgets.results.relevance import RelevanceExplanation
+from sparx_widgets.results.repair import Repair
 from sparx_widgets.text.templates import TEMPLATES
 
 if TYPE_CHECKING:
@@ -40,6 +41,7 @@ __all__ = [
     "OptionError",
     "RelevanceExplanation",
     "RelevanceWidget",
+    "Repair",
     "SparxError",
     "SparxWidget",
     "explain",

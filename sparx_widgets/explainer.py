@@ -4,13 +4,13 @@ import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from sparx_widgets import options
 from sparx_widgets.errors import DataError, OptionError, SparxError
+from sparx_widgets.inputs.source import Reader, Source
 from sparx_widgets.inputs.tabular.checks import check_case, require_layers
 from sparx_widgets.inputs.tabular.reader import TableReader
-from sparx_widgets.inputs.tabular.snapshot import Snapshot
 from sparx_widgets.inputs.tabular.tables import one_row
 from sparx_widgets.inputs.text.reader import TextReader, is_texts
 from sparx_widgets.methods.lrp.contributions import RelevanceRecord
@@ -26,7 +26,6 @@ from sparx_widgets.results.relevance import RelevanceExplanation
 from sparx_widgets.results.workspace import Workspace
 
 Names = Iterable[Any] | Mapping[Any, Any] | None
-Reader = TableReader | TextReader
 
 
 class Explainer:
@@ -170,9 +169,9 @@ class Explainer:
                 "as data for a global one."
             )
         reader, target = self._with_head(self._reader_of(x), x, target)
-        at_layer = partial(_read, reader, copied(x, {}), method)
+        source = Source(reader, copied(x, {}), method)
         asked = {"clusters": clusters, "compression": compression, "target": target}
-        explanation = Explanation._of(at_layer(layer), settings, at_layer, **asked)
+        explanation = Explanation._of(source.read(layer), settings, source, **asked)
         return explanation if reference is None else explanation.with_options(reference=reference)
 
     def explain_many(
@@ -199,11 +198,11 @@ class Explainer:
         reader = self._reader_of(rows, many=True)
         rows = reader.rows(rows, "data")
         reader, chosen["target"] = self._with_head(reader, one_row(rows, 0), chosen.get("target"))
-        read = partial(_read, reader, method=chosen.get("method"), layer=chosen.pop("layer", None))
+        source, layer = Source(reader, None, chosen.get("method")), chosen.pop("layer", None)
         settings = self._settings(*(chosen.pop(n, None) for n in ("method", "samples", "radius")))
         reference, workers = chosen.pop("reference", None), options.N_JOBS(n_jobs)
         task = RowTask(settings, chosen, reference, graphs)
-        return explain_rows(read, rows, task, workers, expect=reader.expect, progress=progress)
+        return explain_rows(source, layer, rows, task, workers, progress=progress)
 
     def relevance(
         self,
@@ -259,7 +258,7 @@ class Explainer:
             own = [*outputs.labels, *outputs.names]
         head, target = reader.model.choice.split(target, own)
         if head is not None and head not in self._heads:
-            self._heads[head] = reader.with_head(head)
+            self._heads[head] = reader.with_model(cast(Any, reader.model.with_head(head)))
         return reader if head is None else self._heads[head], target
 
     def _settings(self, method: Any = None, samples: Any = None, radius: Any = None) -> Settings:
@@ -267,16 +266,6 @@ class Explainer:
         samples = options.SAMPLES(samples)
         limits.within(samples or 0, limits.SAMPLES, "samples", "A few thousand are enough.")
         return Settings(method, samples, radius, self._seed)
-
-
-def _read(reader: Reader, x: Any, method: str | None, layer: Any) -> Snapshot:
-    plain = method in ("refined", "paper")
-    if plain and layer is not None:
-        raise OptionError(f"layer is for method='traced'. Leave out method={method!r}.")
-    snapshot = reader.read(x, trace=method == "traced", layer=layer)
-    if plain:
-        snapshot.network.as_mlp(f"method={method!r}")
-    return snapshot
 
 
 def _text_reader(model: Model, class_names: Any, seed: int) -> TextReader:

@@ -26,6 +26,7 @@ Part = Literal[
     "zoom",
     "method",
     "download",
+    "reject",
 ]
 
 
@@ -131,6 +132,9 @@ ALLOWED = Option(
     lambda v: isinstance(v, Mapping),
     "allowed must map features to a range or a list, like {{'age': (30, None)}}, not {!r}.",
 )
+CORRECTED = Option(
+    False, lambda v: isinstance(v, bool), "corrected must be True or False, not {!r}."
+)
 COUNT, REPEATS = _count("count", 3), _count("repeats", 5)
 N_JOBS = Option(
     None,
@@ -169,6 +173,17 @@ def scale_of(scale: Any, *, regression: bool) -> int:
     if SCALE(scale) is not None and regression:
         raise OptionError(f"A regression has no {scale}. Its effects are in the target's units.")
     return SCORE if scale == "log-odds" else OUTPUT
+
+
+def rounds_of(rejected: Any) -> list[list[str]]:
+    """Return what is rejected, as one list for each call. A plain list of names is one call."""
+    rounds = list(rejected) if _is_list(rejected) else None
+    rounds = [rounds] if rounds and not any(map(_is_list, rounds)) else rounds
+    if rounds is None or not all(_is_list(each) and each for each in rounds):
+        raise OptionError(
+            f"rejected must be a list like ['R1'] or [['R1'], ['sex']], not {rejected!r}."
+        )
+    return [list(map(str, each)) for each in rounds]
 
 
 def own_names(names: Any) -> Any:

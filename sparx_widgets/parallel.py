@@ -12,11 +12,12 @@ import numpy as np
 import pandas as pd
 
 from sparx_widgets.errors import DataError, SparxError, cause
+from sparx_widgets.inputs.source import Source
 from sparx_widgets.inputs.tabular import tables
 from sparx_widgets.inputs.tabular.reference import read_reference
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
 from sparx_widgets.methods.sparx.sparsifier import Settings
-from sparx_widgets.network.copying import reduced
+from sparx_widgets.network.copying import copied, reduced
 from sparx_widgets.results.explanation import Explanation
 from sparx_widgets.results.many import Explanations
 from sparx_widgets.shared_pickle import SharedPickle
@@ -50,12 +51,12 @@ class RowTask:
 
 
 def explain_rows(
-    read: Callable[[Any], Snapshot],
+    source: Source,
+    layer: Any,
     rows: Any,
     task: RowTask,
     n_jobs: Any,
     *,
-    expect: Callable[[list[Any]], None],
     progress: bool,
 ) -> Explanations:
     """Read the rows here, several at a time, and explain them on the workers."""
@@ -66,13 +67,15 @@ def explain_rows(
     count, workers, backend = rows.shape[0], effective_n_jobs(n_jobs), get_active_backend()[0]
     errors: dict[int, SparxError] = {}
     items: list[Explanation | None] = [None] * count
+    sources: dict[int, Source] = {}
     size = min(_MOST_PER_TASK, math.ceil(count / workers / 4))
 
     def read_rows(start: int) -> dict[int, Snapshot]:
         own = {row: tables.one_row(rows, row) for row in range(start, min(start + size, count))}
         with _in_this_thread():
-            expect(list(own.values()))
-        snapshots, failed = _each(read, own)
+            source.reader.expect(list(own.values()))
+        sources.update({row: replace(source, x=copied(x, {})) for row, x in own.items()})
+        snapshots, failed = _each(lambda each: each.read(layer), {row: sources[row] for row in own})
         errors.update(failed)
         return snapshots
 
@@ -96,7 +99,8 @@ def explain_rows(
         for explained, failed in results:
             errors.update(failed)
             for row, explanation in explained.items():
-                items[row] = explanation
+                # The source stays in this process, since the workers have no use for it.
+                items[row], explanation._live[0].source = explanation, sources[row]
             bar.update(len(explained) + len(failed))
     if len(errors) == count:
         raise errors[0]

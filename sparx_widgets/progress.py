@@ -1,7 +1,7 @@
 """Show how far long work has come."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from typing import Any, TypeVar
@@ -33,6 +33,20 @@ def tracked(items: Sequence[Item], title: str) -> Iterator[Item]:
             elif not hidden and time.monotonic() - start > _PATIENCE:
                 from tqdm import tqdm
 
-                options = {"total": len(items), "initial": done, "leave": False, "unit": "batch"}
+                options = {"total": len(items), "initial": done, "leave": False, "unit": "step"}
                 bar = stack.enter_context(tqdm(desc=title, **options))
             yield item
+
+
+def finished(steps: Generator[float, None, Item], title: str) -> Item:
+    """Do work that yields the share that is done, with a bar once it takes a while."""
+    done = 0.0
+    try:
+        for hundredth in tracked(range(100), title):
+            while done <= hundredth / 100:
+                done = next(steps)
+        while True:
+            next(steps)
+    except StopIteration as end:
+        result: Item = end.value
+        return result

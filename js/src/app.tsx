@@ -12,6 +12,7 @@ import { Button } from "./views/inputs";
 import { Drawing } from "./views/picture";
 import { Questions } from "./views/questions";
 import { roomyWidth } from "./views/reasons";
+import { RepairPanel } from "./views/repair";
 import { Rules } from "./views/rules";
 import { Source } from "./views/source";
 import { Story } from "./views/story";
@@ -49,6 +50,7 @@ export function App({ send, dead }: { send: (message: string) => void; dead: boo
   return (
     <div ref={root} class={`sparx${state}`} lang={payload.language} aria-busy={working}>
       {traits.title && <div class="sparx-heading">{traits.title}</div>}
+      <RepairPanel />
       {shows("verdict") && <Header />}
       <Controls extendCurve={working ? undefined : () => send("curve")} />
       <Alerts dead={dead} oldStill={oldStill} />

@@ -17,6 +17,7 @@ export interface Traits {
   _progress?: number | null;
   _still_version?: number;
   clusters?: number | number[] | null;
+  corrected?: boolean;
   dialogue: string[][];
   edits?: {
     [k: string]: string | number | boolean | null;
@@ -32,6 +33,7 @@ export interface Traits {
   };
   panel?: "" | "changes" | "what_if";
   pictures?: string;
+  rejected?: string[][];
   row?: number | null;
   rule?: string;
   scope?: "global" | "local";
@@ -41,6 +43,7 @@ export interface Traits {
     | "links"
     | "method"
     | "questions"
+    | "reject"
     | "scope"
     | "size"
     | "story"
@@ -164,7 +167,7 @@ export interface Rows {
  * All that is drawn. While the traits differ from those ``answered``, Python is busy.
  *
  * ``views`` has no graph until that is fitted. The story's steps after the first ``lead`` are
- * folded away.
+ * folded away. ``rejectable`` has the name by which each such node is rejected.
  */
 export interface Payload {
   answered: Request;
@@ -178,6 +181,10 @@ export interface Payload {
   questions: {
     [k: string]: string;
   };
+  rejectable?: {
+    [k: string]: string;
+  };
+  repair?: Repair;
   story: Step[];
   views: {
     [k: string]: Picture;
@@ -189,6 +196,7 @@ export interface Payload {
  */
 export interface Request {
   clusters?: number | number[] | null;
+  corrected?: boolean;
   edits?: {
     [k: string]: string | number | boolean | null;
   };
@@ -198,6 +206,7 @@ export interface Request {
     [k: string]: string;
   };
   pictures?: string;
+  rejected?: string[][];
   row?: number | null;
   rule?: string;
   scope?: "global" | "local";
@@ -241,6 +250,17 @@ export interface Layers {
   later: number[];
   one: number[] | null;
   shown: "all" | "one";
+}
+/**
+ * What a repair did. The pictures are of the ``corrected`` model, or else of the original.
+ */
+export interface Repair {
+  code: string;
+  corrected: boolean;
+  missed: string;
+  sentences: string[];
+  table: string[][];
+  title: string;
 }
 /**
  * One view. With ``sides``, its first layer is ranked rows with bars.

@@ -28,6 +28,7 @@ const ABSENT: Record<keyof Traits, unknown> = {
   ...{ clusters: null, target: null, scope: null, row: null, edits: {}, names: {} },
   ...{ groups: null, rule: null, grouping: null, pictures: null, panel: "", locked: [] },
   ...{ links: 1, view: "graph", step: 0, selected: null, dialogue: [], show: [], error: "" },
+  ...{ rejected: [], corrected: false },
   title: "",
   goal: null,
 };

@@ -25,6 +25,7 @@ from sparx_widgets.network.readers.network import Network, watching
 from sparx_widgets.network.readers.sklearn_reader import is_mlp, output_method
 from sparx_widgets.network.readers.wrappers import own_threshold, unwrap, with_calibration, wrapped
 from sparx_widgets.network.tasks import Clues
+from sparx_widgets.network.training import Inputs, Trainable
 from sparx_widgets.network.verdicts import check_verdicts
 from sparx_widgets.threads import one_thread, quiet
 
@@ -81,6 +82,37 @@ class Model:
         other.choice = replace(self.choice, chosen=head)
         other._forget()
         return other
+
+    def duplicate(self) -> Self:
+        """Return the same model with weights of its own, which has not been read yet."""
+        whole = copied(self._copy, {id(self.parts.network): self._framework.duplicate()})
+        if whole is self._copy:
+            raise ModelError(
+                f"The {type(whole).__name__} cannot be copied, so none can be trained."
+            )
+        return self._of(whole)
+
+    def reloaded(self) -> Self:
+        """Return the model anew, so that it is read with the weights that it has now."""
+        return self._of(self._copy)
+
+    def _of(self, whole: Any) -> Self:
+        other = type(self)(whole, *self.arguments[1:])
+        other.choice, other.sklearn_scope = replace(self.choice), self.sklearn_scope
+        return other
+
+    def trainable_copy(self, rows: Array | list[str]) -> tuple[Self, Trainable]:
+        """Return a `duplicate`, and its network for training on these encoded rows or texts."""
+        other = self.duplicate()
+        given = other._read_like(self), partial(other.traced, None), Inputs(rows, other._encoded)
+        return other, other._framework.trainable(*given)
+
+    def _read_like(self, original: Self) -> Network:
+        return self.network(*original._given)
+
+    def _encoded(self, values: Any) -> Any:
+        """Return what the network is given for rows that it is trained on."""
+        return values
 
     @property
     def may_have_heads(self) -> bool:

@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from sparx_widgets.arrays import Array
+from sparx_widgets.arrays import Array, Mask
 from sparx_widgets.errors import DataError, ModelError, cause
 from sparx_widgets.network import hugging_face
 from sparx_widgets.network.hugging_face import PipelineCall, Tokenizing, is_pipeline, is_tokenizer
@@ -106,6 +106,9 @@ class TextModel(Model):
         self._network = self._traced[None] = replace(network, call=call, names=names)
         return self._network
 
+    def _read_like(self, original: Self) -> Network:
+        return self.read((), Clues(None, None))
+
     def predictor_for(
         self, to_texts: ToTexts, width: int, words: int, layer: Any, **more: Any
     ) -> Predictor:
@@ -160,6 +163,11 @@ class TextModel(Model):
         if (own := self._words) is None:
             return False
         return set(own.tokens(text, special=False)) <= {own.tokenizer.unk_token_id}
+
+    def inputs_used(self, texts: Sequence[str]) -> Mask:
+        """Return which of a vectoriser's outputs are not zero for any of these texts."""
+        values = self._encoded(list(texts))
+        return np.asarray((values != 0).sum(0)).ravel() > 0
 
     def _read_as(self, text: str) -> Array:
         """Return all that the network is given for a text, as one row."""

@@ -194,6 +194,8 @@ class Request(TypedDict, total=False):
     row: int | None
     edits: dict[str, Value]
     names: dict[str, str]
+    rejected: list[list[str]]
+    corrected: bool
     groups: int
     rule: str
     grouping: str
@@ -241,11 +243,22 @@ class Controls(TypedDict):
     missing: dict[str, str]
 
 
+class Repair(TypedDict):
+    """What a repair did. The pictures are of the ``corrected`` model, or else of the original."""
+
+    title: str
+    missed: str
+    sentences: list[str]
+    table: list[list[str]]
+    code: str
+    corrected: bool
+
+
 class Payload(TypedDict):
     """All that is drawn. While the traits differ from those ``answered``, Python is busy.
 
     ``views`` has no graph until that is fitted. The story's steps after the first ``lead`` are
-    folded away.
+    folded away. ``rejectable`` has the name by which each such node is rejected.
     """
 
     answered: Request
@@ -258,6 +271,8 @@ class Payload(TypedDict):
     controls: Controls
     labels: dict[str, str]
     questions: dict[str, str]
+    repair: NotRequired[Repair]
+    rejectable: NotRequired[dict[str, str]]
 
 
 class Point(TypedDict):

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from sparx_widgets.inputs.tabular.parts import feature_id
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.sparx.faithfulness import ENOUGH
 from sparx_widgets.methods.sparx.record import SparxRecord
@@ -16,9 +17,17 @@ from sparx_widgets.render.presenter import Presenter
 from sparx_widgets.render.source import add_source
 from sparx_widgets.text.facts import details
 from sparx_widgets.text.numbers import percent
+from sparx_widgets.text.repair import RepairText
 from sparx_widgets.text.sparx.story import narrate_sparx
 from sparx_widgets.text.sparx.what_if import edit_sentence
 from sparx_widgets.text.wording import Wording
+
+
+class ShownRepair(NamedTuple):
+    """A repair above the picture, which is of the ``corrected`` model or else of the original."""
+
+    text: RepairText
+    corrected: bool
 
 
 class Live(NamedTuple):
@@ -27,6 +36,8 @@ class Live(NamedTuple):
     sparsifier: Sparsifier
     """Holds the model, the data and the rows that the graph is fitted on."""
     has_x: bool
+    can_reject: bool
+    repair: ShownRepair | None
 
 
 class SparxPresenter(Presenter[ReasonsRecord]):
@@ -35,7 +46,8 @@ class SparxPresenter(Presenter[ReasonsRecord]):
     def __init__(self, record: ReasonsRecord, say: Wording, live: Live | None) -> None:
         super().__init__(record, narrate_sparx(record, say))
         self.sparsifier = live.sparsifier if live else None
-        self._has_x = bool(live and live.has_x)
+        self._has_x, self._can_reject = bool(live and live.has_x), bool(live and live.can_reject)
+        self._repair = live.repair if live else None
         self.fitted = record if isinstance(record, SparxRecord) else None
 
     @property
@@ -79,7 +91,35 @@ class SparxPresenter(Presenter[ReasonsRecord]):
     def payload(self, share: float, *, live: bool = True) -> out.Payload:
         payload = super().payload(share, live=live)
         add_source(payload, self.record, self.narrative)
+        if self._repair:
+            text, corrected = self._repair
+            payload["repair"] = out.Repair(
+                title=text.title,
+                missed=text.missed,
+                sentences=list(text.sentences),
+                table=list(map(list, text.table)),
+                code=text.code,
+                corrected=corrected,
+            )
+        if live and self._can_reject:
+            payload["rejectable"] = self._rejectable()
         return payload
+
+    def _rejectable(self) -> dict[str, str]:
+        """Return what ``reject`` calls each node that it takes, by the node's id."""
+        view, features = self.narrative.views["reasons"], self.record.schema.variables
+        names = {node.id: node.id for node in view.whole.nodes(1) if node.kind == "rule"}
+        drawn = (node for each in self.narrative.views.values() for node in each.drawn.layers[0])
+        for node in drawn:
+            if (
+                node.kind == "feature"
+                and node.position < len(features)
+                and node.position != self.record.schema.lumped
+            ):
+                name = features[node.position].name
+                # A column may be called R1 too.
+                names[node.id] = feature_id(node.position) if name in names else name
+        return names
 
     def first_view(self, links: float | None) -> str:
         plain = not self.fitted or (self.fitted.graph.method != "paper" and links is None)

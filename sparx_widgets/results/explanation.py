@@ -40,6 +40,7 @@ from sparx_widgets.options import (
     scale_of,
     tradeoff_sizes,
 )
+from sparx_widgets.progress import finished
 from sparx_widgets.render.protocol import Scope
 from sparx_widgets.render.sparx_presenter import SparxPresenter
 from sparx_widgets.render.tables.frames import debate_frame, weights_frame
@@ -52,6 +53,7 @@ from sparx_widgets.render.tables.reasons import (
 from sparx_widgets.render.tables.to_shap import shap_overall, shap_rows, shap_text
 from sparx_widgets.render.tables.tradeoff import Tradeoff, tradeoff_table
 from sparx_widgets.results.relevance import RelevanceExplanation
+from sparx_widgets.results.repair import Repair, repairing
 from sparx_widgets.results.revisable import Revisable
 from sparx_widgets.text.effects import as_told
 from sparx_widgets.text.names import input_names
@@ -365,6 +367,30 @@ class Explanation(Revisable):
         case, goal = record.require_case(), goal_of(record, to)
         found = counterfactuals(snapshot, case, goal, locked, ALLOWED(allowed) or {}, count)
         return [suggestion(record, self._say, snapshot, goal, after) for after in found]
+
+    def reject(self, *what: Any) -> Repair:
+        """Return a corrected copy of the model, which does without some rules, features or words.
+
+        Those who meet a rule get what they would without it, a feature is averaged out, and a word
+        counts as absent. The copy is trained on ``data`` and needs no labels. The original model is
+        not changed.
+
+        Parameters
+        ----------
+        *what : str
+            Ids of `rules`, such as ``"R1"``, names of features, or words.
+
+        Raises
+        ------
+        ModelError
+            If the model cannot be copied or trained.
+        """
+        names = [
+            name
+            for each in what
+            for name in (each if isinstance(each, list | tuple | pd.Index) else [each])
+        ]
+        return finished(repairing(self, names), "Training")
 
     def tradeoff(self, sizes: Iterable[int] | None = None) -> Tradeoff:
         """Return the faithfulness at each number of arguments per layer, 1 to 8 by default.

@@ -1,27 +1,47 @@
 """How an explanation changes its options, and fits its graph only when that is needed."""
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Generic, Self, TypeVar, cast
 
 from sparx_widgets.errors import OptionError
+from sparx_widgets.inputs.source import Source
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
 from sparx_widgets.methods.reasons.record import ReasonsRecord
+from sparx_widgets.methods.repair.correction import Correction, obstacle
 from sparx_widgets.methods.sparx.checking import checked
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.sparx.size import as_clusters
 from sparx_widgets.methods.sparx.sparsifier import Settings, Sparsifier
-from sparx_widgets.options import NAMES, layer_sizes
-from sparx_widgets.render.sparx_presenter import Live, SparxPresenter
+from sparx_widgets.options import CORRECTED, NAMES, layer_sizes, rounds_of
+from sparx_widgets.progress import finished
+from sparx_widgets.render.sparx_presenter import Live, ShownRepair, SparxPresenter
 from sparx_widgets.results.base import Result
 from sparx_widgets.results.changes import follows_verdict, options_of, revised
+from sparx_widgets.results.repair import Repair, rejecting
 from sparx_widgets.results.request import BestSize, Request, Subject
 from sparx_widgets.results.workspace import Workspace
+from sparx_widgets.text.repair import rejected_text
+from sparx_widgets.text.wording import Wording
 
 _OPTIONS = dict.fromkeys(
-    ("clusters", "target", "scope", "row", "edits", "names", "templates", "reference", "layer")
+    (
+        "clusters",
+        "target",
+        "scope",
+        "row",
+        "edits",
+        "names",
+        "templates",
+        "reference",
+        "layer",
+        "rejected",
+        "corrected",
+    )
 )
+_OF_A_REPAIR = ("rejected", "corrected")
+_OF_THE_SUBJECT = ("row", "scope", "target", "edits", "reference", "templates")
 _FROM_A_FILE = (
     "This explanation was loaded from a file, which holds neither the pipeline nor the data. Call "
     "explain with the model to do that."
@@ -35,6 +55,8 @@ class Revisable(Result):
     _record: ReasonsRecord
     _live: tuple[Workspace, Request] | None = None
     """None for a loaded explanation, whose record has its graph."""
+    _repair: Repair | None = field(default=None, kw_only=True)
+    """The repair that it is shown with. It explains the corrected model, or else the original."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "_say", replace(self._say, medium=self._record.schema.medium))
@@ -44,14 +66,15 @@ class Revisable(Result):
         cls,
         snapshot: Snapshot,
         settings: Settings,
-        at_layer: Callable[[Any], Snapshot] | None,
+        source: Source | None,
         clusters: Any = None,
         compression: Any = None,
         target: Any = None,
+        correction: Correction | None = None,
     ) -> Self:
         """Return the first explanation of a snapshot's case, or else of its data."""
         local, index = snapshot.case is not None, snapshot.target(target)
-        workspace = Workspace(snapshot, settings, index, at_layer)
+        workspace = Workspace(snapshot, settings, index, source, correction)
         sizes = workspace.asked_sizes(clusters, compression)
         size = BestSize(Subject(local), index) if sizes is None else sizes
         follows = follows_verdict(snapshot, index, local=local)
@@ -77,12 +100,18 @@ class Revisable(Result):
             "edits": {},
         }
         own |= {"reference": None, "names": dict(record.naming.names), "layer": record.layer}
+        own |= {"rejected": [], "corrected": False}
         return super().options | own
 
     @property
     def _known_options(self) -> dict[str, Any]:
         assert self._live is not None
-        return super().options | options_of(*self._live) | {"layer": self._record.layer}
+        own: dict[str, Any] = {
+            "layer": self._record.layer,
+            "corrected": self._live[0].correction is not None,
+        }
+        own |= {"rejected": self._repair.rejected if self._repair else []}
+        return super().options | options_of(*self._live) | own
 
     @cached_property
     def _fitted(self) -> SparxRecord:
@@ -122,6 +151,10 @@ class Revisable(Result):
             A name for each argument id.
         templates : mapping
             New text for keys of ``sparx_widgets.TEMPLATES``.
+        rejected : list of lists of str
+            What to `reject`, with one list for each call. The result explains the corrected model.
+        corrected : bool
+            Whether to explain that corrected model, or the original beside its repair.
         """
         return self._changed(changes, skipping=False)
 
@@ -129,24 +162,65 @@ class Revisable(Result):
         self._options_with(changes, _OPTIONS)
         if self._live is None:
             return self._changed_file(changes)
+        now, rest = self._known_options, {k: v for k, v in changes.items() if k not in _OF_A_REPAIR}
+        if (rounds := rounds_of(changes.get("rejected", now["rejected"]))) != now["rejected"]:
+            other: Self = finished(rejecting(self, rounds), "Training")
+            return other._changed(
+                {k: v for k, v in changes.items() if k != "rejected"}, skipping=True
+            )
+        if (
+            self._repair
+            and CORRECTED(changes.get("corrected", now["corrected"])) != now["corrected"]
+        ):
+            side: Any = self._repair.before if now["corrected"] else self._repair.after
+            other = side._like(self)._in(self._repair)
+            return other._changed(rest, skipping=True)
         if changes.get("layer", self._record.layer) != self._record.layer:
-            return self._at_layer(changes)
+            workspace = self._live[0]
+            assert workspace.source is not None
+            other = self._of_source(workspace.source, workspace.correction, changes["layer"])
+            return other._in(self._repair)._changed(
+                rest | {"layer": other._record.layer}, skipping=True
+            )
         workspace, request = self._live
-        request = revised(workspace, request, changes, skipping=skipping)
+        request, say = (
+            revised(workspace, request, changes, skipping=skipping),
+            self._wording(changes),
+        )
         return type(self)(
-            workspace.record(request), (workspace, request), _say=self._wording(changes)
+            _noted(workspace, workspace.record(request), say),
+            (workspace, request),
+            _say=say,
+            _repair=self._repair,
         )
 
-    def _at_layer(self, changes: Mapping[str, Any]) -> Self:
-        """Another layer has other neurons, so nothing that was fitted or named still holds."""
-        assert self._live is not None
-        (workspace, request), now = self._live, self._known_options
-        if (at_layer := workspace.at_layer) is None:
-            raise OptionError("Give layer= to explain_many itself, or explain this row alone.")
-        clusters = None if isinstance(request.size, BestSize) else max(request.size, default=None)
-        first = self._of(at_layer(changes["layer"]), workspace.settings, at_layer, clusters)
-        kept = {name: now[name] for name in now.keys() - {"clusters", "names"}} | dict(changes)
-        return first._changed(kept | {"layer": first._record.layer}, skipping=True)
+    def _of_source(self, source: Source, correction: Correction | None, *layer: Any) -> Self:
+        """Return the same explanation of another model, or with another layer traced.
+
+        Those have other neurons, so nothing that was fitted or named still holds.
+        """
+        workspace, request = self._require_live()
+        snapshot = source.read(*layer or [self._record.layer])
+        clusters = None if isinstance(request.size, BestSize) else self._known_options["clusters"]
+        clusters = max(clusters) if layer and isinstance(clusters, list) else clusters
+        return self._of(
+            snapshot, workspace.settings, source, clusters, correction=correction
+        )._like(self)
+
+    def _like(self, other: "Revisable") -> Self:
+        """Return this explanation about the same case as another, and in the same words.
+
+        It is about the same output too, unless the other just argues about its model's verdict.
+        """
+        theirs, request = other._known_options, other._require_live()[1]
+        same = self._changed({name: theirs[name] for name in _OF_THE_SUBJECT}, skipping=True)
+        verdict = request.local and request.follows_verdict and request.text is None
+        if not verdict or (own := same._sparsifier.snapshot.target()) == same._record.target:
+            return same
+        return same._changed({"target": same._record.outputs.labels[own]}, skipping=True)
+
+    def _in(self, repair: Repair | None) -> Self:
+        return replace(self, _repair=repair)
 
     def _changed_file(self, changes: Mapping[str, Any]) -> Self:
         """Change the target, the names or the words. All else needs the model."""
@@ -155,7 +229,9 @@ class Revisable(Result):
         own_reference = bool(effects and effects.source in ("row", "rows"))
         if (
             layer_sizes(record.model.widths, wanted["clusters"]) != record.sizes
-            or any(wanted[name] != now[name] for name in ("scope", "row", "edits", "layer"))
+            or any(
+                wanted[name] != now[name] for name in ("scope", "row", "edits", "layer", "rejected")
+            )
             or wanted["reference"] is not None
             or ("reference" in changes and own_reference)
         ):
@@ -166,15 +242,37 @@ class Revisable(Result):
         record = replace(record, target=target, naming=naming, evidence=evidence)
         return type(self)(record, _say=self._wording(changes))
 
-    @property
-    def _sparsifier(self) -> Sparsifier:
+    def _require_live(self) -> tuple[Workspace, Request]:
         if self._live is None:
             raise OptionError(_FROM_A_FILE)
-        return self._live[0].sparsifier(self._live[1].subject)
+        return self._live
+
+    @property
+    def _sparsifier(self) -> Sparsifier:
+        workspace, request = self._require_live()
+        return workspace.sparsifier(request.subject)
 
     @property
     def _source(self) -> Live | None:
-        return self._live and Live(self._sparsifier, self._live[0].snapshot.case is not None)
+        if self._live is None:
+            return None
+        workspace, repair, own = self._live[0], self._repair, cast(Any, self)
+        corrected, snapshot = workspace.correction is not None, self._sparsifier.snapshot
+        # Only the newest model can be corrected further.
+        newest = corrected or repair is None
+        can_reject = (
+            newest and workspace.source is not None and not obstacle(workspace.source, snapshot)
+        )
+        shown = ShownRepair(repair._text(own), corrected) if repair else None
+        return Live(self._sparsifier, workspace.snapshot.case is not None, can_reject, shown)
+
+
+def _noted(workspace: Workspace, record: ReasonsRecord, say: Wording) -> ReasonsRecord:
+    """Add a note if the model is a corrected one, so that figures and files say so too."""
+    if workspace.correction is None:
+        return record
+    note = say("repair.note", rejected=rejected_text(workspace.correction, record, say))
+    return replace(record, notes=(str(note), *record.notes))
 
 
 Revised = TypeVar("Revised", bound=Revisable)

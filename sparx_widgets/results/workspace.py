@@ -4,16 +4,19 @@ An explanation is a frozen `Request`. Those that come from each other share a wo
 computes what a request needs when it is first needed, and keeps it.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
 from sparx_widgets.errors import OptionError
+from sparx_widgets.inputs.source import Source
 from sparx_widgets.inputs.tabular.checks import check_case
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
 from sparx_widgets.methods.attributor import Attributor
 from sparx_widgets.methods.reasons.groups import MOST_GROUPS
 from sparx_widgets.methods.reasons.record import ReasonsRecord
+from sparx_widgets.methods.repair.correction import Correction, correct, rejections_of
+from sparx_widgets.methods.repair.rejections import Rejection
 from sparx_widgets.methods.sparx.clustered import ClusteredMLP
 from sparx_widgets.methods.sparx.fitting import begin_record, fit_record, with_graph
 from sparx_widgets.methods.sparx.naming import Naming, counterparts, inherited
@@ -37,12 +40,16 @@ class Workspace:
         snapshot: Snapshot,
         settings: Settings,
         target: int,
-        at_layer: Callable[[Any], Snapshot] | None = None,
+        source: Source | None = None,
+        correction: Correction | None = None,
     ) -> None:
         """The ids of the first graph are handed out in the order that suits this ``target``."""
         self.snapshot, self.settings, self._first_target = snapshot, settings, target
-        self.at_layer = at_layer
-        """Reads the model again, with another layer traced."""
+        self.source = source
+        """What the snapshot was read from. A worker of `explain_many` has none."""
+        self.correction = correction
+        """How the model was made, if it is a corrected one."""
+        self._corrections: dict[tuple[object, ...], Correction] = {}
         self._sparsifiers: dict[Subject, Sparsifier] = {}
         self._reasons: dict[tuple[object, ...], Attributor] = {}
         self._best_sizes: dict[BestSize, Sizes] = {}
@@ -94,6 +101,30 @@ class Workspace:
             record = replace(record, rewritten=(text, float(outputs[record.target])))
         most = MOST_GROUPS if isinstance(size, BestSize) or not size else min(size[0], MOST_GROUPS)
         return replace(record, row=request.row, most_groups=most)
+
+    def rejections(self, request: Request, what: Sequence[Any]) -> tuple[Rejection, ...]:
+        """Return what some ids and names stand for, in the explanation of a request."""
+        assert self.source is not None
+        reasons = self.sparsifier(request.subject).attributor
+        return rejections_of(self.source, reasons, self.target(request), what)
+
+    def correcting(
+        self, request: Request, what: Sequence[Any]
+    ) -> Generator[float, None, Correction]:
+        """Correct the model step by step, unless that was done. Yield the share that is done."""
+        assert self.source is not None
+        rejections, target = self.rejections(request, what), self.target(request)
+        if self.snapshot.predictor.head.exclusive and self.snapshot.network.n_outputs == 2:
+            # Two classes have the same rules, so the model must not depend on which one is shown.
+            target, rejections = (
+                1,
+                self.rejections(replace(request, target=1, follows_verdict=False), what),
+            )
+        key = target, *((each.name, each.position) for each in rejections)
+        if (found := self._corrections.get(key)) is None:
+            reasons = self.sparsifier(request.subject).attributor
+            found = yield from correct(self.source, reasons, target, rejections, self.correction)
+        return _recalled(self._corrections, key, lambda: found, _SUBJECTS_KEPT)
 
     def asked_sizes(self, clusters: Any, compression: Any = None) -> Sizes | None:
         """Return the size that these options ask for, or None if it is to be searched for."""

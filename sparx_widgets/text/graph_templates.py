@@ -50,6 +50,7 @@ GRAPH: dict[str, str] = {
     "ui.rules": "Light up a rule",
     "carriers.title": "Where rule {id} lives",
     "carriers.remark": "carries {rules}",
+    "carriers.brief": "In the graph, it lives in {arguments}.",
     "carriers.most": "The rule “{rule}” is carried by {arguments}.",
     "carriers.part": "Part of the rule “{rule}” is carried by {arguments}.",
     "carriers.check": (

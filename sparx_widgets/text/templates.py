@@ -2,6 +2,7 @@
 
 from sparx_widgets.text.graph_templates import GRAPH
 from sparx_widgets.text.media import MEDIA
+from sparx_widgets.text.repair_templates import REPAIR
 from sparx_widgets.text.rule_templates import RULES
 
 TEMPLATES: dict[str, str] = {
@@ -804,5 +805,6 @@ TEMPLATES: dict[str, str] = {
     "ui.needs_python": "This is a saved page. Size, scope, class and what-if need Python.",
     **GRAPH,
     **MEDIA,
+    **REPAIR,
     **RULES,
 }

@@ -54,6 +54,12 @@ class SharedWidget(PlaceWidget):
             self._finish()
             return saved(draw_view(self._presenter, self._state), path)
 
+    def save(self, path: PathLike | IO[bytes]) -> None:
+        """Write the explanation on the screen as versioned JSON, for `load`."""
+        with self._as_itself():
+            self._finish()
+            self._explanation.save(path)
+
     def save_html(self, path: PathLike | IO[bytes]) -> None:
         """Write one page that works offline, and opens as the screen is now."""
         with self._as_itself():

@@ -1,6 +1,7 @@
 """The SpArX widget."""
 
 from collections.abc import Mapping
+from functools import cache, partial
 from typing import Any
 
 import traitlets
@@ -10,11 +11,12 @@ from sparx_widgets.errors import SparxError
 from sparx_widgets.inputs.tabular.edits import position_of
 from sparx_widgets.methods.counterfactuals.goals import check_goal
 from sparx_widgets.network.outputs import plain
-from sparx_widgets.options import PANEL, ROW, SCOPE, layer_sizes
+from sparx_widgets.options import CORRECTED, PANEL, ROW, SCOPE, layer_sizes, rounds_of
 from sparx_widgets.render.payload import portable
 from sparx_widgets.render.presenter import Presenter
 from sparx_widgets.render.sparx_presenter import SparxPresenter
 from sparx_widgets.results.explanation import Explanation
+from sparx_widgets.results.repair import Repair, rejecting
 from sparx_widgets.widgets import jobs
 from sparx_widgets.widgets.base import DebateWidget
 from sparx_widgets.widgets.jobs import AfterJob, Job
@@ -28,8 +30,8 @@ class SparxWidget(DebateWidget[Explanation]):
 
     Parameters
     ----------
-    model : object, Explainer or Explanation
-        A fitted network or pipeline, one that was already read, or a finished explanation.
+    model : object, Explainer, Explanation or Repair
+        A fitted network or pipeline, one that was already read, or a finished result.
     x : row, optional
         The case to explain. Without it, the explanation is global.
     data : table, optional
@@ -70,13 +72,18 @@ class SparxWidget(DebateWidget[Explanation]):
         The layer of a traced network whose neurons make the arguments.
     row : int or None
         The position of the row of ``data`` that is explained in place of ``x``.
+    rejected : list of lists of str
+        The rules, features or words that were rejected, with a list for each repair in turn.
+    corrected : bool
+        Whether the picture is of the corrected model, rather than of the original.
     names : dict
         Names for arguments, by id.
     templates : dict
         New text for keys of ``sparx_widgets.TEMPLATES``.
     show : list of str
         The parts to show, of "verdict", "scope", "size", "links", "target", "view", "story",
-        "questions", "what_if", "zoom", "method" and "download". Warnings always show.
+        "questions", "what_if", "zoom", "method", "download" and "reject". Warnings always
+        show.
     title : str
         A heading above the widget, to tell it from another.
     error : str
@@ -104,6 +111,8 @@ class SparxWidget(DebateWidget[Explanation]):
         "templates",
         "reference",
         "layer",
+        "rejected",
+        "corrected",
     )
     _VIEW = ("panel", "locked", "goal")
     clusters: Any = AfterJob(None).tag(sync=True)
@@ -113,18 +122,26 @@ class SparxWidget(DebateWidget[Explanation]):
     locked: Any = traitlets.List().tag(sync=True)
     reference: Any = traitlets.Any()
     layer: Any = traitlets.Any()
+    rejected: Any = traitlets.List().tag(sync=True)
+    corrected = synced(False)
     _curve, _editor = synced(), synced()
     _presenter: SparxPresenter
     _refused: Mapping[str, str] = {}
     """Why the browser's last edit of each of these features was undone."""
 
     def __init__(self, model: Any, x: Any = None, data: Any = None, **options: Any) -> None:
+        model = model.after if isinstance(model, Repair) else model
         super().__init__(Explanation, explain, (model, x, data), options)
 
     @property
     def explanation(self) -> Explanation:
         """The explanation that is on the screen, or is about to be."""
         return job.result() if (job := self._job) else self._explanation
+
+    @property
+    def repair(self) -> Repair | None:
+        """The repair that is on the screen, with the corrected ``model``, or None."""
+        return self.explanation._repair  # noqa: SLF001
 
     def _first_picture(self, traits: Mapping[str, Any]) -> tuple[Presenter[Any], dict[str, Any]]:
         """A reader who waits gets the reasons first, unless the call asks for the graph."""
@@ -143,6 +160,13 @@ class SparxWidget(DebateWidget[Explanation]):
         return pending.instead(**asked) if pending else super()._revised(asked)
 
     def _take_up(self, asked: Mapping[str, Any]) -> Job | None:
+        if "rejected" in asked:
+            # The steps leave each corrected model in its workspace, where the result finds it.
+            return Job(
+                rejecting(self._explanation, asked["rejected"]),
+                cache(partial(self._revised, asked)),
+                asked,
+            )
         explanation, step = self._revised(asked), self._narrative.story[self.step]
         on_reasons = self.view == step.view == "reasons" and self.panel != "changes"
         if (pending := explanation.pending) and not (on_reasons and asked.keys() != {"clusters"}):
@@ -205,6 +229,15 @@ class SparxWidget(DebateWidget[Explanation]):
     _check_scope = checked_as("scope", SCOPE)
     _check_row = checked_as("row", ROW)
     _check_panel = checked_as("panel", PANEL)
+
+    _check_corrected = checked_as("corrected", CORRECTED)
+
+    @checks("rejected")
+    def _check_rejected(self, rejected: Any) -> list[list[str]]:
+        rounds = rounds_of(rejected)
+        if not (self._showing or self._inside):
+            self.explanation.with_options(rejected=rounds)
+        return rounds
 
     @checks("goal")
     def _check_goal(self, goal: Any) -> Any:

@@ -1,7 +1,7 @@
 /** The strip of questions about what the story is on, the way into the what-if panel, and downloads. */
 
 import { useKeptFocus } from "../hooks";
-import { canEdit, currentStep, useWidget } from "../state";
+import { canEdit, currentStep, isBusy, useWidget } from "../state";
 import { Button } from "./inputs";
 
 export function Questions({ download }: { download: (kind: string) => void }) {
@@ -12,6 +12,7 @@ export function Questions({ download }: { download: (kind: string) => void }) {
   const about = topics[subject]?.questions.length ? subject : "outcome";
   const topic =
     shows("questions") && shows("story") && topics[about]?.questions.length && topics[about];
+  const name = shows("reject") && !payload.controls.missing.model && payload.rejectable?.[subject];
   return (
     <div ref={useKeptFocus()} class="sparx-ask">
       {!!topic && (
@@ -23,6 +24,22 @@ export function Questions({ download }: { download: (kind: string) => void }) {
             </Button>
           ))}
         </div>
+      )}
+      {name && (
+        <Button
+          class="sparx-reject"
+          disabled={isBusy(traits)}
+          onClick={() =>
+            change({
+              rejected: [...traits.rejected, [name]],
+              selected: null,
+              dialogue: [],
+              step: 0,
+            })
+          }
+        >
+          {label("reject")}
+        </Button>
       )}
       {canEdit(traits) && (
         <Button aria-pressed={!!panel} onClick={() => change({ panel: panel ? "" : "what_if" })}>

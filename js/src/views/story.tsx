@@ -5,7 +5,7 @@ import { currentAnswer, currentStep, selecting, stepping, type Traits, useWidget
 import { Facts } from "./details";
 import { Button, Input } from "./inputs";
 
-function Table({ table: [header, ...rows] }: Answer) {
+export function Table({ table: [header, ...rows] }: Pick<Answer, "table">) {
   if (!header) return null;
   return (
     <table>

@@ -78,10 +78,10 @@ class TableReader:
             with model.choice.deferring():
                 self._find_weighted_rows(data)
 
-    def with_head(self, head: str) -> Self:
-        """Return the reader of another of the model's heads, with the same data."""
+    def with_model(self, model: Model) -> Self:
+        """Return the reader of another model, or of another head, with the same data."""
         other = copy.copy(self)
-        other.model = self.model.with_head(head)
+        other.model = model
         other._start()
         return other
 

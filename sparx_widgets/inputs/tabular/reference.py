@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sparx_widgets.arrays import Indices
 from sparx_widgets.errors import DataError, OptionError
 from sparx_widgets.inputs.tabular import tables
 from sparx_widgets.inputs.tabular.describe import with_levels_of
@@ -62,10 +63,16 @@ def read_reference(snapshot: Snapshot, given: Any, seed: int) -> Reference | Non
     if _is_one_row(given, len(columns)):
         return _read(encoder, tables.read_row(given, len(columns), "reference"), "row", 1)
     rows = tables.as_rows(given, "reference")
-    total = rows.shape[0]
-    table = tables.read_table(rows, tables.pick_rows(total, np.random.default_rng(seed)))
-    plain = _read(encoder, table, "row" if total == 1 else "rows", total)
+    plain = read_rows(encoder, rows, "reference", seed)[0]
     return weighted_rows(snapshot.predictor, plain, rows, seed) or plain
+
+
+def read_rows(encoder: Encoder, rows: Any, what: str, seed: int) -> tuple[Reference, Indices]:
+    """Read a table like the data, or a sample of a long one, and return its positions too."""
+    total = rows.shape[0]
+    positions = tables.pick_rows(total, np.random.default_rng(seed))
+    source: Source = "row" if total == 1 else "rows"
+    return _read(encoder, tables.read_table(rows, positions), source, total, what), positions
 
 
 def weighted_rows(predictor: Predictor, plain: Reference, rows: Any, seed: int) -> Reference | None:
@@ -114,8 +121,10 @@ def _weighted_rows(
     return replace(_read(plain.encoder, table, plain.source, total), weights=weights)
 
 
-def _read(encoder: Encoder, table: tables.Table, source: Source, total: int) -> Reference:
-    what, columns = "data" if source == "data" else "reference", list(encoder.codebook.values)
+def _read(
+    encoder: Encoder, table: tables.Table, source: Source, total: int, what: str = "reference"
+) -> Reference:
+    what, columns = "data" if source == "data" else what, list(encoder.codebook.values)
     unused = [c for f in encoder.codebook.features if not f.used for c in f.columns]
     frame = tables.align(table, columns, what, named=encoder.named, optional=unused)
     encoder = replace(encoder, codebook=with_levels_of(encoder.codebook, frame, what))

@@ -56,21 +56,17 @@ class TextReader:
     def __init__(
         self, model: TextModel, data: Any, labels: Any, class_names: Any, *, seed: int
     ) -> None:
-        self.model, self._documents, self._class_names = model, None, class_names
+        self.model, self.documents, self._class_names = model, None, class_names
         if data is not None:
-            rows = self.rows(data, "data")
-            positions = tables.pick_rows(len(rows), np.random.default_rng(seed))
-            texts = [_text(each, "Each row of data") for each in rows[TEXT].iloc[positions]]
-            labels = pick_labels(labels, rows, positions)
-            self._documents = Documents(texts, positions, len(rows), labels)
+            self.documents = self.documents_of(data, labels, "data", seed)
         elif labels is not None:
             raise OptionError("labels are the outcomes of the rows of data. Pass data as well.")
         self._start()
 
-    def with_head(self, head: str) -> Self:
-        """Return the reader of another of the model's heads, with the same documents."""
+    def with_model(self, model: TextModel) -> Self:
+        """Return the reader of another model, or of another head, with the same documents."""
         other = copy.copy(self)
-        other.model = self.model.with_head(head)
+        other.model = model
         other._start()
         return other
 
@@ -83,7 +79,7 @@ class TextReader:
     def _read_model(self) -> Outputs:
         """Read the model on the first documents, unless that is done."""
         if self._outputs is None:
-            model, documents = self.model, self._documents
+            model, documents = self.model, self.documents
             texts, labels = (documents.texts[:64], documents.labels) if documents else ((), None)
             network = model.read(texts, Clues(labels, self._class_names))
             outputs, self._notes = named_outputs(network, model.choice, self._class_names, labels)
@@ -106,6 +102,13 @@ class TextReader:
             raise DataError(f"This model takes text, so {what} must be a list or column of texts.")
         index = rows.index if isinstance(rows, pd.Series) else None
         return pd.DataFrame({TEXT: pd.Series(list(rows), index, object)})
+
+    def documents_of(self, given: Any, labels: Any, what: str, seed: int) -> Documents:
+        """Return our copy of some texts with their labels, or of a sample of many."""
+        rows = self.rows(given, what)
+        positions = tables.pick_rows(len(rows), np.random.default_rng(seed))
+        texts = [_text(each, f"Each row of {what}") for each in rows[TEXT].iloc[positions]]
+        return Documents(texts, positions, len(rows), pick_labels(labels, rows, positions))
 
     def expect(self, rows: list[Any]) -> None:
         """Texts share no work, so there is nothing to prepare."""
@@ -184,7 +187,7 @@ class TextReader:
         return [*names, OTHER_WORDS], owned(names)
 
     def _vocabulary(self, layer: Any) -> TextSnapshot:
-        documents = self._documents
+        documents = self.documents
         assert documents is not None
         words = [[w.lower() for w in words_of(split(text))] for text in documents.texts]
         counts = Counter(word for each in words for word in dict.fromkeys(each))
@@ -218,7 +221,7 @@ class TextReader:
             self._notes,
         )
         read = partial(self.read, layer=layer)
-        return TextSnapshot(*parts, Hints(), np.inf, read=read, documents=self._documents)
+        return TextSnapshot(*parts, Hints(), np.inf, read=read, documents=self.documents)
 
 
 def _text(value: Any, what: str) -> str:

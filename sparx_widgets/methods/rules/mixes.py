@@ -48,18 +48,28 @@ class Mixes:
         batches = len(sources) * self.mixer.encoded.shape[1] // _VALUES_AT_ONCE + 1
         return np.vstack([self._logits(part) for part in np.array_split(sources, batches)])
 
-    def _logits(self, sources: Indices) -> Array:
-        (all_codes, all_encoded), mixer, predictor = self._rows, self.mixer, self.predictor
-        codes, players = all_codes[sources[:, 0]], list(mixer.players)
+    def codes(self, sources: Indices) -> Array:
+        """Return those mixes in the user's own columns."""
+        all_codes, players = self._rows[0], list(self.mixer.players)
+        codes = all_codes[sources[:, 0]]
         codes[:, players] = all_codes[sources, players]
+        return codes
+
+    def rows(self, sources: Indices) -> Rows:
+        """Return them as the network takes them too. One that is refused is encoded as NaN."""
+        all_encoded, mixer, codes = self._rows[1], self.mixer, self.codes(sources)
         encoder, width = mixer.reference.encoder, all_encoded.shape[1]
         if mixer.owners is None:
             encoded = encode_tolerantly(encoder, codes, width)
         else:
             encoded = all_encoded[sources[:, mixer.owners], np.arange(width)]
-        valid = np.isfinite(encoded).all(1)
-        logits = np.full((len(codes), predictor.network.n_logits), np.nan)
-        if valid.any():
+        return Rows(encoder, codes, encoded)
+
+    def _logits(self, sources: Indices) -> Array:
+        rows, predictor = self.rows(sources), self.predictor
+        valid = np.flatnonzero(np.isfinite(rows.encoded).all(1))
+        logits = np.full((len(sources), predictor.network.n_logits), np.nan)
+        if len(valid):
             run = predictor.network_logits if self._by_network else predictor.own_logits
-            logits[valid] = run(Rows(encoder, codes[valid], encoded[valid]))
+            logits[valid] = run(rows.take(valid))
         return logits

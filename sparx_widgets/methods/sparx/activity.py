@@ -27,7 +27,10 @@ _TOLD = 0.25
 """The share that must be explained by just knowing whether a row meets the conditions."""
 _WORTH_A_CONDITION = 0.12
 _NARROWING = 0.88
-"""A condition may leave at most this share of the rows that meet the others."""
+"""A condition should leave at most this share of the rows that meet the others.
+
+One that leaves more is taken only if there is no other, as for "not this rare level".
+"""
 _CANDIDATES, _DRIVES = 5, 0.03
 """A name chooses among this many leading columns, each with this share of the first's influence."""
 _MOST, _ROWS, _DRAWS = 3, 1000, 8
@@ -143,7 +146,7 @@ def activities(
             each_met(conditions, features, fresh.codes).all(1),
             fresh.strengths[layer][:, row],
         )
-        if accounted < ACCOUNTED or not _sets_apart(met, strengths, fresh.weights):
+        if accounted < ACCOUNTED or _explained(met.astype(float), strengths, fresh.weights) < _TOLD:
             return Activity()
         means = (float(np.average(strengths[m], weights=fresh.weights[m])) for m in (met, ~met))
         return Activity(conditions, accounted, *means)
@@ -193,26 +196,17 @@ def _improved(
         choices, prices = own.choices(sums / np.maximum(shares, 1e-12))
         share = choices @ shares
         gains = np.maximum(choices @ sums, 0) ** 2 / np.maximum(share * (1 - share), 1e-12) / prices
-        gains[(share < 1e-9) | (share > _NARROWING * shares.sum())] = 0
+        gains[(share < 1e-9) | (share > (1 - 1e-6) * shares.sum())] = 0
         if with_case[index] is not None:
             gains[choices[:, own.of_rows[0]] != with_case[index]] = 0
+        narrowing = gains * (share <= _NARROWING * shares.sum())
+        gains = narrowing if narrowing.any() else gains
         chosen[index] = choices[gains.argmax()] if gains.any() else None
     if any(
         wanted is False and each is None for wanted, each in zip(with_case, chosen, strict=True)
     ):
         return 0.0, [None] * len(columns)
     return float(gains.max(initial=0)), chosen
-
-
-def _sets_apart(met: Mask, strengths: Array, weights: Array) -> bool:
-    """Whether the rows that meet some conditions are those on which an argument is active.
-
-    An argument that is seldom active varies much among its few rows, so it goes by their share of
-    all its strength.
-    """
-    amounts = weights * (strengths - strengths.min())
-    seldom = 0 < weights @ met <= ACCOUNTED / 2 and amounts @ met > ACCOUNTED * amounts.sum()
-    return bool(seldom) or _explained(met.astype(float), strengths, weights) >= _TOLD
 
 
 def _explained(guess: Array, values: Array, weights: Array) -> float:

@@ -16,6 +16,7 @@ from sparx_widgets.network.copying import Memo, copied
 from sparx_widgets.network.kinds import Scope
 from sparx_widgets.network.layout import Layout
 from sparx_widgets.network.readers.network import Network, Texts
+from sparx_widgets.network.training import Inputs, Trainable
 
 _REGISTERED: dict[str, type["Framework"]] = {}
 
@@ -77,6 +78,19 @@ class Framework(ABC):
     @abstractmethod
     def read_texts(self, texts: Texts, task: str | None, choice: HeadChoice) -> Network:
         """Read a network that is given encoded texts. The result is always traced."""
+
+    def duplicate(self) -> Any:
+        """Return a copy of the network that shares no weights with it."""
+        if (other := copied(self.network, Memo())) is self.network:
+            raise ModelError(
+                f"The {type(other).__name__} cannot be copied, so no copy can be trained. Make "
+                "copy.deepcopy work on it."
+            )
+        return other
+
+    @abstractmethod
+    def trainable(self, read: Network, traced: Callable[[], Network], inputs: Inputs) -> Trainable:
+        """Return our copy for training on these inputs. ``read`` is how it was read."""
 
     def refusal(self, error: ModelError) -> ModelError:
         """Return the error for a network that is no plain MLP, and cannot be traced either."""

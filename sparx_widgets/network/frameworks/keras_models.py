@@ -1,8 +1,11 @@
 """Keras 3 models. Any that is no plain MLP needs the torch backend."""
 
 import sys
+from collections.abc import Callable
 from functools import partial
 from typing import Any
+
+import numpy as np
 
 from sparx_widgets.arrays import Array
 from sparx_widgets.errors import ModelError
@@ -12,7 +15,9 @@ from sparx_widgets.network.frameworks.base import Framework, Signature
 from sparx_widgets.network.kinds import library
 from sparx_widgets.network.layout import Layout
 from sparx_widgets.network.readers.keras_reader import is_layer_graph, read_keras
+from sparx_widgets.network.readers.keras_training import KerasTrainable, keras_copy
 from sparx_widgets.network.readers.network import Network, Texts
+from sparx_widgets.network.training import Inputs, Trainable
 
 
 class Keras(Framework, package="keras"):
@@ -23,7 +28,8 @@ class Keras(Framework, package="keras"):
         # Keras cannot copy every model, so the user's own runs with a copy of its weights.
         memo[id(network)] = network
         super().__init__(network, task, memo)
-        self.scope = partial(_weights, network, [each.numpy().copy() for each in network.variables])
+        self._values = [each.numpy().copy() for each in network.variables]
+        self.scope = partial(_weights, network, self._values)
         self.layer_names = {id(layer): layer.name for layer in network._flatten_layers()}
         self.traces = "torch" in library(network)
 
@@ -62,6 +68,19 @@ class Keras(Framework, package="keras"):
 
         return read_text_module(
             self.network, task, None, texts=texts, choice=choice, scope=self.scope
+        )
+
+    def duplicate(self) -> Any:
+        return keras_copy(self.network, self._values)
+
+    def trainable(self, read: Network, traced: Callable[[], Network], inputs: Inputs) -> Trainable:
+        if self.traces:
+            from sparx_widgets.network.readers.torch_training import trainable_of
+
+            return trainable_of(traced(), inputs)
+        raw = read.call.gives_logits or read.ours.head.kind == "regression"
+        return KerasTrainable(
+            self.network, np.asarray(inputs.rows), None if raw else read.ours.head
         )
 
     def refusal(self, error: ModelError) -> ModelError:

@@ -1,6 +1,7 @@
 """scikit-learn's ``MLPClassifier`` and ``MLPRegressor``."""
 
 import copy
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -22,6 +23,7 @@ from sparx_widgets.network.readers.sklearn_reader import (
     sklearn_head,
 )
 from sparx_widgets.network.traced import ToTexts
+from sparx_widgets.network.training import Inputs, SklearnTrainable, Trainable
 from sparx_widgets.progress import tracked
 
 
@@ -53,6 +55,10 @@ class Sklearn(Framework, package="sklearn"):
         call = replace(own, function=partial(_on_texts, own.function, texts.encode), checked=16)
         encode = partial(_first_sums, first, texts.encode, texts.batch, to_texts=texts.to_texts)
         return traced_mlp(replace(network, call=call), texts.probes, encode)
+
+    def trainable(self, read: Network, traced: Callable[[], Network], inputs: Inputs) -> Trainable:
+        encoded = _matrix(inputs.encode(inputs.rows))
+        return SklearnTrainable(self.network, encoded.tocsr() if is_sparse(encoded) else encoded)
 
 
 def _on_texts(predict: Any, encode: Any, texts: list[str]) -> Any:

@@ -16,7 +16,9 @@ from sparx_widgets.network.readers.network import Network, Texts
 from sparx_widgets.network.readers.torch_outputs import main_output
 from sparx_widgets.network.readers.torch_reader import first_weight, read_torch
 from sparx_widgets.network.readers.torch_trace import evaluating
+from sparx_widgets.network.readers.torch_training import trainable_of
 from sparx_widgets.network.readers.traced_reader import read_text_module, read_traced
+from sparx_widgets.network.training import Inputs, Trainable
 
 _ANY_NUMBER = 99
 
@@ -63,6 +65,9 @@ class Torch(Framework, package="torch"):
 
     def read_texts(self, texts: Texts, task: str | None, choice: HeadChoice) -> Network:
         return self._read(partial(read_text_module, texts=texts, choice=choice), task)
+
+    def trainable(self, read: Network, traced: Callable[[], Network], inputs: Inputs) -> Trainable:
+        return trainable_of(traced(), inputs)
 
     @staticmethod
     def _module(network: Any) -> Any:

@@ -187,7 +187,7 @@ class TorchRunner:
         with torch.no_grad():
             if inputs:
                 rows = begin(rows)
-                return rows, self._logits(self.scores(rows))
+                return rows, self.logits(self.scores(rows))
             return self._pass(rows, begin)
 
     def _batches(self, rows: Array) -> Iterator[tuple[slice, torch.Tensor, int]]:
@@ -200,7 +200,7 @@ class TorchRunner:
     def _pass(self, rows: torch.Tensor, edit: Edit) -> tuple[torch.Tensor, torch.Tensor]:
         """Return the edited layer, as rows × … × neurons, and the logits that follow from it."""
         if (point := self.point) is None:
-            logits = edit(self._logits(self.scores(rows)))
+            logits = edit(self.logits(self.scores(rows)))
             return logits, logits
         seen: list[Any] = []
 
@@ -217,9 +217,10 @@ class TorchRunner:
                 f"The model does not run the layer {point.name!r} for every row. Choose one that "
                 "it does with layer=."
             )
-        return seen[point.call], self._logits(scores)
+        return seen[point.call], self.logits(scores)
 
-    def _logits(self, scores: torch.Tensor) -> torch.Tensor:
+    def logits(self, scores: torch.Tensor) -> torch.Tensor:
+        """Undo the module's last sigmoid or softmax, if it has one."""
         limits = torch.finfo(scores.dtype)
         with torch.set_grad_enabled(scores.requires_grad):
             scores = scores.cpu().double()

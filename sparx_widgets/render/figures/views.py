@@ -27,6 +27,9 @@ def draw_view(
     edit = [presenter.edit] * all(presenter.edit not in each for each in told)
     with_band(figure, [*edit, *told], above=False, size=9)
     with_table(figure, table if told else [])
+    if repair := payload.get("repair"):
+        lines = [repair["title"], repair["missed"], " ".join(repair["sentences"])]
+        with_table(with_band(figure, lines, above=False, size=9), repair["table"])
     return with_band(with_warnings(figure, payload["warnings"]), [state.title], above=True, size=11)
 
 

@@ -73,10 +73,15 @@ def carriers_step(record: SparxRecord, graph: Debate, rule: Node) -> Step:
 
 def with_carriers(record: SparxRecord, graph: View, told: Step) -> Step:
     """Add to a step on a rule where that rule lives."""
-    more = [
-        carriers_text(record, graph.whole, rule) for rule in graph.rules if rule.id == told.about
-    ]
-    return replace(told, spans=joined([told.spans, *more]))
+    own = [key for rule in graph.rules if rule.id == told.about for key in carrying(record, rule)]
+    if not own:
+        return told
+    say = graph.whole.say
+    names = say(
+        "argument.one" if len(own) == 1 else "argument.many",
+        names=say.listing([mention(key, key) for key in own]),
+    )
+    return replace(told, spans=joined([told.spans, say("carriers.brief", arguments=names)]))
 
 
 def carriers_data(record: ReasonsRecord, graph: Debate, rule: Node) -> dict[str, Any]:

@@ -63,10 +63,9 @@ def _with_conditions(record: SparxRecord, node: Node, say: Wording) -> Node:
 
 
 def _fits(record: SparxRecord, conditions: Sequence[Condition]) -> bool | None:
-    codes = record.case and record.case.codes[None]
-    return (
-        None if codes is None else bool(each_met(conditions, record.schema.features, codes).all())
-    )
+    if record.case is None:
+        return None
+    return bool(each_met(conditions, record.schema.features, record.case.codes[None]).all())
 
 
 def _activity(record: SparxRecord, argument: str, say: Wording) -> Text:

@@ -1,0 +1,57 @@
+"""Look for what was rejected under another name: in other columns, and in the new rules."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from sparx_widgets.arrays import Array, Indices
+from sparx_widgets.inputs.tabular.privacy import FEWEST
+from sparx_widgets.inputs.tabular.snapshot import Snapshot
+from sparx_widgets.methods.reasons.rules import Rule, each_met
+from sparx_widgets.methods.rules.bins import bins_of
+
+_STANDS_IN, _MOST, _ROWS = 0.1, 3, 4000
+"""The share of a column's variation that another must tell to be named, and how many are."""
+_SAME_CASES = 0.3
+"""The correlation from which two rules count as being about the same cases."""
+
+
+def stand_ins(snapshot: Snapshot, position: int, gone: Sequence[int]) -> dict[int, float]:
+    """Return the columns that tell most of a feature in the data, with the share that each tells.
+
+    Columns that are ``gone`` from the model are left out.
+    """
+    assert snapshot.data is not None
+    features, codes = snapshot.schema.variables, snapshot.data.codes
+    codes = codes[:: len(codes) // _ROWS + 1]
+
+    def places(column: int) -> Indices:
+        return bins_of(snapshot, column, codes[:, column], FEWEST).of_rows
+
+    if features[position].kind == "category":
+        values = pd.get_dummies(places(position)).to_numpy(float)
+    else:
+        values = pd.DataFrame(codes[:, position]).rank(pct=True).fillna(0.5).to_numpy()
+    others = (i for i, f in enumerate(features) if f.used and not f.identifier and i not in gone)
+    shares = {column: _told(values, places(column)) for column in others}
+    leading = sorted(shares, key=lambda column: -shares[column])[:_MOST]
+    return {column: shares[column] for column in leading if shares[column] >= _STANDS_IN}
+
+
+def _told(values: Array, groups: Indices) -> float:
+    """Return the share of the variance that lies between groups, less what chance would give."""
+    means = pd.DataFrame(values).groupby(groups).transform("mean").to_numpy()
+    free = max(len(values) - len(np.unique(groups)), 1)
+    within, total = ((values - means) ** 2).sum() / free, values.var(0, ddof=1).sum()
+    return float(1 - within / total) if total > 0 else 0.0
+
+
+def same_cases(snapshot: Snapshot, old: Rule, new: Sequence[Rule]) -> list[Rule]:
+    """Return the ``new`` rules that move much the same cases as an ``old`` one, in the same way."""
+    assert snapshot.data is not None
+    features, codes = snapshot.schema.features, snapshot.data.codes
+    theirs, *ours = (each_met(rule.conditions, features, codes).all(1) for rule in (old, *new))
+    alike = (np.corrcoef(theirs, met)[0, 1] for met in ours)
+    pairs = zip(new, alike, strict=True)
+    return [rule for rule, r in pairs if r * np.sign(rule.effect * old.effect) >= _SAME_CASES]

@@ -1,0 +1,63 @@
+"""What can be rejected, and the interface by which a repair sees some cases."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol, Self
+
+import numpy as np
+
+from sparx_widgets.arrays import Array, Indices, Mask
+from sparx_widgets.inputs.source import Source
+from sparx_widgets.methods.reasons.rules import Rule
+
+
+@dataclass(frozen=True, eq=False)
+class Rejection:
+    """A ``rule``, the feature at a ``position``, or else the word that is its ``name``."""
+
+    name: str
+    """What the user called it."""
+    rule: Rule | None = None
+    position: int | None = None
+    beside: tuple[Rule, ...] = ()
+    """The model's other rules, whose interactions must not be taken for this rule's."""
+
+
+class Examples(NamedTuple):
+    """Inputs to train on, with their logits now and the logits that they should get."""
+
+    inputs: Array | list[str]
+    now: Array
+    wanted: Array
+    own_inputs: Mask | None = None
+    """The network's inputs that only the rejected words feed, if there are any."""
+
+
+class Cases(Protocol):
+    """Some rows or texts, and one model that can be run on them and on variants of them."""
+
+    def __len__(self) -> int: ...
+
+    def take(self, rows: Indices) -> Self:
+        """Return some of the cases."""
+
+    def of(self, source: Source) -> Self:
+        """Return the same cases for another model."""
+
+    def given(self, rows: Any, labels: Any) -> tuple[Self, np.ndarray | None]:
+        """Read the user's own rows, and their labels if there are any."""
+
+    def logits(self) -> Array:
+        """Return what the user's own call gives."""
+
+    def without(self, rejections: Sequence[Rejection], rng: np.random.Generator) -> Array:
+        """Return the logits that the cases would get without what is rejected."""
+
+    def affected(self, rejection: Rejection) -> Mask:
+        """Return which cases meet a rule or have a word. A feature affects them all."""
+
+    def forced(self, rejection: Rejection, rng: np.random.Generator) -> Self:
+        """Return the cases, changed so that each is affected."""
+
+    def examples(self, rejections: Sequence[Rejection], rng: np.random.Generator) -> Examples:
+        """Return what a copy of the model is trained on."""

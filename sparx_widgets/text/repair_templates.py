@@ -1,0 +1,48 @@
+"""The templates on rejecting a rule, a feature or a word, and on the corrected model."""
+
+REPAIR: dict[str, str] = {
+    "ui.reject": "Reject",
+    "ui.undo_repair": "Undo",
+    "ui.model": "Which model",
+    "ui.before": "Original",
+    "ui.after": "Corrected",
+    "ui.code": "To make it again from the original explanation:",
+    "repair.title": "Corrected without {rejected}",
+    "repair.note": "This is a corrected copy of the model, trained to do without {rejected}.",
+    "repair.rule": "the rule “{name}”",
+    "repair.feature": "{name}",
+    "repair.word": "the word ‘{name}’",
+    "repair.missed": "This repair missed its aim: {problems}.",
+    "repair.missed.left": "{left} of the effect of {rejected} is left, and the aim is {aim}",
+    "repair.missed.moved": "other cases are off by {moved} on average, and the aim is {aim}",
+    "repair.left.rule": (
+        "Of {rejected}, {left} is left: it moved those who meet it by {before}, and now by {after}."
+    ),
+    "repair.left": "The effect of {rejected} was {before} on average, and is now {after}.",
+    "repair.others": "Everyone else moves by {moved} on average.",
+    "repair.everyone": "All cases move, by {moved} on average.",
+    "repair.verdicts": "The verdict changes for {share} of all cases.",
+    "repair.labels": (
+        "If the labels hold the bias that you removed, the corrected model fits them less well. "
+        "That is to be expected."
+    ),
+    "repair.back": "The rule has come back through other columns, as “{rule}”.",
+    "repair.still": "A new search still finds the rule “{rule}”.",
+    "repair.not_back": "A new search finds no rule about the same cases.",
+    "repair.proxies": "In the data, other columns stand in for {name}: {columns}.",
+    "repair.proxy": "{name} tells {share} of it",
+    "repair.no_proxies": "No single column of the data tells much of {name}.",
+    "repair.no_proof": "None of this shows that the model is fair.",
+    "repair.held_out": "Measured on {rows} rows that the repair did not train on.",
+    "repair.seen": "With only {rows} rows, the repair was measured on those that it trained on.",
+    "repair.effect": "effect of {rejected}",
+    "repair.output": "{name}, {group}",
+    "repair.moved": "moved, {group}",
+    "repair.changed": "verdicts changed, {group}",
+    "repair.accuracy": "accuracy, {group}",
+    "repair.error": "mean absolute error, {group}",
+    "repair.group.case": "this case",
+    "repair.group.all": "all cases",
+    "repair.group.affected": "those affected",
+    "repair.group.others": "everyone else",
+}

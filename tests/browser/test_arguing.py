@@ -1,0 +1,60 @@
+"""Following a rule into the graph, and rejecting it, with the mouse."""
+
+from playwright.sync_api import expect
+
+from sparx_widgets import SparxWidget
+from tests.browser.bridge import settle, show
+from tests.test_graph import overall
+from tests.test_repair import biased
+
+
+def click(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+    settle(page)
+
+
+def test_a_rule_lights_its_arguments_and_all_layers_are_one_click_away(page):
+    widget = SparxWidget(overall())
+    root, carriers = show(page, widget), overall().members("R1")["arguments"]
+    root.locator("[data-key=R1]").click()
+    click(page, "Graph")
+    lit = root.locator("[data-kind=argument]:not(.sparx-dim)")
+    expect(lit).to_have_count(len(carriers))
+    assert {each.get_attribute("data-key") for each in lit.all()} == set(carriers)
+    one = widget.clusters
+    click(page, "All layers")
+    expect(root.locator("[data-key=B1]")).to_be_visible()
+    click(page, "One layer")
+    expect(root.locator("[data-key=B1]")).to_have_count(0)
+    assert widget.clusters == one
+    root.get_by_label("Arguments per layer").fill("2")
+    expect(root.locator("[data-kind=argument]")).to_have_count(2)
+    assert widget.clusters == [2, 0]
+
+
+def test_picking_an_argument_shows_all_of_its_weights(page):
+    root = show(page, SparxWidget(biased()))
+    click(page, "Weights")
+    expect(root.locator(".sparx-title")).to_have_text("Weights and base scores")
+    root.locator("[data-key=A]").click()
+    expect(root.locator(".sparx-weight")).to_have_count(7)
+    expect(root.locator(".sparx-told")).to_contain_text("Start from the bias")
+
+
+def test_a_rule_and_a_feature_are_rejected_and_undone(page):
+    widget = SparxWidget(biased())
+    root, title = show(page, widget), page.locator(".sparx-repair strong")
+    root.locator("[data-key=R1]").click()
+    click(page, "Reject")
+    expect(title).to_contain_text("Corrected without the rule")
+    expect(root.locator(".sparx-verdict")).to_contain_text("The model says “yes”")
+    root.locator("[data-key=feature-2]").click()
+    click(page, "Reject")
+    expect(root.locator("code")).to_have_text("repair = explanation.reject('R1').reject('savings')")
+    click(page, "Original")
+    expect(root.locator(".sparx-verdict")).to_contain_text("The model says “no”")
+    click(page, "Undo")
+    expect(title).not_to_contain_text("savings")
+    click(page, "Undo")
+    expect(title).to_have_count(0)
+    assert widget.repair is None and not widget.error
