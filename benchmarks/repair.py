@@ -42,7 +42,7 @@ class Residual(torch.nn.Module):
     def forward(self, rows: torch.Tensor) -> torch.Tensor:
         """Return two logits for each row."""
         hidden = self.first(rows)
-        return self.last(torch.relu(hidden + self.block(hidden)))  # type: ignore[no-any-return]
+        return self.last(torch.relu(hidden + self.block(hidden)))
 
 
 def _single(rows: Any) -> Any:
@@ -107,7 +107,11 @@ def table_flaw(table: str, kind: str, seed: int) -> Flaw:
     rows = planted.loans(rng) if table == "loans" else problems.load(table, None)[0]
     rows = rows.sample(min(len(rows), _ROWS), random_state=seed).reset_index(drop=True)
     when = planted.subgroup(
-        rows, list(rows), {"subgroup": 2, "three": 3, "leak": 2}[kind], rng, (0.3, 0.6)
+        rows,
+        list(rows),
+        {"subgroup": 2, "three": 3, "leak": 2}[kind],
+        rng,
+        (0.45, 0.7) if kind == "three" else (0.3, 0.6),
     )
     numbers = rng.choice(rows.select_dtypes("number").columns, 3, replace=False)
     score = sum(
@@ -180,7 +184,9 @@ def trial(flaw: Flaw, kind: str, network: str, seed: int) -> dict[str, float] | 
     model.fit(flaw.rows, flaw.labels)
     training, explanation = perf_counter() - start, explain(model, data=flaw.rows)
     what, dropped, sign = [_WORD], list(flaw.when), 1 if kind == "leak" else -1
-    if kind != "word":
+    if kind == "leaking column":
+        what = ["leak"]
+    elif kind != "word":
         rules = explanation.rules()
         found = zip(rules.index, rules.when, rules.effect, strict=True)
         what = [
@@ -201,7 +207,7 @@ def trial(flaw: Flaw, kind: str, network: str, seed: int) -> dict[str, float] | 
     others = (
         np.array([_WORD not in text for text in new])
         if kind == "word"
-        else ~planted.meets(flaw.new, flaw.when)
+        else ~planted.meets(flaw.new, {n: v for n, v in flaw.when.items() if n not in what})
     )
     accuracies = [
         np.mean(m.predict(rows) == flaw.clean)
@@ -225,6 +231,7 @@ def trials(tables: list[str], seeds: range) -> Iterator[dict[str, Any]]:
             for t in tables
             for kind in ("subgroup", "three", "leak")
         ]
+        flaws += [("leaking column", flaw) for kind, flaw in flaws if kind == "leak"]
         for kind, flaw in (*flaws, ("word", word_flaw(seed))):
             for network in (
                 *planted.NETWORKS,

@@ -16,6 +16,7 @@ from sparx_widgets.explainer import Explainer
 from sparx_widgets.results.explanation import Explanation
 from sparx_widgets.results.image import ImageExplanation
 from sparx_widgets.results.many import Explanations
+from sparx_widgets.results.qaf import QAF
 from sparx_widgets.results.relevance import RelevanceExplanation
 from sparx_widgets.results.repair import Repair
 from sparx_widgets.text.templates import TEMPLATES
@@ -23,10 +24,12 @@ from sparx_widgets.text.templates import TEMPLATES
 if TYPE_CHECKING:
     from sparx_widgets.widgets.comparison import ComparisonWidget
     from sparx_widgets.widgets.image import ImageWidget
+    from sparx_widgets.widgets.qaf import QAFWidget
     from sparx_widgets.widgets.relevance import RelevanceWidget
     from sparx_widgets.widgets.sparx import SparxWidget
 
 __all__ = [
+    "QAF",
     "TEMPLATES",
     "ComparisonWidget",
     "DataError",
@@ -39,6 +42,7 @@ __all__ = [
     "LimitError",
     "ModelError",
     "OptionError",
+    "QAFWidget",
     "RelevanceExplanation",
     "RelevanceWidget",
     "Repair",

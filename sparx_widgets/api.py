@@ -9,7 +9,8 @@ from sparx_widgets.arrays import frozen
 from sparx_widgets.errors import FileError, OptionError, listing, require
 from sparx_widgets.explainer import Explainer, Names
 from sparx_widgets.inputs.image.pictures import to_uri
-from sparx_widgets.io.archive import from_bytes
+from sparx_widgets.io import debates
+from sparx_widgets.io.archive import from_document, parsed
 from sparx_widgets.io.files import PathLike
 from sparx_widgets.methods.image.contributions import ImageRecord
 from sparx_widgets.methods.image.relevance import ImageRelevance
@@ -28,6 +29,7 @@ from sparx_widgets.options import (
 from sparx_widgets.results.explanation import Explanation
 from sparx_widgets.results.image import ImageExplanation
 from sparx_widgets.results.many import Explanations
+from sparx_widgets.results.qaf import QAF
 from sparx_widgets.results.relevance import RelevanceExplanation
 
 _READING = inspect.signature(Explainer).parameters
@@ -184,8 +186,8 @@ def explain_image(
 
 def load(
     path: PathLike | IO[bytes] | IO[str],
-) -> Explanation | RelevanceExplanation | ImageExplanation:
-    """Open an explanation that ``save`` wrote. No model is needed, and no code is run.
+) -> Explanation | RelevanceExplanation | ImageExplanation | QAF:
+    """Open an explanation or a debate that ``save`` wrote. No model is needed, and no code is run.
 
     Raises
     ------
@@ -196,7 +198,13 @@ def load(
         content = path.read() if hasattr(path, "read") else Path(path).expanduser().read_bytes()
     except OSError as error:
         raise FileError(f"Cannot read {path}: {error.strerror}.") from error
-    record, say = from_bytes(content, "The file" if hasattr(path, "read") else str(path))
+    name = "The file" if hasattr(path, "read") else str(path)
+    if (
+        isinstance(document := parsed(content, name), dict)
+        and document.get("format") == debates.FORMAT
+    ):
+        return debates.debate_from(QAF, document, name)
+    record, say = from_document(document, name)
     kinds: dict[type, Any] = {ImageRecord: ImageExplanation, RelevanceRecord: RelevanceExplanation}
     return kinds.get(type(record), Explanation)(record, _say=say)
 

@@ -1,7 +1,8 @@
 /** One view of a debate. It knows the traits and how to ask for a change, not who holds them. */
 
-import { useEffect, useRef } from "preact/hooks";
-import { useOldStill, useOwnKeys, useWidth } from "./hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
+import { DebateEditor, type Place } from "./debate/editor";
+import { useOldStill, useOwnKeys, useStill, useWidth } from "./hooks";
 import { isBusy, isWaiting, useWidget } from "./state";
 import { leastWidth } from "./views/columns";
 import { Controls } from "./views/controls";
@@ -22,7 +23,7 @@ const STORY = 244;
 const NARROW = 720;
 
 export function App({ send, dead }: { send: (message: string) => void; dead: boolean }) {
-  const { traits, payload, picture, label, shows } = useWidget();
+  const { traits, payload, picture, change, label, shows } = useWidget();
   const root = useRef<HTMLDivElement>(null);
   const width = useWidth(root);
   useOwnKeys(root);
@@ -33,20 +34,27 @@ export function App({ send, dead }: { send: (message: string) => void; dead: boo
       : 1.25 * leastWidth(picture, traits.view);
   const fits = width >= NARROW && width - STORY - 24 >= wanted;
   const beside = shows("story") && fits;
+  const sheet = traits.view === "weights" ? payload.sheet : undefined;
+  const [{ picked, update }, setPlace] = useState<Place>({ picked: traits.selected, update: null });
   const done = traits._progress;
   const working = isBusy(traits) || isWaiting(traits) || done !== null;
   // Long work is done in turns, each at the browser's word, so that a click can get between them.
   useEffect(() => void (done !== null && send("advance")), [done]);
   const pending = !payload.views.graph;
-  // The still is for readers without a kernel. It is drawn again once the screen is at rest.
-  const { view, links, step, selected, dialogue, show, title } = traits;
-  useEffect(() => {
-    const timer = working ? undefined : setTimeout(() => send("still"), 700);
-    return () => clearTimeout(timer);
-  }, [working, payload, view, links, step, selected, dialogue, show, title]);
-  const still = `.${CSS.escape(traits._marker || "sparx-still")}`;
+  const { view, links, step, selected, dialogue, show, title, _debate } = traits;
+  const { still, hiding } = useStill(traits._marker, !working && send, [
+    payload,
+    view,
+    links,
+    step,
+    selected,
+    dialogue,
+    show,
+    title,
+    _debate,
+  ]);
   const oldStill = useOldStill(still, traits._still_version) && !dead;
-  const state = `${beside ? "" : " sparx-stacked"}${isBusy(traits) ? " sparx-stale" : pending && picture ? " sparx-answered" : ""}`;
+  const state = `${beside || sheet ? "" : " sparx-stacked"}${isBusy(traits) ? " sparx-stale" : pending && picture ? " sparx-answered" : ""}`;
   return (
     <div ref={root} class={`sparx${state}`} lang={payload.language} aria-busy={working}>
       {traits.title && <div class="sparx-heading">{traits.title}</div>}
@@ -54,34 +62,50 @@ export function App({ send, dead }: { send: (message: string) => void; dead: boo
       {shows("verdict") && <Header />}
       <Controls extendCurve={working ? undefined : () => send("curve")} />
       <Alerts dead={dead} oldStill={oldStill} />
-      <div class="sparx-body">
-        <div class="sparx-stage">
-          {picture?.source && <Source shown={picture.source} />}
-          <Rules />
-          {!picture && (
-            <div class="sparx-unfitted sparx-muted">
-              {done === null && !dead ? (
-                <Button onClick={() => send("advance")}>{label("resume")}</Button>
-              ) : (
-                label(dead ? "dead" : "fitting")
-              )}
+      {sheet?.own ? (
+        <DebateEditor
+          key={JSON.stringify(sheet.own)}
+          {...{ sheet, width, picked, update }}
+          debate={traits._debate ?? sheet.own}
+          change={({ debate, ...place }) => {
+            if (debate) change({ _debate: debate });
+            setPlace((before) => ({ ...before, ...place }));
+          }}
+        />
+      ) : (
+        <div class="sparx-body">
+          <div class="sparx-stage">
+            {picture?.source && <Source shown={picture.source} />}
+            <Rules />
+            {!picture && (
+              <div class="sparx-unfitted sparx-muted">
+                {done === null && !dead ? (
+                  <Button onClick={() => send("advance")}>{label("resume")}</Button>
+                ) : (
+                  label(dead ? "dead" : "fitting")
+                )}
+              </div>
+            )}
+            {width > 0 && picture && (
+              <Drawing picture={picture} room={width - 24 - (beside ? STORY : 0)} />
+            )}
+            <Footer />
+            <div
+              class="sparx-busy"
+              role="status"
+              data-later={done === null ? label("waiting") : ""}
+            >
+              {working && label(pending && !isBusy(traits) ? "fitting" : "working")}
+              {done !== null && <progress value={done} aria-label={label("working")} />}
+              {done !== null && <Button onClick={() => send("cancel")}>{label("cancel")}</Button>}
             </div>
-          )}
-          {width > 0 && picture && (
-            <Drawing picture={picture} room={width - 24 - (beside ? STORY : 0)} />
-          )}
-          <Footer />
-          <div class="sparx-busy" role="status" data-later={done === null ? label("waiting") : ""}>
-            {working && label(pending && !isBusy(traits) ? "fitting" : "working")}
-            {done !== null && <progress value={done} aria-label={label("working")} />}
-            {done !== null && <Button onClick={() => send("cancel")}>{label("cancel")}</Button>}
           </div>
+          {shows("story") && <Story />}
         </div>
-        {shows("story") && <Story />}
-      </div>
+      )}
       <Questions download={send} />
       <Editor />
-      <style>{`${still}, .jp-OutputArea-child:has(> * > ${still}) { display: none }`}</style>
+      <style>{hiding}</style>
     </div>
   );
 }

@@ -27,6 +27,23 @@ export function useInView(element: RefObject<HTMLElement | null>): boolean {
   return inView;
 }
 
+/**
+ * The still is for readers without a kernel. Ask for a new one once what is `shown` is at rest, and
+ * return its selector, with the style that hides it while the widget runs.
+ */
+export function useStill(
+  marker: string,
+  send: false | ((message: string) => void),
+  shown: unknown[],
+) {
+  useEffect(() => {
+    const timer = send ? setTimeout(() => send("still"), 700) : undefined;
+    return () => clearTimeout(timer);
+  }, [!send, ...shown]);
+  const still = `.${CSS.escape(marker || "sparx-still")}`;
+  return { still, hiding: `${still}, .jp-OutputArea-child:has(> * > ${still}) { display: none }` };
+}
+
 /** Whether the still in the notebook has stopped following, as it does once the page is reloaded. */
 export function useOldStill(still: string, version: number): boolean {
   const [old, setOld] = useState(false);

@@ -2,12 +2,15 @@
 
 /**
  * A widget's state. ``_answers`` goes by question, node and view, with spaces between.
+ *
+ * A `QAFWidget` has a ``_sheet`` in place of the payload. ``_debate`` is the one that is edited.
  */
 export interface Traits {
   _answers: {
     [k: string]: Answer;
   };
   _curve?: Curve | null;
+  _debate?: PlainDebate | null;
   _details: {
     [k: string]: Details;
   };
@@ -15,6 +18,7 @@ export interface Traits {
   _marker?: string;
   _payload: Payload;
   _progress?: number | null;
+  _sheet?: Sheet | null;
   _still_version?: number;
   clusters?: number | number[] | null;
   corrected?: boolean;
@@ -87,6 +91,29 @@ export interface Point {
   height: number;
   size: number;
   title: string;
+}
+/**
+ * A framework as JSON has it, in a file and in the browser.
+ */
+export interface PlainDebate {
+  arguments: PlainArgument[];
+  relations: PlainRelation[];
+}
+/**
+ * While nothing points to it, its strength is its ``value``. Otherwise it has its ``bias``.
+ */
+export interface PlainArgument {
+  bias: number;
+  id: string;
+  influence: string;
+  label: string;
+  parameters: number[];
+  value: number | null;
+}
+export interface PlainRelation {
+  source: string;
+  target: string;
+  weight: number;
 }
 /**
  * What a click on a node shows. Each fact is a heading and a sentence.
@@ -185,6 +212,7 @@ export interface Payload {
     [k: string]: string;
   };
   repair?: Repair;
+  sheet?: Sheet;
   story: Step[];
   views: {
     [k: string]: Picture;
@@ -263,19 +291,31 @@ export interface Repair {
   title: string;
 }
 /**
+ * What the editor of a debate needs beside the debate itself.
+ *
+ * ``own`` is the model's debate, if it is from one. ``words`` are templates for the browser.
+ */
+export interface Sheet {
+  most: number[];
+  note: string;
+  own: PlainDebate | null;
+  words: {
+    [k: string]: string;
+  };
+}
+/**
  * One view. With ``sides``, its first layer is ranked rows with bars.
  *
  * There, a link whose ``stop`` is not 0 is a lesser flow, which shows while one of its ends is
  * picked. Otherwise the link filter has ``stops``. With ``clouds``, each group is drawn as its
  * cloud, and with a ``photo`` the first layer is its parts. ``rules`` can be picked, to light the
- * arguments that carry them. ``figures`` is the heading of the numbers beside the features.
+ * arguments that carry them.
  */
 export interface Picture {
   aside: string;
   badges: Badge[];
   clouds: boolean;
   featureCloud?: Cloud;
-  figures: string;
   headings: string[];
   headline: string;
   key: string;
@@ -316,8 +356,11 @@ export interface Word {
 }
 /**
  * The ``size`` of a ``picture`` is its side, as a share of the largest.
+ *
+ * A card shows its ``badge``, which is its id unless given.
  */
 export interface GraphNode {
+  badge?: string;
   cloud?: Cloud;
   effect?: Effect;
   emphasis?: string;

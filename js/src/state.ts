@@ -18,8 +18,9 @@ export function useWidget() {
   return { ...widget, payload, picture: pictureOf(widget.traits), label, shows };
 }
 
-/** The clouds are another drawing of the graph's picture. */
-const pictureName = (view: Traits["view"]) => (view === "clouds" ? "graph" : view);
+/** The clouds and the weights are other drawings of the graph. */
+const pictureName = (view: Traits["view"]) =>
+  ["clouds", "weights"].includes(view) ? "graph" : view;
 
 /** The picture of the chosen view. The graph has none until it is fitted. */
 export function pictureOf({ _payload, view }: Traits): Picture | undefined {
@@ -91,11 +92,7 @@ export function currentStep(traits: Traits): Step | undefined {
   if (answer) return answer.step;
   const { story, asides } = _payload;
   const own = [...story, ...asides].filter(({ about }) => selected && about === selected);
-  // A view that the story never turns to has an aside that introduces it.
-  const opening = asides.find((told) => !told.about && told.view === view);
-  return (
-    own.find((told) => speaksOf(told, view)) ?? own[0] ?? opening ?? story[step] ?? story.at(-1)
-  );
+  return own.find((told) => speaksOf(told, view)) ?? own[0] ?? story[step] ?? story.at(-1);
 }
 
 /** The change for a step of the story. The picture follows. */
@@ -123,12 +120,10 @@ export function viewing(traits: Traits, view: Traits["view"]): Partial<Traits> {
   const { story, views } = traits._payload;
   if (pictureName(view) === pictureName(traits.view)) return { view };
   const here = story[traits.step];
-  const stays = view === "weights" || (here && speaksOf(here, view));
-  const step = stays ? traits.step : firstStep(story, view);
   // A rule stays picked, so that the graph lights the arguments that carry it.
-  const rules = views.graph?.rules ?? [];
-  const kept = view !== "weights" && rules.some(({ id }) => id === traits.selected);
-  return { view, step, selected: kept ? traits.selected : null, dialogue: [] };
+  if (views.graph?.rules.some(({ id }) => id === traits.selected)) return { view, dialogue: [] };
+  const step = here && speaksOf(here, view) ? traits.step : firstStep(story, view);
+  return { view, step, selected: null, dialogue: [] };
 }
 
 /** The change for a click on a node or on its name. A second click lets go of it. */

@@ -5,6 +5,7 @@ import { unzlibSync } from "fflate";
 import { type ComponentChildren, render as draw } from "preact";
 import { useEffect, useErrorBoundary } from "preact/hooks";
 import { App } from "./app";
+import { DebateApp } from "./debate/app";
 import { keepListening, saveFile, watchKernel } from "./host";
 import type { Traits } from "./protocol";
 import { type Change, Widget, withoutKernel } from "./state";
@@ -12,6 +13,7 @@ import "./widget.css";
 import "./views/picture.css";
 import "./views/story.css";
 import "./views/editor.css";
+import "./debate/debate.css";
 
 /** Every trait, with its value in a widget or page that lacks it. */
 const ABSENT: Record<keyof Traits, unknown> = {
@@ -20,6 +22,8 @@ const ABSENT: Record<keyof Traits, unknown> = {
     _answers: {},
     _details: {},
     _curve: null,
+    _sheet: null,
+    _debate: null,
     _editor: null,
     _progress: null,
     _marker: "",
@@ -88,6 +92,11 @@ function render({ model, el, signal }: RenderProps<Record<string, unknown>>): vo
   function View() {
     const pairs = Object.entries(ABSENT).map(([name, absent]) => [name, model.get(name) ?? absent]);
     const sent = Object.fromEntries(pairs);
+    if (sent._sheet) {
+      return (
+        <DebateApp {...{ send, change }} traits={{ ...sent, step: model.get("step") ?? null }} />
+      );
+    }
     if (sent._payload !== text) [text, _payload] = [sent._payload, parse(sent._payload)];
     const traits = { ...sent, _payload };
     return (

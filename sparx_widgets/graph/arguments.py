@@ -77,7 +77,7 @@ class Node:
     remark: str = ""
     """How a feature's value stands to the reference's, or how the output goes with the feature.
 
-    An argument's names the rules that it carries, or gives its base score.
+    An argument's names the rules that it carries.
     """
     trend: str = ""
     """The latter in a word or two."""

@@ -61,12 +61,16 @@ def to_bytes(record: Record, say: Wording, sparsifier: Sparsifier | None) -> byt
     return json.dumps(document, allow_nan=False, separators=(",", ":")).encode()
 
 
-def from_bytes(text: bytes | str, name: str) -> tuple[Record, Wording]:
-    """Return the record and the templates in a file, or say what is wrong with it."""
+def parsed(text: bytes | str, name: str) -> Any:
+    """Return the JSON in a file."""
     try:
-        document = json.loads(text)
+        return json.loads(text)
     except (ValueError, RecursionError) as error:
         raise FileError(f"{name} is damaged, or no JSON file ({cause(error)}).") from error
+
+
+def from_document(document: Any, name: str) -> tuple[Record, Wording]:
+    """Return the record and the templates in a parsed file, or say what is wrong with it."""
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise FileError(f"{name} is not a saved explanation. Write one with explanation.save().")
     version = document.get("version")

@@ -14,6 +14,9 @@ PIXELS, PHOTO_PIXELS = 1024 * 1024, 64_000_000
 ACTIVATION = 8_000_000
 """The values in the layer of an image model that is explained."""
 WORDS, LETTERS = 5000, 100_000
+ARGUMENTS, RELATIONS = 500, 10_000
+DRAWN_ARGUMENTS, DRAWN_RELATIONS = 60, 400
+"""The size of a debate that is built by hand, and of one that the widget draws."""
 ROWS = 10_000
 """Larger tables are subsampled, not refused."""
 

@@ -44,7 +44,6 @@ def picture_of(
         notes=list(view.notes),
         key=view.key,
         headings=list(view.headings),
-        figures=str(say("weights.figures" if debate.source == "weights" else "ui.effect")),
         rules=[
             out.GraphNode(id=n.id, kind="rule", label=n.label, title=n.remark) for n in view.rules
         ],
@@ -65,7 +64,7 @@ def picture_of(
             for node in (*(node for _, node in filter(None, map(view.find, view.ids))), *view.rules)
         },
     )
-    if not view.sides and debate.source != "weights":
+    if not view.sides:
         title = str(say("picture.by_feature", name=debate.outcome.label))
         picture["featureCloud"] = _cloud(feature_cloud(debate)) | {"title": title}
     return picture
@@ -80,8 +79,6 @@ def _subject(debate: Debate, node: Node) -> Text:
 def _node(view: View, node: Node) -> out.GraphNode:
     debate = view.drawn
     drawn = out.GraphNode(id=node.id, kind=node.kind, label=node.label, title=node.label)
-    if debate.source == "weights":
-        return _with_strength(debate, node, drawn)
     if node.kind == "outcome":
         drawn |= {"value": node.amount, "remark": node.remark}
         return drawn if view.sides else drawn | {"cloud": _cloud(cloud_of(debate, node))}
@@ -120,16 +117,6 @@ def _node(view: View, node: Node) -> out.GraphNode:
         drawn["cloud"] = _cloud(cloud_of(debate, node), main - set(node.named_after))
         name = f"{group_title(debate.say, node)}: {name}"
     return drawn | {"title": f"{name}: {debate.effect_unit.with_name(written)}"}
-
-
-def _with_strength(debate: Debate, node: Node, drawn: out.GraphNode) -> out.GraphNode:
-    """Return a node of the Weights view, which has its strength in place of any effect."""
-    if node.kind != "feature":
-        value = node.amount if node.kind == "outcome" else strength_text(debate, node)
-        return drawn | {"value": value, "remark": node.remark, "silent": node.silent}
-    if node.strength is not None:
-        drawn["effect"] = {"amount": amount(node.strength), "supports": None, "size": 0}
-    return drawn | {"emphasis": node.emphasis}
 
 
 def _effect(debate: Debate, node: Node) -> Term | None:
@@ -188,7 +175,7 @@ def _link(debate: Debate, link: Link, stops: list[float]) -> out.Link:
         target=debate.claim if link.target.kind == "outcome" else link.target.short,
         amount=debate.unit(link.value, named=True, sided=sided or link.value < 0),
     )
-    drawn: out.Link = {
+    return {
         "source": link.source.id,
         "target": link.target.id,
         "supports": link.value > 0 if sided and abs(link.value) > 1e-12 else None,
@@ -196,7 +183,6 @@ def _link(debate: Debate, link: Link, stops: list[float]) -> out.Link:
         "stop": next(index for index, share in enumerate(stops) if link.shown(share)),
         "title": str(title),
     }
-    return drawn | {"label": signed(link.value)} if debate.source == "weights" else drawn
 
 
 def _stop(view: View, share: float) -> out.Stop:

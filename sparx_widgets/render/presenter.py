@@ -18,7 +18,7 @@ from sparx_widgets.methods.sparx.sparsifier import Sparsifier
 from sparx_widgets.render import protocol as out
 from sparx_widgets.render.page import offline_page
 from sparx_widgets.render.payload import answer_payload, payload_of, portable
-from sparx_widgets.render.view_state import ViewState
+from sparx_widgets.render.view_state import ViewState, picture_name
 from sparx_widgets.text import questions
 from sparx_widgets.text.image import narrate_image
 from sparx_widgets.text.narrative import Narrative
@@ -57,6 +57,11 @@ class Presenter(Generic[Record]):
         """Says what the reader's edits did, if there are any."""
         return ""
 
+    @property
+    def sheet(self) -> out.Sheet | None:
+        """The graph as a debate with weights, if it can be drawn as one."""
+        return None
+
     def asked(self, about: Any, view: str | None) -> Asked:
         """Return a node as the subject of a question, in this view if that has it."""
         return Asked(self.record, self.narrative, *self.narrative.find(about, view), self._rows)
@@ -65,9 +70,8 @@ class Presenter(Generic[Record]):
         return None
 
     def answer(self, question: str, about: Any, view: str | None = None) -> Answer:
-        """Answer a question about a node, with the numbers of a view. Weights use the graph's."""
-        view = "graph" if view == "weights" else view
-        return questions.answer(self.asked(about, view and self.view(view)), question)
+        """Answer a question about a node, with the numbers of a view."""
+        return questions.answer(self.asked(about, view and picture_name(self.view(view))), question)
 
     def answers(self, asked: Iterable[Sequence[str]]) -> dict[str, out.Answer]:
         """Answer pairs of a question and a node, for each view that offers the question."""
@@ -96,7 +100,9 @@ class Presenter(Generic[Record]):
 
     def view(self, view: Any) -> str:
         """Check that there is such a view."""
-        views = dict.fromkeys([*self.narrative.views, "graph", "clouds"])
+        views = dict.fromkeys(
+            [*self.narrative.views, "graph", *["weights"] * bool(self.sheet), "clouds"]
+        )
         if options.VIEW(view) not in views:
             raise OptionError(
                 f"This explanation has no {view} to show. Its views are {listing(views)}."
@@ -122,6 +128,7 @@ class Presenter(Generic[Record]):
         ]
         traits = asdict(state) | {
             "_payload": payload,
+            "_debate": state.debate,
             "_answers": self.answers([*asked, *state.dialogue]),
             "_details": self.details(self.narrative.ids),
             "names": {

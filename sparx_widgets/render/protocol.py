@@ -3,6 +3,7 @@
 from typing import Literal, NotRequired, TypedDict
 
 from sparx_widgets.graph.arguments import Kind
+from sparx_widgets.methods.qaf.building import PlainDebate
 from sparx_widgets.options import Part
 
 Value = str | float | bool | None
@@ -36,9 +37,13 @@ class Effect(TypedDict):
 
 
 class GraphNode(TypedDict):
-    """The ``size`` of a ``picture`` is its side, as a share of the largest."""
+    """The ``size`` of a ``picture`` is its side, as a share of the largest.
+
+    A card shows its ``badge``, which is its id unless given.
+    """
 
     id: str
+    badge: NotRequired[str]
     kind: Kind
     label: str
     title: str
@@ -120,7 +125,7 @@ class Picture(TypedDict):
     There, a link whose ``stop`` is not 0 is a lesser flow, which shows while one of its ends is
     picked. Otherwise the link filter has ``stops``. With ``clouds``, each group is drawn as its
     cloud, and with a ``photo`` the first layer is its parts. ``rules`` can be picked, to light the
-    arguments that carry them. ``figures`` is the heading of the numbers beside the features.
+    arguments that carry them.
     """
 
     headline: str
@@ -131,7 +136,6 @@ class Picture(TypedDict):
     notes: list[str]
     key: str
     headings: list[str]
-    figures: str
     rules: list[GraphNode]
     sides: Sides | None
     layers: list[list[GraphNode]]
@@ -243,6 +247,19 @@ class Controls(TypedDict):
     missing: dict[str, str]
 
 
+class Sheet(TypedDict):
+    """What the editor of a debate needs beside the debate itself.
+
+    ``own`` is the model's debate, if it is from one. ``words`` are templates for the browser.
+    """
+
+    own: PlainDebate | None
+    note: str
+    words: dict[str, str]
+    most: list[int]
+    """How many arguments and relations it may have."""
+
+
 class Repair(TypedDict):
     """What a repair did. The pictures are of the ``corrected`` model, or else of the original."""
 
@@ -271,6 +288,7 @@ class Payload(TypedDict):
     controls: Controls
     labels: dict[str, str]
     questions: dict[str, str]
+    sheet: NotRequired[Sheet]
     repair: NotRequired[Repair]
     rejectable: NotRequired[dict[str, str]]
 
@@ -338,7 +356,10 @@ class Editor(TypedDict):
 
 
 class Traits(Request):
-    """A widget's state. ``_answers`` goes by question, node and view, with spaces between."""
+    """A widget's state. ``_answers`` goes by question, node and view, with spaces between.
+
+    A `QAFWidget` has a ``_sheet`` in place of the payload. ``_debate`` is the one that is edited.
+    """
 
     _payload: Payload
     _answers: dict[str, Answer]
@@ -355,6 +376,8 @@ class Traits(Request):
     locked: NotRequired[list[str]]
     goal: NotRequired[Value]
     _editor: NotRequired[Editor | None]
+    _sheet: NotRequired[Sheet | None]
+    _debate: NotRequired[PlainDebate | None]
     _curve: NotRequired[Curve | None]
     _progress: NotRequired[float | None]
     _marker: NotRequired[str]

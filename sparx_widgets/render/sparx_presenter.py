@@ -1,9 +1,12 @@
 """The reasons and the SpArX graph, ready to be shown, with the size curve and the what-if panel."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from sparx_widgets.inputs.tabular.parts import feature_id
+from sparx_widgets.methods.media import medium_of
+from sparx_widgets.methods.qaf.building import to_plain
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.sparx.faithfulness import ENOUGH
 from sparx_widgets.methods.sparx.record import SparxRecord
@@ -11,6 +14,7 @@ from sparx_widgets.methods.sparx.sample import Sample
 from sparx_widgets.methods.sparx.size import READABLE
 from sparx_widgets.methods.sparx.sparsifier import Sparsifier
 from sparx_widgets.render import protocol as out
+from sparx_widgets.render.debate import sheet_of
 from sparx_widgets.render.editor import editor_payload
 from sparx_widgets.render.payload import details_payload
 from sparx_widgets.render.presenter import Presenter
@@ -19,6 +23,7 @@ from sparx_widgets.text.facts import details
 from sparx_widgets.text.numbers import percent
 from sparx_widgets.text.repair import RepairText
 from sparx_widgets.text.sparx.story import narrate_sparx
+from sparx_widgets.text.sparx.weights import drawn_framework
 from sparx_widgets.text.sparx.what_if import edit_sentence
 from sparx_widgets.text.wording import Wording
 
@@ -81,6 +86,13 @@ class SparxPresenter(Presenter[ReasonsRecord]):
             else ""
         )
 
+    @cached_property
+    def sheet(self) -> out.Sheet | None:
+        if not (self.fitted and medium_of(self.record.schema).has_rules):
+            return None
+        drawn = drawn_framework(self.fitted, self.narrative.graph.whole)
+        return sheet_of(self.say, to_plain(drawn[0]), str(drawn[1])) if drawn else None
+
     def _rows(self) -> Sample | None:
         return self.sparsifier.fitted if self.sparsifier and not self.record.case else None
 
@@ -91,6 +103,8 @@ class SparxPresenter(Presenter[ReasonsRecord]):
     def payload(self, share: float, *, live: bool = True) -> out.Payload:
         payload = super().payload(share, live=live)
         add_source(payload, self.record, self.narrative)
+        if self.sheet:
+            payload["sheet"] = self.sheet
         if self._repair:
             text, corrected = self._repair
             payload["repair"] = out.Repair(

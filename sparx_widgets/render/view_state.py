@@ -1,14 +1,15 @@
 """One description of what is on the screen, from which every export is made."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from sparx_widgets.methods.qaf.building import PlainDebate
 from sparx_widgets.options import LINKS, SHOW
 
 
 def picture_name(view: str) -> str:
-    """Return the name of the picture that a view draws. The clouds are those of the graph."""
-    return "graph" if view == "clouds" else view
+    """Return the name of a view's picture. Clouds and weights are the graph's."""
+    return "graph" if view in ("clouds", "weights") else view
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,8 @@ class ViewState:
     dialogue: Sequence[Sequence[str]] = ()
     show: Sequence[str] = SHOW.default
     title: str = ""
+    debate: PlainDebate | None = field(default=None, kw_only=True)
+    """The debate of the Weights view, if the reader has edited it."""
 
     @property
     def picture(self) -> str:

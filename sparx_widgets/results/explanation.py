@@ -10,7 +10,6 @@ import pandas as pd
 
 from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.errors import OptionError
-from sparx_widgets.graph.qaf import QAF
 from sparx_widgets.inputs.tabular.checks import require_layers
 from sparx_widgets.inputs.tabular.edits import edited, position_of
 from sparx_widgets.io.files import PathLike
@@ -21,7 +20,6 @@ from sparx_widgets.methods.lrp.contributions import RelevanceRecord
 from sparx_widgets.methods.media import medium_of
 from sparx_widgets.methods.reasons.effects import OUTPUT
 from sparx_widgets.methods.rules.dependence import dependence
-from sparx_widgets.methods.sparx.clustered import to_qaf
 from sparx_widgets.methods.sparx.faithfulness import Faithfulness
 from sparx_widgets.methods.sparx.naming import named_in_order
 from sparx_widgets.methods.sparx.size import evenly
@@ -43,7 +41,7 @@ from sparx_widgets.options import (
 from sparx_widgets.progress import finished
 from sparx_widgets.render.protocol import Scope
 from sparx_widgets.render.sparx_presenter import SparxPresenter
-from sparx_widgets.render.tables.frames import debate_frame, weights_frame
+from sparx_widgets.render.tables.frames import debate_frame
 from sparx_widgets.render.tables.reasons import (
     flows_frame,
     reasons_frame,
@@ -52,13 +50,14 @@ from sparx_widgets.render.tables.reasons import (
 )
 from sparx_widgets.render.tables.to_shap import shap_overall, shap_rows, shap_text
 from sparx_widgets.render.tables.tradeoff import Tradeoff, tradeoff_table
+from sparx_widgets.results.qaf import QAF
 from sparx_widgets.results.relevance import RelevanceExplanation
 from sparx_widgets.results.repair import Repair, repairing
 from sparx_widgets.results.revisable import Revisable
 from sparx_widgets.text.effects import as_told
-from sparx_widgets.text.names import input_names
 from sparx_widgets.text.narrative import warnings_of
 from sparx_widgets.text.reasons.steps import answer_of
+from sparx_widgets.text.sparx.weights import whole_framework
 from sparx_widgets.text.sparx.what_if import rewriting, suggestion, what_if_step
 
 if TYPE_CHECKING:
@@ -185,7 +184,7 @@ class Explanation(Revisable):
         ``attrs["source"]`` says which.
         """
         if what == "weights":
-            frame = weights_frame(self.qaf)
+            frame = self.qaf.to_frame()
             frame.attrs["source"] = "graph"
             return self._noted(frame)
         record, debate, terms = self._fitted, self.presenter.narrative.graph.whole, None
@@ -221,9 +220,7 @@ class Explanation(Revisable):
 
         As in the paper, a support is a positive weight. The Graph view goes by contributions.
         """
-        record = self._record
-        inputs = input_names(record.schema, record.case, self._say)
-        return to_qaf(self.network, [inputs, *self.ids, record.outputs.names])
+        return whole_framework(QAF, self._fitted, self.presenter.narrative.graph.whole)
 
     @property
     def faithfulness(self) -> Faithfulness:

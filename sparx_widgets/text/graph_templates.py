@@ -1,4 +1,4 @@
-"""The templates on a graph's quality, its arguments' names, the rules in it, and its weights."""
+"""The templates on a graph's quality, its arguments' names, and the rules in it."""
 
 GRAPH: dict[str, str] = {
     # How good the graph is.
@@ -69,35 +69,4 @@ GRAPH: dict[str, str] = {
         "This graph does not show the rule “{rule}”. It is fitted around this case, and the graph "
         "of all cases may have it."
     ),
-    # Weights and base scores.
-    "ui.weights": "Weights",
-    "weights.title": "Weights and base scores",
-    "weights.figures": "Strength",
-    "weights.base": "base score {score}, bias {bias}",
-    "weights.bias": "bias {bias}",
-    "weights.key": (
-        "Each link is a weight, as in the paper: a support if it is positive. Pick a node to see "
-        "all of its weights."
-    ),
-    "weights.hidden": "Inputs and arguments that are not drawn: {count}.",
-    "weights.how": (
-        "Multiply each strength by the weight of its link, and add those to the next argument’s "
-        "bias. The activation function turns that sum into its strength. Its base score is the "
-        "strength that the bias alone would give."
-    ),
-    "weights.how.local": (
-        "An input’s strength is its value after preprocessing. Pick an argument to see its sum."
-    ),
-    "weights.how.global": "Across all cases, the inputs have no one strength.",
-    "weights.input": "The network gets {name} as a strength of {strength}.",
-    "weights.outgoing": "Its weights lead to {terms}.",
-    "weights.incoming": "Its bias is {bias}. Its weights come from {terms}.",
-    "weights.product": "{weight} × {strength} ({name})",
-    "weights.rest": "{amount} (all that is not drawn)",
-    "weights.start": "Start from the bias, {bias}.",
-    "weights.sum": "That makes {total}.",
-    "weights.strength": "The function {function} turns that into a strength of {strength}.",
-    "weights.logistic": "The logistic function turns that into {output}.",
-    "weights.output": "The model’s last step turns that into {output}.",
-    "weights.softmax": "Beside the sums of {terms}, the softmax turns that into {output}.",
 }

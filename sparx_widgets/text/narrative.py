@@ -78,10 +78,7 @@ class Narrative:
     """The views of an explanation, and the story that leads through them."""
 
     views: Mapping[str, View]
-    """``"reasons"`` where the model's own are known, and ``"graph"`` once that is fitted.
-
-    A table's graph also has ``"weights"``.
-    """
+    """``"reasons"`` where the model's own are known, and ``"graph"`` once that is fitted."""
     story: tuple[Step, ...]
     asides: tuple[Step, ...]
     """A step for each node that the story passes over."""

@@ -187,10 +187,6 @@ def answer(asked: Asked, question: str) -> Answer:
     fits = other.isdecimal() and int(other) < len(asked.record.outputs.names)
     if name not in QUESTIONS or fits != (name == "why_not") or (other and not fits):
         raise OptionError(f"Unknown question {question!r}. There are {listing(QUESTIONS)}.")
-    if asked.view == "weights":
-        raise OptionError(
-            f"{asked.node.label!r} is one input of a feature. Ask about the feature itself."
-        )
     found, debate = QUESTIONS[name].answer(replace(asked, other=int(other or 0))), asked.debate
     if not (QUESTIONS[name].numbers and debate.source):
         return found
@@ -202,8 +198,6 @@ def answer(asked: Asked, question: str) -> Answer:
 
 def offered(asked: Asked) -> dict[str, str]:
     """Return the questions that the screen offers about a node, with the words of each."""
-    if asked.view == "weights":
-        return {}
     say, names, found = asked.debate.say, asked.record.outputs.names, {}
     others = (
         rivals(asked.record)[:_RIVALS_OFFERED] if isinstance(asked.record, ReasonsRecord) else []

@@ -1,5 +1,6 @@
 """Every sentence of an explanation, as a template in English."""
 
+from sparx_widgets.text.debate_templates import DEBATE
 from sparx_widgets.text.graph_templates import GRAPH
 from sparx_widgets.text.media import MEDIA
 from sparx_widgets.text.repair_templates import REPAIR
@@ -803,6 +804,7 @@ TEMPLATES: dict[str, str] = {
     "ui.needs_data": "Pass data= to explain all cases.",
     "ui.needs_model": "This was loaded from a file. Size, scope and what-if need the model.",
     "ui.needs_python": "This is a saved page. Size, scope, class and what-if need Python.",
+    **DEBATE,
     **GRAPH,
     **MEDIA,
     **REPAIR,

@@ -10,14 +10,12 @@ import traitlets
 from sparx_widgets.errors import OptionError, SparxError, cause, guess, listing
 from sparx_widgets.network.outputs import plain
 from sparx_widgets.progress import without_bars
-from sparx_widgets.render.page import SCRIPT, STYLE
 from sparx_widgets.render.payload import portable, to_text
 from sparx_widgets.render.presenter import Presenter
 from sparx_widgets.results.base import Result
 from sparx_widgets.text.wording import Wording
-from sparx_widgets.widgets.display import display_with_stills
 from sparx_widgets.widgets.jobs import Job
-from sparx_widgets.widgets.lifetime import ON_SCREEN, hold_weakly
+from sparx_widgets.widgets.lifetime import hold_weakly
 from sparx_widgets.widgets.sharing import VIEW_TRAITS, SharedWidget
 from sparx_widgets.widgets.traits import RefusedError, checks, synced
 
@@ -32,18 +30,14 @@ class DebateWidget(SharedWidget, Generic[Shown]):
     _VIEW: tuple[str, ...] = ()
     """Its own traits that change the view alone."""
 
-    # Text, not paths: anywidget would start a file watcher for a path in a checkout.
-    _esm = SCRIPT
-    _css = STYLE
-
     error = synced("")
     target: Any = traitlets.Any().tag(sync=True, to_json=lambda value, _: portable(value))
     templates: Any = traitlets.Dict()
     _payload: Any = traitlets.Dict().tag(sync=True, to_json=lambda value, _: to_text(value))
     _showing = True
     """True while the widget itself is setting the traits that make it recompute."""
-    _largest = _views = 0
-    _own_layout = _changed_unseen = _by_name = False
+    _largest = 0
+    _by_name = False
     """Whether ``target`` was last given as a name, which the browser then uses too."""
 
     def __init__(
@@ -125,20 +119,6 @@ class DebateWidget(SharedWidget, Generic[Shown]):
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self._presenter.summary})"
 
-    def _ipython_display_(self) -> None:
-        display_with_stills(self, [self])
-
-    def close(self) -> None:
-        """Take the widget off the screen. Its memory is freed with the last reference to it."""
-        ON_SCREEN.discard(self)
-        if (layout := self._trait_values.get("layout")) is not None and self._own_layout:
-            layout.close()
-        super().close()
-
-    def send_state(self, key: Any = None) -> None:
-        self._changed_unseen |= not self._views and self.comm is not None
-        super().send_state(key)
-
     def set_state(self, sync_data: dict[str, Any]) -> None:
         """Take changes from the browser. A refused one is shown there and undone."""
         with self._as_itself():
@@ -164,21 +144,14 @@ class DebateWidget(SharedWidget, Generic[Shown]):
     def _handle(self, message: Any) -> None:
         """Do what a message from the browser asks for."""
         match message:
-            case "shown" | "hidden":
-                self._views += 1 if message == "shown" else -1
-                (ON_SCREEN.add if self._views > 0 else ON_SCREEN.discard)(self)
-                if self._changed_unseen and self._views > 0:
-                    # A busy page may have lost what was sent before it had made the widget.
-                    self._changed_unseen = False
-                    self.send_state([key for key in self.keys if key not in ("_esm", "_css")])
             case "advance":
                 self._advance()
             case "cancel":
                 self._give_up(None)
-            case "still":
-                self._update_still(drawn=True)
             case "picture" | "page":
                 self._download(message)
+            case _:
+                super()._handle(message)
 
     def _follow_view(self, change: Any) -> None:
         if not self._showing:

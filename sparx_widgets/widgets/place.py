@@ -9,11 +9,11 @@ from sparx_widgets.options import LINKS, SHOW, is_count
 from sparx_widgets.render.presenter import Presenter
 from sparx_widgets.render.view_state import picture_name
 from sparx_widgets.text.narrative import Narrative
-from sparx_widgets.widgets.jobs import JobWidget
+from sparx_widgets.widgets.stills import StillWidget
 from sparx_widgets.widgets.traits import checked_as, checks, synced
 
 
-class PlaceWidget(JobWidget):
+class PlaceWidget(StillWidget):
     """The traits that change the view alone. They follow each other, and need no new numbers."""
 
     show, links, view = synced(SHOW.default), synced(LINKS.default), synced("graph")
@@ -41,7 +41,9 @@ class PlaceWidget(JobWidget):
         lost, place = self._lost, (self.step, self.selected, self.dialogue)
         returns = lost is not None and lost[0] == now
         step, selected, dialogue = lost[1:] if lost and returns else place
-        if picture_name(self.view) not in (*payload["views"], "graph"):
+        if picture_name(self.view) not in (*payload["views"], "graph") or (
+            self.view == "weights" and "graph" in payload["views"] and "sheet" not in payload
+        ):
             self.view = "graph"
         self.dialogue = []
         self.step = min(step, len(payload["story"]) - 1)
@@ -102,8 +104,8 @@ class PlaceWidget(JobWidget):
         if node is None:
             return
         drawn = [name for name, view in narrative.views.items() if node in view.ids]
-        # The clouds show the groups of neurons too.
-        if self.view not in (*drawn, "clouds"):
+        # The clouds show the groups of neurons too, and the weights show the graph's arguments.
+        if self.view not in (*drawn, "clouds", *["weights"] * ("graph" in drawn)):
             self.view = drawn[0]
         subjects = [step.about for step in narrative.story]
         if picture_name(self.view) == "graph" and node in subjects:

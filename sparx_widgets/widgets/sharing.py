@@ -1,13 +1,8 @@
 """The screen as it leaves a widget: as a figure, a page, or the still in a saved notebook."""
 
 import io
-import secrets
-import weakref
 from dataclasses import fields
-from html import escape
 from typing import IO, TYPE_CHECKING, Any
-
-import traitlets
 
 from sparx_widgets.io.figures import saved
 from sparx_widgets.io.files import PathLike, write_atomically
@@ -15,36 +10,23 @@ from sparx_widgets.render.view_state import ViewState
 from sparx_widgets.results.base import Result
 from sparx_widgets.threads import quiet
 from sparx_widgets.widgets.place import PlaceWidget
+from sparx_widgets.widgets.stills import Still
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-VIEW_TRAITS = tuple(field.name for field in fields(ViewState))
-
-_NO_MODEL = (
-    "<style>.jp-OutputArea:has([class^=sparx-still]) > * > "
-    ".jupyter-widgets:is(:not(:has(*)), :has(> pre)) { display: none }</style>"
-)
-"""Hides JupyterLab's "model not found" above a still."""
+VIEW_TRAITS = tuple(field.name for field in fields(ViewState) if not field.kw_only)
 
 
 class SharedWidget(PlaceWidget):
     """The exports of a widget that has an explanation, and the traits of a `ViewState`."""
 
     _explanation: Any
-    _marker = traitlets.Unicode().tag(sync=True)
-    """The widget's id. It is also that of the still's output, and the class that hides it."""
-    _still_version = traitlets.Int().tag(sync=True)
-    """Counts the changes of the still, so that the front end can tell when it lags behind."""
-    _has_still = _still_is_drawn = False
-
-    @traitlets.default("_marker")
-    def _new_marker(self) -> str:
-        return f"sparx-still-{secrets.token_hex(6)}"
+    _debate: Any = None
 
     @property
     def _state(self) -> ViewState:
-        return ViewState(**{name: getattr(self, name) for name in VIEW_TRAITS})
+        return ViewState(**{name: getattr(self, name) for name in VIEW_TRAITS}, debate=self._debate)
 
     def plot(self, path: PathLike | None = None) -> "Figure":
         """Return the screen as a matplotlib figure, and write it to an SVG, PDF or PNG ``path``."""
@@ -87,59 +69,14 @@ class SharedWidget(PlaceWidget):
                 self.plot().savefig(content, format="png", dpi=200)
         self.send({"download": kind}, [content.getvalue()])
 
-    def _show_still(self) -> None:
-        """Add an output that stands for the widget where none can run.
-
-        A picture inside the widget's own output is not shown when a notebook is reopened.
-        """
-        from IPython.display import display
-
-        with self._as_itself():
-            self._has_still = True
-            data, metadata = self._still(drawn=True)
-        display(data, metadata=metadata, raw=True, display_id=self._marker)
-
-    def _update_still(self, *, drawn: bool) -> None:
-        """Drawing takes a while, so a change at first gets words alone, which are never stale."""
-        if not self._has_still or (drawn and self._still_is_drawn):
-            return
-        from IPython import get_ipython
-        from IPython.display import update_display
-
-        if not drawn and self._still_is_drawn and (shell := get_ipython()):
-            # A browser asks for the picture once it is at rest. This serves changes from Python.
-            update = weakref.WeakMethod(self._update_still)
-
-            def after_cell(result: Any) -> None:
-                shell.events.unregister("post_run_cell", after_cell)
-                if (alive := update()) is not None:
-                    alive(drawn=True)
-
-            shell.events.register("post_run_cell", after_cell)
-        with self._as_itself():
-            self._still_version += not drawn
-            data, metadata = self._still(drawn=drawn)
-            update_display(data, metadata=metadata, raw=True, display_id=self._marker)
-
-    def _still(self, *, drawn: bool) -> tuple[dict[str, str], dict[str, Any]]:
-        """Return HTML that survives an untrusted notebook, which strips SVG, styles and scripts."""
+    def _contents(self, *, drawn: bool) -> Still:
         presenter, state = self._presenter, self._state
-        narrative, data, picture, sizes = presenter.narrative, {"text/plain": repr(self)}, "", {}
-        words = [*narrative.warnings, narrative.story[0].text]
+        narrative, picture = presenter.narrative, None
         if drawn and state.picture in narrative.views:
             from sparx_widgets.render.figures.still import still_picture
 
-            data["image/png"], width = still_picture(presenter, state)
-            source, sizes = (
-                f"data:image/png;base64,{data['image/png']}",
-                {"image/png": {"width": width}},
-            )
-            picture = f'<img src="{source}" alt="{escape(narrative.headline)}" width="{width}">'
-        if drawn and "story" not in state.show:
-            words = []
-        words.append(presenter.subject)
-        classes = f"{self._marker} sparx-version-{self._still_version}"
-        text = f'<p class="mathjax_ignore tex2jax_ignore">{escape(" ".join(words))}</p>'
-        data["text/html"] = f'<div class="{classes}">{picture}{text}{_NO_MODEL}</div>'
-        self._still_is_drawn = drawn
-        return data, sizes
+            picture = still_picture(presenter, state)
+        words = [*narrative.warnings, narrative.story[0].text] * (
+            not drawn or "story" in state.show
+        )
+        return Still(" ".join([*words, presenter.subject]), picture, narrative.headline)

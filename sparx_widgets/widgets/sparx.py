@@ -16,10 +16,12 @@ from sparx_widgets.render.payload import portable
 from sparx_widgets.render.presenter import Presenter
 from sparx_widgets.render.sparx_presenter import SparxPresenter
 from sparx_widgets.results.explanation import Explanation
+from sparx_widgets.results.qaf import QAF
 from sparx_widgets.results.repair import Repair, rejecting
 from sparx_widgets.widgets import jobs
 from sparx_widgets.widgets.base import DebateWidget
 from sparx_widgets.widgets.jobs import AfterJob, Job
+from sparx_widgets.widgets.qaf import QAFWidget, read_debate
 from sparx_widgets.widgets.traits import checked_as, checks, synced
 
 _OF_THE_GRAPH = ("links", "step", "selected", "dialogue")
@@ -124,10 +126,18 @@ class SparxWidget(DebateWidget[Explanation]):
     layer: Any = traitlets.Any()
     rejected: Any = traitlets.List().tag(sync=True)
     corrected = synced(False)
-    _curve, _editor = synced(), synced()
+    _curve, _editor, _debate = synced(), synced(), synced()
     _presenter: SparxPresenter
     _refused: Mapping[str, str] = {}
     """Why the browser's last edit of each of these features was undone."""
+
+    def __new__(cls, model: Any = None, *arguments: Any, **options: Any) -> Any:
+        # A debate has no model behind it, and so has a widget of its own.
+        return (
+            QAFWidget(model, *arguments, **options)
+            if isinstance(model, QAF)
+            else super().__new__(cls)
+        )
 
     def __init__(self, model: Any, x: Any = None, data: Any = None, **options: Any) -> None:
         model = model.after if isinstance(model, Repair) else model
@@ -137,6 +147,12 @@ class SparxWidget(DebateWidget[Explanation]):
     def explanation(self) -> Explanation:
         """The explanation that is on the screen, or is about to be."""
         return job.result() if (job := self._job) else self._explanation
+
+    @property
+    def qaf(self) -> QAF | None:
+        """The debate of the Weights view, with the reader's edits, or None if there is none."""
+        sheet = self.explanation.presenter.sheet
+        return read_debate(self._debate or sheet["own"]) if sheet else None
 
     @property
     def repair(self) -> Repair | None:
@@ -183,6 +199,14 @@ class SparxWidget(DebateWidget[Explanation]):
         steps = explanation.pending.steps() if explanation.pending else iter(())
         return Job(steps, lambda: explanation, {})
 
+    def set_state(self, sync_data: dict[str, Any]) -> None:
+        # Of the traits that are not public, the browser may change the edited debate alone.
+        with self._as_itself():
+            if "_debate" in sync_data:
+                super()._take_changes({"_debate": sync_data["_debate"]})
+                self._update_still(drawn=False)
+            super().set_state(sync_data)
+
     def _take_changes(self, changes: dict[str, Any]) -> None:
         """A refused edit does not take the others with it."""
         edits, self._refused = changes.get("edits"), {}
@@ -206,7 +230,10 @@ class SparxWidget(DebateWidget[Explanation]):
 
     def _publish(self, before: Mapping[str, Any]) -> None:
         with self.hold_sync():
+            own = self._payload.get("sheet", {}).get("own")
             super()._publish(before)
+            if self._payload.get("sheet", {}).get("own") != own:
+                self._debate = None
             self._curve = self._presenter.curve()
             self._refresh_editor()
 
@@ -238,6 +265,12 @@ class SparxWidget(DebateWidget[Explanation]):
         if not (self._showing or self._inside):
             self.explanation.with_options(rejected=rounds)
         return rounds
+
+    @checks("_debate")
+    def _check_debate(self, sent: Any) -> Any:
+        if sent is not None:
+            read_debate(sent)
+        return sent
 
     @checks("goal")
     def _check_goal(self, goal: Any) -> Any:

@@ -1,7 +1,7 @@
 /** Turn the layers into columns of boxes that fit a given width. */
 
 import type { VNode } from "preact";
-import type { GraphNode, Link, Payload, Picture, Traits } from "../protocol";
+import type { GraphNode, Link, Picture, Traits } from "../protocol";
 import { featureCloud, nodeCloud, smallCloud } from "./cloud";
 import { type Path, route } from "./links";
 import {
@@ -38,29 +38,35 @@ const MARGIN = 3;
 const LEAST = { label: 104, card: 96, outcome: 80, cloud: 150, gap: 30 };
 
 /** The width below which the picture has to be scrolled. Its text is never scaled down. */
-export function leastWidth({ layers, photo, sides }: Picture, view: Traits["view"]): number {
+export function leastWidth({ layers, photo, sides }: Columns, view: Traits["view"]): number {
   if (photo) return 70 * (layers[0]?.length ?? 0);
   const hidden = layers.length - 2;
   if (sides) return 480;
   if (view === "clouds") return (hidden + 1) * LEAST.cloud + hidden * LEAST.gap;
-  const outcome = Math.max(LEAST.outcome, ...(layers.at(-1) ?? []).map(outcomeWidth));
+  const ends = (layers.at(-1) ?? []).map((node) =>
+    node.kind === "outcome" ? outcomeWidth(node) : LEAST.card,
+  );
+  const outcome = Math.max(LEAST.outcome, ...ends);
   const first = LEAST.label + effectsWidth(layers[0] ?? []);
   return first + hidden * LEAST.card + outcome + (hidden + 1) * LEAST.gap;
 }
 
 /** Give each column what it wants, less an even part of what does not fit. */
-function graphWidths({ layers }: Picture, width: number): number[] {
+function graphWidths({ layers }: Columns, width: number): number[] {
   const last = layers.length - 1;
   const ranges = layers.map((nodes, depth): [number, number] => {
     const [measure, least, most] =
       depth === 0
         ? [labelWidth, LEAST.label, 230]
-        : depth === last
+        : nodes[0]?.kind === "outcome"
           ? [outcomeWidth, LEAST.outcome, 150]
           : [cardWidth, LEAST.card, last > 2 ? 170 : 240];
     const wanted = Math.min(most, Math.max(...nodes.map(measure), depth ? 84 : 66));
     const more = depth ? 0 : effectsWidth(nodes);
-    return [more + (depth === last ? wanted : Math.min(least, wanted)), more + wanted];
+    return [
+      more + (nodes[0]?.kind === "outcome" ? wanted : Math.min(least, wanted)),
+      more + wanted,
+    ];
   });
   const total = (end: 0 | 1) => ranges.reduce((sum, range) => sum + range[end], 0);
   const spare = width - total(0) - last * (last > 2 ? 42 : 70);
@@ -101,12 +107,47 @@ function groupClouds(reasons: Picture | undefined, width: number): Omit<Layout, 
   return { height: bottom() + 18, headings: heading.content, boxes };
 }
 
+/** For each link that passes a column, a level way between its cards, near the straight line. */
+function lanes(links: Link[], columns: Box[][]): Map<Link, Box> {
+  const places = new Map(
+    columns.flatMap((boxes, depth) => boxes.map((box) => [box.node?.id, { box, depth }] as const)),
+  );
+  const found = new Map<Link, Box>();
+  for (const link of links) {
+    const [from, to] = [places.get(link.source), places.get(link.target)];
+    const passed = from && to ? columns.slice(from.depth + 1, to.depth).flat() : [];
+    const [first, last] = [passed[0], passed.at(-1)];
+    if (!(from && to && first && last)) continue;
+    const wanted = (from.box.y + to.box.y) / 2 + (from.box.height + to.box.height) / 4;
+    const taken = [...passed, ...[...found.values()].filter(({ x }) => x === first.x)];
+    const free = taken
+      .flatMap(({ y, height }) => [y - 9, y + height + 9])
+      .filter((at) => passed.every(({ y, height }) => at < y - 3 || at > y + height + 3))
+      .filter((at) => taken.every(({ y, height }) => height > 0 || Math.abs(at - y) > 8));
+    const y = free.sort((a, b) => Math.abs(a - wanted) - Math.abs(b - wanted))[0] ?? wanted;
+    found.set(link, {
+      x: first.x,
+      y,
+      width: last.x + last.width - first.x,
+      height: 0,
+      title: "",
+      content: [],
+    });
+  }
+  return found;
+}
+
+/** What `arrange` needs of a picture. */
+export type Columns = Pick<Picture, "layers" | "links" | "headings"> & Partial<Picture>;
+
+/** ``figures`` is the heading of the numbers beside the features. */
 export function arrange(
-  { views: { reasons } }: Payload,
-  picture: Picture,
+  picture: Columns,
   view: Traits["view"],
   shown: (link: Link) => boolean,
   available: number,
+  figures = "",
+  reasons?: Picture,
 ): Layout {
   const clouds = view === "clouds";
   const width = Math.max(available, leastWidth(picture, view));
@@ -151,7 +192,7 @@ export function arrange(
     );
     if (effects) {
       const net = [left + 1, top + 2, room - heading.width - 20] as [number, number, number];
-      const more = paragraph(picture.figures, net, HEADING, { class: "sparx-muted" });
+      const more = paragraph(figures, net, HEADING, { class: "sparx-muted" });
       heading.content.push(...more.content);
       heading.height = Math.max(heading.height, more.height);
     }
@@ -170,7 +211,16 @@ export function arrange(
     }
   }
   const boxes = [...groups.boxes, ...columns.flatMap((column) => column.boxes)];
-  const paths = route(picture.links.filter(shown), boxes);
+  const links = picture.links.filter(shown);
+  const paths = route(
+    links,
+    boxes,
+    undefined,
+    lanes(
+      links,
+      columns.map((column) => column.boxes),
+    ),
+  );
   return {
     width,
     height: first + inner + MARGIN,

@@ -91,9 +91,12 @@ export function Controls({ extendCurve }: { extendCurve?: () => void }) {
   const { stops = [], photo = "" } = payload.views.graph ?? {};
   const { missing, targets } = controls;
   const { layers } = controls;
-  const views = ["reasons", "graph", "weights", "clouds"].filter(
-    (name) => name in payload.views || name === "graph" || name === "clouds",
-  );
+  const views = new Set([
+    ...Object.keys(payload.views),
+    "graph",
+    ...(payload.sheet ? ["weights"] : []),
+    "clouds",
+  ]);
   // The sliders are the graph's. They stay where a reader has no switch to get there.
   const sliders = stops.length > 0 && (!picture?.sides || !shows("view"));
 
@@ -179,7 +182,7 @@ export function Controls({ extendCurve }: { extendCurve?: () => void }) {
             {curve && <Curve {...curve} />}
           </Slider>
         )}
-        {shows("links") && sliders && !photo && (
+        {shows("links") && sliders && !photo && traits.view !== "weights" && (
           <Slider
             name="links"
             range={[0, currentStop(traits), stops.length - 1]}

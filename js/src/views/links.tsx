@@ -2,7 +2,7 @@
 
 import type { Link } from "../protocol";
 import type { Box } from "./columns";
-import { side, text, tone } from "./shapes";
+import { side, tone } from "./shapes";
 
 interface Span {
   link: Link;
@@ -37,24 +37,8 @@ export interface Path {
   stroke: number;
   /** Whether it is coloured by what it does to the verdict, and not to its own target. */
   flow?: boolean;
-  /** The points at which it starts and ends. */
-  ends?: [number, number, number, number];
-}
-
-/** A link's weight, near its start or else near its end, where links are furthest apart. */
-export function LinkLabel({ link, ends = [0, 0, 0, 0], late }: Path & { late: boolean }) {
-  const [left, start, right, end] = ends;
-  const t = late ? 0.76 : 0.27;
-  const [along, rise] = [1.5 * t * (1 - t) + t ** 3, t * t * (3 - 2 * t)];
-  const style = { "text-anchor": "middle", class: `sparx-weight ${side(link.supports)}` };
-  const font = { size: 11.5, weight: 700 };
-  return text(
-    link.label,
-    left + along * (right - left),
-    start + rise * (end - start) + 4,
-    font,
-    style,
-  );
+  /** Gives the point at a share of its first curve, or the middle of its level stretch. */
+  at?: (share: number) => [number, number];
 }
 
 export function LinkPath({ link, d, stroke, flow, dim }: Path & { dim: boolean }) {
@@ -101,12 +85,13 @@ export function route(
     const way = lane
       ? `${curve(left, start, lane.x, middle(lane))}h${lane.width}${curve(lane.x + lane.width, middle(lane), to.x, end)}`
       : curve(left, start, to.x, end);
-    return {
-      link,
-      stroke,
-      d: `M${left},${start}${way}`,
-      flow: !!flow,
-      ends: [left, start, to.x, end],
-    };
+    const at = (t: number): [number, number] =>
+      lane
+        ? [lane.x + lane.width / 2, middle(lane)]
+        : [
+            left + (1.5 * t * (1 - t) + t ** 3) * (to.x - left),
+            start + t * t * (3 - 2 * t) * (end - start),
+          ];
+    return { link, stroke, d: `M${left},${start}${way}`, flow: !!flow, at };
   });
 }

@@ -1,11 +1,11 @@
 /** The reasons, the graph, the clouds or the parts of a photo, as one SVG. */
 
 import { useMemo, useState } from "preact/hooks";
-import type { GraphNode, Link, Picture } from "../protocol";
+import type { Link, Picture } from "../protocol";
 import { currentStep, currentStop, selecting, speaksOf, useWidget } from "../state";
 import { arrange, type Box, leastWidth } from "./columns";
 import { arrangeGallery, Photo } from "./gallery";
-import { LinkLabel, LinkPath } from "./links";
+import { LinkPath } from "./links";
 import { arrangeReasons } from "./reasons";
 import { Zoomable } from "./zoom";
 
@@ -23,7 +23,8 @@ export function Drawing({ picture, room }: { picture: Picture; room: number }) {
     const told = ({ source, target }: Link) =>
       (ofRule || [source, target].includes(step?.about ?? "")) &&
       [source, target].every((end) => step?.nodes.includes(end));
-    return arrange(payload, picture, view, (link) => link.stop <= stop || told(link), room);
+    const shown = (link: Link) => link.stop <= stop || told(link);
+    return arrange(picture, view, shown, room, payload.labels.effect, payload.views.reasons);
   }, [payload, picture, view, stop, step, room]);
 
   // The node under the pointer lights its neighbours, and otherwise the step lights its own.
@@ -35,18 +36,6 @@ export function Drawing({ picture, room }: { picture: Picture; room: number }) {
   const named = new Set(hovered ? [hovered, ...near] : told);
   const lit = (id: string) => named.size === 0 || named.has(id);
   const through = (link: Link) => (hovered ? touches(link) : lit(link.source) && lit(link.target));
-
-  // Weights are written where they have room: around one node, or in a layer of few links.
-  const focus = hovered ?? step?.about;
-  const inLayer = (nodes: GraphNode[]) =>
-    paths.filter(({ link }) => link.label && nodes.some(({ id }) => id === link.source));
-  const weighed = picture.layers
-    .map(inLayer)
-    .flatMap((own) =>
-      own.filter(({ link }) =>
-        focus ? [link.source, link.target].includes(focus) : own.length <= 8,
-      ),
-    );
 
   function drawn({ x, y, node, title, content }: Box) {
     const select = () => node && change(selecting(traits, node.id));
@@ -86,9 +75,6 @@ export function Drawing({ picture, room }: { picture: Picture; room: number }) {
         />
       ))}
       {boxes.map(drawn)}
-      {weighed.map((path) => (
-        <LinkLabel {...path} late={path.link.source === focus} />
-      ))}
     </Zoomable>
   );
 }

@@ -8,11 +8,17 @@ export function Questions({ download }: { download: (kind: string) => void }) {
   const { traits, payload, picture, change, label, shows } = useWidget();
   const { dialogue, panel } = traits;
   const subject = currentStep(traits)?.about ?? "outcome";
+  const editing = traits.view === "weights";
   const topics = { ...payload.views.reasons?.topics, ...picture?.topics };
   const about = topics[subject]?.questions.length ? subject : "outcome";
   const topic =
-    shows("questions") && shows("story") && topics[about]?.questions.length && topics[about];
-  const name = shows("reject") && !payload.controls.missing.model && payload.rejectable?.[subject];
+    shows("questions") &&
+    shows("story") &&
+    !editing &&
+    topics[about]?.questions.length &&
+    topics[about];
+  const name =
+    shows("reject") && !editing && !payload.controls.missing.model && payload.rejectable?.[subject];
   return (
     <div ref={useKeptFocus()} class="sparx-ask">
       {!!topic && (
@@ -40,6 +46,9 @@ export function Questions({ download }: { download: (kind: string) => void }) {
         >
           {label("reject")}
         </Button>
+      )}
+      {traits.view === "graph" && payload.sheet && shows("view") && (
+        <Button onClick={() => change({ view: "weights" })}>{label("edit_debate")}</Button>
       )}
       {canEdit(traits) && (
         <Button aria-pressed={!!panel} onClick={() => change({ panel: panel ? "" : "what_if" })}>

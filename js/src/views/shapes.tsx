@@ -91,7 +91,7 @@ export function cardWidth(node: GraphNode): number {
   );
   const lines = [
     node.label,
-    `${node.id}    ${node.value}`,
+    `${node.badge ?? node.id}    ${node.value}`,
     node.effect?.amount ?? "",
     node.remark ?? "",
   ];
@@ -120,7 +120,8 @@ export function labelShape(node: GraphNode, width: number, effects: number): Sha
 /** An argument's id on the left, and its strength on the right or below. */
 export function cardHead(node: GraphNode, width: number): Shape {
   const font = { size: 11, weight: 700 };
-  const badge = Math.max(18, widthOf(node.id, font) + 9);
+  const id = node.badge ?? node.id;
+  const badge = id ? Math.max(18, widthOf(id, font) + 9) : 0;
   const below = widthOf(node.value ?? "", SMALL) > width - badge - 2 * PAD - 2 ? 18 : 0;
   const style = { "text-anchor": "end", class: "sparx-muted" };
   const value = paragraph(
@@ -131,7 +132,7 @@ export function cardHead(node: GraphNode, width: number): Shape {
   );
   const content = [
     <rect class="sparx-badge" x={PAD - 1} y={6} width={badge} height={18} rx={6} />,
-    text(node.id, PAD - 1 + badge / 2, 19, font, { "text-anchor": "middle" }),
+    text(id, PAD - 1 + badge / 2, 19, font, { "text-anchor": "middle" }),
     ...value.content,
   ];
   return { width, height: Math.max(27, 11 + below + value.height), content };
@@ -188,9 +189,5 @@ export function boxShape(node: GraphNode, width: number): Shape {
     parts.push(text(node.value, width / 2, height + 6, { size: 17, weight: 700 }, middle));
     height += 21;
   }
-  const style = { ...middle, class: "sparx-muted" };
-  const remark = paragraph(node.remark ?? "", [width / 2, height - 8, width - PAD], SMALL, style);
-  parts.push(...remark.content);
-  height += remark.height;
   return { width, height, content: [frame(width, height, `sparx-${node.kind}`), ...parts] };
 }

@@ -1,18 +1,14 @@
-"""The result of sparsifying a network, and its translation into a QAF (section 4)."""
+"""The result of sparsifying a network, with what was measured of it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
 from sparx_widgets.arrays import Array, Indices, frozen
-from sparx_widgets.graph.qaf import QAF, Layer
 from sparx_widgets.methods.sparx.faithfulness import Faithfulness, measure, neuron_errors
 from sparx_widgets.methods.sparx.sample import Sample
-from sparx_widgets.network.activations import LOGISTIC
 from sparx_widgets.network.base import BaseNetwork
-from sparx_widgets.network.head import Head
 from sparx_widgets.network.mlp import MLP
 from sparx_widgets.threads import side_by_side
 
@@ -73,28 +69,6 @@ def evaluate(
         tuple(side_by_side(stats, range(len(clusters)))),
         *_moments(usual.outputs, weights),
     )
-
-
-def to_qaf(network: MLP, ids: Sequence[Sequence[str]]) -> QAF:
-    """Read each neuron as an argument. ``ids`` names them layer by layer, inputs first.
-
-    A single sigmoid unit becomes two arguments with opposite edges, one for each class.
-    """
-    parts = zip(ids[1:], network.weights, network.biases, network.functions, strict=False)
-    layers = [Layer(tuple(names), w, b, function) for names, w, b, function in parts]
-    weights, bias = network.weights[-1], network.biases[-1]
-    if network.head.calibrated:
-        both = partial(_calibrated, network.head)
-        last = Layer(tuple(ids[-1]), np.vstack([-weights, weights]), np.r_[-bias, bias], both)
-    elif network.head.kind == "binary":
-        last = Layer(tuple(ids[-1]), np.vstack([-weights, weights]), np.r_[-bias, bias], LOGISTIC)
-    else:
-        last = Layer(tuple(ids[-1]), weights, bias, network.head)
-    return QAF(tuple(ids[0]), (*layers, last))
-
-
-def _calibrated(head: Head, sums: Array) -> Array:
-    return head(sums[..., 1:])
 
 
 def _moments(values: Array, weights: Array) -> tuple[Array, Array]:

@@ -1,6 +1,6 @@
 """Paint any view of the payload with matplotlib: the reasons, the graph or the clouds."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import pairwise
 from typing import Any
@@ -32,17 +32,24 @@ from sparx_widgets.render.figures.placement import (
     place_between,
     stop_of,
     text_width,
+    ways_below,
     wrap,
 )
 from sparx_widgets.render.figures.source_figure import draw_picture, draw_source
 from sparx_widgets.render.view_state import ViewState
 
 _MARGIN, _BARS, _DIM = 12.0, 120.0, 0.35
+_FEW_LINKS = 10
 
 
-def paint(payload: out.Payload, state: ViewState, step: out.Step | None) -> Figure:
+def paint(
+    views: Mapping[str, out.Picture],
+    labels: Mapping[str, str],
+    state: ViewState,
+    step: out.Step | None,
+) -> Figure:
     """Return the picture of a view. What the ``step`` does not speak of is dimmed."""
-    views, clouds = payload["views"], state.view == "clouds"
+    clouds = state.view == "clouds"
     picture, figure = (
         views[state.picture],
         new_figure(1, 1),
@@ -51,10 +58,7 @@ def paint(payload: out.Payload, state: ViewState, step: out.Step | None) -> Figu
     axes = figure.add_axes((0, 0, 1, 1))
     axes.set_axis_off()
     titles = [
-        node["title"]
-        for view in payload["views"].values()
-        for layer in view["layers"]
-        for node in layer
+        node["title"] for view in views.values() for layer in view["layers"] for node in layer
     ]
     plain = as_written([picture["headline"], picture["subline"], picture["key"], *titles])
     write: Any = partial(axes.text, size=SIZE, color=palette.INK, va="center", **plain)
@@ -71,7 +75,7 @@ def paint(payload: out.Payload, state: ViewState, step: out.Step | None) -> Figu
         node = out.GraphNode(id="", kind="others", label=cloud["title"], title="", cloud=cloud)
         columns[-1].append(card_box(node, cloud=True))
     lit = set(step["nodes"]) if step and not state.at_start else set()
-    lanes: dict[str, tuple[float, float, float]] = {}
+    lanes: dict[tuple[str, str], tuple[float, float, float]] = {}
     if picture["sides"]:
         right, bottom = _ranked_rows(axes, write, picture["sides"], columns[0], lit)
         cards = columns[1] if len(columns) > 2 else []
@@ -82,12 +86,13 @@ def paint(payload: out.Payload, state: ViewState, step: out.Step | None) -> Figu
         if cards and cards[0].node["kind"] == "rule":
             heights = place_between(columns[0], cards, picture["links"])
             lanes = {
-                key: (cards[0].left, cards[0].left + cards[0].width, y)
+                (key, OUTCOME): (cards[0].left, cards[0].left + cards[0].width, y)
                 for key, y in heights.items()
             }
         headings = ["", *headings[-len(columns) + 1 :]]
     else:
         place(columns)
+        lanes = ways_below(columns, picture["links"])
     for depth, (heading, boxes) in enumerate(zip(headings, columns, strict=True)):
         for box in boxes[:1]:
             # The labels of features are flush right, and so is their heading.
@@ -97,7 +102,7 @@ def paint(payload: out.Payload, state: ViewState, step: out.Step | None) -> Figu
                 x, -10, heading, size=7.5, color=palette.MUTED, ha="center" if centred else "right"
             )
     if not (clouds or picture["sides"]) and any("effect" in box.node for box in columns[0]):
-        write(EFFECT, -10, picture["figures"], size=7.5, color=palette.MUTED, ha="right")
+        write(EFFECT, -10, labels["effect"], size=7.5, color=palette.MUTED, ha="right")
     for depth, boxes in enumerate(columns):
         for box in boxes:
             alpha = _DIM if lit and box.node["id"] not in lit else 1.0
@@ -114,15 +119,14 @@ def paint(payload: out.Payload, state: ViewState, step: out.Step | None) -> Figu
         for link in picture["links"]
         if link["source"] in at
         and (
-            link["stop"] <= stop
-            or (about in (link["source"], link["target"]) and (picture["sides"] or "label" in link))
+            link["stop"] <= stop or (about in (link["source"], link["target"]) and picture["sides"])
         )
     ]
-    _weights(write, links, at, about)
+    _weights(write, links, at, lanes, about)
     _curves(axes, links, at, lanes, lit, flows=bool(picture["sides"]))
     width = max(430.0, *(box.left + box.width for box in at.values()))
     key = (
-        [f"{payload['labels']['key']} {picture['stops'][stop]['clouds' if clouds else 'graph']}"]
+        [f"{labels['key']} {picture['stops'][stop]['clouds' if clouds else 'graph']}"]
         if picture["stops"]
         else []
     )
@@ -143,9 +147,9 @@ def paint(payload: out.Payload, state: ViewState, step: out.Step | None) -> Figu
 def _head(write: Any, picture: out.Picture, width: float, top: float) -> float:
     """Write the verdict above ``top``, and return the new top."""
     aside = f" ({picture['aside']})" if picture["aside"] else ""
-    badge = picture["badges"][0]
+    trust = [part for badge in picture["badges"] for part in (badge["text"], badge["detail"])]
     for text, size, style in (
-        ("; ".join(filter(None, [badge["text"], badge["detail"]])), 7.5, {"color": palette.MUTED}),
+        ("; ".join(filter(None, trust)), 7.5, {"color": palette.MUTED}),
         (picture["subline"], 8.5, {"color": palette.MUTED}),
         (picture["headline"] + aside, 13, {"weight": "bold"}),
     ):
@@ -267,21 +271,26 @@ def _card(axes: Axes, write: Any, box: Box, *, picked: bool) -> None:
         draw_picture(axes, node["picture"], box.left + PAD, end + 2, PICTURE)
 
 
-def _weights(write: Any, links: list[out.Link], at: dict[str, Box], about: str | None) -> None:
+def _weights(
+    write: Any,
+    links: list[out.Link],
+    at: dict[str, Box],
+    lanes: dict[tuple[str, str], tuple[float, float, float]],
+    about: str | None,
+) -> None:
     """Write the weights of the picked node's links, or else of those that have room."""
     for link in (each for each in links if "label" in each):
         source, target = at[link["source"]], at[link["target"]]
-        few = sum(at[other["source"]].left == source.left for other in links) <= 8
+        few = sum(at[other["source"]].left == source.left for other in links) <= _FEW_LINKS
         if about in (link["source"], link["target"]) or (few and not about):
-            late = about == link["source"]
-            start, along, rise = (
-                source.left + source.width,
-                *((0.72, 0.87) if late else (0.33, 0.2)),
-            )
+            along, rise = (0.72, 0.87) if about == link["source"] else (0.33, 0.2)
+            start = source.left + source.width
             x, y = (
                 start + along * (target.left - start),
                 source.middle + rise * (target.middle - source.middle),
             )
+            if way := lanes.get((link["source"], link["target"])):
+                x, y = (way[0] + way[1]) / 2, way[2]
             ground = {"facecolor": "white", "edgecolor": "none", "pad": 0.6, "alpha": 0.85}
             write(x, y, link["label"], size=7.5, ha="center", bbox=ground)
 
@@ -290,18 +299,18 @@ def _curves(
     axes: Axes,
     links: list[out.Link],
     at: dict[str, Box],
-    lanes: dict[str, tuple[float, float, float]],
+    lanes: dict[tuple[str, str], tuple[float, float, float]],
     lit: set[str],
     *,
     flows: bool,
 ) -> None:
     """Draw links. A flow has its side for the verdict, and any other its side for the next node.
 
-    ``lanes`` has the left end, the right end and the height of a row's way past the rules.
+    ``lanes`` has the left end, the right end and the height of a link's way past a column.
     """
 
     def lane(link: out.Link) -> tuple[float, float, float] | None:
-        return lanes.get(link["source"]) if link["target"] == OUTCOME else None
+        return lanes.get((link["source"], link["target"]))
 
     def height(link: out.Link) -> float:
         return way[2] if (way := lane(link)) else at[link["source"]].middle
@@ -315,7 +324,10 @@ def _curves(
         stops = [(source.left + source.width, source.middle), (target.left, end)]
         if way := lane(link):
             stops[1:1] = [(way[0], way[2]), (way[1], way[2])]
-        points, stroke = stops[:1], max(0.6, widest * min(link["width"], 1.5 if lanes else 1))
+        points, stroke = (
+            stops[:1],
+            max(0.6, widest * min(link["width"], 1.5 if lanes and flows else 1)),
+        )
         for (left, start), (right, stop) in pairwise(stops):
             points += [((left + right) / 2, start), ((left + right) / 2, stop), (right, stop)]
         dim = lit and not {link["source"], link["target"]} <= lit

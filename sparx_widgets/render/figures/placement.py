@@ -78,7 +78,7 @@ def card_box(node: out.GraphNode, *, cloud: bool) -> Box:
     ]
     if kind in ("group", "rule", "argument"):
         value = effect["amount"] if effect and kind != "argument" else node.get("value", "")
-        lines.insert(0, Line(node["id"], 8, palette.MUTED, right=value))
+        lines.insert(0, Line(node.get("badge", node["id"]), 8, palette.MUTED, right=value))
     if kind == "outcome":
         lines += [Line(text, 13, bold=True) for text in wrap(node.get("value", ""), 14) if text]
     remark = wrap(node.get("remark", ""), 24 if kind == "outcome" else 36)
@@ -161,6 +161,29 @@ def place_between(
             lanes[item] = top + height / 2
         top += height + 4
     return lanes
+
+
+def ways_below(
+    columns: Sequence[Sequence[Box]], links: Sequence[out.Link]
+) -> dict[tuple[str, str], tuple[float, float, float]]:
+    """Return the left end, the right end and the height of each link's way past some columns."""
+    depths, ways = (
+        {box.node["id"]: depth for depth, boxes in enumerate(columns) for box in boxes},
+        dict[tuple[str, str], tuple[float, float, float]](),
+    )
+    for link in (each for each in links if each["source"] in depths):
+        if passed := [
+            box
+            for boxes in columns[depths[link["source"]] + 1 : depths[link["target"]]]
+            for box in boxes
+        ]:
+            height = max(box.top + box.height for box in passed) + 11 * (len(ways) + 1)
+            ways[link["source"], link["target"]] = (
+                passed[0].left,
+                passed[-1].left + passed[-1].width,
+                height,
+            )
+    return ways
 
 
 def stop_of(picture: out.Picture, share: float) -> int:

@@ -2,8 +2,10 @@
 
 import base64
 import io
+from collections.abc import Callable
 from typing import Any
 
+from matplotlib.figure import Figure
 from PIL import Image
 
 from sparx_widgets.render.figures.views import draw_view
@@ -16,14 +18,19 @@ _PIXELS, _BYTES = 750_000, 34_000
 
 def still_picture(presenter: Presenter[Any], state: ViewState) -> tuple[str, int]:
     """Return a small PNG in base 64, and the width to show it at."""
-    drawn, payload = io.BytesIO(), presenter.payload(state.links)
+    payload = presenter.payload(state.links)
+    shaded = any(view["source"] for view in payload["views"].values())
+    return still_of(lambda: draw_view(presenter, state, payload), shaded=shaded)
+
+
+def still_of(draw: Callable[[], Figure], *, shaded: bool = False) -> tuple[str, int]:
+    """Return the same for any figure, which may have words or pixels that are ``shaded``."""
     # The widget itself shows letters that no font for figures has, so they are not worth a warning.
     with quiet():
-        figure = draw_view(presenter, state, payload)
+        figure, drawn = draw(), io.BytesIO()
         across, down = figure.get_size_inches()
         figure.savefig(drawn, format="png", dpi=min(130, (_PIXELS / across / down) ** 0.5))
     # With few colours, the pale shades of weak words and pixels turn grey and lose their side.
-    shaded = any(view["source"] for view in payload["views"].values())
     colours = 128 if shaded or figure.axes[0].images else 32
     picture = _small(Image.open(drawn).convert("RGB"), colours)
     return base64.b64encode(picture).decode(), min(900, round(across * 96))

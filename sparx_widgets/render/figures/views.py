@@ -4,12 +4,16 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
+from sparx_widgets.methods.qaf.building import from_plain
+from sparx_widgets.methods.qaf.framework import Framework
 from sparx_widgets.render import protocol as out
+from sparx_widgets.render.debate import debate_picture
 from sparx_widgets.render.figures.canvas import with_band, with_table, with_warnings
 from sparx_widgets.render.figures.painter import paint
 from sparx_widgets.render.figures.photo_figure import paint_photo
 from sparx_widgets.render.presenter import Presenter
 from sparx_widgets.render.view_state import ViewState
+from sparx_widgets.text.wording import Wording
 
 
 def draw_view(
@@ -18,8 +22,21 @@ def draw_view(
     """Return the picture with its title and warnings, and with what the story panel shows."""
     payload = payload or presenter.payload(state.links)
     step, beside, table = _story_panel(presenter, payload, state)
-    picture = payload["views"][state.picture]
-    figure = paint_photo(picture) if picture["photo"] else paint(payload, state, step)
+    picture, say = payload["views"][state.picture], presenter.say
+    if state.view == "weights" and (sheet := payload.get("sheet")) and sheet["own"]:
+        own = state.debate in (None, sheet["own"])
+        note = f"{say('debate.own' if own else 'debate.changed')} {sheet['note']}"
+        figure, beside, table = (
+            draw_debate(
+                from_plain(Framework, state.debate or sheet["own"]), say, state.selected, note
+            ),
+            [],
+            [],
+        )
+    elif picture["photo"]:
+        figure = paint_photo(picture)
+    else:
+        figure = paint(payload["views"], payload["labels"], state, step)
     if "verdict" not in state.show:
         for text in figure.findobj(lambda artist: artist.get_gid() == "verdict"):
             text.remove()
@@ -31,6 +48,22 @@ def draw_view(
         lines = [repair["title"], repair["missed"], " ".join(repair["sentences"])]
         with_table(with_band(figure, lines, above=False, size=9), repair["table"])
     return with_band(with_warnings(figure, payload["warnings"]), [state.title], above=True, size=11)
+
+
+def draw_debate(
+    framework: Framework, say: Wording, picked: str | None = None, note: str = ""
+) -> Figure:
+    """Return a debate with its weights, or with just those of a ``picked`` argument."""
+    step = (
+        out.Step(title="", spans=[], about=picked, nodes=[], view="")
+        if picked in framework.ids
+        else None
+    )
+    views, labels = (
+        {"graph": debate_picture(framework, say, note)},
+        {"effect": str(say("debate.strength"))},
+    )
+    return paint(views, labels, ViewState("graph", selected=picked), step)
 
 
 def _story_panel(
@@ -46,7 +79,6 @@ def _story_panel(
         steps = (*payload["story"], *payload["asides"])
         picked = [step for step in steps if step["about"] and step["about"] == state.selected]
         usual = payload["story"][state.step]
-        usual = next((s for s in payload["asides"] if s["view"] == view and not s["about"]), usual)
         step = min(picked, key=lambda step: step["view"] not in ("", view), default=usual)
         for details in presenter.details(filter(None, [state.selected])).values():
             facts = details["facts"]

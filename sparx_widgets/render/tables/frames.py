@@ -6,7 +6,6 @@ import pandas as pd
 
 from sparx_widgets.errors import OptionError
 from sparx_widgets.graph.arguments import Term
-from sparx_widgets.graph.qaf import QAF
 from sparx_widgets.text.names import Debate
 
 
@@ -42,12 +41,3 @@ def debate_frame(debate: Debate, what: str, effects: Sequence[Term] | None = Non
         pairs = [(labels[term.node], term.value) for term in effects or debate.outcome.drivers]
         return pd.DataFrame(pairs, columns=["feature", "effect"]).set_index("feature")
     raise OptionError(f"what must be 'links', 'arguments' or 'features', not {what!r}.")
-
-
-def weights_frame(qaf: QAF) -> pd.DataFrame:
-    """Return a row for each relation of a framework."""
-    sides = {"support": qaf.supports, "attack": qaf.attacks}
-    rows = [(r.source, r.target, side, r.weight) for side, own in sides.items() for r in own]
-    frame = pd.DataFrame(rows, columns=["source", "target", "relation", "weight"])
-    frame.attrs["support"] = "a positive weight"
-    return frame

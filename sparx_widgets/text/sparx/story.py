@@ -7,7 +7,6 @@ import numpy as np
 
 from sparx_widgets.graph.arguments import OUTCOME, Node
 from sparx_widgets.graph.folding import weights_of
-from sparx_widgets.methods.media import medium_of
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.text import steps
@@ -22,7 +21,6 @@ from sparx_widgets.text.rules.steps import cards, rules_step
 from sparx_widgets.text.sparx.answers import evidence
 from sparx_widgets.text.sparx.carriers import carriers_step, carrying, with_carriers
 from sparx_widgets.text.sparx.view import graph_view, trust_values
-from sparx_widgets.text.sparx.weights import weights_view
 from sparx_widgets.text.sparx.what_if import edit_sentence, what_if_step
 from sparx_widgets.text.steps import Step, step
 from sparx_widgets.text.wording import Text, Wording, joined, mention
@@ -58,9 +56,6 @@ def narrate_sparx(record: ReasonsRecord, say: Wording) -> Narrative:
     views["graph"] = graph = graph_view(record, say, mains, found)
     asides = [with_carriers(record, graph, each) for each in asides]
     first, later = _story(record, graph, views.get("reasons"))
-    if medium_of(record.schema).has_rules:
-        views["weights"], calculations = weights_view(record, graph)
-        asides += calculations
     passed = {step.about for step in (*first, *later)}
     own = [
         _of_graph(steps.node_step(graph.drawn, n))

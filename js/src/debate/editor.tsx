@@ -1,0 +1,135 @@
+/** A debate to edit and step through. It computes all that it shows, so it needs no kernel. */
+
+import { useMemo, useRef, useState } from "preact/hooks";
+import type { PlainDebate, PlainRelation, Sheet } from "../protocol";
+import { leastWidth } from "../views/columns";
+import { Canvas, columnsOf } from "./canvas";
+import { type Edited, type Edits, type Ends, editsOf, joins } from "./edits";
+import { Panel } from "./panel";
+import { type Numbers, type Placed, placed, updates } from "./semantics";
+import { Toolbar } from "./toolbar";
+import { type Say, wording } from "./words";
+
+/** The argument that is picked, and how many updates are made. With null, the strengths are final. */
+export interface Place {
+  picked: string | null;
+  update: number | null;
+}
+
+/** What the parts of the editor share. */
+export interface Editing extends Place {
+  debate: PlainDebate;
+  all: Placed[];
+  /** The base scores, and the strengths after each update. */
+  states: Numbers[];
+  /** Those that are on the screen. */
+  strengths: Numbers;
+  relation?: PlainRelation;
+  /** The relations whose weights the last change moved, as they were before it. */
+  changed: PlainRelation[];
+  edits: Edits;
+  /** Show an edit, or why it is refused. One that `continues` the last is undone with it. */
+  apply: (edited: Edited, continues?: boolean) => boolean;
+  pick: (what: string | Ends | null) => void;
+  goTo: (update: number | null) => void;
+  say: Say;
+}
+
+interface Props extends Place {
+  debate: PlainDebate;
+  sheet: Sheet;
+  width: number;
+  change: (changes: Partial<Place> & { debate?: PlainDebate }) => void;
+}
+
+const [PANEL, NARROW] = [244, 720];
+/** All that decides the strengths, apart from the inputs: a model can be asked about any. */
+const essence = (debate: PlainDebate) =>
+  JSON.stringify([
+    debate.arguments.map(({ id, bias }) => [id, bias]),
+    debate.relations.map(({ source, target, weight }) => [source, target, weight]),
+  ]);
+const whole = (debate: PlainDebate) => essence(debate) + debate.arguments.map(({ value }) => value);
+
+export function DebateEditor({ debate, sheet, width, picked, update, change }: Props) {
+  const say = useMemo(() => wording(sheet.words), [sheet]);
+  const [error, setError] = useState("");
+  const [ends, setEnds] = useState<Ends>();
+  // A change from Python can be undone like one of the reader's.
+  const history = useRef({
+    first: sheet.own ?? debate,
+    now: debate,
+    past: [] as PlainDebate[],
+  }).current;
+  if (history.now !== debate && whole(history.now) !== whole(debate))
+    history.past.push(history.now);
+  history.now = debate;
+
+  const all = useMemo(() => placed(debate), [debate]);
+  const states = useMemo(() => updates(all), [all]);
+  const scores = states[0] ?? new Map();
+
+  function show(next: PlainDebate): void {
+    history.now = next;
+    setError("");
+    const shallower = (placed(next).at(-1)?.depth ?? 0) < (update ?? 0);
+    const gone = picked !== null && next.arguments.every(({ id }) => id !== picked);
+    change({ debate: next, ...(shallower && { update: null }), ...(gone && { picked: null }) });
+  }
+  const moved = (before: PlainRelation) =>
+    debate.relations.some(
+      (now) => joins(now, before) && Math.abs(now.weight - before.weight) > 1e-9,
+    );
+  const editing: Editing = {
+    ...{ debate, all, states, say },
+    picked: all.find(({ id }) => id === picked)?.id ?? null,
+    update: update !== null && update < states.length ? update : null,
+    strengths: states[update ?? -1] ?? states.at(-1) ?? scores,
+    relation:
+      ends && picked === null ? debate.relations.find((each) => joins(each, ends)) : undefined,
+    changed: history.past.at(-1)?.relations.filter(moved) ?? [],
+    edits: editsOf(debate, all, scores, sheet, say),
+    apply(edited, continues) {
+      if (typeof edited === "string") setError(edited);
+      else if (whole(edited) !== whole(history.now)) {
+        if (!continues) history.past.push(history.now);
+        show(edited);
+      }
+      return typeof edited !== "string";
+    },
+    pick(what) {
+      const id = typeof what === "string" ? what : null;
+      setEnds(typeof what === "string" ? undefined : (what ?? undefined));
+      if (id !== picked) change({ picked: id });
+    },
+    goTo: (to) => change({ update: to }),
+  };
+
+  const columns = columnsOf(editing);
+  const beside = width >= NARROW && width - PANEL - 24 >= 1.15 * leastWidth(columns, "graph");
+  const foreign = sheet.own && essence(sheet.own) !== essence(debate);
+  const undo = history.past.length ? () => show(history.past.pop() ?? debate) : undefined;
+  const reset =
+    whole(debate) === whole(history.first) ? undefined : () => void editing.apply(history.first);
+  return (
+    <div class={`sparx-debate${beside ? "" : " sparx-stacked"}`}>
+      <div class="sparx-body">
+        <div class="sparx-stage">
+          {width > 0 && (
+            <Canvas {...{ editing, columns }} room={width - 24 - (beside ? PANEL : 0)} />
+          )}
+          <div class="sparx-footer sparx-muted">
+            {[say("key"), say("how"), sheet.note].join(" ")}
+          </div>
+        </div>
+        <Panel editing={editing} />
+      </div>
+      {/* These come below, so that the picture never moves under the pointer. */}
+      <div role="alert">
+        {foreign && <div class="sparx-warning">{say("changed")}</div>}
+        {error && <div class="sparx-error">{error}</div>}
+      </div>
+      <Toolbar {...{ editing, undo, reset }} />
+    </div>
+  );
+}

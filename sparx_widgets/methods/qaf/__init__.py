@@ -1,0 +1,1 @@
+"""Quantitative argumentation frameworks: their semantics, and questions about them."""
