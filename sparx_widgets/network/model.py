@@ -107,6 +107,19 @@ class Model:
         given = other._read_like(self), partial(other.traced, None), Inputs(rows, other._encoded)
         return other, other._framework.trainable(*given)
 
+    def other_heads(self, original: Self, rows: Array | list[str]) -> dict[str, Trainable]:
+        """Return the network's other heads for training, on the weights that they share with it."""
+        choice, inputs = original.choice, Inputs(rows, self._encoded)
+        names = [
+            name for name in (choice.default, *choice.separate) if choice.name not in ("", name)
+        ]
+        return {
+            name: other._framework.trainable(
+                other._read_like(original), partial(other.traced, None), inputs
+            )
+            for name, other in ((name, self.with_head(name)) for name in names)
+        }
+
     def _read_like(self, original: Self) -> Network:
         return self.network(*original._given)
 

@@ -89,9 +89,13 @@ class Narrative:
     groups: Callable[[], View] | None = None
     """Gives the view of a table's groups of neurons. It is not shown, but can be asked about."""
 
+    @cached_property
+    def _groups(self) -> View | None:
+        return self.groups() if self.groups else None
+
     def named(self, name: str) -> View:
         """Return the view that `find` has named."""
-        return self.groups() if self.groups and name == "groups" else self.views[name]
+        return self._groups if name == "groups" and self._groups else self.views[name]
 
     @property
     def graph(self) -> View:
@@ -134,11 +138,13 @@ class Narrative:
 
         It is looked for in the ``view`` first, then in the graph, and then in the others.
         """
-        for name in dict.fromkeys([view or "graph", "graph", *self.views]):
-            if name in self.views and (found := self.views[name].find(about)):
-                return name, *found
-        if self.groups and (found := self.groups().find(about)):
-            return "groups", *found
+        names = [name for name in dict.fromkeys([view, "graph", *self.views]) if name in self.views]
+        found = [(name, *pair) for name in names if name and (pair := self.views[name].find(about))]
+        if found:
+            # An id goes before a name, since a column may be called "R1".
+            return next((each for each in found if each[2].id == about), found[0])
+        if self._groups and (pair := self._groups.find(about)):
+            return "groups", *pair
         nodes = (node for each in self.views.values() for node in each.whole.nodes())
         known = {n.name or n.id: n for n in nodes if n.kind not in ("others", "outcome", "direct")}
         raise OptionError(

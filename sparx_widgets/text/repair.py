@@ -187,6 +187,10 @@ def _searched(correction: Correction, record: ReasonsRecord, unit: Unit) -> Iter
         yield say("repair.still" if same else "repair.back", rule=words)
     if correction.watched and correction.come_back == ():
         yield say("repair.not_back")
+    for head, drift in correction.drifts.items():
+        yield say("repair.head", name=head, share=percent(drift))
+    if record.model.n_outputs > 1 and not record.model.head.exclusive:
+        yield say("repair.outputs")
     for position, shares in correction.proxies.items():
         named = [
             say("repair.proxy", name=features[i].name, share=percent(s)) for i, s in shares.items()

@@ -14,7 +14,9 @@ REPAIR: dict[str, str] = {
     "repair.word": "the word ‘{name}’",
     "repair.missed": "This repair missed its aim: {problems}.",
     "repair.missed.left": "{left} of the effect of {rejected} is left, and the aim is {aim}",
-    "repair.missed.moved": "other cases are off by {moved} on average, and the aim is {aim}",
+    "repair.missed.moved": (
+        "other cases are {moved} from what they should get, and the aim is {aim}"
+    ),
     "repair.left.rule": (
         "Of {rejected}, {left} is left: it moved those who meet it by {before}, and now by {after}."
     ),
@@ -32,6 +34,11 @@ REPAIR: dict[str, str] = {
     "repair.proxies": "In the data, other columns stand in for {name}: {columns}.",
     "repair.proxy": "{name} tells {share} of it",
     "repair.no_proxies": "No single column of the data tells much of {name}.",
+    "repair.head": (
+        "The head “{name}” was trained to stay as it is, so it may still have what was rejected. "
+        "It moves by {share} of its standard deviation."
+    ),
+    "repair.outputs": "The other outputs were corrected in the same way, so they move too.",
     "repair.no_proof": "None of this shows that the model is fair.",
     "repair.held_out": "Measured on {rows} rows that the repair did not train on.",
     "repair.seen": "With only {rows} rows, the repair was measured on those that it trained on.",

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -89,7 +89,7 @@ def compare(
 
     def subgroup(rows: Mask) -> Subgroup:
         both, truth = (before[rows], after[rows]), None if outcomes is None else outcomes[rows]
-        changed = np.not_equal(*map(head.decisions, both)).any(1).mean()
+        changed = np.not_equal(*(_verdicts(head, each, target) for each in both)).any(1).mean()
         return Subgroup(
             int(rows.sum()),
             Pair(*(float(each[:, target].mean()) for each in both)),
@@ -115,9 +115,8 @@ def compare(
     spread = before[:, target].std() / _USUAL_SPREAD
     return Comparison(
         tuple(
-            (each, _effect(cases, each, own, corrected, head, target))
-            for own in rounds
-            for each in own.rejections
+            (each, _effect(cases, each, had, corrected, head, target))
+            for each, had in _distinct(rounds)
         ),
         {name: subgroup(rows) for name, rows in groups.items() if rows.any()},
         float(np.nanmean(astray)) if len(astray) else 0.0,
@@ -125,14 +124,29 @@ def compare(
     )
 
 
+def _distinct(rounds: Sequence[Round]) -> list[tuple[Rejection, Source]]:
+    """Return each rejected thing once, with the first model that is known to have had it."""
+    found: dict[Any, tuple[Rejection, Source]] = {}
+    for own in rounds:
+        for each in own.rejections:
+            key, had = (each, own) if each.rule else (each.name, rounds[0])
+            found.setdefault(key, (each, had.source))
+    return list(found.values())
+
+
 def _quality(head: Head, outputs: Array, truth: Array, target: int) -> float:
     if head.kind == "regression":
         return float(abs(outputs - truth)[:, target].mean())
-    return float((head.decisions(outputs) == head.decisions(truth)).all(1).mean())
+    return float((_verdicts(head, outputs, target) == _verdicts(head, truth, target)).all(1).mean())
+
+
+def _verdicts(head: Head, outputs: Array, target: int) -> Any:
+    """Return the class of each row or, if it may have several labels, whether it has the target."""
+    return head.decisions(outputs)[:, slice(None) if head.exclusive else [target]]
 
 
 def _effect(
-    cases: Cases, rejection: Rejection, own: Round, corrected: Source, head: Head, target: int
+    cases: Cases, rejection: Rejection, had: Source, corrected: Source, head: Head, target: int
 ) -> Pair:
     """Measure what one thing does in each model, by switching it off in the same way."""
     affected = np.flatnonzero(cases.affected(rejection))
@@ -157,5 +171,5 @@ def _effect(
     )
     variants = [rejection, *[replace(rejection, beside=apart)] * (apart != rejection.beside)]
     return Pair(
-        effect(own.source, rejection), min((effect(corrected, each) for each in variants), key=abs)
+        effect(had, rejection), min((effect(corrected, each) for each in variants), key=abs)
     )

@@ -51,6 +51,8 @@ class Correction:
     """The new model's rules about the same cases as those. None if it cannot be searched."""
     proxies: dict[int, dict[int, float]]
     """For each rejected feature, the columns that stand in for it."""
+    drifts: dict[str, float]
+    """How far each other head of the network moved, as a share of its standard deviation."""
 
     def about(self, target: int, snapshot: Snapshot) -> Comparison:
         """Return the comparison for any output."""
@@ -81,7 +83,7 @@ def obstacle(source: Source, snapshot: Snapshot) -> DataError | ModelError | Non
             "an encoder, which would have to be fine-tuned on a corpus of its own."
         )
     if snapshot.positions is None or len(snapshot.positions) < 2:
-        return DataError("A repair trains a copy of the model on rows. Pass them as data=X.")
+        return DataError("A repair trains a copy of the model on many rows. Pass them as data=X.")
     return None
 
 
@@ -98,7 +100,8 @@ def rejections_of(
     rules, schema = reasons.rules(target).found, reasons.snapshot.schema
     used = {f.name: i for i, f in enumerate(schema.variables) if f.used}
     known = {name: Rejection(name, position=i) for name, i in used.items()}
-    choices = [*map(rule_id, range(len(rules))), *known]
+    ids = list(map(rule_id, range(len(rules))))
+    choices = [*ids, *(feature_id(i) if name in ids else name for name, i in used.items())]
     known |= {feature_id(i): known[name] for name, i in used.items()}
     for index, rule in enumerate(rules):
         known[rule_id(index)] = Rejection(
@@ -155,20 +158,33 @@ def correct(
         examples = cases.take(seen).examples([*taught, *rejections], rng)
     yield 0.05
     copy, network = source.reader.model.trainable_copy(examples.inputs)
-    trainer = Trainer(network, snapshot.network.head, examples, rng)
-    truth, tried = None if outcomes is None else outcomes[unseen], list[tuple[Comparison, Source]]()
+    trainer = Trainer(
+        network,
+        copy.other_heads(source.reader.model, examples.inputs),
+        snapshot.network.head,
+        examples,
+        rng,
+    )
+    truth, tried = (
+        None if outcomes is None else outcomes[unseen],
+        list[tuple[Comparison, Source, dict[str, float]]](),
+    )
     for run, steps in enumerate(_STEPS):
         for done in trainer.train(steps, narrowly=not run):
             yield 0.9 - 0.8 * 0.5**run * (1 - done / 2)
         new = source.with_model(copy.reloaded())
         found = compare(cases.take(unseen), truth, rounds, new, snapshot.predictor.head, target)
-        stalls = any(found.shortfall > 0.9 * each.shortfall for each, _ in tried)
-        tried.append((found, new))
+        stalls = any(found.shortfall > 0.9 * each.shortfall for each, *_ in tried)
+        tried.append((found, new, trainer.drifts()))
         if stalls or found.shortfall <= _CLEARLY:
             break
-    comparison, corrected = min(tried, key=lambda pair: pair[0].shortfall)
+    comparison, corrected, drifts = min(tried, key=lambda each: each[0].shortfall)
     yield 0.95
-    gone = [e.position for own in rounds for e in own.rejections if e.position is not None]
+    gone = list(
+        dict.fromkeys(
+            e.position for own in rounds for e in own.rejections if e.position is not None
+        )
+    )
     watched = [
         *(earlier.watched if earlier else ()),
         *(each.rule for each in rejections if each.rule),
@@ -196,6 +212,10 @@ def correct(
         tuple(watched),
         come_back,
         proxies,
+        {
+            name: each + (earlier.drifts.get(name, 0) if earlier else 0)
+            for name, each in drifts.items()
+        },
     )
 
 

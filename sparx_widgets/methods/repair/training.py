@@ -1,6 +1,6 @@
 """Train a network towards given logits, with Adam (Kingma and Ba, 2015)."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any
 
@@ -18,23 +18,79 @@ _RATES, _NARROW_RATES, _TRIAL_STEPS = (0.1, 0.02, 0.003), (1.0, 0.2), 20
 """The learning rates that are tried, as shares of the typical size of each array's weights."""
 _ON_LOGITS = 0.01
 """The weight of the logits' own errors, which count where a probability is too near 0 or 1 to."""
+_ON_OTHERS = 0.3
+"""The weight of another head's squared change, in its standard deviations."""
+_USUAL_INPUTS = 0.2, 5.0
+"""An input whose largest value lies outside this range counts as unscaled."""
+
+
+def _raw_logits(network: Trainable, rows: Indices) -> Array:
+    with one_thread(), network.running(), np.errstate(all="ignore"):
+        parts = np.array_split(rows, len(rows) // _BATCH + 1)
+        return np.vstack([network.forward(part)[0] for part in parts]).astype(float)
+
+
+class _Kept:
+    """Another head of the network, with what it gave before the training."""
+
+    def __init__(self, network: Trainable, count: int) -> None:
+        self._network, self._before = network, _raw_logits(network, np.arange(count))
+        self._spread = self._before.std(0) + 1e-6
+
+    def drift(self, rows: Indices) -> float:
+        moves = _raw_logits(self._network, rows) - self._before[rows]
+        return float(abs(moves / self._spread).mean())
+
+    def gradients(self, rows: Indices) -> list[Array]:
+        with self._network.running():
+            raw, backward = self._network.forward(rows)
+            return backward(_ON_OTHERS * (raw - self._before[rows]) / self._spread**2 / raw.size)
 
 
 class Trainer:
     """Holds a network's weights while it learns to give the ``wanted`` logits."""
 
     def __init__(
-        self, network: Trainable, head: Head, examples: Examples, rng: np.random.Generator
+        self,
+        network: Trainable,
+        others: Mapping[str, Trainable],
+        head: Head,
+        examples: Examples,
+        rng: np.random.Generator,
     ) -> None:
-        _, now, wanted, self._own_inputs = examples
+        """``others`` are the network's other heads, which must go on giving what they give."""
+        inputs, now, wanted, self._own_inputs = examples
         self._changed = np.flatnonzero((now != wanted).any(1))
         self._network, self._head, self._rng = network, head.plain, rng
         self._checked = np.arange(len(now))[:: len(now) // _CHECKED + 1]
         self._weights = network.weights()
-        sizes = [float(np.sqrt(np.mean(np.square(each)))) for each in self._weights]
-        self._sizes = [max(size, 0.1 * float(np.median(sizes))) for size in sizes]
+        self._sizes = self._step_sizes(inputs)
+        self._others = {name: _Kept(each, len(now)) for name, each in others.items()}
         self._scale, self._shift, self._wanted = self._in_own_terms(head, now, wanted)
         self._spread = self._wanted.std(0) + 1e-12 if head.kind == "regression" else 1.0
+
+    def _step_sizes(self, inputs: Array | list[str]) -> list[Any]:
+        """Return the typical size of each array. An unscaled input's weights get their own."""
+        typical = [float(np.sqrt(np.mean(np.square(each)))) for each in self._weights]
+        sizes: list[Any] = [max(size, 0.1 * float(np.median(typical))) for size in typical]
+        if (
+            not isinstance(inputs, list)
+            and (place := self._first_layer(inputs.shape[1])) is not None
+        ):
+            largest = abs(inputs).max(0)
+            units = np.where(largest > 0, largest / largest.clip(*_USUAL_INPUTS), 1.0)
+            units = np.expand_dims(units, 1 - self._network.input_axis)
+            sizes[place] = np.sqrt(np.mean(np.square(self._weights[place] * units))) / units
+        return sizes
+
+    def _first_layer(self, inputs: int) -> int | None:
+        """Return the place of the first matrix that takes this many inputs."""
+        shapes, axis = enumerate(each.shape for each in self._weights), self._network.input_axis
+        return next((place for place, s in shapes if len(s) == 2 and s[axis] == inputs), None)
+
+    def drifts(self) -> dict[str, float]:
+        """Return how far each other head has moved, as a share of its standard deviation."""
+        return {name: each.drift(self._checked) for name, each in self._others.items()}
 
     def _in_own_terms(self, head: Head, now: Array, wanted: Array) -> tuple[Array, Array, Array]:
         """Return a scale and a shift for the network's logits, and what those should then be.
@@ -43,7 +99,7 @@ class Trainer:
         """
         if head.calibrated:
             return np.ones(1), np.zeros(1), _unlinked(head, wanted)
-        raw = head.centred(self._raw_logits(self._checked))
+        raw = head.centred(_raw_logits(self._network, self._checked))
         for undo in (head.centred, partial(_unlinked, head)):
             if found := _affine(raw, undo(now[self._checked])):
                 return *found, undo(wanted)
@@ -51,11 +107,6 @@ class Trainer:
             "The model's outputs do not follow from its network's alone, as when a wrapper "
             "overrides predict_proba, so training that network cannot correct them."
         )
-
-    def _raw_logits(self, rows: Indices) -> Array:
-        with one_thread(), self._network.running(), np.errstate(all="ignore"):
-            parts = np.array_split(rows, len(rows) // _BATCH + 1)
-            return np.vstack([self._network.forward(part)[0] for part in parts]).astype(float)
 
     def _errors(self, raw: Array, rows: Indices) -> Array:
         """Return the gradient of the loss by the logits: cross-entropy, or a squared error."""
@@ -69,8 +120,11 @@ class Trainer:
     def _loss(self) -> float:
         with np.errstate(all="ignore"):
             loss = float(
-                np.square(self._errors(self._raw_logits(self._checked), self._checked)).mean()
+                np.square(
+                    self._errors(_raw_logits(self._network, self._checked), self._checked)
+                ).mean()
             )
+        loss += sum(_ON_OTHERS * drift**2 for drift in self.drifts().values())
         return loss if np.isfinite(loss) else np.inf
 
     def train(self, steps: int, *, narrowly: bool) -> Iterator[float]:
@@ -100,10 +154,18 @@ class Trainer:
     def _own_weights(self) -> dict[int, Any]:
         """Return the place of the first layer's matrix, with the index of those weights in it."""
         own, axis = self._own_inputs, self._network.input_axis
-        for place, weights in enumerate(self._weights):
-            if own is not None and weights.ndim == 2 and weights.shape[axis] == len(own):
-                return {place: (*[slice(None)] * axis, np.flatnonzero(own))}
-        return {}
+        if own is None or (place := self._first_layer(len(own))) is None:
+            return {}
+        return {place: (*[slice(None)] * axis, np.flatnonzero(own))}
+
+    def _gradients(self, batch: Indices) -> list[Array]:
+        with self._network.running():
+            raw, backward = self._network.forward(batch)
+            slopes = self._errors(raw, batch) / self._spread * self._scale / _BATCH
+            found = backward(self._head.centred(slopes))
+        for other in self._others.values():
+            found = [a + b for a, b in zip(found, other.gradients(batch), strict=True)]
+        return found
 
     def _descend(
         self, start: list[Array], parts: dict[int, Any], rows: Indices, rate: float, steps: int
@@ -116,12 +178,9 @@ class Trainer:
         network.set_weights(weights)
         for first in range(0, steps, _TURN):
             # No context may stay open while the caller does something else.
-            with one_thread(), network.running(), np.errstate(all="ignore"):
+            with one_thread(), np.errstate(all="ignore"):
                 for step in range(first + 1, min(first + _TURN, steps) + 1):
-                    batch = rows[self._rng.integers(len(rows), size=_BATCH)]
-                    raw, backward = network.forward(batch)
-                    slopes = self._errors(raw, batch) / self._spread * self._scale / _BATCH
-                    gradients = backward(self._head.centred(slopes))
+                    gradients = self._gradients(rows[self._rng.integers(len(rows), size=_BATCH)])
                     pace = rate * min(step / 10, 1) * (1 - (step - 1) / steps)
                     pace *= (1 - 0.99**step) ** 0.5 / (1 - 0.9**step)
                     for place, index in parts.items():

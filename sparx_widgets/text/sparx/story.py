@@ -1,7 +1,7 @@
 """The story of a SpArX explanation (section 8.2): from the verdict down to what is left out."""
 
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
 
@@ -35,7 +35,7 @@ def narrate_sparx(record: ReasonsRecord, say: Wording) -> Narrative:
     if record.effects():
         told, rules = as_told(record, say), shows_rules(record)
         if rules:
-            groups = cache(partial(reasons_view, record, say, rules=False))
+            groups = partial(reasons_view, record, say, rules=False)
         views["reasons"] = view = reasons_view(record, say, rules=rules)
         asides, mains = (
             reasons.asides(told, view),
