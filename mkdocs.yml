@@ -34,6 +34,7 @@ nav:
           - docs/reasons.md
           - docs/rules.md
           - docs/repair.md
+          - docs/debates.md
           - docs/many.md
           - docs/saving.md
           - docs/warnings.md

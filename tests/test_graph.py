@@ -8,7 +8,6 @@ from functools import cache
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy.special import logit
 from sklearn.base import clone
 from sklearn.ensemble import HistGradientBoostingRegressor
 
@@ -16,7 +15,6 @@ from benchmarks.planted import meets
 from sparx_widgets import ComparisonWidget, OptionError, SparxWidget, explain, load
 from sparx_widgets.datasets import load_xor
 from tests.builders import compas, fit, iris, loans, paper_xor, random_network, sentiment
-from tests.test_story import values_in
 
 QUICK = {"samples": 400}
 
@@ -209,32 +207,17 @@ def test_the_leading_reasons_are_drawn_with_a_link_at_any_filter(seed):
 def test_strengths_can_be_calculated_from_the_weights_view(build):
     model, X, _ = build()
     widget = SparxWidget(model, X.iloc[60], X, clusters=3, view="weights", **QUICK)
-    picture = widget._payload["views"]["weights"]
-    strengths = {n["id"]: values_in(n["effect"]["amount"])[0] for n in picture["layers"][0]}
-    for node in (node for layer in picture["layers"][1:] for node in layer):
-        links = [link for link in picture["links"] if link["target"] == node["id"]]
-        total = values_in(node["remark"])[-1] + sum(
-            values_in(k["label"])[0] * strengths[k["source"]] for k in links
-        )
-        (told,) = (
-            s
-            for s in widget._payload["asides"]
-            if (s["view"], s["about"]) == ("weights", node["id"])
-        )
-        written = re.search(r"That makes (\S+)\.", "".join(span[0] for span in told["spans"]))[1]
-        assert values_in(written)[0] == pytest.approx(total, abs=0.15, rel=0.02)
-        if node["kind"] == "argument":
-            strengths[node["id"]] = 0 if node["silent"] else values_in(node["value"])[0]
-            assert strengths[node["id"]] == pytest.approx(max(total, 0), abs=0.08, rel=0.02)
-    if build is not iris:
-        assert total == pytest.approx(logit(widget.explanation.graph_output.max()), abs=0.15)
+    drawn, explanation = widget.qaf.evaluate(), widget.explanation
+    whole = explanation.qaf.evaluate(explanation.encoded)
+    assert drawn == pytest.approx({key: whole[key] for key in drawn})
+    assert drawn[widget.qaf.layers[-1][0]] in map(pytest.approx, explanation.graph_output)
     assert widget.plot().axes
 
 
 def test_the_weights_are_those_of_figure_1_and_tables_say_what_a_support_is():
     explanation = explain(paper_xor(), data=load_xor()[0], clusters=2, method="paper")
-    links = SparxWidget(explanation)._payload["views"]["weights"]["links"]
-    assert sorted(values_in(link["label"])[0] for link in links) == [-1.9, -1.75, 1.75, 1.9, 4, 4]
+    drawn = sorted(each.weight for each in SparxWidget(explanation).qaf.relations)
+    assert drawn == pytest.approx([-1.9, -1.75, 1.75, 1.9, 4, 4])
     weights = explanation.to_frame("weights")
     assert ((weights.weight > 0) == (weights.relation == "support")).all()
     assert "weight" in weights.attrs["support"] and "weights" in repr(explanation.qaf)

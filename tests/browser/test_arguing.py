@@ -32,15 +32,6 @@ def test_a_rule_lights_its_arguments_and_all_layers_are_one_click_away(page):
     assert widget.clusters == [2, 0]
 
 
-def test_picking_an_argument_shows_all_of_its_weights(page):
-    root = show(page, SparxWidget(biased()))
-    click(page, "Weights")
-    expect(root.locator(".sparx-title")).to_have_text("Weights and base scores")
-    root.locator("[data-key=A]").click()
-    expect(root.locator(".sparx-weight")).to_have_count(7)
-    expect(root.locator(".sparx-told")).to_contain_text("Start from the bias")
-
-
 def test_a_rule_and_a_feature_are_rejected_and_undone(page):
     widget = SparxWidget(biased())
     root, title = show(page, widget), page.locator(".sparx-repair strong")

@@ -16,7 +16,7 @@ const FEW_LINKS = 10;
 const WEIGHT = { size: 11.5, weight: 700 };
 const WAYS: Record<string, number> = { ArrowRight: 1, ArrowUp: 1, ArrowLeft: -1, ArrowDown: -1 };
 
-export function columnsOf({ all, debate, states, strengths, changed, say }: Editing): Columns {
+export function columnsOf({ all, debate, states, strengths, say }: Editing): Columns {
   function node({ id, label, depth }: Placed): GraphNode {
     const [value, shown] = [amount(strengths.get(id) ?? 0), { id, label: label || id, title: id }];
     if (!depth)
@@ -26,8 +26,7 @@ export function columnsOf({ all, debate, states, strengths, changed, say }: Edit
   }
   const largest = Math.max(2, ...debate.relations.map(({ weight }) => Math.abs(weight)));
   const links = debate.relations.map(({ source, target, weight }): Link => {
-    const before = changed.find((each) => joins(each, { source, target }));
-    const label = before ? `${signed(before.weight)} → ${signed(weight)}` : signed(weight);
+    const label = signed(weight);
     const title = say(weight < 0 ? "attack" : "support", { source, target });
     return {
       source,
@@ -50,17 +49,19 @@ export function Canvas({
   editing,
   columns,
   room,
+  least,
 }: {
   editing: Editing;
   columns: Columns;
   room: number;
+  least: number;
 }) {
   const { all, debate, strengths, changed, picked, relation, edits, apply, pick, say } = editing;
   const { width, height, headings, boxes, paths } = arrange(
     columns,
     "graph",
     () => true,
-    room,
+    Math.max(room, least),
     say("strength"),
   );
   const drag = useRef<{ x: number; value: number; moved: boolean } | null>(null);
@@ -125,6 +126,7 @@ export function Canvas({
         key={own.id}
         class={`sparx-node${own.id === picked ? " sparx-picked" : ""}`}
         data-key={own.id}
+        data-strength={strengths.get(own.id)}
         transform={`translate(${x},${y})`}
         {...slider(
           name,
@@ -159,7 +161,7 @@ export function Canvas({
       link.target === picked ||
       (relation && link.target === relation.target);
     if (!own || !at || !(few || near)) return null;
-    const [x, y] = at(!few && link.source === picked ? 0.74 : 0.3);
+    const [x, y] = at(!few && link.source === picked ? 0.74 : 0.36);
     const room = widthOf(link.label ?? "", WEIGHT) + 8;
     return (
       <g

@@ -106,7 +106,9 @@ export function DebateEditor({ debate, sheet, width, picked, update, change }: P
   };
 
   const columns = columnsOf(editing);
-  const beside = width >= NARROW && width - PANEL - 24 >= 1.15 * leastWidth(columns, "graph");
+  // Each gap between columns must also hold a weight.
+  const least = leastWidth(columns, "graph") + 30 * (columns.layers.length - 1);
+  const beside = width >= NARROW && width - PANEL - 24 >= least;
   const foreign = sheet.own && essence(sheet.own) !== essence(debate);
   const undo = history.past.length ? () => show(history.past.pop() ?? debate) : undefined;
   const reset =
@@ -116,7 +118,7 @@ export function DebateEditor({ debate, sheet, width, picked, update, change }: P
       <div class="sparx-body">
         <div class="sparx-stage">
           {width > 0 && (
-            <Canvas {...{ editing, columns }} room={width - 24 - (beside ? PANEL : 0)} />
+            <Canvas {...{ editing, columns, least }} room={width - 24 - (beside ? PANEL : 0)} />
           )}
           <div class="sparx-footer sparx-muted">
             {[say("key"), say("how"), sheet.note].join(" ")}

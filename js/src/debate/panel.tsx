@@ -3,7 +3,7 @@
 import type { PlainRelation } from "../protocol";
 import { Button, Input } from "../views/inputs";
 import type { Editing } from "./editor";
-import type { Edited } from "./edits";
+import { type Edited, joins } from "./edits";
 import { aggregate, type Placed } from "./semantics";
 import { amount, listing, signed } from "./words";
 
@@ -57,7 +57,7 @@ function Story({ all, debate, states, strengths, update, say }: Editing) {
         size: weight * (strengths.get(source) ?? 0),
         weight,
       }))
-      .filter(({ weight }) => weight * sign > 0)
+      .filter(({ weight, size }) => weight * sign > 0 && amount(size) !== "0")
       .sort((a, b) => Math.abs(b.size) - Math.abs(a.size));
     const terms = parts.map(({ name, size }) => say("term", { name, amount: signed(size) }));
     return terms.length ? ` ${say(key, { terms: listing(say, terms) })}` : "";
@@ -153,6 +153,28 @@ function Relation({ editing, own }: { editing: Editing; own: PlainRelation }) {
   );
 }
 
+/** What the last change did to the weights, when it moved several at once. */
+function Changes({ debate, changed, say }: Editing) {
+  const moves = changed
+    .map((was) => ({ was, now: debate.relations.find((each) => joins(each, was))?.weight ?? 0 }))
+    .sort((a, b) => Math.abs(b.now - b.was.weight) - Math.abs(a.now - a.was.weight));
+  if (moves.length < 2) return null;
+  return (
+    <div class="sparx-update sparx-changes">
+      <div class="sparx-muted">{say("changes", { count: moves.length })}</div>
+      {moves.slice(0, 2 * TOLD).map(({ was, now }) => (
+        <div>
+          {say("move", {
+            name: `${was.source} → ${was.target}`,
+            before: signed(was.weight),
+            after: signed(now),
+          })}
+        </div>
+      ))}
+    </div>
+  );
+}
+
 export function Panel({ editing }: { editing: Editing }) {
   const { all, states, picked, relation, update, goTo, say } = editing;
   const [own, count] = [all.find(({ id }) => id === picked), states.length - 1];
@@ -200,6 +222,7 @@ export function Panel({ editing }: { editing: Editing }) {
         ) : (
           <Story {...editing} />
         )}
+        <Changes {...editing} />
       </div>
     </div>
   );

@@ -50,7 +50,7 @@ def contested(framework: Built, values: Array, about: int, strength: float) -> B
     def cost(others: Array) -> tuple[float, Array]:
         changed, sums, strengths, gap, room = state(others)
         room += 1e-12
-        by_strengths, by_sums = np.zeros((2, len(sums)))
+        by_strengths, by_sums = np.zeros_like(sums), np.zeros_like(sums)
         by_strengths[sources[own]] = -2 * (gap / room) ** 2 * strengths[sources[own]]
         by_sums[about] = -2 * gap / room
         by_sums[rivals] = 2 * gap / room * softmax(sums[rivals]) if len(rivals) else 0

@@ -63,7 +63,7 @@ class Influence(NamedTuple):
             return 0.0, 1.0
         with np.errstate(over="ignore"):
             ends = self(np.array([_LOWEST.get(self.name, -1e30), 1e30]))
-        low, high = np.where(abs(ends) > 1e20, ends * np.inf, ends).tolist()
+        low, high = np.where(abs(ends) > 1e20, np.copysign(np.inf, ends), ends).tolist()
         return low + 0.0, high
 
     def inverse(self, strength: float) -> float | None:

@@ -1,0 +1,137 @@
+"""Editing a debate in the browser, whose numbers must be Python's."""
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+from sparx_widgets import QAF, QAFWidget, SparxWidget, explain
+from sparx_widgets.network.activations import FAMILIES
+from tests.browser.bridge import settle, show
+from tests.browser.test_arguing import click
+from tests.builders import iris
+from tests.debates import X, picnic, random_debate
+
+
+def card(page, key):
+    return page.locator(f'[data-key="{key}"]')
+
+
+def strengths(page):
+    """The browser's own strengths, unrounded."""
+    found = page.locator(".sparx-debate .sparx-node").evaluate_all(
+        "nodes => nodes.map(({ dataset }) => [dataset.key, Number(dataset.strength)])"
+    )
+    return dict(found)
+
+
+def enter(page, label, text):
+    page.get_by_label(label, exact=True).fill(text)
+    page.keyboard.press("Enter")
+    settle(page)
+
+
+def weight(widget, source, target):
+    return {(r.source, r.target): r.weight for r in widget.qaf.relations}[source, target]
+
+
+def test_the_browser_gives_pythons_numbers_for_every_activation_and_update(page):
+    widget = QAFWidget(picnic(), X)
+    show(page, widget)
+    model, rows, _ = iris()
+    explanation = explain(model, rows.iloc[60], rows, clusters=3, samples=150)
+    debates = [random_debate(seed, (name, 0.5))[:1:-1] for seed, name in enumerate(FAMILIES)]
+    for qaf, x in [*debates, (explanation.qaf, explanation.encoded)]:
+        widget.qaf, widget.x = qaf, x
+        for step, layers in enumerate(qaf.iterations(x)):
+            widget.step = step
+            settle(page)
+            expect(page.locator(".sparx-progress [data-read]")).to_have_count(step + 1)
+            wanted = dict(zip(qaf.ids, np.concatenate(layers), strict=True))
+            assert strengths(page) == pytest.approx(wanted, abs=1e-6)
+        widget.step, widget.selected = None, qaf.ids[-1]
+        settle(page)
+        enter(page, "Base score", "0.3")
+        assert widget.qaf.arguments[-1].base_score == pytest.approx(0.3, abs=1e-6)
+        widget.selected = None
+
+
+def test_the_browsers_contest_changes_as_little_as_pythons(page):
+    widget = QAFWidget(picnic(), X, selected="good day")
+    show(page, widget)
+    enter(page, "Find weights for a strength of", "0.5")
+    assert widget.strengths["good day"] == pytest.approx(0.5)
+    ours, theirs = (q.to_frame().weight for q in (widget.qaf, picnic().contest(X, "good day", 0.5)))
+    assert list(ours) == pytest.approx(list(theirs), abs=0.01)
+    expect(page.locator(".sparx-changed")).to_have_count(7)
+    expect(page.locator(".sparx-changes")).to_contain_text("work → good day from −1.00 to −1.58")
+
+
+def test_dragging_keys_and_typing_change_the_trait_and_are_undone(page):
+    widget = QAFWidget(picnic(), X)
+    show(page, widget)
+    box = card(page, "sun → picnic").bounding_box()
+    page.mouse.move(box["x"] + 5, box["y"] + 5)
+    page.mouse.down()
+    page.mouse.move(box["x"] + 55, box["y"] + 5, steps=5)
+    page.mouse.up()
+    settle(page)
+    assert weight(widget, "sun", "picnic") == 3
+    page.keyboard.press("ArrowLeft")
+    settle(page)
+    assert weight(widget, "sun", "picnic") == 2.9
+    card(page, "rain").click()
+    enter(page, "Strength", "0.9")
+    card(page, "wasps").click()
+    enter(page, "Base score", "1.5")
+    expect(page.locator(".sparx-error")).to_contain_text("wasps cannot have 1.50")
+    assert widget.x["rain"] == 0.9 and strengths(page) == pytest.approx(widget.strengths)
+    for _ in range(3):
+        click(page, "Undo")
+    assert widget.x == X and widget.strengths == pytest.approx(picnic().evaluate(X))
+
+
+def test_arguments_and_relations_are_added_and_removed_but_never_a_cycle(page):
+    widget, name = QAFWidget(picnic(), X), "<b>{ants}</b>"
+    root = show(page, widget)
+    enter(page, "New argument", name)
+    click(page, "Add attack")
+    assert weight(widget, name, "good day") == -1
+    expect(root.locator(".sparx-title")).to_have_text(f"{name} attacks good day")
+    root.get_by_label("From").select_option(label="good day")
+    root.locator(".sparx-tools select").last.select_option(label="wasps")
+    click(page, "Add support")
+    expect(root.locator(".sparx-error")).to_contain_text("good day → wasps → picnic → good day")
+    card(page, "picnic").click()
+    click(page, "Remove")
+    assert "picnic" not in widget.qaf.ids and strengths(page) == pytest.approx(widget.strengths)
+    click(page, "Start again")
+    assert widget.strengths == pytest.approx(picnic().evaluate(X))
+
+
+def test_the_saved_page_can_be_edited_and_stepped_through_offline(page, tmp_path):
+    qaf = QAF.from_relations({("</script>", "b"): 2}, biases={"b": -1})
+    QAFWidget(qaf, [1]).save_html(tmp_path / "handout.html")
+    page.goto((tmp_path / "handout.html").as_uri())
+    card(page, "</script> → b").press("ArrowUp")
+    card(page, "b").click()
+    expect(page.locator(".sparx-update")).to_contain_text("logistic(−1.00 + 2.10) = 0.75")
+    page.get_by_role("button", name="Next").click()
+    expect(card(page, "b")).to_contain_text("0.27")
+    page.get_by_role("button", name="Undo").click()
+    expect(card(page, "</script> → b")).to_have_text("+2.00")
+
+
+def test_a_graphs_debate_opens_in_its_own_names_and_says_when_it_is_no_longer_the_models(page):
+    model, rows, _ = iris()
+    widget = SparxWidget(model, rows.iloc[60], rows, clusters=3, samples=150, view="graph")
+    root, own = show(page, widget), widget.explanation.graph_output
+    click(page, "Edit this debate")
+    found = strengths(page)
+    assert set(rows.columns) < set(found)
+    assert sorted(list(found.values())[-3:]) == pytest.approx(sorted(own))
+    card(page, "A").click()
+    expect(root.locator(".sparx-debate .sparx-warning")).to_have_count(0)
+    enter(page, "Bias", "3")
+    expect(root.locator(".sparx-debate .sparx-warning")).to_contain_text("no longer the model’s")
+    assert widget.qaf.evaluate() == pytest.approx(strengths(page))
+    assert (widget.explanation.graph_output == own).all()
