@@ -20,7 +20,7 @@ from sparx_widgets import (
     load,
 )
 from sparx_widgets.network.activations import FAMILIES
-from tests.builders import iris
+from tests.builders import compas, iris
 from tests.debates import RELATIONS, X, literal_strength, picnic, random_debate
 
 TANH = ("tanh", 1.0)
@@ -141,7 +141,7 @@ def test_the_widget_keeps_its_last_good_debate():
     widget = QAFWidget(picnic(), X, selected="picnic", step=3)
     widget.x = {"rain": 1}
     assert widget.strengths == picnic().evaluate(X | {"rain": 1})
-    for name, value in {"qaf": "picnic", "x": {"snow": 1}, "selected": "snow", "step": 4}.items():
+    for name, value in {"qaf": None, "x": {"snow": 1}, "selected": "snow", "step": 4}.items():
         with pytest.raises((OptionError, DataError)):
             setattr(widget, name, value)
     loop = {"source": "good day", "target": "sun", "weight": 1}
@@ -152,3 +152,28 @@ def test_the_widget_keeps_its_last_good_debate():
     widget.qaf = QAF.from_relations({("sun", "tan"): 1})
     assert (widget.x, widget.selected, widget.step) == ({"sun": 1}, None, None)
     assert widget.plot().axes
+
+
+def test_edits_of_a_graphs_debate_outlast_a_new_name_and_return_with_their_graph():
+    model, rows, _ = iris()
+    widget = SparxWidget(model, rows.iloc[60], rows, clusters=3, samples=150, view="weights")
+    own = widget._payload["sheet"]["own"]
+    widget.set_state(
+        {"_debate": own | {"relations": [r | {"weight": 7} for r in own["relations"]]}}
+    )
+    widget.names = {"A": "Petals"}
+    assert {*weights(widget.qaf)} == {7} and widget.qaf.to_networkx().nodes["A"][
+        "label"
+    ] == "Petals"
+    widget.clusters = 2
+    assert 7 not in weights(widget.qaf)
+    widget.clusters = 3
+    assert {*weights(widget.qaf)} == {7}
+
+
+def test_inputs_are_named_after_their_levels_although_the_data_lacks_one():
+    model, rows, *_ = compas()
+    few = rows[rows.race != "Native American"].iloc[:300]
+    assert (
+        "race = Caucasian" in explain(model, few.iloc[6], few, clusters=2, samples=150).qaf.inputs
+    )

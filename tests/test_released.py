@@ -34,6 +34,9 @@ def assert_takes_the_same_calls(now, then):
     changed = {("rule", "'paper'"): "'epsilon'", ("method", "'refined'"): "None"}
     changed |= {("links", "0.85"): "None"}
     then = [[name, kind, changed.get((name, own), own)] for name, kind, own in then]
+    # An argument that was required may have gained a default.
+    defaults = {name: own for name, _, own in now}
+    then = [[name, kind, defaults.get(name) if own is None else own] for name, kind, own in then]
     # These are taken as any keyword, and the test of traits shows that they work.
     then = [p for p in then if p[2] != "unchanged"]
     positional = [p for p in then if p[1] == "POSITIONAL_OR_KEYWORD"]

@@ -64,7 +64,7 @@ DEBATE: dict[str, str] = {
     "debate.error.cycle": "That would make a cycle: {cycle}.",
     "debate.error.twice": "There is a relation from {source} to {target} already.",
     "debate.error.range": "{name} cannot have {value}: the {function} function never gives that.",
-    "debate.error.number": "Type a number of ordinary size.",
+    "debate.error.number": "Type a number of ordinary size, with a decimal point, such as 0.5.",
     "debate.error.last": "A debate needs at least one argument.",
     "debate.error.size": "The limit is {arguments} arguments and {relations} relations.",
     "debate.error.stuck": "No weights can do that: all that points to {name} has a strength of 0.",

@@ -190,8 +190,9 @@ def input_names(schema: Schema, case: Case | None, say: Wording) -> list[str]:
         for part, index in enumerate(feature.encoded):
             names[index] = feature.name
             if len(feature.encoded) > 1:
-                column = feature.profile[:, part]
-                on = np.flatnonzero(column > column.min() + 1e-9)
+                # A level that the data lacks has only zeros, which say nothing of its input.
+                column, seen = feature.profile[:, part], abs(feature.profile).max(1) > 1e-9
+                on = np.flatnonzero(seen & (column > column[seen].min(initial=np.inf) + 1e-9))
                 names[index] = (
                     str(say("feature.value", name=feature.name, value=feature.levels[on[0]]))
                     if len(on) == 1 and on[0] in shown

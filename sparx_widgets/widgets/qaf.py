@@ -20,7 +20,7 @@ from sparx_widgets.results.qaf import QAF
 from sparx_widgets.text.wording import Wording
 from sparx_widgets.widgets.lifetime import hold_weakly
 from sparx_widgets.widgets.stills import Still, StillWidget
-from sparx_widgets.widgets.traits import checks, synced
+from sparx_widgets.widgets.traits import Checked, checks, synced
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -74,8 +74,8 @@ class QAFWidget(StillWidget):
         Why the last change from the browser was refused by Python, or an empty string.
     """
 
-    qaf: Any = traitlets.Any()
-    x: Any = traitlets.Any()
+    qaf: Any = Checked()
+    x: Any = Checked()
     selected, step, error = synced(), synced(), synced("")
     title: Any = traitlets.Unicode().tag(sync=True)
     _debate, _sheet = synced(), synced()

@@ -1,7 +1,7 @@
 """The SpArX widget."""
 
 from collections.abc import Mapping
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from typing import Any
 
 import traitlets
@@ -20,6 +20,7 @@ from sparx_widgets.results.qaf import QAF
 from sparx_widgets.results.repair import Repair, rejecting
 from sparx_widgets.widgets import jobs
 from sparx_widgets.widgets.base import DebateWidget
+from sparx_widgets.widgets.edited import EditedDebates
 from sparx_widgets.widgets.jobs import AfterJob, Job
 from sparx_widgets.widgets.qaf import QAFWidget, read_debate
 from sparx_widgets.widgets.traits import checked_as, checks, synced
@@ -148,6 +149,10 @@ class SparxWidget(DebateWidget[Explanation]):
         """The explanation that is on the screen, or is about to be."""
         return job.result() if (job := self._job) else self._explanation
 
+    @cached_property
+    def _edited(self) -> EditedDebates:
+        return EditedDebates()
+
     @property
     def qaf(self) -> QAF | None:
         """The debate of the Weights view, with the reader's edits, or None if there is none."""
@@ -230,10 +235,11 @@ class SparxWidget(DebateWidget[Explanation]):
 
     def _publish(self, before: Mapping[str, Any]) -> None:
         with self.hold_sync():
-            own = self._payload.get("sheet", {}).get("own")
+            left = self._payload.get("sheet", {}).get("own")
             super()._publish(before)
-            if self._payload.get("sheet", {}).get("own") != own:
-                self._debate = None
+            self._debate = self._edited.turn(
+                left, self._debate, self._payload.get("sheet", {}).get("own")
+            )
             self._curve = self._presenter.curve()
             self._refresh_editor()
 

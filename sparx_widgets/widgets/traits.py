@@ -14,6 +14,12 @@ class RefusedError(OptionError, traitlets.TraitError):
     """traitlets undoes a batch of changes only for its own kind of error."""
 
 
+class Checked(traitlets.Any):
+    """A trait whose validator also sees None, which traitlets would otherwise let through."""
+
+    allow_none = False
+
+
 def checks(name: str) -> Callable[[Callable[[Any, Any], Any]], Any]:
     """Register a method, which takes and returns a value, as the validator of a trait."""
 

@@ -81,6 +81,8 @@ def test_dragging_keys_and_typing_change_the_trait_and_are_undone(page):
     assert weight(widget, "sun", "picnic") == 2.9
     card(page, "rain").click()
     enter(page, "Strength", "0.9")
+    enter(page, "Strength", "0,5")
+    expect(page.locator(".sparx-error")).to_contain_text("decimal point")
     card(page, "wasps").click()
     enter(page, "Base score", "1.5")
     expect(page.locator(".sparx-error")).to_contain_text("wasps cannot have 1.50")

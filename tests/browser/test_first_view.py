@@ -69,6 +69,6 @@ def test_the_keyboard_reaches_reasons_and_rules(page):
     root.get_by_role("button", name="Why?").press("Enter")
     expect(root.locator(".sparx-told p")).to_have_text(widget.explanation.why("R1")["text"])
     root.get_by_role("button", name="Graph", exact=True).press("Enter")
-    expect(root.locator(".sparx-title")).to_have_text("The debate inside")
+    expect(root.locator(".sparx-title")).to_have_text("Where rule R1 lives")
     settle(page)
-    assert (widget.view, widget.selected) == ("graph", None)
+    assert (widget.view, widget.selected) == ("graph", "R1")

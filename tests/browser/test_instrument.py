@@ -123,7 +123,7 @@ def test_a_lecturer_chooses_the_parts(page, case):
     )
     widget.show = ["view"]
     settle(page)
-    expect(root.locator("button:visible")).to_have_text(["Reasons", "Graph", "Clouds"])
+    expect(root.locator("button:visible")).to_have_text(["Reasons", "Graph", "Weights", "Clouds"])
 
 
 def test_zoom_and_pan_leave_the_wheel_to_the_page(page, case):

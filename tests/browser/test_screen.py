@@ -58,7 +58,7 @@ def test_each_control_reaches_python(page, widget):
 def test_the_story_and_the_graph_point_at_each_other(page, widget):
     root = show(page, widget)
     for name in ("Next", "Next", "Next", "More", "Next"):
-        root.get_by_role("button", name=name).click()
+        root.get_by_role("button", name=name, exact=True).click()
     step = widget.explanation.story[5]
     expect(root.locator(".sparx-told p")).to_have_text(step.text)
     lit = root.locator(".sparx-node:not(.sparx-dim)").evaluate_all("n => n.map(e => e.dataset.key)")

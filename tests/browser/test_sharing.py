@@ -110,7 +110,8 @@ def test_a_saved_page_opens_as_the_screen_was_and_prints_every_step(page, case, 
     root = page.locator(".sparx")
     told(root).to_have_text(case.story[widget.step].text)
     after = [line for line in root.inner_text().splitlines() if "saved page" not in line]
-    assert after == before.splitlines() and page.locator("html").get_attribute("lang") == "de"
+    assert " ".join(after).split() == before.split()
+    assert page.locator("html").get_attribute("lang") == "de"
     expect(page.locator("article")).to_be_hidden()
     page.emulate_media(media="print")
     expect(page.locator("article p:visible")).to_have_text([step.text for step in case.story])

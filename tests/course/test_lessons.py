@@ -221,7 +221,7 @@ def test_the_claims_of_lesson_3():
 def test_the_claims_of_lesson_4():
     it = SimpleNamespace(**solved(4))
     averaged, refined = it.averaged.faithfulness, it.refined.faithfulness
-    assert not averaged.faithful and "rough guide" in it.averaged.text()
+    assert not averaged.faithful and "does not explain the model" in it.averaged.text()
     assert 0.4 < averaged.agreement < 0.6 and 0.85 < refined.agreement < 0.95
     curves = it.refined.tradeoff()
     assert (-curves[["structural", "intervention"]].diff()).idxmax().tolist() == [2, 2]

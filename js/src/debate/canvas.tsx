@@ -161,7 +161,7 @@ export function Canvas({
       link.target === picked ||
       (relation && link.target === relation.target);
     if (!own || !at || !(few || near)) return null;
-    const [x, y] = at(!few && link.source === picked ? 0.74 : 0.36);
+    const [x, y] = at(few ? 0.36 : link.source === picked ? 0.82 : 0.18);
     const room = widthOf(link.label ?? "", WEIGHT) + 8;
     return (
       <g

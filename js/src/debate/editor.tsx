@@ -60,10 +60,14 @@ export function DebateEditor({ debate, sheet, width, picked, update, change }: P
     first: sheet.own ?? debate,
     now: debate,
     past: [] as PlainDebate[],
+    seen: new WeakSet<PlainDebate>(),
   }).current;
-  if (history.now !== debate && whole(history.now) !== whole(debate))
-    history.past.push(history.now);
-  history.now = debate;
+  // A debate of the reader's own may arrive late, and is then no new change.
+  if (!history.seen.has(debate)) {
+    if (whole(history.now) !== whole(debate)) history.past.push(history.now);
+    history.seen.add(debate);
+    history.now = debate;
+  }
 
   const all = useMemo(() => placed(debate), [debate]);
   const states = useMemo(() => updates(all), [all]);
@@ -71,6 +75,7 @@ export function DebateEditor({ debate, sheet, width, picked, update, change }: P
 
   function show(next: PlainDebate): void {
     history.now = next;
+    history.seen.add(next);
     setError("");
     const shallower = (placed(next).at(-1)?.depth ?? 0) < (update ?? 0);
     const gone = picked !== null && next.arguments.every(({ id }) => id !== picked);
@@ -115,6 +120,7 @@ export function DebateEditor({ debate, sheet, width, picked, update, change }: P
     whole(debate) === whole(history.first) ? undefined : () => void editing.apply(history.first);
   return (
     <div class={`sparx-debate${beside ? "" : " sparx-stacked"}`}>
+      <Toolbar {...{ editing, undo, reset }} />
       <div class="sparx-body">
         <div class="sparx-stage">
           {width > 0 && (
@@ -131,7 +137,6 @@ export function DebateEditor({ debate, sheet, width, picked, update, change }: P
         {foreign && <div class="sparx-warning">{say("changed")}</div>}
         {error && <div class="sparx-error">{error}</div>}
       </div>
-      <Toolbar {...{ editing, undo, reset }} />
     </div>
   );
 }

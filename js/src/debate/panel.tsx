@@ -1,7 +1,7 @@
 /** Beside a debate: its story, or the update of what is picked, with that thing's own fields. */
 
 import type { PlainRelation } from "../protocol";
-import { Button, Input } from "../views/inputs";
+import { Button, Input, numberOf } from "../views/inputs";
 import type { Editing } from "./editor";
 import { type Edited, joins } from "./edits";
 import { aggregate, type Placed } from "./semantics";
@@ -21,7 +21,7 @@ function Field({
   edit: (value: number) => Edited;
 }) {
   const shown = value === undefined ? "" : `${Number(value.toPrecision(4))}`;
-  const commit = (text: string) => text && editing.apply(edit(Number(text)));
+  const commit = (text: string) => text && editing.apply(edit(numberOf(text)));
   return (
     <label class="sparx-number">
       {editing.say(`field.${name}`)}
@@ -113,7 +113,11 @@ function Update({ editing, own }: { editing: Editing; own: Placed }) {
 }
 
 function Argument({ editing, own }: { editing: Editing; own: Placed }) {
-  const { states, edits, apply, say } = editing;
+  const { states, edits, apply, goTo, say } = editing;
+  function contest(strength: number): Edited {
+    goTo(null);
+    return edits.contest(own, strength);
+  }
   const field = (name: "value" | "score" | "bias", value?: number) => (
     <Field {...{ editing, name, value }} edit={(to) => edits[name](own, to)} />
   );
@@ -123,9 +127,7 @@ function Argument({ editing, own }: { editing: Editing; own: Placed }) {
       {own.depth
         ? [field("score", states[0]?.get(own.id)), field("bias", own.bias)]
         : field("value", own.value ?? 0)}
-      {own.depth > 0 && (
-        <Field {...{ editing }} name="wanted" edit={(to) => edits.contest(own, to)} />
-      )}
+      {own.depth > 0 && <Field {...{ editing }} name="wanted" edit={contest} />}
       <Button onClick={() => apply(edits.remove(own))}>{say("remove")}</Button>
     </>
   );

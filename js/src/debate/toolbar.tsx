@@ -1,4 +1,4 @@
-/** Below a debate: add an argument or a relation, and go back. */
+/** Above a debate, where nothing can push it away: add an argument or a relation, and go back. */
 
 import { useState } from "preact/hooks";
 import { Button, Select } from "../views/inputs";

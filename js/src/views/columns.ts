@@ -119,7 +119,12 @@ function lanes(links: Link[], columns: Box[][]): Map<Link, Box> {
     const [first, last] = [passed[0], passed.at(-1)];
     if (!(from && to && first && last)) continue;
     const wanted = (from.box.y + to.box.y) / 2 + (from.box.height + to.box.height) / 4;
-    const taken = [...passed, ...[...found.values()].filter(({ x }) => x === first.x)];
+    const taken = [
+      ...passed,
+      ...[...found.values()].filter(
+        ({ x, width }) => x < last.x + last.width && first.x < x + width,
+      ),
+    ];
     const free = taken
       .flatMap(({ y, height }) => [y - 9, y + height + 9])
       .filter((at) => passed.every(({ y, height }) => at < y - 3 || at > y + height + 3))

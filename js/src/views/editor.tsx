@@ -3,7 +3,7 @@
 import { useKeptFocus } from "../hooks";
 import type { Field, Editor as Panel, Rows } from "../protocol";
 import { canEdit, editing, useWidget } from "../state";
-import { Button, Input, Select, TextArea } from "./inputs";
+import { Button, Input, numberOf, Select, TextArea } from "./inputs";
 
 function FeatureField({ name, value, was, edited, options, date, prose, flag }: Field) {
   const { traits, payload, change, label } = useWidget();
@@ -36,7 +36,7 @@ function FeatureField({ name, value, was, edited, options, date, prose, flag }: 
             type={date ? "text" : "number"}
             name={`field ${name}`}
             value={shown}
-            commit={(text) => set(!text ? null : date ? text : Number(text))}
+            commit={(text) => set(!text ? null : date ? text : numberOf(text))}
           />
         )}
       </label>
@@ -71,7 +71,7 @@ function RowBrowser({ previous, next, own }: Rows) {
           type="number"
           name="row"
           value={`${traits.row ?? ""}`}
-          commit={(text) => text && change({ row: Number(text) })}
+          commit={(text) => text && change({ row: numberOf(text) })}
         />
       </label>
       {go("previous_row", "‹", previous)}
@@ -100,7 +100,7 @@ function Goal({ goals, aim }: Panel) {
           type="number"
           name="goal"
           value={`${traits.goal ?? aim}`}
-          commit={(text) => change({ goal: text ? Number(text) : null })}
+          commit={(text) => change({ goal: text ? numberOf(text) : null })}
         />
       )}
     </label>

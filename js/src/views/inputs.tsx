@@ -15,18 +15,28 @@ interface Typed {
   disabled?: boolean;
 }
 
+/**
+ * What is no number stays text, for Python to refuse by name. A browser's own field for numbers
+ * would drop a decimal comma, and so read 0,5 as 5.
+ */
+export function numberOf(text: string): number {
+  const value = Number(text.replace("−", "-"));
+  return (Number.isFinite(value) ? value : text) as number;
+}
+
 /** What is being typed is the field's own until Enter or Tab, so no reply can overwrite it. */
 export function Input({ type, value, commit, name, disabled }: Typed) {
   const [draft, setDraft] = useState<string | null>(null);
   return (
     <input
-      {...(type === "number" ? { type, step: "any" } : { type })}
+      type="text"
+      inputMode={type === "number" ? "decimal" : undefined}
       data-key={name}
       disabled={disabled}
       value={draft ?? value}
       onInput={({ currentTarget }) => setDraft(currentTarget.value)}
       onChange={({ currentTarget }) => {
-        if (!currentTarget.validity.badInput) commit(currentTarget.value);
+        commit(type === "number" ? currentTarget.value.trim() : currentTarget.value);
         setDraft(null);
       }}
       onBlur={() => setDraft(null)}

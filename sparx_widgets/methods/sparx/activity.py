@@ -133,7 +133,8 @@ def activities(
         columns = list(map(bins, leading[: 1 + int(np.argmax(np.array(shares) >= enough))]))
         chosen = _conditions(columns, first.strengths[layer][:, row], first.weights, local=local)
         # A column that does most of the work is named first.
-        main = leading[0] if shares[0] > 0.45 else None
+        moves = [influences[usable.index(each.position)] for each in columns]
+        main = leading[0] if moves[0] > 2 * max(moves[1:], default=0) else None
         pairs = sorted(
             zip(columns, chosen, strict=True),
             key=lambda pair: (pair[0].position != main, pair[0].position),
