@@ -25,23 +25,21 @@ from sparx_widgets.results.workspace import Workspace
 from sparx_widgets.text.repair import rejected_text
 from sparx_widgets.text.wording import Wording
 
-_OPTIONS = dict.fromkeys(
-    (
-        "clusters",
-        "target",
-        "scope",
-        "row",
-        "edits",
-        "names",
-        "templates",
-        "reference",
-        "layer",
-        "rejected",
-        "corrected",
-    )
-)
 _OF_A_REPAIR = ("rejected", "corrected")
 _OF_THE_SUBJECT = ("row", "scope", "target", "edits", "reference", "templates")
+OPTIONS = (
+    "clusters",
+    "target",
+    "scope",
+    "row",
+    "edits",
+    "names",
+    "templates",
+    "reference",
+    "layer",
+    *_OF_A_REPAIR,
+)
+"""What `with_options` takes. A widget has a trait for each."""
 _FROM_A_FILE = (
     "This explanation was loaded from a file, which holds neither the pipeline nor the data. Call "
     "explain with the model to do that."
@@ -159,7 +157,7 @@ class Revisable(Result):
         return self._changed(changes, skipping=False)
 
     def _changed(self, changes: Mapping[str, Any], *, skipping: bool) -> Self:
-        self._options_with(changes, _OPTIONS)
+        self._options_with(changes, dict.fromkeys(OPTIONS))
         if self._live is None:
             return self._changed_file(changes)
         now, rest = self._known_options, {k: v for k, v in changes.items() if k not in _OF_A_REPAIR}

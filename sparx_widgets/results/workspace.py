@@ -113,13 +113,10 @@ class Workspace:
     ) -> Generator[float, None, Correction]:
         """Correct the model step by step, unless that was done. Yield the share that is done."""
         assert self.source is not None
-        rejections, target = self.rejections(request, what), self.target(request)
         if self.snapshot.predictor.head.exclusive and self.snapshot.network.n_outputs == 2:
             # Two classes have the same rules, so the model must not depend on which one is shown.
-            target, rejections = (
-                1,
-                self.rejections(replace(request, target=1, follows_verdict=False), what),
-            )
+            request = replace(request, target=1, follows_verdict=False)
+        rejections, target = self.rejections(request, what), self.target(request)
         key = target, *((each.name, each.position) for each in rejections)
         if (found := self._corrections.get(key)) is None:
             reasons = self.sparsifier(request.subject).attributor

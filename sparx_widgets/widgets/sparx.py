@@ -18,6 +18,7 @@ from sparx_widgets.render.sparx_presenter import SparxPresenter
 from sparx_widgets.results.explanation import Explanation
 from sparx_widgets.results.qaf import QAF
 from sparx_widgets.results.repair import Repair, rejecting
+from sparx_widgets.results.revisable import OPTIONS
 from sparx_widgets.widgets import jobs
 from sparx_widgets.widgets.base import DebateWidget
 from sparx_widgets.widgets.edited import EditedDebates
@@ -104,19 +105,7 @@ class SparxWidget(DebateWidget[Explanation]):
     (4,)
     """
 
-    _REQUEST = (
-        "clusters",
-        "target",
-        "scope",
-        "row",
-        "edits",
-        "names",
-        "templates",
-        "reference",
-        "layer",
-        "rejected",
-        "corrected",
-    )
+    _REQUEST = OPTIONS
     _VIEW = ("panel", "locked", "goal")
     clusters: Any = AfterJob(None).tag(sync=True)
     scope, row, panel, goal = synced(), synced(), synced(PANEL.default), synced()
