@@ -14,6 +14,10 @@ class ModelError(SparxError):
     """The model cannot be explained truthfully."""
 
 
+class UnreadableError(ModelError):
+    """The model's neurons cannot be reached, so it has reasons and rules, but no graph."""
+
+
 class DataError(SparxError):
     """A row or table does not fit the model."""
 

@@ -12,13 +12,14 @@ from sparx_widgets.inputs.source import Reader, Source
 from sparx_widgets.inputs.tabular.checks import check_case, require_layers
 from sparx_widgets.inputs.tabular.reader import TableReader
 from sparx_widgets.inputs.tabular.tables import one_row
-from sparx_widgets.inputs.text.reader import TextReader, is_texts
+from sparx_widgets.inputs.text.reader import TextReader, is_text, is_texts
 from sparx_widgets.methods.lrp.contributions import RelevanceRecord
 from sparx_widgets.methods.sparx.sparsifier import Settings
 from sparx_widgets.network import limits
 from sparx_widgets.network.copying import copied
 from sparx_widgets.network.model import Model
 from sparx_widgets.network.text_model import TextModel, takes_text
+from sparx_widgets.network.text_predictors import as_text_predictor
 from sparx_widgets.parallel import RowTask, explain_rows
 from sparx_widgets.results.explanation import Explanation
 from sparx_widgets.results.many import Explanations
@@ -36,9 +37,9 @@ class Explainer:
     Parameters
     ----------
     model : object
-        A fitted ``MLPClassifier`` or ``MLPRegressor``, or any torch module, Keras model or skorch
-        net, bare or at the end of a ``Pipeline``. Or a Hugging Face text classifier. It is never
-        changed.
+        Anything that predicts: a fitted scikit-learn estimator or pipeline, a torch module, a
+        Keras model, a skorch net, a Hugging Face text classifier, an ONNX Runtime session, or a
+        function of rows or of texts. Only a network gets a graph. The model is never changed.
     data : frame, array, tensor, tuple of tensors, Dataset, DataLoader or list of str, optional
         Rows as the model or ``preprocess`` takes them, usually the training set. They give the
         real spreads and ranges, and a global explanation needs them.
@@ -47,7 +48,7 @@ class Explainer:
     task : {"classification", "regression", "multilabel"}, optional
         How to read a bare network's outputs.
     feature_names : sequence or mapping, optional
-        A name for each column, in order or by column.
+        A name for each column, in order or by column. For sequences, one for each variable.
     class_names : sequence or mapping, optional
         A name for each class or output, in ``classes_`` order or by label.
     preprocess : callable or transformer, optional
@@ -58,7 +59,7 @@ class Explainer:
         the model's own.
     shape : tuple of int, optional
         The columns are the pixels of a picture, such as ``(28, 28)``, with channels first or last
-        if it has any. Rows of such a shape tell it themselves.
+        if it has any. Rows of such a shape tell it themselves, unless the model reads sequences.
     seed : int
         The same seed gives the same explanation. Global random state is not used.
 
@@ -100,6 +101,7 @@ class Explainer:
         names = options.own_names(options.FEATURE_NAMES(feature_names))
         classes, shape = options.own_names(class_names), options.SHAPE(shape)
         task, preprocess = options.TASK(task), options.PREPROCESS(preprocess)
+        model = as_text_predictor(model, classes)
         given = model, task, preprocess, options.THRESHOLD(threshold)
         ours = None if takes_text(model, preprocess) else Model(*given)
         self._reader: Reader
@@ -137,7 +139,7 @@ class Explainer:
 
         Parameters
         ----------
-        x : Series, one-row frame, dict, list, array, tensor or str, optional
+        x : Series, one-row frame, dict, list, array, tensor, str or pair of str, optional
             The case to explain. Without it, the explanation is global.
         clusters : int or sequence of int, optional
             Arguments per hidden layer. ``[6, 0]`` asks a deep network for one layer of six. By
@@ -244,7 +246,7 @@ class Explainer:
         return first.with_options(rule=rule, grouping=grouping, clusters=clusters)
 
     def _reader_of(self, x: Any, *, many: bool = False) -> Reader:
-        if self._text and (is_texts(x) if many else isinstance(x, str)):
+        if self._text and (is_texts(x) if many else is_text(x)):
             self._reader, self._text = self._text(), None
         return self._reader
 
@@ -269,4 +271,4 @@ class Explainer:
 
 
 def _text_reader(model: Model, class_names: Any, seed: int) -> TextReader:
-    return TextReader(TextModel(*model.arguments), None, None, class_names, seed=seed)
+    return TextReader(TextModel(*model.arguments), None, None, class_names, seed=seed, waits=True)

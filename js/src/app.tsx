@@ -37,10 +37,11 @@ export function App({ send, dead }: { send: (message: string) => void; dead: boo
   const sheet = traits.view === "weights" ? payload.sheet : undefined;
   const [{ picked, update }, setPlace] = useState<Place>({ picked: traits.selected, update: null });
   const done = traits._progress;
-  const working = isBusy(traits) || isWaiting(traits) || done !== null;
+  const noGraph = payload.controls.missing.graph;
+  const fitting = !picture && !noGraph && !dead;
+  const working = isBusy(traits) || isWaiting(traits) || done !== null || fitting;
   // Long work is done in turns, each at the browser's word, so that a click can get between them.
   useEffect(() => void (done !== null && send("advance")), [done]);
-  const pending = !payload.views.graph;
   const { view, links, step, selected, dialogue, show, title, _debate } = traits;
   const { still, hiding } = useStill(traits._marker, !working && send, [
     payload,
@@ -54,7 +55,7 @@ export function App({ send, dead }: { send: (message: string) => void; dead: boo
     _debate,
   ]);
   const oldStill = useOldStill(still, traits._still_version) && !dead;
-  const state = `${beside || sheet ? "" : " sparx-stacked"}${isBusy(traits) ? " sparx-stale" : pending && picture ? " sparx-answered" : ""}`;
+  const state = `${beside || sheet ? "" : " sparx-stacked"}${isBusy(traits) ? " sparx-stale" : done !== null && picture ? " sparx-answered" : ""}`;
   return (
     <div ref={root} class={`sparx${state}`} lang={payload.language} aria-busy={working}>
       {traits.title && <div class="sparx-heading">{traits.title}</div>}
@@ -79,11 +80,7 @@ export function App({ send, dead }: { send: (message: string) => void; dead: boo
             <Rules />
             {!picture && (
               <div class="sparx-unfitted sparx-muted">
-                {done === null && !dead ? (
-                  <Button onClick={() => send("advance")}>{label("resume")}</Button>
-                ) : (
-                  label(dead ? "dead" : "fitting")
-                )}
+                {noGraph || label(dead ? "dead" : "fitting")}
               </div>
             )}
             {width > 0 && picture && (
@@ -95,7 +92,7 @@ export function App({ send, dead }: { send: (message: string) => void; dead: boo
               role="status"
               data-later={done === null ? label("waiting") : ""}
             >
-              {working && label(pending && !isBusy(traits) ? "fitting" : "working")}
+              {working && label(fitting && !isBusy(traits) ? "fitting" : "working")}
               {done !== null && <progress value={done} aria-label={label("working")} />}
               {done !== null && <Button onClick={() => send("cancel")}>{label("cancel")}</Button>}
             </div>

@@ -166,12 +166,13 @@ export interface Suggestion {
   text: string;
 }
 /**
- * A whole text has its heading as ``prose``.
+ * A field for a whole text has its heading as ``prose``. Only a feature can be locked.
  */
 export interface Field {
   date: boolean;
   edited: boolean;
   flag: string;
+  lockable: boolean;
   name: string;
   options: string[] | null;
   prose?: string;
@@ -241,7 +242,7 @@ export interface Request {
   target?: string | number | boolean | null;
 }
 /**
- * ``missing`` says why a scope, or what needs the model or Python, is out of reach.
+ * ``missing`` says why a scope, the graph, or what needs the model or Python is out of reach.
  */
 export interface Controls {
   choices: Choice[];
@@ -256,6 +257,7 @@ export interface Controls {
   sizeTrait: "clusters" | "groups";
   target: number;
   targets: Target[];
+  views: string[];
 }
 /**
  * A row of buttons that sets a trait.
@@ -406,18 +408,40 @@ export interface Sides {
   unit: string;
 }
 /**
- * What is explained, with its reasons on it: a text, or pictures with their captions.
+ * What is explained, with its reasons on it: a text, strips, or pictures with their captions.
+ *
+ * Strips have an ``axis``, which names their first and their last step. Effects are ``sided``
+ * for one case, and sizes across all.
  */
 export interface Source {
+  axis: string[];
   key: string;
   pictures: string[][];
+  sided: boolean;
+  strips: Strip[];
   tokens: Token[];
 }
 /**
+ * A variable of a sequence, with a number for each step.
+ *
+ * Heights run from 0 to 1, and ``effects`` from −1 to 1.
+ */
+export interface Strip {
+  effects: number[];
+  heights: number[];
+  name: string;
+  node: string;
+  titles: string[];
+  usual: number[];
+}
+/**
  * A stretch of a text. A word has an ``effect``, and a ``node`` if it has a row too.
+ *
+ * Each text of a pair begins with a token that is its ``heading``.
  */
 export interface Token {
   effect?: Effect;
+  heading?: boolean;
   node?: string;
   text: string;
   title?: string;

@@ -55,7 +55,7 @@ export function isWaiting(traits: Traits): boolean {
 export function withoutKernel(traits: Traits): Traits {
   const { answered, controls, labels } = traits._payload;
   const why = labels.dead ?? "";
-  const missing = { local: why, global: why, model: why, python: why };
+  const missing = { ...controls.missing, local: why, global: why, model: why, python: why };
   return {
     ...traits,
     ...answered,

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-MediumName = Literal["columns", "words", "pixels"]
+MediumName = Literal["columns", "sequence", "words", "pixels"]
 BETWEEN, UNREAD = -1, -2
 
 

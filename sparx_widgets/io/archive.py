@@ -18,6 +18,7 @@ from sparx_widgets.methods.image.contributions import ImageRecord
 from sparx_widgets.methods.lrp.contributions import RelevanceRecord
 from sparx_widgets.methods.media import medium_of
 from sparx_widgets.methods.reasons.effects import SavedReasons
+from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.sparx.checking import for_outputs
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.sparx.sparsifier import Sparsifier
@@ -33,18 +34,19 @@ _MOST_OUTPUTS, _CHARTS = 32, 24
 
 _KINDS: dict[str, tuple[type, Callable[[Any, Wording], object]]] = {
     "sparx": (SparxRecord, narrate_sparx),
+    "reasons": (ReasonsRecord, narrate_sparx),
     "relevance": (RelevanceRecord, narrate_relevance),
     "image": (ImageRecord, narrate_image),
 }
-Record = SparxRecord | RelevanceRecord | ImageRecord
+Record = ReasonsRecord | RelevanceRecord | ImageRecord
 
 
 def to_bytes(record: Record, say: Wording, sparsifier: Sparsifier | None) -> bytes:
     """Return the file for a record and its templates. A graph that is live has a ``sparsifier``."""
     kind = next(name for name, (each, _) in _KINDS.items() if isinstance(record, each))
-    if isinstance(record, SparxRecord) and sparsifier:
+    if isinstance(record, ReasonsRecord) and sparsifier:
         record = _without_the_model(record, sparsifier)
-    if isinstance(record, SparxRecord) and record.rewritten:
+    if isinstance(record, ReasonsRecord) and record.rewritten:
         record = replace(record, notes=(*record.notes, str(say("note.edited_case"))))
     if isinstance(record, SparxRecord):
         record = replace(record, graph=replace(record.graph, original=_saved_network(record)))
@@ -108,9 +110,9 @@ def from_document(document: Any, name: str) -> tuple[Record, Wording]:
     return record, say
 
 
-def _without_the_model(record: SparxRecord, sparsifier: Sparsifier) -> SparxRecord:
+def _without_the_model(record: ReasonsRecord, sparsifier: Sparsifier) -> ReasonsRecord:
     """Compute all that the screen can show for the outputs that are kept."""
-    targets, charted, reasons = _kept(record), set[int](), record.reasons
+    targets, charted, reasons = _kept(record, sparsifier), set[int](), record.reasons
     assert isinstance(reasons, Attributor)
     for target in targets if medium_of(record.schema).named_features else ():
         charted |= {*reasons.effects(target).strongest_first[:_CHARTS]}
@@ -120,10 +122,15 @@ def _without_the_model(record: SparxRecord, sparsifier: Sparsifier) -> SparxReco
     )
 
 
-def _kept(record: SparxRecord) -> list[int]:
+def _kept(record: ReasonsRecord, sparsifier: Sparsifier) -> list[int]:
     """Return the outputs whose reasons are saved: the target and the likeliest."""
-    answers = record.answers()
-    order = np.argsort(-(answers[0] if answers else record.graph.output_mean), kind="stable")
+    data, predictor = sparsifier.snapshot.data, sparsifier.snapshot.predictor
+    outputs = (
+        predictor.head(data.logits(predictor)).mean(0)
+        if data and not record.case
+        else record.outputs_at()
+    )
+    order = np.argsort(-outputs, kind="stable")
     return list(dict.fromkeys([record.target, *order[:_MOST_OUTPUTS].tolist()]))
 
 

@@ -16,16 +16,18 @@ from sparx_widgets.arrays import Indices, frozen
 from sparx_widgets.errors import listing
 from sparx_widgets.inputs.base import Finding
 from sparx_widgets.inputs.tabular.schema import Case, Feature
-from sparx_widgets.methods.evidence import Claim
 from sparx_widgets.methods.image.relevance import ImageGroups
 from sparx_widgets.methods.lrp.contributions import RelevanceRecord
 from sparx_widgets.methods.reasons.effects import Reasons, SavedReasons
+from sparx_widgets.methods.reasons.evidence import Claim
+from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.sparx.clustered import ClusteredMLP
 from sparx_widgets.methods.sparx.faithfulness import Faithfulness
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.network.activations import FUNCTIONS, Activation
 from sparx_widgets.network.base import BaseNetwork
 from sparx_widgets.network.mlp import MLP
+from sparx_widgets.network.opaque import Opaque
 from sparx_widgets.network.outputs import Outputs
 from sparx_widgets.network.recording import Recording
 from sparx_widgets.options import IMAGE_GROUPING, METHOD, RULE
@@ -35,8 +37,9 @@ from sparx_widgets.text.wording import Wording
 _UNSAVED: dict[type, tuple[str, ...]] = {
     Case: ("same",),
     Faithfulness: ("target",),
-    Feature: ("columns", "nameable", "shown"),
+    Feature: ("columns", "nameable", "shown", "prose"),
     Outputs: ("other_heads",),
+    ReasonsRecord: ("most_groups", "rewritten", "rules_pending"),
     SparxRecord: ("model", "most_groups", "rewritten", "rules_pending"),
     Wording: ("medium",),
 }
@@ -121,8 +124,9 @@ def _decoded(kind: Any, value: Any) -> Any:
 def _custom(kind: Any, value: Any) -> Any:
     """Read what msgspec does not know: arrays, and the classes that stand for an interface."""
     if kind is BaseNetwork:
+        keys = value if isinstance(value, dict) else {}
         return _converted(
-            value, Recording if isinstance(value, dict) and "passes" in value else MLP
+            value, Recording if "passes" in keys else Opaque if "because" in keys else MLP
         )
     if kind is Reasons:
         return None if value is None else _converted(value, SavedReasons)

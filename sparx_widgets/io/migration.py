@@ -21,6 +21,9 @@ _ADDED: dict[int, dict[str, dict[str, Any]]] = {
         "photo": {"regression": False, "guessed": False},
     },
     3: {
+        "threshold": {"smoothing": 0.0},
+        "standing": {"times": []},
+        "spans": {"variables_first": False},
         "labels": {"head_name": "", "guessed": False},
         "filled": {"logits": []},
         "cast": {"other_evidence": {}, "activities": {}, "carriers": {}},

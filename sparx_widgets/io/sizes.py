@@ -13,12 +13,13 @@ from sparx_widgets.io.fields import FieldError
 from sparx_widgets.methods.image.contributions import ImageRecord
 from sparx_widgets.methods.lrp.contributions import RelevanceRecord
 from sparx_widgets.methods.reasons.effects import Effects, SavedReasons
+from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.reasons.rules import Condition, RuleFlows
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.network.base import BaseNetwork
 
 
-def check_sizes(record: SparxRecord | RelevanceRecord | ImageRecord, *, logits: bool) -> None:
+def check_sizes(record: ReasonsRecord | RelevanceRecord | ImageRecord, *, logits: bool) -> None:
     """Raise a `FieldError` for the first field whose length or range is wrong.
 
     ``logits`` is whether the file's version holds those of its cases.
@@ -32,9 +33,12 @@ def check_sizes(record: SparxRecord | RelevanceRecord | ImageRecord, *, logits: 
         for position, group in enumerate(record.grouped.groups):
             _picture(group.icon, f"grouped.groups.{position}.icon")
     else:
-        sparx = isinstance(record, SparxRecord)
-        model = record.model if isinstance(record, SparxRecord) else record.mlp
-        _network(model, "graph.original" if sparx else "mlp")
+        model = record.model if isinstance(record, ReasonsRecord) else record.mlp
+        place = "graph.original" if isinstance(record, SparxRecord) else "mlp"
+        place = "model" if type(record) is ReasonsRecord else place
+        if bool(model.hidden_because) != (place == "model"):
+            raise FieldError("does not fit the kind of explanation", place)
+        _network(model, place)
         count = model.n_outputs
         _below(record.target, count, "target")
         for path in ("case", "unedited"):
@@ -44,6 +48,8 @@ def check_sizes(record: SparxRecord | RelevanceRecord | ImageRecord, *, logits: 
                 _length(case.logits, model.n_logits, f"{path}.logits")
         if isinstance(record, SparxRecord):
             _graph(record)
+        if isinstance(record, ReasonsRecord):
+            _reasons(record)
     _length(record.outputs.labels, count, "outputs.labels")
     _length(record.outputs.names, count, "outputs.names")
 
@@ -115,13 +121,6 @@ def _graph(record: SparxRecord) -> None:
     _length(graph.output_spread, count, "graph.output_spread")
     if graph.faithfulness.by_output:
         _length(graph.faithfulness.by_output, count, "graph.faithfulness.by_output")
-    if record.rows is not None:
-        _length(record.rows, 2, "rows")
-    for key, found in record.evidence.items():
-        for part in ("overall", "observed", "spread", "predicted")[
-            : 4 if found.cases >= FEWEST else 1
-        ]:
-            _length(getattr(found, part), count, f"evidence.{key}.{part}")
     for key, activity in record.activities.items():
         _conditions(record, activity.conditions, f"activities.{key}.conditions")
     for key, found_for in record.carriers.items():
@@ -129,8 +128,20 @@ def _graph(record: SparxRecord) -> None:
             *chain(*record.naming.ids)
         }:
             raise FieldError("names an argument that the graph lacks", f"carriers.{key}")
+
+
+def _reasons(record: ReasonsRecord) -> None:
+    count, schema = record.model.n_outputs, record.schema
+    if record.rows is not None:
+        _length(record.rows, 2, "rows")
+    for key, found in record.evidence.items():
+        for part in ("overall", "observed", "spread", "predicted")[
+            : 4 if found.cases >= FEWEST else 1
+        ]:
+            _length(getattr(found, part), count, f"evidence.{key}.{part}")
     if isinstance(saved := record.reasons, SavedReasons):
-        _length(saved.values, len(record.schema.variables) * bool(record.case), "reasons.values")
+        values = len(schema.variables) + len(schema.series)
+        _length(saved.values, values * bool(record.case), "reasons.values")
         for key, chart in saved.responses.items():
             _lengths(list(chart.outputs), [count] * len(chart.codes), f"reasons.responses.{key}")
         for key, flows in saved.rules.items():
@@ -140,6 +151,8 @@ def _graph(record: SparxRecord) -> None:
             _lengths(list(effects.values), [players] * 2, f"{path}.values")
             _lengths(list(effects.errors), [players] * 2, f"{path}.errors")
             _length(effects.typical, 2, f"{path}.typical")
+            steps = [len(own) for own in schema.series.values()][:players]
+            _lengths(list(effects.times), steps, f"{path}.times")
             _length(effects.rows, 2, f"{path}.rows")
             kind = "standing" if record.case else "trends"
             _length(getattr(effects, kind), players, f"{path}.{kind}")
@@ -151,7 +164,7 @@ def _graph(record: SparxRecord) -> None:
             _length(saved.groups[key].groups, sum(record.model.widths[:1]), f"reasons.groups.{key}")
 
 
-def _rules(record: SparxRecord, flows: RuleFlows, effects: Effects | None, path: str) -> None:
+def _rules(record: ReasonsRecord, flows: RuleFlows, effects: Effects | None, path: str) -> None:
     if not (found := flows.rules.found):
         return
     players = len(effects.features) if effects else 0
@@ -167,7 +180,7 @@ def _rules(record: SparxRecord, flows: RuleFlows, effects: Effects | None, path:
         _conditions(record, rule.conditions, f"{own}.conditions")
 
 
-def _conditions(record: SparxRecord, conditions: Sequence[Condition], path: str) -> None:
+def _conditions(record: ReasonsRecord, conditions: Sequence[Condition], path: str) -> None:
     for place, condition in enumerate(conditions):
         _below(condition.position, len(record.schema.variables), f"{path}.{place}.position")
         _length(condition.values, len(condition.levels), f"{path}.{place}.values")

@@ -20,6 +20,7 @@ from sparx_widgets.methods.reasons.effects import Effects, SavedReasons
 from sparx_widgets.methods.reasons.groups import Flows, group_flows
 from sparx_widgets.methods.reasons.rules import RuleFlows, Rules
 from sparx_widgets.methods.reasons.shapley import Estimate, Game
+from sparx_widgets.methods.reasons.times import over_time, stretch_of
 from sparx_widgets.methods.reasons.trends import trend_of
 from sparx_widgets.methods.rules.finding import known_rules, rules_of
 from sparx_widgets.methods.rules.flows import rule_flows
@@ -44,21 +45,20 @@ class Attributor:
 
     @property
     def values(self) -> tuple[Any, ...]:
-        """The case's value of each variable, as the user would give it."""
-        codes = enumerate(self.case.codes if self.case else ())
-        used = self.snapshot.schema.variables
+        """The case's value of each variable, as the user would give it, and of each series."""
+        schema = self.snapshot.schema
+        codes, used = (
+            enumerate(schema.with_means(self.case.codes) if self.case else ()),
+            schema.features,
+        )
         return tuple(
             plain_value(self.snapshot, i, code) if used[i].used else None for i, code in codes
         )
 
-    def is_about(self, case: Case | None, reference: Reference | None) -> bool:
-        """Whether these are its case and its reference."""
-        return case is self.case and reference is self.reference
-
-    def about(self, case: Case | None, reference: Reference | None) -> "Attributor":
-        """Return the attributor of a case and a reference, for the same model."""
-        same = self.is_about(case, reference)
-        return self if same else replace(self, case=case, reference=reference, known={})
+    def about(self, edited: Snapshot | None, reference: Reference | None) -> "Attributor":
+        """Return the attributor of an edit of the case and a reference, for the same model."""
+        snapshot, case = (edited, edited.case) if edited else (self.snapshot, self.case)
+        return replace(self, snapshot=snapshot, case=case, reference=reference, known={})
 
     def overall(self) -> "Attributor":
         """Return the attributor of all the data, for the same reference."""
@@ -141,6 +141,8 @@ class Attributor:
 
         Across all cases these are means over some rows of the data.
         """
+        if self.snapshot.network.hidden_because:
+            return frozen([])
         if (key := ("silenced", target, most)) not in self.known:
             network, mixer = self.snapshot.network, self.mixer()
             groups, cases, others = self.flows(target, most).groups, mixer.cases, mixer.reference
@@ -158,7 +160,7 @@ class Attributor:
     def response(self, position: int) -> Response | None:
         """Return the model's outputs as one feature of the case varies."""
         feature = self.snapshot.schema.features[position]
-        varies = feature.kind != "component" and feature.used and not feature.identifier
+        varies = feature.kind in ("number", "category") and feature.used and not feature.identifier
         return response(self.snapshot, self.case, position) if self.case and varies else None
 
     def saved(self, targets: Sequence[int], most: int, charted: Iterable[int]) -> SavedReasons:
@@ -211,22 +213,32 @@ class Attributor:
                     self.snapshot, mixer, target, self.samples
                 )
                 estimate = game.estimate(rng, local=bool(self.case))
-            self.known[key] = self._summed_up(mixer, estimate), estimate
+            self.known[key] = (
+                self._summed_up(mixer, estimate, self._times(mixer, estimate, target)),
+                estimate,
+            )
         return self.known[key]
 
-    def _summed_up(self, mixer: Mixer, estimate: Estimate) -> Effects:
-        features, values = self.snapshot.schema.features, estimate.values
+    def _times(self, mixer: Mixer, estimate: Estimate, target: int) -> Array:
+        if mixer.components:
+            return np.empty(0)
+        if self._mirrors(target):
+            return self.effects(1).times * (-1 if self.case else 1)
+        rng = np.random.default_rng([self.seed, 6])
+        return over_time(self.snapshot.predictor, mixer, target, estimate, rng)
+
+    def _summed_up(self, mixer: Mixer, estimate: Estimate, times: Array) -> Effects:
+        schema, values = self.snapshot.schema, estimate.values
         reference, trends, against = mixer.reference, [], []
+        cases = mixer.cases.take(estimate.cases)
+        codes = schema.with_means(cases.codes)
         for player, position in enumerate(mixer.players):
-            feature, component = features[position], features[position].kind == "component"
+            feature = schema.features[position]
+            component = feature.kind == "component"
             if self.case is None:
-                cases = mixer.cases
-                codes = (
-                    cases.encoded[:, feature.encoded[0]] if component else cases.codes[:, position]
-                )
-                own = codes[estimate.cases], values[0, :, player], estimate.shares
-                trends.append(trend_of(feature, *own))
-            if reference.source == "row" and not component:
+                own = cases.encoded[:, feature.encoded[0]] if component else codes[:, position]
+                trends.append(trend_of(feature, own, values[0, :, player], estimate.shares))
+            if reference.source == "row" and not (component or schema.series):
                 known = reference.encoder.codebook.features[position]
                 against.append(code_text(known, reference.codes[0, position]))
         return Effects(
@@ -238,14 +250,22 @@ class Attributor:
             reference.source,
             (len(reference.codes), reference.total),
             tuple(against),
-            frozen(self._standing(mixer) if self.case else []),
+            frozen(self._standing(mixer, times) if self.case else []),
             estimate.length < len(mixer.players),
             estimate.skipped,
+            frozen(times),
         )
 
-    def _standing(self, mixer: Mixer) -> Array:
-        features, others = self.snapshot.schema.features, mixer.reference.codes
-        own, shares = mixer.codes[0], np.full(len(features), np.nan)
+    def _standing(self, mixer: Mixer, times: Array) -> Array:
+        """A series stands as its mean does, over the steps in which it matters."""
+        features, others, own = self.snapshot.schema.features, mixer.reference.codes, mixer.codes[0]
+        shares, places = np.full(len(features), np.nan), list(mixer.players)
+        if len(times):
+            steps = [
+                group[stretch_of(each)] for group, each in zip(mixer.groups, times, strict=True)
+            ]
+            own, others = (np.stack([c[..., s].mean(-1) for s in steps], -1) for c in (own, others))
+            features, places = tuple(features[i] for i in places), list(range(len(places)))
         weights = mixer.reference.shares
         below, same, above = (
             weights @ compare(others, own) for compare in (np.less, np.equal, np.greater)
@@ -253,4 +273,4 @@ class Attributor:
         levels = [feature.kind == "category" for feature in features[: len(own)]]
         with np.errstate(invalid="ignore"):
             shares[: len(own)] = np.where(levels, same, below + same / 2) / (below + same + above)
-        return shares[list(mixer.players)]
+        return shares[places]

@@ -117,6 +117,11 @@ class BaseNetwork(ABC):
         return None
 
     @property
+    def hidden_because(self) -> str:
+        """The sentence that says why the model can only be called, or nothing if it can be read."""
+        return ""
+
+    @property
     def codes(self) -> tuple[int, ...]:
         """The inputs that are indices into an embedding, so that their order means nothing."""
         return ()

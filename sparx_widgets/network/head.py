@@ -5,7 +5,7 @@ that probability, or a regression's value.
 """
 
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from scipy.special import expit, exprel, softmax
@@ -25,16 +25,38 @@ class Head:
     """The function on the outputs of a regression, or the calibration of one logit."""
     threshold: float = 0.5
     """The probability above which a label, or the second of two classes, is the verdict."""
+    smoothing: float = 0.0
+    """The share of even odds that is mixed into the probabilities before logits are taken.
+
+    A forest can give exactly 0 or 1, which has no logit. The outputs have it taken out again.
+    """
 
     def __call__(self, logits: Array) -> Array:
         """Return one probability per class or label, or the regression's values."""
+        if self.kind == "regression":
+            return self.link(logits)
         if self.kind == "softmax":
             # numpy is several times faster along a long axis than across a short one.
-            return softmax(np.ascontiguousarray(logits.T), axis=0).T
-        if self.kind == "binary":
+            chances = softmax(np.ascontiguousarray(logits.T), axis=0).T
+        elif self.kind == "binary":
             logits = self.link(logits)
-            return expit(np.concatenate([-logits, logits], axis=-1))
-        return expit(logits) if self.kind == "multilabel" else self.link(logits)
+            chances = expit(np.concatenate([-logits, logits], axis=-1))
+        else:
+            chances = expit(logits)
+        return self._unsmoothed(chances, logits.shape[-1])
+
+    def smoothed(self, chances: Any, logits: int) -> Any:
+        """Return the probabilities that the logits stand for, given how many logits there are."""
+        return (1 - self.smoothing) * chances + self._floor(logits)
+
+    def _unsmoothed(self, chances: Array, logits: int) -> Array:
+        if not self.smoothing:
+            return chances
+        # Rounding gives back a tied vote as a tie.
+        return ((chances - self._floor(logits)) / (1 - self.smoothing)).round(13).clip(0, 1)
+
+    def _floor(self, logits: int) -> float:
+        return self.smoothing / (logits if self.kind == "softmax" else 2)
 
     def decisions(self, outputs: Array) -> Indices:
         """Return a classifier's answer for each row: its class, or whether each label applies."""
@@ -86,7 +108,9 @@ class Head:
             score = logits[..., target] - _log_sum(np.delete(logits, target, axis=-1))
         else:
             score = logits[..., target]
-        return np.stack([score if self.kind == "regression" else expit(score), score])
+        if self.kind == "regression":
+            return np.stack([score, score])
+        return np.stack([self._unsmoothed(expit(score), logits.shape[-1]), score])
 
     def slopes(self, logits: Array, target: int) -> tuple[Array, Array]:
         """Return each step's slope of the score by each logit, and of the output by the score.
@@ -107,7 +131,7 @@ class Head:
                 shares = np.exp(_log_mean(others) - _log_mean(_log_sum(others))[..., None])
                 slopes -= np.insert(shares, target, 0, axis=-1)
             slopes[..., target] = 1
-        return slopes, LOGISTIC.secant(self.scales(logits, target)[1])
+        return slopes, LOGISTIC.secant(self.scales(logits, target)[1]) / (1 - self.smoothing)
 
 
 def _log_sum(logits: Array) -> Array:

@@ -12,6 +12,7 @@ from sparx_widgets.arrays import Array
 from sparx_widgets.errors import ModelError
 from sparx_widgets.network.kinds import library
 from sparx_widgets.network.outputs import distinct
+from sparx_widgets.network.pairs import SEPARATOR, TextOrPair, as_given
 
 _TASKS = {"multi_label_classification": "multilabel", "regression": "regression"}
 _POSITIONS = ("position_embeddings", "wpe", "embed_positions")
@@ -75,7 +76,7 @@ class Tokenizing:
         # Its tokenizer is our copy already.
         return self
 
-    def __call__(self, texts: list[str]) -> Mapping[str, Any]:
+    def __call__(self, texts: list[TextOrPair]) -> Mapping[str, Any]:
         inputs = dict(self._padder(texts, return_tensors="pt", **self.options | self._padding))
         # A module of the user's often takes no token_type_ids.
         return {key: each for key, each in inputs.items() if key in self._taken} or inputs
@@ -83,7 +84,8 @@ class Tokenizing:
     def tokens(self, text: str, *, special: bool = True) -> list[int]:
         """Return the token ids of a text, with or without ``special`` tokens such as [CLS]."""
         options = self.options if special else {"add_special_tokens": False}
-        return list(self.tokenizer(text, **{"verbose": False} | options)["input_ids"])
+        parts = text.split(SEPARATOR)
+        return list(self.tokenizer(*parts, **{"verbose": False} | options)["input_ids"])
 
     @property
     def empty(self) -> str:
@@ -119,7 +121,7 @@ class PipelineCall:
         # The pipeline sorts its scores, and only their labels tell the order.
         names = dict(zip(labels, distinct([str(each) for each in labels.values()]), strict=True))
         with evaluating(module), _changed(module.config, "id2label", names):
-            said = [self._pipeline(text, top_k=None) for text in texts]
+            said = [self._pipeline(_for_a_pipeline(text), top_k=None) for text in texts]
         try:
             scores = [{each["label"]: each["score"] for each in row} for row in said]
             return np.array([[row[names[key]] for key in sorted(names)] for row in scores])
@@ -138,6 +140,11 @@ class PipelineCall:
             return "regression"
         exclusive = scores.shape[1] == 1 or np.allclose(scores.sum(1), 1, atol=1e-4)
         return "classification" if exclusive else "multilabel"
+
+
+def _for_a_pipeline(text: str) -> str | dict[str, str]:
+    given = as_given(text)
+    return given if isinstance(given, str) else {"text": given[0], "text_pair": given[1]}
 
 
 def _named_inputs(module: Any) -> set[str]:

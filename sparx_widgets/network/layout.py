@@ -5,6 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
+PICTURE = -1
+"""In place of the axis of a sequence's variables, this says that rows are pictures."""
+
 
 @dataclass(frozen=True)
 class Piece:

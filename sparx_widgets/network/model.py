@@ -5,26 +5,37 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 
-from sparx_widgets.arrays import Array
-from sparx_widgets.errors import DataError, LimitError, ModelError, OptionError, SparxError, cause
+from sparx_widgets.arrays import Array, Indices
+from sparx_widgets.errors import (
+    DataError,
+    LimitError,
+    ModelError,
+    OptionError,
+    SparxError,
+    UnreadableError,
+    cause,
+)
 from sparx_widgets.network import limits
 from sparx_widgets.network.base import BaseNetwork
 from sparx_widgets.network.choice import HeadChoice
 from sparx_widgets.network.copying import Memo, copied
 from sparx_widgets.network.frameworks.base import Signature, framework_of
+from sparx_widgets.network.frameworks.other_models import Other
 from sparx_widgets.network.hugging_face import config_of
 from sparx_widgets.network.kinds import overrides, sklearn_scope
 from sparx_widgets.network.layout import Layout
+from sparx_widgets.network.opaque import Opaque, needs_neurons
 from sparx_widgets.network.predictor import AnyRows, Call, EncodedRows, Predictor
+from sparx_widgets.network.readers.calling import OwnFunction, read_call
 from sparx_widgets.network.readers.mlp_runner import traced_mlp
 from sparx_widgets.network.readers.network import Network, watching
 from sparx_widgets.network.readers.sklearn_reader import is_mlp, output_method
 from sparx_widgets.network.readers.wrappers import own_threshold, unwrap, with_calibration, wrapped
-from sparx_widgets.network.tasks import Clues
+from sparx_widgets.network.tasks import Clues, reconstructs
 from sparx_widgets.network.training import Inputs, Trainable
 from sparx_widgets.network.verdicts import check_verdicts
 from sparx_widgets.threads import one_thread, quiet
@@ -42,7 +53,7 @@ _DIFFERS = (
 
 @dataclass(frozen=True)
 class Function:
-    """The user's ``preprocess``, where that is a function, as a step of a pipeline."""
+    """A function of the user's, which takes rows in the form that the user gave them."""
 
     transform: Callable[[Any], Any]
 
@@ -54,7 +65,10 @@ class Model:
         self, model: Any, task: str | None, preprocess: Any = None, threshold: float | None = None
     ) -> None:
         theirs, memo = unwrap(model), Memo()
-        self._framework = framework_of(theirs.network)(theirs.network, task or theirs.task, memo)
+        kind = framework_of(theirs.network) or Other
+        self._framework = kind(theirs.network, task or theirs.task, memo)
+        self.hidden_because = self._framework.hidden_because
+        """Says why the model can only be called. Reading it may yet show that it must be."""
         self._task, self._threshold = task, threshold
         self.sklearn_scope = sklearn_scope()
         before = [] if preprocess is None else [("preprocess", _as_step(preprocess))]
@@ -130,18 +144,25 @@ class Model:
     @property
     def may_have_heads(self) -> bool:
         """Whether the network returns several heads, or has not yet shown what it returns."""
-        return len(self.choice.names) > 1 or (self._network is None and self._framework.traces)
+        return len(self.choice.names) > 1 or (
+            self._network is None and not is_mlp(self.parts.network)
+        )
 
     @property
     def first(self) -> Any:
         """The step that is given the user's rows."""
-        return self.parts.steps[0][1] if self.parts.steps else self.parts.network
+        if self.parts.steps:
+            return self.parts.steps[0][1]
+        owner = self._framework.owner
+        known = not self.hidden_because or hasattr(owner, "n_features_in_")
+        return owner if known else Function(owner)
 
     @property
     def may_take_text(self) -> bool:
         """Whether the model might take texts, because nothing shows that it takes a table."""
         known = config_of(self.parts.network) is not None
-        return known or (bool(self.parts.steps) and not hasattr(self.first, "n_features_in_"))
+        anything = bool(self.parts.steps or self.hidden_because)
+        return known or (anything and not hasattr(self.first, "n_features_in_"))
 
     @property
     def arguments(self) -> tuple[Any, str | None, Any, float | None]:
@@ -163,11 +184,50 @@ class Model:
             few = rows[:_ROWS_READ]
             try:
                 self._network = self._read(partial(self._read_mlp, few, layout), few, clues)
-            except (OptionError, LimitError):
+            except (OptionError, LimitError, UnreadableError):
                 raise
             except Exception as error:
                 self._network = self._traced_instead(error)
         return self._network
+
+    def called(
+        self, rows: Callable[[Indices], Any], count: int, width: int, clues: Clues
+    ) -> Network:
+        """Return what stands for the network of a model that can only be called.
+
+        ``rows`` gives some of ``count`` rows in the user's own form, which have ``width`` features.
+        """
+        if self._network is None or self._network.ours.n_inputs != width:
+            own = self._function()
+            clues = replace(clues, threshold=self._threshold is not None)
+            with one_thread(), self.scope(), quiet(), np.errstate(all="ignore"):
+                found = read_call(
+                    own, rows, count, self._task or self.parts.task, clues, self.choice
+                )
+            ours = replace(cast(Opaque, found.ours), inputs=width, because=self.hidden_because)
+            found = wrapped(replace(found, ours=ours), replace(self.parts, targets=()))
+            if self._threshold is not None:
+                found = replace(found, call=replace(found.call, predict=None))
+            self._network = replace(found, ours=self._with_decision_rule(found, None))
+        return self._network
+
+    def call(self, rows: Any) -> Any:
+        """Return what a model that can only be called gives for rows in the user's own form."""
+        with self.scope(), quiet():
+            return self._function().call(rows)
+
+    def _function(self) -> OwnFunction:
+        """Return the user's call of the whole model, with all that comes before its last step."""
+        own = self._framework.function(self._copy)
+        steps = [step for _, step in self.parts.steps[: None if own.stepwise else 1]]
+        steps = steps if own.stepwise or self._preprocess is not None else []
+        predict = own.predict and partial(_after, steps, own.predict)
+        return replace(own, call=partial(_after, steps, own.call), predict=predict)
+
+    def variables_axis(self, shape: tuple[int, ...]) -> int | None:
+        """Return what `Framework.variables_axis` does."""
+        with self.scope():
+            return self._framework.variables_axis(shape)
 
     def traced_fallback(self) -> Network | None:
         """Return the traced network, for use when the MLP that we read differs from the model.
@@ -188,6 +248,8 @@ class Model:
 
     def traced(self, layer: Any) -> Network:
         """Return the network as it is watched at a layer, or at the one that we choose."""
+        if self.hidden_because:
+            raise needs_neurons(self.hidden_because, "Tracing a layer")
         # The user passes a module of their own model, but our copy has other objects. So the module
         # is looked up by its name.
         if not isinstance(layer, str | None):
@@ -240,7 +302,10 @@ class Model:
             network = wrapped(read(self._task or self.parts.task, self.choice), self.parts)
             if network.guessed:
                 clues = replace(clues, threshold=self._threshold is not None)
-                reading = clues.reading(network.ours, network.output_shape, rows)
+                ours = network.ours
+                logits = np.empty((0, ours.n_logits)) if rows is None else ours.logits(rows)
+                autoencoder = rows is not None and reconstructs(ours, rows, logits)
+                reading = clues.reading(logits, network.output_shape, autoencoder=autoencoder)
                 if reading.task != (
                     "classification" if network.ours.head.exclusive else "regression"
                 ):
@@ -257,7 +322,7 @@ class Model:
             raise OptionError(f"threshold is for two classes or for labels, not for {what}.")
         threshold = parts.threshold if threshold is None else threshold
         own_rule = is_mlp(parts.network) and overrides(parts.network, "predict")
-        if parts.calibrator is not None:
+        if parts.calibrator is not None and not self.hidden_because:
             ours = with_calibration(ours, parts.calibrator)
         elif threshold is None and two and rows is not None and own_rule:
             with quiet():
@@ -296,7 +361,9 @@ class Model:
         """
         method = output_method(network.ours.head)
         custom = any(overrides(each, method) for each in self.parts.wrappers)
-        if not (self.parts.wrappers and (custom or is_mlp(self.parts.network))):
+        if self.hidden_because or not (
+            self.parts.wrappers and (custom or is_mlp(self.parts.network))
+        ):
             return None
         run = partial(self._call_whole, method)
         return replace(network.call, function=run, whole=True, branches=custom, checked=64)
@@ -308,7 +375,8 @@ class Model:
     def check_verdicts(self, network: Network, outputs: Array, rows: Callable[[], Any]) -> None:
         """Refuse a classifier whose ``predict`` on the user's rows does not follow its outputs."""
         head = network.ours.head
-        if is_mlp(self.parts.network) and head.kind != "regression" and self._threshold is None:
+        readable = is_mlp(self.parts.network) and not self.hidden_because
+        if readable and head.kind != "regression" and self._threshold is None:
             with self.scope(), quiet():
                 said = self._call_whole("predict", rows())
             check_verdicts(head, network.classes, outputs, said)
@@ -318,6 +386,12 @@ class Model:
         """Let our copy run as the model did when it was given."""
         with self.sklearn_scope(), self._framework.scope():
             yield
+
+
+def _after(steps: list[Any], call: Callable[[Any], Any], rows: Any) -> Any:
+    for step in steps:
+        rows = step.transform(rows)
+    return call(rows)
 
 
 def _as_step(preprocess: Any) -> Any:

@@ -21,7 +21,12 @@ from sparx_widgets.threads import one_thread, quiet
 
 _ROUNDING = 1e-5
 """A relative difference below this is put down to rounding."""
-_ROWS_AT_ONCE = 2000
+_ROWS_AT_ONCE, _VALUES_AT_ONCE = 2000, 200_000
+"""A call is given this many rows at a time, or more if they have no more than this many values."""
+NOT_FINITE = (
+    "The model gives NaN or infinity for some rows. Explaining mixes the values of several rows, "
+    "so it must take any such mix. Pass data= that it has answers for."
+)
 
 
 class AnyRows(Protocol):
@@ -67,6 +72,8 @@ class Call:
 
     It is zero for a library's own dense layers, which need no check.
     """
+    predict: Callable[[Any], Any] | None = None
+    """Gives a classifier's own verdicts, where those are not known to follow its probabilities."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,6 +111,8 @@ class Predictor:
         recovered from a probability that is rounded to 1.
         """
         call, count = self.call, len(rows.encoded)
+        if self.network.hidden_because:
+            return Prediction(self.own_logits(rows), np.ones(count, bool))
         ours = self.network_logits(rows)
         if call is None or not count:
             return Prediction(ours, np.ones(count, bool))
@@ -124,12 +133,23 @@ class Predictor:
 
     def network_logits(self, rows: AnyRows) -> Array:
         """Return the logits of our network, for rows on which it is known to be right."""
+        if self.network.hidden_because:
+            return self.own_logits(rows)
         return self.network.head.linked(self.network.many_logits(rows.encoded))
 
     def own_logits(self, rows: AnyRows) -> Array:
         """Return the logits of the user's call, without running our network."""
         assert self.call is not None
+        if not len(rows.encoded):
+            return np.empty((0, self.network.n_logits))
         return _as_logits(self._run(self.call, rows), self.call, self.head)
+
+    def own_verdict(self, row: AnyRows) -> Any:
+        """Return the class that the model's ``predict`` picks, or None if it need not be asked."""
+        if self.call is None or self.call.predict is None:
+            return None
+        with one_thread(), self.scope(), quiet():
+            return np.ravel(self.call.predict(row.given())).tolist()[0]
 
     def _compared(self, call: Call, rows: AnyRows, ours: Array) -> Prediction:
         theirs, head = self._run(call, rows), self.head
@@ -150,11 +170,12 @@ class Predictor:
 
     def _run(self, call: Call, rows: AnyRows) -> Array:
         """Return what the call gives, with one column for each logit."""
-        count, parts = len(rows.encoded), []
+        (count, width), parts = rows.encoded.shape, []
+        size = max(_ROWS_AT_ONCE, _VALUES_AT_ONCE // max(width, 10))
         try:
             with one_thread(), self.scope(), quiet(), np.errstate(all="ignore"):
-                for start in range(0, count, _ROWS_AT_ONCE):
-                    part = rows.take(slice(start, start + _ROWS_AT_ONCE)) if count > 1 else rows
+                for start in range(0, count, size):
+                    part = rows.take(slice(start, start + size)) if count > 1 else rows
                     given = part.given() if call.whole else part.encoded
                     parts.append(np.asarray(call.function(given), float))
             theirs = np.concatenate([np.atleast_1d(each) for each in parts]).reshape(count, -1)
@@ -168,10 +189,7 @@ class Predictor:
                 f"{self.network.n_outputs}. Pass the plain network, or a pipeline that ends in it."
             )
         if not np.isfinite(theirs).all():
-            raise ModelError(
-                "The model gives NaN or infinity for some rows. Explaining mixes the values of "
-                "several rows, so it must take any such mix. Pass data= that it has answers for."
-            )
+            raise ModelError(NOT_FINITE)
         return theirs[:, -self.network.n_logits :]
 
 
@@ -200,8 +218,8 @@ def _as_logits(theirs: Array, call: Call, head: Head) -> Array:
         return theirs
     if theirs.min() < -_ROUNDING or theirs.max() > 1 + _ROUNDING:
         raise ModelError(
-            "The model gives values outside 0 to 1, so they are no probabilities. Pass a model "
-            "whose predict_proba gives probabilities, or the plain network."
+            "The model gives values outside 0 to 1, so they are no probabilities. If they are "
+            "quantities, pass task='regression'. Otherwise pass a model that gives probabilities."
         )
-    chances = np.clip(theirs, 1e-37, 1 - call.epsilon / 2)
+    chances = np.clip(head.smoothed(theirs, theirs.shape[1]), 1e-37, 1 - call.epsilon / 2)
     return np.log(chances) if head.kind == "softmax" else np.log(chances) - np.log1p(-chances)

@@ -15,6 +15,8 @@ from sparx_widgets.network.head import Head
 
 _RECONSTRUCTED = 0.5
 """The largest squared error of a reconstruction, as a share of the variance of the inputs."""
+_TOGETHER = 0.5
+"""The correlation from which two neighbouring outputs may be steps of one forecast."""
 _DECISIVE = 2.2
 """A trained classifier gives its favourite class at least this many times 1 / classes."""
 
@@ -71,13 +73,20 @@ class Clues:
     """The labels of the data, or of some of its rows, as a matrix."""
     class_names: Any = None
     threshold: bool = False
+    sequence: bool = False
+    """Whether the rows are windows of steps, from which a network often forecasts several more."""
 
-    def reading(self, network: BaseNetwork, shape: tuple[int, ...], rows: Array | None) -> Reading:
-        """Read raw outputs of this ``shape`` by the labels, or else by the network's own form."""
-        count = network.n_logits
+    def reading(
+        self, logits: Array, shape: tuple[int, ...], *, autoencoder: bool = False
+    ) -> Reading:
+        """Read raw outputs of this ``shape`` by the labels, or else by their own form.
+
+        ``logits`` are those of some rows.
+        """
+        count = logits.shape[1]
         if count == 1:
             return self._of_one_output()
-        raw = f"The network's {count} raw outputs are read as"
+        raw = f"The model's {count} raw outputs are read as"
         other = "If they are not, pass task='{}' or task='{}'.".format
         if (told := self._told_by_labels(count)) == "multilabel":
             why = "since a row of labels can have several or none"
@@ -92,14 +101,15 @@ class Clues:
         if sum(size > 1 for size in shape) > 1 or shape[-2:] == (count, 1):
             sides = " × ".join(map(str, shape))
             return Reading("regression", f"{raw} quantities, by their shape, {sides}. {quantities}")
-        if self.class_names is None and rows is not None and _reconstructs(network, rows):
-            why = "since it looks like an autoencoder"
+        forecast = self.sequence and _move_together(logits)
+        if self.class_names is None and (autoencoder or forecast):
+            why = f"since it looks like {'a forecast' if forecast else 'an autoencoder'}"
             return Reading("regression", f"{raw} quantities, {why}. {quantities}", guessed=True)
         return Reading("classification", classes, guessed=True)
 
     def _of_one_output(self) -> Reading:
         raw, names, labels = (
-            "The network's single raw output is read as",
+            "The model's single raw output is read as",
             self.class_names,
             self.labels,
         )
@@ -133,7 +143,18 @@ def words_in(labels: np.ndarray | None) -> list[str]:
     return sorted(map(str, distinct)) if all(isinstance(each, str) for each in distinct) else []
 
 
-def _reconstructs(network: BaseNetwork, rows: Array) -> bool:
+def _move_together(logits: Array) -> bool:
+    """Whether each output rises and falls with the next, as the steps of a forecast do.
+
+    The logits of classes compete, so at least some of them move against each other.
+    """
+    centred = logits - logits.mean(0)
+    sizes = np.linalg.norm(centred, axis=0)
+    together = (centred[:, 1:] * centred[:, :-1]).sum(0)
+    return len(logits) > 10 and bool((together > _TOGETHER * sizes[1:] * sizes[:-1]).all())
+
+
+def reconstructs(network: BaseNetwork, rows: Array, logits: Array) -> bool:
     """Whether the network looks like an autoencoder.
 
     It must have an output for each input, and either reproduce its inputs or have a bottleneck.
@@ -141,7 +162,6 @@ def _reconstructs(network: BaseNetwork, rows: Array) -> bool:
     count = network.n_logits
     if count != network.n_inputs or count < 3:
         return False
-    logits = network.logits(rows)
     narrow = network.layer != "output" and min(network.widths, default=count) < count
     error, variance = ((logits - rows) ** 2).mean(), rows.var(0).mean()
     if len(rows) > 10 and error < variance * (1 if narrow else _RECONSTRUCTED):

@@ -2,24 +2,29 @@
 
 import inspect
 from bisect import bisect_left
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
-from typing import Any, Self
+from itertools import pairwise
+from typing import Any, Self, cast
 
 import numpy as np
 
 from sparx_widgets.arrays import Array, Mask
-from sparx_widgets.errors import DataError, ModelError, cause
+from sparx_widgets.errors import DataError, ModelError, UnreadableError, cause
 from sparx_widgets.network import hugging_face
 from sparx_widgets.network.hugging_face import PipelineCall, Tokenizing, is_pipeline, is_tokenizer
 from sparx_widgets.network.kinds import is_sklearn, is_sparse, library
 from sparx_widgets.network.model import Model
+from sparx_widgets.network.opaque import Opaque
+from sparx_widgets.network.pairs import SEPARATOR, TextOrPair, as_given
 from sparx_widgets.network.predictor import Predictor
+from sparx_widgets.network.readers.estimators import owner_of
 from sparx_widgets.network.readers.network import Network, Texts
 from sparx_widgets.network.readers.wrappers import unwrap
 from sparx_widgets.network.tasks import Clues
+from sparx_widgets.network.text_predictors import TextPredictor
 from sparx_widgets.network.traced import ToTexts, TracedNetwork, lookup
 from sparx_widgets.threads import framework_threads, one_thread, quiet
 
@@ -27,6 +32,8 @@ _PROBES = ("good", "not a good film", "it was very bad", "we liked the first one
 _PROBE_COUNT, _PROBE_WORDS = 11, 4
 _VECTORISER, _ENCODER = 10_000, 10_000_000
 """What a word costs in a vectoriser, and in a neural encoder, in multiplications."""
+_FUNCTION = 500_000
+"""A guess at what a whole text costs in a function of the user's."""
 
 
 def takes_text(model: Any, preprocess: Any) -> bool:
@@ -34,14 +41,16 @@ def takes_text(model: Any, preprocess: Any) -> bool:
     owner = getattr(preprocess, "__self__", preprocess)
     if is_tokenizer(owner) or _is_encoder(owner) or is_tokenizer(getattr(owner, "tokenizer", None)):
         return True
-    steps = [step for _, step in unwrap(model).steps]
-    return is_pipeline(model) or _vectorises(
-        owner if owner is not None else next(iter(steps), None)
-    )
+    known = is_pipeline(model) or isinstance(model, TextPredictor)
+    return known or _vectorises(owner if owner is not None else _first_step(model))
+
+
+def _first_step(model: Any) -> Any:
+    return next((step for _, step in unwrap(owner_of(model)).steps), None)
 
 
 class TextModel(Model):
-    """A model that takes texts. It is always traced, on rows of numbers that stand for texts."""
+    """A model that takes texts. It is traced or called, on rows of numbers that stand for texts."""
 
     def __init__(
         self, model: Any, task: str | None, preprocess: Any, threshold: float | None
@@ -52,7 +61,8 @@ class TextModel(Model):
                 kind.__name__ == "TextClassificationPipeline" for kind in type(model).__mro__
             ):
                 raise ModelError(
-                    f"Cannot explain a {type(model).__name__}. Pass a text-classification pipeline."
+                    f"Cannot explain a {type(model).__name__}. Pass a text-classification or "
+                    "zero-shot pipeline, or a function from texts to scores."
                 )
             model, preprocess = model.model, model.tokenizer
         owner = getattr(preprocess, "__self__", preprocess)
@@ -63,15 +73,25 @@ class TextModel(Model):
         elif _is_encoder(owner):
             preprocess = _without_progress(owner.encode if preprocess is owner else preprocess)
         super().__init__(model, task, preprocess, threshold)
-        if not self.parts.steps:
+        if not (self.parts.steps or self.hidden_because):
             raise DataError(
                 "x is a text, but the model takes numbers. Pass what makes them, such as its "
                 "tokenizer or vectoriser, as preprocess=."
             )
-        self.costly, self.mask, self.empty = not _vectorises(self.first), None, ""
+        first = self.first if self.parts.steps else _first_step(model)
+        self.costly, self.mask, self.empty = not _vectorises(first), None, ""
+        self.takes_pairs, self._cost = False, _FUNCTION
+        self._words = self._tokenizing or _tokenizer_in(owner)
         if self._tokenizing:
             self.mask, self.empty = owner.mask_token, self._tokenizing.empty
-        self._words = self._tokenizing or _tokenizer_in(owner)
+        if isinstance(model, TextPredictor):
+            self.hidden_because, self.mask = model.hidden_because, model.tokenizer.mask_token
+            self.takes_pairs, self._cost, self._task = (
+                model.takes_pairs,
+                model.cost,
+                task or model.task,
+            )
+            self._words = Tokenizing(model.tokenizer, None, None)
         self._config, self._pipeline = hugging_face.config_of(self.parts.network), None
         if pipeline is not None and self._tokenizing:
             call = PipelineCall(pipeline, self.parts.network, self._tokenizing)
@@ -82,10 +102,25 @@ class TextModel(Model):
         elif self._config is not None:
             self._task = task or hugging_face.task_of(self._config)
 
+    @property
+    def special_tokens(self) -> tuple[str, ...]:
+        """What its tokenizer takes for a token of its own, such as [SEP], and not for a word."""
+        return tuple(self._words.tokenizer.all_special_tokens) if self._words else ()
+
     def read(self, documents: Sequence[str], clues: Clues) -> Network:
-        """Read the network on a few short texts."""
-        short = [*(" ".join(text.split()[:_PROBE_WORDS]) for text in documents[:5]), *_PROBES]
-        probe_texts = partial(lookup, (short * 2)[:_PROBE_COUNT])
+        """Read the network on a few short texts, or else call the model on some."""
+        paired = self.takes_pairs or any(SEPARATOR in text for text in documents)
+        probes = [SEPARATOR.join(pair) for pair in pairwise(_PROBES)] if paired else _PROBES
+        if not self.hidden_because:
+            try:
+                return self._read_network([*map(_shortened, documents[:5]), *probes], clues)
+            except UnreadableError as error:
+                self.hidden_because = str(error)
+        texts = [as_given(text) for text in (*documents[: 4 if self.costly else None], *probes)]
+        return self.called(lambda rows: [texts[row] for row in rows], len(texts), 1, clues)
+
+    def _read_network(self, short: list[str], clues: Clues) -> Network:
+        probe_texts = partial(lookup, (short * 3)[:_PROBE_COUNT])
         to_texts = partial(_non_empty_texts, probe_texts, self.empty)
         tokenizing, batch = self._tokenizing, 64 if self.costly else 2048
         padding = partial(tokenizing.padding, self.parts.network) if tokenizing else nullcontext
@@ -117,16 +152,25 @@ class TextModel(Model):
         ``words`` is the usual length of those texts, and ``more`` are fields of the
         `TracedNetwork`.
         """
-        network, growth = self.traced(layer), (words + 2) / (_PROBE_WORDS + 2)
+        called = self._network if self.hidden_because and layer is None else None
+        network, growth = called or self.traced(layer), (words + 2) / (_PROBE_WORDS + 2)
         ours, to_texts = network.ours, partial(_non_empty_texts, to_texts, self.empty)
-        assert isinstance(ours, TracedNetwork)
         encoding = _VECTORISER if self._tokenizing or not self.costly else _ENCODER
-        cost = int(ours.cost * (growth if self._words else 1) + encoding * (words + 10))
-        refusal = "A text model is explained through its words."
-        runner = ours.runner.for_texts(to_texts, growth)
-        ours = replace(ours, runner=runner, taken=width, cost=cost, refusal=refusal, **more)
-        call = partial(_on_rows, network.call.function, to_texts)
-        return Predictor(ours, replace(network.call, function=call, whole=False), self.scope)
+        if isinstance(ours, TracedNetwork):
+            cost = int(ours.cost * (growth if self._words else 1) + encoding * (words + 10))
+            refusal = "A text model is explained through its words."
+            runner = ours.runner.for_texts(to_texts, growth)
+            ours = replace(ours, runner=runner, taken=width, cost=cost, refusal=refusal, **more)
+            call = replace(
+                network.call, function=partial(_on_rows, network.call.function, to_texts)
+            )
+        else:
+            cost = encoding * (words + 10) if self.parts.steps or not self.costly else self._cost
+            ours = replace(cast(Opaque, ours), inputs=width, cost=cost)
+            given = partial(_as_given, to_texts)
+            call = replace(network.call, function=partial(_on_rows, network.call.function, given))
+            call = replace(call, predict=None)
+        return Predictor(ours, replace(call, whole=False), self.scope)
 
     def check_verdict(self, outputs: Array, text: str) -> None:
         """Refuse a cheap classifier whose ``predict`` does not follow from a text's outputs."""
@@ -136,7 +180,7 @@ class TextModel(Model):
     def spans_read(self, spans: Sequence[str]) -> range:
         """Return the spans of a text that the model reads, if it cuts off the start or end."""
         text, count = "".join(spans), len(spans)
-        if not self.costly or not text.strip():
+        if not self.costly or self.hidden_because or not text.strip():
             return range(count)
         # Find out whether adding words changes what the network is given. Some are taken from the
         # text itself, since those may be the only ones that the model knows.
@@ -187,7 +231,11 @@ class TextModel(Model):
         )
         return np.concatenate([np.asarray(each, float).ravel() for each in arrays])
 
+    def _call_whole(self, method: str, rows: Any) -> Any:
+        return super()._call_whole(method, [as_given(text) for text in rows])
+
     def _encoded(self, values: Any) -> Any:
+        values = list(map(as_given, values))
         for name, step in self.parts.steps:
             try:
                 with framework_threads(), self.sklearn_scope(), quiet():
@@ -201,7 +249,15 @@ def _non_empty_texts(to_texts: ToTexts, empty: str, rows: Array) -> list[str]:
     return [text if not empty or text.strip() else empty for text in to_texts(rows)]
 
 
-def _on_rows(call: Any, to_texts: ToTexts, rows: Array) -> Any:
+def _shortened(text: str) -> str:
+    return SEPARATOR.join(" ".join(part.split()[:_PROBE_WORDS]) for part in text.split(SEPARATOR))
+
+
+def _as_given(to_texts: ToTexts, rows: Array) -> list[TextOrPair]:
+    return list(map(as_given, to_texts(rows)))
+
+
+def _on_rows(call: Any, to_texts: Callable[[Array], Any], rows: Array) -> Any:
     with framework_threads():
         return call(to_texts(rows))
 

@@ -12,6 +12,7 @@ from sparx_widgets.network import traced_walks
 from sparx_widgets.network.base import BaseNetwork, needs_mlp
 from sparx_widgets.network.head import Head
 from sparx_widgets.network.mlp import MLP
+from sparx_widgets.network.predictor import NOT_FINITE
 from sparx_widgets.network.recording import Pass, Recording
 from sparx_widgets.network.walks import Walks
 
@@ -184,10 +185,7 @@ class TracedNetwork(BaseNetwork):
 
     def _final_logits(self, logits: Array) -> Array:
         if not np.isfinite(logits).all():
-            raise ModelError(
-                "The model gives NaN or infinity for some rows. Explaining mixes the values of "
-                "several rows, so it must take any such mix. Pass data= that it has answers for."
-            )
+            raise ModelError(NOT_FINITE)
         for scale, shift in self.rescalings:
             logits = logits @ scale.T + shift
         return logits

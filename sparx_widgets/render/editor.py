@@ -1,6 +1,7 @@
 """What the front end needs for the what-if panel."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,14 +9,14 @@ import numpy as np
 from sparx_widgets.inputs.tabular.edits import changed
 from sparx_widgets.inputs.tabular.parts import code_text, in_order
 from sparx_widgets.inputs.tabular.privacy import shown_levels
+from sparx_widgets.inputs.tabular.schema import MISSING, Schema
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
-from sparx_widgets.inputs.text.snapshot import TEXT
-from sparx_widgets.methods.attributor import Attributor
+from sparx_widgets.inputs.text.snapshot import as_edits
 from sparx_widgets.methods.counterfactuals.goals import goal_of
 from sparx_widgets.methods.counterfactuals.search import MOST_CHANGES, counterfactuals
 from sparx_widgets.methods.media import medium_of
 from sparx_widgets.methods.reasons.record import ReasonsRecord
-from sparx_widgets.methods.sparx.record import SparxRecord
+from sparx_widgets.methods.sparx.sparsifier import Sparsifier
 from sparx_widgets.render import protocol as out
 from sparx_widgets.render.payload import portable
 from sparx_widgets.text.effects import output_text
@@ -28,7 +29,8 @@ _MOST_FIELDS = 24
 def editor_payload(
     record: ReasonsRecord,
     say: Wording,
-    reasons: Attributor,
+    sparsifier: Sparsifier,
+    snapshot: Snapshot,
     panel: out.Panel,
     locked: Sequence[str],
     to: Any,
@@ -36,20 +38,19 @@ def editor_payload(
 ) -> out.Editor:
     """Return a field for each feature, or for the weightiest of many, and the suggested changes.
 
-    The fields go by the ``reasons`` of the case before any edit, so that none leaves while one is
-    typed in. Suggestions start from the case as it is edited, but unless the reader chose ``to``,
-    their goal is the one from before the edits. So taking a suggestion does not turn it around.
+    The fields go by the reasons of the case before any edit, so that none leaves while one is
+    typed in. Suggestions start from the ``snapshot`` of the edited case, but unless the reader
+    chose ``to``, their goal is the one from before the edits. So taking a suggestion does not turn
+    it around.
     """
-    case, features, snapshot = record.require_case(), record.schema.variables, reasons.snapshot
+    case, features, reasons = record.require_case(), record.schema.variables, sparsifier.attributor
     edits = changed((record.unedited or case).codes, case.codes)
-    usable = [i for i, feature in enumerate(features) if feature.used]
     medium = medium_of(record.schema)
-    if len(usable) > _MOST_FIELDS and medium.has_fields:
-        usable = reasons.effects(record.target).strongest_first
-    shown = sorted({*usable[: _MOST_FIELDS * medium.has_fields], *edits})
+    chosen = medium.fields(record.schema, partial(reasons.effects, record.target), _MOST_FIELDS)
+    shown = sorted({*chosen, *edits}, key=_by_series(record.schema))
     told, remark, goals, aim = [], "", list[out.Target](), None
-    if panel == "changes" and isinstance(record, SparxRecord):
-        goal = goal_of(record, to, start=reasons.case)
+    if panel == "changes":
+        goal = goal_of(record, to, sparsifier.nearby_outputs, reasons.case)
         found = counterfactuals(snapshot, case, goal, locked, {}, 3)
         told = [suggestion(record, say, snapshot, goal, after) for after in found]
         if goal.progress(case.logits[None])[0] > 0:
@@ -58,10 +59,10 @@ def editor_payload(
             checked = say("changes.checked" if found else "changes.none", count=MOST_CHANGES)
         remark = f"{goal_text(record, say, goal)} {checked}"
         goals, aim = _goals(record, say), goal.value if record.regression else None
-    more = len(usable) - len(shown)
+    more = sum(feature.used for feature in features) - len(shown)
     fields = [_field(record, say, i, i in edits, refused.get(features[i].name)) for i in shown]
     if (text := medium.text(record.schema)) is not None:
-        fields, more = [_text_field(record, say, text, refused.get(TEXT, ""))], 0
+        fields, more = _text_fields(record, say, text, refused), 0
     return out.Editor(
         panel=panel,
         locked=list(locked),
@@ -71,7 +72,7 @@ def editor_payload(
         result=_result(record, say),
         fields=fields,
         more=str(say("what_if.more", count=more)) if more else "",
-        rows=_rows(snapshot, record.row),
+        rows=_rows(reasons.snapshot, record.row),
         changes=[
             {
                 "text": each["text"].removesuffix(f" {each['goal']}"),
@@ -81,6 +82,12 @@ def editor_payload(
         ],
         remark=remark,
     )
+
+
+def _by_series(schema: Schema) -> Callable[[int], tuple[int, int]]:
+    """Return a key that keeps the steps of one variable together."""
+    owners = {int(step): owner for owner, steps in schema.series.items() for step in steps}
+    return lambda position: (owners.get(position, 0), position)
 
 
 def _goals(record: ReasonsRecord, say: Wording) -> list[out.Target]:
@@ -126,7 +133,7 @@ def _field(
         flag = "" if feature.identifier else str(say("what_if.outside", low=low, high=high))
     if feature.date:
         value = None if np.isnan(code) else code_text(feature, code)
-    return out.Field(
+    field = out.Field(
         name=feature.name,
         edited=edited,
         flag=refusal or flag,
@@ -134,20 +141,38 @@ def _field(
         was=code_text(feature, before),
         options=levels,
         date=feature.date,
+        lockable=True,
     )
+    if not feature.prose:
+        return field
+    return field | {
+        "prose": feature.name,
+        "options": None,
+        "value": "" if value == MISSING else value,
+    }
 
 
-def _text_field(record: ReasonsRecord, say: Wording, text: str, refusal: str) -> out.Field:
-    return out.Field(
-        name=TEXT,
-        edited=bool(record.rewritten),
-        flag=refusal,
-        value=text,
-        was=record.rewritten[0] if record.rewritten else "",
-        options=None,
-        date=False,
-        prose=str(say("sentence.field")),
+def _text_fields(
+    record: ReasonsRecord, say: Wording, text: str, refused: Mapping[str, str]
+) -> list[out.Field]:
+    now, before = (
+        as_edits(each) for each in (text, record.rewritten[0] if record.rewritten else text)
     )
+    keys = ("sentence.first", "sentence.second") if len(now) > 1 else ("sentence.field",)
+    return [
+        out.Field(
+            name=name,
+            edited=value != before[name],
+            flag=refused.get(name, ""),
+            value=value,
+            was=before[name],
+            options=None,
+            date=False,
+            prose=str(say(key)),
+            lockable=False,
+        )
+        for (name, value), key in zip(now.items(), keys, strict=True)
+    ]
 
 
 def _rows(snapshot: Snapshot, row: int | None) -> out.Rows | None:

@@ -98,12 +98,14 @@ class Presenter(Generic[Record]):
         """Return the view to open on, if none is asked for."""
         return "graph"
 
+    @property
+    def views(self) -> list[str]:
+        """The views to offer."""
+        return ["graph", "clouds"]
+
     def view(self, view: Any) -> str:
         """Check that there is such a view."""
-        views = dict.fromkeys(
-            [*self.narrative.views, "graph", *["weights"] * bool(self.sheet), "clouds"]
-        )
-        if options.VIEW(view) not in views:
+        if options.VIEW(view) not in (views := self.views):
             raise OptionError(
                 f"This explanation has no {view} to show. Its views are {listing(views)}."
             )
@@ -126,14 +128,13 @@ class Presenter(Generic[Record]):
         asked: list[Sequence[str]] = [
             *dict.fromkeys((q, node) for node, topic in topics for q in topic["questions"])
         ]
+        drawn = (node for view in self.narrative.views.values() for node in view.drawn.nodes(1))
         traits = asdict(state) | {
             "_payload": payload,
             "_debate": state.debate,
             "_answers": self.answers([*asked, *state.dialogue]),
             "_details": self.details(self.narrative.ids),
-            "names": {
-                node.id: node.name for node in self.narrative.graph.drawn.nodes(1) if node.name
-            },
+            "names": {node.id: node.name for node in drawn if node.name},
         }
         story = self.narrative.story if "story" in state.show else ()
         steps = [(step.title, step.text) for step in story]
@@ -151,6 +152,7 @@ class Presenter(Generic[Record]):
         offered = list(dict.fromkeys(classes or range(len(outputs.names))))
         pairs: list[Any] = [(outputs.labels[index], outputs.names[index]) for index in offered]
         return out.Controls(
+            views=self.views,
             size=size,
             sizeLabel=str(size),
             sizeTrait="clusters",

@@ -72,19 +72,44 @@ class Link(TypedDict):
 
 
 class Token(TypedDict):
-    """A stretch of a text. A word has an ``effect``, and a ``node`` if it has a row too."""
+    """A stretch of a text. A word has an ``effect``, and a ``node`` if it has a row too.
+
+    Each text of a pair begins with a token that is its ``heading``.
+    """
 
     text: str
+    heading: NotRequired[bool]
     title: NotRequired[str]
     node: NotRequired[str]
     effect: NotRequired[Effect]
     unread: NotRequired[bool]
 
 
+class Strip(TypedDict):
+    """A variable of a sequence, with a number for each step.
+
+    Heights run from 0 to 1, and ``effects`` from −1 to 1.
+    """
+
+    node: str
+    name: str
+    heights: list[float]
+    usual: list[float]
+    effects: list[float]
+    titles: list[str]
+
+
 class Source(TypedDict):
-    """What is explained, with its reasons on it: a text, or pictures with their captions."""
+    """What is explained, with its reasons on it: a text, strips, or pictures with their captions.
+
+    Strips have an ``axis``, which names their first and their last step. Effects are ``sided``
+    for one case, and sizes across all.
+    """
 
     tokens: list[Token]
+    strips: list[Strip]
+    axis: list[str]
+    sided: bool
     pictures: list[list[str]]
     key: str
 
@@ -233,8 +258,9 @@ class Layers(TypedDict):
 
 
 class Controls(TypedDict):
-    """``missing`` says why a scope, or what needs the model or Python, is out of reach."""
+    """``missing`` says why a scope, the graph, or what needs the model or Python is not there."""
 
+    views: list[str]
     size: int
     sizeLabel: str
     sizeTrait: Literal["clusters", "groups"]
@@ -310,7 +336,7 @@ class Curve(TypedDict):
 
 
 class Field(TypedDict):
-    """A whole text has its heading as ``prose``."""
+    """A field for a whole text has its heading as ``prose``. Only a feature can be locked."""
 
     name: str
     value: Value
@@ -319,6 +345,7 @@ class Field(TypedDict):
     options: list[str] | None
     date: bool
     prose: NotRequired[str]
+    lockable: bool
     flag: str
 
 

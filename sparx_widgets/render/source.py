@@ -1,26 +1,29 @@
-"""The input itself with its reasons on it: a shaded text, or a heat map."""
+"""The input itself with its reasons on it: a shaded text, strips over time, or a heat map."""
 
 import base64
 import io
 from collections.abc import Mapping, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 from PIL import Image, ImageColor
 
 from sparx_widgets.arrays import Array
 from sparx_widgets.inputs.base import UNREAD, Passage
+from sparx_widgets.inputs.tabular.parts import quantity
 from sparx_widgets.methods.media import medium_of
-from sparx_widgets.methods.media.base import Heat
+from sparx_widgets.methods.media.base import Heat, Strip
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.sparx.contributions import contributions
 from sparx_widgets.methods.sparx.record import SparxRecord
+from sparx_widgets.network.pairs import SEPARATOR
 from sparx_widgets.render import palette
 from sparx_widgets.render import protocol as out
 from sparx_widgets.text.effects import as_told
 from sparx_widgets.text.narrative import Narrative, View
 
-_UNREAD_SHOWN = 160
+_UNREAD_SHOWN, _STEPS_WITH_TITLES = 160, 100
 _Colours = tuple[str, str]
 """For positive values, and for negative ones."""
 
@@ -37,7 +40,16 @@ def add_source(payload: out.Payload, record: ReasonsRecord, narrative: Narrative
     source = medium.source(as_told(record, narrative.say), list(view.drawn.nodes()))
     if source is None:
         return
-    shown = out.Source(tokens=_tokens(source.passages, view), pictures=[], key="")
+    shown = out.Source(
+        tokens=_tokens(source.passages, view),
+        strips=[],
+        axis=[],
+        sided=view.drawn.local,
+        pictures=[],
+        key="",
+    )
+    if source.strips:
+        shown |= _strips(source.strips, view)
     colours = (palette.FOR, palette.AGAINST) if record.case else (palette.INK, palette.INK)
     if source.picture is not None and source.heat:
         keys = ("heat.picture", "heat.reasons", "heat.key")
@@ -50,6 +62,45 @@ def add_source(payload: out.Payload, record: ReasonsRecord, narrative: Narrative
         shown["key"] = key
     views["reasons"]["source"] = shown
     _add_thumbnails(views["reasons"], source.thumbnails, colours)
+
+
+def _strips(strips: Sequence[Strip], view: View) -> Any:
+    """Return the fields of a source that is a sequence. All strips share one scale of effects."""
+    debate, say, steps = view.drawn, view.drawn.say, len(strips[0].values)
+    largest, drawn = max(abs(strip.effects).max() for strip in strips) or 1.0, []
+    key = "time.step" if debate.local else "time.step.overall"
+    for node, values, usual, effects in strips:
+        both = np.array([values, usual])
+        spread = float(np.ptp(both))
+        # A mean varies little over time, which must not look like a large change.
+        span = spread if debate.local else max(spread, abs(usual).max() / 2, 1e-9)
+        heights = (0.5 + (both - (both.min() + both.max()) / 2) / (span or 1.0)).round(2).tolist()
+        titles = [
+            say(
+                key,
+                name=node.name,
+                step=step + 1,
+                value=quantity(value, spread),
+                usual=quantity(mean, 10 * spread),
+                amount=debate.unit(effect, named=True),
+            )
+            for step, (value, mean, effect) in enumerate(zip(values, usual, effects, strict=True))
+            if steps <= _STEPS_WITH_TITLES
+        ]
+        shades = (effects / largest).round(2).tolist()
+        drawn.append(
+            out.Strip(
+                node=node.id,
+                name=node.name,
+                heights=heights[0],
+                usual=heights[1],
+                effects=shades,
+                titles=list(map(str, titles)),
+            )
+        )
+    axis = [str(say("time.start")), str(say("time.end", last=steps))]
+    told = say("time.key" if debate.local else "time.key.overall", claim=debate.claim)
+    return {"strips": drawn, "axis": axis, "key": str(told)}
 
 
 def _add_thumbnails(picture: out.Picture, heats: Mapping[str, Heat], colours: _Colours) -> None:
@@ -97,7 +148,19 @@ def _tokens(spans: Sequence[Passage], view: View) -> list[out.Token]:
             if reason.id in rows:
                 token["node"] = reason.id
         tokens.append(token)
-    return tokens
+    return _as_two_texts(tokens, view) if any(SEPARATOR in s.text for s in spans) else tokens
+
+
+def _as_two_texts(tokens: list[out.Token], view: View) -> list[out.Token]:
+    first, second = (
+        out.Token(text=str(view.whole.say(key)), heading=True)
+        for key in ("sentence.first", "sentence.second")
+    )
+    parted = [first]
+    for token in tokens:
+        before, found, after = token["text"].partition(SEPARATOR)
+        parted += [token | {"text": before}, second, token | {"text": after}] if found else [token]
+    return parted
 
 
 def _painted(heat: Heat, colours: _Colours) -> str:

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from sparx_widgets.inputs.tabular.parts import feature_id
+from sparx_widgets.inputs.tabular.snapshot import Snapshot
 from sparx_widgets.methods.media import medium_of
 from sparx_widgets.methods.qaf.building import to_plain
 from sparx_widgets.methods.reasons.record import ReasonsRecord
@@ -19,6 +20,7 @@ from sparx_widgets.render.editor import editor_payload
 from sparx_widgets.render.payload import details_payload
 from sparx_widgets.render.presenter import Presenter
 from sparx_widgets.render.source import add_source
+from sparx_widgets.text.effects import output_text
 from sparx_widgets.text.facts import details
 from sparx_widgets.text.numbers import percent
 from sparx_widgets.text.repair import RepairText
@@ -40,6 +42,8 @@ class Live(NamedTuple):
 
     sparsifier: Sparsifier
     """Holds the model, the data and the rows that the graph is fitted on."""
+    current: Snapshot
+    """The snapshot of the case with its edits."""
     has_x: bool
     can_reject: bool
     repair: ShownRepair | None
@@ -52,19 +56,31 @@ class SparxPresenter(Presenter[ReasonsRecord]):
         super().__init__(record, narrate_sparx(record, say))
         self.sparsifier = live.sparsifier if live else None
         self._has_x, self._can_reject = bool(live and live.has_x), bool(live and live.can_reject)
-        self._repair = live.repair if live else None
+        self._live, self._repair = live, live.repair if live else None
         self.fitted = record if isinstance(record, SparxRecord) else None
 
     @property
     def summary(self) -> str:
+        record, name = self.record, self.record.outputs.names[self.record.target]
+        told = f"{record.scope}, {name!r}"
+        if record.case:
+            told += f" {output_text(record, record.outputs_at()[record.target])}"
         if self.fitted is None:
-            return super().summary
-        view, name = self.narrative.graph, self.record.outputs.names[self.record.target]
-        sizes = " + ".join(map(str, self.fitted.sizes)) or "no"
-        outputs = (
-            f"{view.headline.removeprefix(f'{name}:')} ({view.aside})" if self.record.case else ""
-        )
-        return f"{self.record.scope}, {name!r}{outputs}, {sizes} arguments"
+            return told
+        aside = f" ({self.narrative.graph.aside})" * bool(record.case)
+        return f"{told}{aside}, {' + '.join(map(str, self.fitted.sizes)) or 'no'} arguments"
+
+    @property
+    def views(self) -> list[str]:
+        if self.narrative.hidden_because:
+            return ["reasons", "graph"]
+        # Until the graph is fitted, it is taken to be small enough to be drawn with its weights.
+        weights = self.sheet if self.fitted else medium_of(self.record.schema).has_rules
+        return [
+            *dict.fromkeys([*self.narrative.views, "graph"]),
+            *["weights"] * bool(weights),
+            "clouds",
+        ]
 
     @property
     def subject(self) -> str:
@@ -80,11 +96,7 @@ class SparxPresenter(Presenter[ReasonsRecord]):
 
     @property
     def edit(self) -> str:
-        return (
-            str(edit_sentence(self.fitted, self.say))
-            if self.fitted and self.fitted.unedited
-            else ""
-        )
+        return str(edit_sentence(self.record, self.say)) if self.record.unedited else ""
 
     @cached_property
     def sheet(self) -> out.Sheet | None:
@@ -143,10 +155,11 @@ class SparxPresenter(Presenter[ReasonsRecord]):
         self, panel: out.Panel, locked: Sequence[str], goal: Any, refused: Mapping[str, str]
     ) -> out.Editor | None:
         """Return the what-if panel, if it is open and there is a case to edit."""
-        if not (panel and self.record.case and self.sparsifier):
+        if not (panel and self.record.case and (live := self._live)):
             return None
-        reasons = self.sparsifier.attributor
-        return editor_payload(self.record, self.say, reasons, panel, locked, goal, refused)
+        return editor_payload(
+            self.record, self.say, live.sparsifier, live.current, panel, locked, goal, refused
+        )
 
     def curve(self) -> out.Curve | None:
         """Return faithfulness at the sizes that have been fitted, as heights from 0 to 1."""
@@ -196,6 +209,7 @@ class SparxPresenter(Presenter[ReasonsRecord]):
         )
         controls = self._sized(size, max(size, min(READABLE, widest)), fixed)
         missing = controls["missing"]
+        missing["graph"] = self.narrative.hidden_because
         if live:
             missing["python"] = ""
         if snapshot and not self._has_x and record.row is None:

@@ -10,6 +10,7 @@ from sparx_widgets.errors import guess, listing
 from sparx_widgets.io.archive import to_bytes
 from sparx_widgets.io.figures import saved
 from sparx_widgets.io.files import PathLike, write_atomically
+from sparx_widgets.network.opaque import needs_neurons
 from sparx_widgets.options import LINKS
 from sparx_widgets.render.figures.cytoscape import cytoscape_widget
 from sparx_widgets.render.presenter import Presenter
@@ -107,7 +108,10 @@ class Result:
         """
         from sparx_widgets.render.figures.views import draw_view
 
-        return saved(draw_view(self.presenter, self._view(view, links)), path)
+        state, because = self._view(view, links), self.presenter.narrative.hidden_because
+        if because and state.view != "reasons":
+            raise needs_neurons(because, "The graph")
+        return saved(draw_view(self.presenter, state), path)
 
     def plot_wordcloud(
         self,

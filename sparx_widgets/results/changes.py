@@ -8,7 +8,7 @@ from sparx_widgets.errors import OptionError
 from sparx_widgets.inputs.tabular.edits import edits_between
 from sparx_widgets.inputs.tabular.reference import read_reference
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
-from sparx_widgets.inputs.text.snapshot import TEXT
+from sparx_widgets.inputs.text.snapshot import as_edits
 from sparx_widgets.methods.media import medium_of
 from sparx_widgets.methods.sparx.size import as_clusters
 from sparx_widgets.options import EDITS, NAMES, ROW, SCOPE
@@ -36,7 +36,7 @@ def revised(
         new = _resized(workspace, new, request, changes["clusters"], skipping=skipping)
     if new.key != request.key:
         new = _with_origin(workspace, new, request, skipping=skipping)
-    if "names" in changes:
+    if "names" in changes and (changes["names"] or workspace.is_fitted(new.key) or new.names):
         now = workspace.fit(new)[1]
         wanted = now.with_names(NAMES(changes["names"])).names
         ids = [key for key in (*now.names, *wanted) if now.names.get(key) != wanted.get(key)]
@@ -49,9 +49,9 @@ def options_of(workspace: Workspace, request: Request) -> dict[str, Any]:
     sizes, snapshot = workspace.sizes(request.key), workspace.sparsifier(request.subject).snapshot
     edits: dict[str, Any] = {}
     if request.local and request.text is not None:
-        edits = {TEXT: request.text}
-    elif request.local and request.edited and snapshot.case:
-        edits = edits_between(snapshot, snapshot.case, request.edited)
+        edits = dict(as_edits(request.text))
+    elif request.local and request.edited and request.edited.case and snapshot.case:
+        edits = edits_between(request.edited, snapshot.case, request.edited.case)
     return {
         "clusters": None if sizes is None else as_clusters(snapshot.network.widths, sizes),
         "scope": "local" if request.local else "global",

@@ -22,6 +22,7 @@ from sparx_widgets.methods.reasons.effects import OUTPUT
 from sparx_widgets.methods.rules.dependence import dependence
 from sparx_widgets.methods.sparx.faithfulness import Faithfulness
 from sparx_widgets.methods.sparx.naming import named_in_order
+from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.sparx.size import evenly
 from sparx_widgets.methods.sparx.stability import stability
 from sparx_widgets.methods.what_if import comparison
@@ -54,11 +55,12 @@ from sparx_widgets.results.qaf import QAF
 from sparx_widgets.results.relevance import RelevanceExplanation
 from sparx_widgets.results.repair import Repair, repairing
 from sparx_widgets.results.revisable import Revisable
-from sparx_widgets.text.effects import as_told
+from sparx_widgets.results.workspace import with_edit
+from sparx_widgets.text.effects import as_told, reasons_of
 from sparx_widgets.text.narrative import warnings_of
 from sparx_widgets.text.reasons.steps import answer_of
 from sparx_widgets.text.sparx.weights import whole_framework
-from sparx_widgets.text.sparx.what_if import rewriting, suggestion, what_if_step
+from sparx_widgets.text.sparx.what_if import edit_sentence, rewriting, suggestion, what_if_step
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -66,7 +68,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Explanation(Revisable):
-    """Why a network decided: its reasons, and a graph of arguments. It displays as the widget.
+    """Why a model decided: its reasons, its rules and a network's graph. It displays as the widget.
 
     Get one from `explain`. It never changes: methods return a new one.
     """
@@ -146,7 +148,9 @@ class Explanation(Revisable):
         """
         from sparx_widgets.render.figures.reasons_figure import draw_dependence, draw_feature
 
-        record, position = self._record, position_of(self._record.schema, name)
+        record, position = self._record, position_of(self._record.schema, name, series=True)
+        if by is None and record.schema.series and position not in record.schema.series:
+            raise OptionError("A sequence has a trend for each variable, and none for one step.")
         if by is not None:
             reasons = self._sparsifier.attributor
             if (rules := reasons.rules(record.target)).lack in ("no_data", "medium"):
@@ -163,7 +167,7 @@ class Explanation(Revisable):
             assert isinstance(record.reasons, Attributor)
             overall = record.reasons.overall()
             record = replace(record, schema=overall.snapshot.schema, reasons=overall)
-        trend = record.require_effects().trend(position_of(record.schema, name))
+        trend = record.require_effects().trend(position)
         return self._saved(draw_feature(self._record, self._say, position, trend), path)
 
     def to_shap(self, scale: str | None = None) -> Any:
@@ -186,6 +190,12 @@ class Explanation(Revisable):
         if what == "weights":
             frame = self.qaf.to_frame()
             frame.attrs["source"] = "graph"
+            return self._noted(frame)
+        if what == "features" and self._record.model.hidden_because:
+            rows = reasons_of(self._record, self._say, self._record.score_scale)
+            index = pd.Index([row.label for row in rows], name="feature")
+            frame = pd.DataFrame({"effect": [row.net for row in rows]}, index)
+            frame.attrs["source"] = "model"
             return self._noted(frame)
         record, debate, terms = self._fitted, self.presenter.narrative.graph.whole, None
         if what == "features" and (effects := as_told(record, self._say).effects(components=True)):
@@ -229,7 +239,9 @@ class Explanation(Revisable):
 
     @property
     def method(self) -> str:
-        """How the graph was fitted."""
+        """How the graph was fitted. It is "none" for a model that can only be called."""
+        if self._record.model.hidden_because:
+            return "none"
         return self._sparsifier.method if self._live else self._fitted.graph.method
 
     @property
@@ -319,18 +331,22 @@ class Explanation(Revisable):
         return self._ask("silence", argument, view)
 
     def what_if(self, edits: Mapping[str, Any]) -> dict[str, Any]:
-        """Return ``model``, ``graph`` and ``arguments``, each ``before`` and ``after`` edits."""
-        if medium_of(self._record.schema).text(self._record.schema) is not None:
-            return rewriting(self._fitted, self.with_options(edits=edits)._fitted, self._say)
+        """Return ``model``, ``graph`` and ``arguments``, each ``before`` and ``after`` edits.
+
+        The last two are empty for a model that has no graph.
+        """
         # The edits start from the case as it is, with any earlier ones.
-        before = self._record.require_case()
-        record = replace(
-            self._fitted,
-            case=edited(self._sparsifier.snapshot, before, EDITS(edits)),
-            unedited=before,
-        )
-        told = what_if_step(record, self.presenter.narrative.graph.whole)
-        return comparison(record) | {"text": told.text}
+        record = self._finished
+        if medium_of(record.schema).text(record.schema) is not None:
+            after = self.with_options(edits=self.options["edits"] | dict(EDITS(edits)))
+            return rewriting(record, after._finished, self._say)
+        record.require_case()
+        record = with_edit(record, edited(self._current, EDITS(edits)))
+        if isinstance(record, SparxRecord):
+            told = what_if_step(record, self.presenter.narrative.graph.whole).text
+        else:
+            told = str(edit_sentence(record, self._say))
+        return comparison(record) | {"text": told}
 
     def counterfactuals(
         self,
@@ -360,8 +376,8 @@ class Explanation(Revisable):
             Each has ``changes``, the ``model_output`` and ``verdict`` with them, the ``goal``
             and ``text``.
         """
-        count, record, snapshot = COUNT(count), self._fitted, self._sparsifier.snapshot
-        case, goal = record.require_case(), goal_of(record, to)
+        count, record, snapshot = COUNT(count), self._record, self._current
+        case, goal = record.require_case(), goal_of(record, to, self._sparsifier.nearby_outputs)
         found = counterfactuals(snapshot, case, goal, locked, ALLOWED(allowed) or {}, count)
         return [suggestion(record, self._say, snapshot, goal, after) for after in found]
 

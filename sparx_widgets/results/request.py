@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sparx_widgets.arrays import Array
 from sparx_widgets.inputs.tabular.rows import Reference
-from sparx_widgets.inputs.tabular.schema import Case
+from sparx_widgets.inputs.tabular.snapshot import Snapshot
 from sparx_widgets.methods.sparx.size import Sizes
 
 
@@ -45,7 +45,8 @@ class Request:
     """The row on which ``target`` was chosen."""
     follows_verdict: bool = True
     """Whether other rows argue about their own verdict instead."""
-    edited: Case | None = None
+    edited: Snapshot | None = None
+    """The snapshot whose case is the edited one."""
     text: str | None = None
     replaced: tuple[str, Array] | None = None
     """The text that ``text`` has just replaced, with the model's outputs for that."""

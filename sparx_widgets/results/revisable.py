@@ -14,6 +14,7 @@ from sparx_widgets.methods.sparx.checking import checked
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.sparx.size import as_clusters
 from sparx_widgets.methods.sparx.sparsifier import Settings, Sparsifier
+from sparx_widgets.network.opaque import needs_neurons
 from sparx_widgets.options import CORRECTED, NAMES, layer_sizes, rounds_of
 from sparx_widgets.progress import finished
 from sparx_widgets.render.sparx_presenter import Live, ShownRepair, SparxPresenter
@@ -88,16 +89,14 @@ class Revisable(Result):
 
     @property
     def options(self) -> dict[str, Any]:
-        record = self._fitted
+        record = self._finished
         if self._live:
             return self._known_options
-        own: dict[str, Any] = {
-            "clusters": as_clusters(record.model.widths, record.sizes),
-            "scope": record.scope,
-            "row": record.row,
-            "edits": {},
-        }
-        own |= {"reference": None, "names": dict(record.naming.names), "layer": record.layer}
+        own: dict[str, Any] = {"clusters": None, "scope": record.scope, "row": record.row}
+        own |= {"edits": {}, "reference": None, "names": {}, "layer": record.layer}
+        if isinstance(record, SparxRecord):
+            own["clusters"] = as_clusters(record.model.widths, record.sizes)
+            own["names"] = dict(record.naming.names)
         own |= {"rejected": [], "corrected": False}
         return super().options | own
 
@@ -116,17 +115,29 @@ class Revisable(Result):
         """The record with its graph, which is fitted when it is first needed."""
         if isinstance(self._record, SparxRecord):
             return self._record
-        assert self._live is not None
+        if self._live is None:
+            raise needs_neurons(self._record.model.hidden_because, "The graph")
         return self._live[0].fitted(self._live[1], self._record)
 
+    @property
+    def _finished(self) -> ReasonsRecord:
+        """The record with its graph, if the model can have one."""
+        return self._record if self._record.model.hidden_because else self._fitted
+
     @cached_property
-    def _checked(self) -> SparxRecord:
+    def _checked(self) -> ReasonsRecord:
         """The same, with what the rows say of the graph. Only words and pictures need that."""
-        record = self._fitted
+        record = self._finished
         if self._live is None:
             return record
         with self._sparsifier.borrowed_samples():
             return checked(record, self._sparsifier)
+
+    @property
+    def _current(self) -> Snapshot:
+        """The snapshot whose case is the one explained, with any edits."""
+        request = self._require_live()[1]
+        return (request.local and request.edited) or self._sparsifier.snapshot
 
     def with_options(self, **changes: Any) -> Self:
         """Return this explanation with some things changed.
@@ -222,11 +233,12 @@ class Revisable(Result):
 
     def _changed_file(self, changes: Mapping[str, Any]) -> Self:
         """Change the target, the names or the words. All else needs the model."""
-        record, now, effects = self._fitted, self.options, self._record.effects()
+        record, now, effects = self._finished, self.options, self._record.effects()
         wanted = now | dict(changes)
         own_reference = bool(effects and effects.source in ("row", "rows"))
+        sizes = record.sizes if isinstance(record, SparxRecord) else None
         if (
-            layer_sizes(record.model.widths, wanted["clusters"]) != record.sizes
+            layer_sizes(record.model.widths, wanted["clusters"]) != sizes
             or any(
                 wanted[name] != now[name] for name in ("scope", "row", "edits", "layer", "rejected")
             )
@@ -234,10 +246,13 @@ class Revisable(Result):
             or ("reference" in changes and own_reference)
         ):
             raise OptionError(_FROM_A_FILE)
-        naming = record.naming.with_names(NAMES(wanted["names"]))
+        if sizes is not None or wanted["names"]:
+            record = replace(
+                self._fitted, naming=self._fitted.naming.with_names(NAMES(wanted["names"]))
+            )
         target = record.outputs.index(wanted["target"])
         evidence = record.other_evidence.get(str(target), record.evidence)
-        record = replace(record, target=target, naming=naming, evidence=evidence)
+        record = replace(record, target=target, evidence=evidence)
         return type(self)(record, _say=self._wording(changes))
 
     def _require_live(self) -> tuple[Workspace, Request]:
@@ -262,7 +277,8 @@ class Revisable(Result):
             newest and workspace.source is not None and not obstacle(workspace.source, snapshot)
         )
         shown = ShownRepair(repair._text(own), corrected) if repair else None
-        return Live(self._sparsifier, workspace.snapshot.case is not None, can_reject, shown)
+        has_x = workspace.snapshot.case is not None
+        return Live(self._sparsifier, self._current, has_x, can_reject, shown)
 
 
 def _noted(workspace: Workspace, record: ReasonsRecord, say: Wording) -> ReasonsRecord:
@@ -286,7 +302,7 @@ class Pending(Generic[Revised]):
     def presenter(self) -> SparxPresenter:
         """Shows the reasons, with the rules if those are known."""
         own = self.explanation
-        record = replace(own._record, rules_pending=not self.knows_rules)
+        record = replace(checked(own._record, own._sparsifier), rules_pending=not self.knows_rules)
         return SparxPresenter(record, own._say, own._source)
 
     @property
@@ -303,7 +319,7 @@ class Pending(Generic[Revised]):
         """Do the work one piece at a time, and yield about what share of it is done."""
         assert self.explanation._live is not None
         workspace, request = self.explanation._live
-        return workspace.steps(request)
+        return iter(()) if workspace.snapshot.network.hidden_because else workspace.steps(request)
 
     def rule_steps(self) -> Iterator[float]:
         """Search for the rules, in one step."""

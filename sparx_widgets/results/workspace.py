@@ -14,7 +14,7 @@ from sparx_widgets.inputs.tabular.checks import check_case
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
 from sparx_widgets.methods.attributor import Attributor
 from sparx_widgets.methods.reasons.groups import MOST_GROUPS
-from sparx_widgets.methods.reasons.record import ReasonsRecord
+from sparx_widgets.methods.reasons.record import ReasonsRecord, Record
 from sparx_widgets.methods.repair.correction import Correction, correct, rejections_of
 from sparx_widgets.methods.repair.rejections import Rejection
 from sparx_widgets.methods.sparx.clustered import ClusteredMLP
@@ -23,6 +23,7 @@ from sparx_widgets.methods.sparx.naming import Naming, counterparts, inherited
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.sparx.size import READABLE, Sizes
 from sparx_widgets.methods.sparx.sparsifier import Settings, Sparsifier
+from sparx_widgets.network.opaque import needs_neurons
 from sparx_widgets.options import layer_sizes
 from sparx_widgets.results.request import BestSize, GraphKey, Request, Subject
 
@@ -86,13 +87,12 @@ class Workspace:
         record = begin_record(sparsifier, self.target(request))
         edited, reference = request.edited if request.local else None, request.reference
         if edited:
-            findings = check_case(sparsifier.snapshot, edited)
-            record = replace(record, case=edited, unedited=record.case, findings=findings)
+            record = with_edit(record, edited)
         if edited or reference:
             reasons = _recalled(
                 self._reasons,
                 (request.subject, edited, reference),
-                lambda: sparsifier.attributor.about(record.case, reference),
+                lambda: sparsifier.attributor.about(edited, reference),
                 _REASONS_KEPT,
             )
             record = replace(record, reasons=reasons)
@@ -125,7 +125,9 @@ class Workspace:
 
     def asked_sizes(self, clusters: Any, compression: Any = None) -> Sizes | None:
         """Return the size that these options ask for, or None if it is to be searched for."""
-        widths = self.snapshot.network.widths
+        widths, because = self.snapshot.network.widths, self.snapshot.network.hidden_because
+        if because and not (clusters is None and compression is None):
+            raise needs_neurons(because, "Setting the size of a graph")
         sizes = layer_sizes(widths, clusters, compression)
         if self.settings.method == "paper" and sizes is not None and len(sizes) < len(widths):
             raise OptionError(
@@ -144,6 +146,8 @@ class Workspace:
 
     def steps(self, request: Request) -> Iterator[float]:
         """Fit the request's graph one piece at a time, and yield about what share is done."""
+        if because := self.snapshot.network.hidden_because:
+            raise needs_neurons(because, "The graph")
         waiting = [request.key]
         while not self.is_fitted(waiting[0]) and waiting[0] in request.origins:
             waiting.insert(0, request.origins[waiting[0]])
@@ -198,6 +202,14 @@ class Workspace:
         ]
         failed = any(not best.faithfulness.about(target).faithful for best, target in searches)
         return with_graph(record, graph, naming, none_faithful=failed)
+
+
+def with_edit(record: Record, edited: Snapshot) -> Record:
+    """Return the record about the case of an edited snapshot."""
+    findings = check_case(edited, edited.case)
+    return replace(
+        record, schema=edited.schema, case=edited.case, unedited=record.case, findings=findings
+    )
 
 
 def _recalled(known: dict[Key, Value], key: Key, make: Callable[[], Value], most: int) -> Value:

@@ -5,13 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from sparx_widgets.arrays import Array
 from sparx_widgets.graph.arguments import Node
-from sparx_widgets.inputs.base import Part
 from sparx_widgets.inputs.tabular.parts import feature_part
 from sparx_widgets.inputs.tabular.schema import Feature
 from sparx_widgets.methods.media import medium_of
 from sparx_widgets.methods.reasons.effects import OUTPUT, Effects
 from sparx_widgets.methods.reasons.record import ReasonsRecord, Record
+from sparx_widgets.methods.reasons.times import stretch_of
 from sparx_widgets.methods.reasons.trends import Trend
 from sparx_widgets.network.head import Head
 from sparx_widgets.network.outputs import Outputs
@@ -50,6 +51,8 @@ def output_text(record: ReasonsRecord, value: float) -> str:
     if record.regression:
         return amount(value)
     typical = effects.typical[OUTPUT] if (effects := record.effects()) else 0.5
+    if record.model.head.smoothing and value in (0, 1):
+        return percent(value)
     return probability(value, rare=not 0.01 < typical < 0.99)
 
 
@@ -75,9 +78,11 @@ def reasons_of(record: ReasonsRecord, say: Wording, scale: int = OUTPUT) -> list
                 remark = str(
                     say("standing.same" if other == part.value else "standing.other", value=other)
                 )
-            elif (key := _standing(effects, player, part)) is not None:
+            elif (key := _standing(effects, player, feature)) is not None:
                 remark = str(say(key))
                 brief = str(say(_BRIEF[key], name=part.name)) if key in _BRIEF else brief
+        if len(effects.times) and effects.times[player].any():
+            label = str(_when(part.name, effects.times[player], say))
         net, error = float(effects.values[scale, player]), float(effects.errors[scale, player])
         node = Node(
             part.id, "feature", net=net, error=error, name=part.name, label=label, short=label
@@ -87,14 +92,27 @@ def reasons_of(record: ReasonsRecord, say: Wording, scale: int = OUTPUT) -> list
     return sorted(reasons, key=lambda reason: -abs(reason.net or 0))
 
 
-def _standing(effects: Effects, player: int, part: Part) -> str | None:
+def _when(name: str, times: Array, say: Wording) -> Text:
+    """Return "wind, in the last three steps", given a variable's effect at each step."""
+    steps, words = stretch_of(times), str(say("time.numbers")).split()
+    if len(steps) == len(times):
+        keys = ("time.all", "time.all")
+    elif steps.stop == len(times):
+        keys = ("time.last", "time.last.one")
+    else:
+        keys = ("time.between", "time.one") if steps.start else ("time.first", "time.first.one")
+    count = words[len(steps) - 1] if len(steps) <= len(words) else len(steps)
+    return say(keys[len(steps) == 1], name=name, count=count, first=steps[0] + 1, last=steps.stop)
+
+
+def _standing(effects: Effects, player: int, feature: Feature) -> str | None:
     """Return the key of how a value stands among those of the reference, if that is of note."""
     share = effects.standing[player]
-    if effects.source == "zero" or np.isnan(share):
+    if effects.source in ("zero", "row") or np.isnan(share):
         return None
-    if not part.ordered:
+    if feature.kind == "category":
         return "standing.rare" if share < 0.1 else None
-    if part.date:
+    if feature.date:
         return _DATE_STANDINGS[np.searchsorted([0.3, 0.7], share)]
     return _STANDINGS[np.searchsorted([0.05, 0.3, 0.7, 0.95], share)]
 

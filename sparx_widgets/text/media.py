@@ -1,9 +1,43 @@
-"""The templates for texts and for pixels.
+"""The templates for sequences, texts and pixels.
 
-One whose key is another's with ``words.`` or ``pixels.`` before it takes that one's place.
+One whose key is another's with ``sequence.``, ``words.`` or ``pixels.`` before it takes that one's
+place.
 """
 
 MEDIA: dict[str, str] = {
+    # Sequences.
+    "time.last.one": "{name}, at the last step",
+    "time.last": "{name}, in the last {count} steps",
+    "time.first.one": "{name}, at the first step",
+    "time.first": "{name}, in the first {count} steps",
+    "time.one": "{name}, at step {first}",
+    "time.between": "{name}, in steps {first} to {last}",
+    "time.all": "{name}, throughout",
+    "time.numbers": "one two three four five six seven eight nine ten",
+    "time.start": "step 1",
+    "time.end": "step {last}",
+    "time.step": "{name} at step {step} is {value}, and usually {usual}. Effect: {amount}",
+    "time.step.overall": "{name} at step {step} is usually {usual}. Effect: {amount}",
+    "time.key": (
+        "Blue steps speak for {claim}, and orange ones against it. The dotted line is the average."
+    ),
+    "time.key.overall": "The darker a step, the more it moves the answer. Lines are averages.",
+    "sequence.plot.axis": "{name}, as the mean of its steps",
+    "sequence.others.feature": "1 other variable",
+    "sequence.others.features": "{count} other variables",
+    "sequence.picture.features": "Variables",
+    "sequence.picture.by_feature": "{name}, by variable",
+    "sequence.features.title": "The variables, all told",
+    "sequence.features.none_for": "All told, no variable speaks for {claim}.",
+    "sequence.features.none_against": "No variable speaks against it.",
+    "sequence.group.rest": "Other variables come to {amount}.",
+    "sequence.groups.one": (
+        "The first {neurons} neurons read much the same variables, so they are one group."
+    ),
+    "sequence.groups.traced.one": (
+        "The {neurons} neurons at “{layer}” read much the same variables, so they are one group."
+    ),
+    "sequence.what_if.more": "Steps of less weight, to be edited from Python: {count}.",
     # Texts.
     "words.name.term": "‘{name}’",
     "words.name.overall": "{name}",
@@ -62,10 +96,13 @@ MEDIA: dict[str, str] = {
     ),
     "words.note.edited_case": "This text is edited.",
     "words.what_if.change": "{feature} left out",
+    "words.changes.none": "No way to leave out {count} or fewer words was found that would do it.",
     "words.ui.local": "This text",
     "words.ui.global": "All texts",
     "words.ui.needs_data": "Pass documents as data= to explain all texts.",
     "sentence.field": "The text",
+    "sentence.first": "The first text",
+    "sentence.second": "The second text",
     "sentence.unread": "The model does not read this far.",
     "sentence.before": "Before the edit, it was {before}.",
     "sentence.what_if": (

@@ -9,6 +9,7 @@ from sparx_widgets.errors import OptionError, guess, listing
 from sparx_widgets.graph.arguments import OUTCOME, Node
 from sparx_widgets.graph.links import Link
 from sparx_widgets.inputs.base import Finding
+from sparx_widgets.network.opaque import needs_neurons
 from sparx_widgets.text.names import Debate
 from sparx_widgets.text.steps import Step
 from sparx_widgets.text.wording import Wording
@@ -88,6 +89,8 @@ class Narrative:
     """How many steps the screen shows before it folds the rest away."""
     groups: Callable[[], View] | None = None
     """Gives the view of a table's groups of neurons. It is not shown, but can be asked about."""
+    hidden_because: str = ""
+    """Says why there will be no graph, if the model can only be called."""
 
     @cached_property
     def _groups(self) -> View | None:
@@ -99,7 +102,9 @@ class Narrative:
 
     @property
     def graph(self) -> View:
-        """The view that every finished explanation has."""
+        """The view that every finished explanation of a network has."""
+        if self.hidden_because:
+            raise needs_neurons(self.hidden_because, "The graph")
         return self.views["graph"]
 
     @property

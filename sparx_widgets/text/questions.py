@@ -94,7 +94,9 @@ def _why_not(asked: Asked) -> Answer:
 def _evidence(asked: Asked) -> Answer:
     if asked.node.kind == "rule":
         return of_rules.evidence(asked.record, asked.debate, asked.node)
-    found = of_graph.evidence(asked.fitted, asked.debate.say, _claim(asked.node))
+    if not isinstance(asked.record, ReasonsRecord):
+        raise OptionError("Evidence is gathered for reasons and SpArX graphs, and this has none.")
+    found = of_graph.evidence(asked.record, asked.debate.say, _claim(asked.node))
     return Answer(replace(found.step, about=asked.node.id), found.data | {"about": asked.node.id})
 
 

@@ -55,7 +55,7 @@ RULES: dict[str, str] = {
     "rules.lack.refused": (
         "No rules could be found, since the preprocessing refuses too many mixes of two cases."
     ),
-    "rules.lack.medium": "Rules are found for tables, and not for texts or pictures.",
+    "rules.lack.medium": "Rules are found for tables, and not for sequences, texts or pictures.",
     "rules.lack.file": (
         "This file holds no rules for {claim}. Call explain with the model for them."
     ),

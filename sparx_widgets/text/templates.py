@@ -66,6 +66,8 @@ TEMPLATES: dict[str, str] = {
     "verdict.global": "This graph shows how the model argues about {claim} across all cases.",
     "verdict.debate": "The debate inside",
     "verdict.pending": "The graph of arguments is being fitted.",
+    "verdict.no_graph.title": "No debate inside",
+    "verdict.no_graph": "{because} All that is shown comes from its predictions.",
     "verdict.grouped": (
         "It is a small copy of the network, in which {neurons} hidden neurons are grouped into "
         "{arguments}."
@@ -223,6 +225,7 @@ TEMPLATES: dict[str, str] = {
     "side.overall.value.for": "Most important first",
     "side.rest": "The rest",
     "side.unit": "points",
+    "plot.axis": "{name}",
     "standing.very_low": "very low",
     "standing.low": "low",
     "standing.middling": "about average",
@@ -464,6 +467,14 @@ TEMPLATES: dict[str, str] = {
         "count towards what is typical: if those values are mistakes, correct them or mark them "
         "as missing."
     ),
+    "check.verdict": (
+        "For this case, the model’s predict says “{name}”, although its probabilities favour "
+        "another class. What is explained here is the probability."
+    ),
+    "check.forecast": (
+        "The model’s raw outputs are read as the logits of classes. If they are the steps of a "
+        "forecast, pass task='regression', and if not, task='classification'."
+    ),
     "check.differs": (
         "For this case, the model does more than its layers show, such as masking a value or "
         "changing the output: the reasons hold, but do not trust the groups and the graph."
@@ -627,6 +638,10 @@ TEMPLATES: dict[str, str] = {
         "With {edits}, the model’s value for “{name}” stays at {model_after}. The graph gives "
         "{graph_after}."
     ),
+    "edit.moves": (
+        "With {edits}, the model’s value for “{name}” goes from {model_before} to {model_after}."
+    ),
+    "edit.stays": "With {edits}, the model’s value for “{name}” stays at {model_after}.",
     "what_if.move": "{id} goes from {before} to {after}",
     "what_if.moves": "Among the arguments, {moves}.",
     "what_if.still": "No argument changes.",
@@ -792,7 +807,6 @@ TEMPLATES: dict[str, str] = {
     "ui.zoom_fit": "Fit the picture",
     "ui.working": "Working…",
     "ui.fitting": "Fitting the graph…",
-    "ui.resume": "Fit the graph",
     "ui.waiting": "Still waiting for Python. Is the kernel running?",
     "ui.failed": "That change failed.",
     "ui.interrupted": "It was interrupted, so the last picture stays.",

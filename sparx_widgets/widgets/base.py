@@ -101,6 +101,10 @@ class DebateWidget(SharedWidget, Generic[Shown]):
         """Return as much as can be shown of an explanation now, and its options."""
         return explanation.presenter, explanation.options
 
+    def _prepare(self, explanation: Shown) -> None:
+        """Do at once all that a job would, before an explanation is shown."""
+        explanation.presenter  # noqa: B018
+
     def _revised(self, asked: Mapping[str, Any]) -> Shown:
         """Return the explanation with these traits changed."""
         explanation: Any = self._explanation
@@ -180,8 +184,7 @@ class DebateWidget(SharedWidget, Generic[Shown]):
                         self._begin(self._take_up(asked) if asked else self._unfinished())
                 else:
                     explanation = self._revised(asked)
-                    # Reading the presenter does all that a job would.
-                    explanation.presenter  # noqa: B018
+                    self._prepare(explanation)
                     self._begin(None)
                     self._show(explanation, asked)
             except BaseException as error:

@@ -13,7 +13,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import anywidget
-import traitlets
 
 from sparx_widgets.progress import without_bars
 from sparx_widgets.widgets.traits import synced
@@ -43,19 +42,13 @@ def reader_waits() -> bool:
     return bool(request.get("content", {}).get("allow_stdin"))
 
 
-class AfterJob(traitlets.Any):
-    """A trait whose value Python waits for, although the browser does not."""
-
-    def get(self, obj: Any, cls: Any = None) -> Any:
-        with obj.settled():
-            return super().get(obj, cls)
-
-
 class JobWidget(anywidget.AnyWidget):
     """Holds at most one job. Python never sees one unfinished."""
 
     _progress = synced()
     _job: Job | None = None
+    _whole = False
+    """True while Python waits for all that there is to show, and not just for the screen."""
     _inside = 1
     """Above 0 while it is the browser, or the widget itself, that reads and sets traits."""
 
@@ -68,18 +61,18 @@ class JobWidget(anywidget.AnyWidget):
             finally:
                 self._inside -= 1
 
-    @contextmanager
-    def settled(self) -> Iterator[None]:
-        """Finish any job first, and keep the browser's messages waiting meanwhile."""
+    def _settle(self, *, graph: bool = False) -> None:
+        """Finish any job first, and with ``graph`` fit that too, unless the browser is asking."""
         with _LOCK:
             if not self._inside:
-                self._finish()
-            yield
+                self._finish(graph=graph)
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name.startswith("_") or not self.has_trait(name):
             return super().__setattr__(name, value)
-        with self.settled():
+        # The browser's messages wait meanwhile.
+        with _LOCK:
+            self._settle()
             super().__setattr__(name, value)
 
     def notify_change(self, change: Any) -> None:
@@ -106,10 +99,14 @@ class JobWidget(anywidget.AnyWidget):
         """Take up a job in place of any other. The browser asks for a step at each new progress."""
         self._job, self._progress = job, None if job is None else 0.0 if self._progress else 1e-6
 
-    def _finish(self) -> None:
+    def _finish(self, *, graph: bool = False) -> None:
         with self._as_itself():
-            while job := self._job or self._unfinished():
-                self._complete(job)
+            self._whole = graph
+            try:
+                while job := self._job or self._unfinished():
+                    self._complete(job)
+            finally:
+                self._whole = False
 
     def _complete(self, job: Job) -> None:
         """Do the rest of a job and show its result. If that needs another job, take it up."""
@@ -122,9 +119,7 @@ class JobWidget(anywidget.AnyWidget):
             self._progress = self._job and (self._progress or 0) + 1e-6
 
     def _advance(self) -> None:
-        """Do the next steps of the job. One that was called off or failed starts again."""
-        if self._job is None and (job := self._unfinished()):
-            self._job, self.error = job, ""
+        """Do the next steps of the job."""
         end = time.monotonic() + _TURN
         try:
             with without_bars():

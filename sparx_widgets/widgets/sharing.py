@@ -45,7 +45,7 @@ class SharedWidget(PlaceWidget):
     def save_html(self, path: PathLike | IO[bytes]) -> None:
         """Write one page that works offline, and opens as the screen is now."""
         with self._as_itself():
-            self._finish()
+            self._finish(graph=True)
             page = self._presenter.page(self._state)
         write_atomically(path, page.encode(errors="replace"))
 

@@ -8,8 +8,9 @@ import traitlets
 
 from sparx_widgets.api import explain
 from sparx_widgets.errors import SparxError
-from sparx_widgets.inputs.tabular.edits import position_of
+from sparx_widgets.inputs.tabular.edits import positions_of
 from sparx_widgets.methods.counterfactuals.goals import check_goal
+from sparx_widgets.network.opaque import needs_neurons
 from sparx_widgets.network.outputs import plain
 from sparx_widgets.options import CORRECTED, PANEL, ROW, SCOPE, layer_sizes, rounds_of
 from sparx_widgets.render.payload import portable
@@ -22,20 +23,31 @@ from sparx_widgets.results.revisable import OPTIONS
 from sparx_widgets.widgets import jobs
 from sparx_widgets.widgets.base import DebateWidget
 from sparx_widgets.widgets.edited import EditedDebates
-from sparx_widgets.widgets.jobs import AfterJob, Job
+from sparx_widgets.widgets.jobs import Job
 from sparx_widgets.widgets.qaf import QAFWidget, read_debate
 from sparx_widgets.widgets.traits import checked_as, checks, synced
 
 _OF_THE_GRAPH = ("links", "step", "selected", "dialogue")
 
 
+class _Clusters(traitlets.Any):
+    """The size of the graph. Python waits for it to be fitted, although the browser does not."""
+
+    def get(self, obj: Any, cls: Any = None) -> Any:
+        obj._settle(graph=True)  # noqa: SLF001
+        return super().get(obj, cls)
+
+
 class SparxWidget(DebateWidget[Explanation]):
-    """Show why a network decided: its reasons, a graph of arguments, word clouds and a story.
+    """Show why a model decided: its reasons, its rules, a graph of arguments and a story.
+
+    The graph is fitted when something first needs it, such as a click on its view.
 
     Parameters
     ----------
     model : object, Explainer, Explanation or Repair
-        A fitted network or pipeline, one that was already read, or a finished result.
+        Anything that predicts, as for `Explainer`, a model that was already read, or a
+        finished result.
     x : row, optional
         The case to explain. Without it, the explanation is global.
     data : table, optional
@@ -107,7 +119,7 @@ class SparxWidget(DebateWidget[Explanation]):
 
     _REQUEST = OPTIONS
     _VIEW = ("panel", "locked", "goal")
-    clusters: Any = AfterJob(None).tag(sync=True)
+    clusters: Any = _Clusters(None).tag(sync=True)
     scope, row, panel, goal = synced(), synced(), synced(PANEL.default), synced()
     edits: Any = traitlets.Dict().tag(sync=True, to_json=lambda value, _: portable(value))
     names: Any = traitlets.Dict().tag(sync=True)
@@ -153,17 +165,53 @@ class SparxWidget(DebateWidget[Explanation]):
         """The repair that is on the screen, with the corrected ``model``, or None."""
         return self.explanation._repair  # noqa: SLF001
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in ("view", "step", "selected", "dialogue") and not self._inside:
+            self._settle(graph=not self._is_of_the_reasons(name, value))
+        super().__setattr__(name, value)
+
+    def _is_of_the_reasons(self, name: str, value: Any) -> bool:
+        """Whether a trait's new value means something before the graph is fitted."""
+        narrative = self._narrative
+        known: dict[str, list[Any]] = {
+            "view": ["reasons"],
+            "step": [at for at, step in enumerate(narrative.story) if step.view != "graph"],
+            "selected": [None, *narrative.ids],
+            "dialogue": [[]],
+        }
+        return isinstance(value, str | int | list | None) and value in known[name]
+
+    def _needs_graph(self) -> bool:
+        """Whether the screen shows anything of the graph."""
+        sliders = "view" not in self.show and {"size", "links"} & {*self.show}
+        opened = any(question == "members" for question, _ in self.dialogue)
+        paper = self._explanation.method == "paper"
+        return bool(self._whole or self.view != "reasons" or sliders or opened or paper)
+
     def _first_picture(self, traits: Mapping[str, Any]) -> tuple[Presenter[Any], dict[str, Any]]:
-        """A reader who waits gets the reasons first, unless the call asks for the graph."""
+        """Open on the reasons alone, unless the call asks for the graph."""
         plain = traits.get("view", "reasons") == "reasons" and not traits.keys() & _OF_THE_GRAPH
-        plain = plain and traits.get("panel") != "changes" and self._explanation.method != "paper"
-        if plain and jobs.reader_waits():
-            return self._picture(self._explanation)
-        return self._explanation.presenter, self._explanation.options
+        if (
+            not plain
+            or "view" not in traits.get("show", ["view"])
+            or self._explanation.method == "paper"
+        ):
+            return self._explanation.presenter, self._explanation.options
+        # A reader who waits gets the reasons at once, and the rules a moment later.
+        if not jobs.reader_waits():
+            self._prepare(self._explanation, graph=False)
+        return self._picture(self._explanation)
 
     def _picture(self, explanation: Explanation) -> tuple[Presenter[Any], dict[str, Any]]:
         shown = explanation.pending or explanation
         return shown.presenter, shown.options
+
+    def _prepare(self, explanation: Explanation, *, graph: bool | None = None) -> None:
+        pending = explanation.pending
+        if pending is None or (self._needs_graph() if graph is None else graph):
+            return super()._prepare(explanation)
+        for _ in pending.rule_steps():
+            pass
 
     def _revised(self, asked: Mapping[str, Any]) -> Explanation:
         pending = self._explanation.pending
@@ -177,21 +225,35 @@ class SparxWidget(DebateWidget[Explanation]):
                 cache(partial(self._revised, asked)),
                 asked,
             )
-        explanation, step = self._revised(asked), self._narrative.story[self.step]
-        on_reasons = self.view == step.view == "reasons" and self.panel != "changes"
-        if (pending := explanation.pending) and not (on_reasons and asked.keys() != {"clusters"}):
+        explanation = self._revised(asked)
+        if (pending := explanation.pending) and (self.view != "reasons" or "clusters" in asked):
             return Job(pending.steps(), lambda: explanation, asked)
         self._show(explanation, asked)
         return self._unfinished()
 
     def _unfinished(self) -> Job | None:
-        explanation = self._explanation
-        if self._presenter.fitted:
+        explanation, pending = self._explanation, self._explanation.pending
+        if self._presenter.record.rules_pending and pending:
+            return Job(pending.rule_steps(), lambda: explanation, {})
+        if self._presenter.fitted or self._narrative.hidden_because or not self._needs_graph():
             return None
-        if self._presenter.record.rules_pending and explanation.pending:
-            return Job(explanation.pending.rule_steps(), lambda: explanation, {})
-        steps = explanation.pending.steps() if explanation.pending else iter(())
-        return Job(steps, lambda: explanation, {})
+        return Job(pending.steps() if pending else iter(()), lambda: explanation, {})
+
+    @traitlets.observe("view", "show", "dialogue")
+    def _fit_if_needed(self, change: Any) -> None:
+        if self._showing or self._job or not (job := self._unfinished()):
+            return
+        if self._inside and self._views > 0:
+            self._begin(job)
+        else:
+            self._finish()
+
+    def _give_up(self, error: BaseException | None) -> None:
+        """A graph that was called off leaves the reader with the reasons."""
+        with self.hold_sync():
+            if not (self._presenter.fitted or self._narrative.hidden_because):
+                self.step, self.view, self.dialogue = 0, "reasons", []
+            super()._give_up(error)
 
     def set_state(self, sync_data: dict[str, Any]) -> None:
         # Of the traits that are not public, the browser may change the edited debate alone.
@@ -243,9 +305,6 @@ class SparxWidget(DebateWidget[Explanation]):
 
     @traitlets.observe("panel", "locked", "goal")
     def _refresh_editor(self, change: Any = None) -> None:
-        if change and self.panel == "changes":
-            # A regression's suggestions aim by the spread that the graph's rows show.
-            self._finish()
         self._editor = self._presenter.editor(self.panel, self.locked, self.goal, self._refused)
 
     _check_scope = checked_as("scope", SCOPE)
@@ -279,7 +338,10 @@ class SparxWidget(DebateWidget[Explanation]):
     @checks("clusters")
     def _check_clusters(self, value: Any) -> Any:
         value = value.tolist() if hasattr(value, "tolist") else value
-        layer_sizes(self.explanation.original.widths, value)
+        network = self.explanation.original
+        if network.hidden_because and value is not None:
+            raise needs_neurons(network.hidden_because, "Setting the size of a graph")
+        layer_sizes(network.widths, value)
         return value if value is None or isinstance(value, int) else [int(n) for n in value]
 
     @checks("edits")
@@ -303,5 +365,5 @@ class SparxWidget(DebateWidget[Explanation]):
     @checks("locked")
     def _check_locked(self, names: Any) -> list[str]:
         for name in names:
-            position_of(self._presenter.record.schema, name)
+            positions_of(self._presenter.record.schema, name)
         return list(map(str, names))

@@ -91,12 +91,6 @@ export function Controls({ extendCurve }: { extendCurve?: () => void }) {
   const { stops = [], photo = "" } = payload.views.graph ?? {};
   const { missing, targets } = controls;
   const { layers } = controls;
-  const views = new Set([
-    ...Object.keys(payload.views),
-    "graph",
-    ...(payload.sheet ? ["weights"] : []),
-    "clouds",
-  ]);
   // The sliders are the graph's. They stay where a reader has no switch to get there.
   const sliders = stops.length > 0 && (!picture?.sides || !shows("view"));
 
@@ -123,7 +117,7 @@ export function Controls({ extendCurve }: { extendCurve?: () => void }) {
     <div ref={bar} class="sparx-controls">
       {shows("view") && !photo && (
         <Segments
-          {...choice("view", traits.view, ...views)}
+          {...choice("view", traits.view, ...controls.views)}
           changes={(view) => viewing(traits, view)}
         />
       )}

@@ -5,7 +5,7 @@ import type { Field, Editor as Panel, Rows } from "../protocol";
 import { canEdit, editing, useWidget } from "../state";
 import { Button, Input, numberOf, Select, TextArea } from "./inputs";
 
-function FeatureField({ name, value, was, edited, options, date, prose, flag }: Field) {
+function FeatureField({ name, value, was, edited, options, date, prose, flag, lockable }: Field) {
   const { traits, payload, change, label } = useWidget();
   const { edits, locked } = traits;
   const set = (to: Field["value"]) =>
@@ -41,7 +41,7 @@ function FeatureField({ name, value, was, edited, options, date, prose, flag }: 
         )}
       </label>
       <div aria-live="polite">{flag && <div class="sparx-flag">{flag}</div>}</div>
-      {traits.panel === "changes" && !prose && (
+      {traits.panel === "changes" && lockable && (
         <label class="sparx-lock sparx-muted">
           <input
             type="checkbox"

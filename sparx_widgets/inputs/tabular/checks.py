@@ -41,6 +41,8 @@ def far_from_the_scaler(snapshot: Snapshot) -> Iterator[Finding]:
 def saturated(snapshot: Snapshot) -> Iterator[Finding]:
     """The network's outputs are extreme, as when it gets raw rows in place of scaled ones."""
     network, many = snapshot.network, snapshot.data and len(snapshot.data.codes) >= _FEWEST_ROWS
+    if network.hidden_because:
+        return
     if snapshot.data and many:
         rows = snapshot.data.encoded[:: len(snapshot.data.encoded) // _MOST_ROWS + 1]
     elif snapshot.case:
@@ -121,6 +123,24 @@ def network_differs_on_the_case(snapshot: Snapshot) -> Iterator[Finding]:
         yield Finding("differs", {})
 
 
+def verdict_differs(snapshot: Snapshot) -> Iterator[Finding]:
+    """The model's ``predict`` picks another class for the case than its probabilities favour."""
+    case, predictor, outputs = snapshot.case, snapshot.predictor, snapshot.outputs
+    said = predictor.own_verdict(snapshot.rows_of(case)) if case else None
+    if said in outputs.labels and outputs.index(said) != snapshot.target():
+        yield Finding("verdict", {"name": outputs.names[outputs.index(said)]})
+
+
+def perhaps_a_forecast(snapshot: Snapshot) -> Iterator[Finding]:
+    """A sequence model's raw outputs were guessed to be classes, but favour none clearly."""
+    head, data = snapshot.predictor.head, snapshot.data
+    if snapshot.schema.series and snapshot.outputs.guessed and head.kind == "softmax":
+        chances = head(data.logits(snapshot.predictor)) if data else np.zeros((1, 1))
+        unnamed = snapshot.outputs.names[0] == "class 0"
+        if unnamed and (np.median(chances.max(1)) < 0.6 or np.ptp(chances.argmax(1)) == 0):
+            yield Finding("forecast", {})
+
+
 def unseen_in_the_data(snapshot: Snapshot) -> Iterator[Finding]:
     """Many rows have levels that the pipeline never saw."""
     for position, feature in enumerate(snapshot.schema.variables):
@@ -153,7 +173,7 @@ def unseen_in_the_case(snapshot: Snapshot) -> Iterator[Finding]:
 def far_from_the_others(snapshot: Snapshot) -> Iterator[Finding]:
     """The case has a number far outside the data, or far from what a scaler saw."""
     case, data = snapshot.case, snapshot.data if snapshot.schema.source == "data" else None
-    if snapshot.schema.shape:
+    if snapshot.schema.medium == "pixels":
         # In a picture, ink on a pixel that is usually blank is no mistake.
         return
     scales = {position: scale for position, _, scale in _scaled(snapshot)}
@@ -223,8 +243,14 @@ OF_DATA: tuple[Check, ...] = (
     unseen_in_the_data,
     outliers_in_the_data,
     network_differs_on_the_data,
+    perhaps_a_forecast,
 )
-OF_CASE: tuple[Check, ...] = (unseen_in_the_case, far_from_the_others, network_differs_on_the_case)
+OF_CASE: tuple[Check, ...] = (
+    unseen_in_the_case,
+    far_from_the_others,
+    network_differs_on_the_case,
+    verdict_differs,
+)
 
 
 def check_data(snapshot: Snapshot) -> tuple[Finding, ...]:

@@ -25,6 +25,7 @@ from sparx_widgets.inputs.tabular.schema import MISSING, Feature
 from sparx_widgets.inputs.tabular.tables import Columns
 
 _ROWS_TO_TRUST_TWO_VALUES = 20
+_FEWEST_SENTENCES = 30
 _Described = tuple[Feature, dict[Hashable, pd.Series]]
 
 
@@ -235,9 +236,16 @@ def _category(
         levels=tuple(map(_level_text, order)),
         frequencies=frozen(frequencies / frequencies.sum()),
         guessed=not informed and not trained,
+        prose=not trained and (column in hints.texts or _are_sentences(order)),
     )
     values = pd.Series([levels[key] for key in order], dtype=object)
     return feature, {column: _typed_like(values, source)}
+
+
+def _are_sentences(levels: list[Any]) -> bool:
+    """Whether there are many levels, and most of them are texts of several words."""
+    long = sum(isinstance(level, str) and len(level.split()) > 2 for level in levels)
+    return len(levels) >= _FEWEST_SENTENCES and long > len(levels) / 2
 
 
 def _typed_like(values: pd.Series, source: pd.Series) -> pd.Series:

@@ -2,21 +2,26 @@
 
 import numbers
 from collections.abc import Hashable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from sparx_widgets.arrays import Array
+from sparx_widgets.arrays import Array, frozen
 from sparx_widgets.errors import DataError, OptionError, guess, listing
 from sparx_widgets.inputs.tabular.codebook import keys
 from sparx_widgets.inputs.tabular.dates import date_text, day_of
+from sparx_widgets.inputs.tabular.describe import with_levels_of
 from sparx_widgets.inputs.tabular.schema import Case, Schema
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
+from sparx_widgets.inputs.tabular.tensors import as_array
 
 
-def position_of(schema: Schema, name: object) -> int:
-    """Return the position among the codes of the feature with this name."""
-    usable = {f.name: position for position, f in enumerate(schema.variables) if f.used}
+def position_of(schema: Schema, name: object, *, series: bool = False) -> int:
+    """Return the position of the feature with this name: one with a code, or also a ``series``."""
+    positions = [*(schema.series if series else ()), *range(len(schema.variables))]
+    usable = {schema.features[i].name: i for i in positions if schema.features[i].used}
     if str(name) not in usable:
         raise OptionError(
             f"The model uses no feature {name!r}. {guess(name, usable)}It uses {listing(usable)}."
@@ -24,13 +29,52 @@ def position_of(schema: Schema, name: object) -> int:
     return usable[str(name)]
 
 
-def edited(snapshot: Snapshot, case: Case, edits: Mapping[str, Any]) -> Case:
-    """Return the case with these features set to these values, encoded by the real pipeline."""
-    codes = case.codes.copy()
+def positions_of(schema: Schema, name: object) -> list[int]:
+    """Return the position of a feature's code, or those of all steps of a series."""
+    position = position_of(schema, name, series=True)
+    return list(map(int, schema.series.get(position, [position])))
+
+
+def edited(snapshot: Snapshot, edits: Mapping[str, Any]) -> Snapshot:
+    """Return the snapshot whose case has these values, encoded by the real pipeline.
+
+    A series takes a value for each of its steps, or one for all of them.
+    """
+    assert snapshot.case is not None
+    codes = snapshot.case.codes.copy()
     for name, value in edits.items():
-        position = position_of(snapshot.schema, name)
-        codes[position] = code_of(snapshot, position, value)
-    return snapshot.case_of(codes)
+        positions = positions_of(snapshot.schema, name)
+        several = len(positions) > 1 and np.ndim(value) > 0
+        values = as_array(value, repr(name)).ravel() if several else [value] * len(positions)
+        if len(values) != len(positions):
+            raise DataError(
+                f"{name!r} needs one value, or one for each of its {len(positions)} steps, but "
+                f"has {len(values)}."
+            )
+        for position, each in zip(positions, values, strict=True):
+            snapshot = _with_text(snapshot, position, each)
+            codes[position] = code_of(snapshot, position, each)
+    return replace(snapshot, case=snapshot.case_of(codes))
+
+
+def _with_text(snapshot: Snapshot, position: int, text: Any) -> Snapshot:
+    """Let a column of free text have a new one among its levels."""
+    schema, codebook, case = snapshot.schema, snapshot.encoder.codebook, snapshot.case
+    feature = schema.features[position]
+    if not (case and feature.prose and isinstance(text, str)) or text in feature.levels:
+        return snapshot
+    rows = {**codebook.frame(case.codes[None]), feature.columns[0]: pd.Series([text], dtype=object)}
+    encoder = replace(snapshot.encoder, codebook=with_levels_of(codebook, rows, "x"))
+    features = list(schema.with_ranges(encoder.codebook.features).features)
+    # Words that no row of the data has reach inputs that belonged to no feature so far.
+    encoded = encoder.checked(encoder.codebook.codes(rows, "x"), "x")[0]
+    new = schema.constants[encoded[schema.constants] != case.encoded[schema.constants]].tolist()
+    if new and feature.encoded:
+        profile = frozen(np.pad(feature.profile, ((0, 0), (0, len(new)))))
+        features[position] = replace(
+            features[position], encoded=(*feature.encoded, *new), profile=profile
+        )
+    return replace(snapshot, encoder=encoder, schema=replace(schema, features=tuple(features)))
 
 
 def edits_between(snapshot: Snapshot, before: Case, after: Case) -> dict[str, Any]:
@@ -43,10 +87,10 @@ def edits_between(snapshot: Snapshot, before: Case, after: Case) -> dict[str, An
 
 def plain_value(snapshot: Snapshot, position: int, code: float) -> Any:
     """Return the plain value that a code stands for. None is a missing one."""
-    feature = snapshot.schema.variables[position]
+    feature = snapshot.schema.features[position]
     if feature.date:
         return None if np.isnan(code) else date_text(code)
-    if feature.kind == "number":
+    if feature.kind != "category":
         whole = feature.integer and code % 1 == 0
         return None if np.isnan(code) else int(code) if whole else float(code)
     value = _level_values(snapshot, position)[int(code)]

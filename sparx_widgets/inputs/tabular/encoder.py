@@ -1,6 +1,7 @@
 """Run rows through the user's own preprocessing, and name the column or step when it fails."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -21,6 +22,8 @@ from sparx_widgets.threads import quiet
 
 PIPELINE_COST = 400
 """The time that a pipeline takes for one value, in units of one multiplication."""
+Attempt = Callable[[Array], tuple[Array | None, SparxError | None]]
+"""Tries some rows, and returns a result, or else None and any error."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,9 +45,19 @@ class Encoder:
     """The (input, code) pair of each one-hot input that is appended to the network's own inputs."""
     layouts: list[Layout] = field(default_factory=list)
     """The layout of the last step's result. It has one item once the steps have run."""
+    call: Callable[[Any], Any] | None = None
+    """The whole model, if it can only be called. It then runs its own steps, and is given no
+    encoded rows, so those are just the codes."""
+
+    @property
+    def runs_steps(self) -> bool:
+        """Whether rows are encoded by the user's preprocessing."""
+        return bool(self.steps) and self.call is None
 
     def __call__(self, codes: Array) -> Array:
         """Encode rows. Those that the preprocessing cannot encode come back with NaN."""
+        if self.call:
+            return np.nan_to_num(codes)
         if self.steps:
             return self.transform(self.codebook.frame(codes))
         return self._with_indicators(self.codebook.numbers(codes))
@@ -62,7 +75,7 @@ class Encoder:
 
     def layout(self, shape: tuple[int, ...]) -> Layout:
         """Return how the network is given the rows that were encoded, which had this ``shape``."""
-        return self.layouts[0] if self.steps else self.given or single(shape)
+        return self.layouts[0] if self.runs_steps else self.given or single(shape)
 
     def _with_indicators(self, inputs: Array) -> Array:
         if not self.indicators:
@@ -115,27 +128,52 @@ class Encoder:
         encoded, failure = self._attempt(codes)
         if encoded is not None:
             return encoded
-        # Find a failing row by bisection, and then the column that makes a typical row fail.
+        self._name_the_column(codes, what, self._attempt, failure)
+        raise failure or DataError(f"The model's preprocessing turns {what} into NaN or infinity.")
+
+    @contextmanager
+    def naming_columns(self, codes: Array, what: str) -> Iterator[None]:
+        """If a model that is only called fails on these rows, name the value that it refuses."""
+        try:
+            yield
+        except ModelError:
+            if self.call and (failure := self._attempt_call(codes)[1]):
+                self._name_the_column(codes, what, self._attempt_call, failure)
+            raise
+
+    def _name_the_column(
+        self, codes: Array, what: str, attempt: Attempt, failure: SparxError | None
+    ) -> None:
+        """Find a failing row by bisection, and then the column that makes a typical row fail."""
         row = codes
         while len(row) > 1:
             half = row[: len(row) // 2]
-            row = half if self._attempt(half)[0] is None else row[len(half) :]
+            row = half if attempt(half)[0] is None else row[len(half) :]
         typical = np.array([[typical_code(f) for f in self.codebook.features]])
-        if self._attempt(typical)[0] is not None:
+        if attempt(typical)[0] is not None:
             for position, feature in enumerate(self.codebook.features):
                 trial = np.where(np.arange(row.shape[1]) == position, row, typical)
-                if self._attempt(trial)[0] is None:
+                if attempt(trial)[0] is None:
                     raise DataError(
                         _column_error(feature, row[0, position], what, failure)
                     ) from failure
+        elif self.call:
+            return
         gaps = [f for f, code in zip(self.codebook.features, row[0], strict=True) if np.isnan(code)]
         if gaps:
             raise DataError(_column_error(gaps[0], np.nan, what, failure)) from failure
-        raise failure or DataError(f"The model's preprocessing turns {what} into NaN or infinity.")
+
+    def _attempt_call(self, codes: Array) -> tuple[Array | None, SparxError | None]:
+        assert self.call is not None
+        try:
+            self.call(self.native(self.codebook.frame(codes)))
+        except Exception as error:
+            return None, DataError(f"It fails with {cause(error)}")
+        return codes, None
 
     def check_rows_independent(self, codes: Array, encoded: Array) -> None:
         """Refuse preprocessing that encodes a row differently alone than in a batch."""
-        if not self.steps or len(codes) < 2:
+        if not self.runs_steps or len(codes) < 2:
             return
         alone, among = self._attempt(codes[-1:])[0], encoded[-1:]
         if alone is None or alone.shape != among.shape or not np.allclose(alone, among, 1e-3, 1e-4):
@@ -182,8 +220,8 @@ def _column_error(feature: Feature, code: float, what: str, failure: SparxError 
     value = code if feature.kind == "number" else feature.levels[int(code)]
     if np.isnan(code) or value == MISSING:
         return (
-            f"The column {feature.name!r} of {what} has a missing value, and no step before the "
-            "network fills it. Fill it in, or add an imputer to the pipeline or as preprocess=."
+            f"The column {feature.name!r} of {what} has a missing value, and no step of the "
+            "model fills it. Fill it in, or add an imputer to the pipeline or as preprocess=."
         )
     reason = f" {failure}" if failure else " It is encoded as NaN or infinity."
     shown = code_text(feature, code) if feature.kind == "number" else repr(value)

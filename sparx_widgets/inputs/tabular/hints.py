@@ -25,7 +25,11 @@ class Hints:
     placeholders: dict[Hashable, Any] = field(default_factory=dict)
     """The value that an imputer takes for missing."""
     shape: tuple[int, ...] = ()
-    """The shape of the picture, if the columns are pixels."""
+    """The shape of the picture or the sequence that the columns form, if any."""
+    series: tuple[int, list[str]] | None = None
+    """The axis and the names of a sequence's variables."""
+    texts: set[Hashable] = field(default_factory=set)
+    """The columns that a vectoriser reads."""
     codes: set[Hashable] = field(default_factory=set)
     """The columns of numbers that are indices into an embedding, and so are categories."""
 
@@ -71,6 +75,8 @@ def _follow(step: Any, lineage: Lineage, hints: Hints) -> Lineage:
         for _, inner in step.transformer_list:
             _follow(inner, lineage, hints)
         return []
+    if hasattr(step, "build_analyzer"):
+        hints.texts |= set(lineage)
     if getattr(step, "n_features_in_", None) != len(lineage):
         return []
     if hasattr(step, "transformers_"):

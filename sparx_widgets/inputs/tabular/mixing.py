@@ -1,6 +1,8 @@
 """Rows that take some of their features from a case, and the others from a reference row."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -28,6 +30,16 @@ class Mixer:
     """The player of each encoded input. None where mixes must run through the pipeline."""
     components: bool = False
     """Whether the players are inputs of the network, so that a mix may be no row of any table."""
+    groups: Sequence[Indices] = ()
+    """The positions of each player's codes, if it has several, as a variable of a sequence does."""
+
+    @cached_property
+    def _members(self) -> Indices:
+        """The player of each code. One that has none gets the place after the last."""
+        members = np.full(self.codes.shape[1], len(self.players))
+        for player, positions in enumerate(self.groups or self.players):
+            members[np.asarray(positions)] = player
+        return members
 
     @property
     def codes(self) -> Array:
@@ -54,6 +66,12 @@ class Mixer:
         """What running one row through the pipeline costs, in multiplications."""
         return PIPELINE_COST * (self.encoded.shape[1] + self.codes.shape[1])
 
+    def regrouped(self, groups: Sequence[Indices]) -> "Mixer":
+        """Return the mixer whose players are these groups of codes."""
+        other = replace(self, players=tuple(range(len(groups))), groups=groups, owners=None)
+        plain = not self.reference.encoder.runs_steps and self.encoded.shape == self.codes.shape
+        return replace(other, owners=other._members) if plain else other
+
     def rows(self, cases: Indices, starts: Indices, taken: Mask) -> Array:
         """Return encoded mixes. ``taken`` is pairs × mixes × players: True for the case's value.
 
@@ -77,10 +95,8 @@ class Mixer:
         return Rows(self.reference.encoder, self._codes(cases, starts, taken), encoded)
 
     def _codes(self, cases: Indices, starts: Indices, taken: Mask) -> Array:
-        codes = np.repeat(self.codes[cases, None], taken.shape[1], axis=1)
-        players = list(self.players)
-        theirs = self.reference.codes[starts, None][..., players]
-        codes[..., players] = np.where(taken, codes[..., players], theirs)
+        ours = np.pad(taken, ((0, 0), (0, 0), (0, 1)), constant_values=True)[..., self._members]
+        codes = np.where(ours, self.codes[cases, None], self.reference.codes[starts, None])
         return codes.reshape(-1, codes.shape[-1])
 
 
@@ -98,13 +114,15 @@ def mixer_of(snapshot: Snapshot, reference: Reference, cases: Rows, *, swap: boo
         codes = codebook.codes(frame, "x")
         cases = replace(cases, encoder=reference.encoder, codes=codes)
     inputs = tuple(i for i, f in enumerate(features) if f.encoded)
-    columns = tuple(i for i, f in enumerate(snapshot.schema.variables) if f.used)
+    series = snapshot.schema.series
+    columns = tuple(i for i in series or range(len(snapshot.schema.variables)) if features[i].used)
+    groups = [series[position] for position in columns if series]
     owners = np.zeros(cases.encoded.shape[1], dtype=np.intp)
     for player, position in enumerate(inputs):
         owners[list(features[position].encoded)] = player
-    swapping = Mixer(reference, cases, inputs, owners, components=inputs != columns)
-    running = Mixer(reference, cases, columns, None)
-    if swap or not columns or not snapshot.encoder.steps:
+    swapping = Mixer(reference, cases, inputs, owners, inputs != columns, groups)
+    running = Mixer(reference, cases, columns, None, groups=groups)
+    if swap or not columns or not snapshot.encoder.runs_steps:
         return swapping
     if inputs != columns:
         return running

@@ -25,8 +25,9 @@ def row_input(schema: Schema, case: Case | None) -> Input:
 def feature_part(schema: Schema, case: Case | None, position: int) -> Part:
     """Return the feature at this position of the schema."""
     feature, value, filled = schema.features[position], None, None
-    if feature.kind == "region":
-        return Part(feature_id(position), feature.name, ordered=case is None, region=True)
+    if feature.kind in ("region", "series"):
+        region = feature.kind == "region"
+        return Part(feature_id(position), feature.name, ordered=case is None, region=region)
     if case and feature.kind == "component":
         value = quantity(case.encoded[feature.encoded[0]], feature.spread)
     elif case:

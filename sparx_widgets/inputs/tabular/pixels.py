@@ -32,6 +32,11 @@ def picture_shape(given: Any, shapes: Iterable[Shape], count: int) -> Shape:
     return shape
 
 
+def looks_like_a_picture(shape: Shape) -> bool:
+    """Whether rows of two axes are large and square enough for pictures."""
+    return min(shape) >= _SMALLEST and max(shape) < 2 * min(shape)
+
+
 def _sides(shape: Shape) -> Shape:
     if len(shape) == 3 and (shape[0] in _CHANNELS or shape[2] in _CHANNELS):
         return shape[:2] if shape[2] in _CHANNELS else shape[1:]

@@ -91,8 +91,9 @@ def read_case(
 ) -> Case:
     """Encode one row unless that is done, and run the model on it."""
     encoded = encoder.checked(codes[None], "x")[0] if encoded is None else encoded
-    logits, same = predictor.predict(Rows(encoder, codes[None], encoded[None]))
-    filled = _filled(encoder, schema, codes, encoded)
+    with encoder.naming_columns(codes[None], "x"):
+        logits, same = predictor.predict(Rows(encoder, codes[None], encoded[None]))
+    filled = codes if encoder.call else _filled(encoder, schema, codes, encoded)
     return Case(frozen(codes), frozen(encoded), frozen(filled), frozen(logits[0]), bool(same[0]))
 
 
@@ -144,6 +145,8 @@ def _dependencies(encoder: Encoder, known: Array, width: int) -> Mask:
     """Return, for each feature, the encoded inputs that change when only it does."""
     features = encoder.codebook.features
     reach = np.zeros((len(features), width), dtype=bool)
+    if encoder.call:
+        return np.diag([feature.used for feature in features])
     if not encoder.steps:
         order = {column: index for index, column in enumerate(encoder.codebook.values)}
         for position, feature in enumerate(features):

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from sparx_widgets.arrays import Array
-from sparx_widgets.errors import DataError, ModelError, OptionError
+from sparx_widgets.errors import DataError, ModelError, OptionError, UnreadableError
 from sparx_widgets.inputs.tabular import tables
 from sparx_widgets.inputs.tabular.checks import check_data
 from sparx_widgets.inputs.tabular.columns import model_columns, native_form
@@ -32,6 +32,13 @@ from sparx_widgets.inputs.tabular.probing import (
 )
 from sparx_widgets.inputs.tabular.reference import usual_reference, weighted_rows
 from sparx_widgets.inputs.tabular.rows import OriginalRows, Reference, Rows
+from sparx_widgets.inputs.tabular.schema import Schema
+from sparx_widgets.inputs.tabular.sequences import (
+    by_variable,
+    step_names,
+    variable_names,
+    variables_axis,
+)
 from sparx_widgets.inputs.tabular.snapshot import Dataset, Snapshot
 from sparx_widgets.inputs.tabular.tensors import Bundle, as_bundle, as_one_row
 from sparx_widgets.inputs.tabular.usual_rows import UsualRows
@@ -135,13 +142,20 @@ class TableReader:
         """Return the columns with their names, whether they match by name, and their hints."""
         key = tuple((tuple(t.frame.columns), t.shape) for t in given)
         if key not in self._known:
-            names, named = model_columns(self.model.first, given, self._feature_names)
-            shapes = [table.shape for table in given if self._feature_names is None]
-            shape = picture_shape(self._shape, shapes, len(names))
-            if shape and self._feature_names is None:
-                names = dict(zip(names, pixel_names(shape), strict=True))
+            shape, own, series = given[0].shape, self._feature_names, None
+            if self._shape is None and len(shape) == 2:
+                axis = variables_axis(shape, self.model.variables_axis(shape), own)
+                series = None if axis is None else (axis, variable_names(shape[axis], own))
+            names, named = model_columns(self.model.first, given, None if series else own)
+            if series:
+                names = dict(zip(names, step_names(shape, *series), strict=True))
+            else:
+                shapes = [table.shape for table in given if own is None]
+                shape = picture_shape(self._shape, shapes, len(names))
+                if shape and own is None:
+                    names = dict(zip(names, pixel_names(shape), strict=True))
             hints = gather_hints(self.model.parts.steps, list(names))
-            self._known[key] = names, named, replace(hints, shape=shape)
+            self._known[key] = names, named, replace(hints, shape=shape, series=series)
         names, named, hints = self._known[key]
         return names, named, replace(hints, codes=self._embedded)
 
@@ -150,7 +164,11 @@ class TableReader:
 
         A plain MLP is traced only if that is asked for, or a ``layer`` is named.
         """
-        snapshot = self._read_usual(x) or self._read(x)
+        try:
+            snapshot = self._read_usual(x) or self._read(x)
+        except UnreadableError as error:
+            self.model.hidden_because = str(error)
+            snapshot = self._read(x)
         if layer is None and (not trace or snapshot.network.layer):
             return snapshot
         traced = self._predictor(self.model.traced(layer), snapshot.predictor)
@@ -222,7 +240,7 @@ class TableReader:
         if row is None:
             return shared
         codebook = widened(shared.encoder.codebook, row)
-        codebook = codebook or describe(frames, names, hints, bare=not self.model.parts.steps)
+        codebook = codebook or describe(frames, names, hints, bare=self._bare)
         encoder, schema = replace(shared.encoder, codebook=codebook), shared.schema
         own = codebook.codes(row, "x")[0]
         if schema.covers(encoded := encoder.checked(own[None], "x")[0]):
@@ -230,8 +248,13 @@ class TableReader:
         else:
             assert shared.data is not None
             schema = probe_schema(encoder, shared.data.codes, shared.data.encoded, own, real=True)
-            schema = replace(schema, medium=shared.schema.medium, shape=hints.shape)
+            schema = _with_medium(schema, hints)
         return self._with_case(replace(shared, schema=schema, encoder=encoder), row, own, encoded)
+
+    @property
+    def _bare(self) -> bool:
+        """Whether the model is a network without preprocessing, which takes numbers alone."""
+        return not (self.model.parts.steps or self.model.hidden_because)
 
     def _snapshot(
         self,
@@ -243,10 +266,12 @@ class TableReader:
         named: bool,
     ) -> Snapshot:
         model, steps = self.model, self.model.parts.steps
-        codebook = describe(frames, names, hints, bare=not steps)
+        codebook = describe(frames, names, hints, bare=self._bare)
         native = native_form(model.first, named, source)
         encoder = Encoder(codebook, steps, native, model.sklearn_scope, named, source.layout)
-        encoder = replace(encoder, **self._lookups)
+        encoder = replace(
+            encoder, call=model.call if model.hidden_because else None, **self._lookups
+        )
         case = data = None
         if "x" in frames:
             own = codebook.codes(frames["x"], "x")
@@ -260,18 +285,23 @@ class TableReader:
         encoder.check_rows_independent(rows.codes, rows.encoded)
         own_codes = case.codes[0] if case else None
         schema = probe_schema(encoder, rows.codes, rows.encoded, own_codes, real=case is None)
-        if hints.shape:
-            schema = replace(schema, medium="pixels", shape=hints.shape)
-
-        layout = encoder.layout(hints.shape or source.shape)
         seen = np.vstack([case.encoded, rows.encoded]) if case else rows.encoded
-        clues = Clues(self._own_labels if self._labels is None else self._labels, self._class_names)
-        network = model.network(seen[:, : layout.width], layout, clues)
+        labels = self._own_labels if self._labels is None else self._labels
+        clues = Clues(labels, self._class_names, sequence=bool(hints.series))
         first = (case or rows).take(slice(_ROWS_CHECKED))
-        predictor = self._predictor(network, first)
-        if not case and predictor.call and not rows.prediction(predictor).same.all():
-            network = model.traced_fallback() or network
+        with encoder.naming_columns((case or rows).codes, "x" if case else "data"):
+            if model.hidden_because:
+                every = Rows(encoder, np.vstack([case.codes, rows.codes]), seen) if case else rows
+                network = model.called(
+                    lambda own: every.take(own).given(), len(seen), seen.shape[1], clues
+                )
+            else:
+                layout = encoder.layout(hints.shape or source.shape)
+                network = model.network(seen[:, : layout.width], layout, clues)
             predictor = self._predictor(network, first)
+            if not case and predictor.call and not rows.prediction(predictor).same.all():
+                network = model.traced_fallback() or network
+                predictor = self._predictor(network, first)
         self._network = network
         if (looked_up := network.ours.codes) and not self._lookups:
             self._embedded = embedded_columns(schema, looked_up, rows.codes, rows.encoded)
@@ -288,7 +318,15 @@ class TableReader:
             )
         notes = (*notes, *self._notes)
         snapshot = Snapshot(
-            predictor, schema, outputs, encoder, None, data, notes, hints, network.reach
+            predictor,
+            _with_medium(schema, hints),
+            outputs,
+            encoder,
+            None,
+            data,
+            notes,
+            hints,
+            network.reach,
         )
         if case:
             snapshot = self._with_case(snapshot, frames["x"], case.codes[0], case.encoded[0])
@@ -321,6 +359,9 @@ class TableReader:
         if not case.same and (traced := self.model.traced_fallback()):
             snapshot = replace(snapshot, predictor=self._predictor(traced, snapshot.predictor))
             case = snapshot.case_of(codes, encoded)
+        if snapshot.encoder.call and snapshot.data:
+            # A row on its own has lost the types of the data's columns, which the model may need.
+            return replace(snapshot, case=case)
         # Write missing values in the form that the pipeline expects, such as NaN or None.
         gaps = [name for name, column in row.items() if pd.isna(column.array[0])]
         rebuilt = codebook.frame(codes[None]) if gaps else {}
@@ -331,9 +372,9 @@ class TableReader:
     def _check_originals(self, snapshot: Snapshot, frame: pd.DataFrame, logits: Array) -> None:
         """Rows that are rebuilt from codes must give what the user's own rows give."""
         encoder, predictor = snapshot.encoder, snapshot.predictor
-        if encoder.steps and not predictor.gives(
-            OriginalRows(encoder, frame, encoder.transform(frame)), logits
-        ):
+        rebuilt = encoder.steps or encoder.call
+        encoded = encoder.transform(frame) if encoder.runs_steps else np.zeros((len(frame), 1))
+        if rebuilt and not predictor.gives(OriginalRows(encoder, frame, encoded), logits):
             raise ModelError(
                 "The model gives other outputs for copies of these rows than for the rows "
                 "themselves. Does a step depend on the index, on the types of the columns or on "
@@ -342,3 +383,9 @@ class TableReader:
         self.model.check_verdicts(
             self._network, predictor.head(logits), partial(encoder.native, frame)
         )
+
+
+def _with_medium(schema: Schema, hints: Hints) -> Schema:
+    if hints.series:
+        return by_variable(schema, hints.shape, *hints.series)
+    return replace(schema, medium="pixels", shape=hints.shape) if hints.shape else schema

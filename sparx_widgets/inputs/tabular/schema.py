@@ -35,11 +35,12 @@ class Feature:
 
     A ``component`` is an input of the network that mixes several columns. It has no column of
     its own and is never sampled; the columns behind it have no ``encoded`` inputs. A
-    ``region`` stands for some pixels in what is shown.
+    ``region`` stands for some pixels in what is shown. A ``series`` is one variable of a sequence,
+    and has the ``encoded`` inputs of all of its steps.
     """
 
     name: str
-    kind: Literal["number", "category", "component", "region"]
+    kind: Literal["number", "category", "component", "region", "series"]
     columns: tuple[Hashable, ...] = ()
     """Its columns in the user's table: several where it was one-hot encoded by hand."""
     encoded: tuple[int, ...] = ()
@@ -63,6 +64,8 @@ class Feature:
     """Whether its numbers are days since 1970."""
     identifier: bool = False
     """Whether its numbers are ids, of which only the case's own may be shown."""
+    prose: bool = False
+    """Whether its levels are free text, so that any other text is a value too."""
     guessed: bool = False
     """Whether its spread is a guess, because neither the data nor the pipeline shows it."""
 
@@ -80,7 +83,7 @@ class Feature:
 
 @dataclass(frozen=True, eq=False)
 class Schema:
-    """The features of a model: first those with columns, then the components."""
+    """The features of a model: first those with columns, then any series, then the components."""
 
     features: tuple[Feature, ...]
     reference: Array
@@ -90,9 +93,24 @@ class Schema:
     medium: MediumName = "columns"
     """What the features are. Words are there or not, and pixels are numbers."""
     shape: tuple[int, ...] = ()
-    """How pixels are arranged."""
+    """How pixels, or the steps and the variables of a sequence, are arranged."""
     spans: tuple[Passage, ...] = ()
     """The text that words are from."""
+    variables_first: bool = False
+    """Whether a sequence is variables × steps, rather than steps × variables."""
+
+    @cached_property
+    def series(self) -> dict[int, Indices]:
+        """For the position of each variable of a sequence, the positions of its steps."""
+        if self.medium != "sequence":
+            return {}
+        cells = np.arange(len(self.variables)).reshape(self.shape)
+        return dict(enumerate(cells if self.variables_first else cells.T, cells.size))
+
+    def with_means(self, codes: Array) -> Array:
+        """Return the codes of some rows, followed by the mean of each series."""
+        means = [codes[..., steps].mean(-1, keepdims=True) for steps in self.series.values()]
+        return np.concatenate([codes, *means], axis=-1) if means else codes
 
     @cached_property
     def variables(self) -> tuple[Feature, ...]:

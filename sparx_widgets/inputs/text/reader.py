@@ -2,7 +2,7 @@
 
 import copy
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, Self
@@ -26,6 +26,7 @@ from sparx_widgets.inputs.tabular.schema import OTHER_WORDS, Schema
 from sparx_widgets.inputs.tabular.snapshot import Dataset
 from sparx_widgets.inputs.text.snapshot import (
     TEXT,
+    TEXTS,
     Documents,
     TextSnapshot,
     plain_encoder,
@@ -35,6 +36,7 @@ from sparx_widgets.inputs.text.snapshot import (
 from sparx_widgets.inputs.text.words import TextMasker, split, words_of
 from sparx_widgets.network import limits
 from sparx_widgets.network.outputs import Outputs
+from sparx_widgets.network.pairs import SEPARATOR, is_pair
 from sparx_widgets.network.predictor import EncodedRows, Predictor
 from sparx_widgets.network.tasks import Clues
 from sparx_widgets.network.text_model import TextModel
@@ -44,24 +46,39 @@ _MOST_FEATURES, _MOST_IF_COSTLY, _VOCABULARY = 100, 48, 1000
 """The most features of one text, the same for a slow model, and the most of all documents."""
 
 
+def is_text(x: Any) -> bool:
+    """Whether a case is a text or a pair of texts, rather than a row of two categories."""
+    return isinstance(x, str) or (
+        isinstance(x, tuple | list) and is_pair(x) and any(" " in text.strip() for text in x)
+    )
+
+
 def is_texts(data: Any) -> bool:
-    """Whether this is a list, an array or a column of texts."""
+    """Whether this is a list, an array or a column of texts, or of pairs of them."""
     flat = isinstance(data, list | tuple) or len(getattr(data, "shape", ())) == 1
-    return flat and isinstance(next(iter(data), None), str)
+    return flat and is_text(next(iter(data), None))
 
 
 class TextReader:
     """Holds our copies of a text model, and of its documents."""
 
     def __init__(
-        self, model: TextModel, data: Any, labels: Any, class_names: Any, *, seed: int
+        self,
+        model: TextModel,
+        data: Any,
+        labels: Any,
+        class_names: Any,
+        *,
+        seed: int,
+        waits: bool = False,
     ) -> None:
+        """A reader that ``waits`` reads the model on the first case."""
         self.model, self.documents, self._class_names = model, None, class_names
         if data is not None:
             self.documents = self.documents_of(data, labels, "data", seed)
         elif labels is not None:
             raise OptionError("labels are the outcomes of the rows of data. Pass data as well.")
-        self._start()
+        self._start(waits=waits)
 
     def with_model(self, model: TextModel) -> Self:
         """Return the reader of another model, or of another head, with the same documents."""
@@ -70,17 +87,20 @@ class TextReader:
         other._start()
         return other
 
-    def _start(self) -> None:
+    def _start(self, *, waits: bool = False) -> None:
         self._overall: dict[Any, TextSnapshot] = {}
         self._outputs: Outputs | None = None
-        with self.model.choice.deferring():
-            self._read_model()
+        # Without documents, only a case can show whether a function takes texts or pairs.
+        if self.documents or not (self.model.hidden_because or waits):
+            with self.model.choice.deferring():
+                self._read_model()
 
-    def _read_model(self) -> Outputs:
-        """Read the model on the first documents, unless that is done."""
+    def _read_model(self, text: str | None = None) -> Outputs:
+        """Read the model on the first documents, or else on a text, unless that is done."""
         if self._outputs is None:
             model, documents = self.model, self.documents
-            texts, labels = (documents.texts[:64], documents.labels) if documents else ((), None)
+            own = [text] if text and (model.hidden_because or SEPARATOR in text) else []
+            texts, labels = (documents.texts[:64], documents.labels) if documents else (own, None)
             network = model.read(texts, Clues(labels, self._class_names))
             outputs, self._notes = named_outputs(network, model.choice, self._class_names, labels)
             self._notes += (f"With no words, the model is given {model.empty}.",) * bool(
@@ -98,8 +118,17 @@ class TextReader:
         """Return texts as a table of one column."""
         if isinstance(rows, pd.DataFrame) and rows.shape[1] == 1:
             rows = rows.iloc[:, 0]
-        if not is_texts(rows):
-            raise DataError(f"This model takes text, so {what} must be a list or column of texts.")
+        elif getattr(rows, "shape", ())[1:] == (2,):
+            pairs = map(tuple, np.asarray(rows, object))
+            rows = pd.Series(pairs, getattr(rows, "index", None), object)
+        if not (
+            is_texts(rows)
+            or (isinstance(rows, list | pd.Series) and all(map(is_pair, rows)) and len(rows))
+        ):
+            raise DataError(
+                f"This model takes text, so {what} must be a list or column of texts, or of "
+                "pairs of them."
+            )
         index = rows.index if isinstance(rows, pd.Series) else None
         return pd.DataFrame({TEXT: pd.Series(list(rows), index, object)})
 
@@ -115,16 +144,20 @@ class TextReader:
 
     def read(self, x: Any, *, trace: bool = True, layer: Any = None) -> TextSnapshot:
         """Return the snapshot of a text, or with None that of all documents."""
-        self._read_model()
         if x is not None:
-            return self._sentence(_text(x, "x"), layer)
+            text = _text(x, "x")
+            if self.model.takes_pairs and SEPARATOR not in text:
+                raise DataError("This model takes a pair of texts. Pass x as (first, second).")
+            self._read_model(text)
+            return self._sentence(text, layer)
+        self._read_model()
         if layer not in self._overall:
             self._overall[layer] = self._vocabulary(layer)
         return self._overall[layer]
 
     def _sentence(self, text: str, layer: Any) -> TextSnapshot:
         limits.within(len(text), limits.LETTERS, "characters", "Explain a part of the text.")
-        spans, findings = self._as_far_as_read(split(text))
+        spans, findings = self._as_far_as_read(split(text, self.model.special_tokens))
         if not (words := words_of(spans)):
             raise DataError("The text has no words to explain. Write at least one.")
         limits.within(len(words), limits.WORDS, "words", "Explain a part of the text.")
@@ -137,8 +170,11 @@ class TextReader:
         snapshot = self._snapshot(predictor, sentence_schema(names, spans), layer)
         case = snapshot.case_of(whole, whole)
         self.model.check_verdict(predictor.head(case.logits[None])[0], text)
-        hidden = predictor.network.activations([whole, 0 * whole])[0]
-        if np.array_equal(*hidden) or self.model.knows_nothing(text):
+        ends, network = np.array([whole, 0 * whole]), predictor.network
+        seen = (
+            network.activations(ends)[0] if network.widths else predictor.logits(EncodedRows(ends))
+        )
+        if np.array_equal(*seen) or self.model.knows_nothing(text):
             findings += (Finding("words.unknown", {}),)
         return replace(snapshot, case=case, findings=findings, masker=masker)
 
@@ -189,7 +225,8 @@ class TextReader:
     def _vocabulary(self, layer: Any) -> TextSnapshot:
         documents = self.documents
         assert documents is not None
-        words = [[w.lower() for w in words_of(split(text))] for text in documents.texts]
+        special = self.model.special_tokens
+        words = [[w.lower() for w in words_of(split(text, special))] for text in documents.texts]
         counts = Counter(word for each in words for word in dict.fromkeys(each))
         names = [word for word, n in counts.most_common(_VOCABULARY) if n >= FEWEST]
         at = {word: position for position, word in enumerate(names)}
@@ -225,11 +262,17 @@ class TextReader:
 
 
 def _text(value: Any, what: str) -> str:
-    if not isinstance(value, str) and np.size(value) == 1:
-        value = np.asarray(value, object).item()
+    if isinstance(value, Mapping) and value.keys() in ({*TEXTS}, {TEXT}):
+        value = [value[key] for key in TEXTS[: len(value)]]
+    if not isinstance(value, str):
+        # A table of one row holds a text, a pair in one cell, or a pair in two.
+        cells = np.ravel(np.asarray(value, object))
+        value = cells[0] if len(cells) == 1 else cells if is_pair(cells) else value
+    if is_pair(value):
+        return SEPARATOR.join(value)
     if not isinstance(value, str):
         found = "a missing value" if pd.isna(value) is True else type(value).__name__
-        raise DataError(f"{what} must be one text for this model, not {found}.")
+        raise DataError(f"{what} must be one text or a pair of texts for this model, not {found}.")
     return str(value)
 
 

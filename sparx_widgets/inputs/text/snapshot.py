@@ -16,9 +16,11 @@ from sparx_widgets.inputs.tabular.encoder import Encoder
 from sparx_widgets.inputs.tabular.schema import Feature, Schema
 from sparx_widgets.inputs.tabular.snapshot import Snapshot, find_row
 from sparx_widgets.inputs.text.words import TextMasker
+from sparx_widgets.network.pairs import SEPARATOR, is_pair
 
 TEXT = "text"
-"""The one thing about a text that can be edited."""
+TEXTS = TEXT, "text_pair"
+"""The names under which a text is edited, and the second of a pair."""
 _LEFT_OUT = 0.3
 """The share of a text's words that are left out in each sample around it."""
 
@@ -65,7 +67,7 @@ class TextSnapshot(Snapshot):
         return self.read(text)
 
     def edits_for(self, codes: Array) -> dict[str, Any] | None:
-        return {TEXT: self.masker(codes[None])[0]} if self.masker else None
+        return as_edits(self.masker(codes[None])[0]) if self.masker else None
 
 
 def sentence_schema(names: Sequence[str], spans: tuple[Passage, ...]) -> Schema:
@@ -99,13 +101,21 @@ def plain_encoder(schema: Schema) -> Encoder:
     )
 
 
-def text_in(edits: Mapping[str, Any]) -> str | None:
-    """Return the new text that some edits give, or None if there are no edits."""
-    if unknown := [name for name in edits if name != TEXT]:
+def as_edits(text: str) -> dict[str, str]:
+    """Return a text, or each text of a pair, under the name by which it is edited."""
+    return dict(zip(TEXTS, text.split(SEPARATOR), strict=False))
+
+
+def rewritten(text: str, edits: Mapping[str, Any]) -> str:
+    """Return a text or a pair with these edits."""
+    parts = as_edits(text)
+    if len(parts) > 1 and is_pair(edits.get(TEXT)):
+        edits = {**edits, **dict(zip(TEXTS, edits[TEXT], strict=True))}
+    if unknown := [name for name in edits if name not in parts]:
+        example = dict.fromkeys(parts, "a new sentence")
         raise OptionError(
-            f"A text is edited as a whole, like {{'text': 'a new sentence'}}, not by "
-            f"{listing(unknown)}."
+            f"A text is edited as a whole, like {example}, not by {listing(unknown)}."
         )
-    if not isinstance(text := edits.get(TEXT) or "", str):
-        raise DataError(f"The edit must be one text for this model, not {type(text).__name__}.")
-    return text if edits else None
+    for each in (each for each in edits.values() if not isinstance(each, str | None)):
+        raise DataError(f"The edit must be one text for this model, not {type(each).__name__}.")
+    return SEPARATOR.join(each or "" for each in (parts | dict(edits)).values())

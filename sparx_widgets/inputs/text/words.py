@@ -34,9 +34,15 @@ def _class_of(letter: str) -> str:
     return "j" if letter in "'’-" else "p" if category[0] == "P" else " "
 
 
-def split(text: str) -> tuple[Passage, ...]:
-    """Return the text in spans. Each word has its number as its feature."""
-    classes = text.translate({ord(letter): _class_of(letter) for letter in set(text)})
+def split(text: str, special: Sequence[str] = ()) -> tuple[Passage, ...]:
+    """Return the text in spans. Each word has its number as its feature.
+
+    A tokenizer's ``special`` tokens, such as [SEP], are no words.
+    """
+    classes = text
+    for token in special:
+        classes = classes.replace(token, " " * len(token))
+    classes = classes.translate({ord(letter): _class_of(letter) for letter in set(classes)})
     spans, done = [], 0
     for number, found in enumerate(_WORD.finditer(classes)):
         spans += [

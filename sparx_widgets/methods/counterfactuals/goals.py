@@ -12,8 +12,9 @@ from sparx_widgets.arrays import Array
 from sparx_widgets.errors import OptionError
 from sparx_widgets.inputs.tabular.schema import Case
 from sparx_widgets.methods.reasons.record import ReasonsRecord
-from sparx_widgets.methods.sparx.record import SparxRecord
 
+Nearby = Callable[[], tuple[Array, Array]]
+"""Gives the mean and the standard deviation of each output around the case."""
 _CLEAR = 0.05
 """The log-odds by which a verdict must have turned, so that no rounding can turn it back."""
 
@@ -41,7 +42,7 @@ def check_goal(record: ReasonsRecord, to: Any) -> None:
         raise OptionError(f"For a regression, to is the value to reach, not {to!r}.")
 
 
-def goal_of(record: SparxRecord, to: Any, start: Case | None = None) -> Goal:
+def goal_of(record: ReasonsRecord, to: Any, nearby: Nearby, start: Case | None = None) -> Goal:
     """Return the goal of another class, a flipped label, or a value at or beyond ``to``.
 
     It is seen from the record's case, or from an earlier ``start`` of which that is an edit.
@@ -50,7 +51,7 @@ def goal_of(record: SparxRecord, to: Any, start: Case | None = None) -> Goal:
     head, now = model.head.plain, outputs[target]
     check_goal(record, to)
     if record.regression:
-        return _value_goal(record, now, to)
+        return _value_goal(record, now, to, nearby)
     wanted = target if to is None else record.outputs.index(to)
     wins = wanted == head.verdict(outputs) if head.exclusive else now > head.threshold
     if to is not None and wins and start is None:
@@ -62,17 +63,18 @@ def goal_of(record: SparxRecord, to: Any, start: Case | None = None) -> Goal:
             scores = log_softmax(z, axis=1)
             margin = scores[:, wanted] - np.delete(scores, wanted, axis=1).max(1)
         else:
-            margin = head.scales(z, wanted)[1] - logit(head.needed(wanted) or 0.5)
+            needed = head.smoothed(head.needed(wanted) or 0.5, model.n_logits)
+            margin = head.scales(z, wanted)[1] - logit(needed)
         return (-margin if wins else margin) - _CLEAR
 
     return Goal("lose" if wins else "win", wanted, lead)
 
 
-def _value_goal(record: SparxRecord, now: float, to: Any) -> Goal:
+def _value_goal(record: ReasonsRecord, now: float, to: Any, nearby: Nearby) -> Goal:
     head, target = record.model.head.plain, record.target
     if to is None:
-        spread = float(record.graph.output_spread[target])
-        to = now + (spread if now < record.graph.output_mean[target] else -spread)
+        mean, spread = (float(each[target]) for each in nearby())
+        to = now + (spread if now < mean else -spread)
         # A round figure, so that the goal that is stated is the one that is met.
         to = round(to, 1 - int(np.floor(np.log10(spread or 1.0))))
     value, sign = float(to), np.sign(float(to) - now)

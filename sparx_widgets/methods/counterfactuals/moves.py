@@ -8,7 +8,7 @@ import numpy as np
 
 from sparx_widgets.arrays import Array, Mask
 from sparx_widgets.errors import DataError, OptionError
-from sparx_widgets.inputs.tabular.edits import changed, code_of, position_of
+from sparx_widgets.inputs.tabular.edits import changed, code_of, positions_of
 from sparx_widgets.inputs.tabular.privacy import suggested_range
 from sparx_widgets.inputs.tabular.schema import MISSING, Case, Feature
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
@@ -55,10 +55,9 @@ def ranges_of(
 ) -> dict[int, Range]:
     """Return the range of each feature that may change, by its position."""
     schema = snapshot.schema
-    fixed = {
-        position_of(schema, name) for name in ([locked] if isinstance(locked, str) else locked)
-    }
-    given = {position_of(schema, name): values for name, values in allowed.items()}
+    names = [locked] if isinstance(locked, str) else locked
+    fixed = {position for name in names for position in positions_of(schema, name)}
+    given = {i: values for name, values in allowed.items() for i in positions_of(schema, name)}
     ranges = {}
     for position, feature in enumerate(schema.variables):
         if feature.used and not feature.identifier and position not in fixed:

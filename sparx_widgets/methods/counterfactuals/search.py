@@ -83,7 +83,9 @@ def _search(
         if len(found) >= count:
             break
         # A change that works but is implausible may become plausible with another.
-        short = [n for n in np.argsort(-gains, kind="stable") if start < gains[n]]
+        # A model that gives only verdicts shows no gain until the goal is reached.
+        better = gains > start if gains.max() > start else gains == start
+        short = [n for n in np.argsort(-gains, kind="stable") if better[n]]
         known = [differing(row) for row in found]
         fresh = [rows[n] for n in short if not any(each <= differing(rows[n]) for each in known)]
         beam = _distinct(fresh, differing, _BEAM)

@@ -1,4 +1,4 @@
-"""One object for each kind of input: a table, words or pixels.
+"""One object for each kind of input: a table, a sequence, words or pixels.
 
 To add a kind, subclass `Medium`, list it here, and let its reader put its name into the schema.
 """
@@ -6,9 +6,10 @@ To add a kind, subclass `Medium`, list it here, and let its reader put its name 
 from sparx_widgets.inputs.tabular.schema import Schema
 from sparx_widgets.methods.media.base import Medium
 from sparx_widgets.methods.media.pixels import Pixels
+from sparx_widgets.methods.media.sequence import Sequences
 from sparx_widgets.methods.media.words import Words
 
-_MEDIA = {"columns": Medium(), "words": Words(), "pixels": Pixels()}
+_MEDIA = {"columns": Medium(), "sequence": Sequences(), "words": Words(), "pixels": Pixels()}
 
 
 def medium_of(schema: Schema) -> Medium:

@@ -11,6 +11,7 @@ from sparx_widgets.inputs.tabular.edits import changed, edited
 from sparx_widgets.inputs.tabular.mixing import Mixer
 from sparx_widgets.inputs.tabular.schema import Case, Schema
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
+from sparx_widgets.methods.reasons.effects import Effects
 from sparx_widgets.methods.reasons.record import ReasonsRecord, Record
 from sparx_widgets.methods.reasons.shapley import Game
 from sparx_widgets.methods.reasons.words import CorpusGame
@@ -25,15 +26,25 @@ class Heat(NamedTuple):
     """How far the largest values cover the picture."""
 
 
+class Strip(NamedTuple):
+    """One variable of a sequence. Each array has a number for each step."""
+
+    node: Node
+    values: Array
+    usual: Array
+    effects: Array
+
+
 @dataclass(frozen=True, eq=False)
 class Source:
-    """The input itself, on which its reasons are shown: as a text, or as a picture."""
+    """The input itself, on which its reasons are shown: as a text, strips or a picture."""
 
     passages: Sequence[Passage] = ()
     picture: Array | None = None
     heat: Heat | None = None
     thumbnails: Mapping[str, Heat] = field(default_factory=dict)
     """A small heat map for some nodes, by id."""
+    strips: Sequence[Strip] = ()
 
 
 class Medium:
@@ -43,8 +54,6 @@ class Medium:
     """Whether one feature means something to a reader, so that it gets evidence and a chart."""
     has_rules = True
     """Whether reasons flow through rules. If not, they flow through groups of neurons."""
-    has_fields = True
-    """Whether the what-if panel has a field for each feature."""
     cloud_cards = False
     """Whether a group of neurons is drawn as its word cloud."""
     share_features = False
@@ -71,11 +80,18 @@ class Medium:
         """Return the case, if it is a text that is edited as a whole."""
         return None
 
-    def edit(self, snapshot: Snapshot, edits: Mapping[str, Any]) -> tuple[Case | None, str | None]:
-        """Return the edited case or else the new text. Both are None if nothing changes."""
-        assert snapshot.case is not None
-        after = edited(snapshot, snapshot.case, edits)
-        return after if changed(snapshot.case.codes, after.codes) else None, None
+    def edit(
+        self, snapshot: Snapshot, edits: Mapping[str, Any]
+    ) -> tuple[Snapshot | None, str | None]:
+        """Return the snapshot of the edited case or else the new text, if anything changes."""
+        after = edited(snapshot, edits)
+        assert snapshot.case is not None and after.case is not None
+        return after if changed(snapshot.case.codes, after.case.codes) else None, None
+
+    def fields(self, schema: Schema, effects: Callable[[], Effects], most: int) -> list[int]:
+        """Return the positions of the features that the what-if panel has a field for."""
+        usable = [i for i, feature in enumerate(schema.variables) if feature.used]
+        return usable if len(usable) <= most else effects().strongest_first[:most]
 
     def source(self, record: ReasonsRecord, drawn: Sequence[Node]) -> Source | None:
         """Return the input to show above the reasons, given the record as it is `told`."""

@@ -10,7 +10,7 @@ from sparx_widgets.inputs.image.regions import brightness, ink, regions
 from sparx_widgets.inputs.tabular.pixels import arranged
 from sparx_widgets.inputs.tabular.schema import Case, Schema
 from sparx_widgets.methods.media.base import Heat, Medium, Source
-from sparx_widgets.methods.reasons.effects import OUTPUT
+from sparx_widgets.methods.reasons.effects import OUTPUT, Effects
 from sparx_widgets.methods.reasons.record import ReasonsRecord, Record
 from sparx_widgets.methods.reasons.regions import RegionReasons, by_region
 
@@ -18,10 +18,13 @@ from sparx_widgets.methods.reasons.regions import RegionReasons, by_region
 class Pixels(Medium):
     """Rows that have a ``shape``."""
 
-    named_features = has_fields = has_rules = False
+    named_features = has_rules = False
 
     def rows(self, schema: Schema, case: Case | None, features: Sequence[int]) -> Array:
         return np.array([np.isin(features, own) for own in regions(schema, case).values()], float)
+
+    def fields(self, schema: Schema, effects: Callable[[], Effects], most: int) -> list[int]:
+        return []
 
     def told(self, record: Record, name: Callable[[str, str], str]) -> Record:
         return by_region(record, name)

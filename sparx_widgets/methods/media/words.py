@@ -1,6 +1,6 @@
 """Texts. Each has its own words for features, and is compared with having none of them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,8 +10,9 @@ from sparx_widgets.graph.arguments import Node
 from sparx_widgets.inputs.tabular.mixing import Mixer
 from sparx_widgets.inputs.tabular.schema import Case, Schema
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
-from sparx_widgets.inputs.text.snapshot import text_in
+from sparx_widgets.inputs.text.snapshot import rewritten
 from sparx_widgets.methods.media.base import Medium, Source
+from sparx_widgets.methods.reasons.effects import Effects
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.reasons.shapley import Game
 from sparx_widgets.methods.reasons.words import CorpusGame, SentenceGame
@@ -20,7 +21,7 @@ from sparx_widgets.methods.reasons.words import CorpusGame, SentenceGame
 class Words(Medium):
     """One text, or all the texts of the data."""
 
-    has_fields = has_rules = False
+    has_rules = False
     cloud_cards = share_features = True
 
     def game(
@@ -33,11 +34,14 @@ class Words(Medium):
     def rows(self, schema: Schema, case: Case | None, features: Sequence[int]) -> Array | None:
         return None if schema.lumped is None else np.eye(schema.lumped, schema.lumped + 1)
 
+    def fields(self, schema: Schema, effects: Callable[[], Effects], most: int) -> list[int]:
+        return []
+
     def text(self, schema: Schema) -> str:
         return "".join(span.text for span in schema.spans)
 
     def edit(self, snapshot: Snapshot, edits: Mapping[str, Any]) -> tuple[None, str | None]:
-        text = text_in(edits)
+        text = rewritten(self.text(snapshot.schema), edits)
         return None, None if text == self.text(snapshot.schema) else text
 
     def source(self, record: ReasonsRecord, drawn: Sequence[Node]) -> Source | None:

@@ -45,6 +45,11 @@ class Effects:
     """Whether there were too many features for each to have a step of its own."""
     skipped: float
     """The share of mixed rows that the model had no answer for."""
+    times: Array
+    """For a sequence, variables × steps: how each effect on the output divides over time.
+
+    A minor variable of many has zeros. Any other kind of input has nothing.
+    """
 
     @property
     def roughness(self) -> float:

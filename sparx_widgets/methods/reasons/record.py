@@ -1,6 +1,7 @@
 """What an explanation is about, which is all that its reasons need."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Literal, TypeVar
 
 from sparx_widgets.arrays import Array, frozen
@@ -8,6 +9,7 @@ from sparx_widgets.errors import OptionError
 from sparx_widgets.inputs.base import Finding
 from sparx_widgets.inputs.tabular.schema import Case, Schema
 from sparx_widgets.methods.reasons.effects import OUTPUT, SCORE, Effects, Reasons
+from sparx_widgets.methods.reasons.evidence import Evidence
 from sparx_widgets.methods.reasons.groups import LARGE, MOST_GROUPS, Flows
 from sparx_widgets.methods.reasons.rules import RuleFlows, Rules
 from sparx_widgets.network.base import BaseNetwork
@@ -35,6 +37,9 @@ class ReasonsRecord:
     """The position in the data of the row that was browsed to."""
     unedited: Case | None = None
     """The case that the graph is fitted around, if ``case`` is an edit of it."""
+    evidence: Mapping[str, Evidence] = field(default_factory=dict)
+    other_evidence: Mapping[str, Mapping[str, Evidence]] = field(default_factory=dict)
+    """In a file, the evidence for each output that it has reasons for, by its position."""
 
     rewritten: tuple[str, float] | None = None
     """If the case is an edited text: the text before, and the model's output for that."""

@@ -36,6 +36,15 @@ class Trend:
         return int(self.values[self.means.argmax()]), int(self.values[self.means.argmin()])
 
     @property
+    def telling(self) -> int | None:
+        """The code of the level that says most about the output, if this is a trend of levels."""
+        if self.shape != "levels":
+            return None
+        # Of two levels either tells as much, and the later is "yes", 1 or True.
+        odds = self.shares / np.maximum(1 - self.shares, 1e-12)
+        return int(self.values[-1 if len(odds) < 3 else (odds * self.means**2).argmax()])
+
+    @property
     def sign(self) -> int:
         """Whether a higher number speaks for the output or against it. 0 is neither."""
         return {"rises": 1, "falls": -1}.get(self.shape, 0)

@@ -1,12 +1,13 @@
 """What runs the walks: the network where it gives the model's numbers, and else the model."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, cast
 
 import numpy as np
 
 from sparx_widgets.arrays import Array, Mask
 from sparx_widgets.inputs.tabular.mixing import Mixer, telling_rows
+from sparx_widgets.inputs.tabular.rows import Rows
 from sparx_widgets.network.predictor import Predictor
 from sparx_widgets.network.walks import Walks
 
@@ -48,16 +49,28 @@ class OwnCall:
 
     def credit(self, walks: Walks, target: int, kind: type = float) -> tuple[Array, int]:
         """Return each player's credit as scales × pairs × players, and the rows skipped."""
-        predictor = self.predictor
+        predictor, mixer = self.predictor, self.mixer
+        origins, ends = (rows.logits(predictor) for rows in (mixer.reference, mixer.cases))
 
         def of_rows(part: slice, rows: Array, taken: Mask) -> Array:
-            mixes = self.mixer.for_predictor(walks.cases[part], walks.starts[part], taken, rows)
-            logits = predictor.own_logits(mixes).reshape(*rows.shape[:2], -1)
-            changes = np.diff(predictor.head.scales(logits, target), axis=2)
-            if predictor.call and not predictor.call.whole:
-                # Rounding must not credit a step that changes nothing.
-                changes *= (rows[:, 1:] != rows[:, :-1]).any(2)
-            return walks.by_step(part, changes)
+            cases, starts = walks.cases[part], walks.starts[part]
+            mixes = mixer.for_predictor(cases, starts, taken, rows)
+            # The model is not run on a walk's ends, which are known, nor on a row that repeats the
+            # one before it. So rounding cannot credit a step that changes nothing.
+            whole = isinstance(mixes, Rows) and predictor.call and predictor.call.whole
+            values = cast(Rows, mixes).codes.reshape(*rows.shape[:2], -1) if whole else rows
+            before, after = values[:, :-1], values[:, 1:]
+            moved = ((before != after) & ~(np.isnan(before) & np.isnan(after))).any(2)
+            counts = np.pad(moved.cumsum(1), ((0, 0), (1, 0)))
+            finished = counts == counts[:, -1:]
+            new = np.pad(moved, ((0, 0), (1, 0))) & ~finished
+            logits = np.where(
+                (finished & (counts > 0))[..., None], ends[cases, None], origins[starts, None]
+            )
+            logits[new] = predictor.own_logits(mixes.take(np.flatnonzero(new)))
+            latest = np.maximum.accumulate(np.arange(new.shape[1]) * (new | finished), axis=1)
+            logits = np.take_along_axis(logits, latest[..., None], 1)
+            return walks.by_step(part, np.diff(predictor.head.scales(logits, target), axis=2))
 
         return walks.credit(1, of_rows)
 

@@ -64,6 +64,8 @@ class SentenceGame(Game):
 
     def flows_of(self, walks: Walks, signs: Array) -> Array:
         """Return words × neurons, and the remainder."""
+        if not self.predictor.network.widths:
+            return np.zeros((walks.steps.shape[1], 1))
         return self.predictor.network.flows(
             walks, self.target, np.broadcast_to(signs, walks.steps.shape)
         )
@@ -103,7 +105,7 @@ class CorpusGame:
         pairs = int(np.clip(affordable / len(cases), 1, 4))
         entries = {feature.name: position for position, feature in enumerate(features)}
         values = np.zeros((2, len(cases), len(features)))
-        flows = np.zeros((len(features), snapshot.network.widths[0] + 1))
+        flows = np.zeros((len(features), sum(snapshot.network.widths) + 1))
         for index in tracked(range(len(cases)), "Explaining the texts"):
             try:
                 own = snapshot.at_row(int(data.positions[cases[index]]))

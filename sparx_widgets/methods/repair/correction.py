@@ -23,6 +23,7 @@ from sparx_widgets.methods.repair.rejections import Cases, Rejection
 from sparx_widgets.methods.repair.table import TableCases
 from sparx_widgets.methods.repair.training import Trainer
 from sparx_widgets.methods.repair.words import TextCases
+from sparx_widgets.network.opaque import needs_neurons
 from sparx_widgets.threads import one_thread
 
 _STEPS = (700, 1500, 3000)
@@ -77,6 +78,10 @@ class Correction:
 def obstacle(source: Source, snapshot: Snapshot) -> DataError | ModelError | None:
     """Return why nothing can be rejected, as far as that is known before any training."""
     reader = source.reader
+    if because := snapshot.network.hidden_because:
+        return needs_neurons(because, "Training a corrected copy")
+    if snapshot.schema.series:
+        return ModelError("Rules, features and words can be rejected, but no part of a sequence.")
     if isinstance(reader, TextReader) and reader.model.costly:
         return ModelError(
             "Words can be rejected for a vectoriser with a network. This model has a tokenizer or "

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from typing import cast
 
 from sparx_widgets.arrays import Array, frozen
-from sparx_widgets.methods.evidence import Evidence
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.sparx.activity import Activity
 from sparx_widgets.methods.sparx.carriers import Carriers
@@ -25,9 +24,6 @@ class SparxRecord(ReasonsRecord):
     naming: Naming
     none_faithful: bool = False
     """Whether the search for a size found none that is faithful."""
-    evidence: Mapping[str, Evidence] = field(default_factory=dict)
-    other_evidence: Mapping[str, Mapping[str, Evidence]] = field(default_factory=dict)
-    """In a file, the evidence for each output that it has reasons for, by its position."""
     activities: Mapping[str, Activity] = field(default_factory=dict)
     """When each argument is active, by its id, if that was searched for."""
     carriers: Mapping[str, tuple[Carriers, ...]] = field(default_factory=dict)

@@ -118,6 +118,13 @@ class Sparsifier:
             unseen = replace(unseen, truth=predictor.outputs(cases.take(slice(cut, None))))
         return replace(rows.take(slice(cut)), codes=cases.codes[:cut]), unseen
 
+    def nearby_outputs(self) -> tuple[Array, Array]:
+        """Return the mean and the standard deviation of the model's outputs around the case."""
+        rows, weights = self._neighbours(_FEWEST_SAMPLES, np.random.default_rng(self.settings.seed))
+        outputs, weights = self.snapshot.predictor.outputs(rows), np.maximum(weights, 1e-300)
+        mean = np.average(outputs, 0, weights)
+        return mean, np.sqrt(np.average((outputs - mean) ** 2, 0, weights))
+
     def draw_samples(self) -> None:
         """Run the model on the rows now, rather than in the first fit."""
         self._rows  # noqa: B018

@@ -15,6 +15,8 @@ from sparx_widgets.network.choice import HeadChoice
 from sparx_widgets.network.copying import Memo, copied
 from sparx_widgets.network.kinds import Scope
 from sparx_widgets.network.layout import Layout
+from sparx_widgets.network.readers.calling import OwnFunction
+from sparx_widgets.network.readers.estimators import estimator_function
 from sparx_widgets.network.readers.network import Network, Texts
 from sparx_widgets.network.training import Inputs, Trainable
 
@@ -45,6 +47,8 @@ class Framework(ABC):
     """The context in which the copy must run."""
     traces: bool = False
     """Whether any architecture can be run and watched, rather than a plain MLP alone."""
+    hidden_because: str = ""
+    """Says why its models can only be called, if none of them can be read."""
 
     def __init_subclass__(cls, package: str) -> None:
         _REGISTERED[package] = cls
@@ -65,19 +69,35 @@ class Framework(ABC):
         """The inputs that the network takes."""
         return Signature()
 
-    @abstractmethod
+    @property
+    def owner(self) -> Any:
+        """The object that knows the model's columns."""
+        return self.network
+
+    def variables_axis(self, shape: tuple[int, ...]) -> int | None:
+        """Return the axis of the variables, if the network reads rows of this shape as sequences.
+
+        Return `PICTURE` if it reads them as pictures, and None if its layers do not tell.
+        """
+        return None
+
+    def function(self, whole: Any) -> OwnFunction:
+        """Return how to call the ``whole`` model, with any wrappers, if it cannot be read."""
+        return estimator_function(whole)
+
     def read_mlp(
         self, rows: Array, shape: tuple[int, ...], task: str | None, choice: HeadChoice
     ) -> Network:
         """Read a plain chain of dense layers, given encoded rows and the shape of one."""
+        raise NotImplementedError
 
     def trace(self, rows: Array, layout: Layout, task: str | None, choice: HeadChoice) -> Network:
         """Read a network of any architecture, if this framework `traces`."""
         raise NotImplementedError
 
-    @abstractmethod
     def read_texts(self, texts: Texts, task: str | None, choice: HeadChoice) -> Network:
         """Read a network that is given encoded texts. The result is always traced."""
+        raise NotImplementedError
 
     def duplicate(self) -> Any:
         """Return a copy of the network that shares no weights with it."""
@@ -88,27 +108,22 @@ class Framework(ABC):
             )
         return other
 
-    @abstractmethod
     def trainable(self, read: Network, traced: Callable[[], Network], inputs: Inputs) -> Trainable:
         """Return our copy for training on these inputs. ``read`` is how it was read."""
+        raise NotImplementedError
 
     def refusal(self, error: ModelError) -> ModelError:
         """Return the error for a network that is no plain MLP, and cannot be traced either."""
         return error
 
 
-def framework_of(network: Any) -> type[Framework]:
+def framework_of(network: Any) -> type[Framework] | None:
     """Return the framework of a network, and import only the module for that framework."""
     for kind in type(network).__mro__:
         found = _registered(kind.__module__.partition(".")[0])
         if found and found.accepts(network):
             return found
-    name = f"{network.__name__} (a class)" if isinstance(network, type) else type(network).__name__
-    raise ModelError(
-        f"Cannot explain a {name}: the arguments are made of a network's neurons. Pass a fitted "
-        "MLPClassifier, MLPRegressor, torch module, Keras model or skorch net, bare or at the end "
-        f"of a Pipeline.{_inner_network(network)}"
-    )
+    return None
 
 
 @cache
@@ -116,20 +131,3 @@ def _registered(package: str) -> type[Framework] | None:
     if package.isidentifier() and importlib.util.find_spec(f"{__package__}.{package}_models"):
         importlib.import_module(f"{__package__}.{package}_models")
     return _REGISTERED.get(package)
-
-
-def _inner_network(model: Any) -> str:
-    """Say where an ensemble or another wrapper keeps a fitted network that can be explained."""
-    members = getattr(model, "estimators_", None)
-    places = {"estimators_[0]": members[0]} if isinstance(members, list) and members else {}
-    for place, inner in (places or {"estimator_": getattr(model, "estimator_", None)}).items():
-        last = inner.steps[-1][1] if hasattr(inner, "steps") else inner
-        if hasattr(last, "coefs_"):
-            # Bagging gives each member some of the columns, by position.
-            columns = getattr(model, "estimators_features_", None) is not None
-            rows = ", with rows as an array of the columns model.estimators_features_[0]" * columns
-            return (
-                f" It changes what its networks say. To explain one of them alone, pass "
-                f"model.{place}{rows}. If steps come before it, pass those as preprocess=."
-            )
-    return ""

@@ -1,4 +1,4 @@
-"""Keras 3 models. Any that is no plain MLP needs the torch backend."""
+"""Keras 3 models. One that is no plain MLP is traced on the torch backend, and else only called."""
 
 import sys
 from collections.abc import Callable
@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 
 from sparx_widgets.arrays import Array
-from sparx_widgets.errors import ModelError
+from sparx_widgets.errors import ModelError, UnreadableError
 from sparx_widgets.network.choice import HeadChoice
 from sparx_widgets.network.copying import Memo
 from sparx_widgets.network.frameworks.base import Framework, Signature
-from sparx_widgets.network.kinds import library
-from sparx_widgets.network.layout import Layout
+from sparx_widgets.network.kinds import is_sklearn, library
+from sparx_widgets.network.layout import PICTURE, Layout
+from sparx_widgets.network.readers.calling import OwnFunction
+from sparx_widgets.network.readers.keras_calling import call_keras, sigmoid_outputs
 from sparx_widgets.network.readers.keras_reader import is_layer_graph, read_keras
 from sparx_widgets.network.readers.keras_training import KerasTrainable, keras_copy
 from sparx_widgets.network.readers.network import Network, Texts
@@ -84,11 +86,25 @@ class Keras(Framework, package="keras"):
         )
 
     def refusal(self, error: ModelError) -> ModelError:
-        return ModelError(
-            f"{error} A Keras model that is no plain chain of dense layers is traced, which needs "
-            f"the torch backend, but Keras runs on {sys.modules['keras'].backend.backend()}. Save "
-            "the model, start Python again with KERAS_BACKEND=torch, and load it."
+        return UnreadableError(
+            f"This Keras model runs on {sys.modules['keras'].backend.backend()}, and its neurons "
+            "can be shown only with KERAS_BACKEND=torch."
         )
+
+    def function(self, whole: Any) -> OwnFunction:
+        if is_sklearn(whole, "TransformedTargetRegressor"):
+            return super().function(whole)
+        call, sigmoids = partial(call_keras, self.network), sigmoid_outputs(self.network)
+        return OwnFunction(call, network=True, stepwise=True, sigmoids=sigmoids)
+
+    def variables_axis(self, shape: tuple[int, ...]) -> int | None:
+        layers = list(self.network._flatten_layers())
+        kinds = " ".join(kind.__name__ for layer in layers for kind in type(layer).__mro__)
+        if "2D" in kinds:
+            return PICTURE
+        if not any(word in kinds for word in ("RNN", "1D", "Attention")):
+            return None
+        return int(all(getattr(each, "data_format", "") != "channels_first" for each in layers))
 
 
 def _weights(network: Any, values: list[Array]) -> Any:

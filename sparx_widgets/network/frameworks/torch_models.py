@@ -13,6 +13,7 @@ from sparx_widgets.network.copying import Memo
 from sparx_widgets.network.frameworks.base import Framework, Signature
 from sparx_widgets.network.layout import Layout
 from sparx_widgets.network.readers.network import Network, Texts
+from sparx_widgets.network.readers.torch_axes import variables_axis
 from sparx_widgets.network.readers.torch_outputs import main_output
 from sparx_widgets.network.readers.torch_reader import first_weight, read_torch
 from sparx_widgets.network.readers.torch_trace import evaluating
@@ -54,6 +55,9 @@ class Torch(Framework, package="torch"):
             tuple(p.name for p in named if p.default is not p.empty and p.default is not None),
             partial(_changes, module),
         )
+
+    def variables_axis(self, shape: tuple[int, ...]) -> int | None:
+        return variables_axis(self._module(self.network), shape)
 
     def read_mlp(
         self, rows: Array, shape: tuple[int, ...], task: str | None, choice: HeadChoice

@@ -97,8 +97,12 @@ class SplitClassifier:
 def takes_grey(model: Any) -> bool:
     """Whether a classifier's first convolution takes one channel."""
     if not isinstance(model, torch.nn.Module):
+        keras = (
+            " A Keras model needs the torch backend: set KERAS_BACKEND=torch, and load it again."
+        )
         raise ModelError(
             f"Images are explained for torch modules, not for a {type(model).__name__}."
+            + keras * ("keras" in library(model))
         )
     first = next((part for part in model.modules() if isinstance(part, torch.nn.Conv2d)), None)
     return first is not None and first.in_channels == 1

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from sparx_widgets.arrays import Array, frozen
-from sparx_widgets.errors import ModelError
+from sparx_widgets.errors import UnreadableError
 from sparx_widgets.network.activations import Activation
 from sparx_widgets.network.base import BaseNetwork
 from sparx_widgets.network.head import Head
@@ -90,19 +90,11 @@ def _thresholded(model: Any) -> ModelParts:
 
 
 def _calibrated(model: Any) -> ModelParts:
+    """Only one network with one calibration is opened. Anything else is called as a whole."""
     first, *others = fitted(model, "calibrated_classifiers_")
     parts = unwrap(first.estimator)
-    if others and is_mlp(parts.network):
-        raise ModelError(
-            f"This CalibratedClassifierCV averages {1 + len(others)} networks, and arguments are "
-            "made of one network's neurons. Fit it with ensemble=False, or on a FrozenEstimator."
-        )
-    if not is_mlp(parts.network) or parts.calibrator or len(first.calibrators) > 1:
-        raise ModelError(
-            "A CalibratedClassifierCV can be read around one MLPClassifier: of two classes, or "
-            "with method='temperature'. Pass model.calibrated_classifiers_[0].estimator to "
-            "explain its probabilities before calibration."
-        )
+    if others or not is_mlp(parts.network) or parts.calibrator or len(first.calibrators) > 1:
+        return ModelParts((), model)
     return replace(parts, calibrator=first.calibrators[0], threshold=None)
 
 
@@ -153,9 +145,9 @@ def in_target_units(network: Network, transformers: tuple[Any, ...]) -> Network:
                 break
         link = link or identify(invert, width)
     if link is None:
-        raise ModelError(
-            f"The target transformer {type(transformers[-1]).__name__} is neither a rescaling nor "
-            "a logarithm. Pass model.regressor_ to explain the transformed target."
+        raise UnreadableError(
+            f"The model’s {type(transformers[-1]).__name__} bends the network’s output in a way "
+            "that no graph can follow."
         )
     return replace(
         network,

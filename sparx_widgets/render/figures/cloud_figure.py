@@ -16,7 +16,7 @@ from sparx_widgets.render import palette
 from sparx_widgets.render.figures.canvas import new_figure, with_band
 from sparx_widgets.render.figures.fonts import as_written, file_for, missing_from
 from sparx_widgets.text.clouds import Cloud, cloud_of, feature_cloud, word_cloud
-from sparx_widgets.text.narrative import Narrative
+from sparx_widgets.text.narrative import Narrative, View
 from sparx_widgets.text.wording import Text
 
 _WIDTH, _HEIGHT = 800, 440
@@ -45,12 +45,17 @@ def draw_clouds(narrative: Narrative, about: Any = None, font: str | None = None
         axes.spines[:].set_color("#d0d0d0")
         if cloud.words:
             axes.imshow(lay_out(cloud, colours, font).to_array(), extent=(0, _WIDTH, _HEIGHT, 0))
-    return with_band(figure, [*narrative.graph.warnings, *narrative.graph.notes], above=False)
+    last = _last_view(narrative)
+    return with_band(figure, [*last.warnings, *last.notes], above=False)
+
+
+def _last_view(narrative: Narrative) -> View:
+    return narrative.views.get("graph") or narrative.views["reasons"]
 
 
 def _clouds(narrative: Narrative, only: str | None) -> list[tuple[Text, Cloud, dict[str, str]]]:
     debate, view = (
-        narrative.graph.whole if only else narrative.graph.drawn,
+        _last_view(narrative).whole if only or narrative.hidden_because else narrative.graph.drawn,
         narrative.named(narrative.find(only, "reasons")[0])
         if only
         else narrative.views.get("reasons"),

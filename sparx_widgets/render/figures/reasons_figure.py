@@ -100,7 +100,7 @@ def draw_feature(record: ReasonsRecord, say: Wording, position: int, trend: Tren
     )
     title = textwrap.fill(f"{feature.name}: {trend_text(feature, trend, say)}", 70)
     plain = as_written([title, measure, *feature.levels[:100]])
-    own = float(record.case.codes[position]) if record.case else None
+    own = float(record.schema.with_means(record.case.codes)[position]) if record.case else None
     if feature.kind == "category":
         named = np.isin(trend.values, trend.extremes) if trend.shape == "levels" else False
         shown = np.sort(np.argsort(-trend.shares - named, kind="stable")[:_LEVELS])
@@ -126,7 +126,7 @@ def draw_feature(record: ReasonsRecord, say: Wording, position: int, trend: Tren
         axes.legend(frameon=False, fontsize=9)
     axes.axhline(0, color=palette.MUTED, linewidth=0.6)
     axes.set_title(title, size=10, **plain)
-    axes.set_xlabel(feature.name, size=9, **plain)
+    axes.set_xlabel(str(say("plot.axis", name=feature.name)), size=9, **plain)
     axes.set_ylabel(textwrap.fill(measure, 40), size=9, **plain)
     if not record.regression:
         axes.yaxis.set_major_formatter(FuncFormatter(lambda v, _: f"{v * 100:+.3g}" if v else "0"))

@@ -1,8 +1,9 @@
-"""A shaded text or a heat map, at the top of the first view's figure."""
+"""A shaded text, strips over time or a heat map, at the top of the first view's figure."""
 
 import re
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
@@ -13,12 +14,15 @@ from sparx_widgets.render.figures.placement import wrap
 from sparx_widgets.render.source import from_uri
 
 _SIZE, _LINE, _SIDE, _MOST_LINES = 11.0, 19.0, 96.0, 24
+_STRIP, _NAMES = 28.0, 92.0
 
 
 def draw_source(axes: Axes, write: Any, source: out.Source, width: float, bottom: float) -> float:
     """Draw above ``bottom``, and return the top."""
     if source["tokens"]:
         return _text(axes, write, source["tokens"], width, bottom)
+    if source["strips"]:
+        return _strips(axes, write, source, width, bottom)
     top, left = bottom - _SIDE - 24, 0.0
     for uri, caption in source["pictures"]:
         draw_picture(axes, uri, left, top, _SIDE)
@@ -39,10 +43,66 @@ def draw_picture(axes: Axes, uri: str, left: float, top: float, side: float) -> 
     axes.add_patch(Rectangle((left, top), across, down, **frame))
 
 
+def _strips(axes: Axes, write: Any, source: out.Source, width: float, bottom: float) -> float:
+    strips, key = source["strips"], wrap(source["key"], int(width / 4.4))
+    top, plain = (
+        bottom - len(strips) * _STRIP - 22 - 11 * len(key),
+        as_written(s["name"] for s in strips),
+    )
+    for row, strip in enumerate(strips):
+        edges, upper = np.linspace(_NAMES, width, len(strip["effects"]) + 1), top + row * _STRIP
+        write(
+            _NAMES - 8,
+            upper + _STRIP / 2 - 2,
+            "\n".join(wrap(strip["name"], 17)[:2]),
+            size=9,
+            ha="right",
+            va="center",
+            **plain,
+        )
+        for left, effect in zip(edges, strip["effects"], strict=False):
+            colour = (
+                palette.AGAINST
+                if effect < 0
+                else palette.FOR
+                if source["sided"]
+                else palette.NEUTRAL
+            )
+            box = (left, upper), edges[1] - edges[0], _STRIP - 4
+            axes.add_patch(Rectangle(*box, color=colour, alpha=0.6 * abs(effect), lw=0))
+        axes.add_patch(
+            Rectangle((_NAMES, upper), width - _NAMES, _STRIP - 4, fill=False, ec="#d0d0d0", lw=0.5)
+        )
+        for heights, style in ((strip["usual"], ":"), (strip["heights"], "-")):
+            line = upper + 3 + (_STRIP - 10) * (1 - np.array(heights))
+            axes.plot((edges[1:] + edges[:-1]) / 2, line, style, color=palette.INK, lw=0.9)
+    below, muted = top + len(strips) * _STRIP + 4, {"size": 7.5, "color": palette.MUTED}
+    write(_NAMES, below, source["axis"][0], **muted)
+    write(width, below, source["axis"][1], ha="right", **muted)
+    for row, words in enumerate(key):
+        write(0, below + 12 + 11 * row, words, **muted)
+    return top - 6
+
+
 def _text(axes: Axes, write: Any, tokens: list[out.Token], width: float, bottom: float) -> float:
-    plain, placed = as_written(token["text"] for token in tokens), []
+    plain, placed = as_written(token["text"] for token in tokens), list[Any]()
     points, x, line = 72 / axes.figure.dpi, 0.0, 0
     for token in tokens:
+        if token.get("heading"):
+            line += bool(placed)
+            placed.append(
+                (
+                    write(
+                        0, 0, token["text"], size=7.5, color=palette.MUTED, va="baseline", **plain
+                    ),
+                    0.0,
+                    line + 0.2,
+                    0.0,
+                    None,
+                )
+            )
+            x, line = 0.0, line + 1
+            continue
         pieces = [token["text"]] if "effect" in token else re.findall(r"\S+|\s+", token["text"])
         for piece in pieces:
             if piece.isspace():

@@ -1,5 +1,6 @@
 """What is on the screen, as a figure. It is drawn from the very payload that the screen has."""
 
+from dataclasses import replace
 from typing import Any
 
 from matplotlib.figure import Figure
@@ -21,6 +22,8 @@ def draw_view(
 ) -> Figure:
     """Return the picture with its title and warnings, and with what the story panel shows."""
     payload = payload or presenter.payload(state.links)
+    if state.picture not in payload["views"]:
+        state = replace(state, view="reasons")
     step, beside, table = _story_panel(presenter, payload, state)
     picture, say = payload["views"][state.picture], presenter.say
     if state.view == "weights" and (sheet := payload.get("sheet")) and sheet["own"]:

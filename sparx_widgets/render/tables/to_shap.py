@@ -11,6 +11,7 @@ from sparx_widgets.inputs.tabular.edits import plain_value
 from sparx_widgets.inputs.text.words import words_of
 from sparx_widgets.methods.attributor import Attributor
 from sparx_widgets.methods.reasons.record import ReasonsRecord
+from sparx_widgets.network.pairs import SEPARATOR
 
 _MOST_ROWS = 20_000
 
@@ -33,7 +34,7 @@ def shap_text(record: ReasonsRecord, scale: int) -> Any:
         if span.feature >= 0:
             tokens += [""] * bool(owners)
             owners.append(span.feature)
-        tokens[-1] += span.text
+        tokens[-1] += span.text.replace(SEPARATOR, " | ")
     # Words that count as one feature share its effect.
     values = (effects.values[scale] / np.bincount(owners))[owners]
     return require("shap", "to_shap()").Explanation(
@@ -53,7 +54,7 @@ def shap_overall(record: ReasonsRecord, scale: int) -> Any:
     snapshot = replace(reasons.snapshot, encoder=cases.encoder)
     data = [
         [plain_value(snapshot, i, row[i]) for i in effects.features]
-        for row in cases.codes[estimate.cases]
+        for row in snapshot.schema.with_means(cases.codes[estimate.cases])
     ]
     # shap's plots count each row once, so one that stands for many others is repeated.
     uneven = np.ptp(estimate.shares) > 1e-9

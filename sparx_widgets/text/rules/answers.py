@@ -7,7 +7,7 @@ import numpy as np
 from sparx_widgets.errors import OptionError
 from sparx_widgets.graph.arguments import Node
 from sparx_widgets.inputs.tabular.privacy import FEWEST
-from sparx_widgets.methods.evidence import THIN
+from sparx_widgets.methods.reasons.evidence import THIN
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.text.details import Chart, Details
 from sparx_widgets.text.effects import claim_of, output_text

@@ -1,12 +1,13 @@
 """Answers that need more than the debate: rivals, evidence, members and interventions."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 from sparx_widgets.errors import OptionError
 from sparx_widgets.graph.arguments import OUTCOME, Node, leading
 from sparx_widgets.inputs.tabular.privacy import FEWEST
-from sparx_widgets.methods.evidence import THIN
+from sparx_widgets.methods.reasons.evidence import THIN
+from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.sparx import questions
 from sparx_widgets.methods.sparx.activity import Activity
 from sparx_widgets.methods.sparx.record import SparxRecord
@@ -70,7 +71,7 @@ def why_not(record: SparxRecord, say: Wording, about: str, other: int) -> Answer
     )
 
 
-def evidence(record: SparxRecord, say: Wording, about: str) -> Answer:
+def evidence(record: ReasonsRecord, say: Wording, about: str) -> Answer:
     """Say what happened to the cases that share what a node rests on."""
     target = record.target
     if about not in record.evidence:
@@ -83,7 +84,10 @@ def evidence(record: SparxRecord, say: Wording, about: str) -> Answer:
     parts = [
         mention(say(f"condition.{c.relation}", name=c.name, value=c.value), c.node)
         for c in found.conditions
-    ] or [condition_text(c, record.schema, say) for c in record.activities[about].conditions]
+    ] or [
+        condition_text(c, record.schema, say)
+        for c in cast(SparxRecord, record).activities[about].conditions
+    ]
     values: dict[str, Any] = {
         "conditions": say.listing(parts),
         "count": f"{found.cases:,}",

@@ -34,7 +34,7 @@ def narrate_sparx(record: ReasonsRecord, say: Wording) -> Narrative:
     groups = None
     if record.effects():
         told, rules = as_told(record, say), shows_rules(record)
-        if rules:
+        if rules and not record.model.hidden_because:
             groups = partial(reasons_view, record, say, rules=False)
         views["reasons"] = view = reasons_view(record, say, rules=rules)
         asides, mains = (
@@ -43,15 +43,14 @@ def narrate_sparx(record: ReasonsRecord, say: Wording) -> Narrative:
         )
     warnings = tuple(warnings_of(record.all_findings(), say))
     if not isinstance(record, SparxRecord):
+        first, because = reasons.first_steps(told, view.drawn), record.model.hidden_because
+        if record.unedited is not None:
+            change, title = edit_sentence(record, say), str(say("ui.what_if"))
+            first[0] = reasons.after_edit(told, view.drawn, first[0], title, change)
         last = _of_graph(step(say("verdict.debate"), [say("verdict.pending")]))
-        return Narrative(
-            views,
-            (*reasons.first_steps(told, view.drawn), last),
-            tuple(asides),
-            warnings,
-            None,
-            groups,
-        )
+        if because:
+            last = step(say("verdict.no_graph.title"), [say("verdict.no_graph", because=because)])
+        return Narrative(views, (*first, last), tuple(asides), warnings, None, groups, because)
     found = cards(views["reasons"].whole) if "reasons" in views else []
     views["graph"] = graph = graph_view(record, say, mains, found)
     asides = [with_carriers(record, graph, each) for each in asides]

@@ -1,5 +1,6 @@
 """Edits of the case in words: what they change, and which would change the verdict."""
 
+from dataclasses import replace
 from typing import Any
 
 from sparx_widgets.inputs.tabular.edits import changed, edits_between
@@ -7,6 +8,7 @@ from sparx_widgets.inputs.tabular.parts import code_text, feature_id, quantity
 from sparx_widgets.inputs.tabular.schema import Case
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
 from sparx_widgets.methods.counterfactuals.goals import Goal
+from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.what_if import comparison
 from sparx_widgets.text.effects import claim_of, output_text
@@ -16,15 +18,16 @@ from sparx_widgets.text.steps import Step, step
 from sparx_widgets.text.wording import Text, Wording, joined, mention
 
 
-def edit_sentence(record: SparxRecord, say: Wording) -> Text:
-    """Tell what the edits did to the model and the graph."""
+def edit_sentence(record: ReasonsRecord, say: Wording) -> Text:
+    """Tell what the edits did to the model, and to the graph if there is one."""
     data, case = comparison(record), record.require_case()
     outputs = {
         f"{key}_{when}": output_text(record, v)
         for key in ("model", "graph")
         for when, v in data[key].items()
     }
-    key = "what_if.edits" if outputs["model_before"] != outputs["model_after"] else "what_if.stays"
+    keys = ("what_if.stays", "what_if.edits") if data["graph"] else ("edit.stays", "edit.moves")
+    key = keys[outputs["model_before"] != outputs["model_after"]]
     edits = _changes_text(record, say, record.unedited or case, case)
     return say(key, edits=edits, name=record.outputs.names[record.target], **outputs)
 
@@ -52,7 +55,7 @@ def what_if_step(record: SparxRecord, debate: Debate) -> Step:
     return step(say("ui.what_if"), sentences, also=["outcome"])
 
 
-def goal_text(record: SparxRecord, say: Wording, goal: Goal) -> Text:
+def goal_text(record: ReasonsRecord, say: Wording, goal: Goal) -> Text:
     """Say what the suggested changes are to achieve."""
     claim, name = claim_of(record, say, goal.output), record.outputs.names[goal.output]
     return say(
@@ -64,10 +67,10 @@ def goal_text(record: SparxRecord, say: Wording, goal: Goal) -> Text:
 
 
 def suggestion(
-    record: SparxRecord, say: Wording, snapshot: Snapshot, goal: Goal, after: Case
+    record: ReasonsRecord, say: Wording, snapshot: Snapshot, goal: Goal, after: Case
 ) -> dict[str, Any]:
     """Describe a counterfactual: its changes, and what the model then says."""
-    before, model = record.require_case(), record.graph.original
+    before, model = record.require_case(), record.model
     outputs = record.outputs_at(after)
     shown = model.head.verdict(outputs) if model.head.exclusive else record.target
     text = say(
@@ -83,7 +86,7 @@ def suggestion(
     return found | {"verdict": record.outputs.labels[shown], "goal": str(aim), "text": str(text)}
 
 
-def _changes_text(record: SparxRecord, say: Wording, before: Case, after: Case) -> Text:
+def _changes_text(record: ReasonsRecord, say: Wording, before: Case, after: Case) -> Text:
     parts = []
     for position in changed(before.codes, after.codes):
         feature = record.schema.features[position]
@@ -93,10 +96,13 @@ def _changes_text(record: SparxRecord, say: Wording, before: Case, after: Case) 
     return say.listing(parts)
 
 
-def rewriting(before: SparxRecord, after: SparxRecord, say: Wording) -> dict[str, Any]:
+def rewriting(before: ReasonsRecord, after: ReasonsRecord, say: Wording) -> dict[str, Any]:
     """Compare two texts. Each has a graph of its own, so no arguments are compared."""
-    pair = {"before": before.answers() or (), "after": after.answers() or ()}
-    model, graph = ({when: float(a[i][before.target]) for when, a in pair.items()} for i in (0, 1))
+    both = {"before": comparison(before), "after": comparison(replace(after, target=before.target))}
+    model, graph = (
+        {when: each[key]["after"] for when, each in both.items() if each[key]}
+        for key in ("model", "graph")
+    )
     written = {when: output_text(before, value) for when, value in model.items()}
     text = say("sentence.what_if", name=before.outputs.names[before.target], **written)
     return {"model": model, "graph": graph, "arguments": {}, "text": str(text)}

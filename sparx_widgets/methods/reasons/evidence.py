@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from sparx_widgets.arrays import Array, Mask, frozen
-from sparx_widgets.graph.arguments import ArgumentGraph, Term, leading
-from sparx_widgets.inputs.tabular.parts import code_text
+from sparx_widgets.graph.arguments import OUTCOME, Term, leading
+from sparx_widgets.inputs.tabular.parts import code_text, feature_id
 from sparx_widgets.inputs.tabular.privacy import FEWEST
 from sparx_widgets.inputs.tabular.schema import Case, Schema
 from sparx_widgets.inputs.tabular.snapshot import Dataset
@@ -47,7 +47,8 @@ class Evidence:
 
 
 def gather(
-    graph: ArgumentGraph,
+    effects: Sequence[Term],
+    drivers: Mapping[str, Sequence[Term]],
     named: Mapping[str, Sequence[Condition]],
     schema: Schema,
     case: Case | None,
@@ -55,13 +56,15 @@ def gather(
 ) -> dict[str, Evidence]:
     """Return the evidence on each feature, and on what the arguments and outcome rest on.
 
-    An argument that is ``named`` after some conditions rests on those, and needs no claims.
+    ``drivers`` has the features' effects on each argument. An argument that is ``named`` after some
+    conditions rests on those, and needs no claims.
     """
     assert rows.outcomes is not None and rows.predictions is not None
-    claims = {term.node: [term] for term in graph.effects[:50]}
-    for node in (node for layer in graph.layers[1:] for node in layer[:50]):
-        terms = [t for t in (graph.effects if node is graph.outcome else node.drivers) if t.sided]
-        claims[node.id] = leading(terms, 1, 2) or leading(terms, -1, 2)
+    claims = {term.node: [term] for term in effects[:50]}
+    for node, own in {**drivers, OUTCOME: effects}.items():
+        terms = [term for term in own if term.sided]
+        claims[node] = leading(terms, 1, 2) or leading(terms, -1, 2)
+    positions = {feature_id(position): position for position in range(len(schema.features))}
     found = {}
     for name, terms in claims.items():
         if name in named:
@@ -70,7 +73,7 @@ def gather(
                 each_met(named[name], schema.features, rows.codes).all(1),
             )
         else:
-            conditions, met = _conditions(graph, terms, schema, case, rows.codes)
+            conditions, met = _conditions(positions, terms, schema, case, rows.codes)
         if conditions or name in named:
             parts = rows.outcomes[met], rows.predictions[met]
             means = (
@@ -87,11 +90,15 @@ def gather(
 
 
 def _conditions(
-    graph: ArgumentGraph, terms: Sequence[Term], schema: Schema, case: Case | None, codes: Array
+    positions: Mapping[str, int],
+    terms: Sequence[Term],
+    schema: Schema,
+    case: Case | None,
+    codes: Array,
 ) -> tuple[tuple[Claim, ...], Mask]:
     conditions, met = [], np.ones(len(codes), dtype=bool)
     for term in terms:
-        position = graph.node(term.node).position
+        position = positions[term.node]
         feature = schema.features[position]
         unnamed = feature.identifier or (case is None and feature.levels and term.level is None)
         if feature.kind == "component" or unnamed:
