@@ -78,13 +78,18 @@ def tables(count: int) -> Iterator[dict[str, Any]]:
     """Compare with KernelSHAP, which is given as much time as we took."""
     errors: dict[str, list[tuple[float, float]]] = {}
     for table in _TABLES:
-        problem = problems.problem(table, (32,))
-        X, coded = problem.train, Coded(pd.concat([problem.train, problem.test]))
+        problem = problems.train(table, (32,), 0, None)
+        X, y, cases = (
+            problem.train.dropna()[:2000],
+            problems.load(table, None)[1],
+            problem.test.dropna(),
+        )
+        coded = Coded(pd.concat([X, cases]))
         rows = coded.codes(X)
         for name, model in _ensembles(problem.model).items():
-            explainer = Explainer(model.fit(X, problem.outcomes), X)
+            explainer = Explainer(model.fit(X, y[X.index]), X)
             for row in range(count):
-                x = problem.test.iloc[[row]]
+                x = cases.iloc[[row]]
                 explanation, ours, taken = _effects(explainer, x)
                 own = (
                     list(model.classes_).index(explanation.target) if is_classifier(model) else None

@@ -63,12 +63,12 @@ def test_the_first_view_is_the_models_reasons_and_adds_up(seed):
 
 def test_the_story_leads_from_the_reasons_into_the_graph_and_the_picture_follows(case):
     widget, views = SparxWidget(case), []
-    lead = widget._payload["lead"]
-    assert lead == 5 < len(case.story) and sum(len(s.text.split()) for s in case.story[:4]) < 200
+    assert sum(len(s.text.split()) for s in case.story[:4]) < 200
     for step in [0, 1, 2, 3, 4, 5, 0]:
         widget.step = step
         views.append(widget.view)
     assert views == ["reasons"] * 3 + ["graph"] * 3 + ["reasons"]
+    assert widget._payload["lead"] == 5 < len(case.story)
 
 
 def test_the_paper_a_share_of_links_and_an_old_file_open_on_the_graph(case):

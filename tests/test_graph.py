@@ -129,7 +129,7 @@ def test_a_case_meets_the_names_of_the_arguments_that_are_strong_for_it(row):
 
 def test_an_argument_of_many_features_is_mixed_and_shows_its_cloud():
     model, X = random_network(np.random.default_rng(0), [30, 2, 1])
-    widget = SparxWidget(model, X[0], X, clusters=2, **QUICK)
+    widget = SparxWidget(model, X[0], X, clusters=2, view="graph", **QUICK)
     for card in widget._payload["views"]["graph"]["layers"][1]:
         assert card["label"] == "mixed" and any(word["onCard"] for word in card["cloud"]["words"])
     assert widget.explanation.members("A")["conditions"] == []

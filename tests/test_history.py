@@ -9,7 +9,7 @@ from tests.builders import compas, iris, random_network, sentiment
 
 
 def screen(widget):
-    explanation = widget.explanation
+    explanation, widget.view = widget.explanation, "graph"
     drawn = [
         [node["id"] for node in layer] for layer in widget._payload["views"]["graph"]["layers"]
     ]
@@ -20,7 +20,9 @@ def screen(widget):
 def test_any_walk_through_sizes_rows_and_scopes_comes_back_to_the_same_screen(seed):
     rng = np.random.default_rng(seed)
     model, X, y = iris(8, 8) if seed % 2 else compas()
-    widget = SparxWidget(Explainer(model, X, labels=y), X.iloc[70], clusters=4, samples=200)
+    widget = SparxWidget(
+        Explainer(model, X, labels=y), X.iloc[70], clusters=4, samples=200, view="graph"
+    )
     widget.names = {key: f"my {key}" for ids in widget.explanation.ids for key in ids}
     if seed > 1:
         widget.target = model.classes_[0]
@@ -73,7 +75,7 @@ def test_the_text_does_not_depend_on_which_other_sizes_were_fitted():
 
 def test_a_size_round_trip_brings_the_selection_and_the_answer_back():
     model, X, _ = compas()
-    widget = SparxWidget(model, X.iloc[3], X, clusters=4, samples=200, view="graph")
+    widget = SparxWidget(model, X.iloc[3], X, clusters=4, samples=200)
     gone = min({*widget.explanation.ids[0]} - {*widget.explanation.with_options(clusters=1).ids[0]})
     widget.selected, widget.dialogue = gone, [["why", gone]]
     before = widget.step, widget.selected, widget.dialogue, widget._answers

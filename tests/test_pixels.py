@@ -49,6 +49,7 @@ def test_pixels_are_told_as_regions_and_still_add_up():
     assert "stroke" in str(shown["layers"][0]) and not re.search(
         r"x\d|pixel \d", explanation.text()
     )
+    widget.view = "graph"
     assert all(
         "picture" in node
         for node in (*shown["layers"][1], *widget._payload["views"]["graph"]["layers"][1])

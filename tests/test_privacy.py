@@ -34,7 +34,8 @@ def exports(explanation, folder):
         widget.set_state({"panel": "changes", "edits": {"who": "nobody"}})
         numbers = explanation.reasons().index.intersection(["a", "b", "c"])
         yield str(explanation.counterfactuals(locked=numbers))
-    yield json.dumps([widget._payload, widget.get_state()])
+    for widget.view in ("reasons", "graph"):
+        yield json.dumps([widget._payload, widget.get_state()])
     explanation.save(files[0])
     yield files[0].getvalue().decode()
     presenter = explanation.presenter

@@ -376,7 +376,7 @@ def test_too_few_rows_no_data_and_texts_say_why_there_are_no_rules(woman):
         assert explanation.rules().empty and why in explanation.rules().attrs["note"]
         assert why in explanation.text() and "only adds" not in explanation.text()
         assert why in SparxWidget(explanation)._payload["views"]["reasons"]["key"]
-    assert "not for texts" in explain(sentiment(), "a good plot").rules().attrs["note"]
+    assert "not for sequences, texts" in explain(sentiment(), "a good plot").rules().attrs["note"]
     with pytest.raises(OptionError, match="data=X"):
         reasons["none were given"].plot_feature("age", by="sex")
 

@@ -67,7 +67,7 @@ def test_an_interrupt_leaves_the_last_state_and_a_plain_message(case, monkeypatc
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    widget = SparxWidget(case)
+    widget = SparxWidget(case, view="graph")
     monkeypatch.setattr(Sparsifier, "_fit", interrupt)
     with pytest.raises(KeyboardInterrupt):
         widget.set_state({"clusters": 7})

@@ -1,4 +1,4 @@
-"""The answer comes first, and the graph follows in steps."""
+"""The answer comes first, and the graph is fitted in steps once something needs it."""
 
 import io
 
@@ -56,8 +56,11 @@ def test_the_first_view_needs_no_graph_and_stays_as_it_is(fits):
     widget.set_state({"selected": node, "dialogue": [["why", "outcome"]], "panel": "what_if"})
     assert widget._details[node]["chart"] and widget._answers and widget._editor["fields"]
     assert "image/png" in widget._still(drawn=True)[0]
-    assert "graph" not in widget._payload["views"] and not fits
-    assert len(drive(widget)) > 2 and first_view(widget) == before and widget.selected == node
+    assert not drive(widget) and "graph" not in widget._payload["views"] and not fits
+    widget.set_state({"view": "graph"})
+    assert len(drive(widget)) > 2
+    widget.set_state({"view": "reasons", "selected": node})
+    assert first_view(widget) == before and widget.selected == node
     assert (
         widget._payload["views"]["graph"]["layers"]
         == shown(view="graph", clusters=None)._payload["views"]["graph"]["layers"]
@@ -69,6 +72,9 @@ def test_the_first_view_needs_no_graph_and_stays_as_it_is(fits):
     [
         lambda widget: widget.clusters,
         lambda widget: setattr(widget, "step", 5),
+        lambda widget: setattr(widget, "view", "weights"),
+        lambda widget: setattr(widget, "selected", "A"),
+        lambda widget: setattr(widget, "dialogue", [["why", "A"]]),
         lambda widget: setattr(widget, "names", {"A": "petals"}),
         lambda widget: widget.save_html(io.BytesIO()),
     ],
@@ -79,16 +85,26 @@ def test_python_never_sees_the_graph_missing(fits, use):
     assert widget._progress is None and not widget.error
 
 
+@pytest.mark.parametrize("waits", [True, False])
+def test_no_graph_is_fitted_until_something_needs_it(fits, monkeypatch, waits):
+    monkeypatch.setattr(jobs, "reader_waits", lambda: waits)
+    model, X, y = iris()
+    widget = SparxWidget(model, X[:1], X, labels=y)
+    widget.row, widget.edits, widget.panel, widget.step = 70, {X.columns[0]: 5}, "changes", 1
+    assert widget._editor["changes"] and widget.plot().axes and repr(widget)
+    widget.scope, widget.target = "global", "virginica"
+    reasons = widget._payload["views"]["reasons"]
+    assert "evidence" in reasons["topics"]["outcome"]["questions"]
+    assert "Looking" not in reasons["headings"][0] and not fits
+
+
 def test_a_newer_row_replaces_an_older_one(fits):
-    drive(widget := shown(clusters=3))
+    drive(widget := shown(clusters=3, view="graph"))
     for row in (20, 70, 120):
         widget.set_state({"row": row})
-        assert "graph" not in widget._payload["views"] and widget._payload["answered"]["row"] == row
-    widget._handle_custom_msg("advance", [])
-    before = first_view(widget)
     drive(widget)
-    assert fits == [(3,), (3,)] and first_view(widget) == before
-    direct = shown(clusters=3)
+    assert fits == [(3,), (3,)]
+    direct = shown(clusters=3, view="graph")
     direct.row = 120
     assert widget._payload == direct._payload
 
@@ -111,17 +127,20 @@ def test_a_size_keeps_the_last_picture_until_it_is_fitted_or_called_off(fits):
 
 
 def test_work_that_was_called_off_or_failed_can_go_on(fits, monkeypatch):
-    widget = shown()
+    drive(widget := shown())
+    widget.set_state({"view": "graph"})
     widget._handle_custom_msg("cancel", [])
     assert "graph" not in widget._payload["views"] and widget._progress is None
+    assert widget.view == "reasons"
     with monkeypatch.context() as broken:
         broken.setattr(Sparsifier, "_fit", lambda *_: 1 / 0)
+        widget.set_state({"view": "graph"})
         for _ in range(3):
             widget._handle_custom_msg("advance", [])
     assert "ZeroDivision" in widget.error and widget._payload["views"]["reasons"]
     widget.set_state({"row": 999})
     assert "from 0 to" in widget.error and widget.get_state()["row"] is None
-    widget._handle_custom_msg("advance", [])
+    widget.set_state({"view": "graph"})
     drive(widget)
     assert "graph" in widget._payload["views"]
 
@@ -131,6 +150,7 @@ def test_an_edited_text_is_answered_before_its_graph(fits):
     widget._handle_custom_msg("shown", [])
     widget.set_state({"edits": {"text": "not good"}})
     assert widget._editor["result"] and not fits
+    widget.set_state({"view": "graph"})
     drive(widget)
     assert fits == [(2,)] and widget.edits == {"text": "not good"}
 

@@ -20,7 +20,7 @@ from tests.samples import SAMPLES
 def widget():
     model, X, _ = compas()
     return SparxWidget(
-        model, X.iloc[0], data=X, clusters=3, samples=500, class_names=COMPAS_CLASSES
+        model, X.iloc[0], data=X, clusters=3, samples=500, class_names=COMPAS_CLASSES, view="graph"
     )
 
 
@@ -29,8 +29,8 @@ def test_a_model_and_a_row_are_enough(build):
     model, X, _ = build()
     widget = SparxWidget(model, X.iloc[0])
     np.testing.assert_allclose(widget.explanation.model_output, model.predict_proba(X[:1])[0])
-    assert "follow the pipeline" in widget._payload["views"]["graph"]["notes"][0]
     assert widget.clusters == widget.explanation.network.widths[0]
+    assert "follow the pipeline" in widget._payload["views"]["graph"]["notes"][0]
 
 
 def test_the_explanation_follows_the_traits(widget):

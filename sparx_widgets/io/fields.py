@@ -39,8 +39,8 @@ _UNSAVED: dict[type, tuple[str, ...]] = {
     Faithfulness: ("target",),
     Feature: ("columns", "nameable", "shown", "prose"),
     Outputs: ("other_heads",),
-    ReasonsRecord: ("most_groups", "rewritten", "rules_pending"),
-    SparxRecord: ("model", "most_groups", "rewritten", "rules_pending"),
+    ReasonsRecord: ("most_groups", "rewritten", "rules_pending", "done"),
+    SparxRecord: ("model", "most_groups", "rewritten", "rules_pending", "done"),
     Wording: ("medium",),
 }
 _KEYS = {"naming": "cast", "stats": "habits", "none_faithful": "hopeless", "watched": "layer"}

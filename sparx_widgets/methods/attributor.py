@@ -1,6 +1,6 @@
 """The reasons of one case, or of all, for any output. Each is computed when it is first needed."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -25,6 +25,7 @@ from sparx_widgets.methods.reasons.trends import trend_of
 from sparx_widgets.methods.rules.finding import known_rules, rules_of
 from sparx_widgets.methods.rules.flows import rule_flows
 from sparx_widgets.methods.rules.mixes import Mixes
+from sparx_widgets.progress import finished
 from sparx_widgets.threads import one_thread
 
 _RULES_SAVED = 8
@@ -201,23 +202,57 @@ class Attributor:
         network = self.snapshot.network
         return target == 0 and network.head.exclusive and network.n_outputs == 2
 
-    @one_thread()
+    def is_final(self, target: int) -> bool:
+        """Whether the effects on an output are known as closely as they will be."""
+        return ("effects", 1 if self._mirrors(target) else target, False) in self.known
+
+    def sharpen(self, target: int) -> None:
+        """Do one more stage of the work on an output's effects, unless they are final."""
+        if not self.is_final(target):
+            self._advance(1 if self._mirrors(target) else target, components=False)
+
+    def so_far(self, target: int) -> tuple["Attributor", float]:
+        """Return the attributor that has the effects as they are known now, and the share done."""
+        own = 1 if self._mirrors(target) else target
+        if ("stage", own, False) not in self.known:
+            self.sharpen(target)
+        if self.is_final(target):
+            return self, 1.0
+        done, found = self.known["stage", own, False][1:]
+        return replace(self, known={("effects", own, False): found}), done
+
     def _estimated(self, target: int, components: bool) -> tuple[Effects, Estimate]:
-        if (key := ("effects", target, components)) not in self.known:
-            mixer = self.mixer(components=components)
-            if self._mirrors(target):
-                estimate = self._estimated(1, components)[1].opposite()
-            else:
-                rng = np.random.default_rng([self.seed, 1])
-                game = medium_of(self.snapshot.schema).game(
-                    self.snapshot, mixer, target, self.samples
-                )
-                estimate = game.estimate(rng, local=bool(self.case))
-            self.known[key] = (
-                self._summed_up(mixer, estimate, self._times(mixer, estimate, target)),
-                estimate,
-            )
-        return self.known[key]
+        if (key := ("effects", target, components)) not in self.known and self._mirrors(target):
+            estimate = self._estimated(1, components)[1].opposite()
+            self.known[key] = self._found(self.mixer(components=components), estimate, target)
+        if key not in self.known:
+            finished(self._stages(target, components=components), "Finding the reasons")
+        found: tuple[Effects, Estimate] = self.known[key]
+        return found
+
+    def _stages(self, target: int, *, components: bool) -> Generator[float, None, None]:
+        while ("effects", target, components) not in self.known:
+            yield self._advance(target, components=components)
+
+    @one_thread()
+    def _advance(self, target: int, *, components: bool) -> float:
+        # The stages are put back only afterwards, so that work which is interrupted starts again.
+        stages = self.known.pop(("stage", target, components), [None])[0]
+        mixer = self.mixer(components=components)
+        if stages is None:
+            game = medium_of(self.snapshot.schema).game(self.snapshot, mixer, target, self.samples)
+            stages = game.stages(np.random.default_rng([self.seed, 1]), local=bool(self.case))
+        done, estimate = next(stages)
+        found = self._found(mixer, estimate, target)
+        if done < 1:
+            self.known["stage", target, components] = stages, done, found
+        else:
+            self.known["effects", target, components] = found
+        return float(done)
+
+    @one_thread()
+    def _found(self, mixer: Mixer, estimate: Estimate, target: int) -> tuple[Effects, Estimate]:
+        return self._summed_up(mixer, estimate, self._times(mixer, estimate, target)), estimate
 
     def _times(self, mixer: Mixer, estimate: Estimate, target: int) -> Array:
         if mixer.components:

@@ -32,8 +32,8 @@ _PROBES = ("good", "not a good film", "it was very bad", "we liked the first one
 _PROBE_COUNT, _PROBE_WORDS = 11, 4
 _VECTORISER, _ENCODER = 10_000, 10_000_000
 """What a word costs in a vectoriser, and in a neural encoder, in multiplications."""
-_FUNCTION = 500_000
-"""A guess at what a whole text costs in a function of the user's."""
+_FUNCTION = 2_500_000
+"""A guess at the least that a text costs in a function of the user's."""
 
 
 def takes_text(model: Any, preprocess: Any) -> bool:
@@ -80,17 +80,13 @@ class TextModel(Model):
             )
         first = self.first if self.parts.steps else _first_step(model)
         self.costly, self.mask, self.empty = not _vectorises(first), None, ""
-        self.takes_pairs, self._cost = False, _FUNCTION
+        self.takes_pairs, self._words_called = False, 0.0
         self._words = self._tokenizing or _tokenizer_in(owner)
         if self._tokenizing:
             self.mask, self.empty = owner.mask_token, self._tokenizing.empty
         if isinstance(model, TextPredictor):
             self.hidden_because, self.mask = model.hidden_because, model.tokenizer.mask_token
-            self.takes_pairs, self._cost, self._task = (
-                model.takes_pairs,
-                model.cost,
-                task or model.task,
-            )
+            self.takes_pairs, self._task = model.takes_pairs, task or model.task
             self._words = Tokenizing(model.tokenizer, None, None)
         self._config, self._pipeline = hugging_face.config_of(self.parts.network), None
         if pipeline is not None and self._tokenizing:
@@ -117,6 +113,7 @@ class TextModel(Model):
             except UnreadableError as error:
                 self.hidden_because = str(error)
         texts = [as_given(text) for text in (*documents[: 4 if self.costly else None], *probes)]
+        self._words_called = float(np.mean([len(str(text).split()) for text in texts]))
         return self.called(lambda rows: [texts[row] for row in rows], len(texts), 1, clues)
 
     def _read_network(self, short: list[str], clues: Clues) -> Network:
@@ -165,7 +162,8 @@ class TextModel(Model):
                 network.call, function=partial(_on_rows, network.call.function, to_texts)
             )
         else:
-            cost = encoding * (words + 10) if self.parts.steps or not self.costly else self._cost
+            layers = int(ours.n_weights * (words + 2) / (self._words_called + 2))
+            cost = max(layers, _FUNCTION) if self.costly else _VECTORISER * (words + 10)
             ours = replace(cast(Opaque, ours), inputs=width, cost=cost)
             given = partial(_as_given, to_texts)
             call = replace(network.call, function=partial(_on_rows, network.call.function, given))

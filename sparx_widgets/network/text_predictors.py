@@ -10,7 +10,7 @@ import pandas as pd
 from sparx_widgets.errors import OptionError
 from sparx_widgets.network.kinds import library
 
-_BATCH, _TOKENS = 32, 30
+_BATCH = 32
 
 
 class TextPredictor:
@@ -20,11 +20,8 @@ class TextPredictor:
     takes_pairs = False
     task: str | None = None
 
-    def __init__(self, model: Any, passes: int = 1) -> None:
+    def __init__(self, model: Any) -> None:
         self.model, self.tokenizer = model, model.tokenizer
-        weights = sum(each.numel() for each in model.model.parameters())
-        self.cost = passes * _TOKENS * weights // 8
-        """A guess at what one text costs, in multiplications."""
 
 
 class ZeroShot(TextPredictor):
@@ -43,7 +40,7 @@ class ZeroShot(TextPredictor):
         self._labels = [labels] if isinstance(labels, str) else list(labels)
         separate = pipeline._postprocess_params.get("multi_label") or len(self._labels) == 1
         self.task = "multilabel" if separate else "classification"
-        super().__init__(pipeline, len(self._labels))
+        super().__init__(pipeline)
 
     def __call__(self, texts: list[str]) -> pd.DataFrame:
         # The pipeline refuses an empty text, and can pad only if its tokenizer has a token for it.

@@ -123,7 +123,9 @@ def _field(
         record.schema.features[position],
     )
     before, code = (case.codes[position] for case in cases)
-    value, levels, flag = portable(float(code)), None, ""
+    # A number in single precision is written with the digits that it has there.
+    single = abs(code) < 1e38 and code % 1 and np.float32(code) == code
+    value, levels, flag = portable(float(str(np.float32(code)) if single else code)), None, ""
     if feature.kind == "category":
         value = feature.levels[int(code)]
         shown = list(shown_levels(feature, position, cases))

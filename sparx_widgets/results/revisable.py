@@ -8,6 +8,7 @@ from typing import Any, Generic, Self, TypeVar, cast
 from sparx_widgets.errors import OptionError
 from sparx_widgets.inputs.source import Source
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
+from sparx_widgets.methods.attributor import Attributor
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.repair.correction import Correction, obstacle
 from sparx_widgets.methods.sparx.checking import checked
@@ -302,8 +303,14 @@ class Pending(Generic[Revised]):
     def presenter(self) -> SparxPresenter:
         """Shows the reasons, with the rules if those are known."""
         own = self.explanation
-        record = replace(checked(own._record, own._sparsifier), rules_pending=not self.knows_rules)
+        reasons, done = self._reasons.so_far(own._record.target)
+        record = replace(own._record, reasons=reasons, done=done)
+        record = replace(checked(record, own._sparsifier), rules_pending=not self.knows_rules)
         return SparxPresenter(record, own._say, own._source)
+
+    @property
+    def _reasons(self) -> Attributor:
+        return cast(Attributor, self.explanation._record.reasons)
 
     @property
     def knows_rules(self) -> bool:
@@ -321,10 +328,18 @@ class Pending(Generic[Revised]):
         workspace, request = self.explanation._live
         return iter(()) if workspace.snapshot.network.hidden_because else workspace.steps(request)
 
-    def rule_steps(self) -> Iterator[float]:
-        """Search for the rules, in one step."""
-        self.explanation._record.rule_flows()
+    def next_stage(self) -> Iterator[float]:
+        """Sharpen the reasons once, or if they are final search for the rules. It is one step."""
+        record = self.explanation._record
+        if self._reasons.is_final(record.target):
+            record.rule_flows()
+        self._reasons.sharpen(record.target)
         yield from ()
+
+    def all_stages(self) -> None:
+        """Finish the reasons and the rules."""
+        self.explanation._record.effects()
+        self.explanation._record.rule_flows()
 
     def instead(self, **changes: Any) -> Revised:
         """Return `with_options`, as if the graph that was never fitted had not been asked for."""

@@ -207,6 +207,8 @@ def reasons_notes(record: ReasonsRecord, say: Wording, *, layer: bool = True) ->
         notes.append(say("note.skipped", share=percent(effects.skipped)))
     if effects.shared:
         notes.append(say("note.shared"))
-    if effects.roughness:
+    if record.done < 1:
+        notes.append(say("note.early"))
+    elif effects.roughness:
         notes.append(say("note.rough", share=percent(min(effects.roughness, 1))))
     return notes

@@ -21,7 +21,7 @@ MEDIA: dict[str, str] = {
     "time.key": (
         "Blue steps speak for {claim}, and orange ones against it. The dotted line is the average."
     ),
-    "time.key.overall": "The darker a step, the more it moves the answer. Lines are averages.",
+    "time.key.overall": "Shaded steps move the answer most. The lines are averages.",
     "sequence.plot.axis": "{name}, as the mean of its steps",
     "sequence.others.feature": "1 other variable",
     "sequence.others.features": "{count} other variables",

@@ -353,6 +353,7 @@ TEMPLATES: dict[str, str] = {
     "note.threshold": "The verdict is “{name}” from a probability of {threshold}.",
     "note.threshold.label": "A label applies from a probability of {threshold}.",
     "note.edited": "This case is edited. The graph was fitted around it as it was before.",
+    "note.early": "These reasons are an early estimate. They get closer as the work goes on.",
     "note.edited_case": "This case is edited.",
     "note.row": "This is row {row} of the data.",
     "note.guessed": "Nothing tells how {names} should vary. Pass data= for real spreads.",

@@ -33,6 +33,8 @@ class Job:
     result: Callable[[], Any]
     asked: Mapping[str, Any]
     """The traits that it answers."""
+    done: float = 0.0
+    """The share that earlier jobs have done of the same work."""
 
 
 def reader_waits() -> bool:
@@ -116,7 +118,7 @@ class JobWidget(anywidget.AnyWidget):
             self._job = None
             self._show(job.result(), job.asked)
             self._job = self._unfinished()
-            self._progress = self._job and (self._progress or 0) + 1e-6
+            self._progress = self._job and max(self._job.done, (self._progress or 0) + 1e-6)
 
     def _advance(self) -> None:
         """Do the next steps of the job."""

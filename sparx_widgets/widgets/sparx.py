@@ -31,10 +31,12 @@ _OF_THE_GRAPH = ("links", "step", "selected", "dialogue")
 
 
 class _Clusters(traitlets.Any):
-    """The size of the graph. Python waits for it to be fitted, although the browser does not."""
+    """The size of the graph. If it is still to be searched for, Python waits for that."""
 
     def get(self, obj: Any, cls: Any = None) -> Any:
-        obj._settle(graph=True)  # noqa: SLF001
+        # A size that is None only since it has just been set to None is answered by that change.
+        unknown = super().get(obj, cls) is None and obj._answered["clusters"] is None  # noqa: SLF001
+        obj._settle(graph=unknown)  # noqa: SLF001
         return super().get(obj, cls)
 
 
@@ -197,7 +199,7 @@ class SparxWidget(DebateWidget[Explanation]):
             or self._explanation.method == "paper"
         ):
             return self._explanation.presenter, self._explanation.options
-        # A reader who waits gets the reasons at once, and the rules a moment later.
+        # A reader who waits gets the first reasons at once, and closer ones and the rules later.
         if not jobs.reader_waits():
             self._prepare(self._explanation, graph=False)
         return self._picture(self._explanation)
@@ -210,8 +212,7 @@ class SparxWidget(DebateWidget[Explanation]):
         pending = explanation.pending
         if pending is None or (self._needs_graph() if graph is None else graph):
             return super()._prepare(explanation)
-        for _ in pending.rule_steps():
-            pass
+        pending.all_stages()
 
     def _revised(self, asked: Mapping[str, Any]) -> Explanation:
         pending = self._explanation.pending
@@ -233,16 +234,19 @@ class SparxWidget(DebateWidget[Explanation]):
 
     def _unfinished(self) -> Job | None:
         explanation, pending = self._explanation, self._explanation.pending
-        if self._presenter.record.rules_pending and pending:
-            return Job(pending.rule_steps(), lambda: explanation, {})
+        record = self._presenter.record
+        if record.rules_pending or record.done < 1:
+            stage = pending.next_stage() if pending else iter(())
+            return Job(stage, lambda: explanation, {}, record.done % 1)
         if self._presenter.fitted or self._narrative.hidden_because or not self._needs_graph():
             return None
         return Job(pending.steps() if pending else iter(()), lambda: explanation, {})
 
     @traitlets.observe("view", "show", "dialogue")
     def _fit_if_needed(self, change: Any) -> None:
-        if self._showing or self._job or not (job := self._unfinished()):
+        if self._showing or self._job or not (self._needs_graph() and (job := self._unfinished())):
             return
+        self.error = ""
         if self._inside and self._views > 0:
             self._begin(job)
         else:

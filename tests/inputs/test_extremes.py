@@ -69,7 +69,7 @@ def test_784_inputs_and_100_classes_show_the_strongest_few():
     rng = np.random.default_rng(0)
     X = rng.random((300, 784))
     model = fit(classifier(32, max_iter=2), X, np.arange(300) % 100)
-    widget = SparxWidget(model, X[0], X, clusters=3, samples=1000)
+    widget = SparxWidget(model, X[0], X, clusters=3, samples=1000, view="graph")
     features = widget._payload["views"]["graph"]["layers"][0]
     assert len(features) <= 9 and features[-1]["label"] == f"{785 - len(features)} other features"
     assert len(widget._payload["controls"]["targets"]) == 100

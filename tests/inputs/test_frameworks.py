@@ -144,7 +144,7 @@ def test_float_types(dtype):
     assert model[0].weight.dtype == dtype
 
 
-@pytest.mark.parametrize("shape", [(2, 3), (1, 2, 3), (1, 1, 2, 3)])
+@pytest.mark.parametrize("shape", [(1, 1, 2, 3), (2, 3, 1), (1, 6)])
 def test_flatten_takes_a_picture(shape):
     model = nn.Sequential(nn.Flatten(), *headed(3))
     assert (

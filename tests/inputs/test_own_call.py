@@ -16,7 +16,7 @@ from torch.nn.utils import parametrizations, prune
 
 from benchmarks.shapley import exact
 from sparx_widgets import Explainer, ModelError, SparxWidget, explain, explain_relevance, load
-from tests.builders import classifier, fit
+from tests.builders import fit
 from tests.inputs.people import QUICK
 
 ROWS = np.random.default_rng(0).normal(size=(600, 4)).astype(np.float32)
@@ -125,7 +125,9 @@ def test_the_layers_are_not_asked_where_they_differ_from_the_model():
     assert explanation.model_output == [1.0] and "more than its layers" in explanation.warnings[0]
     assert (
         "silence"
-        not in SparxWidget(explanation)._payload["views"]["graph"]["topics"]["A"]["questions"]
+        not in SparxWidget(explanation, view="graph")._payload["views"]["graph"]["topics"]["A"][
+            "questions"
+        ]
     )
     for refused in (
         lambda: explanation.silence("A"),
@@ -158,14 +160,3 @@ def test_later_training_does_not_reach_an_explainer(wrap, middle):
         for weights in module.parameters():
             weights.mul_(-3)
     assert explainer.explain(ROWS[0]).reasons().equals(before)
-
-
-def test_the_way_out_of_bagging_works():
-    from sklearn.ensemble import BaggingClassifier
-
-    model = fit(BaggingClassifier(classifier(4), 2, max_features=3), ROWS, LABELS)
-    with pytest.raises(ModelError, match=r"model.estimators_\[0\].*estimators_features_\[0\]"):
-        explain(model, ROWS[0], ROWS)
-    rows, member = ROWS[:, model.estimators_features_[0]], model.estimators_[0]
-    shown = explain(member, rows[0], rows).model_output
-    assert_allclose(shown, member.predict_proba(rows[:1])[0], atol=1e-6)

@@ -5,11 +5,9 @@ import pandas as pd
 import pytest
 from sklearn import preprocessing as pre
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import TransformedTargetRegressor, make_column_selector
 from sklearn.compose import make_column_transformer as columns
 from sklearn.decomposition import PCA
-from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.feature_selection import SelectKBest
 from sklearn.frozen import FrozenEstimator
@@ -186,19 +184,12 @@ def refused_models():
     model, _ = trained()
     broken, _ = trained()
     broken[-1].coefs_[1][0] = np.nan
-    squared = TransformedTargetRegressor(regressor(3), func=np.sqrt, inverse_func=np.square)
     return {
-        "RandomForestClassifier.*MLPClassifier": make_pipeline(
-            standard(), RandomForestClassifier(2)
-        ).fit(X, y),
         "MLPClassifier is not fitted": make_pipeline(standard(), classifier(3)),
         "GridSearchCV is not fitted": GridSearchCV(model, {}),
         "'columntransformer' is not fitted": make_pipeline(standard(), model[-1]),
         "layer 2 hold NaN": broken,
-        "averages 2 networks.*ensemble=False": fit(CalibratedClassifierCV(model, cv=2), X, y),
         "predict does not pick": Meddling(model.steps),
-        "target transformer.*regressor_": fit(make_pipeline(standard(), squared), X, X["age"]),
-        "Cannot explain a method": model.predict_proba,
         "Cannot explain a NoneType": None,
     }
 

@@ -16,6 +16,7 @@ from sparx_widgets.methods.reasons.effects import Effects
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.reasons.shapley import Game
 from sparx_widgets.methods.reasons.words import CorpusGame, SentenceGame
+from sparx_widgets.network.pairs import SEPARATOR
 
 
 class Words(Medium):
@@ -29,7 +30,9 @@ class Words(Medium):
     ) -> Game | CorpusGame:
         if snapshot.case is None:
             return CorpusGame(snapshot, target)
-        return SentenceGame(snapshot.predictor, mixer, target, samples)
+        # The words of two texts count mostly together, so that their reasons take longer to settle.
+        patience = 3 if SEPARATOR in self.text(snapshot.schema) else 1
+        return SentenceGame(snapshot.predictor, mixer, target, samples, patience)
 
     def rows(self, schema: Schema, case: Case | None, features: Sequence[int]) -> Array | None:
         return None if schema.lumped is None else np.eye(schema.lumped, schema.lumped + 1)

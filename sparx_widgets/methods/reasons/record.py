@@ -45,6 +45,8 @@ class ReasonsRecord:
     """If the case is an edited text: the text before, and the model's output for that."""
     rules_pending: bool = False
     """Whether this is shown before the search for its rules."""
+    done: float = 1.0
+    """The share of the work on its reasons that is done. Below 1, they are an early estimate."""
 
     @property
     def scope(self) -> Literal["local", "global"]:

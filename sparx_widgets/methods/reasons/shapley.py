@@ -1,6 +1,7 @@
 """Estimate Shapley values from walks, until their error is small or the work is too much."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -76,9 +77,9 @@ class Game:
         self.typical = self.starts @ self.shares
         self._skipped = self._rows = 0
 
-    def estimate(self, rng: np.random.Generator, *, local: bool) -> Estimate:
-        """Estimate the values of the one case, or of a sample of the cases."""
-        return self.local(rng) if local else self.overall(rng)
+    def stages(self, rng: np.random.Generator, *, local: bool) -> Iterator[tuple[float, Estimate]]:
+        """Yield ever closer estimates of one case or a sample, after the share that is done."""
+        yield 1.0, self.local(rng) if local else self.overall(rng)
 
     def local(self, rng: np.random.Generator) -> Estimate:
         """Estimate the values of the one case, in independent batches whose spread is the error."""

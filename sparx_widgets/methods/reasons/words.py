@@ -1,61 +1,114 @@
 """Shapley values of words. Each is compared with its absence, so there is one reference row."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import stdtrit
 
-from sparx_widgets.arrays import Array
+from sparx_widgets.arrays import Array, Mask
 from sparx_widgets.errors import DataError, LimitError
 from sparx_widgets.inputs.tabular.mixing import Mixer, mixer_of
 from sparx_widgets.inputs.tabular.reference import usual_reference
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
 from sparx_widgets.methods.reasons.effects import ROUGH
+from sparx_widgets.methods.reasons.regression import draw_subsets, regress
 from sparx_widgets.methods.reasons.shapley import TOLERANCE, Estimate, Game, error_share, next_count
 from sparx_widgets.methods.reasons.walks import draw_walks
 from sparx_widgets.network.predictor import EncodedRows, Predictor
 from sparx_widgets.network.walks import Walks
 from sparx_widgets.progress import tracked
 
-_WORK, _WORK_IF_ROUGH, _CORPUS_WORK = 1.2e9, 4e10, 3e10
-_EXACT, _FEWEST_TEXTS, _FEWEST_PAIRS, _PAIRS = 8, (420, 780), 4, 16
+_WORK, _WORK_IF_ROUGH, _CORPUS_WORK, _STAGE_WORK = 1.2e9, 4e10, 3e10, 2e10
+_EXACT, _TEXTS_PER_WORD, _FEWEST_TEXTS, _MOST_TEXTS, _PAIRS = 8, 26, (260, 780), 40_000, 16
 _FEWEST_DOCUMENTS, _MOST_DOCUMENTS = 32, 600
 
 
 class SentenceGame(Game):
-    """One output of a network, on one text."""
+    """One output of a model, on one text."""
 
     def __init__(
-        self, predictor: Predictor, mixer: Mixer, target: int, texts: int | None = None
+        self,
+        predictor: Predictor,
+        mixer: Mixer,
+        target: int,
+        texts: int | None = None,
+        patience: float = 1.0,
     ) -> None:
+        """``patience`` multiplies the work that is spent on reasons that would else be rough."""
         super().__init__(predictor, mixer, target)
-        self._texts = max(
-            _WORK / self.cost, np.clip(26 * len(mixer.players), *_FEWEST_TEXTS), texts or 0
-        )
+        fewest = np.clip(_TEXTS_PER_WORD * len(mixer.players), *_FEWEST_TEXTS)
+        self._usual = int(max(min(_WORK / self.cost, _MOST_TEXTS), fewest, texts or 0))
+        self._most = int(max(self._usual, min(patience * _WORK_IF_ROUGH / self.cost, _MOST_TEXTS)))
+        ends = self.starts[:, 0], self.ends[:, 0]
+        self._known = {bytes([k] * len(mixer.players)): worth for k, worth in enumerate(ends)}
 
-    def local(self, rng: np.random.Generator) -> Estimate:
-        """Enumerate a short text, and walk through a longer one until the error is small."""
-        words, affordable = len(self.mixer.players), self._texts
-        if words <= _EXACT or 2**words <= affordable / 2:
-            # Every row of these walks is known by then.
-            values, walks = self._exact(), self.walks(2 * _PAIRS, rng)
-            return self._with_flows(values, np.zeros_like(values), walks)
-        usual = max(_FEWEST_PAIRS, int(affordable / 2 / words))
-        most = max(usual, int(_WORK_IF_ROUGH / self.cost / 2 / words))
-        walks, count = self.walks(most, rng), min(_PAIRS, usual)
-        credits = np.empty((2, 0, words))
-        while True:
-            more = self.walker.credit(walks.pairs(credits.shape[1], count), self.target)[0]
-            credits = np.concatenate([credits, more], axis=1)
-            values = credits.mean(1)
-            errors = stdtrit(count - 1, 0.975) * credits.std(1, ddof=1) / math.sqrt(count)
-            # Beyond the usual work, it goes on only while the reasons would be called rough.
-            goal, limit = (TOLERANCE, usual) if count < usual else (ROUGH, most)
-            excess = error_share(errors, values) / goal
-            if excess <= 1 or count == most:
-                return self._with_flows(values, errors, walks.pairs(0, count))
-            count = next_count(count, excess, limit)
+    def stages(self, rng: np.random.Generator, *, local: bool) -> Iterator[tuple[float, Estimate]]:
+        """Enumerate a short text. For a longer one, go on until the error is small.
+
+        A slow model yields an estimate after about each second of work.
+        """
+        words, stage = len(self.mixer.players), max(16, int(_STAGE_WORK / self.cost / 2))
+        short = words <= _EXACT or 2**words <= self._usual / 2
+        walks = self.walks(_PAIRS if short else np.clip(self._usual // words // 12, 2, _PAIRS), rng)
+        # The walks tell how the reasons flow, and their rows are the first subsets.
+        walked = (walks.steps[::2, None] < np.arange(1, words)[:, None]).reshape(-1, words)
+        early = None
+        if words > 1 and min(self._most, 2**words) > 3 * stage and self._usual > stage:
+            first = walks.pairs(0, 1)
+            early = self._with_flows(self._regressed(walked[: words - 1], first), first)
+            yield 0.05, early
+        subsets, wanted = walked, min(self._usual // 2, len(walked) + _PAIRS * words)
+        while not short and 2 * wanted < 2**words:
+            more = draw_subsets(words, min(stage, wanted - len(subsets)), rng)
+            subsets = np.vstack([subsets, more])
+            estimate, count = self._regressed(subsets, walks), 2 * len(subsets)
+            if len(subsets) == wanted:
+                # Beyond the usual work, it goes on only while the reasons would be called rough.
+                usual = count + 1 < self._usual
+                goal, limit = (TOLERANCE, self._usual) if usual else (ROUGH, self._most)
+                excess = error_share(estimate.errors, estimate.values[:, 0]) / goal
+                if excess <= 1 or count + 1 >= self._most:
+                    yield 1.0, self._with_flows(estimate, walks)
+                    return
+                wanted = next_count(wanted, excess, limit // 2)
+            if early:
+                done = min(0.95, count / max(self._usual, 2 * wanted))
+                yield done, replace(estimate, flows=early.flows)
+        values = self._exact()
+        exact = self._estimate(values[:, None], 0 * values, np.zeros(1, np.intp), words, 1)
+        yield 1.0, self._with_flows(exact, walks)
+
+    def _regressed(self, subsets: Mask, walks: Walks) -> Estimate:
+        ours, others = np.split(self._worth(np.vstack([subsets, ~subsets])), 2, axis=1)
+        values, errors = regress(subsets, ours - others, self.ends[:, 0] - self.starts[:, 0])
+        # A regression leaves noise on a word that the model ignores, where a walk shows nothing.
+        words = walks.length
+        along = self._worth(
+            (walks.steps[:, None] < np.arange(words + 1)[:, None]).reshape(-1, words)
+        )
+        changes = walks.by_step(slice(None), np.diff(along.reshape(2, len(walks.steps), -1)))
+        idle = (abs(changes[1]) <= 1e-12 * abs(along[1]).max()).all(0)
+        idle &= abs(values[0]) <= 2 * errors[0] + 1e-12
+        if idle.any() and not idle.all():
+            values += values[:, idle].sum(1, keepdims=True) / (~idle).sum()
+            values[:, idle] = errors[:, idle] = 0
+        return self._estimate(values[:, None], errors, np.zeros(1, np.intp), words, len(subsets))
+
+    def _worth(self, subsets: Mask) -> Array:
+        """Return scales × subsets. The model runs on each subset once."""
+        keys, predictor = list(map(bytes, subsets)), self.predictor
+        if new := {
+            key: row for key, row in zip(keys, subsets, strict=True) if key not in self._known
+        }:
+            run = (
+                predictor.network_logits
+                if self.walker is predictor.network
+                else predictor.own_logits
+            )
+            logits = run(EncodedRows(np.array(list(new.values()), float)))
+            self._known |= zip(new, predictor.head.scales(logits, self.target).T, strict=True)
+        return np.array([self._known[key] for key in keys]).T
 
     def walks(self, pairs: int, rng: np.random.Generator) -> Walks:
         """Return so many pairs of walks from no words to all."""
@@ -70,18 +123,13 @@ class SentenceGame(Game):
             walks, self.target, np.broadcast_to(signs, walks.steps.shape)
         )
 
-    def _with_flows(self, values: Array, errors: Array, walks: Walks) -> Estimate:
-        words, pairs = values.shape[1], len(walks.steps) // 2
-        estimate = self._estimate(values[:, None], errors, np.zeros(1, np.intp), words, pairs)
-        return replace(estimate, flows=self.flows_of(walks, np.ones(words)))
+    def _with_flows(self, estimate: Estimate, walks: Walks) -> Estimate:
+        return replace(estimate, flows=self.flows_of(walks, np.ones(walks.length)))
 
     def _exact(self) -> Array:
         count = len(self.mixer.players)
         members = np.arange(2**count)[:, None] >> np.arange(count) & 1
-        predictor, rows = self.predictor, EncodedRows(members.astype(float))
-        same = self.walker is predictor.network
-        logits = predictor.network_logits(rows) if same else predictor.own_logits(rows)
-        worth, sizes = predictor.head.scales(logits, self.target), members.sum(1, keepdims=True)
+        worth, sizes = self._worth(members > 0), members.sum(1, keepdims=True)
         weights = np.array([1 / count / math.comb(count - 1, size) for size in range(count)] + [0])
         values = worth @ np.where(members, weights[sizes - 1], -weights[sizes])
         # Rounding must not credit a word that changes nothing.
@@ -94,7 +142,7 @@ class CorpusGame:
     def __init__(self, snapshot: Snapshot, target: int) -> None:
         self.snapshot, self.target = snapshot, target
 
-    def estimate(self, rng: np.random.Generator, *, local: bool) -> Estimate:
+    def stages(self, rng: np.random.Generator, *, local: bool) -> Iterator[tuple[float, Estimate]]:
         """Walk through a sample of the texts, and add each word's credit to its entry."""
         snapshot, data, features = self.snapshot, self.snapshot.data, self.snapshot.schema.features
         assert data is not None and not local
@@ -125,8 +173,19 @@ class CorpusGame:
         typical = snapshot.predictor.head.scales(data.logits(snapshot.predictor), self.target).mean(
             1
         )
-        return Estimate(
-            typical, values, errors, cases, len(features), pairs, 0.0, shares, flows / len(cases)
+        yield (
+            1.0,
+            Estimate(
+                typical,
+                values,
+                errors,
+                cases,
+                len(features),
+                pairs,
+                0.0,
+                shares,
+                flows / len(cases),
+            ),
         )
 
 

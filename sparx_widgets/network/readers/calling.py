@@ -11,6 +11,7 @@ from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.errors import ModelError, OptionError, SparxError, cause, listing
 from sparx_widgets.network import limits
 from sparx_widgets.network.choice import HeadChoice
+from sparx_widgets.network.cost import counting_products
 from sparx_widgets.network.head import Head
 from sparx_widgets.network.opaque import Opaque
 from sparx_widgets.network.outputs import plain
@@ -22,6 +23,8 @@ from sparx_widgets.threads import framework_threads
 
 _ROWS = 1009
 """How many rows the outputs are judged on. It is a prime, so no other axis has that length."""
+_COST = 100_000
+"""A guess at what a row costs in multiplications, beside any torch layers. It suits a forest."""
 _SMOOTHING, _UNDERFLOW = 0.02, 1e-7
 """Probabilities are smoothed if some are 0, unless others are so small that those were rounded."""
 _AS_THEY_ARE = (
@@ -48,8 +51,6 @@ class OwnFunction:
     """Whether it calls the last step alone, so that a pipeline's other steps must run first."""
     sigmoids: tuple[str, ...] = ()
     """The names of a network's heads that are known to be probabilities."""
-    cost: int = 100_000
-    """A guess at what one row costs, in multiplications."""
 
 
 def read_call(
@@ -63,7 +64,10 @@ def read_call(
     """Read a model on some of ``count`` rows, which ``rows`` gives in the user's own form."""
     some = np.unique(np.linspace(0, count - 1, min(count, _ROWS)).astype(np.intp))
     outputs = _Outputs(own.call, choice)
-    seen = outputs.returned(rows(some), len(some))
+    with counting_products() as products:
+        seen = outputs.returned(rows(some), len(some))
+    # torch does large products about four times as fast as numpy, whose time is the unit.
+    cost = _COST + sum(products) // len(some) // 4
     _check_deterministic(outputs, rows, some, seen)
     if (choice.chosen or choice.default) in own.sigmoids:
         own = replace(own, gives="probabilities")
@@ -97,7 +101,7 @@ def read_call(
     notes += [_SMOOTHED] * bool(head.smoothing and not outputs.classes)
     epsilon = float(np.finfo(seen.values.dtype if seen.values.dtype.kind == "f" else float).eps)
     call = Call(replace(outputs, width=width), epsilon, raw, True, True, checked=0)
-    opaque = Opaque(head, 0, 1 if head.kind == "binary" else width, own.cost, "")
+    opaque = Opaque(head, 0, 1 if head.kind == "binary" else width, cost, "")
     if classes is not None and len(classes) != opaque.n_outputs:
         classes = None
     if head.exclusive and own.predict and classes is not None:
