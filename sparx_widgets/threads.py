@@ -44,16 +44,11 @@ def framework_threads() -> Iterator[None]:
         yield
 
 
-def side_by_side(
-    job: Callable[[Item], Result], items: Sequence[Item], *, fewest: int = 2
-) -> list[Result]:
-    """Run a job on each item, on as many threads as numpy was allowed. Jobs must not nest this.
-
-    Under the ``fewest`` items, they run on this thread.
-    """
+def side_by_side(job: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """Run a job on each item, on as many threads as numpy was allowed. Jobs must not nest this."""
     with one_thread():
         count = min(_allowed[0].get("blas", 1), len(items))
-        if count < 2 or len(items) < fewest:
+        if count < 2:
             return [job(item) for item in items]
         with ThreadPoolExecutor(count) as pool:
             return list(pool.map(job, items))

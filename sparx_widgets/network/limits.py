@@ -17,8 +17,8 @@ WORDS, LETTERS = 5000, 100_000
 ARGUMENTS, RELATIONS = 500, 10_000
 DRAWN_ARGUMENTS, DRAWN_RELATIONS = 60, 400
 """The size of a debate that is built by hand, and of one that the widget draws."""
-ROWS = 10_000
-"""Larger tables are subsampled, not refused."""
+ROWS, CELLS = 10_000, 8_000_000
+"""Tables with more rows or more values than these are subsampled, not refused."""
 
 
 def within(count: int, limit: int, what: str, way_out: str) -> None:

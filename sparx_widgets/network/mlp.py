@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sized
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -17,6 +17,8 @@ from sparx_widgets.network.walks import Walks
 from sparx_widgets.threads import side_by_side
 
 _VALUES_AT_ONCE = 250_000
+_HUGE = 10_000_000
+"""More weights than this are not copied once more, and are computed in the precision they have."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -43,7 +45,9 @@ class MLP(BaseNetwork):
     methods, effort, block = ("refined", "paper"), 1, 32
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "weights", [frozen(w) for w in self.weights])
+        huge = sum(map(np.size, self.weights)) > _HUGE
+        weights = [np.broadcast_to(w, w.shape) if huge else frozen(w) for w in self.weights]
+        object.__setattr__(self, "weights", weights)
         object.__setattr__(self, "biases", [frozen(b) for b in self.biases])
 
     def __repr__(self) -> str:
@@ -84,7 +88,7 @@ class MLP(BaseNetwork):
         ``into`` given arrays.
         """
         weights, biases = self.parameters(values.dtype)
-        layers = [values]
+        layers = [values.astype(weights[0].dtype, copy=False)]
         for layer in range(start, len(weights)):
             sums = np.matmul(layers[-1], weights[layer], out=into[layer] if into else None)
             sums += biases[layer]
@@ -95,7 +99,8 @@ class MLP(BaseNetwork):
 
     def parameters(self, dtype: DTypeLike) -> tuple[list[Array], list[Array]]:
         """Return the ``(in, out)`` weights and the biases, in single or else double precision."""
-        return self._single if dtype == np.float32 else self._double
+        single = np.float32 in (dtype, self.weights[0].dtype)
+        return self._single if single else self._double
 
     @property
     def _double(self) -> tuple[list[Array], list[Array]]:
@@ -103,7 +108,10 @@ class MLP(BaseNetwork):
 
     @cached_property
     def _single(self) -> tuple[list[Array], list[Array]]:
-        weights, biases = ([a.astype(np.float32, "C") for a in part] for part in self._double)
+        order: Any = "K" if self.n_weights > _HUGE else "C"
+        weights, biases = (
+            [np.asarray(a, np.float32, order) for a in part] for part in self._double
+        )
         return weights, biases
 
     def held(self, layers: list[Array], layer: int, neurons: Mask, at: Array | float = 0) -> Array:
@@ -126,6 +134,8 @@ class MLP(BaseNetwork):
         return True
 
     def precision(self, rows: Array, *, always: bool = False) -> type[np.floating]:
+        if self.n_weights > _HUGE:
+            return np.float32 if self.weights[0].dtype == np.float32 else np.float64
         if not (self.large or always):
             return np.float64
         some = rows[:8]

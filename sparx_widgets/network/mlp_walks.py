@@ -16,15 +16,12 @@ from sparx_widgets.arrays import Array, Indices, Mask
 from sparx_widgets.network.rescale import later_sums, layer_sums, multipliers
 from sparx_widgets.network.walks import Walks
 from sparx_widgets.progress import tracked
-from sparx_widgets.threads import side_by_side
 
 if TYPE_CHECKING:
     from sparx_widgets.network.mlp import MLP
 
 _VALUES_AT_ONCE, _FEWEST_PAIRS = 150_000, 64
 """A batch has about this many values, so that it fits the cache, but at least this many pairs."""
-_SHARED_OUT = 6
-"""The number of batches from which threads save more time than it takes to start them."""
 
 
 def credit(network: "MLP", walks: Walks, target: int, kind: type) -> tuple[Array, int]:
@@ -77,8 +74,7 @@ def _own_credit(network: "MLP", walks: Walks, target: int, kind: type) -> Array:
     members: Array = np.zeros((len(owners), players), kind)
     members[np.arange(len(owners)), owners] = network.weights[0].any(0)
     credits = np.empty((2, len(steps), players))
-
-    def walk(first: int) -> None:
+    for first in tracked(range(0, len(steps), size), "Finding the reasons"):
         part = slice(first, first + size)
         starts, moves = _ends(walks, part, kind)
         taken = steps[part].T.astype(np.int16)[owners, None] < counts
@@ -101,8 +97,6 @@ def _own_credit(network: "MLP", walks: Walks, target: int, kind: type) -> Array:
         found = changes[:, steps[part], np.arange(len(starts))[:, None]]
         # Rounding must not credit a step that changes nothing.
         credits[:, part] = found * ((abs(moves) @ members > 0) / 2)
-
-    side_by_side(walk, range(0, len(steps), size), fewest=_SHARED_OUT)
     return credits
 
 

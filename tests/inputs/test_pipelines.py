@@ -180,7 +180,6 @@ class Meddling(Pipeline):
 
 
 def refused_models():
-    X, y = people()
     model, _ = trained()
     broken, _ = trained()
     broken[-1].coefs_[1][0] = np.nan

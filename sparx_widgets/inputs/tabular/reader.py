@@ -73,7 +73,7 @@ class TableReader:
         if data is not None:
             data = self.rows(data, "data")
             self._total = data.shape[0]
-            self._positions = tables.pick_rows(self._total, np.random.default_rng(seed))
+            self._positions = tables.pick_rows(data.shape, np.random.default_rng(seed))
             self._given["data"] = tables.read_table(data, self._positions)
             if isinstance(data, Bundle):
                 self._notes, self._own_labels = (data.note,) * bool(data.note), data.labels

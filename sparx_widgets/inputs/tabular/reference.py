@@ -70,7 +70,7 @@ def read_reference(snapshot: Snapshot, given: Any, seed: int) -> Reference | Non
 def read_rows(encoder: Encoder, rows: Any, what: str, seed: int) -> tuple[Reference, Indices]:
     """Read a table like the data, or a sample of a long one, and return its positions too."""
     total = rows.shape[0]
-    positions = tables.pick_rows(total, np.random.default_rng(seed))
+    positions = tables.pick_rows(rows.shape, np.random.default_rng(seed))
     source: Source = "row" if total == 1 else "rows"
     return _read(encoder, tables.read_table(rows, positions), source, total, what), positions
 

@@ -66,11 +66,11 @@ def as_rows(data: Any, what: str = "data") -> Any:
     return data
 
 
-def pick_rows(count: int, rng: np.random.Generator) -> Indices:
+def pick_rows(shape: tuple[int, ...], rng: np.random.Generator) -> Indices:
     """Choose the rows of a table that are used: all of them, or a random subsample."""
-    if count <= limits.ROWS:
-        return np.arange(count)
-    return np.sort(rng.choice(count, limits.ROWS, replace=False))
+    count, width = shape[0], min(math.prod(shape[1:]), limits.INPUTS)
+    most = min(limits.ROWS, limits.CELLS // max(width, 1))
+    return np.arange(count) if count <= most else np.sort(rng.choice(count, most, replace=False))
 
 
 def one_row(rows: Any, position: int) -> Any:

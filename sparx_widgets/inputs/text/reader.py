@@ -135,7 +135,7 @@ class TextReader:
     def documents_of(self, given: Any, labels: Any, what: str, seed: int) -> Documents:
         """Return our copy of some texts with their labels, or of a sample of many."""
         rows = self.rows(given, what)
-        positions = tables.pick_rows(len(rows), np.random.default_rng(seed))
+        positions = tables.pick_rows(rows.shape, np.random.default_rng(seed))
         texts = [_text(each, f"Each row of {what}") for each in rows[TEXT].iloc[positions]]
         return Documents(texts, positions, len(rows), pick_labels(labels, rows, positions))
 

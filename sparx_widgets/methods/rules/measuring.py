@@ -18,6 +18,8 @@ from sparx_widgets.methods.rules.sample import Sample
 
 _SCREENING, _SWITCHED = 2500, 160
 """How many rows go to ranking the columns, and how many have a rule's conditions switched."""
+_SCREENING_WORK, _VALUES = 2e11, 2_000_000
+"""The most multiplications for that ranking, and the most values that it makes at once."""
 _SLIGHT = 0.1
 """A rule must move those who meet it by this share of the spread of the output."""
 _NEEDED = 0.4
@@ -56,11 +58,13 @@ class Scorer:
         """
         if (count := len(self._players)) <= few:
             return list(self._players)
-        rows, others = self._rng.integers(
-            len(self._logits), size=(2, max(12, _SCREENING // count), 1, 1)
-        )
-        sources = np.where(np.eye(count + 1, count, dtype=bool), others, rows).reshape(-1, count)
-        scores = (self._mixes.logits(sources) @ self._blend).reshape(len(rows), -1)
+        affordable = int(_SCREENING_WORK / self.snapshot.network.n_weights / count)
+        tries = max(min(12, max(2, affordable)), _SCREENING // count)
+        pairs = self._rng.integers(len(self._logits), size=(2, tries, 1, 1)).astype(np.int16)
+        alone, batch = np.eye(count + 1, count, dtype=bool), max(1, _VALUES // count**2)
+        parts = (np.where(alone, *pairs[::-1, at : at + batch]) for at in range(0, tries, batch))
+        logits = [self._mixes.logits(each.reshape(-1, count)) for each in parts]
+        scores = (np.vstack(logits) @ self._blend).reshape(tries, -1)
         moves = np.nansum((scores[:, :-1] - scores[:, -1:]) ** 2, 0)
         return [self._players[index] for index in np.argsort(-moves, kind="stable")]
 
@@ -72,7 +76,8 @@ class Scorer:
         slopes, samples = self._slopes(sloped), []
         for size in sizes:
             one, other = self._rng.integers(len(self._logits), size=(2, size, 1))
-            sources = np.where(self._rng.random((size, len(self._players))) < 0.5, one, other)
+            first = self._rng.random((size, len(self._players))) < 0.5
+            sources = np.where(first, one.astype(np.int16), other.astype(np.int16))
             logits = self._mixes.logits(sources)
             valid = np.isfinite(logits).all(1)
             sources, logits = sources[valid], logits[valid]

@@ -19,6 +19,7 @@ from sparx_widgets.methods.sparx.aggregate import aggregate_globally, aggregate_
 from sparx_widgets.methods.sparx.cluster import cluster_apart
 from sparx_widgets.methods.sparx.clustered import ClusteredMLP, evaluate
 from sparx_widgets.methods.sparx.neighbourhood import kernel, sample_neighbours
+from sparx_widgets.methods.sparx.refine.classes import MOST_CLASSES, FewClasses
 from sparx_widgets.methods.sparx.refine.fit import refine
 from sparx_widgets.methods.sparx.refine.one_layer import first_layer, fit_one_layer, linearised
 from sparx_widgets.methods.sparx.refine.pin import pinned
@@ -34,6 +35,8 @@ _HELD_OUT = 0.2
 _ROWS_TO_HOLD_OUT = 50
 _ROWS_FOR_STATS = 400
 _FEWEST_SAMPLES, _SAMPLES, _TRACED_WORK = 300, 5000, 2e10
+_VALUES = 25_000_000
+"""The most inputs and activations of the rows that a graph is fitted on by default."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,8 @@ class Sparsifier:
         network = snapshot.network
         self.method = settings.method or network.methods[0]
         affordable = _TRACED_WORK / network.n_weights if self.method == "traced" else _SAMPLES
+        self._room = int(_VALUES / (network.n_inputs + sum(network.widths)))
+        affordable = min(affordable, self._room)
         self._count = settings.samples or int(np.clip(affordable, _FEWEST_SAMPLES, _SAMPLES))
         values = self._count * (network.n_inputs + sum(network.widths)) * local
         limits.within(values, limits.VALUES, "activations", "Ask for fewer samples.")
@@ -100,7 +105,7 @@ class Sparsifier:
             cases, weights = self._neighbours(self._count, rng)
         else:
             assert snapshot.data is not None
-            most = self._count if self.method == "traced" else None
+            most = self._count if self.method == "traced" else self._room
             cases, weights = (
                 snapshot.data.take(rng.permutation(len(snapshot.data.codes))[:most]),
                 None,
@@ -192,21 +197,21 @@ class Sparsifier:
         clusters: Sequence[Indices] = self._cluster(sizes, rng)
         one_layer = self.method == "traced" or len(sizes) < len(model.widths)
         if one_layer:
-            network, clusters = fit_one_layer(self._one_layer, self._uncalibrated, clusters, rng)
-            network = network.with_head(model.head)
+            network, clusters = fit_one_layer(self._one_layer, self._simplified, clusters, rng)
         elif sizes == model.widths:
             network = rows.mlp
         elif self.local:
             network = aggregate_locally(rows, clusters)
         else:
             network = aggregate_globally(rows.mlp, clusters)
-        if self.method == "refined" and not one_layer and network is not model:
-            plain = self._uncalibrated
-            start = replace(network, head=plain.model.head)
-            network, clusters = refine(self._training, plain, start, clusters, rng)
-            network = replace(network, head=model.head)
-            if self.local and plain is not rows:
-                network = pinned(network, model, rows.inputs[0])
+        refined = self.method == "refined" and not one_layer and network is not model
+        if refined:
+            start = replace(network, head=self._simplified.model.head)
+            start = self._few.reduced(start) if self._few else start
+            network, clusters = refine(self._training, self._simplified, start, clusters, rng)
+        if (one_layer or refined) and self._simplified is not rows:
+            network = (self._few.expanded(network) if self._few else network).with_head(model.head)
+            network = pinned(network, model, rows.inputs[0]) if self.local else network
         samples, held_out = (self._usual, self.unseen), self.unseen is not rows
         method, reasons = self.method, self._distance(network) if self.snapshot.mixes else None
         return evaluate(network, clusters, method, *samples, held_out=held_out, reasons=reasons)
@@ -231,9 +236,17 @@ class Sparsifier:
         return side_by_side(cluster, range(len(sizes)))
 
     @cached_property
-    def _uncalibrated(self) -> Sample:
-        """A graph is fitted to the network itself, and shares its calibration."""
+    def _few(self) -> FewClasses | None:
         model = self.snapshot.network
+        many = self.local and model.head.kind == "softmax" and model.n_outputs > MOST_CLASSES
+        return FewClasses.of(self.fitted, self._target) if many else None
+
+    @cached_property
+    def _simplified(self) -> Sample:
+        """A graph is fitted to the likely classes, and before any calibration, which it shares."""
+        model = self.snapshot.network
+        if self._few:
+            return self._few.sample(self.fitted)
         if not model.head.calibrated:
             return self.fitted
         return replace(self.fitted, model=model.with_head(Head("binary")))
@@ -266,7 +279,7 @@ class Sparsifier:
         rng = np.random.default_rng([self.settings.seed, 0])
         reference = self.attributor.mixer(components=True).reference.encoded if self.local else None
         schema, mixes = self.snapshot.schema, self.snapshot.mixes
-        given = self._uncalibrated, schema, reference, self._target
+        given = self._simplified, schema, reference, 0 if self._few else self._target
         return prepare(*given, rng, mixes=mixes, traced=self.method == "traced")
 
     @cached_property

@@ -317,7 +317,10 @@ def _function(operations: dict[int, Operation], start: Value, end: Value) -> Row
             and all(isinstance(t, torch.Tensor) for t in (bias, weights))
             and bias.shape == weights.shape[1:]
         ):
-            return Dense(_portable(weights).numpy().T, _portable(bias).numpy())
+            # Weights in single precision stay where they are, since they may be very many.
+            single = weights.dtype == torch.float32
+            matrix = weights.detach().cpu() if single else _portable(weights)
+            return Dense(matrix.numpy().T, _portable(bias).numpy())
     return partial(_replay, operations, start, end)
 
 

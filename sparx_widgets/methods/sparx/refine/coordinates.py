@@ -13,6 +13,8 @@ from sparx_widgets.methods.sparx.refine.training import Training
 from sparx_widgets.network.mlp import MLP
 
 _INPUT_DAMPING, _SLOPE_DAMPING = 0.05, 0.3
+_MOST_WHITENED = 200
+"""More units than this are only scaled, since whitening takes time that grows with their cube."""
 
 
 def to_layers(training: Training, network: MLP) -> list[Array]:
@@ -80,5 +82,7 @@ def _whitening_matrix(moments: Array, damping: float) -> Array:
         return np.eye(len(moments))
     sizes = np.sqrt(np.diag(moments))
     sizes = np.maximum(sizes, 0.1 * sizes.max()) if sizes.max() > 1e-15 else np.ones(len(sizes))
+    if len(moments) > _MOST_WHITENED:
+        return np.diag(1 / sizes)
     values, vectors = np.linalg.eigh(moments / sizes / sizes[:, None])
     return (vectors / np.sqrt(np.maximum(values, 0) + damping)).T / sizes

@@ -16,6 +16,8 @@ _WALK_ROWS, _WALK_WEIGHT = 3000, 0.5
 _JITTER = 0.6
 _VALUES = 6_000_000
 """The most input values, as rows times inputs, that are generated at once."""
+_OUTPUT_VALUES = 1_500_000
+"""The most rows times outputs of a global fit. With very many outputs, each row tells more."""
 
 
 def prepare(
@@ -69,7 +71,10 @@ def prepare(
     # The reasons come from walks between two rows, so the graph must hold anywhere on those.
     firsts, lasts = inputs[rng.integers(count, size=(2, min(_WALK_ROWS, room)))]
     walked = np.where(_some(groups, len(firsts), rng.random((len(firsts), 1)), rng), lasts, firsts)
-    return Training(_joined(sample, observe(sample.model, walked), _WALK_WEIGHT), groups, None)
+    sample = _joined(sample, observe(sample.model, walked), _WALK_WEIGHT)
+    if len(sample.weights) > (most := _OUTPUT_VALUES // sample.model.n_logits):
+        sample = sample.take(np.sort(rng.permutation(len(sample.weights))[:most]))
+    return Training(sample, groups, None)
 
 
 def _joined(sample: Sample, more: Sample, share: float) -> Sample:
