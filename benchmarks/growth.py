@@ -1,5 +1,11 @@
-"""How time and memory grow with the job, and how many rows scale: python -m benchmarks.growth."""
+"""How time and memory grow with the job, and how many rows scale.
 
+python -m benchmarks.growth [growth] [limits] [workers]
+"""
+
+import multiprocessing
+import resource
+import sys
 import tracemalloc
 import warnings
 from functools import partial
@@ -16,17 +22,29 @@ from benchmarks.timing import seconds
 from sparx_widgets import Explainer, explain
 
 _JOBS = {
-    "Rows": ((1000, 30, 50), (10_000, 30, 50)),
-    "Columns": ((300, 410, 50), (300, 4096, 50)),
-    "Weights": ((1000, 30, 50), (1000, 30, 500)),
+    "Rows": ((1000, 30, 50, 2), (10_000, 30, 50, 2)),
+    "Columns": ((300, 410, 50, 2), (300, 4096, 50, 2)),
+    "Weights": ((1000, 30, 50, 2), (1000, 30, 500, 2)),
+    "Classes": ((3000, 30, 50, 100), (3000, 30, 50, 1000)),
 }
-"""Rows, columns and hidden neurons, and then ten times one of those."""
+"""Rows, columns, hidden neurons and classes, and then ten times one of those."""
+_AT_THE_LIMITS = {
+    "4,096 columns": (4096, 512, 10),
+    "16,384 neurons": (100, 4096, 4096, 4096, 4096, 10),
+    "Both, and 1,000 classes": (4096, 4096, 4096, 4096, 4096, 1000),
+}
+_JOB_ROWS = 150
 
 
-def cost(rows: int, columns: int, neurons: int, *, local: bool) -> tuple[float, float]:
+def cost(
+    rows: int, columns: int, neurons: int, classes: int, *, local: bool
+) -> tuple[float, float]:
     """Return the seconds and the peak gigabytes of a whole call, with its story."""
-    X = np.random.default_rng(0).normal(size=(rows, columns))
-    model = MLPClassifier([neurons], max_iter=20, random_state=0).fit(X, X[:, :5].sum(1) > 0)
+    rng = np.random.default_rng(0)
+    X, directions = rng.normal(size=(rows, columns)), rng.normal(size=(5, classes))
+    y = (X[:, :5] @ (directions / np.linalg.norm(directions, axis=0))).argmax(1)
+    y[:classes] = range(classes)
+    model = MLPClassifier([neurons], learning_rate_init=0.01, max_iter=20, random_state=0).fit(X, y)
 
     def job() -> str:
         return explain(model, X[0] if local else None, X, clusters=4).text()
@@ -55,15 +73,46 @@ def growth() -> list[dict[str, Any]]:
     return rows
 
 
+def peaks(name: str) -> dict[str, Any]:
+    """Return a new process's peak memory, with torch, the model and 10,000 rows in it."""
+    import torch
+
+    from benchmarks.networks import dense
+
+    def peak() -> str:
+        return f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.2f} GB"
+
+    sizes = _AT_THE_LIMITS[name]
+    torch.manual_seed(0)
+    X, model = (
+        np.random.default_rng(0).standard_normal((10_000, sizes[0]), np.float32),
+        dense(sizes),
+    )
+    for weights in list(model.parameters())[::2]:
+        torch.nn.init.kaiming_normal_(weights)
+    row = {"Problem": name, "Before the call": peak()}
+    explanation = explain(model, X[0], X, clusters=[4, *[0] * (len(sizes) - 3)])
+    for step, job in (("The answer", explanation.summary), ("The graph", explanation.text)):
+        taken = seconds(job)
+        row[step] = f"{peak()}, {taken:.0f} s"
+    return row
+
+
+def limits() -> list[dict[str, Any]]:
+    """Explain a case of each problem at the stated limits."""
+    with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
+        return pool.map(peaks, _AT_THE_LIMITS, 1)
+
+
 def workers() -> list[dict[str, Any]]:
-    """Explain 80 rows with their graphs, once the workers have started."""
+    """Explain rows with their graphs for about a minute, once the workers have started."""
     problem = problems.train("churn", (64, 32), 0, None)
     explainer = Explainer(problem.model, problem.train)
     job = partial(explainer.explain_many, clusters=3, progress=False)
 
     def timed(n_jobs: int) -> float:
         job(problem.test[:8], n_jobs=n_jobs)
-        return seconds(partial(job, problem.test[:80], n_jobs=n_jobs))
+        return seconds(partial(job, problem.test[:_JOB_ROWS], n_jobs=n_jobs))
 
     times = {"One process": timed(1), "Two of joblib’s": timed(2)}
     cluster = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
@@ -77,5 +126,6 @@ def workers() -> list[dict[str, Any]]:
 
 if __name__ == "__main__":
     with warnings.catch_warnings(action="ignore"):
-        print_table(f"Growth ({problems.hardware()})", growth())
-        print_table("Many rows", workers())
+        for part in (growth, limits, workers):
+            if part.__name__ in sys.argv or len(sys.argv) == 1:
+                print_table(f"{part.__name__.title()} ({problems.hardware()})", part())

@@ -21,7 +21,7 @@ from benchmarks.shapley import Coded
 from benchmarks.timing import answer, seconds
 from sparx_widgets import Explainer
 
-_MANY = 1000
+_MANY = 200
 
 
 def ratios(name: str, rounds: int, many: int) -> dict[str, Any]:
@@ -34,6 +34,14 @@ def ratios(name: str, rounds: int, many: int) -> dict[str, Any]:
     lime = LimeTabularExplainer(codes, "regression", categorical_features=levels, random_state=0)
     kernel = shap.KernelExplainer(predict, shap.sample(codes, 100, random_state=0))
     ours, own = Explainer(problem.model, data), coded.codes(rows)
+    deep = problems.train(name, (100, 100, 100), 0, None).model
+    ours_deep, predict_deep = (
+        Explainer(deep, data),
+        coded.predictor(deep, None if regression else 1),
+    )
+    for target in [None] if regression else problem.model.classes_:
+        # The rules of each class are searched for once.
+        ours.explain(rows.iloc[0], target=target).rules()
 
     def whole(row: int) -> object:
         explanation = ours.explain(rows.iloc[row])
@@ -44,7 +52,8 @@ def ratios(name: str, rounds: int, many: int) -> dict[str, Any]:
         "SHAP": lambda row: kernel.shap_values(own[row], silent=True),
         "summary": lambda row: answer(ours, rows.iloc[row]),
         "whole": whole,
-        "size": lambda row: ours.explain(rows.iloc[row], clusters=4).faithfulness,
+        "size": lambda row: ours_deep.explain(rows.iloc[row], clusters=4).faithfulness,
+        "deep LIME": lambda row: lime.explain_instance(own[row], predict_deep),
     }
     turns = [[seconds(partial(job, row)) for job in jobs.values()] for row in range(rounds + 1)]
     times = dict(zip(jobs, np.transpose(turns[1:]), strict=True))
@@ -61,7 +70,7 @@ def ratios(name: str, rounds: int, many: int) -> dict[str, Any]:
         "Summary ÷ LIME": ratio("summary", "LIME"),
         "Summary ÷ SHAP": ratio("summary", "SHAP"),
         "With the graph ÷ LIME": ratio("whole", "LIME"),
-        "One size ÷ LIME": ratio("size", "LIME"),
+        "One size ÷ LIME": ratio("size", "deep LIME"),
         "Many rows ÷ SHAP": each / float(np.median(times["SHAP"])),
     }
 
