@@ -1,7 +1,15 @@
 import pandas as pd
 
 from scripts.derive_compas import CUSTODY, PRIORS, binned
-from sparx_widgets.datasets import load_compas
+from sparx_widgets.datasets import load_census, load_compas
+
+
+def test_the_census_has_the_pattern_that_the_readme_shows():
+    X, y = load_census()
+    assert X.notna().all(axis=None) and X["age"].between(25, 64).all()
+    shares = (y == "full-time").groupby([X["sex"], X["married"]]).mean()
+    assert shares["male", "yes"] > shares["male", "no"] + 0.03
+    assert shares["female", "yes"] < shares["female", "no"] - 0.1
 
 
 def test_the_leaking_columns_come_only_on_request():

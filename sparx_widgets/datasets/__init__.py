@@ -20,6 +20,23 @@ def load_xor() -> tuple[pd.DataFrame, pd.Series]:
     return X, (X["x0"] ^ X["x1"]).rename("xor")
 
 
+def load_census() -> tuple[pd.DataFrame, pd.Series]:
+    """Return 10,000 workers of 25 to 64 from the US census of 1994, and how much each works.
+
+    The outcome is "full-time" for 40 hours a week or more, and else "part-time". The rows are from
+    Barry Becker and Ronny Kohavi's Adult data set (1996), under CC BY 4.0.
+
+    Examples
+    --------
+    >>> X, y = load_census()
+    >>> list(X), len(X)
+    (['age', 'sex', 'married', 'education', 'job'], 10000)
+    """
+    with files(__name__).joinpath("census.csv.gz").open("rb") as file:
+        table = pd.read_csv(file, compression="gzip")
+    return table.drop(columns="work"), table["work"]
+
+
 def load_compas(*, leaks: bool = False) -> tuple[pd.DataFrame, pd.Series]:
     """Return 6,951 defendants from Broward County, Florida, in binned columns.
 
