@@ -242,7 +242,7 @@ export interface Request {
   target?: string | number | boolean | null;
 }
 /**
- * ``missing`` says why a scope, the graph, or what needs the model or Python is out of reach.
+ * ``missing`` says why a scope, the graph, or what needs the model or Python is not there.
  */
 export interface Controls {
   choices: Choice[];

@@ -161,8 +161,17 @@ export function Canvas({
       link.target === picked ||
       (relation && link.target === relation.target);
     if (!own || !at || !(few || near)) return null;
-    const [x, y] = at(few ? 0.36 : link.source === picked ? 0.82 : 0.18);
     const room = widthOf(link.label ?? "", WEIGHT) + 8;
+    let [x, y] = at(few ? 0.36 : link.source === picked ? 0.82 : 0.18);
+    const size = (id: string) => all.filter((each) => each.depth === depth(id)).length;
+    const card = boxes.find(({ node }) => node?.id === link.target);
+    // Links that fan out are furthest apart at their ends, so their weights are stacked there.
+    if (few && card && size(link.target) >= size(link.source)) {
+      const ends = paths.flatMap((each) => (each.link.target === link.target ? [each] : []));
+      const above = ends.filter((each) => (each.at?.(0.99)[1] ?? 0) < at(0.99)[1]).length;
+      x = card.x - room / 2 - 4;
+      y = card.y + card.height / 2 + 17 * (above - (ends.length - 1) / 2);
+    }
     return (
       <g
         key={JSON.stringify([link.source, link.target])}

@@ -1,5 +1,6 @@
 """Paint any view of the payload with matplotlib: the reasons, the graph or the clouds."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import pairwise
@@ -279,6 +280,7 @@ def _weights(
     about: str | None,
 ) -> None:
     """Write the weights of the picked node's links, or else of those that have room."""
+    column = Counter(box.left for box in at.values())
     for link in (each for each in links if "label" in each):
         source, target = at[link["source"]], at[link["target"]]
         few = sum(at[other["source"]].left == source.left for other in links) <= _FEW_LINKS
@@ -291,6 +293,13 @@ def _weights(
             )
             if way := lanes.get((link["source"], link["target"])):
                 x, y = (way[0] + way[1]) / 2, way[2]
+            elif not about and column[target.left] >= column[source.left]:
+                # Links that fan out are furthest apart at their ends, so weights are stacked there.
+                peers = sorted(
+                    at[k["source"]].middle for k in links if k["target"] == link["target"]
+                )
+                x = target.left - 16
+                y = target.middle + 11 * (peers.index(source.middle) - (len(peers) - 1) / 2)
             ground = {"facecolor": "white", "edgecolor": "none", "pad": 0.6, "alpha": 0.85}
             write(x, y, link["label"], size=7.5, ha="center", bbox=ground)
 
