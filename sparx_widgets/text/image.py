@@ -44,9 +44,7 @@ def narrate_image(record: ImageRecord, say: Wording) -> Narrative:
         )
         for one, other in conflicts(grouped.groups)[:1]
     ]
-    rebuilt = grouped.reconstruction_error
-    notes = [*clashes, *([] if rebuilt is None else [say("image.rebuilt", error=percent(rebuilt))])]
-    notes += [say("image.by_removal")] if grouped.rule_error is not None else []
+    notes = clashes + ([say("image.by_removal")] if grouped.rule_error is not None else [])
     notes += [say("image.guessed")] if record.guessed else []
     wrong = say.listing([debate.name(nodes[group]) for group in grouped.contradicted])
     warnings = [say(f"check.removal.{grouped.rule}", names=wrong)] if wrong else []
@@ -66,6 +64,8 @@ def narrate_image(record: ImageRecord, say: Wording) -> Narrative:
 
     predicted = record.outputs.names[int(chances.argmax())] if record.exclusive else None
     how = [say(f"image.how.{grouped.grouping}", **values)]
+    if grouped.reconstruction_error is not None:
+        how.append(say("image.rebuilt", error=percent(grouped.reconstruction_error)))
     first = opening(debate, model, predicted, how, regression=record.regression)
     rest = say(
         f"image.rest.{grouped.grouping}" if grouped.rule_error is None else "image.rest.removal",

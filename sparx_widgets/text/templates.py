@@ -724,7 +724,7 @@ TEMPLATES: dict[str, str] = {
     "image.support": "This is {name}, which supports {claim} ({amount}).",
     "image.attack": "This is {name}, which attacks {claim} ({amount}).",
     "image.removed": "Removing it from the network changes the score by {amount}.",
-    "image.mask": "The photo is bright where it is active.",
+    "image.mask": "The photo is clear where it is active, and greyed out elsewhere.",
     "image.icon": "Its picture is one that was made to excite it.",
     "image.conflict.title": "Both sides at once",
     "image.conflict": "One region both supports {claim} ({one}) and attacks it ({other}).",
@@ -736,7 +736,9 @@ TEMPLATES: dict[str, str] = {
     "image.guessed": (
         "The model’s raw outputs are read as classes. If they are labels or quantities, pass task=."
     ),
-    "image.rebuilt": "The factors rebuild the activation with an error of {error}.",
+    "image.rebuilt": (
+        "So few factors can only sketch it: put together again, they differ from it by {error}."
+    ),
     "image.rest.filters": "All other filters and the biases make up {name} ({amount}).",
     "image.rest.nmf": "Units in no factor, and the biases, make up {name} ({amount}).",
     "image.rest.removal": "What these effects leave of the score is {name} ({amount}).",

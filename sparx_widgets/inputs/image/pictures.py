@@ -36,7 +36,10 @@ def photo_input(photo: str, regions: Iterable[tuple[str, str, Array]]) -> Input:
 
 
 def _masked(pixels: Array, mask: Array) -> str:
-    """Return the photo, darkened where a group is not active."""
+    """Return the photo, greyed out where a group is not active."""
     size = pixels.shape[1], pixels.shape[0]
     smooth = Image.fromarray(mask.astype(np.float32)).resize(size, Image.Resampling.BICUBIC)
-    return to_uri(pixels * (0.2 + 0.8 * np.clip(1.25 * np.asarray(smooth), 0, 1))[:, :, None])
+    active = np.clip(1.6 * np.asarray(smooth), 0, 1)[:, :, None]
+    # The grey keeps the photo's outlines, and the active part is lit so that dark things show.
+    grey = 0.3 + 0.2 * pixels.mean(2, keepdims=True)
+    return to_uri(active * pixels**0.7 + (1 - active) * grey)

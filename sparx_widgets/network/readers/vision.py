@@ -204,13 +204,17 @@ def split_classifier(
 
 
 def _told_task(model: Any, task: str | None, squash: str | None, outputs: int) -> str | None:
-    """Return the task, if the user, the last function or the configuration states it."""
+    """Return the task, if the user, the last function or the configuration states it.
+
+    A model that brings names for several classes is a classifier, as its library takes it to be.
+    """
     if squash:
         own = "classification" if squash != "sigmoid" or outputs == 1 else "multilabel"
         if task not in (None, own) and not (outputs == 1 and task == "multilabel"):
             raise OptionError(f"The model ends in a {squash}, so it cannot do task={task!r}.")
         return own
-    return task or _PROBLEMS.get(getattr(getattr(model, "config", None), "problem_type", ""))
+    stated = _PROBLEMS.get(getattr(getattr(model, "config", None), "problem_type", ""))
+    return task or stated or ("classification" if len(_class_names(model)) > 1 else None)
 
 
 def _class_names(model: Any) -> list[str]:
