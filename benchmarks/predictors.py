@@ -176,7 +176,7 @@ def _text_errors(explainer: Explainer, cases: list[Any], predict: Any, gone: str
 
         ends = np.ones((1, len(ours))), np.zeros((1, len(ours)))
         short = len(ours) <= 12
-        true = exact(outputs, ends[0][0], ends[1]) if short else sampled(outputs, *ends, 1000, 0)[0]
+        true = exact(outputs, ends[0][0], ends[1]) if short else sampled(outputs, *ends, 4000, 0)[0]
         errors.append(distance(ours, true))
     return errors
 

@@ -4,7 +4,8 @@ import io
 
 import pytest
 
-from sparx_widgets import Explainer, ImageWidget, SparxWidget
+from sparx_widgets import TEMPLATES, Explainer, ImageWidget, SparxWidget
+from sparx_widgets.methods.reasons import words
 from sparx_widgets.methods.sparx.sparsifier import Sparsifier
 from sparx_widgets.widgets import jobs
 from tests.builders import iris, sentiment
@@ -153,6 +154,30 @@ def test_an_edited_text_is_answered_before_its_graph(fits):
     widget.set_state({"view": "graph"})
     drive(widget)
     assert fits == [(2,)] and widget.edits == {"text": "not good"}
+
+
+def slow_text(monkeypatch):
+    monkeypatch.setattr(words, "_STAGE_WORK", 0)
+    text = "the acting was very good but the plot was dull and not very good at all"
+    widget = SparxWidget(sentiment(), text, samples=400)
+    widget._handle_custom_msg("shown", [])
+    return widget, Explainer(sentiment()).explain(text, samples=400)
+
+
+def test_a_slow_text_is_shaded_at_once_and_sharpens_to_its_final_reasons(fits, monkeypatch):
+    widget, whole = slow_text(monkeypatch)
+    early = str(TEMPLATES["note.early"])[:20]
+    assert early in str(first_view(widget)) and widget._payload["views"]["reasons"]["source"]
+    assert len(drive(widget)) > 2 and early not in str(first_view(widget)) and not fits
+    assert widget.explanation.reasons().equals(whole.reasons())
+
+
+def test_cancel_keeps_the_early_shading_and_python_still_gets_the_final_reasons(fits, monkeypatch):
+    widget, whole = slow_text(monkeypatch)
+    before = first_view(widget)
+    widget._handle_custom_msg("cancel", [])
+    assert not drive(widget) and first_view(widget) == before
+    assert widget.explanation.reasons().equals(whole.reasons())
 
 
 def test_a_result_is_the_same_whichever_part_is_asked_for_first(fits):

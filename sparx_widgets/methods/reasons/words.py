@@ -11,7 +11,6 @@ from sparx_widgets.errors import DataError, LimitError
 from sparx_widgets.inputs.tabular.mixing import Mixer, mixer_of
 from sparx_widgets.inputs.tabular.reference import usual_reference
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
-from sparx_widgets.methods.reasons.effects import ROUGH
 from sparx_widgets.methods.reasons.regression import draw_subsets, regress
 from sparx_widgets.methods.reasons.shapley import TOLERANCE, Estimate, Game, error_share, next_count
 from sparx_widgets.methods.reasons.walks import draw_walks
@@ -22,6 +21,8 @@ from sparx_widgets.progress import tracked
 _WORK, _WORK_IF_ROUGH, _CORPUS_WORK, _STAGE_WORK = 1.2e9, 4e10, 3e10, 2e10
 _EXACT, _TEXTS_PER_WORD, _FEWEST_TEXTS, _MOST_TEXTS, _PAIRS = 8, 26, (260, 780), 40_000, 16
 _FEWEST_DOCUMENTS, _MOST_DOCUMENTS = 32, 600
+_CLOSE = 0.1
+"""The errors, as a share of the effects, at which the extra work for a cheap model ends."""
 
 
 class SentenceGame(Game):
@@ -64,9 +65,9 @@ class SentenceGame(Game):
             subsets = np.vstack([subsets, more])
             estimate, count = self._regressed(subsets, walks), 2 * len(subsets)
             if len(subsets) == wanted:
-                # Beyond the usual work, it goes on only while the reasons would be called rough.
+                # Beyond the usual work, which only a cheap model gets, less is asked for.
                 usual = count + 1 < self._usual
-                goal, limit = (TOLERANCE, self._usual) if usual else (ROUGH, self._most)
+                goal, limit = (TOLERANCE, self._usual) if usual else (_CLOSE, self._most)
                 excess = error_share(estimate.errors, estimate.values[:, 0]) / goal
                 if excess <= 1 or count + 1 >= self._most:
                     yield 1.0, self._with_flows(estimate, walks)

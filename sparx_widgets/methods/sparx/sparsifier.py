@@ -210,7 +210,8 @@ class Sparsifier:
             start = self._few.reduced(start) if self._few else start
             network, clusters = refine(self._training, self._simplified, start, clusters, rng)
         if (one_layer or refined) and self._simplified is not rows:
-            network = (self._few.expanded(network) if self._few else network).with_head(model.head)
+            network = self._few.expanded(network, rows) if self._few else network
+            network = network.with_head(model.head)
             network = pinned(network, model, rows.inputs[0]) if self.local else network
         samples, held_out = (self._usual, self.unseen), self.unseen is not rows
         method, reasons = self.method, self._distance(network) if self.snapshot.mixes else None

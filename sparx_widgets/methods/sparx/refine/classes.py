@@ -9,7 +9,7 @@ from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.methods.sparx.sample import Sample
 from sparx_widgets.network.mlp import MLP
 
-MOST_CLASSES = 24
+MOST_CLASSES = 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,8 +48,16 @@ class FewClasses:
         """Return a graph of all classes as one of the few."""
         return network.rescaled(*self._map, network.head)
 
-    def expanded(self, network: MLP) -> MLP:
-        """Return a graph of the few classes as one of all, which share the rest's probability."""
-        rest = self.shares > 0
-        shift = np.log(self.shares, out=np.zeros(len(rest)), where=rest)
-        return network.rescaled((self._map[0] > 0).T.astype(float), shift, network.head)
+    def expanded(self, network: MLP, rows: Sample) -> MLP:
+        """Return a graph of the few classes as one of all.
+
+        What sets each class of the rest apart from their mean is fitted by least squares.
+        """
+        rest, logits = self.shares > 0, rows.layers[-1]
+        strengths = np.column_stack([network.activations(rows.inputs)[-1], np.ones(len(logits))])
+        weighted, gaps = strengths.T * rows.weights, logits - (logits @ self.shares)[:, None]
+        own = np.linalg.lstsq(weighted @ strengths, weighted @ gaps, rcond=1e-9)[0] * rest
+        whole = network.rescaled(
+            (self._map[0] > 0).T.astype(float), own[-1] - self.shift * rest, network.head
+        )
+        return replace(whole, weights=[*whole.weights[:-1], whole.weights[-1] + own[:-1].T])
