@@ -5,6 +5,7 @@ import itertools
 import math
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from numpy.testing import assert_allclose
@@ -184,3 +185,15 @@ def test_the_steps_of_a_forecast_are_no_classes():
     model.out.weight.data = model.out.weight.data[:1] + model.out.weight.data / 4
     explanation = explain(model, rows[0], rows)
     assert_allclose(explanation.model_output, model(torch.tensor(rows[:1])).detach()[0], atol=1e-6)
+
+
+def test_a_trend_is_of_the_steps_that_matter_and_a_window_may_be_a_frame():
+    def last_wind(rows):
+        return rows[:, -1, 1]
+
+    rows = windows(24, 3)
+    assert explain(last_wind, data=rows, feature_names=NAMES).reasons()["trend"]["wind"] == "rises"
+    frame = pd.DataFrame(rows[0], columns=NAMES)[["wind", "rain", "heat"]]
+    explanation = explain(last_wind, frame, rows, feature_names=NAMES)
+    assert explanation.model_output == [rows[0, -1, 1]]
+    assert explanation.what_if({"wind": 0})["text"].startswith("With wind changed at 24 steps,")

@@ -272,6 +272,8 @@ class Attributor:
             component = feature.kind == "component"
             if self.case is None:
                 own = cases.encoded[:, feature.encoded[0]] if component else codes[:, position]
+                if len(times):
+                    own = cases.codes[:, mixer.groups[player][stretch_of(times[player])]].mean(1)
                 trends.append(trend_of(feature, own, values[0, :, player], estimate.shares))
             if reference.source == "row" and not (component or schema.series):
                 known = reference.encoder.codebook.features[position]

@@ -631,6 +631,8 @@ TEMPLATES: dict[str, str] = {
     "silence.wrong": "The graph does not predict the true effect.",
     # What if.
     "what_if.change": "{feature} instead of {before}",
+    "what_if.series": "{name} changed at {count} steps",
+    "what_if.nothing": "no change",
     "what_if.edits": (
         "With {edits}, the model’s value for “{name}” goes from {model_before} to {model_after}, "
         "and the graph’s from {graph_before} to {graph_after}."

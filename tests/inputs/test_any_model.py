@@ -28,7 +28,7 @@ from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.multioutput import MultiOutputClassifier, MultiOutputRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, QuantileTransformer, StandardScaler
-from sklearn.svm import LinearSVC
+from sklearn.svm import SVC, LinearSVC
 
 from benchmarks.shapley import exact
 from sparx_widgets import DataError, ModelError, SparxWidget, explain, explain_many, load
@@ -373,3 +373,40 @@ def test_keras_on_jax():
     """Keras takes one backend for the life of a process, so this runs in another."""
     run = subprocess.run([sys.executable, "-c", ON_JAX], capture_output=True, text=True)
     assert run.returncode == 0, run.stderr
+
+
+@pytest.mark.filterwarnings("ignore:Attribute `prob:FutureWarning")
+@pytest.mark.parametrize("zipmap", [True, False])
+@pytest.mark.parametrize("y", [TWO, THREE])
+def test_an_onnx_classifier_without_probabilities_gets_its_own_verdicts(y, zipmap):
+    rows = X.to_numpy("float32")
+    model = SVC().fit(rows, y)
+    exported = to_onnx(model, rows[:1], options={"zipmap": zipmap})
+    session = onnxruntime.InferenceSession(exported.SerializeToString())
+    for row in rows[:3]:
+        assert explain(session, row, rows).target == model.predict([row])[0]
+
+
+def test_heads_of_whole_numbers_count_unless_they_only_pick_from_another():
+    def bill(rows):
+        return {"price": (rows["a"] * 100).astype(int), "tax": rows["b"]}
+
+    assert explain(bill, X.iloc[0], X).model_output == [int(X["a"][0] * 100)]
+    assert explain(bill, X.iloc[0], X, target="tax").model_output == [X["b"][0]]
+    model = LogisticRegression().fit(X, THREE)
+    both = explain(lambda rows: (model.predict(rows), model.predict_proba(rows)), X.iloc[0], X)
+    assert_allclose(both.model_output, model.predict_proba(X[:1])[0])
+
+
+def test_words_that_cancel_are_not_called_unknown():
+    def count(texts):
+        return [text.count("good") - text.count("bad") + 0.0 for text in texts]
+
+    assert not explain(count, "good plot, bad acting").warnings
+    assert "knows none" in explain(count, "a plot").warnings[0]
+
+
+def test_the_words_say_that_a_verdict_is_no_probability_and_that_nothing_was_changed():
+    explanation = explain(SVC().fit(X, TWO), X.iloc[0], X)
+    assert "a class and no probability" in explanation.text()
+    assert explanation.what_if({"a": X["a"][0]})["text"].startswith("With no change,")

@@ -49,6 +49,8 @@ def model_columns(
         raise OptionError(
             f"feature_names needs {expected} different names, one per column, but it has "
             f"{len(set(shown))}."
+            + " For one variable over time, give the rows a last axis of length 1."
+            * (len(shown) == 1)
         )
     return dict(zip(columns, shown, strict=True)), True
 

@@ -90,7 +90,10 @@ def as_outcomes(labels: np.ndarray, outputs: Outputs, head: Head) -> Array:
                 "or task='multilabel'."
             ) from error
     if labels.shape[1] != count or labels.dtype.kind not in "biuf":
-        raise DataError(f"labels needs {count} number(s) in each row, one for each output.")
+        raise DataError(
+            f"labels needs {count} number(s) in each row, one for each output. If the outputs are "
+            "scores for classes, pass task='classification', or leave labels out."
+        )
     if head.kind != "regression" and not np.isin(labels, (0, 1)).all():
         raise DataError(
             "The outputs are read as probabilities, but labels holds other values than 0 and 1. "

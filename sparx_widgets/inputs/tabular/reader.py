@@ -34,6 +34,7 @@ from sparx_widgets.inputs.tabular.reference import usual_reference, weighted_row
 from sparx_widgets.inputs.tabular.rows import OriginalRows, Reference, Rows
 from sparx_widgets.inputs.tabular.schema import Schema
 from sparx_widgets.inputs.tabular.sequences import (
+    as_window,
     by_variable,
     step_names,
     variable_names,
@@ -221,6 +222,7 @@ class TableReader:
         given, first = dict(self._given), self.model.first
         if x is not None:
             width = getattr(first, "n_features_in_", None)
+            x = as_window(x, given["data"].shape, self._feature_names) if given else x
             x = as_one_row(x, given["data"].layout if given else None, self.model.signature)
             given["x"] = tables.read_row(x, given["data"].frame.shape[1] if given else width)
         names, named, hints = self._columns(list(given.values()))

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from sparx_widgets.arrays import frozen
 from sparx_widgets.errors import OptionError, listing
@@ -46,6 +47,17 @@ def variable_names(count: int, given: Any) -> list[str]:
             f"each variable, but it has {len(set(names))}."
         )
     return names
+
+
+def as_window(x: Any, shape: Shape, names: Any) -> Any:
+    """Return a data frame of steps × variables as an array, and any other ``x`` as it is.
+
+    Its columns are put in the order of the user's ``feature_names``, if it has those.
+    """
+    if not isinstance(x, pd.DataFrame) or x.shape != shape:
+        return x
+    named = np.ndim(names) == 1 and len(names) == shape[1] and set(names) == set(x.columns)
+    return (x[list(names)] if named else x).to_numpy()
 
 
 def step_names(shape: Shape, axis: int, names: list[str]) -> list[str]:

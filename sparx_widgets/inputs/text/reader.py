@@ -174,7 +174,10 @@ class TextReader:
         seen = (
             network.activations(ends)[0] if network.widths else predictor.logits(EncodedRows(ends))
         )
-        if np.array_equal(*seen) or self.model.knows_nothing(text):
+        if not network.widths and np.array_equal(*seen):
+            # Words may cancel each other in an output, so each is tried alone too.
+            seen = np.vstack([seen, predictor.logits(EncodedRows(np.eye(len(names))))])
+        if (seen == seen[0]).all() or self.model.knows_nothing(text):
             findings += (Finding("words.unknown", {}),)
         return replace(snapshot, case=case, findings=findings, masker=masker)
 

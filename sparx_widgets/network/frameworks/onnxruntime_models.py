@@ -12,6 +12,7 @@ from sparx_widgets.network.frameworks.base import Framework, Signature
 from sparx_widgets.network.readers.calling import OwnFunction
 
 _TYPES = {"float": "float32", "double": "float64", "string": "object"}
+_LABELS = ("tensor(int64)", "tensor(string)")
 
 
 class OnnxRuntime(Framework, package="onnxruntime"):
@@ -29,7 +30,10 @@ class OnnxRuntime(Framework, package="onnxruntime"):
         return Signature(len(names), len(names), names)
 
     def function(self, whole: Any) -> OwnFunction:
-        return OwnFunction(partial(_run, self.network), network=True, stepwise=True)
+        first, *others = self.network.get_outputs()
+        picks = others and len(first.shape) == 1 and first.type in _LABELS
+        label = first.name if picks else ""
+        return OwnFunction(partial(_run, self.network), network=True, stepwise=True, label=label)
 
 
 def _run(session: Any, rows: Any) -> dict[str, Any]:

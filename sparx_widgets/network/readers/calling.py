@@ -51,6 +51,8 @@ class OwnFunction:
     """Whether it calls the last step alone, so that a pipeline's other steps must run first."""
     sigmoids: tuple[str, ...] = ()
     """The names of a network's heads that are known to be probabilities."""
+    label: str = ""
+    """The name of the head that has a classifier's verdicts, beside the head of its scores."""
 
 
 def read_call(
@@ -63,8 +65,13 @@ def read_call(
 ) -> Network:
     """Read a model on some of ``count`` rows, which ``rows`` gives in the user's own form."""
     some = np.unique(np.linspace(0, count - 1, min(count, _ROWS)).astype(np.intp))
-    outputs = _Outputs(own.call, choice)
+    outputs = _Outputs(own.call, choice, own.label)
     with counting_products() as products:
+        seen = outputs.returned(rows(some), len(some))
+    if own.label and not choice.chosen and not np.allclose(seen.values.sum(1), 1, atol=1e-3):
+        # Scores that are no probabilities need not be highest for the class that is picked.
+        own, choice.default = replace(own, classes=seen.names, gives="classes"), own.label
+        choice.names = choice.separate = (own.label, *choice.names)
         seen = outputs.returned(rows(some), len(some))
     # torch does large products about four times as fast as numpy, whose time is the unit.
     cost = _COST + sum(products) // len(some) // 4
@@ -129,6 +136,7 @@ class _Outputs:
 
     call: Callable[[Any], Any]
     choice: HeadChoice
+    label: str = ""
     classes: tuple[Any, ...] = ()
     """The classes, if the model picks one. Each then gets a column of 0 and 1."""
     width: int = 0
@@ -157,8 +165,8 @@ class _Outputs:
             raise ModelError(f"The model fails on these rows ({cause(error)}).") from error
         choice = self.choice
         if not choice.names:
-            floats = [name for name, each in heads.items() if each.values.dtype.kind == "f"]
-            choice.names = choice.separate = tuple(floats or heads)
+            scores = [name for name in heads if name != self.label and _is_score(name, heads)]
+            choice.names = choice.separate = tuple(scores or heads)
             choice.default = "logits" if "logits" in choice.names else choice.names[0]
         found = heads[choice.chosen or choice.default]
         if not np.isfinite(found.values).all() if found.numeric else pd.isna(found.values).any():
@@ -182,6 +190,13 @@ class _Outputs:
                 "class_names."
             )
         return np.eye(len(self.classes))[places]
+
+
+def _is_score(name: str, heads: dict[str, Returned]) -> bool:
+    """Whether a head has numbers of its own, and not just the place of another head's highest."""
+    own = heads[name].values
+    wide = (each.values for each in heads.values() if each.numeric and each.values.shape[1] > 1)
+    return heads[name].numeric and not any(np.array_equal(own.T, [v.argmax(1)]) for v in wide)
 
 
 def _picks_classes(own: OwnFunction, seen: Returned, task: str | None, clues: Clues) -> bool:

@@ -117,7 +117,8 @@ class TorchRunner:
         if scores.numel() % len(rows) or (scores.ndim and 1 < len(rows) != len(scores)):
             raise ModelError(
                 f"The model turns {len(rows)} rows into the shape {tuple(scores.shape)}. It must "
-                "give one row of scores for each, along its first axis."
+                "give one row of scores for each, along its first axis. If a recurrent layer "
+                "reads the steps first, give it batch_first=True."
             )
         return scores
 

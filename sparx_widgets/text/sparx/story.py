@@ -49,7 +49,9 @@ def narrate_sparx(record: ReasonsRecord, say: Wording) -> Narrative:
             first[0] = reasons.after_edit(told, view.drawn, first[0], title, change)
         last = _of_graph(step(say("verdict.debate"), [say("verdict.pending")]))
         if because:
-            last = step(say("verdict.no_graph.title"), [say("verdict.no_graph", because=because)])
+            notes = [mention(note, None) for note in record.notes]
+            why = say("verdict.no_graph", because=because)
+            last = step(say("verdict.no_graph.title"), [why, *notes])
         return Narrative(views, (*first, last), tuple(asides), warnings, None, groups, because)
     found = cards(views["reasons"].whole) if "reasons" in views else []
     views["graph"] = graph = graph_view(record, say, mains, found)

@@ -17,6 +17,9 @@ from sparx_widgets.text.numbers import amount
 from sparx_widgets.text.steps import Step, step
 from sparx_widgets.text.wording import Text, Wording, joined, mention
 
+_MOST_STEPS = 2
+"""If more steps of a series change, they are counted and not listed."""
+
 
 def edit_sentence(record: ReasonsRecord, say: Wording) -> Text:
     """Tell what the edits did to the model, and to the graph if there is one."""
@@ -87,13 +90,18 @@ def suggestion(
 
 
 def _changes_text(record: ReasonsRecord, say: Wording, before: Case, after: Case) -> Text:
-    parts = []
-    for position in changed(before.codes, after.codes):
+    parts, left = [], list(changed(before.codes, after.codes))
+    for position, steps in record.schema.series.items():
+        if len(own := set(steps).intersection(left)) > _MOST_STEPS:
+            name = mention(record.schema.features[position].name, feature_id(position))
+            parts.append(say("what_if.series", name=name, count=len(own)))
+            left = [each for each in left if each not in own]
+    for position in left:
         feature = record.schema.features[position]
         old, new = (code_text(feature, case.codes[position]) for case in (before, after))
         now = mention(say("feature.value", name=feature.name, value=new), feature_id(position))
         parts.append(say("what_if.change", feature=now, before=old))
-    return say.listing(parts)
+    return say.listing(parts) if parts else say("what_if.nothing")
 
 
 def rewriting(before: ReasonsRecord, after: ReasonsRecord, say: Wording) -> dict[str, Any]:
