@@ -121,7 +121,9 @@ export function viewing(traits: Traits, view: Traits["view"]): Partial<Traits> {
   if (pictureName(view) === pictureName(traits.view)) return { view };
   const here = story[traits.step];
   // A rule stays picked, so that the graph lights the arguments that carry it.
-  if (views.graph?.rules.some(({ id }) => id === traits.selected)) return { view, dialogue: [] };
+  const rules =
+    views.graph?.rules ?? views.reasons?.layers.flat().filter(({ kind }) => kind === "rule");
+  if (rules?.some(({ id }) => id === traits.selected)) return { view, dialogue: [] };
   const step = here && speaksOf(here, view) ? traits.step : firstStep(story, view);
   return { view, step, selected: null, dialogue: [] };
 }

@@ -1,5 +1,6 @@
-"""Texts and digits on the screen, and the graph that follows the answer."""
+"""Texts, digits and sequences on the screen, and the graph that follows the answer."""
 
+import numpy as np
 from playwright.sync_api import expect
 
 from sparx_widgets import SparxWidget
@@ -39,15 +40,26 @@ def test_a_digit_is_painted_before_its_graph(page, monkeypatch):
     monkeypatch.setattr(jobs, "reader_waits", lambda: True)
     model, X, _ = digits()
     widget = SparxWidget(model, X[3], X, shape=(8, 8), **QUICK)
-    # As if the reader had cancelled, so that the page stays without its graph.
-    widget._handle_custom_msg("cancel", [])
     root = show(page, widget)
     expect(root.get_by_alt_text("Its reasons")).to_be_visible()
     places = "(rows) => rows.map((row) => row.getAttribute('transform'))"
     before = root.locator("[data-kind=feature]").evaluate_all(places)
     root.get_by_role("button", name="Graph", exact=True).click()
-    root.get_by_role("button", name="Fit the graph").click()
     expect(root.locator("[data-kind=argument] image")).to_have_count(2)
     root.get_by_role("button", name="Reasons").click()
     settle(page)
     assert root.locator("[data-kind=feature]").evaluate_all(places) == before != []
+
+
+def test_a_function_of_windows_has_a_strip_for_each_variable_and_says_why_it_has_no_graph(page):
+    def forecast(windows):
+        return windows[:, -3:, 1].sum(1) + 0.2 * windows[:, :, 0].mean(1)
+
+    windows = np.random.default_rng(0).normal(size=(50, 10, 2))
+    root = show(page, SparxWidget(forecast, windows[0], windows, feature_names=["heat", "wind"]))
+    expect(root.locator(".sparx-strips")).to_contain_text("wind")
+    expect(root).to_contain_text("in the last three steps")
+    root.get_by_role("button", name="Graph", exact=True).click()
+    expect(root).to_contain_text("function")
+    root.get_by_role("button", name="Reasons").click()
+    expect(root.locator("[data-kind=feature]")).to_have_count(2)

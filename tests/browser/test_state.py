@@ -95,7 +95,9 @@ widget
     lab.open(page, "subshell.ipynb")
     command(page, "notebook:run-cell-and-select-next")
     expect(page.locator(".widget-label")).to_have_text("first widget")
-    command(page, "notebook:run-all-below")
+    # The last cell runs on while the reader opens the graph.
+    page.evaluate("() => void window.jupyterapp.commands.execute('notebook:run-all-below')")
+    page.get_by_role("button", name="Graph", exact=True).click()
     expect(page.locator(".sparx-title")).to_have_text("Argument A")
     asked = "[size >= 2, threads[0] is not threading.main_thread(), widget.error]"
     assert ask_kernel(page, asked) == [True, True, ""]
