@@ -17,7 +17,7 @@ import pandas as pd
 
 import sparx_widgets as sx
 from sparx_widgets import course, datasets
-from sparx_widgets.course.exercises import CHECKS
+from sparx_widgets.course.checking import CHECKS
 from tests.builders import iris
 from tests.samples import SAMPLES
 

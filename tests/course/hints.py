@@ -15,7 +15,7 @@ HINTS = {
         "feature = mine.explanation.to_frame('features')['effect'].idxmin()",
     ),
     "1.3": (
-        "low end of its range",
+        "type the lowest value of the strongest reason",
         "edits = {reasons.index[0]: X[reasons.index[0]].min()}",
         "edits = explanation.counterfactuals()[0]['changes']",
     ),
@@ -109,5 +109,24 @@ HINTS = {
     "8.3": (
         "the first module",
         "early = tracer.explain(new_images[430], layer=next(cnn.named_children())[0], **question)",
+    ),
+    "9.1": (
+        "overall.explanation.rules()",
+        "columns = list(overall.explanation.rules()['when']['R1'])",
+    ),
+    "9.2": ("break one at a time", "first, second = {'age': 50}, {'sex': 'male'}"),
+    "9.3": (
+        "press **Reject**",
+        "overall = SparxWidget(overall.explanation); overall.rejected = [['R1']]\n"
+        "repair = overall.repair",
+    ),
+    "9.4": (
+        '"accuracy, all cases"',
+        "seen = repair.compare(new, repays).round(2).loc['accuracy, all cases']\n"
+        "gain = seen['after'] - seen['before']",
+    ),
+    "9.5": (
+        "explain(blind, data=rows).rules()",
+        "(proxy,) = set(explain(blind, data=rows).rules()['when'].iloc[0]) - {'age'}",
     ),
 }

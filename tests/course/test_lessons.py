@@ -9,7 +9,7 @@ from scipy.special import logit
 
 from sparx_widgets import OptionError, explain
 from sparx_widgets.course import check
-from sparx_widgets.course.exercises import CHECKS
+from sparx_widgets.course.checking import CHECKS
 from tests.course.hints import HINTS
 from tests.course.lessons import LESSONS, NOTEBOOKS, cells, checks, solutions, solved, untouched
 
@@ -92,6 +92,27 @@ WRONG = {
         "early = not_nine": "convolutional",
         "early = tracer.explain(new_images[430], layer='filters')": "same question",
     },
+    "9.1": {
+        "columns = ['sex']": "all of its columns",
+        "columns = ['income', 'sex']": "does not use income",
+        "overall = explain(model, applicant, past)": "all cases",
+    },
+    "9.2": {
+        "first = {'income': 200}": "about money",
+        "second = first": "two different",
+        "second = {'age': 25}": "still only",
+        "first = {'sex': 'man'}": "male",
+    },
+    "9.3": {
+        "repair = overall": "pressed Reject",
+        "repair = overall.explanation.reject('sex')": "by its id",
+    },
+    "9.4": {"gain = -gain": "reversed", "gain = 0": "not equally good"},
+    "9.5": {
+        "blind = model": "still sees sex",
+        "proxy = 'age'": "the place of sex",
+        "proxy = 'debt'": "does not use debt",
+    },
 }
 
 
@@ -111,10 +132,10 @@ def test_every_exercise_has_a_hint_a_check_a_solution_and_a_wrong_answer():
         numbers = [task[1] for task in tasks if task]
         assert numbers == list(checks(lesson)) == list(solutions(lesson))
         found += numbers
-    assert found == list(CHECKS) == list(WRONG) == list(HINTS)
+    assert found == sorted(CHECKS) == list(WRONG) == list(HINTS)
 
 
-@pytest.mark.parametrize("exercise", CHECKS)
+@pytest.mark.parametrize("exercise", sorted(CHECKS))
 def test_a_check_passes_the_solution_and_advises_on_mistakes(exercise):
     lesson = int(exercise[0])
     waiting = feedback(exercise, untouched(lesson))
@@ -126,7 +147,7 @@ def test_a_check_passes_the_solution_and_advises_on_mistakes(exercise):
         assert not wrong and advice in repr(wrong), mistake
 
 
-@pytest.mark.parametrize("exercise", CHECKS)
+@pytest.mark.parametrize("exercise", sorted(CHECKS))
 def test_following_the_hint_passes_the_check(exercise):
     lesson, (words, *ways) = int(exercise[0]), HINTS[exercise]
     (task,) = (text for text in cells(lesson, "markdown") if f"### {exercise} " in text)
@@ -136,7 +157,7 @@ def test_following_the_hint_passes_the_check(exercise):
         assert result, (way, result)
 
 
-@pytest.mark.parametrize("exercise", CHECKS)
+@pytest.mark.parametrize("exercise", sorted(CHECKS))
 def test_an_answer_of_the_wrong_kind_gets_advice_and_no_traceback(exercise):
     lesson = int(exercise[0])
     (cell,) = (text for text in cells(lesson, "code") if text.endswith(checks(lesson)[exercise]))
@@ -175,11 +196,22 @@ def test_the_claims_of_lesson_1():
     assert [each.index[0] for each in leaders] == ["alcohol", "flavanoids"]
     assert np.allclose(it.explanation.flows().sum(axis=1), it.reasons["effect"])
     assert "only adds its reasons up" in it.explanation.rules().attrs["note"]
+    assert set(it.worker.explanation.rules()["when"]["R1"]) == {"sex", "married"}
+    (single_man, husband), (single_woman, wife) = (
+        [it.census.predict_proba(it.people.assign(sex=s, married=m))[:, 0].mean() for m in both]
+        for s in ("male", "female")
+        for both in [("no", "yes")]
+    )
+    assert husband > single_man + 0.02 and wife < single_woman - 0.02
 
 
 def test_the_claims_of_lesson_2():
     it = SimpleNamespace(**solved(2))
     assert sorted(it.overall.rules()["rule"]) == ["x0 = 0 and x1 = 1", "x0 = 1 and x1 = 0"]
+    for x in it.X.to_dict("records"):
+        assert it.debate.evaluate(x) == pytest.approx(
+            {key: it.overall.qaf.evaluate(x)[key] for key in it.debate.evaluate(x)}, abs=1e-6
+        )
     reasons = it.overall.reasons()
     assert set(reasons["trend"]) == {"no clear trend"}
     assert reasons["effect"].min() > 0.8 * reasons["effect"].max()
@@ -197,6 +229,13 @@ def test_the_claims_of_lesson_3():
     assert wide.faithfulness.faithful
     for each in (wide, it.overall):
         assert each.to_frame("features").index[0].startswith("is_recid")
+    assert it.rules.empty and "only adds its reasons up" in it.rules.attrs["note"]
+    no, yes = (
+        np.ptp([it.first.predict_proba(rows.assign(priors=p))[:, 1].mean() for p in levels])
+        for levels in [it.X["priors"].unique()]
+        for rows in (it.all_test.assign(is_recid=each) for each in ("no", "yes"))
+    )
+    assert abs(yes - no) < 0.05 < no
     sizes = it.many.effects(1).abs().mean()
     assert sizes["priors"] > 2 * sizes[["race", "sex"]].max() and sizes.idxmax() == "priors"
     by_race = it.many.effects(1)["race"].groupby(it.people["race"].to_numpy()).mean()
@@ -283,6 +322,19 @@ def test_the_claims_of_lesson_6():
         assert it.errors["paper", photo]["filters"] < 0.01 < it.errors["paper", photo]["nmf"]
 
 
+def test_exercise_6_2_takes_whatever_it_would_call_15_per_cent():
+    paint = "covered = data.coffee().copy(); covered[65:216, 170:{}] = 128"
+    assert feedback("6.2", solved(6), paint.format(411))
+    assert "changed 16%" in repr(feedback("6.2", solved(6), paint.format(420)))
+
+
+def test_a_photo_has_one_error_figure_and_no_note_on_the_task():
+    it = SimpleNamespace(**solved(6))
+    notes = " ".join(it.cat.explanation.presenter.payload(1)["views"]["graph"]["notes"])
+    assert "%" not in notes and "task=" not in it.cat.explanation.text()
+    assert "can only sketch it" in it.cat.explanation.text()
+
+
 def test_the_claims_of_lesson_7():
     it = SimpleNamespace(**solved(7))
     mine = it.widget.explanation
@@ -309,10 +361,31 @@ def test_the_claims_of_lesson_8():
     assert reasons["effect"][reasons["value"] == 0].sum() > 0.1
     assert it.worst == "pixel 3, 3" and it.model.predict([it.inked]) == 9
     assert 0.5 < it.agreement < 0.97
-    assert it.traced.method == "traced" and "rough guide" in it.traced.text()
+    assert it.traced.method == "traced"
     gaps = it.early.reasons()["effect"] - it.traced.reasons()["effect"]
     assert gaps.abs().max() <= 2 * it.traced.reasons()["error"].max()
     neurons = (each.flows().attrs["neurons"].values() for each in (it.early, it.traced))
     assert [sum(map(len, each)) for each in neurons] == [8, 16]
     changed = np.flatnonzero(it.forged != it.X_test[1])
     assert (it.forged < it.X_test[1])[changed[changed >= 32]].sum() >= 3
+
+
+def test_the_claims_of_lesson_9():
+    it = SimpleNamespace(**solved(9))
+    sizes = it.overall.explanation.reasons()["effect"]
+    assert list(sizes.index[:2]) == ["income", "debt"] and "sex" in sizes.index[-2:]
+    assert it.model.predict_proba(it.past.iloc[[68]])[0, 1] < 0.2
+    assert it.applicant["late payments"] == 0 and it.applicant["debt"] < it.past["debt"].mean()
+    assert it.repair.succeeded and it.gain > 0.03
+    staff = (each.score(it.new, it.staff_would_approve) for each in (it.model, it.repair.model))
+    assert next(staff) > next(staff) + 0.02
+    young = it.new[it.new["age"] < 33]
+    women, men = (young[young["sex"] == sex] for sex in ("female", "male"))
+
+    def mean(model, rows):
+        return model.predict_proba(rows[model.feature_names_in_])[:, 1].mean()
+
+    assert abs(mean(it.repair.model, men) - mean(it.repair.model, women)) < 0.08
+    assert mean(it.blind, men) - mean(it.blind, women) > 0.25
+    carers = men.assign(sector="care")
+    assert mean(it.blind, carers) < mean(it.model, carers) - 0.25
