@@ -34,17 +34,20 @@ nav:
           - docs/reasons.md
           - docs/rules.md
           - docs/repair.md
+          - docs/methods.md
           - docs/debates.md
           - docs/many.md
           - docs/saving.md
           - docs/warnings.md
+          - docs/terms.md
       - Models:
           - docs/models.md
           - docs/traced.md
+          - docs/predictors.md
+          - docs/sequences.md
           - docs/text-and-pixels.md
           - docs/relevance.md
       - Evidence:
-          - docs/methods.md
           - docs/benchmarks.md
           - docs/reproduction.md
   # The hooks add the lessons.
@@ -100,7 +103,7 @@ plugins:
             docstring_style: numpy
             docstring_section_style: list
             extensions: [griffe_inherited_docstrings]
-            filters: ["!^_"]
+            filters: ["!^_", "!^(pending|presenter)$"]
             inherited_members: true
             members_order: alphabetical
             merge_init_into_class: true

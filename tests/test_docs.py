@@ -47,6 +47,7 @@ def test_links_lead_somewhere():
 def test_the_api_page_names_everything_public():
     results = [getattr(sparx_widgets, f"{kind}Explanation") for kind in ("", "Relevance", "Image")]
     members = {name for result in results for name in dir(result) if not name.startswith("_")}
+    members -= {"pending", "presenter"}  # These are for the widgets, and not for users.
     options = inspect.signature(sparx_widgets.explain).parameters
     named = re.findall(r"[`(] ?(\w+)|, (\w+)=", (ROOT / "docs/api.md").read_text("utf-8"))
     assert {*sparx_widgets.__all__, *members, *options} <= {a or b for a, b in named}
