@@ -62,7 +62,8 @@ class Scorer:
         tries = max(min(12, max(2, affordable)), _SCREENING // count)
         pairs = self._rng.integers(len(self._logits), size=(2, tries, 1, 1)).astype(np.int16)
         alone, batch = np.eye(count + 1, count, dtype=bool), max(1, _VALUES // count**2)
-        parts = (np.where(alone, *pairs[::-1, at : at + batch]) for at in range(0, tries, batch))
+        batches = (pairs[:, at : at + batch] for at in range(0, tries, batch))
+        parts = (np.where(alone, second, first) for first, second in batches)
         logits = [self._mixes.logits(each.reshape(-1, count)) for each in parts]
         scores = (np.vstack(logits) @ self._blend).reshape(tries, -1)
         moves = np.nansum((scores[:, :-1] - scores[:, -1:]) ** 2, 0)
