@@ -64,7 +64,7 @@ def test_the_readmes_example_draws(page, python, tmp_path, source):
     stand_in = SimpleNamespace(
         get_state=lambda: json.loads(output), _handle_custom_msg=lambda *_: None
     )
-    expect(show(page, stand_in)).to_contain_text("The model says “reoffends”")
+    expect(show(page, stand_in)).to_contain_text("sex = male and married = yes")
     page.goto((tmp_path / "page.html").as_uri())
     page.get_by_text("Graph", exact=True).click()
     expect(page.locator("[data-kind=argument]").first).to_be_visible()
