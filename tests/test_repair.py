@@ -120,10 +120,7 @@ def test_what_comes_back_through_a_proxy_is_named():
     model, X = with_proxy()
     repair = explain(model, data=X).reject("sex")
     assert "stand in for sex: housing tells 100%" in repair.summary()
-    assert (
-        "come back through other columns, as “age" in repair.summary()
-        and "housing = rent”" in repair.summary()
-    )
+    assert "A new search finds “age" in repair.summary() and "housing = rent”" in repair.summary()
     assert abs(gap(approving(repair.model), X)) < 0.02
     assert "No single column" in biased().reject("region").summary()
 

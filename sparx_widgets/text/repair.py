@@ -181,10 +181,16 @@ def _searched(correction: Correction, record: ReasonsRecord, unit: Unit) -> Iter
     def columns(rule: Rule) -> set[int]:
         return {each.position for each in rule.conditions}
 
+    similar = []
     for rule in correction.come_back or ():
-        same = any(columns(rule) <= columns(old) for old in correction.watched)
         words = conditions_text(rule.conditions, record.schema, say)
-        yield say("repair.still" if same else "repair.back", rule=words)
+        if any(columns(rule) <= columns(old) for old in correction.watched):
+            yield say("repair.still", rule=words)
+        else:
+            similar.append(words)
+    # Overlapping cases are a sign of a proxy, and no proof. The strongest rule is named.
+    if similar:
+        yield say("repair.back", rule=similar[0])
     if correction.watched and correction.come_back == ():
         yield say("repair.not_back")
     for head, drift in correction.drifts.items():

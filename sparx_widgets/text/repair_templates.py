@@ -28,7 +28,10 @@ REPAIR: dict[str, str] = {
         "If the labels hold the bias that you removed, the corrected model fits them less well. "
         "That is to be expected."
     ),
-    "repair.back": "The rule has come back through other columns, as “{rule}”.",
+    "repair.back": (
+        "A new search finds “{rule}”, which sets similar cases apart. Check whether the "
+        "rejected rule has come back through those columns."
+    ),
     "repair.still": "A new search still finds the rule “{rule}”.",
     "repair.not_back": "A new search finds no rule about the same cases.",
     "repair.proxies": "In the data, other columns stand in for {name}: {columns}.",
