@@ -202,18 +202,22 @@ class Attributor:
         network = self.snapshot.network
         return target == 0 and network.head.exclusive and network.n_outputs == 2
 
+    def _estimated_as(self, target: int) -> int:
+        """Return the output whose effects are estimated, to get those on the ``target``."""
+        return 1 if self._mirrors(target) else target
+
     def is_final(self, target: int) -> bool:
         """Whether the effects on an output are known as closely as they will be."""
-        return ("effects", 1 if self._mirrors(target) else target, False) in self.known
+        return ("effects", self._estimated_as(target), False) in self.known
 
     def sharpen(self, target: int) -> None:
         """Do one more stage of the work on an output's effects, unless they are final."""
         if not self.is_final(target):
-            self._advance(1 if self._mirrors(target) else target, components=False)
+            self._advance(self._estimated_as(target), components=False)
 
     def so_far(self, target: int) -> tuple["Attributor", float]:
         """Return the attributor that has the effects as they are known now, and the share done."""
-        own = 1 if self._mirrors(target) else target
+        own = self._estimated_as(target)
         if ("stage", own, False) not in self.known:
             self.sharpen(target)
         if self.is_final(target):

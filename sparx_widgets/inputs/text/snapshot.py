@@ -116,6 +116,7 @@ def rewritten(text: str, edits: Mapping[str, Any]) -> str:
         raise OptionError(
             f"A text is edited as a whole, like {example}, not by {listing(unknown)}."
         )
-    for each in (each for each in edits.values() if not isinstance(each, str | None)):
-        raise DataError(f"The edit must be one text for this model, not {type(each).__name__}.")
+    for each in edits.values():
+        if not isinstance(each, str | None):
+            raise DataError(f"The edit must be one text for this model, not {type(each).__name__}.")
     return SEPARATOR.join(each or "" for each in (parts | dict(edits)).values())

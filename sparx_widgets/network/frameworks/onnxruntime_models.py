@@ -9,6 +9,7 @@ import pandas as pd
 
 from sparx_widgets.errors import DataError, listing
 from sparx_widgets.network.frameworks.base import Framework, Signature
+from sparx_widgets.network.kinds import is_sparse
 from sparx_widgets.network.readers.calling import OwnFunction
 
 _TYPES = {"float": "float32", "double": "float64", "string": "object"}
@@ -57,7 +58,7 @@ def _run(session: Any, rows: Any) -> dict[str, Any]:
 
 def _as_declared(declared: Any, values: Any) -> np.ndarray:
     kind = declared.type.removeprefix("tensor(").removesuffix(")")
-    array = np.asarray(values.toarray() if hasattr(values, "toarray") else values)
+    array = np.asarray(values.toarray() if is_sparse(values) else values)
     array, sides = array.astype(_TYPES.get(kind, kind)), declared.shape[1:]
     if array.ndim == len(declared.shape):
         return array

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from sparx_widgets.network.kinds import is_sparse
 from sparx_widgets.network.readers.keras_reader import packed
 
 
@@ -45,7 +46,7 @@ def call_keras(model: Any, rows: Any) -> Any:
 
 
 def _as_input(values: Any, declared: Any) -> Any:
-    array = np.asarray(values.toarray() if hasattr(values, "toarray") else values)
+    array = np.asarray(values.toarray() if is_sparse(values) else values)
     if declared is not None and None not in declared.shape[1:]:
         array = array.reshape(len(array), *declared.shape[1:])
     kind = (
