@@ -9,6 +9,7 @@ import dataclasses
 import inspect
 import json
 import re
+from functools import cache
 from pathlib import Path
 from string import Formatter
 
@@ -18,7 +19,7 @@ import pandas as pd
 import sparx_widgets as sx
 from sparx_widgets import course, datasets
 from sparx_widgets.course.checking import CHECKS
-from tests.builders import iris
+from tests.builders import iris, loans
 from tests.samples import SAMPLES
 
 FOREIGN = (anywidget.AnyWidget, pd.DataFrame, Exception)
@@ -30,6 +31,8 @@ OTHER_MEANING = {
     "Faithfulness": {"about", "score", "target"},
 }
 """The manual has these words, but not as members of these classes."""
+_FRAMES = ("links", "weights", "arguments", "features")
+_WITHOUT_ARGUMENTS = ("reasons", "rules", "why", "against", "arithmetic", "evidence")
 
 
 def parameters(function):
@@ -40,13 +43,14 @@ def parameters(function):
 def members(value):
     """Return an object's own public members, with the parameters of those that are methods."""
     inherited = {name for kind in FOREIGN if isinstance(value, kind) for name in dir(kind)}
-    fields = dataclasses.fields(value) if dataclasses.is_dataclass(value) else ()
-    names = {*dir(type(value)), *(field.name for field in fields)} - inherited
+    own = dataclasses.fields(value) if dataclasses.is_dataclass(value) else ()
+    names = {*dir(type(value)), *(field.name for field in own)} - inherited
     return {
         name: parameters(member) if inspect.isfunction(member) else None
         for name in sorted(names)
         if not name.startswith("_")
-        for member in [inspect.getattr_static(value, name)]
+        for static in [inspect.getattr_static(value, name)]
+        for member in [static.__func__ if isinstance(static, classmethod) else static]
     }
 
 
@@ -56,19 +60,52 @@ def examples():
     options = {"clusters": 2, "samples": 100}
     sparx, relevance = sx.explain(model, X[:1], X, **options), sx.explain_relevance(model, X[:1])
     image = sx.load(SAMPLES / "format-1-image.json")
+    debate = sx.load(SAMPLES / "debate-1.json")
     return [
         *(sparx, relevance, image, sx.explain_many(model, X[:1], progress=False, **options)),
         *(sx.SparxWidget(sparx), sx.RelevanceWidget(relevance), sx.ImageWidget(image)),
         *(sparx.faithfulness, sparx.qaf, sparx.qaf.arguments[0], sparx.qaf.supports[0]),
         *(sparx.network, sparx.story[0], sparx.tradeoff([2]), relevance.nqbaf, image.groups[0]),
-        *(course.check("2.1", ...), sx.Explainer(model)),
+        *(course.check("2.1", ...), sx.Explainer(model), sx.QAFWidget(debate), _repair()),
+        sx.ComparisonWidget(model, X[:1], clusters=2),
     ]
+
+
+@cache
+def _repair():
+    model, X, y = loans()
+    explanation = sx.explain(model, X[:1], X[:600], labels=y[:600], clusters=2, samples=100)
+    return explanation.reject("R1")
+
+
+def fields():
+    """Return the columns of each table, and the keys of each answer."""
+    repair = _repair()
+    one, (model, X, _) = repair.before, loans()
+    overall = one.with_options(scope="global")
+    many = sx.explain_many(model, X[:2], X[:100], progress=False)
+    results = {
+        **{f"to_frame({what})": one.to_frame(what) for what in _FRAMES},
+        **{name: getattr(one, name)() for name in _WITHOUT_ARGUMENTS},
+        "options": one.options,
+        **{f"global {name}": getattr(overall, name)() for name in ("reasons", "rules")},
+        **{name: getattr(one, name)("A") for name in ("members", "silence")},
+        "why_not": one.why_not(next(name for name in ("yes", "no") if name != one.target)),
+        "what_if": one.what_if({"age": 30}),
+        "counterfactuals": one.counterfactuals()[0],
+        "tradeoff": one.tradeoff([2]),
+        "stability": one.stability(1),
+        "compare": repair.compare(),
+        "many.summary": many.summary(),
+    }
+    return {name: sorted(map(str, each)) for name, each in results.items()}
 
 
 def _exported():
     public = [getattr(sx, name) for name in sx.__all__ if name != "TEMPLATES"]
     loaders = datasets.load_compas, datasets.load_xor, datasets.load_reviews
-    return [*public, *loaders, course.check, course.copy_course]
+    lessons = course.check, course.copy_course, course.make_loans
+    return [*public, *loaders, datasets.load_census, *lessons]
 
 
 def describe():
@@ -85,6 +122,7 @@ def describe():
             key: sorted({name for _, name, _, _ in Formatter().parse(text) if name})
             for key, text in sx.TEMPLATES.items()
         },
+        "fields": fields(),
         "show": list(objects["SparxWidget"].show),
         "checks": {key: len(parameters(check)) for key, check in CHECKS.items()},
     }

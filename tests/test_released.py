@@ -2,6 +2,7 @@
 
 import json
 import re
+import warnings
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,7 @@ from tests.samples import SAMPLES
 RELEASED = json.loads((SAMPLES / "interface.json").read_text())
 FILES = sorted(path for path in SAMPLES.glob("format-*.json") if "expected" not in path.name)
 KINDS = json.loads((SAMPLES / "format-2-kinds.expected.json").read_text("utf-8"))
+LATEST = json.loads((SAMPLES / "format-3-kinds.expected.json").read_text("utf-8"))
 TRAITS = {
     "SparxWidget": {
         **{"clusters": 3, "target": "virginica", "scope": "local", "row": 4, "links": 0.5},
@@ -30,15 +32,9 @@ def today():
 
 
 def assert_takes_the_same_calls(now, then):
-    # The changelog tells of these new defaults.
-    changed = {("rule", "'paper'"): "'epsilon'", ("method", "'refined'"): "None"}
-    changed |= {("links", "0.85"): "None"}
-    then = [[name, kind, changed.get((name, own), own)] for name, kind, own in then]
     # An argument that was required may have gained a default.
     defaults = {name: own for name, _, own in now}
     then = [[name, kind, defaults.get(name) if own is None else own] for name, kind, own in then]
-    # These are taken as any keyword, and the test of traits shows that they work.
-    then = [p for p in then if p[2] != "unchanged"]
     positional = [p for p in then if p[1] == "POSITIONAL_OR_KEYWORD"]
     assert now[: len(positional)] == positional
     assert [p for p in then if p not in now] == []
@@ -63,18 +59,25 @@ def test_methods_attributes_and_traits_stay(today, name):
         assert_takes_the_same_calls(now[member] or [], parameters or [])
 
 
+@pytest.mark.parametrize("name", RELEASED["fields"])
+def test_tables_keep_their_columns_and_answers_their_keys(today, name):
+    assert set(RELEASED["fields"][name]) <= set(today["fields"][name])
+
+
 def test_templates_keep_their_placeholders_and_the_changelog_lists_those_that_went():
     templates = {
         key: " ".join(f"{{{name}}}" for name in names)
         for key, names in RELEASED["templates"].items()
     }
     model, X, _ = iris()
-    with pytest.warns(UserWarning, match="There is no template .* The nearest is") as warned:
+    with warnings.catch_warnings(record=True) as warned:
+        warnings.simplefilter("always", UserWarning)
         widget = sx.SparxWidget(model, X[:1], clusters=2, samples=100, templates=templates)
     for key in widget.templates:
         assert set(re.findall(r"{(\w+)}", sx.TEMPLATES[key])) == set(RELEASED["templates"][key])
     gone = templates.keys() - widget.templates.keys()
-    assert len(warned) == len(gone) and "model" not in widget.explanation.story[0].text
+    assert sum("There is no template" in str(each.message) for each in warned) == len(gone)
+    assert "model" not in widget.explanation.story[0].text
     changelog = (Path(__file__).parents[1] / "CHANGELOG.md").read_text("utf-8")
     assert [key for key in sorted(gone) if f"`{key}`" not in changelog] == []
 
@@ -121,3 +124,16 @@ def test_a_file_of_version_2_gives_what_it_gave(kind):
         assert getattr(loaded, name) == pytest.approx(then[name])
     assert loaded.reasons()["effect"].to_dict() == pytest.approx(then["effects"])
     assert loaded.silence("A")["model"] == pytest.approx(then["silence"])
+
+
+@pytest.mark.parametrize("kind", LATEST)
+def test_a_file_of_version_3_gives_what_it_gave(kind):
+    loaded, then = sx.load(SAMPLES / f"format-3-{kind}.json"), LATEST[kind]
+    assert (loaded.target, loaded.method) == (then["target"], then["method"])
+    assert len(loaded.warnings) == then["warnings"]
+    assert loaded.model_output == pytest.approx(then["model_output"])
+    assert loaded.typical == pytest.approx(then["typical"])
+    assert loaded.reasons()["effect"].to_dict() == pytest.approx(then["effects"])
+    assert list(loaded.rules().index) == then["rules"]
+    if loaded.method != "none":
+        assert loaded.graph_output == pytest.approx(then["graph_output"])
