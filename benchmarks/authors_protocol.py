@@ -27,7 +27,7 @@ from sparx_widgets.arrays import Array
 from sparx_widgets.methods.sparx.aggregate import aggregate_locally
 from sparx_widgets.methods.sparx.cluster import cluster_apart
 from sparx_widgets.methods.sparx.sample import Sample, observe
-from sparx_widgets.network.mlp import MLP
+from sparx_widgets.neurons.mlp import MLP
 
 Row = dict[str, Any]
 CASES, COMPRESSION = 20, 0.8
@@ -110,7 +110,7 @@ def tables(
             cases = [*network.test.to_numpy()[:CASES]] * repeats
             drawn = {name: [draw(lime, x, s) for x in cases] for name, s in settings.items()}
         read = Explainer(network.model, network.train)._reader.read(None)
-        model, at = read.network.as_mlp("This"), published.WIDTHS.index(width)
+        model, at = read.neurons_for("This").as_mlp("This"), published.WIDTHS.index(width)
         row: Row = {
             "Network": f"{depth} × {width}",
             "SpArX, published": published.COVERTYPE_SPARX[depth - 1][at],

@@ -44,7 +44,7 @@ def lime_outputs(
     features, x, classes = (
         snapshot.schema.variables,
         snapshot.case.codes,
-        snapshot.network.n_outputs,
+        snapshot.neurons_for("This").n_outputs,
     )
     lime = LimeTabularExplainer(
         snapshot.data.codes,
@@ -56,7 +56,9 @@ def lime_outputs(
         random_state=0,
     )
     found = lime.explain_instance(
-        x.copy(), lambda rows: snapshot.network.predict(snapshot.encoder(rows)), range(classes)
+        x.copy(),
+        lambda rows: snapshot.neurons_for("This").predict(snapshot.encoder(rows)),
+        range(classes),
     )
     seen, own = (lime.discretizer.discretize(a) if discretise else a.copy() for a in (codes, x))
     seen[:, lime.categorical_features] = (seen == own)[:, lime.categorical_features]

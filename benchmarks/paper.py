@@ -75,7 +75,7 @@ def _global_errors(
     X, y = tensor(network.train), torch.tensor(network.labels)
     scores, mlp = (
         hap.sensitivities(network.model, X, y, seed=seed),
-        Explainer(network.model, X)._reader.read(None).network,
+        Explainer(network.model, X)._reader.read(None).neurons_for("This"),
     )
     test, singles = observe(mlp, network.test.to_numpy()), [np.arange(w) for w in mlp.widths]
     for ratio in ratios:
@@ -83,7 +83,7 @@ def _global_errors(
         rivals = {"HAP": cut, "HAP, fine-tuned": hap.fine_tuned(cut, X, y)}
         found = {
             k: unfaithfulness(
-                test, Explainer(m, X)._reader.read(None).network.as_mlp("This"), singles
+                test, Explainer(m, X)._reader.read(None).neurons_for("This").as_mlp("This"), singles
             )
             for k, m in rivals.items()
         }

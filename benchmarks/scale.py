@@ -17,7 +17,7 @@ from benchmarks.networks import dense
 from benchmarks.problems import hardware
 from benchmarks.report import print_table
 from benchmarks.timing import median_times, seconds, with_graph
-from sparx_widgets.network.limits import ROWS
+from sparx_widgets.limits import ROWS
 
 INPUTS, CLASSES, WIDTH = 54, 7, 500
 

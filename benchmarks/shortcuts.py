@@ -21,9 +21,9 @@ from sparx_widgets import Explainer
 from sparx_widgets.arrays import Array
 from sparx_widgets.inputs.tabular import reader
 from sparx_widgets.inputs.tabular.reader import TableReader
-from sparx_widgets.network import mlp_walks
-from sparx_widgets.network.activations import Activation
-from sparx_widgets.network.mlp import MLP
+from sparx_widgets.neurons import mlp_walks
+from sparx_widgets.neurons.activations import Activation
+from sparx_widgets.neurons.mlp import MLP
 
 _TABLES = ["compas", "credit", "churn", "cancer"]
 _MEDIUM, _LARGE = (256, 128), (500, 500, 500)

@@ -24,7 +24,7 @@ def measure(table: str, name: str, cases: int, pairs: int) -> dict[str, Any]:
     outcomes, data = (y[X.index] == y.mode()[0]).to_numpy()[:1000], X[:1000]
     trained, coded = architectures.train(name, data, outcomes, 64, 150), Coded(X)
     predict, reference = coded.predictor(trained, 1), coded.codes(data)
-    explainer = Explainer(trained.model, data, preprocess=trained.preprocess)
+    explainer = Explainer(trained.model, data, preprocess=trained.preprocess, task="classification")
     truths = sampled(predict, coded.codes(X[1000:]), reference, pairs, seed=1)
     errors, times, ratios, unrouted, agreements, signs, behind = [], [], [], [], [], 0, 0
     for row, true in zip(range(1000, len(X)), truths, strict=True):

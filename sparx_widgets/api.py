@@ -15,7 +15,7 @@ from sparx_widgets.io.files import PathLike
 from sparx_widgets.methods.image.contributions import ImageRecord
 from sparx_widgets.methods.image.relevance import ImageRelevance
 from sparx_widgets.methods.lrp.contributions import RelevanceRecord
-from sparx_widgets.network.outputs import distinct, name_outputs, short_names
+from sparx_widgets.models.outputs import distinct, name_outputs, short_names
 from sparx_widgets.options import (
     GROUPING,
     GROUPS,
@@ -155,7 +155,7 @@ def explain_image(
     """
     require("torch", "explain_image()")
     from sparx_widgets.inputs.image.photos import read_photo
-    from sparx_widgets.network.readers.vision import split_classifier, takes_grey
+    from sparx_widgets.neurons.readers.vision import split_classifier, takes_grey
 
     count, rule, grouping = GROUPS(groups), RULE(rule), IMAGE_GROUPING(grouping)
     photo = read_photo(image, preprocess, grey=takes_grey(model))

@@ -15,3 +15,8 @@ def frozen(values: ArrayLike, dtype: DTypeLike = np.float64) -> NDArray[Any]:
     array = np.array(values, dtype=dtype, order="C")
     array.setflags(write=False)
     return array
+
+
+def plain(value: Any) -> Any:
+    """Return a numpy scalar as the Python value that it holds."""
+    return value.item() if isinstance(value, np.number | np.bool_ | np.str_) else value

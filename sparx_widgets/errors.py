@@ -5,6 +5,11 @@ import importlib
 from collections.abc import Iterable
 from types import ModuleType
 
+NOT_FINITE = (
+    "The model gives NaN or infinity for some rows. Explaining mixes the values of several rows, "
+    "so it must take any such mix. Pass data= that it has answers for."
+)
+
 
 class SparxError(ValueError):
     """Base class of every error about input that cannot be used."""
@@ -32,6 +37,14 @@ class LimitError(SparxError):
 
 class FileError(SparxError):
     """A file cannot be written, or is no explanation that this version can read."""
+
+
+def needs_neurons(note: str, purpose: str) -> UnreadableError:
+    """Return the error for a ``purpose`` that needs neurons. The note says why there are none."""
+    return UnreadableError(
+        f"{note} {purpose} needs a network's neurons. The reasons, rules, what-if and "
+        "suggestions do not."
+    )
 
 
 def require(package: str, purpose: str) -> ModuleType:

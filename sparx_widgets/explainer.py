@@ -3,10 +3,11 @@
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any, cast
 
-from sparx_widgets import options
+from sparx_widgets import limits, options
 from sparx_widgets.errors import DataError, OptionError, SparxError
 from sparx_widgets.inputs.source import Reader, Source
 from sparx_widgets.inputs.tabular.checks import check_case, require_layers
@@ -15,11 +16,11 @@ from sparx_widgets.inputs.tabular.tables import one_row
 from sparx_widgets.inputs.text.reader import TextReader, is_text, is_texts
 from sparx_widgets.methods.lrp.contributions import RelevanceRecord
 from sparx_widgets.methods.sparx.sparsifier import Settings
-from sparx_widgets.network import limits
-from sparx_widgets.network.copying import copied
-from sparx_widgets.network.model import Model
-from sparx_widgets.network.text_model import TextModel, takes_text
-from sparx_widgets.network.text_predictors import as_text_predictor
+from sparx_widgets.models.copying import copied
+from sparx_widgets.models.model import Model
+from sparx_widgets.models.text_model import TextModel, takes_text
+from sparx_widgets.models.text_predictors import as_text_predictor
+from sparx_widgets.neurons.choice import HeadChoice
 from sparx_widgets.parallel import RowTask, explain_rows
 from sparx_widgets.results.explanation import Explanation
 from sparx_widgets.results.many import Explanations
@@ -101,9 +102,9 @@ class Explainer:
         names = options.own_names(options.FEATURE_NAMES(feature_names))
         classes, shape = options.own_names(class_names), options.SHAPE(shape)
         task, preprocess = options.TASK(task), options.PREPROCESS(preprocess)
-        model = as_text_predictor(model, classes)
+        model = as_text_predictor(model, classes, task)
         given = model, task, preprocess, options.THRESHOLD(threshold)
-        ours = None if takes_text(model, preprocess) else Model(*given)
+        ours = None if takes_text(model, preprocess) else Model.of(*given)
         self._reader: Reader
         self._heads: dict[str, Reader] = {}
         self._text: Callable[[], TextReader] | None = None
@@ -112,7 +113,7 @@ class Explainer:
                 raise OptionError(
                     "A text's features are its words. Leave out feature_names and shape."
                 )
-            self._reader = TextReader(TextModel(*given), data, labels, classes, seed=seed)
+            self._reader = TextReader(TextModel.of(*given), data, labels, classes, seed=seed)
         else:
             self._reader = TableReader(ours, data, labels, names, classes, shape=shape, seed=seed)
             if ours.may_take_text and not self._has_data:
@@ -235,7 +236,7 @@ class Explainer:
         assert snapshot.case is not None
         require_layers(check_case(snapshot, snapshot.case), "Relevance")
         parts = (
-            snapshot.network.as_mlp("Relevance"),
+            snapshot.neurons_for("Relevance").as_mlp("Relevance"),
             snapshot.schema,
             snapshot.outputs,
             snapshot.case,
@@ -252,15 +253,15 @@ class Explainer:
 
     def _with_head(self, reader: Reader, x: Any, target: Any) -> tuple[Reader, Any]:
         """Return the reader of the head that ``target`` names, and the target within that."""
-        if target is None or not reader.model.may_have_heads:
+        if target is None or (reader.heads is not None and len(reader.heads.names) < 2):
             return reader, target
         own: list[Any] = []
         with suppress(SparxError):
             outputs = reader.read(x).outputs
             own = [*outputs.labels, *outputs.names]
-        head, target = reader.model.choice.split(target, own)
+        head, target = (reader.heads or HeadChoice()).split(target, own)
         if head is not None and head not in self._heads:
-            self._heads[head] = reader.with_model(cast(Any, reader.model.with_head(head)))
+            self._heads[head] = reader.with_model(cast(Any, replace(reader.model, head=head)))
         return reader if head is None else self._heads[head], target
 
     def _settings(self, method: Any = None, samples: Any = None, radius: Any = None) -> Settings:
@@ -271,4 +272,5 @@ class Explainer:
 
 
 def _text_reader(model: Model, class_names: Any, seed: int) -> TextReader:
-    return TextReader(TextModel(*model.arguments), None, None, class_names, seed=seed, waits=True)
+    ours = TextModel.of(*model.arguments)
+    return TextReader(ours, None, None, class_names, seed=seed, waits=True)

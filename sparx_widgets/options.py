@@ -8,9 +8,9 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
+from sparx_widgets.arrays import plain
 from sparx_widgets.errors import OptionError, listing
 from sparx_widgets.methods.reasons.effects import OUTPUT, SCORE
-from sparx_widgets.network.outputs import plain
 
 Rule = Callable[[Any], bool]
 Part = Literal[

@@ -18,7 +18,7 @@ from sparx_widgets.inputs.tabular import tables
 from sparx_widgets.inputs.tabular.reference import read_reference
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
 from sparx_widgets.methods.sparx.sparsifier import Settings
-from sparx_widgets.network.copying import copied, reduced
+from sparx_widgets.models.copying import copied, reduced
 from sparx_widgets.results.explanation import Explanation
 from sparx_widgets.results.many import Explanations
 from sparx_widgets.shared_pickle import SharedPickle

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sparx_widgets import QAF
-from sparx_widgets.network.activations import Activation
+from sparx_widgets.neurons.activations import Activation
 
 X = {"sun": 1.0, "rain": 0.2, "work": 0.5}
 RELATIONS = {

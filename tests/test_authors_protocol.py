@@ -21,7 +21,7 @@ from tests.builders import random_network
 def case():
     model, X = random_network(np.random.default_rng(0), [12, 15, 10, 3], "relu")
     sparsifier = explain(model, X[0], X, compression=0.8, method="paper", samples=200)._sparsifier
-    return sparsifier.snapshot.network, X, sparsifier
+    return sparsifier.snapshot.predictor.neurons, X, sparsifier
 
 
 def test_sparx_is_scored_on_ten_bin_vectors_under_a_narrow_kernel(case):

@@ -85,7 +85,9 @@ def keys_in(part, within=""):
         yield from keys_in(part[0], f"{within}[]")
 
 
-@pytest.mark.parametrize("name", ["", "-global", "-relevance", "-image", "-heads", "-rules"])
+@pytest.mark.parametrize(
+    "name", ["", "-global", "-relevance", "-image", "-heads", "-rules", "-detector"]
+)
 def test_the_fields_are_those_of_this_versions_samples(name):
     sample = SAMPLES / f"format-{archive.VERSION}{name}.json"
     load(sample).save(file := io.BytesIO())

@@ -11,12 +11,12 @@ from numpy.testing import assert_allclose
 from torch import nn
 
 from benchmarks.shapley import exact
-from sparx_widgets import Explainer, allocator, explain
+from sparx_widgets import Explainer, allocator, explain, limits
 from sparx_widgets.methods.reasons.regression import draw_subsets, regress
 from sparx_widgets.methods.sparx import sparsifier
 from sparx_widgets.methods.sparx.refine import classes
-from sparx_widgets.network import limits, mlp
-from sparx_widgets.network.cost import counting_products
+from sparx_widgets.models.cost import counting_products
+from sparx_widgets.neurons import mlp
 from tests.builders import classifier, fit
 
 

@@ -24,7 +24,11 @@ ACTIVATIONS = ["relu", "tanh", "logistic", "identity"]
 def problem(request):
     rng = np.random.default_rng(ACTIVATIONS.index(request.param))
     model, X = random_network(rng, [3, 7, 6, 3], request.param)
-    mlp, rows, weights = Explainer(model, X)._reader.read(None).network, X[:25], rng.random(25)
+    mlp, rows, weights = (
+        Explainer(model, X)._reader.read(None).predictor.neurons,
+        X[:25],
+        rng.random(25),
+    )
     clusters = [np.array([0, 1, 2, 0, 1, 1, 2]), np.array([0, 0, 1, 1, 0, 1])]
     return mlp, clusters, rows, weights
 

@@ -90,7 +90,9 @@ def test_a_convolutional_network_is_traced():
 
     true = sampled(predict, X[3:4], X[:200], 1500, seed=0)[0]
     for x, data, options in ((pictures[3], pictures, {}), (X[3], X[:200], {"shape": (8, 8)})):
-        explanation = explain(cnn(), x, data, target=3, layer="1", **QUICK, **options)
+        explanation = explain(
+            cnn(), x, data, target=3, task="classification", layer="1", **QUICK, **options
+        )
         effects = explanation.reasons().effect.sort_index()
         assert np.linalg.norm(effects - true) < 0.12 * np.linalg.norm(true)
     assert explanation.original.widths == (6,) and "stroke" in explanation.text()

@@ -19,7 +19,7 @@ from sparx_widgets import (
     explain,
     load,
 )
-from sparx_widgets.network.activations import FAMILIES
+from sparx_widgets.neurons.activations import FAMILIES
 from tests.builders import compas, iris
 from tests.debates import RELATIONS, X, literal_strength, picnic, random_debate
 

@@ -19,7 +19,7 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardSc
 from benchmarks.shapley import Coded, exact, sampled
 from sparx_widgets import SparxError, SparxWidget, explain, explain_many, load
 from sparx_widgets.methods.sparx import sparsifier
-from sparx_widgets.network.rescale import layer_sums, multipliers
+from sparx_widgets.neurons.rescale import layer_sums, multipliers
 from tests.builders import classifier, compas, fit, iris, random_network, regressor
 from tests.samples import SAMPLES
 

@@ -26,9 +26,9 @@ from sparx_widgets.methods.sparx.refine.start import first_layers
 from sparx_widgets.methods.sparx.refine.terms import Penalty, breadth
 from sparx_widgets.methods.sparx.refine.training import Training
 from sparx_widgets.methods.sparx.sample import observe
-from sparx_widgets.network.activations import FAMILIES, Activation
-from sparx_widgets.network.head import Head
-from sparx_widgets.network.mlp import MLP
+from sparx_widgets.neurons.activations import FAMILIES, Activation
+from sparx_widgets.neurons.head import Head
+from sparx_widgets.neurons.mlp import MLP
 from tests.builders import classifier, compas, fit, iris, random_network, regressor
 
 HEADS = [

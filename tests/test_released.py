@@ -110,6 +110,9 @@ def test_a_saved_file_opens_whole(path, tmp_path):
     loaded = sx.load(path)
     loaded.save(again := tmp_path / "again.json")
     then, now = (json.loads(each.read_text())["content"] for each in (path, again))
+    if stand_in := then.pop("model", None):
+        # Version 3 kept a stand-in for the network of a model that has none.
+        then |= {"head": stand_in["head"], "no_neurons_note": stand_in["because"]}
     assert holds(now, then) and sx.load(again).text() == loaded.text()
     loaded.save_html(tmp_path / "page.html")
     assert then["outputs"]["names"][0] in (tmp_path / "page.html").read_text("utf-8")

@@ -8,8 +8,7 @@ from numpy.testing import assert_allclose
 
 from benchmarks import skewed
 from benchmarks.shapley import exact
-from sparx_widgets import Explainer, explain
-from sparx_widgets.network import limits
+from sparx_widgets import Explainer, explain, limits
 from sparx_widgets.sampling import Sampler, chances_by
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")

@@ -36,6 +36,7 @@ from sparx_widgets import (
 from tests.builders import iris
 
 QUICK = {"clusters": 3, "samples": 300}
+CLASSES = {"task": "classification"}
 RNG = np.random.default_rng(0)
 NUMBERS = torch.tensor(RNG.normal(size=(60, 3)), dtype=torch.float32)
 CODES = torch.tensor(RNG.integers([5, 3], size=(60, 2)))
@@ -99,7 +100,7 @@ def test_published_architectures(name):
     X, y = patients()
     trained, data, coded = architectures.train(name, X, y, 16, 40), X[:60], Coded(X)
     explanation = explain(
-        trained.model, X.iloc[3], data, preprocess=trained.preprocess, target=1, **QUICK
+        trained.model, X.iloc[3], data, preprocess=trained.preprocess, target=1, **CLASSES | QUICK
     )
     codes = coded.codes(data)
     assert_true_reasons(explanation, coded.predictor(trained, 1), codes[3], codes, list(X))
@@ -111,7 +112,7 @@ def test_published_architectures(name):
 def test_the_whole_product_and_the_model_is_left_alone():
     model, data = Mixed(), (NUMBERS, CODES)
     state, random = copy.deepcopy(model.state_dict()), torch.get_rng_state()
-    widget = SparxWidget(model, (NUMBERS[0], CODES[0]), data, target=1, **QUICK)
+    widget = SparxWidget(model, (NUMBERS[0], CODES[0]), data, target=1, **CLASSES | QUICK)
     explanation, predict = widget.explanation, outputs_of(Flat())
     assert explanation.layer == "out:input" and "“out:input”" in explanation.text()
     assert_true_reasons(explanation, lambda rows: predict(rows)[:, 1], FLAT[0], FLAT)
@@ -137,7 +138,7 @@ def test_the_whole_product_and_the_model_is_left_alone():
 
 @pytest.mark.parametrize("layer", ["into", "block.1", "norm", "out:input"])
 def test_silencing_is_checked_on_the_model_and_saved(layer):
-    explanation = explain(Flat(), FLAT[0], FLAT, layer=layer, target=0, **QUICK)
+    explanation = explain(Flat(), FLAT[0], FLAT, layer=layer, target=0, **CLASSES | QUICK)
     model, (name, _, before) = Flat().eval(), layer.partition(":")
     argument = explanation.ids[0][1]
     keep, part = torch.tensor(explanation.clusters[0] != 1), model.get_submodule(name)
@@ -210,13 +211,14 @@ def test_what_bypasses_the_layer_is_shown_and_warned_of():
     ],
 )
 def test_every_form_of_the_same_model_and_rows_gives_the_same(model, x, data, options):
-    expected, explanation = explain(Flat(), FLAT[0], FLAT), explain(model(), x, data, **options)
+    expected = explain(Flat(), FLAT[0], FLAT, **CLASSES)
+    explanation = explain(model(), x, data, **CLASSES | options)
     assert_allclose(explanation.reasons().effect, expected.reasons().effect, atol=1e-5)
     assert_allclose(explanation.flows().remainder, 0, atol=1e-5)
 
 
 def test_rows_in_pieces_as_a_reference_and_as_many():
-    explainer = Explainer(Mixed(), (NUMBERS, CODES))
+    explainer = Explainer(Mixed(), (NUMBERS, CODES), **CLASSES)
     x, predict = (NUMBERS[0], CODES[0]), outputs_of(Flat())
     for rows in (slice(5, 9), 5):
         typical = explainer.explain(x, target=0, reference=(NUMBERS[rows], CODES[rows])).typical

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 
 from sparx_widgets import Explainer
 from sparx_widgets.methods.reasons.walks import draw_walks
-from sparx_widgets.network.rescale import layer_sums, multipliers
+from sparx_widgets.neurons.rescale import layer_sums, multipliers
 from tests.builders import digits, iris
 
 
@@ -15,7 +15,7 @@ from tests.builders import digits, iris
 def test_credit_and_flows_are_those_of_the_rows(build, length, kind, tolerance):
     model, X, _ = build()
     attributor = Explainer(model, X).explain(X[:1])._record.reasons
-    network, mixer = attributor.snapshot.network, attributor.mixer()
+    network, mixer = attributor.snapshot.predictor.neurons, attributor.mixer()
     starts, players = np.arange(1, 71), len(mixer.players)
     walks = draw_walks(mixer, 0 * starts, starts, length, np.random.default_rng(0), block=8)
     credits, flows = np.zeros((2, 140, players)), np.zeros((players, network.widths[0]))

@@ -59,6 +59,7 @@ export interface Traits {
   )[];
   step: number;
   target?: string | number | boolean | null;
+  task?: string | null;
   title?: string;
   view: string;
 }
@@ -240,6 +241,7 @@ export interface Request {
   rule?: string;
   scope?: "global" | "local";
   target?: string | number | boolean | null;
+  task?: string | null;
 }
 /**
  * ``missing`` says why a scope, the graph, or what needs the model or Python is not there.
@@ -251,6 +253,7 @@ export interface Controls {
   missing: {
     [k: string]: string;
   };
+  reading?: "classes" | "raw";
   scope: ("global" | "local") | null;
   size: number;
   sizeLabel: string;

@@ -29,7 +29,7 @@ const ABSENT: Record<keyof Traits, unknown> = {
     _marker: "",
     _still_version: 0,
   },
-  ...{ clusters: null, target: null, scope: null, row: null, edits: {}, names: {} },
+  ...{ clusters: null, target: null, task: null, scope: null, row: null, edits: {}, names: {} },
   ...{ groups: null, rule: null, grouping: null, pictures: null, panel: "", locked: [] },
   ...{ links: 1, view: "graph", step: 0, selected: null, dialogue: [], show: [], error: "" },
   ...{ rejected: [], corrected: false },

@@ -18,6 +18,8 @@ class Source:
     reader: Reader
     x: Any
     method: str | None
+    was_raw: bool = False
+    """Whether the outputs were shown as they are, before the user chose how to read them."""
 
     def read(self, layer: Any = None) -> Snapshot:
         """Return the snapshot, with this layer traced."""
@@ -26,9 +28,15 @@ class Source:
             raise OptionError(f"layer is for method='traced'. Leave out method={self.method!r}.")
         snapshot = self.reader.read(self.x, trace=self.method == "traced", layer=layer)
         if plain:
-            snapshot.network.as_mlp(f"method={self.method!r}")
+            purpose = f"method={self.method!r}"
+            snapshot.neurons_for(purpose).as_mlp(purpose)
         return snapshot
 
     def with_model(self, model: Any) -> "Source":
         """Return the same data and case, for another model."""
         return replace(self, reader=self.reader.with_model(model))
+
+    def with_task(self, task: str | None, *, raw: bool) -> "Source":
+        """Return the same model, read in another way. Its outputs may be ``raw`` so far."""
+        other = self.with_model(self.reader.model.with_task(task))
+        return replace(other, was_raw=raw or self.was_raw)

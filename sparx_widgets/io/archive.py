@@ -22,14 +22,14 @@ from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.sparx.checking import for_outputs
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.sparx.sparsifier import Sparsifier
-from sparx_widgets.network.base import BaseNetwork
+from sparx_widgets.neurons.network import Network
 from sparx_widgets.text.image import narrate_image
 from sparx_widgets.text.relevance import narrate_relevance
 from sparx_widgets.text.sparx.story import narrate_sparx
 from sparx_widgets.text.wording import Wording
 
 FORMAT = "sparx_widgets.explanation"
-VERSION = 3
+VERSION = 4
 _MOST_OUTPUTS, _CHARTS = 32, 24
 
 _KINDS: dict[str, tuple[type, Callable[[Any, Wording], object]]] = {
@@ -134,7 +134,7 @@ def _kept(record: ReasonsRecord, sparsifier: Sparsifier) -> list[int]:
     return list(dict.fromkeys([record.target, *order[:_MOST_OUTPUTS].tolist()]))
 
 
-def _saved_network(record: SparxRecord) -> BaseNetwork:
+def _saved_network(record: SparxRecord) -> Network:
     """Return a network that can run the case, also with each argument or group silenced."""
     # An older file has its groups set to zero, where a newer one holds their outputs.
     saved = record.reasons
@@ -142,7 +142,7 @@ def _saved_network(record: SparxRecord) -> BaseNetwork:
     groupings = [*record.graph.clusters, *(each.groups for each in flows)]
     masks = (labels == label for labels in groupings for label in np.unique(labels))
     rows = (case.encoded for case in (record.case, record.unedited) if case)
-    return record.model.saved(rows, masks)
+    return record.neurons.saved(rows, masks)
 
 
 def _digest(content: Any) -> str:

@@ -24,23 +24,23 @@ from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.sparx.clustered import ClusteredMLP
 from sparx_widgets.methods.sparx.faithfulness import Faithfulness
 from sparx_widgets.methods.sparx.record import SparxRecord
-from sparx_widgets.network.activations import FUNCTIONS, Activation
-from sparx_widgets.network.base import BaseNetwork
-from sparx_widgets.network.mlp import MLP
-from sparx_widgets.network.opaque import Opaque
-from sparx_widgets.network.outputs import Outputs
-from sparx_widgets.network.recording import Recording
+from sparx_widgets.models.outputs import Outputs
+from sparx_widgets.neurons.activations import FUNCTIONS, Activation
+from sparx_widgets.neurons.mlp import MLP
+from sparx_widgets.neurons.network import Network
+from sparx_widgets.neurons.recording import Recording
 from sparx_widgets.options import IMAGE_GROUPING, METHOD, RULE
 from sparx_widgets.text.templates import TEMPLATES
 from sparx_widgets.text.wording import Wording
 
+_NEVER_SAVED = ("neurons", "most_groups", "rewritten", "rules_pending", "done")
 _UNSAVED: dict[type, tuple[str, ...]] = {
     Case: ("same",),
     Faithfulness: ("target",),
     Feature: ("columns", "nameable", "shown", "prose"),
     Outputs: ("other_heads",),
-    ReasonsRecord: ("most_groups", "rewritten", "rules_pending", "done"),
-    SparxRecord: ("model", "most_groups", "rewritten", "rules_pending", "done"),
+    ReasonsRecord: _NEVER_SAVED,
+    SparxRecord: (*_NEVER_SAVED, "head", "no_neurons_note"),
     Wording: ("medium",),
 }
 _KEYS = {"naming": "cast", "stats": "habits", "none_faithful": "hopeless", "watched": "layer"}
@@ -123,11 +123,9 @@ def _decoded(kind: Any, value: Any) -> Any:
 
 def _custom(kind: Any, value: Any) -> Any:
     """Read what msgspec does not know: arrays, and the classes that stand for an interface."""
-    if kind is BaseNetwork:
+    if kind is Network:
         keys = value if isinstance(value, dict) else {}
-        return _converted(
-            value, Recording if "passes" in keys else Opaque if "because" in keys else MLP
-        )
+        return _converted(value, Recording if "passes" in keys else MLP)
     if kind is Reasons:
         return None if value is None else _converted(value, SavedReasons)
     if not get_args(kind):

@@ -7,7 +7,7 @@ from sparx_widgets.arrays import frozen
 from sparx_widgets.inputs.tabular.schema import Case
 from sparx_widgets.methods.lrp.contributions import RelevanceRecord
 from sparx_widgets.methods.sparx.record import SparxRecord
-from sparx_widgets.network.base import BaseNetwork
+from sparx_widgets.neurons.network import Network
 
 Record = TypeVar("Record")
 _ADDED: dict[int, dict[str, dict[str, Any]]] = {
@@ -29,6 +29,7 @@ _ADDED: dict[int, dict[str, dict[str, Any]]] = {
         "cast": {"other_evidence": {}, "activities": {}, "carriers": {}},
         "components": {"held": {}, "responses": {}, "rules": {}},
     },
+    4: {"head_name": {"cutoff": None}, "filled": {"verdict": None}},
 }
 """The fields that each version added, by a key that only objects of their kind have."""
 _USERS_KEYS = ("names", "overrides")
@@ -38,6 +39,10 @@ def with_later_fields(content: Any, version: int) -> Any:
     """Return the content of a file of this version, with the fields that later ones added."""
     for later, added in _ADDED.items():
         content = _with_fields(content, added) if later > version else content
+    if version < 4 and content["kind"] == "reasons" and isinstance(content.get("model"), dict):
+        # Version 3 saved a stand-in for the network of a model that has none.
+        model = content["model"]
+        content = content | {"head": model.get("head"), "no_neurons_note": model.get("because")}
     return content
 
 
@@ -58,11 +63,11 @@ def with_logits(record: Record) -> Record:
         return replace(record, case=_run(record.mlp, record.case))
     if isinstance(record, SparxRecord):
         case, unedited = (
-            each and _run(record.model, each) for each in (record.case, record.unedited)
+            each and _run(record.neurons, each) for each in (record.case, record.unedited)
         )
         return replace(record, case=case, unedited=unedited)
     return record
 
 
-def _run(network: BaseNetwork, case: Case) -> Case:
+def _run(network: Network, case: Case) -> Case:
     return replace(case, logits=frozen(network.head.linked(network.logits(case.encoded))[0]))

@@ -16,7 +16,7 @@ from sparx_widgets.methods.reasons.effects import Effects, SavedReasons
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.reasons.rules import Condition, RuleFlows
 from sparx_widgets.methods.sparx.record import SparxRecord
-from sparx_widgets.network.base import BaseNetwork
+from sparx_widgets.neurons.network import Network
 
 
 def check_sizes(record: ReasonsRecord | RelevanceRecord | ImageRecord, *, logits: bool) -> None:
@@ -33,25 +33,24 @@ def check_sizes(record: ReasonsRecord | RelevanceRecord | ImageRecord, *, logits
         for position, group in enumerate(record.grouped.groups):
             _picture(group.icon, f"grouped.groups.{position}.icon")
     else:
-        model = record.model if isinstance(record, ReasonsRecord) else record.mlp
-        place = "graph.original" if isinstance(record, SparxRecord) else "mlp"
-        place = "model" if type(record) is ReasonsRecord else place
-        if bool(model.hidden_because) != (place == "model"):
-            raise FieldError("does not fit the kind of explanation", place)
-        _network(model, place)
-        count = model.n_outputs
+        count, inputs = len(record.outputs.labels), len(record.schema.reference)
+        if network := record.neurons if isinstance(record, ReasonsRecord) else record.mlp:
+            _network(network, "graph.original" if isinstance(record, SparxRecord) else "mlp")
+            count, inputs = network.n_outputs, network.n_inputs
+        head = record.head if isinstance(record, ReasonsRecord) else record.mlp.head
         _below(record.target, count, "target")
         for path in ("case", "unedited"):
             case = getattr(record, path, None)
-            _schema(record.schema, model, case, path)
+            _schema(record.schema, inputs, case, path)
             if case and logits:
-                _length(case.logits, model.n_logits, f"{path}.logits")
-        if isinstance(record, SparxRecord):
-            _graph(record)
-        if isinstance(record, ReasonsRecord):
-            _reasons(record)
+                _length(case.logits, 1 if head.kind == "binary" else count, f"{path}.logits")
+                _below(case.verdict or 0, count, f"{path}.verdict")
     _length(record.outputs.labels, count, "outputs.labels")
     _length(record.outputs.names, count, "outputs.names")
+    if isinstance(record, SparxRecord):
+        _graph(record)
+    if isinstance(record, ReasonsRecord):
+        _reasons(record)
 
 
 def _picture(uri: str, path: str) -> None:
@@ -78,16 +77,16 @@ def _lengths(lists: Sequence[Sized], counts: Sequence[int], path: str) -> None:
         _length(values, count, f"{path}.{position}")
 
 
-def _network(network: BaseNetwork, path: str) -> None:
+def _network(network: Network, path: str) -> None:
     for name, values, count in network.lengths():
         _length(values, count, f"{path}.{name}")
 
 
-def _schema(schema: Schema, model: BaseNetwork, case: Case | None, path: str) -> None:
-    _length(schema.reference, model.n_inputs, "schema.reference")
+def _schema(schema: Schema, inputs: int, case: Case | None, path: str) -> None:
+    _length(schema.reference, inputs, "schema.reference")
     for position, feature in enumerate(schema.features):
         for index in feature.encoded:
-            _below(index, model.n_inputs, f"schema.features.{position}.encoded")
+            _below(index, inputs, f"schema.features.{position}.encoded")
         if feature.encoded:
             _length(feature.profile, len(feature.shares), f"schema.features.{position}.profile")
             _length(feature.profile.T, len(feature.encoded), f"schema.features.{position}.profile")
@@ -96,7 +95,7 @@ def _schema(schema: Schema, model: BaseNetwork, case: Case | None, path: str) ->
     for position, span in enumerate(schema.spans):
         _below(max(span.feature, 0), len(schema.features), f"schema.spans.{position}.feature")
     if case:
-        _length(case.encoded, model.n_inputs, f"{path}.encoded")
+        _length(case.encoded, inputs, f"{path}.encoded")
         for name, codes in (("codes", case.codes), ("filled", case.filled)):
             _length(codes, len(schema.variables), f"{path}.{name}")
             for position, feature in enumerate(schema.variables):
@@ -105,9 +104,9 @@ def _schema(schema: Schema, model: BaseNetwork, case: Case | None, path: str) ->
 
 
 def _graph(record: SparxRecord) -> None:
-    graph, count = record.graph, record.model.n_outputs
+    graph, count = record.graph, record.n_outputs
     _network(graph.network, "graph.network")
-    widths = record.model.widths[: len(record.sizes)]
+    widths = record.widths[: len(record.sizes)]
     _lengths(graph.clusters, widths, "graph.clusters")
     _lengths(record.naming.ids, record.sizes, "cast.ids")
     _lengths(record.naming.order, record.sizes, "cast.order")
@@ -131,7 +130,7 @@ def _graph(record: SparxRecord) -> None:
 
 
 def _reasons(record: ReasonsRecord) -> None:
-    count, schema = record.model.n_outputs, record.schema
+    count, schema = record.n_outputs, record.schema
     if record.rows is not None:
         _length(record.rows, 2, "rows")
     for key, found in record.evidence.items():
@@ -161,7 +160,7 @@ def _reasons(record: ReasonsRecord) -> None:
             _length(saved.groups[key].values, players, f"reasons.groups.{key}.values")
             rest = players * bool(record.layer)
             _length(saved.groups[key].remainder, rest, f"reasons.groups.{key}.remainder")
-            _length(saved.groups[key].groups, sum(record.model.widths[:1]), f"reasons.groups.{key}")
+            _length(saved.groups[key].groups, sum(record.widths[:1]), f"reasons.groups.{key}")
 
 
 def _rules(record: ReasonsRecord, flows: RuleFlows, effects: Effects | None, path: str) -> None:
@@ -174,8 +173,8 @@ def _rules(record: ReasonsRecord, flows: RuleFlows, effects: Effects | None, pat
         own, count = f"{path}.rules.found.{index}", len(rule.conditions)
         _below(count - 2, 2, f"{own}.conditions")
         _below(rule.cases - 1, flows.rules.rows, f"{own}.cases")
-        _lengths(list(rule.corners), [record.model.n_outputs] * 2**count, f"{own}.corners")
-        _length(rule.weights, record.model.n_logits, f"{own}.weights")
+        _lengths(list(rule.corners), [record.n_outputs] * 2**count, f"{own}.corners")
+        _length(rule.weights, record.n_logits, f"{own}.weights")
         _length(rule.observed, 3 * bool(len(rule.observed)), f"{own}.observed")
         _conditions(record, rule.conditions, f"{own}.conditions")
 

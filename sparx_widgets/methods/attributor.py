@@ -79,8 +79,8 @@ class Attributor:
     @one_thread()
     def flows(self, target: int, most: int) -> Flows:
         """Return the effects divided among at most this many groups of neurons."""
-        effects = self.effects(target).values[0]
-        if not (self.snapshot.network.widths and len(effects)):
+        effects, neurons = self.effects(target).values[0], self.snapshot.predictor.neurons
+        if not (neurons and neurons.widths and len(effects)):
             return Flows(effects[:, None], frozen([], np.intp))
         if self._mirrors(target):
             other = self.flows(1, most)
@@ -94,7 +94,7 @@ class Attributor:
             # Grouping makes them add up again, and every row of explain_many keeps its own.
             self.known[key] = found.astype(np.float32)
         if (grouped := (*key, most)) not in self.known:
-            flows, traced = self.known[key].astype(float), self.snapshot.network.layer
+            flows, traced = self.known[key].astype(float), neurons.layer
             schema = self.snapshot.schema
             rows = medium_of(schema).rows(schema, self.case, self.effects(target).features)
             self.known[grouped] = group_flows(
@@ -142,10 +142,10 @@ class Attributor:
 
         Across all cases these are means over some rows of the data.
         """
-        if self.snapshot.network.hidden_because:
+        if (network := self.snapshot.predictor.neurons) is None:
             return frozen([])
         if (key := ("silenced", target, most)) not in self.known:
-            network, mixer = self.snapshot.network, self.mixer()
+            mixer = self.mixer()
             groups, cases, others = self.flows(target, most).groups, mixer.cases, mixer.reference
             at, some = np.empty(0), some_rows(network, len(others.codes), np.inf)
             if len(groups):
@@ -199,8 +199,8 @@ class Attributor:
 
     def _mirrors(self, target: int) -> bool:
         """What speaks for one of two classes speaks against the other by just as much."""
-        network = self.snapshot.network
-        return target == 0 and network.head.exclusive and network.n_outputs == 2
+        predictor = self.snapshot.predictor
+        return target == 0 and predictor.head.exclusive and predictor.n_outputs == 2
 
     def _estimated_as(self, target: int) -> int:
         """Return the output whose effects are estimated, to get those on the ``target``."""

@@ -8,7 +8,7 @@ import numpy as np
 from sparx_widgets.arrays import Array, Mask
 from sparx_widgets.inputs.tabular.schema import Case, Feature
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
-from sparx_widgets.network.base import BaseNetwork
+from sparx_widgets.neurons.network import Network
 
 _POINTS, _LEVELS, _REACH = 17, 8, 2.5
 _WORK, _FEWEST_ROWS, _MOST_ROWS = 2e8, 200, 2000
@@ -41,13 +41,13 @@ def response(snapshot: Snapshot, case: Case, position: int) -> Response:
     return Response(values[valid], snapshot.predictor.head(logits))
 
 
-def some_rows(network: BaseNetwork, count: int, limit: float = _MOST_ROWS) -> slice:
+def some_rows(network: Network, count: int, limit: float = _MOST_ROWS) -> slice:
     """Return evenly spaced rows of so many: as many as a click can wait for, up to a limit."""
     most = np.clip(_WORK / network.n_weights, _FEWEST_ROWS, limit)
     return slice(None, None, int(np.ceil(count / most)))
 
 
-def pushes(model: BaseNetwork, rows: Array, neurons: Mask, target: int) -> Array:
+def pushes(model: Network, rows: Array, neurons: Mask, target: int) -> Array:
     """Return how far some first neurons move each row's output, against being at their mean."""
     layers = model.forward(rows)
     held = model.held(layers, 0, neurons, layers[1].mean(0))

@@ -1,8 +1,8 @@
 """A debate with weights: what its editor needs, and its picture for the painter."""
 
+from sparx_widgets import limits
 from sparx_widgets.methods.qaf.building import PlainDebate
 from sparx_widgets.methods.qaf.framework import Argument, Framework
-from sparx_widgets.network import limits
 from sparx_widgets.render import protocol as out
 from sparx_widgets.text.numbers import amount, signed
 from sparx_widgets.text.templates import TEMPLATES

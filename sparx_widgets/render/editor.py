@@ -13,14 +13,14 @@ from sparx_widgets.inputs.tabular.schema import MISSING, Schema
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
 from sparx_widgets.inputs.text.snapshot import as_edits
 from sparx_widgets.methods.counterfactuals.goals import goal_of
-from sparx_widgets.methods.counterfactuals.search import MOST_CHANGES, counterfactuals
+from sparx_widgets.methods.counterfactuals.search import counterfactuals
 from sparx_widgets.methods.media import medium_of
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.sparx.sparsifier import Sparsifier
 from sparx_widgets.render import protocol as out
 from sparx_widgets.render.payload import portable
 from sparx_widgets.text.effects import output_text
-from sparx_widgets.text.sparx.what_if import goal_text, suggestion
+from sparx_widgets.text.sparx.what_if import outcome_of, suggestion
 from sparx_widgets.text.wording import Wording
 
 _MOST_FIELDS = 24
@@ -52,13 +52,9 @@ def editor_payload(
     if panel == "changes":
         goal = goal_of(record, to, sparsifier.nearby_outputs, reasons.case)
         found = counterfactuals(snapshot, case, goal, locked, {}, 3)
-        told = [suggestion(record, say, snapshot, goal, after) for after in found]
-        if goal.progress(case.logits[None])[0] > 0:
-            checked = say("changes.reached")
-        else:
-            checked = say("changes.checked" if found else "changes.none", count=MOST_CHANGES)
-        remark = f"{goal_text(record, say, goal)} {checked}"
-        goals, aim = _goals(record, say), goal.value if record.regression else None
+        told = [suggestion(record, say, snapshot, goal, after) for after in found.cases]
+        remark = str(outcome_of(record, say, goal, found))
+        goals, aim = _goals(record, say), float(f"{goal.value:.6g}") if record.regression else None
     more = sum(feature.used for feature in features) - len(shown)
     fields = [_field(record, say, i, i in edits, refused.get(features[i].name)) for i in shown]
     if (text := medium.text(record.schema)) is not None:
@@ -93,7 +89,7 @@ def _by_series(schema: Schema) -> Callable[[int], tuple[int, int]]:
 def _goals(record: ReasonsRecord, say: Wording) -> list[out.Target]:
     """Return the classes to choose a goal from, where there is a choice."""
     names = record.outputs.names
-    if not record.model.head.exclusive or len(names) < 3:
+    if not record.head.exclusive or len(names) < 3:
         return []
     return [
         out.Target(value=None, name=str(say("goal.usual"))),

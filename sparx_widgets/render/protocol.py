@@ -219,6 +219,7 @@ class Request(TypedDict, total=False):
 
     clusters: int | list[int] | None
     target: Value
+    task: str | None
     scope: Scope
     row: int | None
     edits: dict[str, Value]
@@ -266,6 +267,7 @@ class Controls(TypedDict):
     sizeTrait: Literal["clusters", "groups"]
     largest: int
     layers: NotRequired[Layers]
+    reading: NotRequired[Literal["raw", "classes"]]
     choices: list[Choice]
     targets: list[Target]
     target: int

@@ -17,7 +17,7 @@ from sparx_widgets.methods.media.base import Heat, Strip
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.sparx.contributions import contributions
 from sparx_widgets.methods.sparx.record import SparxRecord
-from sparx_widgets.network.pairs import SEPARATOR
+from sparx_widgets.models.pairs import SEPARATOR
 from sparx_widgets.render import palette
 from sparx_widgets.render import protocol as out
 from sparx_widgets.text.effects import as_told

@@ -47,6 +47,8 @@ class Live(NamedTuple):
     has_x: bool
     can_reject: bool
     repair: ShownRepair | None
+    raw: bool
+    """Whether the reader may switch between the raw outputs and reading them as classes."""
 
 
 class SparxPresenter(Presenter[ReasonsRecord]):
@@ -72,7 +74,7 @@ class SparxPresenter(Presenter[ReasonsRecord]):
 
     @property
     def views(self) -> list[str]:
-        if self.narrative.hidden_because:
+        if self.record.neurons is None:
             return ["reasons", "graph"]
         # Until the graph is fitted, it is taken to be small enough to be drawn with its weights.
         weights = self.sheet if self.fitted else medium_of(self.record.schema).has_rules
@@ -186,7 +188,7 @@ class SparxPresenter(Presenter[ReasonsRecord]):
             enough=round((ENOUGH - low) / (1 - low), 3),
             missing=len(sizes) - len(known),
             # The rest of a large network's curve waits until the reader reaches for the control.
-            cheap=self.record.model.n_weights < 50_000,
+            cheap=self.fitted.neurons.n_weights < 50_000,
         )
 
     def extend_curve(self) -> None:
@@ -205,25 +207,27 @@ class SparxPresenter(Presenter[ReasonsRecord]):
         snapshot = self.sparsifier.snapshot if self.sparsifier and live else None
         fixed = "" if snapshot else "ui.needs_model" if live else "ui.needs_python"
         size, widest = (
-            max(each, default=0) for each in (sizes, record.model.widths[: len(sizes) or None])
+            max(each, default=0) for each in (sizes, record.widths[: len(sizes) or None])
         )
         controls = self._sized(size, max(size, min(READABLE, widest)), fixed)
         missing = controls["missing"]
-        missing["graph"] = self.narrative.hidden_because
+        missing["graph"] = record.no_neurons_note
         if live:
             missing["python"] = ""
         if snapshot and not self._has_x and record.row is None:
             missing["local"] = str(self.say("ui.needs_x"))
         if snapshot and snapshot.positions is None:
             missing["global"] = str(self.say("ui.needs_data"))
+        if snapshot and self._live and self._live.raw:
+            controls["reading"] = "raw" if record.regression else "classes"
         label = str(size) if len(set(sizes)) < 2 else "+".join(map(str, sizes))
-        if self.fitted and len(record.model.widths) > 1 and self.fitted.graph.method != "paper":
+        if self.fitted and len(record.widths) > 1 and self.fitted.graph.method != "paper":
             controls["layers"] = self._layers(self.fitted)
         return controls | {"sizeLabel": label, "scope": record.scope}
 
     def _layers(self, record: SparxRecord) -> out.Layers:
         """One layer gets its best size again. All layers get few enough to stay readable."""
-        zeros, size = [0] * (len(record.model.widths) - 1), max(record.sizes)
+        zeros, size = [0] * (len(record.widths) - 1), max(record.sizes)
         searched = self.sparsifier and self.sparsifier.settings.method is None
         one = None if searched else [size, *zeros]
         return out.Layers(

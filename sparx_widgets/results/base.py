@@ -6,11 +6,10 @@ from typing import IO, TYPE_CHECKING, Any
 
 import pandas as pd
 
-from sparx_widgets.errors import guess, listing
+from sparx_widgets.errors import guess, listing, needs_neurons
 from sparx_widgets.io.archive import to_bytes
 from sparx_widgets.io.figures import saved
 from sparx_widgets.io.files import PathLike, write_atomically
-from sparx_widgets.network.opaque import needs_neurons
 from sparx_widgets.options import LINKS
 from sparx_widgets.render.figures.cytoscape import cytoscape_widget
 from sparx_widgets.render.presenter import Presenter
@@ -108,9 +107,9 @@ class Result:
         """
         from sparx_widgets.render.figures.views import draw_view
 
-        state, because = self._view(view, links), self.presenter.narrative.hidden_because
-        if because and state.view != "reasons":
-            raise needs_neurons(because, "The graph")
+        state, narrative = self._view(view, links), self.presenter.narrative
+        if state.view != "reasons" and "graph" not in narrative.views:
+            raise needs_neurons(narrative.no_neurons_note, "The graph")
         return saved(draw_view(self.presenter, state), path)
 
     def plot_wordcloud(

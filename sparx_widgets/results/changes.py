@@ -52,8 +52,9 @@ def options_of(workspace: Workspace, request: Request) -> dict[str, Any]:
         edits = dict(as_edits(request.text))
     elif request.local and request.edited and request.edited.case and snapshot.case:
         edits = edits_between(request.edited, snapshot.case, request.edited.case)
+    neurons = snapshot.predictor.neurons
     return {
-        "clusters": None if sizes is None else as_clusters(snapshot.network.widths, sizes),
+        "clusters": as_clusters(neurons.widths, sizes) if neurons and sizes is not None else None,
         "scope": "local" if request.local else "global",
         "row": request.row,
         "edits": edits,
@@ -82,7 +83,8 @@ def _with_target(workspace: Workspace, request: Request, target: Any) -> Request
 
 def follows_verdict(snapshot: Snapshot, target: int, *, local: bool) -> bool:
     """Whether other rows argue about their own verdict, after this target was chosen here."""
-    return snapshot.predictor.head.exclusive and (not local or target == snapshot.target())
+    picks = snapshot.predictor.head.exclusive or snapshot.outputs.guessed
+    return picks and (not local or target == snapshot.target())
 
 
 def _with_edits(workspace: Workspace, request: Request, edits: Mapping[str, Any]) -> Request:

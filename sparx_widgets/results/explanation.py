@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -26,8 +26,8 @@ from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.sparx.size import evenly
 from sparx_widgets.methods.sparx.stability import stability
 from sparx_widgets.methods.what_if import comparison
-from sparx_widgets.network.base import BaseNetwork
-from sparx_widgets.network.mlp import MLP
+from sparx_widgets.neurons.mlp import MLP
+from sparx_widgets.neurons.network import Network
 from sparx_widgets.options import (
     ALLOWED,
     COUNT,
@@ -55,12 +55,19 @@ from sparx_widgets.results.qaf import QAF
 from sparx_widgets.results.relevance import RelevanceExplanation
 from sparx_widgets.results.repair import Repair, repairing
 from sparx_widgets.results.revisable import Revisable
+from sparx_widgets.results.suggestions import Suggestions
 from sparx_widgets.results.workspace import with_edit
 from sparx_widgets.text.effects import as_told, reasons_of
 from sparx_widgets.text.narrative import warnings_of
 from sparx_widgets.text.reasons.steps import answer_of
 from sparx_widgets.text.sparx.weights import whole_framework
-from sparx_widgets.text.sparx.what_if import edit_sentence, rewriting, suggestion, what_if_step
+from sparx_widgets.text.sparx.what_if import (
+    edit_sentence,
+    outcome_of,
+    rewriting,
+    suggestion,
+    what_if_step,
+)
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -191,7 +198,7 @@ class Explanation(Revisable):
             frame = self.qaf.to_frame()
             frame.attrs["source"] = "graph"
             return self._noted(frame)
-        if what == "features" and self._record.model.hidden_because:
+        if what == "features" and self._record.neurons is None:
             rows = reasons_of(self._record, self._say, self._record.score_scale)
             index = pd.Index([row.label for row in rows], name="feature")
             frame = pd.DataFrame({"effect": [row.net for row in rows]}, index)
@@ -205,9 +212,9 @@ class Explanation(Revisable):
         return self._noted(frame)
 
     @property
-    def original(self) -> BaseNetwork:
+    def original(self) -> Network:
         """The model as it was read. It takes the encoded input."""
-        return self._record.model
+        return self._record.neurons_for("The original network")
 
     @property
     def network(self) -> MLP:
@@ -240,7 +247,7 @@ class Explanation(Revisable):
     @property
     def method(self) -> str:
         """How the graph was fitted. It is "none" for a model that can only be called."""
-        if self._record.model.hidden_because:
+        if self._record.neurons is None:
             return "none"
         return self._sparsifier.method if self._live else self._fitted.graph.method
 
@@ -355,7 +362,7 @@ class Explanation(Revisable):
         allowed: Mapping[str, Any] | None = None,
         to: Any = None,
         count: int = COUNT.default,
-    ) -> list[dict[str, Any]]:
+    ) -> Suggestions:
         """Return a few small changes that make the model decide otherwise.
 
         Parameters
@@ -374,12 +381,17 @@ class Explanation(Revisable):
         -------
         list of dict
             Each has ``changes``, the ``model_output`` and ``verdict`` with them, the ``goal``
-            and ``text``.
+            and ``text``. If the list is empty, its attributes ``text`` and ``nearest`` tell how
+            near the search came.
         """
         count, record, snapshot = COUNT(count), self._record, self._current
         case, goal = record.require_case(), goal_of(record, to, self._sparsifier.nearby_outputs)
         found = counterfactuals(snapshot, case, goal, locked, ALLOWED(allowed) or {}, count)
-        return [suggestion(record, self._say, snapshot, goal, after) for after in found]
+        told = partial(suggestion, record, self._say, snapshot, goal)
+        text = str(outcome_of(record, self._say, goal, found))
+        return Suggestions(
+            map(told, found.cases), text, told(found.nearest) if found.nearest else None
+        )
 
     def reject(self, *what: Any) -> Repair:
         """Return a corrected copy of the model, which does without some rules, features or words.

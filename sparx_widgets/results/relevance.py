@@ -15,7 +15,7 @@ from sparx_widgets.methods.lrp.contributions import RelevanceRecord, neuron_id
 from sparx_widgets.methods.lrp.derive import derive_nqbaf
 from sparx_widgets.methods.sparx.fitting import fit_record
 from sparx_widgets.methods.sparx.size import evenly
-from sparx_widgets.network.mlp import MLP
+from sparx_widgets.neurons.mlp import MLP
 from sparx_widgets.options import GROUPING, RULE, SHOWN
 from sparx_widgets.render.presenter import RelevancePresenter
 from sparx_widgets.results.base import Result

@@ -65,9 +65,9 @@ class Repair:
         """The line that makes this repair again, from the original ``explanation``."""
         line = "repair = explanation"
         for each in self._chain:
-            record, model = each._last._record, each._last._record.model
+            record = each._last._record
             # Several outputs each have rules of their own, but two classes share theirs.
-            if model.n_outputs > 1 + model.head.exclusive:
+            if record.n_outputs > 1 + record.head.exclusive:
                 target = record.outputs.labels[each._correction.target]
                 line += f"{'.after' * bool(each._previous)}.with_options(target={target!r})"
             line += f".reject({', '.join(map(repr, each._what))})"

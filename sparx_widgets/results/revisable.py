@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Generic, Self, TypeVar, cast
 
-from sparx_widgets.errors import OptionError
+from sparx_widgets.errors import OptionError, needs_neurons
 from sparx_widgets.inputs.source import Source
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
 from sparx_widgets.methods.attributor import Attributor
@@ -15,8 +15,7 @@ from sparx_widgets.methods.sparx.checking import checked
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.sparx.size import as_clusters
 from sparx_widgets.methods.sparx.sparsifier import Settings, Sparsifier
-from sparx_widgets.network.opaque import needs_neurons
-from sparx_widgets.options import CORRECTED, NAMES, layer_sizes, rounds_of
+from sparx_widgets.options import CORRECTED, NAMES, TASK, layer_sizes, rounds_of
 from sparx_widgets.progress import finished
 from sparx_widgets.render.sparx_presenter import Live, ShownRepair, SparxPresenter
 from sparx_widgets.results.base import Result
@@ -39,6 +38,7 @@ OPTIONS = (
     "templates",
     "reference",
     "layer",
+    "task",
     *_OF_A_REPAIR,
 )
 """What `with_options` takes. A widget has a trait for each."""
@@ -96,9 +96,9 @@ class Revisable(Result):
         own: dict[str, Any] = {"clusters": None, "scope": record.scope, "row": record.row}
         own |= {"edits": {}, "reference": None, "names": {}, "layer": record.layer}
         if isinstance(record, SparxRecord):
-            own["clusters"] = as_clusters(record.model.widths, record.sizes)
+            own["clusters"] = as_clusters(record.widths, record.sizes)
             own["names"] = dict(record.naming.names)
-        own |= {"rejected": [], "corrected": False}
+        own |= {"rejected": [], "corrected": False, "task": None}
         return super().options | own
 
     @property
@@ -106,6 +106,7 @@ class Revisable(Result):
         assert self._live is not None
         own: dict[str, Any] = {
             "layer": self._record.layer,
+            "task": source.reader.model.task if (source := self._live[0].source) else None,
             "corrected": self._live[0].correction is not None,
         }
         own |= {"rejected": self._repair.rejected if self._repair else []}
@@ -117,13 +118,13 @@ class Revisable(Result):
         if isinstance(self._record, SparxRecord):
             return self._record
         if self._live is None:
-            raise needs_neurons(self._record.model.hidden_because, "The graph")
+            raise needs_neurons(self._record.no_neurons_note, "The graph")
         return self._live[0].fitted(self._live[1], self._record)
 
     @property
     def _finished(self) -> ReasonsRecord:
         """The record with its graph, if the model can have one."""
-        return self._record if self._record.model.hidden_because else self._fitted
+        return self._fitted if self._record.neurons else self._record
 
     @cached_property
     def _checked(self) -> ReasonsRecord:
@@ -150,6 +151,8 @@ class Revisable(Result):
         ----------------
         clusters, target, reference, layer : optional
             As for `explain`.
+        task : {"classification", "regression", "multilabel"} or None
+            How to read raw outputs, as for `explain`. The target starts anew from the verdict.
         scope : {"local", "global"}
             This case, or all cases.
         row : int or None
@@ -173,6 +176,8 @@ class Revisable(Result):
         if self._live is None:
             return self._changed_file(changes)
         now, rest = self._known_options, {k: v for k, v in changes.items() if k not in _OF_A_REPAIR}
+        if TASK(changes.get("task", now["task"])) != now["task"]:
+            return self._read_as(changes["task"])._changed(changes, skipping=True)
         if (rounds := rounds_of(changes.get("rejected", now["rejected"]))) != now["rejected"]:
             other: Self = finished(rejecting(self, rounds), "Training")
             return other._changed(
@@ -203,6 +208,19 @@ class Revisable(Result):
             _say=say,
             _repair=self._repair,
         )
+
+    def _read_as(self, task: str | None) -> Self:
+        """Return the explanation of the same case, with the model's outputs read in another way."""
+        if self._repair:
+            raise OptionError("A repair keeps the reading that it was trained for. Undo it first.")
+        workspace, now = self._require_live()[0], self._known_options
+        assert workspace.source is not None
+        source = workspace.source.with_task(task, raw=self._record.outputs.guessed)
+        searched = isinstance(self._require_live()[1].size, BestSize)
+        clusters = None if searched else now["clusters"]
+        other = self._of(source.read(now["layer"]), workspace.settings, source, clusters)
+        same = {name: now[name] for name in _OF_THE_SUBJECT if name != "target"}
+        return other._changed(same, skipping=True)
 
     def _of_source(self, source: Source, correction: Correction | None, *layer: Any) -> Self:
         """Return the same explanation of another model, or with another layer traced.
@@ -239,9 +257,10 @@ class Revisable(Result):
         own_reference = bool(effects and effects.source in ("row", "rows"))
         sizes = record.sizes if isinstance(record, SparxRecord) else None
         if (
-            layer_sizes(record.model.widths, wanted["clusters"]) != sizes
+            layer_sizes(record.widths, wanted["clusters"]) != sizes
             or any(
-                wanted[name] != now[name] for name in ("scope", "row", "edits", "layer", "rejected")
+                wanted[name] != now[name]
+                for name in ("scope", "row", "edits", "layer", "task", "rejected")
             )
             or wanted["reference"] is not None
             or ("reference" in changes and own_reference)
@@ -279,7 +298,9 @@ class Revisable(Result):
         )
         shown = ShownRepair(repair._text(own), corrected) if repair else None
         has_x = workspace.snapshot.case is not None
-        return Live(self._sparsifier, self._current, has_x, can_reject, shown)
+        source = workspace.source
+        raw = self._record.outputs.guessed or bool(source and source.was_raw)
+        return Live(self._sparsifier, self._current, has_x, can_reject, shown, raw and not repair)
 
 
 def _noted(workspace: Workspace, record: ReasonsRecord, say: Wording) -> ReasonsRecord:
@@ -326,7 +347,7 @@ class Pending(Generic[Revised]):
         """Do the work one piece at a time, and yield about what share of it is done."""
         assert self.explanation._live is not None
         workspace, request = self.explanation._live
-        return iter(()) if workspace.snapshot.network.hidden_because else workspace.steps(request)
+        return workspace.steps(request) if workspace.snapshot.predictor.neurons else iter(())
 
     def next_stage(self) -> Iterator[float]:
         """Sharpen the reasons once, or if they are final search for the rules. It is one step."""

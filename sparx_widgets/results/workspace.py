@@ -23,7 +23,6 @@ from sparx_widgets.methods.sparx.naming import Naming, counterparts, inherited
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.sparx.size import READABLE, Sizes
 from sparx_widgets.methods.sparx.sparsifier import Settings, Sparsifier
-from sparx_widgets.network.opaque import needs_neurons
 from sparx_widgets.options import layer_sizes
 from sparx_widgets.results.request import BestSize, GraphKey, Request, Subject
 
@@ -113,7 +112,7 @@ class Workspace:
     ) -> Generator[float, None, Correction]:
         """Correct the model step by step, unless that was done. Yield the share that is done."""
         assert self.source is not None
-        if self.snapshot.predictor.head.exclusive and self.snapshot.network.n_outputs == 2:
+        if self.snapshot.predictor.head.exclusive and self.snapshot.predictor.n_outputs == 2:
             # Two classes have the same rules, so the model must not depend on which one is shown.
             request = replace(request, target=1, follows_verdict=False)
         rejections, target = self.rejections(request, what), self.target(request)
@@ -125,9 +124,9 @@ class Workspace:
 
     def asked_sizes(self, clusters: Any, compression: Any = None) -> Sizes | None:
         """Return the size that these options ask for, or None if it is to be searched for."""
-        widths, because = self.snapshot.network.widths, self.snapshot.network.hidden_because
-        if because and not (clusters is None and compression is None):
-            raise needs_neurons(because, "Setting the size of a graph")
+        if clusters is None and compression is None:
+            return None
+        widths = self.snapshot.neurons_for("Setting the size of a graph").widths
         sizes = layer_sizes(widths, clusters, compression)
         if self.settings.method == "paper" and sizes is not None and len(sizes) < len(widths):
             raise OptionError(
@@ -146,8 +145,7 @@ class Workspace:
 
     def steps(self, request: Request) -> Iterator[float]:
         """Fit the request's graph one piece at a time, and yield about what share is done."""
-        if because := self.snapshot.network.hidden_because:
-            raise needs_neurons(because, "The graph")
+        self.snapshot.neurons_for("The graph")
         waiting = [request.key]
         while not self.is_fitted(waiting[0]) and waiting[0] in request.origins:
             waiting.insert(0, request.origins[waiting[0]])

@@ -14,8 +14,8 @@ from sparx_widgets.methods.reasons.effects import OUTPUT, Effects
 from sparx_widgets.methods.reasons.record import ReasonsRecord, Record
 from sparx_widgets.methods.reasons.times import stretch_of
 from sparx_widgets.methods.reasons.trends import Trend
-from sparx_widgets.network.head import Head
-from sparx_widgets.network.outputs import Outputs
+from sparx_widgets.models.outputs import Outputs
+from sparx_widgets.neurons.head import Head
 from sparx_widgets.text.names import claim_for, part_label
 from sparx_widgets.text.numbers import amount, percent, probability
 from sparx_widgets.text.units import Unit
@@ -51,7 +51,7 @@ def output_text(record: ReasonsRecord, value: float) -> str:
     if record.regression:
         return amount(value)
     typical = effects.typical[OUTPUT] if (effects := record.effects()) else 0.5
-    if record.model.head.smoothing and value in (0, 1):
+    if record.head.smoothing and value in (0, 1):
         return percent(value)
     return probability(value, rare=not 0.01 < typical < 0.99)
 
@@ -149,6 +149,19 @@ def direction_of(record: ReasonsRecord) -> int:
     return -1 if effects and effects.values[OUTPUT].sum() < 0 else 1
 
 
+def is_outlier(record: ReasonsRecord) -> bool | None:
+    """Return whether a detector flags the case, or None for any other model or for all cases."""
+    cutoff = record.outputs.cutoff
+    return bool(cutoff.flags(record.outputs_at()[0])) if cutoff and record.case else None
+
+
+def cutoff_text(record: ReasonsRecord, say: Wording) -> Text:
+    """Say from which score a detector flags a case. For any other model, say nothing."""
+    if (cutoff := record.outputs.cutoff) is None:
+        return Text()
+    return say("cutoff.above" if cutoff.above else "cutoff.below", cutoff=amount(cutoff.value))
+
+
 def head_notes(head: Head, say: Wording, names: Sequence[str]) -> list[Text]:
     """Say where the model's probabilities or its verdict are not the network's own."""
     notes = [say("note.calibrated")] if head.calibrated else []
@@ -177,12 +190,12 @@ def output_remarks(
 def remarks_on(record: ReasonsRecord, say: Wording, *, brief: bool) -> list[Text]:
     """Return the `output_remarks` for a record's target."""
     raw = record.case.logits[record.target] if record.case and record.outputs.guessed else None
-    return output_remarks(record.outputs, say, record.model.head, raw, brief=brief)
+    return output_remarks(record.outputs, say, record.head, raw, brief=brief)
 
 
 def case_notes(record: ReasonsRecord, say: Wording) -> list[Text]:
     """Say which case and which rows the reasons are about."""
-    notes = head_notes(record.model.head, say, record.outputs.names)
+    notes = head_notes(record.head, say, record.outputs.names)
     notes += [say("note.edited_case")] if record.unedited or record.rewritten else []
     if record.case is not None and record.row is not None:
         notes.append(say("note.row", row=record.row))

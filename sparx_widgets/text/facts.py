@@ -22,17 +22,18 @@ def details(asked: Asked, snapshot: Snapshot | None) -> Details:
     if not QUESTIONS["members"].offered(asked):
         return Details()
     layer = asked.debate.place(node.id)[0] - 1
-    neurons = np.isin(np.arange(record.model.widths[layer]), list(map(int, node.members)))
+    neurons = np.isin(np.arange(record.widths[layer]), list(map(int, node.members)))
     facts = [(say("facts.neurons"), neurons_text(record, asked.narrative, layer, node))]
     if snapshot and snapshot.data and medium_of(record.schema).named_features:
-        some, key = inspection.some_rows(record.model, len(snapshot.data.codes)), "facts.active"
+        network = record.neurons_for("Opening an argument")
+        some, key = inspection.some_rows(network, len(snapshot.data.codes)), "facts.active"
         encoded = snapshot.data.encoded[some]
         if node.kind == "group":
             sign = -1 if record.case and (node.net or 0) < 0 else 1
-            scores = sign * inspection.pushes(record.model, encoded, neurons, record.target)
+            scores = sign * inspection.pushes(network, encoded, neurons, record.target)
             key = "facts.for" if sign > 0 else "facts.against"
         else:
-            scores = record.model.activations(encoded)[layer][:, neurons].mean(1)
+            scores = network.activations(encoded)[layer][:, neurons].mean(1)
         traits = inspection.typical_cases(snapshot, snapshot.data.codes[some], scores)
         facts.append((say(key, claim=asked.debate.claim), traits_text(record, say, traits)))
     if QUESTIONS["silence"].offered(asked):

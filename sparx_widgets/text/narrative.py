@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
-from sparx_widgets.errors import OptionError, guess, listing
+from sparx_widgets.errors import OptionError, guess, listing, needs_neurons
 from sparx_widgets.graph.arguments import OUTCOME, Node
 from sparx_widgets.graph.links import Link
 from sparx_widgets.inputs.base import Finding
-from sparx_widgets.network.opaque import needs_neurons
 from sparx_widgets.text.names import Debate
 from sparx_widgets.text.steps import Step
 from sparx_widgets.text.wording import Wording
@@ -89,8 +88,8 @@ class Narrative:
     """How many steps the screen shows before it folds the rest away."""
     groups: Callable[[], View] | None = None
     """Gives the view of a table's groups of neurons. It is not shown, but can be asked about."""
-    hidden_because: str = ""
-    """Says why there will be no graph, if the model can only be called."""
+    no_neurons_note: str = ""
+    """What to tell a user who asks for the graph of a model without neurons."""
 
     @cached_property
     def _groups(self) -> View | None:
@@ -103,8 +102,8 @@ class Narrative:
     @property
     def graph(self) -> View:
         """The view that every finished explanation of a network has."""
-        if self.hidden_because:
-            raise needs_neurons(self.hidden_because, "The graph")
+        if "graph" not in self.views:
+            raise needs_neurons(self.no_neurons_note, "The graph")
         return self.views["graph"]
 
     @property

@@ -81,7 +81,7 @@ def _why_not(asked: Asked) -> Answer:
     if not isinstance(record, ReasonsRecord) or asked.other not in rivals(record):
         raise OptionError(
             f"{record.outputs.names[asked.other]!r} is the verdict itself. Ask about another class."
-            if isinstance(record, ReasonsRecord) and record.model.head.exclusive
+            if isinstance(record, ReasonsRecord) and record.head.exclusive
             else "This model's outputs do not compete. Ask what speaks against one instead."
         )
     if asked.node.kind == "rule":

@@ -195,7 +195,7 @@ def _searched(correction: Correction, record: ReasonsRecord, unit: Unit) -> Iter
         yield say("repair.not_back")
     for head, drift in correction.drifts.items():
         yield say("repair.head", name=head, share=percent(drift))
-    if record.model.n_outputs > 1 and not record.model.head.exclusive:
+    if record.n_outputs > 1 and not record.head.exclusive:
         yield say("repair.outputs")
     for position, shares in correction.proxies.items():
         named = [

@@ -56,10 +56,14 @@ TEMPLATES: dict[str, str] = {
         "The model decides for {predicted}, and gives {claim} {model} of the {threshold} it needs."
     ),
     "verdict.label.threshold": "The model gives {claim} {model}, and its threshold is {threshold}.",
+    "verdict.outlier": "The detector calls this case an outlier: its {name} is {model}.",
+    "verdict.normal": "The detector calls this case normal: its {name} is {model}.",
+    "cutoff.above": "Outliers score above {cutoff}.",
+    "cutoff.below": "Outliers score below {cutoff}.",
     "verdict.value": "The model’s {name} for this case is {model}.",
     "verdict.head": "This is about its output “{head}”, which is one of several.",
     "verdict.raw.class": "Its raw output, {raw}, is read as the logit of a class.",
-    "verdict.raw.value": "Its raw output is read as a quantity.",
+    "verdict.raw.value": "Its raw output is shown as it is.",
     "verdict.raw.overall": "Its raw outputs are read as the logits of classes.",
     "verdict.graph": "The graph gives {graph}.",
     "verdict.global.title": "The big picture",
@@ -194,6 +198,8 @@ TEMPLATES: dict[str, str] = {
     "head.class": "The model says {claim}: {model}",
     "head.other": "Why {claim} gets {model}, and {predicted} wins with {chance}",
     "head.label": "The model gives {claim} {model}",
+    "head.outlier": "The detector flags an outlier: {name} {model}",
+    "head.normal": "The detector finds no outlier: {name} {model}",
     "head.value": "The model predicts {name}: {model}",
     "head.value.unnamed": "The model predicts {model}",
     "head.overall.class": "What drives {claim}, across all cases",
@@ -204,7 +210,7 @@ TEMPLATES: dict[str, str] = {
     "head.remark": "{headline} ({remarks})",
     "head.of_several": "output “{head}”",
     "head.raw.class": "raw output {raw}, read as a logit",
-    "head.raw.value": "raw output, read as a quantity",
+    "head.raw.value": "raw output",
     "head.raw.overall": "raw outputs read as logits",
     "head.typical": "A typical case gets {typical}. The reasons add up to the difference, {total}.",
     "head.row": "The other case gets {typical}. The reasons add up to the difference, {total}.",
@@ -411,6 +417,11 @@ TEMPLATES: dict[str, str] = {
         "The model gets {accuracy} of the labels right, which is no better than chance: check "
         "that they belong to these rows and classes, and pass any scaler as preprocess=."
     ),
+    "check.chance.units": (
+        "The model’s outputs rise with labels, but miss them by far, so the two seem to be in "
+        "different units. Pass labels in the model’s units and any scaler as preprocess=. If the "
+        "outputs are only scores, leave labels out."
+    ),
     "check.chance.value": (
         "The model predicts the labels no better than their mean would: check that they belong "
         "to these rows and are in its units, and pass any scaler as preprocess=."
@@ -470,8 +481,10 @@ TEMPLATES: dict[str, str] = {
     ),
     "check.verdict": (
         "For this case, the model’s predict says “{name}”, although its probabilities favour "
-        "another class. What is explained here is the probability."
+        "another class. The verdict shown is that of predict, and the reasons are those of the "
+        "probability."
     ),
+    # Only files before version 4 have this warning.
     "check.forecast": (
         "The model’s raw outputs are read as the logits of classes. If they are the steps of a "
         "forecast, pass task='regression', and if not, task='classification'."
@@ -658,6 +671,10 @@ TEMPLATES: dict[str, str] = {
     "goal.above": "The goal is to raise “{name}” above {value}.",
     "goal.below": "The goal is to lower “{name}” below {value}.",
     "changes.none": "No change to {count} or fewer unlocked features was found that would do it.",
+    "changes.nearest": "The nearest has {edits}, which takes “{name}” from {before} to {after}.",
+    "changes.no_nearer": "None even comes closer.",
+    "goal.outlier": "The goal is that the detector calls the case an outlier.",
+    "goal.normal": "The goal is that the detector no longer calls the case an outlier.",
     "goal.usual": "another verdict",
     "changes.reached": "The case meets that goal already.",
     "changes.checked": "Each was checked on the model. They describe it, and are not advice.",
@@ -791,6 +808,9 @@ TEMPLATES: dict[str, str] = {
     "ui.members": "Open it",
     "ui.silence": "Silence it",
     "ui.name": "Name",
+    "ui.task": "How the outputs are read",
+    "ui.raw": "Raw outputs",
+    "ui.classes": "Read as classes",
     "ui.what_if": "What if…",
     "ui.changes": "What would change the verdict?",
     "ui.goal": "Goal",

@@ -7,8 +7,8 @@ from typing import Any, Generic, TypeVar
 
 import traitlets
 
+from sparx_widgets.arrays import plain
 from sparx_widgets.errors import OptionError, SparxError, cause, guess, listing
-from sparx_widgets.network.outputs import plain
 from sparx_widgets.progress import without_bars
 from sparx_widgets.render.payload import portable, to_text
 from sparx_widgets.render.presenter import Presenter
@@ -65,6 +65,7 @@ class DebateWidget(SharedWidget, Generic[Shown]):
                 # It may have named a head, which ``compute`` has chosen by now.
                 changes["target"] = explanation.target
             changes.pop("layer", None)
+            changes.pop("task", None)
         elif not isinstance(first, kind):
             raise OptionError(
                 f"A {type(first).__name__} has a widget of its own. Display it as it is."
@@ -213,10 +214,11 @@ class DebateWidget(SharedWidget, Generic[Shown]):
             self._reference = shown.get("reference")
             if "reference" in shown and self._reference is reference:
                 shown["reference"] = before["reference"]
-            if outputs.index(self.target) == presenter.record.target:
+            index = presenter.record.target
+            if self.target in (outputs.labels[index], outputs.names[index]):
                 shown["target"] = self.target
             elif self._by_name:
-                shown["target"] = outputs.names[presenter.record.target]
+                shown["target"] = outputs.names[index]
             self._answered = shown | {n: v for n, v in asked.items() if v is not None}
             with self.hold_sync():
                 for name, value in self._answered.items():

@@ -7,12 +7,11 @@ from typing import Any
 import traitlets
 
 from sparx_widgets.api import explain
+from sparx_widgets.arrays import plain
 from sparx_widgets.errors import SparxError
 from sparx_widgets.inputs.tabular.edits import positions_of
 from sparx_widgets.methods.counterfactuals.goals import check_goal
-from sparx_widgets.network.opaque import needs_neurons
-from sparx_widgets.network.outputs import plain
-from sparx_widgets.options import CORRECTED, PANEL, ROW, SCOPE, layer_sizes, rounds_of
+from sparx_widgets.options import CORRECTED, PANEL, ROW, SCOPE, TASK, layer_sizes, rounds_of
 from sparx_widgets.render.payload import portable
 from sparx_widgets.render.presenter import Presenter
 from sparx_widgets.render.sparx_presenter import SparxPresenter
@@ -64,6 +63,8 @@ class SparxWidget(DebateWidget[Explanation]):
         None to have the size chosen again.
     target : label or name
         The class or output that is argued about.
+    task : {"classification", "regression", "multilabel"} or None
+        How the model's outputs are read. None shows raw outputs as they are.
     scope : {"local", "global"}
         This case, or all cases.
     reference : row, rows or None
@@ -130,6 +131,7 @@ class SparxWidget(DebateWidget[Explanation]):
     layer: Any = traitlets.Any()
     rejected: Any = traitlets.List().tag(sync=True)
     corrected = synced(False)
+    task = synced()
     _curve, _editor, _debate = synced(), synced(), synced()
     _presenter: SparxPresenter
     _refused: Mapping[str, str] = {}
@@ -232,13 +234,18 @@ class SparxWidget(DebateWidget[Explanation]):
         self._show(explanation, asked)
         return self._unfinished()
 
+    @property
+    def _awaits_graph(self) -> bool:
+        """Whether the model can have a graph, and the one on the screen is not fitted yet."""
+        return self._presenter.record.neurons is not None and not self._presenter.fitted
+
     def _unfinished(self) -> Job | None:
         explanation, pending = self._explanation, self._explanation.pending
         record = self._presenter.record
         if record.rules_pending or record.done < 1:
             stage = pending.next_stage() if pending else iter(())
             return Job(stage, lambda: explanation, {}, record.done % 1)
-        if self._presenter.fitted or self._narrative.hidden_because or not self._needs_graph():
+        if not self._awaits_graph or not self._needs_graph():
             return None
         return Job(pending.steps() if pending else iter(()), lambda: explanation, {})
 
@@ -255,7 +262,7 @@ class SparxWidget(DebateWidget[Explanation]):
     def _give_up(self, error: BaseException | None) -> None:
         """A graph that was called off leaves the reader with the reasons."""
         with self.hold_sync():
-            if not (self._presenter.fitted or self._narrative.hidden_because):
+            if self._awaits_graph:
                 self.step, self.view, self.dialogue = 0, "reasons", []
             super()._give_up(error)
 
@@ -290,6 +297,9 @@ class SparxWidget(DebateWidget[Explanation]):
 
     def _publish(self, before: Mapping[str, Any]) -> None:
         with self.hold_sync():
+            if before.get("task") != self._answered["task"]:
+                # A class is no goal for a raw output, nor the other way round.
+                self.goal = None
             left = self._payload.get("sheet", {}).get("own")
             super()._publish(before)
             self._debate = self._edited.turn(
@@ -312,6 +322,7 @@ class SparxWidget(DebateWidget[Explanation]):
         self._editor = self._presenter.editor(self.panel, self.locked, self.goal, self._refused)
 
     _check_scope = checked_as("scope", SCOPE)
+    _check_task = checked_as("task", TASK)
     _check_row = checked_as("row", ROW)
     _check_panel = checked_as("panel", PANEL)
 
@@ -342,10 +353,9 @@ class SparxWidget(DebateWidget[Explanation]):
     @checks("clusters")
     def _check_clusters(self, value: Any) -> Any:
         value = value.tolist() if hasattr(value, "tolist") else value
-        network = self.explanation.original
-        if network.hidden_because and value is not None:
-            raise needs_neurons(network.hidden_because, "Setting the size of a graph")
-        layer_sizes(network.widths, value)
+        if value is not None:
+            network = self._presenter.record.neurons_for("Setting the size of a graph")
+            layer_sizes(network.widths, value)
         return value if value is None or isinstance(value, int) else [int(n) for n in value]
 
     @checks("edits")

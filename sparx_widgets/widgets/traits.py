@@ -5,8 +5,8 @@ from typing import Any
 
 import traitlets
 
+from sparx_widgets.arrays import plain
 from sparx_widgets.errors import OptionError, SparxError
-from sparx_widgets.network.outputs import plain
 from sparx_widgets.options import Option
 
 

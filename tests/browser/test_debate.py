@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from sparx_widgets import QAF, QAFWidget, SparxWidget, explain
-from sparx_widgets.network.activations import FAMILIES
+from sparx_widgets.neurons.activations import FAMILIES
 from tests.browser.bridge import settle, show
 from tests.browser.test_arguing import click
 from tests.builders import iris

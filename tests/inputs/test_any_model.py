@@ -260,8 +260,8 @@ def test_the_verdict_is_the_models_own():
     [
         (lambda rows: rows.a + np.random.default_rng().normal(size=len(rows)), "is random"),
         (lambda rows: rows.a - rows.a.mean(), "depends on the other rows"),
-        (lambda rows: rows.sum(), r"shape \(4,\) for 120 row"),
-        (lambda rows: 1.0, r"shape \(\) for 120 row"),
+        (lambda rows: rows.sum(), r"shape \(4,\) for \d+ row"),
+        (lambda rows: 1.0, r"shape \(\) for \d+ row"),
         (lambda rows: None, "returns nothing"),
         (lambda rows: np.log(rows.a), "NaN or infinity"),
         (lambda rows: rows["e"], r"fails on these rows \(KeyError"),
@@ -324,7 +324,7 @@ def test_onnx_models_with_a_map_of_classes_a_column_for_each_input_or_a_fixed_ba
     torch.manual_seed(0)
     net = torch.nn.Sequential(torch.nn.Linear(4, 5), torch.nn.Tanh(), torch.nn.Linear(5, 3))
     torch.onnx.export(net, (torch.zeros(2, 4),), file := io.BytesIO(), dynamo=False)
-    explanation = explain(session(file.getvalue()), X.iloc[0], X)
+    explanation = explain(session(file.getvalue()), X.iloc[0], X, task="classification")
     assert_true_reasons(
         explanation,
         lambda r: net(torch.tensor(r).float()).softmax(1).detach().numpy(),

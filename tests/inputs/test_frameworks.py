@@ -65,7 +65,7 @@ def test_the_real_forward_pass_is_followed_and_the_module_untouched(name):
     model.unused.eval()
     handle = model.out.register_forward_hook(lambda *_: None)
     state, random = copy.deepcopy(model.state_dict()), torch.get_rng_state()
-    explanation = shown(model, T[0], T)
+    explanation = shown(model, T[0], T, task="classification")
     assert [part.training for part in model.modules()] == [True, True, False, True, True, True]
     assert all(torch.equal(state[key], value) for key, value in model.state_dict().items())
     assert torch.equal(random, torch.get_rng_state())
@@ -112,13 +112,14 @@ def two_classes(p):
 @pytest.mark.parametrize(
     ("outputs", "head", "options", "to_outputs", "note"),
     [
-        (3, [], {}, lambda z: z.softmax(0), "read as class logits"),
+        (3, [], {}, lambda z: z, "shown as they are"),
+        (3, [], {"class_names": list("abc")}, lambda z: z.softmax(0), "read as classes"),
         (3, [nn.Softmax(1)], {}, lambda p: p, None),
         (3, [nn.LogSoftmax(1)], {}, torch.exp, None),
         (3, [nn.Sigmoid()], {}, lambda p: p, None),
         (3, [], {"task": "multilabel"}, torch.sigmoid, None),
         (3, [], {"task": "regression"}, lambda z: z, None),
-        (1, [], {}, lambda z: z, "read as a quantity"),
+        (1, [], {}, lambda z: z, "shown as they are"),
         (1, [], {"task": "classification"}, lambda z: two_classes(z.sigmoid()), None),
         (1, [], {"class_names": ["no", "yes"]}, lambda z: two_classes(z.sigmoid()), "the logit"),
         (1, [], {"labels": X[:, 0] > 0}, lambda z: two_classes(z.sigmoid()), "the logit"),
@@ -138,18 +139,14 @@ def test_heads(outputs, head, options, to_outputs, note):
 def test_float_types(dtype):
     model = headed(3).to(dtype)
     explanation = shown(model, T[0].to(dtype), T.to(dtype))
-    assert_allclose(
-        explanation.model_output, model(T.to(dtype))[0].double().softmax(0).detach(), atol=0.01
-    )
+    assert_allclose(explanation.model_output, model(T.to(dtype))[0].double().detach(), atol=0.01)
     assert model[0].weight.dtype == dtype
 
 
 @pytest.mark.parametrize("shape", [(1, 1, 2, 3), (2, 3, 1), (1, 6)])
 def test_flatten_takes_a_picture(shape):
     model = nn.Sequential(nn.Flatten(), *headed(3))
-    assert (
-        len(labels(shown(model, T[0].reshape(shape), None, model(T)[0].softmax(0).detach()))) == 6
-    )
+    assert len(labels(shown(model, T[0].reshape(shape), None, model(T)[0].detach()))) == 6
 
 
 @pytest.mark.filterwarnings("ignore:.*torch.jit")
@@ -157,7 +154,7 @@ def test_scripted_and_weight_normed_modules():
     normed = headed(3)
     nn.utils.parametrizations.weight_norm(normed[0])
     for model in (torch.jit.script(headed(3)), normed):
-        assert shown(model, X[0], X, model(T)[0].softmax(0).detach()).original.widths == (5,)
+        assert shown(model, X[0], X, model(T)[0].detach()).original.widths == (5,)
 
 
 class Attending(nn.Module):

@@ -20,7 +20,7 @@ from sparx_widgets import (
     explain_many,
     load,
 )
-from sparx_widgets.network.outputs import name_outputs
+from sparx_widgets.models.outputs import name_outputs
 from tests.inputs.people import QUICK
 
 X = torch.randn(120, 4, generator=torch.Generator().manual_seed(0))
@@ -116,14 +116,53 @@ def test_raw_outputs_are_read_by_the_evidence(model, labels, read):
     assert_allclose(explanation.model_output, read(model(X[:1]).detach().ravel()), atol=1e-5)
 
 
-def test_without_evidence_the_headline_states_the_reading_and_the_raw_value():
-    model = dense(4, 8, 3)
-    raw = f"{model(X[0]).max().item():.2f}"
-    guessed = explain(model, X[0], X, **QUICK)
-    assert f"raw output {raw}" in headline(guessed) and "logit" in headline(guessed)
-    assert raw in guessed.summary()
-    assert "raw" not in headline(explain(model, X[0], X, task="classification", **QUICK))
-    assert "read as a quantity" in headline(explain(dense(4, 8, 1), X[0], X, **QUICK))
+@pytest.mark.parametrize("kind", ["module", "function"])
+def test_without_evidence_raw_outputs_stay_as_they_are_and_the_highest_is_explained(kind):
+    module = dense(4, 8, 3).requires_grad_(False)
+    model, own = module if kind == "module" else lambda rows: module(rows), module(X).numpy()
+    row = int(own.argmax(1).argmax())
+    widget = SparxWidget(model, X[row], X)
+    assert_allclose(widget.explanation.model_output, own[row], atol=1e-6)
+    assert widget.target == own[row].argmax() > 0
+    assert "(raw output)" in headline(widget.explanation) and "%" not in headline(
+        widget.explanation
+    )
+    widget.row = other = int(own.argmax(1).argmin())
+    assert widget.target == own[other].argmax() != own[row].argmax()
+    assert explain(model, data=X).target == own.mean(0).argmax()
+
+
+@pytest.mark.parametrize("outputs", [1, 3])
+def test_raw_outputs_can_be_read_as_classes_and_back_for_the_same_case(outputs):
+    module = dense(4, 8, outputs).requires_grad_(False)
+    widget = SparxWidget(module, X[0], X, row=5, edits={"x0": 2.0}, panel="changes", goal=1.5)
+    raw = module(torch.cat([torch.tensor([2.0]), X[5, 1:]]))
+    chances = (raw if outputs > 1 else torch.cat([0 * raw, raw])).softmax(0)
+    for task, expected, reading in (("classification", chances, "classes"), (None, raw, "raw")):
+        widget.set_state({"task": task})
+        assert not widget.error and (widget.row, widget.edits) == (5, {"x0": 2.0})
+        assert_allclose(widget.explanation.model_output, expected, atol=1e-6)
+        assert widget._payload["controls"]["reading"] == reading
+        assert widget.target == (
+            module(X[5]).argmax() if outputs > 1 else chances.argmax() * bool(task)
+        )
+    told = SparxWidget(module, X[0], X, task="classification")
+    assert told.task == "classification" and "reading" not in told._payload["controls"]
+
+
+def test_a_head_called_logits_or_a_loss_on_logits_is_evidence_of_classes():
+    module = dense(4, 8, 3).requires_grad_(False)
+    found = explain(lambda rows: {"logits": module(rows)}, X[0], X).model_output
+    assert_allclose(found, module(X[0]).softmax(0), atol=1e-6)
+    model = keras.Sequential([keras.Input((4,)), keras.layers.Dense(3)])
+    raw = model(X[:1]).detach()[0]
+    for loss, expected in (
+        (keras.losses.MeanSquaredError(), raw),
+        (keras.losses.SparseCategoricalCrossentropy(from_logits=True), raw.softmax(0)),
+        (keras.losses.BinaryCrossentropy(from_logits=True), raw.sigmoid()),
+    ):
+        model.compile(loss=loss)
+        assert_allclose(explain(model, X[0].numpy()).model_output, expected, atol=1e-6)
 
 
 class Optional(nn.Module):

@@ -14,7 +14,7 @@ from torch import nn
 
 from sparx_widgets import Explainer, explain
 from sparx_widgets.errors import ModelError
-from sparx_widgets.network.readers.vision import split_classifier
+from sparx_widgets.neurons.readers.vision import split_classifier
 from tests.inputs.people import QUICK
 
 X = np.random.default_rng(0).normal(size=(40, 4)).astype("float32")
@@ -27,7 +27,8 @@ def seeded():
 
 
 def check(model, expected, rows=X, atol=1e-5):
-    explainer = Explainer(model, rows)
+    classes = np.allclose(np.asarray(expected, float).sum(1), 1, atol=0.02)
+    explainer = Explainer(model, rows, task="classification" if classes else None)
     for row in (0, 1):
         explanation = explainer.explain(rows[row], **QUICK)
         assert_allclose(explanation.model_output, expected[row], atol=atol)

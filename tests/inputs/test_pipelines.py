@@ -188,7 +188,6 @@ def refused_models():
         "GridSearchCV is not fitted": GridSearchCV(model, {}),
         "'columntransformer' is not fitted": make_pipeline(standard(), model[-1]),
         "layer 2 hold NaN": broken,
-        "predict does not pick": Meddling(model.steps),
         "Cannot explain a NoneType": None,
     }
 
@@ -198,6 +197,15 @@ def test_what_cannot_be_explained_is_refused_by_name():
     for message, model in refused_models().items():
         with pytest.raises(SparxError, match=message):
             explain(model, X.iloc[0], X)
+
+
+def test_a_pipeline_whose_probabilities_contradict_its_predict_keeps_both():
+    model, X = trained()
+    model = Meddling(model.steps)
+    explanation = explain(model, X.iloc[0], X)
+    assert explanation.model_output == pytest.approx(model.predict_proba(X[:1])[0])
+    assert explanation.target == model.predict(X[:1])[0]
+    assert any("predict says" in each for each in explanation.warnings)
 
 
 def test_a_widget_outlives_a_refit_of_the_pipeline():

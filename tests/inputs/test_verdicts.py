@@ -87,13 +87,18 @@ def test_skorchs_threshold_is_read():
     assert explain(net, row).target == net.predict(row)[0] == 1
 
 
-def test_a_predict_that_is_no_threshold_is_refused():
+def test_a_predict_that_is_no_threshold_still_gives_the_verdict():
     class Contrary(MLPClassifier):
         def predict(self, X):
             return np.roll(self.classes_, 1)[self.predict_proba(X).argmax(1)]
 
-    with pytest.raises(ModelError, match="threshold="):
-        explain(fit(Contrary([4], max_iter=5), X, TOWNS.town), X.iloc[0])
+    model = fit(Contrary([4], max_iter=5), X, TOWNS.town)
+    explanation = explain(model, X.iloc[0], **QUICK)
+    own = model.predict(X[:1])[0]
+    assert explanation.target == own and f"decides for “{own}”" in explanation.summary()
+    assert f"predict says “{own}”" in explanation.warnings[0]
+    explanation.save(file := io.BytesIO())
+    assert load(io.BytesIO(file.getvalue())).text() == explanation.text()
 
 
 def test_class_names_that_are_the_labels_go_with_their_labels():
@@ -168,7 +173,7 @@ def test_preprocess_is_given_tensors_where_the_rows_are_tensors():
     def preprocess(batch):
         return batch.log()
 
-    expected = network(preprocess(rows[:1])).softmax(1).detach()
+    expected = network(preprocess(rows[:1])).detach()
     shown(network, rows[0], rows, expected, preprocess=preprocess)
 
 

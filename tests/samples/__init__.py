@@ -1,4 +1,4 @@
-"""Files that releases wrote. They are never edited."""
+"""Files of each format version. Those of a released version are never edited."""
 
 from pathlib import Path
 

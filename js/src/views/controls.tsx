@@ -134,6 +134,12 @@ export function Controls({ extendCurve }: { extendCurve?: () => void }) {
           ))}
         </div>
       )}
+      {shows("target") && controls.reading && (
+        <Segments
+          {...choice("task", controls.reading, "raw", "classes")}
+          changes={(reading) => ({ task: reading === "raw" ? null : "classification" })}
+        />
+      )}
       {shows("target") && targets.length > 1 && (
         <label class="sparx-control sparx-target" title={missing.python || undefined}>
           <span>{label("target")}</span>

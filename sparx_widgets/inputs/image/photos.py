@@ -9,9 +9,9 @@ import numpy as np
 import torch
 from PIL import Image, ImageOps
 
+from sparx_widgets import limits
 from sparx_widgets.arrays import Array
 from sparx_widgets.errors import DataError, SparxError, cause
-from sparx_widgets.network import limits
 
 _IMAGENET = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])
 

@@ -21,6 +21,8 @@ from sparx_widgets.inputs.tabular.schema import Case, Feature
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
 
 _FEWEST_ROWS, _MOST_ROWS, _MOST_ALIKE = 20, 500, 3
+_RELATED = 0.5
+"""From this correlation on, outputs that miss the labels are taken to be in other units."""
 
 
 def far_from_the_scaler(snapshot: Snapshot) -> Iterator[Finding]:
@@ -40,9 +42,9 @@ def far_from_the_scaler(snapshot: Snapshot) -> Iterator[Finding]:
 
 def saturated(snapshot: Snapshot) -> Iterator[Finding]:
     """The network's outputs are extreme, as when it gets raw rows in place of scaled ones."""
-    network, many = snapshot.network, snapshot.data and len(snapshot.data.codes) >= _FEWEST_ROWS
-    if network.hidden_because:
+    if (network := snapshot.predictor.neurons) is None:
         return
+    many = snapshot.data and len(snapshot.data.codes) >= _FEWEST_ROWS
     if snapshot.data and many:
         rows = snapshot.data.encoded[:: len(snapshot.data.encoded) // _MOST_ROWS + 1]
     elif snapshot.case:
@@ -73,7 +75,7 @@ def saturated(snapshot: Snapshot) -> Iterator[Finding]:
 
 def no_better_than_chance(snapshot: Snapshot) -> Iterator[Finding]:
     """The model does not predict the labels."""
-    data, head = snapshot.data, snapshot.network.head
+    data, head = snapshot.data, snapshot.predictor.head
     if data is None or data.outcomes is None or data.predictions is None:
         return
     true, variance = data.outcomes, data.outcomes.var(0).sum()
@@ -82,7 +84,10 @@ def no_better_than_chance(snapshot: Snapshot) -> Iterator[Finding]:
     if ((data.predictions - true) ** 2).mean(0).sum() < 0.98 * variance:
         return
     if head.kind == "regression":
-        yield Finding("chance.value", {})
+        centred = data.predictions - data.predictions.mean(0)
+        together = (centred * (true - true.mean(0))).mean(0).sum()
+        related = together > _RELATED * np.sqrt(centred.var(0).sum() * variance)
+        yield Finding("chance.units" if related else "chance.value", {})
         return
     # A model that favours a rare class has poor probabilities, but still tells the classes apart.
     said = head.decisions(data.predictions)
@@ -125,20 +130,8 @@ def network_differs_on_the_case(snapshot: Snapshot) -> Iterator[Finding]:
 
 def verdict_differs(snapshot: Snapshot) -> Iterator[Finding]:
     """The model's ``predict`` picks another class for the case than its probabilities favour."""
-    case, predictor, outputs = snapshot.case, snapshot.predictor, snapshot.outputs
-    said = predictor.own_verdict(snapshot.rows_of(case)) if case else None
-    if said in outputs.labels and outputs.index(said) != snapshot.target():
-        yield Finding("verdict", {"name": outputs.names[outputs.index(said)]})
-
-
-def perhaps_a_forecast(snapshot: Snapshot) -> Iterator[Finding]:
-    """A sequence model's raw outputs were guessed to be classes, but favour none clearly."""
-    head, data = snapshot.predictor.head, snapshot.data
-    if snapshot.schema.series and snapshot.outputs.guessed and head.kind == "softmax":
-        chances = head(data.logits(snapshot.predictor)) if data else np.zeros((1, 1))
-        unnamed = snapshot.outputs.names[0] == "class 0"
-        if unnamed and (np.median(chances.max(1)) < 0.6 or np.ptp(chances.argmax(1)) == 0):
-            yield Finding("forecast", {})
+    if snapshot.case and snapshot.case.verdict is not None:
+        yield Finding("verdict", {"name": snapshot.outputs.names[snapshot.case.verdict]})
 
 
 def unseen_in_the_data(snapshot: Snapshot) -> Iterator[Finding]:
@@ -216,6 +209,8 @@ def _is_ignored(snapshot: Snapshot, codes: Array, position: int) -> bool:
     """
     encoder, column = snapshot.encoder, snapshot.schema.features[position].columns[0]
     frame = encoder.codebook.frame(codes[None])
+    if column in snapshot.hints.declared:
+        return bool(frame[column].notna().all())
     if not isinstance(frame[column].iloc[0], str):
         return column in snapshot.hints.levels
     try:
@@ -243,7 +238,6 @@ OF_DATA: tuple[Check, ...] = (
     unseen_in_the_data,
     outliers_in_the_data,
     network_differs_on_the_data,
-    perhaps_a_forecast,
 )
 OF_CASE: tuple[Check, ...] = (
     unseen_in_the_case,

@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sparx_widgets.arrays import Array
+from sparx_widgets.arrays import Array, plain
 from sparx_widgets.errors import DataError, listing
 from sparx_widgets.inputs.tabular.dates import from_days, to_days
 from sparx_widgets.inputs.tabular.schema import Feature
 from sparx_widgets.inputs.tabular.tables import Columns
-from sparx_widgets.network.outputs import plain
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,19 +7,20 @@ from typing import Any
 
 import pandas as pd
 
+from sparx_widgets import limits
 from sparx_widgets.errors import OptionError, guess, listing
-from sparx_widgets.inputs.tabular.tables import Table
-from sparx_widgets.network import limits
-from sparx_widgets.network.layout import Layout, Piece
-from sparx_widgets.network.model import Function
+from sparx_widgets.inputs.tabular.containers import ARRAY, PANDAS, Container
+from sparx_widgets.inputs.tabular.tables import Table, name_key
+from sparx_widgets.models.adapters.base import KnownColumns
+from sparx_widgets.neurons.layout import Layout, Piece
 
 
 def model_columns(
-    first: Any, given: list[Table], feature_names: Iterable[Any] | None
+    known: KnownColumns, given: list[Table], feature_names: Iterable[Any] | None
 ) -> tuple[dict[Hashable, str], bool]:
     """Return the model's columns with the names to show, and whether columns go by name."""
     if isinstance(feature_names, Mapping):
-        names, named = model_columns(first, given, None)
+        names, named = model_columns(known, given, None)
         if unknown := [key for key in feature_names if key not in names]:
             raise OptionError(
                 f"feature_names has {listing(unknown)}, but the columns are {listing(names)}. "
@@ -30,10 +31,10 @@ def model_columns(
         }, named
     shown = None if feature_names is None else [str(name) for name in feature_names]
     labelled = [list(table.frame.columns) for table in given if table.named]
-    width = getattr(first, "n_features_in_", None)
+    width = known.width
     columns: list[Any]
-    if hasattr(first, "feature_names_in_"):
-        columns = list(first.feature_names_in_)
+    if known.names is not None:
+        columns = _as_the_user_spells(known, labelled[0] if labelled else [])
     elif shown and (not labelled or set(shown) <= set(labelled[0])):
         columns = shown
     elif labelled and width in (None, len(labelled[0])):
@@ -55,22 +56,46 @@ def model_columns(
     return dict(zip(columns, shown, strict=True)), True
 
 
-def native_form(first: Any, named: bool, table: Table) -> Callable[[pd.DataFrame], Any]:
-    """Return how to hand a frame to the first step: as polars, pandas, an array or a tensor."""
-    if table.layout and not hasattr(first, "n_features_in_"):
-        return partial(_to_arrays, table.layout, table.tensor is not None)
-    if isinstance(first, Function) and not table.named:
-        return partial(_to_array, table.shape, table.tensor)
-    unnamed = hasattr(first, "n_features_in_") and not hasattr(first, "feature_names_in_")
-    if unnamed or not named:
-        return partial(pd.DataFrame.to_numpy, copy=True)
-    # A step that is given polars may use its expressions; library steps take pandas as well.
-    return _to_polars if table.polars else pd.DataFrame.copy
+def _as_the_user_spells(known: KnownColumns, given: list[Hashable]) -> list[Hashable]:
+    """Return the model's names, but the user's own for those that its library has respelt."""
+    own: dict[str, Hashable] = {}
+    for column in given:
+        name = str(column).strip()
+        if known.respelt(name) != name or not isinstance(column, str):
+            own[name_key(known.respelt(name))] = column
+    exact = set(given)
+    return [name if name in exact else own.get(name_key(name), name) for name in known.names or ()]
 
 
-def _to_array(shape: tuple[int, ...], tensor: Any, frame: pd.DataFrame) -> Any:
-    rows = frame.to_numpy(copy=True).reshape(-1, *shape)
-    return rows if tensor is None else sys.modules["torch"].tensor(rows, dtype=tensor)
+def native_form(known: KnownColumns, table: Table) -> Callable[[pd.DataFrame], Any]:
+    """Return how to hand a frame to the model: in the user's own container, if it takes that.
+
+    A function takes whatever the user gave. An estimator gets names only if it knows some.
+    """
+    own, function = table.container, known.width is None
+    if table.layout and function:
+        return partial(_to_arrays, table.layout, own.kind == "tensor")
+    numbers = all(dtype.kind in "biuf" for dtype in table.frame.dtypes)
+    if own.kind == "sparse" and known.takes_sparse and not known.needs_names:
+        container = own
+    elif function and not table.named:
+        container = own if own.kind == "tensor" else ARRAY
+    elif known.needs_names or function or (known.names and table.named):
+        as_it_is = (own.kind == "polars" and known.takes_polars) or (
+            own.kind == "arrow" and function
+        )
+        container = own if as_it_is else PANDAS
+    else:
+        container = PANDAS if known.prepare and not numbers else ARRAY
+    shape = table.shape if function else (known.width or 0,)
+    return partial(_handed_over, container, shape, known.prepare if container == PANDAS else None)
+
+
+def _handed_over(
+    container: Container, shape: tuple[int, ...], prepare: Any, frame: pd.DataFrame
+) -> Any:
+    rows = container.holding(frame, shape)
+    return prepare(rows) if prepare else rows
 
 
 def _to_arrays(layout: Layout, tensors: bool, frame: pd.DataFrame) -> Any:
@@ -79,8 +104,3 @@ def _to_arrays(layout: Layout, tensors: bool, frame: pd.DataFrame) -> Any:
         return sys.modules["torch"].tensor(array) if tensors else array
 
     return layout.split(frame.to_numpy(float), convert)
-
-
-def _to_polars(frame: pd.DataFrame) -> Any:
-    lists = {name: c.astype(object).where(c.notna(), None).tolist() for name, c in frame.items()}
-    return sys.modules["polars"].DataFrame(lists, strict=False)

@@ -52,6 +52,8 @@ def describe(
                         "whole numbers."
                     )
             described[column] = _category(column, name, given, [], hints)
+        elif column in hints.declared:
+            described[column] = _category(column, name, given, hints.levels.get(column, []), hints)
         elif column not in hints.levels and not bare and (like := _date(given, column)) is not None:
             days = {w: to_days(f[column], name, w, like) for w, f in given.items()}
             feature = _number(column, name, days, hints, bare=True)
@@ -251,9 +253,11 @@ def _are_sentences(levels: list[Any]) -> bool:
 def _typed_like(values: pd.Series, source: pd.Series) -> pd.Series:
     """Give the levels the column's own type, unless that would change one of them."""
     dtype = source.dtype
-    if any(value is None for value in values) or (
-        isinstance(dtype, pd.CategoricalDtype) and not values.dropna().isin(dtype.categories).all()
-    ):
+    if isinstance(dtype, pd.CategoricalDtype):
+        # A new level comes last, so that the codes of the others stay as the model knows them.
+        new = values[~values.isin(dtype.categories)].dropna()
+        dtype = pd.CategoricalDtype([*dtype.categories, *new], dtype.ordered) if len(new) else dtype
+    elif any(value is None for value in values):
         return values
     try:
         typed = values.astype(dtype)

@@ -4,10 +4,10 @@ from collections.abc import Hashable
 
 import numpy as np
 
+from sparx_widgets import limits
 from sparx_widgets.arrays import Array
 from sparx_widgets.errors import DataError
 from sparx_widgets.inputs.tabular.schema import Schema
-from sparx_widgets.network import limits
 
 _MOST_INDICATORS = 32
 

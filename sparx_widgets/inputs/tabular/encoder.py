@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sparx_widgets import limits
 from sparx_widgets.arrays import Array
 from sparx_widgets.errors import DataError, ModelError, SparxError, cause
 from sparx_widgets.inputs.tabular.codebook import Codebook
 from sparx_widgets.inputs.tabular.parts import code_text
 from sparx_widgets.inputs.tabular.schema import MISSING, Feature
 from sparx_widgets.inputs.tabular.tensors import as_array, pieces_of
-from sparx_widgets.network import limits
-from sparx_widgets.network.kinds import Scope, has_own_code, is_sklearn, is_sparse
-from sparx_widgets.network.layout import Layout, single
-from sparx_widgets.network.readers.wrappers import PipelineStep
+from sparx_widgets.libraries import Scope, has_own_code, is_sklearn, is_sparse
+from sparx_widgets.models.wrappers import PipelineStep
+from sparx_widgets.neurons.layout import Layout, single
 from sparx_widgets.threads import quiet
 
 PIPELINE_COST = 400
@@ -33,7 +33,7 @@ class Encoder:
     codebook: Codebook
     steps: Sequence[PipelineStep]
     native: Callable[[pd.DataFrame], Any]
-    """Puts a frame into the form that the first step was fitted on."""
+    """Puts a frame into the form in which the model takes rows."""
     scope: Scope
     named: bool
     """Whether columns go by name."""

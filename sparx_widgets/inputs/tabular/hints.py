@@ -1,14 +1,15 @@
 """What a fitted pipeline remembers about the columns that it was trained on."""
 
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from sparx_widgets.network.readers.wrappers import PipelineStep
+from sparx_widgets.models.adapters.base import KnownColumns
+from sparx_widgets.models.wrappers import PipelineStep
 
 Lineage = list[Hashable | None]
 """For each column at some stage of the pipeline, the user's column that it still is, or None."""
@@ -32,12 +33,36 @@ class Hints:
     """The columns that a vectoriser reads."""
     codes: set[Hashable] = field(default_factory=set)
     """The columns of numbers that are indices into an embedding, and so are categories."""
+    declared: dict[Hashable, list[Any]] = field(default_factory=dict)
+    """The columns that the model itself takes for categories, with any levels that it knows."""
+
+    def fitting(self, table: Mapping[Hashable, pd.Series]) -> "Hints":
+        """Return the hints with the model's own levels, for the columns that are written in them.
+
+        A model that was trained on named levels may also be given their codes.
+        """
+        levels = {}
+        for column, known in self.declared.items():
+            values = table[column].dropna()
+            texts = all(isinstance(each, str) for each in (*known[:1], *values[:1]))
+            if known and (texts or values.isin(known).any()):
+                levels[column] = known
+        return replace(self, levels=levels | self.levels)
 
 
-def gather_hints(steps: Sequence[PipelineStep], columns: Sequence[Hashable]) -> Hints:
-    """Follow each column until a step changes its values, and note what that step learned."""
+def gather_hints(
+    steps: Sequence[PipelineStep], columns: Sequence[Hashable], core: KnownColumns
+) -> Hints:
+    """Follow each column until a step changes its values, and note what that step learned.
+
+    ``core`` is what the model after the steps knows of the columns that reach it.
+    """
     hints = Hints()
-    _chain([step for _, step in steps], list(columns), hints)
+    lineage = _chain([step for _, step in steps], list(columns), hints)
+    if len(lineage) == core.width:
+        for position, levels in core.categories.items():
+            if lineage[position] is not None:
+                hints.declared[lineage[position]] = list(levels)
     return hints
 
 

@@ -1,22 +1,21 @@
 """The true outcomes of the rows of the data."""
 
 import re
-from collections.abc import Mapping, Sized
+from collections.abc import Hashable, Mapping, Sequence, Sized
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from sparx_widgets.arrays import Array, Indices
+from sparx_widgets.arrays import Array, Indices, plain
 from sparx_widgets.errors import DataError, OptionError, listing
 from sparx_widgets.inputs.tabular.privacy import fewest_of
 from sparx_widgets.inputs.tabular.tables import in_memory
-from sparx_widgets.network.choice import HeadChoice
-from sparx_widgets.network.head import Head
-from sparx_widgets.network.outputs import Outputs, name_outputs, plain, position_among
-from sparx_widgets.network.readers.network import Network
-from sparx_widgets.network.tasks import words_in
+from sparx_widgets.models.meaning import words_in
+from sparx_widgets.models.outputs import Outputs, name_outputs, position_among
+from sparx_widgets.models.reading import ReadModel
+from sparx_widgets.neurons.head import Head
 
 _PLACEHOLDER = re.compile(r"(not )?LABEL_\d+")
 """What transformers calls a class that nobody has named."""
@@ -67,6 +66,9 @@ def pick_labels(labels: Any, data: Any, positions: Indices) -> np.ndarray | None
     if labels is None:
         return None
     values = paired(labels, data, "labels")[positions]
+    if values.dtype.names:
+        # A survival model's outcomes are records of an event and a time. Only the first is kept.
+        values = values[values.dtype.names[0]]
     if pd.isna(values).any():
         raise DataError("labels has missing values. Leave those rows out of data and labels.")
     return values.reshape(len(positions), -1)
@@ -107,36 +109,40 @@ def as_outcomes(labels: np.ndarray, outputs: Outputs, head: Head) -> Array:
     return labels.astype(float)
 
 
-def named_outputs(
-    network: Network, choice: HeadChoice, class_names: Any, labels: np.ndarray | None
-) -> tuple[Outputs, tuple[str, ...]]:
-    """Return the network's outputs with their names, and notes on what was assumed of them."""
-    ours, classes, notes = network.ours, network.classes, network.notes
-    own = network.names
+def named_outputs(read: ReadModel, labels: np.ndarray | None) -> tuple[Outputs, tuple[str, ...]]:
+    """Return a model's outputs with their names, and notes on what was assumed of them."""
+    reading, choice, class_names = read.reading, read.heads, read.clues.class_names
+    head, count, notes = reading.head, read.predictor.n_outputs, reading.notes
+    classes: Sequence[Hashable] | None = reading.classes
+    own: Sequence[str] | None = reading.names
+    if labels is not None and reading.scores:
+        notes += ("The model’s score is not in the units of labels, so the two are not compared.",)
     if (
         own
         and all(_PLACEHOLDER.fullmatch(name) for name in own)
         and (class_names is not None or words_in(labels))
     ):
         own = None
-    words = (
-        words_in(labels) if classes is None and class_names is None and ours.head.exclusive else []
-    )
+    words = words_in(labels) if classes is None and class_names is None and head.exclusive else []
     if own and words:
         # The model's own names fix the order of the classes. The labels only supply the spelling.
         by_position = {position_among(word, own): word for word in words}
         classes = [by_position.get(position, name) for position, name in enumerate(own)]
-    elif len(words) == ours.n_outputs:
+    elif len(words) == count:
         classes = words
         notes += (f"The classes are taken to be {listing(words)}, in this order.",)
-    if choice.name and ours.n_outputs == 1 and ours.head.kind == "regression":
+    if choice.name and count == 1 and head.kind == "regression":
         own = own or [choice.name]
-    outputs = name_outputs(ours.n_outputs, ours.head.kind, classes, class_names, own)
-    if network.names and own and any(position_among(n, own) is None for n in outputs.names):
+    outputs = name_outputs(count, head.kind, classes, class_names, own)
+    if reading.names and own and any(position_among(n, own) is None for n in outputs.names):
         notes += (f"The model's own {listing(own)} are called {listing(outputs.names)} here.",)
     others = tuple(name for name in choice.names if name != choice.name) if choice.name else ()
     if others:
         notes += (f"The model also returns {listing(others)}. To explain one, pass it as target=.",)
     return replace(
-        outputs, head_name=choice.name, guessed=network.guessed, other_heads=others
+        outputs,
+        head_name=choice.name,
+        guessed=reading.raw,
+        cutoff=reading.cutoff,
+        other_heads=others,
     ), notes

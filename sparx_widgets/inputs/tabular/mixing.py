@@ -13,7 +13,7 @@ from sparx_widgets.inputs.tabular.encoder import PIPELINE_COST
 from sparx_widgets.inputs.tabular.probing import encode_tolerantly
 from sparx_widgets.inputs.tabular.rows import Reference, Rows
 from sparx_widgets.inputs.tabular.snapshot import Dataset, Snapshot
-from sparx_widgets.network.predictor import AnyRows, EncodedRows
+from sparx_widgets.models.predictor import AnyRows, EncodedRows
 
 _ROWS_TRIED, _ROWS_TRIED_ON_OWN_CODE = 48, 512
 

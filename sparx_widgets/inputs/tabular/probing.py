@@ -14,7 +14,7 @@ from sparx_widgets.inputs.tabular.encoder import Encoder, typical_code
 from sparx_widgets.inputs.tabular.privacy import component_names
 from sparx_widgets.inputs.tabular.rows import Rows
 from sparx_widgets.inputs.tabular.schema import MISSING, Case, Feature, Schema
-from sparx_widgets.network.predictor import Predictor
+from sparx_widgets.models.predictor import Predictor
 
 _BACKGROUND = 512
 _PROBES_AT_ONCE = 4096
@@ -91,10 +91,18 @@ def read_case(
 ) -> Case:
     """Encode one row unless that is done, and run the model on it."""
     encoded = encoder.checked(codes[None], "x")[0] if encoded is None else encoded
-    with encoder.naming_columns(codes[None], "x"):
-        logits, same = predictor.predict(Rows(encoder, codes[None], encoded[None]))
+    row = Rows(encoder, codes[None], encoded[None])
+    with encoder.naming_columns(row.codes, "x"):
+        logits, same = predictor.run(row)
     filled = codes if encoder.call else _filled(encoder, schema, codes, encoded)
-    return Case(frozen(codes), frozen(encoded), frozen(filled), frozen(logits[0]), bool(same[0]))
+    case = Case(
+        frozen(codes), frozen(encoded), frozen(filled), frozen(logits[0]), None, bool(same[0])
+    )
+    if predictor.predict and predictor.head.exclusive:
+        own = predictor.own_decisions(row).item()
+        if own not in (-1, case.decision(predictor.head)):
+            return replace(case, verdict=own)
+    return case
 
 
 def _filled(encoder: Encoder, schema: Schema, codes: Array, encoded: Array) -> Array:

@@ -1,17 +1,18 @@
 """Read a model and its data once, and then one case after another."""
 
-import copy
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from sparx_widgets.arrays import Array
+from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.errors import DataError, ModelError, OptionError, UnreadableError
+from sparx_widgets.inputs.reader import ModelReader
 from sparx_widgets.inputs.tabular import tables
+from sparx_widgets.inputs.tabular.agreement import agreeing, check_outputs
 from sparx_widgets.inputs.tabular.checks import check_data
 from sparx_widgets.inputs.tabular.columns import model_columns, native_form
 from sparx_widgets.inputs.tabular.describe import describe, widened, widened_to
@@ -43,15 +44,18 @@ from sparx_widgets.inputs.tabular.sequences import (
 from sparx_widgets.inputs.tabular.snapshot import Dataset, Snapshot
 from sparx_widgets.inputs.tabular.tensors import Bundle, as_bundle, as_one_row
 from sparx_widgets.inputs.tabular.usual_rows import UsualRows
-from sparx_widgets.network.model import Model
-from sparx_widgets.network.predictor import Predictor
-from sparx_widgets.network.readers.network import Network
-from sparx_widgets.network.tasks import Clues
+from sparx_widgets.libraries import is_sparse
+from sparx_widgets.models.adapters.base import KnownColumns
+from sparx_widgets.models.model import Model
+from sparx_widgets.models.predictor import AnyRows, GivenRows, Predictor
+from sparx_widgets.models.reading import DIFFERS, ReadModel
+from sparx_widgets.neurons.layout import single
+from sparx_widgets.neurons.readers.base import Probe
 
 _ROWS_CHECKED = 200
 
 
-class TableReader:
+class TableReader(ModelReader[Model]):
     """Holds our copies of a model that takes rows of a table, and of its data."""
 
     def __init__(
@@ -65,8 +69,8 @@ class TableReader:
         shape: Any = None,
         seed: int,
     ) -> None:
-        self.model, self._shape, self._seed = model, shape, seed
-        self._feature_names, self._class_names = feature_names, class_names
+        super().__init__(model, class_names)
+        self._shape, self._seed, self._feature_names = shape, seed, feature_names
         self._given: dict[str, tables.Table] = {}
         self._labels = self._own_labels = None
         self._notes: tuple[str, ...] = ()
@@ -83,21 +87,12 @@ class TableReader:
             raise OptionError("labels are the outcomes of the rows of data. Pass data as well.")
         self._start()
         if data is not None:
-            with model.choice.deferring():
+            with self._deferring():
                 self._find_weighted_rows(data)
 
-    def with_model(self, model: Model) -> Self:
-        """Return the reader of another model, or of another head, with the same data."""
-        other = copy.copy(self)
-        other.model = model
-        other._start()
-        return other
-
     def _start(self) -> None:
-        """Read the model on the data, if there is any."""
         self._snapshots: dict[Hashable, Snapshot] = {}
         """The snapshot of the data, for each set of column names that cases have come with."""
-        self._network: Network
         self._usual: tuple[Snapshot, UsualRows] | None = None
         self._expected: dict[bytes, Array] = {}
         self._known: dict[Hashable, tuple[dict[Hashable, str], bool, Hints]] = {}
@@ -106,9 +101,9 @@ class TableReader:
         self._lookups: dict[str, Any] = {}
         """What an encoder must know of the network's embeddings."""
         if table := self._given.get("data"):
-            with self.model.choice.deferring():
+            with self._deferring():
                 shared = self.read(None)
-                if self._total > 1 and table.layout is None:
+                if self._total > 1 and table.layout is None and table.matrix is None:
                     usual = UsualRows(shared.encoder.codebook, named=table.named, shape=table.shape)
                     self._usual = shared, usual
 
@@ -139,15 +134,25 @@ class TableReader:
         """Return a table in a form that has a ``shape`` and can be indexed by rows."""
         return tables.as_rows(as_bundle(rows, self.model.signature, what), what)
 
+    def _known_columns(self, table: tables.Table) -> KnownColumns:
+        """Return what the model knows of its columns, unless it is given several arrays."""
+        several = table.layout and self.model.signature.fewest > 1
+        return KnownColumns() if several else self.model.columns
+
+    def _variables_axis(self, shape: tuple[int, ...]) -> int | None:
+        with self.model.scope():
+            return self.model.network.variables_axis(shape) if self.model.network else None
+
     def _columns(self, given: list[tables.Table]) -> tuple[dict[Hashable, str], bool, Hints]:
         """Return the columns with their names, whether they match by name, and their hints."""
         key = tuple((tuple(t.frame.columns), t.shape) for t in given)
         if key not in self._known:
             shape, own, series = given[0].shape, self._feature_names, None
             if self._shape is None and len(shape) == 2:
-                axis = variables_axis(shape, self.model.variables_axis(shape), own)
+                axis = variables_axis(shape, self._variables_axis(shape), own)
                 series = None if axis is None else (axis, variable_names(shape[axis], own))
-            names, named = model_columns(self.model.first, given, None if series else own)
+            known = self._known_columns(given[0])
+            names, named = model_columns(known, given, None if series else own)
             if series:
                 names = dict(zip(names, step_names(shape, *series), strict=True))
             else:
@@ -155,7 +160,7 @@ class TableReader:
                 shape = picture_shape(self._shape, shapes, len(names))
                 if shape and own is None:
                     names = dict(zip(names, pixel_names(shape), strict=True))
-            hints = gather_hints(self.model.parts.steps, list(names))
+            hints = gather_hints(self.model.parts.steps, list(names), self.model.core_columns)
             self._known[key] = names, named, replace(hints, shape=shape, series=series)
         names, named, hints = self._known[key]
         return names, named, replace(hints, codes=self._embedded)
@@ -168,30 +173,36 @@ class TableReader:
         try:
             snapshot = self._read_usual(x) or self._read(x)
         except UnreadableError as error:
-            self.model.hidden_because = str(error)
+            self.model = self.model.without_neurons(str(error))
             snapshot = self._read(x)
-        if layer is None and (not trace or snapshot.network.layer):
+        neurons = snapshot.predictor.neurons
+        if layer is None and (not trace or (neurons and neurons.layer)):
             return snapshot
-        traced = self._predictor(self.model.traced(layer), snapshot.predictor)
-        return replace(snapshot, predictor=traced)
+        return replace(snapshot, predictor=self._predictor(self._watched(layer)))
 
-    def _predictor(self, network: Network, like: Predictor | Rows) -> Predictor:
-        """Return the predictor of a network, which is the same object for every case.
+    def _predictor(self, read: ReadModel) -> Predictor:
+        """Return the predictor of a model as it was read. It is the same object for every case."""
+        predictor, count = read.predictor, len(self._lookups.get("indicators", ()))
+        if predictor.neurons is None or not count:
+            return predictor
+        if (read, count) not in self._predictors:
+            neurons = predictor.neurons.with_indicators(count)
+            self._predictors[read, count] = predictor.with_neurons(neurons)
+        return self._predictors[read, count]
 
-        ``like`` decides which call it makes, as in `Model.predictor`.
-        """
-        count = len(self._lookups.get("indicators", ()))
-        if (key := (network.ours, count)) not in self._predictors:
-            ours = network.ours.with_indicators(count)
-            self._predictors[key] = self.model.predictor(network, ours, like)
-        return self._predictors[key]
+    def _traced_instead(self, predictor: Predictor) -> Predictor:
+        """Return the traced network if there is one, for use where our MLP is not the model."""
+        network, neurons = self.model.network, predictor.neurons
+        if network and network.traces and neurons and not neurons.layer:
+            return self._predictor(self._watched(None, DIFFERS))
+        return predictor
 
     def expect(self, rows: list[Any]) -> None:
         """Encode several cases in one pass through the pipeline, before each of them is `read`."""
         if self._usual:
             shared, usual = self._usual
             codes = [each for each in map(usual.codes, rows) if each is not None]
-            width = shared.network.n_inputs
+            width = shared.predictor.n_inputs
             encoded: Any = (
                 encode_tolerantly(shared.encoder, np.array(codes), width, 0) if codes else []
             )
@@ -219,9 +230,9 @@ class TableReader:
         return replace(shared, schema=schema, encoder=encoder, case=case) if case.same else None
 
     def _read(self, x: Any) -> Snapshot:
-        given, first = dict(self._given), self.model.first
+        given = dict(self._given)
         if x is not None:
-            width = getattr(first, "n_features_in_", None)
+            width = self.model.columns.width
             x = as_window(x, given["data"].shape, self._feature_names) if given else x
             x = as_one_row(x, given["data"].layout if given else None, self.model.signature)
             given["x"] = tables.read_row(x, given["data"].frame.shape[1] if given else width)
@@ -231,9 +242,12 @@ class TableReader:
             for what, table in given.items()
         }
         source, row = next(iter(given.values())), frames.get("x")
+        hints = hints.fitting(next(iter(frames.values())))
         if row is not None and (not self._given or self._total == 1):
             # Without data to show how the features vary, they are taken to vary around the case.
-            return self._snapshot(frames, names, hints, source, named=named)
+            return self._checked(
+                self._snapshot(frames, names, hints, source, named=named), given["x"]
+            )
         if (key := tuple(names.items())) not in self._snapshots:
             data = {"data": frames["data"]}
             snapshot = self._snapshot(data, names, hints, source, named=named)
@@ -242,7 +256,7 @@ class TableReader:
         if row is None:
             return shared
         codebook = widened(shared.encoder.codebook, row)
-        codebook = codebook or describe(frames, names, hints, bare=self._bare)
+        codebook = codebook or describe(frames, names, hints, bare=self.model.takes_numbers)
         encoder, schema = replace(shared.encoder, codebook=codebook), shared.schema
         own = codebook.codes(row, "x")[0]
         if schema.covers(encoded := encoder.checked(own[None], "x")[0]):
@@ -251,12 +265,19 @@ class TableReader:
             assert shared.data is not None
             schema = probe_schema(encoder, shared.data.codes, shared.data.encoded, own, real=True)
             schema = _with_medium(schema, hints)
-        return self._with_case(replace(shared, schema=schema, encoder=encoder), row, own, encoded)
+        snapshot = replace(shared, schema=schema, encoder=encoder)
+        return self._checked(self._with_case(snapshot, row, own, encoded), given["x"])
 
-    @property
-    def _bare(self) -> bool:
-        """Whether the model is a network without preprocessing, which takes numbers alone."""
-        return not (self.model.parts.steps or self.model.hidden_because)
+    def _checked(self, snapshot: Snapshot, x: tables.Table) -> Snapshot:
+        """Where either x or the data is sparse, compare the case with x in its own container."""
+        case, data = snapshot.case, self._given.get("data")
+        sparse = x.matrix is not None or (data is not None and data.matrix is not None)
+        if case and sparse and snapshot.encoder.call and self.model.columns.takes_sparse:
+            given = x.frame.to_numpy(float) if x.matrix is None else x.matrix
+            if not x.named:
+                own = GivenRows(given, case.encoded[None])
+                check_outputs(snapshot.predictor, own, case.logits[None])
+        return snapshot
 
     def _snapshot(
         self,
@@ -268,12 +289,10 @@ class TableReader:
         named: bool,
     ) -> Snapshot:
         model, steps = self.model, self.model.parts.steps
-        codebook = describe(frames, names, hints, bare=self._bare)
-        native = native_form(model.first, named, source)
+        codebook = describe(frames, names, hints, bare=self.model.takes_numbers)
+        native = native_form(self._known_columns(source), source)
         encoder = Encoder(codebook, steps, native, model.sklearn_scope, named, source.layout)
-        encoder = replace(
-            encoder, call=model.call if model.hidden_because else None, **self._lookups
-        )
+        encoder = replace(encoder, call=None if model.network else model.call, **self._lookups)
         case = data = None
         if "x" in frames:
             own = codebook.codes(frames["x"], "x")
@@ -287,33 +306,25 @@ class TableReader:
         encoder.check_rows_independent(rows.codes, rows.encoded)
         own_codes = case.codes[0] if case else None
         schema = probe_schema(encoder, rows.codes, rows.encoded, own_codes, real=case is None)
-        seen = np.vstack([case.encoded, rows.encoded]) if case else rows.encoded
-        labels = self._own_labels if self._labels is None else self._labels
-        clues = Clues(labels, self._class_names, sequence=bool(hints.series))
-        first = (case or rows).take(slice(_ROWS_CHECKED))
+        every = rows
+        if case:
+            both = (np.vstack([case.codes, rows.codes]), np.vstack([case.encoded, rows.encoded]))
+            every = Rows(encoder, *both)
         with encoder.naming_columns((case or rows).codes, "x" if case else "data"):
-            if model.hidden_because:
-                every = Rows(encoder, np.vstack([case.codes, rows.codes]), seen) if case else rows
-                network = model.called(
-                    lambda own: every.take(own).given(), len(seen), seen.shape[1], clues
-                )
-            else:
-                layout = encoder.layout(hints.shape or source.shape)
-                network = model.network(seen[:, : layout.width], layout, clues)
-            predictor = self._predictor(network, first)
+            read = self._read_model(every, hints.shape or source.shape)
+            predictor = self._predictor(read)
             if not case and predictor.call and not rows.prediction(predictor).same.all():
-                network = model.traced_fallback() or network
-                predictor = self._predictor(network, first)
-        self._network = network
-        if (looked_up := network.ours.codes) and not self._lookups:
+                predictor = self._traced_instead(predictor)
+        looked_up = predictor.neurons.codes if predictor.neurons else ()
+        if looked_up and not self._lookups:
             self._embedded = embedded_columns(schema, looked_up, rows.codes, rows.encoded)
             one_hot = indicators(schema, looked_up, rows.encoded)
             self._lookups = {"codes": looked_up, "indicators": one_hot}
             hints = replace(hints, codes=self._embedded)
             return self._snapshot(frames, names, hints, source, named=named)
 
-        outputs, notes = named_outputs(network, model.choice, self._class_names, self._labels)
-        if data is not None and self._labels is not None:
+        outputs, notes = named_outputs(read, self._labels)
+        if data is not None and self._labels is not None and not read.reading.scores:
             outcomes = as_outcomes(self._labels, outputs, predictor.head)
             data = replace(
                 data, outcomes=outcomes, predictions=predictor.head(data.logits(predictor))
@@ -328,14 +339,32 @@ class TableReader:
             data,
             notes,
             hints,
-            network.reach,
+            read.reach,
+            model.no_neurons_note,
         )
         if case:
             snapshot = self._with_case(snapshot, frames["x"], case.codes[0], case.encoded[0])
-        else:
-            originals = pd.DataFrame(frames["data"], copy=False)[:_ROWS_CHECKED]
-            self._check_originals(snapshot, originals, predictor.logits(first))
+        elif encoder.steps or encoder.call:
+            first = rows.take(slice(_ROWS_CHECKED))
+            originals = _originals(
+                encoder, pd.DataFrame(frames["data"], copy=False)[:_ROWS_CHECKED]
+            )
+            if source.matrix is not None and encoder.call and is_sparse(originals.given()):
+                # A stored zero may be in any row.
+                first, originals = rows, GivenRows(source.matrix, rows.encoded)
+            check_outputs(predictor, originals, predictor.logits(first))
         return replace(snapshot, findings=check_data(snapshot))
+
+    def _read_model(self, rows: Rows, shape: tuple[int, ...]) -> ReadModel:
+        """Read the model on some rows of this shape, unless it was read on rows as wide."""
+        encoder = rows.encoder
+        layout = single(rows.encoded.shape[1:]) if encoder.call else encoder.layout(shape)
+        if self.read_model is None or self.read_model.probe.layout.width != layout.width:
+            probe = Probe(rows.encoded[:, : layout.width], partial(_given, rows), layout)
+            read = self._read_on(probe, self._own_labels if self._labels is None else self._labels)
+            some = rows.take(slice(None, None, len(rows.codes) // _ROWS_CHECKED + 1))
+            self.read_model = agreeing(read, some)
+        return self.read_model
 
     def _synthetic(self, encoder: Encoder) -> Rows:
         codes = synthetic_rows(encoder.codebook.features, np.random.default_rng(self._seed))
@@ -358,33 +387,28 @@ class TableReader:
                         f"{feature.name!r} of x, which no row of data has. {error}"
                     ) from error
             raise
-        if not case.same and (traced := self.model.traced_fallback()):
-            snapshot = replace(snapshot, predictor=self._predictor(traced, snapshot.predictor))
+        if not case.same:
+            snapshot = replace(snapshot, predictor=self._traced_instead(snapshot.predictor))
             case = snapshot.case_of(codes, encoded)
-        if snapshot.encoder.call and snapshot.data:
-            # A row on its own has lost the types of the data's columns, which the model may need.
+        encoder = snapshot.encoder
+        # A row on its own has lost the types of the data's columns, which a call may need.
+        if not (encoder.runs_steps or (encoder.call and not snapshot.data)):
             return replace(snapshot, case=case)
         # Write missing values in the form that the pipeline expects, such as NaN or None.
         gaps = [name for name, column in row.items() if pd.isna(column.array[0])]
         rebuilt = codebook.frame(codes[None]) if gaps else {}
         frame = pd.DataFrame({**row, **{name: rebuilt[name] for name in gaps}}, copy=False)
-        self._check_originals(snapshot, frame, case.logits[None])
+        check_outputs(snapshot.predictor, _originals(encoder, frame), case.logits[None])
         return replace(snapshot, case=case)
 
-    def _check_originals(self, snapshot: Snapshot, frame: pd.DataFrame, logits: Array) -> None:
-        """Rows that are rebuilt from codes must give what the user's own rows give."""
-        encoder, predictor = snapshot.encoder, snapshot.predictor
-        rebuilt = encoder.steps or encoder.call
-        encoded = encoder.transform(frame) if encoder.runs_steps else np.zeros((len(frame), 1))
-        if rebuilt and not predictor.gives(OriginalRows(encoder, frame, encoded), logits):
-            raise ModelError(
-                "The model gives other outputs for copies of these rows than for the rows "
-                "themselves. Does a step depend on the index, on the types of the columns or on "
-                "how a missing value is written? Make it depend on the values alone."
-            )
-        self.model.check_verdicts(
-            self._network, predictor.head(logits), partial(encoder.native, frame)
-        )
+
+def _given(rows: Rows, places: Indices) -> Any:
+    return rows.take(places).given()
+
+
+def _originals(encoder: Encoder, frame: pd.DataFrame) -> AnyRows:
+    encoded = encoder.transform(frame) if encoder.runs_steps else np.zeros((len(frame), 1))
+    return OriginalRows(encoder, frame, encoded)
 
 
 def _with_medium(schema: Schema, hints: Hints) -> Schema:

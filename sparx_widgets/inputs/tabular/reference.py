@@ -18,7 +18,7 @@ from sparx_widgets.inputs.tabular.probing import encode_tolerantly, synthetic_ro
 from sparx_widgets.inputs.tabular.rows import Reference, Source
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
 from sparx_widgets.inputs.tabular.tensors import as_bundle, as_one_row, exactly
-from sparx_widgets.network.predictor import Predictor
+from sparx_widgets.models.predictor import Predictor
 from sparx_widgets.progress import tracked
 from sparx_widgets.sampling import SKEWED, Sampler, chances_by, deviations, skew
 
@@ -28,7 +28,7 @@ _SCAN_WORK, _VALUES_AT_ONCE = 2e11, 2_000_000
 
 def usual_reference(snapshot: Snapshot, seed: int) -> Reference:
     """Return the data, or else rows that follow what the pipeline's fitted steps know."""
-    data, encoder, width = snapshot.data, snapshot.encoder, snapshot.network.n_inputs
+    data, encoder, width = snapshot.data, snapshot.encoder, snapshot.predictor.n_inputs
     if (baseline := snapshot.baseline) is not None:
         return Reference(encoder, baseline[None], baseline[None], "zero", 1)
     if data is not None and snapshot.schema.source == "data":
@@ -101,7 +101,7 @@ def _weighted_rows(
     outputs = head(plain.logits(predictor))
     usual, spread = outputs.mean(0), deviations(outputs.T, shares)
     width = plain.encoded.shape[1] + plain.codes.shape[1]
-    affordable = int(_SCAN_WORK / (predictor.network.walking_cost + PIPELINE_COST * width))
+    affordable = int(_SCAN_WORK / (predictor.walking_cost + PIPELINE_COST * width))
     if skew(spread, shares) < SKEWED or affordable < 2 * count:
         return None
     rng, means = np.random.default_rng(seed), np.maximum(spread.mean(1), 1e-300)
@@ -110,7 +110,7 @@ def _weighted_rows(
     parts = np.array_split(scanned, len(scanned) * (width + len(usual)) // _VALUES_AT_ONCE + 1)
     for part in tracked(parts, "Finding the rare cases"):
         some = _read(plain.encoder, tables.read_table(rows, part), plain.source, total)
-        found = head(predictor.network_logits(some))
+        found = head(predictor.fast_logits(some))
         sizes.append((abs(found - usual) / means).max(1))
     size, even = np.concatenate(sizes), np.full(len(scanned), 1 / len(scanned))
     sampler = Sampler(np.argsort(size, kind="stable"), even, chances_by(size[None], even))

@@ -8,7 +8,7 @@ import pandas as pd
 
 from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.inputs.tabular.encoder import Encoder
-from sparx_widgets.network.predictor import Prediction, Predictor
+from sparx_widgets.models.predictor import Prediction, Predictor
 
 Source = Literal["data", "row", "rows", "pipeline", "zero"]
 
@@ -44,7 +44,7 @@ class Rows:
     def prediction(self, predictor: Predictor) -> Prediction:
         """Return what the model gives for these rows. It runs on them once."""
         if predictor not in self.known:
-            self.known[predictor] = predictor.predict(self)
+            self.known[predictor] = predictor.run(self)
         return self.known[predictor]
 
     def logits(self, predictor: Predictor) -> Array:

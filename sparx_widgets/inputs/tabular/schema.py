@@ -14,6 +14,7 @@ import numpy as np
 
 from sparx_widgets.arrays import Array, Indices, frozen
 from sparx_widgets.inputs.base import MediumName, Passage
+from sparx_widgets.neurons.head import Head
 
 MISSING, OTHER_WORDS = "missing", "(other words)"
 _ranges = attrgetter("levels", "mean", "low", "high", "integer")
@@ -164,5 +165,13 @@ class Case:
     """The codes with each missing value replaced as the pipeline does, where that is known."""
     logits: Array
     """What the user's own call gives, after any calibration and as logits."""
+    verdict: int | None = None
+    """The class that the model's ``predict`` picks, if its probabilities favour another."""
     same: bool = True
     """Whether the network that was read gives that too."""
+
+    def decision(self, head: Head) -> int:
+        """Return the class that the model decides for, or else its highest output."""
+        if self.verdict is not None:
+            return self.verdict
+        return head.verdict(head.plain(self.logits[None])[0])

@@ -12,7 +12,7 @@ from sparx_widgets.arrays import frozen
 from sparx_widgets.errors import OptionError, listing
 from sparx_widgets.inputs.tabular.pixels import Shape, looks_like_a_picture
 from sparx_widgets.inputs.tabular.schema import Feature, Schema
-from sparx_widgets.network.layout import PICTURE
+from sparx_widgets.neurons.layout import PICTURE
 
 
 def variables_axis(shape: Shape, told: int | None, names: Any) -> int | None:

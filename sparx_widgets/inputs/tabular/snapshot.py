@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 
 from sparx_widgets.arrays import Array, Indices, Mask
-from sparx_widgets.errors import DataError, OptionError
+from sparx_widgets.errors import DataError, OptionError, needs_neurons
 from sparx_widgets.inputs.base import Finding
 from sparx_widgets.inputs.tabular.encoder import Encoder
 from sparx_widgets.inputs.tabular.hints import Hints
 from sparx_widgets.inputs.tabular.probing import encode_tolerantly, read_case
 from sparx_widgets.inputs.tabular.rows import Reference, Rows
 from sparx_widgets.inputs.tabular.schema import Case, Schema
-from sparx_widgets.network.base import BaseNetwork
-from sparx_widgets.network.outputs import Outputs
-from sparx_widgets.network.predictor import Prediction, Predictor
+from sparx_widgets.models.outputs import Outputs
+from sparx_widgets.models.predictor import Prediction, Predictor
+from sparx_widgets.neurons.network import Network
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,13 +63,16 @@ class Snapshot:
     hints: Hints
     reach: float
     """A bound far above any logit that the network gave in training, or infinity if unknown."""
+    no_neurons_note: str
+    """What to tell the user if the predictor has no neurons."""
     findings: tuple[Finding, ...] = ()
     """What the checks say of the data."""
 
-    @property
-    def network(self) -> BaseNetwork:
-        """The network that was read from the model. Outputs come from the `predictor`."""
-        return self.predictor.network
+    def neurons_for(self, purpose: str) -> Network:
+        """Return the model's neurons, or say that a ``purpose`` cannot be served without them."""
+        if self.predictor.neurons is None:
+            raise needs_neurons(self.no_neurons_note, purpose)
+        return self.predictor.neurons
 
     def case_of(self, codes: Array, encoded: Array | None = None) -> Case:
         """Return the case with these codes, encoded by the pipeline and run through the model."""
@@ -82,7 +85,7 @@ class Snapshot:
 
     def logits_of(self, codes: Array) -> tuple[Mask, Array]:
         """Return which of some made-up rows the preprocessing takes, and their logits."""
-        encoded = encode_tolerantly(self.encoder, codes, self.network.n_inputs)
+        encoded = encode_tolerantly(self.encoder, codes, self.predictor.n_inputs)
         valid: Any = np.isfinite(encoded).all(1)
         return valid, self.predictor.logits(Rows(self.encoder, codes[valid], encoded[valid]))
 
@@ -126,16 +129,19 @@ class Snapshot:
         return replace(self, case=self.case_of(self.data.codes[index], self.data.encoded[index]))
 
     def target(self, named: Any = None) -> int:
-        """Return the output to argue about: the one that is named, or else the likeliest."""
+        """Return the output to argue about: the one that is named, or else the likeliest.
+
+        Of raw outputs it is the highest, and of quantities the first.
+        """
         if named is not None:
             return self.outputs.index(named)
         head = self.predictor.head
-        if head.kind == "regression":
+        if head.kind == "regression" and not self.outputs.guessed:
             return 0
         if self.case is not None:
-            return head.verdict(head(self.case.logits[None])[0])
-        if self.data is None or (head.exclusive and self.network.n_outputs == 2):
-            return 1
+            return self.case.decision(head)
+        if self.data is None or (head.exclusive and self.predictor.n_outputs == 2):
+            return min(1, self.predictor.n_outputs - 1)
         return int(head(self.data.logits(self.predictor)).mean(0).argmax())
 
 

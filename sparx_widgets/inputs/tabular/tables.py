@@ -9,12 +9,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sparx_widgets import limits
 from sparx_widgets.arrays import Indices
 from sparx_widgets.errors import DataError, cause, listing
+from sparx_widgets.inputs.tabular.containers import (
+    ARRAY,
+    PANDAS,
+    Container,
+    container_of,
+    is_arrow_table,
+)
 from sparx_widgets.inputs.tabular.tensors import Bundle, as_array, pieces_of
-from sparx_widgets.network import limits
-from sparx_widgets.network.kinds import is_sparse, library
-from sparx_widgets.network.layout import Layout
+from sparx_widgets.libraries import is_sparse, library
+from sparx_widgets.neurons.layout import Layout
 
 Columns = Mapping[Hashable, pd.Series]
 """A table by column, which is much faster to take apart than a frame."""
@@ -28,11 +35,11 @@ class Table:
     named: bool
     shape: tuple[int, ...]
     """The shape of one row, such as ``(28, 28)``."""
-    polars: bool = False
-    tensor: Any = None
-    """The type of its numbers, if it was a torch tensor."""
+    container: Container = PANDAS
     layout: Layout | None = None
     """The layout of a row, if the table came as several arrays."""
+    matrix: Any = None
+    """The rows as a sparse matrix, if they came as one. Only that tells which zeros are stored."""
 
 
 def as_rows(data: Any, what: str = "data") -> Any:
@@ -51,10 +58,10 @@ def as_rows(data: Any, what: str = "data") -> Any:
         data = data.tocsr()
     elif isinstance(data, list | tuple):
         data = as_array(data, what)
-    if "LazyFrame" in type(data).__name__ or not len(getattr(data, "shape", ())):
+    if type(data).__name__ in ("LazyFrame", "Pool") or not len(getattr(data, "shape", ())):
         raise DataError(
             f"{what} must be a table in memory (a data frame, array, tensor or list of rows), not "
-            f"{type(data).__name__}."
+            f"{type(data).__name__}. Pass the rows that it was made from."
         )
     if data.shape[0] == 0:
         raise DataError(
@@ -84,9 +91,12 @@ def read_table(data: Any, rows: Indices) -> Table:
         return _from_frame(data.take(rows).copy())
     if isinstance(data, Bundle):
         return _from_arrays(data[rows], len(rows))
-    if "polars" in library(data) and len(data.shape) == 2:
+    container = container_of(data)
+    if container.kind == "polars":
         frame = pd.DataFrame({c.name: c.to_numpy() for c in data[rows].get_columns()})
-        return replace(_from_frame(frame), polars=True)
+        return replace(_from_frame(frame), container=container)
+    if container.kind == "arrow":
+        return replace(_from_frame(data.take(rows).to_pandas()), container=container)
     by_column = type(data) is np.ndarray and data.flags.f_contiguous
     array = as_array(data.T.take(rows, axis=-1).T if by_column else data[rows], "data")
     if array.dtype.names:
@@ -94,7 +104,8 @@ def read_table(data: Any, rows: Indices) -> Table:
     frame = inferred(
         pd.DataFrame(np.asfortranarray(array.reshape(len(rows), -1)), dtype=array.dtype)
     )
-    return Table(frame, False, array.shape[1:] or (1,), tensor=_tensor_type(data))
+    matrix = data[rows] if is_sparse(data) else None
+    return Table(frame, False, array.shape[1:] or (1,), container, matrix=matrix)
 
 
 def read_row(x: Any, width: int | None, what: str = "x") -> Table:
@@ -123,7 +134,8 @@ def read_row(x: Any, width: int | None, what: str = "x") -> Table:
         _expect_one(len(array))
     shape = array.shape[1:] if array.ndim > 1 and len(array) == 1 else array.shape
     frame = inferred(pd.DataFrame(array.reshape(1, -1), dtype=array.dtype))
-    return Table(frame, False, shape or (1,), tensor=_tensor_type(x))
+    matrix = x.reshape(1, -1).tocsr(copy=True) if is_sparse(x) else None
+    return Table(frame, False, shape or (1,), container_of(x), matrix=matrix)
 
 
 def align(
@@ -143,7 +155,9 @@ def align(
     spare = [name for name in given if name not in expected]
     found = {}
     for column in columns:
-        near = [column] if column in given else [n for n in spare if _key(n) == _key(column)]
+        near = (
+            [column] if column in given else [n for n in spare if name_key(n) == name_key(column)]
+        )
         if len(near) == 1:
             found[column] = given[near[0]]
         elif column in optional:
@@ -175,22 +189,20 @@ def _from_arrays(values: Any, count: int) -> Table:
     arrays, layout = pieces_of(values, count, "data")
     frame = pd.concat(map(pd.DataFrame, arrays), axis=1, ignore_index=True)
     given = values.values() if isinstance(values, Mapping) else values
-    tensor = next(filter(None, map(_tensor_type, given)), None)
-    return Table(frame, False, (layout.width,), tensor=tensor, layout=layout)
-
-
-def _tensor_type(values: Any) -> Any:
-    return values.dtype if "torch" in library(values) else None
+    tensors = (each for each in map(container_of, given) if each.kind == "tensor")
+    return Table(frame, False, (layout.width,), next(tensors, ARRAY), layout)
 
 
 def in_memory(values: Any) -> Any:
-    """Return a Dask or pyarrow table or column as pandas has it, and anything else as it is."""
+    """Return a Dask table or column, or a column of pyarrow, as pandas has it."""
     if "dask" in library(values):
         return values.compute()
-    return values.to_pandas() if "pyarrow" in library(values) else values
+    column = "pyarrow" in library(values) and not is_arrow_table(values)
+    return values.to_pandas() if column else values
 
 
-def _key(name: Hashable) -> str:
+def name_key(name: Hashable) -> str:
+    """Return what is left of a column's name without its letter case and its spaces."""
     return "".join(str(name).casefold().replace("_", " ").split())
 
 

@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
+from sparx_widgets import limits
 from sparx_widgets.arrays import Indices
 from sparx_widgets.errors import DataError, cause
-from sparx_widgets.network import limits
-from sparx_widgets.network.frameworks.base import Signature
-from sparx_widgets.network.kinds import is_sparse, library
-from sparx_widgets.network.layout import Layout, Piece
+from sparx_widgets.libraries import is_sparse, library
+from sparx_widgets.models.adapters.base import Signature
+from sparx_widgets.neurons.layout import Layout, Piece
 
 _LABELS = {"label", "labels", "y", "target", "targets"}
 _ROWS_TRIED = 37

@@ -1,18 +1,19 @@
 """Read a model that takes texts, and then one text after another."""
 
-import copy
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from sparx_widgets import limits
 from sparx_widgets.arrays import Array, frozen
-from sparx_widgets.errors import DataError, OptionError
+from sparx_widgets.errors import DataError, OptionError, UnreadableError
 from sparx_widgets.inputs.base import UNREAD, Finding, Passage
+from sparx_widgets.inputs.reader import ModelReader
 from sparx_widgets.inputs.tabular import tables
 from sparx_widgets.inputs.tabular.checks import no_better_than_chance
 from sparx_widgets.inputs.tabular.hints import Hints
@@ -34,13 +35,11 @@ from sparx_widgets.inputs.text.snapshot import (
     vocabulary_schema,
 )
 from sparx_widgets.inputs.text.words import TextMasker, split, words_of
-from sparx_widgets.network import limits
-from sparx_widgets.network.outputs import Outputs
-from sparx_widgets.network.pairs import SEPARATOR, is_pair
-from sparx_widgets.network.predictor import EncodedRows, Predictor
-from sparx_widgets.network.tasks import Clues
-from sparx_widgets.network.text_model import TextModel
-from sparx_widgets.network.traced import lookup
+from sparx_widgets.models.outputs import Outputs
+from sparx_widgets.models.pairs import SEPARATOR, is_pair
+from sparx_widgets.models.predictor import EncodedRows, Predictor
+from sparx_widgets.models.text_model import TextModel
+from sparx_widgets.neurons.traced import ToTexts, lookup
 
 _MOST_FEATURES, _MOST_IF_COSTLY, _VOCABULARY = 100, 48, 1000
 """The most features of one text, the same for a slow model, and the most of all documents."""
@@ -48,6 +47,8 @@ _MOST_FEATURES, _MOST_IF_COSTLY, _VOCABULARY = 100, 48, 1000
 
 def is_text(x: Any) -> bool:
     """Whether a case is a text or a pair of texts, rather than a row of two categories."""
+    if isinstance(x, Mapping):
+        return x.keys() == {*TEXTS}
     return isinstance(x, str) or (
         isinstance(x, tuple | list) and is_pair(x) and any(" " in text.strip() for text in x)
     )
@@ -59,7 +60,7 @@ def is_texts(data: Any) -> bool:
     return flat and is_text(next(iter(data), None))
 
 
-class TextReader:
+class TextReader(ModelReader[TextModel]):
     """Holds our copies of a text model, and of its documents."""
 
     def __init__(
@@ -73,46 +74,53 @@ class TextReader:
         waits: bool = False,
     ) -> None:
         """A reader that ``waits`` reads the model on the first case."""
-        self.model, self.documents, self._class_names = model, None, class_names
+        super().__init__(model, class_names)
+        self.documents = None
         if data is not None:
             self.documents = self.documents_of(data, labels, "data", seed)
         elif labels is not None:
             raise OptionError("labels are the outcomes of the rows of data. Pass data as well.")
         self._start(waits=waits)
 
-    def with_model(self, model: TextModel) -> Self:
-        """Return the reader of another model, or of another head, with the same documents."""
-        other = copy.copy(self)
-        other.model = model
-        other._start()
-        return other
-
     def _start(self, *, waits: bool = False) -> None:
         self._overall: dict[Any, TextSnapshot] = {}
         self._outputs: Outputs | None = None
         # Without documents, only a case can show whether a function takes texts or pairs.
-        if self.documents or not (self.model.hidden_because or waits):
-            with self.model.choice.deferring():
+        if self.documents or (self.model.network and not waits):
+            with self._deferring():
                 self._read_model()
 
     def _read_model(self, text: str | None = None) -> Outputs:
         """Read the model on the first documents, or else on a text, unless that is done."""
-        if self._outputs is None:
-            model, documents = self.model, self.documents
-            own = [text] if text and (model.hidden_because or SEPARATOR in text) else []
-            texts, labels = (documents.texts[:64], documents.labels) if documents else (own, None)
-            network = model.read(texts, Clues(labels, self._class_names))
-            outputs, self._notes = named_outputs(network, model.choice, self._class_names, labels)
-            self._notes += (f"With no words, the model is given {model.empty}.",) * bool(
-                model.empty
-            )
-            self._notes += (f"A word that is left out is masked as {model.mask}.",) * bool(
-                model.mask
-            )
-            if labels is not None:
-                self._outcomes = as_outcomes(labels, outputs, network.ours.head)
-            self._outputs = outputs
-        return self._outputs
+        if self._outputs is not None:
+            return self._outputs
+        model, documents = self.model, self.documents
+        own = [text] if text and (model.network is None or SEPARATOR in text) else []
+        texts, labels = (documents.texts[:64], documents.labels) if documents else (own, None)
+        try:
+            read = self._read_on(model.probe(texts), labels)
+        except UnreadableError as error:
+            self.model = model.without_neurons(str(error))
+            return self._read_model(text)
+        outputs, self._notes = named_outputs(read, labels)
+        if model.empty:
+            self._notes += (f"With no words, the model is given {model.empty}.",)
+        if model.mask:
+            self._notes += (f"A word that is left out is masked as {model.mask}.",)
+        self._outcomes = None
+        if labels is not None and not read.reading.scores:
+            self._outcomes = as_outcomes(labels, outputs, read.reading.head)
+        self.read_model, self._outputs = read, outputs
+        return outputs
+
+    def predictor_for(
+        self, to_texts: ToTexts, width: int, words: int, layer: Any = None, **more: Any
+    ) -> Predictor:
+        """Return `TextModel.predictor_for` of the model, which is traced at this layer."""
+        self._read_model()
+        read = self.read_model if layer is None else self._watched(layer)
+        assert read is not None
+        return self.model.predictor_for(read, to_texts, width, words, **more)
 
     def rows(self, rows: Any, what: str) -> pd.DataFrame:
         """Return texts as a table of one column."""
@@ -166,15 +174,12 @@ class TextReader:
         if len(words) > most:
             names, spans = self._fewer(spans, most, layer)
         masker, whole = TextMasker(spans, self.model.mask), frozen(np.ones(len(names)))
-        predictor = self.model.predictor_for(masker, len(names), len(words), layer, known={})
+        predictor = self.predictor_for(masker, len(names), len(words), layer, known={})
         snapshot = self._snapshot(predictor, sentence_schema(names, spans), layer)
         case = snapshot.case_of(whole, whole)
-        self.model.check_verdict(predictor.head(case.logits[None])[0], text)
-        ends, network = np.array([whole, 0 * whole]), predictor.network
-        seen = (
-            network.activations(ends)[0] if network.widths else predictor.logits(EncodedRows(ends))
-        )
-        if not network.widths and np.array_equal(*seen):
+        ends, neurons = np.array([whole, 0 * whole]), predictor.neurons
+        seen = neurons.activations(ends)[0] if neurons else predictor.logits(EncodedRows(ends))
+        if not neurons and np.array_equal(*seen):
             # Words may cancel each other in an output, so each is tried alone too.
             seen = np.vstack([seen, predictor.logits(EncodedRows(np.eye(len(names))))])
         if (seen == seen[0]).all() or self.model.knows_nothing(text):
@@ -218,7 +223,7 @@ class TextReader:
         if len(names) <= most:
             return names, owned(names)
         masker = TextMasker(owned(names), self.model.mask)
-        predictor = self.model.predictor_for(masker, len(names), len(words), layer)
+        predictor = self.predictor_for(masker, len(names), len(words), layer)
         each_gone = EncodedRows(1 - np.eye(len(names) + 1, len(names)))
         logits = predictor.head.centred(predictor.logits(each_gone))
         strongest = np.argsort(-abs(logits[:-1] - logits[-1]).sum(1), kind="stable")[: most - 1]
@@ -239,12 +244,12 @@ class TextReader:
         length, encoded = int(np.mean(list(map(len, words)))), np.c_[present, range(len(words))]
         to_texts = partial(lookup, documents.texts)
         width, position = encoded.shape[1], (len(names) + 1,)
-        predictor = self.model.predictor_for(to_texts, width, length, layer, looked_up=position)
+        predictor = self.predictor_for(to_texts, width, length, layer, looked_up=position)
         snapshot = self._snapshot(
             predictor, vocabulary_schema([*names, OTHER_WORDS], present), layer
         )
         data = Dataset(snapshot.encoder, present, encoded, documents.positions, documents.total)
-        if documents.labels is not None:
+        if self._outcomes is not None:
             predictions = predictor.head(data.logits(predictor))
             data = replace(data, outcomes=self._outcomes, predictions=predictions)
         snapshot = replace(snapshot, data=data)
@@ -261,7 +266,8 @@ class TextReader:
             self._notes,
         )
         read = partial(self.read, layer=layer)
-        return TextSnapshot(*parts, Hints(), np.inf, read=read, documents=self.documents)
+        note = self.model.no_neurons_note
+        return TextSnapshot(*parts, Hints(), np.inf, note, read=read, documents=self.documents)
 
 
 def _text(value: Any, what: str) -> str:

@@ -16,7 +16,7 @@ from sparx_widgets.inputs.tabular.encoder import Encoder
 from sparx_widgets.inputs.tabular.schema import Feature, Schema
 from sparx_widgets.inputs.tabular.snapshot import Snapshot, find_row
 from sparx_widgets.inputs.text.words import TextMasker
-from sparx_widgets.network.pairs import SEPARATOR, is_pair
+from sparx_widgets.models.pairs import SEPARATOR, is_pair
 
 TEXT = "text"
 TEXTS = TEXT, "text_pair"
@@ -45,7 +45,7 @@ class TextSnapshot(Snapshot):
 
     @property
     def baseline(self) -> Array:
-        return np.zeros(self.network.n_inputs)
+        return np.zeros(self.predictor.n_inputs)
 
     @property
     def mixes(self) -> bool:

@@ -12,6 +12,7 @@ from sparx_widgets.inputs.tabular.edits import changed, code_of, positions_of
 from sparx_widgets.inputs.tabular.privacy import suggested_range
 from sparx_widgets.inputs.tabular.schema import MISSING, Case, Feature
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
+from sparx_widgets.methods.counterfactuals.dependents import dependents_of, followed
 
 _COARSE, _FINE, _LEVELS = 9, 60, 50
 _EXPECTED = 8
@@ -45,26 +46,49 @@ class Range:
         values = values[(values - own) * (far - values) > 0]
         return values if far > own else values[::-1]
 
+    def holds(self, values: Array) -> Mask:
+        """Return whether each of some values is in the range."""
+        if self.choices is not None:
+            return np.isin(values, self.choices)
+        return (values >= self.low) & (values <= self.high)
+
     def _kept(self, values: Array) -> Array:
         values = np.unique(np.round(values, self.digits))
         return values[(values >= self.low) & (values <= self.high)]
 
 
-def ranges_of(
-    snapshot: Snapshot, case: Case, locked: Iterable[Any], allowed: Mapping[str, Any]
-) -> dict[int, Range]:
-    """Return the range of each feature that may change, by its position."""
-    schema = snapshot.schema
-    names = [locked] if isinstance(locked, str) else locked
-    fixed = {position for name in names for position in positions_of(schema, name)}
-    given = {i: values for name, values in allowed.items() for i in positions_of(schema, name)}
-    ranges = {}
-    for position, feature in enumerate(schema.variables):
-        if feature.used and not feature.identifier and position not in fixed:
-            ranges[position] = _usual(snapshot, position, case.filled[position])
-            if position in given:
-                ranges[position] = _narrowed(snapshot, position, ranges[position], given[position])
-    return ranges
+class Moves:
+    """What each feature of a case may become, and which features only follow others."""
+
+    def __init__(
+        self, snapshot: Snapshot, case: Case, locked: Iterable[Any], allowed: Mapping[str, Any]
+    ) -> None:
+        schema, data, self._own = snapshot.schema, snapshot.data, case.codes
+        names = [locked] if isinstance(locked, str) else locked
+        fixed = {position for name in names for position in positions_of(schema, name)}
+        given = {i: values for name, values in allowed.items() for i in positions_of(schema, name)}
+        self._dependents = dependents_of(data) if data and schema.medium == "columns" else []
+        self.ranges: dict[int, Range] = {}
+        """The range of each feature that may change on its own, by its position."""
+        for position, feature in enumerate(schema.variables):
+            if feature.used and not feature.identifier and position not in fixed:
+                usual = _usual(snapshot, position, case.filled[position])
+                narrowed = position in given and _narrowed(
+                    snapshot, position, usual, given[position]
+                )
+                self.ranges[position] = narrowed or usual
+        self._limits = {
+            each.position: self.ranges.pop(each.position, Range(choices=()))
+            for each in self._dependents
+        }
+
+    def completed(self, rows: Array) -> tuple[Array, Mask]:
+        """Return changed rows with their dependent columns, and whether those may be so."""
+        rows, permitted = followed(self._dependents, self._own, rows), np.ones(len(rows), bool)
+        for position, limits in self._limits.items():
+            values, own = rows[:, position], self._own[position]
+            permitted &= np.isclose(values, own, 0, 0, equal_nan=True) | limits.holds(values)
+        return rows, permitted
 
 
 def _usual(snapshot: Snapshot, position: int, own: float) -> Range:

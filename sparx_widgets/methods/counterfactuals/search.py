@@ -1,7 +1,7 @@
 """A beam search for a few small changes that reach a goal."""
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,10 +10,19 @@ from sparx_widgets.inputs.tabular.edits import changed
 from sparx_widgets.inputs.tabular.schema import Case, Feature
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
 from sparx_widgets.methods.counterfactuals.goals import Goal
-from sparx_widgets.methods.counterfactuals.moves import Plausibility, Range, ranges_of
+from sparx_widgets.methods.counterfactuals.moves import Moves, Plausibility
 
 MOST_CHANGES = 5
-_BEAM, _FEATURES = 8, 12
+_BEAM = 8
+_FEATURES = 12
+"""After the first change, only so many of the most promising features are tried."""
+
+
+class Found(NamedTuple):
+    """The changed cases that reach a goal. If there are none, one may have come nearest."""
+
+    cases: list[Case]
+    nearest: Case | None = None
 
 
 def counterfactuals(
@@ -23,73 +32,96 @@ def counterfactuals(
     locked: Iterable[Any],
     allowed: Mapping[str, Any],
     count: int,
-) -> list[Case]:
-    """Return changed cases for which the model reaches the goal."""
-    found = _search(snapshot, case, goal, ranges_of(snapshot, case, locked, allowed), count)
-    return [snapshot.case_of(codes) for codes in found]
+) -> Found:
+    """Return changed cases for which the model reaches the goal, by its margin if that can be."""
+    search = _Search(snapshot, case, goal, Moves(snapshot, case, locked, allowed))
+    if goal.reached(case):
+        return Found([])
+    # The probabilities may be past the goal already, while the model's own predict is not.
+    floor = max(search.start, 0)
+    found = search.run(floor + goal.margin, count)
+    if not found and search.furthest > floor:
+        found = search.run((floor + search.furthest) / 2, count)
+    if cases := [each for each in map(snapshot.case_of, found) if goal.reached(each)]:
+        return Found(cases)
+    return Found([], None if search.nearest is None else snapshot.case_of(search.nearest))
 
 
-def _search(
-    snapshot: Snapshot, case: Case, goal: Goal, ranges: Mapping[int, Range], count: int
-) -> list[Array]:
-    """Return the codes of up to ``count`` changed cases: the least changed first, no two alike."""
-    features, plausible = snapshot.schema.variables, Plausibility(snapshot, case)
+class _Search:
+    """Searches for the changes of one case, and remembers which went furthest."""
 
-    def progress(rows: Array) -> Array:
-        (valid, logits), gains = snapshot.logits_of(rows), np.full(len(rows), -np.inf)
-        gains[valid] = goal.progress(logits)
-        return gains
+    def __init__(self, snapshot: Snapshot, case: Case, goal: Goal, moves: Moves) -> None:
+        self._snapshot, self._case, self._goal, self._moves = snapshot, case, goal, moves
+        self._plausible = Plausibility(snapshot, case)
+        self.start = self.furthest = float(goal.progress(case.logits[None])[0])
+        self.nearest: Array | None = None
 
-    def differing(row: Array) -> frozenset[int]:
-        return frozenset(changed(case.codes, row))
+    def run(self, needed: float, count: int) -> list[Array]:
+        """Return up to ``count`` rows with over so much progress: the least changed, none alike."""
+        own, differing = self._case.codes, self._differing
+        moves = [(i, v) for i, each in self._moves.ranges.items() for v in each.coarse(own[i])]
+        beam, found = [own], list[Array]()
+        for depth in range(MOST_CHANGES):
+            steps = [
+                (row, i, value)
+                for row in beam
+                for used in [differing(row)]
+                for i, value in moves
+                if i not in used
+            ]
+            if not steps:
+                break
+            rows = np.array([row for row, _, _ in steps])
+            rows[np.arange(len(rows)), [i for _, i, _ in steps]] = [value for _, _, value in steps]
+            rows, gains = self._tried(rows)
+            order = np.argsort(-gains, kind="stable")
+            further = (n for n in order if gains[n] > self.furthest + 1e-9)
+            if (best := next((n for n in further if self._plausible(rows[n])), None)) is not None:
+                self.nearest, self.furthest = rows[best], float(gains[best])
+            if depth == 0:
+                promising = list(dict.fromkeys(steps[n][1] for n in order))[:_FEATURES]
+                moves = [move for move in moves if move[0] in promising]
+            reached = filter(self._plausible, sorted(rows[gains > needed], key=self._cost))
+            found += (self._shrunk(row, needed) for row in _distinct(reached, differing, 2 * count))
+            found = _distinct(sorted(found, key=self._cost), differing, count)
+            if len(found) >= count:
+                break
+            # A change that works but is implausible may become plausible with another.
+            # A model that gives only verdicts shows no gain until the goal is reached.
+            better = gains > self.start if gains.max() > self.start else gains == self.start
+            known = [differing(row) for row in found]
+            short = (rows[n] for n in order if better[n])
+            fresh = (row for row in short if not any(each <= differing(row) for each in known))
+            beam = _distinct(fresh, differing, _BEAM)
+        return found
 
-    def cost(row: Array) -> float:
-        return sum(0.5 + _distance(features[i], case.filled[i], row[i]) for i in differing(row))
+    def _tried(self, rows: Array) -> tuple[Array, Array]:
+        """Return the rows with their dependent columns, and the progress of those that may be."""
+        rows, permitted = self._moves.completed(rows)
+        gains, places = np.full(len(rows), -np.inf), np.flatnonzero(permitted)
+        for part in np.array_split(places, len(places) // 2000 + 1) if len(places) else ():
+            valid, logits = self._snapshot.logits_of(rows[part])
+            gains[part[valid]] = self._goal.progress(logits)
+        return rows, gains
 
-    def shrunk(row: Array) -> Array:
+    def _differing(self, row: Array) -> frozenset[int]:
+        """Return the features that were changed, without those that only followed."""
+        return frozenset(self._moves.ranges.keys() & changed(self._case.codes, row))
+
+    def _cost(self, row: Array) -> float:
+        features, own = self._snapshot.schema.variables, self._case.filled
+        return sum(0.5 + _distance(features[i], own[i], row[i]) for i in self._differing(row))
+
+    def _shrunk(self, row: Array, needed: float) -> Array:
         """Take each change back, wholly or as far as the goal allows."""
-        for position in sorted(differing(row)):
-            own, far = case.codes[position], row[position]
-            values = [own, *ranges[position].between(own, far), far]
+        for position in sorted(self._differing(row)):
+            own, far = self._case.codes[position], row[position]
+            values = [own, *self._moves.ranges[position].between(own, far), far]
             trials = np.tile(row, (len(values), 1))
             trials[:, position] = values
-            row = next(filter(plausible, trials[progress(trials) > 0]), row)
+            trials, gains = self._tried(trials)
+            row = next(filter(self._plausible, trials[gains > needed]), row)
         return row
-
-    moves = [(i, value) for i, each in ranges.items() for value in each.coarse(case.codes[i])]
-    beam, found = [case.codes], list[Array]()
-    start = progress(case.codes[None])[0]
-    for depth in range(MOST_CHANGES if moves and start <= 0 else 0):
-        steps = [
-            (row, i, value)
-            for row in beam
-            for used in [differing(row)]
-            for i, value in moves
-            if i not in used
-        ]
-        if not steps:
-            break
-        rows = np.array([row for row, _, _ in steps])
-        rows[np.arange(len(rows)), [i for _, i, _ in steps]] = [value for _, _, value in steps]
-        gains = np.concatenate(
-            [progress(part) for part in np.array_split(rows, len(rows) // 2000 + 1)]
-        )
-        if depth == 0:
-            ranked = dict.fromkeys(steps[n][1] for n in np.argsort(-gains, kind="stable"))
-            moves = [move for move in moves if move[0] in list(ranked)[:_FEATURES]]
-        reached = filter(plausible, sorted(rows[gains > 0], key=cost))
-        found += map(shrunk, _distinct(reached, differing, 2 * count))
-        found = _distinct(sorted(found, key=cost), differing, count)
-        if len(found) >= count:
-            break
-        # A change that works but is implausible may become plausible with another.
-        # A model that gives only verdicts shows no gain until the goal is reached.
-        better = gains > start if gains.max() > start else gains == start
-        short = [n for n in np.argsort(-gains, kind="stable") if better[n]]
-        known = [differing(row) for row in found]
-        fresh = [rows[n] for n in short if not any(each <= differing(rows[n]) for each in known)]
-        beam = _distinct(fresh, differing, _BEAM)
-    return found
 
 
 def _distinct(

@@ -7,8 +7,8 @@ import numpy as np
 from sparx_widgets.arrays import Array
 from sparx_widgets.graph.arguments import OUTCOME, ArgumentGraph, Node, terms_of
 from sparx_widgets.methods.image.relevance import ImageGroups
-from sparx_widgets.network.head import Head
-from sparx_widgets.network.outputs import Outputs
+from sparx_widgets.models.outputs import Outputs
+from sparx_widgets.neurons.head import Head
 
 REST = "others-0"
 

@@ -6,7 +6,7 @@ import torch
 from sparx_widgets.arrays import Array
 from sparx_widgets.errors import ModelError
 from sparx_widgets.methods.lrp.rules import stabiliser
-from sparx_widgets.network.readers.vision import SplitClassifier, run_head
+from sparx_widgets.neurons.readers.vision import SplitClassifier, run_head
 
 
 @torch.inference_mode(False)

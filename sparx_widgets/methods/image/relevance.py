@@ -14,7 +14,7 @@ from sparx_widgets.threads import one_thread
 
 if TYPE_CHECKING:
     from sparx_widgets.inputs.image.photos import Photo
-    from sparx_widgets.network.readers.vision import SplitClassifier
+    from sparx_widgets.neurons.readers.vision import SplitClassifier
 
 
 @dataclass(frozen=True, eq=False)

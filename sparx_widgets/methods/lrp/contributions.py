@@ -11,8 +11,8 @@ from sparx_widgets.inputs.base import Finding
 from sparx_widgets.inputs.tabular.parts import feature_id
 from sparx_widgets.inputs.tabular.schema import Case, Schema
 from sparx_widgets.methods.lrp.rules import Propagation, propagate
-from sparx_widgets.network.mlp import MLP
-from sparx_widgets.network.outputs import Outputs
+from sparx_widgets.models.outputs import Outputs
+from sparx_widgets.neurons.mlp import MLP
 
 CONSTANT = "constant"
 _STABILISER_SHARE = 1e-7

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from sparx_widgets import limits
 from sparx_widgets.arrays import frozen
 from sparx_widgets.graph.nqbaf import NQBAF
 from sparx_widgets.methods.lrp.rules import Propagation
-from sparx_widgets.network import limits
 
 _EDGES = 20_000_000
 

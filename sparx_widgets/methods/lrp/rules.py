@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sparx_widgets.arrays import Array, frozen
-from sparx_widgets.network.mlp import MLP
+from sparx_widgets.neurons.mlp import MLP
 
 EPSILON = 1e-9
 _BLOWN_UP = 20

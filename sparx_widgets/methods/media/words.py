@@ -16,7 +16,7 @@ from sparx_widgets.methods.reasons.effects import Effects
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.reasons.shapley import Game
 from sparx_widgets.methods.reasons.words import CorpusGame, SentenceGame
-from sparx_widgets.network.pairs import SEPARATOR
+from sparx_widgets.models.pairs import SEPARATOR
 
 
 class Words(Medium):

@@ -7,13 +7,13 @@ from typing import Any, TypedDict, TypeVar
 
 import numpy as np
 
+from sparx_widgets import limits
 from sparx_widgets.arrays import Array, frozen
 from sparx_widgets.errors import OptionError, guess, listing
 from sparx_widgets.methods.qaf.framework import Framework
 from sparx_widgets.methods.qaf.influences import CALIBRATED, SOFTMAX, Influence, influence_of
-from sparx_widgets.network import limits
-from sparx_widgets.network.activations import FAMILIES, Activation
-from sparx_widgets.network.mlp import MLP
+from sparx_widgets.neurons.activations import FAMILIES, Activation
+from sparx_widgets.neurons.mlp import MLP
 
 Built = TypeVar("Built", bound=Framework)
 _LARGEST = 1e12

@@ -8,7 +8,7 @@ from scipy.special import expit, softmax
 
 from sparx_widgets.arrays import Array, frozen
 from sparx_widgets.errors import OptionError, guess, listing
-from sparx_widgets.network.activations import FAMILIES, Activation
+from sparx_widgets.neurons.activations import FAMILIES, Activation
 
 SOFTMAX = "softmax"
 """The arguments with this influence share a strength of 1, as the classes of a network do."""

@@ -11,7 +11,7 @@ from sparx_widgets.methods.reasons.walks import (
     walk_cost,
     walk_length,
 )
-from sparx_widgets.network.base import BaseNetwork
+from sparx_widgets.neurons.network import Network
 from sparx_widgets.sampling import Sampler
 
 _WORK, _FEWEST_PAIRS, _MOST_PAIRS = 4e8, 16, 256
@@ -36,7 +36,7 @@ class ReasonsDistance:
         self._model, self._floor = model, 1e-12 if regression else _SLIGHT
         self._true = self._reasons(model, game.kind)
 
-    def __call__(self, network: BaseNetwork) -> float:
+    def __call__(self, network: Network) -> float:
         if network is self._model:
             return 0.0
         with np.errstate(all="ignore"):

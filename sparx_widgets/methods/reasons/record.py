@@ -5,22 +5,26 @@ from dataclasses import dataclass, field
 from typing import Literal, TypeVar
 
 from sparx_widgets.arrays import Array, frozen
-from sparx_widgets.errors import OptionError
+from sparx_widgets.errors import OptionError, needs_neurons
 from sparx_widgets.inputs.base import Finding
 from sparx_widgets.inputs.tabular.schema import Case, Schema
 from sparx_widgets.methods.reasons.effects import OUTPUT, SCORE, Effects, Reasons
 from sparx_widgets.methods.reasons.evidence import Evidence
 from sparx_widgets.methods.reasons.groups import LARGE, MOST_GROUPS, Flows
 from sparx_widgets.methods.reasons.rules import RuleFlows, Rules
-from sparx_widgets.network.base import BaseNetwork
-from sparx_widgets.network.outputs import Outputs
+from sparx_widgets.models.outputs import Outputs
+from sparx_widgets.neurons.head import Head
+from sparx_widgets.neurons.network import Network
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class ReasonsRecord:
     """A model, the case and class that it is asked about, and the source of its reasons."""
 
-    model: BaseNetwork
+    head: Head
+    neurons: Network | None = None
+    no_neurons_note: str = ""
+    """What to tell the user if there are none."""
     schema: Schema
     outputs: Outputs
     case: Case | None
@@ -56,7 +60,7 @@ class ReasonsRecord:
     @property
     def regression(self) -> bool:
         """Whether the outputs are quantities, not probabilities."""
-        return self.model.head.kind == "regression"
+        return self.head.kind == "regression"
 
     @property
     def score_scale(self) -> int:
@@ -66,18 +70,37 @@ class ReasonsRecord:
     @property
     def favourite(self) -> int:
         """The class that the model decides for, or across all cases the one argued about."""
-        if self.case is None:
-            return self.target
-        return self.model.head.verdict(self.outputs_at())
+        return self.target if self.case is None else self.case.decision(self.head)
 
     def outputs_at(self, case: Case | None = None) -> Array:
         """Return what the user's own call gives for a case, by default the one explained."""
-        return frozen(self.model.head.plain((case or self.require_case()).logits[None])[0])
+        return frozen(self.head.plain((case or self.require_case()).logits[None])[0])
 
     @property
     def layer(self) -> str | None:
         """The name of the layer that is watched, if the network is traced."""
-        return self.model.layer
+        return self.neurons.layer if self.neurons else None
+
+    @property
+    def widths(self) -> tuple[int, ...]:
+        """The number of neurons in each hidden layer."""
+        return self.neurons.widths if self.neurons else ()
+
+    @property
+    def n_outputs(self) -> int:
+        """The number of classes, labels or quantities."""
+        return len(self.outputs.labels)
+
+    @property
+    def n_logits(self) -> int:
+        """The number of logits, which is one for a binary head."""
+        return 1 if self.head.kind == "binary" else self.n_outputs
+
+    def neurons_for(self, purpose: str) -> Network:
+        """Return the model's neurons, or say that a ``purpose`` cannot be served without them."""
+        if self.neurons is None:
+            raise needs_neurons(self.no_neurons_note, purpose)
+        return self.neurons
 
     def all_findings(self) -> tuple[Finding, ...]:
         """Return the findings on the input, and that on the traced layer."""

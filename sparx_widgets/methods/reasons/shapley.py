@@ -17,7 +17,7 @@ from sparx_widgets.methods.reasons.walks import (
     walk_length,
     walking_precision,
 )
-from sparx_widgets.network.predictor import Predictor
+from sparx_widgets.models.predictor import Predictor
 from sparx_widgets.sampling import SKEWED, Sampler, chances_by, deviations, skew
 
 TOLERANCE, _BIAS = 0.06, 0.03
@@ -184,7 +184,8 @@ class Game:
             self.mixer, np.repeat(cases, pairs), starts, estimate.length, rng, self.block
         )
         factors = np.repeat(signs, 2 * pairs, axis=0) * sampler.weights[walks.starts, None]
-        return self.predictor.network.flows(walks, self.target, factors, self.kind)
+        assert self.predictor.neurons is not None
+        return self.predictor.neurons.flows(walks, self.target, factors, self.kind)
 
     def sampler(self, *, local: bool) -> Sampler:
         """Return what draws the reference rows, which favours those that carry a skewed output."""

@@ -11,8 +11,8 @@ from sparx_widgets.inputs.tabular.mixing import Mixer
 from sparx_widgets.methods.reasons.shapley import Estimate
 from sparx_widgets.methods.reasons.walker import walker_of
 from sparx_widgets.methods.reasons.walks import walk_cost
-from sparx_widgets.network.predictor import Predictor
-from sparx_widgets.network.walks import Walks
+from sparx_widgets.models.predictor import Predictor
+from sparx_widgets.neurons.walks import Walks
 
 _SPANS, _LAST, _VARIABLES = 12, 3, 12
 """The most spans, how many of the last steps are each a span, and the most variables to divide."""

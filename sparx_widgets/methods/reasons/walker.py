@@ -8,8 +8,8 @@ import numpy as np
 from sparx_widgets.arrays import Array, Mask
 from sparx_widgets.inputs.tabular.mixing import Mixer, telling_rows
 from sparx_widgets.inputs.tabular.rows import Rows
-from sparx_widgets.network.predictor import Predictor
-from sparx_widgets.network.walks import Walks
+from sparx_widgets.models.predictor import Predictor
+from sparx_widgets.neurons.walks import Walks
 
 _EFFORT = 40
 _UNBATCHED = 3
@@ -17,7 +17,7 @@ _UNBATCHED = 3
 
 
 class Walker(Protocol):
-    """The members of `BaseNetwork` that walks need."""
+    """The members of `Network` that walks need."""
 
     @property
     def effort(self) -> int: ...
@@ -31,7 +31,7 @@ class Walker(Protocol):
 
 
 @dataclass(frozen=True, eq=False)
-class OwnCall:
+class CallWalker:
     """A `Walker` that runs the user's own call on every row of every walk."""
 
     predictor: Predictor
@@ -42,10 +42,10 @@ class OwnCall:
     @property
     def walking_cost(self) -> float:
         """What one row costs, in multiplications."""
-        call, network = self.predictor.call, self.predictor.network
+        call = self.predictor.call
         assert call is not None
         pipeline = self.mixer.pipeline_cost * call.whole
-        return (2 * network.walking_cost + pipeline) * (1 if call.batched else _UNBATCHED)
+        return (2 * self.predictor.walking_cost + pipeline) * (1 if call.batched else _UNBATCHED)
 
     def credit(self, walks: Walks, target: int, kind: type = float) -> tuple[Array, int]:
         """Return each player's credit as scales × pairs × players, and the rows skipped."""
@@ -85,13 +85,15 @@ class OwnCall:
 
 def walker_of(predictor: Predictor, mixer: Mixer) -> Walker:
     """Return the network if it agrees with the model on cases, reference rows and mixes."""
+    if (neurons := predictor.neurons) is None:
+        return CallWalker(predictor, mixer)
     if (call := predictor.call) is None:
-        return predictor.network
+        return neurons
     ends = (rows.prediction(predictor).same.all() for rows in (mixer.cases, mixer.reference))
     if call.branches or not all(ends):
-        return OwnCall(predictor, mixer)
+        return CallWalker(predictor, mixer)
     if not (count := call.checked):
-        return predictor.network
+        return neurons
     cases, starts = telling_rows(mixer.cases, count)[::-1], telling_rows(mixer.reference, count)
     # From few players of the case to nearly all, so that texts of every length are in the batch.
     shares = (np.arange(count)[:, None, None] + 0.5) / count
@@ -99,4 +101,4 @@ def walker_of(predictor: Predictor, mixer: Mixer) -> Walker:
     rows = mixer.rows(cases, starts, taken)
     valid = np.isfinite(rows).all((1, 2))
     mixes = mixer.for_predictor(cases[valid], starts[valid], taken[valid], rows[valid])
-    return predictor.network if predictor.predict(mixes).same.all() else OwnCall(predictor, mixer)
+    return neurons if predictor.run(mixes).same.all() else CallWalker(predictor, mixer)

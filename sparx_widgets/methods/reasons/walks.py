@@ -5,7 +5,7 @@ import numpy as np
 from sparx_widgets.arrays import Indices
 from sparx_widgets.inputs.tabular.mixing import Mixer
 from sparx_widgets.methods.reasons.walker import Walker
-from sparx_widgets.network.walks import Walks
+from sparx_widgets.neurons.walks import Walks
 
 _SHARED_STEPS = 16
 

@@ -14,8 +14,8 @@ from sparx_widgets.inputs.tabular.snapshot import Snapshot
 from sparx_widgets.methods.reasons.regression import draw_subsets, regress
 from sparx_widgets.methods.reasons.shapley import TOLERANCE, Estimate, Game, error_share, next_count
 from sparx_widgets.methods.reasons.walks import draw_walks
-from sparx_widgets.network.predictor import EncodedRows, Predictor
-from sparx_widgets.network.walks import Walks
+from sparx_widgets.models.predictor import EncodedRows, Predictor
+from sparx_widgets.neurons.walks import Walks
 from sparx_widgets.progress import tracked
 
 _WORK, _WORK_IF_ROUGH, _CORPUS_WORK, _STAGE_WORK = 1.2e9, 4e10, 3e10, 2e10
@@ -103,9 +103,7 @@ class SentenceGame(Game):
             key: row for key, row in zip(keys, subsets, strict=True) if key not in self._known
         }:
             run = (
-                predictor.network_logits
-                if self.walker is predictor.network
-                else predictor.own_logits
+                predictor.fast_logits if self.walker is predictor.neurons else predictor.own_logits
             )
             logits = run(EncodedRows(np.array(list(new.values()), float)))
             self._known |= zip(new, predictor.head.scales(logits, self.target).T, strict=True)
@@ -118,11 +116,9 @@ class SentenceGame(Game):
 
     def flows_of(self, walks: Walks, signs: Array) -> Array:
         """Return words × neurons, and the remainder."""
-        if not self.predictor.network.widths:
+        if (neurons := self.predictor.neurons) is None:
             return np.zeros((walks.steps.shape[1], 1))
-        return self.predictor.network.flows(
-            walks, self.target, np.broadcast_to(signs, walks.steps.shape)
-        )
+        return neurons.flows(walks, self.target, np.broadcast_to(signs, walks.steps.shape))
 
     def _with_flows(self, estimate: Estimate, walks: Walks) -> Estimate:
         return replace(estimate, flows=self.flows_of(walks, np.ones(walks.length)))
@@ -148,13 +144,14 @@ class CorpusGame:
         snapshot, data, features = self.snapshot, self.snapshot.data, self.snapshot.schema.features
         assert data is not None and not local
         length = 2 * max(1.0, float(data.codes.sum(1).mean()))
-        affordable = _CORPUS_WORK / snapshot.network.n_weights / length
+        affordable = _CORPUS_WORK / snapshot.predictor.cost / length
         count = int(np.clip(affordable / 4, _FEWEST_DOCUMENTS, _MOST_DOCUMENTS))
         cases = np.sort(rng.permutation(len(data.codes))[:count])
         pairs = int(np.clip(affordable / len(cases), 1, 4))
         entries = {feature.name: position for position, feature in enumerate(features)}
         values = np.zeros((2, len(cases), len(features)))
-        flows = np.zeros((len(features), sum(snapshot.network.widths) + 1))
+        neurons = snapshot.predictor.neurons
+        flows = np.zeros((len(features), sum(neurons.widths if neurons else ()) + 1))
         for index in tracked(range(len(cases)), "Explaining the texts"):
             try:
                 own = snapshot.at_row(int(data.positions[cases[index]]))

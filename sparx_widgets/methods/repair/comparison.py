@@ -9,7 +9,7 @@ import numpy as np
 from sparx_widgets.arrays import Array, Mask
 from sparx_widgets.inputs.source import Source
 from sparx_widgets.methods.repair.rejections import Cases, Rejection
-from sparx_widgets.network.head import Head
+from sparx_widgets.neurons.head import Head
 from sparx_widgets.threads import one_thread
 
 LEFT, MOVED = 0.15, 0.03

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from sparx_widgets.arrays import Array
-from sparx_widgets.errors import DataError, ModelError, OptionError, guess, listing
+from sparx_widgets.errors import DataError, ModelError, OptionError, guess, listing, needs_neurons
 from sparx_widgets.inputs.source import Source
 from sparx_widgets.inputs.tabular.labels import as_outcomes
 from sparx_widgets.inputs.tabular.parts import feature_id
@@ -23,7 +23,7 @@ from sparx_widgets.methods.repair.rejections import Cases, Rejection
 from sparx_widgets.methods.repair.table import TableCases
 from sparx_widgets.methods.repair.training import Trainer
 from sparx_widgets.methods.repair.words import TextCases
-from sparx_widgets.network.opaque import needs_neurons
+from sparx_widgets.models.training import trainable_copy
 from sparx_widgets.threads import one_thread
 
 _STEPS = (700, 1500, 3000)
@@ -78,8 +78,8 @@ class Correction:
 def obstacle(source: Source, snapshot: Snapshot) -> DataError | ModelError | None:
     """Return why nothing can be rejected, as far as that is known before any training."""
     reader = source.reader
-    if because := snapshot.network.hidden_because:
-        return needs_neurons(because, "Training a corrected copy")
+    if snapshot.predictor.neurons is None:
+        return needs_neurons(snapshot.no_neurons_note, "Training a corrected copy")
     if snapshot.schema.series:
         return ModelError("Rules, features and words can be rejected, but no part of a sequence.")
     if isinstance(reader, TextReader) and reader.model.costly:
@@ -162,14 +162,10 @@ def correct(
     with one_thread():
         examples = cases.take(seen).examples([*taught, *rejections], rng)
     yield 0.05
-    copy, network = source.reader.model.trainable_copy(examples.inputs)
-    trainer = Trainer(
-        network,
-        copy.other_heads(source.reader.model, examples.inputs),
-        snapshot.network.head,
-        examples,
-        rng,
-    )
+    assert source.reader.read_model is not None
+    copy = trainable_copy(source.reader.read_model, examples.inputs)
+    head = snapshot.neurons_for("Training a corrected copy").head
+    trainer = Trainer(copy.network, copy.other_heads, head, examples, rng)
     truth, tried = (
         None if outcomes is None else outcomes[unseen],
         list[tuple[Comparison, Source, dict[str, float]]](),
@@ -177,7 +173,7 @@ def correct(
     for run, steps in enumerate(_STEPS):
         for done in trainer.train(steps, narrowly=not run):
             yield 0.9 - 0.8 * 0.5**run * (1 - done / 2)
-        new = source.with_model(copy.reloaded())
+        new = source.with_model(copy.model.reloaded())
         found = compare(cases.take(unseen), truth, rounds, new, snapshot.predictor.head, target)
         stalls = any(found.shortfall > 0.9 * each.shortfall for each, *_ in tried)
         tried.append((found, new, trainer.drifts()))

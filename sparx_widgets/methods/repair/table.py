@@ -161,7 +161,7 @@ class TableCases:
 
     def examples(self, rejections: Sequence[Rejection], rng: np.random.Generator) -> Examples:
         """Half are real rows. The others mix two, since reasons and rules are measured on such."""
-        count = int(np.clip(_WORK / self.snapshot.network.n_weights, _FEWEST_EXAMPLES, _EXAMPLES))
+        count = int(np.clip(_WORK / self.snapshot.predictor.cost, _FEWEST_EXAMPLES, _EXAMPLES))
         one, other = self.sources[rng.integers(len(self), size=(2, count // 2))]
         parts = [
             np.resize(rng.permutation(self.sources), one.shape),

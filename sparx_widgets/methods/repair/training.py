@@ -9,8 +9,8 @@ import numpy as np
 from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.errors import ModelError
 from sparx_widgets.methods.repair.rejections import Examples
-from sparx_widgets.network.head import Head
-from sparx_widgets.network.training import Trainable
+from sparx_widgets.neurons.head import Head
+from sparx_widgets.neurons.training import Trainable
 from sparx_widgets.threads import one_thread
 
 _BATCH, _TURN, _CHECKED = 256, 25, 1024

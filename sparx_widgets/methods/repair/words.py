@@ -12,8 +12,8 @@ from sparx_widgets.inputs.source import Source
 from sparx_widgets.inputs.text.reader import TextReader
 from sparx_widgets.inputs.text.words import TextMasker, split, words_of
 from sparx_widgets.methods.repair.rejections import Examples, Rejection
-from sparx_widgets.network.predictor import EncodedRows
-from sparx_widgets.network.traced import lookup
+from sparx_widgets.models.predictor import EncodedRows
+from sparx_widgets.neurons.traced import lookup
 
 _MOST_TEXTS, _WITH_THE_WORD = 2000, 600
 
@@ -46,7 +46,7 @@ class TextCases:
 
     def logits(self) -> Array:
         length = sum(map(len, self.texts)) // (6 * len(self)) + 1
-        predictor = self.reader.model.predictor_for(partial(lookup, self.texts), 1, length, None)
+        predictor = self.reader.predictor_for(partial(lookup, self.texts), 1, length)
         return predictor.logits(EncodedRows(np.arange(float(len(self)))[:, None]))
 
     def affected(self, rejection: Rejection) -> Mask:

@@ -72,9 +72,7 @@ def _slopes(
     """
     head = mixes.predictor.head
     if head.kind == "regression":
-        return np.tile(
-            np.arange(mixes.predictor.network.n_logits) == target, (len(times), 1)
-        ).astype(float)
+        return np.tile(np.arange(mixes.predictor.n_logits) == target, (len(times), 1)).astype(float)
     every = rng.random((len(times), len(mixes.mixer.players)))
     every[:, own] = times
     taken = np.stack([every < times[:, [part]], every <= times[:, [part]]], axis=1)

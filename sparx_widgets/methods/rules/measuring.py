@@ -43,7 +43,7 @@ class Scorer:
         )
         self._mixes = Mixes(snapshot.predictor, mixer_of(snapshot, rows, data, swap=False))
         self._players, self._head = self._mixes.mixer.players, snapshot.predictor.head
-        self._logits, blend = data.logits(snapshot.predictor), np.zeros(snapshot.network.n_logits)
+        self._logits, blend = data.logits(snapshot.predictor), np.zeros(snapshot.predictor.n_logits)
         if self._head.kind == "softmax":
             blend = -np.maximum(self._head(self._logits).mean(0), 1e-12)
             blend[target] = 0
@@ -58,7 +58,7 @@ class Scorer:
         """
         if (count := len(self._players)) <= few:
             return list(self._players)
-        affordable = int(_SCREENING_WORK / self.snapshot.network.n_weights / count)
+        affordable = int(_SCREENING_WORK / self.snapshot.predictor.cost / count)
         tries = max(min(12, max(2, affordable)), _SCREENING // count)
         pairs = self._rng.integers(len(self._logits), size=(2, tries, 1, 1)).astype(np.int16)
         alone, batch = np.eye(count + 1, count, dtype=bool), max(1, _VALUES // count**2)

@@ -10,7 +10,7 @@ from sparx_widgets.inputs.tabular.mixing import Mixer
 from sparx_widgets.inputs.tabular.probing import encode_tolerantly
 from sparx_widgets.inputs.tabular.rows import Rows
 from sparx_widgets.methods.reasons.walker import walker_of
-from sparx_widgets.network.predictor import Predictor
+from sparx_widgets.models.predictor import Predictor
 
 _VALUES_AT_ONCE = 2_000_000
 
@@ -38,7 +38,7 @@ class Mixes:
 
     @cached_property
     def _by_network(self) -> bool:
-        return walker_of(self.predictor, self.mixer) is self.predictor.network
+        return walker_of(self.predictor, self.mixer) is self.predictor.neurons
 
     def logits(self, sources: Indices) -> Array:
         """Return the model's logits, given mixes × players: the row that each value is from.
@@ -68,8 +68,8 @@ class Mixes:
     def _logits(self, sources: Indices) -> Array:
         rows, predictor = self.rows(sources), self.predictor
         valid = np.flatnonzero(np.isfinite(rows.encoded).all(1))
-        logits = np.full((len(sources), predictor.network.n_logits), np.nan)
+        logits = np.full((len(sources), predictor.n_logits), np.nan)
         if len(valid):
-            run = predictor.network_logits if self._by_network else predictor.own_logits
+            run = predictor.fast_logits if self._by_network else predictor.own_logits
             logits[valid] = run(rows.take(valid))
         return logits

@@ -19,7 +19,7 @@ from sparx_widgets.inputs.tabular.snapshot import Snapshot
 from sparx_widgets.methods.reasons.rules import Condition, each_met
 from sparx_widgets.methods.rules.bins import Bins, bins_of
 from sparx_widgets.methods.sparx.sample import Sample
-from sparx_widgets.network.mlp import MLP
+from sparx_widgets.neurons.mlp import MLP
 
 ACCOUNTED = 0.7
 """The share of the variance of an argument's strength that the columns in its name must explain."""

@@ -16,7 +16,7 @@ from sparx_widgets.methods.reasons.rules import Rule, each_met, switched
 from sparx_widgets.methods.sparx.clustered import ClusteredMLP
 from sparx_widgets.methods.sparx.naming import Naming
 from sparx_widgets.methods.sparx.sample import Sample
-from sparx_widgets.network.base import BaseNetwork
+from sparx_widgets.neurons.network import Network
 from sparx_widgets.threads import one_thread
 
 _ROWS, _FEWEST_ROWS = 128, 16
@@ -47,7 +47,7 @@ class Carriers:
 class _Interaction:
     """How strongly a network's score shows a rule, on rows with its conditions on and off."""
 
-    def __init__(self, network: BaseNetwork, rows: Array, rule: Rule) -> None:
+    def __init__(self, network: Network, rows: Array, rule: Rule) -> None:
         self._network, self._count = network, len(rule.conditions)
         self._layers = network.forward(rows)
         self._direction = network.head.centred(rule.weights[None])[0]
@@ -116,6 +116,8 @@ def _switched_rows(rule: Rule, snapshot: Snapshot, rows: Sample, rng: np.random.
             rng.choice(data[m, condition.position], _ROWS) for m in (~met[:, bit], met.all(1))
         )
         codes[..., condition.position] = np.where(corners[:, None] >> bit & 1, on, off)
-    encoded = encode_tolerantly(snapshot.encoder, np.vstack(list(codes)), snapshot.network.n_inputs)
+    encoded = encode_tolerantly(
+        snapshot.encoder, np.vstack(list(codes)), snapshot.predictor.n_inputs
+    )
     encoded = encoded.reshape(len(corners), _ROWS, -1)
     return np.vstack(list(encoded[:, np.isfinite(encoded).all((0, 2))]))

@@ -8,8 +8,8 @@ import numpy as np
 from sparx_widgets.arrays import Array, Indices, frozen
 from sparx_widgets.methods.sparx.faithfulness import Faithfulness, measure, neuron_errors
 from sparx_widgets.methods.sparx.sample import Sample
-from sparx_widgets.network.base import BaseNetwork
-from sparx_widgets.network.mlp import MLP
+from sparx_widgets.neurons.mlp import MLP
+from sparx_widgets.neurons.network import Network
 from sparx_widgets.threads import side_by_side
 
 
@@ -31,7 +31,7 @@ class ArgumentStats:
 class ClusteredMLP:
     """A clustered MLP, with what was measured of it."""
 
-    original: BaseNetwork
+    original: Network
     network: MLP
     clusters: tuple[Indices, ...]
     method: str

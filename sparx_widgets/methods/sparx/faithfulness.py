@@ -10,7 +10,7 @@ import numpy as np
 from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.methods.sparx.intervention import Interventions
 from sparx_widgets.methods.sparx.sample import Sample
-from sparx_widgets.network.mlp import MLP
+from sparx_widgets.neurons.mlp import MLP
 from sparx_widgets.threads import side_by_side
 
 ENOUGH = 0.95

@@ -15,10 +15,12 @@ from sparx_widgets.methods.sparx.sparsifier import Sparsifier
 
 def begin_record(sparsifier: Sparsifier, target: int) -> ReasonsRecord:
     """Return what is known before a graph is fitted."""
-    snapshot = sparsifier.snapshot
+    snapshot, neurons = sparsifier.snapshot, sparsifier.snapshot.predictor.neurons
     case = snapshot.case if sparsifier.local else None
     return ReasonsRecord(
-        model=snapshot.network,
+        head=neurons.head if neurons else snapshot.predictor.head,
+        neurons=neurons,
+        no_neurons_note="" if neurons else snapshot.no_neurons_note,
         schema=snapshot.schema,
         outputs=snapshot.outputs,
         case=case,
@@ -36,7 +38,7 @@ def fit_record(sparsifier: Sparsifier, sizes: Sizes, target: int) -> SparxRecord
     orders = arrange(*contributions(record)[2:])[1:-1]
     return replace(
         record,
-        naming=named_in_order([order.tolist() for order in orders], len(record.model.widths)),
+        naming=named_in_order([order.tolist() for order in orders], len(record.widths)),
     )
 
 
@@ -44,5 +46,6 @@ def with_graph(
     record: ReasonsRecord, graph: ClusteredMLP, naming: Naming, *, none_faithful: bool = False
 ) -> SparxRecord:
     """Add a graph to a record."""
-    own = {f.name: getattr(record, f.name) for f in fields(ReasonsRecord) if f.name != "model"}
+    names = {each.name for each in fields(ReasonsRecord)} - {"head", "neurons"}
+    own = {name: getattr(record, name) for name in names}
     return SparxRecord(**own, graph=graph, naming=naming, none_faithful=none_faithful)

@@ -7,8 +7,8 @@ import numpy as np
 
 from sparx_widgets.arrays import Array, Indices, Mask
 from sparx_widgets.methods.sparx.sample import Sample
-from sparx_widgets.network.base import BaseNetwork
-from sparx_widgets.network.mlp import MLP
+from sparx_widgets.neurons.mlp import MLP
+from sparx_widgets.neurons.network import Network
 from sparx_widgets.threads import side_by_side
 
 _PRODUCTS, _VALUES = 3e7, 2.5e5
@@ -17,7 +17,7 @@ _FEWEST = 200
 
 
 def silencing_effect(
-    network: BaseNetwork, layers: list[Array], layer: int, rows: Indices | slice, off: Mask
+    network: Network, layers: list[Array], layer: int, rows: Indices | slice, off: Mask
 ) -> Array:
     """Return how some rows' logits change when the units ``off`` of a hidden layer are zero."""
     needed = (0, layer + 1, len(layers) - 1)

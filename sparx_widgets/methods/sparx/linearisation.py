@@ -7,7 +7,7 @@ from scipy.special import logsumexp, softmax
 
 from sparx_widgets.arrays import Array
 from sparx_widgets.methods.sparx.clustered import ClusteredMLP
-from sparx_widgets.network.mlp import MLP
+from sparx_widgets.neurons.mlp import MLP
 
 
 @dataclass(frozen=True, eq=False)

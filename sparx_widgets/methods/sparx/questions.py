@@ -11,20 +11,20 @@ from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.sparx.faithfulness import TOLERANCE
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.sparx.sample import Sample, observe
-from sparx_widgets.network.base import BaseNetwork
+from sparx_widgets.neurons.network import Network
 
 _FAR = 0.1
 
 
 def rivals(record: ReasonsRecord) -> list[int]:
     """Return the other classes: the one that is argued about, and then the likeliest."""
-    if not record.model.head.exclusive:
+    if not record.head.exclusive:
         return []
     if record.case:
         chances = record.outputs_at()
     else:
         chances = record.graph.output_mean if isinstance(record, SparxRecord) else np.zeros(0)
-    order = np.argsort(-chances, kind="stable").tolist() or range(record.model.n_outputs)
+    order = np.argsort(-chances, kind="stable").tolist() or range(record.n_outputs)
     return [i for i in dict.fromkeys([record.target, *order]) if i != record.favourite]
 
 
@@ -33,7 +33,7 @@ def disagreement(record: SparxRecord) -> Literal["class", "gap"] | None:
     if (answers := record.answers()) is None:
         return None
     head, (theirs, ours) = record.graph.network.head, (each[record.target] for each in answers)
-    if head.exclusive and head.verdict(answers[0]) != head.verdict(answers[1]):
+    if head.exclusive and record.favourite != head.verdict(answers[1]):
         return "class"
     if record.regression:
         far = abs(theirs - ours) > TOLERANCE * record.graph.output_spread[record.target] + 1e-9
@@ -64,14 +64,13 @@ def silenced(
     layer: int,
     neurons: Mask,
     rows: Sample | None,
-    network: BaseNetwork | None = None,
+    network: Network | None = None,
 ) -> dict[str, float]:
     """Return the target's output before and after some neurons are set to zero."""
     require_layers(record.findings, "Silencing", overall=record.case is None)
-    rows, network = (
-        observe(record.model, record.case.encoded[None]) if record.case else rows,
-        network or record.model,
-    )
+    original = record.neurons_for("Silencing")
+    rows = observe(original, record.case.encoded[None]) if record.case else rows
+    network = network or original
     if rows is None:
         raise OptionError("Silencing across all cases needs the data, which a file does not hold.")
     layers = rows.run(network)

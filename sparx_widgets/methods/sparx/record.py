@@ -11,15 +11,17 @@ from sparx_widgets.methods.sparx.carriers import Carriers
 from sparx_widgets.methods.sparx.clustered import ClusteredMLP
 from sparx_widgets.methods.sparx.faithfulness import Faithfulness
 from sparx_widgets.methods.sparx.naming import Naming
-from sparx_widgets.network.base import BaseNetwork
+from sparx_widgets.neurons.head import Head
+from sparx_widgets.neurons.network import Network
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class SparxRecord(ReasonsRecord):
     """A record with a fitted graph, and the names of its arguments."""
 
-    model: BaseNetwork = field(init=False, default=cast(BaseNetwork, None))
+    neurons: Network = field(init=False, default=cast(Network, None))
     """The graph's `original`."""
+    head: Head = field(init=False, default=cast(Head, None))
     graph: ClusteredMLP
     naming: Naming
     none_faithful: bool = False
@@ -30,7 +32,8 @@ class SparxRecord(ReasonsRecord):
     """The arguments that carry each rule of an output, by the output's position."""
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "model", self.graph.original)
+        object.__setattr__(self, "neurons", self.graph.original)
+        object.__setattr__(self, "head", self.graph.original.head)
 
     @property
     def sizes(self) -> tuple[int, ...]:

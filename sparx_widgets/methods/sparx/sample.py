@@ -8,8 +8,8 @@ import numpy as np
 
 from sparx_widgets.arrays import Array, Indices, frozen
 from sparx_widgets.methods.sparx.cluster import averaging
-from sparx_widgets.network.base import BaseNetwork
-from sparx_widgets.network.mlp import MLP, cached_parts
+from sparx_widgets.neurons.mlp import MLP, cached_parts
+from sparx_widgets.neurons.network import Network
 from sparx_widgets.threads import one_thread, side_by_side
 
 
@@ -17,7 +17,7 @@ from sparx_widgets.threads import one_thread, side_by_side
 class Sample:
     """The paper's Δ. The model runs on it once, whatever sizes are tried afterwards."""
 
-    model: BaseNetwork
+    model: Network
     layers: list[Array]
     """The encoded inputs, each hidden layer's activations, and the logits."""
     weights: Array
@@ -101,7 +101,7 @@ class Sample:
         ours = strengths.astype(kind, copy=False).take(labels, 1, mode="clip")
         return (self.weights[rows].astype(kind) @ how(ours, theirs)).astype(float)
 
-    def run(self, network: BaseNetwork) -> list[Array]:
+    def run(self, network: Network) -> list[Array]:
         """Return the layers of another network on these rows."""
         return self.layers if network is self.model else network.forward(self.inputs)
 
@@ -111,7 +111,7 @@ class Sample:
         return Sample(self.model, [layer[rows] for layer in self.layers], weights / weights.sum())
 
 
-def observe(model: BaseNetwork, inputs: Array, weights: Array | None = None) -> Sample:
+def observe(model: Network, inputs: Array, weights: Array | None = None) -> Sample:
     """Run the model on encoded rows."""
     # The floor keeps the weights of a far-flung neighbourhood from all being zero.
     weights = np.ones(len(inputs)) if weights is None else np.maximum(weights, 1e-300)

@@ -7,6 +7,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from sparx_widgets import limits
 from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.errors import DataError
 from sparx_widgets.inputs.tabular.rows import Rows
@@ -27,8 +28,8 @@ from sparx_widgets.methods.sparx.refine.rows import prepare
 from sparx_widgets.methods.sparx.refine.training import Training
 from sparx_widgets.methods.sparx.sample import Sample, observe
 from sparx_widgets.methods.sparx.size import READABLE, Sizes, evenly, search_sizes
-from sparx_widgets.network import limits
-from sparx_widgets.network.head import Head
+from sparx_widgets.neurons.head import Head
+from sparx_widgets.neurons.network import Network
 from sparx_widgets.threads import one_thread, side_by_side
 
 _HELD_OUT = 0.2
@@ -60,13 +61,14 @@ class Sparsifier:
             raise DataError(
                 "A global explanation needs rows to compare the neurons on. Pass them as data=X."
             )
-        network = snapshot.network
-        self.method = settings.method or network.methods[0]
-        affordable = _TRACED_WORK / network.n_weights if self.method == "traced" else _SAMPLES
-        self._room = int(_VALUES / (network.n_inputs + sum(network.widths)))
+        predictor, neurons = snapshot.predictor, snapshot.predictor.neurons
+        self.method = (settings.method or neurons.methods[0]) if neurons else "none"
+        affordable = _TRACED_WORK / predictor.cost if self.method == "traced" else _SAMPLES
+        width = predictor.n_inputs + sum(neurons.widths if neurons else ())
+        self._room = int(_VALUES / width)
         affordable = min(affordable, self._room)
         self._count = settings.samples or int(np.clip(affordable, _FEWEST_SAMPLES, _SAMPLES))
-        values = self._count * (network.n_inputs + sum(network.widths)) * local
+        values = self._count * width * local
         limits.within(values, limits.VALUES, "activations", "Ask for fewer samples.")
         if local and snapshot.schema.source != "data":
             # Guessed ranges may not suit the model, and that should come from the call.
@@ -81,6 +83,10 @@ class Sparsifier:
         self.graphs: dict[Sizes, ClusteredMLP] = {}
         self._activities: dict[Sizes, list[list[Activity]]] = {}
         self._grams: dict[tuple[int, bytes], Array] = {}
+
+    @property
+    def _neurons(self) -> Network:
+        return self.snapshot.neurons_for("The graph")
 
     @property
     def fitted(self) -> Sample:
@@ -110,7 +116,7 @@ class Sparsifier:
                 snapshot.data.take(rng.permutation(len(snapshot.data.codes))[:most]),
                 None,
             )
-        rows = observe(snapshot.network, cases.encoded, weights)
+        rows = observe(self._neurons, cases.encoded, weights)
         if (count := len(rows.weights)) < _ROWS_TO_HOLD_OUT:
             return (rows := replace(rows, codes=cases.codes)), rows
         cut = count - round(count * _HELD_OUT)
@@ -155,7 +161,7 @@ class Sparsifier:
         Unless a method was asked for, these graphs have one layer of arguments.
         """
         plain = self.settings.method is None
-        widths = self.snapshot.network.widths[: 1 if plain else None]
+        widths = self._neurons.widths[: 1 if plain else None]
         return search_sizes(
             widths, lambda sizes: self.graph(sizes).faithfulness.about(target), fewest=plain
         )
@@ -168,7 +174,7 @@ class Sparsifier:
 
     def readable(self, depth: int) -> dict[int, Sizes]:
         """Return the readable sizes of this many layers, by their arguments a layer."""
-        widths = self.snapshot.network.widths[:depth]
+        widths = self._neurons.widths[:depth]
         return {n: evenly(widths, n) for n in range(1, min(READABLE, max(widths, default=1)) + 1)}
 
     @one_thread()
@@ -183,7 +189,7 @@ class Sparsifier:
     @one_thread()
     def all_clusters(self, sizes: Sizes) -> list[Indices]:
         """Return a graph's clusters, and the paper's for the layers that it leaves out."""
-        every = evenly(self.snapshot.network.widths, max(sizes, default=1))
+        every = evenly(self._neurons.widths, max(sizes, default=1))
         own = self.graph(sizes).clusters
         if len(own) == len(every):
             return list(own)
@@ -191,7 +197,7 @@ class Sparsifier:
 
     @one_thread()
     def _fit(self, sizes: Sizes) -> ClusteredMLP:
-        model, rows = self.snapshot.network, self.fitted
+        model, rows = self._neurons, self.fitted
         # A generator per fit makes each size independent of those that were tried before it.
         rng = np.random.default_rng([self.settings.seed, *sizes])
         clusters: Sequence[Indices] = self._cluster(sizes, rng)
@@ -238,14 +244,14 @@ class Sparsifier:
 
     @cached_property
     def _few(self) -> FewClasses | None:
-        model = self.snapshot.network
+        model = self._neurons
         many = self.local and model.head.kind == "softmax" and model.n_outputs > MOST_CLASSES
         return FewClasses.of(self.fitted, self._target) if many else None
 
     @cached_property
     def _simplified(self) -> Sample:
         """A graph is fitted to the likely classes, and before any calibration, which it shares."""
-        model = self.snapshot.network
+        model = self._neurons
         if self._few:
             return self._few.sample(self.fitted)
         if not model.head.calibrated:
@@ -269,7 +275,7 @@ class Sparsifier:
     @property
     def _differs(self) -> bool:
         """Whether the network was found to differ from the model on any row."""
-        return self.snapshot.mixes and self._game.walker is not self.snapshot.network
+        return self.snapshot.mixes and self._game.walker is not self._neurons
 
     @cached_property
     def _game(self) -> Game:

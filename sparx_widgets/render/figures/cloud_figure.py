@@ -55,7 +55,9 @@ def _last_view(narrative: Narrative) -> View:
 
 def _clouds(narrative: Narrative, only: str | None) -> list[tuple[Text, Cloud, dict[str, str]]]:
     debate, view = (
-        _last_view(narrative).whole if only or narrative.hidden_because else narrative.graph.drawn,
+        _last_view(narrative).whole
+        if only or "graph" not in narrative.views
+        else narrative.graph.drawn,
         narrative.named(narrative.find(only, "reasons")[0])
         if only
         else narrative.views.get("reasons"),

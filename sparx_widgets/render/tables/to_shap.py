@@ -11,7 +11,7 @@ from sparx_widgets.inputs.tabular.edits import plain_value
 from sparx_widgets.inputs.text.words import words_of
 from sparx_widgets.methods.attributor import Attributor
 from sparx_widgets.methods.reasons.record import ReasonsRecord
-from sparx_widgets.network.pairs import SEPARATOR
+from sparx_widgets.models.pairs import SEPARATOR
 
 _MOST_ROWS = 20_000
 

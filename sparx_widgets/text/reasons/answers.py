@@ -55,7 +55,7 @@ def neurons_text(record: ReasonsRecord, narrative: Narrative, layer: int, node: 
     say, own = narrative.say, set(node.members)
     listed = ", ".join(node.members[:_LISTED]) + ", …" * (len(own) > _LISTED)
     key, where = ("facts.traced", record.layer) if record.layer else ("facts.count", layer + 1)
-    first = say(key, count=len(own), total=record.model.widths[layer], layer=where, listed=listed)
+    first = say(key, count=len(own), total=record.widths[layer], layer=where, listed=listed)
     other = narrative.views.get("graph" if node.kind == "group" else "reasons")
     if layer or not other or not any(each.members for each in other.whole.nodes(1)):
         return first
@@ -81,7 +81,7 @@ def silence(record: ReasonsRecord, debate: Debate, group: Node) -> Answer:
         outputs, baseline = {"before": held[0], "after": held[index + 1]}, say("facts.held")
     else:
         # Files before version 3 hold nothing of the reference's neurons.
-        neurons = np.isin(np.arange(record.model.widths[0]), list(map(int, group.members)))
+        neurons = np.isin(np.arange(record.widths[0]), list(map(int, group.members)))
         outputs, baseline = silenced(record, 0, neurons, None), say("facts.zeroed")
     told = [silenced_text(record, say, outputs), baseline]
     data = {"about": group.id, "model": {when: float(value) for when, value in outputs.items()}}

@@ -8,7 +8,14 @@ import numpy as np
 from sparx_widgets.graph.arguments import OUTCOME, Node, Term
 from sparx_widgets.methods.reasons.effects import ROUGH
 from sparx_widgets.methods.reasons.record import ReasonsRecord
-from sparx_widgets.text.effects import as_told, claim_of, output_text, remarks_on
+from sparx_widgets.text.effects import (
+    as_told,
+    claim_of,
+    cutoff_text,
+    is_outlier,
+    output_text,
+    remarks_on,
+)
 from sparx_widgets.text.names import Debate
 from sparx_widgets.text.narrative import View
 from sparx_widgets.text.numbers import percent
@@ -34,14 +41,19 @@ _SIDES = {
 
 def verdict_sentence(record: ReasonsRecord, say: Wording) -> Text:
     """Say what the model decides for the case."""
-    if not record.model.head.exclusive:
+    if (outlier := is_outlier(record)) is not None:
+        name, score = mention(record.outputs.names[0], OUTCOME), record.outputs_at()[0]
+        key = "verdict.outlier" if outlier else "verdict.normal"
+        verdict = say(key, name=name, model=output_text(record, score))
+        return joined([verdict, cutoff_text(record, say)])
+    if not record.head.exclusive:
         keys = ("verdict.label", "verdict.label.threshold")
     elif record.favourite == record.target:
         keys = ("verdict.same", "verdict.same.threshold")
     else:
         keys = ("verdict.other", "verdict.other.threshold")
     assert record.case is not None
-    needed = record.model.head.needed(record.target)
+    needed = record.head.needed(record.target)
     return say(
         "verdict.value" if record.regression else keys[bool(needed)],
         threshold=percent(needed or 0),

@@ -14,6 +14,8 @@ from sparx_widgets.text.effects import (
     as_told,
     case_notes,
     claim_of,
+    cutoff_text,
+    is_outlier,
     output_text,
     reasons_notes,
     remarks_on,
@@ -109,10 +111,12 @@ def _main_flows(drawn: Debate) -> Mask:
 
 
 def _headline(record: ReasonsRecord, say: Wording, values: dict[str, object]) -> Text:
-    unnamed, head = values["name"] == "prediction", record.model.head
+    unnamed, head = values["name"] == "prediction", record.head
     if record.case is None:
         key = "head.overall.value.unnamed" if unnamed else "head.overall.value"
         headline = say(key if record.regression else "head.overall.class", **values)
+    elif (outlier := is_outlier(record)) is not None:
+        headline = say("head.outlier" if outlier else "head.normal", **values)
     elif record.regression:
         headline = say("head.value.unnamed" if unnamed else "head.value", **values)
     elif head.exclusive and record.favourite != record.target:
@@ -126,11 +130,13 @@ def _headline(record: ReasonsRecord, say: Wording, values: dict[str, object]) ->
 
 
 def _subline(record: ReasonsRecord, drawn: Debate, values: dict[str, object]) -> list[Text]:
-    say, head = drawn.say, record.model.head
+    say, head = drawn.say, record.head
     if record.case is None:
-        return [say("head.overall.value.sub" if record.regression else "head.overall.class.sub")]
+        key = "head.overall.value.sub" if record.regression else "head.overall.class.sub"
+        return [cutoff_text(record, say), say(key)]
     lines = [
-        say("head.row" if record.require_effects().source == "row" else "head.typical", **values)
+        cutoff_text(record, say),
+        say("head.row" if record.require_effects().source == "row" else "head.typical", **values),
     ]
     if record.rewritten:
         lines.append(say("sentence.before", before=output_text(record, record.rewritten[1])))

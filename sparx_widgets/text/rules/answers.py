@@ -65,7 +65,7 @@ def silence(record: ReasonsRecord, debate: Debate, node: Node) -> Answer:
     if record.case:
         met = all(conditions_met(record, rule))
         logits = record.case.logits - np.array([[0], [met]]) * rule.weights
-        before, after = record.model.head.plain(logits)[:, record.target]
+        before, after = record.head.plain(logits)[:, record.target]
         key = "rule.silenced" if met else "rule.silenced.unmet"
     outputs = {"before": float(before), "after": float(after)}
     written = {when: output_text(record, value) for when, value in outputs.items()}

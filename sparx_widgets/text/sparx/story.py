@@ -34,7 +34,7 @@ def narrate_sparx(record: ReasonsRecord, say: Wording) -> Narrative:
     groups = None
     if record.effects():
         told, rules = as_told(record, say), shows_rules(record)
-        if rules and not record.model.hidden_because:
+        if rules and record.neurons:
             groups = partial(reasons_view, record, say, rules=False)
         views["reasons"] = view = reasons_view(record, say, rules=rules)
         asides, mains = (
@@ -43,12 +43,12 @@ def narrate_sparx(record: ReasonsRecord, say: Wording) -> Narrative:
         )
     warnings = tuple(warnings_of(record.all_findings(), say))
     if not isinstance(record, SparxRecord):
-        first, because = reasons.first_steps(told, view.drawn), record.model.hidden_because
+        first, because = reasons.first_steps(told, view.drawn), record.no_neurons_note
         if record.unedited is not None:
             change, title = edit_sentence(record, say), str(say("ui.what_if"))
             first[0] = reasons.after_edit(told, view.drawn, first[0], title, change)
         last = _of_graph(step(say("verdict.debate"), [say("verdict.pending")]))
-        if because:
+        if record.neurons is None:
             notes = [mention(note, None) for note in record.notes]
             why = say("verdict.no_graph", because=because)
             last = step(say("verdict.no_graph.title"), [why, *notes])

@@ -99,9 +99,7 @@ def _with_rules(record: SparxRecord, debate: Debate, rules: Sequence[Node]) -> D
 def _disagreement(record: SparxRecord, say: Wording, model: str, graph: str) -> Text | None:
     kind, answers = disagreement(record), record.answers() or ()
     if kind == "class":
-        theirs, ours = (
-            claim_of(record, say, record.model.head.verdict(answer)) for answer in answers
-        )
+        theirs, ours = (claim_of(record, say, record.head.verdict(answer)) for answer in answers)
         return say("warning.class", model=theirs, graph=ours)
     return kind and say("warning.gap", model=model, graph=graph)
 
@@ -117,7 +115,7 @@ def _doubt(record: SparxRecord, say: Wording) -> Text | None:
         return say("warning.target", claim=claim_of(record, say, record.target))
     if measured.same_answers:
         return say("warning.reasons", distance=_distance(measured.reasons))
-    if len(record.sizes) < len(record.model.widths):
+    if len(record.sizes) < len(record.widths):
         return say("warning.one_layer")
     if record.none_faithful:
         return say("warning.unreadable", count=READABLE)
@@ -126,7 +124,7 @@ def _doubt(record: SparxRecord, say: Wording) -> Text | None:
 
 
 def _assumptions(record: SparxRecord, say: Wording) -> list[Text]:
-    schema, notes = record.schema, head_notes(record.model.head, say, record.outputs.names)
+    schema, notes = record.schema, head_notes(record.head, say, record.outputs.names)
     if record.unedited is not None:
         notes.append(say("note.edited"))
     if record.case is not None and record.row is not None:

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from sparx_widgets import limits
 from sparx_widgets.methods.qaf.building import Built, from_network
 from sparx_widgets.methods.qaf.excerpt import excerpt
 from sparx_widgets.methods.qaf.framework import Framework
 from sparx_widgets.methods.sparx.record import SparxRecord
-from sparx_widgets.network import limits
 from sparx_widgets.text.names import Debate, input_names
 from sparx_widgets.text.wording import Text, joined
 

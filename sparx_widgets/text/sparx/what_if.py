@@ -8,6 +8,7 @@ from sparx_widgets.inputs.tabular.parts import code_text, feature_id, quantity
 from sparx_widgets.inputs.tabular.schema import Case
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
 from sparx_widgets.methods.counterfactuals.goals import Goal
+from sparx_widgets.methods.counterfactuals.search import MOST_CHANGES, Found
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.what_if import comparison
@@ -61,6 +62,8 @@ def what_if_step(record: SparxRecord, debate: Debate) -> Step:
 def goal_text(record: ReasonsRecord, say: Wording, goal: Goal) -> Text:
     """Say what the suggested changes are to achieve."""
     claim, name = claim_of(record, say, goal.output), record.outputs.names[goal.output]
+    if (cutoff := record.outputs.cutoff) and goal.value == cutoff.value:
+        return say("goal.outlier" if cutoff.above == (goal.kind == "above") else "goal.normal")
     return say(
         f"goal.{goal.kind}",
         claim=claim,
@@ -73,11 +76,11 @@ def suggestion(
     record: ReasonsRecord, say: Wording, snapshot: Snapshot, goal: Goal, after: Case
 ) -> dict[str, Any]:
     """Describe a counterfactual: its changes, and what the model then says."""
-    before, model = record.require_case(), record.model
+    before, head = record.require_case(), record.head
     outputs = record.outputs_at(after)
-    shown = model.head.verdict(outputs) if model.head.exclusive else record.target
+    shown = after.decision(head) if head.exclusive else record.target
     text = say(
-        "changes.class" if model.head.exclusive else "changes.value",
+        "changes.class" if head.exclusive else "changes.value",
         edits=_changes_text(record, say, before, after),
         claim=claim_of(record, say, shown),
         name=record.outputs.names[shown],
@@ -87,6 +90,22 @@ def suggestion(
     aim = goal_text(record, say, goal)
     text = joined([text, aim]) if record.regression else text
     return found | {"verdict": record.outputs.labels[shown], "goal": str(aim), "text": str(text)}
+
+
+def outcome_of(record: ReasonsRecord, say: Wording, goal: Goal, found: Found) -> Text:
+    """State the goal and what became of the search. One that failed says how near it came."""
+    case, sentences = record.require_case(), [goal_text(record, say, goal)]
+    if found.cases or goal.reached(case):
+        return joined([*sentences, say("changes.checked" if found.cases else "changes.reached")])
+    sentences.append(say("changes.none", count=MOST_CHANGES))
+    if found.nearest is None:
+        return joined([*sentences, say("changes.no_nearer")])
+    before, after = (
+        output_text(record, record.outputs_at(each)[goal.output]) for each in (case, found.nearest)
+    )
+    edits, name = _changes_text(record, say, case, found.nearest), record.outputs.names[goal.output]
+    nearest = say("changes.nearest", edits=edits, name=name, before=before, after=after)
+    return joined([*sentences, nearest])
 
 
 def _changes_text(record: ReasonsRecord, say: Wording, before: Case, after: Case) -> Text:

@@ -8,7 +8,7 @@ from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.methods.sparx.intervention import Interventions
 from sparx_widgets.methods.sparx.refine.terms import TINY, StructuralError
 from sparx_widgets.methods.sparx.sample import Sample
-from sparx_widgets.network.mlp import MLP
+from sparx_widgets.neurons.mlp import MLP
 
 _MARGINS = np.array([0.92, 0.88**2])
 """The shares of the paper's structural and squared intervention error that are allowed.

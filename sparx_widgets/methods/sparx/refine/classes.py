@@ -7,7 +7,7 @@ from scipy.special import logsumexp
 
 from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.methods.sparx.sample import Sample
-from sparx_widgets.network.mlp import MLP
+from sparx_widgets.neurons.mlp import MLP
 
 MOST_CLASSES = 128
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.methods.sparx.refine.training import Training
-from sparx_widgets.network.mlp import MLP
+from sparx_widgets.neurons.mlp import MLP
 
 _INPUT_DAMPING, _SLOPE_DAMPING = 0.05, 0.3
 _MOST_WHITENED = 200

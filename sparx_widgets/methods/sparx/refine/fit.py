@@ -15,7 +15,7 @@ from sparx_widgets.methods.sparx.refine.start import first_layers, grouped_by_ef
 from sparx_widgets.methods.sparx.refine.terms import Penalty
 from sparx_widgets.methods.sparx.refine.training import Training
 from sparx_widgets.methods.sparx.sample import Sample
-from sparx_widgets.network.mlp import MLP
+from sparx_widgets.neurons.mlp import MLP
 
 _STRUCTURE, _INTERVENTION, _BREADTH, _REASONS = 0.5, 0.15, 0.35, 0.2
 """The weights of the terms of the loss. See `LossWeights`."""

@@ -25,7 +25,7 @@ from sparx_widgets.methods.sparx.refine.terms import (
     breadth,
 )
 from sparx_widgets.methods.sparx.refine.training import Training
-from sparx_widgets.network.activations import Activation
+from sparx_widgets.neurons.activations import Activation
 
 _CLOSE = 0.1
 """Once the graph's reasons are within this distance of the model's, getting closer gains little."""

@@ -14,8 +14,8 @@ from sparx_widgets.methods.sparx.refine.fit import search
 from sparx_widgets.methods.sparx.refine.pin import pinned
 from sparx_widgets.methods.sparx.refine.training import Training
 from sparx_widgets.methods.sparx.sample import Sample
-from sparx_widgets.network.activations import Activation
-from sparx_widgets.network.mlp import MLP
+from sparx_widgets.neurons.activations import Activation
+from sparx_widgets.neurons.mlp import MLP
 
 _ROWS_FOR_SLOPES = 400
 

@@ -4,13 +4,13 @@ import numpy as np
 from scipy.special import expit
 
 from sparx_widgets.arrays import Array
-from sparx_widgets.network.base import BaseNetwork
-from sparx_widgets.network.mlp import MLP
+from sparx_widgets.neurons.mlp import MLP
+from sparx_widgets.neurons.network import Network
 
 TOLERANCE = 0.004
 
 
-def pinned(network: MLP, model: BaseNetwork, x: Array) -> MLP:
+def pinned(network: MLP, model: Network, x: Array) -> MLP:
     """Shift the output biases until each probability at x is within the tolerance.
 
     Logits are matched only as far as the difference shows in the probabilities. To tell one chance

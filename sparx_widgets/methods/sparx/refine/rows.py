@@ -7,7 +7,7 @@ from sparx_widgets.inputs.tabular.schema import Schema
 from sparx_widgets.methods.sparx.refine.coalitions import draw_coalitions
 from sparx_widgets.methods.sparx.refine.training import Training
 from sparx_widgets.methods.sparx.sample import Sample, observe
-from sparx_widgets.network.base import BaseNetwork
+from sparx_widgets.neurons.network import Network
 
 _ROWS = 4000
 _CANDIDATES = 6
@@ -84,7 +84,7 @@ def _joined(sample: Sample, more: Sample, share: float) -> Sample:
 
 
 def _importance_sample(
-    model: BaseNetwork, rows: Array, rng: np.random.Generator, *, evenly: bool
+    model: Network, rows: Array, rng: np.random.Generator, *, evenly: bool
 ) -> Sample:
     """Subsample the rows, favouring those where the model is unsure, and weight them to match.
 

@@ -9,7 +9,7 @@ from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.methods.sparx.cluster import averaging, cluster_neurons, nearest
 from sparx_widgets.methods.sparx.refine.objective import Objective
 from sparx_widgets.methods.sparx.sample import Sample
-from sparx_widgets.network.mlp import MLP
+from sparx_widgets.neurons.mlp import MLP
 
 _ROWS_FOR_EFFECTS = 400
 

@@ -13,7 +13,7 @@ from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.methods.sparx.refine.coalitions import Coalitions
 from sparx_widgets.methods.sparx.refine.training import Training
 from sparx_widgets.methods.sparx.sample import Sample
-from sparx_widgets.network.head import Head
+from sparx_widgets.neurons.head import Head
 
 TINY = 1e-20
 _CROSS_ENTROPY = 0.1

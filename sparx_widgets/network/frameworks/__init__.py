@@ -1,1 +1,0 @@
-"""One module for each library whose networks can be read, named ``<package>_models``."""

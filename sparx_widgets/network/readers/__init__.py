@@ -1,1 +1,0 @@
-"""Readers that turn each framework's models into networks."""

@@ -1,0 +1,1 @@
+"""The MLP and the traced network: how they are read, walked through and trained."""

@@ -1,0 +1,1 @@
+"""Readers that find the neurons in each library's networks."""
