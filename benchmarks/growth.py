@@ -11,6 +11,7 @@ import warnings
 from functools import partial
 from typing import Any
 
+import dask
 import joblib
 import numpy as np
 from dask.distributed import Client
@@ -33,6 +34,7 @@ _AT_THE_LIMITS = {
     "16,384 neurons": (100, 4096, 4096, 4096, 4096, 10),
     "Both, and 1,000 classes": (4096, 4096, 4096, 4096, 4096, 1000),
 }
+_TRIMMING = "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_"
 _JOB_ROWS = 150
 
 
@@ -116,8 +118,10 @@ def workers() -> list[dict[str, Any]]:
 
     times = {"One process": timed(1), "Two of joblib’s": timed(2)}
     cluster = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
-    with Client(**cluster), joblib.parallel_config("dask"):
-        times["A local Dask cluster of two"] = timed(-1)
+    # The default comes last, since Dask leaves it in this process's environment.
+    for name, settings in (("without trimming", {_TRIMMING: None}), ("as by default", {})):
+        with dask.config.set(settings), Client(**cluster), joblib.parallel_config("dask"):
+            times[f"A local Dask cluster of two, {name}"] = timed(-1)
     return [
         {"Workers": name, "Time": f"{taken:.1f} s", "Speed-up": times["One process"] / taken}
         for name, taken in times.items()

@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sparx_widgets.allocator import reusing_memory
 from sparx_widgets.errors import DataError, SparxError, cause
 from sparx_widgets.inputs.source import Source
 from sparx_widgets.inputs.tabular import tables
@@ -137,7 +136,7 @@ def _each(
 ) -> tuple[dict[int, Any], dict[int, Any]]:
     """Return the results by row, and the errors of the rows that the model cannot take."""
     results, errors = {}, {}
-    with _in_this_thread(), reusing_memory():
+    with _in_this_thread():
         for row, item in items.items():
             try:
                 results[row] = task(item)

@@ -1,8 +1,6 @@
 """The ways in which large problems are kept quick and small still give the right numbers."""
 
-import ctypes
 import itertools
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,7 +9,7 @@ from numpy.testing import assert_allclose
 from torch import nn
 
 from benchmarks.shapley import exact
-from sparx_widgets import Explainer, allocator, explain, limits
+from sparx_widgets import Explainer, explain, limits
 from sparx_widgets.methods.reasons.regression import draw_subsets, regress
 from sparx_widgets.methods.sparx import sparsifier
 from sparx_widgets.methods.sparx.refine import classes
@@ -93,16 +91,3 @@ def test_the_cost_of_a_function_is_counted_from_its_layers():
         model(torch.zeros(1, 2, 10))
     model(torch.zeros(1, 2, 10))
     assert counts == [3 * 7 * 2 * 4, 21 * 5]
-
-
-def test_a_workers_memory_settings_are_restored_and_others_are_left_alone(monkeypatch):
-    settings = {}
-    monkeypatch.setattr(ctypes, "CDLL", lambda _: SimpleNamespace(mallopt=settings.__setitem__))
-    monkeypatch.setattr(allocator.platform, "libc_ver", lambda: ("glibc", ""))
-    monkeypatch.delenv("MALLOC_TRIM_THRESHOLD_", raising=False)
-    with allocator.reusing_memory():
-        assert not settings
-    monkeypatch.setenv("MALLOC_TRIM_THRESHOLD_", "65536")
-    with allocator.reusing_memory():
-        assert settings[-1] > 10**8
-    assert settings[-1] == 65536

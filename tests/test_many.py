@@ -1,5 +1,7 @@
 """Many rows at once."""
 
+import subprocess
+import sys
 import warnings
 
 import joblib
@@ -64,6 +66,32 @@ def test_it_runs_unchanged_on_a_local_dask_cluster(batch):
         assert sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values()) > 0
     assert texts(spread) == texts(many)
     assert_allclose(apart, mixed.explain_many(table[:20], progress=False).effects())
+
+
+PAGE_FAULTS = """
+import os, resource
+import numpy as np
+from sparx_widgets import explain_many
+
+def count():
+    before = resource.getrusage(resource.RUSAGE_SELF).ru_minflt
+    for _ in range(50):
+        np.ones(300_000) + np.ones(300_000)
+    return resource.getrusage(resource.RUSAGE_SELF).ru_minflt - before
+
+np.ones(3_000_000)
+# A local Dask cluster leaves this in the environment of the process that started it.
+os.environ["MALLOC_TRIM_THRESHOLD_"] = "65536"
+before, rows = count(), np.eye(3)
+explain_many(lambda some: some @ [1, 2, 3], rows, rows, progress=False)
+print(before, count())
+"""
+
+
+def test_the_users_own_arrays_reuse_their_memory_as_before():
+    printed = subprocess.check_output([sys.executable, "-c", PAGE_FAULTS], text=True)
+    before, after = map(int, printed.split())
+    assert after < before + 2000
 
 
 def test_an_item_still_works_as_a_live_widget(batch):
