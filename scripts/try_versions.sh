@@ -21,7 +21,7 @@ try() {
 }
 
 if [ "${1:-oldest}" = oldest ]; then
-  from_conda=(python=3.11 pytorch-cpu=2.4)
+  from_conda=(python=3.11 pytorch-cpu=2.6)
   mapfile -t pins < <(sed -n '/^dependencies/,/^]/p; /^wordcloud/p; /^cytoscape/p' \
     "$root/pyproject.toml" | grep -o '[a-z-]*>=[0-9.]*' | sed 's/>=/==/')
   pins+=(polars==1.0.0) # This scikit-learn cannot read the newest polars.
