@@ -5,6 +5,7 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.optimize import minimize
 
@@ -177,3 +178,41 @@ def test_inputs_are_named_after_their_levels_although_the_data_lacks_one():
     assert (
         "race = Caucasian" in explain(model, few.iloc[6], few, clusters=2, samples=150).qaf.inputs
     )
+
+
+def test_a_series_goes_by_its_names_or_is_refused():
+    qaf = picnic()
+    own = qaf.evaluate(X)
+    assert qaf.evaluate(pd.Series(X)[::-1]) == own
+    assert qaf.evaluate(pd.Series([X[key] for key in qaf.inputs])) == own
+    with pytest.raises(DataError, match=r"names none of the inputs. Did you mean 'sun'.*to_numpy"):
+        qaf.evaluate(pd.Series(X).rename(str.title))
+
+
+def edited_file(part, key, field, value):
+    picnic().save(file := io.BytesIO())
+    document = json.loads(file.getvalue())
+    entries = document.get(part, [document])
+    next(each for each in entries if each.get("id", key) == key)[field] = value
+    return io.StringIO(json.dumps(document))
+
+
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [
+        (("arguments", "picnic", "value", 0.9), "'picnic' is no input"),
+        (("arguments", "picnic", "base_score", 0.9), "unknown field 'base_score'"),
+        (("arguments", "sun", "bias", 0.9), "'sun' is an input"),
+        (("relations", None, "wieght", 1), "Did you mean 'weight'"),
+        ((None, None, "base_scores", {}), "unknown field 'base_scores'"),
+    ],
+)
+def test_an_edit_of_a_file_that_would_have_no_effect_is_named(edit, message):
+    with pytest.raises(FileError, match=message):
+        load(edited_file(*edit))
+
+
+def test_an_edit_of_a_file_is_used_and_an_idle_parameter_is_pointed_out():
+    assert load(edited_file("arguments", "picnic", "bias", 50)).evaluate(X)["picnic"] == 1
+    with pytest.warns(UserWarning, match="parameter, which logistic does not use"):
+        load(edited_file("arguments", "picnic", "parameters", [2]))

@@ -176,6 +176,11 @@ class Framework:
     def _input(self, x: Any) -> Array:
         if x is None or (hasattr(x, "keys") and not self._is_unnamed(x)):
             given = {} if x is None else {key: x[key] for key in x.keys()}  # noqa: SIM118
+            if given and not isinstance(x, Mapping) and given.keys().isdisjoint(self.ids):
+                raise DataError(
+                    f"x names none of the inputs. {guess(next(iter(given)), self.inputs)}They are "
+                    f"{listing(self.inputs, 40)}. To go by position, pass x.to_numpy()."
+                )
             if wrong := [key for key in given if self._position(key) >= len(self.inputs)]:
                 raise DataError(
                     f"{wrong[0]!r} is no input. The inputs are {listing(self.inputs, 40)}."
@@ -202,8 +207,8 @@ class Framework:
         return values
 
     def _is_unnamed(self, x: Any) -> bool:
-        """Whether a Series or a frame has none of our ids, so that it goes by position."""
-        return not isinstance(x, Mapping) and set(self.ids).isdisjoint(x.keys())
+        """Whether a Series or a frame has numbers for labels, so that it goes by position."""
+        return not isinstance(x, Mapping) and not any(isinstance(key, str) for key in x.keys())  # noqa: SIM118
 
     def _one_input(self, x: Any) -> Array:
         if (values := self._input(x)).size != len(self.inputs):

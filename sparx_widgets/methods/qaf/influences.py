@@ -14,6 +14,7 @@ SOFTMAX = "softmax"
 """The arguments with this influence share a strength of 1, as the classes of a network do."""
 CALIBRATED = ("platt", "isotonic")
 """A calibrated class. Its first parameter is 1, or −1 if it is the first of the two classes."""
+WITH_PARAMETER = ("leaky_relu", "elu", "softplus", "capped_relu", "hardtanh")
 _DEFAULTS = {"leaky_relu": 0.01, "capped_relu": 6.0}
 _LOWEST = {"gelu": -0.7517915, "gelu_tanh": -0.7524614, "silu": -1.2784645, "mish": -1.1924312}
 """The sum at which a function that dips below zero is lowest. Its inverse ends there."""
