@@ -61,6 +61,16 @@ class Sampler:
         places = (np.arange(shape[-1]) + rng.random(shape)) / shape[-1]
         return self.order[np.searchsorted(self._bounds[:-1], places, "right")]
 
+    def variance(self, values: Array, strata: int) -> Array:
+        """Return the variance of the mean of one `draw` from so many strata, for kinds × rows."""
+        edges, bounds = np.linspace(0, 1, strata + 1), np.r_[0, self._bounds]
+        chances, ordered = self.chances[self.order], values[:, self.order]
+
+        def means(each: Array) -> Array:
+            return strata * np.diff(np.interp(edges, bounds, np.r_[0, np.cumsum(chances * each)]))
+
+        return np.array([(means(v**2) - means(v) ** 2).mean() / strata for v in ordered]).clip(0)
+
     def distinct(self, count: int, rng: np.random.Generator) -> tuple[Indices, Array]:
         """Return so many different rows, with the probability that each had of being among them."""
         if count >= len(self.order):

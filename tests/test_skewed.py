@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from benchmarks import skewed
+from benchmarks import coverage, skewed
 from benchmarks.shapley import exact
 from sparx_widgets import Explainer, explain, limits
 from sparx_widgets.sampling import Sampler, chances_by
@@ -80,3 +80,24 @@ def test_weighted_draws_are_right_on_average(seed):
     assert all(len(set(rows)) == 10 for rows, _ in picks)
     means = [(shares * values)[rows] @ (1 / odds) for rows, odds in picks]
     assert np.mean(means) == pytest.approx(shares @ values, rel=0.02)
+
+
+@pytest.mark.parametrize("idle", [0, 70])
+def test_the_error_covers_an_added_column_beside_a_rare_event(idle):
+    found = np.array(
+        [coverage.multiples(coverage.beside_a_rare_event(seed, idle)) for seed in range(12)]
+    )
+    assert found.max() < 3 and (found <= 1).mean() > 0.85
+
+
+def test_the_error_covers_shared_steps():
+    found = coverage.multiples(coverage.wide_traced(0, pairs=2000))
+    assert (found <= 1).mean() > 0.9 and found[:5].max() <= 1
+
+
+def test_the_variance_of_a_stratified_mean_is_that_of_many_draws():
+    rng = np.random.default_rng(0)
+    values, shares = rng.exponential(size=(1, 50)), np.full(50, 0.02)
+    sampler = Sampler(np.argsort(values[0]), shares, chances_by(values, shares))
+    means = values[0, sampler.draw((40_000, 8), rng)].mean(1)
+    assert_allclose(sampler.variance(values, 8), means.var(), rtol=0.03)

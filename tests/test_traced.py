@@ -226,7 +226,7 @@ def test_rows_in_pieces_as_a_reference_and_as_many():
     many = explain_many(explainer, (NUMBERS[:2], CODES[:2]), progress=False, n_jobs=2, **QUICK)
     assert_allclose(many[0].reasons().effect, explainer.explain(x).reasons().effect, atol=1e-6)
     some = DataLoader(TensorDataset(FLAT), sampler=SubsetRandomSampler([9, 2, 4, 7]))
-    typical = explain(Flat(), None, some, target=0).typical
+    typical = explain(Flat(), None, some, target=0, **CLASSES).typical
     assert_allclose(typical, predict(FLAT[[9, 2, 4, 7]])[:, 0].mean(), atol=1e-5)
 
 

@@ -9,6 +9,7 @@ from scipy.special import stdtrit
 
 from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.inputs.tabular.mixing import Mixer
+from sparx_widgets.methods.reasons.sharing import ORDERS, sharing_error, sharing_gaps
 from sparx_widgets.methods.reasons.walker import walker_of
 from sparx_widgets.methods.reasons.walks import (
     draw_walks,
@@ -18,6 +19,7 @@ from sparx_widgets.methods.reasons.walks import (
     walking_precision,
 )
 from sparx_widgets.models.predictor import Predictor
+from sparx_widgets.neurons.walks import Walks
 from sparx_widgets.sampling import SKEWED, Sampler, chances_by, deviations, skew
 
 TOLERANCE, _BIAS = 0.06, 0.03
@@ -29,8 +31,13 @@ _SKEWED_CHANCES, _SKEWED_AMOUNTS = 3.5, 1.6
 """The `skew` from which trial walks are worth their time. Unlike chances, amounts have no limit."""
 _HEAVY_TAILS = 1.2
 """How much wider the error of skewed credits is made, since Student's t assumes light tails."""
+_RARE_MIXES = 0.05
+"""With skewed credits, all of a minor player's effect may lie in a mix that no walk met. So its
+error is at least this share of the largest."""
 _ROWS, _PAIRS = 512, 8
 _MOST_CONTROLS = 64
+_RIDGE = 8
+"""How many rows' worth of doubt holds back the slope of a control variate."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,6 +121,14 @@ class Game:
                 break
             count = next_count(count, excess, most)
         errors = np.hypot(errors, self._subsampling(credits - values[:, None], starts, sampler))
+        errors = np.hypot(errors, self._unseen(credits, starts, sampler, size))
+        if skewed:
+            floor = _RARE_MIXES * errors.max(1, keepdims=True, initial=0)
+            errors = np.maximum(errors, floor * credits.any(1))
+        if length < len(self.mixer.players):
+            sizes = np.sqrt((credits**2 * sampler.weights[starts, None]).mean(1))
+            gaps = self._gaps(np.zeros(ORDERS, np.intp), len(starts), length, sampler, rng)
+            errors = np.hypot(errors, sharing_error(gaps, sizes))
         return self._estimate(values[:, None], errors, starts[:1] * 0, length, len(starts))
 
     def overall(self, rng: np.random.Generator) -> Estimate:
@@ -162,6 +177,10 @@ class Game:
         spread = (np.diff(parts, axis=1) ** 2).sum(1) * count / max(1, 2 * (count - 1))
         variance = spread + noise * (1 - missed.mean())
         errors = stdtrit(max(count - 1, 4), 0.975) * np.sqrt(variance) + 1.5 * bias
+        if length < len(self.mixer.players):
+            some = rng.choice(count, ORDERS, p=shares)
+            gaps = self._gaps(cases[some], 2 * count * size * rounds, length, sampler, rng)
+            errors = np.hypot(errors, sharing_error(gaps * np.sign(values[:, some]), sizes))
         return self._estimate(values, errors, cases, length, 2 * size * rounds, shares)
 
     def flows(self, estimate: Estimate, rng: np.random.Generator) -> Array:
@@ -228,6 +247,29 @@ class Game:
             missed * self.shares[starts] * sampler.weights[starts] @ spreads**2 / len(starts)
         )
 
+    def _unseen(self, credits: Array, starts: Indices, sampler: Sampler, size: int) -> Array:
+        """Return the 95% error that comes from rare rows, if no walk has started from one.
+
+        The output of every reference row is known, so we can tell how much the means of batches of
+        this ``size`` should vary. What they lack of that belongs to rows that were missed. It may
+        be any player's, as far as that player's credits vary like the outputs.
+        """
+        weighted = (self.starts - self.typical[:, None]) * sampler.weights
+        means = weighted[:, starts].reshape(2, -1, size).mean(2)
+        missing = np.maximum(sampler.variance(weighted, size) - means.var(1, ddof=1), 0)
+        shares = credits.std(1) / np.maximum(self.starts[:, starts].std(1, keepdims=True), 1e-300)
+        return 1.96 * np.sqrt(missing / means.shape[1])[:, None] * np.minimum(shares, 1)
+
+    def _gaps(
+        self, cases: Indices, pairs: int, length: int, sampler: Sampler, rng: np.random.Generator
+    ) -> Array:
+        """Return the `sharing_gaps` of some cases, after so many ``pairs`` of walks."""
+
+        def credit(walks: Walks) -> Array:
+            return self.walker.credit(walks, self.target, self.kind)[0]
+
+        return sharing_gaps(credit, self.mixer, sampler, cases, pairs, length, rng)
+
     def _credit(
         self, cases: Indices, starts: Indices, length: int, rng: np.random.Generator, batch: int
     ) -> Array:
@@ -239,26 +281,31 @@ class Game:
     def _controlled(self, credits: Array, starts: Indices, sampler: Sampler) -> tuple[Array, float]:
         """Weigh the credits, and let control variates remove the noise from the choice of rows.
 
-        The controls are what is known of every reference row: its outputs, and its inputs if they
-        are few. Return also the factor by which their fit understates the variance that is left.
+        The controls are what is known of every reference row: its inputs if they are few, and then
+        its outputs. Return also the factor by which their fit understates the remaining variance.
         """
         rows, shares, weights = self.mixer.reference.encoded, self.shares, sampler.weights
-        narrow = rows.shape[1] <= min(_MOST_CONTROLS, len(starts) / 4)
-        drawn = _standardised(self.starts.T, shares)[starts]
-        if narrow:
+        controls = [_standardised(self.starts.T, shares)[starts]]
+        if rows.shape[1] <= min(_MOST_CONTROLS, len(starts) / 4):
             cache = self.mixer.reference.known
             if "standardised" not in cache:
                 cache["standardised"] = _standardised(rows, shares)
-            drawn = np.hstack([drawn, cache["standardised"][starts]])
+            controls.insert(0, cache["standardised"][starts])
+        drawn = np.hstack(controls)
         if sampler.chances is not shares:
             drawn = drawn * weights[starts, None]
             drawn /= np.maximum(np.sqrt((drawn**2).mean(0)), 1e-3)
         if (uneven := np.sqrt(max(float(shares @ weights) - 1, 0))) > 1e-6:
-            drawn = np.c_[drawn, (weights[starts] - 1) / uneven]
-        centred, credits = drawn - drawn.mean(0), credits * weights[starts, None]
-        slopes = np.linalg.solve(centred.T @ centred + 8 * np.eye(drawn.shape[1]), centred.T)
+            drawn = np.c_[(weights[starts] - 1) / uneven, drawn]
+        # On the rows that were drawn, an output may follow one input alone, while rare rows show
+        # that it does not. So the outputs count only with what the inputs leave of them.
+        inputs, outputs = np.hsplit(drawn, [drawn.shape[1] - controls[-1].shape[1]])
+        fit = _ridge(inputs)
+        outputs = outputs - inputs @ (fit @ outputs)
+        credits = credits * weights[starts, None]
+        credits = credits - inputs @ (fit @ credits)
         inflation = (len(starts) / (len(starts) - drawn.shape[1])) ** 2
-        return credits - drawn @ (slopes @ credits), inflation
+        return credits - outputs @ (_ridge(outputs) @ credits), inflation
 
     def _estimate(
         self,
@@ -282,6 +329,12 @@ def _standardised(columns: Array, shares: Array) -> Array:
     spreads = np.sqrt(shares @ centred**2)
     varies = spreads > 1e-9 * abs(columns).max(0)
     return centred[:, varies] / spreads[varies]
+
+
+def _ridge(controls: Array) -> Array:
+    """Return the matrix that turns values for some rows into their slopes by the controls."""
+    centred = controls - controls.mean(0)
+    return np.linalg.solve(centred.T @ centred + _RIDGE * np.eye(controls.shape[1]), centred.T)
 
 
 def _sampler(outputs: Array, shares: Array, sizes: Array) -> Sampler:
