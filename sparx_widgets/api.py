@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import IO, Any
 
-from sparx_widgets.arrays import frozen
 from sparx_widgets.errors import FileError, OptionError, listing, require
 from sparx_widgets.explainer import Explainer, Names
 from sparx_widgets.inputs.image.pictures import to_uri
@@ -15,7 +14,6 @@ from sparx_widgets.io.files import PathLike
 from sparx_widgets.methods.image.contributions import ImageRecord
 from sparx_widgets.methods.image.relevance import ImageRelevance
 from sparx_widgets.methods.lrp.contributions import RelevanceRecord
-from sparx_widgets.models.outputs import distinct, name_outputs, short_names
 from sparx_widgets.options import (
     GROUPING,
     GROUPS,
@@ -151,35 +149,26 @@ def explain_image(
     class_names : sequence or mapping, optional
         A name for each class. A Hugging Face or timm model brings its own.
     task : {"classification", "multilabel", "regression"}, optional
-        How to read raw outputs. By default a Hugging Face ``problem_type``, or else as classes.
+        How to read raw outputs. Without this or other evidence, they are shown as they are.
     """
     require("torch", "explain_image()")
     from sparx_widgets.inputs.image.photos import read_photo
-    from sparx_widgets.neurons.readers.vision import split_classifier, takes_grey
+    from sparx_widgets.models.image_model import read_image_model
+    from sparx_widgets.neurons.readers.vision import takes_grey
 
     count, rule, grouping = GROUPS(groups), RULE(rule), IMAGE_GROUPING(grouping)
     photo = read_photo(image, preprocess, grey=takes_grey(model))
-    classifier = split_classifier(model, photo.as_input(photo.batch), layer, TASK(task))
-    logits = frozen(classifier.logits.detach().cpu().double().numpy())
-    own = short_names(classifier.names) if classifier.names else None
-    if isinstance(class_names, list | tuple):
-        # ImageNet has two classes called "crane".
-        class_names = distinct([str(name) for name in class_names])
-    regression = classifier.task == "regression"
-    outputs = name_outputs(
-        len(logits), "regression" if regression else "softmax", None, class_names, own
-    )
-    index = int(logits.argmax()) * (not regression) if target is None else outputs.index(target)
-    relevance = ImageRelevance(classifier, photo)
-    grouped = relevance.grouped(index, grouping, count, rule)
+    read = read_image_model(model, photo.as_input(photo.batch), layer, TASK(task), class_names)
+    index = read.default_target if target is None else read.outputs.index(target)
+    relevance = ImageRelevance(read.classifier, photo)
     record = ImageRecord(
-        grouped,
+        relevance.grouped(index, grouping, count, rule),
         to_uri(photo.pixels()),
-        logits,
-        classifier.exclusive,
-        outputs,
-        regression,
-        classifier.guessed,
+        read.logits,
+        read.exclusive,
+        read.outputs,
+        read.regression,
+        read.assumed,
     )
     return ImageExplanation(record, relevance, count)
 

@@ -62,8 +62,22 @@ def test_the_task_is_given_or_read_from_the_configuration(task, problem):
     written = f"{abs(logit):.2f}" if task == "regression" else f"{1 / (1 + np.exp(-logit)):.0%}"
     assert given.presenter.narrative.graph.headline.endswith(written)
     assert ("probability" in given.text()) == (task != "regression")
-    with pytest.raises(OptionError, match="ends in a log_softmax"):
+    with pytest.raises(OptionError, match=r"ends in a (log_)?softmax"):
         explain_image(cnn("softmax"), image, task=task)
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_raw_outputs_are_shown_as_they_are_until_something_says_that_they_are_classes(count):
+    torch.manual_seed(0)
+    pooled = nn.Conv2d(3, 4, 3), nn.ReLU(), nn.AdaptiveAvgPool2d(1), nn.Flatten()
+    model, image = nn.Sequential(*pooled, nn.Linear(4, count)), torch.rand(3, 8, 8)
+    model[-1].bias.data[-1] = 30
+    own = model(image[None])[0, -1].item()
+    raw = explain_image(model, image)
+    assert raw.target == count - 1 and raw.score == pytest.approx(own)
+    assert "probability" not in raw.text() and "shown as they are" in raw.text()
+    for told in ({"task": "classification"}, {"class_names": list("abc")[: max(count, 2)]}):
+        assert "over 99%" in explain_image(model, image, **told).text()
 
 
 @pytest.mark.parametrize(("kind", "full"), [(np.uint16, 65535), (np.int32, 65535), (np.float32, 1)])

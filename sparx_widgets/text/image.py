@@ -45,7 +45,8 @@ def narrate_image(record: ImageRecord, say: Wording) -> Narrative:
         for one, other in conflicts(grouped.groups)[:1]
     ]
     notes = clashes + ([say("image.by_removal")] if grouped.rule_error is not None else [])
-    notes += [say("image.guessed")] if record.guessed else []
+    if record.guessed:
+        notes.append(say("image.raw" if record.regression else "image.guessed"))
     wrong = say.listing([debate.name(nodes[group]) for group in grouped.contradicted])
     warnings = [say(f"check.removal.{grouped.rule}", names=wrong)] if wrong else []
     model = (amount if record.regression else probability)(chances[grouped.target])

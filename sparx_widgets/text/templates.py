@@ -225,8 +225,8 @@ TEMPLATES: dict[str, str] = {
     ),
     "side.class.for": "For {claim}",
     "side.class.against": "Against {claim}",
-    "side.value.for": "Raises the {name}",
-    "side.value.against": "Lowers the {name}",
+    "side.value.for": "Raises {name}",
+    "side.value.against": "Lowers {name}",
     "side.overall.class.for": "Most important first",
     "side.overall.value.for": "Most important first",
     "side.rest": "The rest",
@@ -672,6 +672,7 @@ TEMPLATES: dict[str, str] = {
     "goal.below": "The goal is to lower “{name}” below {value}.",
     "changes.none": "No change to {count} or fewer unlocked features was found that would do it.",
     "changes.nearest": "The nearest has {edits}, which takes “{name}” from {before} to {after}.",
+    "changes.no_levels": "Other levels of a category are tried only if you pass data=.",
     "changes.no_nearer": "None even comes closer.",
     "goal.outlier": "The goal is that the detector calls the case an outlier.",
     "goal.normal": "The goal is that the detector no longer calls the case an outlier.",
@@ -754,6 +755,10 @@ TEMPLATES: dict[str, str] = {
     ),
     "image.guessed": (
         "The model’s raw outputs are read as classes. If they are labels or quantities, pass task=."
+    ),
+    "image.raw": (
+        "The model’s raw outputs are shown as they are. If they stand for classes, pass "
+        "class_names or task='classification'."
     ),
     "image.rebuilt": (
         "So few factors can only sketch it: put together again, they differ from it by {error}."

@@ -187,7 +187,7 @@ def test_calls_under_a_torch_mode(mode, library):
         expected = model.predict(X, verbose=0)
     with mode():
         check(model, expected)
-        explainer = Explainer(model, T.clone())
+        explainer = Explainer(model, T.clone(), task="classification")
         explanation = explainer.explain(X[0], **QUICK)
         assert torch.is_inference_mode_enabled() or torch.is_autocast_enabled("cpu")
     assert explanation.text()
@@ -214,7 +214,7 @@ def test_quantised_modules_are_traced_unless_rows_affect_each_other():
     with pytest.raises(ModelError, match=r"dynamic quantisation.*the float model"):
         explain(rough, X[0], X)
     expected = fine(torch.tensor(X[:1])).softmax(1)[0].detach()
-    assert_allclose(explain(fine, X[0], X).model_output, expected, atol=1e-5)
+    assert_allclose(explain(fine, X[0], X, task="classification").model_output, expected, atol=1e-5)
 
 
 class Assigning(nn.Module):
@@ -328,7 +328,7 @@ def test_an_image_model_is_left_as_it_was():
     batch, before, tensors = torch.rand(1, 3, 8, 8), copy.deepcopy(model), [*model.parameters()]
     used = []
     model[0].register_forward_hook(lambda part, *_: used.append(part.weight.data_ptr()))
-    split = split_classifier(model, batch, None, None)
+    split = split_classifier(model, batch, None)
     split.backbone(batch * 2)
     assert used == [model[0].weight.data_ptr()]
     torch.testing.assert_close(model.state_dict(), before.state_dict(), rtol=0, atol=0)

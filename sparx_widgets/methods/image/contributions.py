@@ -24,7 +24,7 @@ class ImageRecord:
     outputs: Outputs
     regression: bool = False
     guessed: bool = False
-    """Whether it had to be guessed that the outputs are classes."""
+    """Whether a note must say how the outputs are read, since the model does not tell."""
 
     @property
     def target(self) -> int:

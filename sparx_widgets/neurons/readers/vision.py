@@ -3,9 +3,9 @@
 import math
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, Self, cast
 
 import torch
 from torch.utils._pytree import tree_flatten, tree_map
@@ -19,9 +19,9 @@ from sparx_widgets.errors import (
     cause,
     guess,
     listing,
-    require,
 )
 from sparx_widgets.libraries import library
+from sparx_widgets.neurons.readers.base import Ending
 from sparx_widgets.neurons.readers.channels import channel_axis
 from sparx_widgets.neurons.readers.torch_outputs import main_output
 from sparx_widgets.neurons.readers.torch_reader import first_weight
@@ -46,11 +46,6 @@ _KINDS = {
 }
 _KIND_OF = {name: kind for kind, names in _KINDS.items() for name in names.split()}
 _SQUASHES = ("softmax", "log_softmax", "sigmoid")
-_PROBLEMS = {
-    "single_label_classification": "classification",
-    "multi_label_classification": "multilabel",
-    "regression": "regression",
-}
 _SUPPORTED = (
     "After the last convolutional activation, a head may only pool, flatten, and apply dense "
     "layers, BatchNorm and element-wise activations."
@@ -83,15 +78,13 @@ class SplitClassifier:
     head: tuple[HeadStep, ...]
     backbone: Callable[[torch.Tensor], torch.Tensor]
     """Gives the activation before its last ReLU, where silent filters still have a gradient."""
-    names: list[str] | None
-    task: str
-    guessed: bool
-    """Whether the task had to be guessed."""
+    ending: Ending
+    """The function after the logits, or "linear" if there is none."""
 
-    @property
-    def exclusive(self) -> bool:
-        """Whether a softmax turns the logits into probabilities."""
-        return self.task == "classification"
+    def with_both_sides(self) -> Self:
+        """Return the classifier whose one logit speaks for a second class, and against a first."""
+        head = (*self.head, HeadStep("dense", _both_sides))
+        return replace(self, head=head, logits=_both_sides(self.logits[None])[0])
 
 
 def takes_grey(model: Any) -> bool:
@@ -109,9 +102,7 @@ def takes_grey(model: Any) -> bool:
 
 
 @torch.inference_mode(False)
-def split_classifier(
-    model: torch.nn.Module, batch: torch.Tensor, layer: Any, task: str | None
-) -> SplitClassifier:
+def split_classifier(model: torch.nn.Module, batch: torch.Tensor, layer: Any) -> SplitClassifier:
     """Cut after ``layer``, a submodule or its name, or after the last convolutional activation."""
     like = first_weight(model, checked=False)
     batch = batch.to(like.device, like.dtype, copy=True)
@@ -182,52 +173,15 @@ def split_classifier(
         shown, output, atol=float(output.abs().max()) * torch.finfo(like.dtype).eps ** 0.5
     ):
         raise ModelError(f"The head as it was read does not give the model's scores. {_SUPPORTED}")
-    told = _told_task(model, task, squash, logits.shape[1])
-    task = told or "classification"
-    if logits.shape[1] == 1 and task != "regression":
-        task = "multilabel"
-        # One logit speaks for the second class, and its negative for the first.
-        head += (HeadStep("dense", _both_sides),)
-        logits = _both_sides(logits)
     last = operations[cut.source]
     before = next(iter(last.reads)) if last.name == "relu" else cut
-    labels = _class_names(model)
     return SplitClassifier(
         activations.detach(),
         logits[0],
         head,
         partial(_run_backbone, operations[: before.source + 1], before, order),
-        labels if len(labels) == logits.shape[1] else None,
-        task,
-        told is None,
+        cast(Ending, squash or "linear"),
     )
-
-
-def _told_task(model: Any, task: str | None, squash: str | None, outputs: int) -> str | None:
-    """Return the task, if the user, the last function or the configuration states it.
-
-    A model that brings names for several classes is a classifier, as its library takes it to be.
-    """
-    if squash:
-        own = "classification" if squash != "sigmoid" or outputs == 1 else "multilabel"
-        if task not in (None, own) and not (outputs == 1 and task == "multilabel"):
-            raise OptionError(f"The model ends in a {squash}, so it cannot do task={task!r}.")
-        return own
-    stated = _PROBLEMS.get(getattr(getattr(model, "config", None), "problem_type", ""))
-    return task or stated or ("classification" if len(_class_names(model)) > 1 else None)
-
-
-def _class_names(model: Any) -> list[str]:
-    """Return the names that a model from Hugging Face or timm brings."""
-    if labels := getattr(getattr(model, "config", None), "id2label", None):
-        return [labels[i] for i in range(len(labels))]
-    if names := getattr(model, "pretrained_cfg", {}).get("label_names"):
-        return list(map(str, names))
-    if "timm" in library(model):
-        data = require("timm.data", "Naming the classes")
-        if subset := data.infer_imagenet_subset(model):
-            return list(data.ImageNetInfo(subset).label_descriptions(detailed=False))
-    return []
 
 
 def run_head(head: tuple[HeadStep, ...], values: torch.Tensor) -> torch.Tensor:
