@@ -20,7 +20,7 @@ from lime.lime_tabular import LimeTabularExplainer
 from sklearn.linear_model import Ridge
 
 from benchmarks import problems, published
-from benchmarks.networks import on_covertype
+from benchmarks.networks import TASK, on_covertype
 from benchmarks.report import print_table
 from sparx_widgets import Explainer
 from sparx_widgets.arrays import Array
@@ -109,7 +109,7 @@ def tables(
             lime = LimeTabularExplainer(network.train.to_numpy(), random_state=seed)
             cases = [*network.test.to_numpy()[:CASES]] * repeats
             drawn = {name: [draw(lime, x, s) for x in cases] for name, s in settings.items()}
-        read = Explainer(network.model, network.train)._reader.read(None)
+        read = Explainer(network.model, network.train, task=TASK)._reader.read(None)
         model, at = read.neurons_for("This").as_mlp("This"), published.WIDTHS.index(width)
         row: Row = {
             "Network": f"{depth} × {width}",

@@ -17,6 +17,9 @@ from benchmarks import problems
 
 _MOST_STEPS, _BATCH = 4000, 128
 
+TASK = "classification"
+"""These networks give the logits of classes."""
+
 
 @dataclass(frozen=True)
 class Network:

@@ -19,7 +19,7 @@ from tqdm import tqdm
 
 from benchmarks import hap, problems, published
 from benchmarks.baselines import lime_unfaithfulness, linear_unfaithfulness
-from benchmarks.networks import Network, on_covertype, tensor, trained
+from benchmarks.networks import TASK, Network, on_covertype, tensor, trained
 from benchmarks.report import print_table
 from benchmarks.timing import seconds
 from sparx_widgets import Explainer, explain
@@ -75,7 +75,7 @@ def _global_errors(
     X, y = tensor(network.train), torch.tensor(network.labels)
     scores, mlp = (
         hap.sensitivities(network.model, X, y, seed=seed),
-        Explainer(network.model, X)._reader.read(None).neurons_for("This"),
+        Explainer(network.model, X, task=TASK)._reader.read(None).neurons_for("This"),
     )
     test, singles = observe(mlp, network.test.to_numpy()), [np.arange(w) for w in mlp.widths]
     for ratio in ratios:
@@ -83,13 +83,20 @@ def _global_errors(
         rivals = {"HAP": cut, "HAP, fine-tuned": hap.fine_tuned(cut, X, y)}
         found = {
             k: unfaithfulness(
-                test, Explainer(m, X)._reader.read(None).neurons_for("This").as_mlp("This"), singles
+                test,
+                Explainer(m, X, task=TASK)._reader.read(None).neurons_for("This").as_mlp("This"),
+                singles,
             )
             for k, m in rivals.items()
         }
         for method in METHODS:
             ours = explain(
-                network.model, data=network.train, compression=ratio, method=method, seed=seed
+                network.model,
+                data=network.train,
+                compression=ratio,
+                method=method,
+                task=TASK,
+                seed=seed,
             )
             found[method] = unfaithfulness(test, ours.network, ours.clusters)
         yield ratio, found
@@ -99,7 +106,9 @@ def local_errors(
     network: Network, row: int, ratios: Sequence[float], radius: float
 ) -> dict[float, Row]:
     """Return every method's input-output error around one test row, for each compression."""
-    local = partial(explain, network.model, network.test.iloc[row], network.train, radius=radius)
+    local = partial(
+        explain, network.model, network.test.iloc[row], network.train, task=TASK, radius=radius
+    )
     first = local(compression=ratios[0], method="paper")
     lines = {
         "LIME": lime_unfaithfulness(first, discretise=True),
@@ -155,7 +164,7 @@ def time_table(plan: Plan, covertype: Path | None) -> list[Row]:
         at = published.WIDTHS.index(width)
         lime, x = LimeTabularExplainer(network.train.to_numpy()), network.test.iloc[0]
         rival = partial(lime.explain_instance, x.to_numpy(), network.predict_proba)
-        ours = partial(explain, network.model, x, network.train)
+        ours = partial(explain, network.model, x, network.train, task=TASK)
         rival(), ours(compression=0.8, method="paper")
         runs = [
             {"LIME": seconds(rival)}

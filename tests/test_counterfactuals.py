@@ -1,12 +1,16 @@
 """Suggested changes are advice that someone could follow."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from sparx_widgets import OptionError, explain
+from sparx_widgets import OptionError, SparxWidget, explain
+from sparx_widgets.methods.counterfactuals.dependents import dependents_of
 from tests.builders import classifier, fit
 from tests.inputs.people import QUICK
 from tests.inputs.plain import LEARN, X, bare, encoded
@@ -63,3 +67,85 @@ def test_a_regression_states_its_goal_and_meets_it():
     first = explanation.counterfactuals(to=1.5)[0]
     assert first["text"].endswith("raise “prediction” above 1.5.")
     assert first["model_output"][0] > 1.5
+
+
+def person(rows=400):
+    rng = np.random.default_rng(0)
+    return pd.DataFrame(
+        {
+            "age": rng.integers(18, 80, rows),
+            "pay": rng.lognormal(3.5, 0.4, rows).round(2),
+            "debt": rng.gamma(4, 5, rows).round(1),
+            "saved": rng.normal(0, 9, rows).round(1),
+            "town": rng.choice(["Bath", "York", "Oban", "Ayr"], rows),
+            "owner": rng.integers(2, size=rows),
+        }
+    )
+
+
+DERIVED = {
+    "square": lambda rows: rows.age**2,
+    "logarithm": lambda rows: np.log(rows.pay),
+    "sum": lambda rows: (rows.pay + rows.saved - rows.debt).round(2),
+    "ratio": lambda rows: (rows.debt / rows.pay).round(4),
+    "product": lambda rows: rows.saved * rows.age,
+    "with a flag": lambda rows: rows.pay * rows.owner,
+    "decade": lambda rows: rows.age // 10,
+    "flag": lambda rows: (rows.age >= 50).astype(int),
+    "by level": lambda rows: rows.town.isin(["Oban", "Ayr"]).astype(int),
+}
+
+
+@pytest.mark.parametrize("first", [False, True])
+@pytest.mark.parametrize("kind", DERIVED)
+def test_a_column_that_follows_from_others_moves_with_them(kind, first):
+    rows, derive = person(), DERIVED[kind]
+    rows.insert(0 if first else 6, "derived", derive(rows))
+    centre, spread = rows.derived.mean(), rows.derived.std()
+
+    def chance(given):
+        return expit(3 * (given.derived - centre) / spread + given.saved / 100)
+
+    row = rows.iloc[[int((rows.derived - rows.derived.quantile(0.3)).abs().argmin())]]
+    explanation = explain(chance, row, rows, task="classification")
+    found = explanation.counterfactuals()
+    assert found
+    for each in found:
+        changed = row.assign(**each["changes"])
+        assert len(each["changes"]) > 1
+        assert abs(changed.derived - derive(changed)).item() <= 0.01 * spread
+    assert explanation.counterfactuals(locked=["derived"]) == []
+
+
+def test_columns_that_are_only_related_move_freely():
+    rows = person(100).loc[np.repeat(range(100), 5)].reset_index(drop=True)
+    rows["visit"], rows["rent"] = np.resize(range(5), 500), rows.pay / 3 + rows.saved % 1
+    data = explain(lambda given: given.pay, rows.iloc[0], rows)._current.data
+    assert dependents_of(data) == []
+
+
+def test_suggestions_clear_the_threshold_by_a_margin():
+    for row in range(6):
+        found = explain(bare(), X.iloc[row], X, **QUICK).counterfactuals()
+        assert found and all(0.6 <= max(each["model_output"]) < 0.75 for each in found)
+
+
+def test_a_close_call_is_offered_if_there_is_no_other_and_a_miss_says_how_near_it_came():
+    rows = person()
+
+    def chance(given, highest):
+        return 0.2 + (highest - 0.2) * (given.town == "York")
+
+    case = rows[rows.town == "Bath"][:1]
+    (close,) = explain(
+        partial(chance, highest=0.52), case, rows, task="classification"
+    ).counterfactuals()
+    assert close["changes"] == {"town": "York"}
+    explanation = explain(partial(chance, highest=0.44), case, rows, task="classification")
+    found = explanation.counterfactuals()
+    assert found == [] and found.nearest["changes"] == {"town": "York"}
+    told = "The nearest has town = York instead of Bath, which takes “class 0” from 80% to 56%."
+    assert (
+        told in repr(found) and told in SparxWidget(explanation, panel="changes")._editor["remark"]
+    )
+    assert "None even comes closer" in explanation.counterfactuals(locked=["town"]).text

@@ -22,7 +22,7 @@ from sklearn.preprocessing import (
     StandardScaler,
 )
 
-from sparx_widgets import SparxWidget, explain, explain_relevance
+from sparx_widgets import SparxWidget, explain, explain_many, explain_relevance
 from tests.builders import classifier, fit
 from tests.inputs.people import QUICK
 from tests.inputs.plain import X, Y, encoded
@@ -148,3 +148,55 @@ def test_a_columns_only_value_stays_out_of_every_export(tmp_path):
     model = fit(make_pipeline(SimpleImputer(), StandardScaler(), classifier(4)), rows, Y[:60])
     whole = " ".join(exports(explain(model, rows.iloc[0], rows, **QUICK), tmp_path))
     assert not re.search(r"(?<![\w.+/])43,?219", whole)
+
+
+ILLNESS = [None, "aazq one", "aazq two", *["asthma"] * 12, *[None] * 285]
+INDICATORS = {
+    "mostly empty": lambda rows: pd.get_dummies(rows),
+    "whole numbers": lambda rows: pd.get_dummies(rows, dtype=int),
+    "no prefix": lambda rows: pd.get_dummies(rows, prefix="", prefix_sep="", dtype=float),
+    "all rare": lambda rows: pd.get_dummies(rows.replace("asthma", None)),
+    "several at once": lambda rows: pd.get_dummies(rows).assign(illness_any=rows.illness.notna()),
+    "not in data": lambda rows: pd.get_dummies(rows).assign(**{"illness_aazq one": False}),
+}
+
+
+@pytest.mark.parametrize("name", INDICATORS)
+def test_an_indicator_column_that_few_rows_have_is_a_rare_level(name, tmp_path):
+    rows = INDICATORS[name](X.assign(illness=ILLNESS))
+    model = fit(make_pipeline(StandardScaler(), classifier(6)), rows, Y)
+    own = explain(model, rows[2:3], rows, labels=Y, **QUICK)
+    assert "aazq two" in str(own.reasons()) and "aazq one" not in str(own.reasons())
+    others = [own.with_options(row=0), own.with_options(scope="global")]
+    if name != "no prefix":
+        others.append(explain(model, rows[:1], **QUICK))
+    for explanation in others:
+        assert "aazq" not in " ".join(exports(explanation, tmp_path))
+
+
+def test_a_rare_flag_can_still_be_edited_and_shown_on_request():
+    rows = X.assign(vip=(X.index < 2).astype(int))
+
+    def price(given):
+        return 100 + given.a + 50 * given.vip
+
+    explanation = explain(price, rows.iloc[5], rows)
+    assert "column 4" in explanation.reasons().index and "goes by its number" in explanation.text()
+    assert explanation.what_if({"vip": 1})["model"]["after"] == pytest.approx(150 + X.a[5])
+    assert "VIP" in explain(price, rows.iloc[5], rows, feature_names={"vip": "VIP"}).reasons().index
+    effects = explain_many(
+        price, rows[[True, False, False, True] + [False] * 296], rows, progress=False
+    ).effects()
+    assert list(effects) == list(rows) and effects.vip[3] < 0
+
+
+def test_without_data_only_the_cases_own_levels_are_named(tmp_path):
+    rows = X.assign(illness=["flu", "aazqrare", *np.resize(["flu", "aazqcold"], 298)])
+    model = encoded(rows, rows.illness == "flu", "illness")
+    explanation = explain(model, rows.iloc[0], **QUICK)
+    assert "aazq" not in " ".join(exports(explanation, tmp_path))
+    assert "only if you pass data=" in explanation.counterfactuals(locked=list(X)).text
+    widget = SparxWidget(explanation, panel="what_if", edits={"illness": "aazqcold"})
+    own = model.predict_proba(rows[:1].assign(illness="aazqcold"))[0]
+    assert widget.explanation.model_output == pytest.approx(own)
+    assert "aazqrare" not in str(widget.get_state())

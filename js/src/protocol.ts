@@ -168,15 +168,17 @@ export interface Suggestion {
 }
 /**
  * A field for a whole text has its heading as ``prose``. Only a feature can be locked.
+ *
+ * A field without ``options`` takes a number, or else a line of ``text``.
  */
 export interface Field {
-  date: boolean;
   edited: boolean;
   flag: string;
   lockable: boolean;
   name: string;
   options: string[] | null;
   prose?: string;
+  text: boolean;
   value: string | number | boolean | null;
   was: string;
 }

@@ -37,7 +37,7 @@ _NEVER_SAVED = ("neurons", "most_groups", "rewritten", "rules_pending", "done")
 _UNSAVED: dict[type, tuple[str, ...]] = {
     Case: ("same",),
     Faithfulness: ("target",),
-    Feature: ("columns", "nameable", "shown", "prose"),
+    Feature: ("columns", "nameable", "private_name", "shown", "prose"),
     Outputs: ("other_heads",),
     ReasonsRecord: _NEVER_SAVED,
     SparxRecord: (*_NEVER_SAVED, "head", "no_neurons_note"),

@@ -21,11 +21,21 @@ from sparx_widgets.neurons.activations import IDENTITY, Activation
 from sparx_widgets.neurons.head import Head
 from sparx_widgets.neurons.readers.base import Ending
 
-Gives = Literal["unknown", "prediction", "scores", "quantities", "probabilities", "classes", Ending]
+Gives = Literal[
+    "unknown",
+    "prediction",
+    "scores",
+    "quantities",
+    "probabilities",
+    "one against all",
+    "classes",
+    Ending,
+]
 """What a call is known to return, or else how a network ends.
 
 A "prediction" comes from the ``predict`` of an estimator of no known kind. "scores" only put cases
-in order, as those of a ranker do, and so are not in the units of any label.
+in order, as those of a ranker do, and so are not in the units of any label. "one against all"
+are probabilities of which the highest wins, although they do not add up to 1.
 """
 Form = Literal["quantities", "logits", "probabilities", "classes"]
 
@@ -38,6 +48,10 @@ _LARGEST_LOGIT = 50
 _AS_THEY_ARE = (
     "Nothing tells what the model’s outputs mean, so they are shown as they are. If they stand for "
     "classes, pass task='classification'."
+)
+_SEPARATE = (
+    "The model gives each class a probability of its own, and picks the highest. They need not add "
+    "up to 1, so they are shown as they are."
 )
 _VERDICTS = "The model gives a class and no probability, so its answer counts as 100% or 0%."
 _SMOOTHED = "The model can give exactly 0% or 100%, so log-odds are those of 1% to 99%."
@@ -110,6 +124,9 @@ def read_outputs(seen: Returned, declared: Declared, clues: Clues) -> Reading:
     as_given = form == "quantities"
     # The name of a score does not fit the classes that a user may make of it.
     names = None if declared.gives == "scores" and not as_given else declared.names
+    scores = as_given and declared.gives in ("scores", "one against all")
+    if scores and classes and len(classes) == outputs:
+        names = tuple(f"score for {each}" for each in classes)
     return Reading(
         _with_threshold(head, outputs, None if form == "classes" else declared.threshold, clues),
         form,
@@ -118,7 +135,7 @@ def read_outputs(seen: Returned, declared: Declared, clues: Clues) -> Reading:
         _names(names, outputs),
         tuple(notes),
         raw=task is None,
-        scores=as_given and declared.gives == "scores",
+        scores=scores,
         cutoff=declared.cutoff if as_given else None,
     )
 
@@ -133,6 +150,8 @@ def _task(seen: Returned, declared: Declared, clues: Clues) -> tuple[str | None,
     values = seen.numbers()
     if declared.task == "regression":
         return "regression", ""
+    if gives == "one against all":
+        return None, _SEPARATE
     if gives in ("softmax", "log_softmax") or (gives == "classes" and count == 1):
         return "classification", ""
     if gives in ("sigmoid", "classes") or (gives == "probabilities" and _are_bounded(values)):
@@ -223,7 +242,8 @@ def _form(seen: Returned, gives: Gives, task: str | None) -> Form:
     values = seen.numbers()
     if single or task == "multilabel":
         return "probabilities" if _are_bounded(values) else "logits"
-    if gives == "probabilities" and _are_bounded(values) and not _add_up(values):
+    chances = gives in ("probabilities", "one against all") and _are_bounded(values)
+    if chances and not _add_up(values):
         raise OptionError(
             "The model's probabilities do not add up to 1, so its classes do not compete. Use "
             "task='multilabel'."

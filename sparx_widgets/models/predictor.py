@@ -187,7 +187,12 @@ class Predictor:
         said = self.own_verdicts(rows)
         if not self.head.exclusive:
             return (said > 0).astype(np.intp)
-        return places_among(self.classes or tuple(range(self.n_outputs)), said[:, 0])[:, None]
+        by_label, by_position = (
+            places_among(classes, said[:, 0])
+            for classes in (self.classes or (), tuple(range(self.n_outputs)))
+        )
+        # skorch picks the position of a class, whatever the classes are called.
+        return np.where(by_label < 0, by_position, by_label)[:, None]
 
     @contextmanager
     def _calling(self) -> Iterator[None]:

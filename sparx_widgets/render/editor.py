@@ -54,7 +54,10 @@ def editor_payload(
         found = counterfactuals(snapshot, case, goal, locked, {}, 3)
         told = [suggestion(record, say, snapshot, goal, after) for after in found.cases]
         remark = str(outcome_of(record, say, goal, found))
-        goals, aim = _goals(record, say), float(f"{goal.value:.6g}") if record.regression else None
+        goals = _goals(record, say)
+        # A detector's usual goal is its other verdict, and not a value.
+        if record.regression and not (record.outputs.cutoff and to is None):
+            aim = float(f"{goal.value:.6g}")
     more = sum(feature.used for feature in features) - len(shown)
     fields = [_field(record, say, i, i in edits, refused.get(features[i].name)) for i in shown]
     if (text := medium.text(record.schema)) is not None:
@@ -125,7 +128,9 @@ def _field(
     if feature.kind == "category":
         value = feature.levels[int(code)]
         shown = list(shown_levels(feature, position, cases))
-        levels = [feature.levels[shown[i]] for i in in_order(feature, shown)]
+        # Without data no other level may be named, so the reader types one.
+        if feature.common_levels or record.schema.source == "data":
+            levels = [feature.levels[shown[i]] for i in in_order(feature, shown)]
     elif edited and record.schema.source == "data" and (code < feature.low or code > feature.high):
         low, high = (code_text(feature, end) for end in feature.shown)
         flag = "" if feature.identifier else str(say("what_if.outside", low=low, high=high))
@@ -138,7 +143,7 @@ def _field(
         value=value,
         was=code_text(feature, before),
         options=levels,
-        date=feature.date,
+        text=feature.date or feature.kind == "category",
         lockable=True,
     )
     if not feature.prose:
@@ -165,7 +170,7 @@ def _text_fields(
             value=value,
             was=before[name],
             options=None,
-            date=False,
+            text=True,
             prose=str(say(key)),
             lockable=False,
         )

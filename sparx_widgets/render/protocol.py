@@ -338,14 +338,17 @@ class Curve(TypedDict):
 
 
 class Field(TypedDict):
-    """A field for a whole text has its heading as ``prose``. Only a feature can be locked."""
+    """A field for a whole text has its heading as ``prose``. Only a feature can be locked.
+
+    A field without ``options`` takes a number, or else a line of ``text``.
+    """
 
     name: str
     value: Value
     was: str
     edited: bool
     options: list[str] | None
-    date: bool
+    text: bool
     prose: NotRequired[str]
     lockable: bool
     flag: str

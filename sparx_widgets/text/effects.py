@@ -110,6 +110,9 @@ def _standing(effects: Effects, player: int, feature: Feature) -> str | None:
     share = effects.standing[player]
     if effects.source in ("zero", "row") or np.isnan(share):
         return None
+    if effects.source == "pipeline" and (feature.guessed or feature.kind == "category"):
+        # The made-up rows tell nothing of how common such a value is.
+        return None
     if feature.kind == "category":
         return "standing.rare" if share < 0.1 else None
     if feature.date:

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import torch
 from playwright.sync_api import expect
 
 from sparx_widgets import SparxWidget, explain
@@ -72,3 +73,19 @@ def test_the_keyboard_reaches_reasons_and_rules(page):
     expect(root.locator(".sparx-title")).to_have_text("Where rule R1 lives")
     settle(page)
     assert (widget.view, widget.selected) == ("graph", "R1")
+
+
+def test_one_click_reads_raw_outputs_as_classes_and_another_takes_that_back(page):
+    torch.manual_seed(0)
+    model = torch.nn.Sequential(torch.nn.Linear(4, 8), torch.nn.ReLU(), torch.nn.Linear(8, 3))
+    model[-1].bias.data[2] = 1.5
+    x = torch.randn(4)
+    widget, own = SparxWidget(model, x), model(x).detach()
+    root = show(page, widget)
+    expect(root).to_contain_text(f"The model predicts output 2: {own[2]:.3g}")
+    root.get_by_role("button", name="Read as classes").click()
+    expect(root).to_contain_text(f"The model says “class 2”: {own.softmax(0)[2]:.0%}")
+    assert widget.task == "classification"
+    root.get_by_role("button", name="Raw outputs").click()
+    expect(root).to_contain_text("The model predicts output 2")
+    assert widget.explanation.model_output == pytest.approx(own.numpy(), rel=1e-5)

@@ -97,6 +97,21 @@ def test_the_keyboard_keeps_a_place_when_its_button_goes(page, widget):
     expect(page.get_by_role("button", name="What would change the verdict?")).to_be_focused()
 
 
+def test_without_data_a_level_is_typed_and_no_other_is_listed(page):
+    X = pd.DataFrame({"town": ["Lima", "Oslo", "Pune"] * 20, "born": range(1940, 2000)})
+    steps = make_column_transformer((OneHotEncoder(), ["town"]), remainder=StandardScaler())
+    model, _ = trained(steps, X=X, y=X["town"] == "Oslo")
+    widget = SparxWidget(model, X.iloc[0], panel="what_if", **QUICK)
+    show(page, widget)
+    expect(field(page, "town")).to_have_value("Lima")
+    assert "Oslo" not in page.content()
+    field(page, "town").select_text()
+    type_in(page, "Oslo\n")
+    settle(page)
+    own = model.predict_proba(X[:1].assign(town="Oslo"))[0]
+    assert widget.explanation.model_output == pytest.approx(own)
+
+
 def test_typing_ahead_of_a_slow_kernel_in_jupyterlab(lab, page):
     lab.write("slow.ipynb", SLOW_NOTEBOOK)
     lab.open(page, "slow.ipynb")

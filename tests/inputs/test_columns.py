@@ -88,3 +88,11 @@ def test_an_unknown_name_gets_the_nearest():
     for ask in (explanation.why, lambda name: explanation.what_if({name: 1})):
         with pytest.raises(OptionError, match="Did you mean 'income'"):
             ask("Incom")
+
+
+@pytest.mark.parametrize("cell", ["#DIV/0!", "n/a ", "1,5"])
+def test_a_refusal_names_the_cell_that_made_a_column_text(cell):
+    saved = X.astype({"b": str})
+    saved.loc[186, "b"] = cell
+    with pytest.raises(DataError, match=f"'b' of data holds '{cell}'"):
+        explain(bare(), X.iloc[0], saved)

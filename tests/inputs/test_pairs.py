@@ -119,3 +119,26 @@ def test_a_column_of_free_text_can_be_edited(last):
     assert again["after"] == pytest.approx(model.predict_proba(new.assign(note="dull"))[0, 1])
     shown.save(file := io.BytesIO())
     assert load(io.BytesIO(file.getvalue())).text() == shown.text()
+
+
+def test_class_names_and_task_overrule_a_zero_shot_pipelines_own_settings():
+    labels = dict(enumerate(["contradiction", "neutral", "entailment"]))
+    model = bert(id2label=labels, label2id={name: i for i, name in labels.items()})
+    classify = transformers.pipeline(
+        "zero-shot-classification", model, tokenizer=tokenizer(), candidate_labels=["not", "a"]
+    )
+    for options, topics, separate in [
+        ({"class_names": ["good", "dull", "bad"]}, ["good", "dull", "bad"], False),
+        ({"class_names": {"not": "no"}}, ["not", "a"], False),
+        ({"task": "multilabel"}, ["not", "a"], True),
+    ]:
+        said = classify("a film", topics, multi_label=separate)
+        own = [said["scores"][said["labels"].index(topic)] for topic in topics]
+        assert_allclose(explain(classify, "a film", **options).model_output, own, atol=1e-5)
+
+
+def test_a_function_takes_a_pair_as_a_dict():
+    def lengths(pairs):
+        return [10.0 * len(first.split()) + len(second.split()) for first, second in pairs]
+
+    assert explain(lengths, {"text_pair": PAIR[1], "text": PAIR[0]}).model_output == [23]

@@ -149,7 +149,8 @@ def test_a_missing_value_says_what_it_was_filled_with(gap, with_data):
     commonest = X["city"].mode()[0]
     assert labels(explanation) == [
         "age = missing, filled with 3",
-        f"city = missing, filled with {commonest}",
+        # Without data, nothing tells whether that level is common enough to be named.
+        f"city = missing, filled with {commonest}" if with_data else "city = missing",
     ]
 
 

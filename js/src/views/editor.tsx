@@ -5,7 +5,7 @@ import type { Field, Editor as Panel, Rows } from "../protocol";
 import { canEdit, editing, useWidget } from "../state";
 import { Button, Input, numberOf, Select, TextArea } from "./inputs";
 
-function FeatureField({ name, value, was, edited, options, date, prose, flag, lockable }: Field) {
+function FeatureField({ name, value, was, edited, options, text, prose, flag, lockable }: Field) {
   const { traits, payload, change, label } = useWidget();
   const { edits, locked } = traits;
   const set = (to: Field["value"]) =>
@@ -33,10 +33,10 @@ function FeatureField({ name, value, was, edited, options, date, prose, flag, lo
           />
         ) : (
           <Input
-            type={date ? "text" : "number"}
+            type={text ? "text" : "number"}
             name={`field ${name}`}
             value={shown}
-            commit={(text) => set(!text ? null : date ? text : numberOf(text))}
+            commit={(typed) => set(!typed ? null : text ? typed : numberOf(typed))}
           />
         )}
       </label>

@@ -18,6 +18,7 @@ from sparx_widgets.course.feedback import (
     expect_difference,
     is_difference,
 )
+from sparx_widgets.course.loans import make_loans
 from sparx_widgets.results.explanation import Explanation
 from sparx_widgets.results.repair import Repair
 
@@ -52,6 +53,8 @@ def _find_the_rule(answer: Any, columns: Any, applicants: pd.DataFrame) -> str:
 
 @checks("9.2")
 def _test_the_rule(first: Any, second: Any, model: Any, applicant: pd.Series) -> str:
+    # With data, an error can list the levels that a column takes.
+    explanation = explain(model, applicant, make_loans(200)[0], target=True)
     told = {}
     for edit in (first, second):
         one = isinstance(edit, Mapping) and len(edit) == 1
@@ -61,7 +64,7 @@ def _test_the_rule(first: Any, second: Any, model: Any, applicant: pd.Series) ->
         expect(name not in _MONEY, f"{name} is about money. Leave it as it is.")
         expect(name not in told, "Change two different columns.")
         # What-if names the cause if the model cannot take the value.
-        seen = explain(model, applicant, target=True).what_if({name: value})["model"]["after"]
+        seen = explanation.what_if({name: value})["model"]["after"]
         expect(seen > 0.5, f"With {name} = {value}, her chance is still only {seen:.0%}.")
         told[name] = f"{seen:.0%} with {name} = {value}"
     before = model.predict_proba(edited(applicant, {}))[0, 1]

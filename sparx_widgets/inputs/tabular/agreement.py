@@ -1,8 +1,8 @@
 """The check that ends the reading of every model: our outputs and verdicts are its own.
 
 `agreeing` compares the verdicts on the rows in use, and adopts what the model's ``predict`` shows
-of its classes or its threshold. `check_outputs` compares the outputs on the rows just as the user
-gave them. Where ``predict`` may follow no threshold, each case asks it for its own verdict.
+of its classes or its threshold. Where ``predict`` may follow no threshold, each case asks it for
+its own verdict. The two other functions compare the outputs on the rows as the user gave them.
 """
 
 from collections.abc import Hashable
@@ -10,16 +10,21 @@ from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from sparx_widgets.arrays import Array, Mask, plain
 from sparx_widgets.errors import DataError, ModelError
+from sparx_widgets.inputs.tabular.encoder import Encoder
 from sparx_widgets.inputs.tabular.probing import encode_tolerantly
-from sparx_widgets.inputs.tabular.rows import Rows
+from sparx_widgets.inputs.tabular.rows import OriginalRows, Rows
+from sparx_widgets.inputs.tabular.snapshot import Snapshot
+from sparx_widgets.inputs.tabular.tables import Columns, Table
 from sparx_widgets.libraries import is_sparse, overrides
-from sparx_widgets.models.predictor import AnyRows, Predictor
+from sparx_widgets.models.predictor import AnyRows, GivenRows, Predictor
 from sparx_widgets.models.reading import ReadModel, whole_call
-from sparx_widgets.neurons.head import Head
 
+_ROWS = 200
+"""How many rows of the data are compared."""
 _CLEAR = 1e-4
 """Rounding may tip the verdict on a row whose probability is closer than this to a tie."""
 _ROUNDS = 4
@@ -31,6 +36,7 @@ _FAR = 20
 
 def agreeing(read: ReadModel, rows: Rows) -> ReadModel:
     """Return the model with the call and the decision rule that give its own answers."""
+    rows = rows.take(slice(None, None, len(rows.codes) // _ROWS + 1))
     read = _with_own_call(read, rows)
     predictor, head = read.predictor, read.predictor.head
     if predictor.predict is None:
@@ -46,7 +52,7 @@ def agreeing(read: ReadModel, rows: Rows) -> ReadModel:
         # It picks one class, although its probabilities are those of separate labels.
         return replace(read, predictor=replace(predictor, predict=None))
     if head.exclusive and read.reading.classes is None:
-        read = read.with_classes(_classes_said(head, outputs, said[:, 0], read.clues.labels))
+        read = read.with_classes(_classes_said(outputs, said[:, 0], read.clues.labels))
     agree = _agree(read.predictor, rows)
     parts = read.model.parts
     own_code = any(overrides(each, "predict") for each in (*parts.wrappers, parts.core))
@@ -65,20 +71,67 @@ def agreeing(read: ReadModel, rows: Rows) -> ReadModel:
     return read
 
 
-def check_outputs(predictor: Predictor, originals: AnyRows, logits: Array) -> None:
-    """Refuse a model that gives other outputs for the user's own rows than for our copies."""
+def check_data_outputs(predictor: Predictor, rows: Rows, columns: Columns, table: Table) -> None:
+    """Refuse a model that gives other outputs for the user's ``table`` than for our ``rows``."""
+    encoder = rows.encoder
+    if encoder.steps or encoder.call:
+        first = rows.take(slice(_ROWS))
+        originals = _originals(encoder, pd.DataFrame(columns, copy=False)[:_ROWS])
+        _check_outputs(predictor, originals, predictor.logits(first))
+    if encoder.call and (own := _in_own_container(rows, table)) is not None:
+        _check_outputs(predictor, own, rows.logits(predictor))
+
+
+def check_case_outputs(snapshot: Snapshot, row: Columns, x: Table, source: Table) -> None:
+    """Do the same for the case. The model is given rows in the container of the ``source``."""
+    encoder, case, predictor = snapshot.encoder, snapshot.case, snapshot.predictor
+    assert case is not None
+    rows = snapshot.rows_of(case)
+    # A row on its own has lost the types of the data's columns, which a call may need.
+    if encoder.runs_steps or (encoder.call and not snapshot.data):
+        # Write missing values in the form that the pipeline expects, such as NaN or None.
+        gaps = [name for name, column in row.items() if pd.isna(column.array[0])]
+        rebuilt = encoder.codebook.frame(rows.codes) if gaps else {}
+        frame = pd.DataFrame({**row, **{name: rebuilt[name] for name in gaps}}, copy=False)
+        _check_outputs(predictor, _originals(encoder, frame), case.logits[None])
+    kinds = {x.container.kind, source.container.kind}
+    if encoder.call and "sparse" in kinds and kinds <= {"sparse", "array"}:
+        own = GivenRows(x.frame.to_numpy(float) if x.own is None else x.own, rows.encoded)
+        # A model that takes only one of the two forms has no other answer to compare with.
+        with suppress(ModelError):
+            _check_outputs(predictor, own, case.logits[None], sparse=True)
+
+
+def _originals(encoder: Encoder, frame: pd.DataFrame) -> AnyRows:
+    encoded = encoder.transform(frame) if encoder.runs_steps else np.zeros((len(frame), 1))
+    return OriginalRows(encoder, frame, encoded)
+
+
+def _in_own_container(rows: Rows, table: Table) -> AnyRows | None:
+    """Return the user's sparse matrix or polars frame, if the model is given one like it."""
+    if table.own is None or type(ours := rows.take(slice(1)).given()) is not type(table.own):
+        return None
+    if is_sparse(ours):
+        return GivenRows(table.own, rows.encoded)
+    same_names = set(ours.columns) <= set(table.own.columns)
+    return GivenRows(table.own.select(ours.columns), rows.encoded) if same_names else None
+
+
+def _check_outputs(
+    predictor: Predictor, originals: AnyRows, logits: Array, *, sparse: bool = False
+) -> None:
     if predictor.gives(originals, logits):
         return
-    if is_sparse(originals.given()):
+    if sparse or is_sparse(originals.given()):
         raise DataError(
-            "The model tells an absent entry from a zero, but these sparse rows store some zeros, "
-            "or data is dense. Pass x and data as dense rows, with NaN for each absent entry."
+            "The model tells an absent entry from a zero, but the sparse rows store some zeros, or "
+            "only one of x and data is sparse. Pass both as dense rows, with NaN for each absent "
+            "entry."
         )
     raise ModelError(
-        "The model gives other outputs for copies of these rows than for the rows themselves. "
-        "Does it depend on the index, on the types of the columns, on whether rows are sparse, or "
-        "on how a missing value is written? Pass x and data in one form, and make the model "
-        "depend on their values alone."
+        "The model gives other outputs for copies of these rows than for the rows themselves. Does "
+        "it depend on the index, on the types of the columns or on how a missing value is written? "
+        "Make it depend on the values alone."
     )
 
 
@@ -106,23 +159,28 @@ def _agree(predictor: Predictor, rows: Rows) -> bool:
 
 
 def _classes_said(
-    head: Head, outputs: Array, said: np.ndarray, labels: np.ndarray | None
+    outputs: Array, said: np.ndarray, labels: np.ndarray | None
 ) -> tuple[Hashable, ...] | None:
     """Return the classes of a model that lists none, if its verdicts show which is which."""
-    count, sure = outputs.shape[1], np.diff(np.sort(outputs)[:, -2:])[:, 0] > _CLEAR
-    pairs = {*zip(head.decisions(outputs)[sure, 0].tolist(), map(plain, said[sure]), strict=True)}
-    seen = dict(pairs)
-    if not pairs or not len(pairs) == len(seen) == len({*seen.values()}):
+    count, (places, picked) = outputs.shape[1], pd.factorize(said)
+    means = np.array([outputs[places == place].mean(0) for place in range(len(picked))])
+    # Whatever the threshold, a class is likelier in the rows that get it than in the others.
+    positions = (means - means.mean(0) if len(picked) > 1 else means).argmax(1).tolist()
+    seen = dict(zip(positions, map(plain, picked), strict=True))
+    if len(seen) < len(picked):
         return None
+    pairs = list(seen.items())
     # Classes that no row gets are taken from the user's labels, or by counting on.
-    position, label = min(pairs)
+    position, label = pairs[0]
     guesses = [] if labels is None else [tuple(sorted({*map(plain, labels.flat)}))]
-    if type(label) is int:
+    if isinstance(label, bool):
+        guesses.append((False, True))
+    elif isinstance(label, int):
         guesses.append(tuple(range(label - position, label - position + count)))
     for classes in guesses:
         if len(classes) == count and all(classes[at] == own for at, own in pairs):
             return classes
-    return tuple(seen.get(at, f"class {at}") for at in range(count))
+    return tuple(seen.get(at, f"unnamed class {at}") for at in range(count))
 
 
 def _own_threshold(predictor: Predictor, rows: Rows) -> float:

@@ -111,13 +111,15 @@ def as_numbers(column: pd.Series, name: str, what: str, placeholder: Any = None)
     """Return a column as floats. Text is never parsed, since "1,5" has two readings."""
     dtype = column.dtype
     if dtype.kind not in "biuf":
-        for value in column.dropna():
-            if not (_is_number(value) or isinstance(value, bool | np.bool_)):
-                raise DataError(
-                    f"The column {name!r} of {what} holds {plain(value)!r}, but the model needs "
-                    "a number there. Convert the column to numbers, or pass the pipeline that "
-                    "encodes it."
-                )
+        present = column.dropna()
+        if wrong := [v for v in present if not (_is_number(v) or isinstance(v, bool | np.bool_))]:
+            # One cell such as "#DIV/0!" makes a whole column text, so that cell is the one to name.
+            unreadable = pd.to_numeric(pd.Series(map(str, wrong)), errors="coerce").isna()
+            raise DataError(
+                f"The column {name!r} of {what} holds {plain(wrong[unreadable.argmax()])!r}, but "
+                "the model needs a number there. Convert the column to numbers, or pass the "
+                "pipeline that encodes it."
+            )
     if is_plain(dtype):
         values = np.ascontiguousarray(column.values, float)
     else:

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -13,6 +14,16 @@ from sparx_widgets.inputs.tabular.containers import ARRAY, PANDAS, Container
 from sparx_widgets.inputs.tabular.tables import Table, name_key
 from sparx_widgets.models.adapters.base import KnownColumns
 from sparx_widgets.neurons.layout import Layout, Piece
+
+
+def for_tables(known: KnownColumns, given: list[Table]) -> KnownColumns:
+    """Forget names that only count the columns, unless a table has them in another order.
+
+    Some libraries give such names to the columns of an array.
+    """
+    counting = tuple(map(str, range(known.width or 0)))
+    used = any(each.named and {*map(str, each.frame.columns)} == {*counting} for each in given)
+    return replace(known, names=None) if known.names == counting and not used else known
 
 
 def model_columns(
@@ -31,6 +42,9 @@ def model_columns(
         }, named
     shown = None if feature_names is None else [str(name) for name in feature_names]
     labelled = [list(table.frame.columns) for table in given if table.named]
+    if labelled and given[0].container == PANDAS and {*labelled[0]} == {*given[0].frame.columns}:
+        # The data sets the order, also if its columns are only numbered.
+        labelled[0] = list(given[0].frame.columns)
     width = known.width
     columns: list[Any]
     if known.names is not None:

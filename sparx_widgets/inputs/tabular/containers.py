@@ -57,7 +57,9 @@ def _to_polars(column: pd.Series, dtype: Any) -> Any:
     """Return a column in the type that it had, unless that would change a value."""
     polars, name = sys.modules["polars"], str(column.name)
     if isinstance(column.dtype, np.dtype) and column.dtype.kind != "O":
-        series = polars.Series(name, column.to_numpy(copy=True), nan_to_null=True)
+        # pandas holds dates in seconds, which polars does not take.
+        array = column.to_numpy("datetime64[ms]" if column.dtype == "datetime64[s]" else None)
+        series = polars.Series(name, array.copy(), nan_to_null=True)
     else:
         values = column.astype(object).where(column.notna(), None).tolist()
         series = polars.Series(name, values, strict=False)

@@ -12,7 +12,7 @@ from sparx_widgets.arrays import Array, frozen
 from sparx_widgets.errors import DataError
 from sparx_widgets.inputs.tabular.codebook import Codebook, as_numbers, is_numeric, is_plain, keys
 from sparx_widgets.inputs.tabular.dates import is_dates, to_days
-from sparx_widgets.inputs.tabular.dummies import OneHotGroup, find_groups
+from sparx_widgets.inputs.tabular.dummies import OneHotGroup, find_groups, rare_indicators
 from sparx_widgets.inputs.tabular.hints import Hints
 from sparx_widgets.inputs.tabular.outliers import find_outliers
 from sparx_widgets.inputs.tabular.privacy import (
@@ -84,8 +84,20 @@ def describe(
             feature = _number(column, names[column], values, hints, bare)
             described[column] = feature, {column: source[column].iloc[:0]}
 
-    tables = {c: series for _, part in described.values() for c, series in part.items()}
     rows = len(next(iter(source.values()))) if "data" in given else 0
+    # A column that the user has renamed is meant to be shown.
+    own: dict[Hashable, Array] = {
+        c: next(iter(v.values())) for c, v in numeric.items() if names[c] == c and not hints.shape
+    }
+    truths = [column for column in own if source[column].dtype.kind == "b"]
+    hidden = rare_indicators(own, truths, informed=rows > 1)
+    for number, column in enumerate(names, 1):
+        if column in hidden:
+            feature, levels = described[column]
+            feature = replace(feature, name=f"column {number}", private_name=feature.name)
+            described[column] = feature, levels
+
+    tables = {c: series for _, part in described.values() for c, series in part.items()}
     features = tuple(
         replace(feature, nameable=nameable_levels(feature, rows))
         for feature in (described[column][0] for column in names if column in described)

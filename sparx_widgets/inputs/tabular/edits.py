@@ -13,6 +13,7 @@ from sparx_widgets.errors import DataError, OptionError, guess, listing
 from sparx_widgets.inputs.tabular.codebook import keys
 from sparx_widgets.inputs.tabular.dates import date_text, day_of
 from sparx_widgets.inputs.tabular.describe import with_levels_of
+from sparx_widgets.inputs.tabular.privacy import nearest_level
 from sparx_widgets.inputs.tabular.schema import Case, Schema
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
 from sparx_widgets.inputs.tabular.tensors import as_array
@@ -23,6 +24,10 @@ def position_of(schema: Schema, name: object, *, series: bool = False) -> int:
     positions = [*(schema.series if series else ()), *range(len(schema.variables))]
     usable = {schema.features[i].name: i for i in positions if schema.features[i].used}
     if str(name) not in usable:
+        # A rare indicator column is shown by its number, but its owner knows its name.
+        for position, feature in enumerate(schema.variables):
+            if feature.used and feature.private_name and name == feature.private_name:
+                return position
         raise OptionError(
             f"The model uses no feature {name!r}. {guess(name, usable)}It uses {listing(usable)}."
         )
@@ -52,18 +57,27 @@ def edited(snapshot: Snapshot, edits: Mapping[str, Any]) -> Snapshot:
                 f"has {len(values)}."
             )
         for position, each in zip(positions, values, strict=True):
-            snapshot = _with_text(snapshot, position, each)
+            snapshot = _with_level(snapshot, position, each)
             codes[position] = code_of(snapshot, position, each)
     return replace(snapshot, case=snapshot.case_of(codes))
 
 
-def _with_text(snapshot: Snapshot, position: int, text: Any) -> Snapshot:
-    """Let a column of free text have a new one among its levels."""
+def _with_level(snapshot: Snapshot, position: int, value: Any) -> Snapshot:
+    """Give a new level to a column of free text, or to a category whose levels are unknown."""
     schema, codebook, case = snapshot.schema, snapshot.encoder.codebook, snapshot.case
     feature = schema.features[position]
-    if not (case and feature.prose and isinstance(text, str)) or text in feature.levels:
+    unknown = feature.kind == "category" and feature.guessed and np.isscalar(value)
+    if not (case and (unknown or (feature.prose and isinstance(value, str)))):
         return snapshot
-    rows = {**codebook.frame(case.codes[None]), feature.columns[0]: pd.Series([text], dtype=object)}
+    if value in feature.levels:
+        return snapshot
+    if isinstance(value, str) and codebook.values[feature.columns[0]].dtype.kind in "iuf":
+        # The screen sends a level as it was typed, and the codes of categories are whole numbers.
+        value = int(value) if value.isdecimal() else value
+    rows = {
+        **codebook.frame(case.codes[None]),
+        feature.columns[0]: pd.Series([value], dtype=object),
+    }
     encoder = replace(snapshot.encoder, codebook=with_levels_of(codebook, rows, "x"))
     features = list(schema.with_ranges(encoder.codebook.features).features)
     # Words that no row of the data has reach inputs that belonged to no feature so far.
@@ -122,10 +136,10 @@ def code_of(snapshot: Snapshot, position: int, value: Any) -> float:
             if isinstance(value, Hashable) and value in known:
                 return float(known.index(value))
         common = [feature.levels[level] for level in feature.common_levels]
-        takes = listing(common) if common else "the values that the data has"
-        raise DataError(
-            f"{feature.name!r} cannot be {value!r}. {guess(value, common)}It takes {takes}."
-        )
+        takes = listing(common) if common else "the values that the data or the model has"
+        close = nearest_level(str(value), feature, range(len(feature.levels)))
+        hint = f"Did you mean {close!r}? " if close and isinstance(value, str) else ""
+        raise DataError(f"{feature.name!r} cannot be {value!r}. {hint}It takes {takes}.")
     if value is None:
         return np.nan
     if feature.date:

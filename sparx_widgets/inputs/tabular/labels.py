@@ -93,8 +93,8 @@ def as_outcomes(labels: np.ndarray, outputs: Outputs, head: Head) -> Array:
             ) from error
     if labels.shape[1] != count or labels.dtype.kind not in "biuf":
         raise DataError(
-            f"labels needs {count} number(s) in each row, one for each output. If the outputs are "
-            "scores for classes, pass task='classification', or leave labels out."
+            f"labels needs {count} number(s) in each row, one for each output. Give so many, or "
+            "leave labels out. If the outputs are scores for classes, pass task='classification'."
         )
     if head.kind != "regression" and not np.isin(labels, (0, 1)).all():
         raise DataError(

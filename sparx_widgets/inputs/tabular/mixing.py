@@ -79,7 +79,8 @@ class Mixer:
         """
         if self.owners is not None:
             ours, theirs = self.encoded[cases, None], self.reference.encoded[starts, None]
-            return np.where(taken[..., self.owners], ours, theirs)
+            # Indexing in place of take gives a layout in memory that is three times as slow.
+            return np.where(taken.take(self.owners, -1), ours, theirs)
         flat, width = self._codes(cases, starts, taken), self.encoded.shape[1]
         return encode_tolerantly(self.reference.encoder, flat, width).reshape(
             *taken.shape[:2], width
@@ -95,7 +96,7 @@ class Mixer:
         return Rows(self.reference.encoder, self._codes(cases, starts, taken), encoded)
 
     def _codes(self, cases: Indices, starts: Indices, taken: Mask) -> Array:
-        ours = np.pad(taken, ((0, 0), (0, 0), (0, 1)), constant_values=True)[..., self._members]
+        ours = np.pad(taken, ((0, 0), (0, 0), (0, 1)), constant_values=True).take(self._members, -1)
         codes = np.where(ours, self.codes[cases, None], self.reference.codes[starts, None])
         return codes.reshape(-1, codes.shape[-1])
 

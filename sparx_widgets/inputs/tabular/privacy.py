@@ -14,7 +14,7 @@ import numpy as np
 
 from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.errors import nearest
-from sparx_widgets.inputs.tabular.schema import Case, Feature, Schema, blank_level
+from sparx_widgets.inputs.tabular.schema import MISSING, Case, Feature, Schema, blank_level
 
 FEWEST = 5
 """How many rows must share a level, a word or a mean before it is shown."""
@@ -46,16 +46,41 @@ def nameable_levels(feature: Feature, rows: int) -> tuple[int, ...]:
     if rows > 1:
         shared = feature.frequencies * rows >= _rows_needed(feature, rows) - 1e-6
     else:
-        # The levels come from the pipeline. One that it does not know belongs to a single row.
-        private = _identifies(feature, 0) or (rows == 1 and feature.guessed)
-        shared = (feature.frequencies > 0) & (not private)
+        # Nothing tells how rare a level is, but those of a flag give nobody away.
+        shared = (feature.frequencies > 0) & _is_flag(feature)
     return tuple(np.flatnonzero(shared).tolist())
 
 
 def _rows_needed(feature: Feature, rows: int) -> float:
     if _identifies(feature, rows):
         return max(FEWEST, rows * max(_LARGE_SHARE, 3 / np.count_nonzero(feature.frequencies)))
-    return 0 if set(feature.levels) <= {"0", "1", "False", "True"} else fewest_of(rows)
+    return 0 if _is_flag(feature) else fewest_of(rows)
+
+
+def _is_flag(feature: Feature) -> bool:
+    return set(feature.levels) <= {"0", "1", "False", "True", MISSING}
+
+
+def is_rare_indicator(count: int, rows: int) -> bool:
+    """Whether so few rows have an indicator column on that its name is a rare level."""
+    return count < fewest_of(rows) and count <= _LARGE_SHARE * rows
+
+
+def with_own_indicators(schema: Schema, hidden: Sequence[Feature], case: Case | None) -> Schema:
+    """Return the schema in which a rare indicator column has its name only if the case has it on.
+
+    ``hidden`` has the same features under the names that anyone may see.
+    """
+    if not any(feature.private_name for feature in hidden):
+        return schema
+    features = list(schema.features)
+    for position, (feature, public) in enumerate(zip(schema.variables, hidden, strict=True)):
+        if feature.private_name:
+            code = case.codes[position] if case and feature.used else 0
+            on = feature.levels[int(code)] in ("1", "True") if feature.levels else code == 1
+            name = feature.private_name if case and on else public.name
+            features[position] = replace(feature, name=name)
+    return replace(schema, features=tuple(features))
 
 
 def _identifies(feature: Feature, rows: int) -> bool:
@@ -118,10 +143,13 @@ def component_names(
     """
     rows, words = 0 if encoded is None else len(encoded), set[str]()
     for feature in features:
-        words |= _private_words(feature, rows)
+        words |= _private_words(feature, rows) | {*_WORD.findall(feature.private_name.casefold())}
     words -= {word for feature in features for word in _WORD.findall(feature.name.casefold())}
     private = np.array([not words.isdisjoint(_WORD.findall(name.casefold())) for name in names])
-    if encoded is not None:
+    if encoded is None:
+        # A vectoriser names its outputs after words, and nothing tells which of those are rare.
+        private |= any(feature.prose for feature in features)
+    else:
         private |= (encoded != np.median(encoded, axis=0)).sum(0) < fewest_of(rows)
     return [f"component {i + 1}" if private[i] else name for i, name in enumerate(names)]
 

@@ -8,8 +8,8 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import ndtri
 
-from sparx_widgets.arrays import Array, Mask, frozen
-from sparx_widgets.errors import DataError
+from sparx_widgets.arrays import Array, Mask, frozen, plain
+from sparx_widgets.errors import DataError, ModelError, listing
 from sparx_widgets.inputs.tabular.encoder import Encoder, typical_code
 from sparx_widgets.inputs.tabular.privacy import component_names
 from sparx_widgets.inputs.tabular.rows import Rows
@@ -100,6 +100,13 @@ def read_case(
     )
     if predictor.predict and predictor.head.exclusive:
         own = predictor.own_decisions(row).item()
+        if own < 0 and predictor.classes:
+            said = plain(predictor.own_verdicts(row)[0, 0])
+            raise ModelError(
+                f"For this case, the model's predict says {said!r}, which is none of its classes "
+                f"{listing(predictor.classes)}. Pass data= in which every class occurs, or a "
+                "function that returns just the probabilities."
+            )
         if own not in (-1, case.decision(predictor.head)):
             return replace(case, verdict=own)
     return case

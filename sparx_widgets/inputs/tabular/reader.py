@@ -6,15 +6,14 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.errors import DataError, ModelError, OptionError, UnreadableError
 from sparx_widgets.inputs.reader import ModelReader
 from sparx_widgets.inputs.tabular import tables
-from sparx_widgets.inputs.tabular.agreement import agreeing, check_outputs
+from sparx_widgets.inputs.tabular.agreement import agreeing, check_case_outputs, check_data_outputs
 from sparx_widgets.inputs.tabular.checks import check_data
-from sparx_widgets.inputs.tabular.columns import model_columns, native_form
+from sparx_widgets.inputs.tabular.columns import for_tables, model_columns, native_form
 from sparx_widgets.inputs.tabular.describe import describe, widened, widened_to
 from sparx_widgets.inputs.tabular.embedded import embedded_columns, indicators
 from sparx_widgets.inputs.tabular.encoder import Encoder
@@ -32,7 +31,7 @@ from sparx_widgets.inputs.tabular.probing import (
     synthetic_rows,
 )
 from sparx_widgets.inputs.tabular.reference import usual_reference, weighted_rows
-from sparx_widgets.inputs.tabular.rows import OriginalRows, Reference, Rows
+from sparx_widgets.inputs.tabular.rows import Reference, Rows
 from sparx_widgets.inputs.tabular.schema import Schema
 from sparx_widgets.inputs.tabular.sequences import (
     as_window,
@@ -44,15 +43,17 @@ from sparx_widgets.inputs.tabular.sequences import (
 from sparx_widgets.inputs.tabular.snapshot import Dataset, Snapshot
 from sparx_widgets.inputs.tabular.tensors import Bundle, as_bundle, as_one_row
 from sparx_widgets.inputs.tabular.usual_rows import UsualRows
-from sparx_widgets.libraries import is_sparse
 from sparx_widgets.models.adapters.base import KnownColumns
 from sparx_widgets.models.model import Model
-from sparx_widgets.models.predictor import AnyRows, GivenRows, Predictor
+from sparx_widgets.models.predictor import Predictor
 from sparx_widgets.models.reading import DIFFERS, ReadModel
 from sparx_widgets.neurons.layout import single
 from sparx_widgets.neurons.readers.base import Probe
 
-_ROWS_CHECKED = 200
+_NUMBERED = (
+    "A column that may stand for another row’s rare level goes by its number, unless the case has "
+    "it. To show it, give it a new name in feature_names."
+)
 
 
 class TableReader(ModelReader[Model]):
@@ -103,7 +104,7 @@ class TableReader(ModelReader[Model]):
         if table := self._given.get("data"):
             with self._deferring():
                 shared = self.read(None)
-                if self._total > 1 and table.layout is None and table.matrix is None:
+                if self._total > 1 and table.layout is None and table.container.kind != "sparse":
                     usual = UsualRows(shared.encoder.codebook, named=table.named, shape=table.shape)
                     self._usual = shared, usual
 
@@ -134,10 +135,10 @@ class TableReader(ModelReader[Model]):
         """Return a table in a form that has a ``shape`` and can be indexed by rows."""
         return tables.as_rows(as_bundle(rows, self.model.signature, what), what)
 
-    def _known_columns(self, table: tables.Table) -> KnownColumns:
+    def _known_columns(self, given: list[tables.Table]) -> KnownColumns:
         """Return what the model knows of its columns, unless it is given several arrays."""
-        several = table.layout and self.model.signature.fewest > 1
-        return KnownColumns() if several else self.model.columns
+        several = given[0].layout and self.model.signature.fewest > 1
+        return KnownColumns() if several else for_tables(self.model.columns, given)
 
     def _variables_axis(self, shape: tuple[int, ...]) -> int | None:
         with self.model.scope():
@@ -151,7 +152,7 @@ class TableReader(ModelReader[Model]):
             if self._shape is None and len(shape) == 2:
                 axis = variables_axis(shape, self._variables_axis(shape), own)
                 series = None if axis is None else (axis, variable_names(shape[axis], own))
-            known = self._known_columns(given[0])
+            known = self._known_columns(given)
             names, named = model_columns(known, given, None if series else own)
             if series:
                 names = dict(zip(names, step_names(shape, *series), strict=True))
@@ -227,7 +228,9 @@ class TableReader(ModelReader[Model]):
             return None
         schema = shared.schema.with_ranges(codebook.features)
         case = read_case(shared.predictor, encoder, schema, codes, encoded[0])
-        return replace(shared, schema=schema, encoder=encoder, case=case) if case.same else None
+        return (
+            replace(shared, schema=schema, encoder=encoder).with_case(case) if case.same else None
+        )
 
     def _read(self, x: Any) -> Snapshot:
         given = dict(self._given)
@@ -245,9 +248,9 @@ class TableReader(ModelReader[Model]):
         hints = hints.fitting(next(iter(frames.values())))
         if row is not None and (not self._given or self._total == 1):
             # Without data to show how the features vary, they are taken to vary around the case.
-            return self._checked(
-                self._snapshot(frames, names, hints, source, named=named), given["x"]
-            )
+            snapshot = self._snapshot(frames, names, hints, source, named=named)
+            check_case_outputs(snapshot, row, given["x"], source)
+            return snapshot
         if (key := tuple(names.items())) not in self._snapshots:
             data = {"data": frames["data"]}
             snapshot = self._snapshot(data, names, hints, source, named=named)
@@ -265,18 +268,8 @@ class TableReader(ModelReader[Model]):
             assert shared.data is not None
             schema = probe_schema(encoder, shared.data.codes, shared.data.encoded, own, real=True)
             schema = _with_medium(schema, hints)
-        snapshot = replace(shared, schema=schema, encoder=encoder)
-        return self._checked(self._with_case(snapshot, row, own, encoded), given["x"])
-
-    def _checked(self, snapshot: Snapshot, x: tables.Table) -> Snapshot:
-        """Where either x or the data is sparse, compare the case with x in its own container."""
-        case, data = snapshot.case, self._given.get("data")
-        sparse = x.matrix is not None or (data is not None and data.matrix is not None)
-        if case and sparse and snapshot.encoder.call and self.model.columns.takes_sparse:
-            given = x.frame.to_numpy(float) if x.matrix is None else x.matrix
-            if not x.named:
-                own = GivenRows(given, case.encoded[None])
-                check_outputs(snapshot.predictor, own, case.logits[None])
+        snapshot = self._with_case(replace(shared, schema=schema, encoder=encoder), own, encoded)
+        check_case_outputs(snapshot, row, given["x"], source)
         return snapshot
 
     def _snapshot(
@@ -290,7 +283,7 @@ class TableReader(ModelReader[Model]):
     ) -> Snapshot:
         model, steps = self.model, self.model.parts.steps
         codebook = describe(frames, names, hints, bare=self.model.takes_numbers)
-        native = native_form(self._known_columns(source), source)
+        native = native_form(self._known_columns([source]), source)
         encoder = Encoder(codebook, steps, native, model.sklearn_scope, named, source.layout)
         encoder = replace(encoder, call=None if model.network else model.call, **self._lookups)
         case = data = None
@@ -330,6 +323,8 @@ class TableReader(ModelReader[Model]):
                 data, outcomes=outcomes, predictions=predictor.head(data.logits(predictor))
             )
         notes = (*notes, *self._notes)
+        if any(feature.private_name for feature in codebook.features):
+            notes += (_NUMBERED,)
         snapshot = Snapshot(
             predictor,
             _with_medium(schema, hints),
@@ -343,16 +338,9 @@ class TableReader(ModelReader[Model]):
             model.no_neurons_note,
         )
         if case:
-            snapshot = self._with_case(snapshot, frames["x"], case.codes[0], case.encoded[0])
-        elif encoder.steps or encoder.call:
-            first = rows.take(slice(_ROWS_CHECKED))
-            originals = _originals(
-                encoder, pd.DataFrame(frames["data"], copy=False)[:_ROWS_CHECKED]
-            )
-            if source.matrix is not None and encoder.call and is_sparse(originals.given()):
-                # A stored zero may be in any row.
-                first, originals = rows, GivenRows(source.matrix, rows.encoded)
-            check_outputs(predictor, originals, predictor.logits(first))
+            snapshot = self._with_case(snapshot, case.codes[0], case.encoded[0])
+        else:
+            check_data_outputs(predictor, rows, frames["data"], source)
         return replace(snapshot, findings=check_data(snapshot))
 
     def _read_model(self, rows: Rows, shape: tuple[int, ...]) -> ReadModel:
@@ -362,8 +350,7 @@ class TableReader(ModelReader[Model]):
         if self.read_model is None or self.read_model.probe.layout.width != layout.width:
             probe = Probe(rows.encoded[:, : layout.width], partial(_given, rows), layout)
             read = self._read_on(probe, self._own_labels if self._labels is None else self._labels)
-            some = rows.take(slice(None, None, len(rows.codes) // _ROWS_CHECKED + 1))
-            self.read_model = agreeing(read, some)
+            self.read_model = agreeing(read, rows)
         return self.read_model
 
     def _synthetic(self, encoder: Encoder) -> Rows:
@@ -372,9 +359,7 @@ class TableReader(ModelReader[Model]):
         valid = np.isfinite(encoded).all(1)
         return Rows(encoder, codes[valid], encoded[valid])
 
-    def _with_case(
-        self, snapshot: Snapshot, row: tables.Columns, codes: Array, encoded: Array
-    ) -> Snapshot:
+    def _with_case(self, snapshot: Snapshot, codes: Array, encoded: Array) -> Snapshot:
         """Run the model on the user's row. Where our MLP differs from it, trace it if we can."""
         codebook = snapshot.encoder.codebook
         try:
@@ -390,25 +375,11 @@ class TableReader(ModelReader[Model]):
         if not case.same:
             snapshot = replace(snapshot, predictor=self._traced_instead(snapshot.predictor))
             case = snapshot.case_of(codes, encoded)
-        encoder = snapshot.encoder
-        # A row on its own has lost the types of the data's columns, which a call may need.
-        if not (encoder.runs_steps or (encoder.call and not snapshot.data)):
-            return replace(snapshot, case=case)
-        # Write missing values in the form that the pipeline expects, such as NaN or None.
-        gaps = [name for name, column in row.items() if pd.isna(column.array[0])]
-        rebuilt = codebook.frame(codes[None]) if gaps else {}
-        frame = pd.DataFrame({**row, **{name: rebuilt[name] for name in gaps}}, copy=False)
-        check_outputs(snapshot.predictor, _originals(encoder, frame), case.logits[None])
-        return replace(snapshot, case=case)
+        return snapshot.with_case(case)
 
 
 def _given(rows: Rows, places: Indices) -> Any:
     return rows.take(places).given()
-
-
-def _originals(encoder: Encoder, frame: pd.DataFrame) -> AnyRows:
-    encoded = encoder.transform(frame) if encoder.runs_steps else np.zeros((len(frame), 1))
-    return OriginalRows(encoder, frame, encoded)
 
 
 def _with_medium(schema: Schema, hints: Hints) -> Schema:

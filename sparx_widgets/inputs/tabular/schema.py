@@ -53,6 +53,8 @@ class Feature:
     frequencies: Array = field(default_factory=_nothing)
     nameable: tuple[int, ...] | None = None
     """The levels that are safe to name. None after loading a file, where the others are blanked."""
+    private_name: str = ""
+    """The name of an indicator column that few rows have on. It goes by its number instead."""
 
     mean: float = 0.0
     spread: float = 0.0

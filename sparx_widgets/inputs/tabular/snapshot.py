@@ -11,6 +11,7 @@ from sparx_widgets.errors import DataError, OptionError, needs_neurons
 from sparx_widgets.inputs.base import Finding
 from sparx_widgets.inputs.tabular.encoder import Encoder
 from sparx_widgets.inputs.tabular.hints import Hints
+from sparx_widgets.inputs.tabular.privacy import with_own_indicators
 from sparx_widgets.inputs.tabular.probing import encode_tolerantly, read_case
 from sparx_widgets.inputs.tabular.rows import Reference, Rows
 from sparx_widgets.inputs.tabular.schema import Case, Schema
@@ -78,6 +79,11 @@ class Snapshot:
         """Return the case with these codes, encoded by the pipeline and run through the model."""
         return read_case(self.predictor, self.encoder, self.schema, codes, encoded)
 
+    def with_case(self, case: Case | None) -> "Snapshot":
+        """Return the snapshot of another case, with the names that may be shown for that."""
+        schema = with_own_indicators(self.schema, self.encoder.codebook.features, case)
+        return replace(self, schema=schema, case=case)
+
     def rows_of(self, case: Case) -> Rows:
         """Return a case as a table of one row, on which the model need not run again."""
         known = {self.predictor: Prediction(case.logits[None], np.array([case.same]))}
@@ -112,7 +118,7 @@ class Snapshot:
         """Return the snapshot of the data alone, without the levels that only the case has."""
         assert self.data is not None
         schema = self.schema.with_ranges(self.data.encoder.codebook.features)
-        return replace(self, schema=schema, encoder=self.data.encoder, case=None)
+        return replace(self, schema=schema, encoder=self.data.encoder).with_case(None)
 
     def with_text(self, text: str) -> "Snapshot":
         """Return the snapshot of another text, which has other features than this one."""
@@ -126,7 +132,7 @@ class Snapshot:
         """Return the snapshot whose case is the row at this position of the user's data."""
         index = find_row(self.positions, self.data.total if self.data else 0, row)
         assert self.data is not None
-        return replace(self, case=self.case_of(self.data.codes[index], self.data.encoded[index]))
+        return self.with_case(self.case_of(self.data.codes[index], self.data.encoded[index]))
 
     def target(self, named: Any = None) -> int:
         """Return the output to argue about: the one that is named, or else the likeliest.

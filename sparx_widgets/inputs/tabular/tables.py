@@ -38,8 +38,8 @@ class Table:
     container: Container = PANDAS
     layout: Layout | None = None
     """The layout of a row, if the table came as several arrays."""
-    matrix: Any = None
-    """The rows as a sparse matrix, if they came as one. Only that tells which zeros are stored."""
+    own: Any = None
+    """The same rows as a sparse matrix or a polars frame, which tell more kinds of gap apart."""
 
 
 def as_rows(data: Any, what: str = "data") -> Any:
@@ -93,8 +93,9 @@ def read_table(data: Any, rows: Indices) -> Table:
         return _from_arrays(data[rows], len(rows))
     container = container_of(data)
     if container.kind == "polars":
-        frame = pd.DataFrame({c.name: c.to_numpy() for c in data[rows].get_columns()})
-        return replace(_from_frame(frame), container=container)
+        own = data[rows]
+        frame = pd.DataFrame({column.name: column.to_numpy() for column in own.get_columns()})
+        return replace(_from_frame(frame), container=container, own=own)
     if container.kind == "arrow":
         return replace(_from_frame(data.take(rows).to_pandas()), container=container)
     by_column = type(data) is np.ndarray and data.flags.f_contiguous
@@ -105,7 +106,7 @@ def read_table(data: Any, rows: Indices) -> Table:
         pd.DataFrame(np.asfortranarray(array.reshape(len(rows), -1)), dtype=array.dtype)
     )
     matrix = data[rows] if is_sparse(data) else None
-    return Table(frame, False, array.shape[1:] or (1,), container, matrix=matrix)
+    return Table(frame, False, array.shape[1:] or (1,), container, own=matrix)
 
 
 def read_row(x: Any, width: int | None, what: str = "x") -> Table:
@@ -135,7 +136,7 @@ def read_row(x: Any, width: int | None, what: str = "x") -> Table:
     shape = array.shape[1:] if array.ndim > 1 and len(array) == 1 else array.shape
     frame = inferred(pd.DataFrame(array.reshape(1, -1), dtype=array.dtype))
     matrix = x.reshape(1, -1).tocsr(copy=True) if is_sparse(x) else None
-    return Table(frame, False, shape or (1,), container_of(x), matrix=matrix)
+    return Table(frame, False, shape or (1,), container_of(x), own=matrix)
 
 
 def align(
@@ -144,6 +145,10 @@ def align(
     """Return the model's ``columns`` in order: by name where both sides have names."""
     frame, given = table.frame, dict(table.frame.items())
     if not (named and table.named):
+        by_label = {str(label): column for label, column in given.items()}
+        if table.container == PANDAS and by_label.keys() == set(map(str, columns)):
+            # Both sides number their columns, but perhaps in another order.
+            return {column: by_label[str(column)] for column in columns}
         if frame.shape[1] != len(columns):
             wanted = f": {listing(columns)}" if named else ""
             raise DataError(

@@ -15,7 +15,7 @@ from sparx_widgets.methods.reasons.record import ReasonsRecord
 
 Nearby = Callable[[], tuple[Array, Array]]
 """Gives the mean and the standard deviation of each output around the case."""
-_CLEAR = 0.05
+_CLEAR = 0.001
 """The log-odds by which a verdict must have turned, so that no rounding can turn it back."""
 _MARGIN = 0.41
 """The log-odds by which a suggestion should pass the threshold. From even odds, that is 60%."""

@@ -1,11 +1,13 @@
 """A beam search for a few small changes that reach a goal."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from sparx_widgets.arrays import Array
+from sparx_widgets.errors import ModelError
 from sparx_widgets.inputs.tabular.edits import changed
 from sparx_widgets.inputs.tabular.schema import Case, Feature
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
@@ -42,9 +44,17 @@ def counterfactuals(
     found = search.run(floor + goal.margin, count)
     if not found and search.furthest > floor:
         found = search.run((floor + search.furthest) / 2, count)
-    if cases := [each for each in map(snapshot.case_of, found) if goal.reached(each)]:
+    if cases := [each for each in _cases(snapshot, found) if goal.reached(each)]:
         return Found(cases)
-    return Found([], None if search.nearest is None else snapshot.case_of(search.nearest))
+    nearest = [] if search.nearest is None else [search.nearest]
+    return Found([], next(_cases(snapshot, nearest), None))
+
+
+def _cases(snapshot: Snapshot, rows: Iterable[Array]) -> Iterator[Case]:
+    """Run the model on each row, and pass over those on which it gives no verdict."""
+    for row in rows:
+        with suppress(ModelError):
+            yield snapshot.case_of(row)
 
 
 class _Search:

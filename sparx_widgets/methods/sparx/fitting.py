@@ -21,7 +21,7 @@ def begin_record(sparsifier: Sparsifier, target: int) -> ReasonsRecord:
         head=neurons.head if neurons else snapshot.predictor.head,
         neurons=neurons,
         no_neurons_note="" if neurons else snapshot.no_neurons_note,
-        schema=snapshot.schema,
+        schema=snapshot.with_case(case).schema,
         outputs=snapshot.outputs,
         case=case,
         target=target,

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sparx_widgets.errors import DataError
 from sparx_widgets.libraries import Scope
 from sparx_widgets.models.copying import Memo, copied
 from sparx_widgets.models.meaning import Declared
@@ -49,6 +50,14 @@ class KnownColumns:
     takes_polars: bool = True
     prepare: Callable[[pd.DataFrame], pd.DataFrame] | None = None
     """Gives a pandas frame the types that the model needs, which a row on its own has lost."""
+
+
+def needs_types(why: str) -> DataError:
+    """Return the refusal of rows whose categories `KnownColumns.prepare` cannot restore."""
+    return DataError(
+        f"{why}. Pass data, or else x, as a data frame whose columns have the category types that "
+        "they had in training."
+    )
 
 
 @dataclass(frozen=True)

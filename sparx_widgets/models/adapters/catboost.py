@@ -26,8 +26,15 @@ class CatBoost(Estimator):
         if not model.is_fitted():
             name = type(model).__name__
             raise ModelError(f"The {name} is not fitted. Call its fit method first.")
+        if model.get_embedding_feature_indices():
+            raise ModelError(
+                "The model takes lists of numbers as embedding features. Give each number its own "
+                "column, and pass a function that joins those into lists and calls the model."
+            )
         super().__init__(model, method, memo)
-        self._loss = str(model.get_all_params().get("loss_function"))
+        # A sum of models, or one from another format, has no parameters.
+        trained = "params" in model.get_metadata()
+        self._loss = str(model.get_all_params().get("loss_function")) if trained else ""
         # A plain CatBoost has no predict_proba, and by default its predict gives raw scores.
         self._plain = self._loss.startswith(_CLASSIFIERS) and not hasattr(model, "predict_proba")
 
@@ -38,10 +45,9 @@ class CatBoost(Estimator):
     @classmethod
     def columns(cls, model: Any) -> KnownColumns:
         names, positions = model.feature_names_, model.get_cat_feature_indices()
-        unnamed = names == list(map(str, range(len(names))))
         return KnownColumns(
             len(names),
-            None if unnamed else tuple(names),
+            tuple(names),
             # A model keeps only hashes of its levels.
             categories=dict.fromkeys(positions, ()),
             takes_polars=False,
@@ -62,11 +68,17 @@ class CatBoost(Estimator):
             return Declared("scores", names=("ranking score",))
         if self._loss.startswith(_SURVIVAL):
             return Declared("scores", names=("survival score",))
-        if not self._loss.startswith(_CLASSIFIERS):
-            return super().declared(head)
         own = super().declared(head)
+        if not self._loss and self._method == "predict":
+            return Declared("prediction")
+        if not self._loss.startswith(_CLASSIFIERS):
+            return own
         if self._plain:
             own = replace(own, gives="scores" if self.method else "probabilities")
+        if own.gives == "probabilities" and self._loss.startswith("MultiClassOneVsAll"):
+            return replace(own, gives="one against all")
+        if self._plain:
+            return own
         return replace(own, threshold=self.model.get_probability_threshold())
 
 

@@ -54,8 +54,8 @@ class Keras(NetworkAdapter):
     def declared(self, head: str) -> Declared:
         gives: Gives = "sigmoid" if head in sigmoid_outputs(self.model) else "unknown"
         # A model that was compiled for logits tells by its loss what they are.
-        loss = getattr(self.model, "loss", None)
-        if not getattr(loss, "from_logits", False):
+        loss: Any = getattr(self.model, "loss", None)
+        if not (hasattr(loss, "get_config") and loss.get_config().get("from_logits")):
             return Declared(gives)
         return Declared(
             gives, "multilabel" if "Binary" in type(loss).__name__ else "classification"

@@ -1,5 +1,6 @@
 """What the ``fit`` of a statsmodels model returns."""
 
+import inspect
 import re
 from typing import Any
 
@@ -21,6 +22,11 @@ class Results(Estimator):
         if not hasattr(model, "params"):
             name = type(model).__name__
             raise ModelError(f"The {name} is not fitted. Pass what its fit method returns.")
+        if next(iter(inspect.signature(model.predict).parameters), "") != "exog":
+            raise ModelError(
+                f"The predict of this {type(model.model).__name__} takes more than rows. Pass a "
+                "function that calls it and returns one number for each row."
+            )
         # The results hold all the training rows, and a formula cannot always be copied.
         memo[id(model.model)] = model.model
         super().__init__(model, method, memo)
@@ -36,7 +42,9 @@ class Results(Estimator):
             return _of_formula(formula.partition("~")[2], data.frame)
         if isinstance(data.orig_exog, pd.DataFrame):
             names = tuple(data.orig_exog.columns)
-            return KnownColumns(len(names), names, takes_sparse=False)
+            # An intercept is a column that is always 1.
+            constant = {at: (1.0,) for at, name in enumerate(names) if name == "const"}
+            return KnownColumns(len(names), names, categories=constant, takes_sparse=False)
         return KnownColumns(None if data.exog is None else data.exog.shape[1], takes_sparse=False)
 
     def declared(self, head: str) -> Declared:
@@ -68,7 +76,7 @@ def _classes(model: Any) -> tuple[Any, ...] | None:
         return tuple(map(_label, model._ynames_map.values()))
     if hasattr(model, "labels"):
         return tuple(model.labels)
-    outcomes = model.endog_names
+    outcomes = model.endog_names if hasattr(model, "formula") else None
     if isinstance(outcomes, list) and all(name.endswith("]") for name in outcomes):
         # A formula gives two classes a column each, and the model predicts the first of them.
         return tuple(_label(name) for name in reversed(outcomes))

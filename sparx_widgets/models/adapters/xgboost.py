@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 import xgboost
 
-from sparx_widgets.models.adapters.base import Calls, KnownColumns
+from sparx_widgets.models.adapters.base import Calls, KnownColumns, needs_types
 from sparx_widgets.models.adapters.estimators import Estimator
 from sparx_widgets.models.meaning import Declared
 
@@ -26,10 +26,21 @@ class XGBoostEstimator(Estimator):
     def columns(cls, model: Any) -> KnownColumns:
         return _columns(model.get_booster()) if model.__sklearn_is_fitted__() else KnownColumns()
 
+    def calls(self, whole: Any) -> Calls:
+        if not self._gives_margins:
+            return super().calls(whole)
+        margins = partial(self.model.predict, output_margin=True)
+        return Calls(margins, self.model.predict, core_only=True)
+
     def declared(self, head: str) -> Declared:
-        if isinstance(self.model.objective, str) and self.model.objective.startswith("survival:"):
+        if self._gives_margins or str(self.model.objective).startswith("survival:"):
             return _declared(self.model.objective, 0)
         return super().declared(head)
+
+    @property
+    def _gives_margins(self) -> bool:
+        """Whether its ``predict_proba`` has no probabilities, but the margin and 1 less that."""
+        return self.model.objective == "binary:logitraw" and self._method == "predict_proba"
 
 
 class XGBoostBooster(Estimator):
@@ -75,13 +86,12 @@ def _predict(booster: Any, rows: Any) -> Any:
 
 def _columns(booster: Any) -> KnownColumns:
     width, names = booster.num_features(), booster.feature_names
-    unnamed = names is None or names == list(map(str, range(width)))
-    known = KnownColumns(width, None if unnamed else tuple(names))
+    known = KnownColumns(width, None if names is None else tuple(names))
     positions = [at for at, kind in enumerate(booster.feature_types or ()) if kind == "c"]
     if not positions:
         return known
     # From version 3.1 on, a model keeps the levels of its categories beside its trees.
-    saved = json.loads(booster[:1].save_raw("json"))["learner"]["gradient_booster"]
+    saved = json.loads(booster.save_raw("json"))["learner"]["gradient_booster"]
     encodings = saved.get("gbtree", saved)["model"].get("cats", {}).get("enc")
     categories = {at: _levels(encodings[at]) if encodings else () for at in positions}
     return replace(known, categories=categories, prepare=partial(_as_categories, categories))
@@ -91,15 +101,19 @@ def _levels(encoding: Mapping[str, Any]) -> tuple[Any, ...]:
     if "offsets" not in encoding:
         return tuple(encoding["values"])
     text, ends = bytes(each % 256 for each in encoding["values"]), encoding["offsets"]
-    return tuple(text[start:end].decode() for start, end in pairwise(ends))
+    # XGBoost counts characters but keeps bytes, so levels with other letters than ASCII are cut.
+    return tuple(text[a:b].decode() for a, b in pairwise(ends)) if text.isascii() else ()
 
 
 def _as_categories(categories: Mapping[int, tuple[Any, ...]], frame: pd.DataFrame) -> pd.DataFrame:
     for position, levels in categories.items():
         column = frame.iloc[:, position]
-        if levels and not isinstance(column.dtype, pd.CategoricalDtype):
-            known = column.where(column.isin(levels))
-            frame.isetitem(position, pd.Categorical(known, levels))
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            continue
+        if levels:
+            frame.isetitem(position, pd.Categorical(column.where(column.isin(levels)), levels))
+        elif column.dtype.kind == "O":
+            raise needs_types(f"XGBoost has not kept the levels of {column.name!r}")
     return frame
 
 

@@ -18,10 +18,13 @@ _FEATURES, _GROUPS = 12, 9
 
 def effects_table(records: Mapping[int, ReasonsRecord], target: int, scale: int) -> pd.DataFrame:
     """Return each feature's effect on the target, with a row for each record."""
+    # A rare indicator column has its name in all rows, if any of them shows it.
+    shown = {feature.name for record in records.values() for feature in record.schema.features}
     rows = []
     for record in records.values():
         effects = replace(record, target=target).require_effects()
-        names = (record.schema.features[position].name for position in effects.features)
+        features = (record.schema.features[position] for position in effects.features)
+        names = (f.private_name if f.private_name in shown else f.name for f in features)
         rows.append(dict(zip(names, effects.values[scale].tolist(), strict=True)))
     return pd.DataFrame(rows, pd.Index(list(records), name="row")).fillna(0.0)
 

@@ -89,7 +89,8 @@ def suggestion(
     found = {"changes": edits_between(snapshot, before, after), "model_output": outputs.tolist()}
     aim = goal_text(record, say, goal)
     text = joined([text, aim]) if record.regression else text
-    return found | {"verdict": record.outputs.labels[shown], "goal": str(aim), "text": str(text)}
+    verdict = int(outputs.argmax()) if record.outputs.guessed else shown
+    return found | {"verdict": record.outputs.labels[verdict], "goal": str(aim), "text": str(text)}
 
 
 def outcome_of(record: ReasonsRecord, say: Wording, goal: Goal, found: Found) -> Text:
@@ -98,6 +99,9 @@ def outcome_of(record: ReasonsRecord, say: Wording, goal: Goal, found: Found) ->
     if found.cases or goal.reached(case):
         return joined([*sentences, say("changes.checked" if found.cases else "changes.reached")])
     sentences.append(say("changes.none", count=MOST_CHANGES))
+    untried = (f for f in record.schema.variables if f.used and f.levels and not f.common_levels)
+    if record.schema.source != "data" and record.schema.medium == "columns" and any(untried):
+        sentences.append(say("changes.no_levels"))
     if found.nearest is None:
         return joined([*sentences, say("changes.no_nearer")])
     before, after = (
