@@ -93,7 +93,8 @@ def peaks(name: str) -> dict[str, Any]:
     for weights in list(model.parameters())[::2]:
         torch.nn.init.kaiming_normal_(weights)
     row = {"Problem": name, "Before the call": peak()}
-    explanation = explain(model, X[0], X, clusters=[4, *[0] * (len(sizes) - 3)])
+    clusters = [4, *[0] * (len(sizes) - 3)]
+    explanation = explain(model, X[0], X, task="classification", clusters=clusters)
     for step, job in (("The answer", explanation.summary), ("The graph", explanation.text)):
         taken = seconds(job)
         row[step] = f"{peak()}, {taken:.0f} s"

@@ -37,7 +37,8 @@ def measure(count: int, depth: int, rounds: int) -> dict[str, str]:
     for weights in list(model.parameters())[::2]:
         torch.nn.init.kaiming_normal_(weights)
     jobs = {
-        m: partial(with_graph, model, data=rows, clusters=4, method=m) for m in ("paper", "refined")
+        m: partial(with_graph, model, data=rows, clusters=4, method=m, task="classification")
+        for m in ("paper", "refined")
     }
     times = median_times({**jobs, "used": partial(forward, model, rows[:ROWS])}, rounds)
     whole = seconds(partial(forward, model, rows))
