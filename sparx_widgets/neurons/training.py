@@ -11,6 +11,11 @@ from sparx_widgets.neurons.activations import Activation
 
 Backward = Callable[[Array], list[Array]]
 """From a loss's gradient by the logits to its gradient by each array of weights."""
+_FRESH_RECORDS = {
+    "best_loss_": np.inf,
+    "best_validation_score_": -np.inf,
+    "_no_improvement_count": 0,
+}
 
 
 class Inputs(NamedTuple):
@@ -30,7 +35,7 @@ class Trainable(Protocol):
         """Return a copy of each array of weights that may be trained."""
 
     def set_weights(self, weights: list[Array]) -> None:
-        """Write those arrays to the network."""
+        """Write those arrays to the network. Any that it constrains are changed in place."""
 
     def forward(self, rows: Indices) -> tuple[Array, Backward]:
         """Return the logits of some of the inputs, in evaluation mode, and the way back."""
@@ -50,6 +55,10 @@ class SklearnTrainable:
         self._function = Activation(network.activation)
         # Our copy has None for its optimiser. Without the attribute, partial_fit makes a new one.
         vars(network).pop("_optimizer", None)
+        # A warm start goes on from these records, which belong to the old weights.
+        for name, value in _FRESH_RECORDS.items():
+            if getattr(network, name, None) is not None:
+                setattr(network, name, value)
 
     def weights(self) -> list[Array]:
         return [each.copy() for each in (*self._network.coefs_, *self._network.intercepts_)]
@@ -57,6 +66,10 @@ class SklearnTrainable:
     def set_weights(self, weights: list[Array]) -> None:
         depth = len(weights) // 2
         self._network.coefs_, self._network.intercepts_ = weights[:depth], weights[depth:]
+        if hasattr(self._network, "_best_coefs"):
+            # Early stopping ends by going back to these.
+            self._network._best_coefs = weights[:depth]
+            self._network._best_intercepts = weights[depth:]
 
     def running(self) -> AbstractContextManager[Any]:
         return nullcontext()

@@ -65,6 +65,14 @@ class Skorch(Torch):
             network = self._through_the_net(network, inputs)
         return self._with_predict(network, inputs)
 
+    def duplicate(self) -> Any:
+        """A copy of a net has other weights in its optimiser and its ``module`` than it runs."""
+        net = super().duplicate()
+        if isinstance(net.module, torch.nn.Module):
+            net.module = net.module_
+        net._initialize_optimizer()
+        return net
+
     @staticmethod
     def _module(model: Any) -> Any:
         return model.module_

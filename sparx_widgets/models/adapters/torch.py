@@ -69,6 +69,14 @@ class Torch(NetworkAdapter):
     def trace(self, probe: Probe, head: str) -> ReadNetwork:
         return read_traced(self._module(self.model), self._finish, probe, head)
 
+    def duplicate(self) -> Any:
+        """A copy of a scripted module has weights that still pass gradients to the original's."""
+        other = super().duplicate()
+        for weights in self._module(other).parameters():
+            if not weights.is_leaf:
+                weights.detach_().requires_grad_()
+        return other
+
     def trainable(self, probe: Probe, head: str, reading: Reading, inputs: Inputs) -> Trainable:
         return trainable_of(self.trace(probe, head), inputs)
 

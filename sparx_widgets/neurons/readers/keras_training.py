@@ -33,6 +33,13 @@ def keras_copy(model: Any, values: list[Array]) -> Any:
     return other
 
 
+def constrain(variable: Any, values: Array) -> None:
+    """Make new values for a variable keep its constraint, as Keras' optimisers do."""
+    if variable.constraint is not None:
+        ops = sys.modules["keras"].ops
+        values[...] = ops.convert_to_numpy(variable.constraint(ops.convert_to_tensor(values)))
+
+
 class KerasTrainable:
     """A `Trainable` for a plain chain of dense layers. ``head`` is None if it gives logits."""
 
@@ -81,6 +88,7 @@ class KerasTrainable:
     def set_weights(self, weights: list[Array]) -> None:
         self._weights = weights
         for variable, values in zip(self._variables, weights, strict=True):
+            constrain(variable, values)
             variable.assign(values)
 
     def running(self) -> AbstractContextManager[Any]:

@@ -122,7 +122,7 @@ def survey(runner: TorchRunner, rows: Array) -> Survey:
             scores = runner.shaped_scores(torch.tensor(rows))
     shape, scores = tuple(scores.shape[1:]), scores.reshape(len(rows), -1)
     ends = {n for n, t in seen.last.items() if torch.equal(t.flatten(), scores.flatten())}
-    epsilon, values = torch.finfo(scores.dtype).eps, scores.cpu().double().numpy()
+    epsilon, values = torch.finfo(scores.dtype).eps, scores.detach().cpu().double().numpy()
     counts = max(1, seen.products // len(rows)), max(1, seen.values // len(rows))
     ending = "sigmoid" if "sigmoid" in ends else _normalised(values, epsilon)
     if ends and ending == "linear":

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
@@ -12,6 +13,7 @@ from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.errors import ModelError, cause
 from sparx_widgets.libraries import library
 from sparx_widgets.neurons.readers.base import ReadNetwork
+from sparx_widgets.neurons.readers.keras_training import constrain
 from sparx_widgets.neurons.readers.torch_runner import TorchRunner
 from sparx_widgets.neurons.traced import TracedNetwork, lookup
 from sparx_widgets.neurons.training import Backward, Inputs
@@ -31,6 +33,10 @@ class TorchTrainable:
             )
         self.input_axis = int("keras" not in library(runner.module))
         self._find_parameters()
+        variables: Any = runner.module.variables if "keras" in library(runner.module) else []
+        by_tensor = {id(each._value): each for each in variables}
+        self._variables = [by_tensor.get(id(each)) for each in self._parameters]
+        """The Keras variable behind each parameter, if there is one."""
 
     def _find_parameters(self) -> None:
         named = dict(self._runner.module.named_parameters())
@@ -44,7 +50,11 @@ class TorchTrainable:
 
     def set_weights(self, weights: list[Array]) -> None:
         with torch.no_grad():
-            for parameter, values in zip(self._parameters, weights, strict=True):
+            for parameter, variable, values in zip(
+                self._parameters, self._variables, weights, strict=True
+            ):
+                if variable is not None:
+                    constrain(variable, values)
                 parameter.copy_(torch.from_numpy(np.asarray(values)))
 
     @contextmanager
