@@ -8,11 +8,22 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy.special import expit
+from scipy.stats import chi2_contingency
 
 from benchmarks.planted import meets
 from sparx_widgets import TEMPLATES, SparxError, SparxWidget, explain
+from sparx_widgets.methods.reasons.evidence import Evidence
 from sparx_widgets.methods.sparx.sparsifier import Sparsifier
-from tests.builders import COMPAS_CLASSES, classifier, compas, diabetes, fit, iris, random_network
+from tests.builders import (
+    COMPAS_CLASSES,
+    classifier,
+    compas,
+    diabetes,
+    fit,
+    iris,
+    loans,
+    random_network,
+)
 
 
 @pytest.fixture(scope="module")
@@ -110,6 +121,30 @@ def test_evidence_is_what_pandas_counts(build, scope):
         )
         assert not re.search("caus|leads to|makes|due to", found["text"])
     assert explanation.evidence()["text"] in explanation.text()
+
+
+def test_evidence_covers_every_feature_and_every_level():
+    model, X, y = loans()
+    explanation = explain(model, data=X, labels=y, target="yes")
+    for name in X:
+        assert explanation.evidence(name)["cases"] > 0
+    levels = pd.DataFrame(explanation.evidence("region")["levels"]).T.sort_index()
+    assert_allclose(levels.cases, X.region.value_counts().sort_index())
+    assert_allclose(levels.observed, (y == "yes").groupby(X.region).mean())
+    assert_allclose(
+        levels.predicted, pd.Series(model.predict_proba(X)[:, 1]).groupby(X.region).mean()
+    )
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_chance_is_judged_as_by_a_test_against_the_other_rows(seed):
+    rng = np.random.default_rng(seed)
+    inside, outside = rng.random(800) < 0.55, rng.random(200) < 0.47
+    counts = [[each.sum(), (~each).sum()] for each in (inside, outside)]
+    own, overall = (np.array([each.mean()]) for each in (inside, np.r_[inside, outside]))
+    found = Evidence((), 800, 1000, own, own * 0, own, overall)
+    chance = chi2_contingency(counts, correction=False).pvalue > 0.05
+    assert found.by_chance(0, regression=False) == chance
 
 
 def test_evidence_needs_labels_of_the_models_classes():

@@ -78,15 +78,15 @@ def test_the_planted_rule_is_found_and_named(explainer, case):
     for each in (overall, case):
         assert rule.rule in each.summary() and rule.rule in each.story[2].text
     assert case.counterfactuals(allowed=rule.when) is not None
-    silenced = overall.silence("R1")["model"]
+    silenced = overall.silence("R1")["estimate"]
     assert silenced["before"] == pytest.approx(
         model.predict_proba(X[meets(X, rule.when)])[:, 1].mean()
     )
 
 
 def test_a_model_that_only_adds_says_so():
-    model, X, _ = loans(rule=False)
-    explanation = explain(model, X.iloc[0], X, **QUICK)
+    model = Exact(lambda a, b, c, d, e: a + b**2 - 2.0 * (c > 0))
+    explanation = explain(model, X4.iloc[0], X4, task="classification", **QUICK)
     assert explanation.rules().empty and "only adds its reasons up" in explanation.text()
     assert list(explanation.flows(through="rules")) == ["direct"]
     picture = SparxWidget(explanation)._payload["views"]["reasons"]
@@ -266,8 +266,8 @@ def test_a_click_shows_the_real_models_output_with_each_condition_on_and_off(cas
     assert_allclose([values_in(mark["amount"])[0] for mark in marks], true, atol=4)
     assert [mark["label"] for mark in marks if mark["own"]] == ["both"]
     both, men, women, neither = (mark["amount"] for mark in marks)
-    told = f"from {women} to {both}. Given sex = male, it hardly matters: {neither} → {men}."
-    assert told in case.why("R1")["text"]
+    told = f"{women} to {both} on average. With sex = male, it hardly matters: {neither} → {men}."
+    assert told in case.why("R1")["text"] and case.why("R1")["text"].startswith("Among cases")
 
 
 def test_the_data_bears_a_rule_out_or_does_not(case, woman):
@@ -295,11 +295,11 @@ def test_every_question_works_on_a_rule(case, woman):
     assert [each["met"] for each in man.members("R1")["conditions"]] == [True, False]
     assert list(man.against("R1")["terms"]) == [f"age = {woman.age}"]
     silenced, weight = (
-        case.silence("R1")["model"],
+        case.silence("R1")["estimate"],
         case._record.rule_flows().rules.found[0].weights[0],
     )
     assert silenced["after"] == pytest.approx(expit(logit(case.model_output[1]) - weight))
-    assert len(set(man.silence("R1")["model"].values())) == 1
+    assert len(set(man.silence("R1")["estimate"].values())) == 1
 
 
 def test_rules_are_found_once_and_keep_their_ids(monkeypatch):
@@ -345,7 +345,7 @@ def test_a_rule_is_translated(case):
     other = case.with_options(templates=marked)
     widget = SparxWidget(other, selected="R1")
     said = [other.text(), widget._details, other.members("R1")["text"], other.silence("R1")["text"]]
-    assert not re.search(r"\b(rule|over|least|and|Given|both)\b", json.dumps(said))
+    assert not re.search(r"\b(rule|over|least|and|Among|both)\b", json.dumps(said))
 
 
 def test_curves_by_a_second_feature_are_the_models(case):

@@ -29,7 +29,7 @@ _ADDED: dict[int, dict[str, dict[str, Any]]] = {
         "cast": {"other_evidence": {}, "activities": {}, "carriers": {}},
         "components": {"held": {}, "responses": {}, "rules": {}},
     },
-    4: {"head_name": {"cutoff": None}, "filled": {"verdict": None}},
+    4: {"head_name": {"cutoff": None}, "filled": {"verdict": None}, "predicted": {"levels": []}},
 }
 """The fields that each version added, by a key that only objects of their kind have."""
 _USERS_KEYS = ("names", "overrides")
@@ -43,6 +43,9 @@ def with_later_fields(content: Any, version: int) -> Any:
         # Version 3 saved a stand-in for the network of a model that has none.
         model = content["model"]
         content = content | {"head": model.get("head"), "no_neurons_note": model.get("because")}
+    for flows in (content.get("reasons") or {}).get("rules", {}).values() if version < 4 else ():
+        # Version 3 called a model additive by the share of its variance that curves account for.
+        flows["rules"]["additive"] = flows["rules"].pop("alone") >= 0.9
     return content
 
 

@@ -115,7 +115,7 @@ class Attributor:
             return Rules(lack="medium")
         if self._mirrors(target):
             return self.rules(1).opposite()
-        return rules_of(self.snapshot, target, self.seed)
+        return rules_of(self.snapshot, target)
 
     @one_thread()
     def rule_flows(self, target: int) -> RuleFlows:

@@ -12,7 +12,6 @@ from sparx_widgets.text.names import Debate
 from sparx_widgets.text.narrative import View
 from sparx_widgets.text.numbers import amount, signed
 from sparx_widgets.text.reasons.steps import group_title
-from sparx_widgets.text.rules.steps import card_amount
 from sparx_widgets.text.steps import hidden_links_text, net_text, strength_text
 from sparx_widgets.text.wording import Text
 
@@ -105,7 +104,6 @@ def _node(view: View, node: Node) -> out.GraphNode:
     if node.kind == "others" and not view.sides:
         side, size = None, 0
     if node.kind == "rule":
-        written = card_amount(debate, node)
         side = debate.unit.read(written) > 0 if debate.unit.read(written) else None
         drawn |= {"cloud": _cloud(cloud_of(debate, node)), "silent": not node.strength}
     drawn["effect"] = {"amount": written, "supports": side, "size": round(size, 3)}

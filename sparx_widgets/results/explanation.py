@@ -333,7 +333,7 @@ class Explanation(Revisable):
 
         ``graph`` is the graph's prediction, and ``model`` the true effect of silencing its neurons.
         A group has ``model`` alone, and its neurons are held at their mean in the reference.
-        So has a rule, whose weight is taken off the model's score.
+        A rule has ``estimate`` alone, since no call of the model can do without one.
         """
         return self._ask("silence", argument, view)
 

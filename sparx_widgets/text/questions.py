@@ -91,6 +91,12 @@ def _why_not(asked: Asked) -> Answer:
     return of_graph.why_not(asked.fitted, asked.debate.say, asked.node.id, asked.other)
 
 
+def _arithmetic(asked: Asked) -> Answer:
+    if asked.node.kind == "rule" and not asked.debate.local:
+        return of_rules.overall_arithmetic(asked.record, asked.debate, asked.node)
+    return dialogue.arithmetic(asked.debate, asked.node)
+
+
 def _evidence(asked: Asked) -> Answer:
     if asked.node.kind == "rule":
         return of_rules.evidence(asked.record, asked.debate, asked.node)
@@ -174,9 +180,7 @@ QUESTIONS = {
     "why": Question(_why, _is_argued, numbers=True),
     "against": Question(lambda q: dialogue.against(q.debate, q.node), _is_argued, numbers=True),
     "why_not": Question(_why_not, _has_rival, numbers=True),
-    "arithmetic": Question(
-        lambda q: dialogue.arithmetic(q.debate, q.node), _is_argued, numbers=True
-    ),
+    "arithmetic": Question(_arithmetic, _is_argued, numbers=True),
     "evidence": Question(_evidence, _has_evidence),
     "members": Question(_members, lambda q: q.node.kind == "rule" or _has_neurons(q)),
     "silence": Question(_silence, _can_silence),

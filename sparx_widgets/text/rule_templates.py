@@ -42,12 +42,12 @@ RULES: dict[str, str] = {
         "is unexplained."
     ),
     "rules.adds": (
-        "This model only adds its reasons up: one by one, they account for {share} of how its "
-        "score varies."
+        "This model only adds its reasons up: their sum accounts for {share} of how its score "
+        "varies."
     ),
     "rules.unclear": (
         "Single reasons account for {share} of how the model’s score varies. The other {rest} is "
-        "unexplained: it comes from many small interactions, of which none stands out as a rule."
+        "unexplained, and no rule stands out in it."
     ),
     "rules.rare": "The outcome is rare, and a rule about very few cases can be missed.",
     "rules.lack.no_data": "Rules are found on rows of data, and none were given. Pass data=X.",
@@ -71,8 +71,8 @@ RULES: dict[str, str] = {
     ),
     "summary.rule.unmet": "It also matters that {rule} does not apply here ({amount}).",
     "summary.rule.overall": (
-        "The model has learned that {conditions} count together: that moves the {share} of cases "
-        "that meet them by {amount}."
+        "The model has learned that {conditions} count together: on average, that moves the "
+        "{share} of cases that meet them by {amount}."
     ),
     "rule.met": (
         "This case meets {rule}, as {share} of all do. That moves the answer by {amount}, give or "
@@ -83,15 +83,19 @@ RULES: dict[str, str] = {
         "by {amount}, give or take {error}."
     ),
     "rule.overall": (
-        "Of all cases, {share} meet {rule}. It moves them by {amount}, give or take {error}."
+        "Of all cases, {share} meet {rule}. On average it moves them by {amount}, give or take "
+        "{error}."
     ),
-    "rule.switch": "Given {others}, having {condition} takes “{name}” from {before} to {after}.",
+    "rule.switch": (
+        "Among cases with {others}, having {condition} takes “{name}” from {before} to {after} on "
+        "average."
+    ),
     "rule.switch.hardly": "{elsewhere}, it hardly matters: {before} → {after}.",
     "rule.switch.less": "{elsewhere}, it matters less: {before} → {after}.",
     "rule.switch.opposite": "{elsewhere}, it works the other way: {before} → {after}.",
     "rule.switch.also": "{elsewhere}, it is {before} → {after}.",
-    "rule.where": "Given {condition}",
-    "rule.elsewhere": "Otherwise",
+    "rule.where": "With {condition}",
+    "rule.elsewhere": "Among the rest",
     "reason.rules": "That is made up of {parts}.",
     "reason.rules.through": "{amount} through {rule}",
     "reason.rules.direct": "{amount} on its own",
@@ -106,22 +110,28 @@ RULES: dict[str, str] = {
     "rule.held": "Within {name}, what pulls the other way is {terms}.",
     "rule.held.none": "Within {name}, nothing pulls the other way.",
     "rule.other": (
-        "Those who meet {rule} get {after} for {claim}. With none of its conditions, they would "
-        "get {before}."
+        "On average, those who meet {rule} get {after} for {claim}. With none of its conditions, "
+        "they would get {before}."
     ),
     "rule.members": "It needs {conditions}, all at once.",
     "rule.members.met": "Met here: {conditions}.",
     "rule.members.unmet": "Not met here: {conditions}.",
     "rule.silenced": (
-        "With the rule’s weight taken off the model’s score, “{name}” would go from {before} to "
-        "{after}."
+        "We estimate that without the rule, “{name}” would go from {before} to {after}. The "
+        "rule’s effect is another figure, since the cases that it is compared with may meet the "
+        "rule too."
     ),
     "rule.silenced.overall": (
-        "With the rule’s weight taken off the model’s score, “{name}” would go from {before} to "
-        "{after} for those who meet it."
+        "On average, those who meet the rule get {before} for “{name}”. We estimate that they "
+        "would get {after} without it."
     ),
+    "rule.sum": "This is what {rule} does to those who meet it, on average.",
+    "rule.sum.with": "with the rule",
+    "rule.sum.without": "without it, as we estimate",
     "rule.silenced.unmet": "The rule does not apply here, so without it “{name}” stays at {after}.",
-    "rule.evidence": "The model gives them {predicted}, and would give {without} without the rule.",
+    "rule.evidence": (
+        "The model gives them {predicted} on average. Without the rule, we estimate {without}."
+    ),
     "rule.evidence.holds": "So the data bears the rule out.",
     "rule.evidence.fails": "So the data does not bear the rule out.",
     "rule.evidence.open": "The data is too thin to tell which is right.",

@@ -622,6 +622,9 @@ TEMPLATES: dict[str, str] = {
     "evidence.thin": "That is thin evidence: so few cases can differ this much by chance.",
     "evidence.chance": "The difference is no larger than chance would give.",
     "evidence.model": "The model gives them {predicted} on average.",
+    "evidence.cases": "cases",
+    "evidence.observed": "true outcome",
+    "evidence.predicted": "model",
     "evidence.caveat": "This shows what goes together in the data, and no more.",
     "members.title": "Inside argument {id}",
     "members.count": (

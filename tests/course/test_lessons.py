@@ -167,6 +167,11 @@ def test_an_answer_of_the_wrong_kind_gets_advice_and_no_traceback(exercise):
             assert repr(wrong).startswith("✗"), (name, nonsense)
 
 
+def test_the_rule_is_still_the_answer_after_pressing_reject():
+    pressed = "overall = SparxWidget(overall.explanation); overall.rejected = ['R1']"
+    assert feedback("9.1", solved(9), pressed)
+
+
 def test_an_unknown_exercise_is_an_error():
     with pytest.raises(OptionError, match=r"no exercise '9\.9'"):
         check("9.9", 1)

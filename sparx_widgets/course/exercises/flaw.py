@@ -41,7 +41,8 @@ def _strongest_rule(explanation: Explanation) -> pd.Series:
 
 @checks("9.1")
 def _find_the_rule(answer: Any, columns: Any, applicants: pd.DataFrame) -> str:
-    mine = as_explanation(answer, Explanation)
+    # The student may have pressed Reject since.
+    mine = as_explanation(answer, Explanation).with_options(rejected=[])
     expect(mine.scope == "global", "Explain all cases: pass data= and no single row.")
     names = as_names(columns, list(applicants), 3, "Give a list with the rule's columns.")
     rule = _strongest_rule(mine)

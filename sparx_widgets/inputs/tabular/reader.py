@@ -79,7 +79,8 @@ class TableReader(ModelReader[Model]):
         if data is not None:
             data = self.rows(data, "data")
             self._total = data.shape[0]
-            self._positions = tables.pick_rows(data.shape, np.random.default_rng(seed))
+            # The rows in use do not depend on the seed, so neither do the rules found on them.
+            self._positions = tables.pick_rows(data.shape, np.random.default_rng(0))
             self._given["data"] = tables.read_table(data, self._positions)
             if isinstance(data, Bundle):
                 self._notes, self._own_labels = (data.note,) * bool(data.note), data.labels

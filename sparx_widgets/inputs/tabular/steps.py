@@ -1,5 +1,7 @@
 """Numbers that come in steps, such as whole numbers or prices, and how round a number is."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from sparx_widgets.arrays import Array
@@ -36,14 +38,15 @@ def beside(value: float, way: int, step: float) -> float:
 
 def is_rounder(one: float, other: float) -> bool:
     """Whether a person would sooner say one number than the other. 0 is the roundest of all."""
+    return _figures(one) < _figures(other)
 
-    def digits(number: float) -> float:
-        figures = (
-            np.format_float_scientific(abs(number)).partition("e")[0].replace(".", "").rstrip("0")
-        )
-        return len(figures) - 0.5 * figures.endswith("5")
 
-    return digits(one) < digits(other)
+@lru_cache(4096)
+def _figures(number: float) -> float:
+    """Return how many significant figures a number has. A last 5 counts as half of one."""
+    written = np.format_float_scientific(abs(number))
+    figures = written.partition("e")[0].replace(".", "").rstrip("0")
+    return len(figures) - 0.5 * figures.endswith("5")
 
 
 def _digits(step: float) -> int:

@@ -1,7 +1,8 @@
 """Check the graph's claims against the true outcomes, as section 8.2 does by hand."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from sparx_widgets.inputs.tabular.parts import code_text, feature_id
 from sparx_widgets.inputs.tabular.privacy import FEWEST
 from sparx_widgets.inputs.tabular.schema import Case, Schema
 from sparx_widgets.inputs.tabular.snapshot import Dataset
-from sparx_widgets.methods.reasons.rules import Condition, each_met
+from sparx_widgets.methods.reasons.rules import Condition, all_met
 
 THIN = 30
 """Evidence from fewer rows than this is called thin."""
@@ -38,12 +39,16 @@ class Evidence:
     spread: Array
     predicted: Array
     overall: Array
+    levels: tuple["Evidence", ...] = ()
+    """For a category across all cases, the same for each level that may be named."""
 
     def by_chance(self, output: int, *, regression: bool) -> bool:
-        """Whether these rows lie within two standard errors of all rows."""
+        """Whether these rows lie within 1.96 standard errors of the other rows."""
         overall = self.overall[output]
         spread = self.spread[output] if regression else np.sqrt(overall * (1 - overall))
-        return bool(abs(self.observed[output] - overall) < 2 * spread / np.sqrt(self.cases))
+        # The mean of all rows holds these too, which leaves them less room to differ from it.
+        error = spread * np.sqrt(1 / self.cases - 1 / self.total)
+        return bool(abs(self.observed[output] - overall) <= 1.96 * error)
 
 
 def gather(
@@ -59,8 +64,7 @@ def gather(
     ``drivers`` has the features' effects on each argument. An argument that is ``named`` after some
     conditions rests on those, and needs no claims.
     """
-    assert rows.outcomes is not None and rows.predictions is not None
-    claims = {term.node: [term] for term in effects[:50]}
+    claims = {term.node: [term] for term in effects}
     for node, own in {**drivers, OUTCOME: effects}.items():
         terms = [term for term in own if term.sided]
         claims[node] = leading(terms, 1, 2) or leading(terms, -1, 2)
@@ -68,25 +72,34 @@ def gather(
     found = {}
     for name, terms in claims.items():
         if name in named:
-            conditions, met = (
-                tuple[Claim, ...](),
-                each_met(named[name], schema.features, rows.codes).all(1),
-            )
-        else:
-            conditions, met = _conditions(positions, terms, schema, case, rows.codes)
-        if conditions or name in named:
-            parts = rows.outcomes[met], rows.predictions[met]
-            means = (
-                [parts[0].mean(0), parts[0].std(0), parts[1].mean(0)]
-                if met.sum() >= FEWEST
-                else [[]] * 3
-            )
-            observed, spread, predicted = map(frozen, means)
-            overall = frozen(rows.outcomes.mean(0))
-            found[name] = Evidence(
-                conditions, int(met.sum()), len(rows.codes), observed, spread, predicted, overall
-            )
+            met = all_met(named[name], schema.features, rows.codes)
+            found[name] = _of_rows((), met, rows)
+            continue
+        levels = []
+        if name in positions and case is None:
+            for level in schema.features[positions[name]].common_levels:
+                term = terms[0]._replace(level=level)
+                levels.append(
+                    _of_rows(*_conditions(positions, [term], schema, None, rows.codes), rows)
+                )
+        conditions, met = _conditions(positions, terms, schema, case, rows.codes)
+        if conditions:
+            found[name] = replace(_of_rows(conditions, met, rows), levels=tuple(levels))
+        elif levels:
+            # No level stands out in the model, so the commonest stands for the feature.
+            found[name] = replace(max(levels, key=lambda each: each.cases), levels=tuple(levels))
     return found
+
+
+def _of_rows(conditions: tuple[Claim, ...], met: Mask, rows: Dataset) -> Evidence:
+    assert rows.outcomes is not None and rows.predictions is not None
+    outcomes, count = rows.outcomes[met], int(met.sum())
+    means: list[Any] = [[], [], []]
+    if count >= FEWEST:
+        means = [outcomes.mean(0), outcomes.std(0), rows.predictions[met].mean(0)]
+    observed, spread, predicted = map(frozen, means)
+    overall = frozen(rows.outcomes.mean(0))
+    return Evidence(conditions, count, len(met), observed, spread, predicted, overall)
 
 
 def _conditions(

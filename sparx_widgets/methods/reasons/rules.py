@@ -57,6 +57,11 @@ class Condition:
         return (codes > low if over else codes >= low) & (codes < high if under else codes <= high)
 
 
+def all_met(conditions: Sequence[Condition], features: Sequence[Feature], codes: Array) -> Mask:
+    """Return which rows meet all of some conditions."""
+    return np.asarray(each_met(conditions, features, codes).all(1))
+
+
 def each_met(conditions: Sequence[Condition], features: Sequence[Feature], codes: Array) -> Mask:
     """Return rows × conditions, given the rows' codes and the features that those belong to."""
     return np.column_stack(
@@ -77,7 +82,7 @@ class Rule:
     output: float
     """The model's mean output for those rows."""
     effect: float
-    """How much of that mean is due to the rule."""
+    """How much of that mean is due to the rule, which is what rejecting it takes away."""
     error: float
     corners: Array
     """Combinations × outputs: the mean for those rows, with some conditions switched off.
@@ -86,6 +91,11 @@ class Rule:
     """
     observed: Array
     """The mean of their true outcomes, its standard error, and the mean of all. Or empty."""
+
+    @property
+    def positions(self) -> set[int]:
+        """The features that its conditions are on."""
+        return {each.position for each in self.conditions}
 
     def opposite(self) -> "Rule":
         """Return the same rule for the other of two classes."""
@@ -105,10 +115,10 @@ class Rules:
     found: tuple[Rule, ...] = ()
     rows: int = 0
     """How many rows of the data were used."""
-    alone: float = 0.0
-    """The share of the score's variance that one curve for each column accounts for."""
+    additive: bool = False
+    """Whether one curve for each column gives nearly every row about the model's output."""
     explained: float = 0.0
-    """The same share, for the curves and the rules together."""
+    """The share of the score's variance that such curves and the rules account for."""
     rare: bool = False
     """Whether so few rows carry the output that a rule about them could be missed."""
     lack: Lack = ""

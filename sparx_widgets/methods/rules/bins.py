@@ -17,9 +17,13 @@ from sparx_widgets.methods.reasons.rules import Condition
 _LIMITS = np.array([0.01, 0.035, *np.arange(0.075, 0.93, 0.05), 0.965, 0.99])
 """There is one edge between each two of these quantiles."""
 _ROUND = 1.02
-_BAND, _LEVEL = 1.25, 1.06
-"""How much more must be gained by a band's second end, or by one more level."""
-_TIED, _MOST_LEVELS, _MOST_OTHERS = 0.05, 24, 2
+_BAND = 1.25
+"""How much more must be gained by a band's second end."""
+_LEVELS = 0.1
+"""A set of levels must gain more than one level does, by their number to this power."""
+_TIED = 0.05
+_MOST_LEVELS = 60
+_MOST_OTHERS = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +60,10 @@ class Bins:
         """
         if self.edges is None:
             return _level_sets(means[:-1], has_rest=self.has_rest)
+        return self._ranges
+
+    @cached_property
+    def _ranges(self) -> tuple[Mask, Array]:
         choices, prices, ends = _ranges(self.count)
         return choices, prices / np.r_[1, self.appeal, 1][ends].prod(0)
 
@@ -138,9 +146,10 @@ def bins_of(snapshot: Snapshot, position: int, codes: Array, fewest: int) -> Bin
 
 def _edges(values: Array, step: float, fewest: int, *, date: bool) -> Array:
     """Return round numbers near the quantiles, and on both sides of a value that many rows have."""
-    limits, roundest = values[(_LIMITS * len(values)).astype(int)], _day if date else _number
-    edges = {roundest(low, high) for low, high in pairwise(limits) if low < high}
-    distinct, counts = np.unique(values, return_counts=True)
+    limits = values[(_LIMITS * len(values)).astype(int)]
+    edges = {roundest(low, high, date=date) for low, high in pairwise(limits) if low < high}
+    firsts = np.flatnonzero(np.diff(values, prepend=-np.inf))
+    distinct, counts = values[firsts], np.diff(firsts, append=len(values))
     for index in np.flatnonzero(counts >= max(fewest, _TIED * len(values))):
         value = float(distinct[index])
         if step or value == float(f"{value:.3g}"):
@@ -148,15 +157,18 @@ def _edges(values: Array, step: float, fewest: int, *, date: bool) -> Array:
         else:
             edges |= {_number(*pair) for pair in pairwise(distinct[max(index - 1, 0) : index + 2])}
     kept, start = list[float](), 0
-    for edge in sorted(edges):
-        below = int(np.searchsorted(values, edge))
+    for edge, below in zip(sorted(edges), np.searchsorted(values, sorted(edges)), strict=True):
         if below - start >= fewest and len(values) - below >= fewest:
             kept, start = [*kept, edge], below
     return np.array(kept, float)
 
 
+def roundest(low: float, high: float, *, date: bool) -> float:
+    """Return the roundest number or day that is above ``low`` and at most ``high``."""
+    return _day(low, high) if date else _number(low, high)
+
+
 def _number(low: float, high: float) -> float:
-    """Return the roundest number that is above ``low`` and at most ``high``."""
     power = math.ceil(math.log10(max(abs(low), abs(high))))
     for digits in range(-power, 17 - power):
         for unit in (10.0**-digits, 10.0**-digits / 2):
@@ -186,7 +198,8 @@ def _ranges(count: int) -> tuple[Mask, Array, Indices]:
 def _level_sets(means: Array, *, has_rest: bool) -> tuple[Mask, Array]:
     """Return the sets of the levels with the lowest means, and the highest, with their prices."""
     ranks, sizes = np.argsort(np.argsort(means)), np.arange(1, len(means) + has_rest)
-    choices = np.vstack([ranks < sizes[:, None], ranks >= len(means) - sizes[:, None]])
+    choices = np.zeros((2, len(sizes), len(means) + 1), bool)
+    choices[..., :-1] = ranks < sizes[:, None], ranks >= len(means) - sizes[:, None]
     # "All but one level" is as simple as one level, unless there are rare ones that it leaves out.
     named = sizes if has_rest else np.minimum(sizes, len(means) - sizes)
-    return np.pad(choices, ((0, 0), (0, 1))), np.tile(_LEVEL ** (named - 1), 2)
+    return choices.reshape(-1, len(means) + 1), np.concatenate([named**_LEVELS] * 2)

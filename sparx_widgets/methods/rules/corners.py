@@ -1,23 +1,23 @@
 """Choose among the four corners of a pair of conditions, which all fit the score equally well.
 
-"Old and female lowers it" differs from "young and female raises it" only by what being female does
-alone. So turning one condition round moves the rule's weight into the other column's own curve.
-The corner is taken that leaves least for the two columns to do alone. If that lies halfway for
-both, the rule is an "either or", and has two opposite corners.
+"Old and female lowers it" differs from "old and male raises it" only by what age does alone. So we
+look at the curve of age among women, and at that among men. The rule is about those whose curve is
+the less plain, where a flat curve is plainest and a straight line nearly so. If the plainest curve
+lies halfway for both columns, the rule is an "either or", and has two opposite corners.
 """
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
 
-from sparx_widgets.arrays import Array
+from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.methods.rules.curves import Curves
 from sparx_widgets.methods.rules.sample import Part, Sample, Term
 
-_HALFWAY, _EVEN = 0.3, 0.12
-_SLOPE = 0.85
-"""How much of a curve's slope is put down to its own column, when a step in it is measured."""
+_SLOPE = 0.03
+"""The least that a straight line's height counts against a curve. A bend's counts in full."""
+_EVEN = 0.12
+"""An "either or" within this of half of the rows is worded by its sign, and not by its size."""
 
 
 def turned(terms: Sequence[Term], sample: Sample, curves: Curves) -> list[Term]:
@@ -26,17 +26,24 @@ def turned(terms: Sequence[Term], sample: Sample, curves: Curves) -> list[Term]:
     for index in (i for i, term in enumerate(terms) if len(term[0]) == 2):
         indicators = sample.indicators(terms)
         weights = np.linalg.lstsq(curves.residual(indicators), sample.scores, rcond=None)[0]
-        coefficients = curves.coefficients(sample.scores - indicators @ weights)
-        (parts,), weight = terms[index], float(weights[index])
-        turns = [-_step(sample, part, coefficients) / weight for part in parts[::-1]]
-        terms[index] = _corner(sample, parts, turns, weight)
+        rest = sample.scores - indicators @ weights
+        coefficients = curves.coefficients(rest)
+        own = rest - sample.terms @ coefficients.astype(np.float32)
+        own += weights[index] * indicators[:, index]
+        (parts,) = terms[index]
+        turns = [
+            _turn(sample, part, other, own, coefficients) for part, other in (parts, parts[::-1])
+        ]
+        terms[index] = _corner(sample, parts, turns, float(weights[index]))
     return terms
 
 
 def _corner(sample: Sample, parts: Sequence[Part], turns: Sequence[float], weight: float) -> Term:
-    """``turns`` says for each condition how much speaks for its opposite, from about 0 to 1."""
+    """``turns`` has each condition's `_turn`."""
+    # It is an "either or" if the turns lie nearer to the middle than to any corner.
+    halfway = sum(abs(turn - 0.5) for turn in turns) < 0.5
     first, second = others = [sample.opposite(part) for part in parts]
-    if first and second and math.dist(turns, (0.5, 0.5)) < _HALFWAY:
+    if first and second and halfway:
         alike: Term = (parts[0], parts[1]), (first, second)
         covered = sample.indicators([alike]).mean()
         # The two corners are the smaller group, or else those that raise the score.
@@ -50,14 +57,36 @@ def _corner(sample: Sample, parts: Sequence[Part], turns: Sequence[float], weigh
     return (tuple(chosen),)
 
 
-def _step(sample: Sample, part: Part, coefficients: Array) -> float:
-    """Return how far a column's curve steps up at a condition."""
-    bins, shares = sample.columns[part.column], sample.shares[part.column]
-    start, slope = sample.starts[part.column], sample.starts[-1] + part.column
-    sums = np.bincount(sample.places[part.column], sample.terms[:, slope], bins.count)
-    values = sums / np.maximum(shares * len(sample.scores), 1)
-    curve = coefficients[start : start + bins.count] + coefficients[slope] * values
-    line, step = values - shares @ values, part.bins - shares @ part.bins
-    if bins.edges is not None and len(bins.edges) > 3:
-        step -= _SLOPE * line * (shares @ (line * step)) / (shares @ line**2 + 1e-12)
-    return float(shares @ (curve * step) / (shares @ (part.bins * step)))
+def _turn(sample: Sample, part: Part, other: Part, own: Array, coefficients: Array) -> float:
+    """Return where the ``other`` column's curve is plainest: 0 outside a condition, and 1 inside.
+
+    ``own`` is the scores without the curves, which have these ``coefficients``, and other rules.
+    """
+    bins, places = sample.columns[other.column], sample.places[other.column]
+    start, slope = sample.starts[other.column], sample.starts[-1] + other.column
+    values = sample.terms[:, slope]
+    scores = own + coefficients[start + places] + coefficients[slope] * values
+    inside = sample.met([part])
+    sides = [_by_bin(places[rows], scores[rows], bins.count) for rows in (~inside, inside)]
+    counts = np.array([each[0] for each in sides])
+    shares = counts.sum(0) * (counts.min(0) > 0)
+    shares = shares / max(shares.sum(), 1)
+    line = _by_bin(places, values, bins.count)[1]
+    line = (line - shares @ line) * (bins.edges is not None and len(bins.edges) > 3)
+    line /= np.sqrt(max(shares @ line**2, 1e-12))
+    (_, low), (_, high) = sides
+    curves = np.array([low, high - low])
+    curves -= (curves @ shares)[:, None]
+    lines = np.outer(curves * line @ shares, line)
+    outside, change = curves - lines
+    # In a curve that has other bends too, one more tells little, and so the line counts for more.
+    others = outside - change * (outside * change @ shares) / max(change**2 @ shares, 1e-300)
+    roughness = np.sqrt(others**2 @ shares / max(curves[1] ** 2 @ shares, 1e-300))
+    outside, change = curves - (1 - np.clip(roughness, _SLOPE, 1)) * lines
+    return -float(outside * change @ shares / max(change**2 @ shares, 1e-300))
+
+
+def _by_bin(places: Indices, values: Array, count: int) -> tuple[Indices, Array]:
+    """Return how many values each bin has, and their mean."""
+    counts = np.bincount(places, minlength=count)
+    return counts, np.bincount(places, values, count) / np.maximum(counts, 1)

@@ -10,7 +10,7 @@ from scipy.special import expit
 from sparx_widgets.arrays import Array, Mask
 from sparx_widgets.inputs.tabular.privacy import fewest_for_a_rule
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
-from sparx_widgets.methods.reasons.rules import Condition, Rules
+from sparx_widgets.methods.reasons.rules import Condition, Rule, Rules
 from sparx_widgets.methods.rules.bins import bins_of
 from sparx_widgets.methods.rules.corners import turned
 from sparx_widgets.methods.rules.curves import Curves
@@ -18,15 +18,26 @@ from sparx_widgets.methods.rules.edges import moved
 from sparx_widgets.methods.rules.measuring import Scorer
 from sparx_widgets.methods.rules.overrides import without_idle_conditions
 from sparx_widgets.methods.rules.sample import Parts, Sample, Term
-from sparx_widgets.methods.rules.search import LEAST_SHARE, STANDING_OUT, Search
+from sparx_widgets.methods.rules.search import Search, least_share
+from sparx_widgets.methods.rules.squeeze import left_by_a_sum, left_by_sums
 from sparx_widgets.threads import one_thread
 
-_SEARCHED, _FRESH = 4000, 1500
+_SEARCHED, _FRESH = 3200, 1200
 _COLUMNS, _SLOPES = 12, 60
 """How many of the leading columns are searched, and how many get at least a slope."""
 _RARE = 0.02
 _SURE = 4
 """How many standard errors a rule's weight must be from zero, on the fresh rows."""
+_SECOND_LOOK = 0.9
+"""A rule that the search found may have this much less of its share on the fresh rows."""
+_SQUEEZED = 0.05
+"""A model is a squeezed sum if that leaves under this share of its variance, and far less than
+curves and rules do."""
+_FAR_LESS = 0.3
+_EXACT = 0.005
+"""Where curves and rules leave under this share, nothing describes the model better."""
+_ASTRAY = 0.25
+"""A model adds up if curves miss 99 in 100 of its outputs by under this share of their spread."""
 
 
 def known_rules(snapshot: Snapshot, target: int) -> Rules | None:
@@ -38,15 +49,18 @@ def known_rules(snapshot: Snapshot, target: int) -> Rules | None:
 
 
 @one_thread()
-def rules_of(snapshot: Snapshot, target: int, seed: int) -> Rules:
-    """Return the rules for an output. They are found once, and kept with the data."""
+def rules_of(snapshot: Snapshot, target: int) -> Rules:
+    """Return the rules for an output. They are found once, and kept with the data.
+
+    The search takes no seed, so that an id such as R1 always stands for the same rule.
+    """
     if (rules := known_rules(snapshot, target)) is not None:
         return rules
     data = snapshot.data
     assert data is not None
     plain = snapshot.without_case()
     if fewest := fewest_for_a_rule(plain.schema.variables, data.codes):
-        rules = _found(Scorer(plain, data, target, np.random.default_rng([seed, 3])), fewest)
+        rules = _found(Scorer(plain, data, target, np.random.default_rng(0)), fewest)
     rules = replace(rules or Rules(lack="few_rows"), rows=len(data.codes))
     data.known["rules", snapshot.predictor, target] = rules
     return rules
@@ -60,33 +74,49 @@ def _found(scorer: Scorer, fewest: int) -> Rules:
     first, fresh = scorer.samples(columns, sloped, _SEARCHED, _FRESH)
     if len(fresh.scores) < _FRESH / 5:
         return Rules(lack="refused")
-    curves, kind = Curves(first.terms), snapshot.predictor.head.kind
-    rules = _confirmed(scorer, curves, first, fresh, fewest)
-    if kind == "softmax" and not rules.found:
-        # A rule that raises a rival class can be slight in this one's score, and yet decide it.
-        first, fresh = (replace(each, scores=each.log_odds) for each in (first, fresh))
-        other = _confirmed(scorer, curves, first, fresh, fewest)
-        rules = other if other.found else rules
-    return replace(
-        rules, rare=kind != "regression" and not _RARE < scorer.outputs.mean() < 1 - _RARE
-    )
-
-
-def _confirmed(scorer: Scorer, curves: Curves, first: Sample, fresh: Sample, fewest: int) -> Rules:
-    """Return the rules in the scores of the ``first`` sample that hold on the ``fresh`` one."""
-    snapshot = scorer.snapshot
+    rare = snapshot.predictor.head.kind != "regression"
+    rare = rare and not _RARE < scorer.outputs.mean() < 1 - _RARE
     if (spread := first.scores.std()) <= 1e-9 * abs(centre := first.scores.mean()):
-        return Rules(alone=1.0, explained=1.0)
+        return Rules(additive=True, explained=1.0, rare=rare)
     first, fresh = (
         replace(each, scores=(each.scores - centre) / spread) for each in (first, fresh)
     )
-    terms = turned(Search(first, curves).terms(), first, curves)
-    regression = snapshot.predictor.head.kind == "regression"
-    terms = without_idle_conditions(
-        terms, first, first.scores if regression else expit(first.log_odds)
+    curves = Curves(first.terms)
+    found, fit = _confirmed(
+        scorer, _terms(scorer, curves, first, spread), curves, first, fresh, fewest
     )
-    if terms and not regression:
-        terms = moved(terms, first, curves, spread)
+    additive = not found and scorer.astray(fresh.logits, fit.residuals) < _ASTRAY
+    # A network's logits are its own, so there the question only matters if it undoes a rule.
+    doubted = found or (not additive and snapshot.predictor.neurons is None)
+    if doubted and 1 - fit.explained > _EXACT:
+        aim = min(_SQUEEZED, _FAR_LESS * (1 - fit.explained))
+        if (left := _left_if_squeezed(scorer, first, aim)) < aim:
+            return Rules(additive=True, explained=1 - left, rare=rare)
+    found = sorted(scorer.with_effects(found), key=lambda rule: -abs(rule.effect) * rule.cases**0.5)
+    return Rules(tuple(found), additive=additive, explained=fit.explained, rare=rare)
+
+
+def _left_if_squeezed(scorer: Scorer, sample: Sample, aim: float) -> float:
+    predictor = scorer.snapshot.predictor
+    # Without neurons, the logits come from probabilities, which end at 0 and 1.
+    if predictor.head.kind == "softmax" and predictor.neurons is None:
+        return left_by_sums(sample, predictor.head(sample.logits))
+    return left_by_a_sum(sample, aim)
+
+
+def _terms(scorer: Scorer, curves: Curves, sample: Sample, spread: float) -> list[Term]:
+    """Search the sample, whose scores are in units of ``spread``, and word what is found."""
+    terms = turned(Search(sample, curves).terms(), sample, curves)
+    if scorer.snapshot.predictor.head.kind == "regression":
+        return without_idle_conditions(terms, sample, sample.scores)
+    terms = without_idle_conditions(terms, sample, expit(sample.log_odds))
+    return moved(terms, sample, curves, spread) if terms else terms
+
+
+def _confirmed(
+    scorer: Scorer, terms: list[Term], curves: Curves, first: Sample, fresh: Sample, fewest: int
+) -> tuple[list[Rule], "_Fit"]:
+    """Return the rules that hold on the ``fresh`` sample, and on the rows that meet them."""
     while True:
         fit = _fit(terms, curves, first, fresh)
         if not fit.holds.all():
@@ -95,23 +125,19 @@ def _confirmed(scorer: Scorer, curves: Curves, first: Sample, fresh: Sample, few
             continue
         rules = [
             [
-                scorer.measured(_conditions(parts, first, snapshot), weights, share, fewest)
+                scorer.confirmed(_conditions(parts, first, scorer), weights, share, fewest)
                 for parts in term
             ]
             for term, weights, share in zip(terms, fit.weights, fit.uncertainties, strict=True)
         ]
         if all(map(all, rules)):
-            break
+            return [rule for own in rules for rule in own if rule], fit
         terms = [term for term, own in zip(terms, rules, strict=True) if all(own)]
-    found = sorted(
-        (rule for own in rules for rule in own if rule), key=lambda r: -abs(r.effect) * r.cases**0.5
-    )
-    return Rules(tuple(found), alone=fit.alone, explained=fit.explained)
 
 
-def _conditions(parts: Parts, sample: Sample, snapshot: Snapshot) -> tuple[Condition, ...]:
-    conditions = (sample.columns[part.column].condition(part.bins, snapshot) for part in parts)
-    return tuple(sorted(conditions, key=lambda condition: condition.position))
+def _conditions(parts: Parts, sample: Sample, scorer: Scorer) -> tuple[Condition, ...]:
+    found = (sample.columns[part.column].condition(part.bins, scorer.snapshot) for part in parts)
+    return scorer.settled(sorted(found, key=lambda each: each.position), sample.columns)
 
 
 class _Fit(NamedTuple):
@@ -122,8 +148,9 @@ class _Fit(NamedTuple):
     uncertainties: Array
     shares: Array
     holds: Mask
-    alone: float
     explained: float
+    residuals: Array
+    """Mixes × logits: what the curves alone leave."""
 
 
 def _fit(terms: Sequence[Term], curves: Curves, first: Sample, fresh: Sample) -> _Fit:
@@ -140,14 +167,13 @@ def _fit(terms: Sequence[Term], curves: Curves, first: Sample, fresh: Sample) ->
     residual, total = scores - own @ weights, max(fresh.scores.var() * len(scores), 1e-300)
     errors = np.sqrt(((own * residual[:, None] @ inverse) ** 2).sum(0))
     shares = weights**2 / np.maximum(np.diag(inverse), 1e-300) / total
-    alone, explained = (max(0.0, 1 - float(each @ each / total)) for each in (scores, residual))
-    least = max(0.7 * LEAST_SHARE, STANDING_OUT * (1 - explained))
-    holds = (abs(weights) > _SURE * errors) & (shares > least)
+    explained = max(0.0, 1 - float(residual @ residual / total))
+    holds = (abs(weights) > _SURE * errors) & (shares > _SECOND_LOOK * least_share(1 - explained))
     return _Fit(
         inverse @ (own.T @ logits),
         1.96 * errors / np.maximum(abs(weights), 1e-300),
         shares,
         holds,
-        alone,
         explained,
+        logits,
     )

@@ -10,9 +10,10 @@ from sparx_widgets.inputs.tabular.mixing import mixer_of
 from sparx_widgets.inputs.tabular.privacy import FEWEST
 from sparx_widgets.inputs.tabular.rows import Reference
 from sparx_widgets.inputs.tabular.snapshot import Dataset, Snapshot
-from sparx_widgets.inputs.tabular.steps import is_rounder
+from sparx_widgets.inputs.tabular.steps import beside, on_steps
 from sparx_widgets.methods.reasons.rules import Condition, Rule, each_met, switched
-from sparx_widgets.methods.rules.bins import Bins
+from sparx_widgets.methods.rules.bins import Bins, roundest
+from sparx_widgets.methods.rules.interaction import Interaction
 from sparx_widgets.methods.rules.mixes import Mixes
 from sparx_widgets.methods.rules.sample import Sample
 
@@ -22,8 +23,16 @@ _SCREENING_WORK, _VALUES = 2e11, 2_000_000
 """The most multiplications for that ranking, and the most values that it makes at once."""
 _SLIGHT = 0.1
 """A rule must move those who meet it by this share of the spread of the output."""
+_PAIRED = 6
+_TRIED = 9
+"""A step is narrowed down on this many values at a time, each in `_PAIRED` pairs of rows."""
+_SHARP = 0.7
+"""A step is sharp if one gap between those values has this share of the change."""
+_SAME_CASES = 0.5
+"""The correlation from which two rules count as being about the same cases."""
 _NEEDED = 0.4
 """The share of a rule's weight that each of its conditions must be seen to switch."""
+Conditions = tuple[Condition, ...]
 
 
 class Scorer:
@@ -77,7 +86,7 @@ class Scorer:
         slopes, samples = self._slopes(sloped), []
         for size in sizes:
             one, other = self._rng.integers(len(self._logits), size=(2, size, 1))
-            first = self._rng.random((size, len(self._players))) < 0.5
+            first = self._rng.integers(2, size=(size, len(self._players)), dtype=bool)
             sources = np.where(first, one.astype(np.int16), other.astype(np.int16))
             logits = self._mixes.logits(sources)
             valid = np.isfinite(logits).all(1)
@@ -85,7 +94,7 @@ class Scorer:
             scores = logits @ self._blend, logits, self._head.scales(logits, self._target)[1]
             origins = sources[:, [self._players.index(position) for position in sloped]]
             places = np.array(
-                [bins.of_rows[origins[:, i]] for i, bins in enumerate(columns)], np.intp
+                [bins.of_rows.take(origins[:, i]) for i, bins in enumerate(columns)], np.intp
             )
             own = slopes[origins, np.arange(len(sloped))]
             samples.append(Sample(columns, places.reshape(len(columns), len(logits)), own, *scores))
@@ -100,34 +109,33 @@ class Scorer:
                 means = np.bincount(levels, scores) / np.maximum(np.bincount(levels), 1)
                 values[:, index] = means[levels]
         known = np.isfinite(values)
-        counts = np.maximum(known.sum(0), 1)
-        values = np.where(known, values - np.nansum(values, 0) / counts, 0)
-        return values / np.maximum(np.sqrt((values**2).sum(0) / counts), 1e-12)
+        counts, values = np.maximum(known.sum(0), 1), np.where(known, values, 0)
+        values = (values - values.sum(0) / counts) * known
+        return (values / np.maximum(np.sqrt((values**2).sum(0) / counts), 1e-12)).astype(np.float32)
 
-    def measured(
+    def astray(self, logits: Array, residuals: Array) -> float:
+        """Return how far the worst hundredth of some outputs is from what a fit of logits gives."""
+        true, fitted = (self._head(each)[:, self._target] for each in (logits, logits - residuals))
+        return float(np.quantile(abs(true - fitted), 0.99) / max(true.std(), 1e-300))
+
+    def confirmed(
         self, conditions: tuple[Condition, ...], weights: Array, uncertainty: float, fewest: int
     ) -> Rule | None:
-        """Return the rule, unless few rows meet it, it hardly moves them, or it fails on them."""
-        conditions = tuple(self._settled(conditions, each) for each in conditions)
+        """Return the rule without its effect, unless few rows meet it or it fails on them."""
         data, head, met = self.data, self._head, self._met(conditions)
         rows = np.flatnonzero(met.all(1))
-        if min(len(rows), (~met).sum(0).min()) < fewest:
+        if min(len(rows), (~met).sum(0).min()) < fewest or not (weight := weights @ self._blend):
             return None
-        outputs = head(self._logits[rows])[:, self._target]
-        shares = 1, 1 - uncertainty, 1 + uncertainty
-        moves = outputs - np.array(
-            [head(self._logits[rows] - s * weights)[:, self._target] for s in shares]
-        )
-        effect, low, high = moves.mean(1)
-        if abs(effect) <= _SLIGHT * self.outputs.std() or not (weight := weights @ self._blend):
+        outputs = head(self._logits[rows])
+        rough = (outputs - head(self._logits[rows] - weights))[:, self._target].mean()
+        if abs(rough) <= _SLIGHT * self.outputs.std():
             return None
         logits = self._switched(conditions, met, rows)
         if logits.shape[1] < _SWITCHED / 8 or not _follows((logits @ self._blend).mean(1) / weight):
             return None
         means = np.array([head(each).mean(0) for each in logits])
         # The rule's own corner is known for all of its rows, and the others are measured from it.
-        means += head(self._logits[rows]).mean(0) - means[-1]
-        sampling = 1.96 * moves[0].std() * np.sqrt((1 - len(data.codes) / data.total) / len(rows))
+        means += outputs.mean(0) - means[-1]
         observed = []
         if data.outcomes is not None and len(rows) >= FEWEST:
             every = data.outcomes[:, self._target]
@@ -137,12 +145,34 @@ class Scorer:
             weights=frozen(weights),
             uncertainty=float(uncertainty),
             cases=len(rows),
-            output=float(outputs.mean()),
-            effect=float(effect),
-            error=float(np.hypot((high - low) / 2, sampling)),
+            output=float(outputs[:, self._target].mean()),
+            effect=float(rough),
+            error=np.nan,
             corners=frozen(means if head.kind == "regression" else means.clip(0, 1)),
             observed=frozen(observed),
         )
+
+    def with_effects(self, rules: Sequence[Rule]) -> list[Rule]:
+        """Return the rules with their effects. Of two that a tied column makes alike, one stays."""
+        kept = list[Rule]()
+        for rule in sorted(rules, key=lambda each: -abs(each.weights @ self._blend)):
+            if not any(self._is_twin(rule, other) for other in kept):
+                kept.append(rule)
+        found = []
+        for rule in kept:
+            rows = np.flatnonzero(self._met(rule.conditions).all(1))
+            interaction = Interaction(self._mixes, rule, [r for r in kept if r is not rule])
+            moves = interaction.moves(self._mixes.cases[rows], self._target)
+            error = 1.96 * moves.std() / np.sqrt(min(len(moves), len(rows)))
+            found.append(replace(rule, effect=float(moves.mean()), error=float(error)))
+        return found
+
+    def _is_twin(self, rule: Rule, other: Rule) -> bool:
+        ours, theirs = (self._mixes.meets(each, self._mixes.cases) for each in (rule, other))
+        if rule.positions == other.positions or np.corrcoef(ours, theirs)[0, 1] < _SAME_CASES:
+            return False
+        columns = Interaction(self._mixes, other, ()).columns
+        return rule.positions <= {self._players[player] for own in columns for player in own}
 
     def _met(self, conditions: Sequence[Condition]) -> Mask:
         return each_met(conditions, self.snapshot.schema.features, self.data.codes)
@@ -164,30 +194,49 @@ class Scorer:
         logits = logits.reshape(len(corners), _SWITCHED, -1)
         return logits[:, np.isfinite(logits).all((0, 2))]
 
-    def _settled(self, conditions: Sequence[Condition], own: Condition) -> Condition:
-        """Decide whether a round whole number belongs to the range: "over 55", or "at least 55"."""
-        edge = own.low if np.isfinite(own.low) else own.high + 1
-        feature = self.snapshot.schema.features[own.position]
-        one_sided = np.isfinite(own.low) != np.isfinite(own.high)
-        if own.step != 1 or feature.date or not one_sided or not is_rounder(edge, edge + 1):
-            return own
-        codes, met = self.data.codes[:, own.position], self._met(conditions)
-        others = np.delete(met, conditions.index(own), 1).all(1)
-        groups = codes < edge, codes == edge, codes > edge, others, ~others
-        if not all(group.any() for group in groups):
-            return own
-        below, at, above, inside, outside = (
-            self._rng.choice(np.flatnonzero(g), _SWITCHED // 2) for g in groups
-        )
-        sources = np.tile(np.r_[inside, outside][:, None], (3, 1, len(self._players)))
-        sources[..., self._players.index(own.position)] = np.tile([below, at, above], 2)
-        scores = self._mixes.logits(sources.reshape(-1, len(self._players))) @ self._blend
-        scores = scores.reshape(3, 2, -1)
-        if not np.isfinite(scores).all():
-            return own
-        before, there, after = (scores[:, 0] - scores[:, 1]).mean(1)
-        belongs_below = abs(there - before) < abs(there - after)
-        return replace(own, low=own.low + 1, high=own.high + 1) if belongs_below else own
+    def settled(self, conditions: Sequence[Condition], columns: Sequence[Bins]) -> Conditions:
+        """Move each end of a range to where the model jumps, if it has a sharp step near there."""
+        found, met = list(conditions), self._met(conditions)
+        for index, own in enumerate(conditions):
+            (bins,) = (each for each in columns if each.position == own.position)
+            others = np.delete(met, index, 1).all(1)
+            if bins.edges is None or own.missing or others.all() or not others.any():
+                continue
+            pairs = [self._rng.choice(np.flatnonzero(m), _PAIRED) for m in (others, ~others)]
+            ends = own.low, beside(own.high, 1, own.step)
+            low, end = (
+                self._step(bins, pairs, each) if np.isfinite(each) else each for each in ends
+            )
+            if (low, end) != ends and low < end:
+                found[index] = bins.range(low, end)
+        return tuple(found)
+
+    def _step(self, bins: Bins, pairs: Sequence[Indices], edge: float) -> float:
+        """Return the first value beyond a sharp step near an edge, or else that edge.
+
+        ``pairs`` are some rows that meet the rule's other conditions, and some that do not.
+        """
+        assert bins.edges is not None
+        codes = on_steps(self.data.codes[:, bins.position], bins.step)
+        # The step is looked for in the two bins on either side of the edge.
+        place = int(abs(bins.edges - edge).argmin())
+        nearby = np.flatnonzero((abs(bins.of_rows - place - 0.5) < 2) & ~np.isnan(codes))
+        values, firsts = np.unique(codes[nearby], return_index=True)
+        rows, first, last = nearby[firsts], 0, len(values) - 1
+        while last - first > 1:
+            tried = np.unique(np.linspace(first, last, _TRIED).round().astype(np.intp))
+            sources = np.tile(self._mixes.cases[np.hstack(pairs)], (len(tried), 1, 1))
+            sources[..., self._players.index(bins.position)] = rows[tried, None]
+            scores = self._mixes.logits(sources.reshape(-1, len(self._players))) @ self._blend
+            inside, outside = scores.reshape(len(tried), 2, -1).mean(2).T
+            jumps = abs(np.diff(inside - outside))
+            if not jumps.max() > _SHARP * jumps.sum():
+                return edge
+            first, last = tried[jumps.argmax()], tried[jumps.argmax() + 1]
+        if first == last or values[first] < edge <= values[last]:
+            return edge
+        date = self.snapshot.schema.features[bins.position].date
+        return roundest(float(values[first]), float(values[last]), date=date)
 
 
 def _follows(scores: Array) -> bool:

@@ -62,7 +62,7 @@ class Sample:
 
     def met(self, parts: Sequence[Part]) -> Mask:
         """Return which mixes meet all of these conditions."""
-        met: Mask = np.logical_and.reduce([part.bins[self.places[part.column]] for part in parts])
+        met: Mask = np.logical_and.reduce([p.bins.take(self.places[p.column]) for p in parts])
         return met
 
     def indicators(self, terms: Sequence[Term]) -> Array:

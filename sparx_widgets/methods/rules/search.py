@@ -14,13 +14,25 @@ from sparx_widgets.arrays import Array
 from sparx_widgets.methods.rules.curves import Curves
 from sparx_widgets.methods.rules.sample import Part, Parts, Sample, Term
 
-LEAST_SHARE, STANDING_OUT = 0.01, 0.2
-"""A rule must account for this share of the score's variance, and of what nothing accounts for."""
+_STANDING_OUT = 0.2
+_LEAST_SHARE = 0.01
+_ROUNDING = 1e-5
+"""Below this share of the score's variance, what is left is put down to rounding."""
+_FEW_LEVELS = 6
 _ROUNDS, _TRIED = 8, 3
 _THIRD, _BESIDE_PAIRS = 1.25, 0.85
 """What a third condition must gain: times the best pair's gain, and times all three pairs'."""
 _RELATED, _ALIKE = 0.4, 0.4
 """A second rule on the same columns must gain this share of the first's, and correlate less."""
+
+
+def least_share(unexplained: float) -> float:
+    """Return the share of the score's variance that a rule must account for.
+
+    It must stand out from what nothing accounts for. Unless it outweighs all of that, it must also
+    have `_LEAST_SHARE`. A steep column makes every share small, so it alone would hide true rules.
+    """
+    return max(_STANDING_OUT * unexplained, min(_LEAST_SHARE, unexplained), _ROUNDING)
 
 
 class Search:
@@ -37,9 +49,12 @@ class Search:
             for index, part in enumerate(simple)
             if index % 3 == 0 or part.bins.sum() in (1, len(part.bins) - 2) or len(part.bins) < 9
         ]
-        met = np.array([sample.met([part]) for part in self._coarse], np.float32)
+        met = np.array([p.bins.take(sample.places[p.column]) for p in self._coarse], np.float32)
         met = met.reshape(len(met), len(sample.scores))
-        self._standardised = (met - met.mean(1, keepdims=True)) / met.std(1, keepdims=True)
+        shares = np.array([[sample.share(part)] for part in self._coarse], np.float32)
+        self._standardised = (met - shares.reshape(-1, 1)) / np.sqrt(shares - shares**2).reshape(
+            -1, 1
+        )
         self._thirds = simple + [other for part in simple if (other := sample.opposite(part))]
         self._third_bins = np.zeros((len(self._thirds), sample.terms.shape[1]), np.float32)
         for row, part in zip(self._third_bins, self._thirds, strict=True):
@@ -50,10 +65,8 @@ class Search:
         sample, found, taken = self._sample, list[tuple[Parts, float]](), list[Array]()
         for _ in range(_ROUNDS):
             # The residual still holds the later rules, so less is asked here than in the end.
-            least = max(
-                LEAST_SHARE * float(sample.scores @ sample.scores),
-                STANDING_OUT / 3 * float(self._residual @ self._residual),
-            )
+            total = float(sample.scores @ sample.scores)
+            least = total * least_share(float(self._residual @ self._residual) / total / 3)
             if not (parts := max(self._candidates(least / 3), key=self._rough_gain, default=())):
                 break
             own = self._curves.residual(sample.met(parts).astype(float))
@@ -74,6 +87,10 @@ class Search:
         gains = ((met * self._residual.astype(np.float32)) @ met.T) ** 2 / met.shape[1]
         owners = np.array([part.column for part in coarse])
         gains[owners[:, None] >= owners] = 0
+        # One level of many has only its share of what a set of them would gain.
+        sizes = np.array([len(self._sample.columns[owner].levels) for owner in owners])
+        factors = np.maximum(sizes / _FEW_LEVELS, 1)
+        gains *= np.outer(factors, factors)
         least = max(least, gains.max(initial=0) / 3)
         for _ in range(_TRIED):
             if gains.max(initial=0) <= least:

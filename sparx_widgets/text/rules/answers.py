@@ -43,10 +43,27 @@ def why_not(record: ReasonsRecord, debate: Debate, node: Node, other: int) -> An
     return Answer(step(say("ui.why_not", name=record.outputs.names[other]), [told], node.id), data)
 
 
+def overall_arithmetic(record: ReasonsRecord, debate: Debate, node: Node) -> Answer:
+    """Work out a rule's effect across all cases, from the output of those who meet it."""
+    say, rule = debate.say, rule_of(record, node)
+    without = rule.output - rule.effect
+    table = (
+        (str(say("table.term")), record.outputs.names[record.target]),
+        (str(say("rule.sum.with")), output_text(record, rule.output)),
+        (str(say("rule.sum.without")), output_text(record, without)),
+        (str(say("table.total")), debate.unit.with_name(node.amount)),
+    )
+    told = step(say("answer.arithmetic"), [say("rule.sum", rule=debate.called(node))], node.id)
+    data = {"about": node.id, "base": without, "total": rule.effect, "strength": rule.output}
+    return Answer(told, data | {"supports": {}, "attacks": {}}, table)
+
+
 def members(record: ReasonsRecord, debate: Debate, node: Node) -> Answer:
     """List the rule's conditions, and say which of them the case meets."""
     say, schema, rule = debate.say, record.schema, rule_of(record, node)
-    told = [say("rule.members", conditions=debate.name(node))]
+    told = [
+        say("rule.members", conditions=conditions_text(rule.conditions, schema, say, whole=True))
+    ]
     met = conditions_met(record, rule) if record.case else [None] * len(rule.conditions)
     for key, wanted in (("rule.members.met", True), ("rule.members.unmet", False)):
         if some := [c for c, own in zip(rule.conditions, met, strict=True) if own is wanted]:
@@ -59,7 +76,7 @@ def members(record: ReasonsRecord, debate: Debate, node: Node) -> Answer:
 
 
 def silence(record: ReasonsRecord, debate: Debate, node: Node) -> Answer:
-    """Take the rule's weight off the model's score. Only ``before`` is the model's own number."""
+    """Estimate the output without a rule. Only ``before`` is the model's own number."""
     rule = rule_of(record, node)
     key, before, after = "rule.silenced.overall", rule.output, rule.output - rule.effect
     if record.case:
@@ -72,7 +89,7 @@ def silence(record: ReasonsRecord, debate: Debate, node: Node) -> Answer:
     told = debate.say(key, name=record.outputs.names[record.target], **written)
     return Answer(
         step(debate.say("rule.title", id=node.id), [told], node.id),
-        {"about": node.id, "model": outputs},
+        {"about": node.id, "estimate": outputs},
     )
 
 

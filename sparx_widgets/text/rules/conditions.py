@@ -15,17 +15,21 @@ from sparx_widgets.text.wording import Text, Wording, joined, mention
 _LISTED = 3
 
 
-def conditions_text(conditions: Iterable[Condition], schema: Schema, say: Wording) -> Text:
-    """Return "age over 55 and sex = female"."""
-    return say.listing([condition_text(each, schema, say) for each in conditions])
+def conditions_text(
+    conditions: Iterable[Condition], schema: Schema, say: Wording, *, whole: bool = False
+) -> Text:
+    """Return "age over 55 and sex = female". Only the ``whole`` text has all of many levels."""
+    return say.listing([condition_text(each, schema, say, whole=whole) for each in conditions])
 
 
-def condition_text(condition: Condition, schema: Schema, say: Wording) -> Text:
+def condition_text(
+    condition: Condition, schema: Schema, say: Wording, *, whole: bool = False
+) -> Text:
     """Write a condition. Of "over 55" and "at least 56", it takes the rounder number."""
     feature, others = schema.features[condition.position], condition.others
     if condition.levels:
         by_others = 0 < len(others) < len(condition.levels)
-        values = _any_of(others if by_others else condition.levels, say)
+        values = _any_of(others if by_others else condition.levels, say, whole=whole)
         return say("when.other" if by_others else "when.level", name=feature.name, values=values)
     (low, over), (high, under) = condition.lower, condition.upper
     if feature.date:
@@ -55,9 +59,9 @@ def condition_text(condition: Condition, schema: Schema, say: Wording) -> Text:
     return say(key, name=feature.name, value=first or last)
 
 
-def _any_of(levels: Sequence[str], say: Wording) -> Text:
+def _any_of(levels: Sequence[str], say: Wording, *, whole: bool) -> Text:
     names = [mention(level, None) for level in levels]
-    if len(names) > _LISTED:
+    if len(names) > _LISTED and not whole:
         names[_LISTED - 1 :] = [say("when.more", count=len(names) - _LISTED + 1)]
     if len(names) == 1:
         return names[0]

@@ -17,8 +17,10 @@ from sparx_widgets.text.wording import Wording
 
 DIRECT = "direct"
 _MOST_CARDS = 4
-_LEAST = {True: 0.1, False: 0.3}
-"""The share of the largest reason from which a rule gets a card, by whether the case meets it."""
+_LEAST = 0.1
+"""The share of the largest reason from which a rule gets a card."""
+_LEAST_IF_FAR = 0.3
+"""The same for a rule of which the case fails more than one condition."""
 
 
 def shows_rules(record: ReasonsRecord) -> bool:
@@ -52,7 +54,8 @@ def rules_that_matter(record: ReasonsRecord) -> list[int]:
     largest = abs(record.require_effects().values[OUTPUT]).max()
     sizes = np.maximum(abs(flows.values).max(0), abs(flows.values.sum(0)))
     order = np.argsort(-abs(flows.values.sum(0)), kind="stable").tolist()
-    least = [_LEAST[all(conditions_met(record, rule))] * largest for rule in flows.rules.found]
+    failed = [conditions_met(record, rule).count(False) for rule in flows.rules.found]
+    least = [(_LEAST_IF_FAR if count > 1 else _LEAST) * largest for count in failed]
     return [index for index in order if sizes[index] > least[index]][:_MOST_CARDS]
 
 
@@ -72,7 +75,10 @@ def through_rules(whole: Debate, record: ReasonsRecord, shown: Sequence[int]) ->
     for row, (node, own) in enumerate(zip(nodes, values.tolist(), strict=True)):
         pairs = zip(features, own, strict=True)
         terms = ranked(Term(n.id, value, None, n.label, whole.local) for n, value in pairs if value)
-        nodes[row] = replace(node, drivers=tuple(terms), net=sum(own), amount=whole.unit(sum(own)))
+        # Across all cases, a rule's one figure is how far it moves those who meet it.
+        overall = node.kind == "rule" and not whole.local
+        amount = whole.unit(node.strength or 0, sided=True) if overall else whole.unit(sum(own))
+        nodes[row] = replace(node, drivers=tuple(terms), net=sum(own), amount=amount)
     layers, totals = (features, tuple(nodes), whole.layers[-1]), values.sum(1)
     return replace(
         whole, layers=layers, edges=(values, totals[None]), signs=np.sign(totals), routes=values

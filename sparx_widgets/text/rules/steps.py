@@ -15,9 +15,6 @@ from sparx_widgets.text.rules.debate import rule_of, share_text
 from sparx_widgets.text.steps import Step, step
 from sparx_widgets.text.wording import Text, Wording, joined
 
-_ADDITIVE = 0.9
-"""The share of the variance from which a model without rules is said to add its reasons up."""
-
 
 def cards(drawn: Debate) -> list[Node]:
     """Return the rules that a debate has."""
@@ -31,7 +28,7 @@ def heading(record: ReasonsRecord, drawn: Debate) -> Text:
         return say("rules.heading.pending" if rules.lack == "pending" else "rules.heading.lack")
     if rules.found:
         return say("rules.heading" if cards(drawn) else "rules.heading.idle")
-    return say("rules.heading.adds" if rules.alone >= _ADDITIVE else "rules.heading.unclear")
+    return say("rules.heading.adds" if rules.additive else "rules.heading.unclear")
 
 
 def account(record: ReasonsRecord, say: Wording) -> Text:
@@ -40,7 +37,7 @@ def account(record: ReasonsRecord, say: Wording) -> Text:
     if rules.lack:
         claim = claim_of(record, say, record.target)
         return say(f"rules.lack.{rules.lack}", rows=rules.rows, claim=claim)
-    unclear = "rules.adds" if rules.alone >= _ADDITIVE else "rules.unclear"
+    unclear = "rules.adds" if rules.additive else "rules.unclear"
     share = round(rules.explained, 2) if 0.01 < rules.explained < 0.99 else rules.explained
     key = "rules.explained" if rules.found else unclear
     told = say(key, share=percent(share), rest=percent(1 - share))
@@ -64,17 +61,12 @@ def key(record: ReasonsRecord, drawn: Debate) -> Text:
     return joined([*told, account(record, say)])
 
 
-def card_amount(debate: Debate, node: Node) -> str:
-    """Write what flows through a rule here, or across all cases how far it moves its own."""
-    return node.amount if debate.local else debate.unit(node.strength or 0, sided=True)
-
-
 def _values(record: ReasonsRecord, debate: Debate, node: Node) -> dict[str, object]:
     return {
         "rule": debate.called(node),
         "conditions": debate.name(node),
         "share": share_text(record, rule_of(record, node)),
-        "amount": debate.unit.with_name(card_amount(debate, node)),
+        "amount": debate.unit.with_name(node.amount),
         "error": debate.unit(node.error, sided=False),
     }
 
@@ -88,7 +80,10 @@ def leading_rule(record: ReasonsRecord, drawn: Debate) -> Text:
     """Name the rule that matters most, if one does."""
     for node in cards(drawn)[:1]:
         keys = "summary.rule", "summary.rule.unmet", "summary.rule.overall"
-        return drawn.say(_by_case(record, node, keys), **_values(record, drawn, node))
+        told = drawn.say(_by_case(record, node, keys), **_values(record, drawn, node))
+        if record.case:
+            return told
+        return joined([told, switching(record, rule_of(record, node), drawn.say)])
     return Text()
 
 
@@ -110,10 +105,10 @@ def rules_step(record: ReasonsRecord, drawn: Debate) -> Step:
 
 
 def rule_step(record: ReasonsRecord, debate: Debate, node: Node) -> Step:
-    """Say whom a rule is about and what it does, and show that by switching one condition."""
+    """Tell a rule as a contrast, and then say whom it is about and what it does."""
     say, keys = debate.say, ("rule.met", "rule.unmet", "rule.overall")
-    told = [say(_by_case(record, node, keys), **_values(record, debate, node))]
-    told.append(switching(record, rule_of(record, node), say))
+    told = [switching(record, rule_of(record, node), say)]
+    told.append(say(_by_case(record, node, keys), **_values(record, debate, node)))
     lit = [*(term.node for term in node.drivers), OUTCOME]
     return step(say("rule.title", id=node.id), told, node.id, lit)
 
@@ -121,7 +116,8 @@ def rule_step(record: ReasonsRecord, debate: Debate, node: Node) -> Step:
 def switching(record: ReasonsRecord, rule: Rule, say: Wording) -> Text:
     """Give the model's output with one condition off and on: where the others hold, and elsewhere.
 
-    The condition is the one that matters least elsewhere.
+    This contrast is true of the model however the rule is worded. The condition is the one that
+    matters least elsewhere.
     """
     outputs = rule.corners[:, record.target]
 

@@ -6,7 +6,7 @@ from typing import Any, cast
 from sparx_widgets.errors import OptionError
 from sparx_widgets.graph.arguments import OUTCOME, Node, leading
 from sparx_widgets.inputs.tabular.privacy import FEWEST
-from sparx_widgets.methods.reasons.evidence import THIN
+from sparx_widgets.methods.reasons.evidence import THIN, Evidence
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.sparx import questions
 from sparx_widgets.methods.sparx.activity import Activity
@@ -120,7 +120,34 @@ def evidence(record: ReasonsRecord, say: Wording, about: str) -> Answer:
     elif found.by_chance(target, regression=record.regression):
         sentences.append(say("evidence.chance"))
     sentences += [say("evidence.model", **values), say("evidence.caveat")]
-    return Answer(step(say("evidence.title"), sentences, about), data)
+    table = _by_level(record, say, found, data)
+    return Answer(step(say("evidence.title"), sentences, about), data, table)
+
+
+def _by_level(
+    record: ReasonsRecord, say: Wording, found: Evidence, data: dict[str, Any]
+) -> tuple[tuple[str, ...], ...]:
+    """Return a table with a row for each level of a category, and add the same to ``data``."""
+    levels = {
+        each.conditions[0].value: {
+            "cases": each.cases,
+            "observed": float(each.observed[record.target]),
+            "predicted": float(each.predicted[record.target]),
+        }
+        for each in found.levels
+        if each.conditions and each.cases >= FEWEST
+    }
+    if not levels:
+        return ()
+    data["levels"], write = levels, amount if record.regression else percent
+    keys = "evidence.cases", "evidence.observed", "evidence.predicted"
+    return (
+        (found.conditions[0].name, *(str(say(key)) for key in keys)),
+        *(
+            (name, f"{own['cases']:,}", write(own["observed"]), write(own["predicted"]))
+            for name, own in levels.items()
+        ),
+    )
 
 
 def members(record: SparxRecord, debate: Debate, node: Node) -> Answer:
