@@ -75,7 +75,7 @@ def test_a_rejected_rule_is_gone_from_a_copy_and_others_stay():
     assert abs(gap(approving(repair.model), new)) < 0.15 * gap(approving(model), new)
     others = new[(new.age < 54) | (new.sex == "male")]
     assert abs(approving(repair.model)(others) - approving(model)(others)).mean() < 0.03
-    assert repair.succeeded and repair.after.rules().empty and "no rule about" in repair.summary()
+    assert repair.succeeded and repair.after.rules().empty and "finds no rule" in repair.summary()
     assert b"sparx" not in pickle.dumps(repair.model)
     copy.deepcopy(repair.model)[-1].partial_fit(model[0].transform(new), loans()[2][3000:])
 
@@ -122,7 +122,7 @@ def test_what_comes_back_through_a_proxy_is_named():
     assert "stand in for sex: housing tells 100%" in repair.summary()
     assert "A new search finds “age" in repair.summary() and "housing = rent”" in repair.summary()
     assert abs(gap(approving(repair.model), X)) < 0.02
-    assert "No single column" in biased().reject("region").summary()
+    assert "No single remaining column" in biased().reject("region").summary()
 
 
 def test_a_repair_that_misses_its_aim_says_so_first(monkeypatch):
@@ -360,7 +360,7 @@ def test_rejections_add_up_on_screen_and_can_be_undone():
     assert_allclose(widget.explanation.model_output, both[0])
     assert widget.repair.rejected == [["R1"], ["region"]] and "rejectable" not in widget._payload
     widget.rejected = [["R1"]]
-    assert widget.repair.code == "repair = explanation.reject('R1')" and widget.corrected
+    assert widget.repair.code.endswith(").reject('R1')") and widget.corrected
     with pytest.raises(OptionError, match="no rule or feature"):
         widget.rejected = [["R1"], ["nothing"]]
     widget.rejected = []

@@ -1,5 +1,6 @@
 """The result of `Explanation.reject`."""
 
+import sys
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -57,13 +58,16 @@ class Repair:
 
     @property
     def succeeded(self) -> bool:
-        """Whether at most 15% of each effect is left, and others moved by at most 3 points."""
-        return self._correction.comparison.shortfall <= 1
+        """Whether at most 15% of each effect is left, and no subgroup is far from its goal."""
+        return self._correction.succeeded
 
     @property
     def code(self) -> str:
-        """The line that makes this repair again, from the original ``explanation``."""
-        line = "repair = explanation"
+        """The line that makes this repair again, in the names of the notebook's own variables.
+
+        If none holds this model's explanation or its widget, it is called ``explanation``.
+        """
+        line = f"repair = {_original_in_code(self.before)}"
         for each in self._chain:
             record = each._last._record
             # Several outputs each have rules of their own, but two classes share theirs.
@@ -106,10 +110,10 @@ class Repair:
         return str(self._text(self._last))
 
     def _text(self, shown: "Explanation") -> RepairText:
-        """Word the repair for an explanation's case, and for the original model's target there."""
-        record, case = self.before._like(shown)._record, None
+        """Word the repair for an explanation's case and target."""
+        record, case = shown._record, None
         if record.case is not None:
-            both = record, self.after._like(shown)._record
+            both = (each._like(shown)._record for each in (self.before, self.after))
             case = Pair(*(float(each.outputs_at()[record.target]) for each in both))
         comparison = self._correction.about(record.target, shown._sparsifier.snapshot)
         return repair_text(self._correction, comparison, record, shown._say, case, self.code)
@@ -123,6 +127,28 @@ class Repair:
     def _display_(self) -> Any:
         """Return the widget. marimo looks for this name."""
         return self.after._display_()
+
+
+def _original_in_code(original: "Explanation") -> str:
+    """Return how the user's own code reaches an explanation of the uncorrected model and data."""
+    reached, undone = {}, ".with_options(rejected=[])"
+    for name, value in list(vars(sys.modules["__main__"]).items()):
+        if not type(value).__module__.startswith("sparx_widgets."):
+            continue
+        found = getattr(value, "_explanation", value)
+        if not (isinstance(found, type(original)) and found._live):
+            continue
+        first = found._repair.before if found._repair else found
+        if first._require_live()[0] is not original._require_live()[0]:
+            continue
+        if found is not value:
+            # A widget's explanation is that of whichever model it shows when the line is run.
+            reached[name] = f"{name}.explanation{undone}"
+        else:
+            reached[name] = name + undone if found._repair else name
+    # IPython keeps the results of cells under names such as _5.
+    name = min(reached, key=lambda name: name.startswith("_"), default="")
+    return reached.get(name, f"explanation{undone}")
 
 
 def repairing(explanation: Any, what: Sequence[Any]) -> Generator[float, None, Repair]:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from sparx_widgets.methods.reasons.record import ReasonsRecord
-from sparx_widgets.methods.reasons.rules import Rule
 from sparx_widgets.methods.repair.comparison import LEFT, MOVED, Comparison, Pair
 from sparx_widgets.methods.repair.correction import Correction
+from sparx_widgets.methods.repair.harm import Worst
 from sparx_widgets.methods.repair.rejections import Rejection
 from sparx_widgets.text.effects import claim_of, output_text
 from sparx_widgets.text.numbers import amount, percent
@@ -114,7 +114,8 @@ def repair_text(
         for label, values, kind in rows
     ]
     everyone = comparison.groups["all"]
-    told = [*_changes(comparison, record, unit), *_searched(correction, record, unit)]
+    told = [*_changes(correction, comparison, record, unit), *_subgroups(correction, record, unit)]
+    told += _searched(correction, record, unit)
     told += [say("repair.labels")] * bool(everyone.quality)
     told += [
         joined(
@@ -130,15 +131,15 @@ def repair_text(
     title = say("repair.title", rejected=rejected_text(correction, record, say))
     return RepairText(
         str(title),
-        str(_missed(correction.comparison, record, unit)),
+        str(_missed(correction, record, unit)),
         tuple(map(str, told)),
         tuple(table),
         code,
     )
 
 
-def _missed(comparison: Comparison, record: ReasonsRecord, unit: Unit) -> Text:
-    say = unit.say
+def _missed(correction: Correction, record: ReasonsRecord, unit: Unit) -> Text:
+    say, comparison, harm = unit.say, correction.comparison, correction.harm
     problems = [
         say(
             "repair.missed.left",
@@ -149,27 +150,58 @@ def _missed(comparison: Comparison, record: ReasonsRecord, unit: Unit) -> Text:
         for each, effect in comparison.effects
         if (left := comparison.left(effect)) > LEFT
     ]
-    if comparison.astray > (aim := MOVED * comparison.unit):
-        moved, most = (unit(each, named=True, sided=False) for each in (comparison.astray, aim))
+    if harm.astray > (aim := MOVED * harm.unit):
+        moved, most = (unit(each, named=True, sided=False) for each in (harm.astray, aim))
         problems.append(say("repair.missed.moved", moved=moved, aim=most))
+    if harm.worst and harm.worst.shortfall > 1:
+        problems.append(_worst(harm.worst, record, unit))
     return say("repair.missed", problems=joined(problems, "; ")) if problems else Text()
 
 
-def _changes(comparison: Comparison, record: ReasonsRecord, unit: Unit) -> Iterator[Text]:
+def _worst(worst: Worst, record: ReasonsRecord, unit: Unit) -> Text:
+    """Say who ends furthest from their goal. It names no class, so it holds for either of two."""
+    return unit.say(
+        "repair.worst.keeps" if worst.keeps else "repair.worst.moved",
+        conditions=conditions_text(worst.conditions, record.schema, unit.say),
+        share=percent(worst.share),
+        miss=unit(abs(worst.miss), named=True, sided=False),
+        due=unit(abs(worst.due), named=True, sided=False),
+    )
+
+
+def _subgroups(correction: Correction, record: ReasonsRecord, unit: Unit) -> Iterator[Text]:
+    say, worst = unit.say, correction.harm.worst
+    if correction.moved_most:
+        terms = [
+            say(
+                "repair.subgroup",
+                conditions=conditions_text(conditions, record.schema, say),
+                amount=unit(changes[record.target], named=True, sided=True),
+            )
+            for conditions, changes in correction.moved_most
+        ]
+        yield say("repair.moved_most", subgroups=say.listing(terms))
+    if worst and worst.shortfall <= 1:
+        yield say("repair.worst", subgroup=_worst(worst, record, unit))
+
+
+def _changes(
+    correction: Correction, comparison: Comparison, record: ReasonsRecord, unit: Unit
+) -> Iterator[Text]:
     say, groups = unit.say, comparison.groups
     for each, effect in comparison.effects:
         before, after = (unit(value, named=True, sided=bool(each.rule)) for value in effect)
         key, left = (
-            "repair.left.rule" if each.rule else "repair.left",
+            "repair.left.rule" if each.rule else "repair.left.share",
             percent(comparison.left(effect)),
         )
         yield say(key, rejected=_called(each, record, say), left=left, before=before, after=after)
-    key, moved = (
-        ("repair.others", groups["others"])
-        if "others" in groups
-        else ("repair.everyone", groups["all"])
-    )
-    told = [say(key, moved=unit(moved.moved, named=True, sided=False))]
+    key, moved = "repair.everyone", groups["all"].moved
+    if "others" in groups:
+        moved = groups["others"].moved
+        meant = correction.harm.astray <= MOVED * comparison.unit < moved
+        key = "repair.others.near" if meant else "repair.others"
+    told = [say(key, moved=unit(moved, named=True, sided=False))]
     if (share := groups["all"].verdicts_changed) is not None:
         told.append(say("repair.verdicts", share=percent(share)))
     yield joined(told)
@@ -178,19 +210,11 @@ def _changes(comparison: Comparison, record: ReasonsRecord, unit: Unit) -> Itera
 def _searched(correction: Correction, record: ReasonsRecord, unit: Unit) -> Iterator[Text]:
     say, features = unit.say, record.schema.features
 
-    def columns(rule: Rule) -> set[int]:
-        return {each.position for each in rule.conditions}
-
-    similar = []
     for rule in correction.come_back or ():
-        words = conditions_text(rule.conditions, record.schema, say)
-        if any(columns(rule) <= columns(old) for old in correction.watched):
-            yield say("repair.still", rule=words)
-        else:
-            similar.append(words)
-    # Overlapping cases are a sign of a proxy, and no proof. The strongest rule is named.
-    if similar:
-        yield say("repair.back", rule=similar[0])
+        same = any(len(rule.positions & old.positions) > 1 for old in correction.watched)
+        # Overlapping cases are a sign of a proxy, and no proof.
+        key = "repair.still" if same or rule.positions & {*correction.proxies} else "repair.back"
+        yield say(key, rule=conditions_text(rule.conditions, record.schema, say))
     if correction.watched and correction.come_back == ():
         yield say("repair.not_back")
     for head, drift in correction.drifts.items():

@@ -6,7 +6,7 @@ REPAIR: dict[str, str] = {
     "ui.model": "Which model",
     "ui.before": "Original",
     "ui.after": "Corrected",
-    "ui.code": "To make it again from the original explanation:",
+    "ui.code": "To make it again in Python:",
     "repair.title": "Corrected without {rejected}",
     "repair.note": "This is a corrected copy of the model, trained to do without {rejected}.",
     "repair.rule": "the rule “{name}”",
@@ -18,10 +18,25 @@ REPAIR: dict[str, str] = {
         "other cases are {moved} from what they should get, and the aim is {aim}"
     ),
     "repair.left.rule": (
-        "Of {rejected}, {left} is left: it moved those who meet it by {before}, and now by {after}."
+        "Of {rejected}, {left} is left: on average it moved those who meet it by {before}, and "
+        "now by {after}."
     ),
-    "repair.left": "The effect of {rejected} was {before} on average, and is now {after}.",
+    "repair.left.share": "Of the effect of {rejected}, {left} is left.",
+    "repair.worst": "At worst, {subgroup}.",
+    "repair.worst.keeps": (
+        "cases with {conditions} ({share} of all) are still {miss} from what they should get, "
+        "down from {due}"
+    ),
+    "repair.worst.moved": (
+        "cases with {conditions} ({share} of all) are moved {miss} away from what they should get"
+    ),
+    "repair.moved_most": "It moves these most: {subgroups}.",
+    "repair.subgroup": "“{conditions}” ({amount})",
     "repair.others": "Everyone else moves by {moved} on average.",
+    "repair.others.near": (
+        "Everyone else moves by {moved} on average, because those who nearly meet a rule had part "
+        "of its effect too."
+    ),
     "repair.everyone": "All cases move, by {moved} on average.",
     "repair.verdicts": "The verdict changes for {share} of all cases.",
     "repair.labels": (
@@ -29,21 +44,23 @@ REPAIR: dict[str, str] = {
         "That is to be expected."
     ),
     "repair.back": (
-        "A new search finds “{rule}”, which sets similar cases apart. Check whether the "
+        "A new search finds “{rule}”, which is about much the same cases. Check whether the "
         "rejected rule has come back through those columns."
     ),
     "repair.still": "A new search still finds the rule “{rule}”.",
-    "repair.not_back": "A new search finds no rule about the same cases.",
+    "repair.not_back": "A new search finds no rule on the same columns or the same cases.",
     "repair.proxies": "In the data, other columns stand in for {name}: {columns}.",
     "repair.proxy": "{name} tells {share} of it",
-    "repair.no_proxies": "No single column of the data tells much of {name}.",
+    "repair.no_proxies": "No single remaining column tells much of {name}.",
     "repair.head": (
         "The head “{name}” was trained to stay as it is, so it may still have what was rejected. "
         "It moves by {share} of its standard deviation."
     ),
     "repair.outputs": "The other outputs were corrected in the same way, so they move too.",
     "repair.no_proof": "None of this shows that the model is fair.",
-    "repair.held_out": "Measured on {rows} rows that the repair did not train on.",
+    "repair.held_out": (
+        "The accuracy and the means are from {rows} rows that the repair did not train on."
+    ),
     "repair.seen": "With only {rows} rows, the repair was measured on those that it trained on.",
     "repair.effect": "effect of {rejected}",
     "repair.output": "{name}, {group}",

@@ -41,7 +41,7 @@ def test_a_rule_and_a_feature_are_rejected_and_undone(page):
     expect(root.locator(".sparx-verdict")).to_contain_text("The model says “yes”")
     root.locator("[data-key=feature-2]").click()
     click(page, "Reject")
-    expect(root.locator("code")).to_have_text("repair = explanation.reject('R1').reject('savings')")
+    expect(root.locator("code")).to_contain_text(".reject('R1').reject('savings')")
     click(page, "Original")
     expect(root.locator(".sparx-verdict")).to_contain_text("The model says “no”")
     click(page, "Undo")

@@ -12,12 +12,15 @@ from sparx_widgets.methods.repair.rejections import Cases, Rejection
 from sparx_widgets.neurons.head import Head
 from sparx_widgets.threads import one_thread
 
-LEFT, MOVED = 0.15, 0.03
-"""The aims: the share of an effect that may be left, and how far other probabilities may move."""
+LEFT = 0.15
+"""The share of an effect that may be left."""
+MOVED = 0.03
+"""How far cases may end from their goals on average, in probability."""
 _USUAL_SPREAD = 0.3
 """A regression's aims are those of a probability with this standard deviation."""
-_FEWEST, _MOST = 20, 600
-"""An effect is measured on the cases that it concerns. Too few are joined by changed ones."""
+_FEWEST = 20
+_FORCED = 600
+"""An effect is measured on the cases that it concerns, or if those are few on changed ones."""
 
 
 class Pair(NamedTuple):
@@ -35,7 +38,7 @@ class Round(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Subgroup:
+class Group:
     """Some of the cases. ``quality`` is the accuracy, or a regression's mean absolute error."""
 
     count: int
@@ -52,10 +55,8 @@ class Comparison:
 
     effects: tuple[tuple[Rejection, Pair], ...]
     """How far each rejected thing moves those it concerns: a mean size, unless it is a rule."""
-    groups: dict[str, Subgroup]
+    groups: dict[str, Group]
     """``"all"``, and any ``"affected"`` and ``"others"``, unless a feature affects everyone."""
-    astray: float
-    """How far those who meet no rule and have no word are from what they should get, on average."""
     unit: float
     """What counts as much in the output as 1 does in a probability."""
 
@@ -68,9 +69,21 @@ class Comparison:
 
     @property
     def shortfall(self) -> float:
-        """The worst measure, as a multiple of its aim."""
-        lefts = (self.left(effect) / LEFT for _, effect in self.effects)
-        return max(self.astray / (MOVED * self.unit), *lefts)
+        """The most that is left of an effect, as a multiple of its aim."""
+        return max(self.left(effect) for _, effect in self.effects) / LEFT
+
+
+def unit_of(head: Head, outputs: Array) -> float:
+    """Return what counts as much in some outputs as 1 does in a probability."""
+    return float(outputs.std() / _USUAL_SPREAD or 1.0) if head.kind == "regression" else 1.0
+
+
+def affected_by(cases: Cases, rounds: Sequence[Round]) -> Mask:
+    """Return which cases meet a rejected rule or have a rejected word."""
+    affected = np.zeros(len(cases), bool)
+    for each in (each for own in rounds for each in own.rejections if each.position is None):
+        affected |= cases.affected(each)
+    return affected
 
 
 @one_thread()
@@ -81,16 +94,15 @@ def compare(
     corrected: Source,
     head: Head,
     target: int,
+    effects_on: Cases,
 ) -> Comparison:
     """Compare the model of the first round with the ``corrected`` one."""
-    rng, new, last = np.random.default_rng(0), cases.of(corrected), rounds[-1]
-    every = [each for own in rounds for each in own.rejections]
-    before, after = head(cases.of(rounds[0].source).logits()), head(new.logits())
+    before, after = (head(cases.of(each).logits()) for each in (rounds[0].source, corrected))
 
-    def subgroup(rows: Mask) -> Subgroup:
+    def group(rows: Mask) -> Group:
         both, truth = (before[rows], after[rows]), None if outcomes is None else outcomes[rows]
         changed = np.not_equal(*(_verdicts(head, each, target) for each in both)).any(1).mean()
-        return Subgroup(
+        return Group(
             int(rows.sum()),
             Pair(*(float(each[:, target].mean()) for each in both)),
             float(abs(both[1] - both[0])[:, target].mean()),
@@ -100,27 +112,17 @@ def compare(
             else Pair(*(_quality(head, each, truth, target) for each in both)),
         )
 
-    particular = [cases.affected(each) for each in every if each.position is None]
-    affected = np.any(particular, axis=0) if particular else np.zeros(len(cases), bool)
-    features = [each for each in every if each.position is not None]
+    affected = affected_by(cases, rounds)
     groups = {"all": np.ones(len(cases), bool), "affected": affected}
-    groups |= {} if features else {"others": ~affected}
-    # With a feature gone, everyone moves, and what counts is whether they move as they should.
-    wanted = (
-        head(cases.of(last.source).without(list(dict.fromkeys([*features, *last.rejections])), rng))
-        if features
-        else before
-    )
-    astray = abs(after - wanted)[~affected, target]
-    spread = before[:, target].std() / _USUAL_SPREAD
+    if all(each.position is None for own in rounds for each in own.rejections):
+        groups["others"] = ~affected
+    effects = [
+        (each, _effect(effects_on, each, had, corrected, target)) for each, had in _distinct(rounds)
+    ]
     return Comparison(
-        tuple(
-            (each, _effect(cases, each, had, corrected, head, target))
-            for each, had in _distinct(rounds)
-        ),
-        {name: subgroup(rows) for name, rows in groups.items() if rows.any()},
-        float(np.nanmean(astray)) if len(astray) else 0.0,
-        float(spread or 1.0) if head.kind == "regression" else 1.0,
+        tuple(effects),
+        {name: group(rows) for name, rows in groups.items() if rows.any()},
+        unit_of(head, before[:, target]),
     )
 
 
@@ -146,29 +148,21 @@ def _verdicts(head: Head, outputs: Array, target: int) -> Any:
 
 
 def _effect(
-    cases: Cases, rejection: Rejection, had: Source, corrected: Source, head: Head, target: int
+    cases: Cases, rejection: Rejection, had: Source, corrected: Source, target: int
 ) -> Pair:
     """Measure what one thing does in each model, by switching it off in the same way."""
-    affected = np.flatnonzero(cases.affected(rejection))
-    some = cases.take(
-        affected[:_MOST] if len(affected) >= _FEWEST else np.arange(_MOST) % len(cases)
-    )
-    some = some if len(affected) >= _FEWEST else some.forced(rejection, np.random.default_rng(1))
+    some = cases.take(np.flatnonzero(cases.affected(rejection)))
+    if len(some) < (1 if rejection.rule else _FEWEST):
+        some = cases.take(np.arange(_FORCED) % len(cases))
+        some = some.forced(rejection, np.random.default_rng(1))
 
     def effect(source: Source, rejection: Rejection) -> float:
-        run = some.of(source)
-        moves = (head(run.logits()) - head(run.without([rejection], np.random.default_rng(2))))[
-            :, target
-        ]
-        return float(np.nanmean(moves if rejection.rule else abs(moves)))
+        moves = some.of(source).moves(rejection, target)
+        return float(np.mean(moves if rejection.rule else abs(moves)))
 
     # The other half of an "either or" may be gone by now, and is then not to be taken off again.
-    columns = {c.position for c in rejection.rule.conditions} if rejection.rule else set()
-    apart = tuple(
-        rule
-        for rule in rejection.beside
-        if len(columns & {c.position for c in rule.conditions}) < 2
-    )
+    columns = rejection.rule.positions if rejection.rule else set()
+    apart = tuple(rule for rule in rejection.beside if len(columns & rule.positions) < 2)
     variants = [rejection, *[replace(rejection, beside=apart)] * (apart != rejection.beside)]
     return Pair(
         effect(had, rejection), min((effect(corrected, each) for each in variants), key=abs)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,9 +16,10 @@ from sparx_widgets.inputs.tabular.privacy import FEWEST
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
 from sparx_widgets.inputs.text.reader import TextReader
 from sparx_widgets.methods.attributor import Attributor
-from sparx_widgets.methods.reasons.rules import Rule, rule_id
+from sparx_widgets.methods.reasons.rules import Condition, Rule, rule_id
 from sparx_widgets.methods.repair.comparison import Comparison, Round, compare
-from sparx_widgets.methods.repair.proxies import same_cases, stand_ins
+from sparx_widgets.methods.repair.harm import Harm, Judge
+from sparx_widgets.methods.repair.proxies import is_like, stand_ins
 from sparx_widgets.methods.repair.rejections import Cases, Rejection
 from sparx_widgets.methods.repair.table import TableCases
 from sparx_widgets.methods.repair.training import Trainer
@@ -29,6 +30,8 @@ from sparx_widgets.threads import one_thread
 _STEPS = (700, 1500, 3000)
 """The lengths of the runs of training. Another follows while the aims are not clearly met."""
 _CLEARLY = 0.9
+_JUDGED = 3000
+"""How many rows of the data are searched for harm."""
 _HELD_OUT, _ROWS_TO_HOLD_OUT = 0.25, 40
 
 
@@ -40,16 +43,20 @@ class Correction:
     source: Source
     """The corrected model, with the data."""
     target: int
+    data: Cases
     cases: Cases
-    """Those that it was measured on, which have these ``outcomes``."""
+    """The part of the data that the two models are compared on, which has these ``outcomes``."""
     outcomes: Array | None
     comparisons: dict[int, Comparison]
+    harm: Harm
+    moved_most: tuple[tuple[tuple[Condition, ...], Array], ...]
+    """With a feature gone, the subgroups that move most either way, with each output's change."""
     held_out: bool
     """False if there were too few rows to keep any out of the training."""
     watched: tuple[Rule, ...]
     """The rules that were rejected, or that used a rejected feature."""
     come_back: tuple[Rule, ...] | None
-    """The new model's rules about the same cases as those. None if it cannot be searched."""
+    """The new model's rules on the same columns or cases. None if it cannot be searched."""
     proxies: dict[int, dict[int, float]]
     """For each rejected feature, the columns that stand in for it."""
     drifts: dict[str, float]
@@ -59,7 +66,7 @@ class Correction:
         """Return the comparison for any output."""
         if target not in self.comparisons:
             given = self.cases, self.outcomes, self.rounds, self.source
-            self.comparisons[target] = compare(*given, snapshot.predictor.head, target)
+            self.comparisons[target] = compare(*given, snapshot.predictor.head, target, self.data)
         return self.comparisons[target]
 
     @property
@@ -67,12 +74,17 @@ class Correction:
         """That for the output whose rules were rejected, on which the aims are judged."""
         return self.comparisons[self.target]
 
+    @property
+    def succeeded(self) -> bool:
+        """Whether it meets every aim."""
+        return max(self.comparison.shortfall, self.harm.shortfall) <= 1
+
     def on(self, rows: Any, labels: Any, target: int, snapshot: Snapshot) -> Comparison:
         """Compare the two models on the user's own rows."""
         cases, given = self.cases.given(rows, labels)
         head = snapshot.predictor.head
         outcomes = None if given is None else as_outcomes(given, snapshot.outputs, head)
-        return compare(cases, outcomes, self.rounds, self.source, head, target)
+        return compare(cases, outcomes, self.rounds, self.source, head, target, cases)
 
 
 def obstacle(source: Source, snapshot: Snapshot) -> DataError | ModelError | None:
@@ -166,58 +178,70 @@ def correct(
     copy = trainable_copy(source.reader.read_model, examples.inputs)
     head = snapshot.neurons_for("Training a corrected copy").head
     trainer = Trainer(copy.network, copy.other_heads, head, examples, rng)
-    truth, tried = (
-        None if outcomes is None else outcomes[unseen],
-        list[tuple[Comparison, Source, dict[str, float]]](),
+    truth = None if outcomes is None else outcomes[unseen]
+    judge = Judge(
+        cases.take(order[:_JUDGED]),
+        rounds,
+        [*taught, *rejections],
+        earlier.harm if earlier else None,
+        snapshot.predictor.head,
+        target,
     )
+    tried = list[_Attempt]()
     for run, steps in enumerate(_STEPS):
         for done in trainer.train(steps, narrowly=not run):
             yield 0.9 - 0.8 * 0.5**run * (1 - done / 2)
         new = source.with_model(copy.model.reloaded())
-        found = compare(cases.take(unseen), truth, rounds, new, snapshot.predictor.head, target)
-        stalls = any(found.shortfall > 0.9 * each.shortfall for each, *_ in tried)
-        tried.append((found, new, trainer.drifts()))
+        given = cases.take(unseen), truth, rounds, new, snapshot.predictor.head, target, cases
+        found = _Attempt(new, compare(*given), judge.harm(new), trainer.drifts())
+        stalls = any(found.shortfall > 0.9 * each.shortfall for each in tried)
+        tried.append(found)
         if stalls or found.shortfall <= _CLEARLY:
             break
-    comparison, corrected, drifts = min(tried, key=lambda each: each[0].shortfall)
+    best = min(tried, key=lambda each: each.shortfall)
     yield 0.95
-    gone = list(
-        dict.fromkeys(
-            e.position for own in rounds for e in own.rejections if e.position is not None
-        )
-    )
-    watched = [
-        *(earlier.watched if earlier else ()),
-        *(each.rule for each in rejections if each.rule),
-    ]
-    watched += [
-        rule
-        for rule in reasons.rules(target).found
-        if {*gone} & {c.position for c in rule.conditions}
-    ]
+    every = [each for own in rounds for each in own.rejections]
+    gone = list(dict.fromkeys(each.position for each in every if each.position is not None))
+    watched = [*(earlier.watched if earlier else ()), *(e.rule for e in rejections if e.rule)]
+    watched += [rule for rule in reasons.rules(target).found if rule.positions & {*gone}]
     come_back = None
     if not reasons.rules(target).lack:
-        again = Attributor(corrected.read(), None, None, reasons.seed).rules(target).found
+        again = Attributor(best.source.read(), None, None, reasons.seed).rules(target).found
         come_back = tuple(
-            dict.fromkeys(rule for old in watched for rule in same_cases(snapshot, old, again))
+            rule
+            for rule in again
+            if rule.positions & {*gone} or any(is_like(snapshot, rule, old) for old in watched)
         )
-    proxies = {position: stand_ins(snapshot, position, gone) for position in gone}
+    before = earlier.drifts if earlier else {}
     return Correction(
-        rounds,
-        corrected,
-        target,
-        cases.take(unseen),
-        truth,
-        {target: comparison},
-        bool(cut),
-        tuple(watched),
-        come_back,
-        proxies,
-        {
-            name: each + (earlier.drifts.get(name, 0) if earlier else 0)
-            for name, each in drifts.items()
-        },
+        rounds=rounds,
+        source=best.source,
+        target=target,
+        data=cases,
+        cases=cases.take(unseen),
+        outcomes=truth,
+        comparisons={target: best.comparison},
+        harm=best.harm,
+        moved_most=judge.moved_most(best.source) if gone else (),
+        held_out=bool(cut),
+        watched=tuple(watched),
+        come_back=come_back,
+        proxies={position: stand_ins(snapshot, position, gone) for position in gone},
+        drifts={name: each + before.get(name, 0) for name, each in best.drifts.items()},
     )
+
+
+class _Attempt(NamedTuple):
+    """The model after one run of training, with its measures."""
+
+    source: Source
+    comparison: Comparison
+    harm: Harm
+    drifts: dict[str, float]
+
+    @property
+    def shortfall(self) -> float:
+        return max(self.comparison.shortfall, self.harm.shortfall)
 
 
 def _cases(source: Source, snapshot: Snapshot) -> tuple[Cases, Array | None]:

@@ -8,13 +8,13 @@ import pandas as pd
 from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.inputs.tabular.privacy import FEWEST
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
-from sparx_widgets.methods.reasons.rules import Rule, each_met
+from sparx_widgets.methods.reasons.rules import Rule, all_met
 from sparx_widgets.methods.rules.bins import bins_of
 
 _STANDS_IN, _MOST, _ROWS = 0.1, 3, 4000
 """The share of a column's variation that another must tell to be named, and how many are."""
-_SAME_CASES = 0.3
-"""The correlation from which two rules count as being about the same cases."""
+_SAME_CASES = 0.5
+"""Two rules are about the same cases if one has this share of the other's, beyond chance."""
 
 
 def stand_ins(snapshot: Snapshot, position: int, gone: Sequence[int]) -> dict[int, float]:
@@ -47,11 +47,12 @@ def _told(values: Array, groups: Indices) -> float:
     return float(1 - within / total) if total > 0 else 0.0
 
 
-def same_cases(snapshot: Snapshot, old: Rule, new: Sequence[Rule]) -> list[Rule]:
-    """Return the ``new`` rules that move much the same cases as an ``old`` one, in the same way."""
+def is_like(snapshot: Snapshot, new: Rule, old: Rule) -> bool:
+    """Whether a rule is on the columns of an ``old`` one, or is about the same cases."""
+    if len(new.positions & old.positions) > 1:
+        return True
     assert snapshot.data is not None
     features, codes = snapshot.schema.features, snapshot.data.codes
-    theirs, *ours = (each_met(rule.conditions, features, codes).all(1) for rule in (old, *new))
-    alike = (np.corrcoef(theirs, met)[0, 1] for met in ours)
-    pairs = zip(new, alike, strict=True)
-    return [rule for rule, r in pairs if r * np.sign(rule.effect * old.effect) >= _SAME_CASES]
+    met = [all_met(rule.conditions, features, codes) for rule in (old, new)]
+    smaller, larger = sorted(met, key=np.count_nonzero)
+    return bool(larger[smaller].mean() - larger.mean() >= _SAME_CASES * (1 - larger.mean()))

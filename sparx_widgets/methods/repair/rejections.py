@@ -9,6 +9,7 @@ import numpy as np
 from sparx_widgets.arrays import Array, Indices, Mask
 from sparx_widgets.inputs.source import Source
 from sparx_widgets.methods.reasons.rules import Rule
+from sparx_widgets.methods.subgroups import Subgroups
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +53,12 @@ class Cases(Protocol):
 
     def without(self, rejections: Sequence[Rejection], rng: np.random.Generator) -> Array:
         """Return the logits that the cases would get without what is rejected."""
+
+    def moves(self, rejection: Rejection, target: int) -> Array:
+        """Return how far one thing moves the output of some of the cases, which it all affects."""
+
+    def subgroups(self) -> Subgroups | None:
+        """Return the search for subgroups of the cases, unless they are texts."""
 
     def affected(self, rejection: Rejection) -> Mask:
         """Return which cases meet a rule or have a word. A feature affects them all."""

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from scipy.special import expit
 
 from sparx_widgets.arrays import Array, Indices, Mask
 from sparx_widgets.inputs.source import Source
@@ -16,11 +17,23 @@ from sparx_widgets.inputs.tabular.mixing import mixer_of
 from sparx_widgets.inputs.tabular.reference import read_rows
 from sparx_widgets.inputs.tabular.rows import Reference
 from sparx_widgets.inputs.tabular.snapshot import Snapshot
-from sparx_widgets.methods.reasons.rules import Condition, Rule, each_met
 from sparx_widgets.methods.repair.rejections import Examples, Rejection
-from sparx_widgets.methods.rules.mixes import Mixes
+from sparx_widgets.methods.rules.interaction import Interaction
+from sparx_widgets.methods.rules.mixes import Mixes, mean_of_copies
+from sparx_widgets.methods.subgroups import Subgroups
+from sparx_widgets.neurons.head import Head
 
-_DRAWS_FOR_A_RULE, _DRAWS_FOR_A_FEATURE = 4, 8
+_DRAWS_FOR_A_RULE = 2
+_DRAWS_FOR_A_FEATURE = 8
+_CARE = 2
+"""The goals by which a repair is judged have this many times the draws of those that it learns."""
+_MEASURED = 600
+"""On how many rows the effect of a feature is measured."""
+_SMALLEST_SUBGROUP = 0.02
+_FEWEST_IN_A_SUBGROUP = 20
+_SHIFTS = 30
+"""The shift that keeps the mean output is found in so many steps."""
+_TINY = 1e-30
 _EXAMPLES, _FEWEST_EXAMPLES, _WORK = 10_000, 1500, 1e10
 """How many rows are trained on. A costly network gets fewer, by its multiplications."""
 
@@ -73,91 +86,72 @@ class TableCases:
         return self.mixes.logits(self.sources)
 
     def affected(self, rejection: Rejection) -> Mask:
-        return self._meets(rejection.rule) if rejection.rule else np.ones(len(self), bool)
-
-    def _meets(self, rule: Rule) -> Mask:
-        features = self.snapshot.schema.features
-        met: Any = each_met(rule.conditions, features, self.mixes.codes(self.sources)).all(1)
-        return np.asarray(met)
+        rule = rejection.rule
+        return self.mixes.meets(rule, self.sources) if rule else np.ones(len(self), bool)
 
     def forced(self, rejection: Rejection, rng: np.random.Generator) -> "TableCases":
         if (rule := rejection.rule) is None:
             return self
-        sources, columns = self.sources.copy(), [self._column(c.position) for c in rule.conditions]
-        sources[:, columns] = self._drawn(self._in_data(rule).all(1), len(self), rng)[:, None]
+        sources, players = self.sources.copy(), self._interaction(rejection).columns
+        meeting = np.flatnonzero(self.mixes.meets(rule, self.mixes.cases))
+        sources[:, np.hstack(players)] = self.mixes.cases[rng.choice(meeting, len(self)), :1]
         return self._with(sources)
 
     def _column(self, position: int) -> int:
         return self.mixes.mixer.players.index(position)
 
-    def _in_data(self, rule: Rule) -> Mask:
-        """Return the rows of the data × the rule's conditions."""
-        return each_met(rule.conditions, self.snapshot.schema.features, self.mixes.mixer.codes)
+    def moves(self, rejection: Rejection, target: int) -> Array:
+        if rejection.rule:
+            return self._interaction(rejection).moves(self.sources, target)
+        some, head = self.take(np.arange(min(len(self), _MEASURED))), self.mixes.predictor.head
+        without = some.without([rejection], np.random.default_rng(0))
+        moves = (head(some.logits()) - head(without))[:, target]
+        return moves[np.isfinite(moves)]
 
-    def _drawn(self, among: Any, count: int, rng: np.random.Generator) -> Indices:
-        return self.mixes.first_case + rng.choice(np.flatnonzero(among), count)
+    def subgroups(self) -> Subgroups:
+        fewest = max(_FEWEST_IN_A_SUBGROUP, round(_SMALLEST_SUBGROUP * len(self)))
+        return Subgroups(self.snapshot, self.mixes.codes(self.sources), fewest)
+
+    def _interaction(self, rejection: Rejection) -> Interaction:
+        assert rejection.rule is not None
+        return Interaction(self.mixes, rejection.rule, rejection.beside)
 
     def without(self, rejections: Sequence[Rejection], rng: np.random.Generator) -> Array:
-        variants = self._variants(rejections, rng)
-        return _mean(variants._without_rules(rejections, rng), len(self))
+        return self._goals(rejections, np.arange(len(self)), _CARE, rng)
 
-    def _variants(self, rejections: Sequence[Rejection], rng: np.random.Generator) -> "TableCases":
-        """Return the rows several times over, with other values for the rejected features.
+    def _goals(
+        self, rejections: Sequence[Rejection], real: Indices, care: int, rng: np.random.Generator
+    ) -> Array:
+        """Return the logits that the rows should get. ``care`` multiplies the numbers of draws.
 
-        Each row gets low and high values alike, so that its mean over them has little noise.
+        Without a feature, a row gets its mean output over that feature's values. Where the feature
+        goes with others, those means are too high or too low. So all are then shifted, until the
+        ``real`` rows have the mean output that they had.
         """
-        if not (positions := [each.position for each in rejections if each.position is not None]):
-            return self
-        count, data = _DRAWS_FOR_A_FEATURE, self.mixes.mixer.codes
-        sources = np.tile(self.sources, (count, 1, 1))
-        for position in positions:
-            bands = rng.permuted(np.tile(np.arange(count)[:, None], len(self)), axis=0)
-            ranks = ((bands + rng.random(bands.shape)) / count * len(data)).astype(np.intp)
-            order = np.argsort(data[:, position], kind="stable")
-            sources[..., self._column(position)] = self.mixes.first_case + order[ranks]
+        draws, head = care * _DRAWS_FOR_A_RULE, self.mixes.predictor.head
+        if all(each.position is None for each in rejections):
+            return self._without_rules(rejections, draws, rng)
+        variants = self._variants(rejections, care * _DRAWS_FOR_A_FEATURE, rng)
+        goals = _averaged(head, variants._without_rules(rejections, 1, rng), len(self))
+        now = self.take(real)._without_rules(rejections, draws, rng)
+        return goals + _shift(head, goals[real], now)
+
+    def _variants(
+        self, rejections: Sequence[Rejection], draws: int, rng: np.random.Generator
+    ) -> "TableCases":
+        """Return the rows several times over, with other values for the rejected features."""
+        sources, every = np.tile(self.sources, (draws, 1, 1)), np.arange(len(self.mixes.cases))
+        for position in (each.position for each in rejections if each.position is not None):
+            others = self.mixes.spread_over(every, position, len(self), draws, rng)
+            sources[..., self._column(position)] = others
         return self._with(sources.reshape(-1, sources.shape[-1]))
 
-    def _without_rules(self, rejections: Sequence[Rejection], rng: np.random.Generator) -> Array:
+    def _without_rules(
+        self, rejections: Sequence[Rejection], draws: int, rng: np.random.Generator
+    ) -> Array:
         logits = self.logits()
-        for each in rejections:
-            if each.rule and len(rows := np.flatnonzero(self._meets(each.rule))):
-                logits[rows] -= self.take(rows)._term(each.rule, each.beside, rng)
-        return logits
-
-    def _term(self, rule: Rule, beside: Sequence[Rule], rng: np.random.Generator) -> Array:
-        """Return what a rule adds to the logits of each of these rows, which all meet it.
-
-        That is how far a row's logits are from the sum of what each condition does alone. Unlike
-        the rule's one weight, it follows the model from row to row.
-        """
-        met, count = self._in_data(rule), len(rule.conditions)
-        # All conditions are on, then each one alone, and then none.
-        on = np.vstack([np.ones(count), np.eye(count), np.zeros(count)]).astype(bool)
-        signs = np.array([1, *[-1] * count, count - 1])
-        sources = np.tile(self.sources, (len(on), _DRAWS_FOR_A_RULE, 1))
-        for index, condition in enumerate(rule.conditions):
-            others = self._drawn(self._clearly_off(condition, met[:, index]), sources.shape[1], rng)
-            sources[~on[:, index], :, self._column(condition.position)] = others
-        switched = self._with(sources.reshape(-1, sources.shape[-1]))
-        logits = switched.logits()
-        for other in beside:
-            logits -= switched._meets(other)[:, None] * other.weights
-        terms = _mean(
-            np.tensordot(signs, logits.reshape(len(on), -1, logits.shape[1]), 1), len(self)
-        )
-        # Where the preprocessing refuses every switched row, the rule's weight stands in.
-        return np.where(np.isnan(terms), rule.weights, terms)
-
-    def _clearly_off(self, condition: Condition, met: Mask) -> Mask:
-        """Return the rows of the data that fail a condition, less the half nearer its edge.
-
-        A network's edges are soft, so a value just beyond one would switch a rule only half off.
-        """
-        values = self.mixes.mixer.codes[:, condition.position]
-        distances = np.fmax(condition.low - values, values - condition.high)
-        if condition.levels or not np.isfinite(own := distances[~met]).any():
-            return ~met
-        return ~met & ~(distances < np.nanmedian(own))
+        rules = (self._interaction(each) for each in rejections if each.rule)
+        return logits - sum(each.added(self.sources, logits, draws, rng) for each in rules)
 
     def examples(self, rejections: Sequence[Rejection], rng: np.random.Generator) -> Examples:
         """Half are real rows. The others mix two, since reasons and rules are measured on such."""
@@ -172,22 +166,35 @@ class TableCases:
             plain = self.sources[rng.integers(len(self), size=count // 4)]
             forced = self._with(plain).forced(each, rng).sources
             parts.append(np.where(rng.random(plain.shape) < 0.8, forced, plain))
-        rows = self._with(rng.permutation(np.vstack(parts)))
+        order = rng.permutation(sum(map(len, parts)))
         averaged = any(each.position is not None for each in rejections)
-        rows = rows.take(np.arange(len(rows) // 2)) if averaged else rows
-        variants = rows._variants(rejections, rng)
-        wanted = _mean(variants._without_rules(rejections, rng), len(rows))
+        order = order[: len(order) // 2] if averaged else order
+        rows = self._with(np.vstack(parts)[order])
+        wanted = rows._goals(rejections, np.flatnonzero(order < len(one)), 1, rng)
         if averaged:
             # Each row comes as it is and with other values, which must all get the same answer.
-            rows = self._with(np.vstack([rows.sources, variants.sources[: 2 * len(rows)]]))
+            rows = self._with(np.vstack([rows.sources, rows._variants(rejections, 2, rng).sources]))
             wanted = np.tile(wanted, (3, 1))
         now = rows.logits()
         valid = np.flatnonzero(np.isfinite(now + wanted).all(1))
-        return Examples(self.mixes.rows(rows.sources[valid]).encoded, now[valid], wanted[valid])
+        return Examples(self.mixes.encoded(rows.sources[valid]), now[valid], wanted[valid])
 
 
-def _mean(values: Array, rows: int) -> Array:
-    """Return each row's mean over several copies of all rows, less those that were refused."""
-    values = values.reshape(-1, rows, values.shape[-1])
-    counts = np.isfinite(values).sum(0)
-    return np.nansum(values, 0) / np.where(counts, counts, np.nan)
+def _averaged(head: Head, logits: Array, rows: int) -> Array:
+    """Return the logits of each row's mean output, given those of several copies of all rows."""
+    if head.kind == "regression":
+        return mean_of_copies(logits, rows)
+    if head.kind == "softmax":
+        return np.log(mean_of_copies(head(logits), rows) + _TINY)
+    odds = (mean_of_copies(expit(each), rows) + _TINY for each in (logits, -logits))
+    return np.log(np.divide(*odds))
+
+
+def _shift(head: Head, logits: Array, wanted: Array) -> Array:
+    """Return what must be added to some logits, to give them the mean output of ``wanted`` ones."""
+    known = np.isfinite(logits + wanted).all(1)
+    logits, shift = logits[known], np.zeros((1, logits.shape[1]))
+    aim = _averaged(head, wanted[known], 1)
+    for _ in range(_SHIFTS):
+        shift += aim - _averaged(head, logits + shift, 1)
+    return shift

@@ -12,7 +12,7 @@ from sparx_widgets.inputs.source import Source
 from sparx_widgets.inputs.text.reader import TextReader
 from sparx_widgets.inputs.text.words import TextMasker, split, words_of
 from sparx_widgets.methods.repair.rejections import Examples, Rejection
-from sparx_widgets.models.predictor import EncodedRows
+from sparx_widgets.models.predictor import EncodedRows, Predictor
 from sparx_widgets.neurons.traced import lookup
 
 _MOST_TEXTS, _WITH_THE_WORD = 2000, 600
@@ -45,9 +45,19 @@ class TextCases:
         return [[word.lower() for word in words_of(split(text))] for text in self.texts]
 
     def logits(self) -> Array:
+        return self._predictor.logits(EncodedRows(np.arange(float(len(self)))[:, None]))
+
+    @cached_property
+    def _predictor(self) -> Predictor:
         length = sum(map(len, self.texts)) // (6 * len(self)) + 1
-        predictor = self.reader.predictor_for(partial(lookup, self.texts), 1, length)
-        return predictor.logits(EncodedRows(np.arange(float(len(self)))[:, None]))
+        return self.reader.predictor_for(partial(lookup, self.texts), 1, length)
+
+    def moves(self, rejection: Rejection, target: int) -> Array:
+        some, head = self.take(np.arange(min(len(self), _WITH_THE_WORD))), self._predictor.head
+        return (head(some.logits()) - head(some._stripped([rejection]).logits()))[:, target]
+
+    def subgroups(self) -> None:
+        return None
 
     def affected(self, rejection: Rejection) -> Mask:
         return np.array([rejection.name in own for own in self.words], bool)
