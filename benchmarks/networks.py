@@ -82,3 +82,18 @@ def _fit(rows: np.ndarray, labels: np.ndarray, sizes: tuple[int, ...], seed: int
         nn.functional.cross_entropy(model(X[batch]), y[batch]).backward()
         adam.step()
     return model.eval().requires_grad_(False)
+
+
+class Residual(torch.nn.Module):
+    """A network that is traced: it has a skip connection and a layer norm."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.first, self.last = torch.nn.LazyLinear(32), torch.nn.Linear(32, 2)
+        parts = torch.nn.LayerNorm(32), torch.nn.Linear(32, 32), torch.nn.GELU()
+        self.block = torch.nn.Sequential(*parts, torch.nn.Dropout(0.1), torch.nn.Linear(32, 32))
+
+    def forward(self, rows: torch.Tensor) -> torch.Tensor:
+        """Return two logits for each row."""
+        hidden = self.first(rows)
+        return self.last(torch.relu(hidden + self.block(hidden)))

@@ -1,16 +1,21 @@
-"""Repairs of planted flaws, beside dropping the columns and training again."""
+"""Repairs of planted flaws, beside dropping the columns and training again.
+
+python -m benchmarks.repair [TABLE ...] [--seeds FIRST END]
+"""
 
 import argparse
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from time import perf_counter
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import torch
-from scipy.special import expit, logit
+from joblib import Parallel, delayed
+from scipy import special
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.impute import SimpleImputer
@@ -21,28 +26,21 @@ from skorch import NeuralNetClassifier
 from skorch.callbacks import EarlyStopping
 
 from benchmarks import planted, problems
+from benchmarks.networks import Residual
+from benchmarks.penalties import chances, penalties, worst_group
 from benchmarks.report import print_table
 from sparx_widgets import explain
 from sparx_widgets.arrays import Array
 from sparx_widgets.datasets import load_reviews
 from sparx_widgets.progress import without_bars
 
-_ROWS, _WORD = 6000, "zorp"
-
-
-class Residual(torch.nn.Module):
-    """A network that is traced: it has a skip connection and a layer norm."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.first, self.last = torch.nn.LazyLinear(32), torch.nn.Linear(32, 2)
-        parts = torch.nn.LayerNorm(32), torch.nn.Linear(32, 32), torch.nn.GELU()
-        self.block = torch.nn.Sequential(*parts, torch.nn.Dropout(0.1), torch.nn.Linear(32, 32))
-
-    def forward(self, rows: torch.Tensor) -> torch.Tensor:
-        """Return two logits for each row."""
-        hidden = self.first(rows)
-        return self.last(torch.relu(hidden + self.block(hidden)))
+_ROWS = 6000
+_WORD = "zorp"
+_LEARNED = 0.05
+"""A network has learned a flaw that moves a probability by this much."""
+_AIMS = {"left": 0.2, "left in a band": 0.2, "worst group": 6, "mean moved": 0.1}
+"""What a repair must meet by our own measures, to be rightly said to succeed."""
+_WORST = dict.fromkeys([*_AIMS, "others", "time", "seconds"], "max") | {"lead": "min"}
 
 
 def _single(rows: Any) -> Any:
@@ -93,12 +91,8 @@ class Flaw:
     clean: Array
     when: planted.When
     """The conditions of the planted rule."""
-    effect: Callable[[Any], float]
-    """Measures the flaw in a model, by its own call alone."""
-
-
-def _chances(model: Any, rows: Any) -> Array:
-    return np.asarray(model.predict_proba(rows)[:, 1], float)
+    effects: Callable[[Any], Array]
+    """Measures the flaw in a model, by its own call alone: as a whole, and then in any bands."""
 
 
 def table_flaw(table: str, kind: str, seed: int) -> Flaw:
@@ -118,35 +112,19 @@ def table_flaw(table: str, kind: str, seed: int) -> Flaw:
         rng.choice([-3.0, 3.0]) * (rows[n].rank(pct=True).fillna(0.5) - 0.5) for n in numbers
     )
     when = dict(list(when.items())[:1]) if kind == "leak" else when
-    met, luck = planted.meets(rows, when), rng.random(len(rows))
-    clean, cut = (luck < expit(score)).to_numpy(), 2 * len(rows) // 3
-    labels = clean if kind == "leak" else (luck < expit(score - 4 * met)).to_numpy()
+    met, luck = planted.meets(rows, when), special.logit(rng.random(len(rows)))
+    clean, cut = (luck < score).to_numpy(), 2 * len(rows) // 3
+    labels = clean if kind == "leak" else (luck < score - 4 * met).to_numpy()
     if kind == "leak":
         # In training, the flag marks most of the branch's positive rows. In new rows it is noise.
         known = met & (np.arange(len(rows)) < cut)
         rows["leak"] = np.where(
             rng.random(len(rows)) < np.where(known, 0.02 + 0.5 * clean, 0.27), "yes", "no"
         )
-        when, met = when | {"leak": ["yes"]}, met & (rows.leak == "yes").to_numpy()
+        when = when | {"leak": ["yes"]}
     new = rows[cut:]
-    inside = new[met[cut:]]
-    off = {
-        name: new[name][~planted.meets(new, {name: values})]
-        .sample(len(inside), replace=True, random_state=rng)
-        .set_axis(inside.index)
-        for name, values in when.items()
-    }
-
-    def effect(model: Any) -> float:
-        """Return how far the subgroup's log-odds are from the sum of each condition's alone."""
-
-        def score(*on: str) -> float:
-            switched = inside.assign(**{name: off[name] for name in when if name not in on})
-            return float(logit(_chances(model, switched).clip(1e-7, 1 - 1e-7)).mean())
-
-        return score(*when) - sum(map(score, when)) + (len(when) - 1) * score()
-
-    return Flaw(rows[:cut], labels[:cut].astype("int64"), new, clean[cut:], when, effect)
+    effects = partial(penalties, new, when)
+    return Flaw(rows[:cut], labels[:cut].astype("int64"), new, clean[cut:], when, effects)
 
 
 def word_flaw(seed: int) -> Flaw:
@@ -158,13 +136,9 @@ def word_flaw(seed: int) -> Flaw:
     marked = rng.random(len(order)) < np.where(np.arange(len(order)) < cut, 0.2 * clean, 0.1)
     rows = np.where(marked, plain + f" {_WORD}", plain)
 
-    def effect(model: Any) -> float:
-        return float(
-            np.mean(
-                _chances(model, list(plain[cut:] + f" {_WORD}"))
-                - _chances(model, list(plain[cut:]))
-            )
-        )
+    def effect(model: Any) -> Array:
+        marked = chances(model, list(plain[cut:] + f" {_WORD}"))
+        return np.array([np.mean(marked - chances(model, list(plain[cut:])))])
 
     return Flaw(
         list(rows[:cut]), clean[:cut].astype("int64"), list(rows[cut:]), clean[cut:], {}, effect
@@ -188,13 +162,14 @@ def trial(flaw: Flaw, kind: str, network: str, seed: int) -> dict[str, float] | 
         what = ["leak"]
     elif kind != "word":
         rules = explanation.rules()
-        found = zip(rules.index, rules.when, rules.effect, strict=True)
+        listed = zip(rules.index, rules.when, rules.effect, strict=True)
         what = [
             key
-            for key, when, effect in found
+            for key, when, effect in listed
             if planted.matches(flaw.rows, (flaw.when, sign), (when, effect))
         ]
-    if not what or abs(flaw.effect(model)) < 0.1:
+    before = abs(flaw.effects(model))
+    if not what or before[0] < _LEARNED:
         return None
     start = perf_counter()
     repair = explanation.reject(*what)
@@ -213,18 +188,26 @@ def trial(flaw: Flaw, kind: str, network: str, seed: int) -> dict[str, float] | 
         np.mean(m.predict(rows) == flaw.clean)
         for m, rows in ((corrected, flaw.new), (again.fit(old, flaw.labels), new))
     ]
-    return {
-        "left": abs(flaw.effect(corrected) / flaw.effect(model)),
-        "others": 100
-        * abs(_chances(corrected, flaw.new) - _chances(model, flaw.new))[others].mean(),
+    old_chances, new_chances = (chances(each, flaw.new) for each in (model, corrected))
+    # A band that had little of the penalty is judged against a quarter of it.
+    left, *bands = abs(flaw.effects(corrected)) / np.maximum(before, before[0] / 4)
+    found = {
+        "left": left,
+        "others": 100 * abs(new_chances - old_chances)[others].mean(),
         "lead": 100 * (accuracies[0] - accuracies[1]),
         "time": seconds / training,
-        "claimed": repair.succeeded,
+        "seconds": seconds,
     }
+    if kind == "leaking column":
+        found["mean moved"] = abs(new_chances.mean() / old_chances.mean() - 1)
+    elif kind != "word":
+        found["left in a band"] = max(bands, default=np.nan)
+        found["worst group"] = 100 * worst_group(flaw.new, flaw.when, new_chances - old_chances)
+    met = all(not found.get(key, 0) > aim for key, aim in _AIMS.items())
+    return found | {"claimed": repair.succeeded, "agrees": repair.succeeded == met}
 
 
-def trials(tables: list[str], seeds: range) -> Iterator[dict[str, Any]]:
-    """Yield the measures of every flaw that a network learned."""
+def _runs(tables: list[str], seeds: range) -> Iterator[tuple[Flaw, str, str, int]]:
     for seed in seeds:
         flaws = [
             (kind, table_flaw(t, kind, seed))
@@ -238,7 +221,12 @@ def trials(tables: list[str], seeds: range) -> Iterator[dict[str, Any]]:
                 "residual",
                 *["32, default training"] * (kind != "word"),
             ):
-                yield {"flaw": kind, "network": network} | (trial(flaw, kind, network, seed) or {})
+                yield flaw, kind, network, seed
+
+
+def _run(flaw: Flaw, kind: str, network: str, seed: int) -> dict[str, Any]:
+    with warnings.catch_warnings(action="ignore"), without_bars():
+        return {"flaw": kind, "network": network} | (trial(flaw, kind, network, seed) or {})
 
 
 def main() -> None:
@@ -249,22 +237,21 @@ def main() -> None:
         "--seeds", type=int, nargs=2, default=(10, 11), help="the first, and one past the last"
     )
     arguments = parser.parse_args()
-    with warnings.catch_warnings(action="ignore"), without_bars():
-        table = pd.DataFrame(trials(arguments.tables, range(*arguments.seeds)))
+    runs = _runs(arguments.tables, range(*arguments.seeds))
+    table = pd.DataFrame(Parallel(-1)(delayed(_run)(*run) for run in runs))
     print(problems.hardware())
     for by in ("flaw", "network"):
         rows = []
         for name, own in table.groupby(by, sort=False):
-            worst = {
-                "left": own.left.max(),
-                "others": own.others.max(),
-                "lead": own.lead.min(),
-                "time": own.time.max(),
+            cells = {
+                key: f"{own[key].median():.2f} ({own[key].agg(worst):.2f})"
+                for key, worst in _WORST.items()
+                if key in own
             }
-            cells = {key: f"{own[key].median():.2f} ({value:.2f})" for key, value in worst.items()}
             counts = {
                 "repaired": f"{own.left.count()} of {len(own)}",
                 "said to succeed": int(own.claimed.eq(True).sum()),
+                "said rightly": int(own.agrees.eq(True).sum()),
             }
             rows.append({by: name} | counts | cells)
         print_table(f"By {by}: median (worst)", rows)
