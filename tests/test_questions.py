@@ -134,6 +134,8 @@ def test_evidence_covers_every_feature_and_every_level():
     assert_allclose(
         levels.predicted, pd.Series(model.predict_proba(X)[:, 1]).groupby(X.region).mean()
     )
+    _, *rows = explanation.presenter.answer("evidence", "region", "reasons").table
+    assert sorted(row[0] for row in rows) == list(levels.index)
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression, PoissonRegressor
 from sklearn.naive_bayes import GaussianNB
 from sklearn.svm import LinearSVC
 
-from sparx_widgets import SparxWidget, explain
+from sparx_widgets import Explainer, SparxWidget, explain
 from tests.builders import fit, loans
 
 OLDER_WOMEN = {"age": (56, None), "sex": ["female"]}
@@ -116,3 +116,22 @@ def test_a_model_with_a_large_interaction_is_never_said_to_add_up():
 
     rules = explain(parity, data=NUMBERS).rules()
     assert rules.attrs["explained"] > 0.9 and "only adds" not in rules.attrs["note"]
+
+
+def test_no_rule_is_left_out_while_a_smaller_one_has_a_card():
+    rows = pd.DataFrame(np.random.default_rng(0).normal(size=(1500, 6)), columns=list("abcdef"))
+
+    def model(d):
+        high = d > 0
+        return 3 * d.a + 3 * (high.a & high.b) + 4 * (high.c & high.d) + 2 * (high.e & high.f)
+
+    explainer, partly_drawn = Explainer(model, rows), 0
+    for position in range(25):
+        explanation = explainer.explain(rows.iloc[position])
+        sizes = explanation.rules().effect.abs()
+        picture = SparxWidget(explanation)._payload["views"]["reasons"]
+        drawn = sizes.index.isin([card["id"] for layer in picture["layers"] for card in layer])
+        if drawn.any() and not drawn.all():
+            partly_drawn += 1
+            assert sizes[~drawn].max() <= sizes[drawn].min()
+    assert partly_drawn > 5

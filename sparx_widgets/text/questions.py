@@ -103,7 +103,8 @@ def _evidence(asked: Asked) -> Answer:
     if not isinstance(asked.record, ReasonsRecord):
         raise OptionError("Evidence is gathered for reasons and SpArX graphs, and this has none.")
     found = of_graph.evidence(asked.record, asked.debate.say, _claim(asked.node))
-    return Answer(replace(found.step, about=asked.node.id), found.data | {"about": asked.node.id})
+    about = asked.node.id
+    return Answer(replace(found.step, about=about), found.data | {"about": about}, found.table)
 
 
 def _claim(node: Node) -> str:

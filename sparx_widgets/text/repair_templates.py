@@ -44,8 +44,8 @@ REPAIR: dict[str, str] = {
         "That is to be expected."
     ),
     "repair.back": (
-        "A new search finds “{rule}”, which is about much the same cases. Check whether the "
-        "rejected rule has come back through those columns."
+        "A new search finds “{rule}”, which is about many of the same cases. It may be a rule of "
+        "its own, or the rejected one through other columns."
     ),
     "repair.still": "A new search still finds the rule “{rule}”.",
     "repair.not_back": "A new search finds no rule on the same columns or the same cases.",

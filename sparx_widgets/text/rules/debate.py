@@ -18,9 +18,8 @@ from sparx_widgets.text.wording import Wording
 DIRECT = "direct"
 _MOST_CARDS = 4
 _LEAST = 0.1
-"""The share of the largest reason from which a rule gets a card."""
-_LEAST_IF_FAR = 0.3
-"""The same for a rule of which the case fails more than one condition."""
+"""A rule gets a card from this share of the largest reason, and as much again for each of its
+conditions that the case fails."""
 
 
 def shows_rules(record: ReasonsRecord) -> bool:
@@ -55,8 +54,11 @@ def rules_that_matter(record: ReasonsRecord) -> list[int]:
     sizes = np.maximum(abs(flows.values).max(0), abs(flows.values.sum(0)))
     order = np.argsort(-abs(flows.values.sum(0)), kind="stable").tolist()
     failed = [conditions_met(record, rule).count(False) for rule in flows.rules.found]
-    least = [(_LEAST_IF_FAR if count > 1 else _LEAST) * largest for count in failed]
-    return [index for index in order if sizes[index] > least[index]][:_MOST_CARDS]
+    matters = sizes > _LEAST * largest * (1 + np.array(failed))
+    # No rule is left out while one with a smaller effect is drawn.
+    while order and not matters[order[-1]]:
+        order.pop()
+    return order[:_MOST_CARDS]
 
 
 def through_rules(whole: Debate, record: ReasonsRecord, shown: Sequence[int]) -> Debate:
