@@ -64,7 +64,9 @@ def test_a_group_has_its_effect_wherever_it_is_told(case):
     explanation = drawn(case)
     flows = explanation.flows()
     for group in explanation.presenter.narrative.named("groups").drawn.layers[1]:
-        assert_written(group.amount, 100 * flows[group.id].sum())
+        # The groups are rounded so that they add up as they are printed.
+        written = float(group.amount.replace("−", "-"))
+        assert written == pytest.approx(100 * flows[group.id].sum(), abs=0.1)
         total = explanation.presenter.answer("arithmetic", group.id, "reasons").table[-1][-1]
         assert total.startswith(group.amount)
 

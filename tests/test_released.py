@@ -113,6 +113,10 @@ def test_a_saved_file_opens_whole(path, tmp_path):
     if stand_in := then.pop("model", None):
         # Version 3 kept a stand-in for the network of a model that has none.
         then |= {"head": stand_in["head"], "no_neurons_note": stand_in["because"]}
+    for flows in (then.get("reasons") or {}).get("rules", {}).values():
+        if "alone" in flows["rules"]:
+            # Version 3 kept the share from which it told whether a model is additive.
+            flows["rules"]["additive"] = flows["rules"].pop("alone") >= 0.9
     assert holds(now, then) and sx.load(again).text() == loaded.text()
     loaded.save_html(tmp_path / "page.html")
     assert then["outputs"]["names"][0] in (tmp_path / "page.html").read_text("utf-8")

@@ -83,8 +83,9 @@ def as_names(answer: Any, names: Collection[str], most: int, otherwise: str) -> 
 
 def is_difference(value: float, first: float, second: float) -> bool:
     """Say whether a value is ``first - second``, rounded to whole points before or after."""
-    of_rounded = round(first, 2) - round(second, 2)
-    return abs(value - (first - second)) <= 0.005 or abs(value - of_rounded) < 1e-9
+    # Python and numpy round a figure such as 0.855 in different ways.
+    of_rounded = [each(first, 2) - each(second, 2) for each in (round, np.round)]
+    return abs(value - (first - second)) <= 0.005 or bool(np.isclose(value, of_rounded).any())
 
 
 def expect_difference(value: float, first: float, second: float, otherwise: str) -> None:

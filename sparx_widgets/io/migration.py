@@ -43,9 +43,6 @@ def with_later_fields(content: Any, version: int) -> Any:
         # Version 3 saved a stand-in for the network of a model that has none.
         model = content["model"]
         content = content | {"head": model.get("head"), "no_neurons_note": model.get("because")}
-    for flows in (content.get("reasons") or {}).get("rules", {}).values() if version < 4 else ():
-        # Version 3 called a model additive by the share of its variance that curves account for.
-        flows["rules"]["additive"] = flows["rules"].pop("alone") >= 0.9
     return content
 
 
@@ -55,6 +52,9 @@ def _with_fields(part: Any, added: dict[str, dict[str, Any]]) -> Any:
     if not isinstance(part, dict):
         return part
     new = {name: value for key in part for name, value in added.get(key, {}).items()}
+    if isinstance(alone := part.get("alone"), float) and "explained" in part:
+        # Version 3 called a model additive by the share of its variance that curves account for.
+        new["additive"] = alone >= 0.9
     return new | {
         key: each if key in _USERS_KEYS else _with_fields(each, added) for key, each in part.items()
     }

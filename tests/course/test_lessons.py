@@ -200,7 +200,7 @@ def test_the_claims_of_lesson_1():
     leaders = (it.explanation.with_options(reference=it.X[it.y == k]).reasons() for k in (1, 2))
     assert [each.index[0] for each in leaders] == ["alcohol", "flavanoids"]
     assert np.allclose(it.explanation.flows().sum(axis=1), it.reasons["effect"])
-    assert "only adds its reasons up" in it.explanation.rules().attrs["note"]
+    assert it.explanation.rules().empty and it.explanation.rules().attrs["explained"] > 0.9
     assert set(it.worker.explanation.rules()["when"]["R1"]) == {"sex", "married"}
     (single_man, husband), (single_woman, wife) = (
         [it.census.predict_proba(it.people.assign(sex=s, married=m))[:, 0].mean() for m in both]
