@@ -45,7 +45,7 @@ class Harm:
     misses: Array
     """Rows × outputs: how far each is from its goal, with what earlier repairs missed."""
     astray: float
-    """The mean size of that for the target, among those who meet no rule and have no word."""
+    """The mean size of that for the target, among those who should stay about where they were."""
     worst: Worst | None
     """None for texts, and for a table too small to name a subgroup."""
     unit: float
@@ -78,8 +78,10 @@ class Judge:
         self._goals = np.where(np.isnan(goals), self._start, goals)
         if earlier and all(each.position is None for each in taught):
             self._goals = self._goals - earlier.misses
-        self._others, self._subgroups = ~affected_by(cases, rounds), cases.subgroups()
         self._unit = unit_of(head, self._original[:, target])
+        self._dues = (self._goals - self._original)[:, target]
+        self._others = ~affected_by(cases, rounds) & (abs(self._dues) <= MOVED * self._unit)
+        self._subgroups = cases.subgroups()
 
     def _outputs(self, source: Source) -> Array:
         return self._head(self._cases.of(source).logits())
@@ -94,7 +96,7 @@ class Judge:
 
     def _worst(self, misses: Array) -> Worst | None:
         """Search the rows' misses, each as a multiple of what that row is allowed."""
-        dues, least = (self._goals - self._original)[:, self._target], HARMED * self._unit
+        dues, least = self._dues, HARMED * self._unit
         if self._subgroups is None:
             return None
         found = []

@@ -1,7 +1,7 @@
 """What a text model would say without some words, and the texts to teach that on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -24,6 +24,8 @@ class TextCases:
 
     reader: TextReader
     texts: Sequence[str]
+    words_by_text: dict[str, list[str]] = field(default_factory=dict)
+    """Cutting texts into words is slow, so all cases that are made from these share the result."""
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -42,7 +44,9 @@ class TextCases:
     @cached_property
     def words(self) -> list[list[str]]:
         """The words of each text, in lower case."""
-        return [[word.lower() for word in words_of(split(text))] for text in self.texts]
+        for text in set(self.texts) - self.words_by_text.keys():
+            self.words_by_text[text] = [word.lower() for word in words_of(split(text))]
+        return [self.words_by_text[text] for text in self.texts]
 
     def logits(self) -> Array:
         return self._predictor.logits(EncodedRows(np.arange(float(len(self)))[:, None]))

@@ -16,6 +16,8 @@ from sparx_widgets.methods.rules.sample import Part, Sample, Term
 
 _SLOPE = 0.03
 """The least that a straight line's height counts against a curve. A bend's counts in full."""
+_HALFWAY = 0.6
+"""It is an "either or" if the two turns are this near to the middle. A corner is 1 from there."""
 _EVEN = 0.12
 """An "either or" within this of half of the rows is worded by its sign, and not by its size."""
 
@@ -40,8 +42,7 @@ def turned(terms: Sequence[Term], sample: Sample, curves: Curves) -> list[Term]:
 
 def _corner(sample: Sample, parts: Sequence[Part], turns: Sequence[float], weight: float) -> Term:
     """``turns`` has each condition's `_turn`."""
-    # It is an "either or" if the turns lie nearer to the middle than to any corner.
-    halfway = sum(abs(turn - 0.5) for turn in turns) < 0.5
+    halfway = sum(abs(turn - 0.5) for turn in turns) < _HALFWAY
     first, second = others = [sample.opposite(part) for part in parts]
     if first and second and halfway:
         alike: Term = (parts[0], parts[1]), (first, second)

@@ -91,8 +91,15 @@ class Interaction:
         """Return rows × conditions: whether each fails by more than half of those in the data do.
 
         A network's edges are soft, so a value just beyond one would switch a rule only half off.
+        A column that is tied to a condition's must come from such a row too.
         """
-        return self._distances(sources) >= self._clear_distances
+        off = self._distances(sources) >= self._clear_distances
+        for index, (own, *tied) in enumerate(self.columns):
+            for column in tied:
+                alike = sources.copy()
+                alike[:, own] = sources[:, column]
+                off[:, index] &= self._distances(alike)[:, index] >= self._clear_distances[index]
+        return off
 
     def _distances(self, sources: Indices) -> Array:
         """Return how far each row is from meeting each condition. Another level is very far."""
