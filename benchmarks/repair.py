@@ -40,7 +40,9 @@ _LEARNED = 0.05
 """A network has learned a flaw that moves a probability by this much."""
 _AIMS = {"left": 0.2, "left in a band": 0.2, "mean moved": 0.1}
 """What a repair must meet by our own measures, to be rightly said to succeed."""
-_WORST = dict.fromkeys([*_AIMS, "worst group", "others", "time", "seconds"], "max") | {"lead": "min"}
+_WORST = dict.fromkeys([*_AIMS, "worst group", "others", "time", "seconds"], "max") | {
+    "lead": "min"
+}
 
 
 def _single(rows: Any) -> Any:

@@ -19,8 +19,8 @@ from benchmarks.report import print_table
 from benchmarks.timing import answer, seconds
 from sparx_widgets import Explainer
 from sparx_widgets.arrays import Array
-from sparx_widgets.inputs.tabular import reader
-from sparx_widgets.inputs.tabular.reader import TableReader
+from sparx_widgets.media import table as reader
+from sparx_widgets.media.table import TableReader
 from sparx_widgets.neurons import mlp_walks
 from sparx_widgets.neurons.activations import Activation
 from sparx_widgets.neurons.mlp import MLP

@@ -4,7 +4,7 @@ import json
 
 import msgspec
 
-from sparx_widgets.render import protocol
+from sparx_widgets.frontend import protocol
 
 
 def main() -> None:

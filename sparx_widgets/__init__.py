@@ -13,13 +13,13 @@ from sparx_widgets.errors import (
     SparxError,
 )
 from sparx_widgets.explainer import Explainer
+from sparx_widgets.narration.templates.common import TEMPLATES
 from sparx_widgets.results.explanation import Explanation
 from sparx_widgets.results.image import ImageExplanation
 from sparx_widgets.results.many import Explanations
 from sparx_widgets.results.qaf import QAF
 from sparx_widgets.results.relevance import RelevanceExplanation
 from sparx_widgets.results.repair import Repair
-from sparx_widgets.text.templates import TEMPLATES
 
 if TYPE_CHECKING:
     from sparx_widgets.widgets.comparison import ComparisonWidget

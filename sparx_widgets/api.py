@@ -7,10 +7,8 @@ from typing import IO, Any
 
 from sparx_widgets.errors import FileError, OptionError, listing, require
 from sparx_widgets.explainer import Explainer, Names
-from sparx_widgets.inputs.image.pictures import to_uri
-from sparx_widgets.io import debates
-from sparx_widgets.io.archive import from_document, parsed
-from sparx_widgets.io.files import PathLike
+from sparx_widgets.files import PathLike
+from sparx_widgets.media.data_uris import to_uri
 from sparx_widgets.methods.image.contributions import ImageRecord
 from sparx_widgets.methods.image.relevance import ImageRelevance
 from sparx_widgets.methods.lrp.contributions import RelevanceRecord
@@ -29,6 +27,8 @@ from sparx_widgets.results.image import ImageExplanation
 from sparx_widgets.results.many import Explanations
 from sparx_widgets.results.qaf import QAF
 from sparx_widgets.results.relevance import RelevanceExplanation
+from sparx_widgets.storage import debates
+from sparx_widgets.storage.archive import from_document, parsed
 
 _READING = inspect.signature(Explainer).parameters
 
@@ -152,7 +152,7 @@ def explain_image(
         How to read raw outputs. Without this or other evidence, they are shown as they are.
     """
     require("torch", "explain_image()")
-    from sparx_widgets.inputs.image.photos import read_photo
+    from sparx_widgets.media.photo import read_photo
     from sparx_widgets.models.image_model import read_image_model
     from sparx_widgets.neurons.readers.vision import takes_grey
 

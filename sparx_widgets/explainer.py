@@ -8,12 +8,12 @@ from functools import partial
 from typing import Any, cast
 
 from sparx_widgets import limits, options
+from sparx_widgets.data.checks import check_case, require_layers
+from sparx_widgets.data.tables import one_row
 from sparx_widgets.errors import DataError, OptionError, SparxError
-from sparx_widgets.inputs.source import Reader, Source
-from sparx_widgets.inputs.tabular.checks import check_case, require_layers
-from sparx_widgets.inputs.tabular.reader import TableReader
-from sparx_widgets.inputs.tabular.tables import one_row
-from sparx_widgets.inputs.text.reader import TextReader, is_text, is_texts
+from sparx_widgets.media.source import Reader, Source
+from sparx_widgets.media.table import TableReader
+from sparx_widgets.media.text import TextReader, is_text, is_texts
 from sparx_widgets.methods.lrp.contributions import RelevanceRecord
 from sparx_widgets.methods.sparx.sparsifier import Settings
 from sparx_widgets.models.copying import copied

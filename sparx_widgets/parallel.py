@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sparx_widgets.data import tables
+from sparx_widgets.data.reference import read_reference
+from sparx_widgets.data.snapshot import Snapshot
 from sparx_widgets.errors import DataError, SparxError, cause
-from sparx_widgets.inputs.source import Source
-from sparx_widgets.inputs.tabular import tables
-from sparx_widgets.inputs.tabular.reference import read_reference
-from sparx_widgets.inputs.tabular.snapshot import Snapshot
+from sparx_widgets.media.source import Source
 from sparx_widgets.methods.sparx.sparsifier import Settings
 from sparx_widgets.models.copying import copied, reduced
 from sparx_widgets.results.explanation import Explanation

@@ -15,7 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from sparx_widgets import SparxWidget, explain, load
-from sparx_widgets.text.effects import output_text
+from sparx_widgets.narration.effects import output_text
 from tests.builders import fit
 from tests.test_story import values_in
 

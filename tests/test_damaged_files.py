@@ -7,7 +7,7 @@ import json
 import pytest
 
 from sparx_widgets import FileError, SparxWidget, load
-from sparx_widgets.io import archive
+from sparx_widgets.storage import archive
 from tests.samples import SAMPLES
 
 GONE = object()

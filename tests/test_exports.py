@@ -13,10 +13,10 @@ from numpy.testing import assert_allclose
 from sklearn.preprocessing import OneHotEncoder
 
 from sparx_widgets import FileError, SparxError, SparxWidget, explain, load
-from sparx_widgets.graph.arguments import Term
-from sparx_widgets.io import archive
-from sparx_widgets.render.figures.cloud_figure import lay_out
-from sparx_widgets.text.clouds import word_cloud
+from sparx_widgets.figures.clouds import lay_out
+from sparx_widgets.narration.clouds import word_cloud
+from sparx_widgets.qaf.graph import Term
+from sparx_widgets.storage import archive
 from tests.builders import COMPAS_CLASSES, compas, diabetes, iris, random_network
 from tests.inputs.people import QUICK, people, trained
 from tests.samples import SAMPLES

@@ -8,8 +8,8 @@ from numpy.testing import assert_allclose
 
 from sparx_widgets import ComparisonWidget, SparxWidget, explain, explain_image, load
 from sparx_widgets.datasets import load_xor
-from sparx_widgets.graph.links import links_of
-from sparx_widgets.text.numbers import probability
+from sparx_widgets.narration.numbers import probability
+from sparx_widgets.qaf.links import links_of
 from tests.builders import (
     COMPAS_CLASSES,
     classifier,

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from sparx_widgets import Explainer, SparxError, SparxWidget, explain
-from sparx_widgets.text.numbers import probability
+from sparx_widgets.narration.numbers import probability
 from tests.builders import compas, iris, random_network, sentiment
 
 

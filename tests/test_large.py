@@ -10,7 +10,7 @@ from torch import nn
 
 from benchmarks.shapley import exact
 from sparx_widgets import Explainer, explain, limits
-from sparx_widgets.methods.reasons.regression import draw_subsets, regress
+from sparx_widgets.methods.reasons.kernel_shap import draw_subsets, regress
 from sparx_widgets.methods.sparx import sparsifier
 from sparx_widgets.methods.sparx.refine import classes
 from sparx_widgets.models.cost import counting_products

@@ -15,7 +15,7 @@ from torch import nn
 
 from benchmarks.shapley import sampled
 from sparx_widgets import OptionError, SparxWidget, explain, load
-from sparx_widgets.render.source import from_uri
+from sparx_widgets.frontend.shading import from_uri
 from tests.builders import digits, fit
 
 QUICK = {"clusters": 3, "samples": 300}

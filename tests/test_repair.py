@@ -34,7 +34,7 @@ from sparx_widgets import (
 )
 from sparx_widgets.datasets import load_xor
 from sparx_widgets.methods.repair import correction
-from sparx_widgets.neurons.training import SklearnTrainable
+from sparx_widgets.neurons.trainable import SklearnTrainable
 from tests.builders import (
     classifier,
     fit,

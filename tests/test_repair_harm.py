@@ -16,7 +16,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from benchmarks.penalties import chances, penalties
 from benchmarks.planted import meets
 from sparx_widgets import SparxWidget, explain
-from sparx_widgets.methods.repair.table import TableCases
+from sparx_widgets.methods.repair.tables import TableCases
 from tests.builders import classifier, fit, loans
 from tests.test_repair import QUICK, biased
 

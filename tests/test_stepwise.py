@@ -5,7 +5,7 @@ import io
 import pytest
 
 from sparx_widgets import TEMPLATES, Explainer, ImageWidget, SparxWidget
-from sparx_widgets.methods.reasons import words
+from sparx_widgets.methods.reasons import text_games as words
 from sparx_widgets.methods.sparx.sparsifier import Sparsifier
 from sparx_widgets.widgets import jobs
 from tests.builders import iris, sentiment

@@ -8,14 +8,14 @@ from numpy.testing import assert_allclose
 from scipy.special import logit
 
 from sparx_widgets import explain
+from sparx_widgets.data.parts import quantity
 from sparx_widgets.datasets import load_xor
-from sparx_widgets.graph.folding import fold
-from sparx_widgets.graph.links import STOPS, links_of
-from sparx_widgets.inputs.tabular.parts import quantity
+from sparx_widgets.narration import numbers
+from sparx_widgets.narration.clouds import cloud_of, feature_cloud
+from sparx_widgets.narration.steps import hidden_links_text
 from sparx_widgets.options import METHOD
-from sparx_widgets.text import numbers
-from sparx_widgets.text.clouds import cloud_of, feature_cloud
-from sparx_widgets.text.steps import hidden_links_text
+from sparx_widgets.qaf.folding import fold
+from sparx_widgets.qaf.links import STOPS, links_of
 from tests.builders import COMPAS_CLASSES, compas, diabetes, iris, paper_xor, random_network
 
 

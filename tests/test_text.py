@@ -28,8 +28,8 @@ from sparx_widgets import (
     load,
 )
 from sparx_widgets.datasets import load_reviews
-from sparx_widgets.inputs.text.words import TextMasker, split, words_of
-from sparx_widgets.methods.reasons import words as word_games
+from sparx_widgets.media.words import TextMasker, split, words_of
+from sparx_widgets.methods.reasons import text_games as word_games
 from tests.builders import fit, reviews, sentiment
 
 QUICK = {"clusters": 2, "samples": 200}

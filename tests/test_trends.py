@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from sparx_widgets.inputs.tabular.schema import Feature
+from sparx_widgets.data.schema import Feature
 from sparx_widgets.methods.reasons.trends import trend_of
 
 COURSES = {

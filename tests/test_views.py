@@ -8,7 +8,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from sparx_widgets import SparxWidget, explain
-from sparx_widgets.text.numbers import probability
+from sparx_widgets.narration.numbers import probability
 from tests.builders import classifier, compas, diabetes, fit, regressor
 from tests.test_agreement import texts_of
 from tests.test_story import values_in

@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 from sparx_widgets import ImageWidget, RelevanceWidget, SparxError, SparxWidget, explain, load
+from sparx_widgets.frontend.protocol import Traits
 from sparx_widgets.methods.sparx.sparsifier import Sparsifier
-from sparx_widgets.render.protocol import Traits
 from tests.builders import COMPAS_CLASSES, compas, iris
 from tests.samples import SAMPLES
 

@@ -1,4 +1,4 @@
-/** Generated from sparx_widgets/render/protocol.py by npm run types. */
+/** Generated from sparx_widgets/frontend/protocol.py by npm run types. */
 
 /**
  * A widget's state. ``_answers`` goes by question, node and view, with spaces between.

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from sparx_widgets.errors import FileError
-from sparx_widgets.io.files import PathLike, write_if_absent
+from sparx_widgets.files import PathLike, write_if_absent
 
 INDEX = "00_index.ipynb"
 _PACKAGED = Path(__file__).parent / "lessons"

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from sparx_widgets.arrays import Array, frozen
-from sparx_widgets.inputs.tabular.edits import plain_value
-from sparx_widgets.inputs.tabular.mixing import Mixer, mixer_of
-from sparx_widgets.inputs.tabular.parts import code_text
-from sparx_widgets.inputs.tabular.reference import usual_reference
-from sparx_widgets.inputs.tabular.rows import Reference
-from sparx_widgets.inputs.tabular.schema import Case
-from sparx_widgets.inputs.tabular.snapshot import Snapshot
+from sparx_widgets.data.edits import plain_value
+from sparx_widgets.data.mixing import Mixer, mixer_of
+from sparx_widgets.data.parts import code_text
+from sparx_widgets.data.reference import usual_reference
+from sparx_widgets.data.rows import Reference
+from sparx_widgets.data.schema import Case
+from sparx_widgets.data.snapshot import Snapshot
 from sparx_widgets.methods.inspection import Response, response, some_rows
 from sparx_widgets.methods.media import medium_of
 from sparx_widgets.methods.reasons.effects import Effects, SavedReasons

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from sparx_widgets.arrays import Array, Mask
-from sparx_widgets.inputs.tabular.schema import Case, Feature
-from sparx_widgets.inputs.tabular.snapshot import Snapshot
+from sparx_widgets.data.schema import Case, Feature
+from sparx_widgets.data.snapshot import Snapshot
 from sparx_widgets.neurons.network import Network
 
 _POINTS, _LEVELS, _REACH = 17, 8, 2.5

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from sparx_widgets.arrays import Array, Mask
-from sparx_widgets.inputs.tabular.privacy import FEWEST
-from sparx_widgets.inputs.tabular.snapshot import Snapshot
+from sparx_widgets.data.privacy import FEWEST
+from sparx_widgets.data.snapshot import Snapshot
 from sparx_widgets.methods.reasons.rules import Condition
 from sparx_widgets.methods.rules.bins import Bins, bins_of
 from sparx_widgets.methods.rules.sample import Part, Parts

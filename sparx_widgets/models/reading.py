@@ -36,7 +36,7 @@ from sparx_widgets.models.returned import Returned
 from sparx_widgets.neurons.choice import HeadChoice
 from sparx_widgets.neurons.head import Head
 from sparx_widgets.neurons.readers.base import Probe, ReadNetwork, watching
-from sparx_widgets.neurons.readers.folding import in_target_units, with_calibration
+from sparx_widgets.neurons.readers.calibration import in_target_units, with_calibration
 from sparx_widgets.neurons.readers.sklearn_reader import is_mlp
 from sparx_widgets.neurons.traced import TracedNetwork
 from sparx_widgets.threads import one_thread, quiet

@@ -7,16 +7,16 @@ from typing import IO, TYPE_CHECKING, Any
 import pandas as pd
 
 from sparx_widgets.errors import guess, listing, needs_neurons
-from sparx_widgets.io.archive import to_bytes
-from sparx_widgets.io.figures import saved
-from sparx_widgets.io.files import PathLike, write_atomically
+from sparx_widgets.figures.cytoscape import cytoscape_widget
+from sparx_widgets.figures.saving import saved
+from sparx_widgets.files import PathLike, write_atomically
+from sparx_widgets.frontend.presenter import Presenter
+from sparx_widgets.frontend.view_state import ViewState
+from sparx_widgets.narration.steps import Step
+from sparx_widgets.narration.wording import Wording
 from sparx_widgets.options import LINKS
-from sparx_widgets.render.figures.cytoscape import cytoscape_widget
-from sparx_widgets.render.presenter import Presenter
-from sparx_widgets.render.tables.frames import debate_frame
-from sparx_widgets.render.view_state import ViewState
-from sparx_widgets.text.steps import Step
-from sparx_widgets.text.wording import Wording
+from sparx_widgets.results.frames import debate_frame
+from sparx_widgets.storage.archive import to_bytes
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -105,7 +105,7 @@ class Result:
 
         By default it is the view that the widget opens on. Giving ``links`` asks for the graph.
         """
-        from sparx_widgets.render.figures.views import draw_view
+        from sparx_widgets.figures.views import draw_view
 
         state, narrative = self._view(view, links), self.presenter.narrative
         if state.view != "reasons" and "graph" not in narrative.views:
@@ -123,7 +123,7 @@ class Result:
 
         It needs the wordcloud package. ``font`` is the path of a font file.
         """
-        from sparx_widgets.render.figures.cloud_figure import draw_clouds
+        from sparx_widgets.figures.clouds import draw_clouds
 
         return self._saved(
             draw_clouds(self.presenter.narrative, about, None if font is None else str(font)), path
@@ -154,7 +154,7 @@ class Result:
         return frame
 
     def _saved(self, figure: "Figure", path: PathLike | None) -> "Figure":
-        from sparx_widgets.render.figures.canvas import with_warnings
+        from sparx_widgets.figures.canvas import with_warnings
 
         return saved(with_warnings(figure, self.warnings), path)
 

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from sparx_widgets.data.edits import edits_between
+from sparx_widgets.data.reference import read_reference
+from sparx_widgets.data.snapshot import Snapshot
 from sparx_widgets.errors import OptionError
-from sparx_widgets.inputs.tabular.edits import edits_between
-from sparx_widgets.inputs.tabular.reference import read_reference
-from sparx_widgets.inputs.tabular.snapshot import Snapshot
-from sparx_widgets.inputs.text.snapshot import as_edits
+from sparx_widgets.media.text_snapshot import as_edits
 from sparx_widgets.methods.media import medium_of
 from sparx_widgets.methods.sparx.size import as_clusters
 from sparx_widgets.options import EDITS, NAMES, ROW, SCOPE

@@ -9,10 +9,12 @@ import numpy as np
 import pandas as pd
 
 from sparx_widgets.arrays import Array, Indices
+from sparx_widgets.data.checks import require_layers
+from sparx_widgets.data.edits import edited, position_of
 from sparx_widgets.errors import OptionError
-from sparx_widgets.inputs.tabular.checks import require_layers
-from sparx_widgets.inputs.tabular.edits import edited, position_of
-from sparx_widgets.io.files import PathLike
+from sparx_widgets.files import PathLike
+from sparx_widgets.frontend.protocol import Scope
+from sparx_widgets.frontend.sparx_presenter import SparxPresenter
 from sparx_widgets.methods.attributor import Attributor
 from sparx_widgets.methods.counterfactuals.goals import goal_of
 from sparx_widgets.methods.counterfactuals.search import counterfactuals
@@ -26,6 +28,17 @@ from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.sparx.size import evenly
 from sparx_widgets.methods.sparx.stability import stability
 from sparx_widgets.methods.what_if import comparison
+from sparx_widgets.narration.effects import as_told, reasons_of
+from sparx_widgets.narration.narrative import warnings_of
+from sparx_widgets.narration.reasons.steps import answer_of
+from sparx_widgets.narration.sparx.weights import whole_framework
+from sparx_widgets.narration.sparx.what_if import (
+    edit_sentence,
+    outcome_of,
+    rewriting,
+    suggestion,
+    what_if_step,
+)
 from sparx_widgets.neurons.mlp import MLP
 from sparx_widgets.neurons.network import Network
 from sparx_widgets.options import (
@@ -40,34 +53,21 @@ from sparx_widgets.options import (
     tradeoff_sizes,
 )
 from sparx_widgets.progress import finished
-from sparx_widgets.render.protocol import Scope
-from sparx_widgets.render.sparx_presenter import SparxPresenter
-from sparx_widgets.render.tables.frames import debate_frame
-from sparx_widgets.render.tables.reasons import (
+from sparx_widgets.results.frames import debate_frame
+from sparx_widgets.results.qaf import QAF
+from sparx_widgets.results.reason_frames import (
     flows_frame,
     reasons_frame,
     rule_flows_frame,
     rules_frame,
 )
-from sparx_widgets.render.tables.to_shap import shap_overall, shap_rows, shap_text
-from sparx_widgets.render.tables.tradeoff import Tradeoff, tradeoff_table
-from sparx_widgets.results.qaf import QAF
 from sparx_widgets.results.relevance import RelevanceExplanation
 from sparx_widgets.results.repair import Repair, repairing
 from sparx_widgets.results.revisable import Revisable
 from sparx_widgets.results.suggestions import Suggestions
+from sparx_widgets.results.to_shap import shap_overall, shap_rows, shap_text
+from sparx_widgets.results.tradeoff import Tradeoff, tradeoff_table
 from sparx_widgets.results.workspace import with_edit
-from sparx_widgets.text.effects import as_told, reasons_of
-from sparx_widgets.text.narrative import warnings_of
-from sparx_widgets.text.reasons.steps import answer_of
-from sparx_widgets.text.sparx.weights import whole_framework
-from sparx_widgets.text.sparx.what_if import (
-    edit_sentence,
-    outcome_of,
-    rewriting,
-    suggestion,
-    what_if_step,
-)
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -141,7 +141,7 @@ class Explanation(Revisable):
 
     def plot_reasons(self, path: PathLike | None = None, *, scale: str | None = None) -> "Figure":
         """Return a waterfall of the reasons, or bars of their mean sizes, also as a file."""
-        from sparx_widgets.render.figures.reasons_figure import draw_reasons
+        from sparx_widgets.figures.reasons import draw_reasons
 
         return self._saved(draw_reasons(self._record, self._say, self._scale(scale)), path)
 
@@ -153,7 +153,7 @@ class Explanation(Revisable):
         With a second feature ``by``, it is the model's mean output instead, with one curve for each
         level or band of that feature. Curves that are not parallel show a rule.
         """
-        from sparx_widgets.render.figures.reasons_figure import draw_dependence, draw_feature
+        from sparx_widgets.figures.reasons import draw_dependence, draw_feature
 
         record, position = self._record, position_of(self._record.schema, name, series=True)
         if by is None and record.schema.series and position not in record.schema.series:

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from sparx_widgets.errors import OptionError
+from sparx_widgets.frontend.presenter import ImagePresenter
 from sparx_widgets.methods.image.contributions import ImageRecord
 from sparx_widgets.methods.image.groups import Group
 from sparx_widgets.methods.image.relevance import ImageRelevance
 from sparx_widgets.options import GROUPS, IMAGE_GROUPING, PICTURES, RULE, STEPS
-from sparx_widgets.render.presenter import ImagePresenter
 from sparx_widgets.results.base import Result
 
 

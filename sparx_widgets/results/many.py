@@ -7,20 +7,20 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from sparx_widgets.data.labels import paired
 from sparx_widgets.errors import OptionError, SparxError, guess, listing
-from sparx_widgets.inputs.tabular.labels import paired
-from sparx_widgets.io.figures import saved
-from sparx_widgets.io.files import PathLike
+from sparx_widgets.figures.saving import saved
+from sparx_widgets.files import PathLike
 from sparx_widgets.methods.media import medium_of
 from sparx_widgets.methods.reasons.record import ReasonsRecord
+from sparx_widgets.narration.effects import claim_of
+from sparx_widgets.narration.rules.debate import conditions_met
+from sparx_widgets.narration.wording import Wording
 from sparx_widgets.options import scale_of
-from sparx_widgets.render.tables.reasons import rules_frame
-from sparx_widgets.render.tables.summary import draw_summary, effects_table, summarise
-from sparx_widgets.render.tables.to_shap import shap_rows
 from sparx_widgets.results.explanation import Explanation
-from sparx_widgets.text.effects import claim_of
-from sparx_widgets.text.rules.debate import conditions_met
-from sparx_widgets.text.wording import Wording
+from sparx_widgets.results.reason_frames import rules_frame
+from sparx_widgets.results.summary import draw_summary, effects_table, summarise
+from sparx_widgets.results.to_shap import shap_rows
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -107,7 +107,7 @@ class Explanations:
 
     def plot(self, path: PathLike | None = None, *, by: Any = None, target: Any = None) -> "Figure":
         """Return the summary as bars, and write it to an SVG, PDF or PNG ``path``."""
-        from sparx_widgets.render.figures.canvas import with_warnings
+        from sparx_widgets.figures.canvas import with_warnings
 
         index, first = self._target(target), next(iter(self._records.values()))
         figure = draw_summary(self.summary(by, target), str(claim_of(first, Wording(), index)))

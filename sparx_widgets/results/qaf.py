@@ -10,15 +10,15 @@ import pandas as pd
 
 from sparx_widgets.arrays import frozen
 from sparx_widgets.errors import OptionError, require
-from sparx_widgets.io.debates import debate_bytes
-from sparx_widgets.io.figures import saved
-from sparx_widgets.io.files import PathLike, write_atomically
-from sparx_widgets.methods.qaf import building
-from sparx_widgets.methods.qaf.attribution import by_gradient, by_removal
-from sparx_widgets.methods.qaf.contest import contested
-from sparx_widgets.methods.qaf.framework import Framework
-from sparx_widgets.render.debate import check_drawn
-from sparx_widgets.text.wording import Wording
+from sparx_widgets.figures.saving import saved
+from sparx_widgets.files import PathLike, write_atomically
+from sparx_widgets.frontend.weights import check_drawn
+from sparx_widgets.narration.wording import Wording
+from sparx_widgets.qaf import building
+from sparx_widgets.qaf.attribution import by_gradient, by_removal
+from sparx_widgets.qaf.contest import contested
+from sparx_widgets.qaf.framework import Framework
+from sparx_widgets.storage.debates import debate_bytes
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -144,7 +144,7 @@ class QAF(Framework):
 
     def plot(self, x: Any = None, path: PathLike | None = None) -> "Figure":
         """Return the debate at the input ``x`` as a figure, and write it to an SVG, PDF or PNG."""
-        from sparx_widgets.render.figures.views import draw_debate
+        from sparx_widgets.figures.views import draw_debate
 
         check_drawn(self)
         return saved(

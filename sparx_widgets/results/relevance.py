@@ -9,19 +9,19 @@ import pandas as pd
 
 from sparx_widgets.arrays import Array, frozen
 from sparx_widgets.errors import OptionError
-from sparx_widgets.graph.nqbaf import NQBAF
-from sparx_widgets.graph.properties import check_properties
+from sparx_widgets.frontend.presenter import RelevancePresenter
 from sparx_widgets.methods.lrp.contributions import RelevanceRecord, neuron_id
 from sparx_widgets.methods.lrp.derive import derive_nqbaf
 from sparx_widgets.methods.sparx.fitting import fit_record
 from sparx_widgets.methods.sparx.size import evenly
+from sparx_widgets.narration.names import input_names
 from sparx_widgets.neurons.mlp import MLP
 from sparx_widgets.options import GROUPING, RULE, SHOWN
-from sparx_widgets.render.presenter import RelevancePresenter
+from sparx_widgets.qaf.nqbaf import NQBAF
+from sparx_widgets.qaf.properties import check_properties
 from sparx_widgets.results.base import Result
 from sparx_widgets.results.request import Subject
 from sparx_widgets.results.workspace import Workspace
-from sparx_widgets.text.names import input_names
 
 
 @dataclass(frozen=True, eq=False, repr=False)

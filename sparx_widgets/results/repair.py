@@ -12,7 +12,7 @@ import pandas as pd
 from sparx_widgets.errors import OptionError
 from sparx_widgets.methods.repair.comparison import Pair
 from sparx_widgets.methods.repair.correction import Correction
-from sparx_widgets.text.repair import RepairText, measures, repair_text
+from sparx_widgets.narration.repair import RepairText, measures, repair_text
 
 if TYPE_CHECKING:
     from sparx_widgets.results.explanation import Explanation

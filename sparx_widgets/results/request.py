@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from sparx_widgets.arrays import Array
-from sparx_widgets.inputs.tabular.rows import Reference
-from sparx_widgets.inputs.tabular.snapshot import Snapshot
+from sparx_widgets.data.rows import Reference
+from sparx_widgets.data.snapshot import Snapshot
 from sparx_widgets.methods.sparx.size import Sizes
 
 

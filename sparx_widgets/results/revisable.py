@@ -5,9 +5,10 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Generic, Self, TypeVar, cast
 
+from sparx_widgets.data.snapshot import Snapshot
 from sparx_widgets.errors import OptionError, needs_neurons
-from sparx_widgets.inputs.source import Source
-from sparx_widgets.inputs.tabular.snapshot import Snapshot
+from sparx_widgets.frontend.sparx_presenter import Live, ShownRepair, SparxPresenter
+from sparx_widgets.media.source import Source
 from sparx_widgets.methods.attributor import Attributor
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.repair.correction import Correction, obstacle
@@ -15,16 +16,15 @@ from sparx_widgets.methods.sparx.checking import checked
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.sparx.size import as_clusters
 from sparx_widgets.methods.sparx.sparsifier import Settings, Sparsifier
+from sparx_widgets.narration.repair import rejected_text
+from sparx_widgets.narration.wording import Wording
 from sparx_widgets.options import CORRECTED, NAMES, TASK, layer_sizes, rounds_of
 from sparx_widgets.progress import finished
-from sparx_widgets.render.sparx_presenter import Live, ShownRepair, SparxPresenter
 from sparx_widgets.results.base import Result
 from sparx_widgets.results.changes import follows_verdict, options_of, revised
 from sparx_widgets.results.repair import Repair, rejecting
 from sparx_widgets.results.request import BestSize, Request, Subject
 from sparx_widgets.results.workspace import Workspace
-from sparx_widgets.text.repair import rejected_text
-from sparx_widgets.text.wording import Wording
 
 _OF_A_REPAIR = ("rejected", "corrected")
 _OF_THE_SUBJECT = ("row", "scope", "target", "edits", "reference", "templates")

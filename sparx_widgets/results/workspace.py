@@ -8,10 +8,10 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
+from sparx_widgets.data.checks import check_case
+from sparx_widgets.data.snapshot import Snapshot
 from sparx_widgets.errors import OptionError
-from sparx_widgets.inputs.source import Source
-from sparx_widgets.inputs.tabular.checks import check_case
-from sparx_widgets.inputs.tabular.snapshot import Snapshot
+from sparx_widgets.media.source import Source
 from sparx_widgets.methods.attributor import Attributor
 from sparx_widgets.methods.reasons.groups import MOST_GROUPS
 from sparx_widgets.methods.reasons.record import ReasonsRecord, Record

@@ -9,11 +9,11 @@ import traitlets
 
 from sparx_widgets.arrays import plain
 from sparx_widgets.errors import OptionError, SparxError, cause, guess, listing
+from sparx_widgets.frontend.payload import portable, to_text
+from sparx_widgets.frontend.presenter import Presenter
+from sparx_widgets.narration.wording import Wording
 from sparx_widgets.progress import without_bars
-from sparx_widgets.render.payload import portable, to_text
-from sparx_widgets.render.presenter import Presenter
 from sparx_widgets.results.base import Result
-from sparx_widgets.text.wording import Wording
 from sparx_widgets.widgets.jobs import Job
 from sparx_widgets.widgets.lifetime import hold_weakly
 from sparx_widgets.widgets.sharing import VIEW_TRAITS, SharedWidget

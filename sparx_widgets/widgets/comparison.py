@@ -8,10 +8,10 @@ from typing import Any
 import ipywidgets
 
 from sparx_widgets.errors import OptionError
+from sparx_widgets.narration.relevance import difference
 from sparx_widgets.options import RULE
 from sparx_widgets.results.explanation import Explanation
 from sparx_widgets.results.relevance import RelevanceExplanation
-from sparx_widgets.text.relevance import difference
 from sparx_widgets.widgets.display import Beside, display_with_stills
 from sparx_widgets.widgets.lifetime import hold_weakly
 from sparx_widgets.widgets.relevance import RelevanceWidget

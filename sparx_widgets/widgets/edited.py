@@ -1,6 +1,6 @@
 """Keep what a reader has done to a graph's debate while another graph is on the screen."""
 
-from sparx_widgets.methods.qaf.building import PlainDebate
+from sparx_widgets.qaf.building import PlainDebate
 
 
 def _key(own: PlainDebate) -> str:

@@ -5,10 +5,10 @@ from typing import Any
 import traitlets
 
 from sparx_widgets.errors import OptionError, listing
+from sparx_widgets.frontend.presenter import Presenter
+from sparx_widgets.frontend.view_state import picture_name
+from sparx_widgets.narration.narrative import Narrative
 from sparx_widgets.options import LINKS, SHOW, is_count
-from sparx_widgets.render.presenter import Presenter
-from sparx_widgets.render.view_state import picture_name
-from sparx_widgets.text.narrative import Narrative
 from sparx_widgets.widgets.stills import StillWidget
 from sparx_widgets.widgets.traits import checked_as, checks, synced
 

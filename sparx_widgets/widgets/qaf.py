@@ -10,14 +10,14 @@ import traitlets
 
 from sparx_widgets.arrays import frozen
 from sparx_widgets.errors import OptionError, SparxError, cause, listing
-from sparx_widgets.io.figures import saved
-from sparx_widgets.io.files import PathLike, write_atomically
-from sparx_widgets.methods.qaf.building import PlainDebate, from_plain, to_plain
+from sparx_widgets.figures.saving import saved
+from sparx_widgets.files import PathLike, write_atomically
+from sparx_widgets.frontend.page import offline_page
+from sparx_widgets.frontend.weights import check_drawn, sheet_of
+from sparx_widgets.narration.wording import Wording
 from sparx_widgets.options import is_count
-from sparx_widgets.render.debate import check_drawn, sheet_of
-from sparx_widgets.render.page import offline_page
+from sparx_widgets.qaf.building import PlainDebate, from_plain, to_plain
 from sparx_widgets.results.qaf import QAF
-from sparx_widgets.text.wording import Wording
 from sparx_widgets.widgets.lifetime import hold_weakly
 from sparx_widgets.widgets.stills import Still, StillWidget
 from sparx_widgets.widgets.traits import Checked, checks, synced
@@ -132,7 +132,7 @@ class QAFWidget(StillWidget):
 
     def plot(self, path: PathLike | None = None) -> "Figure":
         """Return the final strengths as a figure, and write it to an SVG, PDF or PNG ``path``."""
-        from sparx_widgets.render.figures.views import draw_debate
+        from sparx_widgets.figures.views import draw_debate
 
         return saved(draw_debate(self._shown, self._say, self.selected), path)
 
@@ -144,7 +144,7 @@ class QAFWidget(StillWidget):
     def _contents(self, *, drawn: bool) -> Still:
         if not drawn:
             return Still(self._words, None, "")
-        from sparx_widgets.render.figures.still import still_of
+        from sparx_widgets.figures.still import still_of
 
         return Still(self._words, still_of(self.plot), self._words)
 

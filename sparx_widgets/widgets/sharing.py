@@ -4,9 +4,9 @@ import io
 from dataclasses import fields
 from typing import IO, TYPE_CHECKING, Any
 
-from sparx_widgets.io.figures import saved
-from sparx_widgets.io.files import PathLike, write_atomically
-from sparx_widgets.render.view_state import ViewState
+from sparx_widgets.figures.saving import saved
+from sparx_widgets.files import PathLike, write_atomically
+from sparx_widgets.frontend.view_state import ViewState
 from sparx_widgets.results.base import Result
 from sparx_widgets.threads import quiet
 from sparx_widgets.widgets.place import PlaceWidget
@@ -30,7 +30,7 @@ class SharedWidget(PlaceWidget):
 
     def plot(self, path: PathLike | None = None) -> "Figure":
         """Return the screen as a matplotlib figure, and write it to an SVG, PDF or PNG ``path``."""
-        from sparx_widgets.render.figures.views import draw_view
+        from sparx_widgets.figures.views import draw_view
 
         with self._as_itself():
             self._finish()
@@ -73,7 +73,7 @@ class SharedWidget(PlaceWidget):
         presenter, state = self._presenter, self._state
         narrative, picture = presenter.narrative, None
         if drawn and state.picture in narrative.views:
-            from sparx_widgets.render.figures.still import still_picture
+            from sparx_widgets.figures.still import still_picture
 
             picture = still_picture(presenter, state)
         words = [*narrative.warnings, narrative.story[0].text] * (

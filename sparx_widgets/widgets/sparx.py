@@ -8,13 +8,13 @@ import traitlets
 
 from sparx_widgets.api import explain
 from sparx_widgets.arrays import plain
+from sparx_widgets.data.edits import positions_of
 from sparx_widgets.errors import SparxError
-from sparx_widgets.inputs.tabular.edits import positions_of
+from sparx_widgets.frontend.payload import portable
+from sparx_widgets.frontend.presenter import Presenter
+from sparx_widgets.frontend.sparx_presenter import SparxPresenter
 from sparx_widgets.methods.counterfactuals.goals import check_goal
 from sparx_widgets.options import CORRECTED, PANEL, ROW, SCOPE, TASK, layer_sizes, rounds_of
-from sparx_widgets.render.payload import portable
-from sparx_widgets.render.presenter import Presenter
-from sparx_widgets.render.sparx_presenter import SparxPresenter
 from sparx_widgets.results.explanation import Explanation
 from sparx_widgets.results.qaf import QAF
 from sparx_widgets.results.repair import Repair, rejecting

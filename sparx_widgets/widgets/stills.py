@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import traitlets
 
-from sparx_widgets.render.page import SCRIPT, STYLE
+from sparx_widgets.frontend.page import SCRIPT, STYLE
 from sparx_widgets.widgets.display import display_with_stills
 from sparx_widgets.widgets.jobs import JobWidget
 from sparx_widgets.widgets.lifetime import ON_SCREEN

@@ -19,9 +19,9 @@ from sparx_widgets.course.feedback import (
     expect_difference,
     is_difference,
 )
+from sparx_widgets.narration.numbers import percent
 from sparx_widgets.results.explanation import Explanation
 from sparx_widgets.results.image import ImageExplanation
-from sparx_widgets.text.numbers import percent
 
 
 @checks("6.1")

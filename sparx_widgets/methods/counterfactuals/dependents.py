@@ -12,9 +12,9 @@ from functools import partial
 import numpy as np
 
 from sparx_widgets.arrays import Array, Indices
-from sparx_widgets.inputs.tabular.codebook import is_plain
-from sparx_widgets.inputs.tabular.snapshot import Dataset
-from sparx_widgets.inputs.tabular.steps import step_of
+from sparx_widgets.data.codebook import is_plain
+from sparx_widgets.data.rounding import step_of
+from sparx_widgets.data.snapshot import Dataset
 
 MOST_COLUMNS = 256
 """Wider tables are not searched, since the work grows with the square of their width."""

@@ -9,8 +9,8 @@ import numpy as np
 from scipy.special import log_softmax, logit
 
 from sparx_widgets.arrays import Array
+from sparx_widgets.data.schema import Case
 from sparx_widgets.errors import OptionError
-from sparx_widgets.inputs.tabular.schema import Case
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 
 Nearby = Callable[[], tuple[Array, Array]]

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from sparx_widgets.arrays import Array, Mask
+from sparx_widgets.data.edits import changed, code_of, positions_of
+from sparx_widgets.data.privacy import suggested_range
+from sparx_widgets.data.schema import MISSING, Case, Feature
+from sparx_widgets.data.snapshot import Snapshot
 from sparx_widgets.errors import DataError, OptionError
-from sparx_widgets.inputs.tabular.edits import changed, code_of, positions_of
-from sparx_widgets.inputs.tabular.privacy import suggested_range
-from sparx_widgets.inputs.tabular.schema import MISSING, Case, Feature
-from sparx_widgets.inputs.tabular.snapshot import Snapshot
 from sparx_widgets.methods.counterfactuals.dependents import dependents_of, followed
 
 _COARSE, _FINE, _LEVELS = 9, 60, 50

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sparx_widgets.arrays import Array
+from sparx_widgets.data.edits import changed
+from sparx_widgets.data.schema import Case, Feature
+from sparx_widgets.data.snapshot import Snapshot
 from sparx_widgets.errors import ModelError
-from sparx_widgets.inputs.tabular.edits import changed
-from sparx_widgets.inputs.tabular.schema import Case, Feature
-from sparx_widgets.inputs.tabular.snapshot import Snapshot
 from sparx_widgets.methods.counterfactuals.goals import Goal
 from sparx_widgets.methods.counterfactuals.moves import Moves, Plausibility
 

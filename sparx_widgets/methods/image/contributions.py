@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from sparx_widgets.arrays import Array
-from sparx_widgets.graph.arguments import OUTCOME, ArgumentGraph, Node, terms_of
 from sparx_widgets.methods.image.relevance import ImageGroups
 from sparx_widgets.models.outputs import Outputs
 from sparx_widgets.neurons.head import Head
+from sparx_widgets.qaf.graph import OUTCOME, ArgumentGraph, Node, terms_of
 
 REST = "others-0"
 

@@ -5,7 +5,7 @@ import torch
 
 from sparx_widgets.arrays import Array
 from sparx_widgets.errors import ModelError
-from sparx_widgets.methods.lrp.rules import stabiliser
+from sparx_widgets.methods.lrp.propagation import stabiliser
 from sparx_widgets.neurons.readers.vision import SplitClassifier, run_head
 
 

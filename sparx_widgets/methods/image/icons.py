@@ -12,7 +12,7 @@ from torch.nn import functional
 
 from sparx_widgets.arrays import Array
 from sparx_widgets.errors import ModelError, cause
-from sparx_widgets.inputs.image.photos import Photo
+from sparx_widgets.media.photo import Photo
 from sparx_widgets.neurons.readers.vision import SplitClassifier
 
 SIZE = 80

@@ -8,12 +8,12 @@ import numpy as np
 from PIL import Image
 
 from sparx_widgets.arrays import Array, frozen
-from sparx_widgets.inputs.image.pictures import SIDE, to_uri
+from sparx_widgets.media.data_uris import SIDE, to_uri
 from sparx_widgets.methods.image.groups import Factors, Group, factorise, strongest_filters
 from sparx_widgets.threads import one_thread
 
 if TYPE_CHECKING:
-    from sparx_widgets.inputs.image.photos import Photo
+    from sparx_widgets.media.photo import Photo
     from sparx_widgets.neurons.readers.vision import SplitClassifier
 
 

@@ -6,13 +6,13 @@ from functools import cached_property
 import numpy as np
 
 from sparx_widgets.arrays import Array, Indices
-from sparx_widgets.graph.arguments import OUTCOME, ArgumentGraph, Node, terms_of
-from sparx_widgets.inputs.base import Finding
-from sparx_widgets.inputs.tabular.parts import feature_id
-from sparx_widgets.inputs.tabular.schema import Case, Schema
-from sparx_widgets.methods.lrp.rules import Propagation, propagate
+from sparx_widgets.data.parts import feature_id
+from sparx_widgets.data.schema import Case, Schema
+from sparx_widgets.data.snapshot import Finding
+from sparx_widgets.methods.lrp.propagation import Propagation, propagate
 from sparx_widgets.models.outputs import Outputs
 from sparx_widgets.neurons.mlp import MLP
+from sparx_widgets.qaf.graph import OUTCOME, ArgumentGraph, Node, terms_of
 
 CONSTANT = "constant"
 _STABILISER_SHARE = 1e-7

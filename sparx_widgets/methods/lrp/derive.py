@@ -6,8 +6,8 @@ import numpy as np
 
 from sparx_widgets import limits
 from sparx_widgets.arrays import frozen
-from sparx_widgets.graph.nqbaf import NQBAF
-from sparx_widgets.methods.lrp.rules import Propagation
+from sparx_widgets.methods.lrp.propagation import Propagation
+from sparx_widgets.qaf.nqbaf import NQBAF
 
 _EDGES = 20_000_000
 

@@ -3,7 +3,7 @@
 To add a kind, subclass `Medium`, list it here, and let its reader put its name into the schema.
 """
 
-from sparx_widgets.inputs.tabular.schema import Schema
+from sparx_widgets.data.schema import Schema
 from sparx_widgets.methods.media.base import Medium
 from sparx_widgets.methods.media.pixels import Pixels
 from sparx_widgets.methods.media.sequence import Sequences

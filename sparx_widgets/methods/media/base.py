@@ -5,16 +5,15 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from sparx_widgets.arrays import Array
-from sparx_widgets.graph.arguments import Node
-from sparx_widgets.inputs.base import Passage
-from sparx_widgets.inputs.tabular.edits import changed, edited
-from sparx_widgets.inputs.tabular.mixing import Mixer
-from sparx_widgets.inputs.tabular.schema import Case, Schema
-from sparx_widgets.inputs.tabular.snapshot import Snapshot
+from sparx_widgets.data.edits import changed, edited
+from sparx_widgets.data.mixing import Mixer
+from sparx_widgets.data.schema import Case, Passage, Schema
+from sparx_widgets.data.snapshot import Snapshot
 from sparx_widgets.methods.reasons.effects import Effects
 from sparx_widgets.methods.reasons.record import ReasonsRecord, Record
 from sparx_widgets.methods.reasons.shapley import Game
-from sparx_widgets.methods.reasons.words import CorpusGame
+from sparx_widgets.methods.reasons.text_games import CorpusGame
+from sparx_widgets.qaf.graph import Node
 
 
 class Heat(NamedTuple):

@@ -5,14 +5,14 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 
 from sparx_widgets.arrays import Array
-from sparx_widgets.graph.arguments import Node
-from sparx_widgets.inputs.image.regions import brightness, ink, regions
-from sparx_widgets.inputs.tabular.pixels import arranged
-from sparx_widgets.inputs.tabular.schema import Case, Schema
+from sparx_widgets.data.schema import Case, Schema
+from sparx_widgets.media.pixels import arranged
+from sparx_widgets.media.regions import brightness, ink, regions
 from sparx_widgets.methods.media.base import Heat, Medium, Source
 from sparx_widgets.methods.reasons.effects import OUTPUT, Effects
 from sparx_widgets.methods.reasons.record import ReasonsRecord, Record
 from sparx_widgets.methods.reasons.regions import RegionReasons, by_region
+from sparx_widgets.qaf.graph import Node
 
 
 class Pixels(Medium):

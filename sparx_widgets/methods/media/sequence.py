@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from sparx_widgets.graph.arguments import Node
-from sparx_widgets.inputs.tabular.schema import Schema
+from sparx_widgets.data.schema import Schema
 from sparx_widgets.methods.media.base import Medium, Source, Strip
 from sparx_widgets.methods.reasons.effects import Effects
 from sparx_widgets.methods.reasons.record import ReasonsRecord
+from sparx_widgets.qaf.graph import Node
 
 _STRIPS = 6
 

@@ -6,17 +6,17 @@ from typing import Any
 import numpy as np
 
 from sparx_widgets.arrays import Array
-from sparx_widgets.graph.arguments import Node
-from sparx_widgets.inputs.tabular.mixing import Mixer
-from sparx_widgets.inputs.tabular.schema import Case, Schema
-from sparx_widgets.inputs.tabular.snapshot import Snapshot
-from sparx_widgets.inputs.text.snapshot import rewritten
+from sparx_widgets.data.mixing import Mixer
+from sparx_widgets.data.schema import Case, Schema
+from sparx_widgets.data.snapshot import Snapshot
+from sparx_widgets.media.text_snapshot import rewritten
 from sparx_widgets.methods.media.base import Medium, Source
 from sparx_widgets.methods.reasons.effects import Effects
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.reasons.shapley import Game
-from sparx_widgets.methods.reasons.words import CorpusGame, SentenceGame
+from sparx_widgets.methods.reasons.text_games import CorpusGame, SentenceGame
 from sparx_widgets.models.pairs import SEPARATOR
+from sparx_widgets.qaf.graph import Node
 
 
 class Words(Medium):

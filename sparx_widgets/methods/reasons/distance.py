@@ -3,7 +3,7 @@
 import numpy as np
 
 from sparx_widgets.arrays import Array, Indices
-from sparx_widgets.inputs.tabular.rows import Rows
+from sparx_widgets.data.rows import Rows
 from sparx_widgets.methods.reasons.shapley import Game
 from sparx_widgets.methods.reasons.walker import Walker
 from sparx_widgets.methods.reasons.walks import (

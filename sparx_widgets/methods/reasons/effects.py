@@ -8,13 +8,13 @@ from typing import Any, Protocol, runtime_checkable
 import numpy as np
 
 from sparx_widgets.arrays import Array
-from sparx_widgets.graph.arguments import Term, ranked
-from sparx_widgets.inputs.tabular.parts import feature_id
-from sparx_widgets.inputs.tabular.rows import Source
+from sparx_widgets.data.parts import feature_id
+from sparx_widgets.data.rows import Source
 from sparx_widgets.methods.inspection import Response
 from sparx_widgets.methods.reasons.groups import Flows
 from sparx_widgets.methods.reasons.rules import RuleFlows, Rules
 from sparx_widgets.methods.reasons.trends import Trend
+from sparx_widgets.qaf.graph import Term, ranked
 
 OUTPUT, SCORE = 0, 1
 """The two scales: a probability or a regression's value, and the log-odds."""

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from sparx_widgets.arrays import Array, Mask, frozen
-from sparx_widgets.graph.arguments import OUTCOME, Term, leading
-from sparx_widgets.inputs.tabular.parts import code_text, feature_id
-from sparx_widgets.inputs.tabular.privacy import FEWEST
-from sparx_widgets.inputs.tabular.schema import Case, Schema
-from sparx_widgets.inputs.tabular.snapshot import Dataset
+from sparx_widgets.data.parts import code_text, feature_id
+from sparx_widgets.data.privacy import FEWEST
+from sparx_widgets.data.schema import Case, Schema
+from sparx_widgets.data.snapshot import Dataset
 from sparx_widgets.methods.reasons.rules import Condition, all_met
+from sparx_widgets.qaf.graph import OUTCOME, Term, leading
 
 THIN = 30
 """Evidence from fewer rows than this is called thin."""

@@ -9,7 +9,7 @@ from itertools import combinations
 import numpy as np
 
 from sparx_widgets.arrays import Array, Indices, frozen
-from sparx_widgets.graph.flows import group_heights, main_flows, shown_reasons
+from sparx_widgets.qaf.flows import group_heights, main_flows, shown_reasons
 
 MOST_GROUPS = 5
 VISIBLE, LARGE = 0.02, 0.25

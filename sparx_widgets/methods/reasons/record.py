@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import Literal, TypeVar
 
 from sparx_widgets.arrays import Array, frozen
+from sparx_widgets.data.schema import Case, Schema
+from sparx_widgets.data.snapshot import Finding
 from sparx_widgets.errors import OptionError, needs_neurons
-from sparx_widgets.inputs.base import Finding
-from sparx_widgets.inputs.tabular.schema import Case, Schema
 from sparx_widgets.methods.reasons.effects import OUTPUT, SCORE, Effects, Reasons
 from sparx_widgets.methods.reasons.evidence import Evidence
 from sparx_widgets.methods.reasons.groups import LARGE, MOST_GROUPS, Flows

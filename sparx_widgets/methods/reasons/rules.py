@@ -7,8 +7,8 @@ from typing import Any, Literal
 import numpy as np
 
 from sparx_widgets.arrays import Array, Mask, frozen
-from sparx_widgets.inputs.tabular.schema import Feature
-from sparx_widgets.inputs.tabular.steps import beside, is_rounder, on_steps
+from sparx_widgets.data.rounding import beside, is_rounder, on_steps
+from sparx_widgets.data.schema import Feature
 
 Lack = Literal["", "no_data", "few_rows", "refused", "medium", "file", "pending"]
 

@@ -8,8 +8,8 @@ import numpy as np
 from scipy.special import stdtrit
 
 from sparx_widgets.arrays import Array, Indices
-from sparx_widgets.inputs.tabular.mixing import Mixer
-from sparx_widgets.methods.reasons.sharing import ORDERS, sharing_error, sharing_gaps
+from sparx_widgets.data.mixing import Mixer
+from sparx_widgets.methods.reasons.shared_steps import ORDERS, sharing_error, sharing_gaps
 from sparx_widgets.methods.reasons.walker import walker_of
 from sparx_widgets.methods.reasons.walks import (
     draw_walks,

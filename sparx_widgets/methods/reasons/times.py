@@ -7,7 +7,7 @@ of steps after another. They add up to the Shapley value of the variable.
 import numpy as np
 
 from sparx_widgets.arrays import Array, Indices
-from sparx_widgets.inputs.tabular.mixing import Mixer
+from sparx_widgets.data.mixing import Mixer
 from sparx_widgets.methods.reasons.shapley import Estimate
 from sparx_widgets.methods.reasons.walker import walker_of
 from sparx_widgets.methods.reasons.walks import walk_cost

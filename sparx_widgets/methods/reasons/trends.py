@@ -6,8 +6,8 @@ from typing import Literal, cast
 import numpy as np
 
 from sparx_widgets.arrays import Array, Mask, frozen
-from sparx_widgets.inputs.tabular.privacy import merged_bands
-from sparx_widgets.inputs.tabular.schema import Feature
+from sparx_widgets.data.privacy import merged_bands
+from sparx_widgets.data.schema import Feature
 
 Shape = Literal["rises", "falls", "u_shaped", "peaks", "levels", "none"]
 _BANDS, _ROWS_PER_BAND = 12, 8

@@ -6,8 +6,8 @@ from typing import Protocol, cast
 import numpy as np
 
 from sparx_widgets.arrays import Array, Mask
-from sparx_widgets.inputs.tabular.mixing import Mixer, telling_rows
-from sparx_widgets.inputs.tabular.rows import Rows
+from sparx_widgets.data.mixing import Mixer, telling_rows
+from sparx_widgets.data.rows import Rows
 from sparx_widgets.models.predictor import Predictor
 from sparx_widgets.neurons.walks import Walks
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sparx_widgets.arrays import Indices
-from sparx_widgets.inputs.tabular.mixing import Mixer
+from sparx_widgets.data.mixing import Mixer
 from sparx_widgets.methods.reasons.walker import Walker
 from sparx_widgets.neurons.walks import Walks
 

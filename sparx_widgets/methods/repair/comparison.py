@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sparx_widgets.arrays import Array, Mask
-from sparx_widgets.inputs.source import Source
+from sparx_widgets.media.source import Source
 from sparx_widgets.methods.repair.rejections import Cases, Rejection
 from sparx_widgets.neurons.head import Head
 from sparx_widgets.threads import one_thread

@@ -8,23 +8,23 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sparx_widgets.arrays import Array
+from sparx_widgets.data.labels import as_outcomes
+from sparx_widgets.data.parts import feature_id
+from sparx_widgets.data.privacy import FEWEST
+from sparx_widgets.data.snapshot import Snapshot
 from sparx_widgets.errors import DataError, ModelError, OptionError, guess, listing, needs_neurons
-from sparx_widgets.inputs.source import Source
-from sparx_widgets.inputs.tabular.labels import as_outcomes
-from sparx_widgets.inputs.tabular.parts import feature_id
-from sparx_widgets.inputs.tabular.privacy import FEWEST
-from sparx_widgets.inputs.tabular.snapshot import Snapshot
-from sparx_widgets.inputs.text.reader import TextReader
+from sparx_widgets.media.source import Source
+from sparx_widgets.media.text import TextReader
 from sparx_widgets.methods.attributor import Attributor
 from sparx_widgets.methods.reasons.rules import Condition, Rule, rule_id
 from sparx_widgets.methods.repair.comparison import Comparison, Round, compare
 from sparx_widgets.methods.repair.harm import Harm, Judge
 from sparx_widgets.methods.repair.proxies import is_like, stand_ins
 from sparx_widgets.methods.repair.rejections import Cases, Rejection
-from sparx_widgets.methods.repair.table import TableCases
-from sparx_widgets.methods.repair.training import Trainer
-from sparx_widgets.methods.repair.words import TextCases
-from sparx_widgets.models.training import trainable_copy
+from sparx_widgets.methods.repair.tables import TableCases
+from sparx_widgets.methods.repair.texts import TextCases
+from sparx_widgets.methods.repair.trainer import Trainer
+from sparx_widgets.models.trainable_copy import trainable_copy
 from sparx_widgets.threads import one_thread
 
 _STEPS = (700, 1500, 3000)

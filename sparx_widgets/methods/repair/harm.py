@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sparx_widgets.arrays import Array
-from sparx_widgets.inputs.source import Source
+from sparx_widgets.media.source import Source
 from sparx_widgets.methods.reasons.rules import Condition
 from sparx_widgets.methods.repair.comparison import MOVED, Round, affected_by, unit_of
 from sparx_widgets.methods.repair.rejections import Cases, Rejection

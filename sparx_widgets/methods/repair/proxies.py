@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from sparx_widgets.arrays import Array, Indices
-from sparx_widgets.inputs.tabular.privacy import FEWEST
-from sparx_widgets.inputs.tabular.snapshot import Snapshot
+from sparx_widgets.data.privacy import FEWEST
+from sparx_widgets.data.snapshot import Snapshot
 from sparx_widgets.methods.reasons.rules import Rule, all_met
 from sparx_widgets.methods.rules.bins import bins_of
 

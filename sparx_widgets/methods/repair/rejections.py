@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol, Self
 import numpy as np
 
 from sparx_widgets.arrays import Array, Indices, Mask
-from sparx_widgets.inputs.source import Source
+from sparx_widgets.media.source import Source
 from sparx_widgets.methods.reasons.rules import Rule
 from sparx_widgets.methods.subgroups import Subgroups
 

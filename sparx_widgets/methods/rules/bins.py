@@ -8,10 +8,10 @@ from itertools import pairwise
 import numpy as np
 
 from sparx_widgets.arrays import Array, Indices, Mask
-from sparx_widgets.inputs.tabular.dates import as_datetimes
-from sparx_widgets.inputs.tabular.edits import plain_value
-from sparx_widgets.inputs.tabular.snapshot import Snapshot
-from sparx_widgets.inputs.tabular.steps import beside, is_rounder, on_steps, step_of
+from sparx_widgets.data.dates import as_datetimes
+from sparx_widgets.data.edits import plain_value
+from sparx_widgets.data.rounding import beside, is_rounder, on_steps, step_of
+from sparx_widgets.data.snapshot import Snapshot
 from sparx_widgets.methods.reasons.rules import Condition
 
 _LIMITS = np.array([0.01, 0.035, *np.arange(0.075, 0.93, 0.05), 0.965, 0.99])

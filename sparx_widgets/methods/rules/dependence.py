@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from sparx_widgets.arrays import Array
+from sparx_widgets.data.privacy import fewest_of
+from sparx_widgets.data.snapshot import Snapshot
 from sparx_widgets.errors import OptionError
-from sparx_widgets.inputs.tabular.privacy import fewest_of
-from sparx_widgets.inputs.tabular.snapshot import Snapshot
 from sparx_widgets.methods.inspection import some_values
 from sparx_widgets.methods.reasons.rules import Condition, Rules
 from sparx_widgets.methods.rules.bins import bins_of

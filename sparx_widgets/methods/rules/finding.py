@@ -8,8 +8,8 @@ import numpy as np
 from scipy.special import expit
 
 from sparx_widgets.arrays import Array, Mask
-from sparx_widgets.inputs.tabular.privacy import fewest_for_a_rule
-from sparx_widgets.inputs.tabular.snapshot import Snapshot
+from sparx_widgets.data.privacy import fewest_for_a_rule
+from sparx_widgets.data.snapshot import Snapshot
 from sparx_widgets.methods.reasons.rules import Condition, Rule, Rules
 from sparx_widgets.methods.rules.bins import bins_of
 from sparx_widgets.methods.rules.corners import turned

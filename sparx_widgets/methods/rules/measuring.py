@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from sparx_widgets.arrays import Array, Indices, Mask, frozen
-from sparx_widgets.inputs.tabular.mixing import mixer_of
-from sparx_widgets.inputs.tabular.privacy import FEWEST
-from sparx_widgets.inputs.tabular.rows import Reference
-from sparx_widgets.inputs.tabular.snapshot import Dataset, Snapshot
-from sparx_widgets.inputs.tabular.steps import beside, on_steps
+from sparx_widgets.data.mixing import mixer_of
+from sparx_widgets.data.privacy import FEWEST
+from sparx_widgets.data.rounding import beside, on_steps
+from sparx_widgets.data.rows import Reference
+from sparx_widgets.data.snapshot import Dataset, Snapshot
 from sparx_widgets.methods.reasons.rules import Condition, Rule, each_met, switched
 from sparx_widgets.methods.rules.bins import Bins, roundest
 from sparx_widgets.methods.rules.interaction import Interaction

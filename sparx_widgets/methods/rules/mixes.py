@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from sparx_widgets.arrays import Array, Indices, Mask
-from sparx_widgets.inputs.tabular.mixing import Mixer
-from sparx_widgets.inputs.tabular.probing import encode_tolerantly
-from sparx_widgets.inputs.tabular.rows import Rows
-from sparx_widgets.inputs.tabular.schema import Feature
+from sparx_widgets.data.mixing import Mixer
+from sparx_widgets.data.probing import encode_tolerantly
+from sparx_widgets.data.rows import Rows
+from sparx_widgets.data.schema import Feature
 from sparx_widgets.methods.reasons.rules import Condition, Rule
 from sparx_widgets.methods.reasons.walker import walker_of
 from sparx_widgets.models.predictor import EncodedRows, Predictor

@@ -12,14 +12,14 @@ from itertools import takewhile
 import numpy as np
 
 from sparx_widgets.arrays import Array, Mask
-from sparx_widgets.graph.folding import MOST_ARGUMENTS
-from sparx_widgets.inputs.tabular.privacy import fewest_for_a_rule, fewest_of
-from sparx_widgets.inputs.tabular.schema import Feature
-from sparx_widgets.inputs.tabular.snapshot import Snapshot
+from sparx_widgets.data.privacy import fewest_for_a_rule, fewest_of
+from sparx_widgets.data.schema import Feature
+from sparx_widgets.data.snapshot import Snapshot
 from sparx_widgets.methods.reasons.rules import Condition, each_met
 from sparx_widgets.methods.rules.bins import Bins, bins_of
 from sparx_widgets.methods.sparx.sample import Sample
 from sparx_widgets.neurons.mlp import MLP
+from sparx_widgets.qaf.folding import MOST_ARGUMENTS
 
 ACCOUNTED = 0.7
 """The share of the variance of an argument's strength that the columns in its name must explain."""

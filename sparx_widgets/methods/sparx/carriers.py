@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from sparx_widgets.arrays import Array, Mask
-from sparx_widgets.inputs.tabular.probing import encode_tolerantly
-from sparx_widgets.inputs.tabular.snapshot import Snapshot
+from sparx_widgets.data.probing import encode_tolerantly
+from sparx_widgets.data.snapshot import Snapshot
 from sparx_widgets.methods.reasons.rules import Rule, each_met, switched
 from sparx_widgets.methods.sparx.clustered import ClusteredMLP
 from sparx_widgets.methods.sparx.naming import Naming

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from sparx_widgets.inputs.tabular.parts import feature_id
-from sparx_widgets.inputs.tabular.snapshot import Snapshot
+from sparx_widgets.data.parts import feature_id
+from sparx_widgets.data.snapshot import Snapshot
 from sparx_widgets.methods.media import medium_of
 from sparx_widgets.methods.reasons.effects import OUTPUT
 from sparx_widgets.methods.reasons.evidence import Evidence, gather

@@ -6,9 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from sparx_widgets.arrays import Array, Indices
-from sparx_widgets.graph.arguments import OUTCOME, ArgumentGraph, Node, Term, ranked
-from sparx_widgets.inputs.tabular.parts import feature_id
-from sparx_widgets.inputs.tabular.schema import Feature
+from sparx_widgets.data.parts import feature_id
+from sparx_widgets.data.schema import Feature
 from sparx_widgets.methods.reasons.effects import OUTPUT
 from sparx_widgets.methods.sparx.linearisation import (
     Linearisation,
@@ -16,6 +15,7 @@ from sparx_widgets.methods.sparx.linearisation import (
     linearise_locally,
 )
 from sparx_widgets.methods.sparx.record import SparxRecord
+from sparx_widgets.qaf.graph import OUTCOME, ArgumentGraph, Node, Term, ranked
 
 
 class FeatureEffects(NamedTuple):

@@ -2,8 +2,7 @@
 
 from dataclasses import fields, replace
 
-from sparx_widgets.graph.folding import arrange
-from sparx_widgets.inputs.tabular.checks import check_case
+from sparx_widgets.data.checks import check_case
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.sparx.clustered import ClusteredMLP
 from sparx_widgets.methods.sparx.contributions import contributions
@@ -11,6 +10,7 @@ from sparx_widgets.methods.sparx.naming import Naming, named_in_order
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.sparx.size import Sizes
 from sparx_widgets.methods.sparx.sparsifier import Sparsifier
+from sparx_widgets.qaf.folding import arrange
 
 
 def begin_record(sparsifier: Sparsifier, target: int) -> ReasonsRecord:

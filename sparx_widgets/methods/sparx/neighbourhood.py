@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from sparx_widgets.arrays import Array
-from sparx_widgets.inputs.tabular.schema import Case, Feature
+from sparx_widgets.data.schema import Case, Feature
 
 KERNEL_WIDTH = 0.75
 

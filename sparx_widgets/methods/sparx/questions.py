@@ -5,8 +5,8 @@ from typing import Any, Literal
 import numpy as np
 
 from sparx_widgets.arrays import Mask
+from sparx_widgets.data.checks import require_layers
 from sparx_widgets.errors import OptionError
-from sparx_widgets.inputs.tabular.checks import require_layers
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.sparx.faithfulness import TOLERANCE
 from sparx_widgets.methods.sparx.record import SparxRecord

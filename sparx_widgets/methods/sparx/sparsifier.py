@@ -9,9 +9,9 @@ import numpy as np
 
 from sparx_widgets import limits
 from sparx_widgets.arrays import Array, Indices
+from sparx_widgets.data.rows import Rows
+from sparx_widgets.data.snapshot import Snapshot
 from sparx_widgets.errors import DataError
-from sparx_widgets.inputs.tabular.rows import Rows
-from sparx_widgets.inputs.tabular.snapshot import Snapshot
 from sparx_widgets.methods.attributor import Attributor
 from sparx_widgets.methods.reasons.distance import ReasonsDistance
 from sparx_widgets.methods.reasons.shapley import Game

@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from sparx_widgets.arrays import Array
-from sparx_widgets.graph.arguments import Node
 from sparx_widgets.methods.sparx.contributions import sparx_graph
 from sparx_widgets.methods.sparx.fitting import fit_record
 from sparx_widgets.methods.sparx.naming import overlaps, pairs
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.sparx.sparsifier import Sparsifier
+from sparx_widgets.qaf.graph import Node
 
 _LEADING = 3
 

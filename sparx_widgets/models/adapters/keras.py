@@ -20,7 +20,7 @@ from sparx_widgets.neurons.readers.base import Probe, ReadNetwork
 from sparx_widgets.neurons.readers.keras_reader import is_layer_graph, read_keras
 from sparx_widgets.neurons.readers.keras_training import KerasTrainable, keras_copy
 from sparx_widgets.neurons.readers.mlp_runner import traced_mlp
-from sparx_widgets.neurons.training import Inputs, Trainable
+from sparx_widgets.neurons.trainable import Inputs, Trainable
 
 
 class Keras(NetworkAdapter):

@@ -10,7 +10,7 @@ from sparx_widgets.models.copying import Memo, copied
 from sparx_widgets.models.meaning import Declared, Reading
 from sparx_widgets.neurons.choice import HeadChoice
 from sparx_widgets.neurons.readers.base import Probe, ReadNetwork
-from sparx_widgets.neurons.training import Inputs, Trainable
+from sparx_widgets.neurons.trainable import Inputs, Trainable
 
 
 class NetworkAdapter(Estimator):

@@ -21,7 +21,7 @@ from sparx_widgets.neurons.readers.base import Probe, ReadNetwork, Texts
 from sparx_widgets.neurons.readers.mlp_runner import traced_mlp
 from sparx_widgets.neurons.readers.sklearn_reader import is_mlp, output_method, read_sklearn
 from sparx_widgets.neurons.traced import ToTexts
-from sparx_widgets.neurons.training import Inputs, SklearnTrainable, Trainable
+from sparx_widgets.neurons.trainable import Inputs, SklearnTrainable, Trainable
 from sparx_widgets.progress import tracked
 
 

@@ -20,7 +20,7 @@ from sparx_widgets.neurons.readers.torch_reader import first_weight, read_torch
 from sparx_widgets.neurons.readers.torch_trace import evaluating
 from sparx_widgets.neurons.readers.torch_training import trainable_of
 from sparx_widgets.neurons.readers.traced_reader import Finish, find_heads, read_traced
-from sparx_widgets.neurons.training import Inputs, Trainable
+from sparx_widgets.neurons.trainable import Inputs, Trainable
 
 _ANY_NUMBER = 99
 

@@ -11,7 +11,7 @@ from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.errors import ModelError, cause
 from sparx_widgets.neurons.head import Head
 from sparx_widgets.neurons.readers.keras_reader import packed
-from sparx_widgets.neurons.training import Backward
+from sparx_widgets.neurons.trainable import Backward
 from sparx_widgets.threads import quiet
 
 

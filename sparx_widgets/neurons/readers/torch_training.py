@@ -16,7 +16,7 @@ from sparx_widgets.neurons.readers.base import ReadNetwork
 from sparx_widgets.neurons.readers.keras_training import constrain
 from sparx_widgets.neurons.readers.torch_runner import TorchRunner
 from sparx_widgets.neurons.traced import TracedNetwork, lookup
-from sparx_widgets.neurons.training import Backward, Inputs
+from sparx_widgets.neurons.trainable import Backward, Inputs
 
 
 class TorchTrainable:

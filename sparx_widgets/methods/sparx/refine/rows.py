@@ -3,7 +3,7 @@
 import numpy as np
 
 from sparx_widgets.arrays import Array, Indices, Mask
-from sparx_widgets.inputs.tabular.schema import Schema
+from sparx_widgets.data.schema import Schema
 from sparx_widgets.methods.sparx.refine.coalitions import draw_coalitions
 from sparx_widgets.methods.sparx.refine.training import Training
 from sparx_widgets.methods.sparx.sample import Sample, observe

@@ -1,0 +1,1 @@
+"""The same pictures, drawn with matplotlib."""

@@ -1,0 +1,350 @@
+"""Paint any view of the payload with matplotlib: the reasons, the graph or the clouds."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from functools import partial
+from itertools import pairwise
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import FancyBboxPatch, PathPatch, Rectangle
+from matplotlib.path import Path
+
+from sparx_widgets.figures.canvas import new_figure
+from sparx_widgets.figures.fonts import as_written
+from sparx_widgets.figures.placement import (
+    EFFECT,
+    FILLS,
+    GAP,
+    INKS,
+    PAD,
+    PICTURE,
+    SIZE,
+    THICKEST,
+    Box,
+    boxes_of,
+    card_box,
+    natural_width,
+    place,
+    place_between,
+    stop_of,
+    text_width,
+    ways_below,
+    wrap,
+)
+from sparx_widgets.figures.shading import draw_picture, draw_source
+from sparx_widgets.frontend import palette
+from sparx_widgets.frontend import protocol as out
+from sparx_widgets.frontend.view_state import ViewState
+from sparx_widgets.qaf.graph import OUTCOME
+
+_MARGIN, _BARS, _DIM = 12.0, 120.0, 0.35
+_FEW_LINKS = 10
+
+
+def paint(
+    views: Mapping[str, out.Picture],
+    labels: Mapping[str, str],
+    state: ViewState,
+    step: out.Step | None,
+) -> Figure:
+    """Return the picture of a view. What the ``step`` does not speak of is dimmed."""
+    clouds = state.view == "clouds"
+    picture, figure = (
+        views[state.picture],
+        new_figure(1, 1),
+    )
+    figure.set_layout_engine("none")
+    axes = figure.add_axes((0, 0, 1, 1))
+    axes.set_axis_off()
+    titles = [
+        node["title"] for view in views.values() for layer in view["layers"] for node in layer
+    ]
+    plain = as_written([picture["headline"], picture["subline"], picture["key"], *titles])
+    write: Any = partial(axes.text, size=SIZE, color=palette.INK, va="center", **plain)
+
+    layers, headings = list(picture["layers"]), list(picture["headings"])
+    if clouds:
+        # The features are words in the clouds, and the rules or groups take their column.
+        reasons = views.get("reasons")
+        layers[:1] = reasons["layers"][1:-1] if reasons else []
+        headings[:1] = reasons["headings"][:1] * (len(layers) == len(headings)) if reasons else []
+    columns = boxes_of(layers, cloud=clouds or picture["clouds"])
+    if clouds and len(picture["layers"]) > 2:
+        cloud = picture["featureCloud"]
+        node = out.GraphNode(id="", kind="others", label=cloud["title"], title="", cloud=cloud)
+        columns[-1].append(card_box(node, cloud=True))
+    lit = set(step["nodes"]) if step and not state.at_start else set()
+    lanes: dict[tuple[str, str], tuple[float, float, float]] = {}
+    if picture["sides"]:
+        right, bottom = _ranked_rows(axes, write, picture["sides"], columns[0], lit)
+        cards = columns[1] if len(columns) > 2 else []
+        # Without cards, their column is as wide as the heading that says why.
+        room = 0.0 if cards or not headings[0] else 0.85 * text_width(headings[0])
+        place(columns[1:], right + GAP + room, bottom)
+        write(right + (GAP + room) / 2, -10, "" if cards else headings[0], size=7.5, ha="center")
+        if cards and cards[0].node["kind"] == "rule":
+            heights = place_between(columns[0], cards, picture["links"])
+            lanes = {
+                (key, OUTCOME): (cards[0].left, cards[0].left + cards[0].width, y)
+                for key, y in heights.items()
+            }
+        headings = ["", *headings[-len(columns) + 1 :]]
+    else:
+        place(columns)
+        lanes = ways_below(columns, picture["links"])
+    for depth, (heading, boxes) in enumerate(zip(headings, columns, strict=True)):
+        for box in boxes[:1]:
+            # The labels of features are flush right, and so is their heading.
+            centred = depth or clouds
+            x = box.left + (box.width / 2 if centred else box.width - PAD)
+            write(
+                x, -10, heading, size=7.5, color=palette.MUTED, ha="center" if centred else "right"
+            )
+    if not (clouds or picture["sides"]) and any("effect" in box.node for box in columns[0]):
+        write(EFFECT, -10, labels["effect"], size=7.5, color=palette.MUTED, ha="right")
+    for depth, boxes in enumerate(columns):
+        for box in boxes:
+            alpha = _DIM if lit and box.node["id"] not in lit else 1.0
+            if depth or clouds:
+                _card(
+                    axes, partial(write, alpha=alpha), box, picked=box.node["id"] == state.selected
+                )
+            elif not picture["sides"]:
+                _label(axes, partial(write, alpha=alpha), box)
+    stop, about = stop_of(picture, state.links), step and step["about"]
+    at = {box.node["id"]: box for boxes in columns for box in boxes}
+    links = [
+        link
+        for link in picture["links"]
+        if link["source"] in at
+        and (
+            link["stop"] <= stop or (about in (link["source"], link["target"]) and picture["sides"])
+        )
+    ]
+    _weights(write, links, at, lanes, about)
+    _curves(axes, links, at, lanes, lit, flows=bool(picture["sides"]))
+    width = max(430.0, *(box.left + box.width for box in at.values()))
+    key = (
+        [f"{labels['key']} {picture['stops'][stop]['clouds' if clouds else 'graph']}"]
+        if picture["stops"]
+        else []
+    )
+    key += [f"{rule['id']}: {rule['label']}" for rule in picture["rules"]]
+    top = _head(
+        write,
+        picture,
+        width,
+        draw_source(axes, write, picture["source"], width, -16) if picture["source"] else -18,
+    )
+    lowest = max([*(box.top + box.height for box in at.values()), *(y for *_, y in lanes.values())])
+    bottom = _foot(write, picture, key, width, lowest)
+    axes.set(xlim=(-_MARGIN, width + _MARGIN), ylim=(bottom + _MARGIN, top - 1.5 * _MARGIN))
+    figure.set_size_inches((width + 2 * _MARGIN) / 72, (bottom - top + 2.5 * _MARGIN) / 72)
+    return figure
+
+
+def _head(write: Any, picture: out.Picture, width: float, top: float) -> float:
+    """Write the verdict above ``top``, and return the new top."""
+    aside = f" ({picture['aside']})" if picture["aside"] else ""
+    trust = [part for badge in picture["badges"] for part in (badge["text"], badge["detail"])]
+    for text, size, style in (
+        ("; ".join(filter(None, trust)), 7.5, {"color": palette.MUTED}),
+        (picture["subline"], 8.5, {"color": palette.MUTED}),
+        (picture["headline"] + aside, 13, {"weight": "bold"}),
+    ):
+        for line in filter(
+            None, wrap(text, int(width / size / (0.7 if size > 10 else 0.58)))[::-1]
+        ):
+            top -= size * 1.5
+            write(0, top, line, size=size, gid="verdict", **style)
+    return top
+
+
+def _foot(write: Any, picture: out.Picture, key: list[str], width: float, bottom: float) -> float:
+    """Write the warnings, the key and the notes below ``bottom``, and return the new bottom."""
+    remarks = [(text, palette.ATTACK_TEXT) for text in picture["warnings"]]
+    remarks += [(text, palette.MUTED) for text in (*key, picture["key"], *picture["notes"]) if text]
+    bottom += 8
+    for text, colour in remarks:
+        for line in wrap(text, int(width / 4.2), 40):
+            bottom += 10
+            write(0, bottom, line, size=7, color=colour)
+    return bottom
+
+
+def _ranked_rows(
+    axes: Axes, write: Any, sides: out.Sides, rows: Sequence[Box], lit: set[str]
+) -> tuple[float, float]:
+    """Draw rows with bars under the heading of each side, and return their right and bottom."""
+    effects = [row.node["effect"] for row in rows]
+    number = max((text_width(effect["amount"]) for effect in effects), default=0) + 8
+    bars = [row.node["effect"] for row in rows if row.node["kind"] == "feature"]
+    against, towards = (
+        max((bar["size"] for bar in bars if (bar["supports"] is False) == side), default=0)
+        for side in (True, False)
+    )
+    unit = _BARS / (against + towards or 1)
+    axis = max(natural_width(rows), 90) + max(against * unit, number)
+    right, y = axis + max(towards * unit, number) + 4, -19.0
+    by_side: dict[str, list[Box]] = {}
+    for row, effect in zip(rows, effects, strict=True):
+        plain = row.node["kind"] == "others" or (sides["attacks"] and effect["supports"] is None)
+        title = sides["attacks"] if effect["supports"] is False else sides["supports"]
+        by_side.setdefault(sides["rest"] if plain else title, []).append(row)
+    write(right, -10, sides["unit"], size=7.5, color=palette.MUTED, ha="right")
+    for title, own in by_side.items():
+        side = None if title == sides["rest"] else own[0].node["effect"]["supports"]
+        write(0, y + 9, title, weight="bold", color=INKS[side])
+        y += 19
+        for row in own:
+            row.top, row.width, effect = y, right, row.node["effect"]
+            alpha, sign = (
+                _DIM if lit and row.node["id"] not in lit else 1.0,
+                -1 if effect["supports"] is False else 1,
+            )
+            _lines(partial(write, alpha=alpha), row, 0, row.top + 2)
+            style = {"color": INKS[effect["supports"]], "ha": "left" if sign < 0 else "right"}
+            write(
+                axis - 4 * sign, row.middle, effect["amount"], weight="bold", alpha=alpha, **style
+            )
+            if row.node["kind"] == "feature":
+                length, colour = sign * max(effect["size"] * unit, 0.8), FILLS[effect["supports"]]
+                axes.add_patch(
+                    Rectangle((axis, row.middle - 5.5), length, 11, color=colour, lw=0, alpha=alpha)
+                )
+            y += row.height + 3
+    axes.vlines(axis, 0, y, palette.MUTED, lw=0.5)
+    return right, y
+
+
+def _lines(write: Any, box: Box, x: float, y: float, align: str = "left") -> float:
+    """Write a box's lines from the height ``y`` down, and return where they end."""
+    for line in box.lines:
+        weight, middle = "bold" if line.bold else "normal", y + line.height / 2
+        write(x, middle, line.text, size=line.size, color=line.colour, weight=weight, ha=align)
+        if line.right:
+            side = box.node["effect"]["supports"] if box.node["kind"] in ("group", "rule") else None
+            write(
+                box.left + box.width - PAD,
+                middle,
+                line.right,
+                size=8.5,
+                color=INKS[side],
+                ha="right",
+            )
+        y += line.height
+    return y
+
+
+def _label(axes: Axes, write: Any, box: Box) -> None:
+    """Draw a feature of a graph: its effect, and its label beside the dot that its links leave."""
+    axes.plot(box.width, box.middle, "o", color=palette.MUTED, markersize=3)
+    if effect := box.node.get("effect"):
+        write(
+            EFFECT,
+            box.middle,
+            effect["amount"],
+            color=INKS[effect["supports"]],
+            weight="bold",
+            ha="right",
+        )
+    _lines(write, box, box.width - PAD, box.top + 2, "right")
+
+
+def _card(axes: Axes, write: Any, box: Box, *, picked: bool) -> None:
+    node, kind = box.node, box.node["kind"]
+    faint = node.get("silent") or kind == "others"
+    edge = FILLS[node["effect"]["supports"]] if kind in ("group", "rule") else "#b8b8b8"
+    style: dict[str, Any] = {
+        "facecolor": "#e9e9e9" if kind == "outcome" else "white" if faint else "#f7f7f7",
+        "edgecolor": palette.ACCENT if picked else edge,
+        "linewidth": 2 if picked else 0.8,
+        "linestyle": "--" if faint else "-",
+    }
+    corners = "round,pad=0,rounding_size=6"
+    axes.add_patch(FancyBboxPatch((box.left, box.top), box.width, box.height, corners, **style))
+    left = kind in ("group", "rule", "argument")
+    x = box.left + (PAD if left else box.width / 2)
+    end = _lines(write, box, x, box.top + 0.75 * PAD, "left" if left else "center")
+    if "picture" in node:
+        draw_picture(axes, node["picture"], box.left + PAD, end + 2, PICTURE)
+
+
+def _weights(
+    write: Any,
+    links: list[out.Link],
+    at: dict[str, Box],
+    lanes: dict[tuple[str, str], tuple[float, float, float]],
+    about: str | None,
+) -> None:
+    """Write the weights of the picked node's links, or else of those that have room."""
+    column = Counter(box.left for box in at.values())
+    for link in (each for each in links if "label" in each):
+        source, target = at[link["source"]], at[link["target"]]
+        few = sum(at[other["source"]].left == source.left for other in links) <= _FEW_LINKS
+        if about in (link["source"], link["target"]) or (few and not about):
+            along, rise = (0.72, 0.87) if about == link["source"] else (0.33, 0.2)
+            start = source.left + source.width
+            x, y = (
+                start + along * (target.left - start),
+                source.middle + rise * (target.middle - source.middle),
+            )
+            if way := lanes.get((link["source"], link["target"])):
+                x, y = (way[0] + way[1]) / 2, way[2]
+            elif not about and column[target.left] >= column[source.left]:
+                # Links that fan out are furthest apart at their ends, so weights are stacked there.
+                peers = sorted(
+                    at[k["source"]].middle for k in links if k["target"] == link["target"]
+                )
+                x = target.left - 16
+                y = target.middle + 11 * (peers.index(source.middle) - (len(peers) - 1) / 2)
+            ground = {"facecolor": "white", "edgecolor": "none", "pad": 0.6, "alpha": 0.85}
+            write(x, y, link["label"], size=7.5, ha="center", bbox=ground)
+
+
+def _curves(
+    axes: Axes,
+    links: list[out.Link],
+    at: dict[str, Box],
+    lanes: dict[tuple[str, str], tuple[float, float, float]],
+    lit: set[str],
+    *,
+    flows: bool,
+) -> None:
+    """Draw links. A flow has its side for the verdict, and any other its side for the next node.
+
+    ``lanes`` has the left end, the right end and the height of a link's way past a column.
+    """
+
+    def lane(link: out.Link) -> tuple[float, float, float] | None:
+        return lanes.get((link["source"], link["target"]))
+
+    def height(link: out.Link) -> float:
+        return way[2] if (way := lane(link)) else at[link["source"]].middle
+
+    widest = THICKEST if flows else 2.5 if len(links) > 60 else 4.5
+    for link in links:
+        source, target, side = at[link["source"]], at[link["target"]], link["supports"]
+        peers = sorted(height(other) for other in links if other["target"] == link["target"])
+        pitch = min(5.0, (target.height - 12) / len(peers))
+        end = target.middle + pitch * (peers.index(height(link)) - (len(peers) - 1) / 2)
+        stops = [(source.left + source.width, source.middle), (target.left, end)]
+        if way := lane(link):
+            stops[1:1] = [(way[0], way[2]), (way[1], way[2])]
+        points, stroke = (
+            stops[:1],
+            max(0.6, widest * min(link["width"], 1.5 if lanes and flows else 1)),
+        )
+        for (left, start), (right, stop) in pairwise(stops):
+            points += [((left + right) / 2, start), ((left + right) / 2, stop), (right, stop)]
+        dim = lit and not {link["source"], link["target"]} <= lit
+        style: dict[str, Any] = {
+            "edgecolor": FILLS[side] if flows else palette.SUPPORT if side else palette.ATTACK,
+            "linewidth": stroke * (0.6 if flows and source.node["kind"] == "group" else 1),
+            "linestyle": "-" if flows or side else (0, (1 + 3 / stroke, 0.2 + 1.5 / stroke)),
+            "alpha": (0.45 if flows else 0.5 + 0.4 * link["width"]) * (_DIM if dim else 1),
+        }
+        curve = Path(points, [Path.MOVETO, *[Path.CURVE4] * (len(points) - 1)])
+        axes.add_patch(PathPatch(curve, fill=False, zorder=0.5, capstyle="butt", **style))

@@ -1,0 +1,95 @@
+"""What is on the screen, as a figure. It is drawn from the very payload that the screen has."""
+
+from dataclasses import replace
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from sparx_widgets.figures.canvas import with_band, with_table, with_warnings
+from sparx_widgets.figures.painter import paint
+from sparx_widgets.figures.photo import paint_photo
+from sparx_widgets.frontend import protocol as out
+from sparx_widgets.frontend.presenter import Presenter
+from sparx_widgets.frontend.view_state import ViewState
+from sparx_widgets.frontend.weights import debate_picture
+from sparx_widgets.narration.wording import Wording
+from sparx_widgets.qaf.building import from_plain
+from sparx_widgets.qaf.framework import Framework
+
+
+def draw_view(
+    presenter: Presenter[Any], state: ViewState, payload: out.Payload | None = None
+) -> Figure:
+    """Return the picture with its title and warnings, and with what the story panel shows."""
+    payload = payload or presenter.payload(state.links)
+    if state.picture not in payload["views"]:
+        state = replace(state, view="reasons")
+    step, beside, table = _story_panel(presenter, payload, state)
+    picture, say = payload["views"][state.picture], presenter.say
+    if state.view == "weights" and (sheet := payload.get("sheet")) and sheet["own"]:
+        own = state.debate in (None, sheet["own"])
+        note = f"{say('debate.own' if own else 'debate.changed')} {sheet['note']}"
+        figure, beside, table = (
+            draw_debate(
+                from_plain(Framework, state.debate or sheet["own"]), say, state.selected, note
+            ),
+            [],
+            [],
+        )
+    elif picture["photo"]:
+        figure = paint_photo(picture)
+    else:
+        figure = paint(payload["views"], payload["labels"], state, step)
+    if "verdict" not in state.show:
+        for text in figure.findobj(lambda artist: artist.get_gid() == "verdict"):
+            text.remove()
+    told = [] if state.at_start or "story" not in state.show else beside
+    edit = [presenter.edit] * all(presenter.edit not in each for each in told)
+    with_band(figure, [*edit, *told], above=False, size=9)
+    with_table(figure, table if told else [])
+    if repair := payload.get("repair"):
+        lines = [repair["title"], repair["missed"], " ".join(repair["sentences"])]
+        with_table(with_band(figure, lines, above=False, size=9), repair["table"])
+    return with_band(with_warnings(figure, payload["warnings"]), [state.title], above=True, size=11)
+
+
+def draw_debate(
+    framework: Framework, say: Wording, picked: str | None = None, note: str = ""
+) -> Figure:
+    """Return a debate with its weights, or with just those of a ``picked`` argument."""
+    step = (
+        out.Step(title="", spans=[], about=picked, nodes=[], view="")
+        if picked in framework.ids
+        else None
+    )
+    views, labels = (
+        {"graph": debate_picture(framework, say, note)},
+        {"effect": str(say("debate.strength"))},
+    )
+    return paint(views, labels, ViewState("graph", selected=picked), step)
+
+
+def _story_panel(
+    presenter: Presenter[Any], payload: out.Payload, state: ViewState
+) -> tuple[out.Step | None, list[str], list[list[str]]]:
+    """Return the reader's step, unless it is about another view, with its lines and its table."""
+    view, facts, table = state.picture, list[list[str]](), list[list[str]]()
+    if state.dialogue:
+        answers = presenter.answers(state.dialogue[-1:])
+        answer = answers.get(" ".join([*state.dialogue[-1], view])) or next(iter(answers.values()))
+        step, table = answer["step"], answer["table"]
+    else:
+        steps = (*payload["story"], *payload["asides"])
+        picked = [step for step in steps if step["about"] and step["about"] == state.selected]
+        usual = payload["story"][state.step]
+        step = min(picked, key=lambda step: step["view"] not in ("", view), default=usual)
+        for details in presenter.details(filter(None, [state.selected])).values():
+            facts = details["facts"]
+            if chart := details["chart"]:
+                marks = chart["marks"]
+                facts, table = (
+                    [*facts, [chart["title"], ""]],
+                    [[m["label"], m["amount"]] for m in marks],
+                )
+    lines = ["".join(span[0] for span in step["spans"]), *map(": ".join, facts)]
+    return step if step["view"] in ("", view) else None, lines, table

@@ -1,0 +1,1 @@
+"""What the browser is sent, and the page that works offline."""

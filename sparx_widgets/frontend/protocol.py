@@ -1,0 +1,416 @@
+"""What Python and the front end tell each other. ``js/src/protocol.ts`` is generated from this."""
+
+from typing import Literal, NotRequired, TypedDict
+
+from sparx_widgets.options import Part
+from sparx_widgets.qaf.building import PlainDebate
+from sparx_widgets.qaf.graph import Kind
+
+Value = str | float | bool | None
+Scope = Literal["local", "global"]
+Panel = Literal["", "what_if", "changes"]
+
+
+class Word(TypedDict):
+    """``size`` is its magnitude, as a share of the largest. A card shows some under its name."""
+
+    text: str
+    amount: str
+    supports: bool | None
+    size: float
+    onCard: bool
+    inner: "list[Word]"
+
+
+class Cloud(TypedDict):
+    title: NotRequired[str]
+    words: list[Word]
+    rest: str
+
+
+class Effect(TypedDict):
+    """What a node does for the verdict. ``size`` is a share of the largest among its kind."""
+
+    amount: str
+    supports: bool | None
+    size: float
+
+
+class GraphNode(TypedDict):
+    """The ``size`` of a ``picture`` is its side, as a share of the largest.
+
+    A card shows its ``badge``, which is its id unless given.
+    """
+
+    id: str
+    badge: NotRequired[str]
+    kind: Kind
+    label: str
+    title: str
+    emphasis: NotRequired[str]
+    value: NotRequired[str]
+    silent: NotRequired[bool]
+    remark: NotRequired[str]
+    effect: NotRequired[Effect]
+    cloud: NotRequired[Cloud]
+    picture: NotRequired[str]
+    icon: NotRequired[str]
+    size: NotRequired[float]
+    supports: NotRequired[bool]
+
+
+class Link(TypedDict):
+    """``stop`` is the first setting of the link filter that shows it. A weight has a ``label``."""
+
+    source: str
+    target: str
+    supports: bool | None
+    width: float
+    stop: int
+    title: str
+    label: NotRequired[str]
+
+
+class Token(TypedDict):
+    """A stretch of a text. A word has an ``effect``, and a ``node`` if it has a row too.
+
+    Each text of a pair begins with a token that is its ``heading``.
+    """
+
+    text: str
+    heading: NotRequired[bool]
+    title: NotRequired[str]
+    node: NotRequired[str]
+    effect: NotRequired[Effect]
+    unread: NotRequired[bool]
+
+
+class Strip(TypedDict):
+    """A variable of a sequence, with a number for each step.
+
+    Heights run from 0 to 1, and ``effects`` from −1 to 1.
+    """
+
+    node: str
+    name: str
+    heights: list[float]
+    usual: list[float]
+    effects: list[float]
+    titles: list[str]
+
+
+class Source(TypedDict):
+    """What is explained, with its reasons on it: a text, strips, or pictures with their captions.
+
+    Strips have an ``axis``, which names their first and their last step. Effects are ``sided``
+    for one case, and sizes across all.
+    """
+
+    tokens: list[Token]
+    strips: list[Strip]
+    axis: list[str]
+    sided: bool
+    pictures: list[list[str]]
+    key: str
+
+
+class Stop(TypedDict):
+    """A setting of the link filter, with what it hides in either view."""
+
+    share: float
+    graph: str
+    clouds: str
+
+
+class Badge(TypedDict):
+    text: str
+    detail: str
+    state: Literal["good", "fair", "doubtful"]
+
+
+class Sides(TypedDict):
+    """The headings of ranked rows. Mean sizes have no ``attacks``."""
+
+    supports: str
+    attacks: str
+    rest: str
+    unit: str
+
+
+class Topic(TypedDict):
+    """The questions to offer about a node."""
+
+    title: str
+    questions: list[str]
+
+
+class Picture(TypedDict):
+    """One view. With ``sides``, its first layer is ranked rows with bars.
+
+    There, a link whose ``stop`` is not 0 is a lesser flow, which shows while one of its ends is
+    picked. Otherwise the link filter has ``stops``. With ``clouds``, each group is drawn as its
+    cloud, and with a ``photo`` the first layer is its parts. ``rules`` can be picked, to light the
+    arguments that carry them.
+    """
+
+    headline: str
+    aside: str
+    subline: str
+    badges: list[Badge]
+    warnings: list[str]
+    notes: list[str]
+    key: str
+    headings: list[str]
+    rules: list[GraphNode]
+    sides: Sides | None
+    layers: list[list[GraphNode]]
+    links: list[Link]
+    stops: list[Stop]
+    featureCloud: NotRequired[Cloud]
+    source: Source | None
+    clouds: bool
+    photo: str
+    topics: dict[str, Topic]
+
+
+class Step(TypedDict):
+    """Each span is some text, and then the node that it names, if any."""
+
+    title: str
+    spans: list[list[str]]
+    about: str | None
+    nodes: list[str]
+    view: str
+    counter: NotRequired[str]
+
+
+class Answer(TypedDict):
+    step: Step
+    table: list[list[str]]
+
+
+class Mark(TypedDict):
+    """A point of a chart, with ``x`` and ``y`` from 0 to 1."""
+
+    x: float
+    y: float
+    label: str
+    amount: str
+    own: bool
+
+
+class Chart(TypedDict):
+    """A curve if it is ``ordered``, and else a mark for each level."""
+
+    title: str
+    ordered: bool
+    marks: list[Mark]
+
+
+class Details(TypedDict):
+    """What a click on a node shows. Each fact is a heading and a sentence."""
+
+    facts: list[list[str]]
+    chart: Chart | None
+
+
+class Request(TypedDict, total=False):
+    """The traits that make Python recompute."""
+
+    clusters: int | list[int] | None
+    target: Value
+    task: str | None
+    scope: Scope
+    row: int | None
+    edits: dict[str, Value]
+    names: dict[str, str]
+    rejected: list[list[str]]
+    corrected: bool
+    groups: int
+    rule: str
+    grouping: str
+    pictures: str
+
+
+class Choice(TypedDict):
+    """A row of buttons that sets a trait."""
+
+    trait: str
+    name: str
+    value: str
+    options: dict[str, str]
+
+
+class Target(TypedDict):
+    value: Value
+    name: str
+
+
+class Layers(TypedDict):
+    """The values of ``clusters`` for ``one`` layer of arguments and for ``all`` of a deep network.
+
+    With one layer, ``clusters`` is its size and then these ``later`` ones.
+    """
+
+    shown: Literal["one", "all"]
+    one: list[int] | None
+    all: int
+    later: list[int]
+
+
+class Controls(TypedDict):
+    """``missing`` says why a scope, the graph, or what needs the model or Python is not there."""
+
+    views: list[str]
+    size: int
+    sizeLabel: str
+    sizeTrait: Literal["clusters", "groups"]
+    largest: int
+    layers: NotRequired[Layers]
+    reading: NotRequired[Literal["raw", "classes"]]
+    choices: list[Choice]
+    targets: list[Target]
+    target: int
+    scope: Scope | None
+    missing: dict[str, str]
+
+
+class Sheet(TypedDict):
+    """What the editor of a debate needs beside the debate itself.
+
+    ``own`` is the model's debate, if it is from one. ``words`` are templates for the browser.
+    """
+
+    own: PlainDebate | None
+    note: str
+    words: dict[str, str]
+    most: list[int]
+    """How many arguments and relations it may have."""
+
+
+class Repair(TypedDict):
+    """What a repair did. The pictures are of the ``corrected`` model, or else of the original."""
+
+    title: str
+    missed: str
+    sentences: list[str]
+    table: list[list[str]]
+    code: str
+    corrected: bool
+
+
+class Payload(TypedDict):
+    """All that is drawn. While the traits differ from those ``answered``, Python is busy.
+
+    ``views`` has no graph until that is fitted. The story's steps after the first ``lead`` are
+    folded away. ``rejectable`` has the name by which each such node is rejected.
+    """
+
+    answered: Request
+    language: str
+    warnings: list[str]
+    views: dict[str, Picture]
+    lead: int
+    story: list[Step]
+    asides: list[Step]
+    controls: Controls
+    labels: dict[str, str]
+    questions: dict[str, str]
+    sheet: NotRequired[Sheet]
+    repair: NotRequired[Repair]
+    rejectable: NotRequired[dict[str, str]]
+
+
+class Point(TypedDict):
+    size: int
+    height: float
+    faithful: bool
+    title: str
+
+
+class Curve(TypedDict):
+    """Faithfulness against size. ``enough`` is a height, and ``missing`` a count of points."""
+
+    points: list[Point]
+    enough: float
+    missing: int
+    cheap: bool
+
+
+class Field(TypedDict):
+    """A field for a whole text has its heading as ``prose``. Only a feature can be locked.
+
+    A field without ``options`` takes a number, or else a line of ``text``.
+    """
+
+    name: str
+    value: Value
+    was: str
+    edited: bool
+    options: list[str] | None
+    text: bool
+    prose: NotRequired[str]
+    lockable: bool
+    flag: str
+
+
+class Suggestion(TypedDict):
+    text: str
+    edits: dict[str, Value]
+
+
+class Rows(TypedDict):
+    """The neighbours of a row of the data, and whether there is an x of the user's to return to."""
+
+    previous: int
+    next: int
+    own: bool
+
+
+class Editor(TypedDict):
+    """The what-if panel, as it is for this ``panel``, ``goal`` and ``locked`` features.
+
+    ``result`` is what all edits do together. A regression's goal is a number, and ``aim`` is the
+    one in use. A classifier's is one of the ``goals``.
+    """
+
+    panel: Panel
+    locked: list[str]
+    goal: Value
+    goals: list[Target]
+    aim: Value
+    result: str
+    fields: list[Field]
+    more: str
+    rows: Rows | None
+    changes: list[Suggestion]
+    remark: str
+
+
+class Traits(Request):
+    """A widget's state. ``_answers`` goes by question, node and view, with spaces between.
+
+    A `QAFWidget` has a ``_sheet`` in place of the payload. ``_debate`` is the one that is edited.
+    """
+
+    _payload: Payload
+    _answers: dict[str, Answer]
+    _details: dict[str, Details]
+    links: float
+    view: str
+    step: int
+    show: list[Part]
+    dialogue: list[list[str]]
+    selected: NotRequired[str | None]
+    error: NotRequired[str]
+    title: NotRequired[str]
+    panel: NotRequired[Panel]
+    locked: NotRequired[list[str]]
+    goal: NotRequired[Value]
+    _editor: NotRequired[Editor | None]
+    _sheet: NotRequired[Sheet | None]
+    _debate: NotRequired[PlainDebate | None]
+    _curve: NotRequired[Curve | None]
+    _progress: NotRequired[float | None]
+    _marker: NotRequired[str]
+    _still_version: NotRequired[int]

@@ -1,1 +1,0 @@
-"""Arguments, the relations between them, and their semantics, on numpy alone."""

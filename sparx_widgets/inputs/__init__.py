@@ -1,1 +1,0 @@
-"""What the user's rows and photos are."""

@@ -1,1 +1,0 @@
-"""The user's table: its columns, their codes, and the inputs that each becomes."""

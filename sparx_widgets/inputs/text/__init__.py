@@ -1,1 +1,0 @@
-"""Texts, as words that are there or not."""

@@ -1,1 +1,0 @@
-"""Files: the saved format, and atomic writes."""

@@ -1,1 +1,0 @@
-"""Quantitative argumentation frameworks: their semantics, and questions about them."""

@@ -1,0 +1,1 @@
+"""Names, sentences and questions. Every word comes from a template."""

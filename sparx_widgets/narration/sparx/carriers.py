@@ -1,0 +1,95 @@
+"""What there is to say of the arguments that carry a rule."""
+
+from dataclasses import replace
+from typing import Any
+
+from sparx_widgets.data.parts import feature_id
+from sparx_widgets.methods.reasons.record import ReasonsRecord
+from sparx_widgets.methods.sparx.carriers import MOST, Carriers
+from sparx_widgets.methods.sparx.record import SparxRecord
+from sparx_widgets.narration.names import Debate
+from sparx_widgets.narration.narrative import View
+from sparx_widgets.narration.numbers import percent
+from sparx_widgets.narration.rules.debate import rule_of
+from sparx_widgets.narration.steps import Step, step
+from sparx_widgets.narration.wording import Text, joined, mention
+from sparx_widgets.qaf.graph import OUTCOME, Node
+
+
+def carriers_of(record: ReasonsRecord, rule: Node) -> Carriers | None:
+    """Return what is known of a rule in the graph, if there is a graph worth speaking of."""
+    if not isinstance(record, SparxRecord) or record.faithfulness.grade == "none":
+        return None
+    found = record.carriers.get(str(record.target), ())
+    return found[rule.position] if rule.position < len(found) else None
+
+
+def carrying(record: ReasonsRecord, rule: Node) -> tuple[str, ...]:
+    """Return the ids of the arguments that carry a rule in the graph and in the model alike."""
+    found = carriers_of(record, rule)
+    return found.arguments if found and found.confirmed else ()
+
+
+def carriers_text(record: ReasonsRecord, graph: Debate, rule: Node) -> Text:
+    """Name the arguments, and say what holding their neurons does to the rule in the model."""
+    say, found = graph.say, carriers_of(record, rule)
+    if found is None:
+        return Text()
+    name = mention(rule.label, rule.id)
+    if not found.arguments:
+        return say("carriers.none" if record.case is None else "carriers.none.nearby", rule=name)
+    nodes = list(map(graph.node, found.arguments))
+    layer = graph.layers[graph.place(nodes[0].id)[0]]
+    # Arguments that the model does not bear out are named, but not lit.
+    names = say.listing([graph.name(n) if found.confirmed else mention(n.id, None) for n in nodes])
+    values = {
+        "rule": name,
+        "arguments": say("argument.one" if len(nodes) == 1 else "argument.many", names=names),
+        "count": sum(len(node.members) for node in nodes),
+        "total": sum(len(node.members) for node in layer),
+        "removed": _share(found.removed, graph),
+        "others": _share(found.others, graph),
+    }
+    if not found.confirmed:
+        return say("carriers.unconfirmed", **values)
+    keys = ["carriers.most" if found.removed >= MOST else "carriers.part", "carriers.check"]
+    keys += ["carriers.others"] * (len(nodes) < len(layer))
+    return joined(say(key, **values) for key in keys)
+
+
+def _share(removed: float, graph: Debate) -> str:
+    if 0.005 < removed < 0.995:
+        return percent(removed)
+    return str(graph.say("carriers.all" if removed > 0.5 else "carriers.nothing"))
+
+
+def carriers_step(record: SparxRecord, graph: Debate, rule: Node) -> Step:
+    """Light the way from a rule's features through its arguments to the outcome."""
+    lit = [feature_id(each.position) for each in rule_of(record, rule).conditions]
+    lit += [*carrying(record, rule), OUTCOME] if carrying(record, rule) else []
+    title = graph.say("carriers.title", id=rule.id)
+    return replace(step(title, [carriers_text(record, graph, rule)], rule.id, lit), view="graph")
+
+
+def with_carriers(record: SparxRecord, graph: View, told: Step) -> Step:
+    """Add to a step on a rule where that rule lives."""
+    own = [key for rule in graph.rules if rule.id == told.about for key in carrying(record, rule)]
+    if not own:
+        return told
+    say = graph.whole.say
+    names = say(
+        "argument.one" if len(own) == 1 else "argument.many",
+        names=say.listing([mention(key, key) for key in own]),
+    )
+    return replace(told, spans=joined([told.spans, say("carriers.brief", arguments=names)]))
+
+
+def carriers_data(record: ReasonsRecord, graph: Debate, rule: Node) -> dict[str, Any]:
+    """Return the same as plain data. ``layer`` is that of the neurons, from 0."""
+    found, ids = carriers_of(record, rule), carrying(record, rule)
+    return {
+        "arguments": list(ids),
+        "layer": graph.place(ids[0])[0] - 1 if ids else None,
+        "neurons": sorted(int(neuron) for key in ids for neuron in graph.node(key).members),
+        "removed": found.removed if found and found.arguments else None,
+    }

@@ -1,0 +1,1 @@
+"""Every sentence of an explanation, as a template in English."""

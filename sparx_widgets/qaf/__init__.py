@@ -1,0 +1,1 @@
+"""Argumentation frameworks, and the graph of arguments in which every method is drawn."""

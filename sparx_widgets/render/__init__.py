@@ -1,1 +1,0 @@
-"""Words and numbers become the widget's payload, figures, tables and pages."""

@@ -1,1 +1,0 @@
-"""Results as data frames, some with a plot."""

@@ -1,0 +1,1 @@
+"""The formats of saved files, and their migrations."""

@@ -1,1 +1,0 @@
-"""Numbers become names and sentences."""
