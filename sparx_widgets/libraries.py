@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-Scope = Callable[[], AbstractContextManager[Any]]
+ContextMaker = Callable[[], AbstractContextManager[Any]]
 """Returns a context manager to run something in, such as a library's configuration."""
 
 
@@ -28,7 +28,7 @@ def is_sparse(value: Any) -> bool:
     return "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(value)
 
 
-def sklearn_scope() -> Scope:
+def sklearn_scope() -> ContextMaker:
     """Return a scope that applies this thread's scikit-learn configuration on any other thread."""
     sklearn = sys.modules.get("sklearn")
     return partial(sklearn.config_context, **sklearn.get_config()) if sklearn else nullcontext

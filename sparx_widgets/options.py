@@ -12,8 +12,8 @@ from sparx_widgets.arrays import plain
 from sparx_widgets.errors import OptionError, listing
 from sparx_widgets.methods.reasons.effects import OUTPUT, SCORE
 
-Rule = Callable[[Any], bool]
-Part = Literal[
+Validity = Callable[[Any], bool]
+ScreenPart = Literal[
     "verdict",
     "scope",
     "size",
@@ -35,7 +35,7 @@ class Option:
     """Calling it returns a value that it ``accepts``, and refuses any other."""
 
     default: Any
-    accepts: Rule
+    accepts: Validity
     refusal: str
     """Has ``{!r}`` in place of the value."""
     choices: tuple[str, ...] = ()
@@ -63,7 +63,7 @@ def _count(name: str, default: int, least: int = 1, most: int | None = None) -> 
     return Option(default, lambda v: is_count(v, least) and v <= (most or v), refusal)
 
 
-def _between(low: float, high: float) -> Rule:
+def _between(low: float, high: float) -> Validity:
     return lambda value: isinstance(value, numbers.Real) and low <= float(value) <= high
 
 
@@ -160,7 +160,7 @@ THROUGH = _choice("through", "groups", "rules")
 VIEW = _choice("view", "reasons", "graph", "weights", "clouds", default=None)
 _PANELS = ("", "what_if", "changes")
 PANEL = Option("", _PANELS.__contains__, f"panel must be one of {listing(_PANELS)}, not {{!r}}.")
-_PARTS = get_args(Part)
+_PARTS = get_args(ScreenPart)
 SHOW = Option(
     _PARTS,
     lambda v: isinstance(v, Collection) and _is_list(v) and all(part in _PARTS for part in v),

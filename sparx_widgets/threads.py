@@ -18,7 +18,7 @@ _allowed: list[dict[str, int]] = []
 """The numbers of threads that numpy and OpenMP had before each limit that is in force."""
 _quiet = ContextVar("quiet", default=False)
 Item = TypeVar("Item")
-Result = TypeVar("Result")
+Returned = TypeVar("Returned")
 
 
 @contextmanager
@@ -44,7 +44,7 @@ def framework_threads() -> Iterator[None]:
         yield
 
 
-def side_by_side(job: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+def side_by_side(job: Callable[[Item], Returned], items: Sequence[Item]) -> list[Returned]:
     """Run a job on each item, on as many threads as numpy was allowed. Jobs must not nest this."""
     with one_thread():
         count = min(_allowed[0].get("blas", 1), len(items))

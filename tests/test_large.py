@@ -13,7 +13,7 @@ from sparx_widgets import Explainer, explain, limits
 from sparx_widgets.methods.reasons.kernel_shap import draw_subsets, regress
 from sparx_widgets.methods.sparx import sparsifier
 from sparx_widgets.methods.sparx.refine import classes
-from sparx_widgets.models.cost import counting_products
+from sparx_widgets.models.calling import counting_products
 from sparx_widgets.neurons import mlp
 from tests.builders import classifier, fit
 

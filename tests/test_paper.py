@@ -12,8 +12,7 @@ from sparx_widgets.datasets import load_xor
 from sparx_widgets.methods.sparx.aggregate import aggregate_globally, aggregate_locally
 from sparx_widgets.methods.sparx.cluster import cluster_neurons
 from sparx_widgets.methods.sparx.faithfulness import measure
-from sparx_widgets.methods.sparx.neighbourhood import kernel, sample_neighbours
-from sparx_widgets.methods.sparx.sample import observe
+from sparx_widgets.methods.sparx.sample import kernel, observe, sample_neighbours
 from tests import literal
 from tests.builders import compas, diabetes, iris, paper_xor, random_network
 

@@ -13,8 +13,7 @@ from sklearn.linear_model import LinearRegression
 from benchmarks import faithfulness as benchmark
 from benchmarks.shapley import exact
 from sparx_widgets import SparxError, SparxWidget, explain
-from sparx_widgets.methods.sparx.faithfulness import unfaithfulness
-from sparx_widgets.methods.sparx.intervention import silencing_effect
+from sparx_widgets.methods.sparx.faithfulness import silencing_effect, unfaithfulness
 from sparx_widgets.methods.sparx.naming import overlaps
 from sparx_widgets.methods.sparx.refine import fit as fitting
 from sparx_widgets.methods.sparx.refine.coalitions import draw_coalitions

@@ -22,8 +22,7 @@ from sparx_widgets import (
     explain_relevance,
     load,
 )
-from sparx_widgets.qaf.nqbaf import NQBAF
-from sparx_widgets.qaf.properties import check_properties
+from sparx_widgets.qaf.nqbaf import NQBAF, check_properties
 from tests import literal
 from tests.builders import compas, diabetes, fit, iris, random_network
 from tests.cnns import PHOTO, cnn, preprocess

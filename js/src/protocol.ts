@@ -7,12 +7,12 @@
  */
 export interface Traits {
   _answers: {
-    [k: string]: Answer;
+    [k: string]: AnswerPayload;
   };
   _curve?: Curve | null;
   _debate?: PlainDebate | null;
   _details: {
-    [k: string]: Details;
+    [k: string]: DetailsPayload;
   };
   _editor?: Editor | null;
   _marker?: string;
@@ -63,14 +63,14 @@ export interface Traits {
   title?: string;
   view: string;
 }
-export interface Answer {
-  step: Step;
+export interface AnswerPayload {
+  step: StepPayload;
   table: string[][];
 }
 /**
  * Each span is some text, and then the node that it names, if any.
  */
-export interface Step {
+export interface StepPayload {
   about: string | null;
   counter?: string;
   nodes: string[];
@@ -119,14 +119,14 @@ export interface PlainRelation {
 /**
  * What a click on a node shows. Each fact is a heading and a sentence.
  */
-export interface Details {
-  chart: Chart | null;
+export interface DetailsPayload {
+  chart: ChartPayload | null;
   facts: string[][];
 }
 /**
  * A curve if it is ``ordered``, and else a mark for each level.
  */
-export interface Chart {
+export interface ChartPayload {
   marks: Mark[];
   ordered: boolean;
   title: string;
@@ -158,7 +158,7 @@ export interface Editor {
   panel: "" | "changes" | "what_if";
   remark: string;
   result: string;
-  rows: Rows | null;
+  rows: Neighbours | null;
 }
 export interface Suggestion {
   edits: {
@@ -189,7 +189,7 @@ export interface Target {
 /**
  * The neighbours of a row of the data, and whether there is an x of the user's to return to.
  */
-export interface Rows {
+export interface Neighbours {
   next: number;
   own: boolean;
   previous: number;
@@ -201,8 +201,8 @@ export interface Rows {
  * folded away. ``rejectable`` has the name by which each such node is rejected.
  */
 export interface Payload {
-  answered: Request;
-  asides: Step[];
+  answered: RequestTraits;
+  asides: StepPayload[];
   controls: Controls;
   labels: {
     [k: string]: string;
@@ -215,9 +215,9 @@ export interface Payload {
   rejectable?: {
     [k: string]: string;
   };
-  repair?: Repair;
+  repair?: RepairPayload;
   sheet?: Sheet;
-  story: Step[];
+  story: StepPayload[];
   views: {
     [k: string]: Picture;
   };
@@ -226,7 +226,7 @@ export interface Payload {
 /**
  * The traits that make Python recompute.
  */
-export interface Request {
+export interface RequestTraits {
   clusters?: number | number[] | null;
   corrected?: boolean;
   edits?: {
@@ -289,7 +289,7 @@ export interface Layers {
 /**
  * What a repair did. The pictures are of the ``corrected`` model, or else of the original.
  */
-export interface Repair {
+export interface RepairPayload {
   code: string;
   corrected: boolean;
   missed: string;
@@ -320,19 +320,19 @@ export interface Sheet {
  */
 export interface Picture {
   aside: string;
-  badges: Badge[];
+  badges: BadgePayload[];
   clouds: boolean;
-  featureCloud?: Cloud;
+  featureCloud?: CloudPayload;
   headings: string[];
   headline: string;
   key: string;
   layers: GraphNode[][];
-  links: Link[];
+  links: LinkPayload[];
   notes: string[];
   photo: string;
   rules: GraphNode[];
-  sides: Sides | null;
-  source: Source | null;
+  sides: SidesPayload | null;
+  source: SourcePayload | null;
   stops: Stop[];
   subline: string;
   topics: {
@@ -340,22 +340,22 @@ export interface Picture {
   };
   warnings: string[];
 }
-export interface Badge {
+export interface BadgePayload {
   detail: string;
   state: "doubtful" | "fair" | "good";
   text: string;
 }
-export interface Cloud {
+export interface CloudPayload {
   rest: string;
   title?: string;
-  words: Word[];
+  words: WordPayload[];
 }
 /**
  * ``size`` is its magnitude, as a share of the largest. A card shows some under its name.
  */
-export interface Word {
+export interface WordPayload {
   amount: string;
-  inner: Word[];
+  inner: WordPayload[];
   onCard: boolean;
   size: number;
   supports: boolean | null;
@@ -368,7 +368,7 @@ export interface Word {
  */
 export interface GraphNode {
   badge?: string;
-  cloud?: Cloud;
+  cloud?: CloudPayload;
   effect?: Effect;
   emphasis?: string;
   icon?: string;
@@ -394,7 +394,7 @@ export interface Effect {
 /**
  * ``stop`` is the first setting of the link filter that shows it. A weight has a ``label``.
  */
-export interface Link {
+export interface LinkPayload {
   label?: string;
   source: string;
   stop: number;
@@ -406,7 +406,7 @@ export interface Link {
 /**
  * The headings of ranked rows. Mean sizes have no ``attacks``.
  */
-export interface Sides {
+export interface SidesPayload {
   attacks: string;
   rest: string;
   supports: string;
@@ -418,12 +418,12 @@ export interface Sides {
  * Strips have an ``axis``, which names their first and their last step. Effects are ``sided``
  * for one case, and sizes across all.
  */
-export interface Source {
+export interface SourcePayload {
   axis: string[];
   key: string;
   pictures: string[][];
   sided: boolean;
-  strips: Strip[];
+  strips: StripPayload[];
   tokens: Token[];
 }
 /**
@@ -431,7 +431,7 @@ export interface Source {
  *
  * Heights run from 0 to 1, and ``effects`` from −1 to 1.
  */
-export interface Strip {
+export interface StripPayload {
   effects: number[];
   heights: number[];
   name: string;

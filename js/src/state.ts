@@ -2,7 +2,7 @@
 
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
-import type { Answer, Picture, Traits as Sent, Step } from "./protocol";
+import type { AnswerPayload, Picture, Traits as Sent, StepPayload } from "./protocol";
 
 export type Traits = Required<Sent>;
 export type Change = (traits: Partial<Traits>) => void;
@@ -67,17 +67,17 @@ export function withoutKernel(traits: Traits): Traits {
 }
 
 /** The answer in this view's numbers, or else in those of a view that offers the question. */
-function answerTo(turn: string[] | undefined, traits: Traits): Answer | undefined {
+function answerTo(turn: string[] | undefined, traits: Traits): AnswerPayload | undefined {
   const views = [pictureName(traits.view), ...Object.keys(traits._payload.views)];
   return views.map((view) => traits._answers[`${turn?.join(" ")} ${view}`]).find(Boolean);
 }
 
-export function currentAnswer(traits: Traits): Answer | undefined {
+export function currentAnswer(traits: Traits): AnswerPayload | undefined {
   return answerTo(traits.dialogue.at(-1), traits);
 }
 
 /** Whether a step is about what this view draws. */
-export function speaksOf(step: Step, view: Traits["view"]): boolean {
+export function speaksOf(step: StepPayload, view: Traits["view"]): boolean {
   return !step.view || step.view === pictureName(view);
 }
 
@@ -86,7 +86,7 @@ export function currentStop({ _payload, links }: Traits): number {
 }
 
 /** The last answer, the step about the selected node, or else the story's own. */
-export function currentStep(traits: Traits): Step | undefined {
+export function currentStep(traits: Traits): StepPayload | undefined {
   const { _payload, dialogue, selected, step, view } = traits;
   const answer = dialogue.map((turn) => answerTo(turn, traits)).findLast(Boolean);
   if (answer) return answer.step;
@@ -108,7 +108,7 @@ export function editing({ _payload: { story, lead }, view }: Traits): Partial<Tr
 }
 
 /** Where the story first speaks of a view, or else its start. */
-function firstStep(story: Step[], view: Traits["view"]): number {
+function firstStep(story: StepPayload[], view: Traits["view"]): number {
   return Math.max(
     0,
     story.findIndex((told) => speaksOf(told, view)),

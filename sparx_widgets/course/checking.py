@@ -9,9 +9,9 @@ from sparx_widgets.course.feedback import (
 )
 from sparx_widgets.errors import OptionError, SparxError, listing
 
-Check = Callable[..., str]
+ExerciseCheck = Callable[..., str]
 """Takes the answers and then what the lesson knows, and returns a remark on a right answer."""
-CHECKS: dict[str, Check] = {}
+CHECKS: dict[str, ExerciseCheck] = {}
 
 
 def check(exercise: str, *answers: Any) -> Feedback:
@@ -39,6 +39,6 @@ def _is_blank(answer: Any) -> bool:
     return answer is ... or (isinstance(answer, list) and any(each is ... for each in answer))
 
 
-def checks(number: str) -> Callable[[Check], Check]:
+def checks(number: str) -> Callable[[ExerciseCheck], ExerciseCheck]:
     """Make a function the check of this exercise."""
     return lambda function: CHECKS.setdefault(number, function)

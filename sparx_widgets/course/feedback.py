@@ -11,7 +11,7 @@ import pandas as pd
 
 from sparx_widgets.arrays import Array
 
-Kind = TypeVar("Kind")
+Wanted = TypeVar("Wanted")
 
 
 @dataclass(frozen=True, repr=False)
@@ -38,7 +38,7 @@ def expect(condition: object, otherwise: str) -> None:
         raise NotYetError(otherwise)
 
 
-def as_explanation(answer: Any, kind: type[Kind]) -> Kind:
+def as_explanation(answer: Any, kind: type[Wanted]) -> Wanted:
     """Accept an explanation, or a widget that shows one."""
     found = getattr(answer, "explanation", answer)
     if not isinstance(found, kind):

@@ -9,8 +9,7 @@ from typing import Any
 import pandas as pd
 
 from sparx_widgets import limits
-from sparx_widgets.data.containers import ARRAY, PANDAS, Container
-from sparx_widgets.data.tables import Table, name_key
+from sparx_widgets.data.tables import ARRAY, PANDAS, Container, Table, name_key
 from sparx_widgets.errors import OptionError, guess, listing
 from sparx_widgets.models.adapters.base import KnownColumns
 from sparx_widgets.neurons.layout import Layout, Piece

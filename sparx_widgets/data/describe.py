@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sparx_widgets.arrays import Array, frozen
+from sparx_widgets.arrays import Array, Indices, frozen
 from sparx_widgets.data.codebook import Codebook, as_numbers, is_numeric, is_plain, keys
 from sparx_widgets.data.dates import is_dates, to_days
 from sparx_widgets.data.dummies import OneHotGroup, find_groups, rare_indicators
 from sparx_widgets.data.hints import Hints
-from sparx_widgets.data.outliers import find_outliers
 from sparx_widgets.data.privacy import (
     nameable_levels,
     numbers_identify,
@@ -27,6 +26,7 @@ from sparx_widgets.errors import DataError
 _ROWS_TO_TRUST_TWO_VALUES = 20
 _FEWEST_SENTENCES = 30
 _Described = tuple[Feature, dict[Hashable, pd.Series]]
+_GAP, _MOST, _FEWEST_ROWS = 20, 0.05, 10
 
 
 def describe(
@@ -319,3 +319,17 @@ def _group(
         name = f"{names[0]}…{names[-1]}" if names else f"columns from {first}"
         feature = replace(feature, name=name)
     return feature, values
+
+
+def find_outliers(values: Array) -> Indices:
+    """Return the positions of a few values that lie far beyond all the others, in order."""
+    known = np.flatnonzero(~np.isnan(values))
+    if len(known) < _FEWEST_ROWS:
+        return known[:0]
+    distances, most = abs(values[known] - np.median(values[known])), max(1, int(_MOST * len(known)))
+    order = np.argpartition(-distances, most)[: most + 1]
+    order = order[np.argsort(-distances[order])]
+    farther, nearer = distances[order[:-1]], distances[order[1:]]
+    # In a column that is nearly constant, such as a rare flag, the other values are no outliers.
+    gaps = np.flatnonzero((farther > _GAP * nearer) & (distances[order[-1]] > 0))
+    return np.sort(known[order[: gaps[-1] + 1 if len(gaps) else 0]])

@@ -15,7 +15,7 @@ from sparx_widgets.data.parts import code_text
 from sparx_widgets.data.schema import MISSING, Feature
 from sparx_widgets.data.tensors import as_array, pieces_of
 from sparx_widgets.errors import DataError, ModelError, SparxError, cause
-from sparx_widgets.libraries import Scope, has_own_code, is_sklearn, is_sparse
+from sparx_widgets.libraries import ContextMaker, has_own_code, is_sklearn, is_sparse
 from sparx_widgets.models.wrappers import PipelineStep
 from sparx_widgets.neurons.layout import Layout, single
 from sparx_widgets.threads import quiet
@@ -34,7 +34,7 @@ class Encoder:
     steps: Sequence[PipelineStep]
     native: Callable[[pd.DataFrame], Any]
     """Puts a frame into the form in which the model takes rows."""
-    scope: Scope
+    scope: ContextMaker
     named: bool
     """Whether columns go by name."""
     given: Layout | None = None

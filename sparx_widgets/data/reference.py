@@ -14,7 +14,7 @@ from sparx_widgets.data import tables
 from sparx_widgets.data.describe import with_levels_of
 from sparx_widgets.data.encoder import PIPELINE_COST, Encoder
 from sparx_widgets.data.probing import encode_tolerantly, synthetic_rows
-from sparx_widgets.data.rows import Reference, Source
+from sparx_widgets.data.rows import Reference, ReferenceKind
 from sparx_widgets.data.snapshot import Snapshot
 from sparx_widgets.data.tensors import as_bundle, as_one_row, exactly
 from sparx_widgets.errors import DataError, OptionError
@@ -43,7 +43,7 @@ def usual_reference(snapshot: Snapshot, seed: int) -> Reference:
     rows = zeroed if takes_zeros else codes
     encoded = encode_tolerantly(encoder, rows, width)
     valid = np.isfinite(encoded).all(1)
-    source: Source = "pipeline" if rows.any() else "zero"
+    source: ReferenceKind = "pipeline" if rows.any() else "zero"
     return Reference(encoder, rows[valid], encoded[valid], source, int(valid.sum()))
 
 
@@ -71,7 +71,7 @@ def read_rows(encoder: Encoder, rows: Any, what: str, seed: int) -> tuple[Refere
     """Read a table like the data, or a sample of a long one, and return its positions too."""
     total = rows.shape[0]
     positions = tables.pick_rows(rows.shape, np.random.default_rng(seed))
-    source: Source = "row" if total == 1 else "rows"
+    source: ReferenceKind = "row" if total == 1 else "rows"
     return _read(encoder, tables.read_table(rows, positions), source, total, what), positions
 
 
@@ -122,7 +122,11 @@ def _weighted_rows(
 
 
 def _read(
-    encoder: Encoder, table: tables.Table, source: Source, total: int, what: str = "reference"
+    encoder: Encoder,
+    table: tables.Table,
+    source: ReferenceKind,
+    total: int,
+    what: str = "reference",
 ) -> Reference:
     what, columns = "data" if source == "data" else what, list(encoder.codebook.values)
     unused = [c for f in encoder.codebook.features if not f.used for c in f.columns]

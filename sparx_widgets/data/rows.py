@@ -10,7 +10,7 @@ from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.data.encoder import Encoder
 from sparx_widgets.models.predictor import Prediction, Predictor
 
-Source = Literal["data", "row", "rows", "pipeline", "zero"]
+ReferenceKind = Literal["data", "row", "rows", "pipeline", "zero"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -56,7 +56,7 @@ class Rows:
 class Reference(Rows):
     """The rows that a case is compared with. Their encoder knows their levels."""
 
-    source: Source
+    source: ReferenceKind
     total: int
     """How many rows there were, of which these may be a subsample."""
     weights: Array | None = None

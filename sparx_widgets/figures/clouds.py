@@ -12,8 +12,7 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from sparx_widgets.errors import OptionError, cause, require
-from sparx_widgets.figures.canvas import new_figure, with_band
-from sparx_widgets.figures.fonts import as_written, file_for, missing_from
+from sparx_widgets.figures.canvas import as_written, file_for, missing_from, new_figure, with_band
 from sparx_widgets.frontend import palette
 from sparx_widgets.narration.clouds import Cloud, cloud_of, feature_cloud, word_cloud
 from sparx_widgets.narration.narrative import Narrative, View

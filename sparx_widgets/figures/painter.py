@@ -11,8 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import FancyBboxPatch, PathPatch, Rectangle
 from matplotlib.path import Path
 
-from sparx_widgets.figures.canvas import new_figure
-from sparx_widgets.figures.fonts import as_written
+from sparx_widgets.figures.canvas import as_written, new_figure
 from sparx_widgets.figures.placement import (
     EFFECT,
     FILLS,
@@ -47,7 +46,7 @@ def paint(
     views: Mapping[str, out.Picture],
     labels: Mapping[str, str],
     state: ViewState,
-    step: out.Step | None,
+    step: out.StepPayload | None,
 ) -> Figure:
     """Return the picture of a view. What the ``step`` does not speak of is dimmed."""
     clouds = state.view == "clouds"
@@ -175,7 +174,7 @@ def _foot(write: Any, picture: out.Picture, key: list[str], width: float, bottom
 
 
 def _ranked_rows(
-    axes: Axes, write: Any, sides: out.Sides, rows: Sequence[Box], lit: set[str]
+    axes: Axes, write: Any, sides: out.SidesPayload, rows: Sequence[Box], lit: set[str]
 ) -> tuple[float, float]:
     """Draw rows with bars under the heading of each side, and return their right and bottom."""
     effects = [row.node["effect"] for row in rows]
@@ -274,7 +273,7 @@ def _card(axes: Axes, write: Any, box: Box, *, picked: bool) -> None:
 
 def _weights(
     write: Any,
-    links: list[out.Link],
+    links: list[out.LinkPayload],
     at: dict[str, Box],
     lanes: dict[tuple[str, str], tuple[float, float, float]],
     about: str | None,
@@ -306,7 +305,7 @@ def _weights(
 
 def _curves(
     axes: Axes,
-    links: list[out.Link],
+    links: list[out.LinkPayload],
     at: dict[str, Box],
     lanes: dict[tuple[str, str], tuple[float, float, float]],
     lit: set[str],
@@ -318,10 +317,10 @@ def _curves(
     ``lanes`` has the left end, the right end and the height of a link's way past a column.
     """
 
-    def lane(link: out.Link) -> tuple[float, float, float] | None:
+    def lane(link: out.LinkPayload) -> tuple[float, float, float] | None:
         return lanes.get((link["source"], link["target"]))
 
-    def height(link: out.Link) -> float:
+    def height(link: out.LinkPayload) -> float:
         return way[2] if (way := lane(link)) else at[link["source"]].middle
 
     widest = THICKEST if flows else 2.5 if len(links) > 60 else 4.5

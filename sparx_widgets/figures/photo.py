@@ -3,8 +3,7 @@
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from sparx_widgets.figures.canvas import new_figure, with_band
-from sparx_widgets.figures.fonts import as_written
+from sparx_widgets.figures.canvas import as_written, new_figure, with_band
 from sparx_widgets.frontend import palette
 from sparx_widgets.frontend import protocol as out
 from sparx_widgets.media.data_uris import from_uri

@@ -98,7 +98,7 @@ def card_box(node: out.GraphNode, *, cloud: bool) -> Box:
     return Box(node, lines, height)
 
 
-def _word_lines(word: out.Word, size: float, inks: Mapping[bool | None, str]) -> list[Line]:
+def _word_lines(word: out.WordPayload, size: float, inks: Mapping[bool | None, str]) -> list[Line]:
     texts = wrap(_SIGNS[word["supports"]] + word["text"], 28)
     return [Line(text, size, inks[word["supports"]]) for text in texts]
 
@@ -138,7 +138,7 @@ def place(columns: Sequence[Sequence[Box]], left: float = 0.0, least: float = 12
 
 
 def place_between(
-    rows: Sequence[Box], cards: Sequence[Box], links: Sequence[out.Link]
+    rows: Sequence[Box], cards: Sequence[Box], links: Sequence[out.LinkPayload]
 ) -> dict[str, float]:
     """Move each rule to the rows that feed it, and let other lines pass between the rules.
 
@@ -164,7 +164,7 @@ def place_between(
 
 
 def ways_below(
-    columns: Sequence[Sequence[Box]], links: Sequence[out.Link]
+    columns: Sequence[Sequence[Box]], links: Sequence[out.LinkPayload]
 ) -> dict[tuple[str, str], tuple[float, float, float]]:
     """Return the left end, the right end and the height of each link's way past some columns."""
     depths, ways = (

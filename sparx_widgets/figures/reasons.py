@@ -13,8 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, PercentFormatter
 
 from sparx_widgets.data.parts import in_order
-from sparx_widgets.figures.canvas import new_figure
-from sparx_widgets.figures.fonts import as_written
+from sparx_widgets.figures.canvas import as_written, new_figure
 from sparx_widgets.frontend import palette
 from sparx_widgets.methods.reasons.effects import OUTPUT
 from sparx_widgets.methods.reasons.record import ReasonsRecord

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
-from sparx_widgets.figures.fonts import as_written
+from sparx_widgets.figures.canvas import as_written
 from sparx_widgets.figures.placement import wrap
 from sparx_widgets.frontend import palette
 from sparx_widgets.frontend import protocol as out
@@ -17,7 +17,9 @@ _SIZE, _LINE, _SIDE, _MOST_LINES = 11.0, 19.0, 96.0, 24
 _STRIP, _NAMES = 28.0, 92.0
 
 
-def draw_source(axes: Axes, write: Any, source: out.Source, width: float, bottom: float) -> float:
+def draw_source(
+    axes: Axes, write: Any, source: out.SourcePayload, width: float, bottom: float
+) -> float:
     """Draw above ``bottom``, and return the top."""
     if source["tokens"]:
         return _text(axes, write, source["tokens"], width, bottom)
@@ -43,7 +45,9 @@ def draw_picture(axes: Axes, uri: str, left: float, top: float, side: float) -> 
     axes.add_patch(Rectangle((left, top), across, down, **frame))
 
 
-def _strips(axes: Axes, write: Any, source: out.Source, width: float, bottom: float) -> float:
+def _strips(
+    axes: Axes, write: Any, source: out.SourcePayload, width: float, bottom: float
+) -> float:
     strips, key = source["strips"], wrap(source["key"], int(width / 4.4))
     top, plain = (
         bottom - len(strips) * _STRIP - 22 - 11 * len(key),

@@ -1,9 +1,13 @@
 """What is on the screen, as a figure. It is drawn from the very payload that the screen has."""
 
+import base64
+import io
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 from matplotlib.figure import Figure
+from PIL import Image
 
 from sparx_widgets.figures.canvas import with_band, with_table, with_warnings
 from sparx_widgets.figures.painter import paint
@@ -15,6 +19,9 @@ from sparx_widgets.frontend.weights import debate_picture
 from sparx_widgets.narration.wording import Wording
 from sparx_widgets.qaf.building import from_plain
 from sparx_widgets.qaf.framework import Framework
+from sparx_widgets.threads import quiet
+
+_PIXELS, _BYTES = 750_000, 34_000
 
 
 def draw_view(
@@ -58,7 +65,7 @@ def draw_debate(
 ) -> Figure:
     """Return a debate with its weights, or with just those of a ``picked`` argument."""
     step = (
-        out.Step(title="", spans=[], about=picked, nodes=[], view="")
+        out.StepPayload(title="", spans=[], about=picked, nodes=[], view="")
         if picked in framework.ids
         else None
     )
@@ -71,7 +78,7 @@ def draw_debate(
 
 def _story_panel(
     presenter: Presenter[Any], payload: out.Payload, state: ViewState
-) -> tuple[out.Step | None, list[str], list[list[str]]]:
+) -> tuple[out.StepPayload | None, list[str], list[list[str]]]:
     """Return the reader's step, unless it is about another view, with its lines and its table."""
     view, facts, table = state.picture, list[list[str]](), list[list[str]]()
     if state.dialogue:
@@ -93,3 +100,32 @@ def _story_panel(
                 )
     lines = ["".join(span[0] for span in step["spans"]), *map(": ".join, facts)]
     return step if step["view"] in ("", view) else None, lines, table
+
+
+def still_picture(presenter: Presenter[Any], state: ViewState) -> tuple[str, int]:
+    """Return a small PNG in base 64, and the width to show it at."""
+    payload = presenter.payload(state.links)
+    shaded = any(view["source"] for view in payload["views"].values())
+    return still_of(lambda: draw_view(presenter, state, payload), shaded=shaded)
+
+
+def still_of(draw: Callable[[], Figure], *, shaded: bool = False) -> tuple[str, int]:
+    """Return the same for any figure, which may have words or pixels that are ``shaded``."""
+    # The widget itself shows letters that no font for figures has, so they are not worth a warning.
+    with quiet():
+        figure, drawn = draw(), io.BytesIO()
+        across, down = figure.get_size_inches()
+        figure.savefig(drawn, format="png", dpi=min(130, (_PIXELS / across / down) ** 0.5))
+    # With few colours, the pale shades of weak words and pixels turn grey and lose their side.
+    colours = 128 if shaded or figure.axes[0].images else 32
+    picture = _small(Image.open(drawn).convert("RGB"), colours)
+    return base64.b64encode(picture).decode(), min(900, round(across * 96))
+
+
+def _small(picture: Image.Image, colours: int) -> bytes:
+    """Return a PNG of few colours, scaled down until it fits the notebook's budget."""
+    content = io.BytesIO()
+    picture.quantize(colours, Image.Quantize.FASTOCTREE).save(content, "png", optimize=True)
+    if content.tell() <= _BYTES:
+        return content.getvalue()
+    return _small(picture.resize((picture.width * 7 // 8, picture.height * 7 // 8)), colours)

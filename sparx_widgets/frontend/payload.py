@@ -54,12 +54,12 @@ def payload_of(
     )
 
 
-def answer_payload(answer: Answer) -> out.Answer:
+def answer_payload(answer: Answer) -> out.AnswerPayload:
     """Return an answer's sentences and table."""
-    return out.Answer(step=_step(answer.step), table=list(map(list, answer.table)))
+    return out.AnswerPayload(step=_step(answer.step), table=list(map(list, answer.table)))
 
 
-def details_payload(details: Details) -> out.Details:
+def details_payload(details: Details) -> out.DetailsPayload:
     """Return what a click shows."""
     return {
         "facts": list(map(list, details.facts)),
@@ -85,7 +85,7 @@ def portable(value: Any) -> Any:
     )
 
 
-def _step(step: Step) -> out.Step:
+def _step(step: Step) -> out.StepPayload:
     """Return a step, with neighbouring plain spans merged."""
     spans: list[list[str]] = []
     for text, node in step.spans:
@@ -93,12 +93,12 @@ def _step(step: Step) -> out.Step:
             spans[-1][0] += text
         else:
             spans.append([text] if node is None else [text, node])
-    return out.Step(
+    return out.StepPayload(
         title=step.title, spans=spans, about=step.about, nodes=list(step.nodes), view=step.view
     )
 
 
-def _chart(chart: Chart) -> out.Chart:
+def _chart(chart: Chart) -> out.ChartPayload:
     def scaled(values: np.ndarray, least: float = 0.0) -> list[float]:
         span = max(float(np.ptp(values)), least) or 1.0
         return (0.5 + (values - (values.min() + values.max()) / 2) / span).round(3).tolist()

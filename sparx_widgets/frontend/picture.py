@@ -34,7 +34,7 @@ def picture_of(
         aside=view.aside,
         subline=view.subline,
         badges=[
-            out.Badge(
+            out.BadgePayload(
                 text=text, detail=detail, state="doubtful" if warned and state == "good" else state
             )
             for text, detail, state in view.badges
@@ -46,7 +46,7 @@ def picture_of(
         rules=[
             out.GraphNode(id=n.id, kind="rule", label=n.label, title=n.remark) for n in view.rules
         ],
-        sides=cast(out.Sides, view.sides._asdict()) if view.sides else None,
+        sides=cast(out.SidesPayload, view.sides._asdict()) if view.sides else None,
         layers=[
             [_node(view, node) for node in layer if node.id in view.ids] for layer in debate.layers
         ],
@@ -161,7 +161,7 @@ def _picture_size(debate: Debate, node: Node) -> float:
     return round(min(1.0, max(0.4, (abs(node.strength or 0) / largest) ** 0.5)), 3)
 
 
-def _link(debate: Debate, link: Link, stops: list[float]) -> out.Link:
+def _link(debate: Debate, link: Link, stops: list[float]) -> out.LinkPayload:
     sided = debate.unit.sided
     if link.source.kind == "rule" and not debate.local:
         # Across all cases, a rule has the side of what it does to those who meet it.
@@ -192,13 +192,13 @@ def _stop(view: View, share: float) -> out.Stop:
     return out.Stop(share=share, graph=graph, clouds=clouds)
 
 
-def _cloud(cloud: Cloud, on_card: Collection[str] = ()) -> out.Cloud:
+def _cloud(cloud: Cloud, on_card: Collection[str] = ()) -> out.CloudPayload:
     """Return a cloud's words, of which a card shows some, and a count of the rest."""
     words = [_word(word) | {"onCard": word.term.node in on_card} for word in cloud.words]
     return {"words": words, "rest": cloud.rest}
 
 
-def _word(word: Word) -> out.Word:
+def _word(word: Word) -> out.WordPayload:
     return {
         "text": word.term.phrase,
         "amount": word.amount,

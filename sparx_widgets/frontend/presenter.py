@@ -73,7 +73,7 @@ class Presenter(Generic[Record]):
         """Answer a question about a node, with the numbers of a view."""
         return questions.answer(self.asked(about, view and picture_name(self.view(view))), question)
 
-    def answers(self, asked: Iterable[Sequence[str]]) -> dict[str, out.Answer]:
+    def answers(self, asked: Iterable[Sequence[str]]) -> dict[str, out.AnswerPayload]:
         """Answer pairs of a question and a node, for each view that offers the question."""
         answers = {}
         for question, about in asked:
@@ -90,7 +90,7 @@ class Presenter(Generic[Record]):
                 )
         return answers
 
-    def details(self, nodes: Iterable[str]) -> dict[str, out.Details]:
+    def details(self, nodes: Iterable[str]) -> dict[str, out.DetailsPayload]:
         """Return what a click on each of these nodes shows beyond its step, if anything."""
         return {}
 

@@ -2,7 +2,7 @@
 
 from typing import Literal, NotRequired, TypedDict
 
-from sparx_widgets.options import Part
+from sparx_widgets.options import ScreenPart
 from sparx_widgets.qaf.building import PlainDebate
 from sparx_widgets.qaf.graph import Kind
 
@@ -11,7 +11,7 @@ Scope = Literal["local", "global"]
 Panel = Literal["", "what_if", "changes"]
 
 
-class Word(TypedDict):
+class WordPayload(TypedDict):
     """``size`` is its magnitude, as a share of the largest. A card shows some under its name."""
 
     text: str
@@ -19,12 +19,12 @@ class Word(TypedDict):
     supports: bool | None
     size: float
     onCard: bool
-    inner: "list[Word]"
+    inner: "list[WordPayload]"
 
 
-class Cloud(TypedDict):
+class CloudPayload(TypedDict):
     title: NotRequired[str]
-    words: list[Word]
+    words: list[WordPayload]
     rest: str
 
 
@@ -52,14 +52,14 @@ class GraphNode(TypedDict):
     silent: NotRequired[bool]
     remark: NotRequired[str]
     effect: NotRequired[Effect]
-    cloud: NotRequired[Cloud]
+    cloud: NotRequired[CloudPayload]
     picture: NotRequired[str]
     icon: NotRequired[str]
     size: NotRequired[float]
     supports: NotRequired[bool]
 
 
-class Link(TypedDict):
+class LinkPayload(TypedDict):
     """``stop`` is the first setting of the link filter that shows it. A weight has a ``label``."""
 
     source: str
@@ -85,7 +85,7 @@ class Token(TypedDict):
     unread: NotRequired[bool]
 
 
-class Strip(TypedDict):
+class StripPayload(TypedDict):
     """A variable of a sequence, with a number for each step.
 
     Heights run from 0 to 1, and ``effects`` from −1 to 1.
@@ -99,7 +99,7 @@ class Strip(TypedDict):
     titles: list[str]
 
 
-class Source(TypedDict):
+class SourcePayload(TypedDict):
     """What is explained, with its reasons on it: a text, strips, or pictures with their captions.
 
     Strips have an ``axis``, which names their first and their last step. Effects are ``sided``
@@ -107,7 +107,7 @@ class Source(TypedDict):
     """
 
     tokens: list[Token]
-    strips: list[Strip]
+    strips: list[StripPayload]
     axis: list[str]
     sided: bool
     pictures: list[list[str]]
@@ -122,13 +122,13 @@ class Stop(TypedDict):
     clouds: str
 
 
-class Badge(TypedDict):
+class BadgePayload(TypedDict):
     text: str
     detail: str
     state: Literal["good", "fair", "doubtful"]
 
 
-class Sides(TypedDict):
+class SidesPayload(TypedDict):
     """The headings of ranked rows. Mean sizes have no ``attacks``."""
 
     supports: str
@@ -156,24 +156,24 @@ class Picture(TypedDict):
     headline: str
     aside: str
     subline: str
-    badges: list[Badge]
+    badges: list[BadgePayload]
     warnings: list[str]
     notes: list[str]
     key: str
     headings: list[str]
     rules: list[GraphNode]
-    sides: Sides | None
+    sides: SidesPayload | None
     layers: list[list[GraphNode]]
-    links: list[Link]
+    links: list[LinkPayload]
     stops: list[Stop]
-    featureCloud: NotRequired[Cloud]
-    source: Source | None
+    featureCloud: NotRequired[CloudPayload]
+    source: SourcePayload | None
     clouds: bool
     photo: str
     topics: dict[str, Topic]
 
 
-class Step(TypedDict):
+class StepPayload(TypedDict):
     """Each span is some text, and then the node that it names, if any."""
 
     title: str
@@ -184,8 +184,8 @@ class Step(TypedDict):
     counter: NotRequired[str]
 
 
-class Answer(TypedDict):
-    step: Step
+class AnswerPayload(TypedDict):
+    step: StepPayload
     table: list[list[str]]
 
 
@@ -199,7 +199,7 @@ class Mark(TypedDict):
     own: bool
 
 
-class Chart(TypedDict):
+class ChartPayload(TypedDict):
     """A curve if it is ``ordered``, and else a mark for each level."""
 
     title: str
@@ -207,14 +207,14 @@ class Chart(TypedDict):
     marks: list[Mark]
 
 
-class Details(TypedDict):
+class DetailsPayload(TypedDict):
     """What a click on a node shows. Each fact is a heading and a sentence."""
 
     facts: list[list[str]]
-    chart: Chart | None
+    chart: ChartPayload | None
 
 
-class Request(TypedDict, total=False):
+class RequestTraits(TypedDict, total=False):
     """The traits that make Python recompute."""
 
     clusters: int | list[int] | None
@@ -288,7 +288,7 @@ class Sheet(TypedDict):
     """How many arguments and relations it may have."""
 
 
-class Repair(TypedDict):
+class RepairPayload(TypedDict):
     """What a repair did. The pictures are of the ``corrected`` model, or else of the original."""
 
     title: str
@@ -306,18 +306,18 @@ class Payload(TypedDict):
     folded away. ``rejectable`` has the name by which each such node is rejected.
     """
 
-    answered: Request
+    answered: RequestTraits
     language: str
     warnings: list[str]
     views: dict[str, Picture]
     lead: int
-    story: list[Step]
-    asides: list[Step]
+    story: list[StepPayload]
+    asides: list[StepPayload]
     controls: Controls
     labels: dict[str, str]
     questions: dict[str, str]
     sheet: NotRequired[Sheet]
-    repair: NotRequired[Repair]
+    repair: NotRequired[RepairPayload]
     rejectable: NotRequired[dict[str, str]]
 
 
@@ -359,7 +359,7 @@ class Suggestion(TypedDict):
     edits: dict[str, Value]
 
 
-class Rows(TypedDict):
+class Neighbours(TypedDict):
     """The neighbours of a row of the data, and whether there is an x of the user's to return to."""
 
     previous: int
@@ -382,24 +382,24 @@ class Editor(TypedDict):
     result: str
     fields: list[Field]
     more: str
-    rows: Rows | None
+    rows: Neighbours | None
     changes: list[Suggestion]
     remark: str
 
 
-class Traits(Request):
+class Traits(RequestTraits):
     """A widget's state. ``_answers`` goes by question, node and view, with spaces between.
 
     A `QAFWidget` has a ``_sheet`` in place of the payload. ``_debate`` is the one that is edited.
     """
 
     _payload: Payload
-    _answers: dict[str, Answer]
-    _details: dict[str, Details]
+    _answers: dict[str, AnswerPayload]
+    _details: dict[str, DetailsPayload]
     links: float
     view: str
     step: int
-    show: list[Part]
+    show: list[ScreenPart]
     dialogue: list[list[str]]
     selected: NotRequired[str | None]
     error: NotRequired[str]

@@ -14,8 +14,7 @@ from sparx_widgets.data.parts import quantity
 from sparx_widgets.data.schema import UNREAD, Passage
 from sparx_widgets.frontend import palette
 from sparx_widgets.frontend import protocol as out
-from sparx_widgets.methods.media import medium_of
-from sparx_widgets.methods.media.base import Heat, Strip
+from sparx_widgets.methods.medium import Heat, Strip, medium_of
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.sparx.contributions import contributions
 from sparx_widgets.methods.sparx.record import SparxRecord
@@ -40,7 +39,7 @@ def add_source(payload: out.Payload, record: ReasonsRecord, narrative: Narrative
     source = medium.source(as_told(record, narrative.say), list(view.drawn.nodes()))
     if source is None:
         return
-    shown = out.Source(
+    shown = out.SourcePayload(
         tokens=_tokens(source.passages, view),
         strips=[],
         axis=[],
@@ -89,7 +88,7 @@ def _strips(strips: Sequence[Strip], view: View) -> Any:
         ]
         shades = (effects / largest).round(2).tolist()
         drawn.append(
-            out.Strip(
+            out.StripPayload(
                 node=node.id,
                 name=node.name,
                 heights=heights[0],

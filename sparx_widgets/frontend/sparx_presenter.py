@@ -12,7 +12,7 @@ from sparx_widgets.frontend.presenter import Presenter
 from sparx_widgets.frontend.shading import add_source
 from sparx_widgets.frontend.weights import sheet_of
 from sparx_widgets.frontend.what_if_panel import editor_payload
-from sparx_widgets.methods.media import medium_of
+from sparx_widgets.methods.medium import medium_of
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.sparx.faithfulness import ENOUGH
 from sparx_widgets.methods.sparx.record import SparxRecord
@@ -110,7 +110,7 @@ class SparxPresenter(Presenter[ReasonsRecord]):
     def _rows(self) -> Sample | None:
         return self.sparsifier.fitted if self.sparsifier and not self.record.case else None
 
-    def details(self, nodes: Iterable[str]) -> dict[str, out.Details]:
+    def details(self, nodes: Iterable[str]) -> dict[str, out.DetailsPayload]:
         snapshot = self.sparsifier.snapshot if self.sparsifier else None
         return {node: details_payload(details(self.asked(node, None), snapshot)) for node in nodes}
 
@@ -121,7 +121,7 @@ class SparxPresenter(Presenter[ReasonsRecord]):
             payload["sheet"] = self.sheet
         if self._repair:
             text, corrected = self._repair
-            payload["repair"] = out.Repair(
+            payload["repair"] = out.RepairPayload(
                 title=text.title,
                 missed=text.missed,
                 sentences=list(text.sentences),

@@ -61,7 +61,7 @@ def debate_picture(framework: Framework, say: Wording, note: str = "") -> out.Pi
             [node(each) for each in framework.arguments if each.layer == depth] for depth in depths
         ],
         links=[
-            out.Link(
+            out.LinkPayload(
                 source=r.source,
                 target=r.target,
                 supports=r.weight >= 0,

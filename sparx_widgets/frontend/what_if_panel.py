@@ -16,7 +16,7 @@ from sparx_widgets.frontend.payload import portable
 from sparx_widgets.media.text_snapshot import as_edits
 from sparx_widgets.methods.counterfactuals.goals import goal_of
 from sparx_widgets.methods.counterfactuals.search import counterfactuals
-from sparx_widgets.methods.media import medium_of
+from sparx_widgets.methods.medium import medium_of
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.sparx.sparsifier import Sparsifier
 from sparx_widgets.narration.effects import output_text
@@ -178,10 +178,10 @@ def _text_fields(
     ]
 
 
-def _rows(snapshot: Snapshot, row: int | None) -> out.Rows | None:
+def _rows(snapshot: Snapshot, row: int | None) -> out.Neighbours | None:
     if (positions := snapshot.positions) is None:
         return None
     here = -1 if row is None else int(np.searchsorted(positions, row))
     previous, following = positions[max(here, 0) - 1], positions[(here + 1) % len(positions)]
     own = snapshot.case is not None and row is not None
-    return out.Rows(previous=int(previous), next=int(following), own=own)
+    return out.Neighbours(previous=int(previous), next=int(following), own=own)

@@ -14,17 +14,17 @@ from sparx_widgets.models.reading import ReadModel, find_heads, read_model
 from sparx_widgets.neurons.choice import HeadChoice
 from sparx_widgets.neurons.readers.base import Probe
 
-Kind = TypeVar("Kind", bound=Model)
+AnyModel = TypeVar("AnyModel", bound=Model)
 
 
-class ModelReader(ABC, Generic[Kind]):
+class ModelReader(ABC, Generic[AnyModel]):
     """Holds our copy of a model, and what has been read of it."""
 
-    def __init__(self, model: Kind, class_names: Any) -> None:
+    def __init__(self, model: AnyModel, class_names: Any) -> None:
         self.model, self._class_names = model, class_names
         self._forget()
 
-    def with_model(self, model: Kind) -> Self:
+    def with_model(self, model: AnyModel) -> Self:
         """Return the reader of another model, head or task, with the same data."""
         other = copy.copy(self)
         other.model = model

@@ -11,11 +11,11 @@ import pandas as pd
 from sparx_widgets.arrays import frozen
 from sparx_widgets.data.schema import Feature, Schema
 from sparx_widgets.errors import OptionError, listing
-from sparx_widgets.media.pixels import Shape, looks_like_a_picture
+from sparx_widgets.media.pixels import PictureShape, looks_like_a_picture
 from sparx_widgets.neurons.layout import PICTURE
 
 
-def variables_axis(shape: Shape, told: int | None, names: Any) -> int | None:
+def variables_axis(shape: PictureShape, told: int | None, names: Any) -> int | None:
     """Return the axis of the variables in rows of this shape, or None if they are no sequences.
 
     ``told`` is what the model's layers say, and ``names`` are the user's ``feature_names``.
@@ -49,7 +49,7 @@ def variable_names(count: int, given: Any) -> list[str]:
     return names
 
 
-def as_window(x: Any, shape: Shape, names: Any) -> Any:
+def as_window(x: Any, shape: PictureShape, names: Any) -> Any:
     """Return a data frame of steps × variables as an array, and any other ``x`` as it is.
 
     Its columns are put in the order of the user's ``feature_names``, if it has those.
@@ -60,12 +60,12 @@ def as_window(x: Any, shape: Shape, names: Any) -> Any:
     return (x[list(names)] if named else x).to_numpy()
 
 
-def step_names(shape: Shape, axis: int, names: list[str]) -> list[str]:
+def step_names(shape: PictureShape, axis: int, names: list[str]) -> list[str]:
     """Name each value of a row by its variable and its step, counted from 1."""
     return [f"{names[at[axis]]}, step {at[1 - axis] + 1}" for at in np.ndindex(*shape)]
 
 
-def by_variable(schema: Schema, shape: Shape, axis: int, names: list[str]) -> Schema:
+def by_variable(schema: Schema, shape: PictureShape, axis: int, names: list[str]) -> Schema:
     """Return the schema with a series for each variable, which takes over its steps' inputs."""
     schema = replace(schema, medium="sequence", shape=shape, variables_first=axis == 0)
     cells, series = schema.variables, []

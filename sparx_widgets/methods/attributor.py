@@ -15,7 +15,7 @@ from sparx_widgets.data.rows import Reference
 from sparx_widgets.data.schema import Case
 from sparx_widgets.data.snapshot import Snapshot
 from sparx_widgets.methods.inspection import Response, response, some_rows
-from sparx_widgets.methods.media import medium_of
+from sparx_widgets.methods.medium import medium_of
 from sparx_widgets.methods.reasons.effects import Effects, SavedReasons
 from sparx_widgets.methods.reasons.groups import Flows, group_flows
 from sparx_widgets.methods.reasons.rules import RuleFlows, Rules

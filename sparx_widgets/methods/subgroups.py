@@ -15,7 +15,7 @@ from sparx_widgets.data.privacy import FEWEST
 from sparx_widgets.data.snapshot import Snapshot
 from sparx_widgets.methods.reasons.rules import Condition
 from sparx_widgets.methods.rules.bins import Bins, bins_of
-from sparx_widgets.methods.rules.sample import Part, Parts
+from sparx_widgets.methods.rules.sample import BinCondition, BinConditions
 
 _CONDITIONS = 3
 _BEAM = 4
@@ -37,7 +37,7 @@ class Subgroup:
 
 
 class _Candidate(NamedTuple):
-    parts: Parts
+    parts: BinConditions
     mean: float
     sureness: float
     """The mean times the root of the number of rows."""
@@ -60,8 +60,8 @@ class Subgroups:
         found = (self._highest(sign * values) for sign in (-1, 1))
         return [self._subgroup(parts, values) for parts in found if parts]
 
-    def _highest(self, values: Array) -> Parts:
-        best, beam = _Candidate((), 0.0, 0.0), [tuple[Part, ...]()]
+    def _highest(self, values: Array) -> BinConditions:
+        best, beam = _Candidate((), 0.0, 0.0), [tuple[BinCondition, ...]()]
         columns: Sequence[int] = range(len(self._columns))
         for _ in range(_CONDITIONS):
             found = [each for parts in beam for each in self._narrowed(parts, columns, values)]
@@ -70,14 +70,14 @@ class Subgroups:
                 best = highest
             found.sort(key=lambda each: -each.sureness)
             columns = list(dict.fromkeys(p.column for each in found for p in each.parts))[:_COLUMNS]
-            surest: dict[frozenset[int], Parts] = {}
+            surest: dict[frozenset[int], BinConditions] = {}
             for each in found:
                 surest.setdefault(frozenset(part.column for part in each.parts), each.parts)
             beam = list(surest.values())[:_BEAM]
         return best.parts
 
     def _narrowed(
-        self, parts: Parts, columns: Sequence[int], values: Array
+        self, parts: BinConditions, columns: Sequence[int], values: Array
     ) -> Iterator[_Candidate]:
         """Yield for each other column the condition with the highest mean, and the surest one."""
         rows = np.flatnonzero(self._met(parts, len(values)))
@@ -92,16 +92,16 @@ class Subgroups:
             means = totals[allowed] / sizes[allowed]
             sureness = means * np.sqrt(sizes[allowed] / prices[allowed])
             for index in {means.argmax(), sureness.argmax()} if len(allowed) else ():
-                part = Part(column, choices[allowed[index]])
+                part = BinCondition(column, choices[allowed[index]])
                 yield _Candidate((*parts, part), means[index], sureness[index])
 
-    def _met(self, parts: Parts, count: int) -> Mask:
+    def _met(self, parts: BinConditions, count: int) -> Mask:
         met = np.ones(count, bool)
         for part in parts:
             met &= part.bins[self._columns[part.column].of_rows]
         return met
 
-    def _subgroup(self, parts: Parts, values: Array) -> Subgroup:
+    def _subgroup(self, parts: BinConditions, values: Array) -> Subgroup:
         ordered = sorted(parts, key=lambda part: part.column)
         bins: list[Bins] = [self._columns[part.column] for part in ordered]
         conditions = (

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from typing import Any, Self
 
 from sparx_widgets.errors import ModelError
-from sparx_widgets.libraries import Scope, sklearn_scope
+from sparx_widgets.libraries import ContextMaker, sklearn_scope
 from sparx_widgets.models.adapters.base import Adapter, Calls, KnownColumns, Signature
 from sparx_widgets.models.adapters.estimators import columns_of_step, method_of
 from sparx_widgets.models.adapters.networks import NetworkAdapter
@@ -40,7 +40,7 @@ class Model:
     """The user's own ``preprocess``, which is also the first of the steps."""
     task: str | None
     threshold: float | None
-    sklearn_scope: Scope
+    sklearn_scope: ContextMaker
     head: str | None = None
     """The head that is explained, if the user chose one."""
 

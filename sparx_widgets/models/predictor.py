@@ -14,7 +14,7 @@ import numpy as np
 
 from sparx_widgets.arrays import Array, Indices, Mask
 from sparx_widgets.errors import NOT_FINITE, ModelError, SparxError, cause
-from sparx_widgets.libraries import Scope
+from sparx_widgets.libraries import ContextMaker
 from sparx_widgets.models.returned import places_among
 from sparx_widgets.neurons.head import Head
 from sparx_widgets.neurons.network import Network
@@ -89,7 +89,7 @@ class Predictor:
     """Gives the model's own verdicts, unless those are known to follow from its outputs."""
     classes: tuple[Hashable, ...] | None = None
     """What those verdicts call each class, if that is not its position."""
-    scope: Scope = nullcontext
+    scope: ContextMaker = nullcontext
 
     @classmethod
     def of(cls, neurons: Network, call: Call | None) -> "Predictor":

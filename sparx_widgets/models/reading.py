@@ -26,9 +26,13 @@ from sparx_widgets.errors import (
 )
 from sparx_widgets.libraries import overrides
 from sparx_widgets.models.adapters.networks import NetworkAdapter
-from sparx_widgets.models.calling import HeadCall, returned_by
-from sparx_widgets.models.cost import counting_products
-from sparx_widgets.models.determinism import check_deterministic, trials
+from sparx_widgets.models.calling import (
+    HeadCall,
+    check_deterministic,
+    counting_products,
+    returned_by,
+    trials,
+)
 from sparx_widgets.models.meaning import Clues, Reading, read_outputs
 from sparx_widgets.models.model import Model
 from sparx_widgets.models.predictor import AnyRows, Call, EncodedRows, Predictor

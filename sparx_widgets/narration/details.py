@@ -8,7 +8,7 @@ import numpy as np
 from sparx_widgets.arrays import Array
 from sparx_widgets.data.parts import code_text, in_order, mean_text
 from sparx_widgets.methods.inspection import Trait
-from sparx_widgets.methods.media import medium_of
+from sparx_widgets.methods.medium import medium_of
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.narration.effects import claim_of, output_text, unit_of
 from sparx_widgets.narration.numbers import percent

@@ -8,7 +8,7 @@ import numpy as np
 from sparx_widgets.arrays import Array
 from sparx_widgets.data.parts import feature_part
 from sparx_widgets.data.schema import Feature
-from sparx_widgets.methods.media import medium_of
+from sparx_widgets.methods.medium import medium_of
 from sparx_widgets.methods.reasons.effects import OUTPUT, Effects
 from sparx_widgets.methods.reasons.record import ReasonsRecord, Record
 from sparx_widgets.methods.reasons.times import stretch_of

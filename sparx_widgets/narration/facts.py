@@ -4,7 +4,7 @@ import numpy as np
 
 from sparx_widgets.data.snapshot import Snapshot
 from sparx_widgets.methods import inspection
-from sparx_widgets.methods.media import medium_of
+from sparx_widgets.methods.medium import medium_of
 from sparx_widgets.methods.sparx.questions import silenced
 from sparx_widgets.narration.details import Details, feature_chart, traits_text
 from sparx_widgets.narration.questions import QUESTIONS, Asked

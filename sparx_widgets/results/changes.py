@@ -9,7 +9,7 @@ from sparx_widgets.data.reference import read_reference
 from sparx_widgets.data.snapshot import Snapshot
 from sparx_widgets.errors import OptionError
 from sparx_widgets.media.text_snapshot import as_edits
-from sparx_widgets.methods.media import medium_of
+from sparx_widgets.methods.medium import medium_of
 from sparx_widgets.methods.sparx.size import as_clusters
 from sparx_widgets.options import EDITS, NAMES, ROW, SCOPE
 from sparx_widgets.results.request import BestSize, Request, Subject

@@ -19,15 +19,15 @@ from sparx_widgets.methods.attributor import Attributor
 from sparx_widgets.methods.counterfactuals.goals import goal_of
 from sparx_widgets.methods.counterfactuals.search import counterfactuals
 from sparx_widgets.methods.lrp.contributions import RelevanceRecord
-from sparx_widgets.methods.media import medium_of
+from sparx_widgets.methods.medium import medium_of
 from sparx_widgets.methods.reasons.effects import OUTPUT
 from sparx_widgets.methods.rules.dependence import dependence
 from sparx_widgets.methods.sparx.faithfulness import Faithfulness
 from sparx_widgets.methods.sparx.naming import named_in_order
+from sparx_widgets.methods.sparx.questions import comparison
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.sparx.size import evenly
 from sparx_widgets.methods.sparx.stability import stability
-from sparx_widgets.methods.what_if import comparison
 from sparx_widgets.narration.effects import as_told, reasons_of
 from sparx_widgets.narration.narrative import warnings_of
 from sparx_widgets.narration.reasons.steps import answer_of
@@ -53,14 +53,14 @@ from sparx_widgets.options import (
     tradeoff_sizes,
 )
 from sparx_widgets.progress import finished
-from sparx_widgets.results.frames import debate_frame
-from sparx_widgets.results.qaf import QAF
-from sparx_widgets.results.reason_frames import (
+from sparx_widgets.results.frames import (
+    debate_frame,
     flows_frame,
     reasons_frame,
     rule_flows_frame,
     rules_frame,
 )
+from sparx_widgets.results.qaf import QAF
 from sparx_widgets.results.relevance import RelevanceExplanation
 from sparx_widgets.results.repair import Repair, repairing
 from sparx_widgets.results.revisable import Revisable

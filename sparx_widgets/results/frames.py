@@ -1,11 +1,21 @@
-"""A debate as pandas tables. They hold every node, also those that the picture lumps together."""
+"""Reasons, rules, flows and whole debates as pandas tables."""
 
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
 from sparx_widgets.errors import OptionError
+from sparx_widgets.methods.reasons.effects import OUTPUT
+from sparx_widgets.methods.reasons.groups import group_id
+from sparx_widgets.methods.reasons.record import ReasonsRecord
+from sparx_widgets.methods.reasons.rules import rule_id
+from sparx_widgets.narration.effects import reasons_of
 from sparx_widgets.narration.names import Debate
+from sparx_widgets.narration.rules.conditions import as_allowed, conditions_text
+from sparx_widgets.narration.rules.debate import conditions_met
+from sparx_widgets.narration.rules.steps import account
+from sparx_widgets.narration.wording import Wording
 from sparx_widgets.qaf.graph import Term
 
 
@@ -41,3 +51,71 @@ def debate_frame(debate: Debate, what: str, effects: Sequence[Term] | None = Non
         pairs = [(labels[term.node], term.value) for term in effects or debate.outcome.drivers]
         return pd.DataFrame(pairs, columns=["feature", "effect"]).set_index("feature")
     raise OptionError(f"what must be 'links', 'arguments' or 'features', not {what!r}.")
+
+
+def reasons_frame(record: ReasonsRecord, say: Wording, scale: int) -> pd.DataFrame:
+    """Return a row for each of the user's columns, strongest first."""
+    reasons = reasons_of(record, say, scale)
+    index = pd.Index([reason.name for reason in reasons], name="feature")
+    frame = pd.DataFrame([(r.net, r.error) for r in reasons], index, ["effect", "error"], float)
+    if record.case is None:
+        return frame.assign(trend=[reason.trend for reason in reasons])
+    assert record.reasons is not None
+    values = record.reasons.values
+    own = [values[reason.position] for reason in reasons]
+    # Beside text, numbers keep their own types.
+    numbers = all(type(value) in (int, float) for value in own)
+    frame.insert(0, "value", pd.Series(own, index, None if numbers else object))
+    return frame
+
+
+def flows_frame(record: ReasonsRecord, say: Wording) -> pd.DataFrame:
+    """Return features × groups, in the order of the reasons."""
+    flows, features = record.flows(), record.schema.features
+    names = pd.Index([features[i].name for i in record.require_effects().features], name="feature")
+    ids = [group_id(i) for i in range(flows.values.shape[1])] if len(flows.groups) else ["direct"]
+    frame = pd.DataFrame(flows.values, names, pd.Index(ids, name="group"), copy=True)
+    frame.attrs["neurons"] = {
+        key: (flows.groups == index).nonzero()[0].tolist() for index, key in enumerate(ids)
+    }
+    if record.layer:
+        frame["remainder"] = flows.remainder
+    return frame.loc[[reason.name for reason in reasons_of(record, say)]]
+
+
+def rules_frame(record: ReasonsRecord, say: Wording) -> pd.DataFrame:
+    """Return a row for each rule. ``attrs`` says what they leave, or why there are none."""
+    flows, features = record.rule_flows(), record.schema.features
+    rules, rows = flows.rules, []
+    for index, rule in enumerate(rules.found):
+        when = {(f := features[c.position]).name: as_allowed(c, f) for c in rule.conditions}
+        own = flows.values[:, index].sum(), flows.errors[index]
+        words = str(conditions_text(rule.conditions, record.schema, say))
+        rows.append(
+            [
+                words,
+                when,
+                rule.cases / rules.rows,
+                *(own if record.case else (rule.effect, rule.error)),
+            ]
+        )
+    ids = pd.Index(map(rule_id, range(len(rows))), str, name="id")
+    frame = pd.DataFrame(rows, ids, ["rule", "when", "cases", "effect", "error"])
+    frame = frame.astype(dict.fromkeys(["cases", "effect", "error"], float))
+    if record.case:
+        frame["applies"] = np.array([all(conditions_met(record, r)) for r in rules.found], bool)
+    frame.attrs = {
+        "note": str(account(record, say)),
+        "explained": None if rules.lack else rules.explained,
+    }
+    return frame
+
+
+def rule_flows_frame(record: ReasonsRecord, say: Wording) -> pd.DataFrame:
+    """Return features × rules and ``direct``, in the order of the reasons."""
+    flows, effects = record.rule_flows(), record.require_effects()
+    names = pd.Index([record.schema.features[i].name for i in effects.features], name="feature")
+    values = flows.values.reshape(len(names), len(flows.rules.found))
+    ids = pd.Index([*map(rule_id, range(values.shape[1])), "direct"], name="rule")
+    frame = pd.DataFrame(np.c_[values, effects.values[OUTPUT] - values.sum(1)], names, ids)
+    return frame.loc[[reason.name for reason in reasons_of(record, say)]]

@@ -17,8 +17,7 @@ from sparx_widgets.methods.sparx.size import evenly
 from sparx_widgets.narration.names import input_names
 from sparx_widgets.neurons.mlp import MLP
 from sparx_widgets.options import GROUPING, RULE, SHOWN
-from sparx_widgets.qaf.nqbaf import NQBAF
-from sparx_widgets.qaf.properties import check_properties
+from sparx_widgets.qaf.nqbaf import NQBAF, check_properties
 from sparx_widgets.results.base import Result
 from sparx_widgets.results.request import Subject
 from sparx_widgets.results.workspace import Workspace

@@ -12,7 +12,7 @@ from sparx_widgets.media.source import Source
 from sparx_widgets.methods.attributor import Attributor
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.repair.correction import Correction, obstacle
-from sparx_widgets.methods.sparx.checking import checked
+from sparx_widgets.methods.sparx.fitting import checked
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.sparx.size import as_clusters
 from sparx_widgets.methods.sparx.sparsifier import Settings, Sparsifier

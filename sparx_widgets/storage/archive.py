@@ -13,10 +13,10 @@ from sparx_widgets.errors import FileError, cause, listing
 from sparx_widgets.methods.attributor import Attributor
 from sparx_widgets.methods.image.contributions import ImageRecord
 from sparx_widgets.methods.lrp.contributions import RelevanceRecord
-from sparx_widgets.methods.media import medium_of
+from sparx_widgets.methods.medium import medium_of
 from sparx_widgets.methods.reasons.effects import SavedReasons
 from sparx_widgets.methods.reasons.record import ReasonsRecord
-from sparx_widgets.methods.sparx.checking import for_outputs
+from sparx_widgets.methods.sparx.fitting import for_outputs
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.sparx.sparsifier import Sparsifier
 from sparx_widgets.narration.image import narrate_image

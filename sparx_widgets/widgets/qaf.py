@@ -144,7 +144,7 @@ class QAFWidget(StillWidget):
     def _contents(self, *, drawn: bool) -> Still:
         if not drawn:
             return Still(self._words, None, "")
-        from sparx_widgets.figures.still import still_of
+        from sparx_widgets.figures.views import still_of
 
         return Still(self._words, still_of(self.plot), self._words)
 

@@ -73,7 +73,7 @@ class SharedWidget(PlaceWidget):
         presenter, state = self._presenter, self._state
         narrative, picture = presenter.narrative, None
         if drawn and state.picture in narrative.views:
-            from sparx_widgets.figures.still import still_picture
+            from sparx_widgets.figures.views import still_picture
 
             picture = still_picture(presenter, state)
         words = [*narrative.warnings, narrative.story[0].text] * (

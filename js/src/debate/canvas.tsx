@@ -2,7 +2,7 @@
 
 import type { TargetedPointerEvent } from "preact";
 import { useRef } from "preact/hooks";
-import type { GraphNode, Link } from "../protocol";
+import type { GraphNode, LinkPayload } from "../protocol";
 import { widthOf } from "../text";
 import { arrange, type Box, type Columns } from "../views/columns";
 import { LinkPath, type Path } from "../views/links";
@@ -25,7 +25,7 @@ export function columnsOf({ all, debate, states, strengths, say }: Editing): Col
     return { ...shown, kind: "argument", badge: label ? id : "", value, remark };
   }
   const largest = Math.max(2, ...debate.relations.map(({ weight }) => Math.abs(weight)));
-  const links = debate.relations.map(({ source, target, weight }): Link => {
+  const links = debate.relations.map(({ source, target, weight }): LinkPayload => {
     const label = signed(weight);
     const title = say(weight < 0 ? "attack" : "support", { source, target });
     return {
@@ -106,7 +106,7 @@ export function Canvas({
     };
   }
 
-  const touches = ({ source, target }: Link) =>
+  const touches = ({ source, target }: LinkPayload) =>
     relation ? joins(relation, { source, target }) : source === picked || target === picked;
   const focused = !!relation || picked !== null;
 

@@ -4,7 +4,7 @@
  */
 
 import type { VNode } from "preact";
-import type { Cloud, GraphNode, Word } from "../protocol";
+import type { CloudPayload, GraphNode, WordPayload } from "../protocol";
 import { widthOf, wrap } from "../text";
 import {
   cardHead,
@@ -30,11 +30,11 @@ const SIGNS = new Map([
 /** Gives a word's class: by its side in the graph, or by its side for the verdict. */
 type Colour = (supports: boolean | null) => string;
 
-function describe(word: Word): VNode {
+function describe(word: WordPayload): VNode {
   return <title>{`${word.text}: ${word.amount}`}</title>;
 }
 
-function wordShape(word: Word, room: number, largest: number, colour: Colour): Shape {
+function wordShape(word: WordPayload, room: number, largest: number, colour: Colour): Shape {
   const font = { size: SMALLEST + (largest - SMALLEST) * word.size, weight: 600 };
   // The sign repeats the colour for readers who cannot tell the two apart.
   const lines = wrap(`${SIGNS.get(word.supports)}${word.text}`, room, font);
@@ -47,7 +47,7 @@ function wordShape(word: Word, room: number, largest: number, colour: Colour): S
 }
 
 /** An argument inside a cloud: its own small cloud, in a frame that shows its side. */
-function nestedShape(word: Word, room: number, largest: number, colour: Colour): Shape {
+function nestedShape(word: WordPayload, room: number, largest: number, colour: Colour): Shape {
   const font = { size: SMALLEST + (largest - 2 - SMALLEST) * word.size, weight: 700 };
   const style = { "text-anchor": "middle", class: colour(word.supports) };
   const name = paragraph(word.text, [0, 2, room - 12], font, style);
@@ -71,7 +71,13 @@ function nestedShape(word: Word, room: number, largest: number, colour: Colour):
 }
 
 /** Fill rows in order of size, and stack them from the middle outwards or from the top left. */
-function pack(words: Word[], room: number, largest: number, colour: Colour, centred = true): Shape {
+function pack(
+  words: WordPayload[],
+  room: number,
+  largest: number,
+  colour: Colour,
+  centred = true,
+): Shape {
   const span = (row: Shape[]) => row.reduce((sum, shape) => sum + shape.width + GAP, -GAP);
   const rows: Shape[][] = [];
   for (const word of words) {
@@ -99,7 +105,7 @@ function pack(words: Word[], room: number, largest: number, colour: Colour, cent
 }
 
 /** One scale for the whole cloud: as large as lets every word stay on one line, within reason. */
-function scaleFor(words: Word[], room: number): number {
+function scaleFor(words: WordPayload[], room: number): number {
   const limits = words.map((word) => {
     const fitting = (10 * (room - 2)) / widthOf(`+${word.text}`, { size: 10, weight: 600 });
     return SMALLEST + (fitting - SMALLEST) / word.size;
@@ -107,7 +113,7 @@ function scaleFor(words: Word[], room: number): number {
   return Math.max(13, Math.min(21, room / 10, ...limits));
 }
 
-function cloudShape(cloud: Cloud, head: Shape, kind: string, colour: Colour): Shape {
+function cloudShape(cloud: CloudPayload, head: Shape, kind: string, colour: Colour): Shape {
   const { width } = head;
   const room = width - 2 * PAD;
   const body = pack(cloud.words, room, scaleFor(cloud.words, room), colour);
@@ -134,7 +140,7 @@ function heading(title: string, value: string, width: number): Shape {
   return { width, height: name.height + 13, content };
 }
 
-export function nodeCloud(node: GraphNode, cloud: Cloud, width: number): Shape {
+export function nodeCloud(node: GraphNode, cloud: CloudPayload, width: number): Shape {
   if (node.kind === "group" || node.kind === "rule") {
     const head = heading(`${node.id} ${node.label}`, node.effect?.amount ?? "", width);
     return cloudShape(cloud, head, `sparx-group ${tone(node.effect?.supports)}`, tone);
@@ -152,7 +158,7 @@ export function nodeCloud(node: GraphNode, cloud: Cloud, width: number): Shape {
 }
 
 /** Where the effects are the model's ``own``, they have the colours of the reasons. */
-export function featureCloud(cloud: Cloud, own: boolean, width: number): Shape {
+export function featureCloud(cloud: CloudPayload, own: boolean, width: number): Shape {
   const head = heading(cloud.title ?? "", "", width);
   return cloudShape(cloud, head, "sparx-others", own ? tone : side);
 }

@@ -1,7 +1,7 @@
 /** Turn the layers into columns of boxes that fit a given width. */
 
 import type { VNode } from "preact";
-import type { GraphNode, Link, Picture, Traits } from "../protocol";
+import type { GraphNode, LinkPayload, Picture, Traits } from "../protocol";
 import { featureCloud, nodeCloud, smallCloud } from "./cloud";
 import { type Path, route } from "./links";
 import {
@@ -108,11 +108,11 @@ function groupClouds(reasons: Picture | undefined, width: number): Omit<Layout, 
 }
 
 /** For each link that passes a column, a level way between its cards, near the straight line. */
-function lanes(links: Link[], columns: Box[][]): Map<Link, Box> {
+function lanes(links: LinkPayload[], columns: Box[][]): Map<LinkPayload, Box> {
   const places = new Map(
     columns.flatMap((boxes, depth) => boxes.map((box) => [box.node?.id, { box, depth }] as const)),
   );
-  const found = new Map<Link, Box>();
+  const found = new Map<LinkPayload, Box>();
   for (const link of links) {
     const [from, to] = [places.get(link.source), places.get(link.target)];
     const passed = from && to ? columns.slice(from.depth + 1, to.depth).flat() : [];
@@ -149,7 +149,7 @@ export type Columns = Pick<Picture, "layers" | "links" | "headings"> & Partial<P
 export function arrange(
   picture: Columns,
   view: Traits["view"],
-  shown: (link: Link) => boolean,
+  shown: (link: LinkPayload) => boolean,
   available: number,
   figures = "",
   reasons?: Picture,

@@ -1,10 +1,10 @@
 /** What a click adds to a node's step: facts on its neurons, or a chart of a feature. */
 
-import type { Chart, Details, Mark } from "../protocol";
+import type { ChartPayload, DetailsPayload, Mark } from "../protocol";
 
 const [WIDTH, HEIGHT, INSET] = [208, 104, 20];
 
-function Curve({ marks, title }: Chart) {
+function Curve({ marks, title }: ChartPayload) {
   const x = (mark: Mark) => 5 + mark.x * (WIDTH - 10);
   const y = (mark: Mark) => INSET + (1 - mark.y) * (HEIGHT - INSET - 22);
   const anchor = (mark: Mark) => (mark.x < 0.15 ? "start" : mark.x > 0.85 ? "end" : "middle");
@@ -35,7 +35,7 @@ function Curve({ marks, title }: Chart) {
   );
 }
 
-function Levels({ marks }: Chart) {
+function Levels({ marks }: ChartPayload) {
   return (
     <div class="sparx-levels" role="list">
       {marks.map(({ label, amount, y, own }) => (
@@ -49,7 +49,7 @@ function Levels({ marks }: Chart) {
   );
 }
 
-export function Facts({ facts, chart }: Details) {
+export function Facts({ facts, chart }: DetailsPayload) {
   return (
     <dl class="sparx-facts">
       {chart && (

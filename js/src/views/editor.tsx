@@ -1,7 +1,7 @@
 /** The what-if panel: edit the case, browse the data, and ask what would change the verdict. */
 
 import { useKeptFocus } from "../hooks";
-import type { Field, Editor as Panel, Rows } from "../protocol";
+import type { Field, Neighbours, Editor as Panel } from "../protocol";
 import { canEdit, editing, useWidget } from "../state";
 import { Button, Input, numberOf, Select, TextArea } from "./inputs";
 
@@ -56,7 +56,7 @@ function FeatureField({ name, value, was, edited, options, text, prose, flag, lo
   );
 }
 
-function RowBrowser({ previous, next, own }: Rows) {
+function RowBrowser({ previous, next, own }: Neighbours) {
   const { traits, change, label } = useWidget();
   const go = (key: string, words: string, row: number | null) => (
     <Button aria-label={label(key)} onClick={() => change({ row })}>

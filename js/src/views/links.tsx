@@ -1,11 +1,11 @@
 /** Links as curves that fan out along the sides of their boxes. */
 
-import type { Link } from "../protocol";
+import type { LinkPayload } from "../protocol";
 import type { Box } from "./columns";
 import { side, tone } from "./shapes";
 
 interface Span {
-  link: Link;
+  link: LinkPayload;
   from: Box;
   to: Box;
   lane?: Box;
@@ -32,7 +32,7 @@ function fan(spans: Span[], box: Box, end: "start" | "end", flow: boolean): void
 }
 
 export interface Path {
-  link: Link;
+  link: LinkPayload;
   d: string;
   stroke: number;
   /** Whether it is coloured by what it does to the verdict, and not to its own target. */
@@ -60,10 +60,10 @@ export function LinkPath({ link, d, stroke, flow, dim }: Path & { dim: boolean }
  * A link that has a box among the `lanes` runs level through it, on its way past a column.
  */
 export function route(
-  links: Link[],
+  links: LinkPayload[],
   all: Box[],
-  flow?: (link: Link) => number,
-  lanes?: Map<Link, Box>,
+  flow?: (link: LinkPayload) => number,
+  lanes?: Map<LinkPayload, Box>,
 ): Path[] {
   const boxes = new Map(all.map((box) => [box.node?.id, box]));
   const widest = links.length > 60 ? 3.5 : 6.5;

@@ -1,7 +1,7 @@
 /** The reasons, the graph, the clouds or the parts of a photo, as one SVG. */
 
 import { useMemo, useState } from "preact/hooks";
-import type { Link, Picture } from "../protocol";
+import type { LinkPayload, Picture } from "../protocol";
 import { currentStep, currentStop, selecting, speaksOf, useWidget } from "../state";
 import { arrange, type Box, leastWidth } from "./columns";
 import { arrangeGallery, Photo } from "./gallery";
@@ -20,22 +20,23 @@ export function Drawing({ picture, room }: { picture: Picture; room: number }) {
     }
     // A link that the step speaks of is drawn, however weak it is.
     const ofRule = picture.rules.some(({ id }) => id === step?.about);
-    const told = ({ source, target }: Link) =>
+    const told = ({ source, target }: LinkPayload) =>
       (ofRule || [source, target].includes(step?.about ?? "")) &&
       [source, target].every((end) => step?.nodes.includes(end));
-    const shown = (link: Link) => link.stop <= stop || told(link);
+    const shown = (link: LinkPayload) => link.stop <= stop || told(link);
     return arrange(picture, view, shown, room, payload.labels.effect, payload.views.reasons);
   }, [payload, picture, view, stop, step, room]);
 
   // The node under the pointer lights its neighbours, and otherwise the step lights its own.
   const [pointed, setPointed] = useState<string>();
   const hovered = boxes.some(({ node }) => node && node.id === pointed) ? pointed : undefined;
-  const touches = ({ source, target }: Link) => source === hovered || target === hovered;
+  const touches = ({ source, target }: LinkPayload) => source === hovered || target === hovered;
   const near = paths.flatMap(({ link }) => (touches(link) ? [link.source, link.target] : []));
   const told = step && speaksOf(step, view) ? step.nodes : [];
   const named = new Set(hovered ? [hovered, ...near] : told);
   const lit = (id: string) => named.size === 0 || named.has(id);
-  const through = (link: Link) => (hovered ? touches(link) : lit(link.source) && lit(link.target));
+  const through = (link: LinkPayload) =>
+    hovered ? touches(link) : lit(link.source) && lit(link.target);
 
   function drawn({ x, y, node, title, content }: Box) {
     const select = () => node && change(selecting(traits, node.id));

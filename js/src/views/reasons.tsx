@@ -1,7 +1,7 @@
 /** The first view: ranked reasons with bars, the rules or groups that they flow through, and the verdict. */
 
 import type { VNode } from "preact";
-import type { GraphNode, Link, Picture, Sides } from "../protocol";
+import type { GraphNode, LinkPayload, Picture, SidesPayload } from "../protocol";
 import { BOLD, widthOf, wrap } from "../text";
 import { nodeCloud, smallCloud } from "./cloud";
 import { type Box, HEADING, type Layout } from "./columns";
@@ -90,7 +90,7 @@ function rowShape(row: GraphNode, { axis, unit, width, ...columns }: Columns): S
 }
 
 /** The rows under their headings: the side of the strongest first, and the remainder last. */
-function reasonsColumn(ranked: GraphNode[], words: Sides, columns: Columns) {
+function reasonsColumn(ranked: GraphNode[], words: SidesPayload, columns: Columns) {
   const sides = new Map<string, GraphNode[]>();
   for (const row of ranked) {
     const supports = row.effect?.supports;
@@ -174,7 +174,7 @@ function verdictShape(node: GraphNode, width: number): Shape {
 }
 
 /** The height of the middle of the lines that reach a node, if any do. */
-function pull(id: string, sources: Box[], links: Link[]): number | undefined {
+function pull(id: string, sources: Box[], links: LinkPayload[]): number | undefined {
   const own = links.filter(({ target, stop }) => target === id && !stop);
   const pulls = own.flatMap(({ source, width }) =>
     sources
@@ -213,7 +213,7 @@ export function roomyWidth({ layers }: Picture): number {
 /** All the flows of the `picked` node are drawn, and of the others only the main ones. */
 export function arrangeReasons(
   reasons: Picture,
-  sides: Sides,
+  sides: SidesPayload,
   picked: string | null,
   width: number,
 ): Layout {
@@ -274,7 +274,7 @@ export function arrangeReasons(
   const top = Math.max(...titles.map(({ height }) => height)) + 10;
   // A group's line into the verdict has a scale of its own, so that the thickest is a reason's.
   const largest = Math.max(1, ...groups.map(({ effect }) => effect?.size ?? 0));
-  const thickness = ({ target, width: size }: Link) =>
+  const thickness = ({ target, width: size }: LinkPayload) =>
     THICKEST *
     (!rules && target === outcome.id ? (0.6 * size) / largest : Math.min(size, rules ? 1.5 : 1));
   const wishes = cards.map((each): [Box, number] => [
@@ -287,7 +287,7 @@ export function arrangeReasons(
     if (above !== undefined && Math.abs(above - wish[1]) < 40) wish[1] = above;
   }
   // A reason that goes straight to the verdict gets a lane of its own between the cards.
-  const lanes = new Map<Link, Box>();
+  const lanes = new Map<LinkPayload, Box>();
   for (const link of cards.length
     ? reasons.links.filter(({ target }) => target === outcome.id)
     : []) {

@@ -1,5 +1,5 @@
 /** What is explained, with its reasons on it: a shaded text, strips over time, or a heat map. */
-import type { Source as Shown, Strip, Token } from "../protocol";
+import type { SourcePayload as Shown, StripPayload, Token } from "../protocol";
 import { currentStep, selecting, useWidget } from "../state";
 import { tone } from "./shapes";
 
@@ -36,7 +36,7 @@ function Series({
   effects,
   titles,
   sided,
-}: Strip & { sided: boolean }) {
+}: StripPayload & { sided: boolean }) {
   const { traits, change } = useWidget();
   const line = (own: number[]) =>
     own.map((height, step) => [step + 0.5, 8.5 - 7 * height]).join(" ");

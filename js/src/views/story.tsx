@@ -1,11 +1,11 @@
 /** The story panel: one step at a time, and the dialogue that can branch off any of them. */
 
-import type { Answer, Step } from "../protocol";
+import type { AnswerPayload, StepPayload } from "../protocol";
 import { currentAnswer, currentStep, selecting, stepping, type Traits, useWidget } from "../state";
 import { Facts } from "./details";
 import { Button, Input } from "./inputs";
 
-export function Table({ table: [header, ...rows] }: Pick<Answer, "table">) {
+export function Table({ table: [header, ...rows] }: Pick<AnswerPayload, "table">) {
   if (!header) return null;
   return (
     <table>
@@ -25,7 +25,7 @@ export function Table({ table: [header, ...rows] }: Pick<Answer, "table">) {
   );
 }
 
-function Sentences({ spans }: Step) {
+function Sentences({ spans }: StepPayload) {
   const { traits, payload, change } = useWidget();
   const named = (text: string, node: string) => {
     const drawn = Object.values(payload.views).some((view) => view?.topics[node]);
@@ -58,7 +58,7 @@ function Renamer({ node }: { node: string }) {
   );
 }
 
-function Navigation({ counter }: Step) {
+function Navigation({ counter }: StepPayload) {
   const { traits, payload, change, label } = useWidget();
   const { dialogue, step } = traits;
   // Not `disabled`, which would drop the keyboard's focus at either end.

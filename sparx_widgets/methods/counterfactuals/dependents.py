@@ -25,7 +25,7 @@ _TOLERANCE = 0.02
 """How far a number may miss its function, as a share of its mean distance from its median."""
 _DIGITS = 6
 """A number that follows from others is rounded to so many significant digits."""
-Function = Callable[[Array], Array]
+Formula = Callable[[Array], Array]
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Dependent:
 
     position: int
     parents: tuple[int, ...]
-    function: Function
+    function: Formula
     """Gives its codes from rows of codes."""
 
 
@@ -54,12 +54,12 @@ def dependents_of(data: Dataset) -> list[Dependent]:
     """Return the dependent columns of a table, each after any that it depends on."""
     if "dependents" not in data.known:
         searched = len(data.encoder.codebook.features) <= MOST_COLUMNS
-        data.known["dependents"] = _Search(data).dependents() if searched else []
+        data.known["dependents"] = _DependentSearch(data).dependents() if searched else []
     found: list[Dependent] = data.known["dependents"]
     return found
 
 
-class _Search:
+class _DependentSearch:
     """Tries each column as a function of those that are not known to be dependent."""
 
     def __init__(self, data: Dataset) -> None:
@@ -110,7 +110,7 @@ class _Search:
                     function = partial(_of_several, formula, self._levels, parents)
                     yield Dependent(position, parents, self._rounded(position, function))
 
-    def _of_one(self, position: int, parent: int) -> Function | None:
+    def _of_one(self, position: int, parent: int) -> Formula | None:
         """Return the function by which a column follows from one other, if there is one."""
         pairs = self._codes[:, [parent, position]]
         pairs = pairs[np.isfinite(pairs).all(1)]
@@ -137,7 +137,7 @@ class _Search:
         inputs, firsts = np.unique(pairs[:, 0], return_index=True)
         return partial(_smooth if smooth else _nearest, parent, inputs, pairs[firsts, 1])
 
-    def _rounded(self, position: int, function: Function) -> Function:
+    def _rounded(self, position: int, function: Formula) -> Formula:
         column = self._codes[:, position]
         step = step_of(column[np.isfinite(column)], date=False)
         largest = int(np.floor(np.log10(np.nanmax(abs(column)))))
@@ -145,7 +145,7 @@ class _Search:
         return partial(_round, function, digits)
 
 
-def _round(function: Function, digits: int, rows: Array) -> Array:
+def _round(function: Formula, digits: int, rows: Array) -> Array:
     return function(rows).round(digits) + 0.0
 
 
@@ -170,7 +170,7 @@ def _numbers(levels: dict[int, Array], positions: Sequence[int], rows: Array) ->
 
 
 def _of_several(
-    formula: Function, levels: dict[int, Array], parents: Sequence[int], rows: Array
+    formula: Formula, levels: dict[int, Array], parents: Sequence[int], rows: Array
 ) -> Array:
     return formula(_numbers(levels, parents, rows))
 
@@ -187,7 +187,7 @@ def _fits(target: Array, values: Array, share: float = 0.995) -> bool:
     )
 
 
-def _as_sum(target: Array, columns: Array) -> tuple[Indices, Function]:
+def _as_sum(target: Array, columns: Array) -> tuple[Indices, Formula]:
     """Return the columns of the weighted sum that is nearest to the target, and that sum."""
     chosen = np.flatnonzero(np.isfinite(columns).mean(0) > 0.8)
     weights = np.zeros(1)
@@ -210,17 +210,17 @@ def _sum(weights: Array, constant: float, columns: Array) -> Array:
     return columns @ weights + constant
 
 
-def _as_powers(target: Array, columns: Array) -> tuple[Indices, Function]:
+def _as_powers(target: Array, columns: Array) -> tuple[Indices, Formula]:
     """Do the same for a product of powers, which is a sum of logarithms."""
     chosen, total = _as_sum(np.log(target), np.log(columns))
     return chosen, partial(_powers, total)
 
 
-def _powers(total: Function, columns: Array) -> Array:
+def _powers(total: Formula, columns: Array) -> Array:
     return np.exp(total(np.log(columns)))
 
 
-def _as_product(target: Array, columns: Array) -> tuple[Indices, Function]:
+def _as_product(target: Array, columns: Array) -> tuple[Indices, Formula]:
     """Do the same for the product of two columns, which may be negative or zero."""
     inputs, outputs = np.nan_to_num(columns), np.nan_to_num(target)
     inner, squares = (inputs * outputs[:, None]).T @ inputs, (inputs**2).T @ inputs**2

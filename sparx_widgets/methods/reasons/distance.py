@@ -5,8 +5,8 @@ import numpy as np
 from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.data.rows import Rows
 from sparx_widgets.methods.reasons.shapley import Game
-from sparx_widgets.methods.reasons.walker import Walker
 from sparx_widgets.methods.reasons.walks import (
+    Walker,
     draw_walks,
     walk_cost,
     walk_length,

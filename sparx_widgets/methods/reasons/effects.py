@@ -9,7 +9,7 @@ import numpy as np
 
 from sparx_widgets.arrays import Array
 from sparx_widgets.data.parts import feature_id
-from sparx_widgets.data.rows import Source
+from sparx_widgets.data.rows import ReferenceKind
 from sparx_widgets.methods.inspection import Response
 from sparx_widgets.methods.reasons.groups import Flows
 from sparx_widgets.methods.reasons.rules import RuleFlows, Rules
@@ -34,7 +34,7 @@ class Effects:
     typical: Array
     trends: tuple[Trend, ...]
     """Empty for one case."""
-    source: Source
+    source: ReferenceKind
     rows: tuple[int, int]
     """How many rows of the reference were used, and how many it has."""
     against: tuple[str, ...]

@@ -8,7 +8,7 @@ import numpy as np
 
 from sparx_widgets.arrays import Array, frozen
 from sparx_widgets.data.schema import Feature
-from sparx_widgets.media.regions import regions
+from sparx_widgets.media.pixels import regions
 from sparx_widgets.methods.reasons.effects import Effects, Reasons
 from sparx_widgets.methods.reasons.groups import Flows
 from sparx_widgets.methods.reasons.record import Record

@@ -10,12 +10,12 @@ from scipy.special import stdtrit
 from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.data.mixing import Mixer
 from sparx_widgets.methods.reasons.shared_steps import ORDERS, sharing_error, sharing_gaps
-from sparx_widgets.methods.reasons.walker import walker_of
 from sparx_widgets.methods.reasons.walks import (
     draw_walks,
     row_cost,
     walk_cost,
     walk_length,
+    walker_of,
     walking_precision,
 )
 from sparx_widgets.models.predictor import Predictor

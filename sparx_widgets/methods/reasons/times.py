@@ -9,8 +9,7 @@ import numpy as np
 from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.data.mixing import Mixer
 from sparx_widgets.methods.reasons.shapley import Estimate
-from sparx_widgets.methods.reasons.walker import walker_of
-from sparx_widgets.methods.reasons.walks import walk_cost
+from sparx_widgets.methods.reasons.walks import walk_cost, walker_of
 from sparx_widgets.models.predictor import Predictor
 from sparx_widgets.neurons.walks import Walks
 

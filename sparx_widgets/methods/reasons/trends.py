@@ -9,7 +9,7 @@ from sparx_widgets.arrays import Array, Mask, frozen
 from sparx_widgets.data.privacy import merged_bands
 from sparx_widgets.data.schema import Feature
 
-Shape = Literal["rises", "falls", "u_shaped", "peaks", "levels", "none"]
+TrendShape = Literal["rises", "falls", "u_shaped", "peaks", "levels", "none"]
 _BANDS, _ROWS_PER_BAND = 12, 8
 _TURN = 0.25
 """A turn counts if the effect comes back by this share of its range, and by more than its noise."""
@@ -23,7 +23,7 @@ _EXPLAINED = 0.25
 class Trend:
     """A feature's mean effect at each of its levels, or in bands of its values."""
 
-    shape: Shape
+    shape: TrendShape
     values: Array
     """A level's code, or a band's mean."""
     means: Array
@@ -70,7 +70,7 @@ def trend_of(feature: Feature, codes: Array, effects: Array, weights: Array) -> 
     means = mean(effects)
     spreads = np.sqrt(mean((effects - means[bands]) ** 2))
     variance = weights @ (effects - weights @ effects) ** 2
-    shape: Shape = "none"
+    shape: TrendShape = "none"
     if len(sizes) > 1 and variance > 1e-24:
         # Adjusted for what so many bands would account for by chance.
         chance = (len(codes) - 1) / max(1, len(codes) - len(sizes))
@@ -101,7 +101,7 @@ def _bands(codes: Array) -> tuple[Mask, np.ndarray]:
     return known, merged_bands(keys)
 
 
-def _shape(means: Array, variances: Array, shares: Array) -> Shape:
+def _shape(means: Array, variances: Array, shares: Array) -> TrendShape:
     """Name the course of the bands' means, given the variance of each of those."""
     changes = means - means[:, None]
     clear = abs(changes) > _NOISE * np.sqrt(variances + variances[:, None])
@@ -113,7 +113,7 @@ def _shape(means: Array, variances: Array, shares: Array) -> Shape:
         turn, away, back = np.argmin(sign * means), sign * moves < 0, sign * moves > 0
         if away[0, turn] and back[turn, -1] and (sign * ends > 0).all():
             waves = back[:turn, :turn].any() or away[turn:, turn:].any()
-            return "none" if waves else cast(Shape, shape)
+            return "none" if waves else cast(TrendShape, shape)
     way = np.sign(large[0, -1])
     if (
         not (np.triu(clear) & (way * changes > 0)).any()

@@ -38,7 +38,7 @@ class Round(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Group:
+class CaseGroup:
     """Some of the cases. ``quality`` is the accuracy, or a regression's mean absolute error."""
 
     count: int
@@ -55,7 +55,7 @@ class Comparison:
 
     effects: tuple[tuple[Rejection, Pair], ...]
     """How far each rejected thing moves those it concerns: a mean size, unless it is a rule."""
-    groups: dict[str, Group]
+    groups: dict[str, CaseGroup]
     """``"all"``, and any ``"affected"`` and ``"others"``, unless a feature affects everyone."""
     unit: float
     """What counts as much in the output as 1 does in a probability."""
@@ -99,10 +99,10 @@ def compare(
     """Compare the model of the first round with the ``corrected`` one."""
     before, after = (head(cases.of(each).logits()) for each in (rounds[0].source, corrected))
 
-    def group(rows: Mask) -> Group:
+    def group(rows: Mask) -> CaseGroup:
         both, truth = (before[rows], after[rows]), None if outcomes is None else outcomes[rows]
         changed = np.not_equal(*(_verdicts(head, each, target) for each in both)).any(1).mean()
-        return Group(
+        return CaseGroup(
             int(rows.sum()),
             Pair(*(float(each[:, target].mean()) for each in both)),
             float(abs(both[1] - both[0])[:, target].mean()),

@@ -12,14 +12,11 @@ from sparx_widgets.data.privacy import fewest_for_a_rule
 from sparx_widgets.data.snapshot import Snapshot
 from sparx_widgets.methods.reasons.rules import Condition, Rule, Rules
 from sparx_widgets.methods.rules.bins import bins_of
-from sparx_widgets.methods.rules.corners import turned
-from sparx_widgets.methods.rules.curves import Curves
-from sparx_widgets.methods.rules.edges import moved
 from sparx_widgets.methods.rules.measuring import Scorer
-from sparx_widgets.methods.rules.overrides import without_idle_conditions
-from sparx_widgets.methods.rules.sample import Parts, Sample, Term
+from sparx_widgets.methods.rules.sample import BinConditions, Curves, MixedSample, RuleTerm
 from sparx_widgets.methods.rules.search import Search, least_share
 from sparx_widgets.methods.rules.squeeze import left_by_a_sum, left_by_sums
+from sparx_widgets.methods.rules.statement import moved, turned, without_idle_conditions
 from sparx_widgets.threads import one_thread
 
 _SEARCHED, _FRESH = 3200, 1200
@@ -96,7 +93,7 @@ def _found(scorer: Scorer, fewest: int) -> Rules:
     return Rules(tuple(found), additive=additive, explained=fit.explained, rare=rare)
 
 
-def _left_if_squeezed(scorer: Scorer, sample: Sample, aim: float) -> float:
+def _left_if_squeezed(scorer: Scorer, sample: MixedSample, aim: float) -> float:
     predictor = scorer.snapshot.predictor
     # Without neurons, the logits come from probabilities, which end at 0 and 1.
     if predictor.head.kind == "softmax" and predictor.neurons is None:
@@ -104,7 +101,7 @@ def _left_if_squeezed(scorer: Scorer, sample: Sample, aim: float) -> float:
     return left_by_a_sum(sample, aim)
 
 
-def _terms(scorer: Scorer, curves: Curves, sample: Sample, spread: float) -> list[Term]:
+def _terms(scorer: Scorer, curves: Curves, sample: MixedSample, spread: float) -> list[RuleTerm]:
     """Search the sample, whose scores are in units of ``spread``, and word what is found."""
     terms = turned(Search(sample, curves).terms(), sample, curves)
     if scorer.snapshot.predictor.head.kind == "regression":
@@ -114,8 +111,13 @@ def _terms(scorer: Scorer, curves: Curves, sample: Sample, spread: float) -> lis
 
 
 def _confirmed(
-    scorer: Scorer, terms: list[Term], curves: Curves, first: Sample, fresh: Sample, fewest: int
-) -> tuple[list[Rule], "_Fit"]:
+    scorer: Scorer,
+    terms: list[RuleTerm],
+    curves: Curves,
+    first: MixedSample,
+    fresh: MixedSample,
+    fewest: int,
+) -> tuple[list[Rule], "_Confirmation"]:
     """Return the rules that hold on the ``fresh`` sample, and on the rows that meet them."""
     while True:
         fit = _fit(terms, curves, first, fresh)
@@ -135,12 +137,12 @@ def _confirmed(
         terms = [term for term, own in zip(terms, rules, strict=True) if all(own)]
 
 
-def _conditions(parts: Parts, sample: Sample, scorer: Scorer) -> tuple[Condition, ...]:
+def _conditions(parts: BinConditions, sample: MixedSample, scorer: Scorer) -> tuple[Condition, ...]:
     found = (sample.columns[part.column].condition(part.bins, scorer.snapshot) for part in parts)
     return scorer.settled(sorted(found, key=lambda each: each.position), sample.columns)
 
 
-class _Fit(NamedTuple):
+class _Confirmation(NamedTuple):
     """The terms on the fresh rows. Shares are of the variance of the scores."""
 
     weights: Array
@@ -153,7 +155,9 @@ class _Fit(NamedTuple):
     """Mixes × logits: what the curves alone leave."""
 
 
-def _fit(terms: Sequence[Term], curves: Curves, first: Sample, fresh: Sample) -> _Fit:
+def _fit(
+    terms: Sequence[RuleTerm], curves: Curves, first: MixedSample, fresh: MixedSample
+) -> _Confirmation:
     """Fit the terms' weights on the fresh rows, with the curves from the first ones taken off."""
     # In single precision, a large mean would blur the logits.
     centre, count = first.logits.mean(0), len(terms)
@@ -169,7 +173,7 @@ def _fit(terms: Sequence[Term], curves: Curves, first: Sample, fresh: Sample) ->
     shares = weights**2 / np.maximum(np.diag(inverse), 1e-300) / total
     explained = max(0.0, 1 - float(residual @ residual / total))
     holds = (abs(weights) > _SURE * errors) & (shares > _SECOND_LOOK * least_share(1 - explained))
-    return _Fit(
+    return _Confirmation(
         inverse @ (own.T @ logits),
         1.96 * errors / np.maximum(abs(weights), 1e-300),
         shares,

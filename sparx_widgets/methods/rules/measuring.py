@@ -15,7 +15,7 @@ from sparx_widgets.methods.reasons.rules import Condition, Rule, each_met, switc
 from sparx_widgets.methods.rules.bins import Bins, roundest
 from sparx_widgets.methods.rules.interaction import Interaction
 from sparx_widgets.methods.rules.mixes import Mixes
-from sparx_widgets.methods.rules.sample import Sample
+from sparx_widgets.methods.rules.sample import MixedSample
 
 _SCREENING, _SWITCHED = 2500, 160
 """How many rows go to ranking the columns, and how many have a rule's conditions switched."""
@@ -78,7 +78,9 @@ class Scorer:
         moves = np.nansum((scores[:, :-1] - scores[:, -1:]) ** 2, 0)
         return [self._players[index] for index in np.argsort(-moves, kind="stable")]
 
-    def samples(self, columns: Sequence[Bins], sloped: Sequence[int], *sizes: int) -> list[Sample]:
+    def samples(
+        self, columns: Sequence[Bins], sloped: Sequence[int], *sizes: int
+    ) -> list[MixedSample]:
         """Return samples of rows that each mix two rows of the data.
 
         On real rows alone, correlated columns would pass for each other.
@@ -97,7 +99,9 @@ class Scorer:
                 [bins.of_rows.take(origins[:, i]) for i, bins in enumerate(columns)], np.intp
             )
             own = slopes[origins, np.arange(len(sloped))]
-            samples.append(Sample(columns, places.reshape(len(columns), len(logits)), own, *scores))
+            samples.append(
+                MixedSample(columns, places.reshape(len(columns), len(logits)), own, *scores)
+            )
         return samples
 
     def _slopes(self, positions: Sequence[int]) -> Array:

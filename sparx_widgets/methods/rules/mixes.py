@@ -12,7 +12,7 @@ from sparx_widgets.data.probing import encode_tolerantly
 from sparx_widgets.data.rows import Rows
 from sparx_widgets.data.schema import Feature
 from sparx_widgets.methods.reasons.rules import Condition, Rule
-from sparx_widgets.methods.reasons.walker import walker_of
+from sparx_widgets.methods.reasons.walks import walker_of
 from sparx_widgets.models.predictor import EncodedRows, Predictor
 
 _VALUES_AT_ONCE = 2_000_000

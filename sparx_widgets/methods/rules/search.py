@@ -11,8 +11,13 @@ from itertools import combinations, product
 import numpy as np
 
 from sparx_widgets.arrays import Array
-from sparx_widgets.methods.rules.curves import Curves
-from sparx_widgets.methods.rules.sample import Part, Parts, Sample, Term
+from sparx_widgets.methods.rules.sample import (
+    BinCondition,
+    BinConditions,
+    Curves,
+    MixedSample,
+    RuleTerm,
+)
 
 _STANDING_OUT = 0.2
 _LEAST_SHARE = 0.01
@@ -38,10 +43,12 @@ def least_share(unexplained: float) -> float:
 class Search:
     """The search on one sample of mixed rows."""
 
-    def __init__(self, sample: Sample, curves: Curves) -> None:
+    def __init__(self, sample: MixedSample, curves: Curves) -> None:
         self._sample, self._curves = sample, curves
         self._residual = curves.residual(sample.scores)
-        simple = [Part(i, own) for i, bins in enumerate(sample.columns) for own in bins.simple()]
+        simple = [
+            BinCondition(i, own) for i, bins in enumerate(sample.columns) for own in bins.simple()
+        ]
         simple = [part for part in simple if 0 < sample.share(part) < 1 - 1e-9]
         # Every third edge and the outermost are enough to tell which columns count together.
         self._coarse = [
@@ -60,9 +67,9 @@ class Search:
         for row, part in zip(self._third_bins, self._thirds, strict=True):
             row[sample.starts[part.column] : sample.starts[part.column + 1]] = part.bins
 
-    def terms(self) -> list[Term]:
+    def terms(self) -> list[RuleTerm]:
         """Return the rules in the order in which they were found."""
-        sample, found, taken = self._sample, list[tuple[Parts, float]](), list[Array]()
+        sample, found, taken = self._sample, list[tuple[BinConditions, float]](), list[Array]()
         for _ in range(_ROUNDS):
             # The residual still holds the later rules, so less is asked here than in the end.
             total = float(sample.scores @ sample.scores)
@@ -81,7 +88,7 @@ class Search:
                 found.append((parts, gain))
         return [(parts,) for parts, _ in found]
 
-    def _candidates(self, least: float) -> Iterator[Parts]:
+    def _candidates(self, least: float) -> Iterator[BinConditions]:
         """Yield the best rule for each of the most promising pairs of columns."""
         met, coarse = self._standardised, self._coarse
         gains = ((met * self._residual.astype(np.float32)) @ met.T) ** 2 / met.shape[1]
@@ -100,13 +107,13 @@ class Search:
             pair = self._improved((coarse[first], coarse[second]))
             yield self._with_third(pair) or pair
 
-    def _rough_gain(self, parts: Sequence[Part]) -> float:
+    def _rough_gain(self, parts: Sequence[BinCondition]) -> float:
         """Return the gain of a rule, as it would be if the columns were independent."""
         *others, last = parts
         total = float(self._residual @ self._sample.met(parts))
         return total**2 / float(self._spread(others, np.array(self._sample.share(last))))
 
-    def _spread(self, others: Sequence[Part], last: Array) -> Array:
+    def _spread(self, others: Sequence[BinCondition], last: Array) -> Array:
         """Return the sum of squares of a rule's indicator that no single column accounts for.
 
         ``last`` is the share of the mixes that meet its last condition.
@@ -118,24 +125,24 @@ class Search:
         ) / np.maximum(last, 1e-9)
         return np.maximum(len(self._residual) * every * (1 - every - every * alone), 1.0)
 
-    def _improved(self, parts: Parts) -> Parts:
+    def _improved(self, parts: BinConditions) -> BinConditions:
         """Choose each condition anew while the others stay, twice over."""
         for _ in range(2 * len(parts)):
             parts = (*parts[1:], self._best(parts[1:], parts[0].column))
         return parts
 
-    def _best(self, others: Sequence[Part], column: int) -> Part:
+    def _best(self, others: Sequence[BinCondition], column: int) -> BinCondition:
         """Return the condition on a column that gains most beside the others."""
         sample, bins = self._sample, self._sample.columns[column]
         sums = np.bincount(sample.places[column], self._residual * sample.met(others), bins.count)
         choices, prices = bins.choices(sums / np.maximum(sample.shares[column], 1e-9))
         shares = choices @ sample.shares[column]
         gains = (choices @ sums) ** 2 / self._spread(others, shares) / prices
-        return Part(
+        return BinCondition(
             column, choices[np.where((shares > 0) & (shares < 1 - 1e-9), gains, -1).argmax()]
         )
 
-    def _with_third(self, pair: Parts) -> Parts | None:
+    def _with_third(self, pair: BinConditions) -> BinConditions | None:
         """Return a rule of three conditions, if that is clearly better than rules of two."""
         sample, used = self._sample, [part.column for part in pair]
         corners = list(product(*([part, *filter(None, [sample.opposite(part)])] for part in pair)))
@@ -153,7 +160,9 @@ class Search:
         needed = max(_THIRD * max(alone, *pairs), _BESIDE_PAIRS * sum(pairs))
         return triple if self._rough_gain(triple) > needed else None
 
-    def _repeats(self, parts: Parts, gain: float, earlier: Parts, earlier_gain: float) -> bool:
+    def _repeats(
+        self, parts: BinConditions, gain: float, earlier: BinConditions, earlier_gain: float
+    ) -> bool:
         """Whether a rule only follows the soft edge of an earlier one on the same columns."""
         met = self._sample.met
         shared = [(p, other) for p in parts for other in earlier if p.column == other.column]

@@ -9,7 +9,7 @@ and is just what we call a rule.
 import numpy as np
 
 from sparx_widgets.arrays import Array
-from sparx_widgets.methods.rules.sample import Sample
+from sparx_widgets.methods.rules.sample import MixedSample
 from sparx_widgets.threads import quiet
 
 _ROWS = 1200
@@ -22,7 +22,7 @@ _HOPELESS = 6
 _RIDGE = 1e-4
 
 
-def left_by_a_sum(sample: Sample, aim: float) -> float:
+def left_by_a_sum(sample: MixedSample, aim: float) -> float:
     """Return the share of the scores' variance that a rising function of a sum leaves.
 
     The fit is given up once it is clear that this share will not get below the ``aim``.
@@ -53,7 +53,7 @@ def left_by_a_sum(sample: Sample, aim: float) -> float:
     return least
 
 
-def left_by_sums(sample: Sample, chances: Array) -> float:
+def left_by_sums(sample: MixedSample, chances: Array) -> float:
     """Do the same for the ``chances`` of several classes, with one sum for each class."""
     from sklearn.linear_model import LogisticRegression
 
@@ -68,7 +68,7 @@ def left_by_sums(sample: Sample, chances: Array) -> float:
     return float(errors.var(0).sum() / max(chances.var(0).sum(), 1e-300))
 
 
-def _smooth_terms(sample: Sample) -> Array:
+def _smooth_terms(sample: MixedSample) -> Array:
     """Return mixes × terms: the numbers, the searched ones' squares, and each level."""
     slopes, parts = sample.slopes[:_ROWS], []
     for index, bins in enumerate(sample.columns):

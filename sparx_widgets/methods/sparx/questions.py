@@ -95,3 +95,21 @@ def silence(record: SparxRecord, argument: str, rows: Sample | None) -> tuple[di
     slight = 0.1 * graph.output_spread[record.target] if record.regression else 0.03
     close = abs(told - true) <= max(slight, 0.25 * abs(true))
     return data, "close" if close else "rough" if told * true > 0 else "wrong"
+
+
+def comparison(record: ReasonsRecord) -> dict[str, Any]:
+    """Return the outputs and each argument's strength, before and after the edits."""
+    after, target = record.require_case(), record.target
+    cases = {"before": record.unedited or after, "after": after}
+    model = {when: float(record.outputs_at(case)[target]) for when, case in cases.items()}
+    if not isinstance(record, SparxRecord):
+        return {"model": model, "graph": {}, "arguments": {}}
+    network = record.graph.network
+    graph = {when: float(network.predict(case.encoded)[0, target]) for when, case in cases.items()}
+    strengths = {when: network.activations(case.encoded) for when, case in cases.items()}
+    arguments = {
+        name: {when: float(layers[layer][0, row]) for when, layers in strengths.items()}
+        for layer, ids in enumerate(record.naming.ids)
+        for row, name in enumerate(ids)
+    }
+    return {"model": model, "graph": graph, "arguments": arguments}

@@ -19,14 +19,13 @@ from sparx_widgets.methods.sparx.activity import Activity, activities
 from sparx_widgets.methods.sparx.aggregate import aggregate_globally, aggregate_locally
 from sparx_widgets.methods.sparx.cluster import cluster_apart
 from sparx_widgets.methods.sparx.clustered import ClusteredMLP, evaluate
-from sparx_widgets.methods.sparx.neighbourhood import kernel, sample_neighbours
 from sparx_widgets.methods.sparx.refine.classes import MOST_CLASSES, FewClasses
 from sparx_widgets.methods.sparx.refine.fit import refine
 from sparx_widgets.methods.sparx.refine.one_layer import first_layer, fit_one_layer, linearised
 from sparx_widgets.methods.sparx.refine.pin import pinned
 from sparx_widgets.methods.sparx.refine.rows import prepare
 from sparx_widgets.methods.sparx.refine.training import Training
-from sparx_widgets.methods.sparx.sample import Sample, observe
+from sparx_widgets.methods.sparx.sample import Sample, kernel, observe, sample_neighbours
 from sparx_widgets.methods.sparx.size import READABLE, Sizes, evenly, search_sizes
 from sparx_widgets.neurons.head import Head
 from sparx_widgets.neurons.network import Network

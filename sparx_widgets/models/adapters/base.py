@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from sparx_widgets.errors import DataError
-from sparx_widgets.libraries import Scope
+from sparx_widgets.libraries import ContextMaker
 from sparx_widgets.models.copying import Memo, copied
 from sparx_widgets.models.meaning import Declared
 from sparx_widgets.models.returned import Returned
@@ -75,7 +75,7 @@ class Calls:
 class Adapter(ABC):
     """Holds our copy of a model of one library, and tells how its owner uses it."""
 
-    scope: Scope = nullcontext
+    scope: ContextMaker = nullcontext
     """The context in which the copy must run."""
     no_neurons_note: str = ""
     """Says why the model has no neurons to show, if it has none."""

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from sparx_widgets.arrays import Mask
-from sparx_widgets.methods.media import medium_of
+from sparx_widgets.methods.medium import medium_of
 from sparx_widgets.methods.reasons.effects import OUTPUT
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.narration.effects import (

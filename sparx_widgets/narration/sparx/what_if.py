@@ -10,8 +10,8 @@ from sparx_widgets.data.snapshot import Snapshot
 from sparx_widgets.methods.counterfactuals.goals import Goal
 from sparx_widgets.methods.counterfactuals.search import MOST_CHANGES, Found
 from sparx_widgets.methods.reasons.record import ReasonsRecord
+from sparx_widgets.methods.sparx.questions import comparison
 from sparx_widgets.methods.sparx.record import SparxRecord
-from sparx_widgets.methods.what_if import comparison
 from sparx_widgets.narration.effects import claim_of, output_text
 from sparx_widgets.narration.names import Debate
 from sparx_widgets.narration.numbers import amount

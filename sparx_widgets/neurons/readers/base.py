@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from sparx_widgets.arrays import Array, Indices
-from sparx_widgets.libraries import Scope
+from sparx_widgets.libraries import ContextMaker
 from sparx_widgets.neurons.layout import Layout
 from sparx_widgets.neurons.network import Network
 from sparx_widgets.neurons.traced import Runner, ToTexts, TracedNetwork
@@ -62,7 +62,7 @@ class Texts:
     encode: Callable[[list[str]], Any]
     batch: int
     """How many texts may be encoded at once."""
-    scope: Scope = nullcontext
+    scope: ContextMaker = nullcontext
     """The context in which the network must run on a batch of them."""
 
 

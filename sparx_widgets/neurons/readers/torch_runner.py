@@ -11,7 +11,7 @@ import torch
 
 from sparx_widgets.arrays import Array, Mask
 from sparx_widgets.errors import ModelError, SparxError, cause
-from sparx_widgets.libraries import Scope, library
+from sparx_widgets.libraries import ContextMaker, library
 from sparx_widgets.neurons.readers.base import Ending
 from sparx_widgets.neurons.readers.torch_trace import evaluating, plain_attention
 from sparx_widgets.neurons.traced import ToTexts, Weigh
@@ -74,11 +74,11 @@ class TorchRunner:
     module: torch.nn.Module
     call: Callable[..., torch.Tensor]
     """Turns flat rows into the module's scores."""
-    scope: Scope = nullcontext
+    scope: ContextMaker = nullcontext
     ending: Ending = "linear"
     point: HookPoint | None = None
     batch: int = 256
-    patches: Scope = plain_attention
+    patches: ContextMaker = plain_attention
     """Temporary changes that allow batches and hooks. The user's own call runs without them."""
 
     @property

@@ -28,7 +28,7 @@ _TO_PYTHON = ("local_scalar_dense", "is_nonzero", "equal", "allclose")
 
 
 @dataclass(frozen=True)
-class Value:
+class TracedValue:
     """A tensor that depends on the input: result ``part`` of operation ``source``."""
 
     source: int
@@ -40,7 +40,7 @@ class Value:
 class Operation:
     function: Any
     arguments: Any
-    reads: frozenset[Value]
+    reads: frozenset[TracedValue]
     where: str
 
     @property
@@ -60,7 +60,7 @@ class DispatchMode(TorchDispatchMode):
 class Recorder(DispatchMode):
     def __init__(self, batch: torch.Tensor, modules: list[str]) -> None:
         super().__init__()
-        self.first = Value(-1, 0, tuple(batch.shape))
+        self.first = TracedValue(-1, 0, tuple(batch.shape))
         # Each tensor is kept beside its value, so that no other tensor can reuse its id.
         self.values = {id(batch): (self.first, batch)}
         self.operations: list[Operation] = []
@@ -69,11 +69,11 @@ class Recorder(DispatchMode):
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         arguments = tree_map(self._symbol, (args, kwargs or {}))
         result = func(*args, **(kwargs or {}))
-        reads = frozenset(a for a in tree_flatten(arguments)[0] if isinstance(a, Value))
+        reads = frozenset(a for a in tree_flatten(arguments)[0] if isinstance(a, TracedValue))
         if reads:
             for part, tensor in enumerate(tree_flatten(result)[0]):
                 if isinstance(tensor, torch.Tensor):
-                    value = Value(len(self.operations), part, tuple(tensor.shape))
+                    value = TracedValue(len(self.operations), part, tuple(tensor.shape))
                     self.values[id(tensor)] = (value, tensor)
             self.operations.append(Operation(func, arguments, reads, self.modules[-1]))
         return result
@@ -88,7 +88,7 @@ class _PureRecorder(Recorder):
 
     def __init__(self, batch: torch.Tensor, modules: list[str]) -> None:
         super().__init__(batch, modules)
-        self.writes: dict[int, list[tuple[Value, torch.Tensor]]] = {}
+        self.writes: dict[int, list[tuple[TracedValue, torch.Tensor]]] = {}
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         result = super().__torch_dispatch__(func, types, args, kwargs)
@@ -112,10 +112,10 @@ class _PureRecorder(Recorder):
                 self.values[id(argument)] = (current, argument)
         return current
 
-    def _add(self, where: str, function: Any, shape: tuple[int, ...], *args: Any) -> Value:
-        reads = frozenset(a for a in args if isinstance(a, Value))
+    def _add(self, where: str, function: Any, shape: tuple[int, ...], *args: Any) -> TracedValue:
+        reads = frozenset(a for a in args if isinstance(a, TracedValue))
         self.operations.append(Operation(function.default, (args, {}), reads, where))
-        return Value(len(self.operations) - 1, 0, tuple(shape))
+        return TracedValue(len(self.operations) - 1, 0, tuple(shape))
 
 
 def _memory(tensor: torch.Tensor) -> int:
@@ -244,7 +244,7 @@ def trace(
             output = finish(scores)
         modules.pop()
         end = recorder._symbol(output)
-    if not isinstance(end, Value) or end.shape[:1] != (BATCH,):
+    if not isinstance(end, TracedValue) or end.shape[:1] != (BATCH,):
         what = "module" if output is scores else "predict_nonlinearity"
         raise ModelError(
             f"The {what}'s output does not come from its input through torch operations, with "
@@ -308,12 +308,14 @@ def _describe(operations: dict[int, Operation]) -> str:
     return f"the operation {last.name!r} in {last.where}"
 
 
-def _function(operations: dict[int, Operation], start: Value, end: Value) -> RowFunction:
+def _function(
+    operations: dict[int, Operation], start: TracedValue, end: TracedValue
+) -> RowFunction:
     first, *others = operations.values()
     if first.name == "addmm" and not others and not first.arguments[1]:
         bias, rows, weights = first.arguments[0]
         if (
-            isinstance(rows, Value)
+            isinstance(rows, TracedValue)
             and all(isinstance(t, torch.Tensor) for t in (bias, weights))
             and bias.shape == weights.shape[1:]
         ):
@@ -324,7 +326,9 @@ def _function(operations: dict[int, Operation], start: Value, end: Value) -> Row
     return partial(_replay, operations, start, end)
 
 
-def _replay(operations: dict[int, Operation], start: Value, end: Value, rows: Array) -> Array:
+def _replay(
+    operations: dict[int, Operation], start: TracedValue, end: TracedValue, rows: Array
+) -> Array:
     """Run recorded operations on other rows, in float64 on the CPU.
 
     Shapes were recorded with the operations, so the rows go in batches of the traced size.
@@ -345,7 +349,7 @@ def _replay(operations: dict[int, Operation], start: Value, end: Value, rows: Ar
 
 
 def _look_up(known: dict[tuple[int, int], torch.Tensor], argument: Any) -> Any:
-    return known[argument.source, argument.part] if isinstance(argument, Value) else argument
+    return known[argument.source, argument.part] if isinstance(argument, TracedValue) else argument
 
 
 def _portable(argument: Any) -> Any:

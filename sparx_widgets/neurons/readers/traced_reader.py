@@ -12,7 +12,7 @@ import torch
 from sparx_widgets import limits
 from sparx_widgets.arrays import Array, frozen
 from sparx_widgets.errors import DataError, ModelError, OptionError, cause, guess, listing
-from sparx_widgets.libraries import Scope, library
+from sparx_widgets.libraries import ContextMaker, library
 from sparx_widgets.neurons.activations import IDENTITY, LOGISTIC
 from sparx_widgets.neurons.choice import HeadChoice
 from sparx_widgets.neurons.head import Head
@@ -41,7 +41,7 @@ _NEGLIGIBLE_BYPASS, _SIMILAR_BYPASS = 0.02, 0.15
 """Shares of the output that bypass a layer: one that counts as none, and a gap that is a tie."""
 
 
-def find_heads(module: Any, probe: Probe, scope: Scope = nullcontext) -> HeadChoice:
+def find_heads(module: Any, probe: Probe, scope: ContextMaker = nullcontext) -> HeadChoice:
     """Return the heads that a module gives."""
     rows = probe.encoded[:1].repeat(_PROBES, axis=0)
 
@@ -60,7 +60,7 @@ def find_heads(module: Any, probe: Probe, scope: Scope = nullcontext) -> HeadCho
 
 
 def read_traced(
-    module: Any, finish: Finish | None, probe: Probe, head: str, scope: Scope = nullcontext
+    module: Any, finish: Finish | None, probe: Probe, head: str, scope: ContextMaker = nullcontext
 ) -> ReadNetwork:
     """Read one head of a module. ``finish`` is a skorch net's ``predict_nonlinearity``."""
     scores = partial(_scores, module, finish, head)
@@ -109,7 +109,7 @@ def _read_text_module(runner: TorchRunner, probes: Array) -> ReadNetwork:
     return replace(network, run=alone, batched=False, checked=4)
 
 
-def _text_runner(module: Any, texts: Texts, scope: Scope, scores: Scores) -> TorchRunner:
+def _text_runner(module: Any, texts: Texts, scope: ContextMaker, scores: Scores) -> TorchRunner:
     like = first_weight(module)
     kind = like.device, like.dtype
     call = partial(_call_on_texts, module, texts.encode, kind, scores, to_texts=texts.to_texts)
@@ -117,7 +117,7 @@ def _text_runner(module: Any, texts: Texts, scope: Scope, scores: Scores) -> Tor
 
 
 @contextmanager
-def _batching(padding: Scope) -> Iterator[None]:
+def _batching(padding: ContextMaker) -> Iterator[None]:
     with plain_attention(), padding():
         yield
 
@@ -270,7 +270,7 @@ class _Layers:
 
 
 def _runner(
-    module: Any, row: Array, layout: Layout, scope: Scope, scores: Scores
+    module: Any, row: Array, layout: Layout, scope: ContextMaker, scores: Scores
 ) -> tuple[TorchRunner, Callable[[torch.Tensor], Any], bool]:
     """Try shapes and types until the module accepts a row.
 

@@ -1,7 +1,7 @@
 """Run a torch image classifier once, and cut it into its backbone and its head."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
@@ -22,13 +22,12 @@ from sparx_widgets.errors import (
 )
 from sparx_widgets.libraries import library
 from sparx_widgets.neurons.readers.base import Ending
-from sparx_widgets.neurons.readers.channels import channel_axis
 from sparx_widgets.neurons.readers.torch_outputs import main_output
 from sparx_widgets.neurons.readers.torch_reader import first_weight
 from sparx_widgets.neurons.readers.torch_trace import (
     Operation,
     Recorder,
-    Value,
+    TracedValue,
     evaluating,
     tracking,
 )
@@ -56,6 +55,8 @@ _TRANSFORMER = (
     "explain(model, x, data) with pictures of up to 4,096 values. If the model needs larger ones, "
     "put a torch.nn.Upsample before it."
 )
+_FIRST = ("convolution", "batch_norm", "group_norm", "pool2d", "upsample")
+_LAST = ("addmm", "mm", "linear")
 
 
 @dataclass(frozen=True)
@@ -106,7 +107,7 @@ def split_classifier(model: torch.nn.Module, batch: torch.Tensor, layer: Any) ->
     """Cut after ``layer``, a submodule or its name, or after the last convolutional activation."""
     like = first_weight(model, checked=False)
     batch = batch.to(like.device, like.dtype, copy=True)
-    marked: list[tuple[Value, torch.Tensor]] = []
+    marked: list[tuple[TracedValue, torch.Tensor]] = []
 
     def mark(module: Any, inputs: Any, output: Any) -> None:
         tensor = main_output(output)
@@ -204,13 +205,13 @@ def _submodule(model: torch.nn.Module, layer: Any) -> torch.nn.Module:
     )
 
 
-def _is_map(value: Value) -> bool:
+def _is_map(value: TracedValue) -> bool:
     return len(value.shape) == 4 and sum(size > 1 for size in value.shape) > 1
 
 
 def _head(
-    operations: list[Operation], value: Value, cut: Value | None
-) -> tuple[tuple[HeadStep, ...], Value]:
+    operations: list[Operation], value: TracedValue, cut: TracedValue | None
+) -> tuple[tuple[HeadStep, ...], TracedValue]:
     """Walk back from the logits to the cut, or to the first map that no pooling made."""
     steps: list[HeadStep] = []
     while value != cut:
@@ -257,9 +258,9 @@ def _reshape(shape: tuple[int, ...], values: torch.Tensor) -> torch.Tensor:
     return values.reshape(len(values), *shape)
 
 
-def _call(operation: Operation, look_up: Callable[[Value], torch.Tensor]) -> list[Any]:
+def _call(operation: Operation, look_up: Callable[[TracedValue], torch.Tensor]) -> list[Any]:
     def argument(each: Any) -> Any:
-        if isinstance(each, Value):
+        if isinstance(each, TracedValue):
             return look_up(each)
         return each.detach() if isinstance(each, torch.Tensor) else each
 
@@ -272,13 +273,38 @@ def _apply(operation: Operation, values: torch.Tensor) -> torch.Tensor:
 
 
 def _run_backbone(
-    operations: list[Operation], cut: Value, order: tuple[int, ...], batch: torch.Tensor
+    operations: list[Operation], cut: TracedValue, order: tuple[int, ...], batch: torch.Tensor
 ) -> torch.Tensor:
     known = {(-1, 0): batch}
 
-    def look_up(value: Value) -> torch.Tensor:
+    def look_up(value: TracedValue) -> torch.Tensor:
         return known[value.source, value.part]
 
     for index, operation in enumerate(operations):
         known |= {(index, part): result for part, result in enumerate(_call(operation, look_up))}
     return look_up(cut).permute(order)
+
+
+def channel_axis(operations: Sequence[Operation], value: TracedValue) -> int | None:
+    """Follow a value back to an operation that has its channels in a known place."""
+    if value.source < 0:
+        return None
+    operation, rank = operations[value.source], len(value.shape)
+    name, arguments = operation.name, operation.arguments[0]
+    if any(kind in name for kind in _FIRST):
+        return 1
+    if name in _LAST or (name == "layer_norm" and len(arguments[1]) == 1):
+        return rank - 1
+    source = max(operation.reads, key=lambda read: (len(read.shape) == rank, read.source))
+    if (axis := channel_axis(operations, source)) is None:
+        return None
+    if name == "permute":
+        return [each % rank for each in arguments[1]].index(axis)
+    if name == "transpose":
+        one, other = (each % rank for each in arguments[1:3])
+        return {one: other, other: one}.get(axis, axis)
+    if len(source.shape) == rank and "view" not in name and "reshape" not in name:
+        return axis
+    # A reshape keeps the channels only if they stay at their end of the shape.
+    place = rank - 1 if axis == len(source.shape) - 1 else axis
+    return place if place < rank and value.shape[place] == source.shape[axis] else None

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from sparx_widgets.arrays import Array, Indices
-from sparx_widgets.methods.sparx.intervention import Interventions
+from sparx_widgets.methods.sparx.faithfulness import Interventions
 from sparx_widgets.methods.sparx.refine.terms import TINY, StructuralError
 from sparx_widgets.methods.sparx.sample import Sample
 from sparx_widgets.neurons.mlp import MLP

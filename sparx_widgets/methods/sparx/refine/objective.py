@@ -14,7 +14,7 @@ from numpy.typing import DTypeLike
 
 from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.methods.sparx.cluster import averaging
-from sparx_widgets.methods.sparx.intervention import silencing_effect
+from sparx_widgets.methods.sparx.faithfulness import silencing_effect
 from sparx_widgets.methods.sparx.refine.coordinates import Coordinates
 from sparx_widgets.methods.sparx.refine.terms import (
     TINY,
