@@ -58,8 +58,11 @@ def claimed(table: str, name: str, steepness: float, seed: int) -> tuple[bool, b
     labels: Any = score + rng.logistic(size=len(rows)) > 0
     if "three" in name:
         labels = pd.qcut(score + rng.logistic(size=len(rows)), 3, labels=False)
-    elif "Poisson" in name or "Ridge" in name:
-        labels = rng.poisson(np.exp(score / steepness)) if "Poisson" in name else score
+    elif "Poisson" in name:
+        # The counts would overflow with the score as it is.
+        labels = rng.poisson(np.exp(score / steepness**0.9))
+    elif "Ridge" in name:
+        labels = score + rng.logistic(size=len(rows)) + 1
     with warnings.catch_warnings(action="ignore"):
         fitted = make_pipeline(encode, MODELS[name]()).fit(rows, labels)
         functions = {
@@ -74,11 +77,11 @@ def main(arguments: list[str] | None = None) -> None:
     """Print a row for each kind of model."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", default=TABLES, metavar="TABLE")
-    parser.add_argument("--seed", type=int, default=13)
+    parser.add_argument("--seeds", type=int, nargs="+", default=[30, 31])
     options = parser.parse_args(arguments)
-    runs = list(product(options.only, MODELS, (2.0, 12.0)))
-    found = Parallel(-1)(delayed(claimed)(*run, options.seed) for run in runs)
-    table = pd.DataFrame(found, [name for _, name, _ in runs], ["With a rule", "Said to add up"])
+    runs = list(product(options.only, MODELS, (2.0, 12.0), options.seeds))
+    found = Parallel(-1)(delayed(claimed)(*run) for run in runs)
+    table = pd.DataFrame(found, [run[1] for run in runs], ["With a rule", "Said to add up"])
     sums = table.assign(Models=1).groupby(level=0, sort=False).sum()
     sums.loc["All"] = sums.sum()
     print_table("Models without rules", sums.rename_axis("Model").reset_index().to_dict("records"))

@@ -236,7 +236,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", default=["loans", "credit", "churn"])
     parser.add_argument(
-        "--seeds", type=int, nargs=2, default=(10, 11), help="the first, and one past the last"
+        "--seeds", type=int, nargs=2, default=(30, 34), help="the first, and one past the last"
     )
     arguments = parser.parse_args()
     runs = _runs(arguments.tables, range(*arguments.seeds))

@@ -189,7 +189,7 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("--quick", action="store_true", help="two networks for each table")
     parser.add_argument("--peers", action="store_true", help="also run shapiq and RuleFit")
     parser.add_argument("--jobs", type=int, default=1, metavar="N")
-    parser.add_argument("--seeds", nargs="+", type=int, default=[13, 14], metavar="N")
+    parser.add_argument("--seeds", nargs="+", type=int, default=[20, 21, 22, 23], metavar="N")
     parser.add_argument("--only", nargs="+", default=TABLES, metavar="TABLE")
     options = parser.parse_args(arguments)
     wanted = _runs(options.only, options.seeds, quick=options.quick)

@@ -10,6 +10,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy.special import expit
 from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
@@ -67,6 +68,27 @@ def test_a_penalty_does_not_stay_through_the_square_of_a_column():
     model = trained(rows, 1 + (rows.income - 50) / 12 - 4 * meets(rows, TWO))
     repair, old = explain(model, data=rows).reject("R1"), rows[rows.age > 60]
     assert repair.succeeded and abs(as_woman(repair.model, old)) < -0.15 * as_woman(model, old)
+
+
+def test_a_penalty_does_not_stay_through_one_of_two_columns_that_go_together():
+    rows = applicants().assign(months=lambda d: 12 * d.age)
+    model = trained(rows, 1 + (rows.income - 50) / 12 - 4 * meets(rows, TWO))
+    repair, old = explain(model, data=rows).reject("R1"), rows[rows.age > 60]
+    for edited in (old.assign(age=25), old.assign(months=300)):
+        assert abs(as_woman(repair.model, edited)) < -0.15 * as_woman(model, old)
+
+
+def test_a_penalty_does_not_stay_for_a_missing_value_that_is_filled_in_inside_the_rule():
+    rows, rng = applicants(), np.random.default_rng(0)
+    penalised = (rows.age > 40) & (rows.sex == "female")
+    labels = rng.random(len(rows)) < expit(1 + (rows.income - 50) / 12 - 4 * penalised)
+    rows = rows.assign(age=rows.age.where(rng.random(len(rows)) < 0.85))
+    numbers = make_pipeline(SimpleImputer(), StandardScaler()), ["age", "income"]
+    encode = make_column_transformer(numbers, (OneHotEncoder(), ["sex"]))
+    model = fit(make_pipeline(encode, classifier(24, max_iter=150, alpha=0.01)), rows, labels)
+    repair, unknown = explain(model, data=rows).reject("R1"), rows[rows.age.isna()]
+    assert as_woman(model, unknown) < -0.25
+    assert abs(as_woman(repair.model, unknown)) < -0.2 * as_woman(model, unknown)
 
 
 def test_without_a_leak_the_rate_of_a_rare_outcome_stays():

@@ -31,7 +31,7 @@ _STEPS = (700, 1500, 3000)
 """The lengths of the runs of training. Another follows while the aims are not clearly met."""
 _CLEARLY = 0.9
 _JUDGED = 3000
-"""How many rows of the data are searched for harm."""
+"""How many rows of the data are searched for harm. Texts have no subgroups, and need fewer."""
 _HELD_OUT, _ROWS_TO_HOLD_OUT = 0.25, 40
 
 
@@ -180,7 +180,7 @@ def correct(
     trainer = Trainer(copy.network, copy.other_heads, head, examples, rng)
     truth = None if outcomes is None else outcomes[unseen]
     judge = Judge(
-        cases.take(order[:_JUDGED]),
+        cases.take(unseen if isinstance(cases, TextCases) else order[:_JUDGED]),
         rounds,
         [*taught, *rejections],
         earlier.harm if earlier else None,

@@ -102,13 +102,17 @@ class Interaction:
         return off
 
     def _distances(self, sources: Indices) -> Array:
-        """Return how far each row is from meeting each condition. Another level is very far."""
+        """Return how far each row is from meeting each condition. Another level is very far.
+
+        A missing number counts as near to a range, since the model may fill it in with one inside.
+        """
         conditions = self.rule.conditions
         values = np.column_stack([self.mixes.values(each.position, sources) for each in conditions])
         low, high = np.transpose([(each.low, each.high) for each in conditions])
         beyond = np.fmax(low - values, values - high)
         beyond[~np.isfinite(beyond)] = np.inf
-        return np.where(self.mixes.met(conditions, sources), -np.inf, beyond)
+        unknown = np.isnan(values) & (np.isfinite(low) | np.isfinite(high))
+        return np.where(self.mixes.met(conditions, sources) | unknown, -np.inf, beyond)
 
     @cached_property
     def _clear_distances(self) -> Array:

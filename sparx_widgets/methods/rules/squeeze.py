@@ -16,9 +16,11 @@ _ROWS = 1200
 _KNOTS = 24
 _ROUNDS = 8
 _PROGRESS = 0.85
-"""The fit stops once a round leaves more than this share of what the round before left."""
+"""A round fails if it leaves more than this share of the least that was left before."""
 _HOPELESS = 6
-"""It also stops if it leaves this many times as much as is aimed for."""
+"""It also fails if it leaves this many times as much as is aimed for."""
+_FAILURES = 2
+"""The fit stops after this many such rounds. One alone may be a step that went too far."""
 _RIDGE = 1e-4
 
 
@@ -32,14 +34,16 @@ def left_by_a_sum(sample: MixedSample, aim: float) -> float:
     terms, scores = _smooth_terms(sample), sample.scores[:_ROWS]
     ranks = np.searchsorted(np.sort(scores), scores) / len(scores)
     weights, least = _solved(terms, ranks - ranks.mean()), 1.0
+    failures = 0
     for _ in range(_ROUNDS):
         sums = terms @ weights
         order = np.argsort(sums)
         fitted = isotonic_regression(scores[order])
         left = float(np.var(scores[order] - fitted) / max(scores.var(), 1e-300))
-        if left > min(_PROGRESS * least, _HOPELESS * aim):
-            return min(left, least)
-        least = left
+        failures += left > min(_PROGRESS * least, _HOPELESS * aim)
+        least = min(left, least)
+        if failures == _FAILURES:
+            break
         # A step of Gauss and Newton, along a version of the function that has a slope.
         knots, heights = (
             each[: len(each) // _KNOTS * _KNOTS].reshape(_KNOTS, -1).mean(1)
