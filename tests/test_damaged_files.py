@@ -1,4 +1,4 @@
-"""Whatever field of a file is missing or of the wrong type, the error names it."""
+"""A damaged file is refused with the field at fault, and a harmful one even if it is sealed."""
 
 import copy
 import io
@@ -11,67 +11,83 @@ from sparx_widgets.storage import archive
 from tests.samples import SAMPLES
 
 GONE = object()
-BY_KEY = (
-    "activities",
-    "carriers",
-    "names",
-    "overrides",
-    "evidence",
-    "columns",
-    "components",
-    "groups",
-)
-BY_KEY += ("held", "responses", "other_evidence", "other_evidence[]", "rules")
+BY_KEY = ("activities", "carriers", "names", "templates", "evidence", "columns", "components")
+BY_KEY += ("groups", "held", "responses", "other_evidence", "other_evidence[]", "rules")
+
+
+def sample(name):
+    return json.loads((SAMPLES / f"format-{name}.json").read_text())
 
 
 def paths(part, path=()):
-    # The evidence for other classes has the fields of that for the target.
-    if isinstance(part, dict | list) and path != ("other_evidence",):
-        for key in list(part) if isinstance(part, dict) else range(min(len(part), 1)):
-            if not (
-                path and path[-1] in BY_KEY and isinstance(part, dict) and key != next(iter(part))
-            ):
-                yield (*path, key)
-                yield from paths(part[key], (*path, key))
+    """Yield the way to each field, through the first entry of each list and mapping."""
+    if isinstance(part, dict | list):
+        keys = list(part) if isinstance(part, dict) else range(len(part))
+        several = isinstance(part, dict) and not (path and path[-1] in BY_KEY)
+        for key in keys if several else keys[:1]:
+            yield (*path, key)
+            yield from paths(part[key], (*path, key))
 
 
-@pytest.mark.parametrize("name", ["1", "2", "2-global", "2-relevance", "2-image", "3-rules"])
-def test_a_damaged_field_is_named(name):
-    document = json.loads((SAMPLES / f"format-{name}.json").read_text())
-    refused = 0
-    for *way, last in paths(document["content"]):
-        for damage in (GONE, {"x": []}, "text"):
-            content = parent = copy.copy(document["content"])
-            for key in way:
-                parent[key] = copy.copy(parent[key])
-                parent = parent[key]
-            if damage is GONE:
-                del parent[last]
-            else:
-                parent[last] = damage
-            file = io.StringIO(json.dumps(document | {"content": content}))
-            with pytest.raises(FileError, match="the field ") as error:
-                load(file)
-            # The keys of a mapping are no fields.
-            steps = zip((None, *way), (*way, last), strict=True)
-            field = [
-                key for up, key in steps if isinstance(key, str) and up not in (*BY_KEY, "values")
-            ][-1]
-            refused += "sha256" not in str(error.value)
-            if isinstance(damage, dict) and last not in BY_KEY:
-                assert field in str(error.value), (way, last)
-    assert refused > 40
+def damaged(document, path, damage, *, sealed=False):
+    *way, last = path
+    content = parent = copy.copy(document["content"])
+    for key in way:
+        parent[key] = copy.copy(parent[key])
+        parent = parent[key]
+    if damage is GONE:
+        del parent[last]
+    else:
+        parent[last] = damage
+    seal = {"sha256": archive.digest(content)} if sealed else {}
+    return io.StringIO(json.dumps(document | {"content": content} | seal))
+
+
+@pytest.mark.parametrize("name", ["1", "2-global", "2-traced", "2-image", "3-forest"])
+def test_any_damage_to_an_earlier_version_is_refused(name):
+    document = sample(name)
+    for path in paths(document["content"]):
+        for damage in (GONE, {"x": []}, "other text"):
+            with pytest.raises(FileError, match="is damaged"):
+                load(damaged(document, path, damage))
+
+
+@pytest.mark.parametrize("name", ["4-rules", "4-relevance", "4-image"])
+def test_a_field_of_the_wrong_type_is_named(name):
+    document = sample(name)
+    for path in paths(document["content"]):
+        if isinstance(path[-1], str) and not {*path[-3:]} & {*BY_KEY, "values"}:
+            with pytest.raises(FileError, match=path[-1]):
+                load(damaged(document, path, {"x": []}))
+
+
+@pytest.mark.parametrize(
+    ("name", "path", "damage"),
+    [
+        ("4-image", ["photo"], "https://example.com/photo.jpg"),
+        ("4-image", ["grouped", "groups", 0, "icon"], 'data:image/jpeg;base64,"><script>'),
+        ("4", ["graph", "clusters", 0, 0], 10**9),
+        ("4", ["reasons", "groups", "0", "groups", 0], 10**9),
+        ("4", ["schema", "shape"], [10**12]),
+        ("4-relevance", ["clusters", 0, 0], 10**9),
+        ("2-traced", ["graph", "original", "sizes", 1], 10**12),
+    ],
+)
+def test_a_sealed_file_can_fetch_nothing_and_cannot_ask_for_any_memory(name, path, damage):
+    with pytest.raises(FileError, match="is damaged: "):
+        load(damaged(sample(name), path, damage, sealed=True))
 
 
 def test_an_edit_that_is_sealed_again_opens_or_is_refused():
-    document = json.loads((SAMPLES / "format-2.json").read_text())
+    document, refused = sample("2"), 0
     for key in document["content"]:
-        content = document["content"] | {key: None}
-        text = json.dumps(document | {"content": content, "sha256": archive._digest(content)})
         try:
-            assert SparxWidget(load(io.StringIO(text)))._payload["story"]
-        except FileError as error:
-            assert "the field content." in str(error)
+            explanation = load(damaged(document, [key], None, sealed=True))
+        except FileError:
+            refused += 1
+        else:
+            assert SparxWidget(explanation).explanation.text()
+    assert 0 < refused < len(document["content"])
 
 
 def keys_in(part, within=""):

@@ -86,7 +86,7 @@ def test_the_sample_of_each_format_version_opens(version):
 def resealed(text, change):
     document = json.loads(text)
     change(document["content"])
-    return json.dumps(document | {"sha256": archive._digest(document["content"])})
+    return json.dumps(document | {"sha256": archive.digest(document["content"])})
 
 
 @pytest.mark.parametrize(
@@ -100,10 +100,10 @@ def resealed(text, change):
             lambda text: text.replace(f'"version":{archive.VERSION}', '"version":99'),
             "version 99.*Upgrade",
         ),
-        (lambda text: resealed(text, lambda c: c.pop("cast")), "content.cast is missing"),
+        (lambda text: resealed(text, lambda c: c.pop("naming")), "missing.*naming"),
         (
             lambda text: resealed(text, lambda c: c["graph"]["network"]["weights"][0].pop()),
-            "content.graph.network.biases.0",
+            "its fields do not fit",
         ),
     ],
 )

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import sparx_widgets as sx
+from sparx_widgets.storage.migration import content_of_version_4
 from tests import interface
 from tests.builders import iris
 from tests.samples import SAMPLES
@@ -105,18 +106,25 @@ def holds(now, then):
     return now == then
 
 
+def as_in_version_4(content):
+    """Spell the content of any version as the newest does, less what only restated other fields."""
+    content = content_of_version_4(content)
+    for key in ("say", "model"):
+        content.pop(key, None)
+    for flows in (content.get("reasons") or {}).get("rules", {}).values():
+        flows["rules"].pop("alone", None)
+    for finding in content.get("findings", []):
+        if finding["key"] in ("forecast", "outlier", "outliers"):
+            finding |= {"key": "saved", "values": {}}
+    return content
+
+
 @pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
 def test_a_saved_file_opens_whole(path, tmp_path):
     loaded = sx.load(path)
     loaded.save(again := tmp_path / "again.json")
     then, now = (json.loads(each.read_text())["content"] for each in (path, again))
-    if stand_in := then.pop("model", None):
-        # Version 3 kept a stand-in for the network of a model that has none.
-        then |= {"head": stand_in["head"], "no_neurons_note": stand_in["because"]}
-    for flows in (then.get("reasons") or {}).get("rules", {}).values():
-        if "alone" in flows["rules"]:
-            # Version 3 kept the share from which it told whether a model is additive.
-            flows["rules"]["additive"] = flows["rules"].pop("alone") >= 0.9
+    then = as_in_version_4(then)
     assert holds(now, then) and sx.load(again).text() == loaded.text()
     loaded.save_html(tmp_path / "page.html")
     assert then["outputs"]["names"][0] in (tmp_path / "page.html").read_text("utf-8")

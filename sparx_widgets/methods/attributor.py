@@ -16,7 +16,7 @@ from sparx_widgets.data.schema import Case
 from sparx_widgets.data.snapshot import Snapshot
 from sparx_widgets.methods.inspection import Response, response, some_rows
 from sparx_widgets.methods.medium import medium_of
-from sparx_widgets.methods.reasons.effects import Effects, SavedReasons
+from sparx_widgets.methods.reasons.effects import Effects, StoredReasons
 from sparx_widgets.methods.reasons.groups import Flows, group_flows
 from sparx_widgets.methods.reasons.rules import RuleFlows, Rules
 from sparx_widgets.methods.reasons.shapley import Estimate, Game
@@ -43,6 +43,7 @@ class Attributor:
     known: dict[Any, Any] = field(default_factory=dict)
     samples: int | None = None
     """How many variants of a text the model may be run on, if the user said so."""
+    held_at = "mean"
 
     @property
     def values(self) -> tuple[Any, ...]:
@@ -164,7 +165,7 @@ class Attributor:
         varies = feature.kind in ("number", "category") and feature.used and not feature.identifier
         return response(self.snapshot, self.case, position) if self.case and varies else None
 
-    def saved(self, targets: Sequence[int], most: int, charted: Iterable[int]) -> SavedReasons:
+    def saved(self, targets: Sequence[int], most: int, charted: Iterable[int]) -> StoredReasons:
         """Return the reasons for these outputs, without anything of single rows of the data.
 
         ``charted`` are the positions of the features whose `response` is kept. Only the first few
@@ -172,7 +173,7 @@ class Attributor:
         """
         keys = {str(target): target for target in sorted(targets)}
         mixed = keys if self.snapshot.schema.has_components else {}
-        return SavedReasons(
+        return StoredReasons(
             self.values,
             {key: self.effects(target) for key, target in keys.items()},
             {key: self.effects(target, components=True) for key, target in mixed.items()},

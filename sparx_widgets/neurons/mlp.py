@@ -1,6 +1,5 @@
 """A multi-layer perceptron as plain arrays (Definition 1 of SpArX)."""
 
-from collections.abc import Iterator, Sized
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -174,14 +173,6 @@ class MLP(Network):
 
     def as_mlp(self, purpose: str) -> "MLP":
         return self
-
-    def lengths(self) -> Iterator[tuple[str, Sized, int]]:
-        yield "weights", self.weights, len(self.functions) + 1
-        yield "biases", self.biases, len(self.weights)
-        for layer, (weights, bias) in enumerate(zip(self.weights, self.biases, strict=True)):
-            yield f"biases.{layer}", bias, len(weights)
-        for layer, width in enumerate(self.widths, 1):
-            yield f"weights.{layer}", self.weights[layer].T, width
 
 
 def cached_parts(rows: int, width: int) -> list[slice]:

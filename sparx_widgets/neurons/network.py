@@ -1,7 +1,7 @@
 """What every network has, whether we hold its weights or only run it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 
@@ -132,10 +132,6 @@ class Network(ABC):
     def saved(self, rows: Iterable[Array], masks: Iterable[Mask]) -> "Network":
         """Return what a file keeps: enough to run these rows, and to silence these neurons."""
         return self
-
-    def lengths(self) -> Iterator[tuple[str, Sized, int]]:
-        """Yield the name, values and expected length of each saved field, to check a file."""
-        return iter(())
 
     def rescaled(self, scale: Array, shift: Array, head: Head) -> Self:
         """Return the network whose logits are ``scale @ logits + shift``."""

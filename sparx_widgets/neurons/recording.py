@@ -1,6 +1,5 @@
 """What a file keeps of a traced network, which cannot be saved itself."""
 
-from collections.abc import Iterator, Sized
 from dataclasses import dataclass
 
 import numpy as np
@@ -60,17 +59,6 @@ class Recording(Network):
 
     def held(self, layers: list[Array], layer: int, neurons: Mask, at: Array | float = 0) -> Array:
         return np.array([self._find(row, np.flatnonzero(neurons)).logits for row in layers[0]])
-
-    def lengths(self) -> Iterator[tuple[str, Sized, int]]:
-        yield "sizes", self.sizes, 3
-        for position, each in enumerate(self.passes):
-            yield f"passes.{position}.row", each.row, self.n_inputs
-            yield (
-                f"passes.{position}.hidden",
-                each.hidden,
-                0 if len(each.silenced) else self.sizes[1],
-            )
-            yield f"passes.{position}.logits", each.logits, self.n_logits
 
     def _find(self, row: Array, silenced: Indices | list[int]) -> Pass:
         for each in self.passes:

@@ -1,66 +1,112 @@
-"""The saved form of an explanation: versioned JSON, described in ``docs/saving.md``."""
+"""Write an explanation as versioned JSON, and read it back. ``docs/saving.md`` has the format."""
 
 import hashlib
 import json
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
+from msgspec import inspect
 
+from sparx_widgets.arrays import Indices, frozen, plain
 from sparx_widgets.data.privacy import for_a_file
-from sparx_widgets.errors import FileError, cause, listing
-from sparx_widgets.methods.attributor import Attributor
+from sparx_widgets.errors import FileError, cause
 from sparx_widgets.methods.image.contributions import ImageRecord
 from sparx_widgets.methods.lrp.contributions import RelevanceRecord
-from sparx_widgets.methods.medium import medium_of
-from sparx_widgets.methods.reasons.effects import SavedReasons
+from sparx_widgets.methods.reasons.effects import Reasons, StoredReasons
 from sparx_widgets.methods.reasons.record import ReasonsRecord
-from sparx_widgets.methods.sparx.fitting import for_outputs
+from sparx_widgets.methods.sparx.fitting import without_the_model
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.sparx.sparsifier import Sparsifier
 from sparx_widgets.narration.image import narrate_image
 from sparx_widgets.narration.relevance import narrate_relevance
 from sparx_widgets.narration.sparx.story import narrate_sparx
 from sparx_widgets.narration.wording import Wording
+from sparx_widgets.neurons.mlp import MLP
 from sparx_widgets.neurons.network import Network
-from sparx_widgets.storage.fields import FieldError, from_plain, to_plain
-from sparx_widgets.storage.migration import with_later_fields, with_logits
-from sparx_widgets.storage.sizes import check_sizes
+from sparx_widgets.neurons.recording import Recording
+from sparx_widgets.storage import migration, schema
 
 FORMAT = "sparx_widgets.explanation"
 VERSION = 4
-_MOST_OUTPUTS, _CHARTS = 32, 24
-
-_KINDS: dict[str, tuple[type, Callable[[Any, Wording], object]]] = {
-    "sparx": (SparxRecord, narrate_sparx),
-    "reasons": (ReasonsRecord, narrate_sparx),
-    "relevance": (RelevanceRecord, narrate_relevance),
-    "image": (ImageRecord, narrate_image),
-}
-Record = ReasonsRecord | RelevanceRecord | ImageRecord
+SavableRecord = ReasonsRecord | RelevanceRecord | ImageRecord
 
 
-def to_bytes(record: Record, say: Wording, sparsifier: Sparsifier | None) -> bytes:
+class _FileKind(NamedTuple):
+    name: str
+    record: type
+    content: type
+    narrate: Callable[[Any, Wording], object]
+
+
+_KINDS = (
+    _FileKind("sparx", SparxRecord, schema.SparxContent, narrate_sparx),
+    _FileKind("reasons", ReasonsRecord, schema.ReasonsContent, narrate_sparx),
+    _FileKind("relevance", RelevanceRecord, schema.RelevanceContent, narrate_relevance),
+    _FileKind("image", ImageRecord, schema.ImageContent, narrate_image),
+)
+
+
+def to_bytes(record: SavableRecord, say: Wording, sparsifier: Sparsifier | None) -> bytes:
     """Return the file for a record and its templates. A graph that is live has a ``sparsifier``."""
-    kind = next(name for name, (each, _) in _KINDS.items() if isinstance(record, each))
+    kind = next(each for each in _KINDS if isinstance(record, each.record))
     if isinstance(record, ReasonsRecord) and sparsifier:
-        record = _without_the_model(record, sparsifier)
+        record = without_the_model(record, sparsifier)
     if isinstance(record, ReasonsRecord) and record.rewritten:
         record = replace(record, notes=(*record.notes, str(say("note.edited_case"))))
-    if isinstance(record, SparxRecord):
-        record = replace(record, graph=replace(record.graph, original=_saved_network(record)))
     if not isinstance(record, ImageRecord):
         cases = record.case, getattr(record, "unedited", None)
         record = replace(record, schema=for_a_file(record.schema, cases))
-    content = {"kind": kind, "say": to_plain(say)} | to_plain(record)
-    document = {
-        "format": FORMAT,
-        "version": VERSION,
-        "sha256": _digest(content),
-        "content": content,
-    }
+    fields = vars(record) | {"templates": say.overrides}
+    if isinstance(record, SparxRecord):
+        fields["graph"] = _graph_fields(record)
+    content = {"kind": kind.name} | _written(fields, inspect.type_info(kind.content))
+    document = {"format": FORMAT, "version": VERSION, "sha256": digest(content), "content": content}
     return json.dumps(document, allow_nan=False, separators=(",", ":")).encode()
+
+
+def _graph_fields(record: SparxRecord) -> dict[str, Any]:
+    """The model is kept in a form that can run the case, also with each argument silenced."""
+    masks = (labels == label for labels in record.graph.clusters for label in np.unique(labels))
+    rows = (case.encoded for case in (record.case, record.unedited) if case)
+    original = record.neurons.saved(rows, masks)
+    name = "recording" if isinstance(original, Recording) else "mlp"
+    return vars(record.graph) | {"mlp": None, "recording": None, name: original}
+
+
+def _written(value: Any, kind: inspect.Type) -> Any:
+    """Return those parts of a value that the schema declares, in JSON's types."""
+    match kind:
+        case _ if value is None:
+            return None
+        case inspect.UnionType():
+            return _written(value, kind.types[0])
+        case inspect.StructType():
+            read = dict.__getitem__ if isinstance(value, dict) else getattr
+            return {f.encode_name: _written(read(value, f.name), f.type) for f in kind.fields}
+        case inspect.ListType():
+            return [_written(each, kind.item_type) for each in value]
+        case inspect.DictType():
+            return {key: _written(each, kind.value_type) for key, each in value.items()}
+    return _leaf(value)
+
+
+def _leaf(value: Any) -> Any:
+    """JSON has no NaN or infinity, so they are written as text, like labels of other types."""
+    if isinstance(value, np.ndarray) and np.isfinite(value).all():
+        return value.tolist()
+    value = value.tolist() if isinstance(value, np.ndarray) else plain(value)
+    if isinstance(value, list | tuple):
+        return list(map(_leaf, value))
+    finite = isinstance(value, float) and np.isfinite(value)
+    return value if finite or isinstance(value, bool | int | str) else str(value)
+
+
+def digest(content: Any) -> str:
+    """Return the checksum that a file has of its content."""
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
 
 def parsed(text: bytes | str, name: str) -> Any:
@@ -71,79 +117,65 @@ def parsed(text: bytes | str, name: str) -> Any:
         raise FileError(f"{name} is damaged, or no JSON file ({cause(error)}).") from error
 
 
-def from_document(document: Any, name: str) -> tuple[Record, Wording]:
+def from_document(document: Any, name: str) -> tuple[SavableRecord, Wording]:
     """Return the record and the templates in a parsed file, or say what is wrong with it."""
-    if not isinstance(document, dict) or document.get("format") != FORMAT:
-        raise FileError(f"{name} is not a saved explanation. Write one with explanation.save().")
-    version = document.get("version")
-    if isinstance(version, int) and version > VERSION:
-        raise FileError(
-            f"{name} has format version {version}, but this sparx_widgets reads up to {VERSION}. "
-            "Upgrade it to open the file."
-        )
-    if type(version) is not int or version < 1:
-        raise FileError(f"{name} is damaged: the field version must be a whole number from 1.")
-    content, whole = (
-        document.get("content"),
-        document.get("sha256") == _digest(document.get("content")),
-    )
+    version, fields = _version(document, name), document.get("content")
+    whole = document.get("sha256") == digest(fields)
+    if version < 4 and isinstance(fields, dict):
+        fields = migration.content_of_version_4(fields)
     try:
-        if not isinstance(content, dict) or content.get("kind") not in list(_KINDS):
-            raise FieldError(f"must be one of {listing(_KINDS)}", "kind")
-        kind, narrate = _KINDS[content["kind"]]
-        content = with_later_fields(content, version)
-        record, say = from_plain(kind, content), from_plain(Wording, content.get("say"), "say")
-        check_sizes(record, logits=version >= 3)
-        record = record if version >= 3 else with_logits(record)
-        if not whole:
-            raise FileError(
-                f"{name} is damaged or was edited: its content does not match the checksum in the "
-                "field sha256."
-            )
-        narrate(record, say)
-    except FieldError as error:
+        # Only a lax conversion takes "nan" and "inf" for numbers.
+        content: Any = msgspec.convert(fields, schema.AnyContent, strict=False, dec_hook=_array)
+    except msgspec.ValidationError as error:
         raise FileError(f"{name} is damaged: {error}.") from None
-    except FileError:
-        raise
+    if not whole:
+        raise FileError(
+            f"{name} is damaged or was edited: its content does not match the checksum in the "
+            "field sha256."
+        )
+    kind = next(each for each in _KINDS if isinstance(content, each.content))
+    try:
+        if version < 4:
+            migration.word_retired_warnings(content)
+        record, say = _unpacked(content, kind.record), Wording(content.templates)
+        if version < 3:
+            record = migration.record_of_version_3(record)
+        kind.narrate(record, say)
     except (ValueError, LookupError, TypeError, StopIteration) as error:
         raise FileError(f"{name} is damaged: its fields do not fit ({cause(error)}).") from error
     return record, say
 
 
-def _without_the_model(record: ReasonsRecord, sparsifier: Sparsifier) -> ReasonsRecord:
-    """Compute all that the screen can show for the outputs that are kept."""
-    targets, charted, reasons = _kept(record, sparsifier), set[int](), record.reasons
-    assert isinstance(reasons, Attributor)
-    for target in targets if medium_of(record.schema).named_features else ():
-        charted |= {*reasons.effects(target).strongest_first[:_CHARTS]}
-    saved = reasons.saved(targets, record.most_groups, sorted(charted))
-    return replace(
-        for_outputs(record, sparsifier, targets, list(map(int, saved.rules))), reasons=saved
-    )
+def _version(document: Any, name: str) -> int:
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise FileError(f"{name} is not a saved explanation. Write one with explanation.save().")
+    version = document.get("version")
+    if type(version) is not int or version < 1:
+        raise FileError(f"{name} is damaged: the field version must be a whole number from 1.")
+    if version > VERSION:
+        raise FileError(
+            f"{name} has format version {version}, but this sparx_widgets reads up to {VERSION}. "
+            "Upgrade it to open the file."
+        )
+    return version
 
 
-def _kept(record: ReasonsRecord, sparsifier: Sparsifier) -> list[int]:
-    """Return the outputs whose reasons are saved: the target and the likeliest."""
-    data, predictor = sparsifier.snapshot.data, sparsifier.snapshot.predictor
-    outputs = (
-        predictor.head(data.logits(predictor)).mean(0)
-        if data and not record.case
-        else record.outputs_at()
-    )
-    order = np.argsort(-outputs, kind="stable")
-    return list(dict.fromkeys([record.target, *order[:_MOST_OUTPUTS].tolist()]))
+def _array(kind: Any, value: Any) -> Any:
+    kinds = "i" if kind == Indices else "ifU"
+    if (array := np.asarray(value)).size and array.dtype.kind not in kinds:
+        raise TypeError("Expected an array of numbers")
+    return frozen(value, np.intp if kind == Indices else np.float64)
 
 
-def _saved_network(record: SparxRecord) -> Network:
-    """Return a network that can run the case, also with each argument or group silenced."""
-    # An older file has its groups set to zero, where a newer one holds their outputs.
-    saved = record.reasons
-    flows = saved.groups.values() if isinstance(saved, SavedReasons) and not saved.held else ()
-    groupings = [*record.graph.clusters, *(each.groups for each in flows)]
-    masks = (labels == label for labels in groupings for label in np.unique(labels))
-    rows = (case.encoded for case in (record.case, record.unedited) if case)
-    return record.neurons.saved(rows, masks)
+def _unpacked(saved: Any, kind: Any) -> Any:
+    """Return the object of this kind that a part of a file stands for."""
+    return msgspec.convert(saved, kind, from_attributes=True, dec_hook=_implementation)
 
 
-def _digest(content: Any) -> str:
-    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+def _implementation(kind: Any, saved: Any) -> Any:
+    """Choose the class where a record asks only for an interface."""
+    if kind is Network:
+        return _unpacked(saved, MLP if isinstance(saved, schema.SavedMLP) else Recording)
+    if kind is Reasons:
+        return saved and _unpacked(saved, StoredReasons)
+    return saved

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Literal, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -97,6 +97,10 @@ class Reasons(Protocol):
     def values(self) -> tuple[Any, ...]:
         """The case's value of each variable."""
 
+    @property
+    def held_at(self) -> str:
+        """Where `silenced` holds a group's neurons: at their "mean", or at "zero"."""
+
     def effects(self, target: int, *, components: bool = False) -> Effects | None:
         """Return the effects on an output, if they can be had."""
 
@@ -117,7 +121,7 @@ class Reasons(Protocol):
 
 
 @dataclass(frozen=True, eq=False)
-class SavedReasons:
+class StoredReasons:
     """The reasons that a file holds, by the output's position as text."""
 
     values: tuple[str | int | float | bool | None, ...]
@@ -130,6 +134,7 @@ class SavedReasons:
     responses: Mapping[str, Response]
     """By the feature's position."""
     rules: Mapping[str, RuleFlows]
+    held_at: Literal["mean", "zero"] = "mean"
 
     def effects(self, target: int, *, components: bool = False) -> Effects | None:
         """Return the effects on an output, if the file has them."""
@@ -149,7 +154,7 @@ class SavedReasons:
         return str(target) in self.columns
 
     def silenced(self, target: int, most: int) -> Array:
-        """Return the outputs with each group held, or nothing for an older file."""
+        """Return the outputs with each group held, if the file has them."""
         return self.held.get(str(target), np.empty(0))
 
     def response(self, position: int) -> Response | None:

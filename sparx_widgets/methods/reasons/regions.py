@@ -35,6 +35,10 @@ class RegionReasons:
         """The case's value of each pixel."""
         return self.pixels.values
 
+    @property
+    def held_at(self) -> str:
+        return self.pixels.held_at
+
     def effects(self, target: int, *, components: bool = False) -> Effects | None:
         """Return each region's effect. Across all cases that is the sum of its pixels' sizes."""
         if components and self.mixed:

@@ -1,11 +1,13 @@
 """Make the record of an explanation: its reasons, its graph, and what the rows say of that."""
 
-from collections.abc import Sequence
 from dataclasses import fields, replace
+
+import numpy as np
 
 from sparx_widgets.data.checks import check_case
 from sparx_widgets.data.parts import feature_id
 from sparx_widgets.data.snapshot import Snapshot
+from sparx_widgets.methods.attributor import Attributor
 from sparx_widgets.methods.medium import medium_of
 from sparx_widgets.methods.reasons.effects import OUTPUT
 from sparx_widgets.methods.reasons.evidence import Evidence, gather
@@ -18,6 +20,11 @@ from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.sparx.size import Sizes
 from sparx_widgets.methods.sparx.sparsifier import Sparsifier
 from sparx_widgets.qaf.folding import arrange
+
+_MOST_OUTPUTS = 32
+"""How many outputs keep their reasons once the model is gone."""
+_CHARTS = 24
+"""How many of each output's strongest features keep their chart."""
 
 
 def begin_record(sparsifier: Sparsifier, target: int) -> ReasonsRecord:
@@ -69,16 +76,30 @@ def checked(record: ReasonsRecord, sparsifier: Sparsifier) -> ReasonsRecord:
     return replace(record, evidence=_evidence(record, sparsifier.snapshot))
 
 
-def for_outputs(
-    record: Record, sparsifier: Sparsifier, targets: Sequence[int], with_rules: Sequence[int]
-) -> Record:
-    """Return a `checked` record with the same for other outputs, as a file needs it."""
+def without_the_model(record: Record, sparsifier: Sparsifier) -> Record:
+    """Return a `checked` record with all that the screen can show of its likeliest outputs."""
+    targets, charted, reasons = _likeliest(record, sparsifier), set[int](), record.reasons
+    assert isinstance(reasons, Attributor)
+    for target in targets if medium_of(record.schema).named_features else ():
+        charted |= {*reasons.effects(target).strongest_first[:_CHARTS]}
+    stored = reasons.saved(targets, record.most_groups, sorted(charted))
     if isinstance(record, SparxRecord):
-        found = {str(t): _carriers(replace(record, target=t), sparsifier) for t in with_rules}
+        found = {t: _carriers(replace(record, target=int(t)), sparsifier) for t in stored.rules}
         record = replace(record, carriers=found)
     about = {str(target): replace(record, target=target) for target in targets if record.evidence}
     evidence = {key: _evidence(each, sparsifier.snapshot) for key, each in about.items()}
-    return replace(record, other_evidence=evidence)
+    return replace(record, other_evidence=evidence, reasons=stored)
+
+
+def _likeliest(record: ReasonsRecord, sparsifier: Sparsifier) -> list[int]:
+    """Return the target, and then the likeliest outputs."""
+    data, predictor = sparsifier.snapshot.data, sparsifier.snapshot.predictor
+    if data and not record.case:
+        outputs = predictor.head(data.logits(predictor)).mean(0)
+    else:
+        outputs = record.outputs_at()
+    order = np.argsort(-outputs, kind="stable")
+    return list(dict.fromkeys([record.target, *order[:_MOST_OUTPUTS].tolist()]))
 
 
 def _evidence(record: ReasonsRecord, snapshot: Snapshot) -> dict[str, Evidence]:

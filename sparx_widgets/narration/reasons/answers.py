@@ -2,11 +2,9 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from sparx_widgets.data.checks import require_layers
+from sparx_widgets.errors import OptionError
 from sparx_widgets.methods.reasons.record import ReasonsRecord
-from sparx_widgets.methods.sparx.questions import silenced
 from sparx_widgets.narration.effects import as_told, output_text
 from sparx_widgets.narration.names import Debate
 from sparx_widgets.narration.narrative import Narrative
@@ -77,12 +75,10 @@ def silence(record: ReasonsRecord, debate: Debate, group: Node) -> Answer:
     """Hold a group's neurons where they are in the reference, which its total is measured from."""
     require_layers(record.findings, "Silencing", overall=record.case is None)
     say, index = debate.say, debate.place(group.id)[1]
-    if len(held := record.silenced()):
-        outputs, baseline = {"before": held[0], "after": held[index + 1]}, say("facts.held")
-    else:
-        # Files before version 3 hold nothing of the reference's neurons.
-        neurons = np.isin(np.arange(record.widths[0]), list(map(int, group.members)))
-        outputs, baseline = silenced(record, 0, neurons, None), say("facts.zeroed")
+    if not (record.reasons and len(held := record.silenced())):
+        raise OptionError("Silencing across all cases needs the data, which a file does not hold.")
+    outputs = {"before": held[0], "after": held[index + 1]}
+    baseline = say("facts.held" if record.reasons.held_at == "mean" else "facts.zeroed")
     told = [silenced_text(record, say, outputs), baseline]
     data = {"about": group.id, "model": {when: float(value) for when, value in outputs.items()}}
     return Answer(step(debate.called(group), told, group.id), data)

@@ -23,7 +23,7 @@ conditions that the case fails."""
 
 
 def shows_rules(record: ReasonsRecord) -> bool:
-    """Whether the first view has rules. Texts, pictures and older files have groups of neurons."""
+    """Whether the first view has rules. Without them, it has groups of neurons."""
     return medium_of(record.schema).has_rules and record.rule_flows().rules.lack != "file"
 
 

@@ -484,11 +484,7 @@ TEMPLATES: dict[str, str] = {
         "another class. The verdict shown is that of predict, and the reasons are those of the "
         "probability."
     ),
-    # Only files before version 4 have this warning.
-    "check.forecast": (
-        "The model’s raw outputs are read as the logits of classes. If they are the steps of a "
-        "forecast, pass task='regression', and if not, task='classification'."
-    ),
+    "check.saved": "{text}",
     "check.differs": (
         "For this case, the model does more than its layers show, such as masking a value or "
         "changing the output: the reasons hold, but do not trust the groups and the graph."
@@ -496,15 +492,6 @@ TEMPLATES: dict[str, str] = {
     "check.differs.data": (
         "For {share} of the data, the model does more than its layers show, such as masking a "
         "value or changing the output: the reasons hold, but the groups and the graph miss that."
-    ),
-    # The next two are in files of format version 2, whose outliers were left out.
-    "check.outlier": (
-        "Row {row} of the data is left out, since its {name} is far beyond all others: correct "
-        "it, or mark it as missing."
-    ),
-    "check.outliers": (
-        "{count} rows of the data are left out, from row {row} on, since their {name} is far "
-        "beyond all others: correct them, or mark them as missing."
     ),
     "check.bias": (
         "The paper’s rule shares each bias among all inputs, and most of the relevance of {name} "
