@@ -42,11 +42,10 @@ class RowTask:
         if self.reference is not None:
             explanation = explanation.with_options(reference=self.reference)
         explanation._record.effects()
-        assert explanation._live is not None
-        workspace, request = explanation._live
+        live = explanation._require_live()
         if self.graphs:
-            workspace.fit(request)
-        workspace.forget_samples()
+            live.fit()
+        live.workspace.forget_samples()
         return explanation
 
 
@@ -100,7 +99,8 @@ def explain_rows(
             errors.update(failed)
             for row, explanation in explained.items():
                 # The source stays in this process, since the workers have no use for it.
-                items[row], explanation._live[0].source = explanation, sources[row]
+                explanation._live.workspace.source = sources[row]
+                items[row] = explanation
             bar.update(len(explained) + len(failed))
     if len(errors) == count:
         raise errors[0]

@@ -120,7 +120,7 @@ def test_a_column_that_follows_from_others_moves_with_them(kind, first):
 def test_columns_that_are_only_related_move_freely():
     rows = person(100).loc[np.repeat(range(100), 5)].reset_index(drop=True)
     rows["visit"], rows["rent"] = np.resize(range(5), 500), rows.pay / 3 + rows.saved % 1
-    data = explain(lambda given: given.pay, rows.iloc[0], rows)._current.data
+    data = explain(lambda given: given.pay, rows.iloc[0], rows)._live.snapshot.data
     assert dependents_of(data) == []
 
 

@@ -139,10 +139,12 @@ def mixer_of(snapshot: Snapshot, reference: Reference, cases: Rows, *, swap: boo
         return swapping if agree else running
     # A library's steps have no special cases. So the check is made once, among the rows of the
     # data, and holds for every case within their ranges.
-    if (key := ("swaps", owners.tobytes())) not in data.known:
+    if (key := owners.tobytes()) not in data.cache.can_swap:
         among = replace(swapping, cases=reference), replace(running, cases=reference)
-        data.known[key] = snapshot.schema.covers(data.encoded) and _agree(*among, _ROWS_TRIED)
-    return swapping if data.known[key] else running
+        data.cache.can_swap[key] = snapshot.schema.covers(data.encoded) and _agree(
+            *among, _ROWS_TRIED
+        )
+    return swapping if data.cache.can_swap[key] else running
 
 
 def _is_like(data: Dataset, codes: Array) -> bool:
@@ -168,10 +170,10 @@ def telling_rows(rows: Rows, count: int) -> Indices:
     Up to a quarter have missing values, which an imputer may fill from other columns. Up to another
     quarter have some input's lowest or highest value. The others are spread evenly.
     """
-    if (key := ("telling", count)) not in rows.known:
+    if count not in rows.cache.telling_rows:
         gaps = np.flatnonzero(np.isnan(rows.codes).any(1))[: count // 4]
         extremes = pd.unique(np.c_[rows.encoded.argmin(0), rows.encoded.argmax(0)].ravel())
         odd = np.r_[gaps, extremes[: count // 4]]
         even = np.linspace(0, len(rows.codes) - 1, count - len(odd)).astype(np.intp)
-        rows.known[key] = np.r_[odd, even]
-    return rows.known[key]
+        rows.cache.telling_rows[count] = np.r_[odd, even]
+    return rows.cache.telling_rows[count]

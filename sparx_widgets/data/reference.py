@@ -32,8 +32,7 @@ def usual_reference(snapshot: Snapshot, seed: int) -> Reference:
     if (baseline := snapshot.baseline) is not None:
         return Reference(encoder, baseline[None], baseline[None], "zero", 1)
     if data is not None and snapshot.schema.source == "data":
-        plain = Reference(encoder, data.codes, data.encoded, "data", data.total, known=data.known)
-        return data.weighted or plain
+        return data.weighted or data.as_reference
     features = encoder.codebook.features
     codes = synthetic_rows(features, np.random.default_rng(seed))
     # A guessed number is centred on the case's own value, so the case would be compared with

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from sparx_widgets.arrays import Array, Indices
+from sparx_widgets.data.cache import Cache
 from sparx_widgets.data.encoder import Encoder
 from sparx_widgets.models.predictor import Prediction, Predictor
 
@@ -20,8 +21,7 @@ class Rows:
     encoder: Encoder
     codes: Array
     encoded: Array
-    known: dict[Any, Any] = field(default_factory=dict, kw_only=True)
-    """A cache of what has been computed from these rows, which all cases share."""
+    cache: Cache = field(default_factory=Cache, kw_only=True)
 
     @property
     def shares(self) -> Array:
@@ -43,9 +43,9 @@ class Rows:
 
     def prediction(self, predictor: Predictor) -> Prediction:
         """Return what the model gives for these rows. It runs on them once."""
-        if predictor not in self.known:
-            self.known[predictor] = predictor.run(self)
-        return self.known[predictor]
+        if predictor not in self.cache.predictions:
+            self.cache.predictions[predictor] = predictor.run(self)
+        return self.cache.predictions[predictor]
 
     def logits(self, predictor: Predictor) -> Array:
         """Return the model's logits for these rows."""

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from sparx_widgets.arrays import Array, Indices, Mask
+from sparx_widgets.data.cache import Cache
 from sparx_widgets.data.encoder import Encoder
 from sparx_widgets.data.hints import Hints
 from sparx_widgets.data.privacy import with_own_indicators
@@ -45,6 +46,12 @@ class Dataset(Rows):
     @property
     def picked(self) -> Array:
         return np.full(len(self.codes), len(self.codes) / self.total)
+
+    @property
+    def as_reference(self) -> Reference:
+        """The same rows, to compare a case with."""
+        rows = self.encoder, self.codes, self.encoded
+        return Reference(*rows, "data", self.total, cache=self.cache)
 
     @cached_property
     def ranges(self) -> tuple[Array, Array]:
@@ -94,8 +101,8 @@ class Snapshot:
 
     def rows_of(self, case: Case) -> Rows:
         """Return a case as a table of one row, on which the model need not run again."""
-        known = {self.predictor: Prediction(case.logits[None], np.array([case.same]))}
-        return Rows(self.encoder, case.codes[None], case.encoded[None], known=known)
+        cache = Cache({self.predictor: Prediction(case.logits[None], np.array([case.same]))})
+        return Rows(self.encoder, case.codes[None], case.encoded[None], cache=cache)
 
     def logits_of(self, codes: Array) -> tuple[Mask, Array]:
         """Return which of some made-up rows the preprocessing takes, and their logits."""

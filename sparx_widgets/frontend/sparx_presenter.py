@@ -37,8 +37,8 @@ class ShownRepair(NamedTuple):
     corrected: bool
 
 
-class Live(NamedTuple):
-    """What an explanation has while its model is at hand."""
+class ModelAtHand(NamedTuple):
+    """What the screen can use while an explanation has its model."""
 
     sparsifier: Sparsifier
     """Holds the model, the data and the rows that the graph is fitted on."""
@@ -54,7 +54,7 @@ class Live(NamedTuple):
 class SparxPresenter(Presenter[ReasonsRecord]):
     """Shows as much as the record has. Unless it is ``live``, nothing can be changed."""
 
-    def __init__(self, record: ReasonsRecord, say: Wording, live: Live | None) -> None:
+    def __init__(self, record: ReasonsRecord, say: Wording, live: ModelAtHand | None) -> None:
         super().__init__(record, narrate_sparx(record, say))
         self.sparsifier = live.sparsifier if live else None
         self._has_x, self._can_reject = bool(live and live.has_x), bool(live and live.can_reject)

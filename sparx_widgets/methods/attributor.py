@@ -1,8 +1,7 @@
 """The reasons of one case, or of all, for any output. Each is computed when it is first needed."""
 
-from collections.abc import Generator, Iterable, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -31,19 +30,46 @@ from sparx_widgets.threads import one_thread
 _RULES_SAVED = 8
 
 
-@dataclass(frozen=True, eq=False)
-class Attributor:
-    """Computes the reasons of a case, or of all the data if there is none."""
+class _Found(NamedTuple):
+    effects: Effects
+    estimate: Estimate
 
-    snapshot: Snapshot
-    case: Case | None
-    reference: Reference | None
-    """None for the usual one."""
-    seed: int
-    known: dict[Any, Any] = field(default_factory=dict)
-    samples: int | None = None
-    """How many variants of a text the model may be run on, if the user said so."""
+
+class _Stage(NamedTuple):
+    """Effects that are still being estimated."""
+
+    rest: Iterator[tuple[float, Estimate]]
+    done: float
+    so_far: _Found
+
+
+class Attributor:
+    """Computes the reasons of a case, or of all the data if there is none, and keeps them."""
+
     held_at = "mean"
+
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        case: Case | None,
+        reference: Reference | None,
+        seed: int,
+        samples: int | None = None,
+    ) -> None:
+        """Without a ``reference``, the usual one is taken. ``samples`` counts a text's variants."""
+        self.snapshot, self.case, self.reference = snapshot, case, reference
+        self.seed, self.samples = seed, samples
+        # These two go by the target, and by whether the effects are those of components.
+        self._final: dict[tuple[int, bool], _Found] = {}
+        self._unfinished: dict[tuple[int, bool], _Stage] = {}
+        # These two go by the target.
+        self._by_neuron: dict[int, Array] = {}
+        self._rule_flows: dict[int, RuleFlows] = {}
+        # These two go by the target, and by the most groups.
+        self._by_group: dict[tuple[int, int], Flows] = {}
+        self._silenced: dict[tuple[int, int], Array] = {}
+        self._can_swap = False
+        self._overall: Attributor | None = None
 
     @property
     def values(self) -> tuple[Any, ...]:
@@ -60,22 +86,24 @@ class Attributor:
     def about(self, edited: Snapshot | None, reference: Reference | None) -> "Attributor":
         """Return the attributor of an edit of the case and a reference, for the same model."""
         snapshot, case = (edited, edited.case) if edited else (self.snapshot, self.case)
-        return replace(self, snapshot=snapshot, case=case, reference=reference, known={})
+        return Attributor(snapshot, case, reference, self.seed, self.samples)
 
     def overall(self) -> "Attributor":
         """Return the attributor of all the data, for the same reference."""
         if self.case is None:
             return self
-        known = self.known.setdefault("overall", {})
-        return replace(self, snapshot=self.snapshot.overall(), case=None, known=known)
+        if self._overall is None:
+            snapshot = self.snapshot.overall()
+            self._overall = Attributor(snapshot, None, self.reference, self.seed, self.samples)
+        return self._overall
 
     def effects(self, target: int, *, components: bool = False) -> Effects:
         """Return the effects of the user's columns, or of the ``components`` that they become."""
-        return self._estimated(target, components and self.snapshot.schema.has_components)[0]
+        return self._estimated(target, components and self.snapshot.schema.has_components).effects
 
     def estimate(self, target: int) -> Estimate:
         """Return the values behind the effects, which across all cases are those of single rows."""
-        return self._estimated(target, False)[1]
+        return self._estimated(target, False).estimate
 
     @one_thread()
     def flows(self, target: int, most: int) -> Flows:
@@ -87,21 +115,21 @@ class Attributor:
             other = self.flows(1, most)
             opposite = Flows(frozen(-other.values), other.groups, frozen(-other.remainder))
             return opposite if self.case else other
-        if (key := ("flows", target)) not in self.known:
+        if target not in self._by_neuron:
             estimate = self.estimate(target)
             if (found := estimate.flows) is None:
                 game = Game(self.snapshot.predictor, self.mixer(), target)
                 found = game.flows(estimate, np.random.default_rng([self.seed, 2]))
             # Grouping makes them add up again, and every row of explain_many keeps its own.
-            self.known[key] = found.astype(np.float32)
-        if (grouped := (*key, most)) not in self.known:
-            flows, traced = self.known[key].astype(float), neurons.layer
+            self._by_neuron[target] = found.astype(np.float32)
+        if (target, most) not in self._by_group:
+            flows, traced = self._by_neuron[target].astype(float), neurons.layer
             schema = self.snapshot.schema
             rows = medium_of(schema).rows(schema, self.case, self.effects(target).features)
-            self.known[grouped] = group_flows(
+            self._by_group[target, most] = group_flows(
                 flows, effects, most, remainder=bool(traced), rows=rows
             )
-        return self.known[grouped]
+        return self._by_group[target, most]
 
     def knows_rules(self, target: int) -> bool:
         """Whether `rules` needs no search."""
@@ -125,13 +153,13 @@ class Attributor:
             return self.rule_flows(1).opposite(local=bool(self.case))
         if not (rules := self.rules(target)).found:
             return RuleFlows(rules)
-        if (key := ("rule flows", target)) not in self.known:
+        if target not in self._rule_flows:
             mixes, rng = (
                 Mixes(self.snapshot.predictor, self.mixer()),
                 np.random.default_rng([self.seed, 4]),
             )
-            self.known[key] = rule_flows(mixes, target, rules, self.estimate(target), rng)
-        return self.known[key]
+            self._rule_flows[target] = rule_flows(mixes, target, rules, self.estimate(target), rng)
+        return self._rule_flows[target]
 
     def has_effects(self, target: int) -> bool:
         """The model is at hand, so the effects on any output can be had."""
@@ -145,7 +173,7 @@ class Attributor:
         """
         if (network := self.snapshot.predictor.neurons) is None:
             return frozen([])
-        if (key := ("silenced", target, most)) not in self.known:
+        if (target, most) not in self._silenced:
             mixer = self.mixer()
             groups, cases, others = self.flows(target, most).groups, mixer.cases, mixer.reference
             at, some = np.empty(0), some_rows(network, len(others.codes), np.inf)
@@ -156,8 +184,8 @@ class Attributor:
             layers = network.forward(cases.encoded[step])
             held = [network.held(layers, 0, groups == label, at) for label in np.unique(groups)]
             outputs = np.array([network.head(each)[:, target] for each in (layers[-1], *held)])
-            self.known[key] = frozen(np.average(outputs, 1, cases.shares[step]))
-        return self.known[key]
+            self._silenced[target, most] = frozen(np.average(outputs, 1, cases.shares[step]))
+        return self._silenced[target, most]
 
     def response(self, position: int) -> Response | None:
         """Return the model's outputs as one feature of the case varies."""
@@ -191,11 +219,9 @@ class Attributor:
         assert cases is not None
         reference = self.reference or usual_reference(snapshot, self.seed)
         # Whether encoded inputs can be swapped takes a pass through the pipeline to find out.
-        mixer = mixer_of(
-            snapshot, reference, cases, swap=components or self.known.get("swap", False)
-        )
+        mixer = mixer_of(snapshot, reference, cases, swap=components or self._can_swap)
         if not components:
-            self.known["swap"] = mixer.owners is not None
+            self._can_swap = mixer.owners is not None
         return mixer
 
     def _mirrors(self, target: int) -> bool:
@@ -209,7 +235,7 @@ class Attributor:
 
     def is_final(self, target: int) -> bool:
         """Whether the effects on an output are known as closely as they will be."""
-        return ("effects", self._estimated_as(target), False) in self.known
+        return (self._estimated_as(target), False) in self._final
 
     def sharpen(self, target: int) -> None:
         """Do one more stage of the work on an output's effects, unless they are final."""
@@ -219,45 +245,48 @@ class Attributor:
     def so_far(self, target: int) -> tuple["Attributor", float]:
         """Return the attributor that has the effects as they are known now, and the share done."""
         own = self._estimated_as(target)
-        if ("stage", own, False) not in self.known:
+        if (own, False) not in self._unfinished:
             self.sharpen(target)
         if self.is_final(target):
             return self, 1.0
-        done, found = self.known["stage", own, False][1:]
-        return replace(self, known={("effects", own, False): found}), done
+        stage, early = self._unfinished[own, False], self.about(None, self.reference)
+        early._final[own, False] = stage.so_far
+        return early, stage.done
 
-    def _estimated(self, target: int, components: bool) -> tuple[Effects, Estimate]:
-        if (key := ("effects", target, components)) not in self.known and self._mirrors(target):
-            estimate = self._estimated(1, components)[1].opposite()
-            self.known[key] = self._found(self.mixer(components=components), estimate, target)
-        if key not in self.known:
+    def _estimated(self, target: int, components: bool) -> _Found:
+        if (key := (target, components)) not in self._final and self._mirrors(target):
+            estimate = self._estimated(1, components).estimate.opposite()
+            self._final[key] = self._found(self.mixer(components=components), estimate, target)
+        if key not in self._final:
             finished(self._stages(target, components=components), "Finding the reasons")
-        found: tuple[Effects, Estimate] = self.known[key]
-        return found
+        return self._final[key]
 
     def _stages(self, target: int, *, components: bool) -> Generator[float, None, None]:
-        while ("effects", target, components) not in self.known:
+        while (target, components) not in self._final:
             yield self._advance(target, components=components)
 
     @one_thread()
     def _advance(self, target: int, *, components: bool) -> float:
         # The stages are put back only afterwards, so that work which is interrupted starts again.
-        stages = self.known.pop(("stage", target, components), [None])[0]
+        earlier = self._unfinished.pop((target, components), None)
         mixer = self.mixer(components=components)
-        if stages is None:
+        if earlier:
+            stages = earlier.rest
+        else:
             game = medium_of(self.snapshot.schema).game(self.snapshot, mixer, target, self.samples)
             stages = game.stages(np.random.default_rng([self.seed, 1]), local=bool(self.case))
         done, estimate = next(stages)
         found = self._found(mixer, estimate, target)
         if done < 1:
-            self.known["stage", target, components] = stages, done, found
+            self._unfinished[target, components] = _Stage(stages, done, found)
         else:
-            self.known["effects", target, components] = found
+            self._final[target, components] = found
         return float(done)
 
     @one_thread()
-    def _found(self, mixer: Mixer, estimate: Estimate, target: int) -> tuple[Effects, Estimate]:
-        return self._summed_up(mixer, estimate, self._times(mixer, estimate, target)), estimate
+    def _found(self, mixer: Mixer, estimate: Estimate, target: int) -> _Found:
+        effects = self._summed_up(mixer, estimate, self._times(mixer, estimate, target))
+        return _Found(effects, estimate)
 
     def _times(self, mixer: Mixer, estimate: Estimate, target: int) -> Array:
         if mixer.components:

@@ -348,7 +348,7 @@ class Explanation(Revisable):
             after = self.with_options(edits=self.options["edits"] | dict(EDITS(edits)))
             return rewriting(record, after._finished, self._say)
         record.require_case()
-        record = with_edit(record, edited(self._current, EDITS(edits)))
+        record = with_edit(record, edited(self._require_live().snapshot, EDITS(edits)))
         if isinstance(record, SparxRecord):
             told = what_if_step(record, self.presenter.narrative.graph.whole).text
         else:
@@ -384,7 +384,7 @@ class Explanation(Revisable):
             and ``text``. If the list is empty, its attributes ``text`` and ``nearest`` tell how
             near the search came.
         """
-        count, record, snapshot = COUNT(count), self._record, self._current
+        count, record, snapshot = COUNT(count), self._record, self._require_live().snapshot
         case, goal = record.require_case(), goal_of(record, to, self._sparsifier.nearby_outputs)
         found = counterfactuals(snapshot, case, goal, locked, ALLOWED(allowed) or {}, count)
         told = partial(suggestion, record, self._say, snapshot, goal)

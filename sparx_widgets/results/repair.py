@@ -139,7 +139,7 @@ def _original_in_code(original: "Explanation") -> str:
         if not (isinstance(found, type(original)) and found._live):
             continue
         first = found._repair.before if found._repair else found
-        if first._require_live()[0] is not original._require_live()[0]:
+        if first._require_live().workspace is not original._require_live().workspace:
             continue
         if found is not value:
             # A widget's explanation is that of whichever model it shows when the line is run.
@@ -153,9 +153,9 @@ def _original_in_code(original: "Explanation") -> str:
 
 def repairing(explanation: Any, what: Sequence[Any]) -> Generator[float, None, Repair]:
     """Reject some things in an explanation step by step, and yield the share that is done."""
-    workspace, request = explanation._require_live()
-    correction = yield from workspace.correcting(request, what)
-    previous = explanation._repair if workspace.correction else None
+    live = explanation._require_live()
+    correction = yield from live.workspace.correcting(live.request, what)
+    previous = explanation._repair if live.workspace.correction else None
     original = previous.before._like(explanation) if previous else explanation._in(None)
     return Repair(original, correction, tuple(map(str, what)), explanation, previous)
 

@@ -1,7 +1,6 @@
 """What an explanation is asked to be about, as plain values."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from sparx_widgets.arrays import Array
@@ -35,7 +34,7 @@ class GraphKey(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Request:
-    """The options of one explanation, and the graphs that came before it."""
+    """The options of one explanation."""
 
     local: bool
     size: Sizes | BestSize
@@ -51,10 +50,6 @@ class Request:
     replaced: tuple[str, Array] | None = None
     """The text that ``text`` has just replaced, with the model's outputs for that."""
     reference: Reference | None = None
-    names: tuple[tuple[GraphKey, str, str], ...] = ()
-    """Each name that the user gave or took away, after the graph and the id that it was for."""
-    origins: Mapping[GraphKey, GraphKey] = field(default_factory=dict)
-    """For each graph after the first, the one whose ids it inherits."""
 
     @property
     def subject(self) -> Subject:
@@ -65,8 +60,3 @@ class Request:
     def key(self) -> GraphKey:
         """The graph that is shown."""
         return GraphKey(self.subject, self.size)
-
-    @property
-    def visited(self) -> list[GraphKey]:
-        """The graphs so far, with this one last."""
-        return [*self.origins.values(), *self.origins, self.key]

@@ -7,7 +7,7 @@ from typing import Any, Generic, Self, TypeVar, cast
 
 from sparx_widgets.data.snapshot import Snapshot
 from sparx_widgets.errors import OptionError, needs_neurons
-from sparx_widgets.frontend.sparx_presenter import Live, ShownRepair, SparxPresenter
+from sparx_widgets.frontend.sparx_presenter import ModelAtHand, ShownRepair, SparxPresenter
 from sparx_widgets.media.source import Source
 from sparx_widgets.methods.attributor import Attributor
 from sparx_widgets.methods.reasons.record import ReasonsRecord
@@ -21,9 +21,9 @@ from sparx_widgets.narration.wording import Wording
 from sparx_widgets.options import CORRECTED, NAMES, TASK, layer_sizes, rounds_of
 from sparx_widgets.progress import finished
 from sparx_widgets.results.base import Result
-from sparx_widgets.results.changes import follows_verdict, options_of, revised
+from sparx_widgets.results.live import Live
 from sparx_widgets.results.repair import Repair, rejecting
-from sparx_widgets.results.request import BestSize, Request, Subject
+from sparx_widgets.results.request import BestSize
 from sparx_widgets.results.workspace import Workspace
 
 _OF_A_REPAIR = ("rejected", "corrected")
@@ -53,7 +53,7 @@ class Revisable(Result):
     """The base of `Explanation`: a request, and the record that answers it without a graph."""
 
     _record: ReasonsRecord
-    _live: tuple[Workspace, Request] | None = None
+    _live: Live | None = None
     """None for a loaded explanation, whose record has its graph."""
     _repair: Repair | None = field(default=None, kw_only=True)
     """The repair that it is shown with. It explains the corrected model, or else the original."""
@@ -73,20 +73,14 @@ class Revisable(Result):
         correction: Correction | None = None,
     ) -> Self:
         """Return the first explanation of a snapshot's case, or else of its data."""
-        local, index = snapshot.case is not None, snapshot.target(target)
-        workspace = Workspace(snapshot, settings, index, source, correction)
-        sizes = workspace.asked_sizes(clusters, compression)
-        size = BestSize(Subject(local), index) if sizes is None else sizes
-        follows = follows_verdict(snapshot, index, local=local)
-        request = Request(local, size, index, follows_verdict=follows)
-        return cls(workspace.record(request), (workspace, request))
+        workspace = Workspace(snapshot, settings, snapshot.target(target), source, correction)
+        live = Live.first(workspace, clusters, compression)
+        return cls(workspace.record(live.request), live)
 
     @property
     def pending(self) -> "Pending[Self] | None":
         """What a widget uses until the graph is fitted. It may change between releases."""
-        return (
-            Pending(self) if self._live and not self._live[0].is_fitted(self._live[1].key) else None
-        )
+        return Pending(self) if self._live and not self._live.is_fitted else None
 
     @property
     def options(self) -> dict[str, Any]:
@@ -106,11 +100,11 @@ class Revisable(Result):
         assert self._live is not None
         own: dict[str, Any] = {
             "layer": self._record.layer,
-            "task": source.reader.model.task if (source := self._live[0].source) else None,
-            "corrected": self._live[0].correction is not None,
+            "task": source.reader.model.task if (source := self._live.workspace.source) else None,
+            "corrected": self._live.workspace.correction is not None,
         }
         own |= {"rejected": self._repair.rejected if self._repair else []}
-        return super().options | options_of(*self._live) | own
+        return super().options | self._live.options | own
 
     @cached_property
     def _fitted(self) -> SparxRecord:
@@ -119,7 +113,7 @@ class Revisable(Result):
             return self._record
         if self._live is None:
             raise needs_neurons(self._record.no_neurons_note, "The graph")
-        return self._live[0].fitted(self._live[1], self._record)
+        return self._live.with_graph(self._record)
 
     @property
     def _finished(self) -> ReasonsRecord:
@@ -134,12 +128,6 @@ class Revisable(Result):
             return record
         with self._sparsifier.borrowed_samples():
             return checked(record, self._sparsifier)
-
-    @property
-    def _current(self) -> Snapshot:
-        """The snapshot whose case is the one explained, with any edits."""
-        request = self._require_live()[1]
-        return (request.local and request.edited) or self._sparsifier.snapshot
 
     def with_options(self, **changes: Any) -> Self:
         """Return this explanation with some things changed.
@@ -191,32 +179,24 @@ class Revisable(Result):
             other = side._like(self)._in(self._repair)
             return other._changed(rest, skipping=True)
         if changes.get("layer", self._record.layer) != self._record.layer:
-            workspace = self._live[0]
+            workspace = self._live.workspace
             assert workspace.source is not None
             other = self._of_source(workspace.source, workspace.correction, changes["layer"])
             return other._in(self._repair)._changed(
                 rest | {"layer": other._record.layer}, skipping=True
             )
-        workspace, request = self._live
-        request, say = (
-            revised(workspace, request, changes, skipping=skipping),
-            self._wording(changes),
-        )
-        return type(self)(
-            _noted(workspace, workspace.record(request), say),
-            (workspace, request),
-            _say=say,
-            _repair=self._repair,
-        )
+        live, say = self._live.revised(changes, skipping=skipping), self._wording(changes)
+        record = _noted(live.workspace, live.workspace.record(live.request), say)
+        return type(self)(record, live, _say=say, _repair=self._repair)
 
     def _read_as(self, task: str | None) -> Self:
         """Return the explanation of the same case, with the model's outputs read in another way."""
         if self._repair:
             raise OptionError("A repair keeps the reading that it was trained for. Undo it first.")
-        workspace, now = self._require_live()[0], self._known_options
+        workspace, now = self._require_live().workspace, self._known_options
         assert workspace.source is not None
         source = workspace.source.with_task(task, raw=self._record.outputs.guessed)
-        searched = isinstance(self._require_live()[1].size, BestSize)
+        searched = isinstance(self._require_live().request.size, BestSize)
         clusters = None if searched else now["clusters"]
         other = self._of(source.read(now["layer"]), workspace.settings, source, clusters)
         same = {name: now[name] for name in _OF_THE_SUBJECT if name != "target"}
@@ -227,7 +207,7 @@ class Revisable(Result):
 
         Those have other neurons, so nothing that was fitted or named still holds.
         """
-        workspace, request = self._require_live()
+        workspace, request = self._require_live().workspace, self._require_live().request
         snapshot = source.read(*layer or [self._record.layer])
         clusters = None if isinstance(request.size, BestSize) else self._known_options["clusters"]
         clusters = max(clusters) if layer and isinstance(clusters, list) else clusters
@@ -240,7 +220,7 @@ class Revisable(Result):
 
         It is about the same output too, unless the other just argues about its model's verdict.
         """
-        theirs, request = other._known_options, other._require_live()[1]
+        theirs, request = other._known_options, other._require_live().request
         same = self._changed({name: theirs[name] for name in _OF_THE_SUBJECT}, skipping=True)
         verdict = request.local and request.follows_verdict and request.text is None
         if not verdict or (own := same._sparsifier.snapshot.target()) == same._record.target:
@@ -275,21 +255,20 @@ class Revisable(Result):
         record = replace(record, target=target, evidence=evidence)
         return type(self)(record, _say=self._wording(changes))
 
-    def _require_live(self) -> tuple[Workspace, Request]:
+    def _require_live(self) -> Live:
         if self._live is None:
             raise OptionError(_FROM_A_FILE)
         return self._live
 
     @property
     def _sparsifier(self) -> Sparsifier:
-        workspace, request = self._require_live()
-        return workspace.sparsifier(request.subject)
+        return self._require_live().sparsifier
 
     @property
-    def _source(self) -> Live | None:
+    def _source(self) -> ModelAtHand | None:
         if self._live is None:
             return None
-        workspace, repair, own = self._live[0], self._repair, cast(Any, self)
+        workspace, repair, own = self._live.workspace, self._repair, cast(Any, self)
         corrected, snapshot = workspace.correction is not None, self._sparsifier.snapshot
         # Only the newest model can be corrected further.
         newest = corrected or repair is None
@@ -300,7 +279,9 @@ class Revisable(Result):
         has_x = workspace.snapshot.case is not None
         source = workspace.source
         raw = self._record.outputs.guessed or bool(source and source.was_raw)
-        return Live(self._sparsifier, self._current, has_x, can_reject, shown, raw and not repair)
+        return ModelAtHand(
+            self._sparsifier, self._live.snapshot, has_x, can_reject, shown, raw and not repair
+        )
 
 
 def _noted(workspace: Workspace, record: ReasonsRecord, say: Wording) -> ReasonsRecord:
@@ -345,9 +326,8 @@ class Pending(Generic[Revised]):
 
     def steps(self) -> Iterator[float]:
         """Do the work one piece at a time, and yield about what share of it is done."""
-        assert self.explanation._live is not None
-        workspace, request = self.explanation._live
-        return workspace.steps(request) if workspace.snapshot.predictor.neurons else iter(())
+        own = self.explanation
+        return own._require_live().fitting() if own._record.neurons else iter(())
 
     def next_stage(self) -> Iterator[float]:
         """Sharpen the reasons once, or if they are final search for the rules. It is one step."""

@@ -1,7 +1,7 @@
-"""The one owner of what changes: samples, fitted graphs, the ids of their arguments, and reasons.
+"""The owner of all that is computed for one call of ``explain``: samples, reasons and graphs.
 
-An explanation is a frozen `Request`. Those that come from each other share a workspace, which
-computes what a request needs when it is first needed, and keeps it.
+Explanations that come from each other share a workspace. It computes what a `Request` needs when
+that is first needed, and keeps it. What all cases of an explainer share is in the data's `Cache`.
 """
 
 from collections.abc import Callable, Generator, Iterator, Sequence
@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from sparx_widgets.data.checks import check_case
+from sparx_widgets.data.rows import Reference
 from sparx_widgets.data.snapshot import Snapshot
 from sparx_widgets.errors import OptionError
 from sparx_widgets.media.source import Source
@@ -18,9 +19,8 @@ from sparx_widgets.methods.reasons.record import ReasonsRecord, Record
 from sparx_widgets.methods.repair.correction import Correction, correct, rejections_of
 from sparx_widgets.methods.repair.rejections import Rejection
 from sparx_widgets.methods.sparx.clustered import ClusteredMLP
-from sparx_widgets.methods.sparx.fitting import begin_record, fit_record, with_graph
-from sparx_widgets.methods.sparx.naming import Naming, counterparts, inherited
-from sparx_widgets.methods.sparx.record import SparxRecord
+from sparx_widgets.methods.sparx.fitting import begin_record, fit_record
+from sparx_widgets.methods.sparx.naming import Naming, inherited
 from sparx_widgets.methods.sparx.size import READABLE, Sizes
 from sparx_widgets.methods.sparx.sparsifier import Settings, Sparsifier
 from sparx_widgets.options import layer_sizes
@@ -28,8 +28,11 @@ from sparx_widgets.results.request import BestSize, GraphKey, Request, Subject
 
 Key = TypeVar("Key")
 Value = TypeVar("Value")
-_SUBJECTS_KEPT, _REASONS_KEPT = 4, 8
+_Rejected = tuple[str, int | None]
+_SUBJECTS_KEPT = 4
 """Only the latest are kept, so that browsing does not fill the memory with samples."""
+_REASONS_KEPT = 8
+"""The same for the reasons of edited cases, and of other references."""
 
 
 class Workspace:
@@ -44,14 +47,14 @@ class Workspace:
         correction: Correction | None = None,
     ) -> None:
         """The ids of the first graph are handed out in the order that suits this ``target``."""
-        self.snapshot, self.settings, self._first_target = snapshot, settings, target
+        self.snapshot, self.settings, self.first_target = snapshot, settings, target
         self.source = source
         """What the snapshot was read from. A worker of `explain_many` has none."""
         self.correction = correction
         """How the model was made, if it is a corrected one."""
-        self._corrections: dict[tuple[object, ...], Correction] = {}
+        self._corrections: dict[tuple[int, tuple[_Rejected, ...]], Correction] = {}
         self._sparsifiers: dict[Subject, Sparsifier] = {}
-        self._reasons: dict[tuple[object, ...], Attributor] = {}
+        self._reasons: dict[tuple[Subject, Snapshot | None, Reference | None], Attributor] = {}
         self._best_sizes: dict[BestSize, Sizes] = {}
         self._graphs: dict[tuple[Subject, Sizes], tuple[ClusteredMLP, Naming]] = {}
 
@@ -116,7 +119,7 @@ class Workspace:
             # Two classes have the same rules, so the model must not depend on which one is shown.
             request = replace(request, target=1, follows_verdict=False)
         rejections, target = self.rejections(request, what), self.target(request)
-        key = target, *((each.name, each.position) for each in rejections)
+        key = target, tuple((each.name, each.position) for each in rejections)
         if (found := self._corrections.get(key)) is None:
             reasons = self.sparsifier(request.subject).attributor
             found = yield from correct(self.source, reasons, target, rejections, self.correction)
@@ -143,18 +146,8 @@ class Workspace:
         """Whether a graph is there already."""
         return (key.subject, self.sizes(key)) in self._graphs
 
-    def steps(self, request: Request) -> Iterator[float]:
-        """Fit the request's graph one piece at a time, and yield about what share is done."""
-        self.snapshot.neurons_for("The graph")
-        waiting = [request.key]
-        while not self.is_fitted(waiting[0]) and waiting[0] in request.origins:
-            waiting.insert(0, request.origins[waiting[0]])
-        waiting = [key for key in waiting if not self.is_fitted(key)]
-        for position, key in enumerate(waiting):
-            for done in self._fitting(key, request.origins.get(key)):
-                yield (position + done) / len(waiting)
-
-    def _fitting(self, key: GraphKey, origin: GraphKey | None) -> Iterator[float]:
+    def fitting(self, key: GraphKey, origin: GraphKey | None) -> Iterator[float]:
+        """Fit a graph, with ids from its ``origin``. Yield about what share is done."""
         sparsifier = self.sparsifier(key.subject)
         sparsifier.draw_samples()
         yield 0.1
@@ -166,40 +159,14 @@ class Workspace:
         sizes = self.sizes(key) or ()
         graph = sparsifier.graph(sizes)
         if origin is None:
-            naming = fit_record(sparsifier, sizes, self._first_target).naming
+            naming = fit_record(sparsifier, sizes, self.first_target).naming
         else:
-            naming = inherited(graph, *self._graph(origin))
+            naming = inherited(graph, *self.graph(origin))
         self._graphs.setdefault((key.subject, sizes), (graph, naming))
 
-    def _graph(self, key: GraphKey) -> tuple[ClusteredMLP, Naming]:
+    def graph(self, key: GraphKey) -> tuple[ClusteredMLP, Naming]:
+        """Return a graph that is fitted, with the ids of its arguments."""
         return self._graphs[key.subject, self.sizes(key) or ()]
-
-    def fit(self, request: Request) -> tuple[ClusteredMLP, Naming]:
-        """Return the request's graph, with the ids and the names of its arguments."""
-        for _ in self.steps(request):
-            pass
-        graph, naming = self._graph(request.key)
-        names: dict[str, str] = {}
-        for key, argument, name in request.names:
-            # The same neurons may mean the opposite across all cases, so a name keeps its scope.
-            if key.subject.local == request.local:
-                other, theirs = self._graph(key)
-                place = theirs.place(argument)
-                for layer, row, match in counterparts(other, graph):
-                    names |= {naming.ids[layer][match]: name} if (layer, row) == place else {}
-        return graph, naming.with_names(names)
-
-    def fitted(self, request: Request, record: ReasonsRecord) -> SparxRecord:
-        """Return the request's record with its graph."""
-        graph, naming = self.fit(request)
-        searches = [
-            (self._graph(key)[0], key.size.target)
-            for key in request.visited
-            if isinstance(key.size, BestSize) and key.size.subject == key.subject == request.subject
-            if self.is_fitted(key)
-        ]
-        failed = any(not best.faithfulness.about(target).faithful for best, target in searches)
-        return with_graph(record, graph, naming, none_faithful=failed)
 
 
 def with_edit(record: Record, edited: Snapshot) -> Record:

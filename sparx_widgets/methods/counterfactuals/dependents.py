@@ -52,11 +52,10 @@ def followed(dependents: Sequence[Dependent], own: Array, rows: Array) -> Array:
 
 def dependents_of(data: Dataset) -> list[Dependent]:
     """Return the dependent columns of a table, each after any that it depends on."""
-    if "dependents" not in data.known:
+    if data.cache.dependents is None:
         searched = len(data.encoder.codebook.features) <= MOST_COLUMNS
-        data.known["dependents"] = _DependentSearch(data).dependents() if searched else []
-    found: list[Dependent] = data.known["dependents"]
-    return found
+        data.cache.dependents = _DependentSearch(data).dependents() if searched else []
+    return data.cache.dependents
 
 
 class _DependentSearch:

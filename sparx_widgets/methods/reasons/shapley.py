@@ -287,10 +287,10 @@ class Game:
         rows, shares, weights = self.mixer.reference.encoded, self.shares, sampler.weights
         controls = [_standardised(self.starts.T, shares)[starts]]
         if rows.shape[1] <= min(_MOST_CONTROLS, len(starts) / 4):
-            cache = self.mixer.reference.known
-            if "standardised" not in cache:
-                cache["standardised"] = _standardised(rows, shares)
-            controls.insert(0, cache["standardised"][starts])
+            cache = self.mixer.reference.cache
+            if cache.standardised is None:
+                cache.standardised = _standardised(rows, shares)
+            controls.insert(0, cache.standardised[starts])
         drawn = np.hstack(controls)
         if sampler.chances is not shares:
             drawn = drawn * weights[starts, None]

@@ -53,10 +53,7 @@ class TableCases:
         """Return all the rows of the data that are in use."""
         data = snapshot.data
         assert data is not None
-        rows = Reference(
-            data.encoder, data.codes, data.encoded, "data", data.total, known=data.known
-        )
-        return cls._of(source, snapshot.without_case(), rows)
+        return cls._of(source, snapshot.without_case(), data.as_reference)
 
     @classmethod
     def _of(cls, source: Source, snapshot: Snapshot, rows: Reference) -> "TableCases":

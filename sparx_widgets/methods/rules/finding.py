@@ -41,8 +41,7 @@ def known_rules(snapshot: Snapshot, target: int) -> Rules | None:
     """Return the rules for an output, if that takes no search."""
     if (data := snapshot.data) is None or snapshot.schema.source != "data":
         return Rules(lack="no_data")
-    found: Rules | None = data.known.get(("rules", snapshot.predictor, target))
-    return found
+    return data.cache.rules.get((snapshot.predictor, target))
 
 
 @one_thread()
@@ -59,7 +58,7 @@ def rules_of(snapshot: Snapshot, target: int) -> Rules:
     if fewest := fewest_for_a_rule(plain.schema.variables, data.codes):
         rules = _found(Scorer(plain, data, target, np.random.default_rng(0)), fewest)
     rules = replace(rules or Rules(lack="few_rows"), rows=len(data.codes))
-    data.known["rules", snapshot.predictor, target] = rules
+    data.cache.rules[snapshot.predictor, target] = rules
     return rules
 
 

@@ -9,7 +9,6 @@ from sparx_widgets.arrays import Array, Indices, Mask, frozen
 from sparx_widgets.data.mixing import mixer_of
 from sparx_widgets.data.privacy import FEWEST
 from sparx_widgets.data.rounding import beside, on_steps
-from sparx_widgets.data.rows import Reference
 from sparx_widgets.data.snapshot import Dataset, Snapshot
 from sparx_widgets.methods.reasons.rules import Condition, Rule, each_met, switched
 from sparx_widgets.methods.rules.bins import Bins, roundest
@@ -47,10 +46,9 @@ class Scorer:
         self, snapshot: Snapshot, data: Dataset, target: int, rng: np.random.Generator
     ) -> None:
         self.snapshot, self.data, self._target, self._rng = snapshot, data, target, rng
-        rows = Reference(
-            data.encoder, data.codes, data.encoded, "data", data.total, known=data.known
+        self._mixes = Mixes(
+            snapshot.predictor, mixer_of(snapshot, data.as_reference, data, swap=False)
         )
-        self._mixes = Mixes(snapshot.predictor, mixer_of(snapshot, rows, data, swap=False))
         self._players, self._head = self._mixes.mixer.players, snapshot.predictor.head
         self._logits, blend = data.logits(snapshot.predictor), np.zeros(snapshot.predictor.n_logits)
         if self._head.kind == "softmax":
