@@ -22,7 +22,7 @@ from sparx_widgets.methods.repair.harm import Harm, Judge
 from sparx_widgets.methods.repair.proxies import is_like, stand_ins
 from sparx_widgets.methods.repair.rejections import Cases, Rejection
 from sparx_widgets.methods.repair.tables import TableCases
-from sparx_widgets.methods.repair.texts import TextCases
+from sparx_widgets.methods.repair.texts import TextCases, lower_words
 from sparx_widgets.methods.repair.trainer import Trainer
 from sparx_widgets.models.trainable_copy import trainable_copy
 from sparx_widgets.threads import one_thread
@@ -136,9 +136,7 @@ def rejections_of(
 
 def _words(reader: TextReader, snapshot: Snapshot, what: list[str]) -> tuple[Rejection, ...]:
     assert reader.documents is not None
-    counts = Counter(
-        word for own in TextCases(reader, reader.documents.texts).words for word in {*own}
-    )
+    counts = Counter(word for text in reader.documents.texts for word in {*lower_words(text)})
     # A text's features number the later uses of a word, as in "good (2)".
     own = {f.name.lower(): f.name.lower().partition(" (")[0] for f in snapshot.schema.features}
     words = sorted({own.get(name.strip().lower(), name.strip().lower()) for name in what})

@@ -1,7 +1,7 @@
 """What a text model would say without some words, and the texts to teach that on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -24,8 +24,6 @@ class TextCases:
 
     reader: TextReader
     texts: Sequence[str]
-    words_by_text: dict[str, list[str]] = field(default_factory=dict)
-    """Cutting texts into words is slow, so all cases that are made from these share the result."""
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -40,13 +38,6 @@ class TextCases:
     def given(self, rows: Any, labels: Any) -> tuple["TextCases", np.ndarray | None]:
         documents = self.reader.documents_of(rows, labels, "rows", 0)
         return replace(self, texts=documents.texts), documents.labels
-
-    @cached_property
-    def words(self) -> list[list[str]]:
-        """The words of each text, in lower case."""
-        for text in set(self.texts) - self.words_by_text.keys():
-            self.words_by_text[text] = [word.lower() for word in words_of(split(text))]
-        return [self.words_by_text[text] for text in self.texts]
 
     def logits(self) -> Array:
         return self._predictor.logits(EncodedRows(np.arange(float(len(self)))[:, None]))
@@ -64,7 +55,7 @@ class TextCases:
         return None
 
     def affected(self, rejection: Rejection) -> Mask:
-        return np.array([rejection.name in own for own in self.words], bool)
+        return np.array([_has(text, rejection.name) for text in self.texts], bool)
 
     def forced(self, rejection: Rejection, rng: np.random.Generator) -> "TextCases":
         texts = [text.split(" ") for text in self.texts]
@@ -77,9 +68,9 @@ class TextCases:
 
     def _stripped(self, rejections: Sequence[Rejection]) -> "TextCases":
         names, texts = {each.name for each in rejections}, list(self.texts)
-        for row, words in enumerate(self.words):
-            if not names.isdisjoint(words):
-                kept = np.array([[word not in names for word in words]], float)
+        for row, text in enumerate(self.texts):
+            if any(_has(text, name) for name in names):
+                kept = np.array([[word not in names for word in lower_words(text)]], float)
                 texts[row] = TextMasker(split(texts[row]), None)(kept)[0]
         return replace(self, texts=texts)
 
@@ -93,3 +84,13 @@ class TextCases:
         stripped, used = every._stripped(rejections), self.reader.model.inputs_used
         own = used(texts) & ~used(stripped.texts)
         return Examples(texts, every.logits(), stripped.logits(), own if own.any() else None)
+
+
+def lower_words(text: str) -> list[str]:
+    """Return the words of a text in lower case."""
+    return [word.lower() for word in words_of(split(text))]
+
+
+def _has(text: str, word: str) -> bool:
+    # Cutting a text into words is slow, and most texts do not even have the letters.
+    return word.casefold() in text.casefold() and word in lower_words(text)
