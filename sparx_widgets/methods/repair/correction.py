@@ -22,7 +22,7 @@ from sparx_widgets.methods.repair.harm import Harm, Judge
 from sparx_widgets.methods.repair.proxies import is_like, stand_ins
 from sparx_widgets.methods.repair.rejections import Cases, Rejection
 from sparx_widgets.methods.repair.tables import TableCases
-from sparx_widgets.methods.repair.texts import TextCases, lower_words
+from sparx_widgets.methods.repair.texts import TextCases, has_word, lower_words
 from sparx_widgets.methods.repair.trainer import Trainer
 from sparx_widgets.models.trainable_copy import trainable_copy
 from sparx_widgets.threads import one_thread
@@ -136,11 +136,13 @@ def rejections_of(
 
 def _words(reader: TextReader, snapshot: Snapshot, what: list[str]) -> tuple[Rejection, ...]:
     assert reader.documents is not None
-    counts = Counter(word for text in reader.documents.texts for word in {*lower_words(text)})
+    texts = reader.documents.texts
     # A text's features number the later uses of a word, as in "good (2)".
     own = {f.name.lower(): f.name.lower().partition(" (")[0] for f in snapshot.schema.features}
     words = sorted({own.get(name.strip().lower(), name.strip().lower()) for name in what})
-    if unknown := [word for word in words if " " in word or not (counts[word] or word in own)]:
+    known = {word for word in words if word in own or any(has_word(each, word) for each in texts)}
+    if unknown := [word for word in words if " " in word or word not in known]:
+        counts = Counter(word for text in texts for word in {*lower_words(text)})
         common = [
             word
             for word, count in sorted(counts.items(), key=lambda p: (-p[1], p[0]))

@@ -55,7 +55,7 @@ class TextCases:
         return None
 
     def affected(self, rejection: Rejection) -> Mask:
-        return np.array([_has(text, rejection.name) for text in self.texts], bool)
+        return np.array([has_word(text, rejection.name) for text in self.texts], bool)
 
     def forced(self, rejection: Rejection, rng: np.random.Generator) -> "TextCases":
         texts = [text.split(" ") for text in self.texts]
@@ -69,7 +69,7 @@ class TextCases:
     def _stripped(self, rejections: Sequence[Rejection]) -> "TextCases":
         names, texts = {each.name for each in rejections}, list(self.texts)
         for row, text in enumerate(self.texts):
-            if any(_has(text, name) for name in names):
+            if any(has_word(text, name) for name in names):
                 kept = np.array([[word not in names for word in lower_words(text)]], float)
                 texts[row] = TextMasker(split(texts[row]), None)(kept)[0]
         return replace(self, texts=texts)
@@ -91,6 +91,7 @@ def lower_words(text: str) -> list[str]:
     return [word.lower() for word in words_of(split(text))]
 
 
-def _has(text: str, word: str) -> bool:
+def has_word(text: str, word: str) -> bool:
+    """Whether a text has a word that is given in lower case."""
     # Cutting a text into words is slow, and most texts do not even have the letters.
     return word.casefold() in text.casefold() and word in lower_words(text)
