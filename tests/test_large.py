@@ -10,7 +10,7 @@ from torch import nn
 
 from benchmarks.shapley import exact
 from sparx_widgets import Explainer, explain, limits
-from sparx_widgets.methods.reasons.kernel_shap import draw_subsets, regress
+from sparx_widgets.methods.reasons.kernel_shap import KernelShap, draw_subsets
 from sparx_widgets.methods.sparx import sparsifier
 from sparx_widgets.methods.sparx.refine import classes
 from sparx_widgets.models.calling import counting_products
@@ -25,7 +25,8 @@ def game(rng, players):
 
 def regressed(worth, subsets):
     ends = worth(np.array([[True], [False]]).repeat(subsets.shape[1], 1))
-    values, errors = regress(subsets, (worth(subsets) - worth(~subsets))[None], ends[:1] - ends[1:])
+    gaps = (worth(subsets) - worth(~subsets))[None]
+    values, errors = KernelShap(subsets).estimate(gaps, ends[:1] - ends[1:])
     return values[0], errors[0]
 
 

@@ -11,7 +11,7 @@ from sparx_widgets.data.mixing import Mixer, mixer_of
 from sparx_widgets.data.reference import usual_reference
 from sparx_widgets.data.snapshot import Snapshot
 from sparx_widgets.errors import DataError, LimitError
-from sparx_widgets.methods.reasons.kernel_shap import draw_subsets, regress
+from sparx_widgets.methods.reasons.kernel_shap import KernelShap, draw_subsets
 from sparx_widgets.methods.reasons.shapley import TOLERANCE, Estimate, Game, error_share, next_count
 from sparx_widgets.methods.reasons.walks import draw_walks
 from sparx_widgets.models.predictor import EncodedRows, Predictor
@@ -82,7 +82,8 @@ class SentenceGame(Game):
 
     def _regressed(self, subsets: Mask, walks: Walks) -> Estimate:
         ours, others = np.split(self._worth(np.vstack([subsets, ~subsets])), 2, axis=1)
-        values, errors = regress(subsets, ours - others, self.ends[:, 0] - self.starts[:, 0])
+        totals = self.ends[:, 0] - self.starts[:, 0]
+        values, errors = KernelShap(subsets).estimate(ours - others, totals)
         # A regression leaves noise on a word that the model ignores, where a walk shows nothing.
         words = walks.length
         along = self._worth(

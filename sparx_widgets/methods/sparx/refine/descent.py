@@ -1,73 +1,42 @@
-"""L-BFGS for many short runs on a loss with kinks.
-
-scipy's L-BFGS spends about as long on each step as our loss does. Its line search also wastes
-evaluations, since it assumes a smoothness that ReLU lacks. This version remembers every step, in
-the compact form of Byrd, Nocedal and Schnabel (1994), and accepts the first point that is lower.
-"""
+"""Lower a loss with scipy's L-BFGS."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 import numpy as np
 
 from sparx_widgets.arrays import Array
 
 _FIRST_STEP = 0.3
+"""The length of the optimiser's first step, in coordinates in which 1 is a large change."""
+_MEMORY = 30
+"""How many steps L-BFGS remembers. With scipy's usual 10, a few graphs ended much worse."""
 _WINDOW = 10
+"""A run has stalled if this many evaluations in a row gain little."""
 
 
 def minimise(
     function: Callable[[Array], tuple[float, Array]], size: int, evaluations: int, stall: float
 ) -> tuple[Array, float]:
-    """Minimise a function from the zero vector, and return the last point and its loss.
+    """Run L-BFGS from the zero vector, and return the best point and its loss.
 
-    It stops early once ten evaluations in a row lower the loss by less than ``stall`` in all.
+    scipy counts evaluations only between its steps, and a loss with kinks can make one step take
+    many. So we stop it ourselves, also once it gains less than ``stall`` in `_WINDOW` of them.
     """
-    point = np.zeros(size)
-    loss, slope = function(point)
-    memory = _Memory(size, evaluations, _FIRST_STEP / max(float(np.linalg.norm(slope)), 1.0))
-    direction, length, losses = memory.direction(slope), 1.0, [loss]
-    for _ in range(evaluations - 1):
-        step = length * direction
-        expected = float(step @ slope)
-        if not expected < -1e-12:
-            break
-        new_loss, new_slope = function(point + step)
-        if new_loss <= loss + 1e-4 * expected:
-            memory.add(step, new_slope - slope)
-            point, loss, slope = point + step, new_loss, new_slope
-            direction, length = memory.direction(slope), 1.0
-        else:
-            # Shorten the step to the minimum of a parabola through both ends, or to a tenth if the
-            # step overflowed.
-            share = expected / 2 / (expected - (new_loss - loss))
-            length *= min(share, 0.5) if share > 0.1 else 0.1
-        losses.append(loss)
-        if len(losses) > _WINDOW and losses[-_WINDOW - 1] - loss < stall:
-            break
-    return point, loss
+    from scipy.optimize import minimize
 
+    best, least = np.zeros(size), [np.inf]
 
-class _Memory:
-    """The steps so far, and how the slope changed along each."""
+    def watched(vector: Array) -> tuple[float, Array]:
+        loss, slope = function(_FIRST_STEP * vector)
+        if loss < least[-1]:
+            best[:] = _FIRST_STEP * vector
+        least.append(float(np.fmin(loss, least[-1])))
+        stalled = len(least) > _WINDOW and least[-_WINDOW - 1] - least[-1] < stall
+        if stalled or len(least) > evaluations:
+            raise StopIteration
+        return loss, _FIRST_STEP * slope
 
-    def __init__(self, size: int, most: int, scale: float) -> None:
-        self._steps, self._changes = np.empty((2, most, size))
-        self._curvatures, self._inverse = np.empty(most), np.zeros((most, most))
-        self._count, self._scale = 0, scale
-
-    def add(self, step: Array, change: Array) -> None:
-        curvature, n = float(step @ change), self._count
-        if not curvature > 1e-10 * float(change @ change):
-            self._scale *= 2
-            return
-        self._inverse[:n, n] = self._inverse[:n, :n] @ (self._steps[:n] @ change) / -curvature
-        self._inverse[n, n], self._curvatures[n] = 1 / curvature, curvature
-        self._steps[n], self._changes[n] = step, change
-        self._count, self._scale = n + 1, curvature / float(change @ change)
-
-    def direction(self, slope: Array) -> Array:
-        n = self._count
-        steps, changes, inverse = self._steps[:n], self._changes[:n], self._inverse[:n, :n]
-        first = inverse @ (steps @ slope)
-        rest = self._scale * (slope - first @ changes)
-        return -rest - (self._curvatures[:n] * first - changes @ rest) @ inverse @ steps
+    with suppress(StopIteration):
+        minimize(watched, np.zeros(size), jac=True, method="L-BFGS-B", options={"maxcor": _MEMORY})
+    return best, least[-1]
