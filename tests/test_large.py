@@ -11,8 +11,7 @@ from torch import nn
 from benchmarks.shapley import exact
 from sparx_widgets import Explainer, explain, limits
 from sparx_widgets.methods.reasons.kernel_shap import KernelShap, draw_subsets
-from sparx_widgets.methods.sparx import sparsifier
-from sparx_widgets.methods.sparx.refine import classes
+from sparx_widgets.methods.sparx.refine import fit as refined
 from sparx_widgets.models.calling import counting_products
 from sparx_widgets.neurons import mlp
 from tests.builders import classifier, fit
@@ -55,8 +54,7 @@ def test_a_graph_of_the_likely_classes_is_about_as_faithful_as_one_of_all(monkey
     y = (X[:, :3] @ (directions / np.linalg.norm(directions, axis=0))).argmax(1)
     model = fit(classifier(16, learning_rate_init=0.02), X, y)
     every = explain(model, X[0], X, clusters=5, samples=1500).faithfulness
-    for module in (sparsifier, classes):
-        monkeypatch.setattr(module, "MOST_CLASSES", 32)
+    monkeypatch.setattr(refined, "MOST_CLASSES", 32)
     few = explain(model, X[0], X, clusters=5, samples=1500)
     assert_allclose(few.graph_output, model.predict_proba(X[:1])[0], atol=0.005)
     assert few.faithfulness != every and few.faithfulness.agreement > every.agreement - 0.1

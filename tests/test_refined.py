@@ -15,15 +15,12 @@ from benchmarks.shapley import exact
 from sparx_widgets import SparxError, SparxWidget, explain
 from sparx_widgets.methods.sparx.faithfulness import silencing_effect, unfaithfulness
 from sparx_widgets.methods.sparx.naming import overlaps
-from sparx_widgets.methods.sparx.refine import fit as fitting
-from sparx_widgets.methods.sparx.refine.coalitions import draw_coalitions
-from sparx_widgets.methods.sparx.refine.coordinates import to_layers, to_network
-from sparx_widgets.methods.sparx.refine.descent import minimise
-from sparx_widgets.methods.sparx.refine.objective import LossWeights, Objective
-from sparx_widgets.methods.sparx.refine.pin import pinned
-from sparx_widgets.methods.sparx.refine.start import first_layers
-from sparx_widgets.methods.sparx.refine.terms import Penalty, breadth
-from sparx_widgets.methods.sparx.refine.training import Training
+from sparx_widgets.methods.sparx.refine import search as fitting
+from sparx_widgets.methods.sparx.refine.descent import minimise, to_layers, to_network
+from sparx_widgets.methods.sparx.refine.fit import pinned
+from sparx_widgets.methods.sparx.refine.loss import LossWeights, Objective, Penalty, breadth
+from sparx_widgets.methods.sparx.refine.rows import Training, draw_coalitions
+from sparx_widgets.methods.sparx.refine.search import first_layers
 from sparx_widgets.methods.sparx.sample import observe
 from sparx_widgets.neurons.activations import FAMILIES, Activation
 from sparx_widgets.neurons.head import Head
@@ -272,5 +269,5 @@ def test_a_graph_of_very_many_inputs_reads_them_as_the_first_neurons_do(local):
     for each in model.parameters():
         each.data = torch.tensor(rng.normal(size=each.shape) / each.shape[-1] ** 0.5).float()
     explanation = explain(model, X[0] if local else None, X, clusters=5, samples=600)
-    assert explanation._sparsifier._training.whitening.shape == (600, 6 + local)
+    assert explanation._sparsifier._refiner.training.whitening.shape == (600, 6 + local)
     assert explanation.faithfulness.explained > 0.9

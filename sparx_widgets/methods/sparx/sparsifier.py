@@ -19,15 +19,11 @@ from sparx_widgets.methods.sparx.activity import Activity, activities
 from sparx_widgets.methods.sparx.aggregate import aggregate_globally, aggregate_locally
 from sparx_widgets.methods.sparx.cluster import cluster_apart
 from sparx_widgets.methods.sparx.clustered import ClusteredMLP, evaluate
-from sparx_widgets.methods.sparx.refine.classes import MOST_CLASSES, FewClasses
-from sparx_widgets.methods.sparx.refine.fit import refine
-from sparx_widgets.methods.sparx.refine.one_layer import first_layer, fit_one_layer, linearised
-from sparx_widgets.methods.sparx.refine.pin import pinned
-from sparx_widgets.methods.sparx.refine.rows import prepare
-from sparx_widgets.methods.sparx.refine.training import Training
+from sparx_widgets.methods.sparx.refine.fit import (
+    Refiner,
+)
 from sparx_widgets.methods.sparx.sample import Sample, kernel, observe, sample_neighbours
 from sparx_widgets.methods.sparx.size import READABLE, Sizes, evenly, search_sizes
-from sparx_widgets.neurons.head import Head
 from sparx_widgets.neurons.network import Network
 from sparx_widgets.threads import one_thread, side_by_side
 
@@ -200,24 +196,17 @@ class Sparsifier:
         # A generator per fit makes each size independent of those that were tried before it.
         rng = np.random.default_rng([self.settings.seed, *sizes])
         clusters: Sequence[Indices] = self._cluster(sizes, rng)
-        one_layer = self.method == "traced" or len(sizes) < len(model.widths)
-        if one_layer:
-            network, clusters = fit_one_layer(self._one_layer, self._simplified, clusters, rng)
+        if self.method == "traced" or len(sizes) < len(model.widths):
+            network, clusters = self._refiner.one_layer(clusters, rng)
         elif sizes == model.widths:
             network = rows.mlp
-        elif self.local:
-            network = aggregate_locally(rows, clusters)
         else:
-            network = aggregate_globally(rows.mlp, clusters)
-        refined = self.method == "refined" and not one_layer and network is not model
-        if refined:
-            start = replace(network, head=self._simplified.model.head)
-            start = self._few.reduced(start) if self._few else start
-            network, clusters = refine(self._training, self._simplified, start, clusters, rng)
-        if (one_layer or refined) and self._simplified is not rows:
-            network = self._few.expanded(network, rows) if self._few else network
-            network = network.with_head(model.head)
-            network = pinned(network, model, rows.inputs[0]) if self.local else network
+            if self.local:
+                network = aggregate_locally(rows, clusters)
+            else:
+                network = aggregate_globally(rows.mlp, clusters)
+            if self.method == "refined":
+                network, clusters = self._refiner.all_layers(network, clusters, rng)
         samples, held_out = (self._usual, self.unseen), self.unseen is not rows
         method, reasons = self.method, self._distance(network) if self.snapshot.mixes else None
         return evaluate(network, clusters, method, *samples, held_out=held_out, reasons=reasons)
@@ -240,22 +229,6 @@ class Sparsifier:
             return cluster_apart(partial(gram, layer), sizes[layer], inactive, generators[layer])
 
         return side_by_side(cluster, range(len(sizes)))
-
-    @cached_property
-    def _few(self) -> FewClasses | None:
-        model = self._neurons
-        many = self.local and model.head.kind == "softmax" and model.n_outputs > MOST_CLASSES
-        return FewClasses.of(self.fitted, self._target) if many else None
-
-    @cached_property
-    def _simplified(self) -> Sample:
-        """A graph is fitted to the likely classes, and before any calibration, which it shares."""
-        model = self._neurons
-        if self._few:
-            return self._few.sample(self.fitted)
-        if not model.head.calibrated:
-            return self.fitted
-        return replace(self.fitted, model=model.with_head(Head("binary")))
 
     @cached_property
     def _usual(self) -> Sample:
@@ -281,16 +254,10 @@ class Sparsifier:
         return Game(self.snapshot.predictor, self.attributor.mixer(components=True), self._target)
 
     @cached_property
-    def _training(self) -> Training:
-        rng = np.random.default_rng([self.settings.seed, 0])
+    def _refiner(self) -> Refiner:
         reference = self.attributor.mixer(components=True).reference.encoded if self.local else None
-        schema, mixes = self.snapshot.schema, self.snapshot.mixes
-        given = self._simplified, schema, reference, 0 if self._few else self._target
-        return prepare(*given, rng, mixes=mixes, traced=self.method == "traced")
-
-    @cached_property
-    def _one_layer(self) -> Training:
-        return (linearised if self.method == "traced" else first_layer)(self._training)
+        given = self.fitted, self.snapshot, reference, self._target, self.settings.seed
+        return Refiner(*given, traced=self.method == "traced")
 
     def _neighbours(self, count: int, rng: np.random.Generator) -> tuple[Rows, Array]:
         """Return rows around the case, and their weights."""

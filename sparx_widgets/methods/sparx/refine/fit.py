@@ -1,169 +1,252 @@
-"""Fit a refined graph, in rounds that keep it within the paper's errors."""
+"""The refined method, which fits a graph to the model instead of averaging the model's weights.
+
+1. Simplify the model for the fit: leave out any calibration, lump very many classes together, and
+   for a graph of one layer let a network of one layer stand in for it. That is in this file.
+2. Add rows where a fit would be unconstrained, in ``rows.py``.
+3. Try several groupings of the neurons, and go on with the best, in ``search.py``. Each try lowers
+   the loss of ``loss.py`` by the steps of ``descent.py``.
+4. Pin a local graph to the model's answer at the case, and undo step 1. That is in this file too.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
+from scipy.special import expit, logsumexp
 
-from sparx_widgets.arrays import Array, Indices
-from sparx_widgets.methods.sparx.refine.bounds import PaperBounds
-from sparx_widgets.methods.sparx.refine.coordinates import to_layers, to_network
-from sparx_widgets.methods.sparx.refine.descent import minimise
-from sparx_widgets.methods.sparx.refine.objective import LossWeights, Objective
-from sparx_widgets.methods.sparx.refine.pin import pinned
-from sparx_widgets.methods.sparx.refine.start import first_layers, grouped_by_effect, regroup
-from sparx_widgets.methods.sparx.refine.terms import Penalty
-from sparx_widgets.methods.sparx.refine.training import Training
+from sparx_widgets.arrays import Array, Indices, Mask, frozen
+from sparx_widgets.data.snapshot import Snapshot
+from sparx_widgets.methods.sparx.refine.rows import Training, prepare
+from sparx_widgets.methods.sparx.refine.search import search
 from sparx_widgets.methods.sparx.sample import Sample
+from sparx_widgets.neurons.activations import Activation
+from sparx_widgets.neurons.head import Head
 from sparx_widgets.neurons.mlp import MLP
+from sparx_widgets.neurons.network import Network
 
-_STRUCTURE, _INTERVENTION, _BREADTH, _REASONS = 0.5, 0.15, 0.35, 0.2
-"""The weights of the terms of the loss. See `LossWeights`."""
-_FIRST_LAYER_INTERVENTION = 0.8
-"""Silencing is harder to get right where further layers of the model follow, so it weighs more."""
-_PIN, _OVERSHOOT = 100, 100
-"""The costs of missing the model's output at the case, and of breaking the paper's bounds."""
-_UNBOUNDED = np.full(2, 10.0)
-"""The factors by which the two errors may grow when there is no paper's graph to bound them."""
-_BLENDS = (0.5, 0.9)
-"""For each extra clustering that is tried, how much it goes by effects and not by activations."""
-_TRIAL_STEPS, _REGROUP_STEPS, _FINAL_STEPS = 6, 14, 150
-"""Each step is one evaluation of the loss."""
-_STALL = 0.015
-_PATIENCE = 3
-"""How many times more steps a global graph gets, since it is fitted once and not for each row."""
-_FULL_EFFORT = 2000
-"""The number of weights above which a graph gets fewer steps."""
+Fitted = tuple[MLP, Sequence[Indices]]
+"""A graph, and for each of its layers the argument of each neuron."""
+_TOLERANCE = 0.004
+"""How far a local graph's probabilities may be from the model's at the case."""
+_PIN_STEPS = 200
+_UNSEEN = 0.02
+"""A probability below this hardly shows, so its logit need not be matched."""
+_ROWS_FOR_SLOPES = 400
+MOST_CLASSES = 128
+"""A local graph of more classes is fitted to the likely ones, with all others as one."""
+
+
+class Refiner:
+    """Fits graphs of any size to one sample. They share the training rows."""
+
+    def __init__(
+        self,
+        rows: Sample,
+        snapshot: Snapshot,
+        reference: Array | None,
+        target: int,
+        seed: int,
+        *,
+        traced: bool,
+    ) -> None:
+        """Rows around a case come with the ``reference`` that its reasons compare with."""
+        self._rows, self._local, self._traced = rows, reference is not None, traced
+        head = rows.model.head
+        self._few, self._simplified = None, rows
+        if self._local and head.kind == "softmax" and rows.model.n_outputs > MOST_CLASSES:
+            self._few = FewClasses.of(rows, target)
+            self._simplified, target = self._few.sample(rows), 0
+        elif head.calibrated:
+            self._simplified = replace(rows, model=rows.model.with_head(Head("binary")))
+        rng = np.random.default_rng([seed, 0])
+        given = self._simplified, snapshot.schema, reference, target, rng
+        self.training = prepare(*given, mixes=snapshot.mixes, traced=traced)
+
+    def all_layers(
+        self, paper: MLP, clusters: Sequence[Indices], rng: np.random.Generator
+    ) -> Fitted:
+        """Return a better graph of the same size as the ``paper``'s, which has these clusters."""
+        rows = self._simplified
+        paper = replace(paper, head=rows.model.head)
+        if self._few:
+            paper = self._few.reduced(paper)
+
+        def error(network: MLP) -> float:
+            return rows.error(network.predict(rows.inputs))
+
+        network, groups = search(self.training, rows, paper, clusters, rng)
+        network = self._pinned(network, rows)
+        # Where neurons are copies of each other, the paper's average is exact and cannot be beaten.
+        ours = error(network)
+        if error(paper) < ours and error(theirs := self._pinned(paper, rows)) < ours:
+            network, groups = theirs, clusters
+        return self._restored(network), groups
+
+    def one_layer(self, clusters: Sequence[Indices], rng: np.random.Generator) -> Fitted:
+        """Return a graph of one layer: a traced network's watched layer, or an MLP's first."""
+        training = self._one_layer
+        rows = _seen_by(training.sample.mlp, self._simplified)
+        network, clusters = search(training, rows, None, clusters, rng)
+        return self._restored(self._pinned(network, self._simplified)), clusters
+
+    @cached_property
+    def _one_layer(self) -> Training:
+        return _linearised(self.training) if self._traced else _first_layer(self.training)
+
+    def _restored(self, network: MLP) -> MLP:
+        """Give a graph back all classes, and the model's calibration."""
+        if self._simplified is self._rows:
+            return network
+        if self._few:
+            network = self._few.expanded(network, self._rows)
+        return self._pinned(network.with_head(self._rows.model.head), self._rows)
+
+    def _pinned(self, network: MLP, rows: Sample) -> MLP:
+        return pinned(network, rows.model, rows.inputs[0]) if self._local else network
+
+
+def pinned(network: MLP, model: Network, x: Array) -> MLP:
+    """Shift the output biases until each probability at x is within the tolerance.
+
+    Logits are matched only as far as the difference shows in the probabilities. To tell one chance
+    in a thousand from one in a million would take a large shift, which would move the decision
+    boundary for every other case.
+    """
+    head, ours, theirs = network.head, network.logits(x), model.logits(x)
+    shift = theirs - ours
+    if head.kind != "regression":
+        wanted, trial = head(theirs), np.zeros_like(shift)
+        goal, answer = _visible(network, theirs), head.decisions(wanted)
+        # Where the model is unsure, the two should also round to the same per cent.
+        unsure = abs(wanted - 0.5) < 0.45
+        for _ in range(_PIN_STEPS):
+            trial = trial + goal - _visible(network, ours + trial)
+            outputs = head(ours + trial)
+            close = abs(outputs - wanted).max() <= _TOLERANCE and np.array_equal(
+                np.round(outputs[unsure], 2), np.round(wanted[unsure], 2)
+            )
+            if close and np.array_equal(head.decisions(outputs), answer):
+                shift = trial
+                break
+    biases = [*network.biases[:-1], network.biases[-1] + shift[0]]
+    return MLP(network.weights, biases, network.functions, head)
+
+
+def _visible(network: MLP, logits: Array) -> Array:
+    """Return the logits, flattened where a probability is too small to see."""
+    if network.head.kind == "softmax":
+        return np.log(network.head(logits) + _UNSEEN)
+    return np.log(expit(logits) + _UNSEEN) - np.log(expit(-logits) + _UNSEEN)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class _FirstLayer(MLP):
+    """An MLP's first layer, followed by the mean gradient of the rest."""
+
+    whole: MLP
+
+    def held(self, layers: list[Array], layer: int, neurons: Mask, at: Array | float = 0) -> Array:
+        return self.whole.held(layers, layer, neurons, at)
+
+
+def _first_layer(training: Training) -> Training:
+    """Return the training rows of an MLP with its later hidden layers left out."""
+    sample, model = training.sample, training.sample.mlp
+    rows, gradient = sample.take(slice(_ROWS_FOR_SLOPES)), model.weights[-1]
+    for layer in range(len(model.functions) - 1, 0, -1):
+        sums = rows.layers[layer] @ model.weights[layer].T + model.biases[layer]
+        gradient = (
+            gradient * (rows.weights @ model.functions[layer].slope(sums)) @ model.weights[layer]
+        )
+    biases = [model.biases[0], model.biases[-1]]
+    start = _FirstLayer(
+        [model.weights[0], gradient], biases, model.functions[:1], model.head, model
+    )
+    return replace(training, sample=_seen_by(start, sample), first_layer=True)
+
+
+class _Linearised(MLP):
+    """Linear approximations of the network around the traced layer, to start a fit from."""
+
+    def held(self, layers: list[Array], layer: int, neurons: Mask, at: Array | float = 0) -> Array:
+        return layers[-1] + (neurons * (at - layers[1])) @ self.weights[-1].T
+
+
+def _linearised(training: Training) -> Training:
+    """Return the training rows with a `_Linearised` model, keeping their real activations."""
+    model = training.sample.model
+    training = replace(training, unordered=model.codes, from_weights=False)
+    sample = training.sample
+    fitted = training.regress(sample.hidden[0].T)
+    weights = fitted[:, :-1] @ training.whitening.T
+    biases: list[Array] = [fitted[:, -1] - weights @ training.centre, np.zeros(model.n_logits)]
+    start = _Linearised(
+        [weights, model.last_weights], biases, (_similar_activation(sample.hidden[0]),), model.head
+    )
+    return replace(training, sample=replace(sample, model=start), from_weights=True)
+
+
+def _seen_by(start: MLP, sample: Sample) -> Sample:
+    return replace(sample, model=start, layers=[*sample.layers[:2], sample.layers[-1]])
+
+
+def _similar_activation(activations: Array) -> Activation:
+    """Return an activation function whose range suits these activations."""
+    below, above = (float((np.maximum(sign * activations, 0) ** 2).mean()) for sign in (-1, 1))
+    if below <= 0.1 * above:
+        return Activation("relu")
+    if abs(activations).max() <= 1:
+        return Activation("tanh")
+    return Activation("hardtanh", frozen(1.5 * np.sqrt(below + above)))
 
 
 @dataclass(frozen=True, eq=False)
-class _Fit:
-    objective: Objective
-    layers: list[Array]
-    loss: float = np.inf
+class FewClasses:
+    """A linear map from all logits to those of the kept classes and the rest, and the way back."""
+
+    kept: Indices
+    shares: Array
+    """How the probability of the rest divides among its classes. It is 0 for a kept class."""
+    shift: float
+    """What the logit of the rest has on average beyond the weighted mean of its classes' logits."""
 
     @classmethod
-    def begin(
-        cls, training: Training, clusters: Sequence[Indices], layers: list[Array] | None = None
-    ) -> "_Fit":
-        objective = Objective(training, clusters, training.precision)
-        return cls(objective, first_layers(objective) if layers is None else layers)
+    def of(cls, rows: Sample, target: int) -> "FewClasses":
+        """Keep the ``target`` first, and then the classes that are likeliest on these rows."""
+        chances = rows.weights @ rows.outputs + rows.outputs[0] + 1e-30
+        order = [target, *np.argsort(-chances, kind="stable").tolist()]
+        kept = np.array(list(dict.fromkeys(order))[: MOST_CLASSES - 1])
+        chances[kept] = 0
+        shares, logits = chances / chances.sum(), rows.layers[-1]
+        gaps = logsumexp(np.delete(logits, kept, 1), axis=1) - logits @ shares
+        return cls(kept, shares, float(rows.weights @ gaps))
 
     @property
-    def graph(self) -> tuple[MLP, Sequence[Indices]]:
-        clusters = self.objective.clusters
-        return to_network(self.objective.training, self.layers, clusters), clusters
+    def _map(self) -> tuple[Array, Array]:
+        own = self.kept[:, None] == np.arange(len(self.shares))
+        return np.vstack([own, self.shares]), np.r_[np.zeros(len(own)), self.shift]
 
-    def descend(self, costs: LossWeights, steps: int) -> "_Fit":
-        def loss(vector: Array) -> tuple[float, Array]:
-            value, slopes = self.objective(coordinates.layers(vector), costs)
-            return value, coordinates.gradient(slopes)
+    def sample(self, rows: Sample) -> Sample:
+        """Return the rows as a model of the few classes gives them."""
+        (scale, shift), model = self._map, rows.model
+        layers = [*rows.layers[:-1], rows.layers[-1] @ scale.T + shift]
+        return replace(rows, model=model.rescaled(scale, shift, model.head), layers=layers)
 
-        patience = 1 if self.objective.training.local else _PATIENCE
-        # A trial step may overflow; the line search then steps back.
-        with np.errstate(all="ignore"):
-            coordinates = self.objective.coordinates(self.layers, costs)
-            end, value = minimise(loss, coordinates.size, steps * patience, _STALL / patience)
-        return _Fit(self.objective, coordinates.layers(end), value) if np.isfinite(value) else self
+    def reduced(self, network: MLP) -> MLP:
+        """Return a graph of all classes as one of the few."""
+        return network.rescaled(*self._map, network.head)
 
+    def expanded(self, network: MLP, rows: Sample) -> MLP:
+        """Return a graph of the few classes as one of all.
 
-def refine(
-    training: Training,
-    rows: Sample,
-    paper: MLP,
-    clusters: Sequence[Indices],
-    rng: np.random.Generator,
-) -> tuple[MLP, Sequence[Indices]]:
-    """Return a better graph of the same size as the ``paper``'s, and its clusters.
-
-    ``rows`` are the real ones, on which the two methods are compared.
-    """
-
-    def finished(network: MLP) -> tuple[float, MLP]:
-        network = pinned(network, rows.model, rows.inputs[0]) if training.local else network
-        return rows.error(network.predict(rows.inputs)), network
-
-    to_beat = rows.error(paper.predict(rows.inputs))
-    network, groups = search(training, rows, paper, clusters, rng)
-    error, network = finished(network)
-    # Where neurons are copies of each other, the paper's average is exact and cannot be beaten.
-    if to_beat < error and (theirs := finished(paper))[0] < error:
-        return theirs[1], clusters
-    return network, groups
-
-
-def search(
-    training: Training,
-    rows: Sample,
-    paper: MLP | None,
-    clusters: Sequence[Indices],
-    rng: np.random.Generator,
-) -> tuple[MLP, Sequence[Indices]]:
-    """Return the best graph that is found, within the errors of the ``paper``'s if there is one."""
-    best = _Fit.begin(training, clusters)
-    start = best.graph[0]
-    bounds = PaperBounds(rows, paper, clusters, start) if paper else None
-    variance = rows.error(rows.weights @ rows.outputs)
-    to_beat = rows.error((paper or start).predict(rows.inputs))
-    negligible = min(variance / 500, to_beat / 50) + 1e-6 * variance + 1e-12
-    pin = _PIN * training.local / (4 * variance + 1e-12 if start.head.kind == "regression" else 1)
-
-    def costs_for(fit: _Fit) -> LossWeights:
-        """Return the loss weights, with the bounds rescaled from the real to the training rows."""
-        slack = bounds.slack(*fit.graph) if bounds else _UNBOUNDED
-        first, second = map(float, slack * fit.objective.errors(fit.layers))
-        weight = _FIRST_LAYER_INTERVENTION if training.first_layer else _INTERVENTION
-        penalties = Penalty(_STRUCTURE, first), Penalty(weight, second)
-        return LossWeights(negligible, *penalties, breadth=_BREADTH, pin=pin, reasons=_REASONS)
-
-    costs, effort = costs_for(best), min(1.0, _FULL_EFFORT / sum(each.size for each in best.layers))
-    steps = max(12, round(_FINAL_STEPS * effort**0.5))
-    if effort <= 0.1:
-        return best.descend(costs, steps).graph
-
-    best = _best_start(best, costs, grouped_by_effect(rows, start.widths, _BLENDS, rng))
-    for _ in range(2):
-        best = _regrouped(best).descend(costs, _REGROUP_STEPS)
-    costs = costs_for(best)
-    best = best.descend(costs, steps)
-    if not training.first_layer and training.linear_error < 1.1 * training.sample.error(
-        best.graph[0].predict(training.sample.inputs)
-    ):
-        # The graph is hardly more faithful than a linear model, so trade some sparsity for
-        # faithfulness. A first layer's graph keeps its sparsity, without which it gets no names.
-        plain = replace(costs, structure=replace(costs.structure, weight=0.1), breadth=0.1)
-        best = best.descend(plain, steps)
-    if not (paper and bounds) or bounds.overshoot(*best.graph) == 1:
-        return best.graph
-    # The graph breaks a bound. Fit it again without the term for sparsity, and also fit from the
-    # paper's own graph, whose errors set the bounds.
-    fits = [
-        fit.descend(replace(costs_for(fit), breadth=0.0), steps)
-        for fit in (best, _Fit.begin(training, clusters, to_layers(training, paper)))
-    ]
-    return min(fits, key=lambda f: f.loss + _OVERSHOOT * np.log(bounds.overshoot(*f.graph))).graph
-
-
-def _best_start(first: _Fit, costs: LossWeights, others: Sequence[Sequence[Indices]]) -> _Fit:
-    """Try the paper's clusters and some ``others`` for a few steps each."""
-    fits = [first]
-    for clusters in others:
-        if not any(_same(clusters, fit.objective.clusters) for fit in fits):
-            fits.append(_Fit.begin(first.objective.training, clusters))
-    # Limits that bind from the first step would trap a fit near its start.
-    strict = replace(costs, breadth=0.0, pin=0.0, reasons=0.0)
-    penalties = (Penalty(2 * p.weight, 10 * p.limit) for p in (costs.structure, costs.intervention))
-    loose = LossWeights(costs.negligible, next(penalties), next(penalties))
-    fits = [fit.descend(loose, _TRIAL_STEPS).descend(strict, _TRIAL_STEPS) for fit in fits]
-    return min(fits, key=lambda fit: fit.loss)
-
-
-def _regrouped(fit: _Fit) -> _Fit:
-    """Give each neuron to its closest argument."""
-    training, (network, clusters) = fit.objective.training, fit.graph
-    groups = regroup(training.sample, network)
-    return fit if _same(groups, clusters) else _Fit.begin(training, groups, fit.layers)
-
-
-def _same(ours: Sequence[Indices], theirs: Sequence[Indices]) -> bool:
-    return all(map(np.array_equal, ours, theirs))
+        What sets each class of the rest apart from their mean is fitted by least squares.
+        """
+        rest, logits = self.shares > 0, rows.layers[-1]
+        strengths = np.column_stack([network.activations(rows.inputs)[-1], np.ones(len(logits))])
+        weighted, gaps = strengths.T * rows.weights, logits - (logits @ self.shares)[:, None]
+        own = np.linalg.lstsq(weighted @ strengths, weighted @ gaps, rcond=1e-9)[0] * rest
+        whole = network.rescaled(
+            (self._map[0] > 0).T.astype(float), own[-1] - self.shift * rest, network.head
+        )
+        return replace(whole, weights=[*whole.weights[:-1], whole.weights[-1] + own[:-1].T])
