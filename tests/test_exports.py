@@ -15,7 +15,7 @@ from sklearn.preprocessing import OneHotEncoder
 from sparx_widgets import FileError, SparxError, SparxWidget, explain, load
 from sparx_widgets.figures.clouds import lay_out
 from sparx_widgets.narration.clouds import word_cloud
-from sparx_widgets.qaf.graph import Term
+from sparx_widgets.qaf.nodes import Term
 from sparx_widgets.storage import archive
 from tests.builders import COMPAS_CLASSES, compas, diabetes, iris, random_network
 from tests.inputs.people import QUICK, people, trained

@@ -17,6 +17,7 @@ from sparx_widgets.frontend import palette
 from sparx_widgets.narration.clouds import Cloud, cloud_of, feature_cloud, word_cloud
 from sparx_widgets.narration.narrative import Narrative, View
 from sparx_widgets.narration.wording import Text
+from sparx_widgets.qaf.nodes import ArgumentNode, GroupNode, RuleNode
 
 _WIDTH, _HEIGHT = 800, 440
 _COLOURS = {"+": palette.SUPPORT_TEXT, "−": palette.ATTACK_TEXT, "±": palette.MUTED}
@@ -64,11 +65,11 @@ def _clouds(narrative: Narrative, only: str | None) -> list[tuple[Text, Cloud, d
     say, clouds = debate.say, {}
     middle = view and (view.whole if only else view.drawn)
     for group in middle.nodes() if middle else ():
-        if middle and group.kind in ("group", "rule"):
+        if middle and isinstance(group, GroupNode | RuleNode):
             title = say("argument.named", id=group.id, name=group.label)
             clouds[group.id] = title, cloud_of(middle, group), _EFFECTS
     for node in debate.nodes(1):
-        if node.kind == "argument":
+        if isinstance(node, ArgumentNode):
             title = say("argument.title", id=debate.name(node))
             clouds[node.id] = title, word_cloud(say, node.drivers, 8), _COLOURS
     title = say("picture.by_feature", name=debate.outcome.label)

@@ -36,7 +36,7 @@ from sparx_widgets.figures.shading import draw_picture, draw_source
 from sparx_widgets.frontend import palette
 from sparx_widgets.frontend import protocol as out
 from sparx_widgets.frontend.view_state import ViewState
-from sparx_widgets.qaf.graph import OUTCOME
+from sparx_widgets.qaf.nodes import OUTCOME
 
 _MARGIN, _BARS, _DIM = 12.0, 120.0, 0.35
 _FEW_LINKS = 10

@@ -24,7 +24,7 @@ from sparx_widgets.narration.numbers import amount
 from sparx_widgets.narration.rules.conditions import condition_text
 from sparx_widgets.narration.units import Unit
 from sparx_widgets.narration.wording import Wording
-from sparx_widgets.qaf.graph import Node
+from sparx_widgets.qaf.nodes import Node
 
 _BARS, _LEVELS = 10, 20
 

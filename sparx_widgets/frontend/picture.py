@@ -12,11 +12,23 @@ from sparx_widgets.narration.numbers import amount, signed
 from sparx_widgets.narration.reasons.steps import group_title
 from sparx_widgets.narration.steps import hidden_links_text, net_text, strength_text
 from sparx_widgets.narration.wording import Text
-from sparx_widgets.qaf.graph import Node, Term
 from sparx_widgets.qaf.links import STOPS, Link
+from sparx_widgets.qaf.nodes import (
+    ArgumentNode,
+    FeatureNode,
+    GroupNode,
+    Node,
+    OthersNode,
+    OutcomeNode,
+    PictureNode,
+    RuleNode,
+    Term,
+)
 
 _FEW = 4
 """With up to this many arguments in a layer, their cards have room for more words."""
+_SMALLEST_PICTURE = 0.4
+"""The least side of a part of a photo, as a share of the largest one's."""
 
 
 def picture_of(
@@ -71,29 +83,48 @@ def picture_of(
 
 def _subject(debate: Debate, node: Node) -> Text:
     """Return what questions are about. A value that went down is not "a higher prediction"."""
-    lowered = node.kind == "outcome" and debate.direction < 0
+    lowered = isinstance(node, OutcomeNode) and debate.direction < 0
     return debate.say("claim.class", name=node.label) if lowered else debate.called(node)
 
 
 def _node(view: View, node: Node) -> out.GraphNode:
     debate = view.drawn
     drawn = out.GraphNode(id=node.id, kind=node.kind, label=node.label, title=node.label)
-    if node.kind == "outcome":
+    if isinstance(node, OutcomeNode):
         drawn |= {"value": node.amount, "remark": node.remark}
         return drawn if view.sides else drawn | {"cloud": _cloud(cloud_of(debate, node))}
     if debate.input.picture:
-        value, size = signed(node.strength or 0), _picture_size(debate, node)
-        drawn |= {"title": f"{node.label}: {value}", "value": value, "size": size}
-        return drawn | {
-            "picture": node.picture,
-            "icon": node.icon,
-            "supports": (node.strength or 0) > 0,
-        }
-    if node.kind == "argument":
+        return _part_of_a_photo(debate, node, drawn)
+    if isinstance(node, ArgumentNode):
         return _argument(view, node, drawn)
-    drawn |= {"emphasis": node.emphasis, "remark": node.remark}
-    if (term := _effect(debate, node)) is None:
-        return drawn
+    drawn |= {"emphasis": node.emphasis if isinstance(node, FeatureNode) else ""}
+    drawn |= {"remark": node.remark}
+    term = _effect(debate, node)
+    return drawn if term is None else _with_effect(view, node, term, drawn)
+
+
+def _part_of_a_photo(debate: Debate, node: Node, drawn: out.GraphNode) -> out.GraphNode:
+    """The area of a picture follows its strength."""
+    strength, pictures = (
+        node.strength or 0,
+        [n for n in debate.nodes() if isinstance(n, PictureNode)],
+    )
+    largest = max(abs(each.strength or 0) for each in pictures) or 1.0
+    side = min(1.0, max(_SMALLEST_PICTURE, (abs(strength) / largest) ** 0.5))
+    picture, icon = (node.picture, node.icon) if isinstance(node, PictureNode) else ("", "")
+    return drawn | {
+        "title": f"{node.label}: {signed(strength)}",
+        "value": signed(strength),
+        "size": round(side, 3),
+        "picture": picture,
+        "icon": icon,
+        "supports": strength > 0,
+    }
+
+
+def _with_effect(view: View, node: Node, term: Term, drawn: out.GraphNode) -> out.GraphNode:
+    """Add the figure and the bar of a feature, a rule, a group or a lump of features."""
+    debate = view.drawn
     written = node.amount or debate.effect(term, named=False)
     if not (term.sided or view.sides):
         # Beside a value, a bare number would be read as the effect of that value.
@@ -101,14 +132,14 @@ def _node(view: View, node: Node) -> out.GraphNode:
     side = term.value > 0 if term.sided and abs(term.value) > 1e-12 else None
     drawn_effects = (abs(each.value) for each in debate.effects if each.node in view.ids)
     size = abs(term.value) / (max(drawn_effects, default=0) or 1.0)
-    if node.kind == "others" and not view.sides:
+    if isinstance(node, OthersNode) and not view.sides:
         side, size = None, 0
-    if node.kind == "rule":
+    if isinstance(node, RuleNode):
         side = debate.unit.read(written) > 0 if debate.unit.read(written) else None
         drawn |= {"cloud": _cloud(cloud_of(debate, node)), "silent": not node.strength}
     drawn["effect"] = {"amount": written, "supports": side, "size": round(size, 3)}
     name = f"{node.label} ({node.remark})" if node.remark else node.label
-    if node.kind == "group":
+    if isinstance(node, GroupNode):
         main = {
             link.source.id for link in view.links if link.target.id == node.id and link.shown(0)
         }
@@ -123,7 +154,7 @@ def _effect(debate: Debate, node: Node) -> Term | None:
         return Term(node.id, node.net, sided=debate.local)
     if not debate.reasons or debate.place(node.id)[0]:
         return None
-    if node.kind == "feature":
+    if isinstance(node, FeatureNode):
         return next(term for term in debate.reasons if term.node == node.id)
     named = {each.id for each in debate.layers[0]}
     minor = [term.value for term in debate.reasons if term.node not in named]
@@ -131,7 +162,7 @@ def _effect(debate: Debate, node: Node) -> Term | None:
     return Term(node.id, sum(minor)) if debate.local else None
 
 
-def _argument(view: View, node: Node, drawn: out.GraphNode) -> out.GraphNode:
+def _argument(view: View, node: ArgumentNode, drawn: out.GraphNode) -> out.GraphNode:
     debate, say = view.drawn, view.drawn.say
     peers = view.whole.layers[debate.place(node.id)[0]]
     counts = {"count": len(node.members), "neurons": sum(len(peer.members) for peer in peers)}
@@ -155,22 +186,16 @@ def _argument(view: View, node: Node, drawn: out.GraphNode) -> out.GraphNode:
     return drawn
 
 
-def _picture_size(debate: Debate, node: Node) -> float:
-    """Return a picture's side as a share of the largest. Its area follows its strength."""
-    largest = max(abs(each.strength or 0) for each in debate.layers[0] if each.picture) or 1.0
-    return round(min(1.0, max(0.4, (abs(node.strength or 0) / largest) ** 0.5)), 3)
-
-
 def _link(debate: Debate, link: Link, stops: list[float]) -> out.LinkPayload:
     sided = debate.unit.sided
-    if link.source.kind == "rule" and not debate.local:
+    if isinstance(link.source, RuleNode) and not debate.local:
         # Across all cases, a rule has the side of what it does to those who meet it.
         link, sided = replace(link, value=link.source.strength or 0), True
     key = "picture.support" if link.value > 0 else "picture.attack"
     title = debate.say(
-        "picture.flow" if link.target.kind in ("group", "rule") else key,
+        "picture.flow" if isinstance(link.target, GroupNode | RuleNode) else key,
         source=link.source.short,
-        target=debate.claim if link.target.kind == "outcome" else link.target.short,
+        target=debate.claim if isinstance(link.target, OutcomeNode) else link.target.short,
         amount=debate.unit(link.value, named=True, sided=sided or link.value < 0),
     )
     return {

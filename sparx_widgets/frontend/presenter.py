@@ -19,10 +19,10 @@ from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.sparx.sample import Sample
 from sparx_widgets.methods.sparx.size import READABLE
 from sparx_widgets.methods.sparx.sparsifier import Sparsifier
-from sparx_widgets.narration import questions
+from sparx_widgets.narration.answers import ANSWERS
+from sparx_widgets.narration.answers.base import Answers
 from sparx_widgets.narration.image import narrate_image
 from sparx_widgets.narration.narrative import Narrative
-from sparx_widgets.narration.questions import Asked
 from sparx_widgets.narration.relevance import narrate_relevance
 from sparx_widgets.narration.steps import Answer
 from sparx_widgets.narration.wording import Wording
@@ -62,16 +62,17 @@ class Presenter(Generic[Record]):
         """The graph as a debate with weights, if it can be drawn as one."""
         return None
 
-    def asked(self, about: Any, view: str | None) -> Asked:
-        """Return a node as the subject of a question, in this view if that has it."""
-        return Asked(self.record, self.narrative, *self.narrative.find(about, view), self._rows)
+    def asked(self, about: Any, view: str | None) -> Answers:
+        """Return what answers questions about a node, in this view if that has it."""
+        view, debate, node = self.narrative.find(about, view)
+        return ANSWERS[type(node)](self.record, self.narrative, view, debate, node, self._rows)
 
     def _rows(self) -> Sample | None:
         return None
 
     def answer(self, question: str, about: Any, view: str | None = None) -> Answer:
         """Answer a question about a node, with the numbers of a view."""
-        return questions.answer(self.asked(about, view and picture_name(self.view(view))), question)
+        return self.asked(about, view and picture_name(self.view(view))).answer(question)
 
     def answers(self, asked: Iterable[Sequence[str]]) -> dict[str, out.AnswerPayload]:
         """Answer pairs of a question and a node, for each view that offers the question."""
@@ -82,12 +83,8 @@ class Presenter(Generic[Record]):
                 for name, view in self.narrative.views.items()
                 if about in view.ids
             ]
-            for each in [q for q in own if question in questions.offered(q)] or [
-                self.asked(about, None)
-            ]:
-                answers[f"{question} {about} {each.view}"] = answer_payload(
-                    questions.answer(each, question)
-                )
+            for each in [q for q in own if question in q.buttons()] or [self.asked(about, None)]:
+                answers[f"{question} {about} {each.view}"] = answer_payload(each.answer(question))
         return answers
 
     def details(self, nodes: Iterable[str]) -> dict[str, out.DetailsPayload]:
@@ -114,7 +111,7 @@ class Presenter(Generic[Record]):
     def payload(self, share: float, *, live: bool = True) -> out.Payload:
         """Return the picture with its controls, for a widget or else for an offline page."""
         asked = {
-            name: {node: questions.offered(self.asked(node, name)) for node in view.ids}
+            name: {node: self.asked(node, name).buttons() for node in view.ids}
             for name, view in self.narrative.views.items()
         }
         return payload_of(self.narrative, share, self._controls(live=live), asked)

@@ -4,7 +4,7 @@ from typing import Literal, NotRequired, TypedDict
 
 from sparx_widgets.options import ScreenPart
 from sparx_widgets.qaf.building import PlainDebate
-from sparx_widgets.qaf.graph import Kind
+from sparx_widgets.qaf.nodes import Kind
 
 Value = str | float | bool | None
 Scope = Literal["local", "global"]

@@ -123,7 +123,7 @@ def from_uri(uri: str) -> Array:
 
 
 def _tokens(spans: Sequence[Passage], view: View) -> list[out.Token]:
-    reasons, tokens = {n.position: n for n in view.whole.layers[0]}, list[out.Token]()
+    reasons, tokens = {n.position: n for n in view.whole.features}, list[out.Token]()
     unit, rows = view.whole.unit, view.ids
     uses = np.bincount([span.feature for span in spans if span.feature >= 0])
     for span in spans:

@@ -20,7 +20,6 @@ from sparx_widgets.methods.sparx.sample import Sample
 from sparx_widgets.methods.sparx.size import READABLE
 from sparx_widgets.methods.sparx.sparsifier import Sparsifier
 from sparx_widgets.narration.effects import output_text
-from sparx_widgets.narration.facts import details
 from sparx_widgets.narration.numbers import percent
 from sparx_widgets.narration.repair import RepairText
 from sparx_widgets.narration.sparx.story import narrate_sparx
@@ -28,6 +27,7 @@ from sparx_widgets.narration.sparx.weights import drawn_framework
 from sparx_widgets.narration.sparx.what_if import edit_sentence
 from sparx_widgets.narration.wording import Wording
 from sparx_widgets.qaf.building import to_plain
+from sparx_widgets.qaf.nodes import FeatureNode, RuleNode
 
 
 class ShownRepair(NamedTuple):
@@ -112,7 +112,7 @@ class SparxPresenter(Presenter[ReasonsRecord]):
 
     def details(self, nodes: Iterable[str]) -> dict[str, out.DetailsPayload]:
         snapshot = self.sparsifier.snapshot if self.sparsifier else None
-        return {node: details_payload(details(self.asked(node, None), snapshot)) for node in nodes}
+        return {node: details_payload(self.asked(node, None).details(snapshot)) for node in nodes}
 
     def payload(self, share: float, *, live: bool = True) -> out.Payload:
         payload = super().payload(share, live=live)
@@ -136,11 +136,11 @@ class SparxPresenter(Presenter[ReasonsRecord]):
     def _rejectable(self) -> dict[str, str]:
         """Return what ``reject`` calls each node that it takes, by the node's id."""
         view, features = self.narrative.views["reasons"], self.record.schema.variables
-        names = {node.id: node.id for node in view.whole.nodes(1) if node.kind == "rule"}
+        names = {node.id: node.id for node in view.whole.nodes(1) if isinstance(node, RuleNode)}
         drawn = (node for each in self.narrative.views.values() for node in each.drawn.layers[0])
         for node in drawn:
             if (
-                node.kind == "feature"
+                isinstance(node, FeatureNode)
                 and node.position < len(features)
                 and node.position != self.record.schema.lumped
             ):

@@ -22,7 +22,7 @@ from sparx_widgets.methods.reasons.regions import RegionReasons, by_region
 from sparx_widgets.methods.reasons.shapley import Game
 from sparx_widgets.methods.reasons.text_games import CorpusGame, SentenceGame
 from sparx_widgets.models.pairs import SEPARATOR
-from sparx_widgets.qaf.graph import Node
+from sparx_widgets.qaf.nodes import FeatureNode, GroupNode, Node
 
 _STRIPS = 6
 
@@ -128,7 +128,7 @@ class Sequences(Medium):
 
     def source(self, record: ReasonsRecord, drawn: Sequence[Node]) -> Shading | None:
         schema, effects, strips = record.schema, record.require_effects(), []
-        for row in [node for node in drawn if node.kind == "feature"][:_STRIPS]:
+        for row in [node for node in drawn if isinstance(node, FeatureNode)][:_STRIPS]:
             steps = schema.series[row.position]
             usual = np.array([schema.features[step].mean for step in steps])
             values = record.case.codes[steps] if record.case else usual
@@ -189,10 +189,10 @@ class Pixels(Medium):
         effects = reasons.pixels.effects(record.target)
         assert effects is not None
         pixels, flows = effects.features, reasons.pixels.flows(record.target, record.most_groups)
-        groups = (node for node in drawn if node.kind == "group")
+        groups = (node for node in drawn if isinstance(node, GroupNode))
         columns = zip(groups, [*flows.values.T, flows.remainder], strict=False)
         thumbnails = {group.id: _heat(record, pixels, own) for group, own in columns}
-        for row in (node for node in drawn if node.kind == "feature"):
+        for row in (node for node in drawn if isinstance(node, FeatureNode)):
             # A row shows where its region is, in the colour of its side.
             inside = reasons.members[row.position - reasons.first, list(pixels)]
             heat = _heat(record, pixels, inside * np.sign(row.net or 0))

@@ -7,7 +7,7 @@ from sparx_widgets.data.schema import OTHER_WORDS
 from sparx_widgets.narration.names import Debate
 from sparx_widgets.narration.numbers import percent, signed
 from sparx_widgets.narration.wording import Wording
-from sparx_widgets.qaf.graph import Node, Term
+from sparx_widgets.qaf.nodes import GroupNode, Node, RuleNode, Term
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Cloud:
 
 def cloud_of(debate: Debate, node: Node) -> Cloud:
     """Return the cloud of what feeds a node. An argument in it is a small cloud itself."""
-    if node.kind in ("group", "rule"):
+    if isinstance(node, GroupNode | RuleNode):
         return word_cloud(
             debate.say, _words_first(node), 6, lambda t: debate.unit(t.value, named=True)
         )

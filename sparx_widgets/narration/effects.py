@@ -19,7 +19,7 @@ from sparx_widgets.narration.numbers import amount, percent, probability
 from sparx_widgets.narration.units import Unit
 from sparx_widgets.narration.wording import Text, Wording
 from sparx_widgets.neurons.head import Head
-from sparx_widgets.qaf.graph import Node
+from sparx_widgets.qaf.nodes import FeatureNode
 
 _STANDINGS = (
     "standing.very_low",
@@ -56,7 +56,7 @@ def output_text(record: ReasonsRecord, value: float) -> str:
     return probability(value, rare=not 0.01 < typical < 0.99)
 
 
-def reasons_of(record: ReasonsRecord, say: Wording, scale: int = OUTPUT) -> list[Node]:
+def reasons_of(record: ReasonsRecord, say: Wording, scale: int = OUTPUT) -> list[FeatureNode]:
     """Return a node for each of the user's columns, with its effect as ``net``, strongest first."""
     effects, reasons = record.require_effects(), []
     for player, position in enumerate(effects.features):
@@ -84,9 +84,7 @@ def reasons_of(record: ReasonsRecord, say: Wording, scale: int = OUTPUT) -> list
         if len(effects.times) and effects.times[player].any():
             label = str(_when(part.name, effects.times[player], say))
         net, error = float(effects.values[scale, player]), float(effects.errors[scale, player])
-        node = Node(
-            part.id, "feature", net=net, error=error, name=part.name, label=label, short=label
-        )
+        node = FeatureNode(part.id, net=net, error=error, name=part.name, label=label, short=label)
         node = replace(node, position=position)
         reasons.append(replace(node, emphasis=value, remark=remark, brief=brief, trend=trend))
     return sorted(reasons, key=lambda reason: -abs(reason.net or 0))

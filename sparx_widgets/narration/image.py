@@ -10,7 +10,7 @@ from sparx_widgets.narration.numbers import amount, percent, probability, signed
 from sparx_widgets.narration.relevance import opening, score_view
 from sparx_widgets.narration.steps import step
 from sparx_widgets.narration.wording import Text, Wording
-from sparx_widgets.qaf.graph import OUTCOME
+from sparx_widgets.qaf.nodes import OUTCOME
 
 
 def narrate_image(record: ImageRecord, say: Wording) -> Narrative:

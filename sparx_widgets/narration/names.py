@@ -11,7 +11,18 @@ from sparx_widgets.data.schema import MISSING, Case, Schema
 from sparx_widgets.narration.units import Unit
 from sparx_widgets.narration.wording import Text, Wording, mention
 from sparx_widgets.qaf.folding import fold
-from sparx_widgets.qaf.graph import OUTCOME, ArgumentGraph, Node, Term, leading
+from sparx_widgets.qaf.graph import ArgumentGraph, leading
+from sparx_widgets.qaf.nodes import (
+    OUTCOME,
+    ArgumentNode,
+    FeatureNode,
+    GroupNode,
+    Node,
+    OutcomeNode,
+    PictureNode,
+    RuleNode,
+    Term,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,17 +54,17 @@ class Debate(ArgumentGraph):
 
     def name(self, node: Node) -> Text:
         """Return the node's name as words that point at it."""
-        return mention(node.prose or node.short, node.id)
+        return mention(node.in_a_sentence, node.id)
 
     def called(self, node: Node) -> Text:
         """Return "argument A", the claim, or a feature's label."""
-        if node.kind == "argument":
+        if isinstance(node, ArgumentNode):
             return self.say("argument.one", names=self.name(node))
-        if node.kind == "rule":
+        if isinstance(node, RuleNode):
             return self.say("rule.named", name=self.name(node))
-        if node.kind == "group":
+        if isinstance(node, GroupNode):
             return self.say("group.named", name=self.name(node), id=node.id)
-        return self.claim if node.kind == "outcome" else self.name(node)
+        return self.claim if isinstance(node, OutcomeNode) else self.name(node)
 
     def with_value(self, value: str) -> "Debate":
         """Return the debate with its outcome's value in words."""
@@ -99,7 +110,7 @@ def in_words(
         if node.id in parts:
             return _of_part(node, parts[node.id], say)
         label = labels.get(node.id, "")
-        if node.kind != "argument":
+        if not isinstance(node, ArgumentNode):
             return replace(node, label=label, short=label)
         short = str(say("argument.renamed", id=node.id, name=label)) if label else node.id
         return replace(node, label=label, short=short, name=label)
@@ -108,7 +119,7 @@ def in_words(
 
     def phrased(term: Term) -> Term:
         node = first[term.node]
-        if term.level != node.level:
+        if isinstance(node, FeatureNode) and term.level != node.level:
             node = _of_part(replace(node, level=term.level), parts[node.id], say)
         return term._replace(phrase=node.label if term.sided else node.name)
 
@@ -124,7 +135,7 @@ def in_words(
 
     def driven(node: Node) -> Node:
         node = replace(node, drivers=tuple(map(phrased, node.drivers)))
-        if node.label:
+        if node.label or not isinstance(node, ArgumentNode):
             return node
         if label := checked.get(node.id, ""):
             return _with_name(node, label, say)
@@ -148,7 +159,7 @@ def in_words(
     return Debate(layers, *numbers, claim, shown, say, Unit(say), Unit(say), reasons=reasons)
 
 
-def _with_name(node: Node, label: str, say: Wording) -> Node:
+def _with_name(node: ArgumentNode, label: str, say: Wording) -> Node:
     return replace(node, label=label, prose=str(say("argument.named", id=node.id, name=label)))
 
 
@@ -175,11 +186,13 @@ def _value(part: Part, say: Wording, level: int | None) -> str | None:
 
 
 def _of_part(node: Node, part: Part, say: Wording) -> Node:
-    label, value = part_label(part, say, node.level), _value(part, say, node.level)
-    emphasis = value if value and label.endswith(value) else ""
-    return replace(
-        node, label=label, short=label, name=part.name, emphasis=emphasis, picture=part.picture
-    )
+    level = node.level if isinstance(node, FeatureNode) else None
+    label, value = part_label(part, say, level), _value(part, say, level)
+    node = replace(node, label=label, short=label, name=part.name)
+    if isinstance(node, PictureNode):
+        return replace(node, picture=part.picture)
+    assert isinstance(node, FeatureNode)
+    return replace(node, emphasis=value if value and label.endswith(value) else "")
 
 
 def input_names(schema: Schema, case: Case | None, say: Wording) -> list[str]:

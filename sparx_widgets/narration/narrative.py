@@ -10,8 +10,8 @@ from sparx_widgets.errors import OptionError, guess, listing, needs_neurons
 from sparx_widgets.narration.names import Debate
 from sparx_widgets.narration.steps import Step
 from sparx_widgets.narration.wording import Wording
-from sparx_widgets.qaf.graph import OUTCOME, Node
 from sparx_widgets.qaf.links import Link
+from sparx_widgets.qaf.nodes import OUTCOME, DirectNode, Node, OthersNode, OutcomeNode, RuleNode
 
 BadgeState = Literal["good", "fair", "doubtful"]
 
@@ -54,13 +54,13 @@ class View:
     warnings: tuple[str, ...] = ()
     """Those that concern this view alone."""
     notes: tuple[str, ...] = ()
-    rules: tuple[Node, ...] = ()
+    rules: tuple[RuleNode, ...] = ()
     """Rules that are not in its debate. Picking one lights the arguments that carry it."""
 
     def find(self, about: Any) -> tuple[Debate, Node] | None:
         """Return the node with this id or name, in the drawn debate if that shows it."""
         nodes = [(debate, n) for debate in (self.drawn, self.whole) for n in debate.nodes()]
-        nodes = [pair for pair in nodes if pair[1].kind != "direct"]
+        nodes = [pair for pair in nodes if not isinstance(pair[1], DirectNode)]
         key = OUTCOME if about is None else str(about)
         named = (p for name in ("id", "name") for p in nodes if key and getattr(p[1], name) == key)
         return next(named, None)
@@ -68,8 +68,10 @@ class View:
     @cached_property
     def ids(self) -> list[str]:
         """The ids of what can be picked: all that is drawn, and the rules that have no card."""
-        drawn = (node.id for node in self.drawn.nodes() if node.kind != "direct")
-        rules = (node.id for node in (*self.whole.nodes(1), *self.rules) if node.kind == "rule")
+        drawn = (node.id for node in self.drawn.nodes() if not isinstance(node, DirectNode))
+        rules = (
+            node.id for node in (*self.whole.nodes(1), *self.rules) if isinstance(node, RuleNode)
+        )
         return list(dict.fromkeys([*drawn, *rules]))
 
 
@@ -150,7 +152,11 @@ class Narrative:
         if self._groups and (pair := self._groups.find(about)):
             return "groups", *pair
         nodes = (node for each in self.views.values() for node in each.whole.nodes())
-        known = {n.name or n.id: n for n in nodes if n.kind not in ("others", "outcome", "direct")}
+        known = {
+            n.name or n.id: n
+            for n in nodes
+            if not isinstance(n, OthersNode | OutcomeNode | DirectNode)
+        }
         raise OptionError(
             f"Nothing is called {about!r}. {guess(about, known)}There are {listing(known, 40)}."
         )

@@ -18,8 +18,9 @@ from sparx_widgets.narration.narrative import Badge, Narrative, View, headings, 
 from sparx_widgets.narration.numbers import amount, probability, signed
 from sparx_widgets.narration.steps import Step, step
 from sparx_widgets.narration.wording import Text, Wording, joined, mention
-from sparx_widgets.qaf.graph import OUTCOME, Node, Term, leading
+from sparx_widgets.qaf.graph import leading
 from sparx_widgets.qaf.links import links_of
+from sparx_widgets.qaf.nodes import OUTCOME, ArgumentNode, Node, OthersNode, Term
 
 
 def _fires(record: RelevanceRecord, depth: int, node: Node) -> bool:
@@ -31,7 +32,7 @@ def _debate(record: RelevanceRecord, say: Wording) -> Debate:
     graph, name = relevance_graph(record), record.outputs.names[record.target]
     labels = {OUTCOME: name, CONSTANT: str(say("relevance.constant"))}
     for node in graph.nodes(1):
-        if node.kind == "others":
+        if isinstance(node, OthersNode):
             count = len(node.members)
             labels[node.id] = str(
                 say("others.neurons" if count > 1 else "others.neuron", count=count)
@@ -39,7 +40,11 @@ def _debate(record: RelevanceRecord, say: Wording) -> Debate:
     for depth, layer in enumerate(graph.layers[1:-1], 1):
         for node in layer:
             # Without relevance, an argument has no feature to be named after.
-            if node.kind == "argument" and not node.strength and not _fires(record, depth, node):
+            if (
+                isinstance(node, ArgumentNode)
+                and not node.strength
+                and not _fires(record, depth, node)
+            ):
                 labels[node.id] = str(say("relevance.silent.name"))
     claim = claim_for(say, name, regression=record.mlp.head.kind == "regression")
     return in_words(graph, row_input(record.schema, record.case), say, claim, labels)
@@ -121,7 +126,7 @@ def narrate_relevance(record: RelevanceRecord, say: Wording) -> Narrative:
         node.id
         for layer in debate.layers[-2:0:-1]
         for node in sorted(layer, key=lambda node: -abs(node.strength or 0))[:4]
-        if node.kind == "argument"
+        if isinstance(node, ArgumentNode)
     ]
     drivers = debate.outcome.drivers
     features = [
@@ -129,7 +134,7 @@ def narrate_relevance(record: RelevanceRecord, say: Wording) -> Narrative:
         steps.sentence(debate, "features.against", _side(drivers, -1), "features.none_against"),
         say("features.zero"),
     ]
-    lumps = [told[node.id].spans for node in debate.nodes() if node.kind == "others"]
+    lumps = [told[node.id].spans for node in debate.nodes() if isinstance(node, OthersNode)]
     limits = [*lumps, say(f"relevance.limits.{account}", **sums)]
     story = (
         opening(debate, model, predicted, how, regression=regression),
@@ -162,7 +167,7 @@ def _node_step(record: RelevanceRecord, debate: Debate, node: Node) -> Step:
     total = sum(term.value for term in debate.outgoing(node.id))
     values = {"name": debate.name(node), "amount": signed(total), "claim": debate.claim}
     sentences = [say(f"relevance.{node.kind}", **values)]
-    if node.kind == "argument":
+    if isinstance(node, ArgumentNode):
         terms = debate.inputs(node)
         gains, loses = leading(terms, 1), leading(terms, -1)
         rest = sum(term.value for term in terms) - sum(term.value for term in gains + loses)
@@ -175,7 +180,7 @@ def _node_step(record: RelevanceRecord, debate: Debate, node: Node) -> Step:
         ]
         if not _fires(record, depth, node):
             sentences.append(say("relevance.dead" if total else "relevance.silent"))
-    title = say("argument.title", id=node.id) if node.kind == "argument" else node.label
+    title = say("argument.title", id=node.id) if isinstance(node, ArgumentNode) else node.label
     return step(title, sentences, node.id)
 
 

@@ -10,8 +10,17 @@ from sparx_widgets.arrays import Array
 from sparx_widgets.narration.names import Debate
 from sparx_widgets.narration.numbers import amount, percent, signed
 from sparx_widgets.narration.wording import Text, joined, mention
-from sparx_widgets.qaf.graph import OUTCOME, Node, Term, leading
+from sparx_widgets.qaf.graph import leading
 from sparx_widgets.qaf.links import Link
+from sparx_widgets.qaf.nodes import (
+    OUTCOME,
+    ArgumentNode,
+    FeatureNode,
+    GroupNode,
+    Node,
+    RuleNode,
+    Term,
+)
 
 
 @dataclass(frozen=True)
@@ -81,17 +90,16 @@ def terms_text(debate: Debate, terms: Sequence[Term], *, amounts: bool = True) -
     def name(term: Term) -> Text:
         if (node := nodes.get(term.node)) is None:
             return mention(term.phrase, None)
-        return (
-            debate.called(node)
-            if node.kind in ("group", "rule")
-            else mention(node.prose or term.phrase, node.id)
-        )
+        if isinstance(node, GroupNode | RuleNode):
+            return debate.called(node)
+        prose = node.prose if isinstance(node, ArgumentNode) else ""
+        return mention(prose or term.phrase, node.id)
 
     names = [
         say("term", name=name(t), amount=debate.unit(t.value)) if amounts else name(t)
         for t in terms
     ]
-    if terms and terms[0].node in nodes and nodes[terms[0].node].kind == "argument":
+    if terms and terms[0].node in nodes and isinstance(nodes[terms[0].node], ArgumentNode):
         return say("argument.one" if len(terms) == 1 else "argument.many", names=say.listing(names))
     return say.listing(names)
 
@@ -228,7 +236,7 @@ def feature_step(debate: Debate, node: Node) -> Step:
         sentences += [debate.compared_otherwise, say("feature.compared", **values)]
     else:
         sentences.append(say(upshot, **values))
-    if node.extremes and upshot != "feature.idle":
+    if isinstance(node, FeatureNode) and node.extremes and upshot != "feature.idle":
         levels = next(part.levels for part in debate.input.parts if part.id == node.id)
         best, worst = (say("claim.class", name=levels[level]) for level in node.extremes)
         sentences.append(say("feature.levels", best=best, worst=worst, claim=debate.claim))
@@ -276,9 +284,9 @@ def hidden_links_text(debate: Debate, links: list[Link], share: float) -> str:
 
 def node_step(debate: Debate, node: Node) -> Step:
     """Return the step about any node before the outcome."""
-    if node.kind == "argument":
+    if isinstance(node, ArgumentNode):
         return argument_step(debate, node)
-    if node.kind == "feature":
+    if isinstance(node, FeatureNode):
         return feature_step(debate, node)
     names = debate.say.listing([mention(label, None) for label in node.members[:8]])
     sentences = [folded_text(debate, node), debate.say("limits.others", names=names)]
@@ -287,7 +295,7 @@ def node_step(debate: Debate, node: Node) -> Step:
 
 def strength_text(debate: Debate, node: Node) -> str:
     """Write an argument's strength, and what it was before the case was edited."""
-    if node.kind != "argument" or node.strength is None:
+    if not isinstance(node, ArgumentNode) or node.strength is None:
         return ""
     now = amount(node.strength)
     if node.before is not None and amount(node.before) != now:

@@ -7,7 +7,8 @@ from typing import TypeVar
 import numpy as np
 
 from sparx_widgets.arrays import Array, Indices
-from sparx_widgets.qaf.graph import ArgumentGraph, Node
+from sparx_widgets.qaf.graph import ArgumentGraph
+from sparx_widgets.qaf.nodes import OthersNode
 
 MOST_FEATURES = 8
 MOST_ARGUMENTS = 16
@@ -55,12 +56,12 @@ def fold(graph: AnyGraph, order: Sequence[Sequence[str]] | None = None) -> AnyGr
             minor = minor[[nodes[index].id not in kept for index in minor]] if len(minor) else minor
             minor = minor[: len(minor) * (len(minor) > 1)]
         shown = [index for index in places[depth] if index not in minor]
-        shown.sort(key=lambda index: nodes[index].kind == "others")
+        shown.sort(key=lambda index: isinstance(nodes[index], OthersNode))
         layers.append([nodes[index] for index in shown])
         merges.append(np.arange(len(nodes)) == np.array(shown, dtype=int)[:, None])
         if len(minor):
             base, members = sum(nodes[i].base for i in minor), tuple(nodes[i].short for i in minor)
-            layers[-1].append(Node(f"others-{depth}", "others", base=base, members=members))
+            layers[-1].append(OthersNode(f"others-{depth}", base=base, members=members))
             merges[-1] = np.vstack([merges[-1], np.isin(np.arange(len(nodes)), minor)])
 
     def merged(values: Array, targets: Array, sources: Array) -> Array:

@@ -1,97 +1,14 @@
-"""The graph that the reader sees, whichever method made it.
-
-Methods fill in the numbers. The fields that hold words stay empty until ``text/`` names them.
-"""
+"""The graph that the reader sees, whichever method made it."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
 
 import numpy as np
 
 from sparx_widgets.arrays import Array
+from sparx_widgets.qaf.nodes import FeatureNode, GroupNode, Node, RuleNode, Term
 
-OUTCOME = "outcome"
 _LEADING = 4
-Kind = Literal["feature", "argument", "outcome", "others", "picture", "group", "rule", "direct"]
-
-
-class Term(NamedTuple):
-    """What one node adds to another, or takes from it."""
-
-    node: str
-    value: float
-    level: int | None = None
-    """Across all cases, the level of a category that the value is for."""
-    phrase: str = ""
-    sided: bool = True
-    """False for a mean size that speaks neither for nor against, such as that of a U-shape."""
-    overall: float | None = None
-    """Where the value is one level's effect, the mean size of its whole column's."""
-
-    @property
-    def size(self) -> float:
-        """How much it matters. A rare level with a large effect matters little."""
-        return abs(self.value) if self.overall is None else self.overall
-
-
-@dataclass(frozen=True)
-class Node:
-    """A part of the input, a hidden argument, the outcome, or minor nodes lumped together."""
-
-    id: str
-    kind: Kind
-    strength: float | None = None
-    """At the case; None across all cases."""
-    base: float = 0.0
-    """What the edges are added to."""
-    drivers: tuple[Term, ...] = ()
-    """The effect of each feature on this node along all paths, strongest first."""
-    members: tuple[str, ...] = ()
-    """The neurons of an argument, or the nodes that were lumped together."""
-    level: int | None = None
-    """Across all cases, the level of a category that its edges are for."""
-    extremes: tuple[int, int] | None = None
-    """The levels of a category that speak most for and most against the outcome."""
-    before: float | None = None
-    """The strength before the case was edited."""
-    net: float | None = None
-    """What it adds to the outcome, over all its paths."""
-    error: float = 0.0
-    """The 95% half-width of that, if it is an estimate."""
-    position: int = -1
-    """A feature's position in the schema, or a rule's among the rules."""
-
-    label: str = ""
-    """``age = 28`` for a feature, the name of an argument, or the name of a class."""
-    short: str = ""
-    """What a sentence or a table calls it."""
-    name: str = ""
-    """What the user can ask for it by: a feature's name, or the one they gave an argument."""
-    prose: str = ""
-    """What a sentence calls an argument, where that says more than ``short``."""
-    named_after: tuple[str, ...] = ()
-    """The features in an argument's label."""
-    emphasis: str = ""
-    """The end of a feature's label that gives its value."""
-    remark: str = ""
-    """How a feature's value stands to the reference's, or how the output goes with the feature.
-
-    An argument's names the rules that it carries.
-    """
-    trend: str = ""
-    """The latter in a word or two."""
-    brief: str = ""
-    """What a group that is named after a feature is called, such as "low salary"."""
-    amount: str = ""
-    """Its number as it is printed, where that must add up with others. The outcome's value."""
-    picture: str = ""
-    icon: str = ""
-
-    @property
-    def silent(self) -> bool:
-        """Whether it is an argument without strength at the case."""
-        return self.kind == "argument" and self.strength is not None and abs(self.strength) < 1e-12
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,6 +35,11 @@ class ArgumentGraph:
     def outcome(self) -> Node:
         """The node that is argued about."""
         return self.layers[-1][0]
+
+    @property
+    def features(self) -> list[FeatureNode]:
+        """The nodes of the first layer that are features."""
+        return [node for node in self.layers[0] if isinstance(node, FeatureNode)]
 
     def nodes(self, first: int = 0) -> Iterator[Node]:
         """Yield the nodes, from this layer on."""
@@ -146,7 +68,7 @@ class ArgumentGraph:
     def inputs(self, node: Node) -> list[Term]:
         """Return what feeds a node, with every feature even where the picture lumps them."""
         depth = self.place(node.id)[0]
-        direct = depth == 1 or (depth > 1 and self.layers[1][0].kind in ("group", "rule"))
+        direct = depth == 1 or (depth > 1 and isinstance(self.layers[1][0], GroupNode | RuleNode))
         return list(node.drivers) if direct else self.incoming(node.id)
 
     def onward(self, node: Node) -> list[Term]:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from sparx_widgets.arrays import Mask
-from sparx_widgets.qaf.graph import ArgumentGraph, Node
+from sparx_widgets.qaf.graph import ArgumentGraph
+from sparx_widgets.qaf.nodes import ArgumentNode, FeatureNode, Node
 
 STOPS = (0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 1.0)
 _SLIGHT = 0.05
@@ -41,7 +42,8 @@ def links_of(graph: ArgumentGraph) -> list[Link]:
     kept = {place for key in graph.leading_reasons() for place in _main_way(graph, key)}
     if len(graph.layers) == 3 and graph.reasons is not None:
         for row, node in enumerate(graph.layers[1]):
-            named = (i for i, each in enumerate(graph.layers[0]) if each.id in node.named_after)
+            after = node.named_after if isinstance(node, ArgumentNode) else ()
+            named = (i for i, each in enumerate(graph.layers[0]) if each.id in after)
             kept |= {(1, 0, row), *((0, row, column) for column in named)}
     for depth, edges in enumerate(graph.edges):
         sizes = abs(edges)
@@ -73,9 +75,11 @@ def flow_links(graph: ArgumentGraph, main: Mask) -> list[Link]:
     ``main`` is rows × groups. A row's main links are together as wide as its effect is large.
     """
     rows, outcome = graph.layers[0], graph.outcome
-    largest = max((abs(row.net or 0) for row in rows if row.kind == "feature"), default=0) or 1.0
+    largest = (
+        max((abs(row.net or 0) for row in rows if isinstance(row, FeatureNode)), default=0) or 1.0
+    )
     groups = graph.layers[1] if len(graph.layers) > 2 else ()
-    ends = groups or [row for row in rows if row.kind == "feature"]
+    ends = groups or [row for row in rows if isinstance(row, FeatureNode)]
     links = [Link(n, outcome, n.net or 0, abs(n.net or 0) / largest, 0, 0) for n in ends]
     for row, flows, drawn in zip(rows, graph.edges[0].T.tolist(), main.tolist(), strict=True):
         scale = abs(row.net or 0) / (abs(np.array(flows))[drawn].sum() or 1.0) if groups else 1
@@ -91,7 +95,9 @@ def rule_links(graph: ArgumentGraph) -> list[Link]:
     The middle layer's last node stands for the straight way. Each link is as wide as its flow.
     """
     rows, (*rules, _), outcome = graph.layers[0], graph.layers[1], graph.outcome
-    largest = max((abs(row.net or 0) for row in rows if row.kind == "feature"), default=0) or 1.0
+    largest = (
+        max((abs(row.net or 0) for row in rows if isinstance(row, FeatureNode)), default=0) or 1.0
+    )
     links = [Link(n, outcome, n.net or 0, abs(n.net or 0) / largest, 0, 0) for n in rules]
     for row, flows in zip(rows, graph.edges[0].T.tolist(), strict=True):
         for end, value in zip((*rules, outcome), flows, strict=True):
@@ -99,7 +105,7 @@ def rule_links(graph: ArgumentGraph) -> list[Link]:
             if end is outcome:
                 # Beside a flow through a rule, a slight rest shows only when the row is picked.
                 slight = any(flows[:-1]) and width < _SLIGHT
-                links += [Link(row, end, value, width, 0, slight)] * (row.kind == "feature")
+                links += [Link(row, end, value, width, 0, slight)] * (isinstance(row, FeatureNode))
             elif value:
                 links.append(Link(row, end, value, width, 0, 0))
     return links

@@ -16,7 +16,7 @@ from sparx_widgets.narration.rules.conditions import as_allowed, conditions_text
 from sparx_widgets.narration.rules.debate import conditions_met
 from sparx_widgets.narration.rules.steps import account
 from sparx_widgets.narration.wording import Wording
-from sparx_widgets.qaf.graph import Term
+from sparx_widgets.qaf.nodes import OutcomeNode, Term
 
 
 def debate_frame(debate: Debate, what: str, effects: Sequence[Term] | None = None) -> pd.DataFrame:
@@ -27,7 +27,7 @@ def debate_frame(debate: Debate, what: str, effects: Sequence[Term] | None = Non
             (
                 depth,
                 term.phrase if depth == 1 else term.node,
-                node.label if node.kind == "outcome" else node.id,
+                node.label if isinstance(node, OutcomeNode) else node.id,
                 "support" if term.value > 0 else "attack" if term.value < 0 else "none",
                 term.value,
             )

@@ -8,7 +8,8 @@ from sparx_widgets.arrays import Array
 from sparx_widgets.methods.image.relevance import ImageGroups
 from sparx_widgets.models.outputs import Outputs
 from sparx_widgets.neurons.head import Head
-from sparx_widgets.qaf.graph import OUTCOME, ArgumentGraph, Node, terms_of
+from sparx_widgets.qaf.graph import ArgumentGraph, terms_of
+from sparx_widgets.qaf.nodes import OUTCOME, OthersNode, OutcomeNode, PictureNode
 
 REST = "others-0"
 
@@ -46,8 +47,8 @@ class ImageRecord:
 
 def image_graph(grouped: ImageGroups) -> ArgumentGraph:
     """Let each group, and what they leave over, support or attack the score."""
-    nodes = [Node(f"group-{g.number}", "picture", g.strength, icon=g.icon) for g in grouped.groups]
-    layer = (*nodes, Node(REST, "others", grouped.remainder))
+    nodes = [PictureNode(f"group-{g.number}", g.strength, icon=g.icon) for g in grouped.groups]
+    layer = (*nodes, OthersNode(REST, grouped.remainder))
     edges = np.array([[node.strength for node in layer]], dtype=float)
-    outcome = Node(OUTCOME, "outcome", grouped.score, drivers=tuple(terms_of(layer, edges[0])))
+    outcome = OutcomeNode(OUTCOME, grouped.score, drivers=tuple(terms_of(layer, edges[0])))
     return ArgumentGraph((layer, (outcome,)), (edges,), np.sign(edges[0]), edges, True)

@@ -12,7 +12,15 @@ from sparx_widgets.data.snapshot import Finding
 from sparx_widgets.methods.lrp.propagation import Propagation, propagate
 from sparx_widgets.models.outputs import Outputs
 from sparx_widgets.neurons.mlp import MLP
-from sparx_widgets.qaf.graph import OUTCOME, ArgumentGraph, Node, terms_of
+from sparx_widgets.qaf.graph import ArgumentGraph, terms_of
+from sparx_widgets.qaf.nodes import (
+    OUTCOME,
+    ArgumentNode,
+    FeatureNode,
+    Node,
+    OthersNode,
+    OutcomeNode,
+)
 
 CONSTANT = "constant"
 _STABILISER_SHARE = 1e-7
@@ -80,7 +88,7 @@ def relevance_graph(record: RelevanceRecord) -> ArgumentGraph:
         [np.isin(np.arange(record.mlp.n_inputs), own) for own in owned.values()], float
     )
     totals = zip(owned, (inputs @ flow.relevance[0]).tolist(), strict=True)
-    layers = [tuple(Node(key, "feature", total) for key, total in totals)]
+    layers: list[tuple[Node, ...]] = [tuple(FeatureNode(key, total) for key, total in totals)]
     members, edges = [inputs], []
     for layer in range(len(flow.rules)):
         groups, nodes = _groups(record, layer)
@@ -108,14 +116,16 @@ def relevance_graph(record: RelevanceRecord) -> ArgumentGraph:
 def _groups(record: RelevanceRecord, layer: int) -> tuple[Array, list[Node]]:
     """Return the groups × neurons matrix of a layer after the inputs, and a node for each group."""
     if layer == len(record.mlp.widths):
-        return np.ones((1, 1)), [Node(OUTCOME, "outcome")]
+        return np.ones((1, 1)), [OutcomeNode(OUTCOME)]
+    nodes: list[Node]
     if record.clusters is not None:
-        labels, nodes = record.clusters[layer], [Node(key, "argument") for key in record.ids[layer]]
+        labels, nodes = record.clusters[layer], [ArgumentNode(key) for key in record.ids[layer]]
     else:
         ranked = np.argsort(-abs(record.propagation.relevance[layer + 1]), kind="stable")
         labels = np.minimum(np.argsort(ranked), record.size)
-        nodes = [Node(neuron_id(layer, index), "argument") for index in ranked[: record.size]]
-        nodes += [Node(f"rest-{layer + 1}", "others")] * (len(ranked) > record.size)
+        nodes = [ArgumentNode(neuron_id(layer, index)) for index in ranked[: record.size]]
+        if len(ranked) > record.size:
+            nodes.append(OthersNode(f"rest-{layer + 1}"))
     groups = (labels == np.arange(len(nodes))[:, None]).astype(float)
     neurons = [tuple(map(str, np.flatnonzero(group))) for group in groups]
     return groups, [replace(node, members=each) for node, each in zip(nodes, neurons, strict=True)]

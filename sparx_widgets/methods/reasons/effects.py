@@ -14,7 +14,8 @@ from sparx_widgets.methods.inspection import Response
 from sparx_widgets.methods.reasons.groups import Flows
 from sparx_widgets.methods.reasons.rules import RuleFlows, Rules
 from sparx_widgets.methods.reasons.trends import Trend
-from sparx_widgets.qaf.graph import Term, ranked
+from sparx_widgets.qaf.graph import ranked
+from sparx_widgets.qaf.nodes import Term
 
 OUTPUT, SCORE = 0, 1
 """The two scales: a probability or a regression's value, and the log-odds."""

@@ -12,7 +12,8 @@ from sparx_widgets.data.privacy import FEWEST
 from sparx_widgets.data.schema import Case, Schema
 from sparx_widgets.data.snapshot import Dataset
 from sparx_widgets.methods.reasons.rules import Condition, all_met
-from sparx_widgets.qaf.graph import OUTCOME, Term, leading
+from sparx_widgets.qaf.graph import leading
+from sparx_widgets.qaf.nodes import OUTCOME, Term
 
 THIN = 30
 """Evidence from fewer rows than this is called thin."""

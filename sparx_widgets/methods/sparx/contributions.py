@@ -13,7 +13,8 @@ from sparx_widgets.methods.reasons.effects import OUTPUT
 from sparx_widgets.methods.sparx.clustered import ClusteredMLP
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.neurons.mlp import MLP
-from sparx_widgets.qaf.graph import OUTCOME, ArgumentGraph, Node, Term, ranked
+from sparx_widgets.qaf.graph import ArgumentGraph, ranked
+from sparx_widgets.qaf.nodes import OUTCOME, ArgumentNode, FeatureNode, Node, OutcomeNode, Term
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,7 +119,7 @@ def linearise_globally(graph: ClusteredMLP, target: int, rival: int | None) -> L
 class FeatureEffects(NamedTuple):
     """What one feature adds to the sums of the later layers."""
 
-    node: Node
+    node: FeatureNode
     edges: Array
     """Its edges into the next layer."""
     values: list[Array]
@@ -138,7 +139,7 @@ def contributions(
     """Return the numbers of `sparx_graph`, which cost less than its nodes."""
     graph, schema, case = record.graph, record.schema, record.case
     features = [
-        (Node(feature_id(i), "feature", position=i), f)
+        (FeatureNode(feature_id(i), position=i), f)
         for i, f in enumerate(schema.features)
         if f.encoded
     ]
@@ -174,13 +175,12 @@ def sparx_graph(record: SparxRecord, rival: int | None = None) -> ArgumentGraph:
         return tuple(ranked(each.term(layer, row) for each in effects))
 
     def argument(name: str, layer: int, row: int) -> Node:
-        return Node(
+        return ArgumentNode(
             name,
-            "argument",
             float(linear.sizes[layer][row]) if answers else None,
-            float(linear.bases[layer][row]),
-            drivers(layer, row),
-            tuple(map(str, np.flatnonzero(graph.clusters[layer] == row))),
+            base=float(linear.bases[layer][row]),
+            drivers=drivers(layer, row),
+            members=tuple(map(str, np.flatnonzero(graph.clusters[layer] == row))),
             before=float(before[layer][0, row]) if before else None,
             net=float(nets[layer][row]),
         )
@@ -190,7 +190,9 @@ def sparx_graph(record: SparxRecord, rival: int | None = None) -> ArgumentGraph:
         for layer, ids in enumerate(record.naming.ids)
     ]
     strength = float(answers[1][record.target]) if answers else None
-    outcome = Node(OUTCOME, "outcome", strength, float(linear.bases[-1][0]), drivers(-1, 0))
+    outcome = OutcomeNode(
+        OUTCOME, strength, base=float(linear.bases[-1][0]), drivers=drivers(-1, 0)
+    )
     layers = (tuple(each.node for each in effects), *hidden, (outcome,))
     return ArgumentGraph(layers, edges, signs, linear.leverage()[:, None] * edges[0], bool(answers))
 
@@ -200,8 +202,8 @@ def with_reasons(graph: ArgumentGraph, record: SparxRecord) -> ArgumentGraph:
     if (effects := record.effects(components=True)) is None:
         return graph
 
-    def node(old: Node) -> Node:
-        if not (effects.trends and old.kind == "feature"):
+    def node(old: FeatureNode) -> FeatureNode:
+        if not effects.trends:
             return old
         trend = effects.trend(old.position)
         # Too few rows may have the level for it to have an effect of its own.
@@ -209,12 +211,14 @@ def with_reasons(graph: ArgumentGraph, record: SparxRecord) -> ArgumentGraph:
         several = trend.shape == "levels" and len(trend.values) > 2
         return replace(old, extremes=trend.extremes if several else None)
 
-    inputs = tuple(map(node, graph.layers[0]))
+    inputs = tuple(map(node, graph.features))
     reasons = effects.terms(OUTPUT, {each.id: each.level for each in inputs})
     return replace(graph, layers=(inputs, *graph.layers[1:]), reasons=tuple(reasons))
 
 
-def _typical(node: Node, feature: Feature, reach: list[Array], leverage: Array) -> FeatureEffects:
+def _typical(
+    node: FeatureNode, feature: Feature, reach: list[Array], leverage: Array
+) -> FeatureEffects:
     """Give a feature the standard deviation of its contribution.
 
     The sign is that of a higher number, or of a category's most telling level.

@@ -13,7 +13,9 @@ from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.sparx.sample import Sample, observe
 from sparx_widgets.neurons.network import Network
 
+NEEDS_DATA = "Silencing across all cases needs the data, which a file does not hold."
 _FAR = 0.1
+"""A graph is far from the model if their probabilities differ by more than this."""
 
 
 def rivals(record: ReasonsRecord) -> list[int]:
@@ -72,7 +74,7 @@ def silenced(
     rows = observe(original, record.case.encoded[None]) if record.case else rows
     network = network or original
     if rows is None:
-        raise OptionError("Silencing across all cases needs the data, which a file does not hold.")
+        raise OptionError(NEEDS_DATA)
     layers = rows.run(network)
     both = layers[-1], network.held(layers, layer, neurons)
     outputs = (network.head(logits)[:, record.target] for logits in both)

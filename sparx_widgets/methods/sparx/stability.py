@@ -10,7 +10,7 @@ from sparx_widgets.methods.sparx.fitting import fit_record
 from sparx_widgets.methods.sparx.naming import overlaps, pairs
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.sparx.sparsifier import Sparsifier
-from sparx_widgets.qaf.graph import Node
+from sparx_widgets.qaf.nodes import Node
 
 _LEADING = 3
 

@@ -21,7 +21,16 @@ from sparx_widgets.narration.effects import (
 from sparx_widgets.narration.names import Debate
 from sparx_widgets.narration.wording import Wording
 from sparx_widgets.qaf.flows import shown_reasons
-from sparx_widgets.qaf.graph import OUTCOME, Node, Term, ranked
+from sparx_widgets.qaf.graph import ranked
+from sparx_widgets.qaf.nodes import (
+    OUTCOME,
+    FeatureNode,
+    GroupNode,
+    Node,
+    OthersNode,
+    OutcomeNode,
+    Term,
+)
 
 REST, REMAINDER = "others-reasons", "remainder"
 
@@ -34,8 +43,8 @@ def reasons_debate(record: ReasonsRecord, say: Wording) -> Debate:
     typical, name = record.require_effects().typical[OUTPUT], record.outputs.names[record.target]
     own = float(record.outputs_at()[record.target]) if local else None
     value = output_text(record, typical if own is None else own)
-    outcome = Node(
-        OUTCOME, "outcome", own, float(typical), terms, label=name, short=name, amount=value
+    outcome = OutcomeNode(
+        OUTCOME, own, base=float(typical), drivers=terms, label=name, short=name, amount=value
     )
     effects = np.array([[term.value for term in terms]]).reshape(1, -1)
     return Debate(
@@ -58,16 +67,16 @@ def reasons_debate(record: ReasonsRecord, say: Wording) -> Debate:
 
 def with_rows(whole: Debate, record: ReasonsRecord) -> Debate:
     """Return what is drawn of a debate: the strongest features, and the others as one row."""
-    features = whole.layers[0]
+    features = whole.features
     named = [n for n in features if n.position != record.schema.lumped]
-    rows = [named[i] for i in shown_reasons(np.array([node.net for node in named]))]
+    rows: list[Node] = [named[i] for i in shown_reasons(np.array([node.net for node in named]))]
     members = np.array([[node is row for node in features] for row in rows], float)
     if minor := [node for node in features if all(node is not row for row in rows)]:
         label, net = str(whole.say("others.features", count=len(minor))), _sum(minor)
         # The rest takes up the rounding, so that the rows add up as they are printed.
         unit = whole.unit
         printed = unit.rounded(_sum(features)) - sum(unit.rounded(row.net or 0) for row in rows)
-        rest = Node(REST, "others", net=net, label=label, short=label)
+        rest = OthersNode(REST, net=net, label=label, short=label)
         rows.append(replace(rest, amount=unit(printed), members=tuple(n.id for n in minor)))
         members = np.vstack(
             [members.reshape(-1, len(features)), 1 - members.sum(0) * np.ones(len(features))]
@@ -80,13 +89,13 @@ def with_rows(whole: Debate, record: ReasonsRecord) -> Debate:
 def printed_total(drawn: Debate) -> float:
     """Return the sum of the rows as they are printed."""
     rows, unit = drawn.layers[0], drawn.unit
-    lumped = any(row.kind == "others" for row in rows)
+    lumped = any(isinstance(row, OthersNode) for row in rows)
     return unit.rounded(_sum(rows)) if lumped else sum(unit.rounded(row.net or 0) for row in rows)
 
 
 def through_groups(whole: Debate, record: ReasonsRecord) -> Debate:
     """Return the debate with the groups of neurons between the features and the outcome."""
-    flows, features = record.flows(), whole.layers[0]
+    flows, features = record.flows(), whole.features
     if not len(flows.groups):
         return whole
     players = {position: i for i, position in enumerate(record.require_effects().features)}
@@ -100,16 +109,16 @@ def through_groups(whole: Debate, record: ReasonsRecord) -> Debate:
         if index == flows.values.shape[1]:
             key, label, after = REMAINDER, str(whole.say("remainder.name")), ()
         neurons = tuple(map(str, np.flatnonzero(flows.groups == index)))
-        group = Node(key, "group", drivers=terms, members=neurons, net=float(totals[index]))
+        group = GroupNode(key, drivers=terms, members=neurons, net=float(totals[index]))
         groups.append(replace(group, label=label, short=label, named_after=after, amount=amount))
-    layers = features, tuple(groups), whole.layers[-1]
+    layers = whole.layers[0], tuple(groups), whole.layers[-1]
     return replace(
         whole, layers=layers, edges=(values, totals[None]), signs=np.sign(totals), routes=values
     )
 
 
 def _name(
-    drawn: Debate, flows: Array, features: Sequence[Node], earlier: Sequence[Node]
+    drawn: Debate, flows: Array, features: Sequence[FeatureNode], earlier: Sequence[Node]
 ) -> tuple[str, tuple[str, ...]]:
     """Name a group after the one or two rows that make up most of its total, or call it mixed."""
     say, rows = drawn.say, {row.id for row in drawn.layers[0]}

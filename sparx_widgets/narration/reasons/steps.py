@@ -23,7 +23,7 @@ from sparx_widgets.narration.rules import steps as of_rules
 from sparx_widgets.narration.rules.debate import rules_that_matter, shows_rules, through_rules
 from sparx_widgets.narration.steps import Step, step, terms_text
 from sparx_widgets.narration.wording import Text, Wording, joined, mention
-from sparx_widgets.qaf.graph import OUTCOME, Node, Term
+from sparx_widgets.qaf.nodes import OUTCOME, FeatureNode, GroupNode, Node, Term
 
 _MOST_WORDS = 70
 _SIDES = {
@@ -89,9 +89,9 @@ def summary(record: ReasonsRecord, drawn: Debate, *, with_rule: bool = True) -> 
     return whole if _is_short(whole) else brief
 
 
-def strongest(drawn: Debate, sign: int) -> list[Node]:
+def strongest(drawn: Debate, sign: int) -> list[FeatureNode]:
     """Return the features of one side that have a row."""
-    return [n for n in drawn.layers[0] if n.kind == "feature" and (n.net or 0) * sign > 1e-12]
+    return [n for n in drawn.features if (n.net or 0) * sign > 1e-12]
 
 
 def main_reasons(record: ReasonsRecord, drawn: Debate, *, full: bool) -> list[Text]:
@@ -112,7 +112,7 @@ def main_reasons(record: ReasonsRecord, drawn: Debate, *, full: bool) -> list[Te
 
 
 def _leading(
-    record: ReasonsRecord, drawn: Debate, reasons: list[Node], *, full: bool
+    record: ReasonsRecord, drawn: Debate, reasons: list[FeatureNode], *, full: bool
 ) -> Text | None:
     """Name the strongest reason of one side, and say if its error leaves room for another."""
     first, size = reasons[0], abs(reasons[0].net or 0)
@@ -126,7 +126,7 @@ def _leading(
     return drawn.say("summary.close.several", first=name) if close else name
 
 
-def _reason_text(record: ReasonsRecord, drawn: Debate, reason: Node, *, full: bool) -> Text:
+def _reason_text(record: ReasonsRecord, drawn: Debate, reason: FeatureNode, *, full: bool) -> Text:
     """Name a reason with its effect. In ``full`` it has its unit, and what it is compared with."""
     say, name, effects = drawn.say, drawn.name(reason), record.require_effects()
     size = drawn.unit.with_name(reason.amount) if full else reason.amount
@@ -232,7 +232,9 @@ def asides(record: ReasonsRecord, view: View) -> list[Step]:
     drawn = view.drawn
     verdict = step(drawn.say("verdict.title"), [summary(record, drawn), drawn.baseline], OUTCOME)
     told = [row_step(view.whole, drawn, row) for row in drawn.layers[0]]
-    told += [_group_step(record, view, node) for node in drawn.nodes(1) if node.kind == "group"]
+    told += [
+        _group_step(record, view, node) for node in drawn.nodes(1) if isinstance(node, GroupNode)
+    ]
     told += [of_rules.rule_step(record, view.whole, node) for node in of_rules.cards(view.whole)]
     return [replace(each, view="reasons") for each in (*told, replace(verdict, nodes=()))]
 
@@ -240,7 +242,7 @@ def asides(record: ReasonsRecord, view: View) -> list[Step]:
 def row_step(whole: Debate, debate: Debate, row: Node) -> Step:
     """Say what a feature does, or what all those without a row of their own do."""
     say, amount = debate.say, debate.unit.with_name(row.amount)
-    if row.kind == "others":
+    if not isinstance(row, FeatureNode):
         minor = [whole.node(key) for key in row.members[:5]]
         first = say("reason.rest", amount=amount, terms=_listed(debate, minor))
     else:

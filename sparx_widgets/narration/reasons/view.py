@@ -33,6 +33,7 @@ from sparx_widgets.narration.rules.debate import rules_that_matter, through_rule
 from sparx_widgets.narration.wording import Text, Wording, joined
 from sparx_widgets.qaf.flows import main_flows
 from sparx_widgets.qaf.links import flow_links, rule_links
+from sparx_widgets.qaf.nodes import FeatureNode
 
 
 def reasons_view(record: ReasonsRecord, say: Wording, *, rules: bool) -> View:
@@ -107,7 +108,7 @@ def _main_flows(drawn: Debate) -> Mask:
     flows, count = drawn.edges[0].T, sum(node.id != REMAINDER for node in drawn.layers[1])
     main = main_flows(flows)
     main[:, :count] = main_flows(flows[:, :count])
-    return main & np.array([row.kind == "feature" for row in drawn.layers[0]], bool)[:, None]
+    return main & np.array([isinstance(row, FeatureNode) for row in drawn.layers[0]], bool)[:, None]
 
 
 def _headline(record: ReasonsRecord, say: Wording, values: dict[str, object]) -> Text:

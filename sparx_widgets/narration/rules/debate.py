@@ -13,7 +13,8 @@ from sparx_widgets.narration.names import Debate
 from sparx_widgets.narration.numbers import percent
 from sparx_widgets.narration.rules.conditions import conditions_text
 from sparx_widgets.narration.wording import Wording
-from sparx_widgets.qaf.graph import Node, Term, ranked
+from sparx_widgets.qaf.graph import ranked
+from sparx_widgets.qaf.nodes import DirectNode, Node, RuleNode, Term
 
 DIRECT = "direct"
 _MOST_CARDS = 4
@@ -27,7 +28,7 @@ def shows_rules(record: ReasonsRecord) -> bool:
     return medium_of(record.schema).has_rules and record.rule_flows().rules.lack != "file"
 
 
-def rule_of(record: ReasonsRecord, node: Node) -> Rule:
+def rule_of(record: ReasonsRecord, node: RuleNode) -> Rule:
     """Return the rule that a node stands for."""
     return record.rule_flows().rules.found[node.position]
 
@@ -65,38 +66,37 @@ def through_rules(whole: Debate, record: ReasonsRecord, shown: Sequence[int]) ->
     """Put these rules between the features and the outcome, and after them the straight way."""
     if not shown:
         return whole
-    flows, features, say = record.rule_flows(), whole.layers[0], whole.say
+    flows, features, say = record.rule_flows(), whole.features, whole.say
     players = {position: i for i, position in enumerate(record.require_effects().features)}
     values = flows.values[[players[node.position] for node in features]].T[list(shown)]
     values = np.vstack([values, whole.edges[0][0] - values.sum(0)])
     label = str(say("rule.direct"))
-    nodes = [
+    nodes: list[Node] = [
         *(_node(record, index, say) for index in shown),
-        Node(DIRECT, "direct", label=label, short=label),
+        DirectNode(DIRECT, label=label, short=label),
     ]
     for row, (node, own) in enumerate(zip(nodes, values.tolist(), strict=True)):
         pairs = zip(features, own, strict=True)
         terms = ranked(Term(n.id, value, None, n.label, whole.local) for n, value in pairs if value)
         # Across all cases, a rule's one figure is how far it moves those who meet it.
-        overall = node.kind == "rule" and not whole.local
+        overall = isinstance(node, RuleNode) and not whole.local
         amount = whole.unit(node.strength or 0, sided=True) if overall else whole.unit(sum(own))
         nodes[row] = replace(node, drivers=tuple(terms), net=sum(own), amount=amount)
-    layers, totals = (features, tuple(nodes), whole.layers[-1]), values.sum(1)
+    layers, totals = (whole.layers[0], tuple(nodes), whole.layers[-1]), values.sum(1)
     return replace(
         whole, layers=layers, edges=(values, totals[None]), signs=np.sign(totals), routes=values
     )
 
 
-def _node(record: ReasonsRecord, index: int, say: Wording) -> Node:
-    """A rule's ``strength`` is 1 if the case meets it. Across all cases, it is its effect."""
+def _node(record: ReasonsRecord, index: int, say: Wording) -> RuleNode:
     flows = record.rule_flows()
     rule = flows.rules.found[index]
-    label = str(conditions_text(rule.conditions, record.schema, say))
-    node = Node(rule_id(index), "rule", label=label, short=label, position=index)
     if record.case is None:
-        key, node = "rule.met_by", replace(node, strength=rule.effect, error=rule.error)
+        key, strength, error = "rule.met_by", rule.effect, rule.error
     else:
         met = all(conditions_met(record, rule))
         key = "rule.applies" if met else "rule.applies_not"
-        node = replace(node, strength=float(met), error=float(flows.errors[index]))
+        strength, error = float(met), float(flows.errors[index])
+    label = str(conditions_text(rule.conditions, record.schema, say))
+    node = RuleNode(rule_id(index), strength, position=index, error=error, label=label, short=label)
     return replace(node, remark=str(say(key, share=share_text(record, rule))))

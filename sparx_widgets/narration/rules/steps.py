@@ -13,12 +13,12 @@ from sparx_widgets.narration.rules.conditions import condition_text, conditions_
 from sparx_widgets.narration.rules.debate import rule_of, share_text
 from sparx_widgets.narration.steps import Step, step
 from sparx_widgets.narration.wording import Text, Wording, joined
-from sparx_widgets.qaf.graph import OUTCOME, Node
+from sparx_widgets.qaf.nodes import OUTCOME, DirectNode, Node, RuleNode
 
 
-def cards(drawn: Debate) -> list[Node]:
+def cards(drawn: Debate) -> list[RuleNode]:
     """Return the rules that a debate has."""
-    return [node for node in drawn.nodes(1) if node.kind == "rule"]
+    return [node for node in drawn.nodes(1) if isinstance(node, RuleNode)]
 
 
 def heading(record: ReasonsRecord, drawn: Debate) -> Text:
@@ -61,7 +61,7 @@ def key(record: ReasonsRecord, drawn: Debate) -> Text:
     return joined([*told, account(record, say)])
 
 
-def _values(record: ReasonsRecord, debate: Debate, node: Node) -> dict[str, object]:
+def _values(record: ReasonsRecord, debate: Debate, node: RuleNode) -> dict[str, object]:
     return {
         "rule": debate.called(node),
         "conditions": debate.name(node),
@@ -71,7 +71,7 @@ def _values(record: ReasonsRecord, debate: Debate, node: Node) -> dict[str, obje
     }
 
 
-def _by_case(record: ReasonsRecord, node: Node, keys: tuple[str, str, str]) -> str:
+def _by_case(record: ReasonsRecord, node: RuleNode, keys: tuple[str, str, str]) -> str:
     """Return the key for a rule that the case meets, that it does not, or across all cases."""
     return keys[2 if record.case is None else not node.strength]
 
@@ -104,7 +104,7 @@ def rules_step(record: ReasonsRecord, drawn: Debate) -> Step:
     return replace(found, view="reasons", nodes=found.nodes if shown else ())
 
 
-def rule_step(record: ReasonsRecord, debate: Debate, node: Node) -> Step:
+def rule_step(record: ReasonsRecord, debate: Debate, node: RuleNode) -> Step:
     """Tell a rule as a contrast, and then say whom it is about and what it does."""
     say, keys = debate.say, ("rule.met", "rule.unmet", "rule.overall")
     told = [switching(record, rule_of(record, node), say)]
@@ -158,12 +158,12 @@ def routes(debate: Debate, row: Node) -> Text:
     say, flows = debate.say, debate.outgoing(row.id)
     flows = [term for term in flows if term.value]
     nodes = [debate.node(term.node) for term in flows]
-    if all(node.kind == "direct" for node in nodes):
+    if all(isinstance(node, DirectNode) for node in nodes):
         return Text()
     amounts = debate.unit.adding_up([term.value for term in flows], debate.unit.read(row.amount))
     parts = [
         say(
-            "reason.rules.through" if node.kind == "rule" else "reason.rules.direct",
+            "reason.rules.through" if isinstance(node, RuleNode) else "reason.rules.direct",
             amount=amount,
             rule=debate.called(node),
         )

@@ -13,10 +13,10 @@ from sparx_widgets.narration.numbers import percent
 from sparx_widgets.narration.rules.debate import rule_of
 from sparx_widgets.narration.steps import Step, step
 from sparx_widgets.narration.wording import Text, joined, mention
-from sparx_widgets.qaf.graph import OUTCOME, Node
+from sparx_widgets.qaf.nodes import OUTCOME, RuleNode
 
 
-def carriers_of(record: ReasonsRecord, rule: Node) -> Carriers | None:
+def carriers_of(record: ReasonsRecord, rule: RuleNode) -> Carriers | None:
     """Return what is known of a rule in the graph, if there is a graph worth speaking of."""
     if not isinstance(record, SparxRecord) or record.faithfulness.grade == "none":
         return None
@@ -24,13 +24,13 @@ def carriers_of(record: ReasonsRecord, rule: Node) -> Carriers | None:
     return found[rule.position] if rule.position < len(found) else None
 
 
-def carrying(record: ReasonsRecord, rule: Node) -> tuple[str, ...]:
+def carrying(record: ReasonsRecord, rule: RuleNode) -> tuple[str, ...]:
     """Return the ids of the arguments that carry a rule in the graph and in the model alike."""
     found = carriers_of(record, rule)
     return found.arguments if found and found.confirmed else ()
 
 
-def carriers_text(record: ReasonsRecord, graph: Debate, rule: Node) -> Text:
+def carriers_text(record: ReasonsRecord, graph: Debate, rule: RuleNode) -> Text:
     """Name the arguments, and say what holding their neurons does to the rule in the model."""
     say, found = graph.say, carriers_of(record, rule)
     if found is None:
@@ -63,7 +63,7 @@ def _share(removed: float, graph: Debate) -> str:
     return str(graph.say("carriers.all" if removed > 0.5 else "carriers.nothing"))
 
 
-def carriers_step(record: SparxRecord, graph: Debate, rule: Node) -> Step:
+def carriers_step(record: SparxRecord, graph: Debate, rule: RuleNode) -> Step:
     """Light the way from a rule's features through its arguments to the outcome."""
     lit = [feature_id(each.position) for each in rule_of(record, rule).conditions]
     lit += [*carrying(record, rule), OUTCOME] if carrying(record, rule) else []
@@ -84,7 +84,7 @@ def with_carriers(record: SparxRecord, graph: View, told: Step) -> Step:
     return replace(told, spans=joined([told.spans, say("carriers.brief", arguments=names)]))
 
 
-def carriers_data(record: ReasonsRecord, graph: Debate, rule: Node) -> dict[str, Any]:
+def carriers_data(record: ReasonsRecord, graph: Debate, rule: RuleNode) -> dict[str, Any]:
     """Return the same as plain data. ``layer`` is that of the neurons, from 0."""
     found, ids = carriers_of(record, rule), carrying(record, rule)
     return {

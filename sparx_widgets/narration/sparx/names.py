@@ -13,7 +13,7 @@ from sparx_widgets.narration.names import Debate, in_words
 from sparx_widgets.narration.numbers import amount
 from sparx_widgets.narration.rules.conditions import conditions_text
 from sparx_widgets.narration.wording import Text, Wording, joined
-from sparx_widgets.qaf.graph import OUTCOME, Node
+from sparx_widgets.qaf.nodes import OUTCOME, ArgumentNode, Node
 
 
 def sparx_debate(record: SparxRecord, say: Wording, rival: int | None = None) -> Debate:
@@ -49,7 +49,8 @@ def sparx_debate(record: SparxRecord, say: Wording, rival: int | None = None) ->
 
 def _with_conditions(record: SparxRecord, node: Node, say: Wording) -> Node:
     """Note which features an argument's name has, and whether the case fails it."""
-    if not (conditions := record.activities.get(node.id, Activity()).conditions):
+    conditions = record.activities.get(node.id, Activity()).conditions
+    if not (conditions and isinstance(node, ArgumentNode)):
         return node
     node = replace(node, named_after=tuple(feature_id(each.position) for each in conditions))
     fails = _fits(record, conditions) is False and not node.silent

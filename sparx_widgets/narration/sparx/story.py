@@ -9,6 +9,7 @@ from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.narration import steps
 from sparx_widgets.narration.effects import as_told
+from sparx_widgets.narration.evidence import evidence
 from sparx_widgets.narration.names import Debate
 from sparx_widgets.narration.narrative import Narrative, View, warnings_of
 from sparx_widgets.narration.reasons import steps as reasons
@@ -16,14 +17,20 @@ from sparx_widgets.narration.reasons.steps import verdict_sentence
 from sparx_widgets.narration.reasons.view import reasons_view
 from sparx_widgets.narration.rules.debate import shows_rules
 from sparx_widgets.narration.rules.steps import cards, rules_step
-from sparx_widgets.narration.sparx.answers import evidence
 from sparx_widgets.narration.sparx.carriers import carriers_step, carrying, with_carriers
 from sparx_widgets.narration.sparx.view import graph_view, trust_values
 from sparx_widgets.narration.sparx.what_if import edit_sentence, what_if_step
 from sparx_widgets.narration.steps import Step, step
 from sparx_widgets.narration.wording import Text, Wording, joined, mention
 from sparx_widgets.qaf.folding import weights_of
-from sparx_widgets.qaf.graph import OUTCOME, Node
+from sparx_widgets.qaf.nodes import (
+    OUTCOME,
+    ArgumentNode,
+    FeatureNode,
+    Node,
+    OthersNode,
+    OutcomeNode,
+)
 
 _MOST_ARGUMENT_STEPS = 8
 
@@ -61,7 +68,7 @@ def narrate_sparx(record: ReasonsRecord, say: Wording) -> Narrative:
     own = [
         _of_graph(steps.node_step(graph.drawn, n))
         for n in graph.drawn.nodes()
-        if n.id not in passed and n.kind != "outcome"
+        if n.id not in passed and not isinstance(n, OutcomeNode)
     ]
     own += [
         carriers_step(record, graph.whole, rule) for rule in graph.rules if rule.id not in passed
@@ -157,7 +164,7 @@ def _main_arguments(debate: Debate) -> list[Node]:
     for depth in hidden:
         nodes = [debate.layers[depth][i] for i in np.argsort(-shares[depth], kind="stable")]
         room = max(2, _MOST_ARGUMENT_STEPS // len(hidden))
-        chosen += [node for node in nodes if node.kind == "argument"][:room]
+        chosen += [node for node in nodes if isinstance(node, ArgumentNode)][:room]
     return chosen
 
 
@@ -169,7 +176,7 @@ def _busiest_feature(debate: Debate) -> list[Node]:
     for index in np.argsort(-routes[-2], kind="stable"):
         node = debate.layers[0][index]
         weighty = routes[:, index].sum() > 0.25 * routes.sum(0).max()
-        if node.kind == "feature" and weighty and len(debate.main_routes(node)) > 1:
+        if isinstance(node, FeatureNode) and weighty and len(debate.main_routes(node)) > 1:
             return [node]
     return []
 
@@ -192,7 +199,7 @@ def _features(record: SparxRecord, debate: Debate) -> Step:
 
 def _limits(record: SparxRecord, view: View) -> Step:
     debate, say = view.drawn, view.drawn.say
-    lumps = [node for node in debate.nodes() if node.kind == "others"]
+    lumps = [node for node in debate.nodes() if isinstance(node, OthersNode)]
     sentences: list[Text] = [steps.folded_text(debate, node) for node in lumps]
     measured = "trust.measured.value" if record.regression else "trust.measured"
     sentences = [

@@ -13,8 +13,8 @@ from sparx_widgets.narration.numbers import percent
 from sparx_widgets.narration.sparx.carriers import carriers_of, carrying
 from sparx_widgets.narration.sparx.names import sparx_debate
 from sparx_widgets.narration.wording import Text, Wording, joined, mention
-from sparx_widgets.qaf.graph import Node
 from sparx_widgets.qaf.links import links_of
+from sparx_widgets.qaf.nodes import Node, RuleNode
 
 _GRADES: dict[str, tuple[str, BadgeState]] = {
     "faithful": ("grade.faithful", "good"),
@@ -41,7 +41,7 @@ def _distance(share: float | None) -> str:
     return percent(share or 0) if (share or 0) < 0.995 else "over 99%"
 
 
-def graph_view(record: SparxRecord, say: Wording, mains: Text, rules: Sequence[Node]) -> View:
+def graph_view(record: SparxRecord, say: Wording, mains: Text, rules: Sequence[RuleNode]) -> View:
     """Return the view of the graph. ``mains`` names the model's own main reasons."""
     rules = [rule for rule in rules if carriers_of(record, rule)]
     whole = _with_rules(record, sparx_debate(record, say), rules)
@@ -85,7 +85,7 @@ def graph_view(record: SparxRecord, say: Wording, mains: Text, rules: Sequence[N
     )
 
 
-def _with_rules(record: SparxRecord, debate: Debate, rules: Sequence[Node]) -> Debate:
+def _with_rules(record: SparxRecord, debate: Debate, rules: Sequence[RuleNode]) -> Debate:
     """Write on each argument which rules it carries."""
 
     def marked(node: Node) -> Node:

@@ -11,6 +11,7 @@ from sparx_widgets.narration.wording import Text, joined
 from sparx_widgets.qaf.building import Built, from_network
 from sparx_widgets.qaf.excerpt import excerpt
 from sparx_widgets.qaf.framework import Framework
+from sparx_widgets.qaf.nodes import ArgumentNode
 
 _MOST_INPUTS, _MOST_CLASSES = 12, 4
 
@@ -22,7 +23,7 @@ def whole_framework(kind: type[Built], record: SparxRecord, graph: Debate) -> Bu
         *record.naming.ids,
         record.outputs.names,
     ]
-    labels = {node.id: node.label for node in graph.nodes(1) if node.kind == "argument"}
+    labels = {node.id: node.label for node in graph.nodes(1) if isinstance(node, ArgumentNode)}
     return from_network(kind, record.graph.network, ids, labels)
 
 
@@ -35,7 +36,7 @@ def drawn_framework(record: SparxRecord, graph: Debate) -> tuple[Framework, Text
     values, sizes, labels = case.encoded if case else schema.reference, {}, dict[int, str]()
     reach, drawn = (
         np.linalg.norm(network.weights[0], axis=0),
-        {n.position: n for n in graph.layers[0]},
+        {n.position: n for n in graph.features},
     )
     for position, feature in enumerate(schema.features):
         for part, index in enumerate(feature.encoded):
