@@ -13,7 +13,7 @@ from sparx_widgets.errors import (
     SparxError,
 )
 from sparx_widgets.explainer import Explainer
-from sparx_widgets.narration.templates.common import TEMPLATES
+from sparx_widgets.narration.templates import TEMPLATES
 from sparx_widgets.results.explanation import Explanation
 from sparx_widgets.results.image import ImageExplanation
 from sparx_widgets.results.many import Explanations

@@ -58,11 +58,11 @@ def draw_reasons(record: ReasonsRecord, say: Wording, scale: int) -> Figure:
         ends = _waterfall(axes, reasons, typical)
         write = amount if units else lambda value: output_text(record, value)
         marks = (
-            ("plot.start", typical, -0.55, "bottom"),
+            ("picture.from_typical", typical, -0.55, "bottom"),
             ("plot.end", ends[-1], len(reasons) - 0.45, "top"),
         )
         for which, value, height, side in marks:
-            text = str(say(which, value=write(value)))
+            text = str(say(which, typical=write(value), value=write(value)))
             axes.text(value, height, text, ha="center", va=side, size=9, weight="bold", **plain)
         axes.set_ylim(len(reasons) + 0.2, -1.2)
         rights = np.maximum(ends[:-1], ends[1:])

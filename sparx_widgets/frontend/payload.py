@@ -13,7 +13,7 @@ from sparx_widgets.frontend.picture import picture_of
 from sparx_widgets.narration.details import Chart, Details
 from sparx_widgets.narration.narrative import Narrative
 from sparx_widgets.narration.steps import Answer, Step
-from sparx_widgets.narration.templates.common import TEMPLATES
+from sparx_widgets.narration.templates import TEMPLATES
 
 
 def payload_of(

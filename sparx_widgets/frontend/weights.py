@@ -3,7 +3,7 @@
 from sparx_widgets import limits
 from sparx_widgets.frontend import protocol as out
 from sparx_widgets.narration.numbers import amount, signed
-from sparx_widgets.narration.templates.common import TEMPLATES
+from sparx_widgets.narration.templates import TEMPLATES
 from sparx_widgets.narration.wording import Wording
 from sparx_widgets.qaf.building import PlainDebate
 from sparx_widgets.qaf.framework import Argument, Framework

@@ -83,7 +83,7 @@ def _by_level(
     if not levels:
         return ()
     data["levels"], write = levels, amount if record.regression else percent
-    keys = "evidence.cases", "evidence.observed", "evidence.predicted"
+    keys = "cases.global", "evidence.observed", "table.model"
     return (
         (found.conditions[0].name, *(str(say(key)) for key in keys)),
         *(

@@ -102,7 +102,7 @@ def narrate_relevance(record: RelevanceRecord, say: Wording) -> Narrative:
     account = "unbiased" if epsilon and not kept else record.rule
     model = (amount if regression else probability)(outputs[record.target])
     trust = (
-        str(say(f"relevance.trust.{record.rule}", **sums)),
+        str(say("relevance.trust", **sums)),
         str(say(f"relevance.context.{account}", **sums)),
     )
     notes = [*record.notes, *head_notes(head, say, record.outputs.names)]
@@ -174,7 +174,7 @@ def _node_step(record: RelevanceRecord, debate: Debate, node: Node) -> Step:
         slight = max(0.002 * abs(total), 1e-6)
         sentences += [
             steps.sentence(debate, "relevance.gains", gains),
-            steps.sentence(debate, "relevance.loses", loses),
+            steps.sentence(debate, "sides.attacks", loses),
             say("sides.rest", amount=signed(rest)) if abs(rest) > slight else Text(),
             say("relevance.bias", amount=signed(node.base)) if abs(node.base) > 1e-6 else Text(),
         ]

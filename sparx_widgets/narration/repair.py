@@ -47,7 +47,7 @@ def rejected_text(correction: Correction, record: ReasonsRecord, say: Wording) -
 def _called(rejection: Rejection, record: ReasonsRecord, say: Wording) -> Text:
     if rejection.rule:
         return say(
-            "repair.rule", name=conditions_text(rejection.rule.conditions, record.schema, say)
+            "rule.named", name=conditions_text(rejection.rule.conditions, record.schema, say)
         )
     return say(
         "repair.word" if rejection.position is None else "repair.feature", name=rejection.name

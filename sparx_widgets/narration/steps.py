@@ -106,9 +106,10 @@ def terms_text(debate: Debate, terms: Sequence[Term], *, amounts: bool = True) -
 
 def sentence(debate: Debate, key: str, terms: Sequence[Term], otherwise: str | None = None) -> Text:
     """Fill a template with a list of terms. Without any, say ``otherwise`` or nothing."""
+    outcome = {"claim": debate.claim, "name": debate.claim}
     if terms:
-        return debate.say(key, terms=terms_text(debate, terms), claim=debate.claim)
-    return debate.say(otherwise, claim=debate.claim) if otherwise else Text()
+        return debate.say(key, terms=terms_text(debate, terms), **outcome)
+    return debate.say(otherwise, **outcome) if otherwise else Text()
 
 
 def _slight(edges: Array) -> float:
@@ -123,7 +124,7 @@ def sides_step(debate: Debate, result: str | None) -> Step:
     supports = [term for term in terms if term.value > slight][:4]
     attacks = [term for term in terms if term.value < -slight][:4]
     sentences = [
-        sentence(debate, "sides.supports", supports, "sides.no_supports"),
+        sentence(debate, "answer.supported", supports, "answer.unsupported"),
         sentence(debate, "sides.attacks", attacks, "sides.no_attacks"),
     ]
     if not debate.local:

@@ -8,7 +8,7 @@ from string import Formatter
 from typing import NamedTuple
 
 from sparx_widgets.errors import OptionError
-from sparx_widgets.narration.templates.common import TEMPLATES
+from sparx_widgets.narration.templates import TEMPLATES
 
 
 class Span(NamedTuple):

@@ -60,7 +60,7 @@ def rival_in_graph(record: SparxRecord, say: Wording, about: str, other: int) ->
         )
     if isinstance(node, OutcomeNode):
         sentences += [
-            steps.sentence(debate, "sides.supports", leading(terms, 1), "sides.no_supports"),
+            steps.sentence(debate, "answer.supported", leading(terms, 1), "answer.unsupported"),
             steps.sentence(debate, "sides.attacks", leading(terms, -1), "sides.no_attacks"),
         ]
         if len(debate.layers) > 2:

@@ -68,13 +68,13 @@ def reasons_view(record: ReasonsRecord, say: Wording, *, rules: bool) -> View:
         supports, attacks = (str(say(key, **values)) for key in kinds)
     else:
         supports, attacks = (
-            str(say("side.overall.value.for" if record.regression else "side.overall.class.for")),
+            str(say("side.overall.class.for")),
             "",
         )
     errors = record.require_effects().errors[OUTPUT]
     error = drawn.unit(float(errors.max(initial=0)), named=True, sided=False)
     trust = say("head.trust" if errors.any() else "head.exact", error=error)
-    last = "picture.result" if record.case else "picture.reference" if chosen else "picture.average"
+    last = "ui.local" if record.case else "picture.reference" if chosen else "picture.average"
     key, middle = [drawn.baseline] * bool(record.case or chosen), len(drawn.layers) > 2
     notes = case_notes(record, say) + reasons_notes(record, say, layer=not rules)
     if rules:

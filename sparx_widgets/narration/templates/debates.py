@@ -1,6 +1,6 @@
 """The templates of a debate that can be edited. The browser fills most of them in."""
 
-DEBATE: dict[str, str] = {
+DEBATES: dict[str, str] = {
     "ui.weights": "Weights",
     "ui.edit_debate": "Edit this debate",
     "debate.inputs.local": "An input’s strength is its value after the model’s preprocessing.",

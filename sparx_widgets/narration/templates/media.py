@@ -49,7 +49,6 @@ MEDIA: dict[str, str] = {
     "words.others.features": "{count} other words",
     "words.picture.features": "Words",
     "words.picture.by_feature": "{name}, by word",
-    "words.picture.result": "This text",
     "words.picture.from_typical": "no words: {typical}",
     "words.head.typical": (
         "Without its words, the text gets {typical}. They add up to the difference, {total}."
@@ -62,7 +61,6 @@ MEDIA: dict[str, str] = {
         "Each bar is how far a word moves the prediction, on average over all texts."
     ),
     "words.reference.zero": "Each word is compared with its absence.",
-    "words.plot.start": "no words: {value}",
     "words.plot.end": "this text: {value}",
     "words.summary.nothing": "No word makes a difference.",
     "words.features.title": "The words, all told",
@@ -138,7 +136,6 @@ MEDIA: dict[str, str] = {
     "pixels.others.features": "{count} other regions",
     "pixels.picture.features": "Regions",
     "pixels.picture.by_feature": "{name}, by region",
-    "pixels.picture.result": "This picture",
     "pixels.head.typical": (
         "A typical picture gets {typical}. The reasons add up to the difference, {total}."
     ),

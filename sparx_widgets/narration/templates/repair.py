@@ -9,7 +9,6 @@ REPAIR: dict[str, str] = {
     "ui.code": "To make it again in Python:",
     "repair.title": "Corrected without {rejected}",
     "repair.note": "This is a corrected copy of the model, trained to do without {rejected}.",
-    "repair.rule": "the rule “{name}”",
     "repair.feature": "{name}",
     "repair.word": "the word ‘{name}’",
     "repair.missed": "This repair missed its aim: {problems}.",
