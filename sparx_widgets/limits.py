@@ -10,15 +10,24 @@ OUTPUTS = 1000
 SAMPLES = 100_000
 VALUES = 200_000_000
 """The most activations that are held at once: samples times the number of neurons and inputs."""
-PIXELS, PHOTO_PIXELS = 1024 * 1024, 64_000_000
+PIXELS = 1024 * 1024
+"""The size of an image model's input."""
+PHOTO_PIXELS = 64_000_000
+"""The size of a photo before it is scaled down."""
 ACTIVATION = 8_000_000
 """The values in the layer of an image model that is explained."""
-WORDS, LETTERS = 5000, 100_000
-ARGUMENTS, RELATIONS = 500, 10_000
-DRAWN_ARGUMENTS, DRAWN_RELATIONS = 60, 400
-"""The size of a debate that is built by hand, and of one that the widget draws."""
-ROWS, CELLS = 10_000, 8_000_000
-"""Tables with more rows or more values than these are subsampled, not refused."""
+WORDS = 5000
+LETTERS = 100_000
+ARGUMENTS = 500
+"""This and the next limit are for a debate that is built by hand."""
+RELATIONS = 10_000
+DRAWN_ARGUMENTS = 60
+"""This and the next limit are for a debate that the widget draws."""
+DRAWN_RELATIONS = 400
+ROWS = 10_000
+"""A table with more rows is subsampled, and not refused."""
+CELLS = 8_000_000
+"""So is one with more values."""
 
 
 def within(count: int, limit: int, what: str, way_out: str) -> None:

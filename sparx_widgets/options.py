@@ -135,7 +135,8 @@ ALLOWED = Option(
 CORRECTED = Option(
     False, lambda v: isinstance(v, bool), "corrected must be True or False, not {!r}."
 )
-COUNT, REPEATS = _count("count", 3), _count("repeats", 5)
+COUNT = _count("count", 3)
+REPEATS = _count("repeats", 5)
 N_JOBS = Option(
     None,
     lambda v: isinstance(v, int) and v != 0,
@@ -147,12 +148,12 @@ SCALE = _choice("scale", "log-odds", "probability", default=None)
 # Relevance and images.
 MOST_GROUPS = 10
 RULE = _choice("rule", "paper", "epsilon", default="epsilon")
-GROUPING, SHOWN = _either("grouping", "neurons", "clusters"), _count("clusters", 4, most=15)
-IMAGE_GROUPING, GROUPS = (
-    _choice("grouping", "filters", "nmf"),
-    _count("groups", 6, most=MOST_GROUPS),
-)
-PICTURES, STEPS = _either("pictures", "masks", "icons"), _count("steps", 128, most=10_000)
+GROUPING = _either("grouping", "neurons", "clusters")
+SHOWN = _count("clusters", 4, most=15)
+IMAGE_GROUPING = _choice("grouping", "filters", "nmf")
+GROUPS = _count("groups", 6, most=MOST_GROUPS)
+PICTURES = _either("pictures", "masks", "icons")
+STEPS = _count("steps", 128, most=10_000)
 
 # The view.
 LINKS = Option(0.85, _between(0, 1), "links is the share of weight to show, from 0 to 1, not {!r}.")

@@ -63,7 +63,9 @@ def explain_rows(
     from joblib.parallel import get_active_backend
     from tqdm.auto import tqdm
 
-    count, workers, backend = rows.shape[0], effective_n_jobs(n_jobs), get_active_backend()[0]
+    count = rows.shape[0]
+    workers = effective_n_jobs(n_jobs)
+    backend = get_active_backend()[0]
     errors: dict[int, SparxError] = {}
     items: list[Explanation | None] = [None] * count
     sources: dict[int, Source] = {}

@@ -29,4 +29,4 @@ def _describe(module: str) -> str:
     name, lessons = _PACKAGES.get(module, module), NEEDS[module]
     if not lessons:
         return name
-    return f"{name} (lesson{'s' * (len(lessons) > 1)} {', '.join(map(str, lessons))})"
+    return f"{name} ({'lessons' if len(lessons) > 1 else 'lesson'} {', '.join(map(str, lessons))})"

@@ -19,7 +19,12 @@ from sparx_widgets.data.schema import Case, Feature
 from sparx_widgets.data.snapshot import Finding, Snapshot
 from sparx_widgets.errors import DataError, ModelError
 
-_FEWEST_ROWS, _MOST_ROWS, _MOST_ALIKE = 20, 500, 3
+_FEWEST_ROWS = 20
+"""With fewer rows than this, the data shows nothing that is worth a warning."""
+_MOST_ROWS = 500
+"""About so many rows are checked for extreme outputs."""
+_MOST_ALIKE = 3
+"""One check gives at most so many warnings."""
 _RELATED = 0.5
 """From this correlation on, outputs that miss the labels are taken to be in other units."""
 

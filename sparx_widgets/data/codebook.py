@@ -82,10 +82,8 @@ class Codebook:
         codes = np.full(len(frame[feature.columns[0]]), len(feature.columns), dtype=float)
         valid = True
         for level, column in enumerate(feature.columns):
-            values, states = (
-                as_numbers(frame[column], str(column), what),
-                self.values[column].values,
-            )
+            values = as_numbers(frame[column], str(column), what)
+            states = self.values[column].values
             on, off = (float(states[at]) for at in (level, level - 1))
             others = (values != off).nonzero()[0]
             if not len(others):

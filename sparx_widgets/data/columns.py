@@ -60,12 +60,13 @@ def model_columns(
     shown = shown or [str(column) for column in columns]
     expected = len(columns) if labelled and not width else width or given[0].frame.shape[1]
     if len(shown) != expected or len(set(shown)) != expected:
-        raise OptionError(
+        message = (
             f"feature_names needs {expected} different names, one per column, but it has "
             f"{len(set(shown))}."
-            + " For one variable over time, give the rows a last axis of length 1."
-            * (len(shown) == 1)
         )
+        if len(shown) == 1:
+            message += " For one variable over time, give the rows a last axis of length 1."
+        raise OptionError(message)
     return dict(zip(columns, shown, strict=True)), True
 
 

@@ -11,9 +11,13 @@ from sparx_widgets.arrays import Array
 from sparx_widgets.errors import DataError
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d+)?)?)?")
-_EPOCH, _DAY = np.datetime64("1970-01-01", "ms"), 86_400_000
-_FIRST, _LAST = -719_162, 2_932_896
-"""The first and the last day of the years 1 to 9999."""
+_EPOCH = np.datetime64("1970-01-01", "ms")
+_DAY = 86_400_000
+"""A day, in milliseconds."""
+_FIRST = -719_162
+"""The first day of the year 1."""
+_LAST = 2_932_896
+"""The last day of the year 9999."""
 
 
 def is_dates(column: pd.Series) -> bool:

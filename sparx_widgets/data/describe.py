@@ -26,7 +26,12 @@ from sparx_widgets.errors import DataError
 _ROWS_TO_TRUST_TWO_VALUES = 20
 _FEWEST_SENTENCES = 30
 _Described = tuple[Feature, dict[Hashable, pd.Series]]
-_GAP, _MOST, _FEWEST_ROWS = 20, 0.05, 10
+_GAP = 20
+"""An outlier is this many times as far from the median as the next value."""
+_MOST = 0.05
+"""At most this share of a column's values can be outliers."""
+_FEWEST_ROWS = 10
+"""A column with fewer values has no outliers."""
 
 
 def describe(

@@ -83,8 +83,9 @@ def as_outcomes(labels: np.ndarray, outputs: Outputs, head: Head) -> Array:
             return np.eye(count)[np.array([outputs.index(label) for label in distinct])[rows]]
         except OptionError as error:
             named, common = isinstance(distinct[0], str), np.bincount(rows) >= fewest_of(len(rows))
-            held = [listing(map(plain, distinct[common]))] * bool(common.any())
-            held += [f"{(~common).sum():,} rare value(s)"] * (not common.all())
+            held = [listing(map(plain, distinct[common]))] if common.any() else []
+            if not common.all():
+                held.append(f"{(~common).sum():,} rare value(s)")
             raise DataError(
                 f"labels holds {' and '.join(held)}, but the model's classes are "
                 f"{listing(outputs.names if named else outputs.labels)}. Use those, or name the "

@@ -15,7 +15,10 @@ from sparx_widgets.data.rows import Reference, Rows
 from sparx_widgets.data.snapshot import Dataset, Snapshot
 from sparx_widgets.models.predictor import AnyRows, EncodedRows
 
-_ROWS_TRIED, _ROWS_TRIED_ON_OWN_CODE = 48, 512
+_ROWS_TRIED = 48
+"""On how many pairs of rows swapping encoded inputs is compared with the pipeline."""
+_ROWS_TRIED_ON_OWN_CODE = 512
+"""The same for the user's own code, which may treat a few rows specially."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -155,10 +158,8 @@ def _is_like(data: Dataset, codes: Array) -> bool:
 def _agree(swapping: Mixer, running: Mixer, count: int) -> bool:
     """Whether swapping encoded inputs gives what the pipeline gives, on ``count`` pairs of rows."""
     rng = np.random.default_rng(0)
-    cases, starts = (
-        telling_rows(swapping.cases, count)[::-1],
-        telling_rows(swapping.reference, count),
-    )
+    cases = telling_rows(swapping.cases, count)[::-1]
+    starts = telling_rows(swapping.reference, count)
     taken = rng.random((count, 2, len(swapping.players))) < 0.5
     taken = np.concatenate([taken, ~taken], axis=1)
     return np.allclose(swapping.rows(cases, starts, taken), running.rows(cases, starts, taken))

@@ -18,7 +18,10 @@ from sparx_widgets.errors import nearest
 
 FEWEST = 5
 """How many rows must share a level, a word or a mean before it is shown."""
-_LARGE_SHARE, _ROWS_FOR_RULES = 0.05, 100
+_LARGE_SHARE = 0.05
+"""Anything that over this share of the rows have is common, however small the table."""
+_ROWS_FOR_RULES = 100
+"""A table needs so many rows to get rules, unless it is a complete truth table."""
 _NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|name|surname|e?mail|phone|ssn)s?$)|[a-z](Id|ID|Name)$")
 _WORD = re.compile(r"[^\W_]{3,}")
 
@@ -193,7 +196,10 @@ def rounded_inwards(low: float, high: float, spread: float) -> tuple[float, floa
 def merged_bands(keys: Indices) -> Indices:
     """Merge each band that has too few rows with its neighbour, given each row's band number."""
     _, bands, sizes = np.unique(keys, return_inverse=True, return_counts=True)
-    fewest, merged, current, held = fewest_of(len(keys)), np.empty(len(sizes), np.intp), 0, 0
+    fewest = fewest_of(len(keys))
+    merged = np.empty(len(sizes), np.intp)
+    current = 0
+    held = 0
     for band, size in enumerate(sizes):
         merged[band], held = current, held + size
         if held >= fewest:

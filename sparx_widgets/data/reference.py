@@ -22,8 +22,10 @@ from sparx_widgets.models.predictor import Predictor
 from sparx_widgets.progress import tracked
 from sparx_widgets.sampling import SKEWED, Sampler, chances_by, deviations, skew
 
-_SCAN_WORK, _VALUES_AT_ONCE = 2e11, 2_000_000
-"""The most multiplications to spend on scanning a long table, and the most values in a batch."""
+_SCAN_WORK = 2e11
+"""The most multiplications to spend on scanning a long table."""
+_VALUES_AT_ONCE = 2_000_000
+"""The most values in one batch of that scan."""
 
 
 def usual_reference(snapshot: Snapshot, seed: int) -> Reference:

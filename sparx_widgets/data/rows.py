@@ -63,7 +63,7 @@ class Reference(Rows):
     """How many of those rows each one stands for, if they were picked with unequal chances."""
 
     def __repr__(self) -> str:
-        return f"Reference({self.total:,} row{'s' * (self.total != 1)})"
+        return f"Reference({self.total:,} {'row' if self.total == 1 else 'rows'})"
 
     @property
     def shares(self) -> Array:

@@ -15,11 +15,13 @@ import numpy as np
 from sparx_widgets.arrays import Array, Indices, frozen
 from sparx_widgets.neurons.head import Head
 
-MISSING, OTHER_WORDS = "missing", "(other words)"
+MISSING = "missing"
+OTHER_WORDS = "(other words)"
 _ranges = attrgetter("levels", "mean", "low", "high", "integer")
 _PROBED = ("encoded", "used", "profile", "shares")
 MediumName = Literal["columns", "sequence", "words", "pixels"]
-BETWEEN, UNREAD = -1, -2
+BETWEEN = -1
+UNREAD = -2
 
 
 @dataclass(frozen=True)

@@ -45,7 +45,8 @@ class Container:
         return rows if self.kind == "array" else sys.modules["torch"].tensor(rows, dtype=self.types)
 
 
-PANDAS, ARRAY = Container("pandas"), Container("array")
+PANDAS = Container("pandas")
+ARRAY = Container("array")
 
 
 def container_of(rows: Any) -> Container:

@@ -59,10 +59,8 @@ def with_table(figure: Figure, rows: Sequence[Sequence[str]], size: float = 9) -
     if not rows:
         return figure
     cells = [[textwrap.shorten(cell, 60, placeholder="…") for cell in row] for row in rows]
-    axes, style = (
-        _band(figure, size / 54 * len(rows) + 0.14, "white", above=False),
-        _style([c for row in cells for c in row], size),
-    )
+    axes = _band(figure, size / 54 * len(rows) + 0.14, "white", above=False)
+    style = _style([c for row in cells for c in row], size)
     axes.set_ylim(len(rows) - 0.1, -0.9)
     edge = 0.16
     for index, column in enumerate(zip(*cells, strict=True)):

@@ -19,7 +19,8 @@ from sparx_widgets.narration.narrative import Narrative, View
 from sparx_widgets.narration.wording import Text
 from sparx_widgets.qaf.nodes import ArgumentNode, GroupNode, RuleNode
 
-_WIDTH, _HEIGHT = 800, 440
+_WIDTH = 800
+_HEIGHT = 440
 _COLOURS = {"+": palette.SUPPORT_TEXT, "−": palette.ATTACK_TEXT, "±": palette.MUTED}
 _EFFECTS = _COLOURS | {"+": palette.FOR, "−": palette.AGAINST_TEXT}
 _SMALLEST = 0.35
@@ -54,13 +55,15 @@ def _last_view(narrative: Narrative) -> View:
 
 
 def _clouds(narrative: Narrative, only: str | None) -> list[tuple[Text, Cloud, dict[str, str]]]:
-    debate, view = (
+    debate = (
         _last_view(narrative).whole
         if only or "graph" not in narrative.views
-        else narrative.graph.drawn,
+        else narrative.graph.drawn
+    )
+    view = (
         narrative.named(narrative.find(only, "reasons")[0])
         if only
-        else narrative.views.get("reasons"),
+        else narrative.views.get("reasons")
     )
     say, clouds = debate.say, {}
     middle = view and (view.whole if only else view.drawn)

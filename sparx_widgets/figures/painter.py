@@ -38,7 +38,12 @@ from sparx_widgets.frontend import protocol as out
 from sparx_widgets.frontend.view_state import ViewState
 from sparx_widgets.qaf.nodes import OUTCOME
 
-_MARGIN, _BARS, _DIM = 12.0, 120.0, 0.35
+_MARGIN = 12.0
+"""The blank edge of a figure, in points."""
+_BARS = 120.0
+"""The room for the bars of both sides together, in points."""
+_DIM = 0.35
+"""The opacity of what a step of the story does not speak of."""
 _FEW_LINKS = 10
 
 
@@ -50,10 +55,8 @@ def paint(
 ) -> Figure:
     """Return the picture of a view. What the ``step`` does not speak of is dimmed."""
     clouds = state.view == "clouds"
-    picture, figure = (
-        views[state.picture],
-        new_figure(1, 1),
-    )
+    picture = views[state.picture]
+    figure = new_figure(1, 1)
     figure.set_layout_engine("none")
     axes = figure.add_axes((0, 0, 1, 1))
     axes.set_axis_off()
@@ -199,10 +202,8 @@ def _ranked_rows(
         y += 19
         for row in own:
             row.top, row.width, effect = y, right, row.node["effect"]
-            alpha, sign = (
-                _DIM if lit and row.node["id"] not in lit else 1.0,
-                -1 if effect["supports"] is False else 1,
-            )
+            alpha = _DIM if lit and row.node["id"] not in lit else 1.0
+            sign = -1 if effect["supports"] is False else 1
             _lines(partial(write, alpha=alpha), row, 0, row.top + 2)
             style = {"color": INKS[effect["supports"]], "ha": "left" if sign < 0 else "right"}
             write(
@@ -286,10 +287,8 @@ def _weights(
         if about in (link["source"], link["target"]) or (few and not about):
             along, rise = (0.72, 0.87) if about == link["source"] else (0.33, 0.2)
             start = source.left + source.width
-            x, y = (
-                start + along * (target.left - start),
-                source.middle + rise * (target.middle - source.middle),
-            )
+            x = start + along * (target.left - start)
+            y = source.middle + rise * (target.middle - source.middle)
             if way := lanes.get((link["source"], link["target"])):
                 x, y = (way[0] + way[1]) / 2, way[2]
             elif not about and column[target.left] >= column[source.left]:
@@ -332,10 +331,8 @@ def _curves(
         stops = [(source.left + source.width, source.middle), (target.left, end)]
         if way := lane(link):
             stops[1:1] = [(way[0], way[2]), (way[1], way[2])]
-        points, stroke = (
-            stops[:1],
-            max(0.6, widest * min(link["width"], 1.5 if lanes and flows else 1)),
-        )
+        points = stops[:1]
+        stroke = max(0.6, widest * min(link["width"], 1.5 if lanes and flows else 1))
         for (left, start), (right, stop) in pairwise(stops):
             points += [((left + right) / 2, start), ((left + right) / 2, stop), (right, stop)]
         dim = lit and not {link["source"], link["target"]} <= lit

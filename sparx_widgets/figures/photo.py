@@ -28,10 +28,8 @@ def paint_photo(picture: out.Picture) -> Figure:
     left = 2.0
     for node, room in zip(nodes, sides, strict=True):
         side, supports = 1.3 * node["size"], node["supports"]
-        start, colour = (
-            left + (room - side) / 2,
-            palette.SUPPORT_TEXT if supports else palette.ATTACK_TEXT,
-        )
+        start = left + (room - side) / 2
+        colour = palette.SUPPORT_TEXT if supports else palette.ATTACK_TEXT
         if node["picture"]:
             axes.imshow(
                 from_uri(node["icon"] or node["picture"]),

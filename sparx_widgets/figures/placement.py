@@ -10,9 +10,18 @@ from typing import NamedTuple
 from sparx_widgets.frontend import palette
 from sparx_widgets.frontend import protocol as out
 
-SIZE, LINE, PAD, PICTURE = 9.0, 12.0, 7.0, 44.0
-GAP, EFFECT = 68.0, 40.0
-"""The room between two columns, and for a feature's effect."""
+SIZE = 9.0
+"""The size of text. All lengths here are in points."""
+LINE = 12.0
+"""The height of a line of that text."""
+PAD = 7.0
+"""The room between a box and its text."""
+PICTURE = 44.0
+"""The side of a small picture in a box."""
+GAP = 68.0
+"""The room between two columns."""
+EFFECT = 40.0
+"""The room for a feature's effect."""
 THICKEST = 10.0
 FILLS = {True: palette.FOR, False: palette.AGAINST, None: palette.NEUTRAL}
 INKS = {True: palette.FOR, False: palette.AGAINST_TEXT, None: palette.INK}
@@ -167,10 +176,8 @@ def ways_below(
     columns: Sequence[Sequence[Box]], links: Sequence[out.LinkPayload]
 ) -> dict[tuple[str, str], tuple[float, float, float]]:
     """Return the left end, the right end and the height of each link's way past some columns."""
-    depths, ways = (
-        {box.node["id"]: depth for depth, boxes in enumerate(columns) for box in boxes},
-        dict[tuple[str, str], tuple[float, float, float]](),
-    )
+    depths = {box.node["id"]: depth for depth, boxes in enumerate(columns) for box in boxes}
+    ways = dict[tuple[str, str], tuple[float, float, float]]()
     for link in (each for each in links if each["source"] in depths):
         if passed := [
             box

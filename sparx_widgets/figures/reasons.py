@@ -26,7 +26,10 @@ from sparx_widgets.narration.units import Unit
 from sparx_widgets.narration.wording import Wording
 from sparx_widgets.qaf.nodes import Node
 
-_BARS, _LEVELS = 10, 20
+_BARS = 10
+"""How many features get a bar of their own."""
+_LEVELS = 20
+"""How many levels of a category are plotted."""
 
 
 def draw_reasons(record: ReasonsRecord, say: Wording, scale: int) -> Figure:

@@ -13,8 +13,17 @@ from sparx_widgets.frontend import palette
 from sparx_widgets.frontend import protocol as out
 from sparx_widgets.frontend.shading import from_uri
 
-_SIZE, _LINE, _SIDE, _MOST_LINES = 11.0, 19.0, 96.0, 24
-_STRIP, _NAMES = 28.0, 92.0
+_SIZE = 11.0
+"""The size of a shaded text. All lengths here are in points."""
+_LINE = 19.0
+"""The height of one of its lines."""
+_SIDE = 96.0
+"""The side of a heat map."""
+_MOST_LINES = 24
+_STRIP = 28.0
+"""The height of the strip of one variable."""
+_NAMES = 92.0
+"""The room for the variables' names."""
 
 
 def draw_source(
@@ -49,10 +58,8 @@ def _strips(
     axes: Axes, write: Any, source: out.SourcePayload, width: float, bottom: float
 ) -> float:
     strips, key = source["strips"], wrap(source["key"], int(width / 4.4))
-    top, plain = (
-        bottom - len(strips) * _STRIP - 22 - 11 * len(key),
-        as_written(s["name"] for s in strips),
-    )
+    top = bottom - len(strips) * _STRIP - 22 - 11 * len(key)
+    plain = as_written(s["name"] for s in strips)
     for row, strip in enumerate(strips):
         edges, upper = np.linspace(_NAMES, width, len(strip["effects"]) + 1), top + row * _STRIP
         write(

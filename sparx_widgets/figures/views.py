@@ -21,7 +21,10 @@ from sparx_widgets.qaf.building import from_plain
 from sparx_widgets.qaf.framework import Framework
 from sparx_widgets.threads import quiet
 
-_PIXELS, _BYTES = 750_000, 34_000
+_PIXELS = 750_000
+"""The most pixels of a still."""
+_BYTES = 34_000
+"""The largest PNG of a still, so that a saved notebook stays small."""
 
 
 def draw_view(
@@ -36,13 +39,11 @@ def draw_view(
     if state.view == "weights" and (sheet := payload.get("sheet")) and sheet["own"]:
         own = state.debate in (None, sheet["own"])
         note = f"{say('debate.own' if own else 'debate.changed')} {sheet['note']}"
-        figure, beside, table = (
-            draw_debate(
-                from_plain(Framework, state.debate or sheet["own"]), say, state.selected, note
-            ),
-            [],
-            [],
+        figure = draw_debate(
+            from_plain(Framework, state.debate or sheet["own"]), say, state.selected, note
         )
+        beside = []
+        table = []
     elif picture["photo"]:
         figure = paint_photo(picture)
     else:
@@ -51,7 +52,7 @@ def draw_view(
         for text in figure.findobj(lambda artist: artist.get_gid() == "verdict"):
             text.remove()
     told = [] if state.at_start or "story" not in state.show else beside
-    edit = [presenter.edit] * all(presenter.edit not in each for each in told)
+    edit = [] if any(presenter.edit in each for each in told) else [presenter.edit]
     with_band(figure, [*edit, *told], above=False, size=9)
     with_table(figure, table if told else [])
     if repair := payload.get("repair"):
@@ -69,10 +70,8 @@ def draw_debate(
         if picked in framework.ids
         else None
     )
-    views, labels = (
-        {"graph": debate_picture(framework, say, note)},
-        {"effect": str(say("debate.strength"))},
-    )
+    views = {"graph": debate_picture(framework, say, note)}
+    labels = {"effect": str(say("debate.strength"))}
     return paint(views, labels, ViewState("graph", selected=picked), step)
 
 
@@ -94,10 +93,8 @@ def _story_panel(
             facts = details["facts"]
             if chart := details["chart"]:
                 marks = chart["marks"]
-                facts, table = (
-                    [*facts, [chart["title"], ""]],
-                    [[m["label"], m["amount"]] for m in marks],
-                )
+                facts = [*facts, [chart["title"], ""]]
+                table = [[m["label"], m["amount"]] for m in marks]
     lines = ["".join(span[0] for span in step["spans"]), *map(": ".join, facts)]
     return step if step["view"] in ("", view) else None, lines, table
 

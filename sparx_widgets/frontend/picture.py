@@ -105,10 +105,8 @@ def _node(view: View, node: Node) -> out.GraphNode:
 
 def _part_of_a_photo(debate: Debate, node: Node, drawn: out.GraphNode) -> out.GraphNode:
     """The area of a picture follows its strength."""
-    strength, pictures = (
-        node.strength or 0,
-        [n for n in debate.nodes() if isinstance(n, PictureNode)],
-    )
+    strength = node.strength or 0
+    pictures = [n for n in debate.nodes() if isinstance(n, PictureNode)]
     largest = max(abs(each.strength or 0) for each in pictures) or 1.0
     side = min(1.0, max(_SMALLEST_PICTURE, (abs(strength) / largest) ** 0.5))
     picture, icon = (node.picture, node.icon) if isinstance(node, PictureNode) else ("", "")

@@ -22,7 +22,10 @@ from sparx_widgets.models.pairs import SEPARATOR
 from sparx_widgets.narration.effects import as_told
 from sparx_widgets.narration.narrative import Narrative, View
 
-_UNREAD_SHOWN, _STEPS_WITH_TITLES = 160, 100
+_UNREAD_SHOWN = 160
+"""How many letters are shown of a part of a text that the model does not read."""
+_STEPS_WITH_TITLES = 100
+"""A longer sequence has no tooltip for each step, to keep the payload small."""
 _Colours = tuple[str, str]
 """For positive values, and for negative ones."""
 
@@ -130,7 +133,7 @@ def _tokens(spans: Sequence[Passage], view: View) -> list[out.Token]:
         token = out.Token(text=span.text)
         if span.feature == UNREAD:
             # The part that is shown is the one beside the words that are read.
-            more = "…" * (len(span.text) > _UNREAD_SHOWN)
+            more = "…" if len(span.text) > _UNREAD_SHOWN else ""
             text = span.text[:_UNREAD_SHOWN] + more if tokens else more + span.text[-_UNREAD_SHOWN:]
             token |= {"text": text, "unread": True, "title": str(view.whole.say("sentence.unread"))}
         elif reason := reasons.get(span.feature):

@@ -69,7 +69,7 @@ class SparxPresenter(Presenter[ReasonsRecord]):
             told += f" {output_text(record, record.outputs_at()[record.target])}"
         if self.fitted is None:
             return told
-        aside = f" ({self.narrative.graph.aside})" * bool(record.case)
+        aside = f" ({self.narrative.graph.aside})" if record.case else ""
         return f"{told}{aside}, {' + '.join(map(str, self.fitted.sizes)) or 'no'} arguments"
 
     @property
@@ -78,11 +78,8 @@ class SparxPresenter(Presenter[ReasonsRecord]):
             return ["reasons", "graph"]
         # Until the graph is fitted, it is taken to be small enough to be drawn with its weights.
         weights = self.sheet if self.fitted else medium_of(self.record.schema).has_rules
-        return [
-            *dict.fromkeys([*self.narrative.views, "graph"]),
-            *["weights"] * bool(weights),
-            "clouds",
-        ]
+        views = list(dict.fromkeys([*self.narrative.views, "graph"]))
+        return [*views, "weights", "clouds"] if weights else [*views, "clouds"]
 
     @property
     def subject(self) -> str:
@@ -194,10 +191,8 @@ class SparxPresenter(Presenter[ReasonsRecord]):
     def extend_curve(self) -> None:
         """Fit the missing size that is closest to the one shown."""
         if (sparsifier := self.sparsifier) and self.fitted:
-            size, sizes = (
-                max(self.fitted.sizes, default=1),
-                sparsifier.readable(len(self.fitted.sizes)),
-            )
+            size = max(self.fitted.sizes, default=1)
+            sizes = sparsifier.readable(len(self.fitted.sizes))
             missing = [count for count in sizes if sizes[count] not in sparsifier.graphs]
             if missing:
                 sparsifier.graph(sizes[min(missing, key=lambda count: abs(count - size))])

@@ -43,7 +43,9 @@ def editor_payload(
     chose ``to``, their goal is the one from before the edits. So taking a suggestion does not turn
     it around.
     """
-    case, features, reasons = record.require_case(), record.schema.variables, sparsifier.attributor
+    case = record.require_case()
+    features = record.schema.variables
+    reasons = sparsifier.attributor
     edits = changed((record.unedited or case).codes, case.codes)
     medium = medium_of(record.schema)
     chosen = medium.fields(record.schema, partial(reasons.effects, record.target), _MOST_FIELDS)
@@ -117,14 +119,14 @@ def _result(record: ReasonsRecord, say: Wording) -> str:
 def _field(
     record: ReasonsRecord, say: Wording, position: int, edited: bool, refusal: str | None
 ) -> out.Field:
-    cases, feature = (
-        (record.unedited or record.require_case(), record.require_case()),
-        record.schema.features[position],
-    )
+    cases = (record.unedited or record.require_case(), record.require_case())
+    feature = record.schema.features[position]
     before, code = (case.codes[position] for case in cases)
     # A number in single precision is written with the digits that it has there.
-    single = abs(code) < 1e38 and code % 1 and np.float32(code) == code
-    value, levels, flag = portable(float(str(np.float32(code)) if single else code)), None, ""
+    single = abs(code) < np.finfo(np.float32).max and code % 1 and np.float32(code) == code
+    value = portable(float(str(np.float32(code)) if single else code))
+    levels = None
+    flag = ""
     if feature.kind == "category":
         value = feature.levels[int(code)]
         shown = list(shown_levels(feature, position, cases))

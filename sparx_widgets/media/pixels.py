@@ -11,17 +11,19 @@ from sparx_widgets.data.schema import Case, Schema
 from sparx_widgets.errors import OptionError
 
 PictureShape = tuple[int, ...]
-_CHANNELS, _SMALLEST = (1, 3, 4), 8
+_CHANNELS = (1, 3, 4)
+"""Grey, colour, and colour with opacity."""
+_SMALLEST = 8
+"""Rows with a shorter side are not taken for pictures."""
 ZONES = tuple(
     f"{row}_{column}"
     for row in ("upper", "middle", "lower")
     for column in ("left", "middle", "right")
 )
-_INK, _BLANK = 0.25, 0.35
-"""A pixel is ink if it differs from the background by `_INK`.
-
-A picture is a drawing if at least the share `_BLANK` of it is background.
-"""
+_INK = 0.25
+"""A pixel is ink if it differs from the background by this much."""
+_BLANK = 0.35
+"""A picture is a drawing if at least this share of it is background."""
 
 
 def picture_shape(given: Any, shapes: Iterable[PictureShape], count: int) -> PictureShape:
@@ -67,7 +69,9 @@ def pixel_names(shape: PictureShape) -> list[str]:
     """Name each pixel by its row and column in the picture, counted from 0."""
     columns, names = arranged(np.arange(math.prod(shape)), shape), [""] * math.prod(shape)
     for (row, column, channel), position in np.ndenumerate(columns):
-        names[position] = f"pixel {row}, {column}" + f", channel {channel}" * (columns.shape[2] > 1)
+        names[position] = f"pixel {row}, {column}"
+        if columns.shape[2] > 1:
+            names[position] += f", channel {channel}"
     return names
 
 

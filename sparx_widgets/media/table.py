@@ -74,7 +74,8 @@ class TableReader(ModelReader[Model]):
             self._positions = tables.pick_rows(data.shape, np.random.default_rng(0))
             self._given["data"] = tables.read_table(data, self._positions)
             if isinstance(data, Bundle):
-                self._notes, self._own_labels = (data.note,) * bool(data.note), data.labels
+                self._notes = (data.note,) if data.note else ()
+                self._own_labels = data.labels
             self._labels = pick_labels(labels, data, self._positions)
         elif labels is not None:
             raise OptionError("labels are the outcomes of the rows of data. Pass data as well.")

@@ -36,8 +36,12 @@ from sparx_widgets.models.predictor import EncodedRows, Predictor
 from sparx_widgets.models.text_model import TextModel
 from sparx_widgets.neurons.traced import ToTexts, lookup
 
-_MOST_FEATURES, _MOST_IF_COSTLY, _VOCABULARY = 100, 48, 1000
-"""The most features of one text, the same for a slow model, and the most of all documents."""
+_MOST_FEATURES = 100
+"""The most features of one text."""
+_MOST_IF_COSTLY = 48
+"""The same for a slow model."""
+_VOCABULARY = 1000
+"""The most features of all documents together."""
 
 
 def is_text(x: Any) -> bool:

@@ -75,10 +75,8 @@ class Attributor:
     def values(self) -> tuple[Any, ...]:
         """The case's value of each variable, as the user would give it, and of each series."""
         schema = self.snapshot.schema
-        codes, used = (
-            enumerate(schema.with_means(self.case.codes) if self.case else ()),
-            schema.features,
-        )
+        codes = enumerate(schema.with_means(self.case.codes) if self.case else ())
+        used = schema.features
         return tuple(
             plain_value(self.snapshot, i, code) if used[i].used else None for i, code in codes
         )
@@ -154,10 +152,8 @@ class Attributor:
         if not (rules := self.rules(target)).found:
             return RuleFlows(rules)
         if target not in self._rule_flows:
-            mixes, rng = (
-                Mixes(self.snapshot.predictor, self.mixer()),
-                np.random.default_rng([self.seed, 4]),
-            )
+            mixes = Mixes(self.snapshot.predictor, self.mixer())
+            rng = np.random.default_rng([self.seed, 4])
             self._rule_flows[target] = rule_flows(mixes, target, rules, self.estimate(target), rng)
         return self._rule_flows[target]
 
@@ -175,7 +171,9 @@ class Attributor:
             return frozen([])
         if (target, most) not in self._silenced:
             mixer = self.mixer()
-            groups, cases, others = self.flows(target, most).groups, mixer.cases, mixer.reference
+            groups = self.flows(target, most).groups
+            cases = mixer.cases
+            others = mixer.reference
             at, some = np.empty(0), some_rows(network, len(others.codes), np.inf)
             if len(groups):
                 hidden = network.activations(others.encoded[some])[0]
@@ -329,7 +327,9 @@ class Attributor:
 
     def _standing(self, mixer: Mixer, times: Array) -> Array:
         """A series stands as its mean does, over the steps in which it matters."""
-        features, others, own = self.snapshot.schema.features, mixer.reference.codes, mixer.codes[0]
+        features = self.snapshot.schema.features
+        others = mixer.reference.codes
+        own = mixer.codes[0]
         shares, places = np.full(len(features), np.nan), list(mixer.players)
         if len(times):
             steps = [

@@ -10,9 +10,20 @@ from sparx_widgets.data.schema import Case, Feature
 from sparx_widgets.data.snapshot import Snapshot
 from sparx_widgets.neurons.network import Network
 
-_POINTS, _LEVELS, _REACH = 17, 8, 2.5
-_WORK, _FEWEST_ROWS, _MOST_ROWS = 2e8, 200, 2000
-_FEWEST_CASES, _MARKED = 10, 0.4
+_POINTS = 17
+"""How many values of a number a chart has."""
+_LEVELS = 8
+"""How many common levels of a category it has."""
+_REACH = 2.5
+"""How many standard deviations it reaches to either side of the mean."""
+_WORK = 2e8
+"""The multiplications to spend on running rows of the data, so that a click is answered at once."""
+_FEWEST_ROWS = 200
+_MOST_ROWS = 2000
+_FEWEST_CASES = 10
+"""The cases that excite some neurons most are at least so many."""
+_MARKED = 0.4
+"""How far those cases must stand out in a feature, for it to be named."""
 
 
 class Trait(NamedTuple):

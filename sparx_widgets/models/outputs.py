@@ -48,13 +48,13 @@ class Outputs:
         choices = listing(self.names)
         if self.labels != self.names:
             choices += f", or by label {listing(self.labels)}"
-        heads = (
-            f" For the heads {listing(self.other_heads)}, call explain with target= one of them."
-        )
-        raise OptionError(
+        message = (
             f"Unknown target {target!r}. {guess(target, self.names)}The choices are {choices}."
-            + heads * bool(self.other_heads)
         )
+        if self.other_heads:
+            heads = listing(self.other_heads)
+            message += f" For the heads {heads}, call explain with target= one of them."
+        raise OptionError(message)
 
 
 def name_outputs(

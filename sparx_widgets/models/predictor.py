@@ -22,8 +22,10 @@ from sparx_widgets.threads import one_thread, quiet
 
 _ROUNDING = 1e-5
 """A relative difference below this is put down to rounding."""
-_ROWS_AT_ONCE, _VALUES_AT_ONCE = 2000, 200_000
-"""A call is given this many rows at a time, or more if they have no more than this many values."""
+_ROWS_AT_ONCE = 2000
+"""A call is given this many rows at a time."""
+_VALUES_AT_ONCE = 200_000
+"""It gets more if they have no more than this many values."""
 
 
 class AnyRows(Protocol):

@@ -30,9 +30,14 @@ from sparx_widgets.neurons.traced import ToTexts, TracedNetwork, lookup
 from sparx_widgets.threads import framework_threads, one_thread, quiet
 
 _PROBES = ("good", "not a good film", "it was very bad", "we liked the first one", "no", "the end")
-_PROBE_COUNT, _PROBE_WORDS = 11, 4
-_VECTORISER, _ENCODER = 10_000, 10_000_000
-"""What a word costs in a vectoriser, and in a neural encoder, in multiplications."""
+_PROBE_COUNT = 11
+"""On how many texts the model is tried when it is read."""
+_PROBE_WORDS = 4
+"""Those are cut to this many words."""
+_VECTORISER = 10_000
+"""What a word costs in a vectoriser, in multiplications."""
+_ENCODER = 10_000_000
+"""The same in a neural encoder."""
 _FUNCTION = 2_500_000
 """A guess at the least that a text costs in a function of the user's."""
 

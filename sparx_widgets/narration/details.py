@@ -70,10 +70,8 @@ def feature_chart(record: ReasonsRecord, say: Wording, position: int) -> Chart |
         "claim": claim_of(record, say, record.target),
         "name": record.outputs.names[record.target],
     }
-    title, labels = (
-        str(say(key, feature=feature.name, **names)),
-        [code_text(feature, c) for c in codes],
-    )
+    title = str(say(key, feature=feature.name, **names))
+    labels = [code_text(feature, c) for c in codes]
     least = float(abs(effects.values[0]).max(initial=0)) if effects else 0.0
     places = None if feature.levels else codes
     return (

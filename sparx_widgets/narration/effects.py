@@ -60,10 +60,8 @@ def reasons_of(record: ReasonsRecord, say: Wording, scale: int = OUTPUT) -> list
     """Return a node for each of the user's columns, with its effect as ``net``, strongest first."""
     effects, reasons = record.require_effects(), []
     for player, position in enumerate(effects.features):
-        part, feature = (
-            feature_part(record.schema, record.case, position),
-            record.schema.features[position],
-        )
+        part = feature_part(record.schema, record.case, position)
+        feature = record.schema.features[position]
         label, value, remark, brief, trend = part.name, "", "", part.name, ""
         if record.case is None:
             label = str(say("feature.name", name=part.name))

@@ -15,11 +15,9 @@ from sparx_widgets.qaf.nodes import OUTCOME
 
 def narrate_image(record: ImageRecord, say: Wording) -> Narrative:
     """Show each group as a picture, and tell what it does."""
-    grouped, name, chances = (
-        record.grouped,
-        record.outputs.names[record.target],
-        record.predictions,
-    )
+    grouped = record.grouped
+    name = record.outputs.names[record.target]
+    chances = record.predictions
     graph, claim = image_graph(grouped), claim_for(say, name, regression=record.regression)
     regions = [
         (node.id, str(say(f"image.{grouped.grouping}", number=group.number)), group.mask)

@@ -143,7 +143,8 @@ def in_words(
             supporters = leading(list(map(brief, node.drivers[:3])), 1, 2)
         else:
             # The features were searched in vain. In a later layer, earlier arguments may still do.
-            supporters = leading(graph.incoming(node.id), 1, 2) * (graph.place(node.id)[0] > 1)
+            later = graph.place(node.id)[0] > 1
+            supporters = leading(graph.incoming(node.id), 1, 2) if later else []
             supporters = [term._replace(phrase=term.node) for term in supporters]
         if not supporters:
             varies = any(abs(term.value) > 1e-12 for term in node.drivers)

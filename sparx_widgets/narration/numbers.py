@@ -3,6 +3,11 @@
 import numpy as np
 
 MINUS = "−"
+SMALLEST = 1e-6
+LARGEST = 1e12
+"""Sizes beyond these two are written with an exponent."""
+FIVE_DIGITS = 9999.5
+"""Numbers get a comma from here on, so that a year has none."""
 
 
 def amount(value: float) -> str:
@@ -10,16 +15,13 @@ def amount(value: float) -> str:
     size = abs(value)
     if size < 1e-12:
         return "0"
-    if not 1e-6 <= size < 1e12:
+    if not SMALLEST <= size < LARGEST:
         text = f"{size:.2g}"
     elif size < 0.00995:
         text = np.format_float_positional(size, 2, fractional=False, trim="-")
     else:
-        # A year has no comma.
-        comma, digits = (
-            "," if size >= 9999.5 else "",
-            0 if size >= 99.95 else 1 if size >= 9.995 else 2,
-        )
+        comma = "," if size >= FIVE_DIGITS else ""
+        digits = 0 if size >= 99.95 else 1 if size >= 9.995 else 2
         text = f"{size:{comma}.{digits}f}"
     return MINUS + text if value < 0 else text
 

@@ -116,18 +116,10 @@ def repair_text(
     everyone = comparison.groups["all"]
     told = [*_changes(correction, comparison, record, unit), *_subgroups(correction, record, unit)]
     told += _searched(correction, record, unit)
-    told += [say("repair.labels")] * bool(everyone.quality)
-    told += [
-        joined(
-            [
-                say(
-                    "repair.held_out" if correction.held_out else "repair.seen",
-                    rows=f"{everyone.count:,}",
-                ),
-                say("repair.no_proof"),
-            ]
-        )
-    ]
+    if everyone.quality:
+        told.append(say("repair.labels"))
+    key = "repair.held_out" if correction.held_out else "repair.seen"
+    told.append(joined([say(key, rows=f"{everyone.count:,}"), say("repair.no_proof")]))
     title = say("repair.title", rejected=rejected_text(correction, record, say))
     return RepairText(
         str(title),
@@ -191,10 +183,8 @@ def _changes(
     say, groups = unit.say, comparison.groups
     for each, effect in comparison.effects:
         before, after = (unit(value, named=True, sided=bool(each.rule)) for value in effect)
-        key, left = (
-            "repair.left.rule" if each.rule else "repair.left.share",
-            percent(comparison.left(effect)),
-        )
+        key = "repair.left.rule" if each.rule else "repair.left.share"
+        left = percent(comparison.left(effect))
         yield say(key, rejected=_called(each, record, say), left=left, before=before, after=after)
     key, moved = "repair.everyone", groups["all"].moved
     if "others" in groups:

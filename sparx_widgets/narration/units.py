@@ -6,7 +6,15 @@ from typing import Literal
 
 import numpy as np
 
-from sparx_widgets.narration.numbers import MINUS, amount, signed, with_sign
+from sparx_widgets.narration.numbers import (
+    FIVE_DIGITS,
+    LARGEST,
+    MINUS,
+    SMALLEST,
+    amount,
+    signed,
+    with_sign,
+)
 from sparx_widgets.narration.wording import Wording
 
 
@@ -26,7 +34,7 @@ class Unit:
         if self.kind == "score":
             return signed(value)
         size = abs(value) * self._scale
-        comma = "," * (self.largest * self._scale >= 9999.5)
+        comma = "," if self.largest * self._scale >= FIVE_DIGITS else ""
         text = f"{size:{comma}.{self._digits}f}" if self._steps(value) else amount(size)
         text = (
             with_sign(value, text)
@@ -69,7 +77,7 @@ class Unit:
     def _digits(self) -> int:
         """Points get two figures, and other units three. Zero is for what cannot be written so."""
         largest = self.largest * self._scale
-        if not 1e-6 <= largest < 1e12:
+        if not SMALLEST <= largest < LARGEST:
             return 0
         magnitude = int(np.floor(np.log10(largest * 1.0005)))
         return max(1, 1 - magnitude) if self.kind == "points" else max(0, 2 - magnitude)
@@ -79,4 +87,4 @@ class Unit:
         return 10.0**-self._digits / self._scale
 
     def _steps(self, value: float) -> int:
-        return round(value / self._step) if self.largest < 1e12 else 0
+        return round(value / self._step) if self.largest < LARGEST else 0

@@ -9,7 +9,8 @@ from scipy.special import expit, logit, ndtr
 
 from sparx_widgets.arrays import Array, Indices, frozen
 
-_SELU_SCALE, _SELU_ALPHA = 1.0507009873554805, 1.6732632423543772
+_SELU_SCALE = 1.0507009873554805
+_SELU_ALPHA = 1.6732632423543772
 _ROOT_2_OVER_PI = float(np.sqrt(2 / np.pi))
 
 

@@ -20,8 +20,10 @@ from sparx_widgets.progress import tracked
 if TYPE_CHECKING:
     from sparx_widgets.neurons.mlp import MLP
 
-_VALUES_AT_ONCE, _FEWEST_PAIRS = 150_000, 64
-"""A batch has about this many values, so that it fits the cache, but at least this many pairs."""
+_VALUES_AT_ONCE = 150_000
+"""A batch has about this many values, so that it fits the processor's cache."""
+_FEWEST_PAIRS = 64
+"""It has at least this many pairs of walks."""
 
 
 def credit(network: "MLP", walks: Walks, target: int, kind: type) -> tuple[Array, int]:

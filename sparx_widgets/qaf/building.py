@@ -61,10 +61,8 @@ def from_relations(
             raise OptionError(
                 f"A relation is a pair of ids that are text, like ('a', 'b'), not {pair!r}."
             )
-    ids, targets = (
-        list(dict.fromkeys(key for pair in relations for key in pair)),
-        {t for _, t in relations},
-    )
+    ids = list(dict.fromkeys(key for pair in relations for key in pair))
+    targets = {t for _, t in relations}
     each_own = activation if isinstance(activation, Mapping) else {}
     scores, sums, functions = (
         _by_id(given, ids, what)
@@ -95,10 +93,8 @@ def from_relations(
         if key in sums:
             argument["bias"] = _number(sums[key], f"The bias of {key!r}")
         elif key in scores:
-            score, (low, high) = (
-                _number(scores[key], f"The base score of {key!r}"),
-                influence.ends(),
-            )
+            score = _number(scores[key], f"The base score of {key!r}")
+            (low, high) = influence.ends()
             # An input is never passed through its function, so it may lie on an end of the range.
             bias = (
                 influence.inverse(score)

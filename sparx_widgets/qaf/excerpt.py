@@ -28,7 +28,9 @@ def excerpt(framework: Built, values: Array, kept: Collection[int], rest: str) -
     if classes:
         keep[first := classes[0]] = True
     if len(classes) > 1:
-        weights[targets == first], biases[first], ids[first] = 0, logsumexp(sums[classes]), rest
+        weights[targets == first] = 0
+        biases[first] = logsumexp(sums[classes])
+        ids[first] = rest
     stays, places = keep[sources] & keep[targets], np.cumsum(keep) - 1
     return replace(
         framework,

@@ -5,7 +5,10 @@ import numpy as np
 from sparx_widgets.arrays import Array, Indices, Mask
 
 MOST_REASONS = 7
-_SLIGHT, _MAIN = 0.04, 0.3
+_SLIGHT = 0.04
+"""A reason below this share of the strongest needs no row."""
+_MAIN = 0.3
+"""A flow is drawn if it has this share of those that go the reason's way."""
 
 
 def main_sides(effects: Array) -> list[int]:

@@ -54,7 +54,8 @@ def fold(graph: AnyGraph, order: Sequence[Sequence[str]] | None = None) -> AnyGr
         if not depth and graph.reasons is not None:
             kept = graph.leading_reasons()
             minor = minor[[nodes[index].id not in kept for index in minor]] if len(minor) else minor
-            minor = minor[: len(minor) * (len(minor) > 1)]
+            # A lump of one would save nothing.
+            minor = minor if len(minor) > 1 else minor[:0]
         shown = [index for index in places[depth] if index not in minor]
         shown.sort(key=lambda index: isinstance(nodes[index], OthersNode))
         layers.append([nodes[index] for index in shown])

@@ -16,6 +16,12 @@ CALIBRATED = ("platt", "isotonic")
 """A calibrated class. Its first parameter is 1, or −1 if it is the first of the two classes."""
 WITH_PARAMETER = ("leaky_relu", "elu", "softplus", "capped_relu", "hardtanh")
 _DEFAULTS = {"leaky_relu": 0.01, "capped_relu": 6.0}
+_FAR_OUT = 1e30
+"""The ends of a function are read off at sums of this size."""
+_UNBOUNDED = 1e20
+"""A function that passes this there has no end."""
+_LARGEST_SUM = 1e15
+"""How far the search for the sum behind a strength goes."""
 _LOWEST = {"gelu": -0.7517915, "gelu_tanh": -0.7524614, "silu": -1.2784645, "mish": -1.1924312}
 """The sum at which a function that dips below zero is lowest. Its inverse ends there."""
 _REACHES_ITS_ENDS = ("relu", "capped_relu", "hardtanh")
@@ -63,8 +69,8 @@ class Influence(NamedTuple):
         if self.name == SOFTMAX:
             return 0.0, 1.0
         with np.errstate(over="ignore"):
-            ends = self(np.array([_LOWEST.get(self.name, -1e30), 1e30]))
-        low, high = np.where(abs(ends) > 1e20, np.copysign(np.inf, ends), ends).tolist()
+            ends = self(np.array([_LOWEST.get(self.name, -_FAR_OUT), _FAR_OUT]))
+        low, high = np.where(abs(ends) > _UNBOUNDED, np.copysign(np.inf, ends), ends).tolist()
         return low + 0.0, high
 
     def inverse(self, strength: float) -> float | None:
@@ -79,7 +85,7 @@ class Influence(NamedTuple):
         def beyond(size: float) -> float:
             return way * (float(self(np.array([way * size]))[0]) - strength)
 
-        most = -_LOWEST.get(self.name, -1e15) if way < 0 else 1e15
+        most = -_LOWEST.get(self.name, -_LARGEST_SUM) if way < 0 else _LARGEST_SUM
         near, far = 0.0, min(1.0, most)
         # A smooth function only seems to reach its end, through rounding.
         while beyond(far) < 0 or (beyond(far) == 0 and self.name not in _REACHES_ITS_ENDS):

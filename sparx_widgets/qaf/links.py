@@ -85,7 +85,8 @@ def flow_links(graph: ArgumentGraph, main: Mask) -> list[Link]:
         scale = abs(row.net or 0) / (abs(np.array(flows))[drawn].sum() or 1.0) if groups else 1
         for group, value, shown in zip(groups, flows, drawn, strict=False):
             width = abs(value) * (scale if shown else 1) / largest
-            links += [Link(row, group, value, width, 0, not shown)] * (shown or width > 5e-4)
+            if shown or width > 5e-4:
+                links.append(Link(row, group, value, width, 0, not shown))
     return links
 
 
@@ -105,7 +106,8 @@ def rule_links(graph: ArgumentGraph) -> list[Link]:
             if end is outcome:
                 # Beside a flow through a rule, a slight rest shows only when the row is picked.
                 slight = any(flows[:-1]) and width < _SLIGHT
-                links += [Link(row, end, value, width, 0, slight)] * (isinstance(row, FeatureNode))
+                if isinstance(row, FeatureNode):
+                    links.append(Link(row, end, value, width, 0, slight))
             elif value:
                 links.append(Link(row, end, value, width, 0, 0))
     return links

@@ -384,7 +384,9 @@ class Explanation(Revisable):
             and ``text``. If the list is empty, its attributes ``text`` and ``nearest`` tell how
             near the search came.
         """
-        count, record, snapshot = COUNT(count), self._record, self._require_live().snapshot
+        count = COUNT(count)
+        record = self._record
+        snapshot = self._require_live().snapshot
         case, goal = record.require_case(), goal_of(record, to, self._sparsifier.nearby_outputs)
         found = counterfactuals(snapshot, case, goal, locked, ALLOWED(allowed) or {}, count)
         told = partial(suggestion, record, self._say, snapshot, goal)

@@ -32,7 +32,10 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MOST_WARNINGS = 6
-_FEATURES, _GROUPS = 12, 9
+_FEATURES = 12
+"""The most features in a plot of many rows."""
+_GROUPS = 9
+"""The most panels in it."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -87,7 +87,9 @@ class QAF(Framework):
         the strength would be without it. ``gradient`` is how fast the strength grows with its base
         score or its weight. ``x`` is as for `evaluate`.
         """
-        values, about, relations = self._one_input(x), self._position(argument), self.relations
+        values = self._one_input(x)
+        about = self._position(argument)
+        relations = self.relations
         table = {
             "kind": ["argument"] * len(self.ids) + ["relation"] * len(relations),
             "source": [*self.ids, *(each.source for each in relations)],

@@ -73,7 +73,8 @@ class Repair:
             # Several outputs each have rules of their own, but two classes share theirs.
             if record.n_outputs > 1 + record.head.exclusive:
                 target = record.outputs.labels[each._correction.target]
-                line += f"{'.after' * bool(each._previous)}.with_options(target={target!r})"
+                line += ".after" if each._previous else ""
+                line += f".with_options(target={target!r})"
             line += f".reject({', '.join(map(repr, each._what))})"
         return line
 

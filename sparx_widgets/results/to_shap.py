@@ -32,7 +32,8 @@ def shap_text(record: ReasonsRecord, scale: int) -> Any:
     effects, tokens, owners = record.require_effects(), [""], list[int]()
     for span in record.schema.spans:
         if span.feature >= 0:
-            tokens += [""] * bool(owners)
+            if owners:
+                tokens.append("")
             owners.append(span.feature)
         tokens[-1] += span.text.replace(SEPARATOR, " | ")
     # Words that count as one feature share its effect.

@@ -19,7 +19,8 @@ from sparx_widgets.qaf.building import (
 from sparx_widgets.qaf.framework import Framework
 from sparx_widgets.qaf.influences import WITH_PARAMETER
 
-FORMAT, VERSION = "sparx_widgets.debate", 1
+FORMAT = "sparx_widgets.debate"
+VERSION = 1
 
 
 def debate_bytes(framework: Framework) -> bytes:
@@ -51,11 +52,9 @@ def _check_edits(document: dict[str, Any]) -> None:
         _check_fields(relation, list(PlainRelation.__annotations__), what)
     targets = {relation["target"] for relation in document["relations"]}
     for argument in document["arguments"]:
-        what, value, function = (
-            f"The argument {argument['id']!r}",
-            argument["value"],
-            argument["influence"],
-        )
+        what = f"The argument {argument['id']!r}"
+        value = argument["value"]
+        function = argument["influence"]
         _check_fields(argument, list(PlainArgument.__annotations__), what)
         if argument["id"] in targets and value is not None:
             raise OptionError(f"{what} is no input, so it takes no value. Change its bias instead.")

@@ -208,7 +208,9 @@ class DebateWidget(SharedWidget, Generic[Shown]):
         What was ``asked`` keeps its spelling, such as a class's name, so that links stay in step.
         """
         presenter, shown = self._picture(explanation)
-        reference, before, outputs = self._reference, self._answered, presenter.record.outputs
+        reference = self._reference
+        before = self._answered
+        outputs = presenter.record.outputs
         self._explanation, self._presenter, self._showing = explanation, presenter, True
         try:
             self._reference = shown.get("reference")

@@ -112,18 +112,14 @@ class StillWidget(JobWidget):
 
     def _still(self, *, drawn: bool) -> tuple[dict[str, str], dict[str, Any]]:
         """Return HTML that survives an untrusted notebook, which strips SVG, styles and scripts."""
-        still, data, picture, sizes = (
-            self._contents(drawn=drawn),
-            {"text/plain": repr(self)},
-            "",
-            {},
-        )
+        still = self._contents(drawn=drawn)
+        data = {"text/plain": repr(self)}
+        picture = ""
+        sizes = {}
         if still.picture:
             data["image/png"], width = still.picture
-            source, sizes = (
-                f"data:image/png;base64,{data['image/png']}",
-                {"image/png": {"width": width}},
-            )
+            source = f"data:image/png;base64,{data['image/png']}"
+            sizes = {"image/png": {"width": width}}
             picture = f'<img src="{source}" alt="{escape(still.description)}" width="{width}">'
         classes = f"{self._marker} sparx-version-{self._still_version}"
         text = f'<p class="mathjax_ignore tex2jax_ignore">{escape(still.words)}</p>'

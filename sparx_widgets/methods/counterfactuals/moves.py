@@ -14,7 +14,12 @@ from sparx_widgets.data.snapshot import Snapshot
 from sparx_widgets.errors import DataError, OptionError
 from sparx_widgets.methods.counterfactuals.dependents import dependents_of, followed
 
-_COARSE, _FINE, _LEVELS = 9, 60, 50
+_COARSE = 9
+"""How many values of a number are tried at first."""
+_FINE = 60
+"""How many are tried on the way to one that works."""
+_LEVELS = 50
+"""How many of a category's commonest levels are tried."""
 _EXPECTED = 8
 """Two values are incompatible if no row has both, where chance would give this many."""
 
@@ -97,10 +102,8 @@ def _usual(snapshot: Snapshot, position: int, own: float) -> Range:
         real = (i for i in feature.common_levels if feature.frequencies[i])
         common = sorted(real, key=lambda level: -feature.frequencies[level])[:_LEVELS]
         return Range(tuple(float(i) for i in common if feature.levels[i] != MISSING))
-    digits, own = (
-        1 - int(np.floor(np.log10(feature.spread or 1.0))),
-        np.nan_to_num(own, nan=feature.mean),
-    )
+    digits = 1 - int(np.floor(np.log10(feature.spread or 1.0)))
+    own = np.nan_to_num(own, nan=feature.mean)
     if snapshot.data is not None and snapshot.schema.source == "data":
         seen = snapshot.data.codes[:, position]
         seen = seen[~np.isnan(seen)] if not np.isnan(seen).all() else np.array([own])

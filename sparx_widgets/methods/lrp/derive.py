@@ -22,7 +22,9 @@ def derive_nqbaf(propagation: Propagation, names: Sequence[str]) -> NQBAF:
     count = sum(split.weights.size for split in propagation.rules)
     limits.within(count, _EDGES, "edges", "Use the relevance arrays, which need no framework.")
     firsts = np.cumsum([0, *map(len, propagation.relevance)])
-    strengths, owners, targets = [propagation.relevance[-1]], [firsts[-2:-1]], [np.array([-1])]
+    strengths = [propagation.relevance[-1]]
+    owners = [firsts[-2:-1]]
+    targets = [np.array([-1])]
     for layer in reversed(range(len(propagation.rules))):
         edges = propagation.edges(layer)
         rows, columns = np.indices(edges.shape).reshape(2, -1)

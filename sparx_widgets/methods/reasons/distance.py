@@ -14,7 +14,10 @@ from sparx_widgets.methods.reasons.walks import (
 from sparx_widgets.neurons.network import Network
 from sparx_widgets.sampling import Sampler
 
-_WORK, _FEWEST_PAIRS, _MOST_PAIRS = 4e8, 16, 256
+_WORK = 4e8
+"""The multiplications to spend on the walks on which two networks are compared."""
+_FEWEST_PAIRS = 16
+_MOST_PAIRS = 256
 _PAIRS_PER_ROW = 2
 _SLIGHT = 0.02
 """Effects on a probability count as at least this large, since nobody reads smaller ones."""

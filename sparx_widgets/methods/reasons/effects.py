@@ -17,8 +17,10 @@ from sparx_widgets.methods.reasons.trends import Trend
 from sparx_widgets.qaf.graph import ranked
 from sparx_widgets.qaf.nodes import Term
 
-OUTPUT, SCORE = 0, 1
-"""The two scales: a probability or a regression's value, and the log-odds."""
+OUTPUT = 0
+"""The position of the first scale: a probability, or a regression's value."""
+SCORE = 1
+"""The position of the second scale: the log-odds."""
 ROUGH = 0.15
 """The errors, as a share of the effects, from which the reasons are called rough."""
 

@@ -12,10 +12,20 @@ from sparx_widgets.arrays import Array, Indices, frozen
 from sparx_widgets.qaf.flows import group_heights, main_flows, shown_reasons
 
 MOST_GROUPS = 5
-VISIBLE, LARGE = 0.02, 0.25
-"""The shares from which a remainder gets a card, and a warning."""
-_ALIKE, _SLIGHT, _GROSS = 0.75, 0.07, 1.6
-_FIRSTS, _STEPS = 6, 12
+VISIBLE = 0.02
+"""The share from which a remainder gets a card."""
+LARGE = 0.25
+"""The share from which it gets a warning."""
+_ALIKE = 0.75
+"""Two groups whose flows have a higher cosine tell the same story."""
+_SLIGHT = 0.07
+"""Each group must carry more than this share of all flows."""
+_GROSS = 1.6
+"""Flows that are this many times as large as the effects mostly cancel each other."""
+_FIRSTS = 6
+"""How many of the leading features may each start a group."""
+_STEPS = 12
+"""How many rounds k-means gets."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -106,7 +106,7 @@ class ReasonsRecord:
         """Return the findings on the input, and that on the traced layer."""
         share = self.flows().unrouted if self.layer and self.effects() else 0.0
         values = {"layer": self.layer or "", "share": f"{share:.0%}"}
-        return (*self.findings, *[Finding("unrouted", values)] * (share > LARGE))
+        return (*self.findings, Finding("unrouted", values)) if share > LARGE else self.findings
 
     def require_case(self) -> Case:
         """Return the case, for questions that only a local explanation can answer."""

@@ -22,19 +22,39 @@ from sparx_widgets.models.predictor import Predictor
 from sparx_widgets.neurons.walks import Walks
 from sparx_widgets.sampling import SKEWED, Sampler, chances_by, deviations, skew
 
-TOLERANCE, _BIAS = 0.06, 0.03
-"""When to stop: the errors as a share of one case's effects, and the bias of their mean sizes."""
-_LOCAL_WORK, _GLOBAL_WORK, _FLOW_WORK, _SCREENING_WORK = 1.2e10, 2.4e10, 1e9, 8e9
-_BATCH, _BATCHES, _MOST_BATCHES, _IF_SKEWED = 32, 8, 512, 8
+TOLERANCE = 0.06
+"""The work on one case stops once its errors are this share of its effects."""
+_BIAS = 0.03
+"""Across all cases, it stops once the bias of the mean sizes is this share of them."""
+_LOCAL_WORK = 1.2e10
+"""The multiplications for one case: about a second. Counted work repeats, unlike timed work."""
+_GLOBAL_WORK = 2.4e10
+"""The same for all cases together."""
+_FLOW_WORK = 1e9
+"""The same for dividing the effects among the neurons."""
+_SCREENING_WORK = 8e9
+"""The same for the trial walks that find the rows which carry a skewed output."""
+_BATCH = 32
+"""The most pairs of walks in one batch."""
+_BATCHES = 8
+"""How many batches run before the error is first looked at."""
+_MOST_BATCHES = 512
+_IF_SKEWED = 8
+"""A skewed output gets this many times as many batches."""
 _REPEATS = 8
-_SKEWED_CHANCES, _SKEWED_AMOUNTS = 3.5, 1.6
-"""The `skew` from which trial walks are worth their time. Unlike chances, amounts have no limit."""
+_SKEWED_CHANCES = 3.5
+"""The `skew` of probabilities from which trial walks are worth their time."""
+_SKEWED_AMOUNTS = 1.6
+"""The same for a regression, whose values have no upper limit."""
 _HEAVY_TAILS = 1.2
 """How much wider the error of skewed credits is made, since Student's t assumes light tails."""
 _RARE_MIXES = 0.05
 """With skewed credits, all of a minor player's effect may lie in a mix that no walk met. So its
 error is at least this share of the largest."""
-_ROWS, _PAIRS = 512, 8
+_ROWS = 512
+"""The most rows that stand for all cases."""
+_PAIRS = 8
+"""The pairs of walks that each of them gets at first."""
 _MOST_CONTROLS = 64
 _RIDGE = 8
 """How many rows' worth of doubt holds back the slope of a control variate."""
@@ -316,10 +336,8 @@ class Game:
         pairs: int,
         shares: Array | None = None,
     ) -> Estimate:
-        skipped, shares = (
-            self._skipped / max(self._rows, 1),
-            np.ones(1) if shares is None else shares,
-        )
+        skipped = self._skipped / max(self._rows, 1)
+        shares = np.ones(1) if shares is None else shares
         return Estimate(self.typical, values, errors, cases, length, pairs, skipped, shares)
 
 

@@ -18,9 +18,25 @@ from sparx_widgets.models.predictor import EncodedRows, Predictor
 from sparx_widgets.neurons.walks import Walks
 from sparx_widgets.progress import tracked
 
-_WORK, _WORK_IF_ROUGH, _CORPUS_WORK, _STAGE_WORK = 1.2e9, 4e10, 3e10, 2e10
-_EXACT, _TEXTS_PER_WORD, _FEWEST_TEXTS, _MOST_TEXTS, _PAIRS = 8, 26, (260, 780), 40_000, 16
-_FEWEST_DOCUMENTS, _MOST_DOCUMENTS = 32, 600
+_WORK = 1.2e9
+"""The multiplications that one text usually gets."""
+_WORK_IF_ROUGH = 4e10
+"""The most that it gets while its reasons are still rough."""
+_CORPUS_WORK = 3e10
+"""The multiplications for all texts together."""
+_STAGE_WORK = 2e10
+"""After so many, a slow model shows an estimate."""
+_EXACT = 8
+"""A text of up to so many words has all of its subsets run."""
+_TEXTS_PER_WORD = 26
+"""However slow the model, it runs on so many variants for each word."""
+_FEWEST_TEXTS = (260, 780)
+"""The range to which that number is held."""
+_MOST_TEXTS = 40_000
+_PAIRS = 16
+"""The most pairs of walks, which tell how the reasons flow."""
+_FEWEST_DOCUMENTS = 32
+_MOST_DOCUMENTS = 600
 _CLOSE = 0.1
 """The errors, as a share of the effects, at which the extra work for a cheap model ends."""
 
@@ -142,7 +158,9 @@ class CorpusGame:
 
     def stages(self, rng: np.random.Generator, *, local: bool) -> Iterator[tuple[float, Estimate]]:
         """Walk through a sample of the texts, and add each word's credit to its entry."""
-        snapshot, data, features = self.snapshot, self.snapshot.data, self.snapshot.schema.features
+        snapshot = self.snapshot
+        data = self.snapshot.data
+        features = self.snapshot.schema.features
         assert data is not None and not local
         length = 2 * max(1.0, float(data.codes.sum(1).mean()))
         affordable = _CORPUS_WORK / snapshot.predictor.cost / length

@@ -13,9 +13,16 @@ from sparx_widgets.methods.reasons.walks import walk_cost, walker_of
 from sparx_widgets.models.predictor import Predictor
 from sparx_widgets.neurons.walks import Walks
 
-_SPANS, _LAST, _VARIABLES = 12, 3, 12
-"""The most spans, how many of the last steps are each a span, and the most variables to divide."""
-_WORK, _PAIRS = 6e9, (32, 256)
+_SPANS = 12
+"""The most spans into which the steps are cut."""
+_LAST = 3
+"""So many of the last steps are each a span."""
+_VARIABLES = 12
+"""The most variables whose effects are divided over time."""
+_WORK = 6e9
+"""The multiplications to spend on that."""
+_PAIRS = (32, 256)
+"""The fewest and the most pairs of walks."""
 _MOST = 0.8
 """The share of an effect that a stretch of steps must hold to be named."""
 

@@ -10,7 +10,9 @@ from sparx_widgets.data.privacy import merged_bands
 from sparx_widgets.data.schema import Feature
 
 TrendShape = Literal["rises", "falls", "u_shaped", "peaks", "levels", "none"]
-_BANDS, _ROWS_PER_BAND = 12, 8
+_BANDS = 12
+"""The most bands of values that a trend has."""
+_ROWS_PER_BAND = 8
 _TURN = 0.25
 """A turn counts if the effect comes back by this share of its range, and by more than its noise."""
 _NOISE = 3
@@ -55,11 +57,9 @@ def trend_of(feature: Feature, codes: Array, effects: Array, weights: Array) -> 
     known, keys = _levels(feature, codes) if feature.kind == "category" else _bands(codes)
     if feature.identifier:
         known, keys = np.zeros_like(known), keys[:0]
-    codes, effects, weights = (
-        codes[known],
-        effects[known],
-        weights[known] / (weights[known].sum() or 1),
-    )
+    codes = codes[known]
+    effects = effects[known]
+    weights = weights[known] / (weights[known].sum() or 1)
     _, bands, sizes = np.unique(keys, return_inverse=True, return_counts=True)
     shares: Array = np.bincount(bands, weights, len(sizes)).astype(float)
 

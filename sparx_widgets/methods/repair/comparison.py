@@ -163,7 +163,9 @@ def _effect(
     # The other half of an "either or" may be gone by now, and is then not to be taken off again.
     columns = rejection.rule.positions if rejection.rule else set()
     apart = tuple(rule for rule in rejection.beside if len(columns & rule.positions) < 2)
-    variants = [rejection, *[replace(rejection, beside=apart)] * (apart != rejection.beside)]
+    variants = [rejection]
+    if apart != rejection.beside:
+        variants.append(replace(rejection, beside=apart))
     return Pair(
         effect(had, rejection), min((effect(corrected, each) for each in variants), key=abs)
     )

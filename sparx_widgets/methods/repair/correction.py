@@ -32,7 +32,10 @@ _STEPS = (700, 1500, 3000)
 _CLEARLY = 0.9
 _JUDGED = 3000
 """How many rows of the data are searched for harm. Texts have no subgroups, and need fewer."""
-_HELD_OUT, _ROWS_TO_HOLD_OUT = 0.25, 40
+_HELD_OUT = 0.25
+"""The share of the data that a repair does not train on."""
+_ROWS_TO_HOLD_OUT = 40
+"""With fewer rows, it trains on all."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -166,7 +169,7 @@ def correct(
     snapshot, rng = reasons.snapshot, np.random.default_rng([reasons.seed, 7])
     cases, outcomes = _cases(source, snapshot)
     order = rng.permutation(len(cases))
-    cut = round(len(order) * _HELD_OUT) * (len(order) >= _ROWS_TO_HOLD_OUT)
+    cut = round(len(order) * _HELD_OUT) if len(order) >= _ROWS_TO_HOLD_OUT else 0
     unseen, seen = order[: cut or None], order[cut:]
     rounds = (*(earlier.rounds if earlier else ()), Round(rejections, source))
     # A feature or a word that went earlier must stay out, so it is taught again.

@@ -11,8 +11,12 @@ from sparx_widgets.data.snapshot import Snapshot
 from sparx_widgets.methods.reasons.rules import Rule, all_met
 from sparx_widgets.methods.rules.bins import bins_of
 
-_STANDS_IN, _MOST, _ROWS = 0.1, 3, 4000
-"""The share of a column's variation that another must tell to be named, and how many are."""
+_STANDS_IN = 0.1
+"""The share of a column's variation that another must tell to be named."""
+_MOST = 3
+"""How many such columns are named."""
+_ROWS = 4000
+"""On about so many rows that is measured."""
 _SAME_CASES = 0.5
 """Two rules are about the same cases if one has this share of the other's, beyond chance."""
 

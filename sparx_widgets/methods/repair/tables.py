@@ -34,8 +34,11 @@ _FEWEST_IN_A_SUBGROUP = 20
 _SHIFTS = 30
 """The shift that keeps the mean output is found in so many steps."""
 _TINY = 1e-30
-_EXAMPLES, _FEWEST_EXAMPLES, _WORK = 10_000, 1500, 1e10
-"""How many rows are trained on. A costly network gets fewer, by its multiplications."""
+_EXAMPLES = 10_000
+"""How many rows are trained on."""
+_FEWEST_EXAMPLES = 1500
+_WORK = 1e10
+"""A costly network gets fewer, so that a pass over them takes this many multiplications."""
 
 
 @dataclass(frozen=True, eq=False)

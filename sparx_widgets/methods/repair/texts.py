@@ -15,7 +15,10 @@ from sparx_widgets.methods.repair.rejections import Examples, Rejection
 from sparx_widgets.models.predictor import EncodedRows, Predictor
 from sparx_widgets.neurons.traced import lookup
 
-_MOST_TEXTS, _WITH_THE_WORD = 2000, 600
+_MOST_TEXTS = 2000
+"""How many texts are trained on as they are."""
+_WITH_THE_WORD = 600
+"""How many more get a rejected word put in, and on how many its effect is measured."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,9 +13,17 @@ from sparx_widgets.neurons.head import Head
 from sparx_widgets.neurons.trainable import Trainable
 from sparx_widgets.threads import one_thread
 
-_BATCH, _TURN, _CHECKED = 256, 25, 1024
-_RATES, _NARROW_RATES, _TRIAL_STEPS = (0.1, 0.02, 0.003), (1.0, 0.2), 20
+_BATCH = 256
+_TURN = 25
+"""After so many steps, the progress is told."""
+_CHECKED = 1024
+"""On about so many rows the training is checked."""
+_RATES = (0.1, 0.02, 0.003)
 """The learning rates that are tried, as shares of the typical size of each array's weights."""
+_NARROW_RATES = (1.0, 0.2)
+"""The same where only the weights that leave a word are trained."""
+_TRIAL_STEPS = 20
+"""How many steps each rate is tried for."""
 _ON_LOGITS = 0.01
 """The weight of the logits' own errors, which count where a probability is too near 0 or 1 to."""
 _ON_OTHERS = 0.3

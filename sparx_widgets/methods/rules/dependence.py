@@ -13,7 +13,10 @@ from sparx_widgets.methods.inspection import some_values
 from sparx_widgets.methods.reasons.rules import Condition, Rules
 from sparx_widgets.methods.rules.bins import bins_of
 
-_ROWS, _LEVELS = 200, 6
+_ROWS = 200
+"""Over how many rows of the data each point is averaged."""
+_LEVELS = 6
+"""The most curves in one plot."""
 
 
 class Dependence(NamedTuple):
@@ -28,7 +31,9 @@ def dependence(
     snapshot: Snapshot, target: int, position: int, by: int, rules: Rules, seed: int
 ) -> Dependence:
     """Give the same rows of the data each value of one feature, and each band of the other."""
-    features, data, rng = snapshot.schema.features, snapshot.data, np.random.default_rng(seed)
+    features = snapshot.schema.features
+    data = snapshot.data
+    rng = np.random.default_rng(seed)
     assert data is not None
     snapshot = snapshot.without_case()
     bands = _bands(snapshot, position, by, rules)

@@ -19,9 +19,14 @@ from sparx_widgets.methods.rules.squeeze import left_by_a_sum, left_by_sums
 from sparx_widgets.methods.rules.statement import moved, turned, without_idle_conditions
 from sparx_widgets.threads import one_thread
 
-_SEARCHED, _FRESH = 3200, 1200
-_COLUMNS, _SLOPES = 12, 60
-"""How many of the leading columns are searched, and how many get at least a slope."""
+_SEARCHED = 3200
+"""On how many mixed rows rules are searched for."""
+_FRESH = 1200
+"""On how many others they are confirmed."""
+_COLUMNS = 12
+"""How many of the leading columns are searched."""
+_SLOPES = 60
+"""How many get at least a slope."""
 _RARE = 0.02
 _SURE = 4
 """How many standard errors a rule's weight must be from zero, on the fresh rows."""

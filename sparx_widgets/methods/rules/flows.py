@@ -12,8 +12,10 @@ from sparx_widgets.methods.reasons.rules import RuleFlows, Rules, each_met
 from sparx_widgets.methods.reasons.shapley import Estimate
 from sparx_widgets.methods.rules.mixes import Mixes
 
-_WALKS, _STEPS = 8192, 256
-"""How many walks tell where a rule switches, and at how many such steps the model is run."""
+_WALKS = 8192
+"""How many walks tell where a rule switches."""
+_STEPS = 256
+"""At how many such steps the model is run."""
 
 
 def rule_flows(

@@ -16,10 +16,14 @@ from sparx_widgets.methods.rules.interaction import Interaction
 from sparx_widgets.methods.rules.mixes import Mixes
 from sparx_widgets.methods.rules.sample import MixedSample
 
-_SCREENING, _SWITCHED = 2500, 160
-"""How many rows go to ranking the columns, and how many have a rule's conditions switched."""
-_SCREENING_WORK, _VALUES = 2e11, 2_000_000
-"""The most multiplications for that ranking, and the most values that it makes at once."""
+_SCREENING = 2500
+"""How many rows go to ranking the columns."""
+_SWITCHED = 160
+"""How many rows have a rule's conditions switched."""
+_SCREENING_WORK = 2e11
+"""The most multiplications for that ranking."""
+_VALUES = 2_000_000
+"""The most values that it makes at once."""
 _SLIGHT = 0.1
 """A rule must move those who meet it by this share of the spread of the output."""
 _PAIRED = 6
@@ -181,11 +185,9 @@ class Scorer:
 
     def _switched(self, conditions: Sequence[Condition], met: Mask, rows: Indices) -> Array:
         """Return combinations × rows × logits. A condition is off with a value that fails it."""
-        corners, players, shuffled = (
-            np.arange(2 ** len(conditions)),
-            self._players,
-            self._rng.permutation,
-        )
+        corners = np.arange(2 ** len(conditions))
+        players = self._players
+        shuffled = self._rng.permutation
         sources = np.tile(
             np.resize(shuffled(rows), _SWITCHED)[:, None], (len(corners), 1, len(players))
         )

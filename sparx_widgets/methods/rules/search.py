@@ -24,11 +24,18 @@ _LEAST_SHARE = 0.01
 _ROUNDING = 1e-5
 """Below this share of the score's variance, what is left is put down to rounding."""
 _FEW_LEVELS = 6
-_ROUNDS, _TRIED = 8, 3
-_THIRD, _BESIDE_PAIRS = 1.25, 0.85
-"""What a third condition must gain: times the best pair's gain, and times all three pairs'."""
-_RELATED, _ALIKE = 0.4, 0.4
-"""A second rule on the same columns must gain this share of the first's, and correlate less."""
+_ROUNDS = 8
+"""Each round finds at most one rule."""
+_TRIED = 3
+"""How many of the best pairs are improved in a round."""
+_THIRD = 1.25
+"""A third condition must gain this many times what the best pair does."""
+_BESIDE_PAIRS = 0.85
+"""It must also gain this share of what all three pairs do."""
+_RELATED = 0.4
+"""A second rule on the same columns must gain this share of the first's gain."""
+_ALIKE = 0.4
+"""It must also correlate with the first by less than this."""
 
 
 def least_share(unexplained: float) -> float:
@@ -69,7 +76,9 @@ class Search:
 
     def terms(self) -> list[RuleTerm]:
         """Return the rules in the order in which they were found."""
-        sample, found, taken = self._sample, list[tuple[BinConditions, float]](), list[Array]()
+        sample = self._sample
+        found = list[tuple[BinConditions, float]]()
+        taken = list[Array]()
         for _ in range(_ROUNDS):
             # The residual still holds the later rules, so less is asked here than in the end.
             total = float(sample.scores @ sample.scores)

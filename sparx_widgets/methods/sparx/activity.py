@@ -31,9 +31,16 @@ _NARROWING = 0.88
 
 One that leaves more is taken only if there is no other, as for "not this rare level".
 """
-_CANDIDATES, _DRIVES = 5, 0.03
-"""A name chooses among this many leading columns, each with this share of the first's influence."""
-_MOST, _ROWS, _DRAWS = 3, 1000, 8
+_CANDIDATES = 5
+"""A name chooses among this many leading columns."""
+_DRIVES = 0.03
+"""Each must have this share of the first one's influence."""
+_MOST = 3
+"""The most conditions in a name."""
+_ROWS = 1000
+"""On how many rows names are searched for."""
+_DRAWS = 8
+"""With how many other rows each is mixed, to tell what some columns account for."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +62,9 @@ class _Rows:
     def __init__(
         self, network: MLP, sample: Sample, features: Sequence[Feature], rng: np.random.Generator
     ) -> None:
-        self._network, self._inputs, self._features = network, sample.inputs[:_ROWS], features
+        self._network = network
+        self._inputs = sample.inputs[:_ROWS]
+        self._features = features
         self.codes, self.weights = sample.codes[:_ROWS], sample.take(slice(_ROWS)).weights
         self._sums = self._inputs @ network.weights[0].T + network.biases[0]
         self._others = rng.choice(len(self.weights), (_DRAWS, len(self.weights)), p=self.weights)
@@ -143,10 +152,8 @@ def activities(
         if not conditions:
             return Activity()
         accounted = fresh.accounted(layer, row, [each.position for each in conditions])
-        met, strengths = (
-            each_met(conditions, features, fresh.codes).all(1),
-            fresh.strengths[layer][:, row],
-        )
+        met = each_met(conditions, features, fresh.codes).all(1)
+        strengths = fresh.strengths[layer][:, row]
         if accounted < ACCOUNTED or _explained(met.astype(float), strengths, fresh.weights) < _TOLD:
             return Activity()
         means = (float(np.average(strengths[m], weights=fresh.weights[m])) for m in (met, ~met))

@@ -19,13 +19,20 @@ from sparx_widgets.methods.sparx.sample import Sample
 from sparx_widgets.neurons.network import Network
 from sparx_widgets.threads import one_thread
 
-_ROWS, _FEWEST_ROWS = 128, 16
+_ROWS = 128
+"""How many rows have a rule's conditions switched."""
+_FEWEST_ROWS = 16
+"""If the model takes fewer of them, nothing is said."""
 _IN_THE_GRAPH = 0.3
 """The share of the model's interaction that a graph must have, to be said to have the rule."""
-_ENOUGH, _SLIGHT = 0.85, 0.1
-"""Arguments are added until they carry this share in the graph, or the next would add little."""
-PART, MOST = 0.25, 0.5
-"""The shares that must go away in the model, for arguments to carry part of a rule, or most."""
+_ENOUGH = 0.85
+"""Arguments are added until they carry this share of a rule in the graph."""
+_SLIGHT = 0.1
+"""One that would add less than this is left out."""
+PART = 0.25
+"""The share that must go away in the model, for arguments to carry part of a rule."""
+MOST = 0.5
+"""The same for most of it."""
 
 
 @dataclass(frozen=True)

@@ -17,15 +17,21 @@ ENOUGH = 0.95
 """The agreement of a faithful graph, or for a regression its explained variance."""
 SAME_REASONS = 0.2
 """The greatest distance of a faithful graph's reasons from the model's."""
-_SKETCH, _SKETCH_VARIANCE, _OTHER_REASONS = 0.85, 0.6, 0.4
-"""A useful sketch has at least this agreement and explained variance, and its reasons this near."""
+_SKETCH = 0.85
+"""A useful sketch has at least this agreement."""
+_SKETCH_VARIANCE = 0.6
+"""It explains at least this share of the variance."""
+_OTHER_REASONS = 0.4
+"""Its reasons are at most this far from the model's."""
 _BEYOND_A_GUESS = 0.2
 """The share of a constant guess's errors that a graph must avoid, to explain anything."""
 _ON_TARGET = 0.5
 TOLERANCE = 0.25
 """How many standard deviations a regression's graph may be off and still agree."""
-_PRODUCTS, _VALUES = 3e7, 2.5e5
-"""The multiplications and activations that one layer may take before its rows are thinned."""
+_PRODUCTS = 3e7
+"""The multiplications that silencing one layer may take before its rows are thinned."""
+_VALUES = 2.5e5
+"""The same for the number of activations."""
 _FEWEST = 200
 
 

@@ -30,7 +30,11 @@ from sparx_widgets.threads import one_thread, side_by_side
 _HELD_OUT = 0.2
 _ROWS_TO_HOLD_OUT = 50
 _ROWS_FOR_STATS = 400
-_FEWEST_SAMPLES, _SAMPLES, _TRACED_WORK = 300, 5000, 2e10
+_FEWEST_SAMPLES = 300
+_SAMPLES = 5000
+"""The usual size of the neighbourhood of a case."""
+_TRACED_WORK = 2e10
+"""A traced network gets as many of those rows as these multiplications allow."""
 _VALUES = 25_000_000
 """The most inputs and activations of the rows that a graph is fitted on by default."""
 
@@ -107,18 +111,14 @@ class Sparsifier:
         else:
             assert snapshot.data is not None
             most = self._count if self.method == "traced" else self._room
-            cases, weights = (
-                snapshot.data.take(rng.permutation(len(snapshot.data.codes))[:most]),
-                None,
-            )
+            cases = snapshot.data.take(rng.permutation(len(snapshot.data.codes))[:most])
+            weights = None
         rows = observe(self._neurons, cases.encoded, weights)
         if (count := len(rows.weights)) < _ROWS_TO_HOLD_OUT:
             return (rows := replace(rows, codes=cases.codes)), rows
         cut = count - round(count * _HELD_OUT)
-        unseen, predictor = (
-            replace(rows.take(slice(cut, None)), codes=cases.codes[cut:]),
-            snapshot.predictor,
-        )
+        unseen = replace(rows.take(slice(cut, None)), codes=cases.codes[cut:])
+        predictor = snapshot.predictor
         if predictor.call and (predictor.call.branches or self._differs):
             # A graph is made from the network, but is measured against the model.
             unseen = replace(unseen, truth=predictor.outputs(cases.take(slice(cut, None))))

@@ -13,7 +13,9 @@ _LISTED = 8
 
 def arithmetic(debate: Debate, node: Node) -> Answer:
     """Add up a node: base + supports − attacks + remainder."""
-    say, is_input, own = debate.say, not debate.place(node.id)[0], debate.source == "model"
+    say = debate.say
+    is_input = not debate.place(node.id)[0]
+    own = debate.source == "model"
     terms = (
         debate.onward(node)
         if is_input
@@ -62,14 +64,18 @@ def _scores(
     rows = [(str(debate.called(debate.node(term.node))), debate.unit(term.value)) for term in named]
     if not debate.local:
         return rows
-    rows[:0] = [(str(say("table.base")), amount(node.base))] * bool(debate.place(node.id)[0])
-    rows += [(str(say("table.remainder")), debate.unit(remainder))] * (abs(remainder) > 1e-12)
+    if debate.place(node.id)[0]:
+        rows.insert(0, (str(say("table.base")), amount(node.base)))
+    if abs(remainder) > 1e-12:
+        rows.append((str(say("table.remainder")), debate.unit(remainder)))
     rows.append(
         (str(say("table.total")), amount(node.base + remainder + sum(t.value for t in named)))
     )
     if isinstance(node, ArgumentNode):
         rows.append((str(say("table.argument")), amount(node.strength or 0)))
-    return rows + [(str(say("table.outcome")), node.amount)] * (isinstance(node, OutcomeNode))
+    if isinstance(node, OutcomeNode):
+        rows.append((str(say("table.outcome")), node.amount))
+    return rows
 
 
 def _effects(
@@ -80,9 +86,12 @@ def _effects(
     if isinstance(node, OutcomeNode):
         rows = [(row.label, row.amount) for row in debate.layers[0]]
         rows.append((str(say("table.total")), unit(printed_total(debate))))
-        return rows + [(node.remark, f"→ {node.amount}")] * debate.local
-    labels = [term.phrase for term in named] + [str(say("table.remainder"))] * bool(remainder)
-    values = [term.value for term in named] + [remainder] * bool(remainder)
+        return [*rows, (node.remark, f"→ {node.amount}")] if debate.local else rows
+    labels = [term.phrase for term in named]
+    values = [term.value for term in named]
+    if remainder:
+        labels.append(str(say("table.remainder")))
+        values.append(remainder)
     amounts = unit.adding_up(values, unit.read(node.amount))
     return [*zip(labels, amounts, strict=True), (str(say("table.total")), node.amount)]
 

@@ -44,7 +44,9 @@ def rival_in_graph(record: SparxRecord, say: Wording, about: str, other: int) ->
     winner = record.favourite
     debate = sparx_debate(replace(record, target=winner), say, rival=other)
     known = {node.id: node for node in debate.nodes()}
-    node, terms, sentences = known.get(about, debate.outcome), debate.incoming(OUTCOME), []
+    node = known.get(about, debate.outcome)
+    terms = debate.incoming(OUTCOME)
+    sentences = []
     if answers := record.answers():
         shares = {
             key: output_text(record, answers[0][i])

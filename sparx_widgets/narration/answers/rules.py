@@ -109,7 +109,9 @@ class RuleAnswers(Answers):
         """Estimate the output without a rule. Only ``before`` is the model's own number."""
         record, debate, node = self.record, self.debate, self.node
         rule = rule_of(record, node)
-        key, before, after = "rule.silenced.overall", rule.output, rule.output - rule.effect
+        key = "rule.silenced.overall"
+        before = rule.output
+        after = rule.output - rule.effect
         if record.case:
             met = all(conditions_met(record, rule))
             logits = record.case.logits - np.array([[0], [met]]) * rule.weights

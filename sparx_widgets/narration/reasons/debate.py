@@ -32,7 +32,8 @@ from sparx_widgets.qaf.nodes import (
     Term,
 )
 
-REST, REMAINDER = "others-reasons", "remainder"
+REST = "others-reasons"
+REMAINDER = "remainder"
 
 
 def reasons_debate(record: ReasonsRecord, say: Wording) -> Debate:
@@ -99,7 +100,9 @@ def through_groups(whole: Debate, record: ReasonsRecord) -> Debate:
     if not len(flows.groups):
         return whole
     players = {position: i for i, position in enumerate(record.require_effects().features)}
-    values = np.column_stack([flows.values, *[flows.remainder] * (flows.unrouted >= VISIBLE)])
+    values = flows.values
+    if flows.unrouted >= VISIBLE:
+        values = np.column_stack([values, flows.remainder])
     values = values[[players[node.position] for node in features]].T
     drawn, totals, groups = with_rows(whole, record), values.sum(1), list[Node]()
     for index, amount in enumerate(whole.unit.adding_up(totals.tolist(), printed_total(drawn))):

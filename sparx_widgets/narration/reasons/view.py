@@ -67,23 +67,24 @@ def reasons_view(record: ReasonsRecord, say: Wording, *, rules: bool) -> View:
         )
         supports, attacks = (str(say(key, **values)) for key in kinds)
     else:
-        supports, attacks = (
-            str(say("side.overall.class.for")),
-            "",
-        )
+        supports = str(say("side.overall.class.for"))
+        attacks = ""
     errors = record.require_effects().errors[OUTPUT]
     error = drawn.unit(float(errors.max(initial=0)), named=True, sided=False)
     trust = say("head.trust" if errors.any() else "head.exact", error=error)
     last = "ui.local" if record.case else "picture.reference" if chosen else "picture.average"
-    key, middle = [drawn.baseline] * bool(record.case or chosen), len(drawn.layers) > 2
+    key = [drawn.baseline] if record.case or chosen else []
+    middle = len(drawn.layers) > 2
     notes = case_notes(record, say) + reasons_notes(record, say, layer=not rules)
     if rules:
         heading = of_rules.heading(record, drawn)
         key.append(of_rules.key(record, drawn))
     else:
         heading = say("picture.groups") if middle else Text()
-        key += [say("head.lines")] * middle
-        notes += [of_rules.account(record, say)] * medium_of(record.schema).has_rules
+        if middle:
+            key.append(say("head.lines"))
+        if medium_of(record.schema).has_rules:
+            notes.append(of_rules.account(record, say))
     return View(
         whole=whole,
         drawn=drawn,
@@ -152,5 +153,6 @@ def _subline(record: ReasonsRecord, drawn: Debate, values: dict[str, object]) ->
         terms = [
             say("term", name=claim_of(record, say, i), amount=percent(chances[i])) for i in others
         ]
-        lines += [say("head.next", classes=say.listing(terms))] * bool(terms)
+        if terms:
+            lines.append(say("head.next", classes=say.listing(terms)))
     return lines

@@ -33,12 +33,10 @@ def condition_text(
         return say("when.other" if by_others else "when.level", name=feature.name, values=values)
     (low, over), (high, under) = condition.lower, condition.upper
     if feature.date:
-        low, over, high, under = (
-            condition.low,
-            False,
-            beside(condition.high, 1, condition.step),
-            True,
-        )
+        low = condition.low
+        over = False
+        high = beside(condition.high, 1, condition.step)
+        under = True
     first, last = (code_text(feature, end) if np.isfinite(end) else "" for end in (low, high))
     if first and last:
         if condition.low == condition.high:

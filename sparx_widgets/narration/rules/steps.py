@@ -15,6 +15,9 @@ from sparx_widgets.narration.steps import Step, step
 from sparx_widgets.narration.wording import Text, Wording, joined
 from sparx_widgets.qaf.nodes import OUTCOME, DirectNode, Node, RuleNode
 
+_OF_A_CATEGORY = 0.15
+"""A condition on a category must matter this much less elsewhere, to be the one switched."""
+
 
 def cards(drawn: Debate) -> list[RuleNode]:
     """Return the rules that a debate has."""
@@ -41,14 +44,17 @@ def account(record: ReasonsRecord, say: Wording) -> Text:
     share = round(rules.explained, 2) if 0.01 < rules.explained < 0.99 else rules.explained
     key = "rules.explained" if rules.found else unclear
     told = say(key, share=percent(share), rest=percent(1 - share))
-    return joined([told, *[say("rules.rare")] * (rules.rare and not rules.found)])
+    return joined([told, say("rules.rare")]) if rules.rare and not rules.found else told
 
 
 def key(record: ReasonsRecord, drawn: Debate) -> Text:
     """Say how to read the rules in the picture, and what is not in it."""
-    say, flows, shown = drawn.say, record.rule_flows(), [node.position for node in cards(drawn)]
-    told = [say("rules.key" if drawn.local else "rules.key.overall")] * bool(shown)
-    told += [say("rules.key.unmet")] * any(drawn.local and not n.strength for n in cards(drawn))
+    say = drawn.say
+    flows = record.rule_flows()
+    shown = [node.position for node in cards(drawn)]
+    told = [say("rules.key" if drawn.local else "rules.key.overall")] if shown else []
+    if drawn.local and not all(node.strength for node in cards(drawn)):
+        told.append(say("rules.key.unmet"))
     if hidden := [index for index in range(len(flows.rules.found)) if index not in shown]:
         amount = drawn.unit(float(flows.values[:, hidden].sum()), named=True)
         told.append(
@@ -97,7 +103,7 @@ def rules_step(record: ReasonsRecord, drawn: Debate) -> Step:
             switching(record, rule_of(record, shown[0]), say),
         ]
     else:
-        told = [say("rules.one" if count == 1 else "rules.many", count=count)] * bool(count)
+        told = [say("rules.one" if count == 1 else "rules.many", count=count)] if count else []
         told.append(account(record, say))
     lit = [term.node for node in shown for term in node.drivers] + [node.id for node in shown]
     found = step(say("rules.title"), told, also=[*lit, OUTCOME])
@@ -128,7 +134,7 @@ def switching(record: ReasonsRecord, rule: Rule, say: Wording) -> Text:
     # Of two that are about as telling, a number reads better than a level.
     bit = min(
         range(len(rule.conditions)),
-        key=lambda i: abs(ratio(i)) + 0.15 * bool(rule.conditions[i].levels),
+        key=lambda i: abs(ratio(i)) + (_OF_A_CATEGORY if rule.conditions[i].levels else 0),
     )
     others, schema = [c for i, c in enumerate(rule.conditions) if i != bit], record.schema
     here, elsewhere = (

@@ -53,7 +53,8 @@ def carriers_text(record: ReasonsRecord, graph: Debate, rule: RuleNode) -> Text:
     if not found.confirmed:
         return say("carriers.unconfirmed", **values)
     keys = ["carriers.most" if found.removed >= MOST else "carriers.part", "carriers.check"]
-    keys += ["carriers.others"] * (len(nodes) < len(layer))
+    if len(nodes) < len(layer):
+        keys.append("carriers.others")
     return joined(say(key, **values) for key in keys)
 
 

@@ -44,10 +44,8 @@ def narrate_sparx(record: ReasonsRecord, say: Wording) -> Narrative:
         if rules and record.neurons:
             groups = partial(reasons_view, record, say, rules=False)
         views["reasons"] = view = reasons_view(record, say, rules=rules)
-        asides, mains = (
-            reasons.asides(told, view),
-            joined(reasons.main_reasons(told, view.drawn, full=False)),
-        )
+        asides = reasons.asides(told, view)
+        mains = joined(reasons.main_reasons(told, view.drawn, full=False))
     warnings = tuple(warnings_of(record.all_findings(), say))
     if not isinstance(record, SparxRecord):
         first, because = reasons.first_steps(told, view.drawn), record.no_neurons_note
@@ -89,11 +87,10 @@ def _story(record: SparxRecord, graph: View, view: View | None) -> tuple[list[St
         # The paper's walkthroughs stay on its picture.
         both = reasons.answer_step(told, view.drawn), reasons.features_step(view.drawn)
         answer, features = (replace(each, view="") for each in both)
-        rules = [replace(rules_step(told, view.drawn), view="", nodes=())] * shows_rules(record)
-        first, later = (
-            [answer, opening, *later[:-1][:1]],
-            [*later[1:-1], features, *rules, later[-1]],
-        )
+        rules = [replace(rules_step(told, view.drawn), view="", nodes=())]
+        rules = rules if shows_rules(record) else []
+        first = [answer, opening, *later[:-1][:1]]
+        later = [*later[1:-1], features, *rules, later[-1]]
     else:
         carried = [rule for rule in cards(view.drawn)[:1] if carrying(record, rule)]
         inside = [carriers_step(record, graph.whole, rule) for rule in carried]
@@ -102,10 +99,8 @@ def _story(record: SparxRecord, graph: View, view: View | None) -> tuple[list[St
         edited = replace(what_if_step(record, debate), nodes=())
         if view:
             change = edit_sentence(record, debate.say)
-            first[0], later = (
-                reasons.after_edit(told, view.drawn, first[0], edited.title, change),
-                [_of_graph(edited), *later],
-            )
+            first[0] = reasons.after_edit(told, view.drawn, first[0], edited.title, change)
+            later = [_of_graph(edited), *later]
         else:
             first[0] = edited
     return first, later

@@ -47,10 +47,8 @@ def graph_view(record: SparxRecord, say: Wording, mains: Text, rules: Sequence[R
     whole = _with_rules(record, sparx_debate(record, say), rules)
     answers, values = record.answers(), trust_values(record, say)
     drawn, name = whole.folded(record.naming.order), record.outputs.names[record.target]
-    model, graph = (
-        output_text(record, answers[0][record.target]) if answers else "",
-        whole.outcome.amount,
-    )
+    model = output_text(record, answers[0][record.target]) if answers else ""
+    graph = whole.outcome.amount
     keys = (
         ("trust.variance", "trust.close")
         if record.regression
@@ -61,8 +59,11 @@ def graph_view(record: SparxRecord, say: Wording, mains: Text, rules: Sequence[R
         context = str(say("trust.with_reasons", context=context, **values))
     grade, state = _GRADES[record.faithfulness.grade]
     last = "picture.prediction" if record.regression else "picture.verdict"
-    key = [say("picture.key", claim=drawn.claim), *[say("picture.key.strength")] * drawn.local]
-    key += [say("activity.key")] * any(each.conditions for each in record.activities.values())
+    key = [say("picture.key", claim=drawn.claim)]
+    if drawn.local:
+        key.append(say("picture.key.strength"))
+    if any(each.conditions for each in record.activities.values()):
+        key.append(say("activity.key"))
     if drawn.compared_otherwise:
         key.append(
             say("picture.key.from_average" if record.from_average else "picture.key.from_zero")

@@ -13,7 +13,8 @@ from sparx_widgets.qaf.excerpt import excerpt
 from sparx_widgets.qaf.framework import Framework
 from sparx_widgets.qaf.nodes import ArgumentNode
 
-_MOST_INPUTS, _MOST_CLASSES = 12, 4
+_MOST_INPUTS = 12
+_MOST_CLASSES = 4
 
 
 def whole_framework(kind: type[Built], record: SparxRecord, graph: Debate) -> Built:
@@ -32,12 +33,15 @@ def drawn_framework(record: SparxRecord, graph: Debate) -> tuple[Framework, Text
 
     For one case, the levels that it does not have are left out, since their strength is 0.
     """
-    say, network, schema, case = graph.say, record.graph.network, record.schema, record.case
-    values, sizes, labels = case.encoded if case else schema.reference, {}, dict[int, str]()
-    reach, drawn = (
-        np.linalg.norm(network.weights[0], axis=0),
-        {n.position: n for n in graph.features},
-    )
+    say = graph.say
+    network = record.graph.network
+    schema = record.schema
+    case = record.case
+    values = case.encoded if case else schema.reference
+    sizes = {}
+    labels = dict[int, str]()
+    reach = np.linalg.norm(network.weights[0], axis=0)
+    drawn = {n.position: n for n in graph.features}
     for position, feature in enumerate(schema.features):
         for part, index in enumerate(feature.encoded):
             if case is None:
@@ -65,7 +69,6 @@ def drawn_framework(record: SparxRecord, graph: Debate) -> tuple[Framework, Text
         *(first_output + each for each in outputs),
     ]
     notes = [say("debate.inputs.local" if case else "debate.inputs.global")]
-    notes += [say("debate.inputs.hidden", count=len(sizes) - len(inputs))] * (
-        len(sizes) > len(inputs)
-    )
+    if len(sizes) > len(inputs):
+        notes.append(say("debate.inputs.hidden", count=len(sizes) - len(inputs)))
     return excerpt(whole, values, kept, str(say("debate.other_classes"))), joined(notes)

@@ -38,7 +38,9 @@ def edit_sentence(record: ReasonsRecord, say: Wording) -> Text:
 
 def what_if_step(record: SparxRecord, debate: Debate) -> Step:
     """Tell what the edits did to the arguments too."""
-    say, data, sentences = debate.say, comparison(record), [edit_sentence(record, debate.say)]
+    say = debate.say
+    data = comparison(record)
+    sentences = [edit_sentence(record, debate.say)]
     names = {node.id: debate.name(node) for node in debate.nodes(1)}
     moves = sorted(
         data["arguments"].items(), key=lambda item: -abs(item[1]["after"] - item[1]["before"])

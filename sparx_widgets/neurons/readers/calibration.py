@@ -54,7 +54,9 @@ def in_target_units(network: ReadNetwork, transformers: tuple[Any, ...]) -> Read
 
             if is_affine(straightened, np.linspace(-3, 3, 16 * width).reshape(16, -1)):
                 values = straightened(np.eye(width + 1, width))
-                link, scale, shift = Activation(name), (values[:-1] - values[-1]).T, values[-1]
+                link = Activation(name)
+                scale = (values[:-1] - values[-1]).T
+                shift = values[-1]
                 break
         link = link or identify(invert, width)
     if link is None:

@@ -36,7 +36,7 @@ class HookPoint:
     @property
     def name(self) -> str:
         """What ``layer=`` calls it."""
-        return self.module + ":input" * self.before
+        return f"{self.module}:input" if self.before else self.module
 
 
 def layers_of(module: Any) -> dict[str, torch.nn.Module]:

@@ -37,8 +37,10 @@ _PROBES = 37
 _VALUES_AT_ONCE = 3e7
 _CANDIDATES = 6
 """How many of the last hidden layers are considered as the one to watch."""
-_NEGLIGIBLE_BYPASS, _SIMILAR_BYPASS = 0.02, 0.15
-"""Shares of the output that bypass a layer: one that counts as none, and a gap that is a tie."""
+_NEGLIGIBLE_BYPASS = 0.02
+"""If less than this share of the output bypasses a layer, that counts as none."""
+_SIMILAR_BYPASS = 0.15
+"""Two layers whose shares differ by less than this are tied."""
 
 
 def find_heads(module: Any, probe: Probe, scope: ContextMaker = nullcontext) -> HeadChoice:

@@ -13,7 +13,10 @@ from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.methods.sparx.refine.rows import Training
 from sparx_widgets.neurons.mlp import MLP
 
-_INPUT_DAMPING, _SLOPE_DAMPING = 0.05, 0.3
+_INPUT_DAMPING = 0.05
+"""This keeps steps short along inputs that hardly vary."""
+_SLOPE_DAMPING = 0.3
+"""This does the same along sums that the loss hardly depends on."""
 _MOST_WHITENED = 200
 """More units than this are only scaled, since whitening takes time that grows with their cube."""
 _FIRST_STEP = 0.3

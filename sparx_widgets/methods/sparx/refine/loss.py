@@ -25,8 +25,12 @@ TINY = 1e-20
 _CROSS_ENTROPY = 0.1
 _SMOOTHING = 1e-3
 _ALLOWANCE = 1.5
-_NAMED, _SLIGHT_REST, _REST = 3, 0.1, 2.5
-"""How many features a name can have, the share of the rest that hardly matters, and its cost."""
+_NAMED = 3
+"""How many features a name can have."""
+_SLIGHT_REST = 0.1
+"""The share of the other features that hardly matters."""
+_REST = 2.5
+"""The cost of a larger share."""
 _CLOSE = 0.1
 """Once the graph's reasons are within this distance of the model's, getting closer gains little."""
 
@@ -81,10 +85,8 @@ class OutputError:
             outputs = (np.tanh(logits / 2) + 1) / 2
             others = 1 - outputs
             softplus = (logits + abs(logits)) / 2 - np.log(np.maximum(outputs, others))
-            cross, slope = (
-                ((softplus - self.wanted * logits) @ self.weights).sum(),
-                outputs * others,
-            )
+            cross = ((softplus - self.wanted * logits) @ self.weights).sum()
+            slope = outputs * others
         gap = outputs - self.wanted
         pull = slope * gap
         if self.head.kind == "softmax":
@@ -119,10 +121,8 @@ class ReasonsError:
             slopes -= shares * output
             slopes[target] += output
         elif self.head.kind == "regression":
-            output, slopes[target] = (
-                self.head.link(logits)[target],
-                self.head.link.slope(logits)[target],
-            )
+            output = self.head.link(logits)[target]
+            slopes[target] = self.head.link.slope(logits)[target]
         else:
             row, sign = (0, 2 * target - 1) if self.head.kind == "binary" else (target, 1)
             output = (np.tanh(sign * logits[row] / 2) + 1) / 2

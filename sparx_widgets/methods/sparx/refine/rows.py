@@ -23,8 +23,14 @@ _WIDE = 512
 """With more inputs than this, their full covariance matrix may be too costly."""
 _ROWS = 4000
 _CANDIDATES = 6
-_COALITIONS, _COALITION_WEIGHT = 1500, 0.1
-_WALK_ROWS, _WALK_WEIGHT = 3000, 0.5
+_COALITIONS = 1500
+"""How many mixes of the case and the reference a local fit gets."""
+_COALITION_WEIGHT = 0.1
+"""Their share of the weight of all rows."""
+_WALK_ROWS = 3000
+"""How many mixes of two rows a global fit gets."""
+_WALK_WEIGHT = 0.5
+"""Their share of the weight of all rows."""
 _JITTER = 0.6
 _VALUES = 6_000_000
 """The most input values, as rows times inputs, that are generated at once."""

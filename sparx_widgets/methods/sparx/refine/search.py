@@ -28,14 +28,20 @@ _BREADTH = 0.35
 _REASONS = 0.2
 _FIRST_LAYER_INTERVENTION = 0.8
 """Silencing is harder to get right where further layers of the model follow, so it weighs more."""
-_PIN, _OVERSHOOT = 100, 100
-"""The costs of missing the model's output at the case, and of breaking the paper's bounds."""
+_PIN = 100
+"""The cost of missing the model's output at the case."""
+_OVERSHOOT = 100
+"""The cost of breaking the paper's bounds."""
 _UNBOUNDED = np.full(2, 10.0)
 """The factors by which the two errors may grow when there is no paper's graph to bound them."""
 _BLENDS = (0.5, 0.9)
 """For each extra clustering that is tried, how much it goes by effects and not by activations."""
-_TRIAL_STEPS, _REGROUP_STEPS, _FINAL_STEPS = 6, 14, 150
-"""Each step is one evaluation of the loss."""
+_TRIAL_STEPS = 6
+"""How often the loss is evaluated to try one grouping."""
+_REGROUP_STEPS = 14
+"""The same after neurons have moved to other arguments."""
+_FINAL_STEPS = 150
+"""The same for the last run."""
 _STALL = 0.015
 _PATIENCE = 3
 """How many times more steps a global graph gets, since it is fitted once and not for each row."""
