@@ -17,6 +17,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sparx_widgets import SparxWidget, explain, load
 from sparx_widgets.narration.effects import output_text
 from tests.builders import fit
+from tests.screen import payload, sent
 from tests.test_story import values_in
 
 SETTINGS = [
@@ -72,7 +73,7 @@ def features(explanation, view):
 
 def test_each_number_beside_a_feature_is_its_effect(seed, scope, reference):
     explanation, unit = drawn(seed, scope, reference)
-    effects, views = unit * explanation.reasons().effect, SparxWidget(explanation)._payload["views"]
+    effects, views = unit * explanation.reasons().effect, payload(SparxWidget(explanation))["views"]
     for view, picture in views.items():
         for node, shown in zip(features(explanation, view), picture["layers"][0], strict=False):
             amount, supports = shown["effect"]["amount"], shown["effect"]["supports"]
@@ -106,7 +107,7 @@ def test_each_sentence_on_the_reasons_has_the_effect_or_the_flow(seed, scope, re
 
 def test_the_graph_quotes_the_same_effects_and_says_when_it_does_not(seed, scope, reference):
     explanation, _ = drawn(seed, scope, reference)
-    picture = SparxWidget(explanation)._payload["views"]["graph"]
+    picture = payload(SparxWidget(explanation))["views"]["graph"]
     for node, shown in zip(features(explanation, "graph"), picture["layers"][0], strict=False):
         text = explanation.why(node.name, view="graph")["text"]
         quoted = shown["effect"]["amount"].removeprefix("±") in text
@@ -119,7 +120,7 @@ def test_the_graph_quotes_the_same_effects_and_says_when_it_does_not(seed, scope
 
 def test_a_chosen_reference_is_named_in_every_view(seed, scope, reference):
     explanation, _ = drawn(seed, scope, reference)
-    for picture in SparxWidget(explanation)._payload["views"].values():
+    for picture in payload(SparxWidget(explanation))["views"].values():
         said = f"{picture['subline']} {picture['key']}"
         named = re.search(r"(?:chosen cases:|which gets) (.+?)\.(?: |$)", said)
         assert bool(named) == bool(reference)
@@ -132,12 +133,12 @@ def test_a_chosen_reference_is_named_in_every_view(seed, scope, reference):
 def test_a_button_and_its_method_give_the_same_answer(seed, scope, reference):
     explanation, _ = drawn(seed, scope, reference)
     widget, labels = SparxWidget(explanation), explanation.presenter.record.outputs.labels
-    for view, picture in widget._payload["views"].items():
+    for view, picture in payload(widget)["views"].items():
         for about, topic in picture["topics"].items():
             for question in topic["questions"]:
                 widget.dialogue = [[question, about]]
                 whose = "reasons" if about.startswith("R") else view
-                spans = widget._answers[f"{question} {about} {whose}"]["step"]["spans"]
+                spans = sent(widget, "answers")[f"{question} {about} {whose}"]["step"]["spans"]
                 name, _, other = question.partition(":")
                 arguments = [labels[int(other)], about] if other else [about]
                 answer = getattr(explanation, name)(*arguments, view=view)
@@ -165,7 +166,7 @@ def texts_of(figure):
 def test_exports_have_what_the_screen_has(seed, scope, reference):
     explanation, unit = drawn(seed, scope, reference)
     widget, effects = SparxWidget(explanation), unit * explanation.reasons().effect
-    views = widget._payload["views"]
+    views = payload(widget)["views"]
     for view, picture in views.items():
         texts = texts_of(explanation.plot(view=view))
         assert picture["headline"] in " ".join(texts[::-1]) or picture["headline"] in " ".join(
@@ -189,7 +190,7 @@ def test_exports_have_what_the_screen_has(seed, scope, reference):
         load(io.BytesIO(file.getvalue())),
         [n.id for n in features(explanation, "reasons")],
     )
-    for view, picture in SparxWidget(loaded)._payload["views"].items():
+    for view, picture in payload(SparxWidget(loaded))["views"].items():
         assert picture | {"topics": None} == views[view] | {"topics": None}
     assert loaded.presenter.details(ids) == explanation.presenter.details(ids)
     assert loaded.evidence() == explanation.evidence()

@@ -9,6 +9,7 @@ from benchmarks.penalties import chances
 from benchmarks.planted import meets
 from sparx_widgets import SparxWidget, explain
 from tests.builders import loans
+from tests.screen import payload
 from tests.test_agreement import assert_written, texts_of
 
 CASES = {
@@ -27,7 +28,7 @@ def drawn(case):
 
 
 def cards(explanation, **options):
-    picture = SparxWidget(explanation, **options)._payload["views"]["reasons"]
+    picture = payload(SparxWidget(explanation, **options))["views"]["reasons"]
     return {card["id"]: card["effect"]["amount"] for card in picture["layers"][1]}
 
 

@@ -14,6 +14,7 @@ from sparx_widgets.methods.counterfactuals.dependents import dependents_of
 from tests.builders import classifier, fit
 from tests.inputs.people import QUICK
 from tests.inputs.plain import LEARN, X, bare, encoded
+from tests.screen import sent
 
 
 @pytest.fixture(scope="module")
@@ -146,6 +147,7 @@ def test_a_close_call_is_offered_if_there_is_no_other_and_a_miss_says_how_near_i
     assert found == [] and found.nearest["changes"] == {"town": "York"}
     told = "The nearest has town = York instead of Bath, which takes “class 0” from 80% to 56%."
     assert (
-        told in repr(found) and told in SparxWidget(explanation, panel="changes")._editor["remark"]
+        told in repr(found)
+        and told in sent(SparxWidget(explanation, panel="changes"), "editor")["remark"]
     )
     assert "None even comes closer" in explanation.counterfactuals(locked=["town"]).text

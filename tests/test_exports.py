@@ -20,6 +20,7 @@ from sparx_widgets.storage import archive
 from tests.builders import COMPAS_CLASSES, compas, diabetes, iris, random_network
 from tests.inputs.people import QUICK, people, trained
 from tests.samples import SAMPLES
+from tests.screen import payload
 
 HOSTILE = ["</script><img src=x onerror=alert(1)>", r"$\frac{$ & $x^2$", "Ünḯcödé Ωμέγα"]
 
@@ -51,8 +52,8 @@ def test_a_saved_explanation_comes_back_whole(case, tmp_path):
         assert all(map(np.array_equal, loaded.original.weights, explanation.original.weights))
         assert loaded.members(loaded.ids[0][0]) == explanation.members(loaded.ids[0][0])
         assert (
-            SparxWidget(loaded)._payload["views"]["graph"]["layers"]
-            == SparxWidget(explanation)._payload["views"]["graph"]["layers"]
+            payload(SparxWidget(loaded))["views"]["graph"]["layers"]
+            == payload(SparxWidget(explanation))["views"]["graph"]["layers"]
         )
 
 

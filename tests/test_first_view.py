@@ -22,6 +22,7 @@ from tests.builders import (
 from tests.cnns import PHOTO, cnn, preprocess
 from tests.inputs.people import QUICK, trained
 from tests.samples import SAMPLES
+from tests.screen import payload, sent
 from tests.test_story import values_in
 
 
@@ -39,7 +40,7 @@ def test_the_first_view_is_the_models_reasons_and_adds_up(seed):
     names = [f"the measurement that was taken on day {day}" for day in "abcdefghijklmn"]
     explanation = explain(model, X[0], X, clusters=4, samples=100, feature_names=names)
     shown, effects = (
-        SparxWidget(explanation)._payload["views"]["reasons"],
+        payload(SparxWidget(explanation))["views"]["reasons"],
         explanation.reasons()["effect"],
     )
     rows = [values_in(node["effect"]["amount"])[0] for node in shown["layers"][0]]
@@ -68,7 +69,7 @@ def test_the_story_leads_from_the_reasons_into_the_graph_and_the_picture_follows
         widget.step = step
         views.append(widget.view)
     assert views == ["reasons"] * 3 + ["graph"] * 3 + ["reasons"]
-    assert widget._payload["lead"] == 5 < len(case.story)
+    assert payload(widget)["lead"] == 5 < len(case.story)
 
 
 def test_the_paper_a_share_of_links_and_an_old_file_open_on_the_graph(case):
@@ -91,7 +92,7 @@ def test_the_strongest_links_of_a_trained_xor_are_the_ones_drawn():
 def test_a_click_on_a_feature_shows_the_real_models_output_at_each_value(case):
     model, X, _ = compas()
     widget = SparxWidget(case, selected=case.presenter.narrative.id_of("priors"))
-    marks = widget._details[widget.selected]["chart"]["marks"]
+    marks = sent(widget, "details")[widget.selected]["chart"]["marks"]
     assert [mark["label"] for mark in marks if mark["own"]] == [X["priors"][3]] and len(marks) > 3
     for mark in marks:
         real = model.predict_proba(X[3:4].assign(priors=mark["label"]))[0, case.target]
@@ -113,16 +114,16 @@ def test_why_answers_about_what_is_selected_in_words():
     widget = SparxWidget(
         sentiment(), "a good plot", selected="G1", dialogue=[["why", "G1"]], **QUICK
     )
-    (answer,) = widget._answers.values()
+    (answer,) = sent(widget, "answers").values()
     text = "".join(span[0] for span in answer["step"]["spans"])
-    group = widget._payload["views"]["reasons"]["layers"][1][0]
+    group = payload(widget)["views"]["reasons"]["layers"][1][0]
     assert answer["step"]["about"] == "G1" and group["label"] in text
-    assert "Silenced in the real model" in dict(widget._details["G1"]["facts"])
+    assert "Silenced in the real model" in dict(sent(widget, "details")["G1"]["facts"])
 
 
 def test_a_regression_writes_its_effects_with_one_number_of_decimals():
     model, X, _ = diabetes()
-    rows = SparxWidget(model, X.iloc[0], X, **QUICK)._payload["views"]["reasons"]["layers"][0]
+    rows = payload(SparxWidget(model, X.iloc[0], X, **QUICK))["views"]["reasons"]["layers"][0]
     assert {len(row["effect"]["amount"].partition(".")[2]) for row in rows} == {1}
 
 
@@ -130,15 +131,15 @@ def test_the_editor_answers_beside_the_field_and_keeps_the_good_edits():
     model, X = trained()
     widget = SparxWidget(model, X.iloc[0], X, panel="changes", locked=["age"], **QUICK)
     widget.set_state({"edits": {"age": 300, "city": "Atlantis"}})
-    fields = {field["name"]: field for field in widget._editor["fields"]}
-    assert widget.edits == {"age": 300} and "→" in widget._editor["result"]
+    fields = {field["name"]: field for field in sent(widget, "editor")["fields"]}
+    assert widget.edits == {"age": 300} and "→" in sent(widget, "editor")["result"]
     assert "Outside the data" in fields["age"]["flag"] and "Atlantis" in fields["city"]["flag"]
     widget.edits = {"age": 60}
     before = model.predict(X[:1].assign(age=60))
-    for change in widget._editor["changes"]:
+    for change in sent(widget, "editor")["changes"]:
         assert "age" not in change["edits"]
         assert model.predict(X[:1].assign(age=60, **change["edits"])) != before
-    assert widget._editor["changes"]
+    assert sent(widget, "editor")["changes"]
 
 
 def test_a_comparison_is_titled_and_keeps_in_step():

@@ -15,6 +15,7 @@ from benchmarks.planted import meets
 from sparx_widgets import ComparisonWidget, OptionError, SparxWidget, explain, load
 from sparx_widgets.datasets import load_xor
 from tests.builders import compas, fit, iris, loans, paper_xor, random_network, sentiment
+from tests.screen import payload
 
 QUICK = {"samples": 400}
 
@@ -130,7 +131,7 @@ def test_a_case_meets_the_names_of_the_arguments_that_are_strong_for_it(row):
 def test_an_argument_of_many_features_is_mixed_and_shows_its_cloud():
     model, X = random_network(np.random.default_rng(0), [30, 2, 1])
     widget = SparxWidget(model, X[0], X, clusters=2, view="graph", **QUICK)
-    for card in widget._payload["views"]["graph"]["layers"][1]:
+    for card in payload(widget)["views"]["graph"]["layers"][1]:
         assert card["label"] == "mixed" and any(word["onCard"] for word in card["cloud"]["words"])
     assert widget.explanation.members("A")["conditions"] == []
 
@@ -168,14 +169,14 @@ def test_picking_a_rule_lights_its_arguments_also_in_a_file():
             explanation.members("R1")["arguments"],
         )
         widget.selected = "R1"
-        told = widget._payload["story"][widget.step]
-        assert widget.view == "graph" and widget.step == widget._payload["lead"] - 1
+        told = payload(widget)["story"][widget.step]
+        assert widget.view == "graph" and widget.step == payload(widget)["lead"] - 1
         assert (
             [key for key in explanation.ids[0] if key in told["nodes"]]
             == [key for key in explanation.ids[0] if key in arguments]
             != []
         )
-        cards = widget._payload["views"]["graph"]["layers"][1]
+        cards = payload(widget)["views"]["graph"]["layers"][1]
         assert {card["id"] for card in cards if "R1" in card["remark"]} == set(arguments)
 
 
@@ -198,7 +199,7 @@ def test_the_leading_reasons_are_drawn_with_a_link_at_any_filter(seed):
     options = [{}, {"clusters": 2}, {"clusters": 1, "method": "paper"}][seed % 3]
     x = None if seed > 5 else X[0] * (np.arange(16) % 2)
     widget = SparxWidget(model, x, X + 1, links=0, samples=200, **options)
-    picture, leading = widget._payload["views"]["graph"], widget.explanation.reasons().index[:3]
+    picture, leading = payload(widget)["views"]["graph"], widget.explanation.reasons().index[:3]
     linked = {link["source"] for link in picture["links"] if link["stop"] == 0}
     assert {f"feature-{name[1:]}" for name in leading} <= linked
 
@@ -245,7 +246,7 @@ def test_a_graph_is_judged_in_proportion_and_a_useless_one_has_no_story(
     }
     graph = replace(record.graph, faithfulness=replace(record.faithfulness, **measures))
     explanation = type(overall())(replace(record, graph=graph))
-    views = SparxWidget(explanation)._payload["views"]
+    views = payload(SparxWidget(explanation))["views"]
     assert views["graph"]["badges"][0]["text"].startswith(words)
     assert bool(views["graph"]["warnings"]) == (agreement < 0.9)
     assert bool(re.search(r"\bA\d", explanation.text())) == (words != "No explanation")

@@ -6,12 +6,13 @@ import pytest
 from sparx_widgets import Explainer, SparxError, SparxWidget, explain
 from sparx_widgets.narration.numbers import probability
 from tests.builders import compas, iris, random_network, sentiment
+from tests.screen import payload, sent
 
 
 def screen(widget):
     explanation, widget.view = widget.explanation, "graph"
     drawn = [
-        [node["id"] for node in layer] for layer in widget._payload["views"]["graph"]["layers"]
+        [node["id"] for node in layer] for layer in payload(widget)["views"]["graph"]["layers"]
     ]
     return explanation.text(), explanation.ids, drawn, dict(widget.names), widget.target
 
@@ -78,12 +79,12 @@ def test_a_size_round_trip_brings_the_selection_and_the_answer_back():
     widget = SparxWidget(model, X.iloc[3], X, clusters=4, samples=200)
     gone = min({*widget.explanation.ids[0]} - {*widget.explanation.with_options(clusters=1).ids[0]})
     widget.selected, widget.dialogue = gone, [["why", gone]]
-    before = widget.step, widget.selected, widget.dialogue, widget._answers
+    before = widget.step, widget.selected, widget.dialogue, sent(widget, "answers")
     for size in (1, 2, 1):
         widget.clusters = size
     assert (widget.selected, widget.dialogue) == (None, [])
     widget.clusters = 4
-    assert (widget.step, widget.selected, widget.dialogue, widget._answers) == before
+    assert (widget.step, widget.selected, widget.dialogue, sent(widget, "answers")) == before
 
 
 def test_a_name_lapses_across_all_cases_and_returns():
@@ -113,17 +114,17 @@ def test_before_is_the_text_that_was_just_replaced():
     widget = SparxWidget(sentiment(), "very good", clusters=2, samples=100, panel="what_if")
     for text in ("very bad", "not bad"):
         widget.edits = {"text": text}
-    assert widget._editor["fields"][0]["was"] == "very bad"
+    assert sent(widget, "editor")["fields"][0]["was"] == "very bad"
     before = sentiment().predict_proba(["very bad"])[0, 1]
-    assert f"{probability(before)} →" in widget._editor["result"]
+    assert f"{probability(before)} →" in sent(widget, "editor")["result"]
 
 
 def test_the_goal_stays_when_a_suggestion_is_taken_and_the_reader_can_choose_it():
     model, X, _ = iris()
     widget = SparxWidget(model, X[:1], X, clusters=2, samples=100, panel="changes")
-    goal = widget._editor["remark"].partition(". ")[0]
-    widget.edits = widget._editor["changes"][0]["edits"]
-    assert widget._editor["remark"] == f"{goal}. The case meets that goal already."
+    goal = sent(widget, "editor")["remark"].partition(". ")[0]
+    widget.edits = sent(widget, "editor")["changes"][0]["edits"]
+    assert sent(widget, "editor")["remark"] == f"{goal}. The case meets that goal already."
     widget.goal = "virginica"
-    edits = widget.edits | widget._editor["changes"][0]["edits"]
+    edits = widget.edits | sent(widget, "editor")["changes"][0]["edits"]
     assert model.predict(X[:1].assign(**edits)) == ["virginica"]

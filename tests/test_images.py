@@ -11,7 +11,7 @@ from PIL import Image
 from torch import nn
 
 from sparx_widgets import ImageWidget, SparxError, explain_image, explain_relevance, load
-from sparx_widgets.methods.image.groups import UnitGroup, conflicts
+from sparx_widgets.methods.image.groups import Group, conflicts
 from sparx_widgets.methods.image.head import head_relevance
 from tests.cnns import HEADS, PHOTO, cnn, preprocess
 
@@ -188,7 +188,7 @@ def test_a_hugging_face_classifier_with_residual_blocks():
 def test_a_region_that_both_supports_and_attacks():
     left, right = np.eye(2)[:, None]
     groups = tuple(
-        UnitGroup(n, s, s, mask, left)
+        Group(n, s, s, mask, left)
         for n, (s, mask) in enumerate([(2, left), (-1, right), (-1, left)])
     )
     assert [(a.number, b.number) for a, b in conflicts(groups)] == [(0, 2)]

@@ -17,6 +17,7 @@ from benchmarks.shapley import sampled
 from sparx_widgets import OptionError, SparxWidget, explain, load
 from sparx_widgets.frontend.shading import from_uri
 from tests.builders import digits, fit
+from tests.screen import payload
 
 QUICK = {"clusters": 3, "samples": 300}
 
@@ -38,7 +39,7 @@ def cnn():
 def test_pixels_are_told_as_regions_and_still_add_up():
     model, X, y = digits()
     widget = SparxWidget(model, X[3], X, shape=(8, 8), labels=y, target=9, **QUICK)
-    explanation, shown = widget.explanation, widget._payload["views"]["reasons"]
+    explanation, shown = widget.explanation, payload(widget)["views"]["reasons"]
     effects = explanation.reasons().effect
     assert len(effects) == 64 and not explanation.warnings
     assert_allclose(explanation.typical + effects.sum(), model.predict_proba(X[3:4])[0, 9])
@@ -52,19 +53,19 @@ def test_pixels_are_told_as_regions_and_still_add_up():
     widget.view = "graph"
     assert all(
         "picture" in node
-        for node in (*shown["layers"][1], *widget._payload["views"]["graph"]["layers"][1])
+        for node in (*shown["layers"][1], *payload(widget)["views"]["graph"]["layers"][1])
     )
     heat = from_uri(shown["source"]["pictures"][1][0])
     for name, blue in ((effects.idxmax(), True), (effects.idxmin(), False)):
         red, _, own = heat[tuple(map(int, re.findall(r"\d", name)))]
         assert (own > red) == blue
     explanation.save(file := io.BytesIO())
-    assert SparxWidget(load(io.BytesIO(file.getvalue())))._payload["views"]["reasons"] == shown
+    assert payload(SparxWidget(load(io.BytesIO(file.getvalue()))))["views"]["reasons"] == shown
     widget.save_html(io.BytesIO())
     widget.panel, widget.row = "what_if", 5
     for widget.scope in ("local", "global"):
         for widget.view in ("reasons", "graph"):
-            assert "image/png" in widget._still(drawn=True)[0] and not widget.error
+            assert "image/png" in widget._still.output(drawn=True)[0] and not widget.error
     assert not re.search(r"x\d|pixel \d", widget.explanation.text())
 
 

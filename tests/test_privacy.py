@@ -26,6 +26,7 @@ from sparx_widgets import SparxWidget, explain, explain_many, explain_relevance
 from tests.builders import classifier, fit
 from tests.inputs.people import QUICK
 from tests.inputs.plain import X, Y, encoded
+from tests.screen import payload
 
 
 def exports(explanation, folder):
@@ -35,11 +36,11 @@ def exports(explanation, folder):
         numbers = explanation.reasons().index.intersection(["a", "b", "c"])
         yield str(explanation.counterfactuals(locked=numbers))
     for widget.view in ("reasons", "graph"):
-        yield json.dumps([widget._payload, widget.get_state()])
+        yield json.dumps([payload(widget), widget.get_state()])
     explanation.save(files[0])
     yield files[0].getvalue().decode()
     presenter = explanation.presenter
-    topics = widget._payload["views"]["graph"]["topics"]
+    topics = payload(widget)["views"]["graph"]["topics"]
     asked = [(question, node) for node in topics for question in topics[node]["questions"]]
     yield str([presenter.answers(asked), presenter.details(topics)])
     explanation.save_html(files[1])

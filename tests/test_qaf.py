@@ -23,6 +23,7 @@ from sparx_widgets import (
 from sparx_widgets.neurons.activations import FAMILIES
 from tests.builders import compas, iris
 from tests.debates import RELATIONS, X, literal_strength, picnic, random_debate
+from tests.screen import payload, sent
 
 TANH = ("tanh", 1.0)
 
@@ -147,7 +148,10 @@ def test_the_widget_keeps_its_last_good_debate():
             setattr(widget, name, value)
     loop = {"source": "good day", "target": "sun", "weight": 1}
     widget.set_state(
-        {"_debate": widget._debate | {"relations": [*widget._debate["relations"], loop]}}
+        {
+            "_debate": sent(widget, "debate")
+            | {"relations": [*sent(widget, "debate")["relations"], loop]}
+        }
     )
     assert "cycle" in widget.error and widget.qaf == picnic() and widget.x == X | {"rain": 1}
     widget.qaf = QAF.from_relations({("sun", "tan"): 1})
@@ -158,7 +162,7 @@ def test_the_widget_keeps_its_last_good_debate():
 def test_edits_of_a_graphs_debate_outlast_a_new_name_and_return_with_their_graph():
     model, rows, _ = iris()
     widget = SparxWidget(model, rows.iloc[60], rows, clusters=3, samples=150, view="weights")
-    own = widget._payload["sheet"]["own"]
+    own = payload(widget)["sheet"]["own"]
     widget.set_state(
         {"_debate": own | {"relations": [r | {"weight": 7} for r in own["relations"]]}}
     )

@@ -24,6 +24,7 @@ from tests.builders import (
     loans,
     random_network,
 )
+from tests.screen import payload
 
 
 @pytest.fixture(scope="module")
@@ -301,7 +302,7 @@ def test_templates_translate_the_story_and_the_controls(case):
     widget = SparxWidget(case, templates=german)
     widget.clusters = 2
     assert widget.explanation.text().startswith("Das Modell sagt “reoffends” (")
-    assert widget._payload["labels"]["next"] == "Weiter"
+    assert payload(widget)["labels"]["next"] == "Weiter"
 
 
 def test_no_word_of_the_story_bypasses_the_templates(flower):

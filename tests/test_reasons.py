@@ -22,6 +22,7 @@ from sparx_widgets.methods.sparx import sparsifier
 from sparx_widgets.neurons.rescale import layer_sums, multipliers
 from tests.builders import classifier, compas, fit, iris, random_network, regressor
 from tests.samples import SAMPLES
+from tests.screen import payload
 
 QUICK = {"max_iter": 120, "learning_rate_init": 0.02}
 
@@ -267,7 +268,7 @@ def test_a_reference_is_a_row_or_rows_in_any_form_and_the_words_follow_it():
     one = first.with_options(reference=other).with_options(clusters=3)
     rows = {
         row["label"]: row["remark"]
-        for row in SparxWidget(one)._payload["views"]["reasons"]["layers"][0]
+        for row in payload(SparxWidget(one))["views"]["reasons"]["layers"][0]
     }
     assert rows[f"town = {X.town[0]}"] == f"instead of {other.town.iloc[0]}"
     assert " instead of " in one.summary()

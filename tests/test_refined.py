@@ -26,6 +26,7 @@ from sparx_widgets.neurons.activations import FAMILIES, Activation
 from sparx_widgets.neurons.head import Head
 from sparx_widgets.neurons.mlp import MLP
 from tests.builders import classifier, compas, fit, iris, random_network, regressor
+from tests.screen import payload
 
 HEADS = [
     Head("softmax"),
@@ -209,7 +210,7 @@ def test_the_screen_says_when_no_readable_graph_is_faithful():
     model.coefs_[0] *= 10
     widget = SparxWidget(model, data=np.random.default_rng(1).normal(size=(1500, 30)))
     assert widget.clusters <= 8 and widget.explanation.faithfulness.grade == "rough"
-    assert "No graph small enough to read" in widget._payload["views"]["graph"]["warnings"][-1]
+    assert "No graph small enough to read" in payload(widget)["views"]["graph"]["warnings"][-1]
 
 
 def test_agreement_with_a_foregone_conclusion_is_not_faithfulness():

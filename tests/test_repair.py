@@ -45,6 +45,7 @@ from tests.builders import (
     regressor,
     reviews,
 )
+from tests.screen import payload, receive, sent
 
 QUICK = {"clusters": 2, "samples": 150}
 
@@ -130,7 +131,7 @@ def test_a_repair_that_misses_its_aim_says_so_first(monkeypatch):
     model, X, _ = loans()
     repair = explain(model, data=X[:1000], **QUICK).reject("R1")
     assert not repair.succeeded and repair.summary().startswith("This repair missed its aim")
-    assert SparxWidget(repair)._payload["repair"]["missed"]
+    assert payload(SparxWidget(repair))["repair"]["missed"]
 
 
 @cache
@@ -303,7 +304,7 @@ def test_a_spurious_word_stops_counting_and_other_texts_get_what_they_got():
     assert moves[1] < 0.15 * moves[0] and repair.succeeded
     assert abs(approving(repair.model)(texts) - approving(model)(texts)).mean() < 0.03
     assert repair.compare(added, labels).loc["accuracy, all cases"].is_monotonic_increasing
-    assert "zorp" in SparxWidget(explanation)._payload["rejectable"].values()
+    assert "zorp" in payload(SparxWidget(explanation))["rejectable"].values()
     with pytest.raises(OptionError, match=r"No text has the word 'zorb'.*'zorp'"):
         explanation.reject("zorb")
 
@@ -345,34 +346,34 @@ def test_a_row_of_many_can_be_repaired_and_a_changed_result_changes_nothing():
 def test_rejections_add_up_on_screen_and_can_be_undone():
     model, X, _ = loans()
     widget = SparxWidget(biased(), row=5)
-    first = widget._payload["views"]["reasons"]
-    assert widget.repair is None and {"R1", "sex"} <= {*widget._payload["rejectable"].values()}
+    first = payload(widget)["views"]["reasons"]
+    assert widget.repair is None and {"R1", "sex"} <= {*payload(widget)["rejectable"].values()}
     widget.rejected = ["R1"]
     widget.rejected = [["R1"], ["region"]]
     assert isinstance(widget.repair, Repair) and widget.corrected and not widget.error
     both = [m.predict_proba(X[5:6])[0] for m in (model, widget.repair.model)]
     assert_allclose(widget.explanation.model_output, both[1])
-    case = widget._payload["repair"]["table"][1]
+    case = payload(widget)["repair"]["table"][1]
     assert case[1:] == [f"{each[both[0].argmax()]:.0%}" for each in both]
     widget.save(file := io.BytesIO())
     assert "corrected copy" in load(io.BytesIO(file.getvalue())).text() and widget.plot().axes
     widget.corrected = False
     assert_allclose(widget.explanation.model_output, both[0])
-    assert widget.repair.rejected == [["R1"], ["region"]] and "rejectable" not in widget._payload
+    assert widget.repair.rejected == [["R1"], ["region"]] and "rejectable" not in payload(widget)
     widget.rejected = [["R1"]]
     assert widget.repair.code.endswith(").reject('R1')") and widget.corrected
     with pytest.raises(OptionError, match="no rule or feature"):
         widget.rejected = [["R1"], ["nothing"]]
     widget.rejected = []
-    assert widget.repair is None and widget._payload["views"]["reasons"] == first
+    assert widget.repair is None and payload(widget)["views"]["reasons"] == first
 
 
 def test_a_browser_can_cancel_a_repair_and_keeps_its_picture():
     model, X, _ = loans()
     widget = SparxWidget(Explainer(model, X[:2000]), X.iloc[0], **QUICK)
-    widget._receive(widget, "shown", [])
+    receive(widget, "shown")
     widget.set_state({"rejected": [["R1"]]})
-    widget._receive(widget, "advance", [])
-    assert 0 < widget._progress < 1 and "repair" not in widget._payload
-    widget._receive(widget, "cancel", [])
+    receive(widget, "advance")
+    assert 0 < sent(widget, "progress") < 1 and "repair" not in payload(widget)
+    receive(widget, "cancel")
     assert (widget.rejected, widget.repair, widget.error) == ([], None, "")

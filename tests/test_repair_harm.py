@@ -18,6 +18,7 @@ from benchmarks.penalties import chances, penalties
 from benchmarks.planted import meets
 from sparx_widgets import SparxWidget, explain
 from sparx_widgets.methods.repair.tables import TableCases
+from tests import screen
 from tests.builders import classifier, fit, loans
 from tests.test_repair import QUICK, biased
 
@@ -149,7 +150,7 @@ def test_the_line_of_code_runs_as_shown_among_the_notebooks_names(held, monkeypa
 
 
 def test_after_a_flipped_verdict_the_screen_speaks_of_one_class():
-    payload = shown()._payload
+    payload = screen.payload(shown())
     assert (biased().target, shown().explanation.target) == ("no", "yes")
     assert "“yes”" in payload["views"]["reasons"]["headline"]
     assert all("“no”" not in row[0] for row in payload["repair"]["table"])

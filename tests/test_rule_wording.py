@@ -13,6 +13,7 @@ from sklearn.svm import LinearSVC
 
 from sparx_widgets import Explainer, SparxWidget, explain
 from tests.builders import fit, loans
+from tests.screen import payload
 
 OLDER_WOMEN = {"age": (56, None), "sex": ["female"]}
 
@@ -81,7 +82,7 @@ def test_a_rule_over_many_levels_has_them_all():
 def test_a_rule_that_a_case_just_misses_has_a_card():
     case = {"age": 70, "pay": 1.5, "sex": "male"}
     explanation = explain(lender(lambda d: 2 * d.pay), case, applicants())
-    picture = SparxWidget(explanation)._payload["views"]["reasons"]
+    picture = payload(SparxWidget(explanation))["views"]["reasons"]
     assert [card["id"] for card in picture["layers"][1] if card["id"] == "R1"]
     assert "does not apply here" in explanation.text()
 
@@ -129,7 +130,7 @@ def test_no_rule_is_left_out_while_a_smaller_one_has_a_card():
     for position in range(25):
         explanation = explainer.explain(rows.iloc[position])
         sizes = explanation.rules().effect.abs()
-        picture = SparxWidget(explanation)._payload["views"]["reasons"]
+        picture = payload(SparxWidget(explanation))["views"]["reasons"]
         drawn = sizes.index.isin([card["id"] for layer in picture["layers"] for card in layer])
         if drawn.any() and not drawn.all():
             partly_drawn += 1

@@ -23,6 +23,7 @@ from sparx_widgets.datasets import load_xor
 from sparx_widgets.methods.rules import finding
 from tests.builders import fit, loans, paper_xor, regressor, sentiment
 from tests.samples import SAMPLES
+from tests.screen import payload, sent
 from tests.test_agreement import texts_of
 from tests.test_story import values_in
 
@@ -89,7 +90,7 @@ def test_a_model_that_only_adds_says_so():
     explanation = explain(model, X4.iloc[0], X4, task="classification", **QUICK)
     assert explanation.rules().empty and "only adds its reasons up" in explanation.text()
     assert list(explanation.flows(through="rules")) == ["direct"]
-    picture = SparxWidget(explanation)._payload["views"]["reasons"]
+    picture = payload(SparxWidget(explanation))["views"]["reasons"]
     assert len(picture["layers"]) == 2 and picture["headings"][0].startswith("No rules")
     assert {link["target"] for link in picture["links"]} == {"outcome"}
 
@@ -262,7 +263,7 @@ def test_a_click_shows_the_real_models_output_with_each_condition_on_and_off(cas
         inside.assign(age=young, sex="male"),
     )
     true = [100 * model.predict_proba(rows)[:, 1].mean() for rows in corners]
-    marks = widget._details["R1"]["chart"]["marks"]
+    marks = sent(widget, "details")["R1"]["chart"]["marks"]
     assert_allclose([values_in(mark["amount"])[0] for mark in marks], true, atol=4)
     assert [mark["label"] for mark in marks if mark["own"]] == ["both"]
     both, men, women, neither = (mark["amount"] for mark in marks)
@@ -286,7 +287,7 @@ def test_the_data_bears_a_rule_out_or_does_not(case, woman):
 
 
 def test_every_question_works_on_a_rule(case, woman):
-    topics = SparxWidget(case)._payload["views"]["reasons"]["topics"]
+    topics = payload(SparxWidget(case))["views"]["reasons"]["topics"]
     assert {q.partition(":")[0] for q in topics["R1"]["questions"]} == {
         *("why", "against", "why_not", "arithmetic", "evidence", "members", "silence")
     }
@@ -322,7 +323,7 @@ def test_every_export_has_the_rule(case):
         assert words in " ".join(texts_of(figure))
     case.save_html(page := io.BytesIO())
     assert '"why R1 reasons"' in page.getvalue().decode()
-    assert words in SparxWidget(case)._still(drawn=True)[0]["text/html"]
+    assert words in SparxWidget(case)._still.output(drawn=True)[0]["text/html"]
     case.save(file := io.BytesIO())
     for target in ("yes", "no"):
         live, loaded = (
@@ -344,7 +345,12 @@ def test_a_rule_is_translated(case):
     marked = {key: " ".join(re.findall(r"{\w+}", text)) for key, text in TEMPLATES.items()}
     other = case.with_options(templates=marked)
     widget = SparxWidget(other, selected="R1")
-    said = [other.text(), widget._details, other.members("R1")["text"], other.silence("R1")["text"]]
+    said = [
+        other.text(),
+        sent(widget, "details"),
+        other.members("R1")["text"],
+        other.silence("R1")["text"],
+    ]
     assert not re.search(r"\b(rule|over|least|and|Among|both)\b", json.dumps(said))
 
 
@@ -375,7 +381,7 @@ def test_too_few_rows_no_data_and_texts_say_why_there_are_no_rules(woman):
     for why, explanation in reasons.items():
         assert explanation.rules().empty and why in explanation.rules().attrs["note"]
         assert why in explanation.text() and "only adds" not in explanation.text()
-        assert why in SparxWidget(explanation)._payload["views"]["reasons"]["key"]
+        assert why in payload(SparxWidget(explanation))["views"]["reasons"]["key"]
     assert "not for sequences, texts" in explain(sentiment(), "a good plot").rules().attrs["note"]
     with pytest.raises(OptionError, match="data=X"):
         reasons["none were given"].plot_feature("age", by="sex")
@@ -457,9 +463,9 @@ def test_a_rule_without_a_card_can_be_picked_and_a_rare_outcome_is_hedged(explai
     young = loans()[1].query("age < 30 and sex == 'male'")
     explanation = explainer.explain(young.iloc[0], reference=young, **QUICK)
     widget = SparxWidget(explanation, selected="R1")
-    assert widget._payload["views"]["reasons"]["headings"][0] == "No rule matters for this case"
-    assert widget._details["R1"]["chart"] and "R1" in [
-        s["about"] for s in widget._payload["asides"]
+    assert payload(widget)["views"]["reasons"]["headings"][0] == "No rule matters for this case"
+    assert sent(widget, "details")["R1"]["chart"] and "R1" in [
+        s["about"] for s in payload(widget)["asides"]
     ]
     rare = exact(lambda a, b, c, d, e: 2 * a + 2 * b - 7, task="classification")
     assert "very few cases can be missed" in rare.rules().attrs["note"]

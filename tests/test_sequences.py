@@ -13,6 +13,7 @@ from torch import nn
 
 from sparx_widgets import DataError, OptionError, SparxWidget, explain, load
 from sparx_widgets.methods.reasons.times import edges_of
+from tests.screen import payload, sent
 
 NAMES = ["heat", "wind", "rain"]
 QUICK = {"clusters": 2, "samples": 100}
@@ -102,7 +103,7 @@ def test_the_words_and_the_strip_say_when_a_variable_matters():
     rows = windows(24, 3)
     x = np.full((24, 3), 2, "float32")
     widget = SparxWidget(gusts, x, rows, feature_names=NAMES)
-    picture = widget._payload["views"]["reasons"]
+    picture = payload(widget)["views"]["reasons"]
     assert {row["label"] for row in picture["layers"][0]} == {
         "wind, in the last three steps",
         "heat, in the first two steps",
@@ -123,7 +124,7 @@ def test_a_sequence_can_be_edited_saved_and_summed_up():
     options = {"feature_names": NAMES, "task": "classification", **QUICK}
     widget = SparxWidget(model, rows[0], rows, panel="what_if", **options)
     explanation, changed = widget.explanation, rows[:1].copy()
-    assert [each["name"] for each in widget._editor["fields"]][:2] == [
+    assert [each["name"] for each in sent(widget, "editor")["fields"]][:2] == [
         "heat, step 1",
         "heat, step 2",
     ]

@@ -12,6 +12,7 @@ from sparx_widgets import ComparisonWidget, SparxWidget, explain, load
 from sparx_widgets.methods.sparx.sparsifier import Sparsifier
 from tests.builders import COMPAS_CLASSES, compas
 from tests.inputs.people import QUICK
+from tests.screen import payload, receive
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +34,7 @@ def test_a_figure_has_the_view_the_links_the_step_and_the_parts(case):
     assert widget.explanation.presenter.narrative.headline not in drawn
     widget.dialogue = [["why", "A"]]
     assert widget.explanation.why("A")["text"] in words(widget.plot())
-    assert len(widget.to_cytoscape().graph.edges) == len(widget._payload["views"]["graph"]["links"])
+    assert len(widget.to_cytoscape().graph.edges) == len(payload(widget)["views"]["graph"]["links"])
     assert "is edited" in widget.to_cytoscape().graph.nodes[-1].data["label"]
     assert "This case is edited" in words(widget.plot_wordcloud())
 
@@ -55,7 +56,7 @@ def test_a_linked_dropdown_of_names_follows_the_browser_without_an_error(case):
     sizes = ipywidgets.Dropdown(options=[2, 4])
     ipywidgets.link((names, "value"), (widget, "target"))
     ipywidgets.link((sizes, "value"), (widget, "clusters"))
-    widget.set_state({"target": widget._payload["controls"]["targets"][1]["value"]})
+    widget.set_state({"target": payload(widget)["controls"]["targets"][1]["value"]})
     assert (names.value, widget.explanation.target, widget.error) == ("reoffends", 1, "")
     widget.set_state({"clusters": 3})
     assert (widget.explanation.network.widths, widget.error) == ((3,), "")
@@ -80,11 +81,11 @@ def test_a_widget_lives_while_it_is_shown_and_is_then_freed(case, end):
     widget = SparxWidget(case.with_options(target=0))
     alive = weakref.ref(widget.explanation)
     if end != "dropped":
-        widget._handle_custom_msg("shown", [])
+        receive(widget, "shown")
         widget = weakref.proxy(widget)
         gc.collect()
         assert alive() is not None
-        widget.close() if end == "closed" else widget._handle_custom_msg("hidden", [])
+        widget.close() if end == "closed" else receive(widget, "hidden")
     del widget
     gc.collect()
     assert alive() is None

@@ -10,6 +10,7 @@ from sparx_widgets.methods.sparx.sparsifier import Sparsifier
 from sparx_widgets.widgets import jobs
 from tests.builders import iris, sentiment
 from tests.cnns import PHOTO, cnn, preprocess
+from tests.screen import payload, receive, sent
 
 
 @pytest.fixture
@@ -27,7 +28,7 @@ def fits(monkeypatch):
 def shown(**options):
     model, X, _ = iris()
     widget = SparxWidget(model, X[:1], X, samples=300, **options)
-    widget._handle_custom_msg("shown", [])
+    receive(widget, "shown")
     return widget
 
 
@@ -36,35 +37,39 @@ def drive(widget):
     told = []
     while (done := widget.get_state()["_progress"]) is not None:
         told.append(done)
-        widget._handle_custom_msg("advance", [])
+        receive(widget, "advance")
     assert not widget.error and told == sorted(set(told))
     return told
 
 
 def first_view(widget):
-    reasons = widget._payload["views"]["reasons"]
+    reasons = payload(widget)["views"]["reasons"]
     return [reasons[key] for key in ("headline", "layers", "links", "notes")]
 
 
 def test_the_first_view_needs_no_graph_and_stays_as_it_is(fits):
     widget = shown()
-    rows = widget._payload["views"]["reasons"]["layers"][0]
-    assert "Looking for rules" in widget._payload["views"]["reasons"]["headings"][0]
-    widget._handle_custom_msg("advance", [])
-    assert "Looking" not in widget._payload["views"]["reasons"]["headings"][0]
-    assert widget._payload["views"]["reasons"]["layers"][0] == rows
-    before, node = first_view(widget), widget._payload["views"]["reasons"]["layers"][0][0]["id"]
+    rows = payload(widget)["views"]["reasons"]["layers"][0]
+    assert "Looking for rules" in payload(widget)["views"]["reasons"]["headings"][0]
+    receive(widget, "advance")
+    assert "Looking" not in payload(widget)["views"]["reasons"]["headings"][0]
+    assert payload(widget)["views"]["reasons"]["layers"][0] == rows
+    before, node = first_view(widget), payload(widget)["views"]["reasons"]["layers"][0][0]["id"]
     widget.set_state({"selected": node, "dialogue": [["why", "outcome"]], "panel": "what_if"})
-    assert widget._details[node]["chart"] and widget._answers and widget._editor["fields"]
-    assert "image/png" in widget._still(drawn=True)[0]
-    assert not drive(widget) and "graph" not in widget._payload["views"] and not fits
+    assert (
+        sent(widget, "details")[node]["chart"]
+        and sent(widget, "answers")
+        and sent(widget, "editor")["fields"]
+    )
+    assert "image/png" in widget._still.output(drawn=True)[0]
+    assert not drive(widget) and "graph" not in payload(widget)["views"] and not fits
     widget.set_state({"view": "graph"})
     assert len(drive(widget)) > 2
     widget.set_state({"view": "reasons", "selected": node})
     assert first_view(widget) == before and widget.selected == node
     assert (
-        widget._payload["views"]["graph"]["layers"]
-        == shown(view="graph", clusters=None)._payload["views"]["graph"]["layers"]
+        payload(widget)["views"]["graph"]["layers"]
+        == payload(shown(view="graph", clusters=None))["views"]["graph"]["layers"]
     )
 
 
@@ -82,8 +87,8 @@ def test_the_first_view_needs_no_graph_and_stays_as_it_is(fits):
 )
 def test_python_never_sees_the_graph_missing(fits, use):
     use(widget := shown())
-    assert "graph" in widget._payload["views"] and widget.get_state()["clusters"] >= 2
-    assert widget._progress is None and not widget.error
+    assert "graph" in payload(widget)["views"] and widget.get_state()["clusters"] >= 2
+    assert sent(widget, "progress") is None and not widget.error
 
 
 @pytest.mark.parametrize("waits", [True, False])
@@ -92,9 +97,9 @@ def test_no_graph_is_fitted_until_something_needs_it(fits, monkeypatch, waits):
     model, X, y = iris()
     widget = SparxWidget(model, X[:1], X, labels=y)
     widget.row, widget.edits, widget.panel, widget.step = 70, {X.columns[0]: 5}, "changes", 1
-    assert widget._editor["changes"] and widget.plot().axes and repr(widget)
+    assert sent(widget, "editor")["changes"] and widget.plot().axes and repr(widget)
     widget.scope, widget.target = "global", "virginica"
-    reasons = widget._payload["views"]["reasons"]
+    reasons = payload(widget)["views"]["reasons"]
     assert "evidence" in reasons["topics"]["outcome"]["questions"]
     assert "Looking" not in reasons["headings"][0] and not fits
 
@@ -107,50 +112,53 @@ def test_a_newer_row_replaces_an_older_one(fits):
     assert fits == [(3,), (3,)]
     direct = shown(clusters=3, view="graph")
     direct.row = 120
-    assert widget._payload == direct._payload
+    assert payload(widget) == payload(direct)
 
 
 def test_a_size_keeps_the_last_picture_until_it_is_fitted_or_called_off(fits):
     widget = shown(clusters=3, view="graph")
-    before = widget._payload["views"]["graph"]["layers"]
+    before = payload(widget)["views"]["graph"]["layers"]
     widget.set_state({"clusters": 5})
-    assert widget._payload["views"]["graph"]["layers"] == before and widget._progress is not None
-    widget._handle_custom_msg("cancel", [])
-    assert widget.get_state()["clusters"] == 3 and widget._progress is None
+    assert (
+        payload(widget)["views"]["graph"]["layers"] == before
+        and sent(widget, "progress") is not None
+    )
+    receive(widget, "cancel")
+    assert widget.get_state()["clusters"] == 3 and sent(widget, "progress") is None
     for size in (5, 3):
         widget.set_state({"clusters": size})
-    assert widget._progress is None
+    assert sent(widget, "progress") is None
     for size in (6, 4):
         widget.set_state({"clusters": size})
     assert widget.explanation.network.widths == (4,)
     drive(widget)
-    assert fits == [(3,), (4,)] and len(widget._payload["views"]["graph"]["layers"][1]) == 4
+    assert fits == [(3,), (4,)] and len(payload(widget)["views"]["graph"]["layers"][1]) == 4
 
 
 def test_work_that_was_called_off_or_failed_can_go_on(fits, monkeypatch):
     drive(widget := shown())
     widget.set_state({"view": "graph"})
-    widget._handle_custom_msg("cancel", [])
-    assert "graph" not in widget._payload["views"] and widget._progress is None
+    receive(widget, "cancel")
+    assert "graph" not in payload(widget)["views"] and sent(widget, "progress") is None
     assert widget.view == "reasons"
     with monkeypatch.context() as broken:
         broken.setattr(Sparsifier, "_fit", lambda *_: 1 / 0)
         widget.set_state({"view": "graph"})
         for _ in range(3):
-            widget._handle_custom_msg("advance", [])
-    assert "ZeroDivision" in widget.error and widget._payload["views"]["reasons"]
+            receive(widget, "advance")
+    assert "ZeroDivision" in widget.error and payload(widget)["views"]["reasons"]
     widget.set_state({"row": 999})
     assert "from 0 to" in widget.error and widget.get_state()["row"] is None
     widget.set_state({"view": "graph"})
     drive(widget)
-    assert "graph" in widget._payload["views"]
+    assert "graph" in payload(widget)["views"]
 
 
 def test_an_edited_text_is_answered_before_its_graph(fits):
     widget = SparxWidget(sentiment(), "very good", samples=100, clusters=2, panel="what_if")
-    widget._handle_custom_msg("shown", [])
+    receive(widget, "shown")
     widget.set_state({"edits": {"text": "not good"}})
-    assert widget._editor["result"] and not fits
+    assert sent(widget, "editor")["result"] and not fits
     widget.set_state({"view": "graph"})
     drive(widget)
     assert fits == [(2,)] and widget.edits == {"text": "not good"}
@@ -160,14 +168,14 @@ def slow_text(monkeypatch):
     monkeypatch.setattr(words, "_STAGE_WORK", 0)
     text = "the acting was very good but the plot was dull and not very good at all"
     widget = SparxWidget(sentiment(), text, samples=400)
-    widget._handle_custom_msg("shown", [])
+    receive(widget, "shown")
     return widget, Explainer(sentiment()).explain(text, samples=400)
 
 
 def test_a_slow_text_is_shaded_at_once_and_sharpens_to_its_final_reasons(fits, monkeypatch):
     widget, whole = slow_text(monkeypatch)
     early = str(TEMPLATES["note.early"])[:20]
-    assert early in str(first_view(widget)) and widget._payload["views"]["reasons"]["source"]
+    assert early in str(first_view(widget)) and payload(widget)["views"]["reasons"]["source"]
     assert len(drive(widget)) > 2 and early not in str(first_view(widget)) and not fits
     assert widget.explanation.reasons().equals(whole.reasons())
 
@@ -175,7 +183,7 @@ def test_a_slow_text_is_shaded_at_once_and_sharpens_to_its_final_reasons(fits, m
 def test_cancel_keeps_the_early_shading_and_python_still_gets_the_final_reasons(fits, monkeypatch):
     widget, whole = slow_text(monkeypatch)
     before = first_view(widget)
-    widget._handle_custom_msg("cancel", [])
+    receive(widget, "cancel")
     assert not drive(widget) and first_view(widget) == before
     assert widget.explanation.reasons().equals(whole.reasons())
 
@@ -201,9 +209,9 @@ def test_the_first_state_is_whole(fits, monkeypatch):
 
 def test_cancel_stops_the_pictures_of_a_photo(fits):
     widget = ImageWidget(cnn("pooled"), PHOTO, preprocess=preprocess)
-    widget._handle_custom_msg("shown", [])
+    receive(widget, "shown")
     widget.set_state({"pictures": "icons"})
-    widget._handle_custom_msg("advance", [])
-    assert 0 < widget._progress < 1
-    widget._handle_custom_msg("cancel", [])
-    assert widget._progress is None and widget.pictures == "masks"
+    receive(widget, "advance")
+    assert 0 < sent(widget, "progress") < 1
+    receive(widget, "cancel")
+    assert sent(widget, "progress") is None and widget.pictures == "masks"

@@ -31,6 +31,7 @@ from sparx_widgets.datasets import load_reviews
 from sparx_widgets.media.words import TextMasker, split, words_of
 from sparx_widgets.methods.reasons import text_games as word_games
 from tests.builders import fit, reviews, sentiment
+from tests.screen import payload, sent
 
 QUICK = {"clusters": 2, "samples": 200}
 
@@ -136,7 +137,7 @@ def test_what_the_model_does_not_read_is_shown():
     )
     explanation, last = (
         widget.explanation,
-        widget._payload["views"]["reasons"]["source"]["tokens"][-1],
+        payload(widget)["views"]["reasons"]["source"]["tokens"][-1],
     )
     assert "only the first 14 words, and not the other 26" in explanation.warnings[0]
     assert last["unread"] and len(last["text"].split()) == 26
@@ -175,19 +176,19 @@ def test_what_if_is_editing_the_text():
     first, new = widget.explanation, "the plot was not good"
     before, after = model.predict_proba(["the plot was good", new])[:, 1]
     assert_allclose(list(first.what_if({"text": new})["model"].values()), [before, after])
-    suggested = widget._editor["changes"][0]["edits"]
+    suggested = sent(widget, "editor")["changes"][0]["edits"]
     assert model.predict([suggested["text"]])[0] == "negative"
     widget.set_state({"edits": {"text": new}})
     assert "not" in widget.explanation.reasons().index and widget.edits == {"text": new}
-    assert "Before the edit" in widget._payload["views"]["reasons"]["subline"]
+    assert "Before the edit" in payload(widget)["views"]["reasons"]["subline"]
     widget.clusters = 3
     widget.set_state({"edits": {"text": " "}})
-    assert "no words" in widget.error and widget._editor["fields"][0]["value"] == new
+    assert "no words" in widget.error and sent(widget, "editor")["fields"][0]["value"] == new
     widget.edits = {}
     assert widget.explanation.reasons().equals(first.reasons())
     widget.edits = {"text": new}
     widget.row = 3
-    assert widget.edits == {} and widget._editor["fields"][0]["value"] == texts[3]
+    assert widget.edits == {} and sent(widget, "editor")["fields"][0]["value"] == texts[3]
     with pytest.raises(OptionError, match="edited as a whole"):
         first.what_if({"good": 0})
 
@@ -233,16 +234,16 @@ def test_unusual_texts_stay_as_they_are_in_every_export(text, words):
     spans = split(text)
     assert words_of(spans) == words and TextMasker(spans, None)(np.ones((1, len(words)))) == [text]
     widget = SparxWidget(sentiment(), f"{text} bad", **QUICK)
-    tokens = widget._payload["views"]["reasons"]["source"]["tokens"]
+    tokens = payload(widget)["views"]["reasons"]["source"]["tokens"]
     assert "".join(token["text"] for token in tokens) == f"{text} bad"
     widget.explanation.save(file := io.BytesIO())
     assert (
-        SparxWidget(load(io.BytesIO(file.getvalue())))._payload["views"]["reasons"]["source"][
+        payload(SparxWidget(load(io.BytesIO(file.getvalue()))))["views"]["reasons"]["source"][
             "tokens"
         ]
         == tokens
     )
-    assert "image/png" in widget._still(drawn=True)[0]
+    assert "image/png" in widget._still.output(drawn=True)[0]
 
 
 def test_texts_with_nothing_to_explain_or_too_much():

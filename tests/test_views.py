@@ -10,6 +10,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sparx_widgets import SparxWidget, explain
 from sparx_widgets.narration.numbers import probability
 from tests.builders import classifier, compas, diabetes, fit, regressor
+from tests.screen import payload, sent
 from tests.test_agreement import texts_of
 from tests.test_story import values_in
 
@@ -65,19 +66,19 @@ def test_several_edits_have_one_total():
     edits = {"priors": "10 or more", "age": "over 45"}
     widget = SparxWidget(model, X.iloc[3], X, panel="what_if", edits=edits, target=1, **QUICK)
     before, after = (model.predict_proba(x)[0, 1] for x in (X[3:4], X[3:4].assign(**edits)))
-    assert f"{probability(before)} → {probability(after)}" in widget._editor["result"]
-    assert "%" not in str(widget._editor["fields"])
+    assert f"{probability(before)} → {probability(after)}" in sent(widget, "editor")["result"]
+    assert "%" not in str(sent(widget, "editor")["fields"])
 
 
 def test_a_picture_has_the_verdict_the_links_the_table_and_the_edit(case):
     widget = SparxWidget(case, view="clouds", edits={"priors": "0"})
-    figure, picture = widget.plot(), widget._payload["views"]["graph"]
+    figure, picture = widget.plot(), payload(widget)["views"]["graph"]
     assert any(text.startswith(picture["headline"]) for text in texts_of(figure))
     assert any(not patch.get_fill() for patch in figure.axes[0].patches)
     assert widget.explanation.presenter.edit in " ".join(texts_of(figure))
     widget.dialogue = [["arithmetic", "A"]]
     drawn = " ".join(texts_of(widget.plot()))
-    for term, amount in widget._answers["arithmetic A graph"]["table"]:
+    for term, amount in sent(widget, "answers")["arithmetic A graph"]["table"]:
         assert term in drawn and amount in drawn
     widget.dialogue, widget.selected = [], "B"
     assert [patch.get_linewidth() for patch in widget.plot().axes[0].patches].count(2) == 1
@@ -92,9 +93,9 @@ def test_levels_go_by_their_numbers_and_a_chart_has_those_that_the_text_names():
         make_pipeline(OneHotEncoder(), regressor(8, max_iter=300, learning_rate_init=0.03)), X, y
     )
     widget = SparxWidget(model, X[:1], X, panel="what_if", selected="feature-0", **QUICK)
-    assert widget._editor["fields"][0]["options"] == levels
+    assert sent(widget, "editor")["fields"][0]["options"] == levels
     widget.scope = "global"
-    charted = [mark["label"] for mark in widget._details["feature-0"]["chart"]["marks"]]
+    charted = [mark["label"] for mark in sent(widget, "details")["feature-0"]["chart"]["marks"]]
     assert charted == [level for level in levels if level in charted]
     assert "“20 or more” raises it" in widget.explanation.summary() and charted[-1] == "20 or more"
 

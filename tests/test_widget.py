@@ -12,6 +12,7 @@ import pytest
 from sparx_widgets import ImageWidget, RelevanceWidget, SparxError, SparxWidget, explain, load
 from sparx_widgets.frontend.protocol import Traits
 from sparx_widgets.methods.sparx.sparsifier import Sparsifier
+from tests import screen
 from tests.builders import COMPAS_CLASSES, compas, iris
 from tests.samples import SAMPLES
 
@@ -30,7 +31,7 @@ def test_a_model_and_a_row_are_enough(build):
     widget = SparxWidget(model, X.iloc[0])
     np.testing.assert_allclose(widget.explanation.model_output, model.predict_proba(X[:1])[0])
     assert widget.clusters == widget.explanation.network.widths[0]
-    assert "follow the pipeline" in widget._payload["views"]["graph"]["notes"][0]
+    assert "follow the pipeline" in screen.payload(widget)["views"]["graph"]["notes"][0]
 
 
 def test_the_explanation_follows_the_traits(widget):
@@ -42,7 +43,7 @@ def test_the_explanation_follows_the_traits(widget):
         "global",
     )
     assert explanation.model_output is None
-    assert len(widget._payload["views"]["graph"]["layers"][1]) == 5
+    assert len(screen.payload(widget)["views"]["graph"]["layers"][1]) == 5
     assert repr(widget) == "SparxWidget(global, 'reoffends', 5 arguments)"
     widget.clusters = None
     assert widget.clusters == widget.explanation.network.widths[0]
@@ -88,13 +89,13 @@ def test_a_bad_value_is_refused_and_nothing_changes(widget, trait, value, messag
 
 
 def test_a_failed_recompute_keeps_the_last_picture(widget, monkeypatch):
-    explanation, layers = widget.explanation, widget._payload["views"]["graph"]["layers"]
+    explanation, layers = widget.explanation, screen.payload(widget)["views"]["graph"]["layers"]
     with monkeypatch.context() as patch:
         patch.setattr(Sparsifier, "_fit", lambda *_: np.empty(2**59))
         widget.clusters = 7
     assert "MemoryError" in widget.error
     assert (widget.clusters, widget.explanation) == (3, explanation)
-    assert widget._payload["views"]["graph"]["layers"] == layers
+    assert screen.payload(widget)["views"]["graph"]["layers"] == layers
     widget.clusters = 4
     assert widget.error == ""
 
@@ -108,7 +109,7 @@ def test_the_global_scope_needs_data():
 
 def test_the_browser_cannot_overwrite_the_picture(widget):
     widget.set_state({"_payload": {}})
-    assert widget._payload["story"]
+    assert screen.payload(widget)["story"]
 
 
 def test_an_explanation_is_shown_as_it_is():
@@ -167,10 +168,10 @@ def test_what_is_sent_has_the_types_that_the_front_end_is_checked_against():
     sparx = SparxWidget(model, X.iloc[0], X, panel="changes", **options)
     others = RelevanceWidget(model, X[:1]), ImageWidget(load(SAMPLES / "format-1-image.json"))
     for widget in (sparx, SparxWidget(model, data=X, **options), *others):
-        state = widget.get_state() | {"_payload": widget._payload}
+        state = widget.get_state() | {"_payload": screen.payload(widget)}
         sent = json.loads(
             json.dumps({k: v for k, v in state.items() if k in Traits.__annotations__})
         )
         # Keys that the types lack are dropped, so they would show as a difference.
         assert msgspec.convert(sent, Traits) == sent
-    assert sparx._editor["changes"] and sparx._answers
+    assert screen.sent(sparx, "editor")["changes"] and screen.sent(sparx, "answers")

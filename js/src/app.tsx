@@ -1,7 +1,7 @@
 /** One view of a debate. It knows the traits and how to ask for a change, not who holds them. */
 
-import { useEffect, useRef, useState } from "preact/hooks";
-import { DebateEditor, type Place } from "./debate/editor";
+import { useEffect, useRef } from "preact/hooks";
+import { DebateEditor } from "./debate/editor";
 import { useOldStill, useOwnKeys, useStill, useWidth } from "./hooks";
 import { isBusy, isWaiting, useWidget } from "./state";
 import { leastWidth } from "./views/columns";
@@ -35,7 +35,7 @@ export function App({ send, dead }: { send: (message: string) => void; dead: boo
   const fits = width >= NARROW && width - STORY - 24 >= wanted;
   const beside = shows("story") && fits;
   const sheet = traits.view === "weights" ? payload.sheet : undefined;
-  const [{ picked, update }, setPlace] = useState<Place>({ picked: traits.selected, update: null });
+  const place = traits._weights_place ?? { picked: traits.selected, update: null };
   const done = traits._progress;
   const noGraph = payload.controls.missing.graph;
   const fitting = !picture && !noGraph && !dead;
@@ -53,6 +53,7 @@ export function App({ send, dead }: { send: (message: string) => void; dead: boo
     show,
     title,
     _debate,
+    traits._weights_place,
   ]);
   const oldStill = useOldStill(still, traits._still_version) && !dead;
   const state = `${beside || sheet ? "" : " sparx-stacked"}${isBusy(traits) ? " sparx-stale" : done !== null && picture ? " sparx-answered" : ""}`;
@@ -66,11 +67,11 @@ export function App({ send, dead }: { send: (message: string) => void; dead: boo
       {sheet?.own ? (
         <DebateEditor
           key={JSON.stringify(sheet.own)}
-          {...{ sheet, width, picked, update }}
+          {...{ sheet, width, ...place }}
           debate={traits._debate ?? sheet.own}
-          change={({ debate, ...place }) => {
+          change={({ debate, ...moved }) => {
             if (debate) change({ _debate: debate });
-            setPlace((before) => ({ ...before, ...place }));
+            if (Object.keys(moved).length) change({ _weights_place: { ...place, ...moved } });
           }}
         />
       ) : (

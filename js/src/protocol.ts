@@ -20,6 +20,7 @@ export interface Traits {
   _progress?: number | null;
   _sheet?: Sheet | null;
   _still_version?: number;
+  _weights_place?: WeightsPlace | null;
   clusters?: number | number[] | null;
   corrected?: boolean;
   dialogue: string[][];
@@ -466,4 +467,11 @@ export interface Stop {
 export interface Topic {
   questions: string[];
   title: string;
+}
+/**
+ * The argument that is picked in a debate, and how many updates are made. None is all.
+ */
+export interface WeightsPlace {
+  picked: string | null;
+  update: number | null;
 }

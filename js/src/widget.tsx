@@ -24,6 +24,7 @@ const ABSENT: Record<keyof Traits, unknown> = {
     _curve: null,
     _sheet: null,
     _debate: null,
+    _weights_place: null,
     _editor: null,
     _progress: null,
     _marker: "",

@@ -39,9 +39,9 @@ def draw_view(
     if state.view == "weights" and (sheet := payload.get("sheet")) and sheet["own"]:
         own = state.debate in (None, sheet["own"])
         note = f"{say('debate.own' if own else 'debate.changed')} {sheet['note']}"
-        figure = draw_debate(
-            from_plain(Framework, state.debate or sheet["own"]), say, state.selected, note
-        )
+        debate = from_plain(Framework, state.debate or sheet["own"])
+        place = state.weights_place or {"picked": state.selected, "update": None}
+        figure = draw_debate(debate, say, place["picked"], note, place["update"])
         beside = []
         table = []
     elif picture["photo"]:
@@ -62,7 +62,11 @@ def draw_view(
 
 
 def draw_debate(
-    framework: Framework, say: Wording, picked: str | None = None, note: str = ""
+    framework: Framework,
+    say: Wording,
+    picked: str | None = None,
+    note: str = "",
+    update: int | None = None,
 ) -> Figure:
     """Return a debate with its weights, or with just those of a ``picked`` argument."""
     step = (
@@ -70,7 +74,7 @@ def draw_debate(
         if picked in framework.ids
         else None
     )
-    views = {"graph": debate_picture(framework, say, note)}
+    views = {"graph": debate_picture(framework, say, note, update)}
     labels = {"effect": str(say("debate.strength"))}
     return paint(views, labels, ViewState("graph", selected=picked), step)
 

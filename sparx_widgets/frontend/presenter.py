@@ -1,7 +1,6 @@
 """One explanation, ready to be shown. This is all that a widget or an export sees of it."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -11,7 +10,7 @@ from sparx_widgets.errors import OptionError, listing
 from sparx_widgets.frontend import protocol as out
 from sparx_widgets.frontend.page import offline_page
 from sparx_widgets.frontend.payload import answer_payload, payload_of, portable
-from sparx_widgets.frontend.view_state import ViewState, picture_name
+from sparx_widgets.frontend.view_state import VIEW_TRAITS, ViewState, picture_name
 from sparx_widgets.methods.image.contributions import ImageRecord
 from sparx_widgets.methods.image.relevance import ImageRelevance
 from sparx_widgets.methods.lrp.contributions import RelevanceRecord
@@ -126,9 +125,10 @@ class Presenter(Generic[Record]):
             *dict.fromkeys((q, node) for node, topic in topics for q in topic["questions"])
         ]
         drawn = (node for view in self.narrative.views.values() for node in view.drawn.nodes(1))
-        traits = asdict(state) | {
+        traits = {name: getattr(state, name) for name in VIEW_TRAITS} | {
             "_payload": payload,
             "_debate": state.debate,
+            "_weights_place": state.weights_place,
             "_answers": self.answers([*asked, *state.dialogue]),
             "_details": self.details(self.narrative.ids),
             "names": {node.id: node.name for node in drawn if node.name},

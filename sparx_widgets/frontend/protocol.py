@@ -288,6 +288,13 @@ class Sheet(TypedDict):
     """How many arguments and relations it may have."""
 
 
+class WeightsPlace(TypedDict):
+    """The argument that is picked in a debate, and how many updates are made. None is all."""
+
+    picked: str | None
+    update: int | None
+
+
 class RepairPayload(TypedDict):
     """What a repair did. The pictures are of the ``corrected`` model, or else of the original."""
 
@@ -410,6 +417,7 @@ class Traits(RequestTraits):
     _editor: NotRequired[Editor | None]
     _sheet: NotRequired[Sheet | None]
     _debate: NotRequired[PlainDebate | None]
+    _weights_place: NotRequired[WeightsPlace | None]
     _curve: NotRequired[Curve | None]
     _progress: NotRequired[float | None]
     _marker: NotRequired[str]

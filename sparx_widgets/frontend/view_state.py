@@ -1,8 +1,9 @@
 """One description of what is on the screen, from which every export is made."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 
+from sparx_widgets.frontend.protocol import WeightsPlace
 from sparx_widgets.options import LINKS, SHOW
 from sparx_widgets.qaf.building import PlainDebate
 
@@ -25,6 +26,8 @@ class ViewState:
     title: str = ""
     debate: PlainDebate | None = field(default=None, kw_only=True)
     """The debate of the Weights view, if the reader has edited it."""
+    weights_place: WeightsPlace | None = field(default=None, kw_only=True)
+    """Where the reader is in that view, once they have moved there."""
 
     @property
     def picture(self) -> str:
@@ -35,3 +38,7 @@ class ViewState:
     def at_start(self) -> bool:
         """Whether the reader is still on the story's first step."""
         return not (self.step or self.selected or self.dialogue)
+
+
+VIEW_TRAITS = tuple(each.name for each in fields(ViewState) if not each.kw_only)
+"""The fields that are public traits of a widget."""

@@ -1,5 +1,7 @@
 """A debate with weights: what its editor needs, and its picture for the painter."""
 
+import numpy as np
+
 from sparx_widgets import limits
 from sparx_widgets.frontend import protocol as out
 from sparx_widgets.narration.numbers import amount, signed
@@ -27,9 +29,19 @@ def check_drawn(framework: Framework) -> None:
     limits.within(len(framework._weights), limits.DRAWN_RELATIONS, "relations", way_out)
 
 
-def debate_picture(framework: Framework, say: Wording, note: str = "") -> out.Picture:
-    """Return the final strengths at the inputs' own values, with all weights and base scores."""
-    strengths, labels = framework.evaluate(), framework._labels
+def debate_picture(
+    framework: Framework, say: Wording, note: str = "", update: int | None = None
+) -> out.Picture:
+    """Return the strengths at the inputs' own values, with all weights and base scores.
+
+    They are the final ones, or else those after so many steps of ``update``.
+    """
+    strengths, labels, count = framework.evaluate(), framework._labels, len(framework.layers)
+    if update is not None and 0 <= update <= count:
+        layers = list(framework.iterations())[update]
+        strengths = dict(zip(framework.ids, np.hstack(layers).ravel().tolist(), strict=True))
+        step = say("debate.update" if update else "debate.start", number=update, count=count)
+        note = f"{step}. {note}".strip()
 
     def node(argument: Argument) -> out.GraphNode:
         key, strength = argument.id, amount(strengths[argument.id])
@@ -40,7 +52,7 @@ def debate_picture(framework: Framework, say: Wording, note: str = "") -> out.Pi
                 "effect": {"amount": strength, "supports": None, "size": 0},
             }
         base = str(say("debate.base", score=amount(argument.base_score or 0)))
-        return drawn | {"badge": key * (key in labels), "value": strength, "remark": base}
+        return drawn | {"badge": key if key in labels else "", "value": strength, "remark": base}
 
     depths, relations = range(len(framework.layers) + 1), framework.relations
     largest = max((abs(each.weight) for each in relations), default=0) or 1.0

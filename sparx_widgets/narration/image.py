@@ -2,7 +2,7 @@
 
 from sparx_widgets.media.data_uris import photo_input
 from sparx_widgets.methods.image.contributions import REST, ImageRecord, image_graph
-from sparx_widgets.methods.image.groups import UnitGroup, conflicts
+from sparx_widgets.methods.image.groups import Group, conflicts
 from sparx_widgets.narration import steps
 from sparx_widgets.narration.names import claim_for, in_words
 from sparx_widgets.narration.narrative import Badge, Narrative
@@ -52,7 +52,7 @@ def narrate_image(record: ImageRecord, say: Wording) -> Narrative:
     badge = Badge(*trust, "good" if grouped.removal_error < 0.25 else "doubtful")
     view = score_view(debate, debate, model, badge, [*notes, say("image.crop")])
 
-    def about(group: UnitGroup) -> steps.Step:
+    def about(group: Group) -> steps.Step:
         node, key = nodes[group], "image.support" if group.strength > 0 else "image.attack"
         told = [
             say(key, name=debate.name(node), claim=claim, amount=signed(group.strength)),

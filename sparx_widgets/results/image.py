@@ -11,7 +11,7 @@ import pandas as pd
 from sparx_widgets.errors import OptionError
 from sparx_widgets.frontend.presenter import ImagePresenter
 from sparx_widgets.methods.image.contributions import ImageRecord
-from sparx_widgets.methods.image.groups import UnitGroup
+from sparx_widgets.methods.image.groups import Group
 from sparx_widgets.methods.image.relevance import ImageRelevance
 from sparx_widgets.options import GROUPS, IMAGE_GROUPING, PICTURES, RULE, STEPS
 from sparx_widgets.results.base import Result
@@ -45,7 +45,7 @@ class ImageExplanation(Result):
         return self._record.grouped.score
 
     @property
-    def groups(self) -> tuple[UnitGroup, ...]:
+    def groups(self) -> tuple[Group, ...]:
         """The arguments, from the strongest supporter to the strongest attacker."""
         return self._record.grouped.groups
 

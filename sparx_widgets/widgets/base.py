@@ -1,133 +1,134 @@
-"""What every debate widget has: an explanation, and the traits that ask for another."""
+"""What every widget has: our front end, one handler for its messages, downloads and a still."""
 
-import inspect
-from collections.abc import Callable, Mapping
-from contextlib import suppress
-from typing import Any, Generic, TypeVar
+import io
+import secrets
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO, TYPE_CHECKING, Any
 
+import anywidget
 import traitlets
 
-from sparx_widgets.arrays import plain
-from sparx_widgets.errors import OptionError, SparxError, cause, guess, listing
-from sparx_widgets.frontend.payload import portable, to_text
-from sparx_widgets.frontend.presenter import Presenter
+from sparx_widgets.errors import SparxError, cause
+from sparx_widgets.files import PathLike
+from sparx_widgets.frontend.page import SCRIPT, STYLE
 from sparx_widgets.narration.wording import Wording
-from sparx_widgets.progress import without_bars
-from sparx_widgets.results.base import Result
-from sparx_widgets.widgets.jobs import Job
-from sparx_widgets.widgets.lifetime import hold_weakly
-from sparx_widgets.widgets.sharing import VIEW_TRAITS, SharedWidget
-from sparx_widgets.widgets.traits import RefusedError, checks, synced
+from sparx_widgets.threads import quiet
+from sparx_widgets.widgets.display import display_with_stills
+from sparx_widgets.widgets.lifetime import ON_SCREEN, hold_weakly
+from sparx_widgets.widgets.still import Still, StillContents
+from sparx_widgets.widgets.traits import RefusedError, synced
 
-Shown = TypeVar("Shown", bound=Result)
-_VIEW = (*VIEW_TRAITS, "layout")
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+LOCK = threading.RLock()
+"""JupyterLab may pass messages on another thread than the cell's. Linked widgets change each
+other, so all share one lock."""
+_PRIVATE_BUT_EDITED = ("_debate", "_weights_place")
+"""Of the traits that are not public, the browser may change these alone."""
 
 
-class DebateWidget(SharedWidget, Generic[Shown]):
-    """Shows an explanation, and replaces it when one of the traits in ``_REQUEST`` changes."""
+class BaseWidget(anywidget.AnyWidget):
+    """A subclass sets its traits and then calls `_open`. It supplies the exports and the still."""
 
-    _REQUEST: tuple[str, ...] = ()
-    _VIEW: tuple[str, ...] = ()
-    """Its own traits that change the view alone."""
+    # Text, not paths: anywidget would start a file watcher for a path in a checkout.
+    _esm = SCRIPT
+    _css = STYLE
 
     error = synced("")
-    target: Any = traitlets.Any().tag(sync=True, to_json=lambda value, _: portable(value))
-    templates: Any = traitlets.Dict()
-    _payload: Any = traitlets.Dict().tag(sync=True, to_json=lambda value, _: to_text(value))
-    _showing = True
-    """True while the widget itself is setting the traits that make it recompute."""
-    _largest = 0
-    _by_name = False
-    """Whether ``target`` was last given as a name, which the browser then uses too."""
+    title: Any = traitlets.Unicode().tag(sync=True)
+    _marker = traitlets.Unicode().tag(sync=True)
+    """The widget's id. It is also that of the still's output, and the class that hides it."""
+    _still_version = traitlets.Int().tag(sync=True)
+    """Counts the changes of the still, so that the front end can tell when it lags behind."""
+    _inside = 1
+    """Above 0 while it is the browser, or the widget itself, that reads and sets traits."""
 
-    def __init__(
-        self,
-        kind: type[Shown],
-        compute: Callable[..., Shown],
-        arguments: tuple[Any, ...],
-        options: dict[str, Any],
-    ) -> None:
-        """Show the first of the ``arguments`` if it is of this ``kind``, or ``compute`` one."""
-        own = list(inspect.signature(compute).parameters)[len(arguments) :]
-        keywords = list(dict.fromkeys([*own, *self._REQUEST, *_VIEW, *self._VIEW]))
-        if unknown := [name for name in options if name not in keywords]:
-            raise TypeError(
-                f"{type(self).__name__} got the unknown keyword {listing(unknown)}. "
-                f"{guess(unknown[0], keywords)}It takes {listing(keywords, 40)}."
-            )
-        traits = {name: options.pop(name) for name in (*_VIEW, *self._VIEW) if name in options}
-        changes = {n: options[n] for n in self._REQUEST if options.get(n) is not None}
-        traits = {name: value for name, value in traits.items() if value is not None}
-        first, *rest = arguments
-        if not isinstance(first, Result):
-            explanation: Any = compute(*arguments, **{n: options[n] for n in own if n in options})
-            if "target" in changes:
-                # It may have named a head, which ``compute`` has chosen by now.
-                changes["target"] = explanation.target
-            changes.pop("layer", None)
-            changes.pop("task", None)
-        elif not isinstance(first, kind):
-            raise OptionError(
-                f"A {type(first).__name__} has a widget of its own. Display it as it is."
-            )
-        elif options.keys() - set(self._REQUEST) or any(each is not None for each in rest):
-            raise OptionError(
-                f"An explanation is already computed, so only {listing(self._REQUEST)} can still "
-                "change. Pass the model to use the other arguments."
-            )
-        else:
-            explanation = first
-        self._explanation: Shown = explanation.with_options(**changes) if changes else explanation
-        self._presenter, shown = self._first_picture(traits)
-        self._opens_on = traits.get("view") or self._presenter.first_view(traits.get("links"))
-        self._reference = shown.get("reference")
-        self._answered = shown | {name: changes[name] for name in ("reference",) if name in changes}
+    def __init__(self, **traits: Any) -> None:
+        marker = f"sparx-still-{secrets.token_hex(6)}"
+        self._still = Still(marker, self._still_contents)
+        self._views = 0
+        """How many browsers or outputs show it."""
+        self._changed_unseen = False
         self._own_layout = "layout" not in traits
-        # The first state must be whole, since a busy page can lose the message after it.
-        traitlets.HasTraits.__init__(self, **self._answered, **traits | {"view": self._opens_on})
-        self._publish(self._answered)
-        self._begin(self._unfinished())
+        traitlets.HasTraits.__init__(self, _marker=marker, **traits)
+
+    def _open(self) -> None:
+        """Tell the browser. The first state must be whole, since a busy page can lose the next."""
         super().__init__(model_id=self._marker)
-        self.observe(self._recompute, self._REQUEST)
-        self.observe(self._follow_view, VIEW_TRAITS)
         self.on_msg(self._receive)
         hold_weakly(self)
-        self._inside, self._showing = 0, False
-
-    def _first_picture(self, traits: Mapping[str, Any]) -> tuple[Presenter[Any], dict[str, Any]]:
-        """Return what to open on, and the values of the traits that ask for that."""
-        return self._picture(self._explanation)
-
-    def _picture(self, explanation: Shown) -> tuple[Presenter[Any], dict[str, Any]]:
-        """Return as much as can be shown of an explanation now, and its options."""
-        return explanation.presenter, explanation.options
-
-    def _prepare(self, explanation: Shown) -> None:
-        """Do at once all that a job would, before an explanation is shown."""
-        explanation.presenter  # noqa: B018
-
-    def _revised(self, asked: Mapping[str, Any]) -> Shown:
-        """Return the explanation with these traits changed."""
-        explanation: Any = self._explanation
-        return explanation.with_options(**asked)
-
-    def _take_up(self, asked: Mapping[str, Any]) -> Job | None:
-        """Answer a browser. What takes long is left to a job, while the last picture stays."""
-        self._show(self._revised(asked), asked)
-        return None
+        self._inside = 0
 
     @property
-    def explanation(self) -> Shown:
-        """The explanation that is on the screen."""
-        return self._explanation
+    def _say(self) -> Wording:
+        raise NotImplementedError
 
-    def __repr__(self) -> str:
-        return f"{type(self).__name__}({self._presenter.summary})"
+    def plot(self, path: PathLike | None = None) -> "Figure":
+        """Return the screen as a matplotlib figure, and write it to an SVG, PDF or PNG ``path``."""
+        raise NotImplementedError
+
+    def save_html(self, path: PathLike | IO[bytes]) -> None:
+        """Write one page that works offline, and opens as the screen is now."""
+        raise NotImplementedError
+
+    def _still_contents(self, drawn: bool) -> StillContents:
+        """Return what the still shows. Unless it is ``drawn``, that is words alone."""
+        raise NotImplementedError
+
+    def close(self) -> None:
+        """Take the widget off the screen. Its memory is freed with the last reference to it."""
+        ON_SCREEN.discard(self)
+        if (layout := self._trait_values.get("layout")) is not None and self._own_layout:
+            layout.close()
+        super().close()
+
+    def _ipython_display_(self) -> None:
+        display_with_stills(self, [self])
+
+    @contextmanager
+    def _as_itself(self) -> Iterator[None]:
+        with LOCK:
+            self._inside += 1
+            try:
+                yield
+            finally:
+                self._inside -= 1
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name.startswith("_") or not self.has_trait(name):
+            return super().__setattr__(name, value)
+        # The browser's messages wait meanwhile.
+        with LOCK:
+            self._before_change(name, value)
+            super().__setattr__(name, value)
+
+    def _before_change(self, name: str, value: Any) -> None:
+        """Do what must be done before a public trait is set."""
+
+    def notify_change(self, change: Any) -> None:
+        with LOCK:
+            super().notify_change(change)
+
+    def get_state(self, *arguments: Any, **options: Any) -> Any:
+        with self._as_itself():
+            return super().get_state(*arguments, **options)
+
+    def send_state(self, key: Any = None) -> None:
+        self._changed_unseen |= not self._views and self.comm is not None
+        super().send_state(key)
 
     def set_state(self, sync_data: dict[str, Any]) -> None:
         """Take changes from the browser. A refused one is shown there and undone."""
+        changes = {
+            name: value
+            for name, value in sync_data.items()
+            if name in _PRIVATE_BUT_EDITED or not (name.startswith("_") or name == "error")
+        }
         with self._as_itself():
-            self._take_changes({k: v for k, v in sync_data.items() if k[0] != "_" and k != "error"})
+            self._take_changes(changes)
 
     def _take_changes(self, changes: dict[str, Any]) -> None:
         try:
@@ -149,128 +150,42 @@ class DebateWidget(SharedWidget, Generic[Shown]):
     def _handle(self, message: Any) -> None:
         """Do what a message from the browser asks for."""
         match message:
-            case "advance":
-                self._advance()
-            case "cancel":
-                self._give_up(None)
+            case "shown":
+                self._count_views(1)
+            case "hidden":
+                self._count_views(-1)
+            case "still":
+                self._still.draw()
             case "picture" | "page":
                 self._download(message)
-            case _:
-                super()._handle(message)
 
-    def _follow_view(self, change: Any) -> None:
-        if not self._showing:
-            self._update_still(drawn=False)
+    def _count_views(self, change: int) -> None:
+        self._views += change
+        if self._views <= 0:
+            return ON_SCREEN.discard(self)
+        ON_SCREEN.add(self)
+        if self._changed_unseen:
+            # A busy page may have lost what was sent before it had made the widget.
+            self._changed_unseen = False
+            self.send_state([key for key in self.keys if key not in ("_esm", "_css")])
 
-    def _is_answered(self, name: str) -> bool:
-        now, then = getattr(self, name), self._answered[name]
-        # Tables have no plain equality.
-        return bool(now is then or (name != "reference" and now == then))
+    def _download(self, kind: str) -> None:
+        """Send the browser the picture or the page, for it to save."""
+        content = io.BytesIO()
+        if kind == "page":
+            self.save_html(content)
+        else:
+            with quiet():
+                self.plot().savefig(content, format="png", dpi=200)
+        self.send({"download": kind}, [content.getvalue()])
 
-    @property
-    def _asked(self) -> dict[str, Any]:
-        return {n: getattr(self, n) for n in self._REQUEST if not self._is_answered(n)}
-
-    def _recompute(self, change: Any) -> None:
-        if self._showing:
-            return
-        in_steps = self._inside and self._views > 0
-        with self._as_itself():
-            asked, before = self._asked, (self._explanation, self._presenter)
-            if asked == (self._job.asked if self._job else {}):
-                return
-            try:
-                if in_steps:
-                    with self.hold_sync(), without_bars():
-                        self._begin(self._take_up(asked) if asked else self._unfinished())
-                else:
-                    explanation = self._revised(asked)
-                    self._prepare(explanation)
-                    self._begin(None)
-                    self._show(explanation, asked)
-            except BaseException as error:
-                self._explanation, self._presenter = before
-                self._give_up(error)
-                if not (in_steps or isinstance(error, Exception)):
-                    raise
-
-    def _give_up(self, error: BaseException | None) -> None:
-        with self.hold_sync():
-            self._begin(None)
-            self._show(self._explanation, {})
-            self.error = ""
-            if error is not None:
-                self._fail(error)
-
-    def _show(self, explanation: Shown, asked: Mapping[str, Any]) -> None:
-        """Show an explanation, and bring the traits in line with it.
-
-        What was ``asked`` keeps its spelling, such as a class's name, so that links stay in step.
-        """
-        presenter, shown = self._picture(explanation)
-        reference = self._reference
-        before = self._answered
-        outputs = presenter.record.outputs
-        self._explanation, self._presenter, self._showing = explanation, presenter, True
-        try:
-            self._reference = shown.get("reference")
-            if "reference" in shown and self._reference is reference:
-                shown["reference"] = before["reference"]
-            index = presenter.record.target
-            if self.target in (outputs.labels[index], outputs.names[index]):
-                shown["target"] = self.target
-            elif self._by_name:
-                shown["target"] = outputs.names[index]
-            self._answered = shown | {n: v for n, v in asked.items() if v is not None}
-            with self.hold_sync():
-                for name, value in self._answered.items():
-                    # A linked control may have no such value. The trait has it all the same.
-                    with suppress(traitlets.TraitError):
-                        setattr(self, name, value)
-                self._publish(before)
-                self.error = "" if asked else self.error
-        finally:
-            self._showing = False
-
-    def _publish(self, before: Mapping[str, Any]) -> None:
-        """Send a new picture, in place of the one that answered the traits from ``before``."""
-        payload = self._presenter.payload(self.links)
-        # The slider never shrinks, or it would move under the pointer.
-        self._largest = max(self._largest, payload["controls"]["largest"])
-        payload["controls"]["largest"] = self._largest
-        payload["answered"] = portable(
-            {n: v for n, v in self._answered.items() if self.trait_metadata(n, "sync")}
-        )
-        if self._by_name:
-            for each in payload["controls"]["targets"]:
-                each["value"] = each["name"]
-        graphs = (
-            [each.get(n) for n in ("clusters", "scope", "row")] for each in (before, self._answered)
-        )
-        with self.hold_sync():
-            self._payload = payload
-            self._keep_place(payload, *graphs)
-        self._update_still(drawn=False)
+    def _outdate_still(self) -> None:
+        """Say that the screen has changed."""
+        self._still.outdate()
+        self._still_version = self._still.version
 
     def _fail(self, error: BaseException) -> None:
         if isinstance(error, KeyboardInterrupt):
-            self.error = str(self._presenter.say("ui.interrupted"))
+            self.error = str(self._say("ui.interrupted"))
         else:
             self.error = str(error) if isinstance(error, SparxError) else cause(error)
-
-    @checks("target")
-    def _check_target(self, target: Any) -> Any:
-        outputs = self._presenter.record.outputs
-        outputs.index(target)
-        self._by_name = plain(target) not in outputs.labels
-        return plain(target)
-
-    @checks("templates")
-    def _check_templates(self, templates: Any) -> Mapping[str, str]:
-        return Wording(templates).overrides
-
-    @traitlets.observe("links")
-    def _add_stop(self, change: Any) -> None:
-        graph = self._payload.get("views", {}).get("graph")
-        if graph and all(stop["share"] != self.links for stop in graph["stops"]):
-            self._publish(self._answered)

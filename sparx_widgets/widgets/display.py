@@ -9,8 +9,8 @@ import ipywidgets
 from sparx_widgets.widgets.lifetime import ON_SCREEN, hold_weakly
 
 
-def display_with_stills(widget: Any, debates: Sequence[Any]) -> None:
-    """Show a widget, and after it a still of each debate widget that it is or holds."""
+def display_with_stills(widget: Any, widgets: Sequence[Any]) -> None:
+    """Show a widget, and after it a still of each widget of ours that it is or holds."""
     from IPython.display import display
 
     # Its words say nothing of the verdict, since only a still can follow later changes.
@@ -18,22 +18,22 @@ def display_with_stills(widget: Any, debates: Sequence[Any]) -> None:
     words = f"{type(widget).__name__} (it needs a running kernel)"
     display({"application/vnd.jupyter.widget-view+json": view, "text/plain": words}, raw=True)
     # Importing matplotlib and drawing take a while, and the widget is on the screen by now.
-    for debate in debates:
-        ON_SCREEN.add(debate)
-        debate._show_still()  # noqa: SLF001
+    for each in widgets:
+        ON_SCREEN.add(each)
+        each._still.show()  # noqa: SLF001
 
 
 class Beside(ipywidgets.Box):
-    """Debate widgets side by side, or below each other where each would be under ``least`` px."""
+    """Our widgets side by side, or below each other where each would be under ``least`` px."""
 
-    def __init__(self, debates: Sequence[Any], least: int, titles: Sequence[str]) -> None:
-        for debate, title in zip(debates, titles, strict=True):
-            debate.layout.flex, debate.layout.min_width = f"1 1 {least}px", "0"
-            debate.title = title
-        super().__init__(list(debates), layout={"flex_flow": "row wrap", "grid_gap": "8px"})
+    def __init__(self, widgets: Sequence[Any], least: int, titles: Sequence[str]) -> None:
+        for each, title in zip(widgets, titles, strict=True):
+            each.layout.flex, each.layout.min_width = f"1 1 {least}px", "0"
+            each.title = title
+        super().__init__(list(widgets), layout={"flex_flow": "row wrap", "grid_gap": "8px"})
         # The box lives as long as a widget in it does.
-        for debate in debates:
-            debate._box = self  # noqa: SLF001
+        for each in widgets:
+            each._box = self  # noqa: SLF001
         hold_weakly(self)
 
     def __repr__(self) -> str:

@@ -8,13 +8,13 @@ import ipywidgets
 from sparx_widgets.api import explain_image
 from sparx_widgets.options import IMAGE_GROUPING, PICTURES
 from sparx_widgets.results.image import ImageExplanation
-from sparx_widgets.widgets.base import DebateWidget
 from sparx_widgets.widgets.display import Beside
+from sparx_widgets.widgets.explanation import ExplanationWidget
 from sparx_widgets.widgets.jobs import Job
 from sparx_widgets.widgets.traits import checked_as, synced
 
 
-class ImageWidget(DebateWidget[ImageExplanation]):
+class ImageWidget(ExplanationWidget[ImageExplanation]):
     """Show which parts of an image support and attack a class.
 
     It takes the arguments of `explain_image`, or an `ImageExplanation`. The options ``target``,

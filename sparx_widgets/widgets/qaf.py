@@ -9,7 +9,7 @@ import numpy as np
 import traitlets
 
 from sparx_widgets.arrays import frozen
-from sparx_widgets.errors import OptionError, SparxError, cause, listing
+from sparx_widgets.errors import OptionError, cause, listing
 from sparx_widgets.figures.saving import saved
 from sparx_widgets.files import PathLike, write_atomically
 from sparx_widgets.frontend.page import offline_page
@@ -18,20 +18,25 @@ from sparx_widgets.narration.wording import Wording
 from sparx_widgets.options import is_count
 from sparx_widgets.qaf.building import PlainDebate, from_plain, to_plain
 from sparx_widgets.results.qaf import QAF
-from sparx_widgets.widgets.lifetime import hold_weakly
-from sparx_widgets.widgets.stills import Still, StillWidget
+from sparx_widgets.widgets.base import BaseWidget
+from sparx_widgets.widgets.still import StillContents
 from sparx_widgets.widgets.traits import Checked, checks, synced
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
+def read_sent(sent: Any, kind: Any, what: str) -> Any:
+    """Return what a browser has sent, if it is of this ``kind``."""
+    try:
+        return msgspec.convert(sent, kind)
+    except msgspec.ValidationError as error:
+        raise OptionError(f"That is no {what} ({cause(error)}).") from None
+
+
 def read_debate(sent: Any) -> QAF:
     """Return the debate that a browser has sent, or refuse it."""
-    try:
-        qaf = from_plain(QAF, msgspec.convert(sent, PlainDebate))
-    except msgspec.ValidationError as error:
-        raise OptionError(f"That is no debate ({cause(error)}).") from None
+    qaf = from_plain(QAF, read_sent(sent, PlainDebate, "debate"))
     check_drawn(qaf)
     qaf.evaluate()
     return qaf
@@ -42,7 +47,7 @@ def _inputs(qaf: QAF, x: Any) -> dict[str, float]:
     return {key: strengths[key] for key in qaf.inputs}
 
 
-class QAFWidget(StillWidget):
+class QAFWidget(BaseWidget):
     """Draw a debate with its weights, base scores and strengths, to edit and to step through.
 
     Parameters
@@ -76,9 +81,10 @@ class QAFWidget(StillWidget):
 
     qaf: Any = Checked()
     x: Any = Checked()
-    selected, step, error = synced(), synced(), synced("")
-    title: Any = traitlets.Unicode().tag(sync=True)
-    _debate, _sheet = synced(), synced()
+    selected = synced()
+    step = synced()
+    _debate = synced()
+    _sheet = synced()
     _following = False
     """True while the widget itself brings its traits in line with each other."""
 
@@ -92,15 +98,16 @@ class QAFWidget(StillWidget):
         title: str = "",
         templates: Mapping[str, str] | None = None,
     ) -> None:
-        self._say = Wording({} if templates is None else templates)
-        traitlets.HasTraits.__init__(self)
+        self._wording = Wording({} if templates is None else templates)
+        super().__init__()
         self.qaf, self._sheet = qaf, sheet_of(self._say)
         self.x = self.x if x is None else _inputs(qaf, x)
         self.selected, self.step, self.title = selected, step, title
-        super().__init__(model_id=self._marker)
-        self.on_msg(self._receive)
-        hold_weakly(self)
-        self._own_layout, self._inside = True, 0
+        self._open()
+
+    @property
+    def _say(self) -> Wording:
+        return self._wording
 
     def __repr__(self) -> str:
         return f"QAFWidget({self.qaf!r})"
@@ -131,38 +138,27 @@ class QAFWidget(StillWidget):
         write_atomically(path, page.encode(errors="replace"))
 
     def plot(self, path: PathLike | None = None) -> "Figure":
-        """Return the final strengths as a figure, and write it to an SVG, PDF or PNG ``path``."""
+        """Return the screen as a matplotlib figure, and write it to an SVG, PDF or PNG ``path``."""
         from sparx_widgets.figures.views import draw_debate
 
-        return saved(draw_debate(self._shown, self._say, self.selected), path)
+        return saved(draw_debate(self._shown, self._say, self.selected, update=self.step), path)
 
     @property
     def _words(self) -> str:
         counts = {"arguments": len(self.qaf.ids), "relations": len(self.qaf.relations)}
         return str(self._say("debate.still", **counts))
 
-    def _contents(self, *, drawn: bool) -> Still:
+    def _still_contents(self, drawn: bool) -> StillContents:
         if not drawn:
-            return Still(self._words, None, "")
+            return StillContents(repr(self), self._words)
         from sparx_widgets.figures.views import still_of
 
-        return Still(self._words, still_of(self.plot), self._words)
-
-    def _receive(self, widget: Any, message: Any, buffers: Any) -> None:
         with self._as_itself():
-            self._handle(message)
+            return StillContents(repr(self), self._words, still_of(self.plot), self._words)
 
-    def set_state(self, sync_data: dict[str, Any]) -> None:
-        """Take changes from the browser. A refused one is shown there and undone."""
-        with self._as_itself():
-            try:
-                super().set_state(
-                    {k: v for k, v in sync_data.items() if k in ("_debate", "selected", "step")}
-                )
-                self.error = ""
-            except SparxError as error:
-                self.error = str(error)
-                self.send_state(["_debate", "selected", "step"])
+    def _take_changes(self, changes: dict[str, Any]) -> None:
+        self.error = ""
+        super()._take_changes(changes)
 
     @checks("qaf")
     def _check_qaf(self, qaf: Any) -> QAF:
@@ -225,4 +221,8 @@ class QAFWidget(StillWidget):
                 self.step = None if (self.step or 0) > len(self.qaf.layers) else self.step
         finally:
             self._following = False
-        self._update_still(drawn=False)
+        self._outdate_still()
+
+    @traitlets.observe("selected", "step")
+    def _follow_place(self, change: Any) -> None:
+        self._outdate_still()

@@ -4,11 +4,11 @@ from typing import Any
 
 from sparx_widgets.api import explain_relevance
 from sparx_widgets.results.relevance import RelevanceExplanation
-from sparx_widgets.widgets.base import DebateWidget
+from sparx_widgets.widgets.explanation import ExplanationWidget
 from sparx_widgets.widgets.traits import synced
 
 
-class RelevanceWidget(DebateWidget[RelevanceExplanation]):
+class RelevanceWidget(ExplanationWidget[RelevanceExplanation]):
     """Show how LRP hands one output's logit back to the features, as a debate.
 
     It takes the arguments of `explain_relevance`, or a `RelevanceExplanation`. The options

@@ -1,6 +1,7 @@
 """The SpArX widget."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cache, cached_property, partial
 from typing import Any
 
@@ -12,7 +13,9 @@ from sparx_widgets.data.edits import positions_of
 from sparx_widgets.errors import SparxError
 from sparx_widgets.frontend.payload import portable
 from sparx_widgets.frontend.presenter import Presenter
+from sparx_widgets.frontend.protocol import WeightsPlace
 from sparx_widgets.frontend.sparx_presenter import SparxPresenter
+from sparx_widgets.frontend.view_state import ViewState
 from sparx_widgets.methods.counterfactuals.goals import check_goal
 from sparx_widgets.options import CORRECTED, PANEL, ROW, SCOPE, TASK, layer_sizes, rounds_of
 from sparx_widgets.results.explanation import Explanation
@@ -20,10 +23,10 @@ from sparx_widgets.results.qaf import QAF
 from sparx_widgets.results.repair import Repair, rejecting
 from sparx_widgets.results.revisable import OPTIONS
 from sparx_widgets.widgets import jobs
-from sparx_widgets.widgets.base import DebateWidget
 from sparx_widgets.widgets.edited import EditedDebates
+from sparx_widgets.widgets.explanation import ExplanationWidget
 from sparx_widgets.widgets.jobs import Job
-from sparx_widgets.widgets.qaf import QAFWidget, read_debate
+from sparx_widgets.widgets.qaf import QAFWidget, read_debate, read_sent
 from sparx_widgets.widgets.traits import checked_as, checks, synced
 
 _OF_THE_GRAPH = ("links", "step", "selected", "dialogue")
@@ -39,7 +42,7 @@ class _Clusters(traitlets.Any):
         return super().get(obj, cls)
 
 
-class SparxWidget(DebateWidget[Explanation]):
+class SparxWidget(ExplanationWidget[Explanation]):
     """Show why a model decided: its reasons, its rules, a graph of arguments and a story.
 
     The graph is fitted when something first needs it, such as a click on its view.
@@ -123,7 +126,10 @@ class SparxWidget(DebateWidget[Explanation]):
     _REQUEST = OPTIONS
     _VIEW = ("panel", "locked", "goal")
     clusters: Any = _Clusters(None).tag(sync=True)
-    scope, row, panel, goal = synced(), synced(), synced(PANEL.default), synced()
+    scope = synced()
+    row = synced()
+    panel = synced(PANEL.default)
+    goal = synced()
     edits: Any = traitlets.Dict().tag(sync=True, to_json=lambda value, _: portable(value))
     names: Any = traitlets.Dict().tag(sync=True)
     locked: Any = traitlets.List().tag(sync=True)
@@ -132,7 +138,12 @@ class SparxWidget(DebateWidget[Explanation]):
     rejected: Any = traitlets.List().tag(sync=True)
     corrected = synced(False)
     task = synced()
-    _curve, _editor, _debate = synced(), synced(), synced()
+    _curve = synced()
+    _editor = synced()
+    _debate = synced()
+    """The debate of the Weights view, if the reader has edited it."""
+    _weights_place = synced()
+    """The argument that is picked there, and how many updates are made."""
     _presenter: SparxPresenter
     _refused: Mapping[str, str] = {}
     """Why the browser's last edit of each of these features was undone."""
@@ -169,14 +180,17 @@ class SparxWidget(DebateWidget[Explanation]):
         """The repair that is on the screen, with the corrected ``model``, or None."""
         return self.explanation._repair  # noqa: SLF001
 
-    def __setattr__(self, name: str, value: Any) -> None:
-        if name in ("view", "step", "selected", "dialogue") and not self._inside:
-            self._settle(graph=not self._is_of_the_reasons(name, value))
-        super().__setattr__(name, value)
+    @property
+    def _state(self) -> ViewState:
+        return replace(super()._state, debate=self._debate, weights_place=self._weights_place)
+
+    def _before_change(self, name: str, value: Any) -> None:
+        of_the_place = name in ("view", "step", "selected", "dialogue") and not self._inside
+        self._settle(graph=of_the_place and not self._is_of_the_reasons(name, value))
 
     def _is_of_the_reasons(self, name: str, value: Any) -> bool:
         """Whether a trait's new value means something before the graph is fitted."""
-        narrative = self._narrative
+        narrative = self._presenter.narrative
         known: dict[str, list[Any]] = {
             "view": ["reasons"],
             "step": [at for at, step in enumerate(narrative.story) if step.view != "graph"],
@@ -190,7 +204,7 @@ class SparxWidget(DebateWidget[Explanation]):
         sliders = "view" not in self.show and {"size", "links"} & {*self.show}
         opened = any(question == "members" for question, _ in self.dialogue)
         paper = self._explanation.method == "paper"
-        return bool(self._whole or self.view != "reasons" or sliders or opened or paper)
+        return bool(self.view != "reasons" or sliders or opened or paper)
 
     def _first_picture(self, traits: Mapping[str, Any]) -> tuple[Presenter[Any], dict[str, Any]]:
         """Open on the reasons alone, unless the call asks for the graph."""
@@ -239,13 +253,13 @@ class SparxWidget(DebateWidget[Explanation]):
         """Whether the model can have a graph, and the one on the screen is not fitted yet."""
         return self._presenter.record.neurons is not None and not self._presenter.fitted
 
-    def _unfinished(self) -> Job | None:
+    def _unfinished(self, *, graph: bool = False) -> Job | None:
         explanation, pending = self._explanation, self._explanation.pending
         record = self._presenter.record
         if record.rules_pending or record.done < 1:
             stage = pending.next_stage() if pending else iter(())
             return Job(stage, lambda: explanation, {}, record.done % 1)
-        if not self._awaits_graph or not self._needs_graph():
+        if not (self._awaits_graph and (graph or self._needs_graph())):
             return None
         return Job(pending.steps() if pending else iter(()), lambda: explanation, {})
 
@@ -266,13 +280,9 @@ class SparxWidget(DebateWidget[Explanation]):
                 self.step, self.view, self.dialogue = 0, "reasons", []
             super()._give_up(error)
 
-    def set_state(self, sync_data: dict[str, Any]) -> None:
-        # Of the traits that are not public, the browser may change the edited debate alone.
-        with self._as_itself():
-            if "_debate" in sync_data:
-                super()._take_changes({"_debate": sync_data["_debate"]})
-                self._update_still(drawn=False)
-            super().set_state(sync_data)
+    @traitlets.observe("_debate", "_weights_place")
+    def _follow_weights(self, change: Any) -> None:
+        self._follow_view(change)
 
     def _take_changes(self, changes: dict[str, Any]) -> None:
         """A refused edit does not take the others with it."""
@@ -340,6 +350,10 @@ class SparxWidget(DebateWidget[Explanation]):
         if sent is not None:
             read_debate(sent)
         return sent
+
+    @checks("_weights_place")
+    def _check_weights_place(self, sent: Any) -> Any:
+        return sent and read_sent(sent, WeightsPlace, "place in a debate")
 
     @checks("goal")
     def _check_goal(self, goal: Any) -> Any:

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import matplotlib
 
+from tests.screen import receive
+
 THEMES = {"light": ("#fff", "#212121"), "dark": ("#111", "#eee")}
 FONTS = {"wide": ("DejaVuSans", "DejaVuSans-Bold"), "narrow": ("STIXGeneral", "STIXGeneralBol")}
 """Regular and bold faces that come with matplotlib, and so are the same on every machine."""
@@ -90,7 +92,7 @@ def _connect(page, widget, views, curve):
         if "state" in message:
             widget.set_state(message["state"])
         if "custom" in message and (curve or message["custom"] != "curve"):
-            widget._handle_custom_msg(message["custom"], [])
+            receive(widget, message["custom"])
         changes = _wire(outbox)
         outbox.clear()
         return changes

@@ -5,11 +5,13 @@ import pytest
 from playwright.sync_api import expect
 
 from sparx_widgets import QAF, QAFWidget, SparxWidget, explain
+from sparx_widgets.narration.numbers import amount
 from sparx_widgets.neurons.activations import FAMILIES
 from tests.browser.bridge import settle, show
 from tests.browser.test_arguing import click
 from tests.builders import iris
 from tests.debates import X, picnic, random_debate
+from tests.test_agreement import texts_of
 
 
 def card(page, key):
@@ -137,3 +139,20 @@ def test_a_graphs_debate_opens_in_its_own_names_and_says_when_it_is_no_longer_th
     expect(root.locator(".sparx-debate .sparx-warning")).to_contain_text("no longer the model’s")
     assert widget.qaf.evaluate() == pytest.approx(strengths(page))
     assert (widget.explanation.graph_output == own).all()
+
+
+def test_the_pick_and_the_update_in_weights_reach_figures_and_pages(page, tmp_path):
+    model, rows, _ = iris()
+    widget = SparxWidget(model, rows.iloc[60], rows, clusters=3, samples=150, view="weights")
+    show(page, widget)
+    final = texts_of(widget.plot())
+    page.get_by_role("button", name="Next").click()
+    card(page, "A").click()
+    settle(page)
+    on_screen, drawn = strengths(page), texts_of(widget.plot())
+    assert "Base scores" in " ".join(drawn) and "Base scores" not in " ".join(final)
+    assert {amount(on_screen[key]) for key in "ABC"} <= set(drawn)
+    widget.save_html(tmp_path / "page.html")
+    page.goto((tmp_path / "page.html").as_uri())
+    expect(page.locator(".sparx-node.sparx-picked")).to_have_attribute("data-key", "A")
+    assert strengths(page) == pytest.approx(on_screen)

@@ -6,6 +6,7 @@ import torch
 from playwright.sync_api import expect
 
 from sparx_widgets import SparxWidget, explain
+from tests import screen
 from tests.browser.bridge import FONTS, settle, show
 from tests.browser.test_screen import COLLISIONS
 from tests.builders import diabetes, loans, random_network
@@ -38,7 +39,7 @@ def test_long_names_and_three_layers_stay_whole_and_legible(page, explanations, 
         assert root.locator(".sparx-canvas").evaluate(COLLISIONS) == []
         assert root.evaluate(SMALLEST) >= 10.99
         if widget.view != "clouds":
-            payload = widget._payload
+            payload = screen.payload(widget)
             nodes = (
                 payload["views"]["reasons"]["layers"][0]
                 if widget.view == "reasons"

@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 from sparx_widgets import SparxWidget, explain
 from tests.browser.bridge import FONTS, settle, show
 from tests.builders import COMPAS_CLASSES, compas, diabetes, iris
+from tests.screen import payload
 
 COLLISIONS = """(canvas) => {
   const boxes = [...canvas.querySelectorAll("text")].filter((t) => t.textContent).map((t) => {
@@ -38,7 +39,7 @@ def test_each_control_reaches_python(page, widget):
     expect(root.get_by_text("All links are shown.")).to_be_visible()
     assert (
         root.locator(".sparx-link").count()
-        == len(widget._payload["views"]["graph"]["links"])
+        == len(payload(widget)["views"]["graph"]["links"])
         > before
     )
     root.get_by_label("Arguments per layer").fill("4")

@@ -13,6 +13,7 @@ from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, StandardScaler
 
 from sparx_widgets import SparxWidget, explain
 from tests.builders import classifier, fit
+from tests.screen import payload
 
 QUICK = {"clusters": 2, "samples": 200}
 
@@ -55,7 +56,7 @@ def labels(explanation):
 def shown(model, x=None, data=None, expected=None, **options):
     """Explain, and check that the screen is sound and the output is the model's own."""
     explanation = explain(model, x, data, **QUICK | options)
-    screen = json.dumps(SparxWidget(explanation)._payload, allow_nan=False)
+    screen = json.dumps(payload(SparxWidget(explanation)), allow_nan=False)
     assert not re.search(r"\b(nan|inf|None|NaT)\b|<NA>", screen)
     if expected is not None:
         assert_allclose(explanation.model_output, np.ravel(expected), rtol=2e-5, atol=2e-6)

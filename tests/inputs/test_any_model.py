@@ -33,6 +33,7 @@ from sklearn.svm import SVC, LinearSVC
 from benchmarks.shapley import exact
 from sparx_widgets import DataError, ModelError, SparxWidget, explain, explain_many, load
 from tests.builders import classifier, fit, loans, regressor, reviews
+from tests.screen import payload, sent
 
 X = pd.DataFrame(np.random.default_rng(0).normal(size=(120, 4)), columns=list("abcd"))
 TWO = np.where(X.a * X.b + X.c > 0, "yes", "no")
@@ -211,10 +212,10 @@ def test_a_forest_has_all_but_the_graph(tmp_path):
 def test_a_forest_works_in_the_widget_and_across_rows():
     model, rows, y = forest_of_loans()
     widget = SparxWidget(model, rows.iloc[0], rows[:300], labels=y[:300], view="graph")
-    assert "no single network" in widget._payload["controls"]["missing"]["graph"]
-    assert widget.clusters is None and widget._progress is None and widget.plot().axes
+    assert "no single network" in payload(widget)["controls"]["missing"]["graph"]
+    assert widget.clusters is None and sent(widget, "progress") is None and widget.plot().axes
     widget.panel, widget.edits = "changes", {"income": 90}
-    assert widget._editor["result"] and "instead of" in widget._narrative.story[0].text
+    assert sent(widget, "editor")["result"] and "instead of" in widget.explanation.story[0].text
     widget.scope = "global"
     assert widget.explanation.reasons().index[0] == "income" and not widget.error
     assert reopened(widget.explanation).text() == widget.explanation.text()

@@ -16,6 +16,7 @@ from sparx_widgets import DataError, OptionError, SparxWidget, explain, explain_
 from tests.builders import classifier, fit
 from tests.inputs.people import QUICK, shown
 from tests.inputs.plain import LEARN, RAW, TOWNS, X, Y, bare
+from tests.screen import sent
 
 DAYS = pd.Series(pd.date_range("2022-01-01", periods=300, freq="2D"))
 FORMS = {
@@ -44,7 +45,7 @@ def test_a_date_is_an_ordered_value_and_any_can_be_tried(form):
     with pytest.raises(DataError, match="year-month-day"):
         explanation.what_if({"day": "1/2/2022"})
     widget = SparxWidget(explanation, panel="changes", edits={"a": 0})
-    assert widget._editor["changes"][0]["edits"]["day"] < "2022-12"
+    assert sent(widget, "editor")["changes"][0]["edits"]["day"] < "2022-12"
     assert explanation.with_options(scope="global").reasons()["trend"]["day"] == "rises"
 
 

@@ -17,6 +17,7 @@ from torch import nn
 from sparx_widgets import LimitError, SparxError, SparxWidget, explain
 from tests.builders import classifier, fit, random_network, regressor
 from tests.inputs.people import QUICK, people, shown, trained
+from tests.screen import payload
 
 
 def degenerate(name):
@@ -70,9 +71,9 @@ def test_784_inputs_and_100_classes_show_the_strongest_few():
     X = rng.random((300, 784))
     model = fit(classifier(32, max_iter=2), X, np.arange(300) % 100)
     widget = SparxWidget(model, X[0], X, clusters=3, samples=1000, view="graph")
-    features = widget._payload["views"]["graph"]["layers"][0]
+    features = payload(widget)["views"]["graph"]["layers"][0]
     assert len(features) <= 9 and features[-1]["label"] == f"{785 - len(features)} other features"
-    assert len(widget._payload["controls"]["targets"]) == 100
+    assert len(payload(widget)["controls"]["targets"]) == 100
     assert_allclose(widget.explanation.graph_output, model.predict_proba(X[:1])[0], atol=0.005)
 
 

@@ -22,6 +22,7 @@ from sparx_widgets import (
 )
 from sparx_widgets.models.outputs import name_outputs
 from tests.inputs.people import QUICK
+from tests.screen import payload
 
 X = torch.randn(120, 4, generator=torch.Generator().manual_seed(0))
 Pair = namedtuple("Pair", "risk price")
@@ -44,7 +45,7 @@ class Two(nn.Module):
 
 
 def headline(explanation):
-    return SparxWidget(explanation)._payload["views"]["reasons"]["headline"]
+    return payload(SparxWidget(explanation))["views"]["reasons"]["headline"]
 
 
 @pytest.mark.parametrize("data", [X, None])
@@ -142,12 +143,12 @@ def test_raw_outputs_can_be_read_as_classes_and_back_for_the_same_case(outputs):
         widget.set_state({"task": task})
         assert not widget.error and (widget.row, widget.edits) == (5, {"x0": 2.0})
         assert_allclose(widget.explanation.model_output, expected, atol=1e-6)
-        assert widget._payload["controls"]["reading"] == reading
+        assert payload(widget)["controls"]["reading"] == reading
         assert widget.target == (
             module(X[5]).argmax() if outputs > 1 else chances.argmax() * bool(task)
         )
     told = SparxWidget(module, X[0], X, task="classification")
-    assert told.task == "classification" and "reading" not in told._payload["controls"]
+    assert told.task == "classification" and "reading" not in payload(told)["controls"]
 
 
 def test_a_head_called_logits_or_a_loss_on_logits_is_evidence_of_classes():
@@ -183,7 +184,7 @@ def test_the_last_part_of_a_data_set_is_an_input_if_the_model_uses_it(used, load
     explanation = explain(model, data=DataLoader(data, 16) if loader else data, **QUICK)
     assert len(explanation.reasons()) == 4 + used
     assert np.isclose(explanation.typical, model(X, extra)[:, 1].mean())
-    assert "last part of each item" in str(SparxWidget(explanation)._payload)
+    assert "last part of each item" in str(payload(SparxWidget(explanation)))
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from torch import nn
 from benchmarks.shapley import exact
 from sparx_widgets import ModelError, SparxWidget, explain, explain_image
 from tests.builders import classifier, fit
+from tests.screen import payload
 
 WORDS = "[PAD] [UNK] [CLS] [SEP] [MASK] good bad not a film it was very we liked the dull query :"
 VOCABULARY = {word: i for i, word in enumerate(WORDS.split())}
@@ -97,7 +98,7 @@ def test_reasons_are_the_shapley_values_of_the_pipelines_own_scores(name):
 
 def test_the_unread_start_of_a_text_is_shown_where_it_is():
     widget = SparxWidget(PIPELINES["left truncation"](), TEXT, **QUICK)
-    first = widget._payload["views"]["reasons"]["source"]["tokens"][0]
+    first = payload(widget)["views"]["reasons"]["source"]["tokens"][0]
     assert first["unread"] and first["text"].split() == ["not", "a"]
     assert "only the last 2 words" in widget.explanation.warnings[0]
 

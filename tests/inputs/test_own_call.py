@@ -18,6 +18,7 @@ from benchmarks.shapley import exact
 from sparx_widgets import Explainer, ModelError, SparxWidget, explain, explain_relevance, load
 from tests.builders import fit
 from tests.inputs.people import QUICK
+from tests.screen import payload
 
 ROWS = np.random.default_rng(0).normal(size=(600, 4)).astype(np.float32)
 LABELS = (ROWS[:, 0] + ROWS[:, 1] > 0).astype(int)
@@ -125,7 +126,7 @@ def test_the_layers_are_not_asked_where_they_differ_from_the_model():
     assert explanation.model_output == [1.0] and "more than its layers" in explanation.warnings[0]
     assert (
         "silence"
-        not in SparxWidget(explanation, view="graph")._payload["views"]["graph"]["topics"]["A"][
+        not in payload(SparxWidget(explanation, view="graph"))["views"]["graph"]["topics"]["A"][
             "questions"
         ]
     )

@@ -18,6 +18,7 @@ from benchmarks.shapley import exact
 from sparx_widgets import DataError, OptionError, SparxWidget, explain, explain_many, load
 from tests.builders import classifier, fit, reviews
 from tests.inputs.test_hugging_face import QUICK, bert, piped, tokenizer
+from tests.screen import payload, sent
 
 PAIR, WORDS = ("not good", "a good film"), ["not", "good", "a", "good (2)", "film"]
 
@@ -52,13 +53,13 @@ def test_a_pair_is_shown_and_edited_as_two_texts():
         return [len({*first.split()} & {*second.split()}) + 0.0 for first, second in pairs]
 
     widget = SparxWidget(overlap, PAIR, panel="what_if")
-    tokens = widget._payload["views"]["reasons"]["source"]["tokens"]
+    tokens = payload(widget)["views"]["reasons"]["source"]["tokens"]
     text = "".join(f"<{t['text']}>" if t.get("heading") else t["text"] for t in tokens)
     assert text == "<The first text>not good<The second text>a good film"
     assert widget.explanation.reasons()["effect"][WORDS].tolist() == [0, 0.5, 0, 0.5, 0]
     assert widget.plot().axes
     widget.edits = {"text": "a good one"}
-    assert [(f["value"], f["edited"]) for f in widget._editor["fields"]] == [
+    assert [(f["value"], f["edited"]) for f in sent(widget, "editor")["fields"]] == [
         ("a good one", True),
         (PAIR[1], False),
     ]
@@ -108,10 +109,13 @@ def test_a_column_of_free_text_can_be_edited(last):
         rows[~rows.note.str.contains("fun")],
     )
     widget = SparxWidget(model, data.iloc[0], data, target="positive", panel="changes")
-    assert widget._editor["fields"][0]["prose"] == "note"
+    assert sent(widget, "editor")["fields"][0]["prose"] == "note"
     widget.edits = edits = {"note": "such fun <b>", "days": 2}
     shown, new = widget.explanation, pd.DataFrame([edits])
-    assert shown.options["edits"] == edits and widget._editor["fields"][0]["value"] == edits["note"]
+    assert (
+        shown.options["edits"] == edits
+        and sent(widget, "editor")["fields"][0]["value"] == edits["note"]
+    )
     assert_allclose(shown.model_output, model.predict_proba(new)[0])
     fresh = explain(model, new, data, target="positive").reasons()
     assert_allclose(shown.reasons()["effect"], fresh["effect"], atol=0.01)

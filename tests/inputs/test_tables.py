@@ -14,6 +14,7 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardSc
 from sparx_widgets import SparxError, SparxWidget, explain
 from tests.builders import classifier, fit, random_network, regressor
 from tests.inputs.people import QUICK, labels, people, shown, trained
+from tests.screen import payload
 
 
 def polars(frame):
@@ -223,7 +224,7 @@ def test_names_follow_the_models_classes(classes):
         widget = SparxWidget(model, X[0], class_names=names, target=classes[0], **QUICK)
         expected = model.predict_proba(X[:1])[0, sorted(classes).index(classes[0])]
         assert repr(widget).startswith(f"SparxWidget(local, '<{classes[0]}>' {expected:.0%}")
-        widget.set_state({"target": widget._payload["controls"]["targets"][-1]["value"]})
+        widget.set_state({"target": payload(widget)["controls"]["targets"][-1]["value"]})
         assert widget.explanation.target == max(classes)
 
 

@@ -12,6 +12,7 @@ from sparx_widgets import SparxWidget, explain, explain_many, explain_relevance,
 from tests.builders import classifier, compas, diabetes, fit, iris
 from tests.inputs.people import QUICK
 from tests.inputs.plain import LEARN, RAW, TOWNS, X, Y, bare, encoded
+from tests.screen import payload
 
 
 def scaled():
@@ -72,7 +73,7 @@ def test_an_outlier_stays_in_the_data_and_is_named(kind):
 def test_warnings_follow_edits_and_rows():
     widget = SparxWidget(bare(), X.iloc[0], X, **QUICK)
     widget.edits = {"a": 500}
-    assert "a = 500" in widget._payload["warnings"][0]
+    assert "a = 500" in payload(widget)["warnings"][0]
     widget.row = 3
     assert widget.explanation.warnings == []
 
@@ -94,7 +95,7 @@ def test_a_warning_is_in_every_export_and_no_badge_is_green(tmp_path):
     for figure in (*figures, explanation.plot_wordcloud()):
         assert figure.axes[-1].texts[0].get_text().split() == warning.split()
     assert explanation.faithfulness.faithful
-    assert SparxWidget(explanation)._payload["views"]["graph"]["badges"][0]["state"] == "doubtful"
+    assert payload(SparxWidget(explanation))["views"]["graph"]["badges"][0]["state"] == "doubtful"
     assert warning in explain_relevance(towns(), row).warnings
 
 
@@ -120,5 +121,5 @@ def test_a_graph_that_misses_a_rare_class_is_not_faithful_about_it():
 def test_hundreds_of_small_effects_show_the_strongest_few_and_the_rest():
     rows = np.random.default_rng(0).normal(size=(200, 300))
     model = fit(classifier(6, max_iter=20), rows, rows.sum(1) > 0)
-    shown = SparxWidget(model, rows[0], rows, **QUICK)._payload["views"]["reasons"]["layers"][0]
+    shown = payload(SparxWidget(model, rows[0], rows, **QUICK))["views"]["reasons"]["layers"][0]
     assert 7 <= len(shown) <= 10 and shown[-1]["label"] == f"{301 - len(shown)} other features"

@@ -23,7 +23,7 @@ export function DebateApp({ traits, change, send }: Props) {
   const { _debate, _sheet, selected, step, title, error } = traits;
   const root = useRef<HTMLDivElement>(null);
   useOwnKeys(root);
-  const { hiding } = useStill(traits._marker, send, [_debate, selected]);
+  const { hiding } = useStill(traits._marker, send, [_debate, selected, step]);
   return (
     <div ref={root} class="sparx" lang={_sheet.words.language}>
       {title && <div class="sparx-heading">{title}</div>}

@@ -1,7 +1,7 @@
 /** A debate to edit and step through. It computes all that it shows, so it needs no kernel. */
 
 import { useMemo, useRef, useState } from "preact/hooks";
-import type { PlainDebate, PlainRelation, Sheet } from "../protocol";
+import type { PlainDebate, PlainRelation, Sheet, WeightsPlace } from "../protocol";
 import { leastWidth } from "../views/columns";
 import { Canvas, columnsOf } from "./canvas";
 import { type Edited, type Edits, type Ends, editsOf, joins } from "./edits";
@@ -10,14 +10,8 @@ import { type Numbers, type Placed, placed, updates } from "./semantics";
 import { Toolbar } from "./toolbar";
 import { type Say, wording } from "./words";
 
-/** The argument that is picked, and how many updates are made. With null, the strengths are final. */
-export interface Place {
-  picked: string | null;
-  update: number | null;
-}
-
 /** What the parts of the editor share. */
-export interface Editing extends Place {
+export interface Editing extends WeightsPlace {
   debate: PlainDebate;
   all: Placed[];
   /** The base scores, and the strengths after each update. */
@@ -35,11 +29,11 @@ export interface Editing extends Place {
   say: Say;
 }
 
-interface Props extends Place {
+interface Props extends WeightsPlace {
   debate: PlainDebate;
   sheet: Sheet;
   width: number;
-  change: (changes: Partial<Place> & { debate?: PlainDebate }) => void;
+  change: (changes: Partial<WeightsPlace> & { debate?: PlainDebate }) => void;
 }
 
 const [PANEL, NARROW] = [244, 720];

@@ -11,7 +11,7 @@ _SAME_REGION = 0.7
 
 
 @dataclass(frozen=True, eq=False)
-class UnitGroup:
+class Group:
     """One argument about an image.
 
     Attributes
@@ -86,7 +86,7 @@ def factorise(activations: Array, count: int) -> Factors:
     return Factors(list(range(1, count + 1)), directions, maps, shares, float(error))
 
 
-def conflicts(groups: tuple[UnitGroup, ...]) -> list[tuple[UnitGroup, UnitGroup]]:
+def conflicts(groups: tuple[Group, ...]) -> list[tuple[Group, Group]]:
     """Return the pairs of a supporter and an attacker that look at the same region."""
     floor = 0.05 * max((abs(group.strength) for group in groups), default=0.0)
     return [

@@ -9,7 +9,7 @@ from PIL import Image
 
 from sparx_widgets.arrays import Array, frozen
 from sparx_widgets.media.data_uris import SIDE, to_uri
-from sparx_widgets.methods.image.groups import Factors, UnitGroup, factorise, strongest_filters
+from sparx_widgets.methods.image.groups import Factors, Group, factorise, strongest_filters
 from sparx_widgets.threads import one_thread
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ class ImageGroups:
     grouping: str
     rule: str
     score: float
-    groups: tuple[UnitGroup, ...]
+    groups: tuple[Group, ...]
     reconstruction_error: float | None
     rule_error: float | None = None
     """The `removal_error` of the relevance, if the measured effects replaced it as the strengths.
@@ -34,7 +34,7 @@ class ImageGroups:
     """
 
     @property
-    def contradicted(self) -> list[UnitGroup]:
+    def contradicted(self) -> list[Group]:
         """The groups whose removal moves the score the other way than their strength says."""
         floor = 0.02 * max(max(abs(g.strength), abs(g.effect)) for g in self.groups)
         opposed = (g for g in self.groups if g.strength * g.effect < 0)
@@ -60,7 +60,7 @@ class ImageRelevance:
         self.icons: dict[tuple[bytes, int], str] = {}
         """The pictures that have been made, by direction and number of steps."""
 
-    def draw_icons(self, groups: Sequence[UnitGroup], steps: int) -> Iterator[float]:
+    def draw_icons(self, groups: Sequence[Group], steps: int) -> Iterator[float]:
         """Add the `icons` that these groups lack, and yield the share that is done."""
         from sparx_widgets.methods.image.icons import visualise
 
@@ -92,7 +92,7 @@ class ImageRelevance:
         error = _error(strengths, effects) if grouping == "nmf" and opposed.any() else None
         strengths = strengths if error is None else effects
         groups = tuple(
-            UnitGroup(
+            Group(
                 factors.numbers[g],
                 float(strengths[g]),
                 float(effects[g]),
