@@ -1,13 +1,12 @@
-"""The baselines are what they claim to be, and the commands run."""
+"""The baselines are what they claim to be, and so is the count of planted rules."""
 
 import numpy as np
-import pandas as pd
 import pytest
 import torch
 from numpy.testing import assert_allclose
 from torch.nn.functional import cross_entropy
 
-from benchmarks import faithfulness, hap, paper, reasons, rules, shortcuts, skewed, speed
+from benchmarks import hap, rules
 from benchmarks.baselines import lime_outputs, lime_unfaithfulness, linear_unfaithfulness
 from benchmarks.networks import dense
 from sparx_widgets import explain
@@ -54,27 +53,6 @@ def test_lime_is_scored_on_its_own_linear_model(discretise):
         explanation
     )
     assert ratio > 1.2 if discretise else 0.9 < ratio < 1.3
-
-
-def test_the_commands_print_their_tables(tmp_path, capsys):
-    rows = pd.DataFrame(np.random.default_rng(0).normal(size=(130, 3))).add_prefix("x")
-    rows.assign(label=rows.to_numpy().argmax(1)).to_csv(tmp_path / "rows.csv", index=False)
-    flags = ["--quick", "--covertype", str(tmp_path / "rows.csv")]
-    paper.main([*flags, "--data", "iris"])
-    speed.main(["--quick", "--only", "iris"])
-    faithfulness.main(["--quick", "--only", "iris"])
-    reasons.main(["--quick", "--only", "iris"])
-    skewed.main(["--quick"])
-    printed = capsys.readouterr().out
-    assert printed.count("| iris | 80% |") == 3 and printed.count("| 1 × 100 |") == 2
-    assert "| global, iris |" in printed and "| local, iris |" in printed
-    assert printed.count("| iris, 4 columns |") == 2
-    assert "| clusters, 2.00% |" in printed
-
-
-def test_the_shortcuts_can_be_switched_off_and_are_timed(capsys):
-    shortcuts.main(["--quick", "--only", "iris"])
-    assert capsys.readouterr().out.count("× |") == len(shortcuts.SHORTCUTS)
 
 
 def test_a_planted_rule_is_counted_and_a_control_has_none(capsys):

@@ -1,13 +1,17 @@
-"""Run a lesson's cells, and its solutions, without a kernel."""
+"""Read a lesson, and test it in the kernel that has just run it."""
 
+import contextlib
+import io
 import re
 from functools import cache
 from pathlib import Path
 
 import nbformat
+import pytest
 
 NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
 LESSONS = {int(path.name[:2]): path for path in sorted(NOTEBOOKS.glob("0[1-9]*.ipynb"))}
+_VARIABLES = {}
 
 
 @cache
@@ -26,13 +30,21 @@ def solutions(lesson):
     return dict(re.findall(r"## (\d\.\d)\n.*?```python\n(.*?)```", page.read_text("utf-8"), re.S))
 
 
-@cache
+def run_tests(lesson, names):
+    """Run the tests of a lesson whose cells have left these variables."""
+    _VARIABLES[lesson] = dict(names)
+    tests = Path(__file__).with_name("after_a_lesson.py")
+    options = ["-q", "-o", "addopts=", "-o", "timeout=0", "-p", "no:cacheprovider"]
+    # A lesson may have imported a package that is also a plugin of pytest.
+    options += ["-W", "ignore::pytest.PytestAssertRewriteWarning"]
+    with contextlib.redirect_stdout(io.StringIO()) as report:
+        failed = pytest.main([str(tests), "-k", f"lesson_{lesson}", *options])
+    assert not failed, report.getvalue()
+
+
 def untouched(lesson):
     """Return the lesson's variables after Run All Cells."""
-    names = {}
-    for source in cells(lesson, "code"):
-        exec(source, names)
-    return names
+    return _VARIABLES[lesson]
 
 
 @cache
