@@ -1,4 +1,4 @@
-/** The activation functions, as in `network/activations.py`. A test holds the two together. */
+/** The activation functions, as in `neurons/activations.py`. A test holds the two together. */
 
 import type { PlainArgument } from "../protocol";
 

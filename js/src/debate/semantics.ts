@@ -88,7 +88,7 @@ const [STEPS, NUDGE] = [200, 1e-6];
 
 /**
  * The relations with the least change of weights that gives an argument a strength, or why there is
- * none. As in `methods/qaf/contest.py`, the argument's own weights follow from all the others.
+ * none. As in `qaf/contest.py`, the argument's own weights follow from all the others.
  */
 export function contest(
   debate: PlainDebate,
