@@ -12,16 +12,7 @@ from sparx_widgets.media.data_uris import to_uri
 from sparx_widgets.methods.image.contributions import ImageRecord
 from sparx_widgets.methods.image.relevance import ImageRelevance
 from sparx_widgets.methods.lrp.contributions import RelevanceRecord
-from sparx_widgets.options import (
-    GROUPING,
-    GROUPS,
-    IMAGE_GROUPING,
-    RADIUS,
-    RULE,
-    SEED,
-    SHOWN,
-    TASK,
-)
+from sparx_widgets.options import GROUPING, GROUPS, IMAGE_GROUPING, RADIUS, RULE, SEED, SHOWN, TASK
 from sparx_widgets.results.explanation import Explanation
 from sparx_widgets.results.image import ImageExplanation
 from sparx_widgets.results.many import Explanations

@@ -3,10 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from sparx_widgets.course.feedback import (
-    Feedback,
-    NotYetError,
-)
+from sparx_widgets.course.feedback import Feedback, NotYetError
 from sparx_widgets.errors import OptionError, SparxError, listing
 
 ExerciseCheck = Callable[..., str]

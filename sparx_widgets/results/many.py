@@ -1,5 +1,6 @@
 """The result of `explain_many`."""
 
+import textwrap
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
@@ -11,6 +12,7 @@ from sparx_widgets.data.labels import paired
 from sparx_widgets.errors import OptionError, SparxError, guess, listing
 from sparx_widgets.figures.saving import saved
 from sparx_widgets.files import PathLike
+from sparx_widgets.frontend import palette
 from sparx_widgets.methods.medium import medium_of
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.narration.effects import claim_of
@@ -20,13 +22,6 @@ from sparx_widgets.options import scale_of
 from sparx_widgets.results.explanation import Explanation
 from sparx_widgets.results.frames import rules_frame
 from sparx_widgets.results.to_shap import shap_rows
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-import textwrap
-from typing import TYPE_CHECKING
-
-from sparx_widgets.frontend import palette
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -6,9 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sparx_widgets.course.feedback import (
-    expect,
-)
+from sparx_widgets.course.feedback import expect
 from sparx_widgets.results.explanation import Explanation
 
 

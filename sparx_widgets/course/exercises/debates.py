@@ -9,11 +9,7 @@ from scipy.special import expit
 from sparx_widgets.api import explain_relevance
 from sparx_widgets.course.checking import checks
 from sparx_widgets.course.exercises.common import as_model
-from sparx_widgets.course.feedback import (
-    NotYetError,
-    as_numbers,
-    expect,
-)
+from sparx_widgets.course.feedback import NotYetError, as_numbers, expect
 from sparx_widgets.results.explanation import Explanation
 from sparx_widgets.results.relevance import RelevanceExplanation
 

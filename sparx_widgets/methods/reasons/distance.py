@@ -5,12 +5,7 @@ import numpy as np
 from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.data.rows import Rows
 from sparx_widgets.methods.reasons.shapley import Game
-from sparx_widgets.methods.reasons.walks import (
-    Walker,
-    draw_walks,
-    walk_cost,
-    walk_length,
-)
+from sparx_widgets.methods.reasons.walks import Walker, draw_walks, walk_cost, walk_length
 from sparx_widgets.neurons.network import Network
 from sparx_widgets.sampling import Sampler
 

@@ -19,9 +19,7 @@ from sparx_widgets.methods.sparx.activity import Activity, activities
 from sparx_widgets.methods.sparx.aggregate import aggregate_globally, aggregate_locally
 from sparx_widgets.methods.sparx.cluster import cluster_apart
 from sparx_widgets.methods.sparx.clustered import ClusteredMLP, evaluate
-from sparx_widgets.methods.sparx.refine.fit import (
-    Refiner,
-)
+from sparx_widgets.methods.sparx.refine.fit import Refiner
 from sparx_widgets.methods.sparx.sample import Sample, kernel, observe, sample_neighbours
 from sparx_widgets.methods.sparx.size import READABLE, Sizes, evenly, search_sizes
 from sparx_widgets.neurons.network import Network

@@ -12,12 +12,7 @@ from torch.utils._pytree import tree_flatten
 
 from sparx_widgets.arrays import Array
 from sparx_widgets.neurons.readers.base import Ending
-from sparx_widgets.neurons.readers.torch_runner import (
-    HookPoint,
-    TorchRunner,
-    hooked,
-    layers_of,
-)
+from sparx_widgets.neurons.readers.torch_runner import HookPoint, TorchRunner, hooked, layers_of
 from sparx_widgets.neurons.readers.torch_trace import DispatchMode
 
 _LOOKUPS = {"embedding", "embedding_bag", "embedding_bag_forward_only", "index", "index_select"}
