@@ -79,6 +79,19 @@ def test_a_rule_over_many_levels_has_them_all():
     assert all(shop in explanation.members("R1")["text"] for shop in shops[::2])
 
 
+@pytest.mark.parametrize("levels", [2, 6, 40])
+@pytest.mark.parametrize(("column", "step"), [("age", 43), ("age", 50), ("pay", -0.37)])
+def test_a_step_for_some_levels_is_a_rule_wherever_it_falls_between_bins(levels, column, step):
+    """It is a threshold on a sum too, which must not win because a bin's edge misses the step."""
+    rows = applicants().assign(state=[f"s{row % levels}" for row in range(len(applicants()))])
+    chosen = {f"s{level}" for level in range(levels // 2)}
+    rules = explain(
+        lambda d: 100.0 * (d.state.isin(chosen) & (d[column] > step)), data=rows
+    ).rules()
+    assert set(rules["when"]["R1"]) == {"state", column}
+    assert set(rules["when"]["R1"]["state"]) == chosen
+
+
 def test_a_rule_that_a_case_just_misses_has_a_card():
     case = {"age": 70, "pay": 1.5, "sex": "male"}
     explanation = explain(lender(lambda d: 2 * d.pay), case, applicants())

@@ -89,8 +89,8 @@ def _found(scorer: Scorer, fewest: int) -> Rules:
     additive = not found and scorer.astray(fresh.logits, fit.residuals) < _ASTRAY
     # A network's logits are its own, so there the question only matters if it undoes a rule.
     doubted = found or (not additive and snapshot.predictor.neurons is None)
-    if doubted and 1 - fit.explained > _EXACT:
-        aim = min(_SQUEEZED, _FAR_LESS * (1 - fit.explained))
+    if doubted and fit.left_off_edges > _EXACT:
+        aim = min(_SQUEEZED, _FAR_LESS * fit.left_off_edges)
         if (left := _left_if_squeezed(scorer, first, aim)) < aim:
             return Rules(additive=True, explained=1 - left, rare=rare)
     found = sorted(scorer.with_effects(found), key=lambda rule: -abs(rule.effect) * rule.cases**0.5)
@@ -155,6 +155,8 @@ class _Confirmation(NamedTuple):
     shares: Array
     holds: Mask
     explained: float
+    left_off_edges: float
+    """The share that is left away from the rules' edges, which the bins place only roughly."""
     residuals: Array
     """Mixes × logits: what the curves alone leave."""
 
@@ -177,11 +179,13 @@ def _fit(
     shares = weights**2 / np.maximum(np.diag(inverse), 1e-300) / total
     explained = max(0.0, 1 - float(residual @ residual / total))
     holds = (abs(weights) > _SURE * errors) & (shares > _SECOND_LOOK * least_share(1 - explained))
+    off_edges = ~fresh.near_edges([part for term in terms for part in term[0]])
     return _Confirmation(
         inverse @ (own.T @ logits),
         1.96 * errors / np.maximum(abs(weights), 1e-300),
         shares,
         holds,
         explained,
+        float(np.mean(residual[off_edges] ** 2) * len(scores) / total),
         logits,
     )

@@ -64,6 +64,16 @@ class MixedSample:
         """Return the share of the mixes that meet a condition."""
         return float(self.shares[part.column] @ part.bins)
 
+    def near_edges(self, parts: Sequence[BinCondition]) -> Mask:
+        """Return which mixes are in a bin beside an end of some ranges, unless most of them are."""
+        near = np.zeros(len(self.scores), bool)
+        for part in parts:
+            if self.columns[part.column].edges is not None:
+                below = np.flatnonzero(np.diff(part.bins[:-1]))
+                more = near | np.isin(self.places[part.column], [*below, *(below + 1)])
+                near = more if more.mean() < 0.5 else near
+        return near
+
     def met(self, parts: Sequence[BinCondition]) -> Mask:
         """Return which mixes meet all of these conditions."""
         met: Mask = np.logical_and.reduce([p.bins.take(self.places[p.column]) for p in parts])
