@@ -149,17 +149,19 @@ class Explainer:
             The paper's way to set the size: the share of neurons to do away with, below 1.
         method : {"refined", "paper", "traced"}, optional
             Fit the graph to the model, average the weights as the paper does, or watch one layer
-            as the model runs. By default a plain MLP is refined, and any other network traced.
+            as the model runs. By default a plain MLP is refined, and any other network traced, and
+            all cases share their arguments. With a method, each case gets its own.
         target : label or name, optional
             The class or output to argue about. By default the predicted class; in a global
             explanation, the second of two classes or else the commonest. Of a network that
             returns several heads, it may be a head's name or position, or a pair of that and a
             class.
         samples : int, optional
-            The size of the local neighbourhood, 5,000 by default or fewer for a costly
-            traced network. A fifth is held out.
+            The size of the local neighbourhood, of which a fifth is held out. By default it is
+            1,800 to tune a graph and 5,000 to fit one, or fewer for a costly traced network.
         radius : float
-            The reach of the local neighbourhood, in standard deviations.
+            The reach of the local neighbourhood, in standard deviations. With any other than 1,
+            the case gets arguments of its own.
         reference : row or rows, optional
             What the reasons compare with, by default ``data``: another case, or some cases.
         layer : str or module, optional

@@ -11,6 +11,7 @@ from typing import Any, Literal, get_args
 from sparx_widgets.arrays import plain
 from sparx_widgets.errors import OptionError, listing
 from sparx_widgets.methods.reasons.effects import OUTPUT, SCORE
+from sparx_widgets.methods.sparx.sample import USUAL_RADIUS
 
 Validity = Callable[[Any], bool]
 ScreenPart = Literal[
@@ -108,7 +109,7 @@ SAMPLES = Option(
     None, lambda v: is_count(v, 10), "samples must be a whole number from 10, not {!r}."
 )
 RADIUS = Option(
-    1.0, _between(1e-6, 1e6), "radius must be a positive number, such as 0.5, not {!r}."
+    USUAL_RADIUS, _between(1e-6, 1e6), "radius must be a positive number, such as 0.5, not {!r}."
 )
 COMPRESSION = Option(
     None,

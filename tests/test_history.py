@@ -87,9 +87,10 @@ def test_a_size_round_trip_brings_the_selection_and_the_answer_back():
     assert (widget.step, widget.selected, widget.dialogue, sent(widget, "answers")) == before
 
 
-def test_a_name_lapses_across_all_cases_and_returns():
+def test_a_name_in_a_graph_of_one_case_alone_lapses_across_all_cases_and_returns():
     model, X, _ = compas()
-    widget = SparxWidget(model, X.iloc[3], X, clusters=2, samples=200, names={"A": "youth"})
+    options = {"clusters": 2, "samples": 200, "method": "refined"}
+    widget = SparxWidget(model, X.iloc[3], X, names={"A": "youth"}, **options)
     widget.scope = "global"
     assert widget.names == {} and "youth" not in widget.explanation.text()
     widget.scope = "local"

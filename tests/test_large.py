@@ -53,9 +53,9 @@ def test_a_graph_of_the_likely_classes_is_about_as_faithful_as_one_of_all(monkey
     X, directions = rng.normal(size=(1500, 6)), rng.normal(size=(3, 40))
     y = (X[:, :3] @ (directions / np.linalg.norm(directions, axis=0))).argmax(1)
     model = fit(classifier(16, learning_rate_init=0.02), X, y)
-    every = explain(model, X[0], X, clusters=5, samples=1500).faithfulness
+    every = explain(model, X[0], X, clusters=5, samples=1500, method="refined").faithfulness
     monkeypatch.setattr(refined, "MOST_CLASSES", 32)
-    few = explain(model, X[0], X, clusters=5, samples=1500)
+    few = explain(model, X[0], X, clusters=5, samples=1500, method="refined")
     assert_allclose(few.graph_output, model.predict_proba(X[:1])[0], atol=0.005)
     assert few.faithfulness != every and few.faithfulness.agreement > every.agreement - 0.1
 

@@ -16,10 +16,14 @@ from tests.screen import payload, receive, sent
 @pytest.fixture
 def fits(monkeypatch):
     """The sizes that are fitted, for a widget that a reader waits for, one step a turn."""
-    sizes, fit = [], Sparsifier._fit
-    monkeypatch.setattr(
-        Sparsifier, "_fit", lambda self, size: sizes.append(size) or fit(self, size)
-    )
+    sizes, graph = [], Sparsifier.graph
+
+    def counted(self, size):
+        if self.local and size not in self.graphs:
+            sizes.append(size)
+        return graph(self, size)
+
+    monkeypatch.setattr(Sparsifier, "graph", counted)
     monkeypatch.setattr(jobs, "reader_waits", lambda: True)
     monkeypatch.setattr(jobs, "_TURN", -1)
     return sizes

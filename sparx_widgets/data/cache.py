@@ -9,6 +9,7 @@ from sparx_widgets.models.predictor import Prediction, Predictor
 if TYPE_CHECKING:
     from sparx_widgets.methods.counterfactuals.dependents import Dependent
     from sparx_widgets.methods.reasons.rules import Rules
+    from sparx_widgets.methods.sparx.sparsifier import Settings, Sparsifier
 
 
 @dataclass(eq=False, repr=False)
@@ -19,6 +20,8 @@ class Cache:
     """What a model gives for the rows, from `Rows.prediction`."""
     rules: "dict[tuple[Predictor, int], Rules]" = field(default_factory=dict)
     """A model's rules for an output, from `rules_of`."""
+    sparsifiers: "dict[tuple[Predictor, Settings], Sparsifier]" = field(default_factory=dict)
+    """What has a model's graphs of all cases, from `sparsifier_of`."""
     dependents: "list[Dependent] | None" = None
     """The columns that follow from others, from `dependents_of`."""
     can_swap: dict[bytes, bool] = field(default_factory=dict)

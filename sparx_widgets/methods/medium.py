@@ -64,6 +64,8 @@ class Medium:
     """Whether one feature means something to a reader, so that it gets evidence and a chart."""
     has_rules = True
     """Whether reasons flow through rules. If not, they flow through groups of neurons."""
+    same_features = True
+    """Whether all cases have the same features, so that one graph can serve them all."""
     cloud_cards = False
     """Whether a group of neurons is drawn as its word cloud."""
     share_features = False
@@ -140,7 +142,7 @@ class Sequences(Medium):
 class Words(Medium):
     """One text, or all the texts of the data."""
 
-    has_rules = False
+    has_rules = same_features = False
     cloud_cards = share_features = True
 
     def game(

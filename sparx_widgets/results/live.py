@@ -93,10 +93,11 @@ class Live:
             pass
         graph, naming = self.workspace.graph(self.request.key)
         names: dict[str, str] = {}
-        # The same neurons may mean the opposite across all cases, so a name keeps its scope.
         for given in self.history.names:
-            if given.graph.subject.local == self.request.local:
-                other, theirs = self.workspace.graph(given.graph)
+            other, theirs = self.workspace.graph(given.graph)
+            # In a graph of their own, the same neurons may mean the opposite across all cases.
+            shared = graph.fit == other.fit == "shared"
+            if shared or given.graph.subject.local == self.request.local:
                 for layer, row, match in counterparts(other, graph):
                     if theirs.ids[layer][row] == given.argument:
                         names[naming.ids[layer][match]] = given.name

@@ -23,6 +23,7 @@ from sparx_widgets.methods.sparx.fitting import begin_record, fit_record
 from sparx_widgets.methods.sparx.naming import Naming, inherited
 from sparx_widgets.methods.sparx.size import READABLE, Sizes
 from sparx_widgets.methods.sparx.sparsifier import Settings, Sparsifier
+from sparx_widgets.methods.sparx.tuning import sparsifier_of
 from sparx_widgets.options import layer_sizes
 from sparx_widgets.results.request import BestSize, GraphKey, Request, Subject
 
@@ -56,6 +57,7 @@ class Workspace:
         self._sparsifiers: dict[Subject, Sparsifier] = {}
         self._reasons: dict[tuple[Subject, Snapshot | None, Reference | None], Attributor] = {}
         self._best_sizes: dict[BestSize, Sizes] = {}
+        self._shared_ids: dict[Sizes, Naming] = {}
         self._graphs: dict[tuple[Subject, Sizes], tuple[ClusteredMLP, Naming]] = {}
 
     def sparsifier(self, subject: Subject) -> Sparsifier:
@@ -67,7 +69,7 @@ class Workspace:
                 snapshot = snapshot.with_text(subject.text)
             elif subject.row is not None:
                 snapshot = snapshot.at_row(subject.row)
-            return Sparsifier(snapshot, self.settings, local=subject.local)
+            return sparsifier_of(snapshot, self.settings, local=subject.local)
 
         return _recalled(self._sparsifiers, subject, begun, _SUBJECTS_KEPT)
 
@@ -158,11 +160,23 @@ class Workspace:
             self._best_sizes[key.size] = sizes
         sizes = self.sizes(key) or ()
         graph = sparsifier.graph(sizes)
-        if origin is None:
-            naming = fit_record(sparsifier, sizes, self.first_target).naming
-        else:
-            naming = inherited(graph, *self.graph(origin))
+        naming = self._naming(sparsifier, sizes, origin)
         self._graphs.setdefault((key.subject, sizes), (graph, naming))
+
+    def _naming(self, sparsifier: Sparsifier, sizes: Sizes, origin: GraphKey | None) -> Naming:
+        """Return a graph's ids. Arguments that all cases share have the same ids in each."""
+        graph, before = sparsifier.graph(sizes), origin and self.graph(origin)
+        if graph.fit != "shared":
+            if before:
+                return inherited(graph, *before)
+            return fit_record(sparsifier, sizes, self.first_target).naming
+        if sizes not in self._shared_ids:
+            overall = sparsifier.origin(sizes)
+            if before and before[0].fit == "shared":
+                self._shared_ids[sizes] = inherited(overall.graph(sizes), *before)
+            else:
+                self._shared_ids[sizes] = fit_record(overall, sizes, overall.usual_target).naming
+        return self._shared_ids[sizes]
 
     def graph(self, key: GraphKey) -> tuple[ClusteredMLP, Naming]:
         """Return a graph that is fitted, with the ids of its arguments."""

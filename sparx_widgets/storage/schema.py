@@ -261,6 +261,7 @@ class SavedGraph(Struct):
     stats: list[SavedStats]
     output_mean: Array
     output_spread: Array
+    fit: Literal["own", "shared", "afresh"] = "own"
     mlp: SavedMLP | None = None
     recording: SavedRecording | None = None
 

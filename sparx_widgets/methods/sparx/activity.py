@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import takewhile
+from typing import NamedTuple
 
 import numpy as np
 
@@ -41,6 +42,10 @@ _ROWS = 1000
 """On how many rows names are searched for."""
 _DRAWS = 8
 """With how many other rows each is mixed, to tell what some columns account for."""
+_PROFILE_ROWS = 250
+"""On how many rows a column's values are tried, to tell in which direction it works."""
+_LEEWAY = 0.05
+"""A value outside a condition may beat one inside by this share of the column's whole effect."""
 
 
 @dataclass(frozen=True)
@@ -84,6 +89,18 @@ class _Rows:
         part = self._contribution([position])
         moved = self._run(self._sums - part + part[self._others[0]], layer)
         return self.weights @ (moved - self.strengths[layer]) ** 2
+
+    def profile(self, layer: int, row: int, bins: Bins) -> Array:
+        """Return a mean strength for each bin of a column, if every row had a value from that bin.
+
+        It is NaN for a bin without rows.
+        """
+        part, some = self._contribution([bins.position]), slice(_PROFILE_ROWS)
+        used, donors = np.unique(bins.of_rows, return_index=True)
+        moved = self._run((self._sums - part)[some] + part[donors, None], layer)[..., row]
+        means = np.full(bins.count, np.nan)
+        means[used] = moved @ self.weights[some] / self.weights[some].sum()
+        return means
 
     def accounted(self, layer: int, row: int, positions: Sequence[int]) -> float:
         """Return the share of the variance of a strength that these columns account for.
@@ -130,17 +147,21 @@ def activities(
             codes = np.clip(codes, np.fmin(low, codes[0]), np.fmax(high, codes[0]))
         return bins_of(snapshot, position, codes, fewest)
 
-    def activity(layer: int, row: int, influences: Array) -> Activity:
+    def activity(layer: int, row: int, influences: Array, *, detailed: bool = False) -> Activity:
+        """A ``detailed`` name has as many columns as it may, and not as few as are enough."""
         order = np.argsort(-influences, kind="stable")[:_CANDIDATES]
         drivers = [usable[i] for i in order if influences[i] >= _DRIVES * influences[order[0]]]
         leading, shares = list[int](), list[float]()
-        while drivers and len(leading) < _MOST and max(shares, default=0) < 1 - _WORTH_A_CONDITION:
+        complete = np.inf if detailed else 1 - _WORTH_A_CONDITION
+        while drivers and len(leading) < _MOST and max(shares, default=0) < complete:
             share, best = max((first.accounted(layer, row, [*leading, p]), p) for p in drivers)
             drivers.remove(best)
             leading, shares = [*leading, best], [*shares, share]
         enough = min(max(shares), max(max(shares) - _WORTH_A_CONDITION, ACCOUNTED + 0.05))
-        columns = list(map(bins, leading[: 1 + int(np.argmax(np.array(shares) >= enough))]))
-        chosen = _conditions(columns, first.strengths[layer][:, row], first.weights, local=local)
+        count = len(leading) if detailed else 1 + int(np.argmax(np.array(shares) >= enough))
+        columns = list(map(bins, leading[:count]))
+        choices = [_true_choices(each, first.profile(layer, row, each)) for each in columns]
+        chosen = _conditions(choices, first.strengths[layer][:, row], first.weights, local=local)
         # A column that does most of the work is named first.
         moves = [influences[usable.index(each.position)] for each in columns]
         main = leading[0] if moves[0] > 2 * max(moves[1:], default=0) else None
@@ -162,12 +183,40 @@ def activities(
     found = []
     for layer, _ in enumerate(takewhile(lambda width: width <= MOST_ARGUMENTS, network.widths)):
         influences = np.array([first.influence(layer, position) for position in usable]).T
-        found.append([activity(layer, row, own) for row, own in enumerate(influences)])
+        named = [activity(layer, row, own) for row, own in enumerate(influences)]
+        # Of two arguments with one name, that which it describes better keeps it.
+        taken = []
+        for row in sorted(range(len(named)), key=lambda row: -named[row].accounted):
+            if named[row].conditions and named[row].conditions in taken:
+                other = activity(layer, row, influences[row], detailed=True)
+                named[row] = Activity() if other.conditions in taken else other
+            taken.append(named[row].conditions)
+        found.append(named)
     return found
 
 
+class _Choices(NamedTuple):
+    """The conditions that a column may have, as in `Bins.choices`."""
+
+    bins: Bins
+    masks: Mask
+    prices: Array
+
+
+def _true_choices(bins: Bins, profile: Array) -> _Choices:
+    """Return the conditions in which each value makes the argument stronger than any outside."""
+    known = ~np.isnan(profile)
+    masks, prices = bins.choices(np.where(known, profile, profile[known].min()))
+    # A name says nothing of missing values and rare levels, which are in the last bin.
+    outside = ~masks & known & (np.arange(bins.count) < bins.count - 1)
+    least, most = np.where(masks & known, profile, np.inf), np.where(outside, profile, -np.inf)
+    in_order = least.min(1) >= most.max(1) - _LEEWAY * np.ptp(profile[known])
+    rises = np.where(masks & known, profile, -np.inf).max(1) > np.nanmin(profile)
+    return _Choices(bins, masks[in_order & rises], prices[in_order & rises])
+
+
 def _conditions(
-    columns: Sequence[Bins], strengths: Array, weights: Array, *, local: bool
+    columns: Sequence[_Choices], strengths: Array, weights: Array, *, local: bool
 ) -> list[Mask | None]:
     """Return for each column the bins that, with the others', best set the strong rows apart.
 
@@ -186,7 +235,7 @@ def _conditions(
 
 
 def _improved(
-    columns: Sequence[Bins], centred: Array, weights: Array, with_case: Sequence[bool | None]
+    columns: Sequence[_Choices], centred: Array, weights: Array, with_case: Sequence[bool | None]
 ) -> tuple[float, list[Mask | None]]:
     """Choose each condition anew while the others stay, and return them after their gain.
 
@@ -196,17 +245,16 @@ def _improved(
     for turn in range(3 * len(columns) - 2):
         index, others = turn % len(columns), np.ones(len(weights), bool)
         for place, (own, each) in enumerate(zip(columns, chosen, strict=True)):
-            others &= True if each is None or place == index else each[own.of_rows]
-        own = columns[index]
+            others &= True if each is None or place == index else each[own.bins.of_rows]
+        column, choices, prices = columns[index]
         sums, shares = (
-            np.bincount(own.of_rows, each * others, own.count) for each in (centred, weights)
+            np.bincount(column.of_rows, each * others, column.count) for each in (centred, weights)
         )
-        choices, prices = own.choices(sums / np.maximum(shares, 1e-12))
         share = choices @ shares
         gains = np.maximum(choices @ sums, 0) ** 2 / np.maximum(share * (1 - share), 1e-12) / prices
         gains[(share < 1e-9) | (share > (1 - 1e-6) * shares.sum())] = 0
         if with_case[index] is not None:
-            gains[choices[:, own.of_rows[0]] != with_case[index]] = 0
+            gains[choices[:, column.of_rows[0]] != with_case[index]] = 0
         narrowing = gains * (share <= _NARROWING * shares.sum())
         gains = narrowing if narrowing.any() else gains
         chosen[index] = choices[gains.argmax()] if gains.any() else None

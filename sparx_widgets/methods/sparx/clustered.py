@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
@@ -39,6 +40,9 @@ class ClusteredMLP:
     stats: tuple[ArgumentStats, ...]
     output_mean: Array
     output_spread: Array
+    fit: Literal["own", "shared", "afresh"] = "own"
+    """Whether its arguments are its own, or are shared by all cases. It is fitted "afresh" for a
+    case where the shared ones were tried in vain."""
 
 
 def evaluate(

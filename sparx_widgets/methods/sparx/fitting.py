@@ -12,7 +12,7 @@ from sparx_widgets.methods.medium import medium_of
 from sparx_widgets.methods.reasons.effects import OUTPUT
 from sparx_widgets.methods.reasons.evidence import Evidence, gather
 from sparx_widgets.methods.reasons.record import ReasonsRecord, Record
-from sparx_widgets.methods.sparx.carriers import Carriers, carriers
+from sparx_widgets.methods.sparx.carriers import Carriers
 from sparx_widgets.methods.sparx.clustered import ClusteredMLP
 from sparx_widgets.methods.sparx.contributions import contributions, sparx_graph, with_reasons
 from sparx_widgets.methods.sparx.naming import Naming, named_in_order
@@ -69,7 +69,8 @@ def checked(record: ReasonsRecord, sparsifier: Sparsifier) -> ReasonsRecord:
     """Return the record with all of that, for its own target. Without a graph, that is evidence."""
     if isinstance(record, SparxRecord):
         if medium_of(record.schema).has_rules:
-            layers = zip(record.naming.ids, sparsifier.activities(record.sizes), strict=False)
+            found = sparsifier.origin(record.sizes).activities(record.sizes)
+            layers = zip(record.naming.ids, found, strict=False)
             named = {key: each for pair in layers for key, each in zip(*pair, strict=True)}
             record = replace(record, activities=named)
         record = replace(record, carriers={str(record.target): _carriers(record, sparsifier)})
@@ -119,15 +120,4 @@ def _evidence(record: ReasonsRecord, snapshot: Snapshot) -> dict[str, Evidence]:
 
 
 def _carriers(record: SparxRecord, sparsifier: Sparsifier) -> tuple[Carriers, ...]:
-    rules = record.rule_flows().rules.found
-    return tuple(
-        carriers(
-            rule,
-            record.graph,
-            record.naming,
-            sparsifier.snapshot,
-            sparsifier.unseen,
-            sparsifier.settings.seed,
-        )
-        for rule in rules
-    )
+    return sparsifier.origin(record.sizes).carriers(record.sizes, record.naming, record.target)

@@ -14,6 +14,8 @@ from sparx_widgets.neurons.network import Network
 from sparx_widgets.threads import one_thread, side_by_side
 
 KERNEL_WIDTH = 0.75
+USUAL_RADIUS = 1.0
+"""The reach of a neighbourhood, in standard deviations, unless the user gives another."""
 
 
 @dataclass(frozen=True, eq=False)

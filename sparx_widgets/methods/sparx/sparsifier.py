@@ -9,6 +9,7 @@ import numpy as np
 
 from sparx_widgets import limits
 from sparx_widgets.arrays import Array, Indices
+from sparx_widgets.data.mixing import Mixer
 from sparx_widgets.data.rows import Rows
 from sparx_widgets.data.snapshot import Snapshot
 from sparx_widgets.errors import DataError
@@ -17,11 +18,15 @@ from sparx_widgets.methods.reasons.distance import ReasonsDistance
 from sparx_widgets.methods.reasons.shapley import Game
 from sparx_widgets.methods.sparx.activity import Activity, activities
 from sparx_widgets.methods.sparx.aggregate import aggregate_globally, aggregate_locally
+from sparx_widgets.methods.sparx.carriers import Carriers, carriers
 from sparx_widgets.methods.sparx.cluster import cluster_apart
 from sparx_widgets.methods.sparx.clustered import ClusteredMLP, evaluate
+from sparx_widgets.methods.sparx.faithfulness import Faithfulness
+from sparx_widgets.methods.sparx.naming import Naming
 from sparx_widgets.methods.sparx.refine.fit import Refiner
 from sparx_widgets.methods.sparx.sample import Sample, kernel, observe, sample_neighbours
 from sparx_widgets.methods.sparx.size import READABLE, Sizes, evenly, search_sizes
+from sparx_widgets.neurons.mlp import MLP
 from sparx_widgets.neurons.network import Network
 from sparx_widgets.threads import one_thread, side_by_side
 
@@ -50,6 +55,9 @@ class Settings:
 class Sparsifier:
     """The rows of a local or global explanation, and the graphs fitted on them so far."""
 
+    shared = False
+    """Whether its graphs have the arguments that all cases of an explainer share."""
+
     def __init__(self, snapshot: Snapshot, settings: Settings, *, local: bool) -> None:
         self.snapshot, self.settings, self.local = snapshot, settings, local
         if local and snapshot.case is None:
@@ -65,6 +73,7 @@ class Sparsifier:
         self._room = int(_VALUES / width)
         affordable = min(affordable, self._room)
         self._count = settings.samples or int(np.clip(affordable, _FEWEST_SAMPLES, _SAMPLES))
+        self._held_out = _HELD_OUT
         values = self._count * width * local
         limits.within(values, limits.VALUES, "activations", "Ask for fewer samples.")
         if local and snapshot.schema.source != "data":
@@ -79,6 +88,7 @@ class Sparsifier:
         )
         self.graphs: dict[Sizes, ClusteredMLP] = {}
         self._activities: dict[Sizes, list[list[Activity]]] = {}
+        self._carriers: dict[tuple[int, tuple[tuple[str, ...], ...]], tuple[Carriers, ...]] = {}
         self._grams: dict[tuple[int, bytes], Array] = {}
 
     @property
@@ -114,7 +124,7 @@ class Sparsifier:
         rows = observe(self._neurons, cases.encoded, weights)
         if (count := len(rows.weights)) < _ROWS_TO_HOLD_OUT:
             return (rows := replace(rows, codes=cases.codes)), rows
-        cut = count - round(count * _HELD_OUT)
+        cut = count - round(count * self._held_out)
         unseen = replace(rows.take(slice(cut, None)), codes=cases.codes[cut:])
         predictor = snapshot.predictor
         if predictor.call and (predictor.call.branches or self._differs):
@@ -155,15 +165,21 @@ class Sparsifier:
         """
         plain = self.settings.method is None
         widths = self._neurons.widths[: 1 if plain else None]
-        return search_sizes(
-            widths, lambda sizes: self.graph(sizes).faithfulness.about(target), fewest=plain
-        )
+        return search_sizes(widths, lambda sizes: self.merit(sizes).about(target), fewest=plain)
+
+    def merit(self, sizes: Sizes) -> Faithfulness:
+        """Return the measures by which a size is chosen."""
+        return self.graph(sizes).faithfulness
 
     def graph(self, sizes: Sizes) -> ClusteredMLP:
         """Return the graph of this size."""
         if sizes not in self.graphs:
             self.graphs[sizes] = self._fit(sizes)
         return self.graphs[sizes]
+
+    def origin(self, sizes: Sizes) -> "Sparsifier":
+        """Return the sparsifier on whose rows the arguments of a graph were found."""
+        return self
 
     def readable(self, depth: int) -> dict[int, Sizes]:
         """Return the readable sizes of this many layers, by their arguments a layer."""
@@ -178,6 +194,17 @@ class Sparsifier:
             given = self.graph(sizes).network, self.snapshot, self.fitted, self.unseen
             self._activities[sizes] = activities(*given, rng, local=self.local)
         return self._activities[sizes]
+
+    def carriers(self, sizes: Sizes, naming: Naming, target: int) -> tuple[Carriers, ...]:
+        """Return the arguments of a graph that carry each of the rules for an output."""
+        if (key := (target, naming.ids)) not in self._carriers:
+            self._carriers[key] = tuple(
+                carriers(
+                    rule, self.graph(sizes), naming, self.snapshot, self.unseen, self.settings.seed
+                )
+                for rule in self.attributor.rules(target).found
+            )
+        return self._carriers[key]
 
     @one_thread()
     def all_clusters(self, sizes: Sizes) -> list[Indices]:
@@ -205,9 +232,13 @@ class Sparsifier:
                 network = aggregate_globally(rows.mlp, clusters)
             if self.method == "refined":
                 network, clusters = self._refiner.all_layers(network, clusters, rng)
-        samples, held_out = (self._usual, self.unseen), self.unseen is not rows
+        return self._measured(network, clusters)
+
+    def _measured(self, network: MLP, clusters: Sequence[Indices]) -> ClusteredMLP:
+        samples, held_out = (self._usual, self.unseen), self.unseen is not self.fitted
         method, reasons = self.method, self._distance(network) if self.snapshot.mixes else None
-        return evaluate(network, clusters, method, *samples, held_out=held_out, reasons=reasons)
+        graph = evaluate(network, clusters, method, *samples, held_out=held_out, reasons=reasons)
+        return replace(graph, fit="shared") if self.shared else graph
 
     def _cluster(self, sizes: Sizes, rng: np.random.Generator) -> list[Indices]:
         rows, generators = self.fitted, rng.spawn(len(sizes))
@@ -234,7 +265,7 @@ class Sparsifier:
         return self.fitted.take(slice(_ROWS_FOR_STATS)) if self.local else self.fitted
 
     @cached_property
-    def _target(self) -> int:
+    def usual_target(self) -> int:
         """The output whose reasons a graph is held to. One graph serves all outputs."""
         return (self.snapshot if self.local else replace(self.snapshot, case=None)).target()
 
@@ -248,14 +279,18 @@ class Sparsifier:
         return self.snapshot.mixes and self._game.walker is not self._neurons
 
     @cached_property
+    def _mixer(self) -> Mixer:
+        return self.attributor.mixer(components=True)
+
+    @cached_property
     def _game(self) -> Game:
-        return Game(self.snapshot.predictor, self.attributor.mixer(components=True), self._target)
+        return Game(self.snapshot.predictor, self._mixer, self.usual_target)
 
     @cached_property
     def _refiner(self) -> Refiner:
-        reference = self.attributor.mixer(components=True).reference.encoded if self.local else None
-        given = self.fitted, self.snapshot, reference, self._target, self.settings.seed
-        return Refiner(*given, traced=self.method == "traced")
+        reference = self._mixer.reference.encoded if self.local else None
+        given = self.fitted, self.snapshot, reference, self.usual_target, self.settings.seed
+        return Refiner(*given, traced=self.method == "traced", shared=self.shared)
 
     def _neighbours(self, count: int, rng: np.random.Generator) -> tuple[Rows, Array]:
         """Return rows around the case, and their weights."""

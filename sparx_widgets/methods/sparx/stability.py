@@ -10,6 +10,7 @@ from sparx_widgets.methods.sparx.fitting import fit_record
 from sparx_widgets.methods.sparx.naming import overlaps, pairs
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.sparx.sparsifier import Sparsifier
+from sparx_widgets.methods.sparx.tuning import sparsifier_of
 from sparx_widgets.qaf.nodes import Node
 
 _LEADING = 3
@@ -24,7 +25,7 @@ def stability(record: SparxRecord, sparsifier: Sparsifier, repeats: int) -> dict
     scores: dict[str, list[tuple[float, float]]] = {}
     for step in range(1, repeats + 1):
         settings = replace(sparsifier.settings, seed=sparsifier.settings.seed + step)
-        again = Sparsifier(sparsifier.snapshot, settings, local=sparsifier.local)
+        again = sparsifier_of(sparsifier.snapshot, settings, local=sparsifier.local)
         other = fit_record(again, sizes, record.target)
         theirs = sparx_graph(replace(other, case=record.case))
         for layer in range(len(sizes)):

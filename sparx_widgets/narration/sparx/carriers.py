@@ -37,7 +37,9 @@ def carriers_text(record: ReasonsRecord, graph: Debate, rule: RuleNode) -> Text:
         return Text()
     name = mention(rule.label, rule.id)
     if not found.arguments:
-        return say("carriers.none" if record.case is None else "carriers.none.nearby", rule=name)
+        assert isinstance(record, SparxRecord)
+        nearby = record.case and record.graph.fit != "shared"
+        return say("carriers.none.nearby" if nearby else "carriers.none", rule=name)
     nodes = list(map(graph.node, found.arguments))
     layer = graph.layers[graph.place(nodes[0].id)[0]]
     # Arguments that the model does not bear out are named, but not lit.

@@ -69,7 +69,9 @@ def _activity(record: SparxRecord, argument: str, say: Wording) -> Text:
         return say("activity.mixed")
     told = say(
         "activity.renamed" if argument in record.naming.names else "activity.named",
-        cases=say("cases.global" if record.case is None else "cases.local"),
+        cases=say(
+            "cases.local" if record.case and record.graph.fit != "shared" else "cases.global"
+        ),
         conditions=conditions_text(activity.conditions, record.schema, say),
         inside=amount(activity.inside),
         outside=amount(activity.outside),

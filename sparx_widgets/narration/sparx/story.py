@@ -201,6 +201,8 @@ def _limits(record: SparxRecord, view: View) -> Step:
         *(sentences or [say("limits.unfolded")]),
         say(measured, **trust_values(record, say)),
     ]
+    if record.case and record.graph.fit == "own":
+        sentences.append(say("limits.alone"))
     if record.faithfulness.held_out:
         sentences.append(say("trust.unseen"))
     if record.faithfulness.reasons is not None:

@@ -126,6 +126,8 @@ def _doubt(record: SparxRecord, say: Wording) -> Text | None:
 
 def _assumptions(record: SparxRecord, say: Wording) -> list[Text]:
     schema, notes = record.schema, head_notes(record.head, say, record.outputs.names)
+    if record.graph.fit == "afresh":
+        notes.append(say("note.afresh"))
     if record.unedited is not None:
         notes.append(say("note.edited"))
     if record.case is not None and record.row is not None:

@@ -83,6 +83,7 @@ GRAPH: dict[str, str] = {
     "limits.title": "What is left out",
     "limits.folded": "The picture lumps together {others}, with {share} of that layer’s weight.",
     "limits.unfolded": "Every feature and argument of the graph is in the picture.",
+    "limits.alone": "This case’s arguments were fitted for it alone, and others get their own.",
     "limits.others": "The strongest of them: {names}.",
     "cases.local": "nearby cases",
     "cases.global": "cases",
@@ -125,6 +126,9 @@ GRAPH: dict[str, str] = {
     "note.calibrated": "Probabilities are calibrated. Scores are the network’s own.",
     "note.threshold": "The verdict is “{name}” from a probability of {threshold}.",
     "note.threshold.label": "A label applies from a probability of {threshold}.",
+    "note.afresh": (
+        "The model’s usual arguments describe this case poorly, so these were fitted for it alone."
+    ),
     "note.edited": "This case is edited. The graph was fitted around it as it was before.",
     "note.early": "These reasons are an early estimate. They get closer as the work goes on.",
     "note.edited_case": "This case is edited.",

@@ -6,6 +6,8 @@
 3. Try several groupings of the neurons, and go on with the best, in ``search.py``. Each try lowers
    the loss of ``loss.py`` by the steps of ``descent.py``.
 4. Pin a local graph to the model's answer at the case, and undo step 1. That is in this file too.
+
+To tune a graph that is already fitted, step 3 is one short run from that graph.
 """
 
 from collections.abc import Sequence
@@ -17,8 +19,9 @@ from scipy.special import expit, logsumexp
 
 from sparx_widgets.arrays import Array, Indices, Mask, frozen
 from sparx_widgets.data.snapshot import Snapshot
+from sparx_widgets.methods.sparx.clustered import ClusteredMLP
 from sparx_widgets.methods.sparx.refine.rows import Training, prepare
-from sparx_widgets.methods.sparx.refine.search import search
+from sparx_widgets.methods.sparx.refine.search import search, tune
 from sparx_widgets.methods.sparx.sample import Sample
 from sparx_widgets.neurons.activations import Activation
 from sparx_widgets.neurons.head import Head
@@ -49,6 +52,7 @@ class Refiner:
         seed: int,
         *,
         traced: bool,
+        shared: bool,
     ) -> None:
         """Rows around a case come with the ``reference`` that its reasons compare with."""
         self._rows, self._local, self._traced = rows, reference is not None, traced
@@ -61,7 +65,9 @@ class Refiner:
             self._simplified = replace(rows, model=rows.model.with_head(Head("binary")))
         rng = np.random.default_rng([seed, 0])
         given = self._simplified, snapshot.schema, reference, target, rng
-        self.training = prepare(*given, mixes=snapshot.mixes, traced=traced)
+        training = prepare(*given, mixes=snapshot.mixes, traced=traced)
+        unused = () if traced else np.flatnonzero(~rows.mlp.weights[0].any(0)).tolist()
+        self.training = replace(training, shared=shared, ignored=tuple(unused))
 
     def all_layers(
         self, paper: MLP, clusters: Sequence[Indices], rng: np.random.Generator
@@ -90,9 +96,22 @@ class Refiner:
         network, clusters = search(training, rows, None, clusters, rng)
         return self._restored(self._pinned(network, self._simplified)), clusters
 
+    def tuned(self, graph: ClusteredMLP) -> MLP:
+        """Return a graph that was fitted on other rows, after a few steps on these."""
+        training, rows, start = self.training, self._simplified, graph.network
+        if self._traced:
+            training = _linearised(training, start.functions[0])
+        elif len(graph.clusters) < len(rows.hidden):
+            training = self._one_layer
+        spreads = [stats.spread for stats in graph.stats]
+        network = tune(training, rows, start.with_head(rows.model.head), graph.clusters, spreads)
+        return self._restored(self._pinned(network, rows))
+
     @cached_property
     def _one_layer(self) -> Training:
-        return _linearised(self.training) if self._traced else _first_layer(self.training)
+        if self._traced:
+            return _linearised(self.training, _similar_activation(self.training.sample.hidden[0]))
+        return _first_layer(self.training)
 
     def _restored(self, network: MLP) -> MLP:
         """Give a graph back all classes, and the model's calibration."""
@@ -173,17 +192,15 @@ class _Linearised(MLP):
         return layers[-1] + (neurons * (at - layers[1])) @ self.weights[-1].T
 
 
-def _linearised(training: Training) -> Training:
+def _linearised(training: Training, function: Activation) -> Training:
     """Return the training rows with a `_Linearised` model, keeping their real activations."""
     model = training.sample.model
-    training = replace(training, unordered=model.codes, from_weights=False)
+    training = replace(training, ignored=model.codes, from_weights=False)
     sample = training.sample
     fitted = training.regress(sample.hidden[0].T)
     weights = fitted[:, :-1] @ training.whitening.T
     biases: list[Array] = [fitted[:, -1] - weights @ training.centre, np.zeros(model.n_logits)]
-    start = _Linearised(
-        [weights, model.last_weights], biases, (_similar_activation(sample.hidden[0]),), model.head
-    )
+    start = _Linearised([weights, model.last_weights], biases, (function,), model.head)
     return replace(training, sample=replace(sample, model=start), from_weights=True)
 
 

@@ -8,6 +8,7 @@ Arrays here have one row per unit and one column per case, which is faster for a
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -31,6 +32,8 @@ _SLIGHT_REST = 0.1
 """The share of the other features that hardly matters."""
 _REST = 2.5
 """The cost of a larger share."""
+_LEAST_VARIANCE = 1e-6
+"""Logits count as varying at least this much, so that rounding is not taken for an effect."""
 _CLOSE = 0.1
 """Once the graph's reasons are within this distance of the model's, getting closer gains little."""
 
@@ -157,6 +160,52 @@ class StructuralError:
         return error, pulls
 
 
+class Drift:
+    """How far each argument's strength is from what it was, as a share of how much that varies."""
+
+    def __init__(
+        self, strengths: Sequence[Array], spreads: Sequence[Array], weights: Array
+    ) -> None:
+        self._before = [each.astype(weights.dtype) for each in strengths]
+        count = sum(map(len, spreads))
+        # An argument that never varied has no scale of its own, and takes that of its layer.
+        scales = (np.where(each > 0, each, each.max() or 1.0) for each in spreads)
+        self._costs = [(weights / count / s[:, None] ** 2).astype(weights.dtype) for s in scales]
+
+    def __call__(self, strengths: Sequence[Array]) -> tuple[float, list[Array]]:
+        """Return the mean square, and half of its gradient for each layer's strengths."""
+        gaps = [now - before for now, before in zip(strengths, self._before, strict=True)]
+        pulls = [costs * gap for costs, gap in zip(self._costs, gaps, strict=True)]
+        return float(sum(map(np.vdot, pulls, gaps))), pulls
+
+
+class GrossEffect:
+    """The sum of how far each last argument moves the logits, beside how far the model's move.
+
+    Arguments that cancel each other make it large.
+    """
+
+    def __init__(self, head: Head, logits: Array, weights: Array) -> None:
+        self._head, self._weights = head, weights
+        centred = head.centred(logits - weights @ logits)
+        self._variance = max(float((weights @ centred**2).sum()), _LEAST_VARIANCE)
+
+    def __call__(self, last: Array, strengths: Array) -> tuple[float, Array, Array]:
+        """Return log √(1 + ratio²), and its gradients for the ``last`` weights and strengths."""
+        centred = strengths - (strengths @ self._weights)[:, None]
+        weighted, last = centred * self._weights, self._head.centred(last.T).T
+        spreads = np.sqrt((weighted * centred).sum(1) + TINY)
+        norms = np.sqrt((last**2).sum(0) + TINY)
+        total = float(norms @ spreads)
+        slope = total / (total**2 + self._variance)
+        by_strength = weighted * (slope * norms / spreads)[:, None]
+        return (
+            np.log1p(total**2 / self._variance) / 2,
+            last * (slope * spreads / norms),
+            by_strength,
+        )
+
+
 def breadth(
     training: Training, whitened: Array, usual: Array, *, named: bool = False
 ) -> tuple[float, Array]:
@@ -205,6 +254,10 @@ class LossWeights:
     """The weight of the squared error at the case itself."""
     reasons: float = 0.0
     """The weight of the distance between the graph's Shapley values and the model's."""
+    cancelling: float = 0.0
+    """The weight of the `GrossEffect`."""
+    drift: tuple[float, Drift] | None = None
+    """The weight of the distance from the graph that is tuned, and what measures it."""
 
 
 class Objective:
@@ -246,8 +299,9 @@ class Objective:
 
     def __call__(self, layers: Sequence[Array], costs: LossWeights) -> tuple[float, list[Array]]:
         """Return the loss and its gradient for each layer."""
-        loss, backs = self._backward(layers, costs)
+        loss, backs, last_slopes = self._backward(layers, costs)
         gradient = [back @ values.T for back, values in zip(backs, self.values, strict=True)]
+        gradient[-1][:, :-1] += last_slopes
         if costs.breadth and not self.training.wide:
             features, slopes = breadth(
                 self.training, layers[0][:, :-1], self.usual, named=self.training.first_layer
@@ -277,18 +331,37 @@ class Objective:
         """Return the structural and the squared intervention error, as the loss sees them."""
         logits = self._forward([layer.astype(self.dtype) for layer in layers])[-1]
         error = self.outputs(logits[:, : self.rows], 0.0)[0]
-        return self._structure()[0] + error, self._intervention(logits)[0]
+        return self.structure(self._strengths)[0] + error, self._intervention(logits)[0]
 
-    def _backward(self, layers: Sequence[Array], costs: LossWeights) -> tuple[float, list[Array]]:
-        """Return the loss without its term for breadth, and its gradient at each layer's sums."""
+    def _backward(
+        self, layers: Sequence[Array], costs: LossWeights
+    ) -> tuple[float, list[Array], Array | float]:
+        """Return the loss without its term for breadth, and its gradient at each layer's sums.
+
+        Last comes the part of the gradient for the last weights that does not pass through those.
+        """
         layers = [layer.astype(self.dtype) for layer in layers]
         n, n_interventions, sums = self.rows, self.n_interventions, self._forward(layers)
         error, slopes, at_case, case_slopes = self.outputs(sums[-1][:, :n], costs.pin)
-        structural, pulls = self._structure()
+        structural, pulls = self.structure(self._strengths)
         structure_cost, structure_slope = costs.structure(structural + error)
         missed, miss_slopes = self._intervention(sums[-1])
         intervention_cost, intervention_slope = costs.intervention(missed)
         loss = np.log(error + costs.negligible) + at_case + structure_cost + intervention_cost
+
+        for pull in pulls:
+            pull *= 2 * structure_slope
+        if costs.drift:
+            weight, drift = costs.drift
+            drifted, drift_pulls = drift(self._strengths)
+            loss += weight * drifted
+            pulls = [a + 2 * weight * b for a, b in zip(pulls, drift_pulls, strict=True)]
+        last_slopes: Array | float = 0.0
+        if costs.cancelling:
+            gross, by_weight, by_strength = self._gross(layers[-1][:, :-1], self._strengths[-1])
+            loss += costs.cancelling * gross
+            last_slopes = costs.cancelling * by_weight
+            pulls[-1] += costs.cancelling * by_strength
 
         back = np.empty_like(sums[-1])
         np.multiply(slopes, 1 / (error + costs.negligible) + structure_slope, out=back[:, :n])
@@ -303,13 +376,12 @@ class Objective:
         backs = [back]
         for layer in reversed(range(len(pulls))):
             back = np.dot(layers[layer + 1][:, :-1].T, back)
-            pulls[layer] *= 2 * structure_slope
             back[:, :n] += pulls[layer]
             back[:, n:] *= self.kept[layer]
             back *= self.functions[layer].slope(sums[layer])
             backs.insert(0, back)
         back[:, :n_interventions] += back[:, n:]
-        return float(loss), [back[:, :n], *backs[1:]]
+        return float(loss), [back[:, :n], *backs[1:]], last_slopes
 
     def _forward(self, layers: Sequence[Array]) -> list[Array]:
         first = layers[0] @ self.values[0]
@@ -321,8 +393,14 @@ class Objective:
             sums.append(layer @ values)
         return sums
 
-    def _structure(self) -> tuple[float, list[Array]]:
-        return self.structure([values[:-1, : self.rows] for values in self.values[1:]])
+    @cached_property
+    def _gross(self) -> GrossEffect:
+        sample = self.training.sample
+        return GrossEffect(sample.model.head, sample.layers[-1], self.outputs.weights)
+
+    @property
+    def _strengths(self) -> list[Array]:
+        return [values[:-1, : self.rows] for values in self.values[1:]]
 
     def _intervention(self, logits: Array) -> tuple[float, Array]:
         miss = logits[:, self.rows :] - logits[:, : self.n_interventions]

@@ -70,12 +70,15 @@ class Training:
     """The feature of each encoded input."""
     coalitions: Coalitions | None
     """For a local sample, the mixes that are its last rows. Its first row is the case."""
-    unordered: tuple[int, ...] = ()
-    """The inputs that are indices into an embedding. A graph gives them no weight."""
+    ignored: tuple[int, ...] = ()
+    """The inputs that a graph gives no weight: those that have none in the model, and indices into
+    an embedding."""
     from_weights: bool = True
     """Whether the model's first weights are known. If not, they are estimated from the rows."""
     first_layer: bool = False
     """Whether the sample's model stands in for a deeper MLP, of which it has the first layer."""
+    shared: bool = False
+    """Whether the graph's arguments are to serve every case."""
 
     @property
     def local(self) -> bool:
@@ -120,7 +123,7 @@ class Training:
 
     def _centred(self) -> Array:
         centred = self.sample.inputs - self.centre
-        centred[:, self.unordered] = 0
+        centred[:, self.ignored] = 0
         return centred
 
     def _moments(self, values: Array) -> Array:
@@ -224,10 +227,9 @@ def prepare(
     A local sample comes with the ``reference`` rows that its case is compared with. ``mixes`` says
     whether the model accepts a mix of two rows.
     """
-    groups = np.full(sample.model.n_inputs, len(schema.inputs))
+    groups = input_groups(schema)
     discrete = np.zeros(len(groups), dtype=bool)
-    for index, feature in enumerate(schema.inputs):
-        groups[list(feature.encoded)] = index
+    for feature in schema.inputs:
         discrete[list(feature.encoded)] = feature.kind == "category" or len(feature.encoded) > 1
     sample = sample.take(slice(max(_ROWS, 100 * sample.model.n_inputs)))
     inputs, count = sample.inputs, len(sample.weights)
@@ -258,12 +260,25 @@ def prepare(
         )
         sample = _joined(sample, more, 0.8 * (1 - count / most))
     # The reasons come from walks between two rows, so the graph must hold anywhere on those.
-    firsts, lasts = inputs[rng.integers(count, size=(2, min(_WALK_ROWS, room)))]
-    walked = np.where(_some(groups, len(firsts), rng.random((len(firsts), 1)), rng), lasts, firsts)
+    walked = mixes_of(inputs, groups, min(_WALK_ROWS, room), rng)
     sample = _joined(sample, observe(sample.model, walked), _WALK_WEIGHT)
     if len(sample.weights) > (most := _OUTPUT_VALUES // sample.model.n_logits):
         sample = sample.take(np.sort(rng.permutation(len(sample.weights))[:most]))
     return Training(sample, groups, None)
+
+
+def input_groups(schema: Schema) -> Indices:
+    """Return the feature of each encoded input. Those that have none are one more group."""
+    groups = np.full(len(schema.reference), len(schema.inputs))
+    for index, feature in enumerate(schema.inputs):
+        groups[list(feature.encoded)] = index
+    return groups
+
+
+def mixes_of(inputs: Array, groups: Indices, count: int, rng: np.random.Generator) -> Array:
+    """Return rows that take some features from one encoded row, and the rest from another."""
+    firsts, lasts = inputs[rng.integers(len(inputs), size=(2, count))]
+    return np.where(_some(groups, count, rng.random((count, 1)), rng), lasts, firsts)
 
 
 def _joined(sample: Sample, more: Sample, share: float) -> Sample:

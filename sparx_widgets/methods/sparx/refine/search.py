@@ -12,6 +12,7 @@ from sparx_widgets.methods.sparx.faithfulness import Interventions
 from sparx_widgets.methods.sparx.refine.descent import minimise, to_layers, to_network
 from sparx_widgets.methods.sparx.refine.loss import (
     TINY,
+    Drift,
     LossWeights,
     Objective,
     Penalty,
@@ -28,6 +29,10 @@ _BREADTH = 0.35
 _REASONS = 0.2
 _FIRST_LAYER_INTERVENTION = 0.8
 """Silencing is harder to get right where further layers of the model follow, so it weighs more."""
+_CANCELLING = 0.7
+"""Only the graph that all cases share has this term."""
+_DRIFT = 4.0
+"""The cost of tuning an argument away from what it is for all cases, which its name describes."""
 _PIN = 100
 """The cost of missing the model's output at the case."""
 _OVERSHOOT = 100
@@ -42,6 +47,8 @@ _REGROUP_STEPS = 14
 """The same after neurons have moved to other arguments."""
 _FINAL_STEPS = 150
 """The same for the last run."""
+_TUNING_STEPS = 25
+"""The same to tune the graph of all cases for one case."""
 _STALL = 0.015
 _PATIENCE = 3
 """How many times more steps a global graph gets, since it is fitted once and not for each row."""
@@ -87,6 +94,54 @@ class _Fit:
         return _Fit(self.objective, coordinates.layers(end), value) if np.isfinite(value) else self
 
 
+class _Costs:
+    """Gives the weights of the loss for a fit that should beat another graph."""
+
+    def __init__(
+        self, training: Training, rows: Sample, other: MLP, bounds: "PaperBounds | None"
+    ) -> None:
+        variance = rows.error(rows.weights @ rows.outputs)
+        to_beat = rows.error(other.predict(rows.inputs))
+        self._negligible = min(variance / 500, to_beat / 50) + 1e-6 * variance + 1e-12
+        scale = 4 * variance + 1e-12 if other.head.kind == "regression" else 1
+        self._pin = _PIN / scale if training.local else 0.0
+        self._intervention = _FIRST_LAYER_INTERVENTION if training.first_layer else _INTERVENTION
+        self._cancelling = _CANCELLING if training.shared and not training.local else 0.0
+        self._bounds = bounds
+
+    def __call__(self, fit: _Fit) -> LossWeights:
+        """The bounds are rescaled from the real rows to the training rows."""
+        slack = self._bounds.slack(*fit.graph) if self._bounds else _UNBOUNDED
+        first, second = map(float, slack * fit.objective.errors(fit.layers))
+        penalties = Penalty(_STRUCTURE, first), Penalty(self._intervention, second)
+        return LossWeights(
+            self._negligible,
+            *penalties,
+            breadth=_BREADTH,
+            pin=self._pin,
+            reasons=_REASONS,
+            cancelling=self._cancelling,
+        )
+
+
+def tune(
+    training: Training,
+    rows: Sample,
+    start: MLP,
+    clusters: Sequence[Indices],
+    spreads: Sequence[Array],
+) -> MLP:
+    """Return a graph after a few steps on other rows, with its neurons grouped as they were.
+
+    ``spreads`` has the standard deviations of its strengths on the rows that it was fitted on.
+    """
+    fit, sample = _Fit.begin(training, clusters, to_layers(training, start)), training.sample
+    strengths = [each.T for each in start.activations(sample.inputs)]
+    drift = Drift(strengths, spreads, sample.weights.astype(training.precision))
+    costs = replace(_Costs(training, rows, start, None)(fit), drift=(_DRIFT, drift))
+    return fit.descend(costs, _TUNING_STEPS).graph[0]
+
+
 def search(
     training: Training,
     rows: Sample,
@@ -98,19 +153,7 @@ def search(
     best = _Fit.begin(training, clusters)
     start = best.graph[0]
     bounds = PaperBounds(rows, paper, clusters, start) if paper else None
-    variance = rows.error(rows.weights @ rows.outputs)
-    to_beat = rows.error((paper or start).predict(rows.inputs))
-    negligible = min(variance / 500, to_beat / 50) + 1e-6 * variance + 1e-12
-    pin = _PIN * training.local / (4 * variance + 1e-12 if start.head.kind == "regression" else 1)
-
-    def costs_for(fit: _Fit) -> LossWeights:
-        """Return the loss weights, with the bounds rescaled from the real to the training rows."""
-        slack = bounds.slack(*fit.graph) if bounds else _UNBOUNDED
-        first, second = map(float, slack * fit.objective.errors(fit.layers))
-        weight = _FIRST_LAYER_INTERVENTION if training.first_layer else _INTERVENTION
-        penalties = Penalty(_STRUCTURE, first), Penalty(weight, second)
-        return LossWeights(negligible, *penalties, breadth=_BREADTH, pin=pin, reasons=_REASONS)
-
+    costs_for = _Costs(training, rows, paper or start, bounds)
     costs, effort = costs_for(best), min(1.0, _FULL_EFFORT / sum(each.size for each in best.layers))
     steps = max(12, round(_FINAL_STEPS * effort**0.5))
     if effort <= 0.1:
@@ -130,10 +173,10 @@ def search(
         best = best.descend(plain, steps)
     if not (paper and bounds) or bounds.overshoot(*best.graph) == 1:
         return best.graph
-    # The graph breaks a bound. Fit it again without the term for sparsity, and also fit from the
-    # paper's own graph, whose errors set the bounds.
+    # The graph breaks a bound. Fit it again without the terms for readability, and also fit from
+    # the paper's own graph, whose errors set the bounds.
     fits = [
-        fit.descend(replace(costs_for(fit), breadth=0.0), steps)
+        fit.descend(replace(costs_for(fit), breadth=0.0, cancelling=0.0), steps)
         for fit in (best, _Fit.begin(training, clusters, to_layers(training, paper)))
     ]
     return min(fits, key=lambda f: f.loss + _OVERSHOOT * np.log(bounds.overshoot(*f.graph))).graph
@@ -146,7 +189,7 @@ def _best_start(first: _Fit, costs: LossWeights, others: Sequence[Sequence[Indic
         if not any(_same(clusters, fit.objective.clusters) for fit in fits):
             fits.append(_Fit.begin(first.objective.training, clusters))
     # Limits that bind from the first step would trap a fit near its start.
-    strict = replace(costs, breadth=0.0, pin=0.0, reasons=0.0)
+    strict = replace(costs, breadth=0.0, pin=0.0, reasons=0.0, cancelling=0.0)
     penalties = (Penalty(2 * p.weight, 10 * p.limit) for p in (costs.structure, costs.intervention))
     loose = LossWeights(costs.negligible, next(penalties), next(penalties))
     fits = [fit.descend(loose, _TRIAL_STEPS).descend(strict, _TRIAL_STEPS) for fit in fits]
