@@ -158,7 +158,7 @@ STEPS = _count("steps", 128, most=10_000)
 
 # The view.
 LINKS = Option(0.85, _between(0, 1), "links is the share of weight to show, from 0 to 1, not {!r}.")
-THROUGH = _choice("through", "groups", "rules")
+THROUGH = _choice("through", "groups", "rules", "arguments")
 VIEW = _choice("view", "reasons", "graph", "weights", "clouds", default=None)
 _PANELS = ("", "what_if", "changes")
 PANEL = Option("", _PANELS.__contains__, f"panel must be one of {listing(_PANELS)}, not {{!r}}.")

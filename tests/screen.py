@@ -18,3 +18,9 @@ def sent(widget, name):
 def receive(widget, message):
     """Hand the widget a message, as ipywidgets does when a browser has sent one."""
     widget._handle_custom_msg(message, [])
+
+
+def scores(explanation):
+    """Return the whole graph with weight × strength on its edges, whatever the screen shows."""
+    whole = explanation.presenter.narrative.graph.whole
+    return getattr(whole, "scores", whole)

@@ -115,7 +115,30 @@ def test_the_graph_quotes_the_same_effects_and_says_when_it_does_not(seed, scope
     for about in picture["topics"].keys() - {rule["id"] for rule in picture["rules"]}:
         for ask in (explanation.why, explanation.against, explanation.arithmetic):
             answer = ask(about, view="graph")
-            assert answer["source"] == "graph" and "the graph’s scores" in answer["text"]
+            raw = ask == explanation.arithmetic and about in sum(explanation.ids, ())
+            baseline = (
+                "the graph’s scores" if raw else explanation.why(view="reasons")["text"][-20:]
+            )
+            assert answer["source"] == "graph" and baseline in answer["text"]
+
+
+def test_an_argument_has_one_effect_on_its_card_in_its_answers_and_in_the_tables(
+    seed, scope, reference
+):
+    explanation, unit = drawn(seed, scope, reference)
+    effects = unit * explanation.to_frame("arguments").effect
+    shown = payload(SparxWidget(explanation))
+    steps = {step["about"]: step for step in (*shown["story"], *shown["asides"])}
+    terms = explanation.why()["terms"] | explanation.against()["terms"]
+    table = dict(explanation.presenter.answer("arithmetic", None, "graph").table)
+    for card in shown["views"]["graph"]["layers"][-2]:
+        key, amount = card["id"], card["effect"]["amount"]
+        assert_written(amount, effects[key])
+        assert amount in "".join(span[0] for span in steps[key]["spans"])
+        assert (
+            unit * terms.get(key, 0) == pytest.approx(effects[key], abs=1e-9)
+            and table[f"argument {key}"] == amount
+        )
 
 
 def test_a_chosen_reference_is_named_in_every_view(seed, scope, reference):

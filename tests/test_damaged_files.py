@@ -102,7 +102,7 @@ def keys_in(part, within=""):
 
 
 @pytest.mark.parametrize(
-    "name", ["", "-global", "-relevance", "-image", "-heads", "-rules", "-detector"]
+    "name", ["", "-global", "-relevance", "-image", "-heads", "-effects", "-rules", "-detector"]
 )
 def test_the_fields_are_those_of_this_versions_samples(name):
     sample = SAMPLES / f"format-{archive.VERSION}{name}.json"

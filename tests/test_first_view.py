@@ -69,7 +69,7 @@ def test_the_story_leads_from_the_reasons_into_the_graph_and_the_picture_follows
         widget.step = step
         views.append(widget.view)
     assert views == ["reasons"] * 3 + ["graph"] * 3 + ["reasons"]
-    assert payload(widget)["lead"] == 4 < len(case.story)
+    assert payload(widget)["lead"] == 6 < len(case.story)
 
 
 def test_the_paper_a_share_of_links_and_an_old_file_open_on_the_graph(case):

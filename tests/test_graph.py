@@ -170,7 +170,7 @@ def test_picking_a_rule_lights_its_arguments_also_in_a_file():
         )
         widget.selected = "R1"
         told = payload(widget)["story"][widget.step]
-        assert widget.view == "graph" and widget.step == payload(widget)["lead"] - 1
+        assert widget.view == "graph" and told["about"] == "R1"
         assert (
             [key for key in explanation.ids[0] if key in told["nodes"]]
             == [key for key in explanation.ids[0] if key in arguments]

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from scipy.special import expit
 from scipy.stats import chi2_contingency
 
 from benchmarks.planted import meets
@@ -49,7 +48,7 @@ def test_the_arithmetic_gives_each_strength(case, flower):
             for d, ids in enumerate(explanation.ids, 1)
             for r, a in enumerate(ids)
         }
-        for about, strength in {**nodes, None: explanation.graph_output.max()}.items():
+        for about, strength in {**nodes, None: explanation.model_output.max()}.items():
             sums = json.loads(json.dumps(explanation.arithmetic(about)))
             assert all(v > 0 for v in sums["supports"].values())
             assert all(v < 0 for v in sums["attacks"].values())
@@ -62,17 +61,22 @@ def test_the_arithmetic_gives_each_strength(case, flower):
                 ]
             )
             assert_allclose([sums["total"], sums["strength"]], [total, strength], atol=1e-9)
-            assert_allclose(max(total, 0) if about else expit(total), strength, atol=1e-9)
+            assert_allclose(max(total, 0) if about else total, strength, atol=1e-9)
 
 
 def test_why_and_against_split_the_links(case):
-    links = case.to_frame().query("target == 'A'").set_index("source")["contribution"]
-    assert case.why("A")["terms"] == pytest.approx(links[links > 0].to_dict())
-    assert case.against("A")["terms"] == pytest.approx(links[links < 0].to_dict())
-    assert links.idxmax() in case.why("A")["text"] and links.idxmin() in case.against("A")["text"]
-    drivers = case.presenter.narrative.graph.whole.outcome.drivers
-    effect = next(term.value for term in drivers if term.phrase == "priors = 2–4")
-    assert sum(case.why("priors")["terms"].values()) == pytest.approx(effect)
+    links, checked = case.to_frame().set_index("source"), 0
+    for key in case.ids[0]:
+        own = links[links.target == key]
+        supports, attacks = (own.effect[own.relation == kind] for kind in ("support", "attack"))
+        weak = re.search("weaker than usual|defeated", case.why(key)["text"])
+        assert case.why(key)["terms"] == pytest.approx((attacks if weak else supports).to_dict())
+        assert case.against(key)["terms"] == pytest.approx(attacks.to_dict())
+        assert attacks.abs().idxmax() in case.against(key)["text"]
+        checked += bool(weak)
+    assert 0 < checked < 3
+    flows = case.flows(through="arguments").drop(columns="other")
+    assert case.why("priors")["terms"] == pytest.approx(flows.loc["priors"].to_dict())
 
 
 def test_why_not_adds_up_to_the_log_odds_of_the_two_classes(flower):

@@ -17,6 +17,7 @@ from sparx_widgets.options import METHOD
 from sparx_widgets.qaf.folding import fold
 from sparx_widgets.qaf.links import STOPS, links_of
 from tests.builders import COMPAS_CLASSES, compas, diabetes, iris, paper_xor, random_network
+from tests.screen import scores
 
 
 def values_in(text):
@@ -40,7 +41,7 @@ def test_links_add_up_to_strengths_also_when_lumped(seed, method):
     network, narrative = explanation.network, explanation.presenter.narrative
     assert narrative.graph.drawn.layers[0][-1].kind == "others"
     strengths = explanation.qaf.strengths(explanation.encoded)
-    for debate in (narrative.graph.whole, narrative.graph.drawn):
+    for debate in (scores(explanation), scores(explanation).folded()):
         for depth, ids in enumerate(explanation.ids, 1):
             for row, name in enumerate(ids):
                 total = debate.node(name).base + sum(term.value for term in debate.incoming(name))
@@ -78,7 +79,9 @@ def test_a_global_link_is_the_spread_of_its_contribution():
 @pytest.mark.parametrize("row", range(6))
 def test_the_story_quotes_the_model_and_its_sum_comes_out(row):
     model, X, _ = compas()
-    explanation = explain(model, X.iloc[row], X, clusters=4, class_names=COMPAS_CLASSES)
+    explanation = explain(
+        model, X.iloc[row], X, clusters=4, class_names=COMPAS_CLASSES, method="paper"
+    )
     opening, sides = (
         explanation.story[0],
         next(s for s in explanation.story if s.about == "outcome"),
@@ -99,7 +102,7 @@ def test_the_story_quotes_the_model_and_its_sum_comes_out(row):
 def test_a_support_raises_the_probability_of_its_class(target):
     model, X, _ = compas()
     explanation = explain(model, X.iloc[1], X, clusters=4, target=target)
-    network, debate = explanation.network, explanation.presenter.narrative.graph.whole
+    network, debate = explanation.network, scores(explanation)
     hidden = network.activations(explanation.encoded)[0]
     for row, push in enumerate(debate.edges[-1][0]):
         without = network.head(network.forward(hidden * (np.arange(4) != row), 1)[-1])[0, target]

@@ -117,7 +117,7 @@ def test_a_case_that_the_usual_arguments_miss_is_fitted_afresh_and_says_so_in_it
     X = rng.normal(size=(1500, 2))
     y = (np.arctan2(*X.T) / (2 * np.pi) * 9 % 9).astype(int)
     model = fit(classifier(24, learning_rate_init=0.03), X, y)
-    own = explain(model, X[0], X, clusters=1)
+    own = explain(model, X[0], X, clusters=2)
     own.save(file := io.BytesIO())
     for each in (own, load(io.BytesIO(file.getvalue()))):
         notes = payload(SparxWidget(each, view="graph"))["views"]["graph"]["notes"]

@@ -60,8 +60,9 @@ def test_observe_link_and_vbox(widget):
 
 
 def test_selection_and_step_point_at_each_other(widget):
-    widget.selected = "B"
-    assert widget.explanation.story[widget.step].about == "B"
+    told = next(step.about for step in widget.explanation.story if step.about in ("A", "B", "C"))
+    widget.selected = told
+    assert widget.explanation.story[widget.step].about == told
     widget.step = 0
     assert widget.selected is None
 

@@ -317,7 +317,7 @@ export interface Sheet {
  * There, a link whose ``stop`` is not 0 is a lesser flow, which shows while one of its ends is
  * picked. Otherwise the link filter has ``stops``. With ``clouds``, each group is drawn as its
  * cloud, and with a ``photo`` the first layer is its parts. ``rules`` can be picked, to light the
- * arguments that carry them.
+ * arguments that carry them. Only a graph whose numbers are effects has ``uncaptured``.
  */
 export interface Picture {
   aside: string;
@@ -339,6 +339,7 @@ export interface Picture {
   topics: {
     [k: string]: Topic;
   };
+  uncaptured?: string;
   warnings: string[];
 }
 export interface BadgePayload {
@@ -369,6 +370,7 @@ export interface WordPayload {
  */
 export interface GraphNode {
   badge?: string;
+  card?: Card;
   cloud?: CloudPayload;
   effect?: Effect;
   emphasis?: string;
@@ -385,6 +387,21 @@ export interface GraphNode {
   value?: string;
 }
 /**
+ * An argument with an effect. ``gauge`` has its strength and its usual one, from 0 to 1.
+ */
+export interface Card {
+  checklist: Check[];
+  gauge: number[];
+  name: string;
+}
+/**
+ * A condition in an argument's name. Across all cases, ``met`` is None.
+ */
+export interface Check {
+  met: boolean | null;
+  text: string;
+}
+/**
  * What a node does for the verdict. ``size`` is a share of the largest among its kind.
  */
 export interface Effect {
@@ -394,10 +411,13 @@ export interface Effect {
 }
 /**
  * ``stop`` is the first setting of the link filter that shows it. A weight has a ``label``.
+ *
+ * A link with a ``state`` is as wide as its effect, and shows by its end whether it supports.
  */
 export interface LinkPayload {
   label?: string;
   source: string;
+  state?: "defeated" | "full" | "weak";
   stop: number;
   supports: boolean | null;
   target: string;

@@ -38,13 +38,15 @@ const LONGEST_LINE = 120;
 
 /** Where to end a line: before a value, between words, or within a word, but not in a number. */
 function lineEnd(text: string, fits: (part: string) => boolean): number {
-  const value = text.indexOf(" = ") + 1;
-  if (value > 0 && fits(text.slice(0, value)) && fits(text.slice(value))) return value;
+  const value = text.indexOf(" = ") + 3;
+  if (value > 2 && fits(text.slice(0, value)) && fits(text.slice(value))) return value;
   const start = text.slice(0, 2 * LONGEST_LINE);
   const numbers = [...start.matchAll(NUMBER)];
   const whole = (end: number) => !numbers.some((n) => n.index < end && end < n.index + n[0].length);
   const ends = (pattern: RegExp) =>
-    [...start.matchAll(pattern)].map((match) => match.index + match[0].length).filter(whole);
+    [...start.matchAll(pattern)]
+      .map((match) => match.index + match[0].length)
+      .filter((end) => whole(end) && text[end] !== "=");
   const last = (all: number[]) =>
     all.findLast((end) => end <= LONGEST_LINE && fits(text.slice(0, end)));
   const letters = ends(/.\u2060?\p{M}*/gsu);

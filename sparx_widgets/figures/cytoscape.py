@@ -71,7 +71,7 @@ def cytoscape_widget(payload: out.Payload, share: float, links: Iterable[Link]) 
             "data": {
                 "source": link.source.id,
                 "target": link.target.id,
-                "relation": "support" if link.value > 0 else "attack",
+                "relation": "support" if link.supports else "attack",
                 "contribution": link.value,
                 "width": max(0.5, 4.5 * link.width),
             }

@@ -8,7 +8,7 @@ from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.patches import FancyBboxPatch, PathPatch, Rectangle
+from matplotlib.patches import FancyBboxPatch, PathPatch, Polygon, Rectangle
 from matplotlib.path import Path
 
 from sparx_widgets.figures.canvas import as_written, new_figure
@@ -16,6 +16,7 @@ from sparx_widgets.figures.placement import (
     EFFECT,
     FILLS,
     GAP,
+    GAUGE,
     INKS,
     PAD,
     PICTURE,
@@ -45,6 +46,8 @@ _BARS = 120.0
 _DIM = 0.35
 """The opacity of what a step of the story does not speak of."""
 _FEW_LINKS = 10
+_TIP = 6.0
+"""The length of the end of a link that shows whether it supports, in points."""
 
 
 def paint(
@@ -128,8 +131,9 @@ def paint(
     _weights(write, links, at, lanes, about)
     _curves(axes, links, at, lanes, lit, flows=bool(picture["sides"]))
     width = max(430.0, *(box.left + box.width for box in at.values()))
+    legend = labels["effects_key" if "uncaptured" in picture else "key"] if picture["stops"] else ""
     key = (
-        [f"{labels['key']} {picture['stops'][stop]['clouds' if clouds else 'graph']}"]
+        [f"{legend} {picture['stops'][stop]['clouds' if clouds else 'graph']}"]
         if picture["stops"]
         else []
     )
@@ -141,6 +145,9 @@ def paint(
         draw_source(axes, write, picture["source"], width, -16) if picture["source"] else -18,
     )
     lowest = max([*(box.top + box.height for box in at.values()), *(y for *_, y in lanes.values())])
+    if rest := picture.get("uncaptured"):
+        lowest += 14
+        write(columns[-2][0].left, lowest - 2, rest, size=8, color=palette.MUTED)
     bottom = _foot(write, picture, key, width, lowest)
     axes.set(xlim=(-_MARGIN, width + _MARGIN), ylim=(bottom + _MARGIN, top - 1.5 * _MARGIN))
     figure.set_size_inches((width + 2 * _MARGIN) / 72, (bottom - top + 2.5 * _MARGIN) / 72)
@@ -225,7 +232,11 @@ def _lines(write: Any, box: Box, x: float, y: float, align: str = "left") -> flo
         weight, middle = "bold" if line.bold else "normal", y + line.height / 2
         write(x, middle, line.text, size=line.size, color=line.colour, weight=weight, ha=align)
         if line.right:
-            side = box.node["effect"]["supports"] if box.node["kind"] in ("group", "rule") else None
+            side = (
+                box.node["effect"]["supports"]
+                if box.node["kind"] in ("group", "rule") or "card" in box.node
+                else None
+            )
             write(
                 box.left + box.width - PAD,
                 middle,
@@ -268,6 +279,11 @@ def _card(axes: Axes, write: Any, box: Box, *, picked: bool) -> None:
     left = kind in ("group", "rule", "argument")
     x = box.left + (PAD if left else box.width / 2)
     end = _lines(write, box, x, box.top + 0.75 * PAD, "left" if left else "center")
+    if "card" in node and node["card"]["gauge"] and end + GAUGE < box.top + box.height:
+        (own, usual), width = node["card"]["gauge"], box.width - 2 * PAD
+        for share, colour in ((1, "#dedede"), (own, palette.MUTED)):
+            axes.add_patch(Rectangle((x, end + 3), share * width, 3.5, color=colour, lw=0))
+        axes.vlines(x + usual * width, end + 0.5, end + GAUGE, palette.INK, lw=1.1)
     if "picture" in node:
         draw_picture(axes, node["picture"], box.left + PAD, end + 2, PICTURE)
 
@@ -326,13 +342,18 @@ def _curves(
     for link in links:
         source, target, side = at[link["source"]], at[link["target"]], link["supports"]
         peers = sorted(height(other) for other in links if other["target"] == link["target"])
-        pitch = min(5.0, (target.height - 12) / len(peers))
+        pitch = min(13.0 if "state" in link else 5.0, (target.height - 12) / len(peers))
         end = target.middle + pitch * (peers.index(height(link)) - (len(peers) - 1) / 2)
-        stops = [(source.left + source.width, source.middle), (target.left, end)]
+        tip = _TIP if "state" in link and side is not None else 0
+        stops = [(source.left + source.width, source.middle), (target.left - tip, end)]
         if way := lane(link):
             stops[1:1] = [(way[0], way[2]), (way[1], way[2])]
         points = stops[:1]
-        stroke = max(0.6, widest * min(link["width"], 1.5 if lanes and flows else 1))
+        stroke = max(
+            0.6,
+            (THICKEST if "state" in link else widest)
+            * min(link["width"], 1.5 if lanes and flows else 1),
+        )
         for (left, start), (right, stop) in pairwise(stops):
             points += [((left + right) / 2, start), ((left + right) / 2, stop), (right, stop)]
         dim = lit and not {link["source"], link["target"]} <= lit
@@ -342,5 +363,38 @@ def _curves(
             "linestyle": "-" if flows or side else (0, (1 + 3 / stroke, 0.2 + 1.5 / stroke)),
             "alpha": (0.45 if flows else 0.5 + 0.4 * link["width"]) * (_DIM if dim else 1),
         }
+        if "state" in link:
+            style |= _effect_style(link, style["alpha"])
+            _ends(axes, link, stops, stroke, style)
         curve = Path(points, [Path.MOVETO, *[Path.CURVE4] * (len(points) - 1)])
         axes.add_patch(PathPatch(curve, fill=False, zorder=0.5, capstyle="butt", **style))
+
+
+def _effect_style(link: out.LinkPayload, alpha: float) -> dict[str, Any]:
+    """A link from an argument that is weaker than usual is pale."""
+    colour = {True: palette.SUPPORT, False: palette.ATTACK, None: palette.NEUTRAL}[link["supports"]]
+    faded = alpha if link["state"] == "full" else _DIM * alpha
+    return {"edgecolor": colour, "linestyle": "-", "alpha": faded}
+
+
+def _ends(
+    axes: Axes,
+    link: out.LinkPayload,
+    stops: list[tuple[float, float]],
+    stroke: float,
+    style: dict[str, Any],
+) -> None:
+    """End a support in an arrow and an attack in a bar, and cross out one that is defeated."""
+    (x, y), half, colour = stops[-1], stroke / 2 + 2.5, style["edgecolor"]
+    if link["supports"]:
+        corners = [(x, y - half), (x + _TIP, y), (x, y + half)]
+        axes.add_patch(Polygon(corners, color=colour, lw=0, alpha=style["alpha"]))
+    elif link["supports"] is False:
+        bar = Rectangle(
+            (x + 1.5, y - half), 2.5, 2 * half, color=colour, lw=0, alpha=style["alpha"]
+        )
+        axes.add_patch(bar)
+    if link["state"] == "defeated":
+        middle = (stops[0][0] + x) / 2, (stops[0][1] + y) / 2
+        axes.plot(*middle, "o", markersize=10, color="white", markeredgecolor=colour)
+        axes.plot(*middle, "x", markersize=4.5, color=colour)

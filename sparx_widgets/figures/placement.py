@@ -22,10 +22,13 @@ GAP = 68.0
 """The room between two columns."""
 EFFECT = 40.0
 """The room for a feature's effect."""
+GAUGE = 9.0
+"""The room for the bar of an argument's strength."""
 THICKEST = 10.0
 FILLS = {True: palette.FOR, False: palette.AGAINST, None: palette.NEUTRAL}
 INKS = {True: palette.FOR, False: palette.AGAINST_TEXT, None: palette.INK}
 _LOCAL_INKS = {True: palette.SUPPORT_TEXT, False: palette.ATTACK_TEXT, None: palette.MUTED}
+_TICKS = {True: "✓", False: "✗", None: "•"}
 _SIGNS = {True: "+", False: "−", None: ""}
 
 
@@ -81,6 +84,8 @@ def label_box(node: out.GraphNode) -> Box:
 def card_box(node: out.GraphNode, *, cloud: bool) -> Box:
     """Return a group, an argument or the outcome as a card, with its ``cloud`` if asked."""
     kind, effect = node["kind"], node.get("effect")
+    if "card" in node and not cloud:
+        return _checklist_box(node)
     lines = [
         Line(text, bold=kind != "others")
         for text in wrap(node["label"], 18 if kind == "outcome" else 26)
@@ -101,10 +106,28 @@ def card_box(node: out.GraphNode, *, cloud: bool) -> Box:
     elif kind in ("group", "argument") and "cloud" in node and "picture" not in node:
         lesser = [word for word in node["cloud"]["words"] if word["onCard"] and word["size"] >= 0.2]
         lines += [line for word in lesser[:3] for line in _word_lines(word, 7.5, inks)]
-    if effect and kind == "argument":
+    if effect and kind in ("argument", "others"):
         lines.append(Line(effect["amount"], colour=INKS[effect["supports"]]))
     height = sum(line.height for line in lines) + 1.5 * PAD + (PICTURE + 4) * ("picture" in node)
     return Box(node, lines, height)
+
+
+def _checklist_box(node: out.GraphNode) -> Box:
+    """Return an argument with its side, its effect and its conditions, and room for its gauge."""
+    card = node["card"]
+    head = f"{node['id']}   {node['value']}"
+    lines = [Line(head, 8, palette.MUTED, right=node["effect"]["amount"])]
+    lines += [Line(text, bold=True) for text in wrap(card["name"], 30) if text]
+    for check in card["checklist"]:
+        colour = palette.MUTED if check["met"] is False else palette.INK
+        first, *rest = wrap(check["text"], 30)
+        texts = [f"{_TICKS[check['met']]} {first}", *(f"    {text}" for text in rest)]
+        lines += [Line(text, colour=colour, bold=check["met"] is not False) for text in texts]
+    for word in [word for word in node["cloud"]["words"] if word["onCard"]][:4]:
+        lines += _word_lines(word, 7.5 + 2.5 * word["size"], _LOCAL_INKS)
+    lines += [Line(text, 7.5, palette.MUTED) for text in wrap(node["remark"], 36) if text]
+    room = GAUGE if card["gauge"] else 0
+    return Box(node, lines, sum(line.height for line in lines) + 1.5 * PAD + room)
 
 
 def _word_lines(word: out.WordPayload, size: float, inks: Mapping[bool | None, str]) -> list[Line]:

@@ -9,12 +9,15 @@ from sparx_widgets.narration.clouds import Cloud, Word, cloud_of, feature_cloud
 from sparx_widgets.narration.names import Debate
 from sparx_widgets.narration.narrative import View
 from sparx_widgets.narration.numbers import amount, signed
+from sparx_widgets.narration.points.debate import PointsDebate
+from sparx_widgets.narration.points.steps import stance
 from sparx_widgets.narration.reasons.steps import group_title
 from sparx_widgets.narration.steps import hidden_links_text, net_text, strength_text
 from sparx_widgets.narration.wording import Text
 from sparx_widgets.qaf.links import STOPS, Link
 from sparx_widgets.qaf.nodes import (
     ArgumentNode,
+    CardNode,
     FeatureNode,
     GroupNode,
     Node,
@@ -75,6 +78,8 @@ def picture_of(
             for node in (*(node for _, node in filter(None, map(view.find, view.ids))), *view.rules)
         },
     )
+    if isinstance(debate, PointsDebate):
+        picture["uncaptured"] = view.uncaptured
     if not view.sides:
         title = str(say("picture.by_feature", name=debate.outcome.label))
         picture["featureCloud"] = _cloud(feature_cloud(debate)) | {"title": title}
@@ -95,6 +100,8 @@ def _node(view: View, node: Node) -> out.GraphNode:
         return drawn if view.sides else drawn | {"cloud": _cloud(cloud_of(debate, node))}
     if debate.input.picture:
         return _part_of_a_photo(debate, node, drawn)
+    if isinstance(node, CardNode):
+        return _card(view, node, drawn)
     if isinstance(node, ArgumentNode):
         return _argument(view, node, drawn)
     drawn |= {"emphasis": node.emphasis if isinstance(node, FeatureNode) else ""}
@@ -184,26 +191,59 @@ def _argument(view: View, node: ArgumentNode, drawn: out.GraphNode) -> out.Graph
     return drawn
 
 
+def _card(view: View, node: CardNode, drawn: out.GraphNode) -> out.GraphNode:
+    debate, say = view.drawn, view.drawn.say
+    assert isinstance(debate, PointsDebate)
+    peers = view.whole.layers[debate.place(node.id)[0]]
+    counts = {"count": len(node.members), "neurons": sum(len(peer.members) for peer in peers)}
+    title = str(say("picture.members", id=node.id, name=node.conditions or node.label, **counts))
+    rounded = debate.unit.rounded(node.net or 0)
+    side = rounded > 0 if rounded and debate.local else None
+    # Without conditions, the cloud is all that there is to see.
+    words = set() if node.checklist else {term.node for term in node.drivers}
+    return drawn | {
+        "title": f"{title} {debate.unit.with_name(node.amount)}",
+        "value": stance(debate, node),
+        "silent": node.state == "defeated",
+        "remark": node.remark,
+        "effect": {"amount": node.amount, "supports": side, "size": 1},
+        "cloud": _cloud(cloud_of(debate, node), words),
+        "card": {
+            "name": node.name if node.checklist else node.label,
+            "checklist": [{"text": text, "met": met} for text, met in node.checklist],
+            "gauge": [round(each, 3) for each in node.gauge or ()],
+        },
+    }
+
+
 def _link(debate: Debate, link: Link, stops: list[float]) -> out.LinkPayload:
     sided = debate.unit.sided
     if isinstance(link.source, RuleNode) and not debate.local:
         # Across all cases, a rule has the side of what it does to those who meet it.
         link, sided = replace(link, value=link.source.strength or 0), True
     key = "picture.support" if link.value > 0 else "picture.attack"
+    if isinstance(debate, PointsDebate):
+        key = {True: "points.supports", False: "points.attacks", None: "points.links"}[
+            link.supports
+        ]
     title = debate.say(
         "picture.flow" if isinstance(link.target, GroupNode | RuleNode) else key,
         source=link.source.short,
         target=debate.claim if isinstance(link.target, OutcomeNode) else link.target.short,
         amount=debate.unit(link.value, named=True, sided=sided or link.value < 0),
     )
-    return {
+    drawn: out.LinkPayload = {
         "source": link.source.id,
         "target": link.target.id,
-        "supports": link.value > 0 if sided and abs(link.value) > 1e-12 else None,
+        "supports": link.supports if sided or link.relation is not None else None,
         "width": round(link.width, 3),
         "stop": next(index for index, share in enumerate(stops) if link.shown(share)),
         "title": str(title),
     }
+    if isinstance(debate, PointsDebate):
+        state = link.source.state if isinstance(link.source, CardNode) else None
+        drawn["state"] = state if state == "defeated" else "weak" if state == "weaker" else "full"
+    return drawn
 
 
 def _stop(view: View, share: float) -> out.Stop:

@@ -18,7 +18,7 @@ from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.sparx.sample import Sample
 from sparx_widgets.methods.sparx.size import READABLE
 from sparx_widgets.methods.sparx.sparsifier import Sparsifier
-from sparx_widgets.narration.answers import ANSWERS
+from sparx_widgets.narration.answers import answers_about
 from sparx_widgets.narration.answers.base import Answers
 from sparx_widgets.narration.image import narrate_image
 from sparx_widgets.narration.narrative import Narrative
@@ -64,7 +64,9 @@ class Presenter(Generic[Record]):
     def asked(self, about: Any, view: str | None) -> Answers:
         """Return what answers questions about a node, in this view if that has it."""
         view, debate, node = self.narrative.find(about, view)
-        return ANSWERS[type(node)](self.record, self.narrative, view, debate, node, self._rows)
+        return answers_about(debate, node)(
+            self.record, self.narrative, view, debate, node, self._rows
+        )
 
     def _rows(self) -> Sample | None:
         return None

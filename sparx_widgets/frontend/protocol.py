@@ -36,6 +36,21 @@ class Effect(TypedDict):
     size: float
 
 
+class Check(TypedDict):
+    """A condition in an argument's name. Across all cases, ``met`` is None."""
+
+    text: str
+    met: bool | None
+
+
+class Card(TypedDict):
+    """An argument with an effect. ``gauge`` has its strength and its usual one, from 0 to 1."""
+
+    name: str
+    checklist: list[Check]
+    gauge: list[float]
+
+
 class GraphNode(TypedDict):
     """The ``size`` of a ``picture`` is its side, as a share of the largest.
 
@@ -53,6 +68,7 @@ class GraphNode(TypedDict):
     remark: NotRequired[str]
     effect: NotRequired[Effect]
     cloud: NotRequired[CloudPayload]
+    card: NotRequired[Card]
     picture: NotRequired[str]
     icon: NotRequired[str]
     size: NotRequired[float]
@@ -60,7 +76,10 @@ class GraphNode(TypedDict):
 
 
 class LinkPayload(TypedDict):
-    """``stop`` is the first setting of the link filter that shows it. A weight has a ``label``."""
+    """``stop`` is the first setting of the link filter that shows it. A weight has a ``label``.
+
+    A link with a ``state`` is as wide as its effect, and shows by its end whether it supports.
+    """
 
     source: str
     target: str
@@ -69,6 +88,7 @@ class LinkPayload(TypedDict):
     stop: int
     title: str
     label: NotRequired[str]
+    state: NotRequired[Literal["full", "weak", "defeated"]]
 
 
 class Token(TypedDict):
@@ -150,7 +170,7 @@ class Picture(TypedDict):
     There, a link whose ``stop`` is not 0 is a lesser flow, which shows while one of its ends is
     picked. Otherwise the link filter has ``stops``. With ``clouds``, each group is drawn as its
     cloud, and with a ``photo`` the first layer is its parts. ``rules`` can be picked, to light the
-    arguments that carry them.
+    arguments that carry them. Only a graph whose numbers are effects has ``uncaptured``.
     """
 
     headline: str
@@ -167,6 +187,7 @@ class Picture(TypedDict):
     links: list[LinkPayload]
     stops: list[Stop]
     featureCloud: NotRequired[CloudPayload]
+    uncaptured: NotRequired[str]
     source: SourcePayload | None
     clouds: bool
     photo: str

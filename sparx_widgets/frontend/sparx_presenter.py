@@ -22,6 +22,7 @@ from sparx_widgets.methods.sparx.sparsifier import Sparsifier
 from sparx_widgets.narration.effects import output_text
 from sparx_widgets.narration.numbers import percent
 from sparx_widgets.narration.repair import RepairText
+from sparx_widgets.narration.sparx.carriers import carrying
 from sparx_widgets.narration.sparx.story import narrate_sparx
 from sparx_widgets.narration.sparx.weights import drawn_framework
 from sparx_widgets.narration.sparx.what_if import edit_sentence
@@ -69,7 +70,10 @@ class SparxPresenter(Presenter[ReasonsRecord]):
             told += f" {output_text(record, record.outputs_at()[record.target])}"
         if self.fitted is None:
             return told
-        aside = f" ({self.narrative.graph.aside})" if record.case else ""
+        aside = ""
+        if answers := self.fitted.answers():
+            value = output_text(record, answers[1][record.target])
+            aside = f" ({self.say('picture.graph', value=value)})"
         return f"{told}{aside}, {' + '.join(map(str, self.fitted.sizes)) or 'no'} arguments"
 
     @property
@@ -131,7 +135,10 @@ class SparxPresenter(Presenter[ReasonsRecord]):
         return payload
 
     def _rejectable(self) -> dict[str, str]:
-        """Return what ``reject`` calls each node that it takes, by the node's id."""
+        """Return what ``reject`` calls each node that it takes, by the node's id.
+
+        An argument stands for the first rule that it carries.
+        """
         view, features = self.narrative.views["reasons"], self.record.schema.variables
         names = {node.id: node.id for node in view.whole.nodes(1) if isinstance(node, RuleNode)}
         drawn = (node for each in self.narrative.views.values() for node in each.drawn.layers[0])
@@ -144,6 +151,8 @@ class SparxPresenter(Presenter[ReasonsRecord]):
                 name = features[node.position].name
                 # A column may be called R1 too.
                 names[node.id] = feature_id(node.position) if name in names else name
+        for rule in self.narrative.graph.rules[::-1] if self.fitted else ():
+            names |= dict.fromkeys(carrying(self.record, rule), rule.id)
         return names
 
     def first_view(self, links: float | None) -> str:

@@ -227,22 +227,22 @@ class Attributor:
         predictor = self.snapshot.predictor
         return target == 0 and predictor.head.exclusive and predictor.n_outputs == 2
 
-    def _estimated_as(self, target: int) -> int:
+    def estimated_as(self, target: int) -> int:
         """Return the output whose effects are estimated, to get those on the ``target``."""
         return 1 if self._mirrors(target) else target
 
     def is_final(self, target: int) -> bool:
         """Whether the effects on an output are known as closely as they will be."""
-        return (self._estimated_as(target), False) in self._final
+        return (self.estimated_as(target), False) in self._final
 
     def sharpen(self, target: int) -> None:
         """Do one more stage of the work on an output's effects, unless they are final."""
         if not self.is_final(target):
-            self._advance(self._estimated_as(target), components=False)
+            self._advance(self.estimated_as(target), components=False)
 
     def so_far(self, target: int) -> tuple["Attributor", float]:
         """Return the attributor that has the effects as they are known now, and the share done."""
-        own = self._estimated_as(target)
+        own = self.estimated_as(target)
         if (own, False) not in self._unfinished:
             self.sharpen(target)
         if self.is_final(target):

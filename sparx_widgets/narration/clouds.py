@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from sparx_widgets.data.schema import OTHER_WORDS
 from sparx_widgets.narration.names import Debate
 from sparx_widgets.narration.numbers import percent, signed
+from sparx_widgets.narration.points.debate import PointsDebate
 from sparx_widgets.narration.wording import Wording
 from sparx_widgets.qaf.nodes import GroupNode, Node, RuleNode, Term
 
@@ -35,6 +36,9 @@ def cloud_of(debate: Debate, node: Node) -> Cloud:
         return word_cloud(
             debate.say, _words_first(node), 6, lambda t: debate.unit(t.value, named=True)
         )
+    if isinstance(debate, PointsDebate):
+        # A word's size is what it adds to the argument's sum, which is no figure of this view.
+        return _without_amounts(cloud_of(debate.scores, debate.scores.node(node.id)))
     nested = debate.place(node.id)[0] > 1
     cloud = word_cloud(debate.say, debate.inputs(node), 3 if nested else 6)
     if not nested:
@@ -43,6 +47,13 @@ def cloud_of(debate: Debate, node: Node) -> Cloud:
         replace(w, inner=_words(debate.node(w.term.node).drivers, 2, _score)) for w in cloud.words
     )
     return replace(cloud, words=tuple(words))
+
+
+def _without_amounts(cloud: Cloud) -> Cloud:
+    def bare(word: Word) -> Word:
+        return replace(word, amount="", inner=tuple(map(bare, word.inner)))
+
+    return replace(cloud, words=tuple(map(bare, cloud.words)))
 
 
 def feature_cloud(debate: Debate, most: int = 8) -> Cloud:

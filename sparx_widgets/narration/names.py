@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 
@@ -70,7 +71,7 @@ class Debate(ArgumentGraph):
         """Return the debate with its outcome's value in words."""
         return replace(self, layers=(*self.layers[:-1], (replace(self.outcome, amount=value),)))
 
-    def with_nodes(self, change: Callable[[Node], Node]) -> "Debate":
+    def with_nodes(self, change: Callable[[Node], Node]) -> Self:
         """Return the debate with a change made to each node."""
         return replace(self, layers=tuple(tuple(map(change, layer)) for layer in self.layers))
 

@@ -51,6 +51,8 @@ class View:
     sides: Sides | None = None
     key: str = ""
     """How to read the picture."""
+    uncaptured: str = ""
+    """Stands under the last arguments, and says what they lack of the model's whole change."""
     warnings: tuple[str, ...] = ()
     """Those that concern this view alone."""
     notes: tuple[str, ...] = ()

@@ -26,6 +26,14 @@ class Link:
     """Its part of the weight of the whole picture, where each two layers count alike."""
     before: float
     """The share of the weight between its two layers that stronger links carry."""
+    relation: float | None = None
+    """Where the value is an effect on the outcome, this has the link's own sign, or 0 for none."""
+
+    @property
+    def supports(self) -> bool | None:
+        """Whether it is a support. It is None if it is no attack either."""
+        sign = self.value if self.relation is None else self.relation
+        return sign > 0 if abs(sign) > 1e-12 else None
 
     def shown(self, share: float) -> bool:
         """Whether it is among the strongest links that carry ``share`` of the weight."""

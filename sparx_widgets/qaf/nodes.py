@@ -11,6 +11,9 @@ OUTCOME = "outcome"
 """The id of the node that is argued about."""
 Kind = Literal["feature", "argument", "outcome", "others", "picture", "group", "rule", "direct"]
 
+State = Literal["stronger", "usual", "weaker", "defeated"]
+"""How an argument's strength at the case compares with its usual one."""
+
 
 class Term(NamedTuple):
     """What one node adds to another, or takes from it."""
@@ -123,6 +126,22 @@ class ArgumentNode(Node):
     @property
     def in_a_sentence(self) -> str:
         return self.prose or self.short
+
+
+@dataclass(frozen=True, kw_only=True)
+class CardNode(ArgumentNode):
+    """An argument whose ``net`` is its effect, in the unit of the reasons."""
+
+    side: int
+    """1 if it supports the outcome, −1 if it attacks it, and 0 if it has no link to it."""
+    state: State | None
+    """None across all cases."""
+    gauge: tuple[float, float] | None
+    """Its strength at the case and its usual one, as shares of its range."""
+    checklist: tuple[tuple[str, bool | None], ...]
+    """The conditions of its name, each with whether the case meets it."""
+    conditions: str
+    """The same as one phrase, with every level."""
 
 
 @dataclass(frozen=True, kw_only=True)

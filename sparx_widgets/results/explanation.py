@@ -54,7 +54,9 @@ from sparx_widgets.options import (
 )
 from sparx_widgets.progress import finished
 from sparx_widgets.results.frames import (
+    argument_flows_frame,
     debate_frame,
+    effects_of_arguments,
     flows_frame,
     reasons_frame,
     rule_flows_frame,
@@ -126,17 +128,20 @@ class Explanation(Revisable):
         return self._noted(rules_frame(self._record, self._say))
 
     def flows(self, through: str = THROUGH.default) -> pd.DataFrame:
-        """Return each feature's effect, divided among groups of neurons or among rules.
+        """Return each feature's effect, divided among groups of neurons, rules or arguments.
 
         Parameters
         ----------
-        through : {"groups", "rules"}
+        through : {"groups", "rules", "arguments"}
             Groups are of the first layer's neurons, and ``attrs["neurons"]`` lists them. A traced
             network's are those of its `layer`, and the column ``remainder`` has what they do not
-            carry. With rules, the column ``direct`` has what a feature does on its own. Either
-            way, each row adds up to the feature's effect.
+            carry. With rules, the column ``direct`` has what a feature does on its own. With
+            the graph's first arguments, ``other`` has what the graph does not capture. In each
+            case, a row adds up to the feature's effect.
         """
-        table = rule_flows_frame if THROUGH(through) == "rules" else flows_frame
+        if THROUGH(through) == "arguments":
+            return self._noted(argument_flows_frame(self._checked_graph, self._say))
+        table = rule_flows_frame if through == "rules" else flows_frame
         return self._noted(table(self._record, self._say))
 
     def plot_reasons(self, path: PathLike | None = None, *, scale: str | None = None) -> "Figure":
@@ -187,10 +192,11 @@ class Explanation(Revisable):
     def to_frame(self, what: str = "links") -> pd.DataFrame:
         """Return a table of the ``"links"``, ``"weights"``, ``"arguments"`` or ``"features"``.
 
-        A link is a "support" if its contribution is positive, as in the Graph view. In
+        A link is a "support" if its contribution is positive. In
         ``"weights"`` and in `qaf` it is one if its weight is, as in the paper. The two differ where
         an input is below its average. ``attrs["support"]`` says which is meant.
 
+        For a table's graph, an argument's or a link's ``effect`` is in the unit of `reasons`.
         Features have the model's own effects on the log-odds, and the rest are the graph's.
         ``attrs["source"]`` says which.
         """
@@ -208,6 +214,8 @@ class Explanation(Revisable):
         if what == "features" and (effects := as_told(record, self._say).effects(components=True)):
             terms = effects.terms(record.score_scale, {})
         frame = debate_frame(debate, what, terms)
+        if what == "arguments":
+            frame["effect"] = effects_of_arguments(self._checked_graph)
         frame.attrs["source"] = "graph" if terms is None else "model"
         return self._noted(frame)
 
@@ -446,6 +454,10 @@ class Explanation(Revisable):
         ]
         index = pd.Index(list(scores), name="argument")
         return pd.DataFrame(rows, index, ["name", "neurons", "features"])
+
+    @property
+    def _checked_graph(self) -> SparxRecord:
+        return self._checked if isinstance(self._checked, SparxRecord) else self._fitted
 
     def _scale(self, scale: Any) -> int:
         return scale_of(scale, regression=self._record.regression)

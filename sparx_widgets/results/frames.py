@@ -10,8 +10,11 @@ from sparx_widgets.methods.reasons.effects import OUTPUT
 from sparx_widgets.methods.reasons.groups import group_id
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.reasons.rules import rule_id
+from sparx_widgets.methods.sparx.effects import MOST_ARGUMENTS
+from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.narration.effects import reasons_of
 from sparx_widgets.narration.names import Debate
+from sparx_widgets.narration.points.debate import PointsDebate
 from sparx_widgets.narration.rules.conditions import as_allowed, conditions_text
 from sparx_widgets.narration.rules.debate import conditions_met
 from sparx_widgets.narration.rules.steps import account
@@ -21,6 +24,9 @@ from sparx_widgets.qaf.nodes import OutcomeNode, Term
 
 def debate_frame(debate: Debate, what: str, effects: Sequence[Term] | None = None) -> pd.DataFrame:
     """Return a row for each link, argument or feature. Features may have better ``effects``."""
+    if isinstance(debate, PointsDebate):
+        frame = debate_frame(debate.scores, what, effects)
+        return frame.assign(effect=_link_effects(debate)) if what == "links" else frame
     later = [(depth, node) for depth, layer in enumerate(debate.layers) for node in layer if depth]
     if what == "links":
         links = [
@@ -51,6 +57,41 @@ def debate_frame(debate: Debate, what: str, effects: Sequence[Term] | None = Non
         pairs = [(labels[term.node], term.value) for term in effects or debate.outcome.drivers]
         return pd.DataFrame(pairs, columns=["feature", "effect"]).set_index("feature")
     raise OptionError(f"what must be 'links', 'arguments' or 'features', not {what!r}.")
+
+
+def _link_effects(debate: PointsDebate) -> list[float]:
+    """Return the effect of each link, in the order of the table of their contributions."""
+    effects = []
+    for node in debate.nodes(1):
+        own = {term.node: term.value for term in debate.incoming(node.id)}
+        effects += [own[term.node] for term in debate.scores.incoming(node.id)]
+    return effects
+
+
+def effects_of_arguments(record: SparxRecord) -> pd.Series:
+    """Return each argument's effect by its id. It is empty if they are not known."""
+    layers = record.own_argument_effects.layers if record.own_argument_effects else ()
+    pairs = (
+        zip(ids, own.effects, strict=True)
+        for ids, own in zip(record.naming.ids, layers, strict=False)
+    )
+    return pd.Series({key: effect for own in pairs for key, effect in own}, dtype=float)
+
+
+def argument_flows_frame(record: SparxRecord, say: Wording) -> pd.DataFrame:
+    """Return features × the first arguments and ``other``, in the order of the reasons."""
+    if (found := record.own_argument_effects) is None:
+        raise OptionError(
+            f"Only a table's graph of up to {MOST_ARGUMENTS} arguments a layer has flows through "
+            "arguments, if its preprocessing mixes no columns. A file of an earlier release has "
+            "none. Use through='groups'."
+        )
+    effects = record.require_effects()
+    names = pd.Index([record.schema.features[i].name for i in effects.features], name="feature")
+    frame = pd.DataFrame(found.flows, names, pd.Index(record.naming.ids[0], name="argument"))
+    frame = frame[sorted(frame, key=lambda key: (len(key), key))]
+    frame["other"] = effects.values[OUTPUT] - found.flows.sum(1)
+    return frame.loc[[reason.name for reason in reasons_of(record, say)]]
 
 
 def reasons_frame(record: ReasonsRecord, say: Wording, scale: int) -> pd.DataFrame:

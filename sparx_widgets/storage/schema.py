@@ -293,6 +293,21 @@ class SavedCarriers(Struct):
     others: float
 
 
+class SavedLayerEffects(Struct):
+    effects: Array
+    links: Array
+    pushes: Array
+    usual: Array
+    spread: Array
+    high: Array
+    low: Array
+
+
+class SavedArgumentEffects(Struct):
+    layers: list[SavedLayerEffects]
+    flows: Array
+
+
 class SavedUnitGroup(Struct):
     number: int
     strength: float
@@ -347,6 +362,7 @@ class SparxContent(_WithReasons, tag="sparx", kw_only=True):
     none_faithful: bool
     activities: dict[str, SavedActivity] = field(default_factory=dict)
     carriers: dict[str, list[SavedCarriers]] = field(default_factory=dict)
+    argument_effects: dict[str, SavedArgumentEffects] = field(default_factory=dict)
 
 
 class RelevanceContent(_OfAModel, tag="relevance", kw_only=True):

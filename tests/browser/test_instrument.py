@@ -56,7 +56,7 @@ def test_the_dialogue_goes_deeper_and_back(page, case):
     press(root, "Check the data")
     told(root).to_have_text(case.evidence()["text"])
     press(root, "Show the arithmetic")
-    expect(root.locator("tr").last).to_have_text(f"→ output{case.graph_output[1]:.0%}")
+    expect(root.locator("tr").last).to_contain_text(f"→ {case.model_output[1]:.0%}")
 
 
 def test_silence_open_and_rename_an_argument(page, case):
@@ -83,8 +83,9 @@ def test_what_if_with_locks_suggestions_and_other_rows(page, case):
     press(root, "What if…")
     root.locator("[data-key='field priors']").select_option("0")
     real = model.predict_proba(X[3:4].assign(priors="0"))[0, 1]
-    expect(root.locator(".sparx-verdict")).to_contain_text(f"reoffends: {real:.0%} graph:")
-    expect(root.locator("[data-key=A]")).to_contain_text("→")
+    expect(root.locator(".sparx-verdict")).to_contain_text(f"“reoffends” gets {real:.0%}")
+    effect = case.with_options(edits={"priors": "0"}).to_frame("arguments").effect["A"]
+    expect(root.locator("[data-key=A]")).to_contain_text(f"{100 * abs(effect):.1f}")
     press(root, "Undo edits")
     press(root, "What would change the verdict?")
     first = next(iter(case.counterfactuals()[0]["changes"]))

@@ -51,23 +51,24 @@ def test_each_control_reaches_python(page, widget):
     root.get_by_role("button", name="Clouds").click()
     settle(page)
     assert (widget.links, widget.clusters, widget.scope, widget.view) == (1, 4, "global", "clouds")
-    expect(root.locator(".sparx-verdict")).to_have_text(f"{target} across all cases")
+    expect(root.locator(".sparx-verdict")).to_contain_text(f"“{target}”, across all cases")
     expect(root.locator("[data-kind=argument]")).to_have_count(4)
     assert root.locator(".sparx-nested .sparx-word").count() > 0
 
 
 def test_the_story_and_the_graph_point_at_each_other(page, widget):
     root = show(page, widget)
-    for name in ("Next", "Next", "Next", "More", "Next"):
+    for name in ["Next"] * 5:
         root.get_by_role("button", name=name, exact=True).click()
     step = widget.explanation.story[5]
     expect(root.locator(".sparx-told p")).to_have_text(step.text)
     lit = root.locator(".sparx-node:not(.sparx-dim)").evaluate_all("n => n.map(e => e.dataset.key)")
     assert set(lit) == set(step.nodes) and root.locator(".sparx-node.sparx-dim").count() > 0
-    root.get_by_role("button", name="Argument B:").press("Enter")
-    expect(root.locator(".sparx-title")).to_have_text("Argument B")
+    first = widget.explanation.story[4]
+    root.get_by_role("button", name=f"Argument {first.about}:").press("Enter")
+    expect(root.locator(".sparx-title")).to_have_text(first.title)
     root.locator("[data-key=others-0]").click()
-    expect(root.locator(".sparx-told p")).to_contain_text("lumps together")
+    expect(root.locator(".sparx-told p")).to_contain_text("The strongest of them")
     settle(page)
     assert widget.selected == "others-0"
 

@@ -65,7 +65,7 @@ def test_downloads_and_the_saved_notebook_have_the_last_state(lab, page):
     assert Image.open(io.BytesIO(files["Picture"])).width > 900
     assert b'"view": "graph"' in files["Page"] and b"debt = 2" in files["Page"]
 
-    expect(page.locator(f"{STILL} img")).to_have_attribute("alt", re.compile("yes: under 1%"))
+    expect(page.locator(f"{STILL} img")).to_have_attribute("alt", re.compile("“yes” gets under 1%"))
     expect(page.locator(STILL)).to_be_hidden()
     command(page, "docmanager:save")
     page.evaluate("() => window.jupyterapp.shell.currentWidget.sessionContext.shutdown()")
@@ -103,7 +103,9 @@ def test_interact_outputs_tabs_and_a_restart(lab, page):
 
 def test_a_saved_page_opens_as_the_screen_was_and_prints_every_step(page, case, tmp_path):
     german = {"language": "de", "ui.what_if": "Gedankenexperimente"}
-    widget = SparxWidget(case, links=1, selected="B", show=["story", "links"], templates=german)
+    widget = SparxWidget(
+        case, links=1, selected=case.story[4].about, show=["story", "links"], templates=german
+    )
     widget.save_html(tmp_path / "a.html")
     before = show(page, widget).inner_text()
     page.goto((tmp_path / "a.html").as_uri())

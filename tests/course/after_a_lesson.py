@@ -274,7 +274,7 @@ def test_the_claims_of_lesson_5():
     assert it.result.properties()["status"][1] == "violated"
     sparx = explain(it.model, it.flower, it.X, clusters=3)
     chance = sparx.model_output[2]
-    assert abs(sparx.arithmetic()["total"] - np.log(chance / (1 - chance))) < 0.7
+    assert sparx.arithmetic()["total"] == pytest.approx(chance)
     relevance, effects = it.result.relevance[0], it.effects[it.X.columns].to_numpy()
     assert relevance[:2].max() < 0 and relevance[:2].sum() < -0.4 * it.result.score
     assert effects[:2].max() < 0 and abs(effects[:2]).max() < 0.05

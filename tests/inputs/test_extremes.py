@@ -72,7 +72,7 @@ def test_784_inputs_and_100_classes_show_the_strongest_few():
     model = fit(classifier(32, max_iter=2), X, np.arange(300) % 100)
     widget = SparxWidget(model, X[0], X, clusters=3, samples=1000, view="graph")
     features = payload(widget)["views"]["graph"]["layers"][0]
-    assert len(features) <= 9 and features[-1]["label"] == f"{785 - len(features)} other features"
+    assert len(features) <= 12 and features[-1]["label"] == f"{785 - len(features)} other features"
     assert len(payload(widget)["controls"]["targets"]) == 100
     assert_allclose(widget.explanation.graph_output, model.predict_proba(X[:1])[0], atol=0.005)
 

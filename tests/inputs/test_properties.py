@@ -14,6 +14,7 @@ from sklearn.pipeline import make_pipeline
 
 from sparx_widgets import explain
 from tests.builders import classifier, fit, regressor
+from tests.screen import scores
 
 NUMERIC = [
     lambda: pre.StandardScaler(copy=False),
@@ -61,7 +62,7 @@ def test_with_no_compression_the_graph_is_the_model(problem):
 def test_contributions_add_up(problem):
     model, X, settings, _ = problem
     explanation = explain(model, X.iloc[1], X, clusters=2, **settings)
-    debate, network = explanation.presenter.narrative.graph.drawn, explanation.network
+    debate, network = scores(explanation), explanation.network
     values = network.forward(explanation.encoded[None])
     for layer, ids in enumerate(explanation.ids):
         sums = values[layer][0] @ network.weights[layer].T + network.biases[layer]

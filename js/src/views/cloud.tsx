@@ -31,7 +31,7 @@ const SIGNS = new Map([
 type Colour = (supports: boolean | null) => string;
 
 function describe(word: WordPayload): VNode {
-  return <title>{`${word.text}: ${word.amount}`}</title>;
+  return <title>{word.amount ? `${word.text}: ${word.amount}` : word.text}</title>;
 }
 
 function wordShape(word: WordPayload, room: number, largest: number, colour: Colour): Shape {

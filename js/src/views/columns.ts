@@ -2,6 +2,7 @@
 
 import type { VNode } from "preact";
 import type { GraphNode, LinkPayload, Picture, Traits } from "../protocol";
+import { checklistShape, checklistWidth } from "./card";
 import { featureCloud, nodeCloud, smallCloud } from "./cloud";
 import { type Path, route } from "./links";
 import {
@@ -15,6 +16,7 @@ import {
   PAD,
   paragraph,
   type Shape,
+  SMALL,
   thumbnail,
 } from "./shapes";
 
@@ -35,7 +37,12 @@ export interface Layout {
 
 export const HEADING = { size: 11, weight: 500 };
 const MARGIN = 3;
-const LEAST = { label: 104, card: 96, outcome: 80, cloud: 150, gap: 30 };
+const LEAST = { label: 104, card: 96, checklist: 124, outcome: 80, cloud: 150, gap: 30 };
+
+const leastCard = (layers: Picture["layers"]) =>
+  layers[1]?.[0]?.card ? LEAST.checklist : LEAST.card;
+const argumentWidth = (node: GraphNode) =>
+  node.card ? checklistWidth(node, node.card) : cardWidth(node);
 
 /** The width below which the picture has to be scrolled. Its text is never scaled down. */
 export function leastWidth({ layers, photo, sides }: Columns, view: Traits["view"]): number {
@@ -48,7 +55,7 @@ export function leastWidth({ layers, photo, sides }: Columns, view: Traits["view
   );
   const outcome = Math.max(LEAST.outcome, ...ends);
   const first = LEAST.label + effectsWidth(layers[0] ?? []);
-  return first + hidden * LEAST.card + outcome + (hidden + 1) * LEAST.gap;
+  return first + hidden * leastCard(layers) + outcome + (hidden + 1) * LEAST.gap;
 }
 
 /** Give each column what it wants, less an even part of what does not fit. */
@@ -60,7 +67,7 @@ function graphWidths({ layers }: Columns, width: number): number[] {
         ? [labelWidth, LEAST.label, 230]
         : nodes[0]?.kind === "outcome"
           ? [outcomeWidth, LEAST.outcome, 150]
-          : [cardWidth, LEAST.card, last > 2 ? 170 : 240];
+          : [argumentWidth, leastCard(layers), last > 2 ? 190 : 270];
     const wanted = Math.min(most, Math.max(...nodes.map(measure), depth ? 84 : 66));
     const more = depth ? 0 : effectsWidth(nodes);
     return [
@@ -76,6 +83,7 @@ function graphWidths({ layers }: Columns, width: number): number[] {
 
 function graphShape(node: GraphNode, depth: number, peers: GraphNode[], width: number): Shape {
   if (depth === 0) return labelShape(node, width, effectsWidth(peers));
+  if (node.card) return checklistShape(node, node.card, width);
   if (node.kind !== "argument") return boxShape(node, width);
   if (node.picture)
     return cardShape(node, width, thumbnail(node.picture, peers.length > 4 ? 42 : 56));
@@ -226,10 +234,21 @@ export function arrange(
       columns.map((column) => column.boxes),
     ),
   );
+  const last = clouds ? undefined : columns.at(-2)?.boxes.at(-1);
+  const rest = paragraph(
+    (last && picture.uncaptured) || "",
+    last ? [last.x + last.width - PAD, last.y + last.height + 7, last.x + last.width] : [0, 0, 0],
+    SMALL,
+    { class: "sparx-muted", "text-anchor": "end" },
+  );
   return {
     width,
-    height: first + inner + MARGIN,
-    headings: [...groups.headings, ...columns.flatMap(({ heading }) => heading.content)],
+    height: first + inner + rest.height + MARGIN,
+    headings: [
+      ...rest.content,
+      ...groups.headings,
+      ...columns.flatMap(({ heading }) => heading.content),
+    ],
     boxes,
     paths,
   };

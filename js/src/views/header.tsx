@@ -5,12 +5,13 @@ import { useWidget } from "../state";
 export function Header() {
   const { payload, picture = payload.views.reasons } = useWidget();
   if (!picture) return null;
-  const { headline, aside, subline, badges, sides } = picture;
+  const { headline, aside, subline, badges } = picture;
+  const answer = picture.sides || picture.uncaptured !== undefined;
   return (
-    <div class={`sparx-header${sides ? " sparx-answer" : ""}`}>
+    <div class={`sparx-header${answer ? " sparx-answer" : ""}`}>
       <div class="sparx-verdict">
         <strong dir="auto">{headline}</strong> <span class="sparx-muted">{aside}</span>
-        {sides && <div class="sparx-muted">{subline}</div>}
+        {answer && <div class="sparx-muted">{subline}</div>}
       </div>
       <div>
         {badges.map(({ text, detail, state }) => (
@@ -20,7 +21,7 @@ export function Header() {
           </div>
         ))}
       </div>
-      {!sides && subline && <div class="sparx-mains">{subline}</div>}
+      {!answer && subline && <div class="sparx-mains">{subline}</div>}
     </div>
   );
 }

@@ -14,13 +14,16 @@ interface Span {
   end: number;
 }
 
+/** The length of the end that shows whether a link supports. */
+const TIP = 8;
+const WIDEST_EFFECT = 14;
 const middle = (box: Box) => box.y + box.height / 2;
 
 /** Stack the ends that meet a box in the order of their other ends, so they do not cross there. */
 function fan(spans: Span[], box: Box, end: "start" | "end", flow: boolean): void {
   const other = end === "start" ? "to" : "from";
   spans.sort((a, b) => middle(a.lane ?? a[other]) - middle(b.lane ?? b[other]));
-  const space = flow ? 0 : 2;
+  const space = flow ? 0 : end === "end" && spans[0]?.link.state ? 7 : 2;
   const total = spans.reduce((sum, span) => sum + span.stroke + space, 0);
   const room = box.node?.kind === "feature" && !flow ? 0 : box.height - (flow ? 8 : 16);
   const squeeze = Math.min(1, room / total);
@@ -41,7 +44,33 @@ export interface Path {
   at?: (share: number) => [number, number];
 }
 
-export function LinkPath({ link, d, stroke, flow, dim }: Path & { dim: boolean }) {
+/** A support ends in an arrow and an attack in a bar. One that is defeated is crossed out. */
+function EffectLink({ link, d, stroke, at, dim }: Path & { dim: boolean }) {
+  const [[x, y], [middleX, middleY]] = [at?.(1) ?? [0, 0], at?.(0.5) ?? [0, 0]];
+  const half = stroke / 2 + 3;
+  const tip = link.supports
+    ? `M${x},${y - half}l${TIP},${half}l${-TIP},${half}z`
+    : `M${x + 2},${y - half}h3.5v${2 * half}h-3.5z`;
+  return (
+    <g class={`sparx-link sparx-effect ${side(link.supports)}${dim ? " sparx-dim" : ""}`}>
+      <title>{link.title}</title>
+      <g opacity={link.state === "full" ? 0.78 : 0.32}>
+        <path d={d} stroke-width={stroke} />
+        {link.supports !== null && <path class="sparx-tip" d={tip} />}
+      </g>
+      {link.state === "defeated" && (
+        <g transform={`translate(${middleX},${middleY})`} stroke-width={1.4}>
+          <circle r={8} />
+          <path d="M-3,-3l6,6m0,-6l-6,6" />
+        </g>
+      )}
+    </g>
+  );
+}
+
+export function LinkPath(path: Path & { dim: boolean }) {
+  const { link, d, stroke, flow, dim } = path;
+  if (link.state) return <EffectLink {...path} />;
   return (
     <path
       class={`sparx-link ${(flow ? tone : side)(link.supports)}${dim ? " sparx-dim" : ""}`}
@@ -69,7 +98,10 @@ export function route(
   const widest = links.length > 60 ? 3.5 : 6.5;
   const spans = links.flatMap((link): Span[] => {
     const [from, to] = [boxes.get(link.source), boxes.get(link.target)];
-    const stroke = Math.max(0.8, flow?.(link) ?? widest * link.width);
+    const stroke = Math.max(
+      0.8,
+      flow?.(link) ?? (link.state ? WIDEST_EFFECT : widest) * link.width,
+    );
     return from && to ? [{ link, from, to, lane: lanes?.get(link), stroke, start: 0, end: 0 }] : [];
   });
   for (const box of boxes.values()) {
@@ -82,14 +114,15 @@ export function route(
     `C${(left + right) / 2},${start} ${(left + right) / 2},${end} ${right},${end}`;
   return spans.map(({ link, from, to, lane, stroke, start, end }) => {
     const left = from.x + from.width;
+    const right = to.x - (link.state && link.supports !== null ? TIP : 0);
     const way = lane
-      ? `${curve(left, start, lane.x, middle(lane))}h${lane.width}${curve(lane.x + lane.width, middle(lane), to.x, end)}`
-      : curve(left, start, to.x, end);
+      ? `${curve(left, start, lane.x, middle(lane))}h${lane.width}${curve(lane.x + lane.width, middle(lane), right, end)}`
+      : curve(left, start, right, end);
     const at = (t: number): [number, number] =>
       lane
         ? [lane.x + lane.width / 2, middle(lane)]
         : [
-            left + (1.5 * t * (1 - t) + t ** 3) * (to.x - left),
+            left + (1.5 * t * (1 - t) + t ** 3) * (right - left),
             start + t * t * (3 - 2 * t) * (end - start),
           ];
     return { link, stroke, d: `M${left},${start}${way}`, flow: !!flow, at };

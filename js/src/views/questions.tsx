@@ -44,7 +44,9 @@ export function Questions({ download }: { download: (kind: string) => void }) {
             })
           }
         >
-          {label("reject")}
+          {picture?.rules.some(({ id }) => id === name) && name !== subject
+            ? `${label("reject")} ${name}`
+            : label("reject")}
         </Button>
       )}
       {traits.view === "graph" && payload.sheet && shows("view") && (

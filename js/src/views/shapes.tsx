@@ -175,7 +175,7 @@ export function outcomeWidth(node: GraphNode): number {
   const value = widthOf(node.value ?? "", { size: 17, weight: 700 });
   const word = Math.max(...node.label.split(" ").map((each) => widthOf(each, NAME)));
   const label = Math.max(Math.min(widthOf(node.label, NAME), 84), Math.min(word, 120));
-  return Math.max(value, label, 56) + 2 * PAD + 2;
+  return Math.max(value, label, widthOf(node.remark ?? "", SMALL), 56) + 2 * PAD + 2;
 }
 
 /** The outcome, or the lump of a layer's minor arguments. */
@@ -189,5 +189,9 @@ export function boxShape(node: GraphNode, width: number): Shape {
     parts.push(text(node.value, width / 2, height + 6, { size: 17, weight: 700 }, middle));
     height += 21;
   }
+  const small = node.kind === "outcome" ? node.remark : node.effect?.amount;
+  const below = paragraph(small ?? "", [width / 2, height - 9, width - 6], SMALL, middle);
+  parts.push(...below.content);
+  height += below.height;
   return { width, height, content: [frame(width, height, `sparx-${node.kind}`), ...parts] };
 }

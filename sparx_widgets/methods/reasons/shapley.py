@@ -164,7 +164,9 @@ class Game:
             count = min(total, max(count, _ROWS // 2))
             affordable = np.clip(2 * _PAIRS * count, affordable, self.effort * affordable)
         every = self.mixer.cases.shares
-        cases, odds = _sampler(self.ends, every, deviations(self.ends, every)).distinct(count, rng)
+        cases, odds = sampler_of(self.ends, every, deviations(self.ends, every)).distinct(
+            count, rng
+        )
         shares = every[cases] / odds / (every[cases] / odds).sum()
         changes = self.ends[:, cases] - self.typical[:, None]
         size = int(np.clip(affordable / count / 2, 1, _PAIRS))
@@ -228,7 +230,7 @@ class Game:
 
     def sampler(self, *, local: bool) -> Sampler:
         """Return what draws the reference rows, which favours those that carry a skewed output."""
-        return _sampler(self.starts, self.shares, self._sizes(local=local))
+        return sampler_of(self.starts, self.shares, self._sizes(local=local))
 
     def _sizes(self, *, local: bool) -> Array:
         """Return how much each reference row matters on each scale, going by its own output."""
@@ -355,7 +357,8 @@ def _ridge(controls: Array) -> Array:
     return np.linalg.solve(centred.T @ centred + _RIDGE * np.eye(controls.shape[1]), centred.T)
 
 
-def _sampler(outputs: Array, shares: Array, sizes: Array) -> Sampler:
+def sampler_of(outputs: Array, shares: Array, sizes: Array) -> Sampler:
+    """Return what draws rows with these outputs on both scales, which matter by these sizes."""
     chances = chances_by(sizes, shares) if skew(sizes, shares) > SKEWED else shares
     return Sampler(np.argsort(outputs[1], kind="stable"), shares, chances)
 

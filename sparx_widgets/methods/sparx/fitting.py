@@ -15,6 +15,7 @@ from sparx_widgets.methods.reasons.record import ReasonsRecord, Record
 from sparx_widgets.methods.sparx.carriers import Carriers
 from sparx_widgets.methods.sparx.clustered import ClusteredMLP
 from sparx_widgets.methods.sparx.contributions import contributions, sparx_graph, with_reasons
+from sparx_widgets.methods.sparx.effects import MOST_ARGUMENTS, ArgumentEffects, argument_effects
 from sparx_widgets.methods.sparx.naming import Naming, named_in_order
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.sparx.size import Sizes
@@ -74,6 +75,7 @@ def checked(record: ReasonsRecord, sparsifier: Sparsifier) -> ReasonsRecord:
             named = {key: each for pair in layers for key, each in zip(*pair, strict=True)}
             record = replace(record, activities=named)
         record = replace(record, carriers={str(record.target): _carriers(record, sparsifier)})
+        record = replace(record, argument_effects=_argument_effects(record, [record.target]))
     return replace(record, evidence=_evidence(record, sparsifier.snapshot))
 
 
@@ -86,7 +88,9 @@ def without_the_model(record: Record, sparsifier: Sparsifier) -> Record:
     stored = reasons.saved(targets, record.most_groups, sorted(charted))
     if isinstance(record, SparxRecord):
         found = {t: _carriers(replace(record, target=int(t)), sparsifier) for t in stored.rules}
-        record = replace(record, carriers=found)
+        record = replace(
+            record, carriers=found, argument_effects=_argument_effects(record, targets)
+        )
     about = {str(target): replace(record, target=target) for target in targets if record.evidence}
     evidence = {key: _evidence(each, sparsifier.snapshot) for key, each in about.items()}
     return replace(record, other_evidence=evidence, reasons=stored)
@@ -117,6 +121,25 @@ def _evidence(record: ReasonsRecord, snapshot: Snapshot) -> dict[str, Evidence]:
     graph = with_reasons(sparx_graph(record), record)
     drivers = {node.id: node.drivers for layer in graph.layers[1:-1] for node in layer[:50]}
     return gather(graph.effects, drivers, named, *rows)
+
+
+def _argument_effects(record: SparxRecord, targets: list[int]) -> dict[str, ArgumentEffects]:
+    """Return the effects on some outputs, if the graph's inputs are the features of the reasons."""
+    reasons, local, found = record.reasons, record.case is not None, {}
+    assert isinstance(reasons, Attributor)
+    if not (
+        medium_of(record.schema).has_rules and 0 < max(record.sizes, default=0) <= MOST_ARGUMENTS
+    ):
+        return {}
+    mixer = reasons.mixer(components=True)
+    if not mixer.players or mixer.players != record.require_effects().features:
+        return {}
+    for target in targets:
+        own = reasons.estimated_as(target)
+        given = record.graph.network, mixer, reasons.estimate(own), own, reasons.seed
+        effects = argument_effects(*given, local=local)
+        found[str(target)] = effects.opposite() if local and own != target else effects
+    return found
 
 
 def _carriers(record: SparxRecord, sparsifier: Sparsifier) -> tuple[Carriers, ...]:

@@ -9,6 +9,7 @@ from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.sparx.activity import Activity
 from sparx_widgets.methods.sparx.carriers import Carriers
 from sparx_widgets.methods.sparx.clustered import ClusteredMLP
+from sparx_widgets.methods.sparx.effects import ArgumentEffects
 from sparx_widgets.methods.sparx.faithfulness import Faithfulness
 from sparx_widgets.methods.sparx.naming import Naming
 from sparx_widgets.neurons.head import Head
@@ -30,6 +31,8 @@ class SparxRecord(ReasonsRecord):
     """When each argument is active, by its id, if that was searched for."""
     carriers: Mapping[str, tuple[Carriers, ...]] = field(default_factory=dict)
     """The arguments that carry each rule of an output, by the output's position."""
+    argument_effects: Mapping[str, ArgumentEffects] = field(default_factory=dict)
+    """The arguments' effects on an output, by its position. Only a table's graph has them."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "neurons", self.graph.original)
@@ -44,6 +47,11 @@ class SparxRecord(ReasonsRecord):
     def faithfulness(self) -> Faithfulness:
         """The graph's measures, judged on the output that is argued about."""
         return self.graph.faithfulness.about(self.target)
+
+    @property
+    def own_argument_effects(self) -> ArgumentEffects | None:
+        """The arguments' effects on the target, if they are known."""
+        return self.argument_effects.get(str(self.target))
 
     def answers(self) -> tuple[Array, Array] | None:
         """Return the model's and the graph's outputs for the case, if there is one."""

@@ -23,6 +23,9 @@ _FITTED = 800
 """On how many neighbours of a case its graph is tuned."""
 _UNSEEN = 1000
 """On how many more it is measured."""
+_USEFUL = ("faithful", "sketch")
+_WORTH_NEW_ARGUMENTS = 0.01
+"""The gain in agreement for which a poor graph is replaced by one that is fitted afresh."""
 _EXACT = 1e-12
 """A graph whose squared error is below this share of the outputs' squares is left as it is."""
 
@@ -110,6 +113,11 @@ class Tuner(Sparsifier):
         if rows.error(network.predict(rows.inputs)) > _EXACT * rows.error(np.zeros(1)):
             network = self._refiner.tuned(start)
         tuned = self._measured(network, start.clusters)
-        if tuned.faithfulness.about(self.usual_target).grade in ("faithful", "sketch"):
+        ours = tuned.faithfulness.about(self.usual_target)
+        if ours.grade in _USEFUL:
             return tuned
-        return replace(self._afresh.graph(sizes), fit="afresh")
+        afresh = self._afresh.graph(sizes)
+        theirs = afresh.faithfulness.about(self.usual_target)
+        # The shared arguments are not given up for a graph that is just as poor.
+        better = theirs.grade in _USEFUL or theirs.score > ours.score + _WORTH_NEW_ARGUMENTS
+        return replace(afresh, fit="afresh") if better else tuned

@@ -58,9 +58,7 @@ class Answers:
         source = self.debate.source
         if not (source and name in _IN_OWN_NUMBERS):
             return found
-        # An answer about another class has named that class's baseline itself.
-        baseline = Text() if name == "why_not" and source == "model" else self.debate.baseline
-        told = replace(found.step, spans=joined([found.step.spans, baseline]))
+        told = replace(found.step, spans=joined([found.step.spans, self._baseline(name)]))
         return replace(found, step=told, data=found.data | {"source": source})
 
     def buttons(self) -> dict[str, str]:
@@ -129,6 +127,12 @@ class Answers:
     def silence(self) -> Answer:
         """Say what the output would be without the node."""
         raise self._has_no_neurons()
+
+    def _baseline(self, question: str) -> Text:
+        """Return the sentence that says what an answer's numbers are measured from."""
+        # An answer about another class has named that class's baseline itself.
+        named = question == "why_not" and self.debate.source == "model"
+        return Text() if named else self.debate.baseline
 
     @property
     def _is_argued(self) -> bool:

@@ -12,13 +12,15 @@ from sparx_widgets.narration.effects import as_told
 from sparx_widgets.narration.evidence import evidence
 from sparx_widgets.narration.names import Debate
 from sparx_widgets.narration.narrative import Narrative, View, warnings_of
+from sparx_widgets.narration.points.debate import PointsDebate, uncaptured
+from sparx_widgets.narration.points.steps import step_about, told_cards
 from sparx_widgets.narration.reasons import steps as reasons
 from sparx_widgets.narration.reasons.steps import verdict_sentence
 from sparx_widgets.narration.reasons.view import reasons_view
 from sparx_widgets.narration.rules.debate import shows_rules
 from sparx_widgets.narration.rules.steps import cards, rules_step
 from sparx_widgets.narration.sparx.carriers import carriers_step, carrying, with_carriers
-from sparx_widgets.narration.sparx.view import graph_view, trust_values
+from sparx_widgets.narration.sparx.view import graph_view, points_view, trust_values
 from sparx_widgets.narration.sparx.what_if import edit_sentence, what_if_step
 from sparx_widgets.narration.steps import Step, step
 from sparx_widgets.narration.wording import Text, Wording, joined, mention
@@ -59,12 +61,16 @@ def narrate_sparx(record: ReasonsRecord, say: Wording) -> Narrative:
             last = step(say("verdict.no_graph.title"), [why, *notes])
         return Narrative(views, (*first, last), tuple(asides), warnings, None, groups, because)
     found = cards(views["reasons"].whole) if "reasons" in views else []
-    views["graph"] = graph = graph_view(record, say, mains, found)
+    # The paper's graph keeps the paper's numbers.
+    if record.own_argument_effects and record.graph.method != "paper":
+        views["graph"] = graph = points_view(record, views["reasons"], found)
+    else:
+        views["graph"] = graph = graph_view(record, say, mains, found)
     asides = [with_carriers(record, graph, each) for each in asides]
     first, later = _story(record, graph, views.get("reasons"))
     passed = {step.about for step in (*first, *later)}
     own = [
-        _of_graph(steps.node_step(graph.drawn, n))
+        _node_step(graph, n)
         for n in graph.drawn.nodes()
         if n.id not in passed and not isinstance(n, OutcomeNode)
     ]
@@ -74,10 +80,16 @@ def narrate_sparx(record: ReasonsRecord, say: Wording) -> Narrative:
     return Narrative(views, (*first, *later), (*own, *asides), warnings, len(first), groups)
 
 
+def _node_step(graph: View, node: Node) -> Step:
+    if isinstance(graph.whole, PointsDebate):
+        return step_about(graph, node)
+    return _of_graph(steps.node_step(graph.drawn, node))
+
+
 def _story(record: SparxRecord, graph: View, view: View | None) -> tuple[list[Step], list[Step]]:
     """Return the steps that lead from the answer into the graph, and the later ones."""
     debate, told = graph.drawn, as_told(record, graph.drawn.say)
-    opening, later = _of_graph(_opening(record, debate, view)), _of_the_debate(record, debate, view)
+    opening, later = _of_graph(_opening(record, debate, view)), _of_the_debate(record, graph, view)
     if OUTCOME in record.evidence:
         later.append(replace(evidence(record, debate.say, OUTCOME).step, about=None))
     later.append(_of_graph(_limits(record, graph)))
@@ -94,7 +106,13 @@ def _story(record: SparxRecord, graph: View, view: View | None) -> tuple[list[St
     else:
         carried = [rule for rule in cards(view.drawn)[:1] if carrying(record, rule)]
         inside = [carriers_step(record, graph.whole, rule) for rule in carried]
-        first = [*reasons.first_steps(told, view.drawn), opening, *inside]
+        first = [*reasons.first_steps(told, view.drawn), opening]
+        if isinstance(debate, PointsDebate):
+            # The arguments' steps are the point of this story, so they are not folded away.
+            arguments = [each for each in later if each.about]
+            first, later = [*first, *arguments], [*inside, *later[len(arguments) :]]
+        else:
+            first += inside
     if record.unedited is not None:
         edited = replace(what_if_step(record, debate), nodes=())
         if view:
@@ -106,10 +124,12 @@ def _story(record: SparxRecord, graph: View, view: View | None) -> tuple[list[St
     return first, later
 
 
-def _of_the_debate(record: SparxRecord, debate: Debate, view: View | None) -> list[Step]:
+def _of_the_debate(record: SparxRecord, graph: View, view: View | None) -> list[Step]:
     """Return the steps on the arguments and features. A graph that explains nothing gets none."""
     if record.faithfulness.grade == "none":
         return []
+    if isinstance(debate := graph.drawn, PointsDebate):
+        return [_node_step(graph, card) for card in told_cards(debate)]
     plain_value = record.regression and record.graph.network.head.link.name == "identity"
     told = [
         steps.sides_step(debate, None if plain_value else debate.outcome.amount),
@@ -133,6 +153,10 @@ def _opening(record: SparxRecord, debate: Debate, view: View | None) -> Step:
     else:
         title, sentences = say("verdict.title"), [say("verdict.graph", graph=debate.outcome.amount)]
         sentences.insert(0, Text() if view else verdict_sentence(record, say))
+    key = "verdict.key"
+    if isinstance(debate, PointsDebate):
+        sentences = [say("points.opening")]
+        key = "points.key" if record.case else "points.key.overall"
     if record.faithfulness.grade == "none":
         sentences = [
             Text() if view or not record.case else verdict_sentence(record, say),
@@ -142,12 +166,12 @@ def _opening(record: SparxRecord, debate: Debate, view: View | None) -> Step:
     widths = graph.original.widths
     neurons, arguments = sum(widths[: len(record.sizes)]), sum(record.sizes)
     count = say("verdict.count.one" if arguments == 1 else "verdict.count.many", count=arguments)
-    key = "verdict.whole" if neurons == arguments else "verdict.grouped"
-    key = "verdict.traced" if record.layer else key if neurons else "verdict.flat"
-    key = "verdict.first_layer" if len(record.sizes) < len(widths) else key
+    made = "verdict.whole" if neurons == arguments else "verdict.grouped"
+    made = "verdict.traced" if record.layer else made if neurons else "verdict.flat"
+    made = "verdict.first_layer" if len(record.sizes) < len(widths) else made
     sentences += [
-        say(key, neurons=f"{neurons:,}", arguments=count, layer=record.layer, depth=len(widths)),
-        say("verdict.key"),
+        say(made, neurons=f"{neurons:,}", arguments=count, layer=record.layer, depth=len(widths)),
+        say(key),
     ]
     return replace(step(say("verdict.debate") if view else title, sentences), nodes=())
 
@@ -197,6 +221,9 @@ def _limits(record: SparxRecord, view: View) -> Step:
     lumps = [node for node in debate.nodes() if isinstance(node, OthersNode)]
     sentences: list[Text] = [steps.folded_text(debate, node) for node in lumps]
     measured = "trust.measured.value" if record.regression else "trust.measured"
+    if isinstance(debate, PointsDebate):
+        rest = debate.unit(uncaptured(debate), named=True)
+        sentences = [say("points.limits", amount=rest) if record.case else Text()]
     sentences = [
         *(sentences or [say("limits.unfolded")]),
         say(measured, **trust_values(record, say)),

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 from sparx_widgets.methods.sparx.questions import disagreement
 from sparx_widgets.methods.sparx.record import SparxRecord
@@ -10,12 +11,14 @@ from sparx_widgets.narration.effects import claim_of, head_notes, output_text, r
 from sparx_widgets.narration.names import Debate
 from sparx_widgets.narration.narrative import Badge, BadgeState, View, headings
 from sparx_widgets.narration.numbers import percent
+from sparx_widgets.narration.points.debate import drawn_part, in_points, links_in_points, uncaptured
 from sparx_widgets.narration.sparx.carriers import carriers_of, carrying
 from sparx_widgets.narration.sparx.names import sparx_debate
 from sparx_widgets.narration.wording import Text, Wording, joined, mention
 from sparx_widgets.qaf.links import links_of
 from sparx_widgets.qaf.nodes import Node, RuleNode
 
+AnyDebate = TypeVar("AnyDebate", bound=Debate)
 _GRADES: dict[str, tuple[str, BadgeState]] = {
     "faithful": ("grade.faithful", "good"),
     "sketch": ("grade.sketch", "fair"),
@@ -45,19 +48,9 @@ def graph_view(record: SparxRecord, say: Wording, mains: Text, rules: Sequence[R
     """Return the view of the graph. ``mains`` names the model's own main reasons."""
     rules = [rule for rule in rules if carriers_of(record, rule)]
     whole = _with_rules(record, sparx_debate(record, say), rules)
-    answers, values = record.answers(), trust_values(record, say)
+    answers, graph = record.answers(), whole.outcome.amount
     drawn, name = whole.folded(record.naming.order), record.outputs.names[record.target]
     model = output_text(record, answers[0][record.target]) if answers else ""
-    graph = whole.outcome.amount
-    keys = (
-        ("trust.variance", "trust.close")
-        if record.regression
-        else ("trust.agreement", "trust.baseline")
-    )
-    trust, context = (str(say(key, **values)) for key in keys)
-    if record.faithfulness.reasons is not None:
-        context = str(say("trust.with_reasons", context=context, **values))
-    grade, state = _GRADES[record.faithfulness.grade]
     last = "picture.prediction" if record.regression else "picture.verdict"
     key = [say("picture.key", claim=drawn.claim)]
     if drawn.local:
@@ -75,18 +68,59 @@ def graph_view(record: SparxRecord, say: Wording, mains: Text, rules: Sequence[R
         headline=f"{name}: {model}" if model else name,
         aside=str(say("picture.graph", value=graph) if answers else say("picture.all_cases")),
         subline=str(joined([drawn.compared_otherwise, mains])),
-        badges=(Badge(str(say(grade, trust=trust)), context, state),),
+        badges=(_badge(record, say),),
         headings=headings(say, len(record.naming.ids), last),
         key=str(joined(key)) if record.naming.ids else "",
-        warnings=tuple(
-            map(str, filter(None, [_disagreement(record, say, model, graph), _doubt(record, say)]))
-        ),
-        notes=(*record.notes, *map(str, _assumptions(record, say) + reasons_notes(record, say))),
+        warnings=_warnings(record, say),
+        notes=_notes(record, say),
         rules=tuple(rules),
     )
 
 
-def _with_rules(record: SparxRecord, debate: Debate, rules: Sequence[RuleNode]) -> Debate:
+def points_view(record: SparxRecord, reasons: View, rules: Sequence[RuleNode]) -> View:
+    """Return the view of a graph whose arguments have effects. It has the header of the reasons."""
+    say, rules = reasons.drawn.say, [rule for rule in rules if carriers_of(record, rule)]
+    whole = in_points(sparx_debate(record, say), record, reasons.drawn)
+    whole = _with_rules(record, whole, rules)
+    drawn, last = drawn_part(whole), reasons.headings[-1]
+    rest = say("points.rest", amount=whole.unit(uncaptured(drawn))) if record.case else ""
+    chosen = record.require_effects().source in ("row", "rows")
+    return View(
+        whole=whole,
+        drawn=drawn,
+        links=links_in_points(drawn),
+        headline=reasons.headline,
+        subline=reasons.subline,
+        badges=(_badge(record, say)._replace(detail=""),),
+        headings=(*headings(say, len(record.sizes), "picture.verdict")[:-1], last),
+        key=str(whole.baseline) if chosen else "",
+        uncaptured=str(rest),
+        warnings=_warnings(record, say),
+        notes=_notes(record, say),
+        rules=tuple(rules),
+    )
+
+
+def _badge(record: SparxRecord, say: Wording) -> Badge:
+    values, (grade, state) = trust_values(record, say), _GRADES[record.faithfulness.grade]
+    if record.regression:
+        trust, context = say("trust.variance", **values), say("trust.close", **values)
+    else:
+        trust, context = say("trust.agreement", **values), say("trust.baseline", **values)
+    if record.faithfulness.reasons is not None:
+        context = say("trust.with_reasons", context=str(context), **values)
+    return Badge(str(say(grade, trust=str(trust))), str(context), state)
+
+
+def _warnings(record: SparxRecord, say: Wording) -> tuple[str, ...]:
+    return tuple(map(str, filter(None, [_disagreement(record, say), _doubt(record, say)])))
+
+
+def _notes(record: SparxRecord, say: Wording) -> tuple[str, ...]:
+    return *record.notes, *map(str, _assumptions(record, say) + reasons_notes(record, say))
+
+
+def _with_rules(record: SparxRecord, debate: AnyDebate, rules: Sequence[RuleNode]) -> AnyDebate:
     """Write on each argument which rules it carries."""
 
     def marked(node: Node) -> Node:
@@ -97,12 +131,15 @@ def _with_rules(record: SparxRecord, debate: Debate, rules: Sequence[RuleNode]) 
     return debate.with_nodes(marked)
 
 
-def _disagreement(record: SparxRecord, say: Wording, model: str, graph: str) -> Text | None:
+def _disagreement(record: SparxRecord, say: Wording) -> Text | None:
     kind, answers = disagreement(record), record.answers() or ()
     if kind == "class":
         theirs, ours = (claim_of(record, say, record.head.verdict(answer)) for answer in answers)
         return say("warning.class", model=theirs, graph=ours)
-    return kind and say("warning.gap", model=model, graph=graph)
+    if kind is None:
+        return None
+    model, graph = (output_text(record, answer[record.target]) for answer in answers)
+    return say("warning.gap", model=model, graph=graph)
 
 
 def _doubt(record: SparxRecord, say: Wording) -> Text | None:

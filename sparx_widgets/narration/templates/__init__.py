@@ -6,6 +6,7 @@ from sparx_widgets.narration.templates.debates import DEBATES
 from sparx_widgets.narration.templates.graph import GRAPH
 from sparx_widgets.narration.templates.media import MEDIA
 from sparx_widgets.narration.templates.names import NAMES
+from sparx_widgets.narration.templates.points import POINTS
 from sparx_widgets.narration.templates.reasons import REASONS
 from sparx_widgets.narration.templates.relevance import RELEVANCE
 from sparx_widgets.narration.templates.repair import REPAIR
@@ -17,6 +18,7 @@ TEMPLATES: dict[str, str] = {
     **REASONS,
     **RULES,
     **GRAPH,
+    **POINTS,
     **ANSWERS,
     **CHECKS,
     **SCREEN,

@@ -1,0 +1,214 @@
+"""Give a graph's arguments and links their effects, and decide which of them are drawn."""
+
+from dataclasses import dataclass, fields, replace
+
+import numpy as np
+
+from sparx_widgets.arrays import Array, Indices
+from sparx_widgets.methods.reasons.rules import each_met
+from sparx_widgets.methods.sparx.activity import Activity
+from sparx_widgets.methods.sparx.effects import LayerEffects
+from sparx_widgets.methods.sparx.record import SparxRecord
+from sparx_widgets.narration.names import Debate
+from sparx_widgets.narration.rules.conditions import condition_text, conditions_text
+from sparx_widgets.qaf.flows import shown_reasons
+from sparx_widgets.qaf.graph import ranked
+from sparx_widgets.qaf.links import Link, links_of
+from sparx_widgets.qaf.nodes import CardNode, Node, OthersNode, State, Term
+
+MOST_CARDS = 5
+"""How many arguments of a layer are drawn."""
+_AS_USUAL = 0.25
+"""An argument is as usual within this many standard deviations of its mean strength."""
+_DEFEATED = 0.05
+"""It is defeated if it has under this share of its mean strength."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class PointsDebate(Debate):
+    """A debate whose edges are effects on the model's output. So an attack's may be positive."""
+
+    relations: tuple[Array, ...]
+    """For each edge, 1 for a support and −1 for an attack. Those of a lump have 0."""
+    pushes: tuple[Array, ...]
+    """For each edge into an argument, how far it moves that from its usual sum."""
+    scores: Debate
+    """The same graph with weight × strength on its edges."""
+
+    def leading_reasons(self) -> list[str]:
+        return [node.id for node in self.features]
+
+    def sources(self, node: Node, sign: int) -> list[Term]:
+        """Return what makes an argument stronger than usual, or with −1 weaker.
+
+        Across all cases, it is what supports or attacks it.
+        """
+        depth, index = self.place(node.id)
+        signs = (self.pushes if self.local else self.relations)[depth - 1][index] * sign
+        own = zip(self.layers[depth - 1], self.edges[depth - 1][index], signs, strict=True)
+        return ranked(Term(n.id, float(v), None, n.short) for n, v, s in own if s > 1e-12)
+
+    def targets(self, node: Node, sign: int) -> list[Term]:
+        """Return the arguments that a node supports, or with −1 attacks."""
+        depth, index = self.place(node.id)
+        signs = self.relations[depth][:, index] * sign
+        own = zip(self.layers[depth + 1], self.edges[depth][:, index], signs, strict=True)
+        return ranked(Term(n.id, float(v), None, n.short) for n, v, s in own if s > 0)
+
+    @property
+    def cards(self) -> list[CardNode]:
+        """The arguments that have a link to the outcome."""
+        return [node for node in self.layers[-2] if isinstance(node, CardNode)]
+
+    @property
+    def change(self) -> float:
+        """How far the model's output for the case is from the typical one."""
+        return (self.outcome.strength or 0) - self.outcome.base
+
+
+def in_points(scores: Debate, record: SparxRecord, reasons: Debate) -> PointsDebate:
+    """Return a graph's whole debate in the unit of the ``reasons``, and with their outcome."""
+    effects, unit, network = record.own_argument_effects, reasons.unit, record.graph.network
+    assert effects is not None
+    hidden = [
+        tuple(_card(record, reasons, scores, node, own) for node in layer)
+        for layer, own in zip(scores.layers[1:-1], effects.layers, strict=True)
+    ]
+    edges = (*(each.links for each in effects.layers), effects.layers[-1].effects[None])
+    first = effects.layers[0].pushes if scores.local else scores.edges[0]
+    relations = (np.sign(first), *map(np.sign, network.weights[1:-1]), scores.signs[None])
+    same = {each.name: getattr(scores, each.name) for each in fields(scores)}
+    same |= {
+        "layers": (scores.layers[0], *hidden, (reasons.outcome,)),
+        "edges": edges,
+        "routes": edges[0],
+        "unit": unit,
+        "baseline": reasons.baseline,
+        "direction": reasons.direction,
+    }
+    pushes = tuple(each.pushes for each in effects.layers)
+    return PointsDebate(**same, relations=relations, pushes=pushes, scores=scores)
+
+
+def _card(
+    record: SparxRecord, reasons: Debate, scores: Debate, node: Node, own: LayerEffects
+) -> CardNode:
+    depth, row = scores.place(node.id)
+    conditions, say = record.activities.get(node.id, Activity()).conditions, scores.say
+    met = [None] * len(conditions)
+    if record.case and conditions:
+        met = each_met(conditions, record.schema.features, record.case.codes[None])[0].tolist()
+    lines = (str(condition_text(each, record.schema, say)) for each in conditions)
+    same = {each.name: getattr(node, each.name) for each in fields(node)}
+    effect = float(own.effects[row])
+    # The checklist shows what is not met, and a sentence says the name once and then the id.
+    same |= {"net": effect, "amount": reasons.unit(effect), "remark": "", "prose": ""}
+    return CardNode(
+        **same,
+        side=int(scores.signs[row]) if depth == len(scores.layers) - 2 else 0,
+        state=None if node.strength is None else _state(node.strength, own, row),
+        gauge=None if node.strength is None else _gauge(node.strength, own, row),
+        checklist=tuple(zip(lines, met, strict=True)),
+        conditions=str(conditions_text(conditions, record.schema, say, whole=True)),
+    )
+
+
+def _state(strength: float, own: LayerEffects, row: int) -> State:
+    usual = float(own.usual[row])
+    if own.low[row] >= 0 and 0 <= strength < _DEFEATED * usual:
+        return "defeated"
+    if abs(strength - usual) <= _AS_USUAL * own.spread[row] + 1e-9 * abs(usual):
+        return "usual"
+    return "stronger" if strength > usual else "weaker"
+
+
+def _gauge(strength: float, own: LayerEffects, row: int) -> tuple[float, float]:
+    usual = float(own.usual[row])
+    ends = 0.0, strength, usual, float(own.low[row]), float(own.high[row])
+    low, span = min(ends), max(ends) - min(ends) or 1.0
+    return (strength - low) / span, (usual - low) / span
+
+
+def drawn_part(whole: PointsDebate) -> PointsDebate:
+    """Return the main features and arguments, strongest first, with the others of each lumped."""
+    shown = []
+    for layer in whole.layers[1:]:
+        effects = np.array([abs(node.net or 0) for node in layer])
+        shown.append(np.argsort(-effects, kind="stable")[:MOST_CARDS])
+    shown.insert(0, _rows(whole, [whole.layers[1][index] for index in shown[0]]))
+    layers, members = zip(*(_lumped(whole, d, own) for d, own in enumerate(shown)), strict=True)
+    # Features are lumped to keep their many links out of the picture.
+    members[0][len(shown[0]) :] = 0
+
+    def merged(matrices: tuple[Array, ...], *, lumps: bool) -> tuple[Array, ...]:
+        rows = [
+            m if lumps else m * (np.arange(len(m)) < len(s))[:, None]
+            for m, s in zip(members, shown, strict=True)
+        ]
+        return tuple(rows[d + 1] @ each @ rows[d].T for d, each in enumerate(matrices))
+
+    edges, relations = merged(whole.edges, lumps=True), merged(whole.relations, lumps=False)
+    return replace(
+        whole,
+        layers=layers,
+        edges=edges,
+        routes=edges[0],
+        signs=relations[-1][0],
+        relations=relations,
+        pushes=merged(whole.pushes, lumps=False),
+    )
+
+
+def _rows(whole: PointsDebate, cards: list[Node]) -> Indices:
+    """Return the main reasons, and the feature that does most to put each card in its state."""
+    sizes = {term.node: np.copysign(term.size, term.value) for term in whole.effects}
+    effects = np.array([sizes[node.id] for node in whole.layers[0]])
+    rows = set(shown_reasons(effects).tolist())
+    for card in cards:
+        if isinstance(card, CardNode) and card.state not in (None, "usual"):
+            causes = whole.sources(card, 1 if card.state == "stronger" else -1)
+            rows |= {whole.place(term.node)[1] for term in causes[:1]}
+    order = np.argsort(-abs(effects), kind="stable")
+    # A lump of one feature would save nothing.
+    return order if len(rows) + 1 >= len(order) else order[np.isin(order, list(rows))]
+
+
+def _lumped(whole: PointsDebate, depth: int, shown: Indices) -> tuple[tuple[Node, ...], Array]:
+    """Return the nodes to draw of one layer, and which of all its nodes each stands for."""
+    layer, unit = whole.layers[depth], whole.unit
+    nodes, members = [layer[index] for index in shown], np.eye(len(layer))[shown]
+    if not (minor := [node for index, node in enumerate(layer) if index not in shown]):
+        return tuple(nodes), members
+    keys = (
+        ("others.argument", "others.arguments") if depth else ("others.feature", "others.features")
+    )
+    label = str(whole.say(keys[len(minor) > 1], count=len(minor)))
+    lump = OthersNode(
+        f"others-{depth}", label=label, short=label, members=tuple(n.id for n in minor)
+    )
+    if whole.local:
+        effects = {term.node: term.value for term in whole.effects}
+        values = np.array([effects.get(node.id, node.net or 0) for node in layer])
+        net = float(values.sum() - values[shown].sum())
+        # The features add up to the whole change as they are printed, as among the reasons.
+        rest = unit.rounded(values.sum()) - sum(map(unit.rounded, values[shown]))
+        lump = replace(lump, net=net, amount=unit(net if depth else rest))
+    return (*nodes, lump), np.vstack([members, 1 - members.sum(0)])
+
+
+def uncaptured(drawn: PointsDebate) -> float:
+    """Return what the last arguments, as they are printed, lack of the model's whole change."""
+    unit = drawn.unit
+    return unit.rounded(drawn.change) - sum(unit.rounded(n.net or 0) for n in drawn.layers[-2])
+
+
+def links_in_points(drawn: PointsDebate) -> list[Link]:
+    """Return the links, with widths on one scale."""
+    largest = max(float(abs(each).max()) for each in drawn.edges) or 1.0
+
+    def scaled(link: Link) -> Link:
+        depth, column = drawn.place(link.source.id)
+        relation = float(drawn.relations[depth][drawn.place(link.target.id)[1], column])
+        return replace(link, width=abs(link.value) / largest, relation=relation)
+
+    return sorted(map(scaled, links_of(drawn)), key=lambda link: link.width)
