@@ -69,6 +69,7 @@ class Attributor:
         self._by_group: dict[tuple[int, int], Flows] = {}
         self._silenced: dict[tuple[int, int], Array] = {}
         self._can_swap = False
+        self._swapping: Mixer | None = None
         self._overall: Attributor | None = None
 
     @property
@@ -211,6 +212,8 @@ class Attributor:
 
     def mixer(self, *, components: bool = False) -> Mixer:
         """Return what mixes the case, or each row of the data, with the reference."""
+        if self._swapping and (components or self._can_swap):
+            return self._swapping
         snapshot = self.snapshot
         data = snapshot.data and (snapshot.data.weighted or snapshot.data)
         cases = snapshot.rows_of(self.case) if self.case else data
@@ -220,6 +223,9 @@ class Attributor:
         mixer = mixer_of(snapshot, reference, cases, swap=components or self._can_swap)
         if not components:
             self._can_swap = mixer.owners is not None
+        # Made-up rows for a reference are not kept, since each case has its own.
+        if mixer.owners is not None and (self.reference or snapshot.data):
+            self._swapping = mixer
         return mixer
 
     def _mirrors(self, target: int) -> bool:

@@ -9,7 +9,6 @@ import numpy as np
 
 from sparx_widgets import limits
 from sparx_widgets.arrays import Array, Indices
-from sparx_widgets.data.mixing import Mixer
 from sparx_widgets.data.rows import Rows
 from sparx_widgets.data.snapshot import Snapshot
 from sparx_widgets.errors import DataError
@@ -279,16 +278,14 @@ class Sparsifier:
         return self.snapshot.mixes and self._game.walker is not self._neurons
 
     @cached_property
-    def _mixer(self) -> Mixer:
-        return self.attributor.mixer(components=True)
-
-    @cached_property
     def _game(self) -> Game:
-        return Game(self.snapshot.predictor, self._mixer, self.usual_target)
+        return Game(
+            self.snapshot.predictor, self.attributor.mixer(components=True), self.usual_target
+        )
 
     @cached_property
     def _refiner(self) -> Refiner:
-        reference = self._mixer.reference.encoded if self.local else None
+        reference = self.attributor.mixer(components=True).reference.encoded if self.local else None
         given = self.fitted, self.snapshot, reference, self.usual_target, self.settings.seed
         return Refiner(*given, traced=self.method == "traced", shared=self.shared)
 
