@@ -152,6 +152,18 @@ def test_a_step_about_what_is_drawn_names_nothing_that_is_hidden():
         assert len(cards) == 5 and all(set(step["nodes"]) <= set(drawn) for step in cards)
 
 
+def test_no_card_has_a_state_that_its_effect_contradicts():
+    model, X, _ = iris(12, 8)
+    explainer, ways, checked = Explainer(model, X), {"stronger": 1, "weaker": -1, "defeated": -1}, 0
+    for row, target in itertools.product(range(0, 150, 25), model.classes_):
+        for card in picture(explainer.explain(X.iloc[row], target=target))["layers"][1]:
+            side, _, state = card.get("value", "").partition(" · ")
+            way = ways.get(state.split(" ")[0], 0) * (1 if side == "supports" else -1)
+            assert way * values_in(card["effect"]["amount"])[0] >= 0
+            checked += bool(way)
+    assert checked > 20
+
+
 def test_a_file_has_the_effects_on_every_class():
     model, X, _ = iris()
     own = explain(model, X.iloc[70], X, clusters=3)

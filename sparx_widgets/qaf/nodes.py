@@ -11,8 +11,11 @@ OUTCOME = "outcome"
 """The id of the node that is argued about."""
 Kind = Literal["feature", "argument", "outcome", "others", "picture", "group", "rule", "direct"]
 
-State = Literal["stronger", "usual", "weaker", "defeated"]
-"""How an argument's strength at the case compares with its usual one."""
+State = Literal["stronger", "usual", "weaker", "defeated", "unclear"]
+"""How an argument's strength at the case compares with its usual one.
+
+It is "unclear" where that would mislead, since the argument's effect goes the other way.
+"""
 
 
 class Term(NamedTuple):

@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 
 from sparx_widgets import SparxWidget
 from tests.browser.bridge import settle, show
+from tests.builders import loans
 from tests.test_graph import overall
 from tests.test_repair import biased
 
@@ -49,3 +50,17 @@ def test_a_rule_and_a_feature_are_rejected_and_undone(page):
     click(page, "Undo")
     expect(title).to_have_count(0)
     assert widget.repair is None and not widget.error
+
+
+def test_a_rule_has_no_name_field_and_is_rejected_from_the_argument_that_carries_it(page):
+    model, X, _ = loans()
+    widget = SparxWidget(model, data=X, clusters=3)
+    root = show(page, widget)
+    root.locator("[data-key=R1]").click()
+    click(page, "Open it")
+    expect(root.locator(".sparx-told")).to_have_attribute("data-question", "members")
+    expect(root.get_by_label("Name", exact=True)).to_have_count(0)
+    click(page, "Graph")
+    root.locator("[data-kind=argument]").filter(has_text="carries R1").first.click()
+    click(page, "Reject R1")
+    expect(root.locator("code")).to_contain_text(".reject('R1')")

@@ -92,6 +92,8 @@ export function Story() {
   const [step, answer] = [currentStep(traits), currentAnswer(traits)];
   if (!step) return null;
   const question = answer && traits.dialogue.at(-1)?.[0];
+  const drawn = payload.views.graph?.layers.flat() ?? [];
+  const argument = drawn.find(({ id, kind }) => id === step.about && kind === "argument");
   const details = traits.dialogue.length ? undefined : traits._details[traits.selected ?? ""];
   return (
     <div class="sparx-story" role="group" aria-label={label("story")}>
@@ -108,7 +110,7 @@ export function Story() {
         <Sentences {...step} />
         {answer && <Table {...answer} />}
         {details && <Facts {...details} />}
-        {question === "members" && step.about && <Renamer key={step.about} node={step.about} />}
+        {question === "members" && argument && <Renamer key={argument.id} node={argument.id} />}
       </div>
     </div>
   );

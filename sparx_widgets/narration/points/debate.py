@@ -18,6 +18,8 @@ from sparx_widgets.qaf.nodes import CardNode, Node, OthersNode, State, Term
 
 MOST_CARDS = 5
 """How many arguments of a layer are drawn."""
+DIRECTIONS: dict[State | None, int] = {"stronger": 1, "weaker": -1, "defeated": -1}
+"""Which way an argument in each of these states has moved from its usual strength."""
 _AS_USUAL = 0.25
 """An argument is as usual within this many standard deviations of its mean strength."""
 _DEFEATED = 0.05
@@ -101,12 +103,16 @@ def _card(
     lines = (str(condition_text(each, record.schema, say)) for each in conditions)
     same = {each.name: getattr(node, each.name) for each in fields(node)}
     effect = float(own.effects[row])
+    side = int(scores.signs[row]) if depth == len(scores.layers) - 2 else 0
+    state = None if node.strength is None else _state(node.strength, own, row)
+    if side * DIRECTIONS.get(state, 0) * reasons.unit.rounded(effect) < 0:
+        state = "unclear"
     # The checklist shows what is not met, and a sentence says the name once and then the id.
     same |= {"net": effect, "amount": reasons.unit(effect), "remark": "", "prose": ""}
     return CardNode(
         **same,
-        side=int(scores.signs[row]) if depth == len(scores.layers) - 2 else 0,
-        state=None if node.strength is None else _state(node.strength, own, row),
+        side=side,
+        state=state,
         gauge=None if node.strength is None else _gauge(node.strength, own, row),
         checklist=tuple(zip(lines, met, strict=True)),
         conditions=str(conditions_text(conditions, record.schema, say, whole=True)),
@@ -165,8 +171,8 @@ def _rows(whole: PointsDebate, cards: list[Node]) -> Indices:
     effects = np.array([sizes[node.id] for node in whole.layers[0]])
     rows = set(shown_reasons(effects).tolist())
     for card in cards:
-        if isinstance(card, CardNode) and card.state not in (None, "usual"):
-            causes = whole.sources(card, 1 if card.state == "stronger" else -1)
+        if isinstance(card, CardNode) and card.state in DIRECTIONS:
+            causes = whole.sources(card, DIRECTIONS[card.state])
             rows |= {whole.place(term.node)[1] for term in causes[:1]}
     order = np.argsort(-abs(effects), kind="stable")
     # A lump of one feature would save nothing.

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from sparx_widgets.narration.narrative import View
-from sparx_widgets.narration.points.debate import PointsDebate
+from sparx_widgets.narration.points.debate import DIRECTIONS, PointsDebate
 from sparx_widgets.narration.steps import Step, step, terms_text
 from sparx_widgets.narration.wording import Text, joined, mention
 from sparx_widgets.qaf.nodes import OUTCOME, CardNode, FeatureNode, Node, Term
@@ -32,7 +32,8 @@ _STATES = {
 def stance(debate: PointsDebate, card: CardNode) -> str:
     """Return an argument's side and its state, such as "attacks · defeated"."""
     side = debate.say("ui.supports" if card.side > 0 else "ui.attacks") if card.side else Text()
-    return str(joined([side, debate.say(f"state.{card.state}") if card.state else Text()], " · "))
+    state = Text() if card.state in (None, "unclear") else debate.say(f"state.{card.state}")
+    return str(joined([side, state], " · "))
 
 
 def told_cards(drawn: PointsDebate) -> list[CardNode]:
@@ -75,8 +76,8 @@ def main_terms(terms: Sequence[Term], most: int = _NAMED) -> list[Term]:
 def _state(debate: PointsDebate, card: CardNode) -> list[Text]:
     say = debate.say
     if card.state not in _STATES:
-        return [say("card.usual")]
-    sign = 1 if card.state == "stronger" else -1
+        return [say("card.unclear" if card.state == "unclear" else "card.usual")]
+    sign = DIRECTIONS[card.state]
     causes, (caused, plain) = main_terms(debate.sources(card, sign)), _STATES[card.state]
     if not causes:
         return [say(plain)]

@@ -43,6 +43,7 @@ POINTS: dict[str, str] = {
     "card.stronger": "Here it is stronger than usual, because of {terms}.",
     "card.stronger.plain": "Here it is stronger than usual.",
     "card.usual": "Here it is about as strong as usual.",
+    "card.unclear": "Whether it helps here depends on which case this one is compared with.",
     "card.outweighs": "That outweighs {terms}.",
     "card.worth": "In all, it is worth {amount}.",
     "card.worth.most": "In all, it is worth {amount}, which is more than any other argument.",
