@@ -23,6 +23,8 @@ _FITTED = 800
 """On how many neighbours of a case its graph is tuned."""
 _UNSEEN = 1000
 """On how many more it is measured."""
+_MOST_UNITS = 3000
+"""With more inputs and neurons, the rows of all cases and of one take too much memory together."""
 _USEFUL = ("faithful", "sketch")
 _WORTH_NEW_ARGUMENTS = 0.01
 """The gain in agreement for which a poor graph is replaced by one that is fitted afresh."""
@@ -32,13 +34,16 @@ _EXACT = 1e-12
 
 def sparsifier_of(snapshot: Snapshot, settings: Settings, *, local: bool) -> Sparsifier:
     """Return what gives the graphs of a snapshot's case, or else of all cases."""
+    predictor = snapshot.predictor
+    units = predictor.n_inputs + sum(predictor.neurons.widths if predictor.neurons else ())
     shares = (
         snapshot.data is not None
         and settings.method is None
         and settings.radius == USUAL_RADIUS
         and medium_of(snapshot.schema).same_features
         # No small graph of all cases can tell more classes apart.
-        and snapshot.predictor.n_outputs <= MOST_CLASSES
+        and predictor.n_outputs <= MOST_CLASSES
+        and units <= _MOST_UNITS
     )
     if not shares:
         return Sparsifier(snapshot, settings, local=local)
