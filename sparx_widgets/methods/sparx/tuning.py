@@ -26,8 +26,10 @@ _UNSEEN = 1000
 _MOST_UNITS = 3000
 """With more inputs and neurons, the rows of all cases and of one take too much memory together."""
 _USEFUL = ("faithful", "sketch")
-_WORTH_NEW_ARGUMENTS = 0.01
+_MORE_AGREEMENT = 0.01
 """The gain in agreement for which a poor graph is replaced by one that is fitted afresh."""
+_MORE_VARIANCE = 0.05
+"""The same for the share of the variance that it explains."""
 _EXACT = 1e-12
 """A graph whose squared error is below this share of the outputs' squares is left as it is."""
 
@@ -124,5 +126,9 @@ class Tuner(Sparsifier):
         afresh = self._afresh.graph(sizes)
         theirs = afresh.faithfulness.about(self.usual_target)
         # The shared arguments are not given up for a graph that is just as poor.
-        better = theirs.grade in _USEFUL or theirs.score > ours.score + _WORTH_NEW_ARGUMENTS
+        better = (
+            theirs.grade in _USEFUL
+            or theirs.score > ours.score + _MORE_AGREEMENT
+            or theirs.explained > ours.explained + _MORE_VARIANCE
+        )
         return replace(afresh, fit="afresh") if better else tuned
