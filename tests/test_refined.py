@@ -18,9 +18,10 @@ from sparx_widgets.methods.sparx.naming import overlaps
 from sparx_widgets.methods.sparx.refine import search as fitting
 from sparx_widgets.methods.sparx.refine.descent import minimise, to_layers, to_network
 from sparx_widgets.methods.sparx.refine.fit import pinned
-from sparx_widgets.methods.sparx.refine.loss import LossWeights, Objective, Penalty, breadth
+from sparx_widgets.methods.sparx.refine.loss import LossWeights, Objective, Penalty
 from sparx_widgets.methods.sparx.refine.rows import Training, draw_coalitions
 from sparx_widgets.methods.sparx.refine.search import first_layers
+from sparx_widgets.methods.sparx.refine.terms import breadth
 from sparx_widgets.methods.sparx.sample import observe
 from sparx_widgets.neurons.activations import FAMILIES, Activation
 from sparx_widgets.neurons.head import Head

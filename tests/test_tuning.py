@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from sparx_widgets import Explainer, SparxWidget, explain, load
 from sparx_widgets.methods.sparx.refine import fit as refined
-from sparx_widgets.methods.sparx.refine.loss import Drift, GrossEffect
+from sparx_widgets.methods.sparx.refine.terms import Drift, GrossEffect
 from sparx_widgets.neurons.head import Head
 from tests.builders import classifier, compas, fit, iris, loans
 from tests.screen import payload

@@ -167,11 +167,17 @@ def _effect(debate: Debate, node: Node) -> Term | None:
     return Term(node.id, sum(minor)) if debate.local else None
 
 
+def _members_text(view: View, node: ArgumentNode, name: str) -> str:
+    """Say how many of its layer's neurons an argument stands for."""
+    peers = view.whole.layers[view.drawn.place(node.id)[0]]
+    counts = {"count": len(node.members), "neurons": sum(len(peer.members) for peer in peers)}
+    return str(view.drawn.say("picture.members", id=node.id, name=name, **counts))
+
+
 def _argument(view: View, node: ArgumentNode, drawn: out.GraphNode) -> out.GraphNode:
     debate, say = view.drawn, view.drawn.say
     peers = view.whole.layers[debate.place(node.id)[0]]
-    counts = {"count": len(node.members), "neurons": sum(len(peer.members) for peer in peers)}
-    title = str(say("picture.members", id=node.id, name=node.label, **counts))
+    title = _members_text(view, node, node.label)
     if node.strength is not None:
         title += f" {say('picture.strength', strength=amount(node.strength))}"
     # A name that was checked says enough. Without any name, the cloud is all that there is to see.
@@ -192,11 +198,9 @@ def _argument(view: View, node: ArgumentNode, drawn: out.GraphNode) -> out.Graph
 
 
 def _card(view: View, node: CardNode, drawn: out.GraphNode) -> out.GraphNode:
-    debate, say = view.drawn, view.drawn.say
+    debate = view.drawn
     assert isinstance(debate, PointsDebate)
-    peers = view.whole.layers[debate.place(node.id)[0]]
-    counts = {"count": len(node.members), "neurons": sum(len(peer.members) for peer in peers)}
-    title = str(say("picture.members", id=node.id, name=node.conditions or node.label, **counts))
+    title = _members_text(view, node, node.conditions or node.label)
     rounded = debate.unit.rounded(node.net or 0)
     side = rounded > 0 if rounded and debate.local else None
     # Without conditions, the cloud is all that there is to see.

@@ -75,13 +75,17 @@ class Debate(ArgumentGraph):
         """Return the debate with a change made to each node."""
         return replace(self, layers=tuple(tuple(map(change, layer)) for layer in self.layers))
 
+    def lump_label(self, depth: int, count: int) -> str:
+        """Return what so many minor nodes of a layer are called together."""
+        keys = ("others.feature", "others.features")
+        keys = ("others.argument", "others.arguments") if depth else keys
+        return str(self.say(keys[count > 1], count=count))
+
     def folded(self, order: Sequence[Sequence[str]] | None = None) -> "Debate":
         """Return what is drawn: minor nodes are lumped together, and counted."""
 
         def counted(node: Node, depth: int) -> Node:
-            keys = ("others.feature", "others.features")
-            keys = ("others.argument", "others.arguments") if depth else keys
-            label = str(self.say(keys[len(node.members) > 1], count=len(node.members)))
+            label = self.lump_label(depth, len(node.members))
             return replace(node, label=label, short=label)
 
         drawn = fold(self, order)

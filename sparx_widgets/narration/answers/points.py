@@ -7,7 +7,7 @@ from sparx_widgets.narration.answers.arithmetic import arithmetic, by_name, one_
 from sparx_widgets.narration.answers.base import Answers, Keys
 from sparx_widgets.narration.answers.features import FeatureAnswers, GivenAnswers, OutcomeAnswers
 from sparx_widgets.narration.answers.neurons import ArgumentAnswers
-from sparx_widgets.narration.points.debate import PointsDebate, uncaptured
+from sparx_widgets.narration.points.debate import PointsDebate
 from sparx_widgets.narration.points.steps import main_terms, stance, step_about
 from sparx_widgets.narration.steps import Answer, Step, step, terms_text
 from sparx_widgets.narration.wording import Text
@@ -116,7 +116,7 @@ class VerdictAnswers(_InPoints, OutcomeAnswers):
 
     def arithmetic(self) -> Answer:
         debate, terms = self.debate, self.debate.incoming(self.node.id)
-        total = uncaptured(debate) + sum(debate.unit.rounded(term.value) for term in terms)
+        total = debate.unit.rounded(debate.change)
         found = self._sum("answer.sum", terms, debate.change, debate.unit(total))
         last = [(self.node.remark, f"→ {self.node.amount}")] if debate.local else []
         return replace(found, table=(*found.table, *last))

@@ -185,10 +185,7 @@ def _lumped(whole: PointsDebate, depth: int, shown: Indices) -> tuple[tuple[Node
     nodes, members = [layer[index] for index in shown], np.eye(len(layer))[shown]
     if not (minor := [node for index, node in enumerate(layer) if index not in shown]):
         return tuple(nodes), members
-    keys = (
-        ("others.argument", "others.arguments") if depth else ("others.feature", "others.features")
-    )
-    label = str(whole.say(keys[len(minor) > 1], count=len(minor)))
+    label = whole.lump_label(depth, len(minor))
     lump = OthersNode(
         f"others-{depth}", label=label, short=label, members=tuple(n.id for n in minor)
     )

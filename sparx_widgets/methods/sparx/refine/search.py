@@ -10,15 +10,9 @@ from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.methods.sparx.cluster import averaging, cluster_neurons, nearest
 from sparx_widgets.methods.sparx.faithfulness import Interventions
 from sparx_widgets.methods.sparx.refine.descent import minimise, to_layers, to_network
-from sparx_widgets.methods.sparx.refine.loss import (
-    TINY,
-    Drift,
-    LossWeights,
-    Objective,
-    Penalty,
-    StructuralError,
-)
+from sparx_widgets.methods.sparx.refine.loss import LossWeights, Objective, Penalty
 from sparx_widgets.methods.sparx.refine.rows import Training
+from sparx_widgets.methods.sparx.refine.terms import TINY, Drift, StructuralError
 from sparx_widgets.methods.sparx.sample import Sample
 from sparx_widgets.neurons.mlp import MLP
 
