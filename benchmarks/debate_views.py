@@ -1,4 +1,4 @@
-"""Draw the Graph views of twelve cases without their stories, to test a reader on.
+"""Draw the first views of twelve cases without their stories, to test a reader on.
 
 python -m benchmarks.debate_views FOLDER
 
@@ -28,9 +28,11 @@ def main() -> None:
     with warnings.catch_warnings(action="ignore"), chromium() as browser:
         for number, name in enumerate((*_TABLES, *_MORE_TABLES), 1):
             problem = problems.train(name, (64, 32), 0, None)
-            explanation = Explainer(problem.model, problem.train[:3000]).explain(problem.test[9:10])
+            explanation = Explainer(problem.model, problem.train[:3000]).explain(
+                problem.test[21:22]
+            )
             with watched_page(browser, 900) as page:
-                root = show(page, SparxWidget(explanation, view="graph", show=["verdict"]))
+                root = show(page, SparxWidget(explanation, show=["verdict"]))
                 settle(page)
                 root.screenshot(path=folder / f"{number}.png", animations="disabled")
             reasons = explanation.reasons()["effect"]
@@ -39,6 +41,7 @@ def main() -> None:
             answers.append(
                 {
                     "Picture": number,
+                    "View": explanation.presenter.first_view(None),
                     "Raises most": reasons.idxmax() if reasons.max() > 0 else "",
                     "Lowers most": reasons.idxmin() if reasons.min() < 0 else "",
                     "Argument": f"{largest} ({effects[largest]:+.3g})",

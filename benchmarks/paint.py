@@ -33,8 +33,7 @@ lime = LimeTabularExplainer(codes, "regression", categorical_features=range(X.sh
 explainer = Explainer(model, X)
 """
 CELL = "widget = SparxWidget(explainer, X.iloc[row], panel='what_if')\nwidget"
-# Each clock stops after the frame in which the answer is first there, or the graph, which is opened
-# at once.
+# Each clock stops after the frame in which the reasons are first there, or the debate.
 TIMED = """async (action) => {
   const frame = () => new Promise(requestAnimationFrame);
   const find = (part) => document.querySelector(`.sparx:not([data-old]) ${part}`);
@@ -50,16 +49,9 @@ TIMED = """async (action) => {
   } else {
     find("[aria-label='Next row']").click();
   }
-  const told = () => action === "cell" || find(".sparx-footer").textContent.includes("is row");
+  const told = () => action === "cell" || find(".sparx-footer")?.textContent.includes("is row");
   const answer = await until(() => find("[data-kind=feature]") && told());
-  const turn = async (view, done) => {
-    const buttons = document.querySelectorAll(".sparx:not([data-old]) button");
-    [...buttons].find((each) => each.textContent === view).click();
-    return until(done);
-  };
-  const graph = await turn("Graph", () => find("[data-kind=argument]"));
-  await turn("Reasons", () => !find("[data-kind=argument]"));
-  return [answer, graph];
+  return [answer, await until(() => find("[data-kind=argument]"))];
 }"""
 
 

@@ -9,6 +9,7 @@ from sparx_widgets.errors import FileError, OptionError, listing, require
 from sparx_widgets.explainer import Explainer, Names
 from sparx_widgets.files import PathLike
 from sparx_widgets.media.data_uris import to_uri
+from sparx_widgets.media.sequence import window_names
 from sparx_widgets.methods.image.contributions import ImageRecord
 from sparx_widgets.methods.image.relevance import ImageRelevance
 from sparx_widgets.methods.lrp.contributions import RelevanceRecord
@@ -51,6 +52,8 @@ def explain(
     This is ``Explainer(model, data, ...).explain(x, ...)``, where the options are described.
     ``model`` may also be an `Explainer`.
     """
+    if feature_names is None and shape is None:
+        feature_names = window_names(x, data)
     read = {"task": task, "feature_names": feature_names, "class_names": class_names, "seed": seed}
     fit = {"method": method, "target": target, "samples": samples, "radius": radius}
     explainer = _explainer(

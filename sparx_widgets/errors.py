@@ -2,9 +2,13 @@
 
 import difflib
 import importlib
+import reprlib
 from collections.abc import Iterable
 from types import ModuleType
 
+_SHORT = reprlib.Repr()
+_SHORT.maxstring = _SHORT.maxother = 200
+_SHORT.maxlist = _SHORT.maxtuple = _SHORT.maxdict = 12
 NOT_FINITE = (
     "The model gives NaN or infinity for some rows. Explaining mixes the values of several rows, "
     "so it must take any such mix. Pass data= that it has answers for."
@@ -55,11 +59,18 @@ def require(package: str, purpose: str) -> ModuleType:
         raise ImportError(f"{purpose} needs {package}. Run: pip install {package}") from error
 
 
+def quoted(value: object) -> str:
+    """Quote a value for an error message. A table is described, and anything long is cut short."""
+    if (shape := getattr(value, "shape", None)) and isinstance(shape, tuple):
+        return f"a {type(value).__name__} of shape {tuple(shape)}"
+    return _SHORT.repr(value)
+
+
 def listing(items: Iterable[object], most: int = 12) -> str:
     """Quote the choices for an error message, and count those that do not fit."""
-    quoted = [repr(item) for item in items]
-    rest = f" and {len(quoted) - most} more" if len(quoted) > most else ""
-    return ", ".join(quoted[:most]) + rest
+    every = list(items)
+    rest = f" and {len(every) - most} more" if len(every) > most else ""
+    return ", ".join(map(quoted, every[:most])) + rest
 
 
 def nearest(wrong: object, choices: Iterable[object]) -> str | None:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
 from sparx_widgets.arrays import plain
-from sparx_widgets.errors import OptionError, listing
+from sparx_widgets.errors import OptionError, listing, quoted
 from sparx_widgets.methods.reasons.effects import OUTPUT, SCORE
 from sparx_widgets.methods.sparx.sample import USUAL_RADIUS
 
@@ -38,12 +38,12 @@ class Option:
     default: Any
     accepts: Validity
     refusal: str
-    """Has ``{!r}`` in place of the value."""
+    """Has ``{}`` in place of the value."""
     choices: tuple[str, ...] = ()
 
     def __call__(self, value: Any) -> Any:
         if not (value is self.default or self.accepts(value)):
-            raise OptionError(self.refusal.format(value))
+            raise OptionError(self.refusal.format(quoted(value)))
         return plain(value)
 
     def or_default(self, value: Any) -> Any:
@@ -60,7 +60,7 @@ def is_count(value: Any, least: int = 1) -> bool:
 
 def _count(name: str, default: int, least: int = 1, most: int | None = None) -> Option:
     span = f"from {least} to {most:,}" if most else f"of at least {least}"
-    refusal = f"{name} must be a whole number {span}, not {{!r}}."
+    refusal = f"{name} must be a whole number {span}, not {{}}."
     return Option(default, lambda v: is_count(v, least) and v <= (most or v), refusal)
 
 
@@ -70,13 +70,13 @@ def _between(low: float, high: float) -> Validity:
 
 def _choice(name: str, *choices: str, default: Any = ...) -> Option:
     """Return an option whose default is the first choice, unless one is given."""
-    refusal = f"Unknown {name} {{!r}}. The choices are {listing(choices)}."
+    refusal = f"Unknown {name} {{}}. The choices are {listing(choices)}."
     first = choices[0] if default is ... else default
     return Option(first, lambda v: isinstance(v, str) and v in choices, refusal, choices)
 
 
 def _either(name: str, first: str, second: str) -> Option:
-    refusal = f"{name} must be {first!r} or {second!r}, not {{!r}}."
+    refusal = f"{name} must be {first!r} or {second!r}, not {{}}."
     return Option(first, _choice(name, first, second).accepts, refusal, (first, second))
 
 
@@ -90,58 +90,54 @@ FEATURE_NAMES = Option(None, _is_list, "feature_names must be a list with one na
 PREPROCESS = Option(
     None,
     lambda v: callable(v) or hasattr(v, "transform"),
-    "preprocess must be a function of the rows, or a fitted transformer, not {!r}.",
+    "preprocess must be a function of the rows, or a fitted transformer, not {}.",
 )
 THRESHOLD = Option(
-    None, _between(1e-9, 1 - 1e-9), "threshold must be a probability between 0 and 1, not {!r}."
+    None, _between(1e-9, 1 - 1e-9), "threshold must be a probability between 0 and 1, not {}."
 )
 SHAPE = Option(
     None,
     lambda v: isinstance(v, Collection) and len(v) in (2, 3) and all(map(is_count, v)),
-    "shape must be a picture's height and width, like (28, 28), or those with channels, not {!r}.",
+    "shape must be a picture's height and width, like (28, 28), or those with channels, not {}.",
 )
 SEED = _count("seed", 0, least=0)
 
 
 # SpArX.
 METHOD = _choice("method", "refined", "paper", "traced", default=None)
-SAMPLES = Option(
-    None, lambda v: is_count(v, 10), "samples must be a whole number from 10, not {!r}."
-)
+SAMPLES = Option(None, lambda v: is_count(v, 10), "samples must be a whole number from 10, not {}.")
 RADIUS = Option(
-    USUAL_RADIUS, _between(1e-6, 1e6), "radius must be a positive number, such as 0.5, not {!r}."
+    USUAL_RADIUS, _between(1e-6, 1e6), "radius must be a positive number, such as 0.5, not {}."
 )
 COMPRESSION = Option(
     None,
     lambda v: _between(0, 1)(v) and v < 1,
-    "compression must be at least 0 and below 1, such as 0.85, not {!r}.",
+    "compression must be at least 0 and below 1, such as 0.85, not {}.",
 )
 SCOPE = _either("scope", "local", "global")
-ROW = Option(None, lambda v: is_count(v, 0), "row must be a position in data, or None, not {!r}.")
+ROW = Option(None, lambda v: is_count(v, 0), "row must be a position in data, or None, not {}.")
 NAMES = Option(
     {},
     lambda v: isinstance(v, Mapping) and all(isinstance(name, str) for name in v.values()),
-    "names must map ids to text, like {{'A': 'record'}}, not {!r}.",
+    "names must map ids to text, like {{'A': 'record'}}, not {}.",
 )
 EDITS = Option(
     {},
     lambda v: isinstance(v, Mapping),
-    "edits must map features to values, like {{'age': 30}}, not {!r}.",
+    "edits must map features to values, like {{'age': 30}}, not {}.",
 )
 ALLOWED = Option(
     None,
     lambda v: isinstance(v, Mapping),
-    "allowed must map features to a range or a list, like {{'age': (30, None)}}, not {!r}.",
+    "allowed must map features to a range or a list, like {{'age': (30, None)}}, not {}.",
 )
-CORRECTED = Option(
-    False, lambda v: isinstance(v, bool), "corrected must be True or False, not {!r}."
-)
+CORRECTED = Option(False, lambda v: isinstance(v, bool), "corrected must be True or False, not {}.")
 COUNT = _count("count", 3)
 REPEATS = _count("repeats", 5)
 N_JOBS = Option(
     None,
     lambda v: isinstance(v, int) and v != 0,
-    "n_jobs must be a number of workers, or -1 for all, not {!r}.",
+    "n_jobs must be a number of workers, or -1 for all, not {}.",
 )
 
 SCALE = _choice("scale", "log-odds", "probability", default=None)
@@ -157,16 +153,18 @@ PICTURES = _either("pictures", "masks", "icons")
 STEPS = _count("steps", 128, most=10_000)
 
 # The view.
-LINKS = Option(0.85, _between(0, 1), "links is the share of weight to show, from 0 to 1, not {!r}.")
+LINKS = Option(0.85, _between(0, 1), "links is the share of weight to show, from 0 to 1, not {}.")
 THROUGH = _choice("through", "groups", "rules", "arguments")
 VIEW = _choice("view", "reasons", "graph", "weights", "clouds", default=None)
 _PANELS = ("", "what_if", "changes")
-PANEL = Option("", _PANELS.__contains__, f"panel must be one of {listing(_PANELS)}, not {{!r}}.")
+PANEL = Option(
+    "", _choice("panel", *_PANELS).accepts, f"panel must be one of {listing(_PANELS)}, not {{}}."
+)
 _PARTS = get_args(ScreenPart)
 SHOW = Option(
     _PARTS,
     lambda v: isinstance(v, Collection) and _is_list(v) and all(part in _PARTS for part in v),
-    f"show must be a list of some of {listing(_PARTS)}, not {{!r}}.",
+    f"show must be a list of some of {listing(_PARTS)}, not {{}}.",
 )
 
 
@@ -211,7 +209,7 @@ def layer_sizes(
     if not (complete and all(map(is_count, counts))):
         raise OptionError(
             "clusters must be a whole number of at least 1, or one such number for each of the "
-            f"{len(widths)} hidden layer(s), not {clusters!r}. For one layer of arguments, "
+            f"{len(widths)} hidden layer(s), not {quoted(clusters)}. For one layer of arguments, "
             "give every later layer 0."
         )
     counts = counts if several else counts * len(widths)
@@ -222,5 +220,5 @@ def tradeoff_sizes(sizes: Any) -> list[int]:
     """Return the numbers of arguments per layer to compare."""
     counts = list(sizes) if isinstance(sizes, Iterable) else [sizes]
     if not counts or not all(map(is_count, counts)):
-        raise OptionError(f"sizes must be whole numbers of at least 1, not {sizes!r}.")
+        raise OptionError(f"sizes must be whole numbers of at least 1, not {quoted(sizes)}.")
     return list(map(int, counts))

@@ -77,13 +77,7 @@ def test_each_number_beside_a_feature_is_its_effect(seed, scope, reference):
     for view, picture in views.items():
         for node, shown in zip(features(explanation, view), picture["layers"][0], strict=False):
             amount, supports = shown["effect"]["amount"], shown["effect"]["supports"]
-            if scope == "local" or view == "reasons" or amount.startswith("±"):
-                assert_written(amount, effects[node.name])
-            elif node.level is not None:
-                assert_written(amount, unit * level_effects(explanation)[shown["emphasis"]])
-            else:
-                rises = explanation.reasons().trend[node.name] == "rises"
-                assert_written(amount, effects[node.name] * (1 if rises else -1))
+            assert_written(amount, effects[node.name])
             assert supports is None or supports == amount.startswith("+")
 
 

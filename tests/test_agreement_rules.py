@@ -42,9 +42,9 @@ def test_a_rule_has_its_effect_wherever_it_is_told(case):
     assert (
         explanation.presenter.answer("arithmetic", "R1", "reasons").table[-1][-1].startswith(card)
     )
-    for text in (explanation.why("R1")["text"], explanation.text()):
+    for text in (explanation.why("R1")["text"], explanation.summary()):
         assert f"{card} points" in text
-    assert card in texts_of(explanation.plot())
+    assert card in texts_of(explanation.plot(view="reasons"))
 
 
 @every_case

@@ -7,11 +7,25 @@ from functools import cache
 
 import numpy as np
 import pytest
+import torch
 from numpy.testing import assert_allclose
+from sklearn.decomposition import PCA
+from sklearn.pipeline import make_pipeline
+from torch import nn
 
 from benchmarks.tuning import shapley_values_of_arguments
 from sparx_widgets import Explainer, OptionError, SparxWidget, explain, load
-from tests.builders import diabetes, digits, iris, loans, random_network
+from tests.builders import (
+    classifier,
+    diabetes,
+    digits,
+    fit,
+    iris,
+    loans,
+    random_network,
+    reviews,
+    sentiment,
+)
 from tests.samples import SAMPLES
 from tests.screen import payload
 from tests.test_story import values_in
@@ -181,10 +195,43 @@ def test_the_papers_graph_keeps_its_picture_and_has_effects_in_its_tables():
     assert "uncaptured" not in picture(own) and len(effects_of(own)) == 3
 
 
-def test_a_picture_and_an_earlier_file_say_why_they_have_no_such_flows():
-    model, X, _ = digits()
+def test_an_earlier_file_says_why_it_has_no_such_flows():
     earlier = load(SAMPLES / "format-3.json")
-    for own in (explain(model, X[0], X, shape=(8, 8), clusters=2, samples=300), earlier):
-        assert effects_of(own).empty
-        with pytest.raises(OptionError, match="through='groups'"):
-            own.flows(through="arguments")
+    assert effects_of(earlier).empty
+    with pytest.raises(OptionError, match="through='groups'"):
+        earlier.flows(through="arguments")
+
+
+def other_input(kind):
+    """Return a model, a case, data and options."""
+    if kind == "picture":
+        model, X, _ = digits()
+        return model, X[5], X, {"shape": (8, 8)}
+    if kind == "text":
+        return sentiment(), "the plot is not good", reviews()[0], {}
+    if kind == "components":
+        _, X, y = iris()
+        model = fit(make_pipeline(PCA(3), classifier(12, max_iter=400)), X, y)
+        return model, X.iloc[70], X, {}
+    torch.manual_seed(0)
+    model = nn.Sequential(nn.Flatten(), nn.Linear(18, 8), nn.Tanh(), nn.Linear(8, 1))
+    windows = torch.randn(200, 6, 3)
+    return model, windows[0], windows, {"feature_names": list("abc"), "task": "regression"}
+
+
+@pytest.mark.parametrize("kind", ["picture", "text", "components", "sequence"])
+def test_every_kind_of_input_has_its_arguments_in_the_unit_of_the_reasons(kind):
+    model, x, data, options = other_input(kind)
+    own = explain(model, x, data, clusters=4, **options)
+    change = own.reasons().effect.sum()
+    assert effects_of(own).sum() == pytest.approx(
+        change, abs=0.2 * own.reasons().effect.abs().sum()
+    )
+    drawn = own.presenter.narrative.graph.drawn
+    assert [card.net for card in drawn.cards] == list(effects_of(own)[[c.id for c in drawn.cards]])
+    if kind != "components":
+        flows = own.flows(through="arguments")
+        assert list(flows.sum(axis=1)) == pytest.approx(list(own.reasons().effect))
+        assert list(flows.sum()[:-1]) == pytest.approx(list(effects_of(own).sort_index()))
+    overall = own.with_options(scope="global")
+    assert "uncaptured" in picture(overall) and (effects_of(overall) >= 0).all()

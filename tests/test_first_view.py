@@ -62,16 +62,6 @@ def test_the_first_view_is_the_models_reasons_and_adds_up(seed):
     assert not re.search(r"despite|opposed to|\(\d\)", " ".join(labels))
 
 
-def test_the_story_leads_from_the_reasons_into_the_graph_and_the_picture_follows(case):
-    widget, views = SparxWidget(case), []
-    assert sum(len(s.text.split()) for s in case.story[:4]) < 200
-    for step in [0, 1, 2, 3, 4, 5, 0]:
-        widget.step = step
-        views.append(widget.view)
-    assert views == ["reasons"] * 3 + ["graph"] * 3 + ["reasons"]
-    assert payload(widget)["lead"] == 6 < len(case.story)
-
-
 def test_the_paper_a_share_of_links_and_an_old_file_open_on_the_graph(case):
     model, X, _ = compas()
     assert SparxWidget(case, links=0.85).view == "graph"

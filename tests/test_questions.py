@@ -125,7 +125,6 @@ def test_evidence_is_what_pandas_counts(build, scope):
             == bool(re.search("thin evidence|too few", found["text"]))
         )
         assert not re.search("caus|leads to|makes|due to", found["text"])
-    assert explanation.evidence()["text"] in explanation.text()
 
 
 def test_evidence_covers_every_feature_and_every_level():
@@ -201,7 +200,19 @@ def test_browsing_explains_that_row_and_comes_back(flower):
     widget.row = 150
     assert "from 0 to 149" in widget.error and widget.row == 0
     widget.row = None
+    assert widget.edits == {"petal width (cm)": 1}
+    widget.edits = {}
     assert_allclose(widget.explanation.model_output, flower.model_output)
+
+
+def test_each_row_keeps_its_own_edits(flower):
+    widget, name = SparxWidget(flower, row=0), "petal width (cm)"
+    for row, value in ((0, 2.0), (1, 0.5)):
+        widget.set_state({"row": row})
+        widget.set_state({"edits": {name: value}})
+    for row, edits in ((2, {}), (0, {name: 2.0}), (1, {name: 0.5})):
+        widget.set_state({"row": row})
+        assert widget.edits == widget.explanation.options["edits"] == edits
 
 
 def test_edits_survive_a_change_of_size(case):

@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import re
 
 import numpy as np
 import pandas as pd
@@ -240,7 +239,7 @@ def test_across_all_cases_each_feature_has_a_mean_size_and_a_trend(shaped):
     assert signed["higher c"] == -reasons["effect"]["c"] and signed["higher d"] > 0
     assert signed["town"] == reasons["effect"]["town"]
     assert "U-shaped" in explanation.summary()
-    assert re.search("not in one direction|cancel out over all", explanation.why("a")["text"])
+    assert "U-shaped" in explanation.why("a", view="reasons")["text"]
 
 
 def test_an_average_value_can_matter(shaped):

@@ -359,7 +359,8 @@ def test_rejections_add_up_on_screen_and_can_be_undone():
     assert "corrected copy" in load(io.BytesIO(file.getvalue())).text() and widget.plot().axes
     widget.corrected = False
     assert_allclose(widget.explanation.model_output, both[0])
-    assert widget.repair.rejected == [["R1"], ["region"]] and "rejectable" not in payload(widget)
+    assert widget.repair.rejected == [["R1"], ["region"]]
+    assert "original model" in payload(widget)["controls"]["missing"]["reject"]
     widget.rejected = [["R1"]]
     assert widget.repair.code.endswith(").reject('R1')") and widget.corrected
     with pytest.raises(OptionError, match="no rule or feature"):

@@ -26,11 +26,13 @@ def words(figure):
 
 
 def test_a_figure_has_the_view_the_links_the_step_and_the_parts(case):
-    widget = SparxWidget(case, edits={"priors": "0"}, names={"A": "youth"}, title="Slide 3")
+    widget = SparxWidget(
+        case, edits={"priors": "0"}, names={"A": "youth"}, title="Slide 3", view="reasons"
+    )
     assert "The rest" in words(widget.plot()) and "This case is edited" in words(widget.plot())
     widget.view, widget.links, widget.selected, widget.show = "graph", 1, "A", ["story"]
     drawn, step = words(widget.plot()), widget.explanation.story[widget.step]
-    assert all(part in drawn for part in ("All links are shown", "youth", step.text, "Slide 3"))
+    assert all(part in drawn for part in ("youth", step.text, "Slide 3"))
     assert widget.explanation.presenter.narrative.headline not in drawn
     widget.dialogue = [["why", "A"]]
     assert widget.explanation.why("A")["text"] in words(widget.plot())

@@ -2,13 +2,15 @@
 
 import io
 
+import numpy as np
 import pytest
 
 from sparx_widgets import TEMPLATES, Explainer, ImageWidget, SparxWidget
 from sparx_widgets.methods.reasons import text_games as words
+from sparx_widgets.methods.sparx import opening
 from sparx_widgets.methods.sparx.sparsifier import Sparsifier
 from sparx_widgets.widgets import jobs
-from tests.builders import iris, sentiment
+from tests.builders import iris, random_network, sentiment
 from tests.cnns import PHOTO, cnn, preprocess
 from tests.screen import payload, receive, sent
 
@@ -27,6 +29,12 @@ def fits(monkeypatch):
     monkeypatch.setattr(jobs, "reader_waits", lambda: True)
     monkeypatch.setattr(jobs, "_TURN", -1)
     return sizes
+
+
+@pytest.fixture
+def large(monkeypatch):
+    """Every network counts as one whose first graph takes long, and so opens on its reasons."""
+    monkeypatch.setattr(opening, "_MOST_WEIGHTS", 0)
 
 
 def shown(**options):
@@ -51,7 +59,38 @@ def first_view(widget):
     return [reasons[key] for key in ("headline", "layers", "links", "notes")]
 
 
-def test_the_first_view_needs_no_graph_and_stays_as_it_is(fits):
+def test_the_reasons_paint_first_and_the_debate_follows_unasked(fits):
+    widget = shown()
+    first = payload(widget)
+    assert widget.view == "graph" and "graph" not in first["views"] and not fits
+    drive(widget)
+    rows, facts = (
+        first["views"]["reasons"]["layers"][0],
+        payload(widget)["views"]["graph"]["layers"][0],
+    )
+    assert [(n["id"], n["effect"]["amount"]) for n in rows] == [
+        (n["id"], n["effect"]["amount"]) for n in facts
+    ]
+    assert (
+        widget.view == "graph"
+        and payload(widget)["story"][0]["spans"] == first["story"][0]["spans"]
+    )
+
+
+@pytest.mark.parametrize(("asked", "view"), [({}, "reasons"), ({"view": "graph"}, "graph")])
+def test_a_poor_graph_gives_way_to_the_reasons_unless_it_was_asked_for(fits, asked, view):
+    model, X = random_network(np.random.default_rng(0), [12, 40, 40, 6], "tanh")
+    receive(widget := SparxWidget(model, X[0], X, clusters=1, **asked), "shown")
+    assert widget.view == "graph"
+    drive(widget)
+    assert widget.view == view and not widget.explanation.faithfulness.useful
+    assert "less than a useful sketch" in payload(widget)["views"]["reasons"]["notes"][-1]
+    widget.set_state({"view": "graph", "row": 3})
+    drive(widget)
+    assert widget.view == "graph"
+
+
+def test_a_large_networks_first_view_needs_no_graph_and_stays_as_it_is(fits, large):
     widget = shown()
     rows = payload(widget)["views"]["reasons"]["layers"][0]
     assert "Looking for rules" in payload(widget)["views"]["reasons"]["headings"][0]
@@ -81,7 +120,7 @@ def test_the_first_view_needs_no_graph_and_stays_as_it_is(fits):
     "use",
     [
         lambda widget: widget.clusters,
-        lambda widget: setattr(widget, "step", 5),
+        lambda widget: setattr(widget, "step", 4),
         lambda widget: setattr(widget, "view", "weights"),
         lambda widget: setattr(widget, "selected", "A"),
         lambda widget: setattr(widget, "dialogue", [["why", "A"]]),
@@ -89,14 +128,14 @@ def test_the_first_view_needs_no_graph_and_stays_as_it_is(fits):
         lambda widget: widget.save_html(io.BytesIO()),
     ],
 )
-def test_python_never_sees_the_graph_missing(fits, use):
+def test_python_never_sees_the_graph_missing(fits, large, use):
     use(widget := shown())
     assert "graph" in payload(widget)["views"] and widget.get_state()["clusters"] >= 2
     assert sent(widget, "progress") is None and not widget.error
 
 
 @pytest.mark.parametrize("waits", [True, False])
-def test_no_graph_is_fitted_until_something_needs_it(fits, monkeypatch, waits):
+def test_no_graph_is_fitted_until_something_needs_it(fits, large, monkeypatch, waits):
     monkeypatch.setattr(jobs, "reader_waits", lambda: waits)
     model, X, y = iris()
     widget = SparxWidget(model, X[:1], X, labels=y)
@@ -139,7 +178,7 @@ def test_a_size_keeps_the_last_picture_until_it_is_fitted_or_called_off(fits):
     assert fits == [(3,), (4,)] and len(payload(widget)["views"]["graph"]["layers"][1]) == 4
 
 
-def test_work_that_was_called_off_or_failed_can_go_on(fits, monkeypatch):
+def test_work_that_was_called_off_or_failed_can_go_on(fits, large, monkeypatch):
     drive(widget := shown())
     widget.set_state({"view": "graph"})
     receive(widget, "cancel")

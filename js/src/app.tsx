@@ -1,18 +1,16 @@
 /** One view of a debate. It knows the traits and how to ask for a change, not who holds them. */
 
-import { useEffect, useRef } from "preact/hooks";
-import { DebateEditor } from "./debate/editor";
+import { useEffect, useRef, useState } from "preact/hooks";
+import { DebateEditor, type History, isForeign } from "./debate/editor";
 import { useOldStill, useOwnKeys, useStill, useWidth } from "./hooks";
 import { isBusy, isWaiting, useWidget } from "./state";
-import { leastWidth } from "./views/columns";
 import { Controls } from "./views/controls";
 import { Editor } from "./views/editor";
 import { Footer } from "./views/footer";
 import { Alerts, Header } from "./views/header";
 import { Button } from "./views/inputs";
-import { Drawing } from "./views/picture";
+import { Drawing, wantedWidth } from "./views/picture";
 import { Questions } from "./views/questions";
-import { roomyWidth } from "./views/reasons";
 import { RepairPanel } from "./views/repair";
 import { Rules } from "./views/rules";
 import { Source } from "./views/source";
@@ -27,12 +25,9 @@ export function App({ send, dead }: { send: (message: string) => void; dead: boo
   const root = useRef<HTMLDivElement>(null);
   const width = useWidth(root);
   useOwnKeys(root);
-  const wanted = !picture
-    ? 0
-    : picture.sides
-      ? roomyWidth(picture)
-      : 1.25 * leastWidth(picture, traits.view);
-  const fits = width >= NARROW && width - STORY - 24 >= wanted;
+  const [held, hold] = useState(false);
+  const histories = useRef(new Map<string, History>()).current;
+  const fits = width >= NARROW && width - STORY - 24 >= wantedWidth(traits, picture);
   const beside = shows("story") && fits;
   const sheet = traits.view === "weights" ? payload.sheet : undefined;
   const place = traits._weights_place ?? { picked: traits.selected, update: null };
@@ -55,54 +50,58 @@ export function App({ send, dead }: { send: (message: string) => void; dead: boo
     _debate,
     traits._weights_place,
   ]);
-  const oldStill = useOldStill(still, traits._still_version) && !dead;
-  const state = `${beside || sheet ? "" : " sparx-stacked"}${isBusy(traits) ? " sparx-stale" : done !== null && picture ? " sparx-answered" : ""}`;
+  const oldStill = useOldStill(still, traits._still_version, working) && !dead;
+  const answered = done !== null && (picture || view === "graph");
+  const stale = isBusy(traits) ? !held && "sparx-stale" : answered && "sparx-answered";
+  const state = ["sparx", !(beside || sheet) && "sparx-stacked", stale].filter(Boolean).join(" ");
+  const busy = (
+    <div class="sparx-busy" role="status" data-later={done === null ? label("waiting") : ""}>
+      {working && !held && label("working")}
+      {done !== null && <progress value={done} aria-label={label("working")} />}
+      {done !== null && <Button onClick={() => send("cancel")}>{label("cancel")}</Button>}
+    </div>
+  );
   return (
-    <div ref={root} class={`sparx${state}`} lang={payload.language} aria-busy={working}>
+    <div ref={root} class={state} lang={payload.language} aria-busy={working}>
       {traits.title && <div class="sparx-heading">{traits.title}</div>}
       <RepairPanel />
-      {shows("verdict") && <Header />}
+      {shows("verdict") && <Header foreign={!!sheet && isForeign(sheet, _debate)} />}
       <Controls extendCurve={working ? undefined : () => send("curve")} />
       <Alerts dead={dead} oldStill={oldStill} />
       {sheet?.own ? (
         <DebateEditor
           key={JSON.stringify(sheet.own)}
-          {...{ sheet, width, ...place }}
+          {...{ sheet, width, histories, ...place }}
           debate={traits._debate ?? sheet.own}
           change={({ debate, ...moved }) => {
             if (debate) change({ _debate: debate });
             if (Object.keys(moved).length) change({ _weights_place: { ...place, ...moved } });
           }}
-        />
+        >
+          {busy}
+        </DebateEditor>
       ) : (
         <div class="sparx-body">
           <div class="sparx-stage">
             {picture?.source && <Source shown={picture.source} />}
-            <Rules />
-            {!picture && (
+            {!picture && (noGraph || dead || view !== "graph") ? (
               <div class="sparx-unfitted sparx-muted">
                 {noGraph || label(dead ? "dead" : "fitting")}
               </div>
+            ) : (
+              width > 0 && <Drawing room={width - 24 - (beside ? STORY : 0)} held={held} />
             )}
-            {width > 0 && picture && (
-              <Drawing picture={picture} room={width - 24 - (beside ? STORY : 0)} />
-            )}
-            <Footer />
-            <div
-              class="sparx-busy"
-              role="status"
-              data-later={done === null ? label("waiting") : ""}
-            >
-              {working && label(fitting && !isBusy(traits) ? "fitting" : "working")}
-              {done !== null && <progress value={done} aria-label={label("working")} />}
-              {done !== null && <Button onClick={() => send("cancel")}>{label("cancel")}</Button>}
+            <div>
+              <Footer />
+              <Rules />
             </div>
+            {busy}
           </div>
           {shows("story") && <Story />}
         </div>
       )}
       <Questions download={send} />
-      <Editor />
+      <Editor hold={hold} />
       <style>{hiding}</style>
     </div>
   );

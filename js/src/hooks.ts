@@ -44,14 +44,18 @@ export function useStill(
   return { still, hiding: `${still}, .jp-OutputArea-child:has(> * > ${still}) { display: none }` };
 }
 
-/** Whether the still in the notebook has stopped following, as it does once the page is reloaded. */
-export function useOldStill(still: string, version: number): boolean {
+/**
+ * Whether the still in the notebook has stopped following, as it does once the page is reloaded.
+ * It may lag for a moment after a change, and for as long as Python is `working`.
+ */
+export function useOldStill(still: string, version: number, working: boolean): boolean {
   const [old, setOld] = useState(false);
   useEffect(() => {
+    if (working) return;
     const lags = () => !!document.querySelector(`${still}:not(.sparx-version-${version})`);
-    const timer = setInterval(() => setOld(lags()), 1500);
+    const timer = setInterval(() => setOld(lags()), 2500);
     return () => clearInterval(timer);
-  }, [still, version]);
+  }, [still, version, working]);
   return old;
 }
 
@@ -73,7 +77,7 @@ export function useKeptFocus() {
 export function useOwnKeys(root: RefObject<HTMLElement | null>): void {
   useLayoutEffect(() => {
     const isOurs = ({ ctrlKey, metaKey, altKey, shiftKey, key }: KeyboardEvent) =>
-      !(ctrlKey || metaKey || altKey || (shiftKey && key === "Enter"));
+      key === "z" || !(ctrlKey || metaKey || altKey || (shiftKey && key === "Enter"));
     // Notebook 7 listens before the target does, and skips only a target that carries this mark.
     const mark = (event: KeyboardEvent) => {
       const [target] = event.composedPath();

@@ -15,6 +15,7 @@ export interface Traits {
     [k: string]: DetailsPayload;
   };
   _editor?: Editor | null;
+  _fields?: string[];
   _marker?: string;
   _payload: Payload;
   _progress?: number | null;
@@ -146,7 +147,7 @@ export interface Mark {
  * The what-if panel, as it is for this ``panel``, ``goal`` and ``locked`` features.
  *
  * ``result`` is what all edits do together. A regression's goal is a number, and ``aim`` is the
- * one in use. A classifier's is one of the ``goals``.
+ * one in use. A classifier's is one of the ``goals``. The ``others`` get a field on request.
  */
 export interface Editor {
   aim: string | number | boolean | null;
@@ -155,7 +156,7 @@ export interface Editor {
   goal: string | number | boolean | null;
   goals: Target[];
   locked: string[];
-  more: string;
+  others: string[];
   panel: "" | "changes" | "what_if";
   remark: string;
   result: string;
@@ -170,7 +171,8 @@ export interface Suggestion {
 /**
  * A field for a whole text has its heading as ``prose``. Only a feature can be locked.
  *
- * A field without ``options`` takes a number, or else a line of ``text``.
+ * A field without ``options`` takes a number, or else a line of ``text``. A number that can be
+ * dragged has a ``slider``: its lowest value, its highest value and its step.
  */
 export interface Field {
   edited: boolean;
@@ -179,6 +181,7 @@ export interface Field {
   name: string;
   options: string[] | null;
   prose?: string;
+  slider?: number[];
   text: boolean;
   value: string | number | boolean | null;
   was: string;
@@ -198,8 +201,8 @@ export interface Neighbours {
 /**
  * All that is drawn. While the traits differ from those ``answered``, Python is busy.
  *
- * ``views`` has no graph until that is fitted. The story's steps after the first ``lead`` are
- * folded away. ``rejectable`` has the name by which each such node is rejected.
+ * ``views`` has no graph until that is fitted. ``rejectable`` has the name by which each such
+ * node is rejected.
  */
 export interface Payload {
   answered: RequestTraits;
@@ -209,7 +212,6 @@ export interface Payload {
     [k: string]: string;
   };
   language: string;
-  lead: number;
   questions: {
     [k: string]: string;
   };
@@ -247,7 +249,7 @@ export interface RequestTraits {
   task?: string | null;
 }
 /**
- * ``missing`` says why a scope, the graph, or what needs the model or Python is not there.
+ * ``missing`` says why a scope, the graph, Reject, or what needs a kernel is not there.
  */
 export interface Controls {
   choices: Choice[];
@@ -304,6 +306,7 @@ export interface RepairPayload {
  * ``own`` is the model's debate, if it is from one. ``words`` are templates for the browser.
  */
 export interface Sheet {
+  edit: string;
   most: number[];
   note: string;
   own: PlainDebate | null;
@@ -450,13 +453,14 @@ export interface SourcePayload {
 /**
  * A variable of a sequence, with a number for each step.
  *
- * Heights run from 0 to 1, and ``effects`` from −1 to 1.
+ * Heights run from 0 to 1, and ``scale`` has the values at those two. Effects run from −1 to 1.
  */
 export interface StripPayload {
   effects: number[];
   heights: number[];
   name: string;
   node: string;
+  scale: string[];
   titles: string[];
   usual: number[];
 }

@@ -27,6 +27,9 @@ export function pictureOf({ _payload, view }: Traits): Picture | undefined {
   return _payload.views[pictureName(view)];
 }
 
+/** Whether a picture is a graph whose numbers are effects on the model. */
+export const inEffects = (picture: Picture) => picture.uncaptured !== undefined;
+
 function differs(traits: Traits, answered: Partial<Traits>): boolean {
   const names = Object.keys(answered) as (keyof Traits)[];
   return names.some((name) => JSON.stringify(traits[name]) !== JSON.stringify(answered[name]));
@@ -102,11 +105,6 @@ export function stepping({ _payload, view }: Traits, step: number): Partial<Trai
   return { step, selected: null, view: speaksOf(told, view) ? view : told.view };
 }
 
-/** The change that goes with an edit: to the step that tells of it in this view. */
-export function editing({ _payload: { story, lead }, view }: Traits): Partial<Traits> {
-  return { step: story[0] && speaksOf(story[0], view) ? 0 : lead, selected: null };
-}
-
 /** Where the story first speaks of a view, or else its start. */
 function firstStep(story: StepPayload[], view: Traits["view"]): number {
   return Math.max(
@@ -137,7 +135,7 @@ export function selecting(traits: Traits, node: string): Partial<Traits> {
     return { selected: null, step: story[traits.step]?.about === node ? step : traits.step };
   }
   // The clouds show the groups of neurons too.
-  const group = views.reasons?.layers.flat().find(({ id }) => id === node)?.cloud;
+  const group = views.reasons?.layers.flat().find(({ id }) => id === node)?.kind === "group";
   const stays = pictureOf(traits)?.topics[node] || (traits.view === "clouds" && group);
   const other = Object.keys(views).find((name) => views[name]?.topics[node]);
   const view = stays ? traits.view : (other ?? traits.view);

@@ -52,7 +52,10 @@ function lineEnd(text: string, fits: (part: string) => boolean): number {
   const letters = ends(/.\u2060?\p{M}*/gsu);
   const within =
     last(ends(/\p{Ll}(?=\p{Lu})|\.(?=\p{L})/gu)) ?? last(ends(/\p{L}\p{M}*(?=\p{L}{3})/gu));
-  return last(ends(/[\s_/-]/g)) ?? within ?? last(letters) ?? letters[0] ?? text.length;
+  const between = ends(/[\s_/-]/g);
+  // A short word or a number should not stand alone on the last line.
+  const early = last(between.filter((end) => text.length - end > 4));
+  return early ?? last(between) ?? within ?? last(letters) ?? letters[0] ?? text.length;
 }
 
 /** Break into lines. Of more than `most`, which only an outlandish name has, some are left out. */

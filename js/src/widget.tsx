@@ -26,6 +26,7 @@ const ABSENT: Record<keyof Traits, unknown> = {
     _debate: null,
     _weights_place: null,
     _editor: null,
+    _fields: [],
     _progress: null,
     _marker: "",
     _still_version: 0,
@@ -95,7 +96,10 @@ function render({ model, el, signal }: RenderProps<Record<string, unknown>>): vo
     const sent = Object.fromEntries(pairs);
     if (sent._sheet) {
       return (
-        <DebateApp {...{ send, change }} traits={{ ...sent, step: model.get("step") ?? null }} />
+        <DebateApp
+          {...{ send, change, dead }}
+          traits={{ ...sent, step: model.get("step") ?? null }}
+        />
       );
     }
     if (sent._payload !== text) [text, _payload] = [sent._payload, parse(sent._payload)];

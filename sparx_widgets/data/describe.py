@@ -13,6 +13,7 @@ from sparx_widgets.data.codebook import Codebook, as_numbers, is_numeric, is_pla
 from sparx_widgets.data.dates import is_dates, to_days
 from sparx_widgets.data.dummies import OneHotGroup, find_groups, rare_indicators
 from sparx_widgets.data.hints import Hints
+from sparx_widgets.data.levels import level_ranks
 from sparx_widgets.data.privacy import (
     nameable_levels,
     numbers_identify,
@@ -150,7 +151,10 @@ def with_levels_of(codebook: Codebook, rows: Columns, what: str) -> Codebook:
                 values[feature.columns[0]] = _typed_like(every, known)
                 levels = (*feature.levels, *map(_level_text, new))
                 shares = frozen([*feature.frequencies, *[0] * len(new)])
-                features[position] = replace(feature, levels=levels, frequencies=shares)
+                ranks = (*feature.ranks, *[-1] * len(new)) if feature.ranks else ()
+                features[position] = replace(
+                    feature, levels=levels, frequencies=shares, ranks=ranks
+                )
     return replace(codebook, features=tuple(features), values=values)
 
 
@@ -248,17 +252,19 @@ def _category(
         for key, count in zip(keys(present), np.bincount(rows), strict=True):
             counts[key] += count
     frequencies = np.array([counts[key] for key in order], dtype=float)
+    values = _typed_like(pd.Series([levels[key] for key in order], dtype=object), source)
+    texts = tuple(map(_level_text, order))
     feature = Feature(
         name,
         "category",
         (column,),
-        levels=tuple(map(_level_text, order)),
+        levels=texts,
+        ranks=() if column in hints.codes or column in hints.texts else level_ranks(texts, values),
         frequencies=frozen(frequencies / frequencies.sum()),
         guessed=not informed and not trained,
         prose=not trained and (column in hints.texts or _are_sentences(order)),
     )
-    values = pd.Series([levels[key] for key in order], dtype=object)
-    return feature, {column: _typed_like(values, source)}
+    return feature, {column: values}
 
 
 def _are_sentences(levels: list[Any]) -> bool:
@@ -315,7 +321,12 @@ def _group(
             else pd.Series(pattern).astype(dtype)
         )
     feature = Feature(
-        group.name, "category", group.columns, levels=levels, frequencies=frozen(shares)
+        group.name,
+        "category",
+        group.columns,
+        levels=levels,
+        frequencies=frozen(shares),
+        ranks=level_ranks(levels, pd.Series(levels)),
     )
     if not group.name:
         common = nameable_levels(feature, len(flags[group.columns[0]]))

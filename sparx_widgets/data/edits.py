@@ -16,7 +16,7 @@ from sparx_widgets.data.privacy import nearest_level
 from sparx_widgets.data.schema import Case, Schema
 from sparx_widgets.data.snapshot import Snapshot
 from sparx_widgets.data.tensors import as_array
-from sparx_widgets.errors import DataError, OptionError, guess, listing
+from sparx_widgets.errors import DataError, OptionError, guess, listing, quoted
 
 
 def position_of(schema: Schema, name: object, *, series: bool = False) -> int:
@@ -29,7 +29,8 @@ def position_of(schema: Schema, name: object, *, series: bool = False) -> int:
             if feature.used and feature.private_name and name == feature.private_name:
                 return position
         raise OptionError(
-            f"The model uses no feature {name!r}. {guess(name, usable)}It uses {listing(usable)}."
+            f"The model uses no feature {quoted(name)}. {guess(name, usable)}It uses "
+            f"{listing(usable)}."
         )
     return usable[str(name)]
 
@@ -139,11 +140,11 @@ def code_of(snapshot: Snapshot, position: int, value: Any) -> float:
         takes = listing(common) if common else "the values that the data or the model has"
         close = nearest_level(str(value), feature, range(len(feature.levels)))
         hint = f"Did you mean {close!r}? " if close and isinstance(value, str) else ""
-        raise DataError(f"{feature.name!r} cannot be {value!r}. {hint}It takes {takes}.")
+        raise DataError(f"{feature.name!r} cannot be {quoted(value)}. {hint}It takes {takes}.")
     if value is None:
         return np.nan
     if feature.date:
         return day_of(value, feature.name, snapshot.encoder.codebook.values[feature.columns[0]])
     if not isinstance(value, numbers.Real) or not np.isfinite(float(value)):
-        raise DataError(f"{feature.name!r} needs a finite number, not {value!r}.")
+        raise DataError(f"{feature.name!r} needs a finite number, not {quoted(value)}.")
     return float(value)

@@ -1,7 +1,6 @@
 """A row as parts, with its values written in the user's units."""
 
 import math
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -96,10 +95,8 @@ def in_order(feature: Feature, codes: Iterable[float]) -> list[int]:
     def key(position: int) -> tuple[float, ...]:
         if feature.kind != "category":
             return (codes[position],)
-        text = feature.levels[int(codes[position])]
-        number = re.search(r"(?:(?<!\w)-)?\d+(?:\.\d+)?", text)
-        below = bool(re.match(r"(?i)<|under|below|less", text))
-        return float(number[0]) - below / 2 if number else math.inf, codes[position]
+        rank = feature.ranks[int(codes[position])] if feature.ranks else -1
+        return rank if rank >= 0 else math.inf, codes[position]
 
     return sorted(range(len(codes)), key=key)
 

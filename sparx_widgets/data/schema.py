@@ -63,6 +63,8 @@ class Feature:
 
     levels: tuple[str, ...] = ()
     frequencies: Array = field(default_factory=_nothing)
+    ranks: tuple[int, ...] = ()
+    """If the levels have an order, the place of each. A missing value has −1."""
     nameable: tuple[int, ...] | None = None
     """The levels that are safe to name. None after loading a file, where the others are blanked."""
     private_name: str = ""

@@ -15,7 +15,7 @@ from sparx_widgets.data.privacy import with_own_indicators
 from sparx_widgets.data.probing import encode_tolerantly, read_case
 from sparx_widgets.data.rows import Reference, Rows
 from sparx_widgets.data.schema import Case, Schema
-from sparx_widgets.errors import DataError, OptionError, needs_neurons
+from sparx_widgets.errors import DataError, OptionError, needs_neurons, quoted
 from sparx_widgets.models.outputs import Outputs
 from sparx_widgets.models.predictor import Prediction, Predictor
 from sparx_widgets.neurons.network import Network
@@ -104,11 +104,12 @@ class Snapshot:
         cache = Cache({self.predictor: Prediction(case.logits[None], np.array([case.same]))})
         return Rows(self.encoder, case.codes[None], case.encoded[None], cache=cache)
 
-    def logits_of(self, codes: Array) -> tuple[Mask, Array]:
-        """Return which of some made-up rows the preprocessing takes, and their logits."""
+    def run(self, codes: Array) -> tuple[Mask, Rows, Array]:
+        """Return which of some made-up rows the preprocessing takes, those, and their logits."""
         encoded = encode_tolerantly(self.encoder, codes, self.predictor.n_inputs)
         valid: Any = np.isfinite(encoded).all(1)
-        return valid, self.predictor.logits(Rows(self.encoder, codes[valid], encoded[valid]))
+        rows = Rows(self.encoder, codes[valid], encoded[valid])
+        return valid, rows, self.predictor.logits(rows)
 
     @property
     def baseline(self) -> Array | None:
@@ -171,7 +172,7 @@ def find_row(positions: Indices | None, total: int, row: int) -> int:
     if positions is None:
         raise DataError("There are no rows to browse. Pass them as data=X.")
     if row >= total:
-        raise OptionError(f"row must be a position from 0 to {total - 1}, not {row!r}.")
+        raise OptionError(f"row must be a position from 0 to {total - 1}, not {quoted(row)}.")
     if row not in positions:
         raise OptionError(
             f"Row {row} is not among the {len(positions):,} that are used of the data. Explain it "

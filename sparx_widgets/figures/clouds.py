@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from sparx_widgets.errors import OptionError, cause, require
 from sparx_widgets.figures.canvas import as_written, file_for, missing_from, new_figure, with_band
 from sparx_widgets.frontend import palette
-from sparx_widgets.narration.clouds import Cloud, cloud_of, feature_cloud, word_cloud
+from sparx_widgets.narration.clouds import MOST_WORDS, Cloud, cloud_of, feature_cloud, word_cloud
 from sparx_widgets.narration.narrative import Narrative, View
 from sparx_widgets.narration.wording import Text
 from sparx_widgets.qaf.nodes import ArgumentNode, GroupNode, RuleNode
@@ -74,7 +74,7 @@ def _clouds(narrative: Narrative, only: str | None) -> list[tuple[Text, Cloud, d
     for node in debate.nodes(1):
         if isinstance(node, ArgumentNode):
             title = say("argument.title", id=debate.name(node))
-            clouds[node.id] = title, word_cloud(say, node.drivers, 8), _COLOURS
+            clouds[node.id] = title, word_cloud(say, node.drivers, MOST_WORDS), _COLOURS
     title = say("picture.by_feature", name=debate.outcome.label)
     clouds[debate.outcome.id] = (
         title,

@@ -1,6 +1,5 @@
 """Paint any view of the payload with matplotlib: the reasons, the graph or the clouds."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import pairwise
@@ -13,7 +12,6 @@ from matplotlib.path import Path
 
 from sparx_widgets.figures.canvas import as_written, new_figure
 from sparx_widgets.figures.placement import (
-    EFFECT,
     FILLS,
     GAP,
     GAUGE,
@@ -25,6 +23,7 @@ from sparx_widgets.figures.placement import (
     Box,
     boxes_of,
     card_box,
+    free_place,
     natural_width,
     place,
     place_between,
@@ -70,13 +69,16 @@ def paint(
     write: Any = partial(axes.text, size=SIZE, color=palette.INK, va="center", **plain)
 
     layers, headings = list(picture["layers"]), list(picture["headings"])
+    in_effects = "uncaptured" in picture
     if clouds:
-        # The features are words in the clouds, and the rules or groups take their column.
-        reasons = views.get("reasons")
-        layers[:1] = reasons["layers"][1:-1] if reasons else []
-        headings[:1] = reasons["headings"][:1] * (len(layers) == len(headings)) if reasons else []
+        # The features are words in the clouds, and any groups of neurons take their column.
+        middle = views["reasons"]["layers"][1:-1] if "reasons" in views else []
+        groups = [layer for layer in middle if any(node["kind"] == "group" for node in layer)]
+        layers[:1], headings[:1] = groups, [views["reasons"]["headings"][0] for _ in groups]
+    if clouds and in_effects:
+        del layers[-1], headings[-1]
     columns = boxes_of(layers, cloud=clouds or picture["clouds"])
-    if clouds and len(picture["layers"]) > 2:
+    if clouds and len(picture["layers"]) > 2 and "featureCloud" in picture:
         cloud = picture["featureCloud"]
         node = out.GraphNode(id="", kind="others", label=cloud["title"], title="", cloud=cloud)
         columns[-1].append(card_box(node, cloud=True))
@@ -101,14 +103,10 @@ def paint(
         lanes = ways_below(columns, picture["links"])
     for depth, (heading, boxes) in enumerate(zip(headings, columns, strict=True)):
         for box in boxes[:1]:
-            # The labels of features are flush right, and so is their heading.
-            centred = depth or clouds
-            x = box.left + (box.width / 2 if centred else box.width - PAD)
-            write(
-                x, -10, heading, size=7.5, color=palette.MUTED, ha="center" if centred else "right"
-            )
-    if not (clouds or picture["sides"]) and any("effect" in box.node for box in columns[0]):
-        write(EFFECT, -10, labels["effect"], size=7.5, color=palette.MUTED, ha="right")
+            x, align = (box.left + box.width / 2, "center") if depth or clouds else (0, "left")
+            write(x, -10, heading, size=7.5, color=palette.MUTED, ha=align)
+    if not (clouds or picture["sides"] or in_effects) and "effect" in columns[0][0].node:
+        write(columns[0][0].width, -10, labels["effect"], size=7.5, color=palette.MUTED, ha="right")
     for depth, boxes in enumerate(columns):
         for box in boxes:
             alpha = _DIM if lit and box.node["id"] not in lit else 1.0
@@ -117,13 +115,13 @@ def paint(
                     axes, partial(write, alpha=alpha), box, picked=box.node["id"] == state.selected
                 )
             elif not picture["sides"]:
-                _label(axes, partial(write, alpha=alpha), box)
+                _label(partial(write, alpha=alpha), box)
     stop, about = stop_of(picture, state.links), step and step["about"]
     at = {box.node["id"]: box for boxes in columns for box in boxes}
     links = [
         link
         for link in picture["links"]
-        if link["source"] in at
+        if {link["source"], link["target"]} <= at.keys()
         and (
             link["stop"] <= stop or (about in (link["source"], link["target"]) and picture["sides"])
         )
@@ -131,12 +129,12 @@ def paint(
     _weights(write, links, at, lanes, about)
     _curves(axes, links, at, lanes, lit, flows=bool(picture["sides"]))
     width = max(430.0, *(box.left + box.width for box in at.values()))
-    legend = labels["effects_key" if "uncaptured" in picture else "key"] if picture["stops"] else ""
-    key = (
-        [f"{legend} {picture['stops'][stop]['clouds' if clouds else 'graph']}"]
-        if picture["stops"]
-        else []
-    )
+    key = []
+    if clouds and in_effects:
+        key.append(labels["clouds_key"])
+    elif picture["stops"]:
+        hidden = picture["stops"][stop]["clouds" if clouds else "graph"]
+        key.append(f"{labels['effects_key' if in_effects else 'key']} {hidden}")
     key += [f"{rule['id']}: {rule['label']}" for rule in picture["rules"]]
     top = _head(
         write,
@@ -145,7 +143,7 @@ def paint(
         draw_source(axes, write, picture["source"], width, -16) if picture["source"] else -18,
     )
     lowest = max([*(box.top + box.height for box in at.values()), *(y for *_, y in lanes.values())])
-    if rest := picture.get("uncaptured"):
+    if not clouds and (rest := picture.get("uncaptured")):
         lowest += 14
         write(columns[-2][0].left, lowest - 2, rest, size=8, color=palette.MUTED)
     bottom = _foot(write, picture, key, width, lowest)
@@ -249,19 +247,12 @@ def _lines(write: Any, box: Box, x: float, y: float, align: str = "left") -> flo
     return y
 
 
-def _label(axes: Axes, write: Any, box: Box) -> None:
-    """Draw a feature of a graph: its effect, and its label beside the dot that its links leave."""
-    axes.plot(box.width, box.middle, "o", color=palette.MUTED, markersize=3)
+def _label(write: Any, box: Box) -> None:
+    """Draw a feature of a graph: its label, and its effect beside the start of its links."""
     if effect := box.node.get("effect"):
-        write(
-            EFFECT,
-            box.middle,
-            effect["amount"],
-            color=INKS[effect["supports"]],
-            weight="bold",
-            ha="right",
-        )
-    _lines(write, box, box.width - PAD, box.top + 2, "right")
+        style = {"color": INKS[effect["supports"]], "weight": "bold", "ha": "right"}
+        write(box.width - 4, box.middle, effect["amount"], **style)
+    _lines(write, box, 0, box.top + 2)
 
 
 def _card(axes: Axes, write: Any, box: Box, *, picked: bool) -> None:
@@ -279,13 +270,14 @@ def _card(axes: Axes, write: Any, box: Box, *, picked: bool) -> None:
     left = kind in ("group", "rule", "argument")
     x = box.left + (PAD if left else box.width / 2)
     end = _lines(write, box, x, box.top + 0.75 * PAD, "left" if left else "center")
-    if "card" in node and node["card"]["gauge"] and end + GAUGE < box.top + box.height:
+    if "picture" in node:
+        draw_picture(axes, node["picture"], box.left + PAD, end + 2, PICTURE)
+        end += PICTURE + 4
+    if box.has_gauge:
         (own, usual), width = node["card"]["gauge"], box.width - 2 * PAD
         for share, colour in ((1, "#dedede"), (own, palette.MUTED)):
             axes.add_patch(Rectangle((x, end + 3), share * width, 3.5, color=colour, lw=0))
         axes.vlines(x + usual * width, end + 0.5, end + GAUGE, palette.INK, lw=1.1)
-    if "picture" in node:
-        draw_picture(axes, node["picture"], box.left + PAD, end + 2, PICTURE)
 
 
 def _weights(
@@ -296,26 +288,17 @@ def _weights(
     about: str | None,
 ) -> None:
     """Write the weights of the picked node's links, or else of those that have room."""
-    column = Counter(box.left for box in at.values())
+    taken: list[tuple[float, float]] = []
     for link in (each for each in links if "label" in each):
         source, target = at[link["source"]], at[link["target"]]
         few = sum(at[other["source"]].left == source.left for other in links) <= _FEW_LINKS
         if about in (link["source"], link["target"]) or (few and not about):
-            along, rise = (0.72, 0.87) if about == link["source"] else (0.33, 0.2)
-            start = source.left + source.width
-            x = start + along * (target.left - start)
-            y = source.middle + rise * (target.middle - source.middle)
-            if way := lanes.get((link["source"], link["target"])):
-                x, y = (way[0] + way[1]) / 2, way[2]
-            elif not about and column[target.left] >= column[source.left]:
-                # Links that fan out are furthest apart at their ends, so weights are stacked there.
-                peers = sorted(
-                    at[k["source"]].middle for k in links if k["target"] == link["target"]
-                )
-                x = target.left - 16
-                y = target.middle + 11 * (peers.index(source.middle) - (len(peers) - 1) / 2)
+            way = lanes.get((link["source"], link["target"]))
+            taken.append(
+                ((way[0] + way[1]) / 2, way[2]) if way else free_place(source, target, taken)
+            )
             ground = {"facecolor": "white", "edgecolor": "none", "pad": 0.6, "alpha": 0.85}
-            write(x, y, link["label"], size=7.5, ha="center", bbox=ground)
+            write(*taken[-1], link["label"], size=7.5, ha="center", bbox=ground)
 
 
 def _curves(

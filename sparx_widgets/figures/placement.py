@@ -1,5 +1,6 @@
 """Boxes in points for the pictures that Python draws: the figures and the ipycytoscape view."""
 
+import itertools
 import re
 import textwrap
 import unicodedata
@@ -57,6 +58,7 @@ class Box:
     left: float = 0.0
     top: float = 0.0
     width: float = 0.0
+    has_gauge: bool = False
 
     @property
     def middle(self) -> float:
@@ -84,8 +86,8 @@ def label_box(node: out.GraphNode) -> Box:
 def card_box(node: out.GraphNode, *, cloud: bool) -> Box:
     """Return a group, an argument or the outcome as a card, with its ``cloud`` if asked."""
     kind, effect = node["kind"], node.get("effect")
-    if "card" in node and not cloud:
-        return _checklist_box(node)
+    if "card" in node:
+        return _checklist_box(node, cloud=cloud)
     lines = [
         Line(text, bold=kind != "others")
         for text in wrap(node["label"], 18 if kind == "outcome" else 26)
@@ -99,10 +101,7 @@ def card_box(node: out.GraphNode, *, cloud: bool) -> Box:
     lines += [Line(text, 7.5, palette.MUTED) for text in remark if text]
     inks = _LOCAL_INKS if kind in ("argument", "outcome") else INKS
     if cloud and "cloud" in node:
-        for word in node["cloud"]["words"]:
-            lines += _word_lines(word, 7 + 5 * word["size"], inks)
-            lines += [line for inner in word["inner"] for line in _word_lines(inner, 7.5, inks)]
-        lines += [Line(text, 7, palette.MUTED) for text in wrap(node["cloud"]["rest"], 34) if text]
+        lines += _cloud_lines(node["cloud"], inks)
     elif kind in ("group", "argument") and "cloud" in node and "picture" not in node:
         lesser = [word for word in node["cloud"]["words"] if word["onCard"] and word["size"] >= 0.2]
         lines += [line for word in lesser[:3] for line in _word_lines(word, 7.5, inks)]
@@ -112,8 +111,8 @@ def card_box(node: out.GraphNode, *, cloud: bool) -> Box:
     return Box(node, lines, height)
 
 
-def _checklist_box(node: out.GraphNode) -> Box:
-    """Return an argument with its side, its effect and its conditions, and room for its gauge."""
+def _checklist_box(node: out.GraphNode, *, cloud: bool) -> Box:
+    """Return an argument with its side, effect and conditions, and its cloud or else its gauge."""
     card = node["card"]
     head = f"{node['id']}   {node['value']}"
     lines = [Line(head, 8, palette.MUTED, right=node["effect"]["amount"])]
@@ -123,11 +122,24 @@ def _checklist_box(node: out.GraphNode) -> Box:
         first, *rest = wrap(check["text"], 30)
         texts = [f"{_TICKS[check['met']]} {first}", *(f"    {text}" for text in rest)]
         lines += [Line(text, colour=colour, bold=check["met"] is not False) for text in texts]
-    for word in [word for word in node["cloud"]["words"] if word["onCard"]][:4]:
-        lines += _word_lines(word, 7.5 + 2.5 * word["size"], _LOCAL_INKS)
+    if cloud:
+        lines += _cloud_lines(node["cloud"], _LOCAL_INKS)
+    elif "picture" not in node:
+        for word in [word for word in node["cloud"]["words"] if word["onCard"]][:4]:
+            lines += _word_lines(word, 7.5 + 2.5 * word["size"], _LOCAL_INKS)
     lines += [Line(text, 7.5, palette.MUTED) for text in wrap(node["remark"], 36) if text]
-    room = GAUGE if card["gauge"] else 0
-    return Box(node, lines, sum(line.height for line in lines) + 1.5 * PAD + room)
+    gauge = bool(card["gauge"]) and not cloud
+    room = (GAUGE if gauge else 0) + (PICTURE + 4 if "picture" in node else 0)
+    return Box(node, lines, sum(line.height for line in lines) + 1.5 * PAD + room, has_gauge=gauge)
+
+
+def _cloud_lines(cloud: out.CloudPayload, inks: Mapping[bool | None, str]) -> list[Line]:
+    lines = []
+    for word in cloud["words"]:
+        lines += _word_lines(word, 7 + 5 * word["size"], inks)
+        inner = (line for each in word["inner"] for line in _word_lines(each, 7.5, inks))
+        lines += [line._replace(text=f"    {line.text}") for line in inner]
+    return lines + [Line(text, 7, palette.MUTED) for text in wrap(cloud["rest"], 34) if text]
 
 
 def _word_lines(word: out.WordPayload, size: float, inks: Mapping[bool | None, str]) -> list[Line]:
@@ -201,7 +213,7 @@ def ways_below(
     """Return the left end, the right end and the height of each link's way past some columns."""
     depths = {box.node["id"]: depth for depth, boxes in enumerate(columns) for box in boxes}
     ways = dict[tuple[str, str], tuple[float, float, float]]()
-    for link in (each for each in links if each["source"] in depths):
+    for link in (each for each in links if {each["source"], each["target"]} <= depths.keys()):
         if passed := [
             box
             for boxes in columns[depths[link["source"]] + 1 : depths[link["target"]]]
@@ -214,6 +226,24 @@ def ways_below(
                 height,
             )
     return ways
+
+
+def free_place(
+    source: Box, target: Box, taken: Sequence[tuple[float, float]]
+) -> tuple[float, float]:
+    """Return a point on or near the link between two boxes, where a weight covers no other."""
+    left = source.left + source.width
+    on_link = [
+        (
+            left + along * (target.left - left),
+            source.middle + rise * (target.middle - source.middle),
+        )
+        for along, rise in ((0.5, 0.5), (0.76, 0.9), (0.24, 0.1))
+    ]
+    places = ((x, y + row * (-1) ** row * 2) for row in itertools.count() for x, y in on_link)
+    return next(
+        (x, y) for x, y in places if all(abs(x - a) > 26 or abs(y - b) > 9 for a, b in taken)
+    )
 
 
 def stop_of(picture: out.Picture, share: float) -> int:

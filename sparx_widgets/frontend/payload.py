@@ -23,8 +23,7 @@ def payload_of(
     asked: Mapping[str, Mapping[str, Mapping[str, str]]],
 ) -> out.Payload:
     """Return all that is drawn. ``asked`` has the words of the questions, by view and node."""
-    say, lead = narrative.say, narrative.lead or len(narrative.story)
-    parts = {"story.counter": narrative.story[:lead], "story.later": narrative.story[lead:]}
+    say, story = narrative.say, narrative.story
     words = [key for key, text in TEMPLATES.items() if key.startswith("ui.") and "{" not in text]
     views = {
         name: picture_of(view, share, asked[name], warned=bool(narrative.warnings))
@@ -35,11 +34,9 @@ def payload_of(
         language=str(say("language")),
         warnings=list(narrative.warnings),
         views=views,
-        lead=lead,
         story=[
-            _step(step) | {"counter": str(say(key, number=number, count=len(part)))}
-            for key, part in parts.items()
-            for number, step in enumerate(part, 1)
+            _step(step) | {"counter": str(say("story.counter", number=number, count=len(story)))}
+            for number, step in enumerate(story, 1)
         ],
         asides=list(map(_step, narrative.asides)),
         controls=controls,

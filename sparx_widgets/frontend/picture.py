@@ -80,7 +80,7 @@ def picture_of(
     )
     if isinstance(debate, PointsDebate):
         picture["uncaptured"] = view.uncaptured
-    if not view.sides:
+    elif not view.sides:
         title = str(say("picture.by_feature", name=debate.outcome.label))
         picture["featureCloud"] = _cloud(feature_cloud(debate)) | {"title": title}
     return picture
@@ -97,7 +97,8 @@ def _node(view: View, node: Node) -> out.GraphNode:
     drawn = out.GraphNode(id=node.id, kind=node.kind, label=node.label, title=node.label)
     if isinstance(node, OutcomeNode):
         drawn |= {"value": node.amount, "remark": node.remark}
-        return drawn if view.sides else drawn | {"cloud": _cloud(cloud_of(debate, node))}
+        plain = view.sides or isinstance(debate, PointsDebate)
+        return drawn if plain else drawn | {"cloud": _cloud(cloud_of(debate, node))}
     if debate.input.picture:
         return _part_of_a_photo(debate, node, drawn)
     if isinstance(node, CardNode):
@@ -131,7 +132,7 @@ def _with_effect(view: View, node: Node, term: Term, drawn: out.GraphNode) -> ou
     """Add the figure and the bar of a feature, a rule, a group or a lump of features."""
     debate = view.drawn
     written = node.amount or debate.effect(term, named=False)
-    if not (term.sided or view.sides):
+    if not (term.sided or view.sides or isinstance(debate, PointsDebate)):
         # Beside a value, a bare number would be read as the effect of that value.
         written = f"±{written}"
     side = term.value > 0 if term.sided and abs(term.value) > 1e-12 else None
@@ -203,17 +204,18 @@ def _card(view: View, node: CardNode, drawn: out.GraphNode) -> out.GraphNode:
     title = _members_text(view, node, node.conditions or node.label)
     rounded = debate.unit.rounded(node.net or 0)
     side = rounded > 0 if rounded and debate.local else None
+    cloud = cloud_of(debate, node)
     # Without conditions, the cloud is all that there is to see.
-    words = set() if node.checklist else {term.node for term in node.drivers}
+    words = set() if node.checklist else {word.term.node for word in cloud.words}
     return drawn | {
         "title": f"{title} {debate.unit.with_name(node.amount)}",
         "value": stance(debate, node),
         "silent": node.state == "defeated",
         "remark": node.remark,
         "effect": {"amount": node.amount, "supports": side, "size": 1},
-        "cloud": _cloud(cloud_of(debate, node), words),
+        "cloud": _cloud(cloud, words),
         "card": {
-            "name": node.name if node.checklist else node.label,
+            "name": node.name,
             "checklist": [{"text": text, "met": met} for text, met in node.checklist],
             "gauge": [round(each, 3) for each in node.gauge or ()],
         },

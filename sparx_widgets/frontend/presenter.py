@@ -15,6 +15,7 @@ from sparx_widgets.methods.image.contributions import ImageRecord
 from sparx_widgets.methods.image.relevance import ImageRelevance
 from sparx_widgets.methods.lrp.contributions import RelevanceRecord
 from sparx_widgets.methods.reasons.record import ReasonsRecord
+from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.sparx.sample import Sample
 from sparx_widgets.methods.sparx.size import READABLE
 from sparx_widgets.methods.sparx.sparsifier import Sparsifier
@@ -25,6 +26,7 @@ from sparx_widgets.narration.narrative import Narrative
 from sparx_widgets.narration.relevance import narrate_relevance
 from sparx_widgets.narration.steps import Answer
 from sparx_widgets.narration.wording import Wording
+from sparx_widgets.qaf.building import PlainDebate
 
 Record = TypeVar("Record", bound=ReasonsRecord | RelevanceRecord | ImageRecord)
 _CLASSES_OFFERED = 20
@@ -60,6 +62,11 @@ class Presenter(Generic[Record]):
     def sheet(self) -> out.Sheet | None:
         """The graph as a debate with weights, if it can be drawn as one."""
         return None
+
+    @property
+    def saved_debate(self) -> PlainDebate | None:
+        """That debate with the edits that were saved in a file, if there are any."""
+        return self.record.debate if isinstance(self.record, SparxRecord) else None
 
     def asked(self, about: Any, view: str | None) -> Answers:
         """Return what answers questions about a node, in this view if that has it."""

@@ -108,11 +108,12 @@ class Token(TypedDict):
 class StripPayload(TypedDict):
     """A variable of a sequence, with a number for each step.
 
-    Heights run from 0 to 1, and ``effects`` from −1 to 1.
+    Heights run from 0 to 1, and ``scale`` has the values at those two. Effects run from −1 to 1.
     """
 
     node: str
     name: str
+    scale: list[str]
     heights: list[float]
     usual: list[float]
     effects: list[float]
@@ -280,7 +281,7 @@ class Layers(TypedDict):
 
 
 class Controls(TypedDict):
-    """``missing`` says why a scope, the graph, or what needs the model or Python is not there."""
+    """``missing`` says why a scope, the graph, Reject, or what needs a kernel is not there."""
 
     views: list[str]
     size: int
@@ -304,6 +305,8 @@ class Sheet(TypedDict):
 
     own: PlainDebate | None
     note: str
+    edit: str
+    """Says how the case was edited, if it was."""
     words: dict[str, str]
     most: list[int]
     """How many arguments and relations it may have."""
@@ -330,15 +333,14 @@ class RepairPayload(TypedDict):
 class Payload(TypedDict):
     """All that is drawn. While the traits differ from those ``answered``, Python is busy.
 
-    ``views`` has no graph until that is fitted. The story's steps after the first ``lead`` are
-    folded away. ``rejectable`` has the name by which each such node is rejected.
+    ``views`` has no graph until that is fitted. ``rejectable`` has the name by which each such
+    node is rejected.
     """
 
     answered: RequestTraits
     language: str
     warnings: list[str]
     views: dict[str, Picture]
-    lead: int
     story: list[StepPayload]
     asides: list[StepPayload]
     controls: Controls
@@ -368,7 +370,8 @@ class Curve(TypedDict):
 class Field(TypedDict):
     """A field for a whole text has its heading as ``prose``. Only a feature can be locked.
 
-    A field without ``options`` takes a number, or else a line of ``text``.
+    A field without ``options`` takes a number, or else a line of ``text``. A number that can be
+    dragged has a ``slider``: its lowest value, its highest value and its step.
     """
 
     name: str
@@ -378,6 +381,7 @@ class Field(TypedDict):
     options: list[str] | None
     text: bool
     prose: NotRequired[str]
+    slider: NotRequired[list[float]]
     lockable: bool
     flag: str
 
@@ -399,7 +403,7 @@ class Editor(TypedDict):
     """The what-if panel, as it is for this ``panel``, ``goal`` and ``locked`` features.
 
     ``result`` is what all edits do together. A regression's goal is a number, and ``aim`` is the
-    one in use. A classifier's is one of the ``goals``.
+    one in use. A classifier's is one of the ``goals``. The ``others`` get a field on request.
     """
 
     panel: Panel
@@ -409,7 +413,7 @@ class Editor(TypedDict):
     aim: Value
     result: str
     fields: list[Field]
-    more: str
+    others: list[str]
     rows: Neighbours | None
     changes: list[Suggestion]
     remark: str
@@ -439,6 +443,7 @@ class Traits(RequestTraits):
     _sheet: NotRequired[Sheet | None]
     _debate: NotRequired[PlainDebate | None]
     _weights_place: NotRequired[WeightsPlace | None]
+    _fields: NotRequired[list[str]]
     _curve: NotRequired[Curve | None]
     _progress: NotRequired[float | None]
     _marker: NotRequired[str]

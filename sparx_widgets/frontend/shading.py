@@ -51,7 +51,7 @@ def add_source(payload: out.Payload, record: ReasonsRecord, narrative: Narrative
         key="",
     )
     if source.strips:
-        shown |= _strips(source.strips, view)
+        shown |= _strips(source.strips, view, chosen=bool(len(record.require_effects().usual)))
     colours = (palette.FOR, palette.AGAINST) if record.case else (palette.INK, palette.INK)
     if source.picture is not None and source.heat:
         keys = ("heat.picture", "heat.reasons", "heat.key")
@@ -66,24 +66,23 @@ def add_source(payload: out.Payload, record: ReasonsRecord, narrative: Narrative
     _add_thumbnails(views["reasons"], source.thumbnails, colours)
 
 
-def _strips(strips: Sequence[Strip], view: View) -> Any:
-    """Return the fields of a source that is a sequence. All strips share one scale of effects."""
+def _strips(strips: Sequence[Strip], view: View, *, chosen: bool) -> Any:
+    """Return the fields of a sequence's source, whose reference the user may have ``chosen``."""
     debate, say, steps = view.drawn, view.drawn.say, len(strips[0].values)
     largest, drawn = max(abs(strip.effects).max() for strip in strips) or 1.0, []
-    key = "time.step" if debate.local else "time.step.overall"
-    for node, values, usual, effects in strips:
+    key = "time.step.overall" if not debate.local else "time.step.chosen" if chosen else "time.step"
+    for node, values, usual, effects, spread in strips:
         both = np.array([values, usual])
-        spread = float(np.ptp(both))
         # A mean varies little over time, which must not look like a large change.
-        span = spread if debate.local else max(spread, abs(usual).max() / 2, 1e-9)
-        heights = (0.5 + (both - (both.min() + both.max()) / 2) / (span or 1.0)).round(2).tolist()
+        span, middle = max(float(np.ptp(both)), 2 * spread) or 1.0, (both.min() + both.max()) / 2
+        heights = (0.5 + (both - middle) / span).round(2).tolist()
         titles = [
             say(
                 key,
                 name=node.name,
                 step=step + 1,
                 value=quantity(value, spread),
-                usual=quantity(mean, 10 * spread),
+                usual=quantity(mean if debate.local else value, 10 * spread),
                 amount=debate.unit(effect, named=True),
             )
             for step, (value, mean, effect) in enumerate(zip(values, usual, effects, strict=True))
@@ -94,6 +93,7 @@ def _strips(strips: Sequence[Strip], view: View) -> Any:
             out.StripPayload(
                 node=node.id,
                 name=node.name,
+                scale=[quantity(middle + side * span / 2, 10 * span) for side in (-1, 1)],
                 heights=heights[0],
                 usual=heights[1],
                 effects=shades,
@@ -101,7 +101,12 @@ def _strips(strips: Sequence[Strip], view: View) -> Any:
             )
         )
     axis = [str(say("time.start")), str(say("time.end", last=steps))]
-    told = say("time.key" if debate.local else "time.key.overall", claim=debate.claim)
+    keys = (
+        ("time.key.chosen", "time.key.chosen.overall")
+        if chosen
+        else ("time.key", "time.key.overall")
+    )
+    told = say(keys[not debate.local], claim=debate.claim)
     return {"strips": drawn, "axis": axis, "key": str(told)}
 
 

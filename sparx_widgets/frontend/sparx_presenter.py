@@ -1,8 +1,8 @@
 """The reasons and the SpArX graph, ready to be shown, with the size curve and the what-if panel."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from sparx_widgets.data.parts import feature_id
 from sparx_widgets.data.snapshot import Snapshot
@@ -11,16 +11,17 @@ from sparx_widgets.frontend.payload import details_payload
 from sparx_widgets.frontend.presenter import Presenter
 from sparx_widgets.frontend.shading import add_source
 from sparx_widgets.frontend.weights import sheet_of
-from sparx_widgets.frontend.what_if_panel import editor_payload
+from sparx_widgets.frontend.what_if_panel import PanelState, editor_payload
 from sparx_widgets.methods.medium import medium_of
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.sparx.faithfulness import ENOUGH
+from sparx_widgets.methods.sparx.opening import opens_on_debate
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.sparx.sample import Sample
 from sparx_widgets.methods.sparx.size import READABLE
 from sparx_widgets.methods.sparx.sparsifier import Sparsifier
 from sparx_widgets.narration.effects import output_text
-from sparx_widgets.narration.numbers import percent
+from sparx_widgets.narration.numbers import percent_at_least
 from sparx_widgets.narration.repair import RepairText
 from sparx_widgets.narration.sparx.carriers import carrying
 from sparx_widgets.narration.sparx.story import narrate_sparx
@@ -46,7 +47,8 @@ class ModelAtHand(NamedTuple):
     current: Snapshot
     """The snapshot of the case with its edits."""
     has_x: bool
-    can_reject: bool
+    no_reject: str
+    """Why nothing can be rejected, if so."""
     repair: ShownRepair | None
     raw: bool
     """Whether the reader may switch between the raw outputs and reading them as classes."""
@@ -58,7 +60,7 @@ class SparxPresenter(Presenter[ReasonsRecord]):
     def __init__(self, record: ReasonsRecord, say: Wording, live: ModelAtHand | None) -> None:
         super().__init__(record, narrate_sparx(record, say))
         self.sparsifier = live.sparsifier if live else None
-        self._has_x, self._can_reject = bool(live and live.has_x), bool(live and live.can_reject)
+        self._has_x = bool(live and live.has_x)
         self._live, self._repair = live, live.repair if live else None
         self.fitted = record if isinstance(record, SparxRecord) else None
 
@@ -106,7 +108,7 @@ class SparxPresenter(Presenter[ReasonsRecord]):
         if not (self.fitted and medium_of(self.record.schema).has_rules):
             return None
         drawn = drawn_framework(self.fitted, self.narrative.graph.whole)
-        return sheet_of(self.say, to_plain(drawn[0]), str(drawn[1])) if drawn else None
+        return sheet_of(self.say, to_plain(drawn[0]), str(drawn[1]), self.edit) if drawn else None
 
     def _rows(self) -> Sample | None:
         return self.sparsifier.fitted if self.sparsifier and not self.record.case else None
@@ -130,7 +132,8 @@ class SparxPresenter(Presenter[ReasonsRecord]):
                 code=text.code,
                 corrected=corrected,
             )
-        if live and self._can_reject:
+        if live and self._live:
+            payload["controls"]["missing"]["reject"] = self._live.no_reject
             payload["rejectable"] = self._rejectable()
         return payload
 
@@ -156,18 +159,15 @@ class SparxPresenter(Presenter[ReasonsRecord]):
         return names
 
     def first_view(self, links: float | None) -> str:
-        plain = not self.fitted or (self.fitted.graph.method != "paper" and links is None)
-        return "reasons" if plain and "reasons" in self.narrative.views else "graph"
+        asked = self.fitted and (self.fitted.graph.method == "paper" or links is not None)
+        debate = asked or opens_on_debate(self.record) or "reasons" not in self.narrative.views
+        return "graph" if debate else "reasons"
 
-    def editor(
-        self, panel: out.Panel, locked: Sequence[str], goal: Any, refused: Mapping[str, str]
-    ) -> out.Editor | None:
+    def editor(self, state: PanelState) -> out.Editor | None:
         """Return the what-if panel, if it is open and there is a case to edit."""
-        if not (panel and self.record.case and (live := self._live)):
+        if not (state.panel and self.record.case and (live := self._live)):
             return None
-        return editor_payload(
-            self.record, self.say, live.sparsifier, live.current, panel, locked, goal, refused
-        )
+        return editor_payload(self.record, self.say, live.sparsifier, live.current, state)
 
     def curve(self) -> out.Curve | None:
         """Return faithfulness at the sizes that have been fitted, as heights from 0 to 1."""
@@ -187,7 +187,7 @@ class SparxPresenter(Presenter[ReasonsRecord]):
                     size=count,
                     height=round(max(0.0, each.score - low) / (1 - low), 3),
                     faithful=each.faithful,
-                    title=str(self.say(key, count=count, share=percent(each.score))),
+                    title=str(self.say(key, count=count, share=percent_at_least(each.score))),
                 )
                 for count, each in known.items()
             ],
@@ -225,17 +225,17 @@ class SparxPresenter(Presenter[ReasonsRecord]):
         if snapshot and self._live and self._live.raw:
             controls["reading"] = "raw" if record.regression else "classes"
         label = str(size) if len(set(sizes)) < 2 else "+".join(map(str, sizes))
-        if self.fitted and len(record.widths) > 1 and self.fitted.graph.method != "paper":
-            controls["layers"] = self._layers(self.fitted)
+        if len(record.widths) > 1 and not (self.fitted and self.fitted.graph.method == "paper"):
+            controls["layers"] = self._layers(sizes or (1,))
         return controls | {"sizeLabel": label, "scope": record.scope}
 
-    def _layers(self, record: SparxRecord) -> out.Layers:
+    def _layers(self, sizes: tuple[int, ...]) -> out.Layers:
         """One layer gets its best size again. All layers get few enough to stay readable."""
-        zeros, size = [0] * (len(record.widths) - 1), max(record.sizes)
+        zeros, size = [0] * (len(self.record.widths) - 1), max(sizes)
         searched = self.sparsifier and self.sparsifier.settings.method is None
         one = None if searched else [size, *zeros]
         return out.Layers(
-            shown="one" if len(record.sizes) == 1 else "all",
+            shown="one" if len(sizes) == 1 else "all",
             one=one,
             all=min(size, READABLE // 2),
             later=zeros,

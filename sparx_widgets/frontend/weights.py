@@ -10,15 +10,32 @@ from sparx_widgets.narration.wording import Wording
 from sparx_widgets.qaf.building import PlainDebate
 from sparx_widgets.qaf.framework import Argument, Framework
 
-_SHARED = ("language", "term", "list.two", "list.comma", "ui.back", "ui.next")
+_SHARED = (
+    "language",
+    "term",
+    "list.two",
+    "list.comma",
+    "ui.back",
+    "ui.next",
+    "ui.download",
+    "ui.picture",
+    "ui.page",
+    "ui.old_still",
+)
 
 
-def sheet_of(say: Wording, own: PlainDebate | None = None, note: str = "") -> out.Sheet:
+def sheet_of(
+    say: Wording, own: PlainDebate | None = None, note: str = "", edit: str = ""
+) -> out.Sheet:
     """Return the editor's templates and limits, and any debate that is a model's ``own``."""
     keys = (key for key in TEMPLATES if key.startswith("debate.") or key in _SHARED)
     words = {key.removeprefix("debate."): say.overrides.get(key, TEMPLATES[key]) for key in keys}
     return out.Sheet(
-        own=own, note=note, words=words, most=[limits.DRAWN_ARGUMENTS, limits.DRAWN_RELATIONS]
+        own=own,
+        note=note,
+        edit=edit,
+        words=words,
+        most=[limits.DRAWN_ARGUMENTS, limits.DRAWN_RELATIONS],
     )
 
 

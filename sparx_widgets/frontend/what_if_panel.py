@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from sparx_widgets.frontend import protocol as out
 from sparx_widgets.frontend.payload import portable
 from sparx_widgets.media.text_snapshot import as_edits
 from sparx_widgets.methods.counterfactuals.goals import goal_of
+from sparx_widgets.methods.counterfactuals.moves import usual_range
 from sparx_widgets.methods.counterfactuals.search import counterfactuals
 from sparx_widgets.methods.medium import medium_of
 from sparx_widgets.methods.reasons.record import ReasonsRecord
@@ -26,30 +27,42 @@ from sparx_widgets.narration.wording import Wording
 _MOST_FIELDS = 24
 
 
+class PanelState(NamedTuple):
+    """What the reader has done in the panel, beside editing the case."""
+
+    panel: out.Panel
+    locked: Sequence[str]
+    goal: Any
+    fields: Sequence[str]
+    """The features that get a field although they are not among the weightiest."""
+    refused: Mapping[str, str]
+    """Why the last edit of each of these features was undone."""
+
+
 def editor_payload(
     record: ReasonsRecord,
     say: Wording,
     sparsifier: Sparsifier,
     snapshot: Snapshot,
-    panel: out.Panel,
-    locked: Sequence[str],
-    to: Any,
-    refused: Mapping[str, str],
+    state: PanelState,
 ) -> out.Editor:
     """Return a field for each feature, or for the weightiest of many, and the suggested changes.
 
     The fields go by the reasons of the case before any edit, so that none leaves while one is
     typed in. Suggestions start from the ``snapshot`` of the edited case, but unless the reader
-    chose ``to``, their goal is the one from before the edits. So taking a suggestion does not turn
+    chose one, their goal is the one from before the edits. So taking a suggestion does not turn
     it around.
     """
+    panel, locked, to, asked, refused = state
     case = record.require_case()
     features = record.schema.variables
     reasons = sparsifier.attributor
     edits = changed((record.unedited or case).codes, case.codes)
     medium = medium_of(record.schema)
     chosen = medium.fields(record.schema, partial(reasons.effects, record.target), _MOST_FIELDS)
-    shown = sorted({*chosen, *edits}, key=_by_series(record.schema))
+    order = _by_series(record.schema)
+    usable = sorted((i for i, feature in enumerate(features) if feature.used), key=order)
+    shown = [i for i in usable if i in chosen or i in edits or features[i].name in asked]
     told, remark, goals, aim = [], "", list[out.Target](), None
     if panel == "changes":
         goal = goal_of(record, to, sparsifier.nearby_outputs, reasons.case)
@@ -60,10 +73,14 @@ def editor_payload(
         # A detector's usual goal is its other verdict, and not a value.
         if record.regression and not (record.outputs.cutoff and to is None):
             aim = float(f"{goal.value:.6g}")
-    more = sum(feature.used for feature in features) - len(shown)
-    fields = [_field(record, say, i, i in edits, refused.get(features[i].name)) for i in shown]
+    others = [features[i].name for i in usable if i not in shown]
+    fields = [
+        _field(record, say, i, i in edits, refused.get(features[i].name))
+        | _slider(sparsifier.snapshot, i)
+        for i in shown
+    ]
     if (text := medium.text(record.schema)) is not None:
-        fields, more = _text_fields(record, say, text, refused), 0
+        fields, others = _text_fields(record, say, text, refused), []
     return out.Editor(
         panel=panel,
         locked=list(locked),
@@ -72,7 +89,7 @@ def editor_payload(
         aim=aim,
         result=_result(record, say),
         fields=fields,
-        more=str(say("what_if.more", count=more)) if more else "",
+        others=others,
         rows=_rows(reasons.snapshot, record.row),
         changes=[
             {
@@ -155,6 +172,19 @@ def _field(
         "options": None,
         "value": "" if value == MISSING else value,
     }
+
+
+def _slider(unedited: Snapshot, position: int) -> Any:
+    """Return the slider of a number's field. It is the same whatever the edits, so it stays put."""
+    feature, case = unedited.schema.features[position], unedited.case
+    if feature.kind != "number" or feature.date or feature.identifier or case is None:
+        return {}
+    usual, own = usual_range(unedited, position, case.filled[position]), case.filled[position]
+    step = 10.0**-usual.digits
+    low = np.floor(np.fmin(usual.low, own) / step + 1e-9) * step
+    high = np.ceil(np.fmax(usual.high, own) / step - 1e-9) * step
+    ends = [round(float(end), usual.digits) for end in (low, high)]
+    return {"slider": [*ends, step]} if high > low else {}
 
 
 def _text_fields(

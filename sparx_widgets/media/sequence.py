@@ -49,6 +49,15 @@ def variable_names(count: int, given: Any) -> list[str]:
     return names
 
 
+def window_names(x: Any, data: Any) -> list[str] | None:
+    """Return the names of the variables, if ``x`` is a data frame of one window of the data."""
+    shape = tuple(getattr(data, "shape", ()))[1:]
+    if not isinstance(x, pd.DataFrame) or x.shape != shape or len(x) < 2:
+        return None
+    named = all(isinstance(name, str) and not name.isdecimal() for name in x.columns)
+    return list(x.columns) if named else None
+
+
 def as_window(x: Any, shape: PictureShape, names: Any) -> Any:
     """Return a data frame of steps × variables as an array, and any other ``x`` as it is.
 

@@ -100,9 +100,9 @@ class Attributor:
         """Return the effects of the user's columns, or of the ``components`` that they become."""
         return self._estimated(target, components and self.snapshot.schema.has_components).effects
 
-    def estimate(self, target: int) -> Estimate:
+    def estimate(self, target: int, *, components: bool = False) -> Estimate:
         """Return the values behind the effects, which across all cases are those of single rows."""
-        return self._estimated(target, False).estimate
+        return self._estimated(target, components and self.snapshot.schema.has_components).estimate
 
     @one_thread()
     def flows(self, target: int, most: int) -> Flows:
@@ -304,7 +304,7 @@ class Attributor:
         schema, values = self.snapshot.schema, estimate.values
         reference, trends, against = mixer.reference, [], []
         cases = mixer.cases.take(estimate.cases)
-        codes = schema.with_means(cases.codes)
+        codes, chosen = schema.with_means(cases.codes), reference.source in ("row", "rows")
         for player, position in enumerate(mixer.players):
             feature = schema.features[position]
             component = feature.kind == "component"
@@ -329,6 +329,7 @@ class Attributor:
             estimate.length < len(mixer.players),
             estimate.skipped,
             frozen(times),
+            frozen(reference.shares @ reference.codes if schema.series and chosen else []),
         )
 
     def _standing(self, mixer: Mixer, times: Array) -> Array:

@@ -48,7 +48,7 @@ def response(snapshot: Snapshot, case: Case, position: int) -> Response:
     values = some_values(snapshot.schema.features[position], case.codes[position])
     codes = np.tile(case.codes, (len(values), 1))
     codes[:, position] = values
-    valid, logits = snapshot.logits_of(codes)
+    valid, _, logits = snapshot.run(codes)
     return Response(values[valid], snapshot.predictor.head(logits))
 
 

@@ -25,6 +25,8 @@ from sparx_widgets.models.pairs import SEPARATOR
 from sparx_widgets.qaf.nodes import FeatureNode, GroupNode, Node
 
 _STRIPS = 6
+Edited = tuple[Snapshot | None, str | None]
+"""The snapshot of an edited case or else the new text. Both are None if nothing changes."""
 
 
 class Heat(NamedTuple):
@@ -43,6 +45,8 @@ class Strip(NamedTuple):
     values: Array
     usual: Array
     effects: Array
+    spread: float
+    """How much one value varies from case to case."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,10 +96,8 @@ class Medium:
         """Return the case, if it is a text that is edited as a whole."""
         return None
 
-    def edit(
-        self, snapshot: Snapshot, edits: Mapping[str, Any]
-    ) -> tuple[Snapshot | None, str | None]:
-        """Return the snapshot of the edited case or else the new text, if anything changes."""
+    def edit(self, snapshot: Snapshot, edits: Mapping[str, Any]) -> Edited:
+        """Return what some edits make of a snapshot's case."""
         after = edited(snapshot, edits)
         assert snapshot.case is not None and after.case is not None
         return after if changed(snapshot.case.codes, after.case.codes) else None, None
@@ -130,12 +132,19 @@ class Sequences(Medium):
 
     def source(self, record: ReasonsRecord, drawn: Sequence[Node]) -> Shading | None:
         schema, effects, strips = record.schema, record.require_effects(), []
+        features = schema.features
         for row in [node for node in drawn if isinstance(node, FeatureNode)][:_STRIPS]:
             steps = schema.series[row.position]
-            usual = np.array([schema.features[step].mean for step in steps])
-            values = record.case.codes[steps] if record.case else usual
+            means = np.array([features[step].mean for step in steps])
+            usual = effects.usual[steps] if len(effects.usual) else means
+            usual = np.where(np.isnan(usual), means, usual)
+            values = record.case.codes[steps] if record.case else means
             times = effects.times[effects.features.index(row.position)]
-            strips.append(Strip(row, np.where(np.isnan(values), usual, values), usual, times))
+            values, spread = (
+                np.where(np.isnan(values), means, values),
+                features[row.position].spread,
+            )
+            strips.append(Strip(row, values, usual, times, spread))
         return Shading(strips=strips) if strips else None
 
 
@@ -163,7 +172,7 @@ class Words(Medium):
     def text(self, schema: Schema) -> str:
         return "".join(span.text for span in schema.spans)
 
-    def edit(self, snapshot: Snapshot, edits: Mapping[str, Any]) -> tuple[None, str | None]:
+    def edit(self, snapshot: Snapshot, edits: Mapping[str, Any]) -> Edited:
         text = rewritten(self.text(snapshot.schema), edits)
         return None, None if text == self.text(snapshot.schema) else text
 

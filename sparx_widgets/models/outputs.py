@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from sparx_widgets.arrays import plain
-from sparx_widgets.errors import OptionError, guess, listing
+from sparx_widgets.errors import OptionError, guess, listing, quoted
 
 
 @dataclass(frozen=True)
@@ -48,9 +48,8 @@ class Outputs:
         choices = listing(self.names)
         if self.labels != self.names:
             choices += f", or by label {listing(self.labels)}"
-        message = (
-            f"Unknown target {target!r}. {guess(target, self.names)}The choices are {choices}."
-        )
+        close = guess(target, self.names)
+        message = f"Unknown target {quoted(target)}. {close}The choices are {choices}."
         if self.other_heads:
             heads = listing(self.other_heads)
             message += f" For the heads {heads}, call explain with target= one of them."

@@ -10,6 +10,13 @@ from sparx_widgets.narration.points.debate import PointsDebate
 from sparx_widgets.narration.wording import Wording
 from sparx_widgets.qaf.nodes import GroupNode, Node, RuleNode, Term
 
+MOST_WORDS = 12
+"""How many features an argument's cloud has."""
+_NESTED = 3
+"""How many earlier arguments a later one's cloud has."""
+_INNER = 3
+"""How many features each of those has."""
+
 
 @dataclass(frozen=True)
 class Word:
@@ -39,13 +46,11 @@ def cloud_of(debate: Debate, node: Node) -> Cloud:
     if isinstance(debate, PointsDebate):
         # A word's size is what it adds to the argument's sum, which is no figure of this view.
         return _without_amounts(cloud_of(debate.scores, debate.scores.node(node.id)))
-    nested = debate.place(node.id)[0] > 1
-    cloud = word_cloud(debate.say, debate.inputs(node), 3 if nested else 6)
-    if not nested:
-        return cloud
-    words = (
-        replace(w, inner=_words(debate.node(w.term.node).drivers, 2, _score)) for w in cloud.words
-    )
+    if debate.place(node.id)[0] < 2:
+        return word_cloud(debate.say, debate.inputs(node), MOST_WORDS)
+    cloud = word_cloud(debate.say, debate.inputs(node), _NESTED)
+    inner = (_words(debate.node(word.term.node).drivers, _INNER, _score) for word in cloud.words)
+    words = (replace(word, inner=own) for word, own in zip(cloud.words, inner, strict=True))
     return replace(cloud, words=tuple(words))
 
 
@@ -84,5 +89,5 @@ def word_cloud(
 
 def _words(terms: Sequence[Term], most: int, write: Callable[[Term], str]) -> tuple[Word, ...]:
     largest = max((abs(term.value) for term in terms[:most]), default=0.0)
-    strong = [term for term in terms[:most] if abs(term.value) > max(0.05 * largest, 1e-12)]
+    strong = [term for term in terms[:most] if abs(term.value) > max(0.02 * largest, 1e-12)]
     return tuple(Word(term, abs(term.value) / largest, write(term)) for term in strong)

@@ -79,4 +79,4 @@ def narrate_image(record: ImageRecord, say: Wording) -> Narrative:
         *(step(say("image.conflict.title"), [clash]) for clash in clashes),
         step(say("limits.title"), [rest, *tested], REST, [node.id for node in layer]),
     )
-    return Narrative({"graph": view}, story, (), tuple(map(str, warnings)))
+    return Narrative({"graph": view}, story, list, tuple(map(str, warnings)))

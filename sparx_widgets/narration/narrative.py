@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from sparx_widgets.data.snapshot import Finding
-from sparx_widgets.errors import OptionError, guess, listing, needs_neurons
+from sparx_widgets.errors import OptionError, guess, listing, needs_neurons, quoted
 from sparx_widgets.narration.names import Debate
 from sparx_widgets.narration.steps import Step
 from sparx_widgets.narration.wording import Wording
@@ -84,16 +84,18 @@ class Narrative:
     views: Mapping[str, View]
     """``"reasons"`` where the model's own are known, and ``"graph"`` once that is fitted."""
     story: tuple[Step, ...]
-    asides: tuple[Step, ...]
-    """A step for each node that the story passes over."""
+    tell_asides: Callable[[], Iterable[Step]]
     warnings: tuple[str, ...]
     """What the reader should know before trusting any of this."""
-    lead: int | None = None
-    """How many steps the screen shows before it folds the rest away."""
     groups: Callable[[], View] | None = None
     """Gives the view of a table's groups of neurons. It is not shown, but can be asked about."""
     no_neurons_note: str = ""
     """What to tell a user who asks for the graph of a model without neurons."""
+
+    @cached_property
+    def asides(self) -> tuple[Step, ...]:
+        """A step for each node that the story passes over. Only a screen needs them."""
+        return tuple(self.tell_asides())
 
     @cached_property
     def _groups(self) -> View | None:
@@ -160,7 +162,8 @@ class Narrative:
             if not isinstance(n, OthersNode | OutcomeNode | DirectNode)
         }
         raise OptionError(
-            f"Nothing is called {about!r}. {guess(about, known)}There are {listing(known, 40)}."
+            f"Nothing is called {quoted(about)}. {guess(about, known)}There are "
+            f"{listing(known, 40)}."
         )
 
 

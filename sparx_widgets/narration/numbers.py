@@ -38,6 +38,11 @@ def percent(share: float) -> str:
     return "under 1%" if 1e-12 < share <= 0.005 else f"{max(share, 0):.0%}"
 
 
+def percent_at_least(share: float) -> str:
+    """Write a share that is held against a threshold, so that it never seems to have passed it."""
+    return percent(np.floor(100 * share + 1e-9) / 100 if share >= 0.01 else share)
+
+
 def probability(value: float, *, rare: bool = False) -> str:
     """Write a probability, which a network never gives as certain. A ``rare`` event's is finer."""
     doubt = min(value, 1 - value)

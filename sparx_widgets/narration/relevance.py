@@ -147,7 +147,7 @@ def narrate_relevance(record: RelevanceRecord, say: Wording) -> Narrative:
         ),
         replace(step(say("limits.title"), limits), nodes=()),
     )
-    return Narrative({"graph": view}, story, tuple(told.values()), tuple(warnings))
+    return Narrative({"graph": view}, story, told.values, tuple(warnings))
 
 
 def _side(terms: Sequence[Term], sign: int) -> list[Term]:

@@ -280,8 +280,9 @@ def hidden_links_text(debate: Debate, links: list[Link], share: float) -> str:
     """Count the links that the filter hides."""
     hidden = [link for link in links if not link.shown(share)]
     key = ("picture.all_links", "picture.hidden_link", "picture.hidden_links")[min(len(hidden), 2)]
-    if any(link.relation is not None for link in hidden):
+    if any(link.relation is not None for link in links):
         key = "points.hidden_links" if len(hidden) > 1 else "points.hidden_link"
+        return str(debate.say(key, count=len(hidden))) if hidden else ""
     return str(debate.say(key, count=len(hidden), share=percent(sum(h.share for h in hidden))))
 
 

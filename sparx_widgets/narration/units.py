@@ -35,13 +35,22 @@ class Unit:
             return signed(value)
         size = abs(value) * self._scale
         comma = "," if self.largest * self._scale >= FIVE_DIGITS else ""
-        text = f"{size:{comma}.{self._digits}f}" if self._steps(value) else amount(size)
+        if SMALLEST <= self.largest * self._scale < LARGEST:
+            text = f"{size:{comma}.{self._digits}f}" if self._steps(value) else "0"
+        else:
+            text = amount(size)
         text = (
             with_sign(value, text)
             if (self.sided or value < 0 if sided is None else sided)
             else text
         )
         return self.with_name(text) if named else text
+
+    def margin(self, error: float, *, named: bool = False) -> str:
+        """Write an error. One that is not zero is at least one of the last digit."""
+        return self(
+            max(error, self._step) if self._steps(self.largest) else error, named=named, sided=False
+        )
 
     def with_name(self, text: str) -> str:
         """Add the name of the unit to a number as it is written."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from string import Formatter
 from typing import NamedTuple
 
-from sparx_widgets.errors import OptionError
+from sparx_widgets.errors import OptionError, quoted
 from sparx_widgets.narration.templates import TEMPLATES
 
 
@@ -43,8 +43,9 @@ class Wording:
     """The templates in use. Calling it fills one; users' text is never read as a template."""
 
     overrides: Mapping[str, str] = field(default_factory=dict)
-    medium: str = "columns"
-    """A template whose key starts with this is preferred, unless only the plain one is reworded."""
+    kinds: tuple[str, ...] = ()
+    """A template whose key starts with one of these is preferred, unless only the plain one is
+    reworded. They name the kind of input and of output."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.overrides, Mapping):
@@ -62,12 +63,9 @@ class Wording:
             _check(key, template)
 
     def __call__(self, key: str, /, **values: object) -> Text:
-        spans, own = [], f"{self.medium}.{key}"
-        key = (
-            own
-            if own in self.overrides or (own in TEMPLATES and key not in self.overrides)
-            else key
-        )
+        spans: list[Span] = []
+        known = self.overrides if key in self.overrides else TEMPLATES
+        key = next((own for kind in self.kinds if (own := f"{kind}.{key}") in known), key)
         for literal, name, _, _ in Formatter().parse(self.overrides.get(key, TEMPLATES[key])):
             if literal:
                 spans.append(Span(literal))
@@ -86,7 +84,7 @@ class Wording:
 def _check(key: str, template: object) -> None:
     """Refuse a template that could not be filled, before anything is drawn with it."""
     if not isinstance(template, str):
-        raise OptionError(f"The template {key!r} must be text, not {template!r}.")
+        raise OptionError(f"The template {key!r} must be text, not {quoted(template)}.")
     allowed = [f"{{{name}}}" for _, name, _, _ in Formatter().parse(TEMPLATES[key]) if name]
     try:
         fields = [part[1:] for part in Formatter().parse(template) if part[1] is not None]

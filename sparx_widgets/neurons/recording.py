@@ -29,6 +29,8 @@ class Recording(Network):
     sizes: tuple[int, ...]
     """The numbers of inputs, neurons and logits."""
     passes: tuple[Pass, ...]
+    cost: int
+    """The `n_weights` of the network that was recorded."""
 
     def __repr__(self) -> str:
         return f"Recording({self.head.kind}, layer={self.layer!r})"
@@ -47,7 +49,7 @@ class Recording(Network):
 
     @property
     def n_weights(self) -> int:
-        return 1
+        return self.cost
 
     @property
     def widths(self) -> tuple[int, ...]:

@@ -152,7 +152,7 @@ class TracedNetwork(Network):
             logits = self.held(runs[0], 0, mask)[0]
             passes.append(Pass(runs[0][0][0], np.flatnonzero(mask), frozen([]), logits))
         sizes = self.n_inputs, self.widths[0], self.n_logits
-        return Recording(self.head, self.layer, sizes, tuple(passes))
+        return Recording(self.head, self.layer, sizes, tuple(passes), self.n_weights)
 
     def divide(self, walks: Array, weigh: Weigh, *, inputs: bool = False) -> tuple[Array, Array]:
         """Return the logits of walks × rows, and each neuron's or input's share of each step."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from sparx_widgets import limits
 from sparx_widgets.arrays import Array, frozen
-from sparx_widgets.errors import OptionError, guess, listing
+from sparx_widgets.errors import OptionError, guess, listing, quoted
 from sparx_widgets.neurons.activations import FAMILIES, Activation
 from sparx_widgets.neurons.mlp import MLP
 from sparx_widgets.qaf.framework import Framework
@@ -115,7 +115,7 @@ def from_relations(
 
 def _by_id(given: Any, ids: Sequence[str], what: str) -> Mapping[str, Any]:
     if given is not None and not isinstance(given, Mapping):
-        raise OptionError(f"{what} must map ids to values, not {given!r}.")
+        raise OptionError(f"{what} must map ids to values, not {quoted(given)}.")
     if unknown := [key for key in given or () if key not in ids]:
         raise OptionError(
             f"{what} has the id {unknown[0]!r}, which is in no relation. {guess(unknown[0], ids)}"
@@ -127,7 +127,7 @@ def _by_id(given: Any, ids: Sequence[str], what: str) -> Mapping[str, Any]:
 def _number(value: Any, what: str) -> float:
     if not (isinstance(value, numbers.Real) and abs(float(value)) <= _LARGEST):
         raise OptionError(
-            f"{what} must be a number of at most {_LARGEST:g} in size, not {value!r}."
+            f"{what} must be a number of at most {_LARGEST:g} in size, not {quoted(value)}."
         )
     return float(value)
 

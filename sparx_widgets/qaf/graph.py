@@ -88,6 +88,15 @@ class ArgumentGraph:
         strong = [term for term in terms[:_LEADING] if term.size > 0.05 * terms[0].size]
         return list(dict.fromkeys(term.node for term in (*strong, *firsts)))
 
+    def needed_links(self) -> Iterator[tuple[str, str]]:
+        """Yield the source and the target of each further link that no filter may hide.
+
+        With one layer of arguments, those go to the outcome, or come from a feature in a name.
+        """
+        for node in self.layers[1] if len(self.layers) == 3 and self.reasons is not None else ():
+            yield node.id, self.outcome.id
+            yield from ((key, node.id) for key in getattr(node, "named_after", ()))
+
     def net_effects(self) -> list[Term]:
         """Return the features' effects on the outcome, unless all are mere leftovers of ties."""
         terms = self.effects

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import expit, softmax
 
 from sparx_widgets.arrays import Array, frozen
-from sparx_widgets.errors import OptionError, guess, listing
+from sparx_widgets.errors import OptionError, guess, listing, quoted
 from sparx_widgets.neurons.activations import FAMILIES, Activation
 
 SOFTMAX = "softmax"
@@ -121,10 +121,12 @@ def influence_of(activation: Any) -> Influence:
     name = "logistic" if name == "sigmoid" else name
     if not isinstance(name, str) or name not in FAMILIES:
         raise OptionError(
-            f"Unknown activation {name!r}. {guess(name, FAMILIES)}The choices are "
+            f"Unknown activation {quoted(name)}. {guess(name, FAMILIES)}The choices are "
             f"{listing(FAMILIES, 20)}."
         )
     parameter = _DEFAULTS.get(name, 1.0) if parameter is None else parameter
     if not (isinstance(parameter, int | float) and 0 < parameter < np.inf):
-        raise OptionError(f"The parameter of {name} must be a positive number, not {parameter!r}.")
+        raise OptionError(
+            f"The parameter of {name} must be a positive number, not {quoted(parameter)}."
+        )
     return Influence(name, (float(parameter),))

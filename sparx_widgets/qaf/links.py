@@ -7,7 +7,7 @@ import numpy as np
 
 from sparx_widgets.arrays import Mask
 from sparx_widgets.qaf.graph import ArgumentGraph
-from sparx_widgets.qaf.nodes import ArgumentNode, FeatureNode, Node
+from sparx_widgets.qaf.nodes import FeatureNode, Node
 
 STOPS = (0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 1.0)
 _SLIGHT = 0.05
@@ -43,16 +43,14 @@ class Link:
 def links_of(graph: ArgumentGraph) -> list[Link]:
     """Return every link that contributes something, the thinnest first.
 
-    The filter never hides the main way of a leading reason to the outcome. With one layer of
-    arguments, it also keeps their links to the outcome, and those from the features in their names.
+    The filter never hides the main way of a leading reason to the outcome, nor a needed link.
     """
     links, layers = [], sum(bool((abs(edges) > 1e-12).any()) for edges in graph.edges)
     kept = {place for key in graph.leading_reasons() for place in _main_way(graph, key)}
-    if len(graph.layers) == 3 and graph.reasons is not None:
-        for row, node in enumerate(graph.layers[1]):
-            after = node.named_after if isinstance(node, ArgumentNode) else ()
-            named = (i for i, each in enumerate(graph.layers[0]) if each.id in after)
-            kept |= {(1, 0, row), *((0, row, column) for column in named)}
+    places = {n.id: (d, i) for d, layer in enumerate(graph.layers) for i, n in enumerate(layer)}
+    for source, target in graph.needed_links():
+        if source in places:
+            kept.add((places[source][0], places[target][1], places[source][1]))
     for depth, edges in enumerate(graph.edges):
         sizes = abs(edges)
         for (row, column), size in np.ndenumerate(sizes):

@@ -160,7 +160,7 @@ class Result:
 
     def _view(self, view: Any, links: float | None) -> ViewState:
         view = self.presenter.first_view(links) if view is None else self.presenter.view(view)
-        return ViewState(view, LINKS.or_default(links))
+        return ViewState(view, LINKS.or_default(links), debate=self.presenter.saved_debate)
 
     def _ask(self, question: str, about: Any, view: str | None) -> dict[str, Any]:
         return self.presenter.answer(question, about, view).plain()

@@ -37,7 +37,6 @@ from sparx_widgets.narration.sparx.what_if import (
     outcome_of,
     rewriting,
     suggestion,
-    what_if_step,
 )
 from sparx_widgets.neurons.mlp import MLP
 from sparx_widgets.neurons.network import Network
@@ -196,7 +195,7 @@ class Explanation(Revisable):
         ``"weights"`` and in `qaf` it is one if its weight is, as in the paper. The two differ where
         an input is below its average. ``attrs["support"]`` says which is meant.
 
-        For a table's graph, an argument's or a link's ``effect`` is in the unit of `reasons`.
+        An argument's or a link's ``effect`` is in the unit of `reasons`.
         Features have the model's own effects on the log-odds, and the rest are the graph's.
         ``attrs["source"]`` says which.
         """
@@ -348,7 +347,7 @@ class Explanation(Revisable):
     def what_if(self, edits: Mapping[str, Any]) -> dict[str, Any]:
         """Return ``model``, ``graph`` and ``arguments``, each ``before`` and ``after`` edits.
 
-        The last two are empty for a model that has no graph.
+        The last two are empty for a model that has no graph. The ``text`` tells of the model alone.
         """
         # The edits start from the case as it is, with any earlier ones.
         record = self._finished
@@ -357,11 +356,7 @@ class Explanation(Revisable):
             return rewriting(record, after._finished, self._say)
         record.require_case()
         record = with_edit(record, edited(self._require_live().snapshot, EDITS(edits)))
-        if isinstance(record, SparxRecord):
-            told = what_if_step(record, self.presenter.narrative.graph.whole).text
-        else:
-            told = str(edit_sentence(record, self._say))
-        return comparison(record) | {"text": told}
+        return comparison(record) | {"text": str(edit_sentence(record, self._say))}
 
     def counterfactuals(
         self,

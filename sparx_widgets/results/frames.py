@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from sparx_widgets.errors import OptionError
+from sparx_widgets.errors import OptionError, quoted
 from sparx_widgets.methods.reasons.effects import OUTPUT
 from sparx_widgets.methods.reasons.groups import group_id
 from sparx_widgets.methods.reasons.record import ReasonsRecord
@@ -56,7 +56,7 @@ def debate_frame(debate: Debate, what: str, effects: Sequence[Term] | None = Non
             labels |= {part.id: part.name for part in debate.input.parts if part.levels}
         pairs = [(labels[term.node], term.value) for term in effects or debate.outcome.drivers]
         return pd.DataFrame(pairs, columns=["feature", "effect"]).set_index("feature")
-    raise OptionError(f"what must be 'links', 'arguments' or 'features', not {what!r}.")
+    raise OptionError(f"what must be 'links', 'arguments' or 'features', not {quoted(what)}.")
 
 
 def _link_effects(debate: PointsDebate) -> list[float]:
@@ -80,17 +80,19 @@ def effects_of_arguments(record: SparxRecord) -> pd.Series:
 
 def argument_flows_frame(record: SparxRecord, say: Wording) -> pd.DataFrame:
     """Return features × the first arguments and ``other``, in the order of the reasons."""
-    if (found := record.own_argument_effects) is None:
+    if (found := record.own_argument_effects) is None or record.schema.has_components:
         raise OptionError(
-            f"Only a table's graph of up to {MOST_ARGUMENTS} arguments a layer has flows through "
+            f"Only a graph of up to {MOST_ARGUMENTS} arguments a layer has flows through "
             "arguments, if its preprocessing mixes no columns. A file of an earlier release has "
             "none. Use through='groups'."
         )
     effects = record.require_effects()
     names = pd.Index([record.schema.features[i].name for i in effects.features], name="feature")
-    frame = pd.DataFrame(found.flows, names, pd.Index(record.naming.ids[0], name="argument"))
+    inputs, ids = [f.name for f in record.schema.inputs], record.naming.ids[0]
+    frame = pd.DataFrame(found.flows, inputs, pd.Index(ids, name="argument"))
+    frame = frame.reindex(names, fill_value=0.0)
     frame = frame[sorted(frame, key=lambda key: (len(key), key))]
-    frame["other"] = effects.values[OUTPUT] - found.flows.sum(1)
+    frame["other"] = effects.values[OUTPUT] - frame.sum(axis=1)
     return frame.loc[[reason.name for reason in reasons_of(record, say)]]
 
 

@@ -205,13 +205,11 @@ def _with_edits(workspace: Workspace, request: Request, edits: Mapping[str, Any]
         if edits:
             raise OptionError("This explanation is about all cases. Pass a row as x to change one.")
         return request
-    snapshot = workspace.sparsifier(Subject(True, request.row)).snapshot
-    medium = medium_of(snapshot.schema)
-    edited, text = medium.edit(snapshot, edits)
+    edited, text = workspace.edited(request.row, edits)
     if text is None:
         return replace(request, edited=edited, text=None, replaced=None)
     if text == request.text:
         return request
     before = workspace.record(request)
-    replaced = medium.text(before.schema) or "", before.outputs_at()
+    replaced = medium_of(before.schema).text(before.schema) or "", before.outputs_at()
     return replace(request, text=text, replaced=replaced)

@@ -13,6 +13,7 @@ from sparx_widgets.methods.attributor import Attributor
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.repair.correction import Correction, obstacle
 from sparx_widgets.methods.sparx.fitting import checked
+from sparx_widgets.methods.sparx.opening import expects_debate
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.sparx.size import as_clusters
 from sparx_widgets.methods.sparx.sparsifier import Settings, Sparsifier
@@ -59,7 +60,8 @@ class Revisable(Result):
     """The repair that it is shown with. It explains the corrected model, or else the original."""
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "_say", replace(self._say, medium=self._record.schema.medium))
+        kinds = self._record.schema.medium, "regression" if self._record.regression else "classes"
+        object.__setattr__(self, "_say", replace(self._say, kinds=kinds))
 
     @classmethod
     def _of(
@@ -252,6 +254,8 @@ class Revisable(Result):
             )
         target = record.outputs.index(wanted["target"])
         evidence = record.other_evidence.get(str(target), record.evidence)
+        if isinstance(record, SparxRecord) and target != record.target:
+            record = replace(record, debate=None)
         record = replace(record, target=target, evidence=evidence)
         return type(self)(record, _say=self._wording(changes))
 
@@ -270,17 +274,15 @@ class Revisable(Result):
             return None
         workspace, repair, own = self._live.workspace, self._repair, cast(Any, self)
         corrected, snapshot = workspace.correction is not None, self._sparsifier.snapshot
-        # Only the newest model can be corrected further.
-        newest = corrected or repair is None
-        can_reject = (
-            newest and workspace.source is not None and not obstacle(workspace.source, snapshot)
-        )
+        no_reject = str((workspace.source and obstacle(workspace.source, snapshot)) or "")
+        if repair and not corrected:
+            no_reject = str(self._say("ui.reject_original"))
         shown = ShownRepair(repair._text(own), corrected) if repair else None
         has_x = workspace.snapshot.case is not None
         source = workspace.source
         raw = self._record.outputs.guessed or bool(source and source.was_raw)
         return ModelAtHand(
-            self._sparsifier, self._live.snapshot, has_x, can_reject, shown, raw and not repair
+            self._sparsifier, self._live.snapshot, has_x, no_reject, shown, raw and not repair
         )
 
 
@@ -313,6 +315,11 @@ class Pending(Generic[Revised]):
     @property
     def _reasons(self) -> Attributor:
         return cast(Attributor, self.explanation._record.reasons)
+
+    @property
+    def expects_debate(self) -> bool:
+        """Whether the explanation opens on its graph, unless that turns out to be poor."""
+        return expects_debate(self.explanation._record)
 
     @property
     def knows_rules(self) -> bool:

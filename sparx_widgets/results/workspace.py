@@ -4,8 +4,9 @@ Explanations that come from each other share a workspace. It computes what a `Re
 that is first needed, and keeps it. What all cases of an explainer share is in the data's `Cache`.
 """
 
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, TypeVar
 
 from sparx_widgets.data.checks import check_case
@@ -14,6 +15,7 @@ from sparx_widgets.data.snapshot import Snapshot
 from sparx_widgets.errors import OptionError
 from sparx_widgets.media.source import Source
 from sparx_widgets.methods.attributor import Attributor
+from sparx_widgets.methods.medium import Edited, medium_of
 from sparx_widgets.methods.reasons.groups import MOST_GROUPS
 from sparx_widgets.methods.reasons.record import ReasonsRecord, Record
 from sparx_widgets.methods.repair.correction import Correction, correct, rejections_of
@@ -56,6 +58,7 @@ class Workspace:
         self._corrections: dict[tuple[int, tuple[_Rejected, ...]], Correction] = {}
         self._sparsifiers: dict[Subject, Sparsifier] = {}
         self._reasons: dict[tuple[Subject, Snapshot | None, Reference | None], Attributor] = {}
+        self._edited: dict[Hashable, Edited] = {}
         self._best_sizes: dict[BestSize, Sizes] = {}
         self._shared_ids: dict[Sizes, Naming] = {}
         self._graphs: dict[tuple[Subject, Sizes], tuple[ClusteredMLP, Naming]] = {}
@@ -105,6 +108,14 @@ class Workspace:
             record = replace(record, rewritten=(text, float(outputs[record.target])))
         most = MOST_GROUPS if isinstance(size, BestSize) or not size else min(size[0], MOST_GROUPS)
         return replace(record, row=request.row, most_groups=most)
+
+    def edited(self, row: int | None, edits: Mapping[str, Any]) -> Edited:
+        """Return what some edits make of a case. A widget checks them, and then asks again."""
+        snapshot = self.sparsifier(Subject(True, row)).snapshot
+        edit = partial(medium_of(snapshot.schema).edit, snapshot, edits)
+        if not all(isinstance(value, str | float | int) for value in edits.values()):
+            return edit()
+        return _recalled(self._edited, (row, *edits.items()), edit, 1)
 
     def rejections(self, request: Request, what: Sequence[Any]) -> tuple[Rejection, ...]:
         """Return what some ids and names stand for, in the explanation of a request."""

@@ -21,12 +21,15 @@ from sparx_widgets.methods.sparx.fitting import without_the_model
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.sparx.sparsifier import Sparsifier
 from sparx_widgets.narration.image import narrate_image
+from sparx_widgets.narration.narrative import Narrative
 from sparx_widgets.narration.relevance import narrate_relevance
 from sparx_widgets.narration.sparx.story import narrate_sparx
 from sparx_widgets.narration.wording import Wording
 from sparx_widgets.neurons.mlp import MLP
 from sparx_widgets.neurons.network import Network
 from sparx_widgets.neurons.recording import Recording
+from sparx_widgets.qaf.building import from_plain
+from sparx_widgets.qaf.framework import Framework
 from sparx_widgets.storage import migration, schema
 
 FORMAT = "sparx_widgets.explanation"
@@ -38,7 +41,7 @@ class _FileKind(NamedTuple):
     name: str
     record: type
     content: type
-    narrate: Callable[[Any, Wording], object]
+    narrate: Callable[[Any, Wording], Narrative]
 
 
 _KINDS = (
@@ -86,6 +89,8 @@ def _written(value: Any, kind: inspect.Type) -> Any:
         case inspect.StructType():
             read = dict.__getitem__ if isinstance(value, dict) else getattr
             return {f.encode_name: _written(read(value, f.name), f.type) for f in kind.fields}
+        case inspect.TypedDictType():
+            return value
         case inspect.ListType():
             return [_written(each, kind.item_type) for each in value]
         case inspect.DictType():
@@ -140,7 +145,9 @@ def from_document(document: Any, name: str) -> tuple[SavableRecord, Wording]:
         record, say = _unpacked(content, kind.record), Wording(content.templates)
         if version < 3:
             record = migration.record_of_version_3(record)
-        kind.narrate(record, say)
+        kind.narrate(record, say).asides  # noqa: B018
+        if isinstance(record, SparxRecord) and record.debate:
+            from_plain(Framework, record.debate).evaluate()
     except (ValueError, LookupError, TypeError, StopIteration) as error:
         raise FileError(f"{name} is damaged: its fields do not fit ({cause(error)}).") from error
     return record, say

@@ -12,6 +12,7 @@ from msgspec import Meta, Struct, field
 from sparx_widgets import limits
 from sparx_widgets.arrays import Array, Indices, frozen
 from sparx_widgets.media.data_uris import JPEG
+from sparx_widgets.qaf.building import PlainDebate
 
 Plain = str | int | float | bool
 Count = Annotated[int, Meta(ge=0, le=limits.VALUES)]
@@ -61,6 +62,7 @@ class SavedRecording(Struct):
     watched: str = field(name="layer")
     sizes: tuple[Count, Count, Count]
     passes: list[SavedPass]
+    cost: Annotated[int, Meta(ge=1)] = 1
 
 
 class SavedFeature(Struct):
@@ -80,6 +82,7 @@ class SavedFeature(Struct):
     shares: Array
     date: bool = False
     identifier: bool = False
+    ranks: list[int] = field(default_factory=list)
 
 
 class SavedPassage(Struct):
@@ -162,6 +165,7 @@ class SavedEffects(Struct):
     shared: bool
     skipped: float
     times: Array = field(default_factory=_no_numbers)
+    usual: Array = field(default_factory=_no_numbers)
 
 
 class SavedFlows(Struct):
@@ -363,6 +367,8 @@ class SparxContent(_WithReasons, tag="sparx", kw_only=True):
     activities: dict[str, SavedActivity] = field(default_factory=dict)
     carriers: dict[str, list[SavedCarriers]] = field(default_factory=dict)
     argument_effects: dict[str, SavedArgumentEffects] = field(default_factory=dict)
+    turns: dict[str, SavedCase] = field(default_factory=dict)
+    debate: PlainDebate | None = None
 
 
 class RelevanceContent(_OfAModel, tag="relevance", kw_only=True):

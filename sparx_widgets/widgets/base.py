@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 LOCK = threading.RLock()
 """JupyterLab may pass messages on another thread than the cell's. Linked widgets change each
 other, so all share one lock."""
-_PRIVATE_BUT_EDITED = ("_debate", "_weights_place")
+_PRIVATE_BUT_EDITED = ("_debate", "_weights_place", "_fields")
 """Of the traits that are not public, the browser may change these alone."""
 
 

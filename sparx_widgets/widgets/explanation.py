@@ -22,7 +22,7 @@ from sparx_widgets.widgets.arguments import first_explanation
 from sparx_widgets.widgets.base import LOCK, BaseWidget
 from sparx_widgets.widgets.jobs import Job
 from sparx_widgets.widgets.still import StillContents, still_of_screen
-from sparx_widgets.widgets.traits import checked_as, checks, synced
+from sparx_widgets.widgets.traits import Dict, List, checked_as, checks, synced
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -40,13 +40,13 @@ class ExplanationWidget(BaseWidget, Generic[Shown]):
     """The traits of a subclass that change the view alone."""
 
     target: Any = traitlets.Any().tag(sync=True, to_json=lambda value, _: portable(value))
-    templates: Any = traitlets.Dict()
+    templates: Any = Dict()
     show = synced(SHOW.default)
     links = synced(LINKS.default)
     view = synced("graph")
     step = synced(0)
     selected = synced()
-    dialogue: Any = traitlets.List().tag(sync=True)
+    dialogue: Any = List().tag(sync=True)
     _payload: Any = traitlets.Dict().tag(sync=True, to_json=lambda value, _: to_text(value))
     _answers: Any = traitlets.Dict().tag(sync=True)
     _details: Any = traitlets.Dict().tag(sync=True)

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
-from sparx_widgets.errors import OptionError, listing
+from sparx_widgets.errors import OptionError, listing, quoted
 from sparx_widgets.frontend import protocol as out
 from sparx_widgets.frontend.presenter import Presenter
 from sparx_widgets.frontend.view_state import picture_name
@@ -68,7 +68,7 @@ def checked_dialogue(presenter: Presenter[Any], turns: Any) -> list[list[str]]:
     asked = []
     for turn in turns:
         if not isinstance(turn, list | tuple) or len(turn) != 2:
-            raise OptionError(f"dialogue holds pairs like ['why', 'A'], not {turn!r}.")
+            raise OptionError(f"dialogue holds pairs like ['why', 'A'], not {quoted(turn)}.")
         asked.append([str(turn[0]), presenter.narrative.id_of(turn[1])])
     presenter.answers(asked[-2:])
     return asked
@@ -77,12 +77,12 @@ def checked_dialogue(presenter: Presenter[Any], turns: Any) -> list[list[str]]:
 def checked_step(step: Any, last: int) -> int:
     """Return a step, if there is one of that number."""
     if not is_count(step, 0) or step > last:
-        raise OptionError(f"step must be from 0 to {last}, not {step!r}.")
+        raise OptionError(f"step must be from 0 to {last}, not {quoted(step)}.")
     return int(step)
 
 
 def checked_node(node: Any, ids: Sequence[str]) -> Any:
     """Return None, or one of these ids."""
-    if node is not None and node not in ids:
-        raise OptionError(f"No node is called {node!r}. There are {listing(ids, 40)}.")
+    if node is not None and not (isinstance(node, str) and node in ids):
+        raise OptionError(f"No node is called {quoted(node)}. There are {listing(ids, 40)}.")
     return node

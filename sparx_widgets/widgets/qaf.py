@@ -9,7 +9,7 @@ import numpy as np
 import traitlets
 
 from sparx_widgets.arrays import frozen
-from sparx_widgets.errors import OptionError, cause, listing
+from sparx_widgets.errors import OptionError, cause, listing, quoted
 from sparx_widgets.figures.saving import saved
 from sparx_widgets.files import PathLike, write_atomically
 from sparx_widgets.frontend.page import offline_page
@@ -185,14 +185,14 @@ class QAFWidget(BaseWidget):
     def _check_selected(self, key: Any) -> Any:
         ids = [each["id"] for each in self._debate["arguments"]]
         if key is not None and key not in ids:
-            raise OptionError(f"There is no argument {key!r}. There are {listing(ids, 40)}.")
+            raise OptionError(f"There is no argument {quoted(key)}. There are {listing(ids, 40)}.")
         return key
 
     @checks("step")
     def _check_step(self, step: Any) -> Any:
         if step is not None and not (is_count(step, 0) and step <= len(self.qaf.layers)):
             raise OptionError(
-                f"step must be None, or from 0 to {len(self.qaf.layers)}, not {step!r}."
+                f"step must be None, or from 0 to {len(self.qaf.layers)}, not {quoted(step)}."
             )
         return None if step is None else int(step)
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache, cached_property, partial
-from typing import Any
+from typing import IO, Any
 
 import traitlets
 
@@ -11,23 +11,26 @@ from sparx_widgets.api import explain
 from sparx_widgets.arrays import plain
 from sparx_widgets.data.edits import positions_of
 from sparx_widgets.errors import SparxError
+from sparx_widgets.files import PathLike, write_atomically
 from sparx_widgets.frontend.payload import portable
 from sparx_widgets.frontend.presenter import Presenter
 from sparx_widgets.frontend.protocol import WeightsPlace
 from sparx_widgets.frontend.sparx_presenter import SparxPresenter
 from sparx_widgets.frontend.view_state import ViewState
+from sparx_widgets.frontend.what_if_panel import PanelState
 from sparx_widgets.methods.counterfactuals.goals import check_goal
 from sparx_widgets.options import CORRECTED, PANEL, ROW, SCOPE, TASK, layer_sizes, rounds_of
 from sparx_widgets.results.explanation import Explanation
 from sparx_widgets.results.qaf import QAF
 from sparx_widgets.results.repair import Repair, rejecting
 from sparx_widgets.results.revisable import OPTIONS
+from sparx_widgets.storage.archive import to_bytes
 from sparx_widgets.widgets import jobs
 from sparx_widgets.widgets.edited import EditedDebates
 from sparx_widgets.widgets.explanation import ExplanationWidget
 from sparx_widgets.widgets.jobs import Job
 from sparx_widgets.widgets.qaf import QAFWidget, read_debate, read_sent
-from sparx_widgets.widgets.traits import checked_as, checks, synced
+from sparx_widgets.widgets.traits import Dict, List, checked_as, checks, synced
 
 _OF_THE_GRAPH = ("links", "step", "selected", "dialogue")
 
@@ -45,7 +48,8 @@ class _Clusters(traitlets.Any):
 class SparxWidget(ExplanationWidget[Explanation]):
     """Show why a model decided: its reasons, its rules, a graph of arguments and a story.
 
-    The graph is fitted when something first needs it, such as a click on its view.
+    A network on a table opens on its debate. For other input, and for a very large network, the
+    graph is fitted when something first needs it, such as a click on its view.
 
     Parameters
     ----------
@@ -75,7 +79,7 @@ class SparxWidget(ExplanationWidget[Explanation]):
     links : float
         The share of the weight, from 0 to 1, that the links on screen carry at least.
     view : {"reasons", "graph", "weights", "clouds"}
-        The picture. The paper's method, and a call that gives ``links``, open on the graph.
+        The picture. The graph is the debate.
     step : int
         The step of the story, from 0.
     selected : str or None
@@ -85,7 +89,7 @@ class SparxWidget(ExplanationWidget[Explanation]):
     panel : {"", "what_if", "changes"}
         Whether the what-if panel is open, and whether it suggests changes.
     edits : dict
-        New values for features of the case, by name.
+        New values for features of the case, by name. Each row keeps its own.
     locked : list of str
         The features that suggested changes must leave alone.
     goal : label, name, float or None
@@ -130,12 +134,12 @@ class SparxWidget(ExplanationWidget[Explanation]):
     row = synced()
     panel = synced(PANEL.default)
     goal = synced()
-    edits: Any = traitlets.Dict().tag(sync=True, to_json=lambda value, _: portable(value))
-    names: Any = traitlets.Dict().tag(sync=True)
-    locked: Any = traitlets.List().tag(sync=True)
+    edits: Any = Dict().tag(sync=True, to_json=lambda value, _: portable(value))
+    names: Any = Dict().tag(sync=True)
+    locked: Any = List().tag(sync=True)
     reference: Any = traitlets.Any()
     layer: Any = traitlets.Any()
-    rejected: Any = traitlets.List().tag(sync=True)
+    rejected: Any = List().tag(sync=True)
     corrected = synced(False)
     task = synced()
     _curve = synced()
@@ -144,9 +148,14 @@ class SparxWidget(ExplanationWidget[Explanation]):
     """The debate of the Weights view, if the reader has edited it."""
     _weights_place = synced()
     """The argument that is picked there, and how many updates are made."""
+    _fields: Any = traitlets.List(traitlets.Unicode()).tag(sync=True)
+    """The features for which the reader has asked for a field in the what-if panel."""
     _presenter: SparxPresenter
     _refused: Mapping[str, str] = {}
     """Why the browser's last edit of each of these features was undone."""
+
+    _on_trial = False
+    """Whether the widget opened on a debate whose graph may still turn out to be poor."""
 
     def __new__(cls, model: Any = None, *arguments: Any, **options: Any) -> Any:
         # A debate has no model behind it, and so has a widget of its own.
@@ -167,7 +176,23 @@ class SparxWidget(ExplanationWidget[Explanation]):
 
     @cached_property
     def _edited(self) -> EditedDebates:
-        return EditedDebates()
+        edited = EditedDebates()
+        if (saved := self._presenter.saved_debate) and (sheet := self._presenter.sheet):
+            edited.turn(sheet["own"], saved, None)
+        return edited
+
+    @cached_property
+    def _edits_by_row(self) -> dict[int | None, dict[str, Any]]:
+        return {}
+
+    def save(self, path: PathLike | IO[bytes]) -> None:
+        """Write the explanation on the screen, with any edited debate, as JSON for `load`."""
+        with self._as_itself():
+            self._finish()
+            presenter = self._explanation.presenter
+            record = replace(presenter.fitted, debate=self._debate) if presenter.fitted else None
+            content = to_bytes(record or presenter.record, presenter.say, presenter.sparsifier)
+        write_atomically(path, content)
 
     @property
     def qaf(self) -> QAF | None:
@@ -207,17 +232,16 @@ class SparxWidget(ExplanationWidget[Explanation]):
         return bool(self.view != "reasons" or sliders or opened or paper)
 
     def _first_picture(self, traits: Mapping[str, Any]) -> tuple[Presenter[Any], dict[str, Any]]:
-        """Open on the reasons alone, unless the call asks for the graph."""
+        """Paint the reasons before the graph is fitted, unless the call needs that at once."""
+        explanation = self._explanation
         plain = traits.get("view", "reasons") == "reasons" and not traits.keys() & _OF_THE_GRAPH
-        if (
-            not plain
-            or "view" not in traits.get("show", ["view"])
-            or self._explanation.method == "paper"
-        ):
-            return self._explanation.presenter, self._explanation.options
-        # A reader who waits gets the first reasons at once, and closer ones and the rules later.
+        if not plain or "view" not in traits.get("show", ["view"]) or explanation.method == "paper":
+            return explanation.presenter, explanation.options
+        pending = explanation.pending
+        self._on_trial = bool(pending and pending.expects_debate and "view" not in traits)
+        # A reader who waits gets the first reasons at once, and the rules and the graph later.
         if not jobs.reader_waits():
-            self._prepare(self._explanation, graph=False)
+            self._prepare(explanation, graph=self._on_trial)
         return self._picture(self._explanation)
 
     def _picture(self, explanation: Explanation) -> tuple[Presenter[Any], dict[str, Any]]:
@@ -231,6 +255,8 @@ class SparxWidget(ExplanationWidget[Explanation]):
         pending.all_stages()
 
     def _revised(self, asked: Mapping[str, Any]) -> Explanation:
+        if "row" in asked and "edits" not in asked and asked.get("scope") != "global":
+            asked = {**asked, "edits": self._edits_by_row.get(asked["row"], {})}
         pending = self._explanation.pending
         return pending.instead(**asked) if pending else super()._revised(asked)
 
@@ -277,6 +303,7 @@ class SparxWidget(ExplanationWidget[Explanation]):
         """A graph that was called off leaves the reader with the reasons."""
         with self.hold_sync():
             if self._awaits_graph:
+                self._on_trial = False
                 self.step, self.view, self.dialogue = 0, "reasons", []
             super()._give_up(error)
 
@@ -289,29 +316,40 @@ class SparxWidget(ExplanationWidget[Explanation]):
         edits, self._refused = changes.get("edits"), {}
         if not isinstance(edits, dict) or self.explanation.scope != "local":
             return super()._take_changes(changes)
-        refused = {}
-        for name in (name for name in edits if (name, edits[name]) not in self.edits.items()):
-            try:
-                self.explanation.with_options(edits={name: edits[name]})
-            except SparxError as error:
-                refused[name] = str(error)
-        self._refused = refused
-        kept = {name: value for name, value in edits.items() if name not in refused}
-        kept |= {name: self.edits[name] for name in refused if name in self.edits}
+        # Trying each edit alone takes time, which a drag has none of.
+        if not self._refusal(edits):
+            return super()._take_changes(changes)
+        new = (name for name in edits if (name, edits[name]) not in self.edits.items())
+        self._refused = {name: why for name in new if (why := self._refusal({name: edits[name]}))}
+        kept = {name: value for name, value in edits.items() if name not in self._refused}
+        kept |= {name: self.edits[name] for name in self._refused if name in self.edits}
         super()._take_changes(changes | {"edits": kept})
         with self.hold_sync():
             self._refresh_editor()
-            self.error = " ".join(refused.values()) or self.error
-        if refused:
-            self.send_state("edits")
+            self.error = " ".join(self._refused.values()) or self.error
+        self.send_state("edits")
+
+    def _refusal(self, edits: Mapping[str, Any]) -> str:
+        """Return why the case cannot have these edits, if it cannot."""
+        try:
+            self.explanation.with_options(edits=edits)
+        except SparxError as error:
+            return str(error)
+        return ""
 
     def _publish(self, before: Mapping[str, Any]) -> None:
         with self.hold_sync():
             if before.get("task") != self._answered["task"]:
                 # A class is no goal for a raw output, nor the other way round.
                 self.goal = None
+            if self._answered["scope"] == "local":
+                self._edits_by_row[self._answered["row"]] = self._answered["edits"]
             left = self._payload.get("sheet", {}).get("own")
             super()._publish(before)
+            if self._on_trial and self._presenter.fitted:
+                self._on_trial, self._opens_on = False, self._presenter.first_view(None)
+                if self.view == "graph" and self._state.at_start:
+                    self._turn_to(self._opens_on)
             self._debate = self._edited.turn(
                 left, self._debate, self._payload.get("sheet", {}).get("own")
             )
@@ -327,9 +365,11 @@ class SparxWidget(ExplanationWidget[Explanation]):
         finally:
             self._curve = self._presenter.curve()
 
-    @traitlets.observe("panel", "locked", "goal")
+    @traitlets.observe("panel", "locked", "goal", "_fields")
     def _refresh_editor(self, change: Any = None) -> None:
-        self._editor = self._presenter.editor(self.panel, self.locked, self.goal, self._refused)
+        self._editor = self._presenter.editor(
+            PanelState(self.panel, self.locked, self.goal, self._fields, self._refused)
+        )
 
     _check_scope = checked_as("scope", SCOPE)
     _check_task = checked_as("task", TASK)
@@ -374,7 +414,7 @@ class SparxWidget(ExplanationWidget[Explanation]):
 
     @checks("edits")
     def _check_edits(self, edits: Any) -> dict[str, Any]:
-        if edits and not self._showing and self.explanation.scope == "local":
+        if edits and not (self._showing or self._inside) and self.explanation.scope == "local":
             self.explanation.with_options(edits=edits)
         return {name: plain(value) for name, value in edits.items()}
 

@@ -30,7 +30,7 @@ def still_of_screen(
 ) -> StillContents:
     """Return the still of an explanation. It always says which case it shows."""
     narrative, picture, words = presenter.narrative, None, [presenter.subject]
-    if drawn and state.picture in narrative.views:
+    if drawn:
         from sparx_widgets.figures.views import still_picture
 
         picture = still_picture(presenter, state)

@@ -1,12 +1,12 @@
 """How the widgets declare their traits, and check new values."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NoReturn
 
 import traitlets
 
 from sparx_widgets.arrays import plain
-from sparx_widgets.errors import OptionError, SparxError
+from sparx_widgets.errors import OptionError, SparxError, quoted
 from sparx_widgets.options import Option
 
 
@@ -18,6 +18,21 @@ class Checked(traitlets.Any):
     """A trait whose validator also sees None, which traitlets would otherwise let through."""
 
     allow_none = False
+
+
+class _Briefly(traitlets.TraitType[Any, Any]):
+    """traitlets would print a value of the wrong type in full, even a whole table."""
+
+    def error(self, obj: Any, value: Any, *_: Any, **__: Any) -> NoReturn:
+        raise RefusedError(f"{self.name} must be {self.info()}, not {quoted(value)}.")
+
+
+class Dict(_Briefly, traitlets.Dict):
+    """A trait that holds a dict."""
+
+
+class List(_Briefly, traitlets.List):
+    """A trait that holds a list."""
 
 
 def checks(name: str) -> Callable[[Callable[[Any, Any], Any]], Any]:

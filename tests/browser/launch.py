@@ -23,6 +23,8 @@ def chromium():
 @contextmanager
 def watched_page(browser, width=940, height=900, **options):
     """Yield a page whose `errors` and `blocked` list what went wrong and what tried to leave."""
+    # Cards that glide would be measured on their way.
+    options = {"reduced_motion": "reduce"} | options
     context = browser.new_context(viewport={"width": width, "height": height}, **options)
     page = context.new_page()
     page.errors, page.blocked = [], []

@@ -1,10 +1,11 @@
 """Following a rule into the graph, and rejecting it, with the mouse."""
 
 from playwright.sync_api import expect
+from sklearn.ensemble import RandomForestClassifier
 
 from sparx_widgets import SparxWidget
 from tests.browser.bridge import settle, show
-from tests.builders import loans
+from tests.builders import iris, loans
 from tests.test_graph import overall
 from tests.test_repair import biased
 
@@ -15,7 +16,7 @@ def click(page, name):
 
 
 def test_a_rule_lights_its_arguments_and_all_layers_are_one_click_away(page):
-    widget = SparxWidget(overall())
+    widget = SparxWidget(overall(), view="reasons")
     root, carriers = show(page, widget), overall().members("R1")["arguments"]
     root.locator("[data-key=R1]").click()
     click(page, "Graph")
@@ -31,10 +32,14 @@ def test_a_rule_lights_its_arguments_and_all_layers_are_one_click_away(page):
     root.get_by_label("Arguments per layer").fill("2")
     expect(root.locator("[data-kind=argument]")).to_have_count(2)
     assert widget.clusters == [2, 0]
+    click(page, "All layers")
+    expect(root.locator("[data-key=B1]")).to_be_visible()
+    click(page, "One layer")
+    expect(root.locator("[data-kind=argument]")).to_have_count(2)
 
 
 def test_a_rule_and_a_feature_are_rejected_and_undone(page):
-    widget = SparxWidget(biased())
+    widget = SparxWidget(biased(), view="reasons")
     root, title = show(page, widget), page.locator(".sparx-repair strong")
     root.locator("[data-key=R1]").click()
     click(page, "Reject")
@@ -64,3 +69,17 @@ def test_a_rule_has_no_name_field_and_is_rejected_from_the_argument_that_carries
     root.locator("[data-kind=argument]").filter(has_text="carries R1").first.click()
     click(page, "Reject R1")
     expect(root.locator("code")).to_contain_text(".reject('R1')")
+
+
+def test_reject_says_why_it_is_off(page):
+    _, X, y = iris()
+    widget = SparxWidget(RandomForestClassifier(5, random_state=0).fit(X, y), X.iloc[0], X)
+    root = show(page, widget)
+    root.locator("[data-kind=feature]").first.click()
+    expect(root.get_by_role("button", name="Why?")).to_be_visible()
+    expect(root.get_by_role("button", name="What speaks against it?")).to_have_count(0)
+    expect(reject := root.get_by_role("button", name="Reject")).to_be_disabled()
+    reject.press("Enter")
+    expect(root.locator(".sparx-why-off")).to_contain_text("needs a network's neurons")
+    settle(page)
+    assert widget.rejected == []

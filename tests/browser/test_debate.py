@@ -1,10 +1,12 @@
 """Editing a debate in the browser, whose numbers must be Python's."""
 
+import io
+
 import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from sparx_widgets import QAF, QAFWidget, SparxWidget, explain
+from sparx_widgets import QAF, QAFWidget, SparxWidget, explain, load
 from sparx_widgets.narration.numbers import amount
 from sparx_widgets.neurons.activations import FAMILIES
 from tests.browser.bridge import settle, show
@@ -156,3 +158,51 @@ def test_the_pick_and_the_update_in_weights_reach_figures_and_pages(page, tmp_pa
     page.goto((tmp_path / "page.html").as_uri())
     expect(page.locator(".sparx-node.sparx-picked")).to_have_attribute("data-key", "A")
     assert strengths(page) == pytest.approx(on_screen)
+
+
+WEIGHTS = """(all) => all.filter((label) => {
+  const { left, right, top, bottom } = label.getBoundingClientRect();
+  const points = [left + 2, right - 2].flatMap((x) => [top + 2, bottom - 2].map((y) => [x, y]));
+  return points.some(([x, y]) => !label.contains(document.elementFromPoint(x, y)));
+}).map((label) => label.dataset.key)"""
+
+
+@pytest.mark.parametrize("picked", [None, "A", "petal width (cm)"])
+def test_no_weight_lies_under_another(page, picked):
+    page.set_viewport_size({"width": 940, "height": 1400})
+    model, rows, _ = iris()
+    show(page, QAFWidget(explain(model, rows.iloc[60], rows, clusters=3).qaf, selected=picked))
+    assert page.locator(".sparx-weight").count() >= 9
+    assert page.locator(".sparx-weight").evaluate_all(WEIGHTS) == []
+
+
+def test_a_changed_input_is_marked_and_undo_and_the_file_keep_it(page):
+    model, rows, _ = iris()
+    widget = SparxWidget(model, rows.iloc[60], rows, clusters=3, samples=150, view="weights")
+    root, status = show(page, widget), page.locator(".sparx-debate > [role=status]")
+    expect(status).to_contain_text("own debate")
+    card(page, "petal width (cm)").click()
+    enter(page, "Strength", "2")
+    expect(status).to_contain_text("no longer the model’s case")
+    expect(root.locator(".sparx-trust")).to_be_hidden()
+    widget.save(file := io.BytesIO())
+    reopened = SparxWidget(load(io.BytesIO(file.getvalue())), view="weights")
+    assert reopened.qaf.evaluate() == pytest.approx(strengths(page))
+    click(page, "Graph")
+    click(page, "Weights")
+    card(page, "A").press("Control+z")
+    expect(status).to_contain_text("own debate")
+    widget.edits = {"petal width (cm)": 0.3}
+    settle(page)
+    expect(status).to_contain_text("With petal width (cm) = 0.3")
+
+
+def test_a_function_is_chosen_for_one_argument_and_then_for_all(page):
+    widget = QAFWidget(picnic(), X, selected="picnic")
+    show(page, widget)
+    scores = [each.base_score for each in widget.qaf.arguments if each.layer]
+    page.get_by_label("Function").select_option("tanh")
+    click(page, "Use it for all")
+    assert strengths(page) == pytest.approx(widget.strengths)
+    assert widget.strengths != pytest.approx(picnic().evaluate(X))
+    assert [a.base_score for a in widget.qaf.arguments if a.layer] == pytest.approx(scores)

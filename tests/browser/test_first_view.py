@@ -56,7 +56,7 @@ def test_long_names_and_three_layers_stay_whole_and_legible(page, explanations, 
 def test_the_keyboard_reaches_reasons_and_rules(page):
     model, X, y = loans()
     woman = X[(X.age > 65) & (X.sex == "female")].iloc[0]
-    widget = SparxWidget(model, woman, X, labels=y, clusters=3, samples=300)
+    widget = SparxWidget(model, woman, X, labels=y, clusters=3, samples=300, view="reasons")
     root, top = show(page, widget), widget.explanation.reasons().index[0]
     root.get_by_label("About which outcome").focus()
     page.keyboard.press("Tab")

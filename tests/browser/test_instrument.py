@@ -81,7 +81,7 @@ def test_what_if_with_locks_suggestions_and_other_rows(page, case):
     root = show(page, widget)
     model, X, _ = compas()
     press(root, "What if…")
-    root.locator("[data-key='field priors']").select_option("0")
+    press(root.locator("[data-key='field priors']"), "0")
     real = model.predict_proba(X[3:4].assign(priors="0"))[0, 1]
     expect(root.locator(".sparx-verdict")).to_contain_text(f"“reoffends” gets {real:.0%}")
     effect = case.with_options(edits={"priors": "0"}).to_frame("arguments").effect["A"]
@@ -98,6 +98,7 @@ def test_what_if_with_locks_suggestions_and_other_rows(page, case):
     press(root, "Next row")
     expect(root.get_by_text("This is row 0 of the data.")).to_be_visible()
     press(root, "Back to x")
+    press(root, "Undo edits")
     expect(root.locator(".sparx-verdict")).to_contain_text(case.presenter.narrative.graph.headline)
 
 
@@ -117,7 +118,7 @@ def test_a_number_is_edited_in_its_own_units_and_a_bad_one_refused(page):
 
 
 def test_a_lecturer_chooses_the_parts(page, case):
-    widget = SparxWidget(case, show=["story"], templates={"ui.next": "Weiter"})
+    widget = SparxWidget(case, view="reasons", show=["story"], templates={"ui.next": "Weiter"})
     root = show(page, widget)
     expect(root.locator("button:visible, input:visible, select:visible")).to_have_text(
         ["Back", "Weiter"]
@@ -143,9 +144,11 @@ def test_zoom_and_pan_leave_the_wheel_to_the_page(page, case):
     expect(canvas).to_have_class("sparx-canvas sparx-zoomed")
     zoomed = view()
     assert zoomed[2] < whole[2] and page.evaluate("scrollY") == 0
-    page.locator("[data-key=B]").hover()
+    box = canvas.bounding_box()
+    x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+    page.mouse.move(x, y)
     page.mouse.down()
-    page.mouse.move(300, 250, steps=3)
+    page.mouse.move(x - 60, y, steps=3)
     page.mouse.up()
     settle(page)
     assert view()[0] > zoomed[0] and widget.selected is None
@@ -186,7 +189,7 @@ def test_axe_finds_nothing_serious(page, case, theme):
     widgets = [
         SparxWidget(loans()[0], data=loans()[1], labels=loans()[2], selected="R1", clusters=2),
         SparxWidget(case, selected="feature-1"),
-        SparxWidget(case, step=5, view="graph"),
+        SparxWidget(case, step=2, view="graph"),
         SparxWidget(case, view="clouds", dialogue=[["members", "A"]]),
         SparxWidget(case, panel="changes", edits={"priors": "0"}, dialogue=[["silence", "A"]]),
         SparxWidget(case, clusters=1),
@@ -202,6 +205,7 @@ def test_the_saved_page_works_offline_and_says_what_needs_python(page, case, tmp
     root = page.locator(".sparx")
     press(root, "Next")
     told(root).to_have_text(case.story[1].text)
+    press(root, "Reasons")
     root.locator("[data-key=feature-1]").click()
     expect(root.locator(".sparx-facts")).to_contain_text("if only age changes")
     press(root, "Graph")
@@ -209,7 +213,7 @@ def test_the_saved_page_works_offline_and_says_what_needs_python(page, case, tmp
     press(root, "Silence it")
     told(root).to_have_text(case.silence("B")["text"])
     root.get_by_label("Links shown").press("End")
-    expect(root.get_by_text("All links are shown.")).to_be_visible()
+    expect(root.get_by_text("hidden")).to_have_count(0)
     press(root, "Clouds")
     expect(root.locator(".sparx-word").first).to_be_visible()
     for name in ("Arguments per layer", "About which outcome"):

@@ -36,7 +36,7 @@ def test_each_control_reaches_python(page, widget):
     root = show(page, widget)
     before = root.locator(".sparx-link").count()
     root.get_by_label("Links shown").press("End")
-    expect(root.get_by_text("All links are shown.")).to_be_visible()
+    expect(root.get_by_text("hidden")).to_have_count(0)
     assert (
         root.locator(".sparx-link").count()
         == len(payload(widget)["views"]["graph"]["links"])
@@ -53,18 +53,18 @@ def test_each_control_reaches_python(page, widget):
     assert (widget.links, widget.clusters, widget.scope, widget.view) == (1, 4, "global", "clouds")
     expect(root.locator(".sparx-verdict")).to_contain_text(f"“{target}”, across all cases")
     expect(root.locator("[data-kind=argument]")).to_have_count(4)
-    assert root.locator(".sparx-nested .sparx-word").count() > 0
+    assert root.locator(".sparx-word").count() > 4
 
 
 def test_the_story_and_the_graph_point_at_each_other(page, widget):
     root = show(page, widget)
-    for name in ["Next"] * 5:
+    for name in ["Next"] * 2:
         root.get_by_role("button", name=name, exact=True).click()
-    step = widget.explanation.story[5]
+    step = widget.explanation.story[2]
     expect(root.locator(".sparx-told p")).to_have_text(step.text)
     lit = root.locator(".sparx-node:not(.sparx-dim)").evaluate_all("n => n.map(e => e.dataset.key)")
     assert set(lit) == set(step.nodes) and root.locator(".sparx-node.sparx-dim").count() > 0
-    first = widget.explanation.story[4]
+    first = widget.explanation.story[1]
     root.get_by_role("button", name=f"Argument {first.about}:").press("Enter")
     expect(root.locator(".sparx-title")).to_have_text(first.title)
     root.locator("[data-key=others-0]").click()
@@ -132,6 +132,9 @@ def test_the_size_control_draws_the_tradeoff(page, widget):
     points = show(page, widget, curve=True).locator(".sparx-curve circle")
     expect(points).to_have_count(8)
     agreement = widget.explanation.tradeoff()["agreement"]
-    assert points.all_text_contents()[2] == f"With 3 a layer: {agreement[3]:.0%} agreement"
+    assert (
+        points.all_text_contents()[2]
+        == f"With 3 a layer: {int(100 * agreement[3] + 1e-9)}% agreement"
+    )
     heights = points.evaluate_all("dots => dots.map((dot) => -dot.cy.baseVal.value)")
     assert heights.index(min(heights)) == agreement.argmin()

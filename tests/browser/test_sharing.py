@@ -82,6 +82,25 @@ def test_downloads_and_the_saved_notebook_have_the_last_state(lab, page):
     page.errors[:] = [error for error in page.errors if "widget model not found" not in error]
 
 
+def test_a_debate_has_downloads_and_tells_of_a_dead_kernel(lab, page):
+    code = (
+        "from sparx_widgets import QAF, QAFWidget\nQAFWidget(QAF.from_relations({('a', 'b'): 2}))"
+    )
+    lab.write("debate.ipynb", code)
+    lab.open(page, "debate.ipynb")
+    command(page, "notebook:run-all-cells")
+    page.locator("[data-key='a → b']").press("ArrowUp")
+    with page.expect_download() as download:
+        press(page, "Page")
+    assert b'"weight": 2.1' in download.value.path().read_bytes()
+    page.locator("[data-key='a → b']").press("Control+z")
+    expect(page.locator("[data-key='a → b']")).to_have_text("+2.00")
+    page.evaluate("() => window.jupyterapp.shell.currentWidget.sessionContext.shutdown()")
+    expect(page.get_by_role("alert").filter(has_text="The kernel has stopped")).to_be_visible()
+    # A message may be on its way while the kernel stops.
+    page.errors[:] = [error for error in page.errors if "Cannot send" not in error]
+
+
 def test_interact_outputs_tabs_and_a_restart(lab, page):
     page.set_viewport_size({"width": 1200, "height": 2000})
     lab.write("boxes.ipynb", SETUP + "del widget", BOXES)
@@ -104,7 +123,7 @@ def test_interact_outputs_tabs_and_a_restart(lab, page):
 def test_a_saved_page_opens_as_the_screen_was_and_prints_every_step(page, case, tmp_path):
     german = {"language": "de", "ui.what_if": "Gedankenexperimente"}
     widget = SparxWidget(
-        case, links=1, selected=case.story[4].about, show=["story", "links"], templates=german
+        case, links=1, selected=case.story[1].about, show=["story", "links"], templates=german
     )
     widget.save_html(tmp_path / "a.html")
     before = show(page, widget).inner_text()

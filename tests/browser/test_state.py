@@ -83,7 +83,7 @@ def slowly(self, sizes):
     assert threads[-1] is threading.current_thread(), "another thread began a fit meanwhile"
     return fit(self, sizes)
 Sparsifier._fit = slowly
-widget = SparxWidget(explainer, X.iloc[70], samples=100)
+widget = SparxWidget(explainer, X.iloc[70], samples=100, view="reasons")
 # Newer kernels hand a widget's messages back to the cell's thread. Those of 7.0 do not.
 widget.comm._reply_subshell_for = None
 widget
@@ -98,7 +98,7 @@ widget
     # The last cell runs on while the reader opens the graph.
     page.evaluate("() => void window.jupyterapp.commands.execute('notebook:run-all-below')")
     page.get_by_role("button", name="Graph", exact=True).click()
-    expect(page.locator(".sparx-title")).to_have_text("Argument A")
+    expect(page.locator("[data-key=A]")).to_have_attribute("aria-pressed", "true")
     asked = "[size >= 2, threads[0] is not threading.main_thread(), widget.error]"
     assert ask_kernel(page, asked) == [True, True, ""]
 

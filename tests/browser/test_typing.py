@@ -39,7 +39,7 @@ def widget():
         {
             "income": rng.lognormal(10.7, 0.3, 200).round(2),
             "born": rng.integers(1950, 2000, 200),
-            "town": rng.choice(["Lima", "Oslo", "Pune"], 200),
+            "town": rng.choice(["Bern", "Cork", "Graz", "Kobe", "Lima", "Oslo", "Pune"], 200),
         }
     )
     steps = make_column_transformer((OneHotEncoder(), ["town"]), remainder=StandardScaler())
@@ -61,12 +61,12 @@ def test_one_field_after_another_gives_exactly_those_values(page, widget, reply_
     show(page, widget)
     page.evaluate(HOLD)
     field(page, "income").select_text()
-    type_in(page, "60000\t" + "1990"[:reply_after])
+    type_in(page, "60000\t\t" + "1990"[:reply_after])
     expect(field(page, "income")).to_have_value("60000")
     page.evaluate("() => window.release()")
     settle(page)
     expect(page.get_by_role("button", name="Undo edits")).to_be_visible()
-    type_in(page, "1990"[reply_after:] + "\t")
+    type_in(page, "1990"[reply_after:] + "\t\t")
     settle(page)
     assert widget.edits == widget.explanation.options["edits"] == {"income": 60000, "born": 1990}
     expect(field(page, "born")).to_have_value("1990")
@@ -117,7 +117,7 @@ def test_typing_ahead_of_a_slow_kernel_in_jupyterlab(lab, page):
     lab.open(page, "slow.ipynb")
     command(page, "notebook:run-all-cells")
     field(page, "income").select_text()
-    type_in(page, "60000\t1990\t-2.")
+    type_in(page, "60000\t\t1990\t\t-2.")
     (lab.root / "go").touch()
     expect(page.locator(".sparx-field[data-edited]")).to_have_count(2)
     type_in(page, "5\n")

@@ -131,7 +131,7 @@ def two_classes(p):
 def test_heads(outputs, head, options, to_outputs, note):
     model = headed(outputs, *head)
     explanation = shown(model, X[0], X, to_outputs(model(T)[0]).detach(), **options)
-    notes = explanation.presenter.narrative.views["reasons"].notes
+    notes = explanation.presenter.record.notes
     assert (note in notes[0] and "task=" in notes[0]) if note else notes == ()
 
 
@@ -289,5 +289,5 @@ def test_skorch_in_a_pipeline(kind, module, options, y):
     model = make_pipeline(StandardScaler(), FunctionTransformer(np.float32), net).fit(X, y)
     expected = model.predict_proba(X[:1])
     net.module_.train()
-    assert shown(model, X[0], X, expected).presenter.narrative.views["reasons"].notes == ()
+    assert shown(model, X[0], X, expected).presenter.record.notes == ()
     assert net.module_.training

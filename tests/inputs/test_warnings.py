@@ -66,7 +66,9 @@ def test_an_outlier_stays_in_the_data_and_is_named(kind):
     got = explain(model, X.iloc[0], spoiled, clusters=3)
     true = model.predict_proba(spoiled)[:, 1] if kind == "classifier" else model.predict(spoiled)
     assert got.typical == pytest.approx(true.mean())
-    assert [text[:38] for text in got.warnings] == ["In row 5 of the data, a is far beyond "]
+    assert [text.split(" is far beyond")[0] for text in got.warnings] == [
+        "In the row of the data at position 5, counting from 0, a"
+    ]
     assert got._record.schema.features[0].spread == pytest.approx(X.a.drop(5).std(ddof=0))
 
 

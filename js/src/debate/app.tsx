@@ -1,15 +1,18 @@
 /** The whole of a `QAFWidget`: the editor, with its title and its traits. */
 
 import { useRef } from "preact/hooks";
-import { useOwnKeys, useStill, useWidth } from "../hooks";
+import { useOldStill, useOwnKeys, useStill, useWidth } from "../hooks";
 import type { PlainDebate, Sheet } from "../protocol";
-import { DebateEditor } from "./editor";
+import { Downloads } from "../views/downloads";
+import { DebateEditor, type History } from "./editor";
+import { wording } from "./words";
 
 interface Props {
   traits: {
     _debate: PlainDebate;
     _sheet: Sheet;
     _marker: string;
+    _still_version: number;
     selected: string | null;
     step: number | null;
     title: string;
@@ -17,20 +20,28 @@ interface Props {
   };
   change: (traits: Record<string, unknown>) => void;
   send: (message: string) => void;
+  dead: boolean;
 }
 
-export function DebateApp({ traits, change, send }: Props) {
+export function DebateApp({ traits, change, send, dead }: Props) {
   const { _debate, _sheet, selected, step, title, error } = traits;
   const root = useRef<HTMLDivElement>(null);
   useOwnKeys(root);
-  const { hiding } = useStill(traits._marker, send, [_debate, selected, step]);
+  const { still, hiding } = useStill(traits._marker, !dead && send, [_debate, selected, step]);
+  const oldStill = useOldStill(still, traits._still_version, false) && !dead;
+  const histories = useRef(new Map<string, History>()).current;
+  const say = wording(_sheet.words);
   return (
     <div ref={root} class="sparx" lang={_sheet.words.language}>
       {title && <div class="sparx-heading">{title}</div>}
-      <div role="alert">{error && <div class="sparx-error">{error}</div>}</div>
+      <div role="alert">
+        {dead && <div class="sparx-error">{say("dead")}</div>}
+        {error && <div class="sparx-error">{error}</div>}
+      </div>
       <DebateEditor
         debate={_debate}
         sheet={_sheet}
+        histories={histories}
         width={useWidth(root)}
         picked={selected}
         update={step}
@@ -39,6 +50,13 @@ export function DebateApp({ traits, change, send }: Props) {
           change(Object.fromEntries(changes.filter(([, value]) => value !== undefined)));
         }}
       />
+      {oldStill && <div class="sparx-warning">{say("ui.old_still")}</div>}
+      {/* A saved page has no marker, and no Python to make a download. */}
+      {traits._marker && !dead && (
+        <div class="sparx-ask">
+          <Downloads label={(key) => say(`ui.${key}`)} download={send} />
+        </div>
+      )}
       <style>{hiding}</style>
     </div>
   );

@@ -9,6 +9,7 @@ import { LinkPath, type Path } from "../views/links";
 import { side, text } from "../views/shapes";
 import type { Editing } from "./editor";
 import { type Edited, joins } from "./edits";
+import { keyOf, placeLabels } from "./labels";
 import type { Placed } from "./semantics";
 import { amount, signed } from "./words";
 
@@ -64,6 +65,7 @@ export function Canvas({
     Math.max(room, least),
     say("strength"),
   );
+  const choices = useRef(new Map<string, number>()).current;
   const drag = useRef<{ x: number; value: number; moved: boolean } | null>(null);
 
   /** What makes an element a slider. A pixel, and a key, move its value by one `step`. */
@@ -150,31 +152,27 @@ export function Canvas({
     );
   }
 
+  const depthOf = (id: string) => all.find((each) => each.id === id)?.depth;
+  const counts = new Map<number | undefined, number>();
+  for (const { source } of debate.relations) {
+    counts.set(depthOf(source), (counts.get(depthOf(source)) ?? 0) + 1);
+  }
+  const few = ({ link }: Path) => (counts.get(depthOf(link.source)) ?? 0) <= FEW_LINKS;
   /** Weights are written where they have room: in a layer of few links, or around what is picked. */
-  function weight({ link, at }: Path) {
+  const written = (path: Path) =>
+    few(path) || touches(path.link) || path.link.target === relation?.target;
+  /** Links that meet at one node are furthest apart at their other ends. */
+  const wanted = (path: Path) => (few(path) ? 0.5 : path.link.source === picked ? 1 : 0);
+
+  function weight([path, [x, y]]: [Path, [number, number]]) {
+    const { link } = path;
     const own = debate.relations.find((each) => joins(each, link));
-    const depth = (id: string) => all.find((each) => each.id === id)?.depth;
     const marked = changed.some((each) => joins(each, link));
-    const few = (counts.get(depth(link.source)) ?? 0) <= FEW_LINKS;
-    const near =
-      link.source === picked ||
-      link.target === picked ||
-      (relation && link.target === relation.target);
-    if (!own || !at || !(few || near)) return null;
+    if (!own) return null;
     const room = widthOf(link.label ?? "", WEIGHT) + 8;
-    let [x, y] = at(few ? 0.36 : link.source === picked ? 0.82 : 0.18);
-    const size = (id: string) => all.filter((each) => each.depth === depth(id)).length;
-    const card = boxes.find(({ node }) => node?.id === link.target);
-    // Links that fan out are furthest apart at their ends, so their weights are stacked there.
-    if (few && card && size(link.target) >= size(link.source)) {
-      const ends = paths.flatMap((each) => (each.link.target === link.target ? [each] : []));
-      const above = ends.filter((each) => (each.at?.(0.99)[1] ?? 0) < at(0.99)[1]).length;
-      x = card.x - room / 2 - 4;
-      y = card.y + card.height / 2 + 17 * (above - (ends.length - 1) / 2);
-    }
     return (
       <g
-        key={JSON.stringify([link.source, link.target])}
+        key={keyOf(path)}
         class={`sparx-weight${marked ? " sparx-changed" : ""}${relation && touches(link) ? " sparx-picked" : ""}`}
         data-key={`${link.source} → ${link.target}`}
         {...slider(
@@ -193,13 +191,6 @@ export function Canvas({
       </g>
     );
   }
-  const counts = new Map<number | undefined, number>();
-  for (const { depth, id } of all) {
-    counts.set(
-      depth,
-      (counts.get(depth) ?? 0) + debate.relations.filter(({ source }) => source === id).length,
-    );
-  }
 
   return (
     <div class={`sparx-picture${width > room + 1 ? " sparx-scrolls" : ""}`}>
@@ -216,7 +207,9 @@ export function Canvas({
           <LinkPath {...path} dim={focused && !touches(path.link) && paths.length > FEW_LINKS} />
         ))}
         {boxes.map(drawn)}
-        {paths.map(weight)}
+        {[...placeLabels(paths.filter(written), wanted, choices)]
+          .sort(([a], [b]) => keyOf(a).localeCompare(keyOf(b)))
+          .map(weight)}
       </svg>
     </div>
   );

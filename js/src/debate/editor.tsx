@@ -1,6 +1,7 @@
 /** A debate to edit and step through. It computes all that it shows, so it needs no kernel. */
 
-import { useMemo, useRef, useState } from "preact/hooks";
+import type { ComponentChildren } from "preact";
+import { useMemo, useState } from "preact/hooks";
 import type { PlainDebate, PlainRelation, Sheet, WeightsPlace } from "../protocol";
 import { leastWidth } from "../views/columns";
 import { Canvas, columnsOf } from "./canvas";
@@ -29,7 +30,18 @@ export interface Editing extends WeightsPlace {
   say: Say;
 }
 
+/** What Undo goes back through. */
+export interface History {
+  first: PlainDebate;
+  now: PlainDebate;
+  past: PlainDebate[];
+  seen: WeakSet<PlainDebate>;
+}
+
 interface Props extends WeightsPlace {
+  /** The history of each model's debate. It outlasts the editor, which a look at a view closes. */
+  histories: Map<string, History>;
+  children?: ComponentChildren;
   debate: PlainDebate;
   sheet: Sheet;
   width: number;
@@ -40,22 +52,36 @@ const [PANEL, NARROW] = [244, 720];
 /** All that decides the strengths, apart from the inputs: a model can be asked about any. */
 const essence = (debate: PlainDebate) =>
   JSON.stringify([
-    debate.arguments.map(({ id, bias }) => [id, bias]),
+    debate.arguments.map(({ id, bias, influence }) => [id, bias, influence]),
     debate.relations.map(({ source, target, weight }) => [source, target, weight]),
   ]);
 const whole = (debate: PlainDebate) => essence(debate) + debate.arguments.map(({ value }) => value);
 
-export function DebateEditor({ debate, sheet, width, picked, update, change }: Props) {
+export const isForeign = ({ own }: Sheet, debate: PlainDebate | null) =>
+  !!own && !!debate && whole(own) !== whole(debate);
+
+/** Whose debate this is. The line is always there, so that the picture does not move under it. */
+function Status({ sheet, debate, say }: { sheet: Sheet; debate: PlainDebate; say: Say }) {
+  if (!sheet.own) return null;
+  const foreign = isForeign(sheet, debate);
+  const changed = essence(sheet.own) === essence(debate) ? "changed.inputs" : "changed";
+  return (
+    <div class={foreign || sheet.edit ? "sparx-warning" : "sparx-status sparx-muted"} role="status">
+      {foreign ? say(changed) : sheet.edit || say("own")}
+    </div>
+  );
+}
+
+export function DebateEditor(props: Props) {
+  const { debate, sheet, width, picked, update, change, histories, children } = props;
   const say = useMemo(() => wording(sheet.words), [sheet]);
   const [error, setError] = useState("");
   const [ends, setEnds] = useState<Ends>();
   // A change from Python can be undone like one of the reader's.
-  const history = useRef({
-    first: sheet.own ?? debate,
-    now: debate,
-    past: [] as PlainDebate[],
-    seen: new WeakSet<PlainDebate>(),
-  }).current;
+  const key = sheet.own ? whole(sheet.own) : "";
+  const first = sheet.own ?? debate;
+  const history = histories.get(key) ?? { first, now: first, past: [], seen: new WeakSet() };
+  histories.set(key, history);
   // A debate of the reader's own may arrive late, and is then no new change.
   if (!history.seen.has(debate)) {
     if (whole(history.now) !== whole(debate)) history.past.push(history.now);
@@ -106,14 +132,25 @@ export function DebateEditor({ debate, sheet, width, picked, update, change }: P
 
   const columns = columnsOf(editing);
   // Each gap between columns must also hold a weight.
-  const least = leastWidth(columns, "graph") + 30 * (columns.layers.length - 1);
+  const least = leastWidth(columns, "graph") + 44 * (columns.layers.length - 1);
   const beside = width >= NARROW && width - PANEL - 24 >= least;
-  const foreign = sheet.own && essence(sheet.own) !== essence(debate);
   const undo = history.past.length ? () => show(history.past.pop() ?? debate) : undefined;
   const reset =
     whole(debate) === whole(history.first) ? undefined : () => void editing.apply(history.first);
+  function onKeyDown(event: KeyboardEvent): void {
+    const typing = event.target instanceof HTMLInputElement;
+    if (event.key !== "z" || !(event.ctrlKey || event.metaKey) || typing) return;
+    event.preventDefault();
+    undo?.();
+  }
   return (
-    <div class={`sparx-debate${beside ? "" : " sparx-stacked"}`}>
+    // biome-ignore lint/a11y/noStaticElementInteractions: the shortcut is for all controls inside
+    <div
+      class={`sparx-debate${beside ? "" : " sparx-stacked"}`}
+      onKeyDown={onKeyDown}
+      tabIndex={-1}
+    >
+      <Status {...{ sheet, debate, say }} />
       <Toolbar {...{ editing, undo, reset }} />
       <div class="sparx-body">
         <div class="sparx-stage">
@@ -123,14 +160,12 @@ export function DebateEditor({ debate, sheet, width, picked, update, change }: P
           <div class="sparx-footer sparx-muted">
             {[say("key"), say("how"), sheet.note].join(" ")}
           </div>
+          {children}
         </div>
         <Panel editing={editing} />
       </div>
-      {/* These come below, so that the picture never moves under the pointer. */}
-      <div role="alert">
-        {foreign && <div class="sparx-warning">{say("changed")}</div>}
-        {error && <div class="sparx-error">{error}</div>}
-      </div>
+      {/* This comes below, so that the picture never moves under the pointer. */}
+      <div role="alert">{error && <div class="sparx-error">{error}</div>}</div>
     </div>
   );
 }

@@ -1,6 +1,7 @@
 /** Each way to change a debate. An edit returns the new debate, or else why it is refused. */
 
 import type { PlainArgument, PlainDebate, PlainRelation, Sheet } from "../protocol";
+import { CHOICES, OF_CLASSES } from "./influences";
 import { biasFor, chain, contest, type Numbers, type Placed } from "./semantics";
 import { amount, type Say } from "./words";
 
@@ -49,6 +50,17 @@ export function editsOf(
           ? outside(own, score)
           : { ...debate, arguments: set(own.id, { bias }) };
       }),
+    /** Each keeps its base score if the function can give that, and else its bias. */
+    influence(some: Placed[], influence: string): Edited {
+      const changed = members.map((each) => {
+        const own = some.find(({ id }) => id === each.id);
+        if (!own || OF_CLASSES.includes(own.influence)) return each;
+        const chosen = { influence, parameters: [CHOICES[influence] ?? 1] };
+        const bias = biasFor({ ...own, ...chosen }, scores.get(own.id) ?? 0) ?? own.bias;
+        return { ...each, ...chosen, bias: own.depth ? bias : own.bias };
+      });
+      return { ...debate, arguments: changed };
+    },
     weight: (ends: Ends, weight: number) =>
       checked(weight, () => ({
         ...debate,
@@ -102,9 +114,7 @@ export type Edits = ReturnType<typeof editsOf>;
 
 /** The function of a new argument: that of the first which is neither an input nor a class. */
 function usual(all: Placed[]): Pick<PlainArgument, "influence" | "parameters"> {
-  const plain = all.filter(
-    ({ influence }) => !["softmax", "platt", "isotonic"].includes(influence),
-  );
+  const plain = all.filter(({ influence }) => !OF_CLASSES.includes(influence));
   const { influence = "logistic", parameters = [1] } =
     plain.find(({ depth }) => depth) ?? plain[0] ?? {};
   return { influence, parameters };

@@ -59,6 +59,18 @@ const LOWEST: Record<string, number> = {
   silu: 1.2784645,
   mish: 1.1924312,
 };
+/** The functions that a reader may choose, each with its usual parameter. */
+export const CHOICES: Record<string, number> = {
+  logistic: 1,
+  tanh: 1,
+  relu: 1,
+  leaky_relu: 0.01,
+  elu: 1,
+  softplus: 1,
+  identity: 1,
+};
+/** These belong to a class of a model, whose strength is a probability. */
+export const OF_CLASSES = ["softmax", "platt", "isotonic"];
 const REACHES_ITS_ENDS = ["relu", "capped_relu", "hardtanh"];
 
 /** A softmax is the logistic function of a class's sum, less the log-sum of its `rivals`' sums. */

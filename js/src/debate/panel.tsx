@@ -1,9 +1,10 @@
 /** Beside a debate: its story, or the update of what is picked, with that thing's own fields. */
 
 import type { PlainRelation } from "../protocol";
-import { Button, Input, numberOf } from "../views/inputs";
+import { Button, Input, numberOf, Select } from "../views/inputs";
 import type { Editing } from "./editor";
 import { type Edited, joins } from "./edits";
+import { CHOICES, OF_CLASSES } from "./influences";
 import { aggregate, type Placed } from "./semantics";
 import { amount, listing, signed } from "./words";
 
@@ -112,6 +113,30 @@ function Update({ editing, own }: { editing: Editing; own: Placed }) {
   );
 }
 
+function Influence({ editing, own }: { editing: Editing; own: Placed }) {
+  const { all, edits, apply, say } = editing;
+  if (!own.depth || OF_CLASSES.includes(own.influence)) return null;
+  const options = [...new Set([...Object.keys(CHOICES), own.influence])];
+  const others = all.filter(({ influence }) => ![own.influence, ...OF_CLASSES].includes(influence));
+  return (
+    <>
+      <label class="sparx-number">
+        {say("field.function")}
+        <Select
+          options={options}
+          value={own.influence}
+          choose={(at) => apply(edits.influence([own], options[at] ?? own.influence))}
+        />
+      </label>
+      {own.influence in CHOICES && others.some(({ depth }) => depth) && (
+        <Button onClick={() => apply(edits.influence(others, own.influence))}>
+          {say("for_all")}
+        </Button>
+      )}
+    </>
+  );
+}
+
 function Argument({ editing, own }: { editing: Editing; own: Placed }) {
   const { states, edits, apply, goTo, say } = editing;
   function contest(strength: number): Edited {
@@ -127,6 +152,7 @@ function Argument({ editing, own }: { editing: Editing; own: Placed }) {
       {own.depth
         ? [field("score", states[0]?.get(own.id)), field("bias", own.bias)]
         : field("value", own.value ?? 0)}
+      <Influence {...{ editing, own }} />
       {own.depth > 0 && <Field {...{ editing }} name="wanted" edit={contest} />}
       <Button onClick={() => apply(edits.remove(own))}>{say("remove")}</Button>
     </>

@@ -34,14 +34,22 @@ function describe(word: WordPayload): VNode {
   return <title>{word.amount ? `${word.text}: ${word.amount}` : word.text}</title>;
 }
 
-function wordShape(word: WordPayload, room: number, largest: number, colour: Colour): Shape {
+function wordShape(
+  word: WordPayload,
+  room: number,
+  largest: number,
+  colour: Colour,
+  centred: boolean,
+): Shape {
   const font = { size: SMALLEST + (largest - SMALLEST) * word.size, weight: 600 };
   // The sign repeats the colour for readers who cannot tell the two apart.
   const lines = wrap(`${SIGNS.get(word.supports)}${word.text}`, room, font);
   const width = Math.max(...lines.map((line) => widthOf(line, font)));
   const leading = font.size * 1.2;
-  const style = { "text-anchor": "middle", class: colour(word.supports) };
-  const rows = lines.map((line, row) => text(line, width / 2, (row + 0.8) * leading, font, style));
+  const style = { "text-anchor": centred ? "middle" : "start", class: colour(word.supports) };
+  const rows = lines.map((line, row) =>
+    text(line, centred ? width / 2 : 0, (row + 0.8) * leading, font, style),
+  );
   const group = <g class="sparx-word">{[describe(word), ...rows]}</g>;
   return { width, height: lines.length * leading, content: [group] };
 }
@@ -81,7 +89,9 @@ function pack(
   const span = (row: Shape[]) => row.reduce((sum, shape) => sum + shape.width + GAP, -GAP);
   const rows: Shape[][] = [];
   for (const word of words) {
-    const shape = (word.inner.length ? nestedShape : wordShape)(word, room, largest, colour);
+    const shape = word.inner.length
+      ? nestedShape(word, room, largest, colour)
+      : wordShape(word, room, largest, colour, centred);
     const row = rows.find((shapes) => span([...shapes, shape]) <= room);
     if (row) row.push(shape);
     else rows.push([shape]);
@@ -110,27 +120,24 @@ function scaleFor(words: WordPayload[], room: number): number {
     const fitting = (10 * (room - 2)) / widthOf(`+${word.text}`, { size: 10, weight: 600 });
     return SMALLEST + (fitting - SMALLEST) / word.size;
   });
-  return Math.max(13, Math.min(21, room / 10, ...limits));
+  return Math.max(13, Math.min(24, room / 9, ...limits));
+}
+
+/** All the words of a cloud, centred, and under them a count of the rest. */
+export function fullCloud(cloud: CloudPayload, room: number, colour: Colour = side): Shape {
+  const body = pack(cloud.words, room, scaleFor(cloud.words, room), colour);
+  const style = { "text-anchor": "middle", class: "sparx-muted" };
+  const rest = paragraph(cloud.rest, [room / 2, body.height + 5, room], SMALL, style);
+  const content = [placed(body, (room - body.width) / 2, 0), ...rest.content];
+  return { width: room, height: body.height + rest.height + 5, content };
 }
 
 function cloudShape(cloud: CloudPayload, head: Shape, kind: string, colour: Colour): Shape {
   const { width } = head;
-  const room = width - 2 * PAD;
-  const body = pack(cloud.words, room, scaleFor(cloud.words, room), colour);
-  const style = { "text-anchor": "middle", class: "sparx-muted" };
-  const rest = paragraph(
-    cloud.rest,
-    [width / 2, head.height + body.height + 5, room],
-    SMALL,
-    style,
-  );
-  const height = head.height + body.height + rest.height + 11;
-  const words = placed(body, (width - body.width) / 2, head.height);
-  return {
-    width,
-    height,
-    content: [frame(width, height, kind), ...head.content, words, ...rest.content],
-  };
+  const words = fullCloud(cloud, width - 2 * PAD, colour);
+  const height = head.height + words.height + 6;
+  const content = [frame(width, height, kind), ...head.content, placed(words, PAD, head.height)];
+  return { width, height, content };
 }
 
 function heading(title: string, value: string, width: number): Shape {
@@ -141,7 +148,7 @@ function heading(title: string, value: string, width: number): Shape {
 }
 
 export function nodeCloud(node: GraphNode, cloud: CloudPayload, width: number): Shape {
-  if (node.kind === "group" || node.kind === "rule") {
+  if (node.kind === "group") {
     const head = heading(`${node.id} ${node.label}`, node.effect?.amount ?? "", width);
     return cloudShape(cloud, head, `sparx-group ${tone(node.effect?.supports)}`, tone);
   }
@@ -171,4 +178,14 @@ export function smallCloud(node: GraphNode, room: number): Shape {
     .slice(0, 3)
     .map((_, at) => pack(words.slice(0, at + 1), room, 12.5, colour, false));
   return tries.findLast(({ height }) => height < most) ?? { width: 0, height: 0, content: [] };
+}
+
+/** The strongest words of a mixed argument, as many as fit a `height`. */
+export function cardCloud(node: GraphNode, room: number, height: number): Shape {
+  const words = (node.cloud?.words ?? []).map((word) => ({ ...word, inner: [] }));
+  const largest = Math.min(15, scaleFor(words.slice(0, 1), room));
+  const first = (count: number) => pack(words.slice(0, count), room, largest, side, false);
+  let count = 1;
+  while (count < words.length && first(count + 1).height <= height) count++;
+  return first(count);
 }

@@ -2,21 +2,21 @@
 
 import type { VNode } from "preact";
 import type { GraphNode, LinkPayload, Picture, Traits } from "../protocol";
-import { checklistShape, checklistWidth } from "./card";
 import { featureCloud, nodeCloud, smallCloud } from "./cloud";
+import { groupClouds } from "./cloud_grid";
 import { type Path, route } from "./links";
 import {
   boxShape,
   cardShape,
   cardWidth,
   effectsWidth,
+  HEADING,
   labelShape,
   labelWidth,
   outcomeWidth,
   PAD,
   paragraph,
   type Shape,
-  SMALL,
   thumbnail,
 } from "./shapes";
 
@@ -35,14 +35,8 @@ export interface Layout {
   paths: Path[];
 }
 
-export const HEADING = { size: 11, weight: 500 };
 const MARGIN = 3;
-const LEAST = { label: 104, card: 96, checklist: 124, outcome: 80, cloud: 150, gap: 30 };
-
-const leastCard = (layers: Picture["layers"]) =>
-  layers[1]?.[0]?.card ? LEAST.checklist : LEAST.card;
-const argumentWidth = (node: GraphNode) =>
-  node.card ? checklistWidth(node, node.card) : cardWidth(node);
+const LEAST = { label: 104, card: 96, outcome: 80, cloud: 150, gap: 30 };
 
 /** The width below which the picture has to be scrolled. Its text is never scaled down. */
 export function leastWidth({ layers, photo, sides }: Columns, view: Traits["view"]): number {
@@ -55,7 +49,7 @@ export function leastWidth({ layers, photo, sides }: Columns, view: Traits["view
   );
   const outcome = Math.max(LEAST.outcome, ...ends);
   const first = LEAST.label + effectsWidth(layers[0] ?? []);
-  return first + hidden * leastCard(layers) + outcome + (hidden + 1) * LEAST.gap;
+  return first + hidden * LEAST.card + outcome + (hidden + 1) * LEAST.gap;
 }
 
 /** Give each column what it wants, less an even part of what does not fit. */
@@ -67,7 +61,7 @@ function graphWidths({ layers }: Columns, width: number): number[] {
         ? [labelWidth, LEAST.label, 230]
         : nodes[0]?.kind === "outcome"
           ? [outcomeWidth, LEAST.outcome, 150]
-          : [argumentWidth, leastCard(layers), last > 2 ? 190 : 270];
+          : [cardWidth, LEAST.card, last > 2 ? 190 : 270];
     const wanted = Math.min(most, Math.max(...nodes.map(measure), depth ? 84 : 66));
     const more = depth ? 0 : effectsWidth(nodes);
     return [
@@ -83,36 +77,10 @@ function graphWidths({ layers }: Columns, width: number): number[] {
 
 function graphShape(node: GraphNode, depth: number, peers: GraphNode[], width: number): Shape {
   if (depth === 0) return labelShape(node, width, effectsWidth(peers));
-  if (node.card) return checklistShape(node, node.card, width);
   if (node.kind !== "argument") return boxShape(node, width);
   if (node.picture)
     return cardShape(node, width, thumbnail(node.picture, peers.length > 4 ? 42 : 56));
   return cardShape(node, width, smallCloud(node, width - 2 * PAD));
-}
-
-/** The clouds of the model's own groups of neurons, in rows above those of the graph. */
-function groupClouds(reasons: Picture | undefined, width: number): Omit<Layout, "width" | "paths"> {
-  const groups = reasons?.layers.slice(1, -1).flat() ?? [];
-  if (!groups.length) return { height: 0, headings: [], boxes: [] };
-  const across = Math.min(groups.length, Math.floor(width / 180));
-  const room = Math.min(300, (width - 2 * MARGIN + 12) / across - 12);
-  const style = { class: "sparx-muted" };
-  const heading = paragraph(reasons?.headings[0] ?? "", [MARGIN, 2, width], HEADING, style);
-  const boxes: Box[] = [];
-  const bottom = () => Math.max(heading.height, ...boxes.map((box) => box.y + box.height));
-  let y = 0;
-  for (const [index, node] of groups.entries()) {
-    if (index % across === 0) y = bottom() + 10;
-    const shape = nodeCloud(node, node.cloud ?? { words: [], rest: "" }, room);
-    boxes.push({
-      ...shape,
-      x: MARGIN + (index % across) * (room + 12),
-      y,
-      title: node.title,
-      node,
-    });
-  }
-  return { height: bottom() + 18, headings: heading.content, boxes };
 }
 
 /** For each link that passes a column, a level way between its cards, near the straight line. */
@@ -234,21 +202,10 @@ export function arrange(
       columns.map((column) => column.boxes),
     ),
   );
-  const last = clouds ? undefined : columns.at(-2)?.boxes.at(-1);
-  const rest = paragraph(
-    (last && picture.uncaptured) || "",
-    last ? [last.x + last.width - PAD, last.y + last.height + 7, last.x + last.width] : [0, 0, 0],
-    SMALL,
-    { class: "sparx-muted", "text-anchor": "end" },
-  );
   return {
     width,
-    height: first + inner + rest.height + MARGIN,
-    headings: [
-      ...rest.content,
-      ...groups.headings,
-      ...columns.flatMap(({ heading }) => heading.content),
-    ],
+    height: first + inner + MARGIN,
+    headings: [...groups.headings, ...columns.flatMap(({ heading }) => heading.content)],
     boxes,
     paths,
   };

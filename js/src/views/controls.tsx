@@ -4,7 +4,7 @@ import type { ComponentChildren } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { useInView } from "../hooks";
 import type { Choice } from "../protocol";
-import { currentStop, isBusy, type Traits, useWidget, viewing } from "../state";
+import { currentStop, inEffects, isBusy, type Traits, useWidget, viewing } from "../state";
 import { Curve } from "./curve";
 import { Button, Select } from "./inputs";
 
@@ -93,6 +93,11 @@ export function Controls({ extendCurve }: { extendCurve?: () => void }) {
   const { layers } = controls;
   // The sliders are the graph's. They stay where a reader has no switch to get there.
   const sliders = stops.length > 0 && (!picture?.sides || !shows("view"));
+  // Their room is kept for them while the graph is fitted.
+  const coming = !picture && !missing.graph;
+  // One layer and all layers each come back at the size that they were left at.
+  const sizes = useRef<Record<string, Traits["clusters"]>>({}).current;
+  if (layers && stops.length) sizes[layers.shown] = payload.answered.clusters ?? null;
 
   // The curve keeps the kernel at work, so it grows only for a widget that someone looks at.
   const bar = useRef<HTMLDivElement>(null);
@@ -106,6 +111,8 @@ export function Controls({ extendCurve }: { extendCurve?: () => void }) {
     grow();
   }, [grow, curve]);
 
+  const cloudsAlone = traits.view === "clouds" && picture && inEffects(picture);
+  const hasLinks = traits.view !== "weights" && !cloudsAlone;
   const count = [traits[controls.sizeTrait]].flat()[0];
   const asked = isBusy(traits) && typeof count === "number" ? count : null;
   const pending = isBusy(traits) && targets.find(({ value }) => value === traits.target);
@@ -152,19 +159,19 @@ export function Controls({ extendCurve }: { extendCurve?: () => void }) {
           />
         </label>
       )}
-      <div class="sparx-sliders">
-        {shows("size") && sliders && layers && (
+      <div class="sparx-sliders" style={{ visibility: coming ? "hidden" : undefined }}>
+        {shows("size") && (sliders || coming) && layers && (
           <Segments
             {...choice("layers", layers.shown, "one", "all")}
             missing={() => missing.model}
             changes={(option) =>
               option === layers.shown
                 ? {}
-                : { clusters: option === "one" ? layers.one : layers.all }
+                : { clusters: sizes[option] ?? (option === "one" ? layers.one : layers.all) }
             }
           />
         )}
-        {shows("size") && sliders && controls.largest > 1 && (
+        {shows("size") && (sliders || coming) && controls.largest > 1 && (
           <Slider
             name="size"
             range={[1, asked ?? controls.size, controls.largest]}
@@ -182,7 +189,7 @@ export function Controls({ extendCurve }: { extendCurve?: () => void }) {
             {curve && <Curve {...curve} />}
           </Slider>
         )}
-        {shows("links") && sliders && !photo && traits.view !== "weights" && (
+        {shows("links") && (sliders || coming) && !photo && hasLinks && (
           <Slider
             name="links"
             range={[0, currentStop(traits), stops.length - 1]}

@@ -1,60 +1,10 @@
 /** The what-if panel: edit the case, browse the data, and ask what would change the verdict. */
 
 import { useKeptFocus } from "../hooks";
-import type { Field, Neighbours, Editor as Panel } from "../protocol";
-import { canEdit, editing, useWidget } from "../state";
-import { Button, Input, numberOf, Select, TextArea } from "./inputs";
-
-function FeatureField({ name, value, was, edited, options, text, prose, flag, lockable }: Field) {
-  const { traits, payload, change, label } = useWidget();
-  const { edits, locked } = traits;
-  const set = (to: Field["value"]) =>
-    change({ edits: { ...edits, [name]: to }, ...editing(traits) });
-  // An edit that Python has not answered yet stays as the reader made it.
-  const pending = Object.hasOwn(edits, name) && edits[name] !== payload.answered.edits?.[name];
-  const shown = `${(pending ? edits[name] : value) ?? ""}`;
-  const others = locked.filter((other) => other !== name);
-  return (
-    <div class="sparx-field" data-edited={edited || undefined}>
-      {/* biome-ignore lint/a11y/noLabelWithoutControl: all branches are controls */}
-      <label>
-        <span class="sparx-muted" title={name}>
-          {prose ?? name}
-          {edited && <i>{` (${label("was")} ${was})`}</i>}
-        </span>
-        {prose ? (
-          <TextArea name={`field ${name}`} value={shown} commit={set} />
-        ) : options ? (
-          <Select
-            data-key={`field ${name}`}
-            options={options}
-            value={shown}
-            choose={(index) => set(options[index] ?? null)}
-          />
-        ) : (
-          <Input
-            type={text ? "text" : "number"}
-            name={`field ${name}`}
-            value={shown}
-            commit={(typed) => set(!typed ? null : text ? typed : numberOf(typed))}
-          />
-        )}
-      </label>
-      <div aria-live="polite">{flag && <div class="sparx-flag">{flag}</div>}</div>
-      {traits.panel === "changes" && lockable && (
-        <label class="sparx-lock sparx-muted">
-          <input
-            type="checkbox"
-            checked={locked.includes(name)}
-            aria-label={`${label("lock")} ${name}`}
-            onChange={() => change({ locked: locked.includes(name) ? others : [...others, name] })}
-          />
-          {label("lock")}
-        </label>
-      )}
-    </div>
-  );
-}
+import type { Neighbours, Editor as Panel } from "../protocol";
+import { canEdit, useWidget } from "../state";
+import { FeatureField } from "./fields";
+import { Button, Input, numberOf, Select } from "./inputs";
 
 function RowBrowser({ previous, next, own }: Neighbours) {
   const { traits, change, label } = useWidget();
@@ -107,7 +57,8 @@ function Goal({ goals, aim }: Panel) {
   );
 }
 
-export function Editor() {
+/** It says when to `hold` the picture still, which is while a number is dragged. */
+export function Editor({ hold }: { hold: (held: boolean) => void }) {
   const { traits, change, label } = useWidget();
   const part = useKeptFocus();
   const editor = traits.panel && canEdit(traits) && traits._editor;
@@ -140,7 +91,7 @@ export function Editor() {
               <li key={text}>
                 <Button
                   onClick={() =>
-                    change({ edits: { ...traits.edits, ...edits }, ...editing(traits) })
+                    change({ edits: { ...traits.edits, ...edits }, step: 0, selected: null })
                   }
                 >
                   {label("try")}
@@ -154,10 +105,17 @@ export function Editor() {
       )}
       <div class="sparx-fields">
         {editor.fields.map((field) => (
-          <FeatureField key={field.name} {...field} />
+          <FeatureField key={field.name} {...{ field, hold }} />
         ))}
       </div>
-      {editor.more && <div class="sparx-muted">{editor.more}</div>}
+      {editor.others.length > 0 && (
+        <Select
+          aria-label={label("add_field")}
+          options={[label("add_field"), ...editor.others]}
+          value={label("add_field")}
+          choose={(at) => change({ _fields: [...traits._fields, editor.others[at - 1] ?? ""] })}
+        />
+      )}
     </div>
   );
 }

@@ -1,19 +1,21 @@
 /** The verdict, how far to trust the graph, and anything that went wrong. */
 
-import { useWidget } from "../state";
+import { inEffects, useWidget } from "../state";
 
-export function Header() {
-  const { payload, picture = payload.views.reasons } = useWidget();
+/** A debate that is `foreign` is no longer the model's, so the badge does not speak for it. */
+export function Header({ foreign }: { foreign: boolean }) {
+  const { payload, picture: own } = useWidget();
+  const picture = own ?? payload.views.reasons;
   if (!picture) return null;
   const { headline, aside, subline, badges } = picture;
-  const answer = picture.sides || picture.uncaptured !== undefined;
+  const answer = picture.sides || inEffects(picture);
   return (
     <div class={`sparx-header${answer ? " sparx-answer" : ""}`}>
       <div class="sparx-verdict">
         <strong dir="auto">{headline}</strong> <span class="sparx-muted">{aside}</span>
         {answer && <div class="sparx-muted">{subline}</div>}
       </div>
-      <div>
+      <div class="sparx-badges" style={{ visibility: foreign ? "hidden" : undefined }}>
         {badges.map(({ text, detail, state }) => (
           <div class="sparx-trust" data-state={state}>
             <div>{text}</div>

@@ -19,13 +19,22 @@ const TIP = 8;
 const WIDEST_EFFECT = 14;
 const middle = (box: Box) => box.y + box.height / 2;
 
+/** The room between the ends of two links that show their effects. */
+const END_SPACE = 9;
+const effectStroke = (link: LinkPayload) => Math.max(1, WIDEST_EFFECT * link.width);
+
+/** The height that a box needs for the ends of these links to lie apart. */
+export const endsHeight = (links: LinkPayload[]) =>
+  links.reduce((sum, link) => sum + effectStroke(link) + END_SPACE, 16);
+
 /** Stack the ends that meet a box in the order of their other ends, so they do not cross there. */
 function fan(spans: Span[], box: Box, end: "start" | "end", flow: boolean): void {
   const other = end === "start" ? "to" : "from";
   spans.sort((a, b) => middle(a.lane ?? a[other]) - middle(b.lane ?? b[other]));
-  const space = flow ? 0 : end === "end" && spans[0]?.link.state ? 7 : 2;
+  const space = flow ? 0 : end === "end" && spans[0]?.link.state ? END_SPACE : 2;
   const total = spans.reduce((sum, span) => sum + span.stroke + space, 0);
-  const room = box.node?.kind === "feature" && !flow ? 0 : box.height - (flow ? 8 : 16);
+  const fromDot = box.node?.kind === "feature" && !flow && !spans[0]?.link.state;
+  const room = fromDot ? 0 : box.height - (flow || end === "start" ? 8 : 16);
   const squeeze = Math.min(1, room / total);
   let y = middle(box) - (total * squeeze) / 2;
   for (const span of spans) {
@@ -98,10 +107,9 @@ export function route(
   const widest = links.length > 60 ? 3.5 : 6.5;
   const spans = links.flatMap((link): Span[] => {
     const [from, to] = [boxes.get(link.source), boxes.get(link.target)];
-    const stroke = Math.max(
-      0.8,
-      flow?.(link) ?? (link.state ? WIDEST_EFFECT : widest) * link.width,
-    );
+    const stroke = link.state
+      ? effectStroke(link)
+      : Math.max(0.8, flow?.(link) ?? widest * link.width);
     return from && to ? [{ link, from, to, lane: lanes?.get(link), stroke, start: 0, end: 0 }] : [];
   });
   for (const box of boxes.values()) {
@@ -110,9 +118,11 @@ export function route(
     fan(leaving, box, "start", !!flow);
     fan(arriving, box, "end", !!flow);
   }
-  const curve = (left: number, start: number, right: number, end: number) =>
-    `C${(left + right) / 2},${start} ${(left + right) / 2},${end} ${right},${end}`;
   return spans.map(({ link, from, to, lane, stroke, start, end }) => {
+    // Steep links that all bent in the middle of the gap would hide each other there.
+    const bend = link.state && Math.abs(end - start) > 90 ? 0.3 : 0.5;
+    const curve = (left: number, start: number, right: number, end: number) =>
+      `C${left + bend * (right - left)},${start} ${right - bend * (right - left)},${end} ${right},${end}`;
     const left = from.x + from.width;
     const right = to.x - (link.state && link.supports !== null ? TIP : 0);
     const way = lane
@@ -122,7 +132,7 @@ export function route(
       lane
         ? [lane.x + lane.width / 2, middle(lane)]
         : [
-            left + (1.5 * t * (1 - t) + t ** 3) * (right - left),
+            left + (3 * t * (1 - t) * (bend * (1 - t) + (1 - bend) * t) + t ** 3) * (right - left),
             start + t * t * (3 - 2 * t) * (end - start),
           ];
     return { link, stroke, d: `M${left},${start}${way}`, flow: !!flow, at };

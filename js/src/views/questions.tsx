@@ -1,7 +1,9 @@
 /** The strip of questions about what the story is on, the way into the what-if panel, and downloads. */
 
+import { useState } from "preact/hooks";
 import { useKeptFocus } from "../hooks";
 import { canEdit, currentStep, isBusy, useWidget } from "../state";
+import { Downloads } from "./downloads";
 import { Button } from "./inputs";
 
 export function Questions({ download }: { download: (kind: string) => void }) {
@@ -19,6 +21,8 @@ export function Questions({ download }: { download: (kind: string) => void }) {
     topics[about];
   const name =
     shows("reject") && !editing && !payload.controls.missing.model && payload.rejectable?.[subject];
+  const refused = payload.controls.missing.reject;
+  const [explained, explain] = useState("");
   return (
     <div ref={useKeptFocus()} class="sparx-ask">
       {!!topic && (
@@ -35,13 +39,17 @@ export function Questions({ download }: { download: (kind: string) => void }) {
         <Button
           class="sparx-reject"
           disabled={isBusy(traits)}
+          aria-disabled={!!refused}
+          title={refused || undefined}
           onClick={() =>
-            change({
-              rejected: [...traits.rejected, [name]],
-              selected: null,
-              dialogue: [],
-              step: 0,
-            })
+            refused
+              ? explain(refused)
+              : change({
+                  rejected: [...traits.rejected, [name]],
+                  selected: null,
+                  dialogue: [],
+                  step: 0,
+                })
           }
         >
           {picture?.rules.some(({ id }) => id === name) && name !== subject
@@ -58,13 +66,11 @@ export function Questions({ download }: { download: (kind: string) => void }) {
         </Button>
       )}
       {shows("download") && !payload.controls.missing.python && (
-        <div class="sparx-download" role="group" aria-label={label("download")}>
-          <span class="sparx-muted">{label("download")}</span>
-          {["picture", "page"].map((kind) => (
-            <Button key={kind} onClick={() => download(kind)}>
-              {label(kind)}
-            </Button>
-          ))}
+        <Downloads {...{ label, download }} />
+      )}
+      {name && refused && refused === explained && (
+        <div class="sparx-why-off sparx-muted" role="status">
+          {refused}
         </div>
       )}
     </div>

@@ -4,9 +4,20 @@ import type { VNode } from "preact";
 import type { GraphNode, LinkPayload, Picture, SidesPayload } from "../protocol";
 import { BOLD, widthOf, wrap } from "../text";
 import { nodeCloud, smallCloud } from "./cloud";
-import { type Box, HEADING, type Layout } from "./columns";
+import type { Box, Layout } from "./columns";
 import { route } from "./links";
-import { frame, PAD, paragraph, placed, type Shape, SMALL, text, thumbnail, tone } from "./shapes";
+import {
+  frame,
+  HEADING,
+  PAD,
+  paragraph,
+  placed,
+  type Shape,
+  SMALL,
+  text,
+  thumbnail,
+  tone,
+} from "./shapes";
 
 const LABEL = { size: 13 };
 const AMOUNT = { size: 12.5, weight: 700 };

@@ -1,4 +1,4 @@
-/** Above the graph: the model's rules. Picking one lights the arguments that carry it. */
+/** Under the graph: the model's rules. Picking one lights the arguments that carry it. */
 
 import { currentStep, selecting, useWidget } from "../state";
 import { Button } from "./inputs";

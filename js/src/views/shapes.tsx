@@ -15,6 +15,7 @@ const LABEL: Font = { size: 12.5 };
 export const SMALL: Font = { size: 11 };
 const NET: Font = { size: 11.5, weight: 700 };
 const NAME: Font = { size: 13, weight: 600 };
+export const HEADING: Font = { size: 11, weight: 500 };
 export const PAD = 8;
 
 export function side(supports: boolean | null): string {
@@ -178,8 +179,8 @@ export function outcomeWidth(node: GraphNode): number {
   return Math.max(value, label, widthOf(node.remark ?? "", SMALL), 56) + 2 * PAD + 2;
 }
 
-/** The outcome, or the lump of a layer's minor arguments. */
-export function boxShape(node: GraphNode, width: number): Shape {
+/** The outcome, or the lump of a layer's minor arguments. It is at least `least` high. */
+export function boxShape(node: GraphNode, width: number, least = 0): Shape {
   const font = node.kind === "outcome" ? NAME : SMALL;
   const middle = { "text-anchor": "middle" };
   const lines = wrap(node.label, width - 2 * PAD, font);
@@ -193,5 +194,7 @@ export function boxShape(node: GraphNode, width: number): Shape {
   const below = paragraph(small ?? "", [width / 2, height - 9, width - 6], SMALL, middle);
   parts.push(...below.content);
   height += below.height;
-  return { width, height, content: [frame(width, height, `sparx-${node.kind}`), ...parts] };
+  const full = Math.max(height, least);
+  const words = placed({ width, height, content: parts }, 0, (full - height) / 2);
+  return { width, height: full, content: [frame(width, full, `sparx-${node.kind}`), words] };
 }

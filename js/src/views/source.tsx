@@ -31,6 +31,7 @@ function Word({ text, title, node, effect, unread, heading }: Token) {
 function Series({
   node,
   name,
+  scale,
   heights,
   usual,
   effects,
@@ -38,8 +39,7 @@ function Series({
   sided,
 }: StripPayload & { sided: boolean }) {
   const { traits, change } = useWidget();
-  const line = (own: number[]) =>
-    own.map((height, step) => [step + 0.5, 8.5 - 7 * height]).join(" ");
+  const line = (own: number[]) => own.map((height, step) => [step + 0.5, 9 - 8 * height]).join(" ");
   return (
     <>
       <span dir="auto" title={name}>
@@ -68,6 +68,10 @@ function Series({
         <polyline points={line(usual)} stroke-dasharray="1 3" />
         <polyline points={line(heights)} />
       </svg>
+      <small class="sparx-muted">
+        <span>{scale[1]}</span>
+        <span>{scale[0]}</span>
+      </small>
     </>
   );
 }

@@ -36,7 +36,9 @@ function Sentences({ spans }: StepPayload) {
       </b>
     );
   };
-  return <p>{spans.map(([text = "", node]) => (node ? named(text, node) : text))}</p>;
+  // No line may start with "=".
+  const unbroken = spans.map(([text = "", node]) => [text.replaceAll(" = ", "\u00a0= "), node]);
+  return <p>{unbroken.map(([text = "", node]) => (node ? named(text, node) : text))}</p>;
 }
 
 function Renamer({ node }: { node: string }) {
@@ -59,7 +61,7 @@ function Renamer({ node }: { node: string }) {
 }
 
 function Navigation({ counter }: StepPayload) {
-  const { traits, payload, change, label } = useWidget();
+  const { traits, change, label } = useWidget();
   const { dialogue, step } = traits;
   // Not `disabled`, which would drop the keyboard's focus at either end.
   const move = (key: string, to: Partial<Traits> | false) => (
@@ -72,7 +74,6 @@ function Navigation({ counter }: StepPayload) {
     </Button>
   );
   const go = (to: number) => stepping(traits, to);
-  const folds = counter && step + 1 === payload.lead && payload.lead < payload.story.length;
   const asking = dialogue.length > 0;
   // From a step that is not in the story, Back returns to where the reader left it.
   const back = asking ? { dialogue: dialogue.slice(0, -1) } : go(counter ? step - 1 : step);
@@ -82,7 +83,7 @@ function Navigation({ counter }: StepPayload) {
         {asking ? label("answer") : (counter ?? label("aside"))}
       </span>
       {move("back", back)}
-      {asking ? move("reset", { dialogue: [] }) : move(folds ? "more" : "next", go(step + 1))}
+      {asking ? move("reset", { dialogue: [] }) : move("next", go(step + 1))}
     </div>
   );
 }
@@ -99,11 +100,9 @@ export function Story() {
     <div class="sparx-story" role="group" aria-label={label("story")}>
       <Navigation {...step} />
       <div class="sparx-progress" aria-hidden="true">
-        {payload.story
-          .slice(0, traits.step < payload.lead ? payload.lead : undefined)
-          .map((_, at) => (
-            <i data-read={at <= traits.step || undefined} />
-          ))}
+        {payload.story.map((_, at) => (
+          <i data-read={at <= traits.step || undefined} />
+        ))}
       </div>
       <div class="sparx-told" aria-live="polite" data-question={question}>
         <div class="sparx-title">{step.title}</div>

@@ -10,7 +10,7 @@ from scipy.special import log_softmax, logit
 
 from sparx_widgets.arrays import Array
 from sparx_widgets.data.schema import Case
-from sparx_widgets.errors import OptionError
+from sparx_widgets.errors import OptionError, quoted
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 
 Nearby = Callable[[], tuple[Array, Array]]
@@ -51,7 +51,7 @@ def check_goal(record: ReasonsRecord, to: Any) -> None:
     elif not record.regression:
         raise OptionError("For a multi-label model, choose the label with target, not to.")
     elif not isinstance(to, numbers.Real) or not np.isfinite(float(to)):
-        raise OptionError(f"For a regression, to is the value to reach, not {to!r}.")
+        raise OptionError(f"For a regression, to is the value to reach, not {quoted(to)}.")
 
 
 def goal_of(record: ReasonsRecord, to: Any, nearby: Nearby, start: Case | None = None) -> Goal:
@@ -59,11 +59,16 @@ def goal_of(record: ReasonsRecord, to: Any, nearby: Nearby, start: Case | None =
 
     It is seen from the record's case, or from an earlier ``start`` of which that is an edit.
     """
-    target, outputs = record.target, record.outputs_at(start)
-    head, now = record.head.plain, outputs[target]
     check_goal(record, to)
     if record.regression:
-        return _value_goal(record, now, to, nearby)
+        return _value_goal(record, record.outputs_at(start)[record.target], to, nearby)
+    return other_verdict(record, to, start)
+
+
+def other_verdict(record: ReasonsRecord, to: Any = None, start: Case | None = None) -> Goal:
+    """Return the goal of `goal_of` for a classifier."""
+    target, head = record.target, record.head.plain
+    now = record.outputs_at(start)[target]
     wanted = target if to is None else record.outputs.index(to)
     wins = (
         wanted == (start or record.require_case()).decision(head)

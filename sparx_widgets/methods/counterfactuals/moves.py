@@ -34,13 +34,13 @@ class Range:
     digits: int = 0
     """It is rounded as a person would type it, so that the value shown is the one checked."""
 
-    def coarse(self, own: float) -> list[float]:
+    def coarse(self, own: float, count: int = _COARSE) -> list[float]:
         """Return other values, spread over the range."""
         grid = self.choices
         if grid is None:
             unit = 10.0**-self.digits
             ends = np.ceil(self.low / unit - 1e-9) * unit, np.floor(self.high / unit + 1e-9) * unit
-            grid = tuple(self._kept(np.linspace(*ends, _COARSE)))
+            grid = tuple(self._kept(np.linspace(*ends, count)))
         return [float(value) for value in grid if value != own]
 
     def between(self, own: float, far: float) -> Array:
@@ -77,7 +77,7 @@ class Moves:
         """The range of each feature that may change on its own, by its position."""
         for position, feature in enumerate(schema.variables):
             if feature.used and not feature.identifier and position not in fixed:
-                usual = _usual(snapshot, position, case.filled[position])
+                usual = usual_range(snapshot, position, case.filled[position])
                 narrowed = position in given and _narrowed(
                     snapshot, position, usual, given[position]
                 )
@@ -96,7 +96,8 @@ class Moves:
         return rows, permitted
 
 
-def _usual(snapshot: Snapshot, position: int, own: float) -> Range:
+def usual_range(snapshot: Snapshot, position: int, own: float) -> Range:
+    """Return the values of a feature that are usual, and that reveal no single row."""
     feature = snapshot.schema.variables[position]
     if feature.kind == "category":
         real = (i for i in feature.common_levels if feature.frequencies[i])

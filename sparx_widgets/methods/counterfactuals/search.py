@@ -1,7 +1,8 @@
 """A beam search for a few small changes that reach a goal."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +17,8 @@ from sparx_widgets.methods.counterfactuals.moves import Moves, Plausibility
 
 MOST_CHANGES = 5
 _BEAM = 8
+_SINGLE = 25
+"""How many values of a number are tried where it changes alone."""
 _FEATURES = 12
 """After the first change, only so many of the most promising features are tried."""
 
@@ -48,6 +51,22 @@ def counterfactuals(
         return Found(cases)
     nearest = [] if search.nearest is None else [search.nearest]
     return Found([], next(_cases(snapshot, nearest), None))
+
+
+def single_change(
+    snapshot: Snapshot, case: Case, goal: Goal, positions: Collection[int]
+) -> Case | None:
+    """Return the least change to one of some features that reaches the goal, or else the nearest.
+
+    It takes one batch of rows, so that every story can have it.
+    """
+    features = enumerate(snapshot.schema.variables)
+    locked = [each.name for position, each in features if each.used and position not in positions]
+    search = _Search(snapshot, case, goal, Moves(snapshot, case, locked, {}))
+    for row, encoded in search.single():
+        with suppress(ModelError):
+            return snapshot.case_of(row, encoded)
+    return None
 
 
 def _cases(snapshot: Snapshot, rows: Iterable[Array]) -> Iterator[Case]:
@@ -105,12 +124,29 @@ class _Search:
             beam = _distinct(fresh, differing, _BEAM)
         return found
 
+    def single(self) -> Iterator[tuple[Array, Array]]:
+        """Yield rows with one change, also encoded. The least that reach the goal come first."""
+        own, ranges = self._case.codes, self._moves.ranges.items()
+        moves = [(i, value) for i, each in ranges for value in each.coarse(own[i], _SINGLE)]
+        rows = np.tile(own, (len(moves), 1))
+        rows[np.arange(len(rows)), [i for i, _ in moves]] = [value for _, value in moves]
+        rows, permitted = self._moves.completed(rows)
+        if not permitted.any():
+            return
+        _, tried, logits = self._snapshot.run(rows[permitted])
+        rows, gains = tried.codes, self._goal.progress(logits)
+        clear = sorted(np.flatnonzero(gains > self._goal.margin), key=lambda n: self._cost(rows[n]))
+        closer = (n for n in np.argsort(-gains, kind="stable") if gains[n] > self.start)
+        for n in chain(clear, closer):
+            if self._plausible(rows[n]):
+                yield rows[n], tried.encoded[n]
+
     def _tried(self, rows: Array) -> tuple[Array, Array]:
         """Return the rows with their dependent columns, and the progress of those that may be."""
         rows, permitted = self._moves.completed(rows)
         gains, places = np.full(len(rows), -np.inf), np.flatnonzero(permitted)
         for part in np.array_split(places, len(places) // 2000 + 1) if len(places) else ():
-            valid, logits = self._snapshot.logits_of(rows[part])
+            valid, _, logits = self._snapshot.run(rows[part])
             gains[part[valid]] = self._goal.progress(logits)
         return rows, gains
 

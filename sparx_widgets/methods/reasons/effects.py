@@ -53,6 +53,8 @@ class Effects:
 
     A minor variable of many has zeros. Any other kind of input has nothing.
     """
+    usual: Array
+    """For a sequence with a reference of the user's choice, its mean of each value."""
 
     @property
     def roughness(self) -> float:

@@ -48,7 +48,7 @@ def dependence(
         inside = data.codes[band.meets(snapshot.schema.features[by], data.codes[:, by]), by]
         rows = np.tile(base, (len(codes), 1, 1))
         rows[..., by], rows[..., position] = rng.choice(inside, len(base)), codes[:, None]
-        valid, logits = snapshot.logits_of(rows.reshape(-1, rows.shape[2]))
+        valid, _, logits = snapshot.run(rows.reshape(-1, rows.shape[2]))
         found = np.zeros(len(valid))
         found[valid] = snapshot.predictor.head(logits)[:, target]
         counts = valid.reshape(len(codes), -1).sum(1)

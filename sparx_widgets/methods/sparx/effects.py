@@ -29,6 +29,8 @@ _PAIRS_FOR_EACH = 16
 _VALUES = 20_000_000
 """There are fewer pairs where they would take more values than this."""
 _VALUES_AT_ONCE = 500_000
+_MOST_STEPS = 64
+"""With more features than this, a step of a walk moves several."""
 _HIGH = 0.98
 """The quantile of an argument's strength that counts as high."""
 
@@ -76,11 +78,12 @@ def argument_effects(
     origins, cases = graph.forward(mixer.origins), reasons.cases
     outputs = graph.head.scales(origins[-1], target)
     sampler = sampler_of(outputs, shares, deviations(outputs, shares))
-    cost = graph.weights[0].size + (reasons.length + 1) * graph.cost_after(0) + len(mixer.players)
+    length = min(reasons.length, len(mixer.players), _MOST_STEPS)
+    cost = graph.weights[0].size + (length + 1) * graph.cost_after(0) + len(mixer.players)
     most = _PAIRS if local else _PAIRS_FOR_EACH
     pairs = int(np.clip(_VALUES / (2 * cost * len(cases)), 2, most))
     starts = sampler.draw((len(cases), pairs), rng).ravel()
-    walks = draw_walks(mixer, np.repeat(cases, pairs), starts, reasons.length, rng)
+    walks = draw_walks(mixer, np.repeat(cases, pairs), starts, length, rng)
 
     # Each of these is cases × arguments × sources.
     sources = len(mixer.players), *graph.widths[:-1]

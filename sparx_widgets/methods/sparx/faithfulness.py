@@ -98,6 +98,11 @@ class Faithfulness:
         return self.explained if self.baseline is None else self.agreement
 
     @property
+    def useful(self) -> bool:
+        """Whether it is faithful, or at least a useful sketch."""
+        return self.grade in ("faithful", "sketch")
+
+    @property
     def faithful(self) -> bool:
         """Whether the graph may stand in for the model.
 

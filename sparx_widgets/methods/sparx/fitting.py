@@ -6,8 +6,11 @@ import numpy as np
 
 from sparx_widgets.data.checks import check_case
 from sparx_widgets.data.parts import feature_id
+from sparx_widgets.data.schema import Case
 from sparx_widgets.data.snapshot import Snapshot
 from sparx_widgets.methods.attributor import Attributor
+from sparx_widgets.methods.counterfactuals.goals import other_verdict
+from sparx_widgets.methods.counterfactuals.search import single_change
 from sparx_widgets.methods.medium import medium_of
 from sparx_widgets.methods.reasons.effects import OUTPUT
 from sparx_widgets.methods.reasons.evidence import Evidence, gather
@@ -17,9 +20,11 @@ from sparx_widgets.methods.sparx.clustered import ClusteredMLP
 from sparx_widgets.methods.sparx.contributions import contributions, sparx_graph, with_reasons
 from sparx_widgets.methods.sparx.effects import MOST_ARGUMENTS, ArgumentEffects, argument_effects
 from sparx_widgets.methods.sparx.naming import Naming, named_in_order
+from sparx_widgets.methods.sparx.opening import opens_on_debate
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.sparx.size import Sizes
 from sparx_widgets.methods.sparx.sparsifier import Sparsifier
+from sparx_widgets.qaf.flows import shown_reasons
 from sparx_widgets.qaf.folding import arrange
 
 _MOST_OUTPUTS = 32
@@ -76,6 +81,7 @@ def checked(record: ReasonsRecord, sparsifier: Sparsifier) -> ReasonsRecord:
             record = replace(record, activities=named)
         record = replace(record, carriers={str(record.target): _carriers(record, sparsifier)})
         record = replace(record, argument_effects=_argument_effects(record, [record.target]))
+        record = replace(record, turns=_turns(record, sparsifier.snapshot, [record.target]))
     return replace(record, evidence=_evidence(record, sparsifier.snapshot))
 
 
@@ -91,6 +97,7 @@ def without_the_model(record: Record, sparsifier: Sparsifier) -> Record:
         record = replace(
             record, carriers=found, argument_effects=_argument_effects(record, targets)
         )
+        record = replace(record, turns=_turns(record, sparsifier.snapshot, targets))
     about = {str(target): replace(record, target=target) for target in targets if record.evidence}
     evidence = {key: _evidence(each, sparsifier.snapshot) for key, each in about.items()}
     return replace(record, other_evidence=evidence, reasons=stored)
@@ -124,21 +131,35 @@ def _evidence(record: ReasonsRecord, snapshot: Snapshot) -> dict[str, Evidence]:
 
 
 def _argument_effects(record: SparxRecord, targets: list[int]) -> dict[str, ArgumentEffects]:
-    """Return the effects on some outputs, if the graph's inputs are the features of the reasons."""
+    """Return the effects on some outputs, unless the graph has no arguments or too many."""
     reasons, local, found = record.reasons, record.case is not None, {}
     assert isinstance(reasons, Attributor)
-    if not (
-        medium_of(record.schema).has_rules and 0 < max(record.sizes, default=0) <= MOST_ARGUMENTS
-    ):
+    if not (0 < max(record.sizes, default=0) <= MOST_ARGUMENTS and record.schema.inputs):
         return {}
     mixer = reasons.mixer(components=True)
-    if not mixer.players or mixer.players != record.require_effects().features:
-        return {}
     for target in targets:
         own = reasons.estimated_as(target)
-        given = record.graph.network, mixer, reasons.estimate(own), own, reasons.seed
+        # A column that never varies has a reason, but is no input of the graph.
+        inputs = np.isin(reasons.effects(own, components=True).features, mixer.players)
+        estimate = reasons.estimate(own, components=True)
+        estimate = replace(estimate, values=estimate.values[..., inputs])
+        given = record.graph.network, mixer, estimate, own, reasons.seed
         effects = argument_effects(*given, local=local)
         found[str(target)] = effects.opposite() if local and own != target else effects
+    return found
+
+
+def _turns(record: SparxRecord, snapshot: Snapshot, targets: list[int]) -> dict[str, Case]:
+    """Try each main reason for a change that turns the verdict. An edited case needs none."""
+    if record.case is None or record.unedited or record.regression:
+        return {}
+    found = {}
+    for about in (replace(record, target=target) for target in targets):
+        if about.graph.method != "paper" and opens_on_debate(about):
+            effects = about.require_effects()
+            main = [effects.features[index] for index in shown_reasons(effects.values[OUTPUT])]
+            if after := single_change(snapshot, record.case, other_verdict(about), main):
+                found[str(about.target)] = after
     return found
 
 

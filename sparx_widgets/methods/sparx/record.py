@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import cast
 
 from sparx_widgets.arrays import Array, frozen
+from sparx_widgets.data.schema import Case
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.sparx.activity import Activity
 from sparx_widgets.methods.sparx.carriers import Carriers
@@ -14,6 +15,7 @@ from sparx_widgets.methods.sparx.faithfulness import Faithfulness
 from sparx_widgets.methods.sparx.naming import Naming
 from sparx_widgets.neurons.head import Head
 from sparx_widgets.neurons.network import Network
+from sparx_widgets.qaf.building import PlainDebate
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -32,7 +34,11 @@ class SparxRecord(ReasonsRecord):
     carriers: Mapping[str, tuple[Carriers, ...]] = field(default_factory=dict)
     """The arguments that carry each rule of an output, by the output's position."""
     argument_effects: Mapping[str, ArgumentEffects] = field(default_factory=dict)
-    """The arguments' effects on an output, by its position. Only a table's graph has them."""
+    """The arguments' effects on an output, by its position. A very large graph has none."""
+    turns: Mapping[str, Case] = field(default_factory=dict)
+    """For an output's position, the case with the one change that turns it or comes nearest."""
+    debate: PlainDebate | None = None
+    """In a file, the debate of the Weights view as the reader had edited it."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "neurons", self.graph.original)

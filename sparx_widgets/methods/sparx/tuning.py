@@ -5,6 +5,7 @@ A tuned graph keeps the neurons, and so the ids and the names, of the graph that
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -25,7 +26,6 @@ _UNSEEN = 1000
 """On how many more it is measured."""
 _MOST_UNITS = 3000
 """With more inputs and neurons, the rows of all cases and of one take too much memory together."""
-_USEFUL = ("faithful", "sketch")
 _MORE_AGREEMENT = 0.01
 """The gain in agreement for which a poor graph is replaced by one that is fitted afresh."""
 _MORE_VARIANCE = 0.05
@@ -93,9 +93,12 @@ class Tuner(Sparsifier):
 
     def __init__(self, snapshot: Snapshot, settings: Settings) -> None:
         super().__init__(snapshot, settings, local=True)
-        self._afresh = Sparsifier(snapshot, settings, local=True)
         if settings.samples is None and self._count > _FITTED + _UNSEEN:
             self._count, self._held_out = _FITTED + _UNSEEN, _UNSEEN / (_FITTED + _UNSEEN)
+
+    @cached_property
+    def _afresh(self) -> Sparsifier:
+        return Sparsifier(self.snapshot, self.settings, local=True)
 
     @property
     def overall(self) -> Sparsifier:
@@ -111,7 +114,8 @@ class Tuner(Sparsifier):
 
     def forget_samples(self) -> None:
         super().forget_samples()
-        self._afresh.forget_samples()
+        if "_afresh" in vars(self):
+            self._afresh.forget_samples()
 
     @one_thread()
     def _fit(self, sizes: Sizes) -> ClusteredMLP:
@@ -121,13 +125,13 @@ class Tuner(Sparsifier):
             network = self._refiner.tuned(start)
         tuned = self._measured(network, start.clusters)
         ours = tuned.faithfulness.about(self.usual_target)
-        if ours.grade in _USEFUL:
+        if ours.useful:
             return tuned
         afresh = self._afresh.graph(sizes)
         theirs = afresh.faithfulness.about(self.usual_target)
         # The shared arguments are not given up for a graph that is just as poor.
         better = (
-            theirs.grade in _USEFUL
+            theirs.useful
             or theirs.score > ours.score + _MORE_AGREEMENT
             or theirs.explained > ours.explained + _MORE_VARIANCE
         )

@@ -4,9 +4,17 @@ from typing import Any
 
 from sparx_widgets.narration.names import Debate
 from sparx_widgets.narration.numbers import amount
-from sparx_widgets.narration.reasons.debate import printed_total
+from sparx_widgets.narration.reasons.debate import REMAINDER, printed_total
 from sparx_widgets.narration.steps import Answer, step
-from sparx_widgets.qaf.nodes import ArgumentNode, Node, OthersNode, OutcomeNode, Term
+from sparx_widgets.qaf.nodes import (
+    ArgumentNode,
+    GroupNode,
+    Node,
+    OthersNode,
+    OutcomeNode,
+    RuleNode,
+    Term,
+)
 
 _LISTED = 8
 
@@ -87,13 +95,21 @@ def _effects(
         rows = [(row.label, row.amount) for row in debate.layers[0]]
         rows.append((str(say("table.total")), unit(printed_total(debate))))
         return [*rows, (node.remark, f"→ {node.amount}")] if debate.local else rows
-    labels = [term.phrase for term in named]
+    labels = [_way(debate, term) for term in named]
     values = [term.value for term in named]
     if remainder:
         labels.append(str(say("table.remainder")))
         values.append(remainder)
     amounts = unit.adding_up(values, unit.read(node.amount))
     return [*zip(labels, amounts, strict=True), (str(say("table.total")), node.amount)]
+
+
+def _way(debate: Debate, term: Term) -> str:
+    """A group is named after a feature, so its row says that it is a way and not that feature."""
+    node = debate.node(term.node)
+    if isinstance(node, GroupNode | RuleNode) and node.id != REMAINDER:
+        return str(debate.say("table.through", id=node.id, name=node.label))
+    return term.phrase
 
 
 def one_side(terms: list[Term], sign: int) -> list[Term]:

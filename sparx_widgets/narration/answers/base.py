@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from sparx_widgets.data.snapshot import Snapshot
-from sparx_widgets.errors import OptionError, listing
+from sparx_widgets.errors import OptionError, listing, quoted
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.sparx.questions import rivals
 from sparx_widgets.methods.sparx.record import SparxRecord
@@ -54,7 +54,9 @@ class Answers:
         elif question in QUESTIONS and name != "why_not":
             found = getattr(self, name)()
         else:
-            raise OptionError(f"Unknown question {question!r}. There are {listing(QUESTIONS)}.")
+            raise OptionError(
+                f"Unknown question {quoted(question)}. There are {listing(QUESTIONS)}."
+            )
         source = self.debate.source
         if not (source and name in _IN_OWN_NUMBERS):
             return found

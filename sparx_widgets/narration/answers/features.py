@@ -12,6 +12,13 @@ from sparx_widgets.qaf.nodes import FeatureNode, Term
 class GivenAnswers(Answers):
     """About a part of the input, or a lump of minor nodes. Either is told by what it does."""
 
+    def offers(self, question: str) -> bool:
+        given = not self.debate.place(self.node.id)[0]
+        # Nothing can attack what is given, and one way alone needs no adding up.
+        ways = sum(term.size > 1e-12 for term in self.debate.outgoing(self.node.id))
+        idle = given and (question == "against" or (question == "arithmetic" and ways < 2))
+        return super().offers(question) and not idle
+
     def why(self) -> Answer:
         return self._with_terms("ui.why", self._told, self.debate.onward(self.node))
 

@@ -206,7 +206,12 @@ class GroupAnswers(NeuronAnswers):
             raise OptionError(NEEDS_DATA)
         outputs = {"before": float(held[0]), "after": float(held[self.debate.place(about)[1] + 1])}
         key = "facts.held" if record.reasons.held_at == "mean" else "facts.zeroed"
-        told = step(self._called, [self._change_text(outputs), self.debate.say(key)], about)
+        sentences = [self._change_text(outputs), self.debate.say(key)]
+        # Without a group that supports an output, that should fall.
+        moved = self.debate.unit.rounded(outputs["after"] - outputs["before"])
+        if record.case and moved * (self.node.net or 0) > 0:
+            sentences.append(self.debate.say("facts.opposite"))
+        told = step(self._called, sentences, about)
         return Answer(told, {"about": about, "model": outputs})
 
     def _response(self, network: Network, encoded: Array) -> tuple[str, Array]:

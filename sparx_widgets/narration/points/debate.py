@@ -1,17 +1,21 @@
 """Give a graph's arguments and links their effects, and decide which of them are drawn."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
+from itertools import chain
 
 import numpy as np
 
 from sparx_widgets.arrays import Array, Indices
+from sparx_widgets.data.edits import changed
 from sparx_widgets.methods.reasons.rules import each_met
 from sparx_widgets.methods.sparx.activity import Activity
 from sparx_widgets.methods.sparx.effects import LayerEffects
 from sparx_widgets.methods.sparx.record import SparxRecord
+from sparx_widgets.narration.effects import as_told
 from sparx_widgets.narration.names import Debate
 from sparx_widgets.narration.rules.conditions import condition_text, conditions_text
-from sparx_widgets.qaf.flows import shown_reasons
+from sparx_widgets.qaf.flows import MOST_REASONS, shown_reasons
 from sparx_widgets.qaf.graph import ranked
 from sparx_widgets.qaf.links import Link, links_of
 from sparx_widgets.qaf.nodes import CardNode, Node, OthersNode, State, Term
@@ -22,6 +26,8 @@ DIRECTIONS: dict[State | None, int] = {"stronger": 1, "weaker": -1, "defeated": 
 """Which way an argument in each of these states has moved from its usual strength."""
 _AS_USUAL = 0.25
 """An argument is as usual within this many standard deviations of its mean strength."""
+_SLIGHT = 0.02
+"""This share of that strength is allowed too, since a reference of one row has no spread."""
 _DEFEATED = 0.05
 """It is defeated if it has under this share of its mean strength."""
 
@@ -38,7 +44,8 @@ class PointsDebate(Debate):
     """The same graph with weight × strength on its edges."""
 
     def leading_reasons(self) -> list[str]:
-        return [node.id for node in self.features]
+        drawn = {node.id for node in self.features}
+        return [term.node for term in self.effects if term.size > 1e-12 and term.node in drawn]
 
     def sources(self, node: Node, sign: int) -> list[Term]:
         """Return what makes an argument stronger than usual, or with −1 weaker.
@@ -49,6 +56,16 @@ class PointsDebate(Debate):
         signs = (self.pushes if self.local else self.relations)[depth - 1][index] * sign
         own = zip(self.layers[depth - 1], self.edges[depth - 1][index], signs, strict=True)
         return ranked(Term(n.id, float(v), None, n.short) for n, v, s in own if s > 1e-12)
+
+    def causes(self, card: Node) -> list[Term]:
+        """Return what puts an argument in its state, if that is not the usual one."""
+        known = isinstance(card, CardNode) and DIRECTIONS.get(card.state)
+        return self.sources(card, known) if known else []
+
+    def needed_links(self) -> Iterator[tuple[str, str]]:
+        last = [(node.id, self.outcome.id) for node in self.layers[-2]]
+        causes = ((term.node, n.id) for n in self.nodes(1) for term in self.causes(n)[:1])
+        return chain(last, causes)
 
     def targets(self, node: Node, sign: int) -> list[Term]:
         """Return the arguments that a node supports, or with −1 attacks."""
@@ -76,8 +93,13 @@ def in_points(scores: Debate, record: SparxRecord, reasons: Debate) -> PointsDeb
         tuple(_card(record, reasons, scores, node, own) for node in layer)
         for layer, own in zip(scores.layers[1:-1], effects.layers, strict=True)
     ]
-    edges = (*(each.links for each in effects.layers), effects.layers[-1].effects[None])
-    first = effects.layers[0].pushes if scores.local else scores.edges[0]
+    links, pushes = [e.links for e in effects.layers], [e.pushes for e in effects.layers]
+    if (told := as_told(record, scores.say)) is not record:
+        firsts = [feature.encoded[0] for feature in record.schema.inputs]
+        regions = np.array([np.isin(firsts, each.encoded) for each in told.schema.inputs]).T
+        links[0], pushes[0] = links[0] @ regions, pushes[0] @ regions
+    edges = (*links, effects.layers[-1].effects[None])
+    first = pushes[0] if scores.local else scores.edges[0]
     relations = (np.sign(first), *map(np.sign, network.weights[1:-1]), scores.signs[None])
     same = {each.name: getattr(scores, each.name) for each in fields(scores)}
     same |= {
@@ -88,8 +110,11 @@ def in_points(scores: Debate, record: SparxRecord, reasons: Debate) -> PointsDeb
         "baseline": reasons.baseline,
         "direction": reasons.direction,
     }
-    pushes = tuple(each.pushes for each in effects.layers)
-    return PointsDebate(**same, relations=relations, pushes=pushes, scores=scores)
+    if not scores.local:
+        # A feature has the mean size that it has among the reasons, whichever level is drawn.
+        sizes = (Term(t.node, t.size, None, t.phrase, sided=False) for t in scores.effects)
+        same["reasons"] = tuple(sizes)
+    return PointsDebate(**same, relations=relations, pushes=tuple(pushes), scores=scores)
 
 
 def _card(
@@ -105,7 +130,8 @@ def _card(
     effect = float(own.effects[row])
     side = int(scores.signs[row]) if depth == len(scores.layers) - 2 else 0
     state = None if node.strength is None else _state(node.strength, own, row)
-    if side * DIRECTIONS.get(state, 0) * reasons.unit.rounded(effect) < 0:
+    rounded, unmoved = reasons.unit.rounded(effect), state == "usual" and not own.spread[row]
+    if side * DIRECTIONS.get(state, 0) * rounded < 0 or (unmoved and rounded):
         state = "unclear"
     # The checklist shows what is not met, and a sentence says the name once and then the id.
     same |= {"net": effect, "amount": reasons.unit(effect), "remark": "", "prose": ""}
@@ -123,7 +149,7 @@ def _state(strength: float, own: LayerEffects, row: int) -> State:
     usual = float(own.usual[row])
     if own.low[row] >= 0 and 0 <= strength < _DEFEATED * usual:
         return "defeated"
-    if abs(strength - usual) <= _AS_USUAL * own.spread[row] + 1e-9 * abs(usual):
+    if abs(strength - usual) <= _AS_USUAL * own.spread[row] + _SLIGHT * abs(usual):
         return "usual"
     return "stronger" if strength > usual else "weaker"
 
@@ -135,13 +161,13 @@ def _gauge(strength: float, own: LayerEffects, row: int) -> tuple[float, float]:
     return (strength - low) / span, (usual - low) / span
 
 
-def drawn_part(whole: PointsDebate) -> PointsDebate:
+def drawn_part(whole: PointsDebate, record: SparxRecord) -> PointsDebate:
     """Return the main features and arguments, strongest first, with the others of each lumped."""
     shown = []
     for layer in whole.layers[1:]:
         effects = np.array([abs(node.net or 0) for node in layer])
         shown.append(np.argsort(-effects, kind="stable")[:MOST_CARDS])
-    shown.insert(0, _rows(whole, [whole.layers[1][index] for index in shown[0]]))
+    shown.insert(0, _rows(whole, record, [whole.layers[1][index] for index in shown[0]]))
     layers, members = zip(*(_lumped(whole, d, own) for d, own in enumerate(shown)), strict=True)
     # Features are lumped to keep their many links out of the picture.
     members[0][len(shown[0]) :] = 0
@@ -165,18 +191,22 @@ def drawn_part(whole: PointsDebate) -> PointsDebate:
     )
 
 
-def _rows(whole: PointsDebate, cards: list[Node]) -> Indices:
-    """Return the main reasons, and the feature that does most to put each card in its state."""
-    sizes = {term.node: np.copysign(term.size, term.value) for term in whole.effects}
-    effects = np.array([sizes[node.id] for node in whole.layers[0]])
-    rows = set(shown_reasons(effects).tolist())
-    for card in cards:
-        if isinstance(card, CardNode) and card.state in DIRECTIONS:
-            causes = whole.sources(card, DIRECTIONS[card.state])
-            rows |= {whole.place(term.node)[1] for term in causes[:1]}
-    order = np.argsort(-abs(effects), kind="stable")
+def _rows(whole: PointsDebate, record: SparxRecord, cards: list[Node]) -> Indices:
+    """Return the main reasons, any edited feature, and that which puts each card in its state."""
+    values = {term.node: term.value for term in whole.effects}
+    effects = np.array([values[node.id] for node in whole.layers[0]])
+    positions = np.array([node.position for node in whole.features])
+    named = np.flatnonzero(positions != record.schema.lumped)
+    main = named[shown_reasons(effects[named])].tolist()
+    more = {whole.place(term.node)[1] for card in cards for term in whole.causes(card)[:1]}
+    if record.case and record.unedited:
+        edits = changed(record.unedited.codes, record.case.codes)[:MOST_REASONS]
+        more |= set(np.flatnonzero(np.isin(positions, edits)).tolist())
+    rest = [i for i in np.argsort(-abs(effects), kind="stable") if i in named and i not in main]
     # A lump of one feature would save nothing.
-    return order if len(rows) + 1 >= len(order) else order[np.isin(order, list(rows))]
+    whole_rest = len(effects) - len(more.union(main)) <= 1
+    # The main reasons are drawn before the graph is fitted, and must keep their places.
+    return np.array([*main, *(index for index in rest if whole_rest or index in more)], np.intp)
 
 
 def _lumped(whole: PointsDebate, depth: int, shown: Indices) -> tuple[tuple[Node, ...], Array]:

@@ -51,7 +51,7 @@ def _card_step(debate: PointsDebate, card: CardNode) -> Step:
     """Say what an argument stands for, what became of it, and what that is worth."""
     say, name = debate.say, debate.name(card)
     side = {1: "supports", -1: "attacks", 0: "inner"}[card.side]
-    kind = "named" if card.conditions else "mixed"
+    kind = "named" if card.conditions else "mixed" if card.id in debate.activities else "plain"
     conditions = mention(card.conditions, card.id)
     sentences = [say(f"card.{side}.{kind}", id=name, claim=debate.claim, conditions=conditions)]
     sentences += _state(debate, card) if debate.local else _drivers(debate, card)
@@ -99,10 +99,13 @@ def _drivers(debate: PointsDebate, card: CardNode) -> list[Text]:
 def _onward(debate: PointsDebate, node: Node, *, amounts: bool) -> list[Text]:
     """Name the main arguments that a node supports, and those that it attacks."""
     main = {t.node for t in main_terms(debate.outgoing(node.id), 2 * _NAMED) if t.size > 1e-12}
-    sentences = []
-    for sign, key in ((1, "fact.supports"), (-1, "fact.attacks")):
+    sentences, keys = [], ("fact.supports", "fact.attacks")
+    if isinstance(node, FeatureNode) and not debate.local:
+        keys = "fact.supports.overall", "fact.attacks.overall"
+    for sign, key in zip((1, -1), keys, strict=True):
         if terms := [term for term in debate.targets(node, sign) if term.node in main]:
-            sentences.append(debate.say(key, terms=terms_text(debate, terms, amounts=amounts)))
+            named = terms_text(debate, terms, amounts=amounts)
+            sentences.append(debate.say(key, terms=named, label=node.label))
     return sentences
 
 
@@ -111,9 +114,9 @@ def _fact_step(debate: PointsDebate, fact: FeatureNode) -> Step:
     say, effect = debate.say, next(term for term in debate.effects if term.node == fact.id)
     if not debate.unit.rounded(effect.value):
         return step(fact.name, [say("feature.idle", name=debate.name(fact))], fact.id)
-    key = "fact.for" if effect.value > 0 else "fact.against"
-    values = {"name": debate.name(fact), "claim": debate.claim, "amount": debate.effect(effect)}
-    sentences = [say(key if effect.sided else "fact.unsided", **values)]
+    key = "fact.moves" if not debate.local else "fact.for" if effect.value > 0 else "fact.against"
+    name = debate.name(fact) if debate.local else mention(fact.name, fact.id)
+    sentences = [say(key, name=name, claim=debate.claim, amount=debate.effect(effect))]
     sentences += _onward(debate, fact, amounts=debate.local)
     if debate.local:
         missed = effect.value - sum(term.value for term in debate.outgoing(fact.id))

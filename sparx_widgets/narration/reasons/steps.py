@@ -139,10 +139,11 @@ def _reason_text(record: ReasonsRecord, drawn: Debate, reason: FeatureNode, *, f
     return say("term", name=name, amount=size)
 
 
-def answer_step(record: ReasonsRecord, drawn: Debate) -> Step:
+def answer_step(record: ReasonsRecord, drawn: Debate, *, with_rule: bool) -> Step:
     """Return the first step. It dims nothing, since the first view must be seen whole."""
     title = drawn.say("verdict.title" if record.case else "verdict.global.title")
-    return replace(step(title, [summary(record, drawn)]), nodes=(), view="reasons")
+    told = step(title, [summary(record, drawn, with_rule=with_rule)])
+    return replace(told, nodes=(), view="reasons")
 
 
 def after_edit(
@@ -218,13 +219,13 @@ def groups_step(record: ReasonsRecord, drawn: Debate) -> Step:
     return replace(told, view="reasons")
 
 
-def first_steps(record: ReasonsRecord, drawn: Debate) -> list[Step]:
-    """Return the steps that come before the graph."""
+def later_steps(record: ReasonsRecord, drawn: Debate) -> list[Step]:
+    """Return the steps on the reasons that follow the answer."""
     if shows_rules(record):
         middle = [of_rules.rules_step(record, drawn)]
     else:
         middle = [groups_step(record, drawn)] if len(drawn.layers) > 2 else []
-    return [answer_step(record, drawn), features_step(drawn), *middle]
+    return [features_step(drawn), *middle]
 
 
 def asides(record: ReasonsRecord, view: View) -> list[Step]:
@@ -246,11 +247,12 @@ def row_step(whole: Debate, debate: Debate, row: Node) -> Step:
         minor = [whole.node(key) for key in row.members[:5]]
         first = say("reason.rest", amount=amount, terms=_listed(debate, minor))
     else:
-        key = _by_side(debate, row, ("reason.for", "reason.against", "reason.size"))
+        keys = ("reason.for", "reason.against") if row.error else ("fact.for", "fact.against")
+        key = _by_side(debate, row, (*keys, "reason.size"))
         values = {"name": debate.name(row), "claim": debate.claim, "remark": row.remark}
-        error = debate.unit(row.error, sided=False)
+        error = debate.unit.margin(row.error)
         first = say(
-            key if abs(row.net or 0) > 1e-12 else "feature.idle",
+            key if debate.unit.read(row.amount) else "feature.idle",
             amount=amount,
             error=error,
             **values,

@@ -70,7 +70,7 @@ def reasons_view(record: ReasonsRecord, say: Wording, *, rules: bool) -> View:
         supports = str(say("side.overall.class.for"))
         attacks = ""
     errors = record.require_effects().errors[OUTPUT]
-    error = drawn.unit(float(errors.max(initial=0)), named=True, sided=False)
+    error = drawn.unit.margin(float(errors.max(initial=0)), named=True)
     trust = say("head.trust" if errors.any() else "head.exact", error=error)
     last = "ui.local" if record.case else "picture.reference" if chosen else "picture.average"
     key = [drawn.baseline] if record.case or chosen else []

@@ -27,6 +27,8 @@ def condition_text(
 ) -> Text:
     """Write a condition. Of "over 55" and "at least 56", it takes the rounder number."""
     feature, others = schema.features[condition.position], condition.others
+    if run := _run(condition.levels, feature):
+        return _run_text(run, feature, say)
     if condition.levels:
         by_others = 0 < len(others) < len(condition.levels)
         values = _any_of(others if by_others else condition.levels, say, whole=whole)
@@ -55,6 +57,22 @@ def condition_text(
     else:
         key = "when.missing" if condition.missing else "when.known"
     return say(key, name=feature.name, value=first or last)
+
+
+def _run(levels: Sequence[str], feature: Feature) -> list[str]:
+    """Return some levels in their order, if they have one and leave no gap in it."""
+    ranks = dict(zip(feature.levels, feature.ranks, strict=False))
+    own = sorted((ranks.get(level, -1), level) for level in levels)
+    whole = own and own[0][0] >= 0 and own[-1][0] - own[0][0] == len(own) - 1
+    return [level for _, level in own] if whole else []
+
+
+def _run_text(run: Sequence[str], feature: Feature, say: Wording) -> Text:
+    if len(run) < 3:
+        return say("when.level", name=feature.name, values=_any_of(run, say, whole=True))
+    lowest, highest = (feature.ranks[feature.levels.index(run[end])] for end in (0, -1))
+    key = "when.from_level" if highest == max(feature.ranks) else "when.between"
+    return say(key if lowest else "when.up_to_level", name=feature.name, low=run[0], high=run[-1])
 
 
 def _any_of(levels: Sequence[str], say: Wording, *, whole: bool) -> Text:

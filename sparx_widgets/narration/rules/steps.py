@@ -73,7 +73,7 @@ def _values(record: ReasonsRecord, debate: Debate, node: RuleNode) -> dict[str, 
         "conditions": debate.name(node),
         "share": share_text(record, rule_of(record, node)),
         "amount": debate.unit.with_name(node.amount),
-        "error": debate.unit(node.error, sided=False),
+        "error": debate.unit.margin(node.error),
     }
 
 

@@ -11,6 +11,7 @@ from sparx_widgets.narration.names import Debate
 from sparx_widgets.narration.narrative import View
 from sparx_widgets.narration.numbers import percent
 from sparx_widgets.narration.rules.debate import rule_of
+from sparx_widgets.narration.rules.steps import switching
 from sparx_widgets.narration.steps import Step, step
 from sparx_widgets.narration.wording import Text, joined, mention
 from sparx_widgets.qaf.nodes import OUTCOME, RuleNode
@@ -71,7 +72,8 @@ def carriers_step(record: SparxRecord, graph: Debate, rule: RuleNode) -> Step:
     lit = [feature_id(each.position) for each in rule_of(record, rule).conditions]
     lit += [*carrying(record, rule), OUTCOME] if carrying(record, rule) else []
     title = graph.say("carriers.title", id=rule.id)
-    return replace(step(title, [carriers_text(record, graph, rule)], rule.id, lit), view="graph")
+    told = [switching(record, rule_of(record, rule), graph.say), carriers_text(record, graph, rule)]
+    return replace(step(title, told, rule.id, lit), view="graph")
 
 
 def with_carriers(record: SparxRecord, graph: View, told: Step) -> Step:

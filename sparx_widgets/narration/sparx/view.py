@@ -4,13 +4,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TypeVar
 
+from sparx_widgets.methods.reasons.record import ReasonsRecord
+from sparx_widgets.methods.sparx.opening import expects_debate
 from sparx_widgets.methods.sparx.questions import disagreement
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.sparx.size import READABLE
 from sparx_widgets.narration.effects import claim_of, head_notes, output_text, reasons_notes
 from sparx_widgets.narration.names import Debate
 from sparx_widgets.narration.narrative import Badge, BadgeState, View, headings
-from sparx_widgets.narration.numbers import percent
+from sparx_widgets.narration.numbers import percent, percent_at_least
 from sparx_widgets.narration.points.debate import drawn_part, in_points, links_in_points, uncaptured
 from sparx_widgets.narration.sparx.carriers import carriers_of, carrying
 from sparx_widgets.narration.sparx.names import sparx_debate
@@ -31,9 +33,9 @@ def trust_values(record: SparxRecord, say: Wording) -> dict[str, object]:
     """Return the values that the sentences on faithfulness share."""
     measured = record.faithfulness
     return {
-        "agreement": percent(measured.agreement),
-        "baseline": percent(measured.baseline or 0),
-        "explained": percent(measured.explained),
+        "agreement": percent_at_least(measured.agreement),
+        "baseline": percent_at_least(measured.baseline or 0),
+        "explained": percent_at_least(measured.explained),
         "distance": _distance(measured.reasons),
         "rows": f"{measured.rows:,}",
         "cases": say("cases.global" if record.case is None else "cases.local"),
@@ -82,8 +84,10 @@ def points_view(record: SparxRecord, reasons: View, rules: Sequence[RuleNode]) -
     say, rules = reasons.drawn.say, [rule for rule in rules if carriers_of(record, rule)]
     whole = in_points(sparx_debate(record, say), record, reasons.drawn)
     whole = _with_rules(record, whole, rules)
-    drawn, last = drawn_part(whole), reasons.headings[-1]
-    rest = say("points.rest", amount=whole.unit(uncaptured(drawn))) if record.case else ""
+    drawn, depth = drawn_part(whole, record), len(record.sizes)
+    middle = headings(say, depth, "ui.local")[1:-1] if depth > 1 else [str(say("ui.inside"))]
+    missed = uncaptured(drawn) if record.case else 0
+    rest = say("points.rest", amount=whole.unit(missed)) if missed else ""
     chosen = record.require_effects().source in ("row", "rows")
     return View(
         whole=whole,
@@ -92,13 +96,22 @@ def points_view(record: SparxRecord, reasons: View, rules: Sequence[RuleNode]) -
         headline=reasons.headline,
         subline=reasons.subline,
         badges=(_badge(record, say)._replace(detail=""),),
-        headings=(*headings(say, len(record.sizes), "picture.verdict")[:-1], last),
+        headings=(str(say("ui.facts")), *middle, ""),
         key=str(whole.baseline) if chosen else "",
         uncaptured=str(rest),
         warnings=_warnings(record, say),
         notes=_notes(record, say),
         rules=tuple(rules),
     )
+
+
+def with_note_on_graph(reasons: View, record: ReasonsRecord) -> View:
+    """Say under the reasons why they come first, if the debate usually would."""
+    if not (isinstance(record, SparxRecord) and record.own_argument_effects):
+        return reasons
+    if record.faithfulness.useful or record.graph.method == "paper" or not expects_debate(record):
+        return reasons
+    return replace(reasons, notes=(*reasons.notes, str(reasons.drawn.say("note.poor_graph"))))
 
 
 def _badge(record: SparxRecord, say: Wording) -> Badge:
@@ -144,7 +157,7 @@ def _disagreement(record: SparxRecord, say: Wording) -> Text | None:
 
 def _doubt(record: SparxRecord, say: Wording) -> Text | None:
     measured = record.faithfulness
-    if measured.grade in ("faithful", "sketch"):
+    if measured.useful:
         return None
     if measured.grade == "none":
         key = "warning.useless.value" if record.regression else "warning.useless"

@@ -11,11 +11,7 @@ from sparx_widgets.methods.counterfactuals.goals import Goal
 from sparx_widgets.methods.counterfactuals.search import MOST_CHANGES, Found
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.methods.sparx.questions import comparison
-from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.narration.effects import claim_of, output_text
-from sparx_widgets.narration.names import Debate
-from sparx_widgets.narration.numbers import amount
-from sparx_widgets.narration.steps import Step, step
 from sparx_widgets.narration.wording import Text, Wording, joined, mention
 
 _MOST_STEPS = 2
@@ -23,42 +19,19 @@ _MOST_STEPS = 2
 
 
 def edit_sentence(record: ReasonsRecord, say: Wording) -> Text:
-    """Tell what the edits did to the model, and to the graph if there is one."""
-    data, case = comparison(record), record.require_case()
-    outputs = {
-        f"{key}_{when}": output_text(record, v)
-        for key in ("model", "graph")
-        for when, v in data[key].items()
-    }
-    keys = ("what_if.stays", "what_if.edits") if data["graph"] else ("edit.stays", "edit.moves")
-    key = keys[outputs["model_before"] != outputs["model_after"]]
-    edits = _changes_text(record, say, record.unedited or case, case)
-    return say(key, edits=edits, name=record.outputs.names[record.target], **outputs)
-
-
-def what_if_step(record: SparxRecord, debate: Debate) -> Step:
-    """Tell what the edits did to the arguments too."""
-    say = debate.say
-    data = comparison(record)
-    sentences = [edit_sentence(record, debate.say)]
-    names = {node.id: debate.name(node) for node in debate.nodes(1)}
-    moves = sorted(
-        data["arguments"].items(), key=lambda item: -abs(item[1]["after"] - item[1]["before"])
+    """Tell what the edits did to the model."""
+    case = record.require_case()
+    before, after = (
+        output_text(record, record.outputs_at(each)[record.target])
+        for each in (record.unedited or case, case)
     )
-    moved = [
-        say(
-            "what_if.move",
-            id=names.get(key, key),
-            before=amount(each["before"]),
-            after=amount(each["after"]),
-        )
-        for key, each in moves[:4]
-        if amount(each["before"]) != amount(each["after"])
-    ]
-    sentences.append(
-        say("what_if.moves", moves=say.listing(moved)) if moved else say("what_if.still")
+    return say(
+        "edit.stays" if before == after else "edit.moves",
+        edits=_changes_text(record, say, record.unedited or case, case),
+        name=record.outputs.names[record.target],
+        model_before=before,
+        model_after=after,
     )
-    return step(say("ui.what_if"), sentences, also=["outcome"])
 
 
 def goal_text(record: ReasonsRecord, say: Wording, goal: Goal) -> Text:
@@ -74,20 +47,40 @@ def goal_text(record: ReasonsRecord, say: Wording, goal: Goal) -> Text:
     )
 
 
+def _shown_output(record: ReasonsRecord, after: Case) -> int:
+    return after.decision(record.head) if record.head.exclusive else record.target
+
+
+def change_sentence(record: ReasonsRecord, say: Wording, after: Case) -> Text:
+    """Name the changes that lead to another case, and what the model then says."""
+    shown = _shown_output(record, after)
+    return say(
+        "changes.class" if record.head.exclusive else "changes.value",
+        edits=_changes_text(record, say, record.require_case(), after),
+        claim=claim_of(record, say, shown),
+        name=record.outputs.names[shown],
+        model=output_text(record, record.outputs_at(after)[shown]),
+    )
+
+
+def nearest_sentence(record: ReasonsRecord, say: Wording, goal: Goal, nearest: Case) -> Text:
+    """Say how near some changes come to a goal that they do not reach, unless that is no nearer."""
+    case = record.require_case()
+    before, after = (
+        output_text(record, record.outputs_at(each)[goal.output]) for each in (case, nearest)
+    )
+    if before == after:
+        return Text()
+    edits, name = _changes_text(record, say, case, nearest), record.outputs.names[goal.output]
+    return say("changes.nearest", edits=edits, name=name, before=before, after=after)
+
+
 def suggestion(
     record: ReasonsRecord, say: Wording, snapshot: Snapshot, goal: Goal, after: Case
 ) -> dict[str, Any]:
     """Describe a counterfactual: its changes, and what the model then says."""
-    before, head = record.require_case(), record.head
-    outputs = record.outputs_at(after)
-    shown = after.decision(head) if head.exclusive else record.target
-    text = say(
-        "changes.class" if head.exclusive else "changes.value",
-        edits=_changes_text(record, say, before, after),
-        claim=claim_of(record, say, shown),
-        name=record.outputs.names[shown],
-        model=output_text(record, outputs[shown]),
-    )
+    before, outputs = record.require_case(), record.outputs_at(after)
+    shown, text = _shown_output(record, after), change_sentence(record, say, after)
     found = {"changes": edits_between(snapshot, before, after), "model_output": outputs.tolist()}
     aim = goal_text(record, say, goal)
     text = joined([text, aim]) if record.regression else text
@@ -104,14 +97,8 @@ def outcome_of(record: ReasonsRecord, say: Wording, goal: Goal, found: Found) ->
     untried = (f for f in record.schema.variables if f.used and f.levels and not f.common_levels)
     if record.schema.source != "data" and record.schema.medium == "columns" and any(untried):
         sentences.append(say("changes.no_levels"))
-    if found.nearest is None:
-        return joined([*sentences, say("changes.no_nearer")])
-    before, after = (
-        output_text(record, record.outputs_at(each)[goal.output]) for each in (case, found.nearest)
-    )
-    edits, name = _changes_text(record, say, case, found.nearest), record.outputs.names[goal.output]
-    nearest = say("changes.nearest", edits=edits, name=name, before=before, after=after)
-    return joined([*sentences, nearest])
+    nearest = found.nearest and nearest_sentence(record, say, goal, found.nearest)
+    return joined([*sentences, nearest or say("changes.no_nearer")])
 
 
 def _changes_text(record: ReasonsRecord, say: Wording, before: Case, after: Case) -> Text:

@@ -3,7 +3,6 @@
 ANSWERS: dict[str, str] = {
     # The dialogue.
     "story.counter": "Step {number} of {count}",
-    "story.later": "Detail {number} of {count}",
     "dialogue.about": "Ask about {name}",
     "answer.given": "Features are given, so nothing argues for them.",
     "answer.unassailable": "Nothing can attack {name}: features are given.",
@@ -28,6 +27,7 @@ ANSWERS: dict[str, str] = {
     "table.term": "Term",
     "table.amount": "Amount",
     "table.points": "Points",
+    "table.through": "Through {id} ({name})",
     "table.base": "base score",
     "table.remainder": "remainder",
     "table.total": "sum",
@@ -82,24 +82,12 @@ ANSWERS: dict[str, str] = {
     "what_if.change": "{feature} instead of {before}",
     "what_if.series": "{name} changed at {count} steps",
     "what_if.nothing": "no change",
-    "what_if.edits": (
-        "With {edits}, the model’s value for “{name}” goes from {model_before} to {model_after}, "
-        "and the graph’s from {graph_before} to {graph_after}."
-    ),
-    "what_if.stays": (
-        "With {edits}, the model’s value for “{name}” stays at {model_after}. The graph gives "
-        "{graph_after}."
-    ),
     "edit.moves": (
         "With {edits}, the model’s value for “{name}” goes from {model_before} to {model_after}."
     ),
     "edit.stays": "With {edits}, the model’s value for “{name}” stays at {model_after}.",
-    "what_if.move": "{id} goes from {before} to {after}",
-    "what_if.moves": "Among the arguments, {moves}.",
-    "what_if.still": "No argument changes.",
     "what_if.result": "{name}: {before} → {after}",
     "what_if.outside": "Outside the data, nearly all of which runs from {low} to {high}.",
-    "what_if.more": "Features of less weight, to be edited from Python: {count}.",
     "changes.class": "With {edits}, the model decides for {claim} ({model}).",
     "changes.value": "With {edits}, the model gives {model} for “{name}”.",
     "goal.win": "The goal is the verdict {claim}.",

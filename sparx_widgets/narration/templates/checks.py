@@ -80,13 +80,14 @@ CHECKS: dict[str, str] = {
         "check the value and its unit, or pass the step that scales it as preprocess=."
     ),
     "check.extreme": (
-        "In row {row} of the data, {name} is far beyond all others, and that row counts towards "
-        "what is typical: if the value is a mistake, correct it or mark it as missing."
+        "In the row of the data at position {row}, counting from 0, {name} is far beyond all "
+        "others. That row counts towards what is typical: if the value is a mistake, correct it or "
+        "mark it as missing."
     ),
     "check.extremes": (
-        "In {count} rows of the data, from row {row} on, {name} is far beyond all others, and they "
-        "count towards what is typical: if those values are mistakes, correct them or mark them "
-        "as missing."
+        "In {count} rows of the data, {name} is far beyond all others. The first is at position "
+        "{row}, counting from 0. They count towards what is typical: if those values are mistakes, "
+        "correct them or mark them as missing."
     ),
     "check.verdict": (
         "For this case, the model’s predict says “{name}”, although its probabilities favour "

@@ -23,6 +23,8 @@ DEBATES: dict[str, str] = {
     "debate.how": "Drag a weight or an argument sideways, or pick it and use the arrow keys.",
     "debate.own": "This is the graph’s own debate.",
     "debate.changed": "You have changed this debate, so it is no longer the model’s.",
+    "debate.changed.inputs": "You have changed an input, so this is no longer the model’s case.",
+    "debate.dead": "The kernel has stopped. You can go on editing, but Python will not know.",
     # The story.
     "debate.title": "The outcome",
     "debate.final": "Final strengths",
@@ -50,6 +52,8 @@ DEBATES: dict[str, str] = {
     "debate.field.bias": "Bias",
     "debate.field.weight": "Weight",
     "debate.field.wanted": "Find weights for a strength of",
+    "debate.field.function": "Function",
+    "debate.for_all": "Use it for all",
     "debate.remove": "Remove",
     "debate.undo": "Undo",
     "debate.reset": "Start again",

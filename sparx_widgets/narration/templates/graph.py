@@ -41,7 +41,7 @@ GRAPH: dict[str, str] = {
     "feature.several.title": "One feature, several arguments",
     "feature.several": "The feature {name} acts through several arguments.",
     "feature.single": "The feature {name} acts mainly through one argument.",
-    "feature.idle": "The feature {name} makes no difference here.",
+    "feature.idle": "The feature {name} makes next to no difference here.",
     "feature.raises": "It strengthens {raised}.",
     "feature.lowers": "It weakens {lowered}.",
     "feature.raises_lowers": "It strengthens {raised}, and weakens {lowered}.",
@@ -82,7 +82,6 @@ GRAPH: dict[str, str] = {
     # What is left out, and how far to trust the rest.
     "limits.title": "What is left out",
     "limits.folded": "The picture lumps together {others}, with {share} of that layer’s weight.",
-    "limits.unfolded": "Every feature and argument of the graph is in the picture.",
     "limits.alone": "This case’s arguments were fitted for it alone, and others get their own.",
     "limits.others": "The strongest of them: {names}.",
     "cases.local": "nearby cases",
@@ -92,11 +91,11 @@ GRAPH: dict[str, str] = {
     "trust.variance": "Explains {explained} of how the model varies over {cases}",
     "trust.close": "close to the model on {agreement} of them",
     "trust.measured": (
-        "The graph agrees with the model on {agreement} of {rows} {cases}, where always "
-        "guessing the commonest answer would get {baseline}."
+        "It agrees with the model on {agreement} of {rows} {cases}, where always guessing the "
+        "commonest answer would get {baseline}."
     ),
     "trust.measured.value": (
-        "The graph explains {explained} of how the model’s output varies over {rows} {cases}."
+        "It explains {explained} of how the model’s output varies over {rows} {cases}."
     ),
     "trust.with_reasons": "{context}; its reasons differ by {distance}",
     "trust.reasons": "Its own reasons are {distance} away from the model’s.",
@@ -107,16 +106,16 @@ GRAPH: dict[str, str] = {
         "Do not rely on it for this case."
     ),
     "warning.gap": "The graph is far from the model here: it gives {graph}, the model {model}.",
-    "warning.unfaithful": "This graph is only a rough guide to the model. Try more arguments.",
+    "warning.unfaithful": "This graph often differs from the model. Try more arguments.",
     "warning.reasons": (
         "The graph gives the model’s answers, but partly for other reasons ({distance} off). "
         "Trust the features’ effects over its links."
     ),
     "warning.target": "The graph mostly misses {claim}, although it agrees on most cases.",
-    "warning.rough": "This graph is only a rough guide to the model.",
+    "warning.rough": "This graph often differs from the model.",
     "warning.unreadable": (
-        "No graph small enough to read is faithful to this model (up to {count} arguments a layer "
-        "were tried). Take this one as a rough guide only."
+        "No graph small enough to read is faithful to this model. Up to {count} arguments a layer "
+        "were tried."
     ),
     "note.pipeline": "No data was given: nearby cases follow the pipeline’s scalers and encoders.",
     "note.default": (
@@ -128,6 +127,10 @@ GRAPH: dict[str, str] = {
     "note.threshold.label": "A label applies from a probability of {threshold}.",
     "note.afresh": (
         "The model’s usual arguments describe this case poorly, so these were fitted for it alone."
+    ),
+    "note.poor_graph": (
+        "The reasons come first here, since the graph of arguments is less than a useful sketch "
+        "of this model. You can still see it under Graph."
     ),
     "note.edited": "This case is edited. The graph was fitted around it as it was before.",
     "note.early": "These reasons are an early estimate. They get closer as the work goes on.",
@@ -168,12 +171,12 @@ GRAPH: dict[str, str] = {
     "grade.rough": "Only a rough guide. {trust}",
     "grade.none": "No explanation. {trust}",
     "verdict.first_layer": (
-        "It is a small network fitted to the model, in which the {neurons} neurons in the first "
-        "of its {depth} hidden layers are grouped into {arguments}."
+        "The graph is a small network fitted to the model, in which the {neurons} neurons in "
+        "the first of its {depth} hidden layers are grouped into {arguments}."
     ),
     "verdict.useless": (
-        "This small graph does not follow the model, so its arguments explain nothing. The "
-        "features’ effects still hold, since they are measured on the model itself."
+        "The features’ effects hold, since they are measured on the model itself. But the small "
+        "graph does not follow the model, so its arguments explain nothing."
     ),
     "warning.useless": (
         "This graph does not explain the model: it agrees on {agreement} of {cases}, and guessing "
@@ -183,10 +186,7 @@ GRAPH: dict[str, str] = {
         "This graph does not explain the model: it follows {explained} of how the model varies. "
         "Rely on the reasons instead."
     ),
-    "warning.one_layer": (
-        "With one layer of arguments, this graph is only a rough guide. All layers may follow the "
-        "model better."
-    ),
+    "warning.one_layer": "This graph often differs from the model. All layers may do better.",
     "ui.layers": "Layers of arguments",
     "ui.one": "One layer",
     "ui.all": "All layers",

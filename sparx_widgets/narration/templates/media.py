@@ -21,10 +21,22 @@ MEDIA: dict[str, str] = {
     "time.key": (
         "Blue steps speak for {claim}, and orange ones against it. The dotted line is the average."
     ),
+    "time.step.chosen": (
+        "{name} at step {step} is {value}, and in the reference {usual}. Effect: {amount}"
+    ),
+    "time.key.chosen": (
+        "Blue steps speak for {claim}, and orange ones against it. The dotted line is the "
+        "reference."
+    ),
+    "time.key.chosen.overall": (
+        "Shaded steps move the answer most. The solid line is the average, and the dotted one the "
+        "reference."
+    ),
     "time.key.overall": "Shaded steps move the answer most. The lines are averages.",
     "sequence.plot.axis": "{name}, as the mean of its steps",
     "sequence.others.feature": "1 other variable",
     "sequence.others.features": "{count} other variables",
+    "sequence.ui.facts": "Variables, and their effects",
     "sequence.picture.features": "Variables",
     "sequence.picture.by_feature": "{name}, by variable",
     "sequence.features.title": "The variables, all told",
@@ -37,7 +49,6 @@ MEDIA: dict[str, str] = {
     "sequence.groups.traced.one": (
         "The {neurons} neurons at “{layer}” read much the same variables, so they are one group."
     ),
-    "sequence.what_if.more": "Steps of less weight, to be edited from Python: {count}.",
     # Texts.
     "words.name.term": "‘{name}’",
     "words.name.overall": "{name}",
@@ -55,10 +66,10 @@ MEDIA: dict[str, str] = {
     ),
     "words.head.overall.class": "Which words drive {claim}, across all texts",
     "words.head.overall.class.sub": (
-        "Each bar is how far a word moves the probability, on average over all texts."
+        "Each figure is how far a word moves the probability, on average over all texts."
     ),
     "words.head.overall.value.sub": (
-        "Each bar is how far a word moves the prediction, on average over all texts."
+        "Each figure is how far a word moves the prediction, on average over all texts."
     ),
     "words.reference.zero": "Each word is compared with its absence.",
     "words.plot.end": "this text: {value}",
@@ -76,8 +87,19 @@ MEDIA: dict[str, str] = {
     "words.feature.several.title": "One word, several arguments",
     "words.feature.several": "The word {name} acts through several arguments.",
     "words.feature.single": "The word {name} acts mainly through one argument.",
-    "words.feature.idle": "The word {name} makes no difference here.",
-    "words.limits.unfolded": "Every word and argument of the graph is in the picture.",
+    "words.feature.idle": "The word {name} makes next to no difference here.",
+    "words.ui.facts": "Words, and their effects",
+    "words.ui.gauge": "strength here, and without the words",
+    "words.state.stronger": "strengthened",
+    "words.state.usual": "unmoved",
+    "words.state.weaker": "weakened",
+    "words.card.stronger": "Here it is strengthened by {terms}.",
+    "words.card.stronger.plain": "The words strengthen it.",
+    "words.card.weaker": "Here it is weakened by {terms}.",
+    "words.card.weaker.plain": "The words weaken it.",
+    "words.card.usual": "The words leave it as it is.",
+    "words.card.unclear": "Its effect comes from variants of this text that lack some words.",
+    "words.points.weaker": "Argument {id} is weakened by {terms}.",
     "words.way.rises": "raises it",
     "words.way.falls": "lowers it",
     "words.way.none": "no clear direction",
@@ -134,16 +156,17 @@ MEDIA: dict[str, str] = {
     "pixels.feature.lower": "less in the {name}",
     "pixels.others.feature": "1 other region",
     "pixels.others.features": "{count} other regions",
+    "pixels.ui.facts": "Regions, and their effects",
     "pixels.picture.features": "Regions",
     "pixels.picture.by_feature": "{name}, by region",
     "pixels.head.typical": (
         "A typical picture gets {typical}. The reasons add up to the difference, {total}."
     ),
     "pixels.head.overall.class.sub": (
-        "Each bar sums how far a region’s pixels move the probability, on average."
+        "Each figure sums how far a region’s pixels move the probability, on average."
     ),
     "pixels.head.overall.value.sub": (
-        "Each bar sums how far a region’s pixels move the prediction, on average."
+        "Each figure sums how far a region’s pixels move the prediction, on average."
     ),
     "pixels.reference.data": (
         "Typical is the average over the {rows} pictures in the data: {typical}."
@@ -165,7 +188,7 @@ MEDIA: dict[str, str] = {
     "pixels.feature.several.title": "One region, several arguments",
     "pixels.feature.several": "Here {name} acts through several arguments.",
     "pixels.feature.single": "Here {name} acts mainly through one argument.",
-    "pixels.feature.idle": "Here {name} makes no difference.",
+    "pixels.feature.idle": "Here {name} makes next to no difference.",
     "pixels.feature.direct_for": "Here {name} supports {claim} ({amount}).",
     "pixels.feature.direct_against": "Here {name} attacks {claim} ({amount}).",
     "pixels.way.none": "",
@@ -175,9 +198,6 @@ MEDIA: dict[str, str] = {
         "slopes."
     ),
     "pixels.note.default": "No data was given, so nearby pictures vary each pixel by about 1.",
-    "pixels.what_if.more": (
-        "The {count} pixels can be edited from Python, by names like “pixel 3, 5”."
-    ),
     "pixels.ui.local": "This picture",
     "pixels.ui.global": "All pictures",
 }

@@ -3,6 +3,8 @@
 REASONS: dict[str, str] = {
     # The verdict.
     "verdict.title": "The verdict",
+    "regression.verdict.title": "The prediction",
+    "regression.ui.changes": "What would change the prediction?",
     "verdict.same": "The model decides for {claim}, with a probability of {model}.",
     "verdict.other": (
         "The model decides for {predicted}, and gives {claim} a probability of {model}."
@@ -32,16 +34,16 @@ REASONS: dict[str, str] = {
     "verdict.no_graph.title": "No debate inside",
     "verdict.no_graph": "{because} All that is shown comes from its predictions.",
     "verdict.grouped": (
-        "It is a small copy of the network, in which {neurons} hidden neurons are grouped into "
-        "{arguments}."
+        "The graph is a small copy of the network, in which {neurons} hidden neurons are grouped "
+        "into {arguments}."
     ),
     "verdict.traced": (
-        "It is a small network fitted to the model, in which the {neurons} neurons at “{layer}” "
-        "are grouped into {arguments}."
+        "The graph is a small network fitted to the model, in which the {neurons} neurons at "
+        "“{layer}” are grouped into {arguments}."
     ),
     "verdict.count.one": "one argument",
     "verdict.count.many": "{count} arguments",
-    "verdict.whole": "It is the network itself, with one argument for each hidden neuron.",
+    "verdict.whole": "The graph is the network itself, with one argument for each hidden neuron.",
     "verdict.flat": "The network has no hidden layer, so the features argue directly.",
     "verdict.key": "Solid green links support, dashed red links attack, and wider is stronger.",
     # The reasons and the groups.
@@ -84,8 +86,10 @@ REASONS: dict[str, str] = {
     "head.overall.class": "What drives {claim}, across all cases",
     "head.overall.value": "What drives {name}, across all cases",
     "head.overall.value.unnamed": "What drives the prediction, across all cases",
-    "head.overall.class.sub": "Each bar is how far a feature moves the probability, on average.",
-    "head.overall.value.sub": "Each bar is how far a feature moves the prediction, on average.",
+    "head.overall.class.sub": (
+        "Each figure is how far a feature moves the probability, on average."
+    ),
+    "head.overall.value.sub": "Each figure is how far a feature moves the prediction, on average.",
     "head.remark": "{headline} ({remarks})",
     "head.of_several": "output “{head}”",
     "head.raw.class": "raw output {raw}, read as a logit",
@@ -118,7 +122,7 @@ REASONS: dict[str, str] = {
     "standing.date.low": "early",
     "standing.date.middling": "midway",
     "standing.date.high": "late",
-    "standing.rare": "rare",
+    "standing.rare": "few cases have this",
     "standing.other": "instead of {value}",
     "standing.same": "the same",
     "reason.for": "Here {name} speaks for {claim}: {amount}, give or take {error}.",
@@ -165,6 +169,10 @@ REASONS: dict[str, str] = {
     "facts.against": "Cases in which it most opposes {claim}",
     "facts.silenced": "Silenced in the real model",
     "facts.held": "That is with its neurons held at their mean in the reference.",
+    "facts.opposite": (
+        "That goes against its total, which is an average over many mixes of this case with "
+        "others. In this case alone, it pulls the other way."
+    ),
     "facts.zeroed": "That is with its neurons at zero, while its total starts from the reference.",
     "facts.moves": "“{name}” goes from {before} to {after}.",
     "facts.stays": "“{name}” stays at {after}.",

@@ -13,6 +13,8 @@ RULES: dict[str, str] = {
     "when.under": "{name} under {value}",
     "when.at_most": "{name} at most {value}",
     "when.between": "{name} from {low} to {high}",
+    "when.from_level": "{name} from {low} up",
+    "when.up_to_level": "{name} up to {high}",
     "when.since": "{name} from {value} on",
     "when.before": "{name} before {value}",
     "when.end.over": "over {value}",

@@ -73,7 +73,6 @@ SCREEN: dict[str, str] = {
     "ui.view": "View",
     "ui.reasons": "Reasons",
     "ui.effect": "Net effect",
-    "ui.more": "More",
     "ui.cancel": "Cancel",
     "ui.graph": "Graph",
     "ui.clouds": "Clouds",
@@ -101,9 +100,12 @@ SCREEN: dict[str, str] = {
     "ui.goal": "Goal",
     "ui.result": "With all edits",
     "ui.old_still": (
-        "The picture that is saved with the notebook is an older one. Run the cell again to save "
-        "this one."
+        "The picture that is saved with the notebook is an older one. To keep this one, "
+        "download it, or show the widget’s variable in a new cell."
     ),
+    "ui.reject_original": "This is the original model. Switch to the corrected one to reject more.",
+    "ui.add_field": "Edit another…",
+    "ui.drag": "Drag",
     "ui.try": "Try it",
     "ui.lock": "Lock",
     "ui.was": "was",

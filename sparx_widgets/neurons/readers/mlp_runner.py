@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from sparx_widgets.arrays import Array, Mask
-from sparx_widgets.errors import OptionError, listing
+from sparx_widgets.errors import OptionError, listing, quoted
 from sparx_widgets.neurons.mlp import MLP
 from sparx_widgets.neurons.readers.base import ReadNetwork
 from sparx_widgets.neurons.traced import ToTexts, TracedNetwork, Weigh
@@ -72,7 +72,7 @@ def _watch(
     if not names:
         raise OptionError("This network has no hidden layer to trace. Leave method and layer out.")
     if layer is not None and not (isinstance(layer, str) and layer in names):
-        raise OptionError(f"Unknown layer {layer!r}. The choices are {listing(names)}.")
+        raise OptionError(f"Unknown layer {quoted(layer)}. The choices are {listing(names)}.")
     index, readout = names.index(layer or names[-1]), mlp.weights[-1]
     layers = mlp.forward(encode(rows))
     for later in reversed(range(index + 1, len(names))):

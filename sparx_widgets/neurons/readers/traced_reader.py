@@ -11,7 +11,7 @@ import torch
 
 from sparx_widgets import limits
 from sparx_widgets.arrays import Array, frozen
-from sparx_widgets.errors import DataError, ModelError, OptionError, cause, guess, listing
+from sparx_widgets.errors import DataError, ModelError, OptionError, cause, guess, listing, quoted
 from sparx_widgets.libraries import ContextMaker, library
 from sparx_widgets.neurons.activations import IDENTITY, LOGISTIC
 from sparx_widgets.neurons.choice import HeadChoice
@@ -238,7 +238,7 @@ class _Layers:
         if layer not in points:
             choices = [each for each, point in points.items() if not point.before]
             raise OptionError(
-                f"Unknown layer {layer!r}. {guess(layer, choices)}The choices are the names "
+                f"Unknown layer {quoted(layer)}. {guess(layer, choices)}The choices are the names "
                 f"{listing(choices, 200)}. Add ':input' to one for what that layer is given."
                 if choices
                 else "This model has no layers that can be watched. Leave layer out."

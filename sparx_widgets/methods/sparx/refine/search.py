@@ -48,6 +48,8 @@ _PATIENCE = 3
 """How many times more steps a global graph gets, since it is fitted once and not for each row."""
 _FULL_EFFORT = 2000
 """The number of weights above which a graph gets fewer steps."""
+_WIDEST_BLENDED = 2048
+"""A wider layer tries no other clusters, whose matrices would take most of a gigabyte."""
 _ROWS_FOR_EFFECTS = 400
 _MARGINS = np.array([0.92, 0.88**2])
 """The shares of the paper's structural and squared intervention error that are allowed.
@@ -153,7 +155,8 @@ def search(
     if effort <= 0.1:
         return best.descend(costs, steps).graph
 
-    best = _best_start(best, costs, grouped_by_effect(rows, start.widths, _BLENDS, rng))
+    blends = _BLENDS if max(rows.model.widths) <= _WIDEST_BLENDED else ()
+    best = _best_start(best, costs, grouped_by_effect(rows, start.widths, blends, rng))
     for _ in range(2):
         best = _regrouped(best).descend(costs, _REGROUP_STEPS)
     costs = costs_for(best)
@@ -223,6 +226,8 @@ def grouped_by_effect(
     A blend is the weight of the second. A neuron's effect is its activation times the mean gradient
     of the logits with respect to it.
     """
+    if not blends:
+        return []
     groupings: list[list[Indices]] = [[] for _ in blends]
     for gram, gradients, count in zip(sample.grams, _effect_grams(sample), sizes, strict=True):
         plain, effects = (part / (np.trace(part) or 1.0) for part in (gram, gram * gradients))
