@@ -20,7 +20,7 @@ def main() -> None:
     exec(setup, names)
     with chromium() as browser, watched_page(browser, 980, device_scale_factor=2) as page:
         root = show(page, eval(last, names))
-        expect(root.locator("[data-kind=feature]").first).to_be_visible()
+        expect(root.locator("[data-kind=argument]").first).to_be_visible()
         root.screenshot(path=ROOT / "docs" / "widget.png", animations="disabled")
 
 

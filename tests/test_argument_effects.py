@@ -195,6 +195,17 @@ def test_the_papers_graph_keeps_its_picture_and_has_effects_in_its_tables():
     assert "uncaptured" not in picture(own) and len(effects_of(own)) == 3
 
 
+def test_among_several_classes_a_cards_side_and_state_give_the_sign_of_its_effect():
+    model, X, _ = digits()
+    explainer, checked = Explainer(model, X), 0
+    for x in X[:12]:
+        drawn = explainer.explain(x).presenter.narrative.graph.drawn
+        for card in (each for each in drawn.cards if each.state != "usual" and each.amount != "0"):
+            assert card.side * (1 if card.state == "stronger" else -1) * card.net > 0
+            checked += 1
+    assert checked > 30
+
+
 def test_an_earlier_file_says_why_it_has_no_such_flows():
     earlier = load(SAMPLES / "format-3.json")
     assert effects_of(earlier).empty

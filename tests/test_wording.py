@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from sparx_widgets import SparxError, SparxWidget, explain
+from sparx_widgets import SparxError, SparxWidget, explain, explain_many
 from sparx_widgets.data.levels import level_ranks
 from sparx_widgets.methods.reasons.rules import Condition
 from sparx_widgets.narration.numbers import percent_at_least
@@ -116,3 +116,9 @@ def test_a_sequence_draws_its_reference_on_a_scale_and_takes_a_frames_names():
     assert "the reference" in source["key"]
     overall = payload(SparxWidget(forecast, data=windows))["views"]["reasons"]["source"]
     assert np.ptp(overall["strips"][0]["heights"]) < 0.2
+
+
+def test_the_bars_of_many_rows_name_their_unit():
+    model, X, _ = iris()
+    figure = explain_many(model, X[:4], X, progress=False).plot()
+    assert "mean effect on the log-odds" in figure.axes[0].get_xlabel()

@@ -135,7 +135,7 @@ def _with_effect(view: View, node: Node, term: Term, drawn: out.GraphNode) -> ou
     if not (term.sided or view.sides or isinstance(debate, PointsDebate)):
         # Beside a value, a bare number would be read as the effect of that value.
         written = f"±{written}"
-    side = term.value > 0 if term.sided and abs(term.value) > 1e-12 else None
+    side = term.value > 0 if term.sided and written != "0" else None
     drawn_effects = (abs(each.value) for each in debate.effects if each.node in view.ids)
     size = abs(term.value) / (max(drawn_effects, default=0) or 1.0)
     if isinstance(node, OthersNode) and not view.sides:

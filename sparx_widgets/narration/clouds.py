@@ -44,7 +44,9 @@ def cloud_of(debate: Debate, node: Node) -> Cloud:
             debate.say, _words_first(node), 6, lambda t: debate.unit(t.value, named=True)
         )
     if isinstance(debate, PointsDebate):
-        # A word's size is what it adds to the argument's sum, which is no figure of this view.
+        # A word's sign is its side for the argument, so its amount would be no effect.
+        if debate.place(node.id)[0] == 1:
+            return _without_amounts(word_cloud(debate.say, node.drivers, MOST_WORDS))
         return _without_amounts(cloud_of(debate.scores, debate.scores.node(node.id)))
     if debate.place(node.id)[0] < 2:
         return word_cloud(debate.say, debate.inputs(node), MOST_WORDS)

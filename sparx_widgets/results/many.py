@@ -1,6 +1,5 @@
 """The result of `explain_many`."""
 
-import textwrap
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
@@ -12,7 +11,6 @@ from sparx_widgets.data.labels import paired
 from sparx_widgets.errors import OptionError, SparxError, guess, listing
 from sparx_widgets.figures.saving import saved
 from sparx_widgets.files import PathLike
-from sparx_widgets.frontend import palette
 from sparx_widgets.methods.medium import medium_of
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.narration.effects import claim_of
@@ -27,10 +25,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MOST_WARNINGS = 6
-_FEATURES = 12
-"""The most features in a plot of many rows."""
-_GROUPS = 9
-"""The most panels in it."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -113,9 +107,13 @@ class Explanations:
     def plot(self, path: PathLike | None = None, *, by: Any = None, target: Any = None) -> "Figure":
         """Return the summary as bars, and write it to an SVG, PDF or PNG ``path``."""
         from sparx_widgets.figures.canvas import with_warnings
+        from sparx_widgets.figures.summary import draw_summary
 
         index, first = self._target(target), next(iter(self._records.values()))
-        figure = draw_summary(self.summary(by, target), str(claim_of(first, Wording(), index)))
+        claim, name = claim_of(first, say := Wording(), index), first.outputs.names[index]
+        unit = say("plot.value" if first.regression else "plot.log_odds", claim=claim, name=name)
+        axis = say("plot.mean_effect", measure=unit)
+        figure = draw_summary(self.summary(by, target), str(claim), str(axis))
         return saved(with_warnings(figure, self.warnings[:_MOST_WARNINGS]), path)
 
     @property
@@ -171,37 +169,3 @@ def summarise(effects: pd.DataFrame, groups: pd.Series | None) -> pd.DataFrame:
         return of(effects)
     parts = effects.groupby(groups, dropna=False, observed=True)
     return pd.concat({group: of(part) for group, part in parts}, names=[groups.name])
-
-
-def draw_summary(summary: pd.DataFrame, claim: str) -> "Figure":
-    """Draw the weightiest features' mean support and attack, with a panel for each large group."""
-    from sparx_widgets.figures.canvas import as_written, new_figure
-
-    panels = [("all rows", summary)]
-    if summary.index.nlevels > 1:
-        groups = [(str(g), part.droplevel(0)) for g, part in summary.groupby(level=0, dropna=False)]
-        panels = sorted(groups, key=lambda panel: -panel[1]["rows"].iloc[0])
-    features, left_out = len(panels[0][1]), max(0, len(panels) - _GROUPS)
-    shown, panels = min(features, _FEATURES), panels[:_GROUPS]
-    across, down = min(3, len(panels)), (len(panels) + 2) // 3
-    names = [textwrap.fill(str(name), 30) for name in panels[0][1].index[:shown]]
-    plain = as_written([claim, *names, *(name for name, _ in panels)])
-
-    figure = new_figure(3 + 2.6 * across, 0.9 + down * (0.6 + 0.26 * shown))
-    grid = list(figure.subplots(down, across, sharex=True, sharey=True, squeeze=False).flat)
-    for axes, (name, part) in zip(grid, panels, strict=False):
-        axes.barh(range(shown), part["support"][:shown], color=palette.FOR)
-        axes.barh(range(shown), part["attack"][:shown], color=palette.AGAINST)
-        axes.axvline(0, color=palette.INK, linewidth=0.6)
-        axes.set_title(f"{textwrap.fill(name, 26)} (n = {part['rows'].iloc[0]:,})", size=9, **plain)
-        axes.set_yticks(range(shown), names, size=9, **plain)
-        axes.tick_params(left=False, labelbottom=True, labelsize=8)
-        axes.spines[["top", "right", "left"]].set_visible(False)
-    grid[0].invert_yaxis()
-    for axes in grid[len(panels) :]:
-        axes.set_axis_off()
-    figure.suptitle(f"Mean attack on (left) and support for (right) {claim}", size=10, **plain)
-    if features > shown or left_out:
-        note = f"Not shown: {features - shown} lighter features, {left_out} smaller groups"
-        figure.supxlabel(note, size=8, color=palette.MUTED)
-    return figure

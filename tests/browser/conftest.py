@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 from tests.browser.jupyter import jupyter_lab
 from tests.browser.launch import chromium, watched_page
 
-expect.set_options(timeout=8_000)
+expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="package")

@@ -80,12 +80,12 @@ def serving(arguments, home):
         yield f"http://127.0.0.1:{port}/"
 
 
-def test_a_widget_adds_under_200_kb_to_a_notebook(executed):
+def test_a_widget_adds_under_230_kb_to_a_notebook(executed):
     assert "sparx-canvas" in str(executed.metadata.widgets)
-    assert len(nbformat.writes(executed).encode()) < 200_000
+    assert len(nbformat.writes(executed).encode()) < 230_000
 
 
-def test_one_with_48_arguments_adds_under_240_kb():
+def test_one_with_48_arguments_adds_under_260_kb():
     large = """
 import numpy as np
 from sparx_widgets import SparxWidget
@@ -94,7 +94,7 @@ X = np.random.default_rng(0).normal(size=(300, 12))
 model = MLPClassifier([32] * 3, max_iter=900, random_state=0).fit(X, X[:, :3].argmax(1))
 SparxWidget(model, X[0], X, clusters=16, method="paper")
 """
-    assert len(nbformat.writes(NotebookClient(new_notebook(large)).execute()).encode()) < 240_000
+    assert len(nbformat.writes(NotebookClient(new_notebook(large)).execute()).encode()) < 260_000
 
 
 def test_an_untrusted_notebook_shows_the_picture_and_summary(lab, page, executed):

@@ -1,6 +1,6 @@
 /** One feature in the what-if panel: a number to type or drag, a level to click, or a text. */
 
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Field } from "../protocol";
 import { isBusy, useWidget } from "../state";
 import { Button, Input, numberOf, Select, TextArea } from "./inputs";
@@ -23,7 +23,7 @@ function Slider({ name, ends: [min = 0, max = 1, step], value, set, hold }: Drag
   const [down, setDown] = useState(false);
   const sent = useRef<number | null>(null);
   const busy = isBusy(traits);
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (busy) return;
     if (draft !== null && draft !== sent.current) {
       sent.current = draft;

@@ -16,7 +16,7 @@ from sparx_widgets.narration.effects import as_told
 from sparx_widgets.narration.names import Debate
 from sparx_widgets.narration.rules.conditions import condition_text, conditions_text
 from sparx_widgets.qaf.flows import MOST_REASONS, shown_reasons
-from sparx_widgets.qaf.graph import ranked
+from sparx_widgets.qaf.graph import ranked, terms_of
 from sparx_widgets.qaf.links import Link, links_of
 from sparx_widgets.qaf.nodes import CardNode, Node, OthersNode, State, Term
 
@@ -100,7 +100,14 @@ def in_points(scores: Debate, record: SparxRecord, reasons: Debate) -> PointsDeb
         links[0], pushes[0] = links[0] @ regions, pushes[0] @ regions
     edges = (*links, effects.layers[-1].effects[None])
     first = pushes[0] if scores.local else scores.edges[0]
-    relations = (np.sign(first), *map(np.sign, network.weights[1:-1]), scores.signs[None])
+    sides = np.array([card.side for card in hidden[-1]], float)
+    relations = (np.sign(first), *map(np.sign, network.weights[1:-1]), sides[None])
+    if scores.local:
+        # In a cloud, a feature is as large as its link is wide.
+        rows = zip(hidden[0], np.copysign(edges[0], first), strict=True)
+        hidden[0] = tuple(
+            replace(card, drivers=tuple(terms_of(scores.layers[0], row))) for card, row in rows
+        )
     same = {each.name: getattr(scores, each.name) for each in fields(scores)}
     same |= {
         "layers": (scores.layers[0], *hidden, (reasons.outcome,)),
@@ -131,7 +138,11 @@ def _card(
     side = int(scores.signs[row]) if depth == len(scores.layers) - 2 else 0
     state = None if node.strength is None else _state(node.strength, own, row)
     rounded, unmoved = reasons.unit.rounded(effect), state == "usual" and not own.spread[row]
-    if side * DIRECTIONS.get(state, 0) * rounded < 0 or (unmoved and rounded):
+    opposed = side * DIRECTIONS.get(state, 0) * rounded < 0
+    if opposed and record.head.exclusive and record.n_outputs > 2:
+        # Among several classes, a side depends on the rival, and the effect has met them all.
+        side = -side
+    elif opposed or (unmoved and rounded):
         state = "unclear"
     # The checklist shows what is not met, and a sentence says the name once and then the id.
     same |= {"net": effect, "amount": reasons.unit(effect), "remark": "", "prose": ""}

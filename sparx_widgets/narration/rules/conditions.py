@@ -31,6 +31,8 @@ def condition_text(
         return _run_text(run, feature, say)
     if condition.levels:
         by_others = 0 < len(others) < len(condition.levels)
+        if by_others and len(others) == 1:
+            return say("when.not", name=feature.name, value=others[0])
         values = _any_of(others if by_others else condition.levels, say, whole=whole)
         return say("when.other" if by_others else "when.level", name=feature.name, values=values)
     (low, over), (high, under) = condition.lower, condition.upper

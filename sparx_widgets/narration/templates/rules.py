@@ -4,6 +4,7 @@ RULES: dict[str, str] = {
     # Conditions.
     "when.level": "{name} = {values}",
     "when.other": "{name} other than {values}",
+    "when.not": "{name} ≠ {value}",
     "when.or": "{first} or {last}",
     "when.more": "{count} others",
     "when.missing": "{name} missing",

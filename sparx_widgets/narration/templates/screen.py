@@ -44,6 +44,7 @@ SCREEN: dict[str, str] = {
     "plot.log_odds": "log-odds of {claim}",
     "plot.value": "{name}",
     "plot.mean_size": "mean size of the effect on the {measure}",
+    "plot.mean_effect": "mean effect on the {measure}",
     "plot.effect": "effect on {claim}, in points",
     "plot.effect.value": "effect on {name}",
     "plot.end": "this case: {value}",
