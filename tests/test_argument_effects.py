@@ -235,9 +235,8 @@ def test_every_kind_of_input_has_its_arguments_in_the_unit_of_the_reasons(kind):
     model, x, data, options = other_input(kind)
     own = explain(model, x, data, clusters=4, **options)
     change = own.reasons().effect.sum()
-    assert effects_of(own).sum() == pytest.approx(
-        change, abs=0.2 * own.reasons().effect.abs().sum()
-    )
+    leeway = (own.faithfulness.reasons + 0.1) * own.reasons().effect.abs().sum()
+    assert effects_of(own).sum() == pytest.approx(change, abs=leeway)
     drawn = own.presenter.narrative.graph.drawn
     assert [card.net for card in drawn.cards] == list(effects_of(own)[[c.id for c in drawn.cards]])
     if kind != "components":

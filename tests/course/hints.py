@@ -10,12 +10,12 @@ HINTS = {
         "class_names=wines)",
     ),
     "1.2": (
-        "longest orange bar",
+        "most negative figure",
         "feature = mine.explanation.reasons()['effect'].idxmin()",
         "feature = mine.explanation.to_frame('features')['effect'].idxmin()",
     ),
     "1.3": (
-        "type the lowest value of the strongest reason",
+        "drag the strongest reason to its lowest value",
         "edits = {reasons.index[0]: X[reasons.index[0]].min()}",
         "edits = explanation.counterfactuals()[0]['changes']",
     ),

@@ -101,7 +101,7 @@ class RuleAnswers(Answers):
             "conditions": conditions_data(rule.conditions, schema, record.case),
         }
         if graph := self.narrative.views.get("graph"):
-            told.append(carriers_text(record, graph.whole, node))
+            told.append(carriers_text(record, graph, node))
             data |= carriers_data(record, graph.whole, node)
         return Answer(step(say("rule.title", id=node.id), told, node.id), data)
 

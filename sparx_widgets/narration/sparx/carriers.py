@@ -1,5 +1,6 @@
 """What there is to say of the arguments that carry a rule."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -31,9 +32,9 @@ def carrying(record: ReasonsRecord, rule: RuleNode) -> tuple[str, ...]:
     return found.arguments if found and found.confirmed else ()
 
 
-def carriers_text(record: ReasonsRecord, graph: Debate, rule: RuleNode) -> Text:
+def carriers_text(record: ReasonsRecord, view: View, rule: RuleNode) -> Text:
     """Name the arguments, and say what holding their neurons does to the rule in the model."""
-    say, found = graph.say, carriers_of(record, rule)
+    graph, say, found = view.whole, view.whole.say, carriers_of(record, rule)
     if found is None:
         return Text()
     name = mention(rule.label, rule.id)
@@ -43,11 +44,10 @@ def carriers_text(record: ReasonsRecord, graph: Debate, rule: RuleNode) -> Text:
         return say("carriers.none.nearby" if nearby else "carriers.none", rule=name)
     nodes = list(map(graph.node, found.arguments))
     layer = graph.layers[graph.place(nodes[0].id)[0]]
-    # Arguments that the model does not bear out are named, but not lit.
-    names = say.listing([graph.name(n) if found.confirmed else mention(n.id, None) for n in nodes])
     values = {
         "rule": name,
-        "arguments": say("argument.one" if len(nodes) == 1 else "argument.many", names=names),
+        # Arguments that the model does not bear out are named, but not lit.
+        "arguments": _named(view, found.arguments, lit=found.confirmed),
         "count": sum(len(node.members) for node in nodes),
         "total": sum(len(node.members) for node in layer),
         "removed": _share(found.removed, graph),
@@ -61,18 +61,32 @@ def carriers_text(record: ReasonsRecord, graph: Debate, rule: RuleNode) -> Text:
     return joined(say(key, **values) for key in keys)
 
 
+def _named(view: View, ids: Sequence[str], *, lit: bool = True) -> Text:
+    """Name the arguments that are drawn, and count the others."""
+    graph, drawn = view.whole, [key for key in ids if key in view.ids]
+    names = [graph.name(graph.node(key)) if lit else mention(key, None) for key in drawn]
+    say, parts = graph.say, []
+    if names:
+        key = "argument.one" if len(names) == 1 else "argument.many"
+        parts.append(say(key, names=say.listing(names)))
+    if hidden := len(ids) - len(drawn):
+        parts.append(say("carriers.minor" if hidden > 1 else "carriers.minor.one", count=hidden))
+    return say.listing(parts)
+
+
 def _share(removed: float, graph: Debate) -> str:
     if 0.005 < removed < 0.995:
         return percent(removed)
     return str(graph.say("carriers.all" if removed > 0.5 else "carriers.nothing"))
 
 
-def carriers_step(record: SparxRecord, graph: Debate, rule: RuleNode) -> Step:
+def carriers_step(record: SparxRecord, view: View, rule: RuleNode) -> Step:
     """Light the way from a rule's features through its arguments to the outcome."""
     lit = [feature_id(each.position) for each in rule_of(record, rule).conditions]
     lit += [*carrying(record, rule), OUTCOME] if carrying(record, rule) else []
-    title = graph.say("carriers.title", id=rule.id)
-    told = [switching(record, rule_of(record, rule), graph.say), carriers_text(record, graph, rule)]
+    say = view.whole.say
+    title = say("carriers.title", id=rule.id)
+    told = [switching(record, rule_of(record, rule), say), carriers_text(record, view, rule)]
     return replace(step(title, told, rule.id, lit), view="graph")
 
 
@@ -81,12 +95,8 @@ def with_carriers(record: SparxRecord, graph: View, told: Step) -> Step:
     own = [key for rule in graph.rules if rule.id == told.about for key in carrying(record, rule)]
     if not own:
         return told
-    say = graph.whole.say
-    names = say(
-        "argument.one" if len(own) == 1 else "argument.many",
-        names=say.listing([mention(key, key) for key in own]),
-    )
-    return replace(told, spans=joined([told.spans, say("carriers.brief", arguments=names)]))
+    brief = graph.whole.say("carriers.brief", arguments=_named(graph, own))
+    return replace(told, spans=joined([told.spans, brief]))
 
 
 def carriers_data(record: ReasonsRecord, graph: Debate, rule: RuleNode) -> dict[str, Any]:

@@ -77,7 +77,7 @@ def _asides(record: ReasonsRecord, views: Mapping[str, View], story: Sequence[St
     graph, passed = views["graph"], {OUTCOME, *(step.about for step in story)}
     return [
         *(_node_step(graph, node) for node in graph.drawn.nodes() if node.id not in passed),
-        *(carriers_step(record, graph.whole, r) for r in graph.rules if r.id not in passed),
+        *(carriers_step(record, graph, r) for r in graph.rules if r.id not in passed),
         *(with_carriers(record, graph, each) for each in asides),
     ]
 
@@ -137,7 +137,7 @@ def _of_the_debate(record: SparxRecord, graph: View, view: View | None) -> list[
         rules = [rule for rule in cards(view.drawn)[:1] if rule.id in graph.ids]
         return [
             *(step_about(graph, card) for card in told_cards(debate)),
-            *(carriers_step(record, graph.whole, rule) for rule in rules),
+            *(carriers_step(record, graph, rule) for rule in rules),
             *turn_steps(record, debate),
         ]
     plain_value = record.regression and record.graph.network.head.link.name == "identity"

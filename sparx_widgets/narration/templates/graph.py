@@ -219,6 +219,8 @@ GRAPH: dict[str, str] = {
         "model removes {removed} of the rule."
     ),
     "carriers.others": "Holding all the others removes {others}.",
+    "carriers.minor.one": "one minor argument",
+    "carriers.minor": "{count} minor arguments",
     "carriers.all": "all",
     "carriers.nothing": "none",
     "carriers.unconfirmed": (
