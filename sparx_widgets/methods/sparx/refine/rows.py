@@ -25,7 +25,7 @@ _ROWS = 4000
 _CANDIDATES = 6
 _COALITIONS = 1500
 """How many mixes of the case and the reference a local fit gets."""
-_COALITION_WEIGHT = 0.1
+_COALITION_WEIGHT = 0.3
 """Their share of the weight of all rows."""
 _WALK_ROWS = 3000
 """How many mixes of two rows a global fit gets."""
