@@ -1,7 +1,7 @@
 """The one-line calls."""
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any
 
@@ -45,6 +45,7 @@ def explain(
     preprocess: Any = None,
     threshold: float | None = None,
     shape: Sequence[int] | None = None,
+    together: Mapping[str, Sequence[Any]] | None = None,
     seed: int = SEED.default,
 ) -> Explanation:
     """Explain one case, or all of ``data``: the model's reasons, and a small graph of arguments.
@@ -63,6 +64,7 @@ def explain(
         preprocess=preprocess,
         threshold=threshold,
         shape=shape,
+        together=together,
         **read,
     )
     return explainer.explain(

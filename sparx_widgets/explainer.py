@@ -61,6 +61,9 @@ class Explainer:
     shape : tuple of int, optional
         The columns are the pixels of a picture, such as ``(28, 28)``, with channels first or last
         if it has any. Rows of such a shape tell it themselves, unless the model reads sequences.
+    together : mapping, optional
+        Columns that are one feature, by its name, such as ``{"years": ["age", "age_squared"]}``.
+        It needs ``data``.
     seed : int
         The same seed gives the same explanation. Global random state is not used.
 
@@ -95,6 +98,7 @@ class Explainer:
         preprocess: Any = None,
         threshold: float | None = None,
         shape: Sequence[int] | None = None,
+        together: Mapping[str, Sequence[Any]] | None = None,
         seed: int = options.SEED.default,
     ) -> None:
         self._seed, self._has_data = options.SEED(seed), data is not None
@@ -102,6 +106,7 @@ class Explainer:
         names = options.own_names(options.FEATURE_NAMES(feature_names))
         classes, shape = options.own_names(class_names), options.SHAPE(shape)
         task, preprocess = options.TASK(task), options.PREPROCESS(preprocess)
+        groups = options.groups_of(together)
         model = as_text_predictor(model, classes, task)
         given = model, task, preprocess, options.THRESHOLD(threshold)
         ours = None if takes_text(model, preprocess) else Model.of(*given)
@@ -109,13 +114,15 @@ class Explainer:
         self._heads: dict[str, Reader] = {}
         self._text: Callable[[], TextReader] | None = None
         if ours is None or (ours.may_take_text and is_texts(data)):
-            if names is not None or shape is not None:
+            if names is not None or shape is not None or groups:
                 raise OptionError(
-                    "A text's features are its words. Leave out feature_names and shape."
+                    "A text's features are its words. Leave out feature_names, shape and together."
                 )
             self._reader = TextReader(TextModel.of(*given), data, labels, classes, seed=seed)
         else:
-            self._reader = TableReader(ours, data, labels, names, classes, shape=shape, seed=seed)
+            self._reader = TableReader(
+                ours, data, labels, names, classes, shape=shape, together=groups, seed=seed
+            )
             if ours.may_take_text and not self._has_data:
                 # Without data, only a case can show that a function of the user's takes texts.
                 self._text = partial(_text_reader, ours, classes, seed)

@@ -4,9 +4,12 @@ What depends on the model, such as which classes there are, is checked where tha
 """
 
 import numbers
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
+
+import numpy as np
+import pandas as pd
 
 from sparx_widgets.arrays import plain
 from sparx_widgets.errors import OptionError, listing, quoted
@@ -175,15 +178,58 @@ def scale_of(scale: Any, *, regression: bool) -> int:
     return SCORE if scale == "log-odds" else OUTPUT
 
 
-def rounds_of(rejected: Any) -> list[list[str]]:
-    """Return what is rejected, as one list for each call. A plain list of names is one call."""
+def rounds_of(rejected: Any) -> list[list[Any]]:
+    """Return what is rejected or taught, as one list for each call. A plain list is one call."""
     rounds = list(rejected) if _is_list(rejected) else None
     rounds = [rounds] if rounds and not any(map(_is_list, rounds)) else rounds
     if rounds is None or not all(_is_list(each) and each for each in rounds):
         raise OptionError(
             f"rejected must be a list like ['R1'] or [['R1'], ['sex']], not {rejected!r}."
         )
-    return [list(map(str, each)) for each in rounds]
+    return [list(map(lesson_entry, each)) for each in rounds]
+
+
+def lesson_entry(entry: Any) -> Any:
+    """Return a name, a direction or a written rule in a form that JSON leaves as it is."""
+    if not isinstance(entry, Mapping):
+        return str(entry)
+    if len(entry) == 1 and {*entry} <= {"rising", "falling", "cases"}:
+        return {key: _json_value(value) for key, value in entry.items()}
+    return {str(name): _condition_entry(values) for name, values in entry.items()}
+
+
+def _condition_entry(values: Any) -> Any:
+    if isinstance(values, Mapping):
+        if {*values} != {"from", "to"}:
+            raise OptionError(f"A condition is a range or a list of values, not {quoted(values)}.")
+        values = values["from"], values["to"]
+    if isinstance(values, tuple) and len(values) == 2:
+        return {"from": _json_value(values[0]), "to": _json_value(values[1])}
+    several = isinstance(values, Iterable) and not isinstance(values, str)
+    return list(map(_json_value, values if several else [values]))
+
+
+def _json_value(value: Any) -> Any:
+    """An infinite end of a range, like a missing value, becomes None."""
+    value = plain(value)
+    if np.ndim(value) == 0 and (pd.isna(value) or value in (np.inf, -np.inf)):
+        return None
+    return value if isinstance(value, bool | int | float | str) else str(value)
+
+
+def groups_of(together: Any) -> dict[str, list[Any]]:
+    """Return our own copy of ``together``."""
+    given = {} if together is None else together
+    groups: Mapping[Any, Any] = given if isinstance(given, Mapping) else {"": None}
+    if not all(
+        _is_list(columns) and all(isinstance(each, Hashable) for each in columns)
+        for columns in groups.values()
+    ):
+        raise OptionError(
+            "together must give each name its columns, like {'years': ['age', 'age_squared']}, "
+            f"not {quoted(together)}."
+        )
+    return {str(name): list(columns) for name, columns in groups.items()}
 
 
 def own_names(names: Any) -> Any:

@@ -39,7 +39,12 @@ export interface Traits {
   };
   panel?: "" | "changes" | "what_if";
   pictures?: string;
-  rejected?: string[][];
+  rejected?: (
+    | string
+    | {
+        [k: string]: unknown;
+      }
+  )[][];
   row?: number | null;
   rule?: string;
   scope?: "global" | "local";
@@ -202,12 +207,15 @@ export interface Neighbours {
  * All that is drawn. While the traits differ from those ``answered``, Python is busy.
  *
  * ``views`` has no graph until that is fitted. ``rejectable`` has the name by which each such
- * node is rejected.
+ * node is rejected, and ``directable`` that of each which can be taught a direction.
  */
 export interface Payload {
   answered: RequestTraits;
   asides: StepPayload[];
   controls: Controls;
+  directable?: {
+    [k: string]: string;
+  };
   labels: {
     [k: string]: string;
   };
@@ -241,7 +249,12 @@ export interface RequestTraits {
     [k: string]: string;
   };
   pictures?: string;
-  rejected?: string[][];
+  rejected?: (
+    | string
+    | {
+        [k: string]: unknown;
+      }
+  )[][];
   row?: number | null;
   rule?: string;
   scope?: "global" | "local";

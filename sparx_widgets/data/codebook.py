@@ -2,7 +2,7 @@
 
 import numbers
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from sparx_widgets.arrays import Array, plain
 from sparx_widgets.data.dates import from_days, to_days
 from sparx_widgets.data.schema import MISSING, Feature
 from sparx_widgets.data.tables import Columns
+from sparx_widgets.data.together import Follower
 from sparx_widgets.errors import DataError, listing
 
 _NUMBERS = (int, float, np.integer, np.floating)
@@ -29,6 +30,10 @@ class Codebook:
     """
     placeholders: Mapping[Hashable, Any]
     """For each column, the value that its imputer treats as missing, such as −1."""
+    followers: Mapping[Hashable, Follower] = field(default_factory=dict)
+    """The columns of a number after its first, which follow from that."""
+    combined: frozenset[str] = frozenset()
+    """The names of the categories whose levels are combinations of several columns' values."""
 
     def codes(self, frame: Columns, what: str) -> Array:
         """Return the codes of rows whose categories are all among the levels."""
@@ -37,16 +42,25 @@ class Codebook:
             first = feature.columns[0]
             if not feature.used:
                 codes[:, position] = 0
-            elif feature.date:
-                codes[:, position] = to_days(frame[first], feature.name, what, self.values[first])
             elif feature.kind == "number":
-                marker = self.placeholders.get(first)
-                codes[:, position] = as_numbers(frame[first], feature.name, what, marker)
+                codes[:, position] = number = self.number(frame, feature, what)
+                for column in feature.columns[1:]:
+                    names = str(column), str(first)
+                    self.followers[column].check(number, frame[column], names, what)
+            elif feature.name in self.combined:
+                codes[:, position] = self._combination(frame, feature, what)
             elif len(feature.columns) == 1:
                 codes[:, position] = _positions(frame[first], self.values[first], feature, what)
             else:
                 codes[:, position] = self._pattern(frame, feature, what)
         return codes
+
+    def number(self, frame: Columns, feature: Feature, what: str) -> Array:
+        """Return the codes of a number or a date."""
+        first = feature.columns[0]
+        if feature.date:
+            return to_days(frame[first], feature.name, what, self.values[first])
+        return as_numbers(frame[first], feature.name, what, self.placeholders.get(first))
 
     def frame(self, codes: Array) -> pd.DataFrame:
         """Return the rows that these codes stand for, with the user's columns and types."""
@@ -58,11 +72,16 @@ class Codebook:
 
     def _columns(self, codes: Array, *, typed: bool) -> dict[Hashable, Any]:
         columns = {}
-        for feature, code in zip(self.features, codes.T, strict=True):
-            levels = code.astype(int) if feature.kind == "category" else None
+        for feature, own in zip(self.features, codes.T, strict=True):
+            levels = own.astype(int) if feature.kind == "category" else None
             for column in feature.columns:
-                known, dtype = self.values[column], self.values[column].dtype
-                if feature.date:
+                known, dtype, code = self.values[column], self.values[column].dtype, own
+                if follower := self.followers.get(column):
+                    code = follower(own)
+                    if follower.levels is not None:
+                        columns[column] = code
+                        continue
+                elif feature.date:
                     columns[column] = from_days(code, known)
                     continue
                 if levels is None:
@@ -76,6 +95,13 @@ class Codebook:
                     values = code if levels is None else known.array.take(levels)
                     columns[column] = pd.Series(values, dtype=dtype)
         return {column: columns[column] for column in self.values}
+
+    def _combination(self, frame: Columns, feature: Feature, what: str) -> Array:
+        known = {each: level for level, each in enumerate(combinations(self.values, feature))}
+        codes = [known.get(each, -1) for each in combinations(frame, feature)]
+        if -1 in codes:
+            raise DataError(f"{what} has a new combination of {listing(feature.columns)}.")
+        return np.array(codes, float)
 
     def _pattern(self, frame: Columns, feature: Feature, what: str) -> Array:
         """Return the codes of a feature that is one-hot encoded over several columns."""
@@ -98,6 +124,11 @@ class Codebook:
                 "does not have exactly one of them on. Set one and clear the others."
             )
         return codes
+
+
+def combinations(frame: Columns, feature: Feature) -> list[tuple[Any, ...]]:
+    """Return each row's values in the columns of a feature, for look-up."""
+    return list(zip(*(keys(frame[column]) for column in feature.columns), strict=True))
 
 
 def is_numeric(column: pd.Series) -> bool:
@@ -177,16 +208,15 @@ class UsualRows:
         self._levels: dict[int, dict[tuple[Any, ...], int]] = {}
         for position, feature in enumerate(codebook.features):
             if feature.used and feature.kind == "category":
-                patterns = zip(*(keys(codebook.values[c]) for c in feature.columns), strict=True)
                 self._levels[position] = {
                     values: level
-                    for level, values in enumerate(patterns)
+                    for level, values in enumerate(combinations(codebook.values, feature))
                     if feature.frequencies[level] and feature.levels[level] != MISSING
                 }
 
     def codes(self, x: Any) -> Array | None:
         """Return the codes of a row, or None if it is not a usual one."""
-        if (cells := self._cells(x)) is None:
+        if self._codebook.followers or (cells := self._cells(x)) is None:
             return None
         codes = np.zeros(len(self._codebook.features))
         for position, feature in enumerate(self._codebook.features):

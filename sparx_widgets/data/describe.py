@@ -1,7 +1,7 @@
 """Work out each column's kind and how it varies, from the data or else from the pipeline."""
 
 from collections import Counter
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,9 +9,16 @@ import numpy as np
 import pandas as pd
 
 from sparx_widgets.arrays import Array, Indices, frozen
-from sparx_widgets.data.codebook import Codebook, as_numbers, is_numeric, is_plain, keys
+from sparx_widgets.data.codebook import (
+    Codebook,
+    as_numbers,
+    combinations,
+    is_numeric,
+    is_plain,
+    keys,
+)
 from sparx_widgets.data.dates import is_dates, to_days
-from sparx_widgets.data.dummies import OneHotGroup, find_groups, rare_indicators
+from sparx_widgets.data.dummies import OneHotGroup, find_groups, named_group, rare_indicators
 from sparx_widgets.data.hints import Hints
 from sparx_widgets.data.levels import level_ranks
 from sparx_widgets.data.privacy import (
@@ -22,6 +29,7 @@ from sparx_widgets.data.privacy import (
 )
 from sparx_widgets.data.schema import MISSING, Feature
 from sparx_widgets.data.tables import Columns
+from sparx_widgets.data.together import Follower
 from sparx_widgets.errors import DataError
 
 _ROWS_TO_TRUST_TWO_VALUES = 20
@@ -77,7 +85,21 @@ def describe(
     states = {c: s for c, v in numeric.items() if (s := _two_states(v.get("data"))) is not None}
     states = {} if hints.shape else states
     flags = {column: numeric[column]["data"] == on for column, (_, on) in states.items()}
-    for group in find_groups(flags, names):
+    joined = {
+        name: used
+        for name, columns in hints.together.items()
+        if (used := tuple(column for column in columns if column not in hints.dropped))
+    }
+    taken = {column for columns in joined.values() for column in columns}
+    groups = find_groups({c: on for c, on in flags.items() if c not in taken}, names)
+    for name, columns in list(joined.items()):
+        if (
+            len(columns) > 1
+            and {*columns} <= {*flags}
+            and np.sum([flags[c] for c in columns], 0).max() < 2
+        ):
+            groups.append(named_group(list(joined.pop(name)), names, name))
+    for group in groups:
         described[group.columns[0]] = _group(group, flags, states, source)
         for column in group.columns:
             del numeric[column]
@@ -89,6 +111,19 @@ def describe(
         else:
             feature = _number(column, names[column], values, hints, bare)
             described[column] = feature, {column: source[column].iloc[:0]}
+
+    followers, combined = dict[Hashable, Follower](), set[str]()
+    for name, columns in joined.items():
+        parts = {column: described.pop(column) for column in columns}
+        numeric = {column: values for column, values in numeric.items() if column not in columns}
+        if len(columns) == 1:
+            described[columns[0]] = replace(parts[columns[0]][0], name=name), parts[columns[0]][1]
+        elif led := _led_by_a_number(name, parts, source, hints):
+            described[led[0][0].columns[0]] = led[0]
+            followers |= led[1]
+        else:
+            described[columns[0]] = _combined(name, columns, source)
+            combined.add(name)
 
     rows = len(next(iter(source.values()))) if "data" in given else 0
     # A column that the user has renamed is meant to be shown.
@@ -108,7 +143,45 @@ def describe(
         replace(feature, nameable=nameable_levels(feature, rows))
         for feature in (described[column][0] for column in names if column in described)
     )
-    return Codebook(features, {column: tables[column] for column in names}, hints.placeholders)
+    tables = {column: tables[column] for column in names}
+    codebook = Codebook(features, tables, hints.placeholders, followers, frozenset(combined))
+    return with_levels_of(codebook, given["x"], "x") if joined and "x" in given else codebook
+
+
+def _led_by_a_number(
+    name: str, parts: Mapping[Hashable, _Described], data: Columns, hints: Hints
+) -> tuple[_Described, dict[Hashable, Follower]] | None:
+    """Return the first of some columns that the others follow from, as the feature of them all."""
+    for first, (feature, values) in parts.items():
+        if feature.kind != "number" or feature.identifier:
+            continue
+        number = Codebook((feature,), values, hints.placeholders).number(data, feature, "data")
+        others = [column for column in parts if column != first]
+        found = {c: follower for c in others if (follower := Follower.of(number, data[c]))}
+        if len(found) == len(others):
+            values = values | {column: data[column].iloc[:0] for column in others}
+            return (replace(feature, name=name, columns=(first, *others)), values), found
+    return None
+
+
+def _combined(name: str, columns: tuple[Hashable, ...], data: Columns) -> _Described:
+    """Return the category whose levels are the combinations of some columns' values."""
+    feature = Feature(name, "category", columns)
+    rows = combinations(data, feature)
+    counts, examples = Counter(rows), {each: row for row, each in enumerate(rows)}
+    order = sorted(counts, key=combination_text)
+    shares = frozen([counts[each] / len(rows) for each in order])
+    feature = replace(feature, levels=tuple(map(combination_text, order)), frequencies=shares)
+    # Where most rows have a combination of their own, a new one is typed like a text.
+    common = shares[list(nameable_levels(feature, len(rows)))].sum()
+    picked = [examples[each] for each in order]
+    values = {column: data[column].iloc[picked].reset_index(drop=True) for column in columns}
+    return replace(feature, prose=bool(common < 0.5)), values
+
+
+def combination_text(values: Sequence[Any]) -> str:
+    """Write the values of several columns as one level."""
+    return ", ".join(map(_level_text, values))
 
 
 def widened(codebook: Codebook, row: Columns) -> Codebook | None:
@@ -139,23 +212,31 @@ def widened_to(codebook: Codebook, codes: Array) -> Codebook | None:
 def with_levels_of(codebook: Codebook, rows: Columns, what: str) -> Codebook:
     """Add the levels that only these rows have. They come last, so existing codes stay valid."""
     features, values = list(codebook.features), dict(codebook.values)
+    followers = dict(codebook.followers)
     for position, feature in enumerate(features):
-        if feature.used and feature.kind == "category" and len(feature.columns) == 1:
-            known, column = values[feature.columns[0]], rows[feature.columns[0]]
-            if known.dtype.kind in "biuf":
-                as_numbers(column, feature.name, what)
-            distinct, usual = list(column.drop_duplicates()), set(keys(known))
-            new = {k: v for k, v in zip(keys(distinct), distinct, strict=True) if k not in usual}
+        if feature.used and feature.kind == "number":
+            for column in feature.columns[1:]:
+                number = codebook.number(rows, feature, what)
+                followers[column] = followers[column].with_rows(number, rows[column])
+        elif feature.used and (len(feature.columns) == 1 or feature.name in codebook.combined):
+            for column in (c for c in feature.columns if values[c].dtype.kind in "biuf"):
+                as_numbers(rows[column], feature.name, what)
+            own = {column: rows[column] for column in feature.columns}
+            if len(own) == 1:
+                own = {column: each.drop_duplicates() for column, each in own.items()}
+            usual = set(combinations(values, feature))
+            new = {k: row for row, k in enumerate(combinations(own, feature)) if k not in usual}
             if new:
-                every = pd.Series([*known, *new.values()], dtype=object)
-                values[feature.columns[0]] = _typed_like(every, known)
-                levels = (*feature.levels, *map(_level_text, new))
+                for column in feature.columns:
+                    every = [*values[column], *own[column].iloc[list(new.values())]]
+                    values[column] = _typed_like(pd.Series(every, dtype=object), values[column])
+                levels = (*feature.levels, *map(combination_text, new))
                 shares = frozen([*feature.frequencies, *[0] * len(new)])
                 ranks = (*feature.ranks, *[-1] * len(new)) if feature.ranks else ()
                 features[position] = replace(
                     feature, levels=levels, frequencies=shares, ranks=ranks
                 )
-    return replace(codebook, features=tuple(features), values=values)
+    return replace(codebook, features=tuple(features), values=values, followers=followers)
 
 
 def _date(given: Mapping[str, Columns], column: Hashable) -> pd.Series | None:

@@ -41,7 +41,7 @@ def find_groups(flags: Mapping[Hashable, Mask], names: Mapping[Hashable, str]) -
         members = [column for column in by_prefix[prefix] if column in free]
         on = np.array([flags[c] for c in members])
         if len(members) > 1 and (_exclusive(on) or (_is_noun(prefix) and _with_rare_levels(on))):
-            groups.append(_named(members, names))
+            groups.append(named_group(members, names))
             free -= set(members)
     order = list(names)
     for start, first in enumerate(order):
@@ -52,7 +52,7 @@ def find_groups(flags: Mapping[Hashable, Mask], names: Mapping[Hashable, str]) -
             if np.min(total) == 1:
                 members = order[start:stop]
                 if len(members) > 1 and _exclusive(np.array([flags[c] for c in members])):
-                    groups.append(_named(members, names))
+                    groups.append(named_group(members, names))
                     free -= set(members)
                 break
     return groups
@@ -115,7 +115,10 @@ def _exclusive(on: Mask) -> bool:
     return bool(on.sum(0).max() == 1 and by_chance >= _CHANCE_OVERLAPS)
 
 
-def _named(members: list[Hashable], names: Mapping[Hashable, str]) -> OneHotGroup:
+def named_group(
+    members: list[Hashable], names: Mapping[Hashable, str], given: str = ""
+) -> OneHotGroup:
+    """Return a group whose name, unless that is ``given``, is the start that its columns share."""
     labels = [names[column] for column in members]
     shared = len(os.path.commonprefix(labels))  # noqa: RUF071
     cuts = [cut for cut in _BOUNDARY.finditer(labels[0], 1) if cut.end() <= shared]
@@ -123,4 +126,4 @@ def _named(members: list[Hashable], names: Mapping[Hashable, str]) -> OneHotGrou
         name, labels = labels[0][: cuts[-1].start()], [label[cuts[-1].end() :] for label in labels]
     else:
         name = ""
-    return OneHotGroup(name, tuple(members), tuple(labels))
+    return OneHotGroup(given or name, tuple(members), tuple(labels))

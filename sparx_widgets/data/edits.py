@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sparx_widgets.arrays import Array, frozen
-from sparx_widgets.data.codebook import keys
+from sparx_widgets.arrays import Array, frozen, plain
+from sparx_widgets.data.codebook import combinations, keys
 from sparx_widgets.data.dates import date_text, day_of
-from sparx_widgets.data.describe import with_levels_of
+from sparx_widgets.data.describe import combination_text, with_levels_of
 from sparx_widgets.data.privacy import nearest_level
 from sparx_widgets.data.schema import Case, Schema
 from sparx_widgets.data.snapshot import Snapshot
@@ -68,17 +68,21 @@ def _with_level(snapshot: Snapshot, position: int, value: Any) -> Snapshot:
     schema, codebook, case = snapshot.schema, snapshot.encoder.codebook, snapshot.case
     feature = schema.features[position]
     unknown = feature.kind == "category" and feature.guessed and np.isscalar(value)
-    if not (case and (unknown or (feature.prose and isinstance(value, str)))):
+    combined = feature.name in codebook.combined
+    if not (case and (unknown or combined or (feature.prose and isinstance(value, str)))):
         return snapshot
-    if value in feature.levels:
+    if np.isscalar(value) and value in feature.levels:
         return snapshot
-    if isinstance(value, str) and codebook.values[feature.columns[0]].dtype.kind in "iuf":
+    if combined:
+        values = _combination(snapshot, position, value)
+    elif isinstance(value, str) and codebook.values[feature.columns[0]].dtype.kind in "iuf":
         # The screen sends a level as it was typed, and the codes of categories are whole numbers.
-        value = int(value) if value.isdecimal() else value
-    rows = {
-        **codebook.frame(case.codes[None]),
-        feature.columns[0]: pd.Series([value], dtype=object),
-    }
+        values = (int(value) if value.isdecimal() else value,)
+    else:
+        values = (value,)
+    rows = dict(codebook.frame(case.codes[None]).items())
+    for column, each in zip(feature.columns, values, strict=True):
+        rows[column] = pd.Series([each], dtype=object)
     encoder = replace(snapshot.encoder, codebook=with_levels_of(codebook, rows, "x"))
     features = list(schema.with_ranges(encoder.codebook.features).features)
     # Words that no row of the data has reach inputs that belonged to no feature so far.
@@ -90,6 +94,26 @@ def _with_level(snapshot: Snapshot, position: int, value: Any) -> Snapshot:
             features[position], encoded=(*feature.encoded, *new), profile=profile
         )
     return replace(snapshot, encoder=encoder, schema=replace(schema, features=tuple(features)))
+
+
+def _combination(snapshot: Snapshot, position: int, value: Any) -> tuple[Any, ...]:
+    """Return a value for each of a feature's columns. The screen sends them as one text."""
+    feature, known = snapshot.schema.features[position], snapshot.encoder.codebook.values
+    typed = isinstance(value, str)
+    values = [each.strip() for each in value.split(",")] if typed else value
+    if not isinstance(values, list | tuple) or len(values) != len(feature.columns):
+        raise DataError(
+            f"{feature.name!r} needs a value for each of {listing(feature.columns)}, in this "
+            f"order, not {quoted(value)}."
+        )
+    if not typed:
+        return tuple(keys(values))
+    found = []
+    for column, text in zip(feature.columns, values, strict=True):
+        levels = {combination_text([each]): each for each in keys(known[column].drop_duplicates())}
+        number = pd.to_numeric(text, errors="coerce") if known[column].dtype.kind in "iuf" else None
+        found.append(levels.get(text, text) if pd.isna(number) else plain(number))
+    return tuple(found)
 
 
 def edits_between(snapshot: Snapshot, before: Case, after: Case) -> dict[str, Any]:
@@ -130,6 +154,15 @@ def _level_values(snapshot: Snapshot, position: int) -> list[Any]:
 def code_of(snapshot: Snapshot, position: int, value: Any) -> float:
     """Return the code of a value that the user gives for a feature."""
     feature = snapshot.schema.variables[position]
+    codebook = snapshot.encoder.codebook
+    if feature.name in codebook.combined and not (np.isscalar(value) and value in feature.levels):
+        values, every = (
+            _combination(snapshot, position, value),
+            combinations(codebook.values, feature),
+        )
+        if values in every:
+            return float(every.index(values))
+        value = combination_text(values)
     value = keys([value])[0]
     if feature.kind == "category":
         choices: list[list[Any]] = [_level_values(snapshot, position), list(feature.levels)]

@@ -35,6 +35,8 @@ class Hints:
     """The columns of numbers that are indices into an embedding, and so are categories."""
     declared: dict[Hashable, list[Any]] = field(default_factory=dict)
     """The columns that the model itself takes for categories, with any levels that it knows."""
+    together: dict[str, tuple[Hashable, ...]] = field(default_factory=dict)
+    """The columns that the user has joined, by the name of their feature."""
 
     def fitting(self, table: Mapping[Hashable, pd.Series]) -> "Hints":
         """Return the hints with the model's own levels, for the columns that are written in them.

@@ -12,7 +12,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from sparx_widgets.arrays import Array, Indices
+from sparx_widgets.arrays import Array, Indices, frozen
 from sparx_widgets.data.schema import MISSING, Case, Feature, Schema, blank_level
 from sparx_widgets.errors import nearest
 
@@ -205,6 +205,22 @@ def merged_bands(keys: Indices) -> Indices:
         if held >= fewest:
             current, held = current + 1, 0
     return np.minimum(merged, max(current - 1, 0))[bands]
+
+
+def without_rare_rows(feature: Feature, rows: int) -> Feature:
+    """Return a feature of several columns whose profile does not hold any single row's values.
+
+    Its rare levels get random values instead, which have the same mean and covariance.
+    """
+    rare = np.setdiff1d(np.flatnonzero(feature.shares), feature.common_levels)
+    profile, shares = feature.profile.copy(), feature.shares[rare]
+    if shares.sum() * rows < 2 * FEWEST or len(rare) < 2 * FEWEST:
+        profile[rare] = 0
+    else:
+        mean = np.average(profile[rare], 0, shares)
+        spread = np.atleast_2d(np.cov(profile[rare].T, aweights=shares, ddof=0))
+        profile[rare] = np.random.default_rng(0).multivariate_normal(mean, spread, len(rare))
+    return replace(feature, profile=frozen(profile))
 
 
 def for_a_file(schema: Schema, cases: Sequence[Case | None]) -> Schema:

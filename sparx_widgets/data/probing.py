@@ -10,7 +10,7 @@ from scipy.special import ndtri
 
 from sparx_widgets.arrays import Array, Mask, frozen, plain
 from sparx_widgets.data.encoder import Encoder, typical_code
-from sparx_widgets.data.privacy import component_names
+from sparx_widgets.data.privacy import component_names, without_rare_rows
 from sparx_widgets.data.rows import Rows
 from sparx_widgets.data.schema import MISSING, Case, Feature, Schema
 from sparx_widgets.errors import DataError, ModelError, listing
@@ -62,7 +62,9 @@ def probe_schema(
     for position, feature in enumerate(variables):
         inputs = np.flatnonzero(reach[position] & alone)
         feature = replace(feature, encoded=tuple(inputs.tolist()), used=bool(reach[position].any()))
-        features.append(_profiled(feature, codes[:, position], encoded, reference))
+        feature = _profiled(feature, codes[:, position], encoded, reference)
+        combined = feature.name in encoder.codebook.combined and feature.encoded
+        features.append(without_rare_rows(feature, len(codes)) if combined else feature)
     mixed = [
         i for i in np.flatnonzero(~alone).tolist() if reach[:, i].any() or np.ptp(encoded[:, i]) > 0
     ]

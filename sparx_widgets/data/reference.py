@@ -68,6 +68,16 @@ def read_reference(snapshot: Snapshot, given: Any, seed: int) -> Reference | Non
     return weighted_rows(snapshot.predictor, plain, rows, seed) or plain
 
 
+def as_table(encoder: Encoder, given: Any) -> Any:
+    """Return one row, in any form that ``x`` may have, as a table. A table stays as it is."""
+    columns = list(encoder.codebook.values)
+    if encoder.given or not _is_one_row(given, len(columns)):
+        return given
+    if isinstance(given, Mapping | pd.Series):
+        return pd.DataFrame([given]).infer_objects()
+    return [given] if isinstance(given, list | tuple) else given.reshape(1, -1)
+
+
 def read_rows(encoder: Encoder, rows: Any, what: str, seed: int) -> tuple[Reference, Indices]:
     """Read a table like the data, or a sample of a long one, and return its positions too."""
     total = rows.shape[0]

@@ -55,7 +55,7 @@ class Feature:
     name: str
     kind: Literal["number", "category", "component", "region", "series"]
     columns: tuple[Hashable, ...] = ()
-    """Its columns in the user's table: several where it was one-hot encoded by hand."""
+    """Its columns in the user's table: several where it was one-hot encoded, or joined."""
     encoded: tuple[int, ...] = ()
     """The network's inputs that depend on this feature alone."""
     used: bool = True

@@ -1,6 +1,6 @@
 """What Python and the front end tell each other. ``js/src/protocol.ts`` is generated from this."""
 
-from typing import Literal, NotRequired, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
 
 from sparx_widgets.options import ScreenPart
 from sparx_widgets.qaf.building import PlainDebate
@@ -246,7 +246,7 @@ class RequestTraits(TypedDict, total=False):
     row: int | None
     edits: dict[str, Value]
     names: dict[str, str]
-    rejected: list[list[str]]
+    rejected: list[list[str | dict[str, Any]]]
     corrected: bool
     groups: int
     rule: str
@@ -334,7 +334,7 @@ class Payload(TypedDict):
     """All that is drawn. While the traits differ from those ``answered``, Python is busy.
 
     ``views`` has no graph until that is fitted. ``rejectable`` has the name by which each such
-    node is rejected.
+    node is rejected, and ``directable`` that of each which can be taught a direction.
     """
 
     answered: RequestTraits
@@ -349,6 +349,7 @@ class Payload(TypedDict):
     sheet: NotRequired[Sheet]
     repair: NotRequired[RepairPayload]
     rejectable: NotRequired[dict[str, str]]
+    directable: NotRequired[dict[str, str]]
 
 
 class Point(TypedDict):

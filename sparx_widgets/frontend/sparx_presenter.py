@@ -14,6 +14,7 @@ from sparx_widgets.frontend.weights import sheet_of
 from sparx_widgets.frontend.what_if_panel import PanelState, editor_payload
 from sparx_widgets.methods.medium import medium_of
 from sparx_widgets.methods.reasons.record import ReasonsRecord
+from sparx_widgets.methods.repair.directions import has_order
 from sparx_widgets.methods.sparx.faithfulness import ENOUGH
 from sparx_widgets.methods.sparx.opening import opens_on_debate
 from sparx_widgets.methods.sparx.record import SparxRecord
@@ -135,6 +136,7 @@ class SparxPresenter(Presenter[ReasonsRecord]):
         if live and self._live:
             payload["controls"]["missing"]["reject"] = self._live.no_reject
             payload["rejectable"] = self._rejectable()
+            payload["directable"] = self._directable(payload["rejectable"])
         return payload
 
     def _rejectable(self) -> dict[str, str]:
@@ -157,6 +159,16 @@ class SparxPresenter(Presenter[ReasonsRecord]):
         for rule in self.narrative.graph.rules[::-1] if self.fitted else ():
             names |= dict.fromkeys(carrying(self.record, rule), rule.id)
         return names
+
+    def _directable(self, nodes: Iterable[str]) -> dict[str, str]:
+        """Return the name of each of these nodes that is a feature with an order."""
+        schema = self.record.schema
+        ordered = {
+            feature_id(position): feature.name
+            for position, feature in enumerate(schema.variables)
+            if has_order(feature) and not feature.identifier and schema.medium == "columns"
+        }
+        return {node: ordered[node] for node in nodes if node in ordered}
 
     def first_view(self, links: float | None) -> str:
         asked = self.fitted and (self.fitted.graph.method == "paper" or links is not None)

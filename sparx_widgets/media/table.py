@@ -24,6 +24,7 @@ from sparx_widgets.data.rows import Reference, Rows
 from sparx_widgets.data.schema import Schema
 from sparx_widgets.data.snapshot import Dataset, Snapshot
 from sparx_widgets.data.tensors import Bundle, as_bundle, as_one_row
+from sparx_widgets.data.together import resolved
 from sparx_widgets.errors import DataError, ModelError, OptionError, UnreadableError
 from sparx_widgets.media.pixels import picture_shape, pixel_names
 from sparx_widgets.media.reader import ModelReader
@@ -59,10 +60,12 @@ class TableReader(ModelReader[Model]):
         class_names: Any,
         *,
         shape: Any = None,
+        together: Mapping[str, list[Any]] | None = None,
         seed: int,
     ) -> None:
         super().__init__(model, class_names)
         self._shape, self._seed, self._feature_names = shape, seed, feature_names
+        self._together = together or {}
         self._given: dict[str, tables.Table] = {}
         self._labels = self._own_labels = None
         self._notes: tuple[str, ...] = ()
@@ -79,6 +82,8 @@ class TableReader(ModelReader[Model]):
             self._labels = pick_labels(labels, data, self._positions)
         elif labels is not None:
             raise OptionError("labels are the outcomes of the rows of data. Pass data as well.")
+        if together and (data is None or self._total == 1):
+            raise OptionError("together needs data, to see which values of those columns occur.")
         self._start()
         if data is not None:
             with self._deferring():
@@ -155,7 +160,11 @@ class TableReader(ModelReader[Model]):
                 if shape and own is None:
                     names = dict(zip(names, pixel_names(shape), strict=True))
             hints = gather_hints(self.model.parts.steps, list(names), self.model.core_columns)
-            self._known[key] = names, named, replace(hints, shape=shape, series=series)
+            if self._together and shape:
+                raise OptionError("together joins columns of a table, and no pixels or steps.")
+            joined = resolved(self._together, names)
+            hints = replace(hints, shape=shape, series=series, together=joined)
+            self._known[key] = names, named, hints
         names, named, hints = self._known[key]
         return names, named, replace(hints, codes=self._embedded)
 

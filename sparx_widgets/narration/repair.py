@@ -5,10 +5,19 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from sparx_widgets.methods.reasons.record import ReasonsRecord
-from sparx_widgets.methods.repair.comparison import LEFT, MOVED, Comparison, Pair
+from sparx_widgets.methods.repair.comparison import (
+    AGAINST,
+    LABELLED,
+    LEFT,
+    MOVED,
+    Comparison,
+    Pair,
+    moves_everyone,
+)
 from sparx_widgets.methods.repair.correction import Correction
+from sparx_widgets.methods.repair.directions import NOTICED
 from sparx_widgets.methods.repair.harm import Worst
-from sparx_widgets.methods.repair.rejections import Rejection
+from sparx_widgets.methods.repair.rejections import Direction, Labelled, Taught
 from sparx_widgets.narration.effects import claim_of, output_text
 from sparx_widgets.narration.numbers import amount, percent
 from sparx_widgets.narration.rules.conditions import conditions_text
@@ -21,7 +30,7 @@ class Measure(NamedTuple):
 
     label: str
     values: Pair
-    kind: Literal["effect", "output", "change", "quality"]
+    kind: Literal["effect", "output", "change", "quality", "share"]
 
 
 @dataclass(frozen=True)
@@ -39,12 +48,71 @@ class RepairText:
         return " ".join(filter(None, [self.missed, *self.sentences]))
 
 
-def rejected_text(correction: Correction, record: ReasonsRecord, say: Wording) -> Text:
-    """List all that was rejected."""
-    return say.listing([_called(each, record, say) for each, _ in correction.comparison.effects])
+def repair_note(correction: Correction, record: ReasonsRecord, say: Wording) -> Text:
+    """Say that a model is a corrected copy, and of what."""
+    rejected, taught = _listed(correction, record, say)
+    note = say("repair.note", rejected=say.listing(rejected)) if rejected else say("repair.copy")
+    return joined([note, say("repair.note.taught", taught=say.listing(taught))]) if taught else note
 
 
-def _called(rejection: Rejection, record: ReasonsRecord, say: Wording) -> Text:
+def _title(correction: Correction, record: ReasonsRecord, say: Wording) -> Text:
+    rejected, taught = _listed(correction, record, say)
+    parts = [say("repair.title", rejected=say.listing(rejected))] if rejected else []
+    if taught:
+        parts.append(say("repair.title.taught", taught=say.listing(taught)))
+    return joined(parts, ". ")
+
+
+def _listed(
+    correction: Correction, record: ReasonsRecord, say: Wording
+) -> tuple[list[Text], list[Text]]:
+    """List all that was rejected, and all that was taught."""
+    comparison = correction.comparison
+    rejected = [_called(each, record, say) for each, _ in comparison.effects]
+    taught = [
+        say(
+            "repair.rising" if each.sign > 0 else "repair.falling",
+            **_direction_words(each, record, say),
+        )
+        for each in comparison.against
+    ]
+    return rejected, [*(_called(each, record, say) for each in comparison.labelled), *taught]
+
+
+def _direction_words(direction: Direction, record: ReasonsRecord, say: Wording) -> dict[str, Text]:
+    feature, name = record.schema.features[direction.position], record.outputs.names
+    return {
+        "higher": say("repair.later" if feature.date else "repair.higher", name=feature.name),
+        "output": say("repair.value", name=name[direction.target])
+        if record.regression
+        else claim_of(record, say, direction.target),
+    }
+
+
+def reversal_text(
+    direction: Direction,
+    record: ReasonsRecord,
+    say: Wording,
+    unit: float,
+    key: str,
+    **shares: float,
+) -> Text:
+    """Say for how many cases an output goes against a direction. ``key`` names the sentence."""
+    least = NOTICED * unit
+    return say(
+        f"{key}.{'rising' if direction.sign > 0 else 'falling'}",
+        amount=amount(float(f"{least:.2g}")) if record.regression else say("repair.a_point"),
+        **_direction_words(direction, record, say),
+        **{name: percent(share) for name, share in shares.items()},
+    )
+
+
+def _called(rejection: Taught, record: ReasonsRecord, say: Wording) -> Text:
+    if isinstance(rejection, Direction):
+        return say("repair.direction", name=record.schema.features[rejection.position].name)
+    if isinstance(rejection, Labelled):
+        count = len(rejection.cases)
+        return say("repair.cases", count=f"{count:,}") if count > 1 else say("repair.case")
     if rejection.rule:
         return say(
             "rule.named", name=conditions_text(rejection.rule.conditions, record.schema, say)
@@ -60,6 +128,11 @@ def measures(comparison: Comparison, record: ReasonsRecord, say: Wording) -> Ite
         yield Measure(
             str(say("repair.effect", rejected=_called(rejection, record, say))), effect, "effect"
         )
+    for direction, shares in comparison.against.items():
+        label = say("repair.against", direction=_called(direction, record, say))
+        yield Measure(str(label), shares, "share")
+    for cases, shares in comparison.labelled.items():
+        yield Measure(str(say("repair.given", cases=_called(cases, record, say))), shares, "share")
     groups = {say(f"repair.group.{key}"): each for key, each in comparison.groups.items()}
     for group, each in groups.items():
         yield Measure(_output_label(record, say, group), each.output, "output")
@@ -95,7 +168,7 @@ def repair_text(
     code: str,
 ) -> RepairText:
     """Word a repair. The ``comparison``, and the outputs for any ``case``, are for the target."""
-    largest = max(abs(effect.before) for _, effect in comparison.effects)
+    largest = max((abs(effect.before) for _, effect in comparison.effects), default=0.0)
     unit = Unit(
         say, "value" if record.regression else "points", max(largest, MOVED * comparison.unit)
     )
@@ -116,11 +189,14 @@ def repair_text(
     everyone = comparison.groups["all"]
     told = [*_changes(correction, comparison, record, unit), *_subgroups(correction, record, unit)]
     told += _searched(correction, record, unit)
-    if everyone.quality:
+    if comparison.against:
+        told.append(say("repair.no_guarantee"))
+    if everyone.quality and comparison.effects:
         told.append(say("repair.labels"))
     key = "repair.held_out" if correction.held_out else "repair.seen"
-    told.append(joined([say(key, rows=f"{everyone.count:,}"), say("repair.no_proof")]))
-    title = say("repair.title", rejected=rejected_text(correction, record, say))
+    last = [say(key, rows=f"{everyone.count:,}")]
+    told.append(joined([*last, say("repair.no_proof")] if comparison.effects else last))
+    title = _title(correction, record, say)
     return RepairText(
         str(title),
         str(_missed(correction, record, unit)),
@@ -142,12 +218,41 @@ def _missed(correction: Correction, record: ReasonsRecord, unit: Unit) -> Text:
         for each, effect in comparison.effects
         if (left := comparison.left(effect)) > LEFT
     ]
+    shortfalls = comparison.shortfalls
+    for each, shares in comparison.against.items():
+        if shortfalls[each] > 1:
+            values = {"share": percent(shares.after), "aim": percent(AGAINST)}
+            called = _called(each, record, say)
+            problems.append(say("repair.missed.against", direction=called, **values))
+    for cases, shares in comparison.labelled.items():
+        if shortfalls[cases] > 1:
+            values = {"share": percent(shares.after), "aim": percent(LABELLED)}
+            called = _called(cases, record, say)
+            problems.append(say("repair.missed.labels", cases=called, **values))
     if harm.astray > (aim := MOVED * harm.unit):
         moved, most = (unit(each, named=True, sided=False) for each in (harm.astray, aim))
         problems.append(say("repair.missed.moved", moved=moved, aim=most))
     if harm.worst and harm.worst.shortfall > 1:
         problems.append(_worst(harm.worst, record, unit))
-    return say("repair.missed", problems=joined(problems, "; ")) if problems else Text()
+    if not problems:
+        return Text()
+    missed = say("repair.missed", problems=joined(problems, "; "))
+    return joined([missed, *_conflict(correction, record, say)])
+
+
+def _conflict(correction: Correction, record: ReasonsRecord, say: Wording) -> Iterator[Text]:
+    """Name what the last lesson has undone, or else what may have kept it from being learned."""
+    shortfalls = correction.comparison.shortfalls
+    new = [each for each in correction.rounds[-1].lesson.parts if each in shortfalls]
+    failed = [each for each in new if shortfalls[each] > 1]
+    kept = [each for each, left in shortfalls.items() if left <= 1]
+    if correction.broken:
+        key, sides = "repair.conflict.undone", (list(correction.broken), new)
+    else:
+        key, sides = "repair.conflict", (failed, kept)
+    if all(sides):
+        one, other = (say.listing([_called(each, record, say) for each in own]) for own in sides)
+        yield say(key, one=one, other=other)
 
 
 def _worst(worst: Worst, record: ReasonsRecord, unit: Unit) -> Text:
@@ -186,11 +291,20 @@ def _changes(
         key = "repair.left.rule" if each.rule else "repair.left.share"
         left = percent(comparison.left(effect))
         yield say(key, rejected=_called(each, record, say), left=left, before=before, after=after)
+    for direction, shares in comparison.against.items():
+        scale = comparison.units[direction.target]
+        yield reversal_text(direction, record, say, scale, "repair.reversed", **shares._asdict())
+    for cases, shares in comparison.labelled.items():
+        count = len(cases.cases)
+        before, after = (f"{round(share * count):,}" for share in shares)
+        key = "repair.labelled.value" if record.regression else "repair.labelled"
+        near = unit(MOVED * comparison.unit, named=True, sided=False)
+        yield say(key, count=f"{count:,}", before=before, after=after, near=near)
     key, moved = "repair.everyone", groups["all"].moved
-    if "others" in groups:
-        moved = groups["others"].moved
+    if not moves_everyone(correction.rounds):
+        moved = groups.get("others", groups["all"]).moved
         meant = correction.harm.astray <= MOVED * comparison.unit < moved
-        key = "repair.others.near" if meant else "repair.others"
+        key = "repair.others.near" if meant and comparison.effects else "repair.others"
     told = [say(key, moved=unit(moved, named=True, sided=False))]
     if (share := groups["all"].verdicts_changed) is not None:
         told.append(say("repair.verdicts", share=percent(share)))

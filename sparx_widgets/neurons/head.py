@@ -14,6 +14,8 @@ from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.neurons.activations import IDENTITY, LOGISTIC, Activation
 
 HeadKind = Literal["softmax", "binary", "multilabel", "regression"]
+_USUAL_SPREAD = 0.3
+"""A regression is judged like a probability that has this standard deviation."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +63,10 @@ class Head:
     def n_outputs(self, logits: int) -> int:
         """Return how many outputs this many logits give."""
         return 2 if self.kind == "binary" else logits
+
+    def unit(self, outputs: Array) -> float:
+        """Return what counts as much in some values of an output as 1 does in a probability."""
+        return float(outputs.std() / _USUAL_SPREAD or 1.0) if self.kind == "regression" else 1.0
 
     def with_threshold(self, threshold: float) -> "Head":
         """Return the head whose verdict turns at this probability."""

@@ -63,7 +63,7 @@ from sparx_widgets.results.frames import (
 )
 from sparx_widgets.results.qaf import QAF
 from sparx_widgets.results.relevance import RelevanceExplanation
-from sparx_widgets.results.repair import Repair, repairing
+from sparx_widgets.results.repair import Repair, rejected_entry, repairing, teaching
 from sparx_widgets.results.revisable import Revisable
 from sparx_widgets.results.suggestions import Suggestions
 from sparx_widgets.results.to_shap import shap_overall, shap_rows, shap_text
@@ -407,8 +407,9 @@ class Explanation(Revisable):
 
         Parameters
         ----------
-        *what : str
-            Ids of `rules`, such as ``"R1"``, names of features, or words.
+        *what : str or dict
+            Ids of `rules`, such as ``"R1"``, names of features, or words. A rule of your own has
+            the form of ``when`` in `rules`, such as ``{"age": (56, None), "sex": ["female"]}``.
 
         Raises
         ------
@@ -420,7 +421,34 @@ class Explanation(Revisable):
             for each in what
             for name in (each if isinstance(each, list | tuple | pd.Index) else [each])
         ]
-        return finished(repairing(self, names), "Training")
+        return finished(repairing(self, list(map(rejected_entry, names))), "Training")
+
+    def teach(
+        self, rising: Any = (), falling: Any = (), cases: Any = None, labels: Any = None
+    ) -> Repair:
+        """Return a corrected copy of the model, which keeps some directions or gives some labels.
+
+        The copy is trained on ``data`` to change as little else as it can. How well it has learned
+        is measured, and not guaranteed. The original model is not changed.
+
+        Parameters
+        ----------
+        rising : str or list of str
+            Features whose higher values should never lower this explanation's `target`. They may
+            be numbers, dates or ordered levels.
+        falling : str or list of str
+            Features whose higher values should never raise it.
+        cases : row, table or list of str, optional
+            Up to 1,000 cases to correct. They need not be in ``data``.
+        labels : array or label, optional
+            What each of those should get, or one label for all.
+
+        Raises
+        ------
+        OptionError
+            If a feature is unknown or has no order, or if two lessons conflict.
+        """
+        return finished(teaching(self, rising, falling, cases, labels), "Training")
 
     def tradeoff(self, sizes: Iterable[int] | None = None) -> Tradeoff:
         """Return the faithfulness at each number of arguments per layer, 1 to 8 by default.

@@ -1,18 +1,23 @@
-"""The result of `Explanation.reject`."""
+"""The result of `Explanation.reject` and `Explanation.teach`."""
 
 import sys
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterable, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
+from sparx_widgets.arrays import plain
 from sparx_widgets.errors import OptionError
 from sparx_widgets.methods.repair.comparison import Pair
 from sparx_widgets.methods.repair.correction import Correction
+from sparx_widgets.methods.rules.written import ONE_CONDITION
 from sparx_widgets.narration.repair import RepairText, measures, repair_text
+from sparx_widgets.options import lesson_entry
 
 if TYPE_CHECKING:
     from sparx_widgets.results.explanation import Explanation
@@ -22,7 +27,7 @@ if TYPE_CHECKING:
 class Repair:
     """A corrected copy of a model, and what was measured of it. It displays as before and after.
 
-    Get one from `Explanation.reject`.
+    Get one from `Explanation.reject` or `Explanation.teach`.
 
     Attributes
     ----------
@@ -32,10 +37,12 @@ class Repair:
 
     before: "Explanation"
     _correction: Correction
-    _what: tuple[str, ...]
+    _what: tuple[Any, ...]
     _last: "Explanation"
     """The explanation that those were rejected in, which is of an earlier repair's model if any."""
     _previous: "Repair | None"
+    _call: str
+    """The call of ``reject`` or ``teach``, as code."""
 
     @cached_property
     def model(self) -> Any:
@@ -48,9 +55,12 @@ class Repair:
         return self._last._of_source(self._correction.source, self._correction)._in(self)
 
     @property
-    def rejected(self) -> list[list[str]]:
-        """The ids and names that each call of ``reject`` was given."""
-        return [list(each._what) for each in self._chain]
+    def rejected(self) -> list[list[Any]]:
+        """What each call of ``reject`` or ``teach`` was given.
+
+        A direction stands as ``{"rising": name}``, and corrected cases as their number alone.
+        """
+        return [deepcopy(list(each._what)) for each in self._chain]
 
     @property
     def _chain(self) -> list["Repair"]:
@@ -58,7 +68,7 @@ class Repair:
 
     @property
     def succeeded(self) -> bool:
-        """Whether at most 15% of each effect is left, and no subgroup is far from its goal."""
+        """Whether every lesson meets its aim, and no other cases are far from their goals."""
         return self._correction.succeeded
 
     @property
@@ -69,18 +79,30 @@ class Repair:
         """
         line = f"repair = {_original_in_code(self.before)}"
         for each in self._chain:
-            record = each._last._record
-            # Several outputs each have rules of their own, but two classes share theirs.
-            if record.n_outputs > 1 + record.head.exclusive:
-                target = record.outputs.labels[each._correction.target]
+            record, lesson = each._last._record, each._correction.rounds[-1].lesson
+            # Several outputs each have rules of their own. Two classes share their rules, but have
+            # opposite directions.
+            if record.n_outputs > 1 + (record.head.exclusive and not lesson.directions):
                 line += ".after" if each._previous else ""
-                line += f".with_options(target={target!r})"
-            line += f".reject({', '.join(map(repr, each._what))})"
+                line += f".with_options(target={record.outputs.labels[record.target]!r})"
+            line += f".{each._call}"
         return line
 
     def reject(self, *what: Any) -> "Repair":
         """Return this repair with more rejected. Ids are those of the corrected model's rules."""
         return self.after.reject(*what)
+
+    def teach(
+        self, rising: Any = (), falling: Any = (), cases: Any = None, labels: Any = None
+    ) -> "Repair":
+        """Return this repair with more taught, as `Explanation.teach` does.
+
+        Directions are about the same output as before, even if the verdict has changed.
+        """
+        record, after = self._last._record, self.after
+        if after._record.target != record.target:
+            after = after.with_options(target=record.outputs.labels[record.target])
+        return after.teach(rising, falling, cases, labels)
 
     def compare(self, rows: Any = None, labels: Any = None) -> pd.DataFrame:
         """Return a row for each measure, with the columns ``before`` and ``after``.
@@ -152,17 +174,75 @@ def _original_in_code(original: "Explanation") -> str:
     return reached.get(name, f"explanation{undone}")
 
 
-def repairing(explanation: Any, what: Sequence[Any]) -> Generator[float, None, Repair]:
-    """Reject some things in an explanation step by step, and yield the share that is done."""
+def _name_in_code(value: Any, otherwise: str) -> str:
+    """Return a variable of the user's that holds a value, so that the code shows no row."""
+    names = (name for name, held in list(vars(sys.modules["__main__"]).items()) if held is value)
+    return next((name for name in names if not name.startswith("_")), otherwise)
+
+
+def _call_in_code(what: Sequence[Any], given: tuple[Any, Any] | None) -> str:
+    """Return the call that does what a list of ``rejected`` stands for."""
+    rejected, taught = [], dict[str, Any]()
+    for each in what:
+        if isinstance(each, str):
+            rejected.append(repr(each))
+        elif len(each) > 1:
+            when = {n: (v["from"], v["to"]) if isinstance(v, dict) else v for n, v in each.items()}
+            rejected.append(repr(when))
+        elif "cases" not in each:
+            taught.setdefault(next(iter(each)), []).extend(each.values())
+    if rejected:
+        return f"reject({', '.join(rejected)})"
+    arguments = [f"{way}={names!r}" for way, names in taught.items()]
+    if given:
+        cases, labels = given
+        one = repr(plain(labels)) if np.isscalar(labels) else _name_in_code(labels, "labels")
+        arguments += [f"cases={_name_in_code(cases, 'cases')}", f"labels={one}"]
+    return f"teach({', '.join(arguments)})"
+
+
+def rejected_entry(what: Any) -> Any:
+    """Return what `Explanation.reject` was given as it stands in ``rejected``."""
+    if isinstance(what, Mapping) and len(what) == 1:
+        raise OptionError(ONE_CONDITION)
+    return lesson_entry(what)
+
+
+def teaching(
+    explanation: Any, rising: Any, falling: Any, cases: Any, labels: Any
+) -> Generator[float, None, Repair]:
+    """Do what `Explanation.teach` does step by step, and yield the share that is done."""
+    what: list[Any] = []
+    for way, names in {"rising": rising, "falling": falling}.items():
+        if isinstance(names, Mapping | pd.DataFrame):
+            raise OptionError(f"{way} must be the name of a feature, or a list of such names.")
+        several = isinstance(names, Iterable) and not isinstance(names, str)
+        what += [{way: str(name)} for name in (names if several else [names]) if name is not None]
+    if (cases is None) != (labels is None):
+        raise OptionError("cases and labels go together: the rows to correct, and what they get.")
+    if cases is None and not what:
+        raise OptionError("Say what to teach: rising=, falling=, or cases= with labels=.")
+    if cases is None:
+        return repairing(explanation, what)
+    return repairing(explanation, [*what, {"cases": None}], (cases, labels))
+
+
+def repairing(
+    explanation: Any, what: Sequence[Any], given: tuple[Any, Any] | None = None
+) -> Generator[float, None, Repair]:
+    """Correct an explanation's model step by step, and yield the share that is done."""
     live = explanation._require_live()
-    correction = yield from live.workspace.correcting(live.request, what)
+    correction = yield from live.workspace.correcting(live.request, what, given)
+    if labelled := correction.rounds[-1].lesson.labelled:
+        what = [*what[:-1], {"cases": len(labelled.cases)}]
     previous = explanation._repair if live.workspace.correction else None
     original = previous.before._like(explanation) if previous else explanation._in(None)
-    return Repair(original, correction, tuple(map(str, what)), explanation, previous)
+    call = _call_in_code(what, given)
+    return Repair(original, correction, tuple(what), explanation, previous, call)
 
 
-def rejecting(explanation: Any, rounds: Sequence[Sequence[str]]) -> Generator[float, None, Any]:
-    """Return the same explanation with just these rejections, and keep those that it has."""
+def rejecting(explanation: Any, rounds: Sequence[Sequence[Any]]) -> Generator[float, None, Any]:
+    """Return the same explanation with just these lessons, and keep those that it has."""
     chain = explanation._repair._chain if explanation._repair else []
     if chain:
         kept = list(

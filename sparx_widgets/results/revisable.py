@@ -11,13 +11,14 @@ from sparx_widgets.frontend.sparx_presenter import ModelAtHand, ShownRepair, Spa
 from sparx_widgets.media.source import Source
 from sparx_widgets.methods.attributor import Attributor
 from sparx_widgets.methods.reasons.record import ReasonsRecord
-from sparx_widgets.methods.repair.correction import Correction, obstacle
+from sparx_widgets.methods.repair.correction import Correction
+from sparx_widgets.methods.repair.lessons import obstacle
 from sparx_widgets.methods.sparx.fitting import checked
 from sparx_widgets.methods.sparx.opening import expects_debate
 from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.methods.sparx.size import as_clusters
 from sparx_widgets.methods.sparx.sparsifier import Settings, Sparsifier
-from sparx_widgets.narration.repair import rejected_text
+from sparx_widgets.narration.repair import repair_note
 from sparx_widgets.narration.wording import Wording
 from sparx_widgets.options import CORRECTED, NAMES, TASK, layer_sizes, rounds_of
 from sparx_widgets.progress import finished
@@ -154,8 +155,9 @@ class Revisable(Result):
             A name for each argument id.
         templates : mapping
             New text for keys of ``sparx_widgets.TEMPLATES``.
-        rejected : list of lists of str
-            What to `reject`, with one list for each call. The result explains the corrected model.
+        rejected : list of lists
+            What to `reject` or `teach`, with one list for each call, as in `Repair.rejected`. The
+            result explains the corrected model.
         corrected : bool
             Whether to explain that corrected model, or the original beside its repair.
         """
@@ -290,7 +292,7 @@ def _noted(workspace: Workspace, record: ReasonsRecord, say: Wording) -> Reasons
     """Add a note if the model is a corrected one, so that figures and files say so too."""
     if workspace.correction is None:
         return record
-    note = say("repair.note", rejected=rejected_text(workspace.correction, record, say))
+    note = repair_note(workspace.correction, record, say)
     return replace(record, notes=(str(note), *record.notes))
 
 

@@ -18,8 +18,9 @@ from sparx_widgets.methods.attributor import Attributor
 from sparx_widgets.methods.medium import Edited, medium_of
 from sparx_widgets.methods.reasons.groups import MOST_GROUPS
 from sparx_widgets.methods.reasons.record import ReasonsRecord, Record
-from sparx_widgets.methods.repair.correction import Correction, correct, rejections_of
-from sparx_widgets.methods.repair.rejections import Rejection
+from sparx_widgets.methods.repair.conflicts import refuse_conflicts
+from sparx_widgets.methods.repair.correction import Correction, correct
+from sparx_widgets.methods.repair.lessons import lesson_of
 from sparx_widgets.methods.sparx.clustered import ClusteredMLP
 from sparx_widgets.methods.sparx.fitting import begin_record, fit_record
 from sparx_widgets.methods.sparx.naming import Naming, inherited
@@ -31,7 +32,6 @@ from sparx_widgets.results.request import BestSize, GraphKey, Request, Subject
 
 Key = TypeVar("Key")
 Value = TypeVar("Value")
-_Rejected = tuple[str, int | None]
 _SUBJECTS_KEPT = 4
 """Only the latest are kept, so that browsing does not fill the memory with samples."""
 _REASONS_KEPT = 8
@@ -55,7 +55,7 @@ class Workspace:
         """What the snapshot was read from. A worker of `explain_many` has none."""
         self.correction = correction
         """How the model was made, if it is a corrected one."""
-        self._corrections: dict[tuple[int, tuple[_Rejected, ...]], Correction] = {}
+        self._corrections: dict[Hashable, Correction] = {}
         self._sparsifiers: dict[Subject, Sparsifier] = {}
         self._reasons: dict[tuple[Subject, Snapshot | None, Reference | None], Attributor] = {}
         self._edited: dict[Hashable, Edited] = {}
@@ -117,25 +117,26 @@ class Workspace:
             return edit()
         return _recalled(self._edited, (row, *edits.items()), edit, 1)
 
-    def rejections(self, request: Request, what: Sequence[Any]) -> tuple[Rejection, ...]:
-        """Return what some ids and names stand for, in the explanation of a request."""
-        assert self.source is not None
-        reasons = self.sparsifier(request.subject).attributor
-        return rejections_of(self.source, reasons, self.target(request), what)
-
     def correcting(
-        self, request: Request, what: Sequence[Any]
+        self, request: Request, what: Sequence[Any], given: tuple[Any, Any] | None
     ) -> Generator[float, None, Correction]:
-        """Correct the model step by step, unless that was done. Yield the share that is done."""
+        """Correct the model step by step, unless that was done. Yield the share that is done.
+
+        ``given`` has any corrected cases, and their labels.
+        """
         assert self.source is not None
+        shown = target = self.target(request)
         if self.snapshot.predictor.head.exclusive and self.snapshot.predictor.n_outputs == 2:
             # Two classes have the same rules, so the model must not depend on which one is shown.
-            request = replace(request, target=1, follows_verdict=False)
-        rejections, target = self.rejections(request, what), self.target(request)
-        key = target, tuple((each.name, each.position) for each in rejections)
+            target = 1
+        reasons = self.sparsifier(request.subject).attributor
+        lesson = lesson_of(self.source, reasons, (target, shown), what, given)
+        earlier = [each.lesson for each in self.correction.rounds] if self.correction else []
+        refuse_conflicts([*earlier, lesson], reasons.snapshot)
+        rejected = tuple((each.name, each.position) for each in lesson.rejections)
+        key = target, rejected, lesson.directions, lesson.labelled
         if (found := self._corrections.get(key)) is None:
-            reasons = self.sparsifier(request.subject).attributor
-            found = yield from correct(self.source, reasons, target, rejections, self.correction)
+            found = yield from correct(self.source, reasons, target, lesson, self.correction)
         return _recalled(self._corrections, key, lambda: found, _SUBJECTS_KEPT)
 
     def asked_sizes(self, clusters: Any, compression: Any = None) -> Sizes | None:

@@ -98,8 +98,8 @@ class SparxWidget(ExplanationWidget[Explanation]):
         The layer of a traced network whose neurons make the arguments.
     row : int or None
         The position of the row of ``data`` that is explained in place of ``x``.
-    rejected : list of lists of str
-        The rules, features or words that were rejected, with a list for each repair in turn.
+    rejected : list of lists
+        What was rejected or taught, with a list for each repair in turn. See `Repair.rejected`.
     corrected : bool
         Whether the picture is of the corrected model, rather than of the original.
     names : dict
@@ -379,7 +379,7 @@ class SparxWidget(ExplanationWidget[Explanation]):
     _check_corrected = checked_as("corrected", CORRECTED)
 
     @checks("rejected")
-    def _check_rejected(self, rejected: Any) -> list[list[str]]:
+    def _check_rejected(self, rejected: Any) -> list[list[Any]]:
         rounds = rounds_of(rejected)
         if not (self._showing or self._inside):
             self.explanation.with_options(rejected=rounds)

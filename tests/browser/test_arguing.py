@@ -83,3 +83,23 @@ def test_reject_says_why_it_is_off(page):
     expect(root.locator(".sparx-why-off")).to_contain_text("needs a network's neurons")
     settle(page)
     assert widget.rejected == []
+
+
+def test_a_direction_is_taught_from_a_features_chart_and_undone(page):
+    model, X, _ = loans()
+    widget = SparxWidget(model, data=X, view="reasons")
+    root, title = show(page, widget), page.locator(".sparx-repair strong")
+    root.locator("[data-key=feature-3]").click()
+    expect(root.get_by_role("button", name="Reject")).to_be_visible()
+    expect(root.get_by_role("button", name="Always raises")).to_have_count(0)
+    root.locator("[data-key=feature-0]").click()
+    expect(root.locator(".sparx-facts")).to_contain_text("a rise in age lowers “yes”")
+    click(page, "Always lowers")
+    expect(title).to_have_text("Taught that a rise in age never raises “yes”")
+    expect(root.locator("code")).to_contain_text(".teach(falling=['age'])")
+    root.locator("[data-key=feature-0]").click()
+    click(page, "Always raises")
+    expect(root).to_contain_text("Two lessons conflict")
+    assert widget.rejected == [[{"falling": "age"}]]
+    click(page, "Undo")
+    expect(title).to_have_count(0)

@@ -23,6 +23,21 @@ export function Questions({ download }: { download: (kind: string) => void }) {
     shows("reject") && !editing && !payload.controls.missing.model && payload.rejectable?.[subject];
   const refused = payload.controls.missing.reject;
   const [explained, explain] = useState("");
+  const ordered = name && payload.directable?.[subject];
+  const lesson = (entry: string | Record<string, string>, hint?: string) => ({
+    disabled: isBusy(traits),
+    "aria-disabled": !!refused,
+    title: refused || hint,
+    onClick: () =>
+      refused
+        ? explain(refused)
+        : change({
+            rejected: [...traits.rejected, [entry]],
+            selected: null,
+            dialogue: [],
+            step: 0,
+          }),
+  });
   return (
     <div ref={useKeptFocus()} class="sparx-ask">
       {!!topic && (
@@ -35,23 +50,14 @@ export function Questions({ download }: { download: (kind: string) => void }) {
           ))}
         </div>
       )}
+      {ordered &&
+        (["rising", "falling"] as const).map((way) => (
+          <Button key={way} {...lesson({ [way]: ordered }, label(`${way}.hint`))}>
+            {label(way)}
+          </Button>
+        ))}
       {name && (
-        <Button
-          class="sparx-reject"
-          disabled={isBusy(traits)}
-          aria-disabled={!!refused}
-          title={refused || undefined}
-          onClick={() =>
-            refused
-              ? explain(refused)
-              : change({
-                  rejected: [...traits.rejected, [name]],
-                  selected: null,
-                  dialogue: [],
-                  step: 0,
-                })
-          }
-        >
+        <Button class="sparx-reject" {...lesson(name)}>
           {picture?.rules.some(({ id }) => id === name) && name !== subject
             ? `${label("reject")} ${name}`
             : label("reject")}

@@ -13,16 +13,13 @@ import numpy as np
 
 from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.data.codebook import is_plain
+from sparx_widgets.data.curves import EVIDENCE, TOLERANCE, Curve, curve_of, fits
 from sparx_widgets.data.rounding import step_of
 from sparx_widgets.data.snapshot import Dataset
 
 MOST_COLUMNS = 256
 """Wider tables are not searched, since the work grows with the square of their width."""
 _ROWS = 1000
-_EVIDENCE = 20
-"""How many rows must fit a function that they would not fit by chance."""
-_TOLERANCE = 0.02
-"""How far a number may miss its function, as a share of its mean distance from its median."""
 _DIGITS = 6
 """A number that follows from others is rounded to so many significant digits."""
 Formula = Callable[[Array], Array]
@@ -103,7 +100,7 @@ class _DependentSearch:
             for fit in (_as_sum, _as_powers, _as_product):
                 with np.errstate(all="ignore"):
                     chosen, formula = fit(target, columns)
-                    holds = len(chosen) and _fits(target, formula(columns[:, chosen]))
+                    holds = len(chosen) and fits(target, formula(columns[:, chosen]))
                 if holds:
                     parents = tuple(numbers[at] for at in chosen)
                     function = partial(_of_several, formula, self._levels, parents)
@@ -111,30 +108,11 @@ class _DependentSearch:
 
     def _of_one(self, position: int, parent: int) -> Formula | None:
         """Return the function by which a column follows from one other, if there is one."""
-        pairs = self._codes[:, [parent, position]]
-        pairs = pairs[np.isfinite(pairs).all(1)]
-        inputs, firsts, places = np.unique(pairs[:, 0], return_index=True, return_inverse=True)
-        outputs = pairs[firsts, 1]
-        if len(inputs) < 2 or (outputs[places] != pairs[:, 1]).any():
+        ordered, numeric = (not self._features[at].levels for at in (parent, position))
+        some, every = (rows[:, [parent, position]].T for rows in (self._codes, self._every))
+        if (found := curve_of(*some, ordered=ordered, numeric=numeric)) is None:
             return None
-        counts = np.unique(pairs[:, 1], return_counts=True)[1]
-        differ = 1 - ((counts / len(pairs)) ** 2).sum()
-        # Rows of one person share all of that person's columns, so few repeats prove nothing.
-        repeated = len(pairs) >= _EVIDENCE * len(inputs) and len(pairs) * differ >= _EVIDENCE
-        ordered = not self._features[parent].levels and len(inputs) * differ >= _EVIDENCE
-        steps = np.count_nonzero(np.diff(outputs))
-        stepped = ordered and steps <= min(2 * len(counts), len(inputs) * differ / 4)
-        smooth = not (stepped or self._features[position].levels or self._features[parent].levels)
-        if smooth and not repeated:
-            # Every other point must be found from its neighbours.
-            curve = partial(_smooth, 0, inputs[::2], outputs[::2])
-            smooth = ordered and _fits(outputs[1:-1:2], curve(inputs[1:-1:2, None]), share=0.95)
-        if not (repeated or stepped or smooth):
-            return None
-        pairs = self._every[:, [parent, position]]
-        pairs = pairs[np.isfinite(pairs).all(1)]
-        inputs, firsts = np.unique(pairs[:, 0], return_index=True)
-        return partial(_smooth if smooth else _nearest, parent, inputs, pairs[firsts, 1])
+        return partial(_of_column, parent, Curve.through(*every, smooth=found.smooth))
 
     def _rounded(self, position: int, function: Formula) -> Formula:
         column = self._codes[:, position]
@@ -148,14 +126,8 @@ def _round(function: Formula, digits: int, rows: Array) -> Array:
     return function(rows).round(digits) + 0.0
 
 
-def _smooth(parent: int, inputs: Array, outputs: Array, rows: Array) -> Array:
-    from scipy.interpolate import PchipInterpolator
-
-    return np.asarray(PchipInterpolator(inputs, outputs)(rows[:, parent]))
-
-
-def _nearest(parent: int, inputs: Array, outputs: Array, rows: Array) -> Array:
-    return outputs[np.searchsorted((inputs[1:] + inputs[:-1]) / 2, rows[:, parent])]
+def _of_column(parent: int, curve: Curve, rows: Array) -> Array:
+    return curve(rows[:, parent])
 
 
 def _numbers(levels: dict[int, Array], positions: Sequence[int], rows: Array) -> Array:
@@ -174,18 +146,6 @@ def _of_several(
     return formula(_numbers(levels, parents, rows))
 
 
-def _fits(target: Array, values: Array, share: float = 0.995) -> bool:
-    """Whether this share of the rows is within the tolerance, and enough of them differ."""
-    known = np.isfinite(target) & np.isfinite(values)
-    if known.sum() < _EVIDENCE:
-        return False
-    distances, misses = abs(target[known] - np.median(target[known])), abs(target - values)[known]
-    tolerance = _TOLERANCE * distances.mean()
-    return bool(
-        (misses <= tolerance).mean() >= share and (distances > tolerance).sum() >= _EVIDENCE
-    )
-
-
 def _as_sum(target: Array, columns: Array) -> tuple[Indices, Formula]:
     """Return the columns of the weighted sum that is nearest to the target, and that sum."""
     chosen = np.flatnonzero(np.isfinite(columns).mean(0) > 0.8)
@@ -193,7 +153,7 @@ def _as_sum(target: Array, columns: Array) -> tuple[Indices, Formula]:
     # The first fit shows which columns matter, and the second has those alone.
     for last in (False, True):
         known = np.isfinite(columns[:, chosen]).all(1) & np.isfinite(target)
-        if known.sum() < len(chosen) + _EVIDENCE:
+        if known.sum() < len(chosen) + EVIDENCE:
             return chosen[:0], np.asarray
         inputs, outputs = columns[known][:, chosen], target[known]
         centred = inputs - inputs.mean(0)
@@ -201,7 +161,7 @@ def _as_sum(target: Array, columns: Array) -> tuple[Indices, Formula]:
         gram += np.diag(1e-12 * gram.diagonal() + 1e-300)
         weights = np.linalg.solve(gram, centred.T @ outputs)
         if not last:
-            chosen = chosen[abs(weights) * centred.std(0) > 0.1 * _TOLERANCE * outputs.std()]
+            chosen = chosen[abs(weights) * centred.std(0) > 0.1 * TOLERANCE * outputs.std()]
     return chosen, partial(_sum, weights, outputs.mean() - inputs.mean(0) @ weights)
 
 

@@ -1,1 +1,1 @@
-"""Train a copy of a model to do without some rules, features or words, and measure the result."""
+"""Train a copy of a model on what the user rejects or teaches, and measure the result."""

@@ -8,7 +8,16 @@ import numpy as np
 
 from sparx_widgets.arrays import Array, Mask
 from sparx_widgets.media.source import Source
-from sparx_widgets.methods.repair.rejections import Cases, Rejection
+from sparx_widgets.methods.repair.directions import reversals
+from sparx_widgets.methods.repair.rejections import (
+    Cases,
+    Direction,
+    Labelled,
+    Lesson,
+    Rejection,
+    Taught,
+)
+from sparx_widgets.methods.repair.tables import TableCases
 from sparx_widgets.neurons.head import Head
 from sparx_widgets.threads import one_thread
 
@@ -16,8 +25,10 @@ LEFT = 0.15
 """The share of an effect that may be left."""
 MOVED = 0.03
 """How far cases may end from their goals on average, in probability."""
-_USUAL_SPREAD = 0.3
-"""A regression's aims are those of a probability with this standard deviation."""
+AGAINST = 0.02
+"""The share of the cases that may still go against a direction."""
+LABELLED = 0.9
+"""The share of the corrected cases that must get their label."""
 _FEWEST = 20
 _FORCED = 600
 """An effect is measured on the cases that it concerns, or if those are few on changed ones."""
@@ -31,9 +42,9 @@ class Pair(NamedTuple):
 
 
 class Round(NamedTuple):
-    """What was rejected in one call, and the model that had it."""
+    """A lesson, and the model that it was given to."""
 
-    rejections: tuple[Rejection, ...]
+    lesson: Lesson
     source: Source
 
 
@@ -55,10 +66,20 @@ class Comparison:
 
     effects: tuple[tuple[Rejection, Pair], ...]
     """How far each rejected thing moves those it concerns: a mean size, unless it is a rule."""
+    against: dict[Direction, Pair]
+    """The share of the cases that go noticeably against each direction."""
+    labelled: dict[Labelled, Pair]
+    """The share of each set of corrected cases that get their label."""
     groups: dict[str, CaseGroup]
     """``"all"``, and any ``"affected"`` and ``"others"``, unless a feature affects everyone."""
-    unit: float
-    """What counts as much in the output as 1 does in a probability."""
+    units: Array
+    """For each output, what counts as much as 1 does in a probability."""
+    target: int
+
+    @property
+    def unit(self) -> float:
+        """That of the output which is compared."""
+        return float(self.units[self.target])
 
     def left(self, effect: Pair) -> float:
         """Return the share of an effect that is left, which is 0 if it is too small to matter."""
@@ -68,22 +89,56 @@ class Comparison:
         return 0.0 if slight else abs(effect.after) / max(abs(effect.before), 1e-12)
 
     @property
+    def shortfalls(self) -> dict[Taught, float]:
+        """What is left to do of each rejected or taught thing, as a multiple of what may be."""
+        found: dict[Taught, float] = {each: self.left(pair) / LEFT for each, pair in self.effects}
+        for direction, pair in self.against.items():
+            found[direction] = pair.after / AGAINST
+        for cases, pair in self.labelled.items():
+            found[cases] = round((1 - pair.after) / (1 - LABELLED), 9)
+        return found
+
+    @property
     def shortfall(self) -> float:
-        """The most that is left of an effect, as a multiple of its aim."""
-        return max(self.left(effect) for _, effect in self.effects) / LEFT
+        """The largest of those."""
+        return max(self.shortfalls.values())
 
 
-def unit_of(head: Head, outputs: Array) -> float:
-    """Return what counts as much in some outputs as 1 does in a probability."""
-    return float(outputs.std() / _USUAL_SPREAD or 1.0) if head.kind == "regression" else 1.0
+def rejected_in(rounds: Sequence[Round]) -> list[Rejection]:
+    """Return all that was rejected."""
+    return [each for own in rounds for each in own.lesson.rejections]
+
+
+def directions_in(rounds: Sequence[Round]) -> list[Direction]:
+    """Return each direction that was taught, once."""
+    return list(dict.fromkeys(each for own in rounds for each in own.lesson.directions))
+
+
+def labelled_in(rounds: Sequence[Round]) -> list[Labelled]:
+    """Return each set of corrected cases."""
+    return [own.lesson.labelled for own in rounds if own.lesson.labelled]
+
+
+def are_labelled(cases: Cases, rounds: Sequence[Round]) -> Mask:
+    """Return which cases are among those that were given a label."""
+    keys = {key for each in labelled_in(rounds) for key in each.cases.keys()}  # noqa: SIM118
+    if not keys:
+        return np.zeros(len(cases), bool)
+    return np.array([key in keys for key in cases.keys()], bool)  # noqa: SIM118
 
 
 def affected_by(cases: Cases, rounds: Sequence[Round]) -> Mask:
-    """Return which cases meet a rejected rule or have a rejected word."""
-    affected = np.zeros(len(cases), bool)
-    for each in (each for own in rounds for each in own.rejections if each.position is None):
+    """Return which cases meet a rejected rule, have a rejected word, or were given a label."""
+    affected = are_labelled(cases, rounds)
+    for each in (each for each in rejected_in(rounds) if each.position is None):
         affected |= cases.affected(each)
     return affected
+
+
+def moves_everyone(rounds: Sequence[Round]) -> bool:
+    """Whether a feature was rejected or given a direction."""
+    gone = any(each.position is not None for each in rejected_in(rounds))
+    return gone or bool(directions_in(rounds))
 
 
 @one_thread()
@@ -97,7 +152,8 @@ def compare(
     effects_on: Cases,
 ) -> Comparison:
     """Compare the model of the first round with the ``corrected`` one."""
-    before, after = (head(cases.of(each).logits()) for each in (rounds[0].source, corrected))
+    models = rounds[0].source, corrected
+    before, after = (head(cases.of(each).logits()) for each in models)
 
     def group(rows: Mask) -> CaseGroup:
         both, truth = (before[rows], after[rows]), None if outcomes is None else outcomes[rows]
@@ -114,23 +170,49 @@ def compare(
 
     affected = affected_by(cases, rounds)
     groups = {"all": np.ones(len(cases), bool), "affected": affected}
-    if all(each.position is None for own in rounds for each in own.rejections):
+    if affected.any() and not moves_everyone(rounds):
         groups["others"] = ~affected
     effects = [
         (each, _effect(effects_on, each, had, corrected, target)) for each, had in _distinct(rounds)
     ]
+    units = np.array([head.unit(column) for column in before.T])
+    against = {
+        each: Pair(*(_against(cases.of(model), each, units[each.target]) for model in models))
+        for each in directions_in(rounds)
+    }
+    labelled = {
+        each: Pair(*(_given_label(each, model, head, units) for model in models))
+        for each in labelled_in(rounds)
+    }
     return Comparison(
         tuple(effects),
+        against,
+        labelled,
         {name: group(rows) for name, rows in groups.items() if rows.any()},
-        unit_of(head, before[:, target]),
+        units,
+        target,
     )
+
+
+def _against(cases: Cases, direction: Direction, unit: float) -> float:
+    assert isinstance(cases, TableCases)
+    found = reversals(cases, direction.position, direction.target)
+    return found.share_against(direction.sign, unit)
+
+
+def _given_label(labelled: Labelled, model: Source, head: Head, units: Array) -> float:
+    """Return the share of the cases that get their label, or a value near it."""
+    outputs = head(labelled.cases.of(model).logits())
+    if head.kind == "regression":
+        return float((abs(outputs - labelled.outcomes) <= MOVED * units).all(1).mean())
+    return float((head.decisions(outputs) == head.decisions(labelled.outcomes)).all(1).mean())
 
 
 def _distinct(rounds: Sequence[Round]) -> list[tuple[Rejection, Source]]:
     """Return each rejected thing once, with the first model that is known to have had it."""
     found: dict[Any, tuple[Rejection, Source]] = {}
     for own in rounds:
-        for each in own.rejections:
+        for each in own.lesson.rejections:
             key, had = (each, own) if each.rule else (each.name, rounds[0])
             found.setdefault(key, (each, had.source))
     return list(found.values())

@@ -1,30 +1,38 @@
-"""Make a corrected model: say what is meant, train a copy, measure it, and search it again."""
+"""Make a corrected model: train a copy, measure it, and search it again."""
 
-from collections import Counter
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from sparx_widgets.arrays import Array
+from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.data.labels import as_outcomes
-from sparx_widgets.data.parts import feature_id
-from sparx_widgets.data.privacy import FEWEST
 from sparx_widgets.data.snapshot import Snapshot
-from sparx_widgets.errors import DataError, ModelError, OptionError, guess, listing, needs_neurons
+from sparx_widgets.errors import DataError
 from sparx_widgets.media.source import Source
 from sparx_widgets.media.text import TextReader
 from sparx_widgets.methods.attributor import Attributor
-from sparx_widgets.methods.reasons.rules import Condition, Rule, rule_id
-from sparx_widgets.methods.repair.comparison import Comparison, Round, compare
+from sparx_widgets.methods.reasons.rules import Condition, Rule
+from sparx_widgets.methods.repair.comparison import (
+    Comparison,
+    Round,
+    are_labelled,
+    compare,
+    directions_in,
+    labelled_in,
+    rejected_in,
+)
+from sparx_widgets.methods.repair.constraints import Constraint, GivesLabels, KeepsDirection
+from sparx_widgets.methods.repair.directions import training_curves
 from sparx_widgets.methods.repair.harm import Harm, Judge
 from sparx_widgets.methods.repair.proxies import is_like, stand_ins
-from sparx_widgets.methods.repair.rejections import Cases, Rejection
+from sparx_widgets.methods.repair.rejections import Cases, Examples, Lesson, Taught, shuffled
 from sparx_widgets.methods.repair.tables import TableCases
-from sparx_widgets.methods.repair.texts import TextCases, has_word, lower_words
+from sparx_widgets.methods.repair.texts import TextCases
 from sparx_widgets.methods.repair.trainer import Trainer
 from sparx_widgets.models.trainable_copy import trainable_copy
+from sparx_widgets.neurons.head import Head
 from sparx_widgets.threads import one_thread
 
 _STEPS = (700, 1500, 3000)
@@ -32,10 +40,8 @@ _STEPS = (700, 1500, 3000)
 _CLEARLY = 0.9
 _JUDGED = 3000
 """How many rows of the data are searched for harm. Texts have no subgroups, and need fewer."""
-_HELD_OUT = 0.25
-"""The share of the data that a repair does not train on."""
-_ROWS_TO_HOLD_OUT = 40
-"""With fewer rows, it trains on all."""
+_SHARING = 8
+"""Up to so many directions share the curves that one would get."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +59,7 @@ class Correction:
     comparisons: dict[int, Comparison]
     harm: Harm
     moved_most: tuple[tuple[tuple[Condition, ...], Array], ...]
-    """With a feature gone, the subgroups that move most either way, with each output's change."""
+    """Unless only rules or words went, the subgroups that move most, with each output's change."""
     held_out: bool
     """False if there were too few rows to keep any out of the training."""
     watched: tuple[Rule, ...]
@@ -62,6 +68,8 @@ class Correction:
     """The new model's rules on the same columns or cases. None if it cannot be searched."""
     proxies: dict[int, dict[int, float]]
     """For each rejected feature, the columns that stand in for it."""
+    broken: tuple[Taught, ...]
+    """What met its aim before the last lesson, and no longer does."""
     drifts: dict[str, float]
     """How far each other head of the network moved, as a share of its standard deviation."""
 
@@ -84,103 +92,41 @@ class Correction:
 
     def on(self, rows: Any, labels: Any, target: int, snapshot: Snapshot) -> Comparison:
         """Compare the two models on the user's own rows."""
-        cases, given = self.cases.given(rows, labels)
+        cases, given = self.cases.given(self.source.reader.rows(rows, "rows"), labels, "rows")
         head = snapshot.predictor.head
         outcomes = None if given is None else as_outcomes(given, snapshot.outputs, head)
         return compare(cases, outcomes, self.rounds, self.source, head, target, cases)
-
-
-def obstacle(source: Source, snapshot: Snapshot) -> DataError | ModelError | None:
-    """Return why nothing can be rejected, as far as that is known before any training."""
-    reader = source.reader
-    if snapshot.predictor.neurons is None:
-        return needs_neurons(snapshot.no_neurons_note, "Training a corrected copy")
-    if snapshot.schema.series:
-        return ModelError("Rules, features and words can be rejected, but no part of a sequence.")
-    if isinstance(reader, TextReader) and reader.model.costly:
-        return ModelError(
-            "Words can be rejected for a vectoriser with a network. This model has a tokenizer or "
-            "an encoder, which would have to be fine-tuned on a corpus of its own."
-        )
-    if snapshot.positions is None or len(snapshot.positions) < 2:
-        return DataError("A repair trains a copy of the model on many rows. Pass them as data=X.")
-    return None
-
-
-def rejections_of(
-    source: Source, reasons: Attributor, target: int, what: Sequence[Any]
-) -> tuple[Rejection, ...]:
-    """Return what some ids and names stand for, or list the choices."""
-    if error := obstacle(source, reasons.snapshot):
-        raise error
-    if not what:
-        raise OptionError("Say what to reject: ids of rules such as 'R1', or features, or words.")
-    if isinstance(source.reader, TextReader):
-        return _words(source.reader, reasons.snapshot, list(map(str, what)))
-    rules, schema = reasons.rules(target).found, reasons.snapshot.schema
-    used = {f.name: i for i, f in enumerate(schema.variables) if f.used}
-    known = {name: Rejection(name, position=i) for name, i in used.items()}
-    ids = list(map(rule_id, range(len(rules))))
-    choices = [*ids, *(feature_id(i) if name in ids else name for name, i in used.items())]
-    known |= {feature_id(i): known[name] for name, i in used.items()}
-    for index, rule in enumerate(rules):
-        known[rule_id(index)] = Rejection(
-            rule_id(index), rule, beside=(*rules[:index], *rules[index + 1 :])
-        )
-    if unknown := [name for name in map(str, what) if name not in known]:
-        raise OptionError(
-            f"There is no rule or feature {unknown[0]!r} to reject. {guess(unknown[0], choices)}"
-            f"The choices are {listing(choices, 40)}."
-        )
-    # The same things in another order give the same model.
-    chosen = {known[str(name)] for name in what}
-    return tuple(each for each in dict.fromkeys(known.values()) if each in chosen)
-
-
-def _words(reader: TextReader, snapshot: Snapshot, what: list[str]) -> tuple[Rejection, ...]:
-    assert reader.documents is not None
-    texts = reader.documents.texts
-    # A text's features number the later uses of a word, as in "good (2)".
-    own = {f.name.lower(): f.name.lower().partition(" (")[0] for f in snapshot.schema.features}
-    words = sorted({own.get(name.strip().lower(), name.strip().lower()) for name in what})
-    known = {word for word in words if word in own or any(has_word(each, word) for each in texts)}
-    if unknown := [word for word in words if " " in word or word not in known]:
-        counts = Counter(word for text in texts for word in {*lower_words(text)})
-        common = [
-            word
-            for word, count in sorted(counts.items(), key=lambda p: (-p[1], p[0]))
-            if count >= FEWEST
-        ]
-        raise OptionError(
-            f"No text has the word {unknown[0]!r}. {guess(unknown[0], common)}The choices are "
-            f"single words, such as {listing(common)}."
-        )
-    return tuple(map(Rejection, words))
 
 
 def correct(
     source: Source,
     reasons: Attributor,
     target: int,
-    rejections: tuple[Rejection, ...],
+    lesson: Lesson,
     earlier: Correction | None,
 ) -> Generator[float, None, Correction]:
     """Train a copy of the source's model, which ``earlier`` may have made. Yield the share done."""
-    snapshot, rng = reasons.snapshot, np.random.default_rng([reasons.seed, 7])
-    cases, outcomes = _cases(source, snapshot)
-    order = rng.permutation(len(cases))
-    cut = round(len(order) * _HELD_OUT) if len(order) >= _ROWS_TO_HOLD_OUT else 0
-    unseen, seen = order[: cut or None], order[cut:]
-    rounds = (*(earlier.rounds if earlier else ()), Round(rejections, source))
+    snapshot = reasons.snapshot
+    cases, outcomes = cases_of(source, snapshot)
+    rounds = (*(earlier.rounds if earlier else ()), Round(lesson, source))
+    order, cut, rng = shuffled(len(cases), reasons.seed)
+    # A row that was given a label must not be held to its old output, nor count as unseen.
+    free = ~are_labelled(cases, rounds)
+    unseen, seen = (part[free[part]] for part in (order[: cut or None], order[cut:]))
+    if not (len(unseen) and len(seen)):
+        raise DataError("data needs other rows than the corrected cases, to keep as they are.")
     # A feature or a word that went earlier must stay out, so it is taught again.
-    taught = [each for own in rounds[:-1] for each in own.rejections if not each.rule]
+    taught, rejections = [e for e in rejected_in(rounds[:-1]) if not e.rule], lesson.rejections
     with one_thread():
         examples = cases.take(seen).examples([*taught, *rejections], rng)
+        inputs, constraints = _constrained(
+            examples, cases.take(seen), rounds, snapshot.predictor.head, rng
+        )
     yield 0.05
     assert source.reader.read_model is not None
-    copy = trainable_copy(source.reader.read_model, examples.inputs)
+    copy = trainable_copy(source.reader.read_model, inputs)
     head = snapshot.neurons_for("Training a corrected copy").head
-    trainer = Trainer(copy.network, copy.other_heads, head, examples, rng)
+    trainer = Trainer(copy.network, copy.other_heads, head, examples, constraints, rng)
     truth = None if outcomes is None else outcomes[unseen]
     judge = Judge(
         cases.take(unseen if isinstance(cases, TextCases) else order[:_JUDGED]),
@@ -189,10 +135,11 @@ def correct(
         earlier.harm if earlier else None,
         snapshot.predictor.head,
         target,
+        cut or len(order),
     )
     tried = list[_Attempt]()
     for run, steps in enumerate(_STEPS):
-        for done in trainer.train(steps, narrowly=not run):
+        for done in trainer.train(steps, narrowly=bool(rejections) and not run):
             yield 0.9 - 0.8 * 0.5**run * (1 - done / 2)
         new = source.with_model(copy.model.reloaded())
         given = cases.take(unseen), truth, rounds, new, snapshot.predictor.head, target, cases
@@ -203,12 +150,13 @@ def correct(
             break
     best = min(tried, key=lambda each: each.shortfall)
     yield 0.95
-    every = [each for own in rounds for each in own.rejections]
+    every = rejected_in(rounds)
     gone = list(dict.fromkeys(each.position for each in every if each.position is not None))
     watched = [*(earlier.watched if earlier else ()), *(e.rule for e in rejections if e.rule)]
-    watched += [rule for rule in reasons.rules(target).found if rule.positions & {*gone}]
+    if gone:
+        watched += [rule for rule in reasons.rules(target).found if rule.positions & {*gone}]
     come_back = None
-    if not reasons.rules(target).lack:
+    if every and not reasons.rules(target).lack:
         again = Attributor(best.source.read(), None, None, reasons.seed).rules(target).found
         come_back = tuple(
             rule
@@ -216,6 +164,9 @@ def correct(
             if rule.positions & {*gone} or any(is_like(snapshot, rule, old) for old in watched)
         )
     before = earlier.drifts if earlier else {}
+    held = earlier.about(target, snapshot).shortfalls if earlier else {}
+    now = best.comparison.shortfalls
+    spreads = gone or directions_in(rounds) or labelled_in(rounds)
     return Correction(
         rounds=rounds,
         source=best.source,
@@ -225,13 +176,38 @@ def correct(
         outcomes=truth,
         comparisons={target: best.comparison},
         harm=best.harm,
-        moved_most=judge.moved_most(best.source) if gone else (),
+        moved_most=judge.moved_most(best.source) if spreads else (),
+        broken=tuple(each for each, was in held.items() if was <= 1 < now[each]),
         held_out=bool(cut),
         watched=tuple(watched),
         come_back=come_back,
         proxies={position: stand_ins(snapshot, position, gone) for position in gone},
         drifts={name: each + before.get(name, 0) for name, each in best.drifts.items()},
     )
+
+
+def _constrained(
+    examples: Examples, cases: Cases, rounds: Sequence[Round], head: Head, rng: np.random.Generator
+) -> tuple[Any, list[Constraint]]:
+    """Return the examples' inputs followed by those of every constraint, and the constraints."""
+    parts: list[Any] = [examples.inputs]
+    constraints: list[Constraint] = []
+    rows: Indices
+    units = np.array([head.unit(column) for column in head(examples.now).T])
+    directions = directions_in(rounds)
+    for each in directions:
+        assert isinstance(cases, TableCases)
+        count = cases.affordable // (2 * min(len(directions), _SHARING))
+        curves = training_curves(cases, each.position, count, rng)
+        rows = sum(map(len, parts)) + np.arange(curves[..., 0].size).reshape(curves.shape[:2])
+        constraints.append(KeepsDirection(each, rows, head, units[each.target]))
+        parts.append(curves.reshape(rows.size, -1))
+    for own in labelled_in(rounds):
+        rows = sum(map(len, parts)) + np.arange(len(own.cases))
+        constraints.append(GivesLabels(rows, own.outcomes, head, units))
+        parts.append(own.cases.inputs())
+    texts = isinstance(examples.inputs, list)
+    return [text for part in parts for text in part] if texts else np.vstack(parts), constraints
 
 
 class _Attempt(NamedTuple):
@@ -247,11 +223,11 @@ class _Attempt(NamedTuple):
         return max(self.comparison.shortfall, self.harm.shortfall)
 
 
-def _cases(source: Source, snapshot: Snapshot) -> tuple[Cases, Array | None]:
+def cases_of(source: Source, snapshot: Snapshot) -> tuple[Cases, Array | None]:
     """Return the data with its true outcomes, if those are known."""
     if not isinstance(reader := source.reader, TextReader):
         assert snapshot.data is not None
-        return TableCases.of_data(source, snapshot), snapshot.data.outcomes
+        return TableCases.of_data(snapshot), snapshot.data.outcomes
     assert reader.documents is not None
     labels, head = reader.documents.labels, snapshot.predictor.head
     outcomes = None if labels is None else as_outcomes(labels, snapshot.outputs, head)

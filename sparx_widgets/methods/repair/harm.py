@@ -9,7 +9,7 @@ import numpy as np
 from sparx_widgets.arrays import Array
 from sparx_widgets.media.source import Source
 from sparx_widgets.methods.reasons.rules import Condition
-from sparx_widgets.methods.repair.comparison import MOVED, Round, affected_by, unit_of
+from sparx_widgets.methods.repair.comparison import MOVED, Round, affected_by
 from sparx_widgets.methods.repair.rejections import Cases, Rejection
 from sparx_widgets.neurons.head import Head
 from sparx_widgets.threads import one_thread
@@ -47,7 +47,7 @@ class Harm:
     astray: float
     """The mean size of that for the target, among those who should stay about where they were."""
     worst: Worst | None
-    """None for texts, and for a table too small to name a subgroup."""
+    """None for texts, after `teach`, and for a table too small to name a subgroup."""
     unit: float
     """What counts as much in the output as 1 does in a probability."""
 
@@ -69,18 +69,26 @@ class Judge:
         earlier: Harm | None,
         head: Head,
         target: int,
+        unseen: int,
     ) -> None:
-        """The ``cases`` have the last round's model. Their goals lack what is ``taught``."""
+        """The ``cases`` have the last round's model. Their goals lack what is ``taught``.
+
+        The first so many are ``unseen`` in the training.
+        """
         self._cases, self._head, self._target = cases, head, target
+        self._lesson, self._earlier = rounds[-1].lesson, earlier
         self._original, self._start = self._outputs(rounds[0].source), head(cases.logits())
         goals = head(cases.without(taught, np.random.default_rng(0)))
         # A row has no goal if the preprocessing refuses all of its variants.
         self._goals = np.where(np.isnan(goals), self._start, goals)
         if earlier and all(each.position is None for each in taught):
             self._goals = self._goals - earlier.misses
-        self._unit = unit_of(head, self._original[:, target])
+        self._unit = head.unit(self._original[:, target])
         self._dues = (self._goals - self._original)[:, target]
         self._others = ~affected_by(cases, rounds) & (abs(self._dues) <= MOVED * self._unit)
+        if self._lesson.labelled:
+            # A copy can learn by heart to keep the rows that it trains on.
+            self._others[unseen:] = False
         self._subgroups = cases.subgroups()
 
     def _outputs(self, source: Source) -> Array:
@@ -92,7 +100,11 @@ class Judge:
         misses = self._outputs(corrected) - self._goals
         own = misses[:, self._target]
         astray = float(abs(own[self._others]).mean()) if self._others.any() else 0.0
-        return Harm(misses, astray, self._worst(own), self._unit)
+        if not (self._lesson.directions or self._lesson.labelled):
+            return Harm(misses, astray, self._worst(own), self._unit)
+        # A direction may move anyone, and a label moves similar cases, so no subgroup has a goal.
+        kept = self._earlier.misses if self._earlier else np.zeros_like(misses)
+        return Harm(kept, 0.0 if self._lesson.directions else astray, None, self._unit)
 
     def _worst(self, misses: Array) -> Worst | None:
         """Search the rows' misses, each as a multiple of what that row is allowed."""

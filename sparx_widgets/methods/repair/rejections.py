@@ -1,6 +1,6 @@
-"""What can be rejected, and the interface by which a repair sees some cases."""
+"""What can be rejected or taught, and the interface by which a repair sees some cases."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, Self
 
@@ -10,6 +10,11 @@ from sparx_widgets.arrays import Array, Indices, Mask
 from sparx_widgets.media.source import Source
 from sparx_widgets.methods.reasons.rules import Rule
 from sparx_widgets.methods.subgroups import Subgroups
+
+_HELD_OUT = 0.25
+"""The share of the data that a repair does not train on."""
+_ROWS_TO_HOLD_OUT = 40
+"""With fewer rows, it trains on all."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +27,38 @@ class Rejection:
     position: int | None = None
     beside: tuple[Rule, ...] = ()
     """The model's other rules, whose interactions must not be taken for this rule's."""
+
+
+class Direction(NamedTuple):
+    """A higher value of a feature never lowers an output or, if ``sign`` is −1, never raises it."""
+
+    position: int
+    sign: int
+    target: int
+
+
+@dataclass(frozen=True, eq=False)
+class Labelled:
+    """Some cases, and the outcomes that they should get, with a column for each output."""
+
+    cases: "Cases"
+    outcomes: Array
+
+
+Taught = Rejection | Direction | Labelled
+
+
+class Lesson(NamedTuple):
+    """What is rejected or taught in one call."""
+
+    rejections: tuple[Rejection, ...]
+    directions: tuple[Direction, ...]
+    labelled: Labelled | None
+
+    @property
+    def parts(self) -> tuple[Taught, ...]:
+        """All of those."""
+        return *self.rejections, *self.directions, *filter(None, [self.labelled])
 
 
 class Examples(NamedTuple):
@@ -45,8 +82,17 @@ class Cases(Protocol):
     def of(self, source: Source) -> Self:
         """Return the same cases for another model."""
 
-    def given(self, rows: Any, labels: Any) -> tuple[Self, np.ndarray | None]:
+    def as_several(self, rows: Any) -> Any:
+        """Return the user's case or cases as several texts, or as a table."""
+
+    def given(self, rows: Any, labels: Any, what: str) -> tuple[Self, np.ndarray | None]:
         """Read the user's own rows, and their labels if there are any."""
+
+    def keys(self, ignored: Sequence[int] = ()) -> list[Hashable]:
+        """Return for each case what is equal for equal cases, apart from some features."""
+
+    def inputs(self) -> Any:
+        """Return the cases as a copy is trained on them: encoded rows, or texts."""
 
     def logits(self) -> Array:
         """Return what the user's own call gives."""
@@ -68,3 +114,10 @@ class Cases(Protocol):
 
     def examples(self, rejections: Sequence[Rejection], rng: np.random.Generator) -> Examples:
         """Return what a copy of the model is trained on."""
+
+
+def shuffled(count: int, seed: int) -> tuple[Indices, int, np.random.Generator]:
+    """Return an order of the data's rows, how many of the first are held out, and the generator."""
+    rng = np.random.default_rng([seed, 7])
+    held_out = round(count * _HELD_OUT) if count >= _ROWS_TO_HOLD_OUT else 0
+    return rng.permutation(count), held_out, rng

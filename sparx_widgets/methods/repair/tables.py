@@ -3,7 +3,7 @@
 A row is a list of *sources*: for each column, the number of the real row that its value is from.
 """
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,7 +13,7 @@ from scipy.special import expit
 from sparx_widgets.arrays import Array, Indices, Mask
 from sparx_widgets.data.labels import pick_labels
 from sparx_widgets.data.mixing import mixer_of
-from sparx_widgets.data.reference import read_rows
+from sparx_widgets.data.reference import as_table, read_rows
 from sparx_widgets.data.rows import Reference
 from sparx_widgets.data.snapshot import Snapshot
 from sparx_widgets.media.source import Source
@@ -45,25 +45,24 @@ _WORK = 1e10
 class TableCases:
     """Some rows. Values that are switched come from the rows of the data."""
 
-    source: Source
     snapshot: Snapshot
     mixes: Mixes
     sources: Indices
     """Rows × the columns that the model uses."""
 
     @classmethod
-    def of_data(cls, source: Source, snapshot: Snapshot) -> "TableCases":
+    def of_data(cls, snapshot: Snapshot) -> "TableCases":
         """Return all the rows of the data that are in use."""
         data = snapshot.data
         assert data is not None
-        return cls._of(source, snapshot.without_case(), data.as_reference)
+        return cls._of(snapshot.without_case(), data.as_reference)
 
     @classmethod
-    def _of(cls, source: Source, snapshot: Snapshot, rows: Reference) -> "TableCases":
+    def _of(cls, snapshot: Snapshot, rows: Reference) -> "TableCases":
         assert snapshot.data is not None
         mixes = Mixes(snapshot.predictor, mixer_of(snapshot, rows, snapshot.data, swap=False))
         own = np.repeat(np.arange(len(rows.codes))[:, None], len(mixes.mixer.players), axis=1)
-        return cls(source, snapshot, mixes, own)
+        return cls(snapshot, mixes, own)
 
     def __len__(self) -> int:
         return len(self.sources)
@@ -77,10 +76,36 @@ class TableCases:
     def of(self, source: Source) -> "TableCases":
         return replace(self, mixes=Mixes(source.reader.read(None).predictor, self.mixes.mixer))
 
-    def given(self, rows: Any, labels: Any) -> tuple["TableCases", np.ndarray | None]:
-        rows = self.source.reader.rows(rows, "rows")
-        read, positions = read_rows(self.snapshot.encoder, rows, "rows", 0)
-        return self._of(self.source, self.snapshot, read), pick_labels(labels, rows, positions)
+    def as_several(self, rows: Any) -> Any:
+        return as_table(self.snapshot.encoder, rows)
+
+    def given(self, rows: Any, labels: Any, what: str) -> tuple["TableCases", np.ndarray | None]:
+        read, positions = read_rows(self.snapshot.encoder, rows, what, 0)
+        return self._of(self.snapshot, read), pick_labels(labels, rows, positions)
+
+    def keys(self, ignored: Sequence[int] = ()) -> list[Hashable]:
+        codes = np.delete(self.mixes.codes(self.sources), list(ignored), axis=1)
+        return [row.tobytes() for row in np.nan_to_num(codes, nan=np.inf) + 0.0]
+
+    def inputs(self) -> Array:
+        return self.mixes.encoded(self.sources)
+
+    def drawn(self, real: int, mixed: int, rng: np.random.Generator) -> "TableCases":
+        """Return real rows, and then some that mix two, since reasons are measured on such."""
+        one, other = self.sources[rng.integers(len(self), size=(2, mixed))]
+        own = np.resize(rng.permutation(self.sources), (real, one.shape[1]))
+        return self._with(np.vstack([own, np.where(rng.random(one.shape) < 0.5, one, other)]))
+
+    def varied(self, position: int, values: Indices) -> "TableCases":
+        """Return each row several times in turn, given rows × the sources of a feature's values."""
+        sources = np.repeat(self.sources, values.shape[1], axis=0)
+        sources[:, self._column(position)] = values.ravel()
+        return self._with(sources)
+
+    @property
+    def affordable(self) -> int:
+        """How many rows a copy is trained on."""
+        return int(np.clip(_WORK / self.snapshot.predictor.cost, _FEWEST_EXAMPLES, _EXAMPLES))
 
     def logits(self) -> Array:
         return self.mixes.logits(self.sources)
@@ -154,13 +179,8 @@ class TableCases:
         return logits - sum(each.added(self.sources, logits, draws, rng) for each in rules)
 
     def examples(self, rejections: Sequence[Rejection], rng: np.random.Generator) -> Examples:
-        """Half are real rows. The others mix two, since reasons and rules are measured on such."""
-        count = int(np.clip(_WORK / self.snapshot.predictor.cost, _FEWEST_EXAMPLES, _EXAMPLES))
-        one, other = self.sources[rng.integers(len(self), size=(2, count // 2))]
-        parts = [
-            np.resize(rng.permutation(self.sources), one.shape),
-            np.where(rng.random(one.shape) < 0.5, one, other),
-        ]
+        count = self.affordable
+        parts = [self.drawn(count // 2, count // 2, rng).sources]
         for each in (each for each in rejections if each.rule):
             # Rows that meet a rule, or all but one condition of it, show where it ends.
             plain = self.sources[rng.integers(len(self), size=count // 4)]
@@ -170,7 +190,7 @@ class TableCases:
         averaged = any(each.position is not None for each in rejections)
         order = order[: len(order) // 2] if averaged else order
         rows = self._with(np.vstack(parts)[order])
-        wanted = rows._goals(rejections, np.flatnonzero(order < len(one)), 1, rng)
+        wanted = rows._goals(rejections, np.flatnonzero(order < count // 2), 1, rng)
         if averaged:
             # Each row comes as it is and with other values, which must all get the same answer.
             rows = self._with(np.vstack([rows.sources, rows._variants(rejections, 2, rng).sources]))

@@ -1,6 +1,6 @@
 """What a text model would say without some words, and the texts to teach that on."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
@@ -38,9 +38,18 @@ class TextCases:
         assert isinstance(source.reader, TextReader)
         return replace(self, reader=source.reader)
 
-    def given(self, rows: Any, labels: Any) -> tuple["TextCases", np.ndarray | None]:
-        documents = self.reader.documents_of(rows, labels, "rows", 0)
+    def as_several(self, rows: Any) -> Any:
+        return [rows] if isinstance(rows, str) else rows
+
+    def given(self, rows: Any, labels: Any, what: str) -> tuple["TextCases", np.ndarray | None]:
+        documents = self.reader.documents_of(rows, labels, what, 0)
         return replace(self, texts=documents.texts), documents.labels
+
+    def keys(self, ignored: Sequence[int] = ()) -> list[Hashable]:
+        return list(self.texts)
+
+    def inputs(self) -> list[str]:
+        return list(self.texts)
 
     def logits(self) -> Array:
         return self._predictor.logits(EncodedRows(np.arange(float(len(self)))[:, None]))

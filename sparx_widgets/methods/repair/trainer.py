@@ -1,6 +1,6 @@
-"""Train a network towards given logits, with Adam (Kingma and Ba, 2015)."""
+"""Train a network towards given logits and under constraints, with Adam (Kingma and Ba, 2015)."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.errors import ModelError
+from sparx_widgets.methods.repair.constraints import Constraint
 from sparx_widgets.methods.repair.rejections import Examples
 from sparx_widgets.neurons.head import Head
 from sparx_widgets.neurons.trainable import Trainable
@@ -64,6 +65,7 @@ class Trainer:
         others: Mapping[str, Trainable],
         head: Head,
         examples: Examples,
+        constraints: Sequence[Constraint],
         rng: np.random.Generator,
     ) -> None:
         """``others`` are the network's other heads, which must go on giving what they give."""
@@ -74,7 +76,11 @@ class Trainer:
         self._weights = network.weights()
         self._sizes = self._step_sizes(inputs)
         self._others = {name: _Kept(each, len(now)) for name, each in others.items()}
-        self._scale, self._shift, self._wanted = self._in_own_terms(head, now, wanted)
+        self._constraints = constraints
+        self._scale, self._shift, self._wanted, self._link = self._in_own_terms(head, now, wanted)
+        self._link_sign = (
+            np.sign(np.diff(self._link(np.array([[-10.0], [10.0]])), axis=0)).item() or 1
+        )
         self._spread = self._wanted.std(0) + 1e-12 if head.kind == "regression" else 1.0
 
     def _step_sizes(self, inputs: Array | list[str]) -> list[Any]:
@@ -100,39 +106,51 @@ class Trainer:
         """Return how far each other head has moved, as a share of its standard deviation."""
         return {name: each.drift(self._checked) for name, each in self._others.items()}
 
-    def _in_own_terms(self, head: Head, now: Array, wanted: Array) -> tuple[Array, Array, Array]:
+    def _in_own_terms(
+        self, head: Head, now: Array, wanted: Array
+    ) -> tuple[Array, Array, Array, Callable[[Array], Array]]:
         """Return a scale and a shift for the network's logits, and what those should then be.
 
-        Wrappers may rescale a network's logits, and then calibrate or transform them.
+        Wrappers may rescale a network's logits, and then calibrate or transform them. That last
+        function is returned too.
         """
         if head.calibrated:
-            return np.ones(1), np.zeros(1), _unlinked(head, wanted)
+            return np.ones(1), np.zeros(1), _unlinked(head, wanted), head.linked
         raw = head.centred(_raw_logits(self._network, self._checked))
-        for undo in (head.centred, partial(_unlinked, head)):
+        for undo, link in ((head.centred, head.plain), (partial(_unlinked, head), head)):
             if found := _affine(raw, undo(now[self._checked])):
-                return *found, undo(wanted)
+                return *found, undo(wanted), link.linked
         raise ModelError(
             "The model's outputs do not follow from its network's alone, as when a wrapper "
             "overrides predict_proba, so training that network cannot correct them."
         )
 
+    def _scaled(self, raw: Array) -> Array:
+        return self._head.centred(raw) * self._scale + self._shift
+
     def _errors(self, raw: Array, rows: Indices) -> Array:
         """Return the gradient of the loss by the logits: cross-entropy, or a squared error."""
-        logits, wanted = self._head.centred(raw) * self._scale + self._shift, self._wanted[rows]
+        logits, wanted = self._scaled(raw), self._wanted[rows]
         gaps = (logits - wanted) / self._spread
         if self._head.kind == "regression":
             return gaps
         chances = (self._head(logits) - self._head(wanted))[:, -logits.shape[1] :]
         return chances + _ON_LOGITS * gaps.clip(-3, 3)
 
-    def _loss(self) -> float:
+    def _measured(self) -> tuple[float, list[Array]]:
+        """Return the error of the present weights, and the logits that each constraint checks."""
         with np.errstate(all="ignore"):
-            loss = float(
-                np.square(
-                    self._errors(_raw_logits(self._network, self._checked), self._checked)
-                ).mean()
-            )
-        loss += sum(_ON_OTHERS * drift**2 for drift in self.drifts().values())
+            errors = self._errors(_raw_logits(self._network, self._checked), self._checked)
+            drifts = sum(_ON_OTHERS * drift**2 for drift in self.drifts().values())
+            raws = (_raw_logits(self._network, each.checked) for each in self._constraints)
+            logits = [self._link(self._scaled(raw)) for raw in raws]
+            return float(np.square(errors).mean()) + drifts, logits
+
+    def _loss(self, error: float, logits: list[Array]) -> float:
+        """Add the penalties to what was measured, at the weights that they have now."""
+        with np.errstate(all="ignore"):
+            pairs = zip(self._constraints, logits, strict=True)
+            loss = error + sum(each.penalty(own) for each, own in pairs)
         return loss if np.isfinite(loss) else np.inf
 
     def train(self, steps: int, *, narrowly: bool) -> Iterator[float]:
@@ -141,7 +159,7 @@ class Trainer:
         Training ``narrowly`` changes only the weights that leave the inputs of rejected words, if
         there are such. A text without those words then gets exactly what it got.
         """
-        start, losses = self._weights, [self._loss()]
+        start, first, trials = self._weights, self._measured(), []
         parts = narrowly and self._own_weights()
         rows = self._changed if parts and len(self._changed) else np.arange(len(self._wanted))
         descend = partial(
@@ -151,11 +169,16 @@ class Trainer:
         for rate in rates:
             for _ in descend(rate, _TRIAL_STEPS):
                 yield 0.0
-            losses.append(self._loss())
+            trials.append(self._measured())
         # A longer run gains from a higher rate than the best of the short ones.
-        good = [r for r, loss in zip(rates, losses[1:], strict=True) if loss <= 2 * min(losses[1:])]
-        yield from descend(good[0], steps // 4 if parts else steps)
-        if not self._loss() < losses[0]:
+        losses = [self._loss(*each) for each in trials]
+        good = [r for r, loss in zip(rates, losses, strict=True) if loss <= 2 * min(losses)]
+        for done in descend(good[0], steps // 4 if parts else steps):
+            for each in self._constraints:
+                each.tighten()
+            yield done
+        met = all(each.is_met(own) for each, own in zip(self._constraints, first[1], strict=True))
+        if not self._loss(*self._measured()) < (self._loss(*first) if met else np.inf):
             self._weights = start
             self._network.set_weights(start)
 
@@ -167,10 +190,14 @@ class Trainer:
         return {place: (*[slice(None)] * axis, np.flatnonzero(own))}
 
     def _gradients(self, batch: Indices) -> list[Array]:
+        drawn = [each.draw(self._rng) for each in self._constraints]
         with self._network.running():
-            raw, backward = self._network.forward(batch)
-            slopes = self._errors(raw, batch) / self._spread * self._scale / _BATCH
-            found = backward(self._head.centred(slopes))
+            raw, backward = self._network.forward(np.concatenate([batch, *drawn]))
+            own, *extra = np.split(raw, np.cumsum([len(batch), *map(len, drawn)])[:-1])
+            slopes: list[Any] = [self._errors(own, batch) / _BATCH]
+            for each, rows, part in zip(self._constraints, drawn, extra, strict=True):
+                slopes.append(self._link_sign * each.slopes(rows, self._link(self._scaled(part))))
+            found = backward(self._head.centred(np.vstack(slopes) / self._spread * self._scale))
         for other in self._others.values():
             found = [a + b for a, b in zip(found, other.gradients(batch), strict=True)]
         return found

@@ -1,9 +1,12 @@
 """The answers about the two ends of a debate: what is given, and the outcome."""
 
 from sparx_widgets.data.snapshot import Snapshot
+from sparx_widgets.methods.attributor import Attributor
+from sparx_widgets.methods.repair.directions import own_direction
 from sparx_widgets.narration.answers.base import Answers, Keys
 from sparx_widgets.narration.details import Details, feature_chart
 from sparx_widgets.narration.reasons.steps import row_step
+from sparx_widgets.narration.repair import reversal_text
 from sparx_widgets.narration.steps import Answer, Step, node_step
 from sparx_widgets.narration.wording import Text
 from sparx_widgets.qaf.nodes import FeatureNode, Term
@@ -52,7 +55,15 @@ class FeatureAnswers(GivenAnswers):
         # A region of pixels is in no schema but that of the picture.
         if self.node.position >= len(self.record.schema.features):
             return Details()
-        return Details(chart=feature_chart(self.record, self.debate.say, self.node.position))
+        record, say, position = self.record, self.debate.say, self.node.position
+        chart = feature_chart(record, say, position)
+        seed = record.reasons.seed if isinstance(record.reasons, Attributor) else 0
+        found = chart and snapshot and own_direction(snapshot, position, record.target, seed)
+        if not found:
+            return Details(chart=chart)
+        direction, share, unit = found
+        told = reversal_text(direction, record, say, unit, "trend.reversed", share=share)
+        return Details(((str(say("trend.heading")), str(told)),), chart)
 
     @property
     def _told(self) -> list[Text]:

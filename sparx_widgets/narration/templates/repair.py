@@ -1,4 +1,4 @@
-"""The templates on rejecting a rule, a feature or a word, and on the corrected model."""
+"""The templates on rejecting and teaching, and on the corrected model."""
 
 REPAIR: dict[str, str] = {
     "ui.reject": "Reject",
@@ -9,6 +9,56 @@ REPAIR: dict[str, str] = {
     "ui.code": "To make it again in Python:",
     "repair.title": "Corrected without {rejected}",
     "repair.note": "This is a corrected copy of the model, trained to do without {rejected}.",
+    "ui.rising": "Always raises",
+    "ui.falling": "Always lowers",
+    "ui.rising.hint": "Teach a copy of the model that a higher value never lowers this output",
+    "ui.falling.hint": "Teach a copy of the model that a higher value never raises this output",
+    "repair.title.taught": "Taught {taught}",
+    "repair.copy": "This is a corrected copy of the model.",
+    "repair.note.taught": "It was taught {taught}.",
+    "repair.rising": "that {higher} never lowers {output}",
+    "repair.falling": "that {higher} never raises {output}",
+    "repair.higher": "a rise in {name}",
+    "repair.later": "a later {name}",
+    "repair.value": "the {name}",
+    "repair.a_point": "a point",
+    "repair.direction": "the direction of {name}",
+    "repair.cases": "the labels of {count} cases",
+    "repair.case": "the label of one case",
+    "repair.reversed.rising": (
+        "For {before} of the cases, {higher} could lower {output} by over {amount}. Now it can "
+        "for {after}."
+    ),
+    "repair.reversed.falling": (
+        "For {before} of the cases, {higher} could raise {output} by over {amount}. Now it can "
+        "for {after}."
+    ),
+    "repair.no_guarantee": (
+        "A direction is measured within the range of the data, and is not guaranteed."
+    ),
+    "repair.labelled": "Corrected cases with their label: {after} of {count} ({before} before).",
+    "repair.labelled.value": (
+        "Corrected cases within {near} of their label: {after} of {count} ({before} before)."
+    ),
+    "repair.against": "cases against {direction}",
+    "repair.given": "share learned of {cases}",
+    "repair.missed.against": (
+        "{share} of the cases still go against {direction}, and the aim is {aim}"
+    ),
+    "repair.missed.labels": "it has learned {share} of {cases}, and the aim is {aim}",
+    "repair.conflict": "The cause may be a conflict between {one} and {other}.",
+    "repair.conflict.undone": (
+        "There is a conflict between {one} and {other}: the later lesson has undone the earlier."
+    ),
+    "trend.heading": "Across all cases",
+    "trend.reversed.rising": (
+        "On the whole, {higher} raises {output}. For {share} of the cases, it can also lower that "
+        "by over {amount}."
+    ),
+    "trend.reversed.falling": (
+        "On the whole, {higher} lowers {output}. For {share} of the cases, it can also raise that "
+        "by over {amount}."
+    ),
     "repair.feature": "{name}",
     "repair.word": "the word ‘{name}’",
     "repair.missed": "This repair missed its aim: {problems}.",
