@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from sparx_widgets.api import explain, explain_image, explain_many, explain_relevance, load
+from sparx_widgets.api import audit, explain, explain_image, explain_many, explain_relevance, load
 from sparx_widgets.errors import (
     DataError,
     FileError,
@@ -14,6 +14,7 @@ from sparx_widgets.errors import (
 )
 from sparx_widgets.explainer import Explainer
 from sparx_widgets.narration.templates import TEMPLATES
+from sparx_widgets.results.audit import Audit
 from sparx_widgets.results.explanation import Explanation
 from sparx_widgets.results.image import ImageExplanation
 from sparx_widgets.results.many import Explanations
@@ -22,6 +23,7 @@ from sparx_widgets.results.relevance import RelevanceExplanation
 from sparx_widgets.results.repair import Repair
 
 if TYPE_CHECKING:
+    from sparx_widgets.widgets.audit import AuditWidget
     from sparx_widgets.widgets.comparison import ComparisonWidget
     from sparx_widgets.widgets.image import ImageWidget
     from sparx_widgets.widgets.qaf import QAFWidget
@@ -31,6 +33,8 @@ if TYPE_CHECKING:
 __all__ = [
     "QAF",
     "TEMPLATES",
+    "Audit",
+    "AuditWidget",
     "ComparisonWidget",
     "DataError",
     "Explainer",
@@ -48,6 +52,7 @@ __all__ = [
     "Repair",
     "SparxError",
     "SparxWidget",
+    "audit",
     "explain",
     "explain_image",
     "explain_many",

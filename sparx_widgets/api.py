@@ -5,20 +5,23 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any
 
-from sparx_widgets.errors import FileError, OptionError, listing, require
+from sparx_widgets.errors import DataError, FileError, OptionError, listing, require
 from sparx_widgets.explainer import Explainer, Names
 from sparx_widgets.files import PathLike
 from sparx_widgets.media.data_uris import to_uri
 from sparx_widgets.media.sequence import window_names
+from sparx_widgets.methods.audit.reading import NO_LABELS, NO_ROWS
 from sparx_widgets.methods.image.contributions import ImageRecord
 from sparx_widgets.methods.image.relevance import ImageRelevance
 from sparx_widgets.methods.lrp.contributions import RelevanceRecord
 from sparx_widgets.options import GROUPING, GROUPS, IMAGE_GROUPING, RADIUS, RULE, SEED, SHOWN, TASK
+from sparx_widgets.results.audit import Audit
 from sparx_widgets.results.explanation import Explanation
 from sparx_widgets.results.image import ImageExplanation
 from sparx_widgets.results.many import Explanations
 from sparx_widgets.results.qaf import QAF
 from sparx_widgets.results.relevance import RelevanceExplanation
+from sparx_widgets.results.repair import Repair
 from sparx_widgets.storage import debates
 from sparx_widgets.storage.archive import from_document, parsed
 
@@ -85,6 +88,32 @@ def explain_many(
     read = {name: options.pop(name) for name in _READING if name in options}
     explainer = _explainer(model, data=data, **read)
     return explainer.explain_many(rows, n_jobs=n_jobs, progress=progress, **options)
+
+
+def audit(
+    model: Any,
+    data: Any = None,
+    labels: Any = None,
+    *,
+    by: Any = None,
+    against: Any = None,
+    target: Any = None,
+    **options: Any,
+) -> Audit:
+    """Find where a model is wrong, how it treats groups, and where it differs from another.
+
+    See `Explainer.audit`. The ``options`` are those of `Explainer`, which ``model`` may also be.
+    """
+    if isinstance(model, Explainer):
+        return _explainer(model, **options).audit(
+            data, labels, by=by, against=against, target=target
+        )
+    if isinstance(model, Repair):
+        raise OptionError("Pass repair.model as the model, or the repair as against=.")
+    if data is None or labels is None:
+        raise DataError(NO_LABELS if labels is None and data is not None else NO_ROWS)
+    explainer = Explainer(model, data, labels=labels, **options)
+    return explainer.audit(data, labels, by=by, against=against, target=target)
 
 
 def explain_relevance(
@@ -197,6 +226,7 @@ def load(
 def _explainer(model: Any, **read: Any) -> Explainer:
     if not isinstance(model, Explainer):
         return Explainer(model, **read)
+    inspect.signature(Explainer).bind(model, **read)
     if given := [name for name, value in read.items() if value is not _READING[name].default]:
         raise OptionError(
             f"An Explainer has already read its model, so {listing(given)} cannot change. Pass "

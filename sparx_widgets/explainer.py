@@ -14,6 +14,7 @@ from sparx_widgets.errors import DataError, OptionError, SparxError
 from sparx_widgets.media.source import Reader, Source
 from sparx_widgets.media.table import TableReader
 from sparx_widgets.media.text import TextReader, is_text, is_texts
+from sparx_widgets.methods.audit.reading import NO_TABLE, read_audit
 from sparx_widgets.methods.lrp.contributions import RelevanceRecord
 from sparx_widgets.methods.sparx.sparsifier import Settings
 from sparx_widgets.models.copying import copied
@@ -22,9 +23,11 @@ from sparx_widgets.models.text_model import TextModel, takes_text
 from sparx_widgets.models.text_predictors import as_text_predictor
 from sparx_widgets.neurons.choice import HeadChoice
 from sparx_widgets.parallel import RowTask, explain_rows
+from sparx_widgets.results.audit import Audit
 from sparx_widgets.results.explanation import Explanation
 from sparx_widgets.results.many import Explanations
 from sparx_widgets.results.relevance import RelevanceExplanation
+from sparx_widgets.results.repair import Repair
 from sparx_widgets.results.workspace import Workspace
 
 Names = Iterable[Any] | Mapping[Any, Any] | None
@@ -216,6 +219,45 @@ class Explainer:
         task = RowTask(settings, chosen, reference, graphs)
         return explain_rows(source, layer, rows, task, workers, progress=progress)
 
+    def audit(
+        self,
+        data: Any = None,
+        labels: Any = None,
+        *,
+        by: Any = None,
+        against: Any = None,
+        target: Any = None,
+    ) -> Audit:
+        """Find where the model is wrong, how it treats groups, and where it differs from another.
+
+        Parameters
+        ----------
+        data : table, optional
+            At least 100 rows, best some that the model was not trained on. All of them are used.
+            By default they are the explainer's own, of which it keeps at most 10,000.
+        labels : array, optional
+            Their true outcomes. The explainer's own rows may have had theirs already.
+        by : column, Series or array, optional
+            The groups to compare. The model need not have this column.
+        against : model, Explainer or Repair, optional
+            Another model of the same outcome, which takes the same rows.
+        target : label or name, optional
+            The class or output that rates are about, as for a global explanation.
+        """
+        if not isinstance(self._reader, TableReader):
+            raise DataError(NO_TABLE)
+        reader, target = (
+            self._with_head(self._reader, None, target)
+            if self._has_data
+            else (self._reader, target)
+        )
+        assert isinstance(reader, TableReader)
+        rival = None if against is None else _rival(reader, against)
+        record = read_audit(reader, rival, data, labels, by, target, self._seed)
+        sources = tuple(Source(each, None, None) for each in (reader, rival) if each)
+        total = len(reader.kept[1]) if reader.kept and data is None else record.count
+        return Audit(record, sources, self._settings(), total)
+
     def relevance(
         self,
         x: Any,
@@ -278,6 +320,25 @@ class Explainer:
         samples = options.SAMPLES(samples)
         limits.within(samples or 0, limits.SAMPLES, "samples", "A few thousand are enough.")
         return Settings(method, samples, radius, self._seed)
+
+
+def _rival(reader: TableReader, against: Any) -> TableReader:
+    """Return the reader of another model, with the same data, names and groups of columns."""
+    try:
+        if isinstance(against, Repair):
+            model = against._correction.source.reader.model
+        elif isinstance(against, Explainer):
+            model = against._reader.model
+        else:
+            model = Model.of(against, reader.model.task, None, None)
+        if isinstance(model, TextModel):
+            raise DataError(NO_TABLE)
+        return reader.with_model(model)
+    except SparxError as error:
+        raise type(error)(
+            "The model in against must take the same rows and have the same classes. "
+            f"Reading it failed: {error}"
+        ) from error
 
 
 def _text_reader(model: Model, class_names: Any, seed: int) -> TextReader:

@@ -28,6 +28,8 @@ ROWS = 10_000
 """A table with more rows is subsampled, and not refused."""
 CELLS = 8_000_000
 """So is one with more values."""
+AUDITED = 100_000_000
+"""The most values in a table that is audited, since an audit takes all of its rows."""
 
 
 def within(count: int, limit: int, what: str, way_out: str) -> None:

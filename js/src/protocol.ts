@@ -4,11 +4,13 @@
  * A widget's state. ``_answers`` goes by question, node and view, with spaces between.
  *
  * A `QAFWidget` has a ``_sheet`` in place of the payload. ``_debate`` is the one that is edited.
+ * An audit has ``_audit`` in its place, and the ``pair`` of groups that it compares.
  */
 export interface Traits {
   _answers: {
     [k: string]: AnswerPayload;
   };
+  _audit?: AuditPayload | null;
   _curve?: Curve | null;
   _debate?: PlainDebate | null;
   _details: {
@@ -37,6 +39,7 @@ export interface Traits {
   names?: {
     [k: string]: string;
   };
+  pair?: string[] | null;
   panel?: "" | "changes" | "what_if";
   pictures?: string;
   rejected?: (
@@ -84,6 +87,72 @@ export interface StepPayload {
   spans: string[][];
   title: string;
   view: string;
+}
+/**
+ * An audit's findings. Only if it is ``live`` can they open a case.
+ */
+export interface AuditPayload {
+  headline: string;
+  labels: {
+    [k: string]: string;
+  };
+  language: string;
+  live: boolean;
+  notes: string[];
+  sections: AuditSection[];
+  subline: string;
+}
+export interface AuditSection {
+  cards: AuditCard[];
+  effects?: AuditEffects;
+  groups?: AuditGroups;
+  notes: string[];
+  sentences: string[];
+  title: string;
+}
+/**
+ * A subgroup, with the two means that differ in it.
+ */
+export interface AuditCard {
+  bars: AuditBar[];
+  cases: string;
+  conditions: string[];
+  effects?: AuditEffects;
+  id: string;
+  sentence?: string;
+}
+/**
+ * One or two amounts. Each has a size, as a signed share of the room for its bar.
+ */
+export interface AuditBar {
+  amounts: string[];
+  label: string;
+  sizes: number[];
+}
+/**
+ * A bar for each feature, in one column or in several that have headings.
+ */
+export interface AuditEffects {
+  bars: AuditBar[];
+  columns: string[];
+  title: string;
+}
+/**
+ * The ``gap`` is between the two rows at the places in ``pair``.
+ */
+export interface AuditGroups {
+  gap: AuditEffects;
+  header: string[];
+  pair: number[];
+  rows: AuditGroup[];
+}
+/**
+ * Each cell has a figure and its interval.
+ */
+export interface AuditGroup {
+  cells: string[][];
+  id: string;
+  name: string;
 }
 /**
  * Faithfulness against size. ``enough`` is a height, and ``missing`` a count of points.

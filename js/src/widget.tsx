@@ -9,10 +9,12 @@ import { DebateApp } from "./debate/app";
 import { keepListening, saveFile, watchKernel } from "./host";
 import type { Traits } from "./protocol";
 import { type Change, Widget, withoutKernel } from "./state";
+import { AuditApp } from "./views/audit";
 import "./widget.css";
 import "./views/picture.css";
 import "./views/story.css";
 import "./views/editor.css";
+import "./views/audit.css";
 import "./debate/debate.css";
 
 /** Every trait, with its value in a widget or page that lacks it. */
@@ -23,6 +25,7 @@ const ABSENT: Record<keyof Traits, unknown> = {
     _details: {},
     _curve: null,
     _sheet: null,
+    _audit: null,
     _debate: null,
     _weights_place: null,
     _editor: null,
@@ -37,6 +40,7 @@ const ABSENT: Record<keyof Traits, unknown> = {
   ...{ rejected: [], corrected: false },
   title: "",
   goal: null,
+  pair: null,
 };
 
 /** A notebook has the payload as compressed text, and an offline page has it as it is. */
@@ -94,6 +98,10 @@ function render({ model, el, signal }: RenderProps<Record<string, unknown>>): vo
   function View() {
     const pairs = Object.entries(ABSENT).map(([name, absent]) => [name, model.get(name) ?? absent]);
     const sent = Object.fromEntries(pairs);
+    if (sent._audit) {
+      const { _audit: audit, _marker: marker, selected, error } = sent;
+      return <AuditApp {...{ audit, marker, selected, error, send, change, dead }} />;
+    }
     if (sent._sheet) {
       return (
         <DebateApp

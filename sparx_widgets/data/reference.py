@@ -62,7 +62,7 @@ def read_reference(snapshot: Snapshot, given: Any, seed: int) -> Reference | Non
             given = as_one_row(given, encoder.given, inputs)
     given = as_bundle(given, inputs, "reference")
     if _is_one_row(given, len(columns)):
-        return _read(encoder, tables.read_row(given, len(columns), "reference"), "row", 1)
+        return read_part(encoder, tables.read_row(given, len(columns), "reference"), "row", 1)
     rows = tables.as_rows(given, "reference")
     plain = read_rows(encoder, rows, "reference", seed)[0]
     return weighted_rows(snapshot.predictor, plain, rows, seed) or plain
@@ -83,7 +83,7 @@ def read_rows(encoder: Encoder, rows: Any, what: str, seed: int) -> tuple[Refere
     total = rows.shape[0]
     positions = tables.pick_rows(rows.shape, np.random.default_rng(seed))
     source: ReferenceKind = "row" if total == 1 else "rows"
-    return _read(encoder, tables.read_table(rows, positions), source, total, what), positions
+    return read_part(encoder, tables.read_table(rows, positions), source, total, what), positions
 
 
 def weighted_rows(predictor: Predictor, plain: Reference, rows: Any, seed: int) -> Reference | None:
@@ -120,7 +120,7 @@ def _weighted_rows(
     sizes = []
     parts = np.array_split(scanned, len(scanned) * (width + len(usual)) // _VALUES_AT_ONCE + 1)
     for part in tracked(parts, "Finding the rare cases"):
-        some = _read(plain.encoder, tables.read_table(rows, part), plain.source, total)
+        some = read_part(plain.encoder, tables.read_table(rows, part), plain.source, total)
         found = head(predictor.fast_logits(some))
         sizes.append((abs(found - usual) / means).max(1))
     size, even = np.concatenate(sizes), np.full(len(scanned), 1 / len(scanned))
@@ -129,16 +129,17 @@ def _weighted_rows(
     order = np.argsort(taken)
     table = tables.read_table(rows, scanned[taken[order]])
     weights = total / len(scanned) / odds[order]
-    return replace(_read(plain.encoder, table, plain.source, total), weights=weights)
+    return replace(read_part(plain.encoder, table, plain.source, total), weights=weights)
 
 
-def _read(
+def read_part(
     encoder: Encoder,
     table: tables.Table,
     source: ReferenceKind,
     total: int,
     what: str = "reference",
 ) -> Reference:
+    """Encode some rows of a table that has ``total`` rows, with any levels that are new."""
     what, columns = "data" if source == "data" else what, list(encoder.codebook.values)
     unused = [c for f in encoder.codebook.features if not f.used for c in f.columns]
     frame = tables.align(table, columns, what, named=encoder.named, optional=unused)

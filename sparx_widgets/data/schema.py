@@ -185,6 +185,8 @@ class Case:
     """The class that the model's ``predict`` picks, if its probabilities favour another."""
     same: bool = True
     """Whether the network that was read gives that too."""
+    outcome: Array = field(default_factory=_nothing)
+    """Its true outcome, with a value for each output, if it is a row of data with labels."""
 
     def decision(self, head: Head) -> int:
         """Return the class that the model decides for, or else its highest output."""

@@ -6,8 +6,9 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from sparx_widgets.arrays import Array, Indices, Mask
+from sparx_widgets.arrays import Array, Indices, Mask, frozen
 from sparx_widgets.data.cache import Cache
 from sparx_widgets.data.encoder import Encoder
 from sparx_widgets.data.hints import Hints
@@ -19,6 +20,8 @@ from sparx_widgets.errors import DataError, OptionError, needs_neurons, quoted
 from sparx_widgets.models.outputs import Outputs
 from sparx_widgets.models.predictor import Prediction, Predictor
 from sparx_widgets.neurons.network import Network
+
+_REPEATED = 0.01
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,22 @@ class Dataset(Rows):
     def ranges(self) -> tuple[Array, Array]:
         """The lowest and the highest code of each feature."""
         return np.fmin.reduce(self.codes), np.fmax.reduce(self.codes)
+
+    def outcome_at(self, row: int | None) -> Array | None:
+        """Return the true outcome of one of these rows, if it is known."""
+        return None if row is None or self.outcomes is None else self.outcomes[row]
+
+    def rows_like(self, codes: Array) -> Indices:
+        """Return the rows that have just these codes."""
+        rows = np.arange(len(self.codes))
+        for column, code in zip(self.codes.T, codes.tolist(), strict=True):
+            rows = rows[np.isnan(column[rows]) if np.isnan(code) else column[rows] == code]
+        return rows
+
+    @cached_property
+    def is_distinct(self) -> bool:
+        """Whether rows so seldom repeat that a case which equals one of them is that row."""
+        return bool(pd.DataFrame(self.codes).duplicated().mean() < _REPEATED)
 
     @property
     def counts(self) -> tuple[int, int]:
@@ -148,7 +167,14 @@ class Snapshot:
         """Return the snapshot whose case is the row at this position of the user's data."""
         index = find_row(self.positions, self.data.total if self.data else 0, row)
         assert self.data is not None
-        return self.with_case(self.case_of(self.data.codes[index], self.data.encoded[index]))
+        case = self.case_of(self.data.codes[index], self.data.encoded[index])
+        return self.with_case(case).with_outcome(self.data.outcome_at(index))
+
+    def with_outcome(self, outcome: Array | None) -> "Snapshot":
+        """Return the snapshot whose case has this true outcome, if that is known."""
+        if outcome is None or self.case is None:
+            return self
+        return replace(self, case=replace(self.case, outcome=frozen(outcome)))
 
     def target(self, named: Any = None) -> int:
         """Return the output to argue about: the one that is named, or else the likeliest.

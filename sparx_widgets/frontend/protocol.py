@@ -420,10 +420,76 @@ class Editor(TypedDict):
     remark: str
 
 
+class AuditBar(TypedDict):
+    """One or two amounts. Each has a size, as a signed share of the room for its bar."""
+
+    label: str
+    amounts: list[str]
+    sizes: list[float]
+
+
+class AuditEffects(TypedDict):
+    """A bar for each feature, in one column or in several that have headings."""
+
+    title: str
+    columns: list[str]
+    bars: list[AuditBar]
+
+
+class AuditCard(TypedDict):
+    """A subgroup, with the two means that differ in it."""
+
+    id: str
+    cases: str
+    conditions: list[str]
+    bars: list[AuditBar]
+    sentence: NotRequired[str]
+    effects: NotRequired[AuditEffects]
+
+
+class AuditGroup(TypedDict):
+    """Each cell has a figure and its interval."""
+
+    id: str
+    name: str
+    cells: list[list[str]]
+
+
+class AuditGroups(TypedDict):
+    """The ``gap`` is between the two rows at the places in ``pair``."""
+
+    header: list[str]
+    rows: list[AuditGroup]
+    pair: list[int]
+    gap: AuditEffects
+
+
+class AuditSection(TypedDict):
+    title: str
+    sentences: list[str]
+    cards: list[AuditCard]
+    groups: NotRequired[AuditGroups]
+    effects: NotRequired[AuditEffects]
+    notes: list[str]
+
+
+class AuditPayload(TypedDict):
+    """An audit's findings. Only if it is ``live`` can they open a case."""
+
+    language: str
+    headline: str
+    subline: str
+    sections: list[AuditSection]
+    notes: list[str]
+    labels: dict[str, str]
+    live: bool
+
+
 class Traits(RequestTraits):
     """A widget's state. ``_answers`` goes by question, node and view, with spaces between.
 
     A `QAFWidget` has a ``_sheet`` in place of the payload. ``_debate`` is the one that is edited.
+    An audit has ``_audit`` in its place, and the ``pair`` of groups that it compares.
     """
 
     _payload: Payload
@@ -442,6 +508,8 @@ class Traits(RequestTraits):
     goal: NotRequired[Value]
     _editor: NotRequired[Editor | None]
     _sheet: NotRequired[Sheet | None]
+    _audit: NotRequired[AuditPayload | None]
+    pair: NotRequired[list[str] | None]
     _debate: NotRequired[PlainDebate | None]
     _weights_place: NotRequired[WeightsPlace | None]
     _fields: NotRequired[list[str]]

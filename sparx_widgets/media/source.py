@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+from sparx_widgets.arrays import Array
 from sparx_widgets.data.snapshot import Snapshot
 from sparx_widgets.errors import OptionError
 from sparx_widgets.media.table import TableReader
@@ -20,6 +21,8 @@ class Source:
     method: str | None
     was_raw: bool = False
     """Whether the outputs were shown as they are, before the user chose how to read them."""
+    outcome: Array | None = None
+    """The true outcome of a case that an audit has picked."""
 
     def read(self, layer: Any = None) -> Snapshot:
         """Return the snapshot, with this layer traced."""
@@ -30,7 +33,7 @@ class Source:
         if plain:
             purpose = f"method={self.method!r}"
             snapshot.neurons_for(purpose).as_mlp(purpose)
-        return snapshot
+        return snapshot.with_outcome(self.outcome)
 
     def with_model(self, model: Any) -> "Source":
         """Return the same data and case, for another model."""

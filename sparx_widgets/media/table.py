@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from sparx_widgets.arrays import Array, Indices
 from sparx_widgets.data import tables
@@ -73,6 +74,9 @@ class TableReader(ModelReader[Model]):
         if data is not None:
             data = self.rows(data, "data")
             self._total = data.shape[0]
+            self._index = (
+                data.index if isinstance(data, pd.DataFrame) else pd.RangeIndex(self._total)
+            )
             # The rows in use do not depend on the seed, so neither do the rules found on them.
             self._positions = tables.pick_rows(data.shape, np.random.default_rng(0))
             self._given["data"] = tables.read_table(data, self._positions)
@@ -178,10 +182,35 @@ class TableReader(ModelReader[Model]):
         except UnreadableError as error:
             self.model = self.model.without_neurons(str(error))
             snapshot = self._read(x)
+        if snapshot.case and snapshot.data and snapshot.data.outcomes is not None:
+            snapshot = snapshot.with_outcome(snapshot.data.outcome_at(self._row_of(x, snapshot)))
         neurons = snapshot.predictor.neurons
         if layer is None and (not trace or (neurons and neurons.layer)):
             return snapshot
         return replace(snapshot, predictor=self._predictor(self._watched(layer)))
+
+    def _row_of(self, x: Any, snapshot: Snapshot) -> int | None:
+        """Return which row of the data the case is. Someone else may have the same values."""
+        assert snapshot.data is not None
+        assert snapshot.case is not None
+        rows = snapshot.data.rows_like(snapshot.case.codes)
+        label = (
+            x.index[0]
+            if isinstance(x, pd.DataFrame)
+            else x.name
+            if isinstance(x, pd.Series)
+            else None
+        )
+        own = [row for row in rows.tolist() if self._index[self._positions[row]] == label]
+        if len(own) == 1:
+            return own[0]
+        return int(rows[0]) if len(rows) == 1 and snapshot.data.is_distinct else None
+
+    @property
+    def kept(self) -> tuple[tables.Table, pd.Index, Indices, np.ndarray | None] | None:
+        """The rows in use, the whole table's index, their positions in it, and their labels."""
+        table = self._given.get("data")
+        return None if table is None else (table, self._index, self._positions, self._labels)
 
     def _predictor(self, read: ReadModel) -> Predictor:
         """Return the predictor of a model as it was read. It is the same object for every case."""

@@ -22,8 +22,23 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
+class Displayed:
+    """What displays as its widget."""
+
+    def _ipython_display_(self) -> None:
+        from IPython.display import display
+
+        display(self._display_())
+
+    def _display_(self) -> Any:
+        """Return the widget. marimo looks for this name."""
+        from sparx_widgets.widgets import WIDGETS
+
+        return WIDGETS[type(self)](self)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
-class Result:
+class Result(Displayed):
     """The base of explanations: a record of numbers, and the templates to word it with."""
 
     _record: Any
@@ -164,14 +179,3 @@ class Result:
 
     def _ask(self, question: str, about: Any, view: str | None) -> dict[str, Any]:
         return self.presenter.answer(question, about, view).plain()
-
-    def _ipython_display_(self) -> None:
-        from IPython.display import display
-
-        display(self._display_())
-
-    def _display_(self) -> Any:
-        """Return the widget. marimo looks for this name."""
-        from sparx_widgets.widgets import WIDGETS
-
-        return WIDGETS[type(self)](self)

@@ -119,6 +119,7 @@ class SavedCase(Struct):
     filled: Array
     logits: Array = field(default_factory=_no_numbers)
     verdict: int | None = None
+    outcome: Array = field(default_factory=_no_numbers)
 
 
 class SavedFinding(Struct):

@@ -55,6 +55,8 @@ _ROWS = 512
 """The most rows that stand for all cases."""
 _PAIRS = 8
 """The pairs of walks that each of them gets at first."""
+_MEAN_PAIRS = 4000
+"""The most pairs of walks for the mean values of some cases."""
 _MOST_CONTROLS = 64
 _RIDGE = 8
 """How many rows' worth of doubt holds back the slope of a control variate."""
@@ -204,6 +206,19 @@ class Game:
             gaps = self._gaps(cases[some], 2 * count * size * rounds, length, sampler, rng)
             errors = np.hypot(errors, sharing_error(gaps * np.sign(values[:, some]), sizes))
         return self._estimate(values, errors, cases, length, 2 * size * rounds, shares)
+
+    def mean(self, gap: float, rng: np.random.Generator) -> tuple[Array, Array]:
+        """Return the cases' mean effects on the output, which add up to ``gap``, and errors."""
+        length = walk_length(self.walker, self.mixer, min(100, _LOCAL_WORK / self.cost / 2048))
+        affordable = _LOCAL_WORK / walk_cost(self.walker, self.mixer, length)
+        count = int(np.clip(affordable, _BATCH, _MEAN_PAIRS))
+        cases, starts = (
+            np.resize(rng.permutation(len(rows)), count)
+            for rows in (self.mixer.encoded, self.mixer.origins)
+        )
+        credits = self._credit(cases, rng.permutation(starts), length, rng, _BATCH)[0]
+        values = _adding_up(credits.mean(0), np.asarray(gap), credits.var(0))
+        return values, stdtrit(count - 1, 0.975) * credits.std(0, ddof=1) / np.sqrt(count)
 
     def flows(self, estimate: Estimate, rng: np.random.Generator) -> Array:
         """Return players × neurons: how each effect on the output divides.

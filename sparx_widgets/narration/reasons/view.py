@@ -131,12 +131,29 @@ def _headline(record: ReasonsRecord, say: Wording, values: dict[str, object]) ->
     return say("head.remark", headline=headline, remarks=remarks) if remarks else headline
 
 
+def _true_outcome(record: ReasonsRecord, say: Wording) -> Text:
+    """Say what really happened, if the case has a label."""
+    outcome = record.require_case().outcome
+    if not len(outcome):
+        return Text()
+    if record.regression:
+        return say("head.true", outcome=output_text(record, outcome[record.target]))
+    if not record.head.exclusive:
+        claim = claim_of(record, say, record.target)
+        told = claim if outcome[record.target] else say("head.true.not", claim=claim)
+        return say("head.true", outcome=told)
+    true = int(outcome.argmax())
+    key = "head.true.right" if true == record.favourite else "head.true.wrong"
+    return say(key, outcome=claim_of(record, say, true))
+
+
 def _subline(record: ReasonsRecord, drawn: Debate, values: dict[str, object]) -> list[Text]:
     say, head = drawn.say, record.head
     if record.case is None:
         key = "head.overall.value.sub" if record.regression else "head.overall.class.sub"
         return [cutoff_text(record, say), say(key)]
     lines = [
+        _true_outcome(record, say),
         cutoff_text(record, say),
         say("head.row" if record.require_effects().source == "row" else "head.typical", **values),
     ]

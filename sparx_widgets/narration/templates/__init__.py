@@ -1,6 +1,7 @@
 """Every sentence of an explanation, as a template in English. Each topic has a file."""
 
 from sparx_widgets.narration.templates.answers import ANSWERS
+from sparx_widgets.narration.templates.audit import AUDIT
 from sparx_widgets.narration.templates.checks import CHECKS
 from sparx_widgets.narration.templates.debates import DEBATES
 from sparx_widgets.narration.templates.graph import GRAPH
@@ -24,6 +25,7 @@ TEMPLATES: dict[str, str] = {
     **SCREEN,
     **RELEVANCE,
     **REPAIR,
+    **AUDIT,
     **DEBATES,
     **MEDIA,
 }

@@ -1,0 +1,1 @@
+"""Find where a model is wrong, how it treats groups, and where it differs from another."""
