@@ -33,6 +33,7 @@ nav:
           - docs/widget.md
           - docs/reasons.md
           - docs/rules.md
+          - docs/audit.md
           - docs/repair.md
           - docs/methods.md
           - docs/debates.md
