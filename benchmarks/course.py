@@ -36,7 +36,7 @@ def main() -> None:
     parser.add_argument(
         "folder", nargs="?", type=Path, default=Path(__file__).parents[1] / "notebooks"
     )
-    lessons = sorted(parser.parse_args().folder.glob("0[1-9]*.ipynb"))
+    lessons = sorted(parser.parse_args().folder.glob("*.ipynb"))[1:]
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     print_table("Lessons on one core", map(measure, lessons))
 

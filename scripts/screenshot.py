@@ -1,4 +1,4 @@
-"""Take the README's picture of the real widget in Chromium: python -m scripts.screenshot."""
+"""Take the README's pictures of the real widget in Chromium: python -m scripts.screenshot."""
 
 import re
 from pathlib import Path
@@ -22,6 +22,12 @@ def main() -> None:
         root = show(page, eval(last, names))
         expect(root.locator("[data-kind=argument]").first).to_be_visible()
         root.screenshot(path=ROOT / "docs" / "widget.png", animations="disabled")
+    with chromium() as browser, watched_page(browser, 620) as page:
+        widget = eval(last, names)
+        widget.view, widget.show = "clouds", []
+        root = show(page, widget)
+        expect(root.locator(".sparx-word").first).to_be_visible()
+        root.screenshot(path=ROOT / "docs" / "clouds.png", animations="disabled")
 
 
 if __name__ == "__main__":

@@ -39,8 +39,8 @@ def write_if_absent(path: Path, content: bytes) -> bool:
                 path.hardlink_to(draft)
             except FileExistsError:
                 return False
-            except OSError:
-                # Some file systems have no links.
+            except (OSError, NotImplementedError):
+                # Some file systems have no links, and neither has Python in a browser.
                 draft.rename(path)
     return True
 

@@ -24,6 +24,7 @@ RELATIONS = 10_000
 DRAWN_ARGUMENTS = 60
 """This and the next limit are for a debate that the widget draws."""
 DRAWN_RELATIONS = 400
+CASES_ON_A_PAGE = 200
 ROWS = 10_000
 """A table with more rows is subsampled, and not refused."""
 CELLS = 8_000_000

@@ -18,6 +18,7 @@ from sparx_widgets.errors import DataError, SparxError, cause
 from sparx_widgets.media.source import Source
 from sparx_widgets.methods.sparx.sparsifier import Settings
 from sparx_widgets.models.copying import copied, reduced
+from sparx_widgets.progress import without_thread
 from sparx_widgets.results.explanation import Explanation
 from sparx_widgets.results.many import Explanations
 from sparx_widgets.shared_pickle import SharedPickle
@@ -96,7 +97,7 @@ def explain_rows(
         streams = getattr(backend, "supports_return_generator", True)
         run = Parallel(n_jobs, return_as="generator" if streams else "list")
         results = map(shared.result, run(shared.task(_each, task, each) for each in batches))
-    with tqdm(total=count, unit="row", disable=not progress) as bar:
+    with without_thread(tqdm)(total=count, unit="row", disable=not progress) as bar:
         for explained, failed in results:
             errors.update(failed)
             for row, explanation in explained.items():

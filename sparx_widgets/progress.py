@@ -22,6 +22,11 @@ def without_bars() -> Iterator[None]:
         _hidden.reset(token)
 
 
+def without_thread(bar: type) -> Any:
+    """Return a kind of tqdm's bars that starts no thread, which Python in a browser cannot."""
+    return type(bar.__name__, (bar,), {"monitor_interval": 0})
+
+
 def tracked(items: Sequence[Item], title: str) -> Iterator[Item]:
     """Yield the items, with a bar once they take a while."""
     hidden, start = _hidden.get(), time.monotonic()
@@ -34,7 +39,7 @@ def tracked(items: Sequence[Item], title: str) -> Iterator[Item]:
                 from tqdm import tqdm
 
                 options = {"total": len(items), "initial": done, "leave": False, "unit": "step"}
-                bar = stack.enter_context(tqdm(desc=title, **options))
+                bar = stack.enter_context(without_thread(tqdm)(desc=title, **options))
             yield item
 
 

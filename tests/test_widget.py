@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import ipywidgets
 import msgspec
@@ -15,6 +16,7 @@ from sparx_widgets.methods.sparx.sparsifier import Sparsifier
 from tests import screen
 from tests.builders import COMPAS_CLASSES, compas, iris
 from tests.samples import SAMPLES
+from tests.screen import receive
 
 
 @pytest.fixture
@@ -176,3 +178,16 @@ def test_what_is_sent_has_the_types_that_the_front_end_is_checked_against():
         # Keys that the types lack are dropped, so they would show as a difference.
         assert msgspec.convert(sent, Traits) == sent
     assert screen.sent(sparx, "editor")["changes"] and screen.sent(sparx, "answers")
+
+
+def test_in_jupyterlite_a_trait_that_returns_to_none_reaches_the_browser(monkeypatch):
+    model, X, _ = iris()
+    browser = SimpleNamespace(JSON=SimpleNamespace(parse=lambda text: SimpleNamespace(text=text)))
+    monkeypatch.setitem(sys.modules, "pyodide_kernel", SimpleNamespace())
+    monkeypatch.setitem(sys.modules, "js", browser)
+    widget, messages = SparxWidget(model, X.iloc[0], X, selected="feature-2"), []
+    monkeypatch.setattr(widget.comm, "send", lambda data, buffers: messages.append(data.text))
+    receive(widget, "shown")
+    assert '"_progress"' in messages[0]
+    widget.selected = None
+    assert any('"selected": null' in each for each in messages)

@@ -5,7 +5,7 @@ import { DebateEditor, type History, isForeign } from "./debate/editor";
 import { useOldStill, useOwnKeys, useStill, useWidth } from "./hooks";
 import { isBusy, isWaiting, useWidget } from "./state";
 import { Controls } from "./views/controls";
-import { Editor } from "./views/editor";
+import { Editor, Suggested } from "./views/editor";
 import { Footer } from "./views/footer";
 import { Alerts, Header } from "./views/header";
 import { Button } from "./views/inputs";
@@ -102,6 +102,7 @@ export function App({ send, dead }: { send: (message: string) => void; dead: boo
       )}
       <Questions download={send} />
       <Editor hold={hold} />
+      <Suggested />
       <style>{hiding}</style>
     </div>
   );

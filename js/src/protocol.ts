@@ -23,6 +23,7 @@ export interface Traits {
   _progress?: number | null;
   _sheet?: Sheet | null;
   _still_version?: number;
+  _suggested?: string[];
   _weights_place?: WeightsPlace | null;
   clusters?: number | number[] | null;
   corrected?: boolean;

@@ -30,6 +30,7 @@ const ABSENT: Record<keyof Traits, unknown> = {
     _weights_place: null,
     _editor: null,
     _fields: [],
+    _suggested: [],
     _progress: null,
     _marker: "",
     _still_version: 0,

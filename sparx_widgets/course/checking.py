@@ -20,9 +20,8 @@ def check(exercise: str, *answers: Any) -> Feedback:
     Exercise 2.1 is waiting for you: replace each ... with your answer.
     """
     if exercise not in CHECKS:
-        raise OptionError(
-            f"There is no exercise {exercise!r}. There are {listing(sorted(CHECKS), 40)}."
-        )
+        known = listing(sorted(CHECKS, key=float), 40)
+        raise OptionError(f"There is no exercise {exercise!r}. There are {known}.")
     if any(map(_is_blank, answers)):
         waiting = "is waiting for you: replace each ... with your answer."
         return Feedback(False, f"Exercise {exercise} {waiting}")

@@ -27,7 +27,7 @@ def copy_course(folder: PathLike = "sparx-course", *, solutions: bool = False) -
     """
     if Path(folder).expanduser().is_file():
         raise FileError(f"{folder} is a file. Name a folder for the course.")
-    sources = sorted(_LESSONS.glob("0*.ipynb"))
+    sources = sorted(_LESSONS.glob("[0-9][0-9]_*.ipynb"))
     sources += sorted(_LESSONS.glob("solutions/*.md")) if solutions else []
     targets = {Path(folder).expanduser() / each.relative_to(_LESSONS): each for each in sources}
     return {path: write_if_absent(path, source.read_bytes()) for path, source in targets.items()}

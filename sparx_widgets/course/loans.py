@@ -1,4 +1,4 @@
-"""The made-up loans of lesson 9. Students: reading this file gives the flaw away."""
+"""The made-up loans of lessons 9 and 10. Students: reading this file gives the flaw away."""
 
 import numpy as np
 import pandas as pd

@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 NEEDS = {
     "jupyterlab": (),
-    "torch": (1, 2, 6, 8),
+    "torch": (6, 8),
     "lime": (4,),
     "shap": (4,),
     "transformers": (6,),

@@ -1,5 +1,6 @@
 """What a fitted pipeline remembers about the columns that it was trained on."""
 
+from collections import UserList
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -130,6 +131,8 @@ def _split(step: Any, lineage: Lineage, hints: Hints) -> Lineage:
         width = step.output_indices_[name].stop - step.output_indices_[name].start
         if width == 0:
             continue
+        # scikit-learn 1.5 and 1.6 warn whoever reads their list of the remaining columns.
+        chosen = chosen.data if isinstance(chosen, UserList) else chosen
         keys = [chosen.start, chosen.stop] if isinstance(chosen, slice) else np.ravel(chosen)
         by_name = any(isinstance(key, str) for key in keys)
         picked = np.ravel(positions.loc[chosen] if by_name else positions.to_numpy()[chosen])

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from html import escape
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 _STATIC = Path(__file__).parents[1] / "static"
 SCRIPT = (_STATIC / "widget.js").read_text(encoding="utf-8")
@@ -17,11 +17,14 @@ body { max-width: 1000px; margin: 32px auto; padding: 0 16px }
 article { font: 13px/1.5 system-ui, sans-serif }
 h2 { margin: 12px 0 0; font-size: 14px; break-after: avoid }
 article p { margin: 0 }
+nav { margin-bottom: 12px; font: 14px system-ui, sans-serif }
+nav select { max-width: 100%; padding: 4px; font: inherit }
 @media screen { main:has(.sparx) + article { display: none } }
 @media print { .sparx .sparx-story { display: none } .sparx .sparx-body { display: block } }
 """
 _HOST = """
-const { script, traits } = JSON.parse(document.getElementById("sparx-data").textContent);
+const { script, traits, others } = JSON.parse(document.getElementById("sparx-data").textContent);
+const screens = [structuredClone(traits), ...others];
 const events = new EventTarget();
 const model = {
   get: (name) => traits[name],
@@ -37,7 +40,20 @@ const model = {
 const widget = await import(URL.createObjectURL(new Blob([script], { type: "text/javascript" })));
 const el = document.querySelector("main");
 widget.default.render({ model, el, signal: new AbortController().signal });
+document.querySelector("nav select")?.addEventListener("change", ({ target }) => {
+  const { view, ...screen } = screens[target.selectedIndex];
+  const kept = screen._payload.controls.views.includes(traits.view) ? traits.view : view;
+  for (const [name, value] of Object.entries({ ...screen, view: kept })) model.set(name, value);
+});
 """
+
+
+class Picker(NamedTuple):
+    """A menu of screens. The first of the ``names`` is that of the page's own traits."""
+
+    label: str
+    names: Sequence[str]
+    others: list[dict[str, Any]]
 
 
 def offline_page(
@@ -46,12 +62,19 @@ def offline_page(
     warnings: Sequence[str],
     steps: Sequence[tuple[str, str]],
     traits: dict[str, Any],
+    picker: Picker | None = None,
 ) -> str:
     """Return the page. All the ``steps`` show in print, and where scripts are off."""
+    menu = ""
+    if picker:
+        options = "".join(f"<option>{escape(name)}</option>" for name in picker.names)
+        menu = f'<nav><label>{escape(picker.label)} <select autocomplete="off">{options}</select>'
+        menu += "</label></nav>"
     warned = "".join(f"<p><strong>{escape(warning)}</strong></p>" for warning in warnings)
     story = "".join(f"<h2>{escape(head)}</h2><p>{escape(text)}</p>" for head, text in steps)
+    content = {"script": SCRIPT, "traits": traits, "others": picker.others if picker else []}
     # With every "<" escaped, no name can end the script element.
-    data = json.dumps({"script": SCRIPT, "traits": traits}, allow_nan=False).replace("<", "\\u003c")
+    data = json.dumps(content, allow_nan=False).replace("<", "\\u003c")
     return f"""<!doctype html>
 <html lang="{escape(language)}">
 <head>
@@ -63,7 +86,7 @@ def offline_page(
 <style>{_STYLE}{STYLE}</style>
 </head>
 <body>
-<main><noscript>{warned}</noscript></main>
+{menu}<main><noscript>{warned}</noscript></main>
 <article>{story}</article>
 <script type="application/json" id="sparx-data">{data}</script>
 <script type="module">{_HOST}</script>

@@ -30,6 +30,8 @@ from sparx_widgets.qaf.building import PlainDebate
 
 Record = TypeVar("Record", bound=ReasonsRecord | RelevanceRecord | ImageRecord)
 _CLASSES_OFFERED = 20
+_WITHOUT_PYTHON = ("verdict", "links", "view", "story", "questions", "zoom")
+"""The parts of the screen that work on a saved page."""
 
 
 class Presenter(Generic[Record]):
@@ -125,7 +127,14 @@ class Presenter(Generic[Record]):
         return payload_of(self.narrative, share, self._controls(live=live), asked)
 
     def page(self, state: ViewState) -> str:
-        """Return a page that works offline, with the answer to every question that it offers."""
+        """Return a page that works offline."""
+        story = self.narrative.story if "story" in state.show else ()
+        steps = [(step.title, step.text) for step in story]
+        title, language = state.title or self.narrative.headline, str(self.say("language"))
+        return offline_page(title, language, self.narrative.warnings, steps, self.offline(state))
+
+    def offline(self, state: ViewState) -> dict[str, Any]:
+        """Return the traits of such a page, with the answer to every question that it offers."""
         payload = self.payload(state.links, live=False)
         topics = [
             pair for picture in payload["views"].values() for pair in picture["topics"].items()
@@ -134,7 +143,9 @@ class Presenter(Generic[Record]):
             *dict.fromkeys((q, node) for node, topic in topics for q in topic["questions"])
         ]
         drawn = (node for view in self.narrative.views.values() for node in view.drawn.nodes(1))
-        traits = {name: getattr(state, name) for name in VIEW_TRAITS} | {
+        return {name: getattr(state, name) for name in VIEW_TRAITS} | {
+            "show": [part for part in state.show if part in _WITHOUT_PYTHON],
+            "_suggested": list(state.suggested),
             "_payload": payload,
             "_debate": state.debate,
             "_weights_place": state.weights_place,
@@ -142,10 +153,6 @@ class Presenter(Generic[Record]):
             "_details": self.details(self.narrative.ids),
             "names": {node.id: node.name for node in drawn if node.name},
         }
-        story = self.narrative.story if "story" in state.show else ()
-        steps = [(step.title, step.text) for step in story]
-        title, language = state.title or self.narrative.headline, str(self.say("language"))
-        return offline_page(title, language, self.narrative.warnings, steps, traits)
 
     def _controls(self, *, live: bool) -> out.Controls:
         raise NotImplementedError

@@ -513,6 +513,7 @@ class Traits(RequestTraits):
     _debate: NotRequired[PlainDebate | None]
     _weights_place: NotRequired[WeightsPlace | None]
     _fields: NotRequired[list[str]]
+    _suggested: NotRequired[list[str]]
     _curve: NotRequired[Curve | None]
     _progress: NotRequired[float | None]
     _marker: NotRequired[str]

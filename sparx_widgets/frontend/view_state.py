@@ -28,6 +28,8 @@ class ViewState:
     """The debate of the Weights view, if the reader has edited it."""
     weights_place: WeightsPlace | None = field(default=None, kw_only=True)
     """Where the reader is in that view, once they have moved there."""
+    suggested: Sequence[str] = field(default=(), kw_only=True)
+    """The suggested changes that are on the screen, and the remark on them."""
 
     @property
     def picture(self) -> str:

@@ -2,21 +2,24 @@
 
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
+from sparx_widgets import limits
 from sparx_widgets.data.labels import paired
 from sparx_widgets.errors import OptionError, SparxError, guess, listing
 from sparx_widgets.figures.saving import saved
-from sparx_widgets.files import PathLike
+from sparx_widgets.files import PathLike, write_atomically
+from sparx_widgets.frontend.page import Picker, offline_page
 from sparx_widgets.methods.medium import medium_of
 from sparx_widgets.methods.reasons.record import ReasonsRecord
 from sparx_widgets.narration.effects import claim_of
 from sparx_widgets.narration.rules.debate import conditions_met
 from sparx_widgets.narration.wording import Wording
 from sparx_widgets.options import scale_of
+from sparx_widgets.progress import tracked
 from sparx_widgets.results.explanation import Explanation
 from sparx_widgets.results.frames import rules_frame
 from sparx_widgets.results.to_shap import shap_rows
@@ -115,6 +118,29 @@ class Explanations:
         axis = say("plot.mean_effect", measure=unit)
         figure = draw_summary(self.summary(by, target), str(claim), str(axis))
         return saved(with_warnings(figure, self.warnings[:_MOST_WARNINGS]), path)
+
+    def save_html(self, path: PathLike | IO[bytes]) -> None:
+        """Write one page that works offline, with a menu of these cases and of all cases.
+
+        It holds no row of ``data``. Rows that could not be explained are left out.
+        """
+        cases = {position: each for position, each in enumerate(self._items, 1) if each}
+        limits.within(len(cases), limits.CASES_ON_A_PAGE, "cases on a page", "Explain fewer rows.")
+        first = next(iter(cases.values()))
+        say, screens = first._say, {}
+        for number, each in tracked(list(cases.items()), "Writing the page"):
+            headline = each.presenter.narrative.views["reasons"].headline
+            name = str(say("page.case", number=number, headline=headline))
+            screens[name] = each.presenter.offline(each._view(None, None))
+        if first._sparsifier.snapshot.positions is not None:
+            target = first._record.outputs.labels[self._target(None)]
+            overall = first.with_options(scope="global", target=target)
+            screens[str(say("ui.global"))] = overall.presenter.offline(overall._view(None, None))
+        own, *others = screens.values()
+        title = str(say("page.title", count=len(cases)))
+        picker = Picker(str(say("page.pick")), list(screens), others)
+        page = offline_page(title, str(say("language")), list(screens), [], own, picker)
+        write_atomically(path, page.encode(errors="replace"))
 
     @property
     def _records(self) -> dict[int, ReasonsRecord]:

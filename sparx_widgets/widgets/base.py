@@ -1,10 +1,13 @@
 """What every widget has: our front end, one handler for its messages, downloads and a still."""
 
 import io
+import json
 import secrets
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from typing import IO, TYPE_CHECKING, Any
 
 import anywidget
@@ -30,6 +33,10 @@ _PRIVATE_BUT_EDITED = ("_debate", "_weights_place", "_fields")
 """Of the traits that are not public, the browser may change these alone."""
 
 
+def _in_jupyterlite() -> bool:
+    return "pyodide_kernel" in sys.modules
+
+
 class BaseWidget(anywidget.AnyWidget):
     """A subclass sets its traits and then calls `_open`. It supplies the exports and the still."""
 
@@ -51,7 +58,8 @@ class BaseWidget(anywidget.AnyWidget):
         self._still = Still(marker, self._still_contents)
         self._views = 0
         """How many browsers or outputs show it."""
-        self._changed_unseen = False
+        # The first state does not pass through `_send`, so JupyterLite must get it again.
+        self._changed_unseen = _in_jupyterlite()
         self._own_layout = "layout" not in traits
         traitlets.HasTraits.__init__(self, _marker=marker, **traits)
 
@@ -119,6 +127,12 @@ class BaseWidget(anywidget.AnyWidget):
     def send_state(self, key: Any = None) -> None:
         self._changed_unseen |= not self._views and self.comm is not None
         super().send_state(key)
+
+    def _send(self, msg: Any, buffers: Any = None) -> None:
+        if _in_jupyterlite():
+            # Its kernel drops every None on the way, but leaves a JavaScript object as it is.
+            msg = import_module("js").JSON.parse(json.dumps(msg))
+        super()._send(msg, buffers)
 
     def set_state(self, sync_data: dict[str, Any]) -> None:
         """Take changes from the browser. A refused one is shown there and undone."""

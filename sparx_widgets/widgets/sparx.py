@@ -207,7 +207,15 @@ class SparxWidget(ExplanationWidget[Explanation]):
 
     @property
     def _state(self) -> ViewState:
-        return replace(super()._state, debate=self._debate, weights_place=self._weights_place)
+        editor, suggested = self._editor, []
+        if editor and self.panel == editor["panel"] == "changes":
+            suggested = [*(each["text"] for each in editor["changes"]), editor["remark"]]
+        return replace(
+            super()._state,
+            debate=self._debate,
+            weights_place=self._weights_place,
+            suggested=list(filter(None, suggested)),
+        )
 
     def _before_change(self, name: str, value: Any) -> None:
         of_the_place = name in ("view", "step", "selected", "dialogue") and not self._inside

@@ -217,8 +217,8 @@ def test_the_saved_page_works_offline_and_says_what_needs_python(page, case, tmp
     press(root, "Clouds")
     expect(root.locator(".sparx-word").first).to_be_visible()
     for name in ("Arguments per layer", "About which outcome"):
-        expect(root.get_by_label(name)).to_be_disabled()
-    expect(root.get_by_role("button", name="All cases")).to_be_disabled()
+        expect(root.get_by_label(name)).to_have_count(0)
+    expect(root.get_by_role("button", name="All cases")).to_have_count(0)
     expect(root.get_by_text("need Python")).to_be_visible()
     expect(root).to_have_attribute("aria-busy", "false")
     assert page.blocked == []

@@ -8,12 +8,12 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from sparx_widgets import SparxWidget, explain
+from sparx_widgets import SparxWidget, explain, explain_many
 from tests.browser.bridge import show
 from tests.browser.jupyter import ask_kernel, command, until
 from tests.browser.test_instrument import press, serious_violations, told
 from tests.browser.test_screen import COLLISIONS
-from tests.builders import COMPAS_CLASSES, compas
+from tests.builders import COMPAS_CLASSES, compas, loans
 
 SETUP = """
 import gc, ipywidgets, numpy as np, pandas as pd
@@ -148,3 +148,34 @@ def test_text_is_legible_under_the_rules_of_vs_code_and_long_words_stay_whole(pa
     assert corner < 40 and serious_violations(page) == []
     buttons = root.get_by_role("button", name="Gedankenexperimente").all()
     assert len(buttons) == 4 and all(each.bounding_box()["height"] < 30 for each in buttons)
+
+
+def test_a_handout_has_a_menu_of_its_cases_and_no_other_row(page, tmp_path):
+    model, X, _ = loans()
+    rows = X[3000:3010]
+    many = explain_many(model, rows, X[:3000].assign(income=X.income + 0.00317), progress=False)
+    many.save_html(path := tmp_path / "cases.html")
+    assert path.stat().st_size < 2e6 and not re.search(r"\d\.\d0317", path.read_text("utf-8"))
+    page.goto(path.as_uri())
+    menu, root = page.get_by_label("Show", exact=False).first, page.locator(".sparx")
+    expect(menu.locator("option")).to_have_count(11)
+    for position in (3, 0):
+        menu.select_option(index=position)
+        chance = model.predict_proba(rows)[position].max()
+        expect(root.locator(".sparx-verdict strong")).to_contain_text(f"{chance:.0%}")
+        expect(root).to_contain_text(f"age = {rows.age.iloc[position]}")
+        root.get_by_role("button", name="Why?").click()
+        expect(root.locator(".sparx-told")).to_have_attribute("data-question", "why")
+    menu.select_option(label="All cases")
+    expect(root.locator(".sparx-verdict")).to_contain_text("across all cases")
+    expect(root.locator("[data-kind=argument]").first).to_be_visible()
+
+
+def test_a_page_keeps_the_suggestions_that_were_on_the_screen(page, tmp_path):
+    model, X, _ = loans()
+    widget = SparxWidget(model, X.iloc[0], X, panel="changes")
+    widget.save_html(tmp_path / "case.html")
+    page.goto((tmp_path / "case.html").as_uri())
+    first = widget.explanation.counterfactuals()[0]["text"]
+    expect(page.locator(".sparx-suggested")).to_contain_text(first)
+    expect(page.locator(".sparx-controls :disabled")).to_have_count(0)

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from scipy.special import logit
 
-from sparx_widgets import explain
+from sparx_widgets import audit, explain
 from sparx_widgets.course import check
 from sparx_widgets.course.checking import CHECKS
 from tests.course.hints import HINTS
@@ -117,21 +117,34 @@ WRONG = {
         "proxy = 'age'": "the place of sex",
         "proxy = 'debt'": "does not use debt",
     },
+    "10.1": {
+        "report = audit(model, past, approved)": "new applicants",
+        "report = audit(model, new, model.predict(new))": "who repays",
+        "columns = ['age', 'debt']": "does not use debt",
+        "columns = ['age']": "all of its columns",
+    },
+    "10.2": {"feature = 'income'": "Another feature", "by_sex = report": "by="},
+    "10.3": {
+        "repair = corrected": "Teach",
+        "repair = corrected.teach(falling='income')": "income",
+        "repair = explain(model, data=past).teach('income', ['debt', 'late payments'])": "keeps",
+    },
+    "10.4": {"second = report": "against=", "better = 'original'": "more often"},
 }
 every_exercise = pytest.mark.parametrize(
-    "exercise", sorted(CHECKS), ids=lambda exercise: f"lesson_{exercise[0]}-{exercise}"
+    "exercise", sorted(CHECKS), ids=lambda exercise: f"lesson_{int(float(exercise))}-{exercise}"
 )
 
 
 def feedback(exercise, names, change=""):
     names = dict(names)
     exec(change, names)
-    return eval(checks(int(exercise[0]))[exercise], names)
+    return eval(checks(int(float(exercise)))[exercise], names)
 
 
 @every_exercise
 def test_a_check_passes_the_solution_and_advises_on_mistakes(exercise):
-    lesson = int(exercise[0])
+    lesson = int(float(exercise))
     waiting = feedback(exercise, untouched(lesson))
     assert not waiting and "waiting for you" in repr(waiting)
     right = feedback(exercise, solved(lesson))
@@ -143,7 +156,7 @@ def test_a_check_passes_the_solution_and_advises_on_mistakes(exercise):
 
 @every_exercise
 def test_following_the_hint_passes_the_check(exercise):
-    lesson, (words, *ways) = int(exercise[0]), HINTS[exercise]
+    lesson, (words, *ways) = int(float(exercise)), HINTS[exercise]
     (task,) = (text for text in cells(lesson, "markdown") if f"### {exercise} " in text)
     assert words in task.partition("<summary>Hint")[2] and ways
     for way in ways:
@@ -153,7 +166,7 @@ def test_following_the_hint_passes_the_check(exercise):
 
 @every_exercise
 def test_an_answer_of_the_wrong_kind_gets_advice_and_no_traceback(exercise):
-    lesson = int(exercise[0])
+    lesson = int(float(exercise))
     (cell,) = (text for text in cells(lesson, "code") if text.endswith(checks(lesson)[exercise]))
     for name in re.findall(r"^(\w+) = \.\.\.", cell, re.M):
         for nonsense in ("None", "'?'", "[]", "{1: print}", "print", "float('nan')"):
@@ -371,3 +384,16 @@ def test_the_claims_of_lesson_9():
     assert mean(it.blind, men) - mean(it.blind, women) > 0.25
     carers = men.assign(sector="care")
     assert mean(it.blind, carers) < mean(it.model, carers) - 0.25
+
+
+def test_the_claims_of_lesson_10():
+    it = SimpleNamespace(**solved(10))
+    spot = it.report.weak_spots().iloc[0]
+    assert {*spot["when"]} == {"age", "sex"} and spot.observed > spot.expected + 0.3
+    own = audit(it.model, it.past, it.approved).weak_spots()
+    assert own["cases"].sum() < 0.1 and (abs(own.observed - own.expected) < 0.2).all()
+    assert it.by_sex.gap().effect["sex"] > it.by_sex.gap().effect.sum() / 2
+    table = it.repair.compare()
+    against = table[table.index.str.startswith("cases against")]
+    assert against["before"].max() > 0.1 and against["after"].max() <= 0.02
+    assert 0 < it.second.gap("male", "female").effect.sum() < it.by_sex.gap().effect.sum()

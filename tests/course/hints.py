@@ -129,4 +129,11 @@ HINTS = {
         "explain(blind, data=rows).rules()",
         "(proxy,) = set(explain(blind, data=rows).rules()['when'].iloc[0]) - {'age'}",
     ),
+    "10.1": ("audit(model, new, repays", "columns = list(report.weak_spots()['when']['W1'])"),
+    "10.2": ("by_sex.gap()", "feature = by_sex.gap().index[0]"),
+    "10.3": (
+        "`corrected.teach`",
+        "repair = corrected.teach(rising='income').teach(falling=['late payments', 'debt'])",
+    ),
+    "10.4": ("against=model", "second = audit(repair.model, later, later_repays, against=model)"),
 }

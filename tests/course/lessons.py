@@ -10,7 +10,7 @@ import nbformat
 import pytest
 
 NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
-LESSONS = {int(path.name[:2]): path for path in sorted(NOTEBOOKS.glob("0[1-9]*.ipynb"))}
+LESSONS = {int(path.name[:2]): path for path in sorted(NOTEBOOKS.glob("*.ipynb"))[1:]}
 _VARIABLES = {}
 
 
@@ -27,7 +27,7 @@ def checks(lesson):
 
 def solutions(lesson):
     page = NOTEBOOKS / "solutions" / LESSONS[lesson].with_suffix(".md").name
-    return dict(re.findall(r"## (\d\.\d)\n.*?```python\n(.*?)```", page.read_text("utf-8"), re.S))
+    return dict(re.findall(r"## (\d+\.\d)\n.*?```python\n(.*?)```", page.read_text("utf-8"), re.S))
 
 
 def run_tests(lesson, names):
@@ -38,7 +38,9 @@ def run_tests(lesson, names):
     # A lesson may have imported a package that is also a plugin of pytest.
     options += ["-W", "ignore::pytest.PytestAssertRewriteWarning"]
     with contextlib.redirect_stdout(io.StringIO()) as report:
-        failed = pytest.main([str(tests), "-k", f"lesson_{lesson}", *options])
+        failed = pytest.main(
+            [str(tests), "-k", f"lesson_{lesson} and not lesson_{lesson}0", *options]
+        )
     assert not failed, report.getvalue()
 
 

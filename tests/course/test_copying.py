@@ -15,7 +15,9 @@ from tests.course.lessons import LESSONS, NOTEBOOKS, cells
 def test_a_second_copy_restores_what_is_missing_and_keeps_a_students_work(tmp_path, capsys):
     folder = tmp_path / "my course" / "week 1"
     main([str(folder)])
-    assert sorted(p.name for p in folder.iterdir()) == sorted(p.name for p in NOTEBOOKS.glob("0*"))
+    assert sorted(p.name for p in folder.iterdir()) == sorted(
+        p.name for p in NOTEBOOKS.glob("*.ipynb")
+    )
     worked, lost, linked = (folder / f"{n}.ipynb" for n in ("02_xor", "03_compas", "04_trust"))
     worked.write_text("mine")
     lost.unlink()
@@ -28,9 +30,10 @@ def test_a_second_copy_restores_what_is_missing_and_keeps_a_students_work(tmp_pa
     assert f"kept   {worked}" in capsys.readouterr().out
 
 
-def test_it_works_on_a_file_system_without_links(tmp_path, monkeypatch):
+@pytest.mark.parametrize("error", [PermissionError, NotImplementedError])
+def test_it_works_without_links_as_in_a_browser(tmp_path, monkeypatch, error):
     def refuse(*_):
-        raise PermissionError
+        raise error
 
     monkeypatch.setattr(Path, "hardlink_to", refuse)
     copied = copy_course(tmp_path)
@@ -51,7 +54,7 @@ def test_the_command_names_the_extra_only_when_something_is_missing(tmp_path, ca
     monkeypatch.setitem(sys.modules, "skimage", None)
     main([str(tmp_path)])
     said = capsys.readouterr().out
-    assert "torch (lessons 1, 2, 6, 8), scikit-image (lesson 6)." in said and ".[course]" in said
+    assert "torch (lessons 6, 8), scikit-image (lesson 6)." in said and ".[course]" in said
 
 
 @pytest.mark.parametrize("lesson", LESSONS)

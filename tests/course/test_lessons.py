@@ -17,13 +17,13 @@ def test_every_exercise_has_a_hint_a_check_a_solution_and_a_wrong_answer():
     found = []
     for lesson in LESSONS:
         tasks = [
-            re.search(r"### (\d\.\d) .*<summary>Hint", text, re.S)
+            re.search(r"### (\d+\.\d) .*<summary>Hint", text, re.S)
             for text in cells(lesson, "markdown")
         ]
         numbers = [task[1] for task in tasks if task]
         assert numbers == list(checks(lesson)) == list(solutions(lesson))
         found += numbers
-    assert found == sorted(CHECKS) == list(WRONG) == list(HINTS)
+    assert found == sorted(CHECKS, key=float) == list(WRONG) == list(HINTS)
 
 
 def test_an_unknown_exercise_is_an_error():

@@ -57,6 +57,20 @@ function Goal({ goals, aim }: Panel) {
   );
 }
 
+/** A saved page has no panel, but keeps the suggestions that it had. */
+export function Suggested() {
+  const { traits, label } = useWidget();
+  if (!traits._suggested.length) return null;
+  return (
+    <div class="sparx-suggested">
+      <b>{label("changes")}</b>
+      {traits._suggested.map((text) => (
+        <div key={text}>{text}</div>
+      ))}
+    </div>
+  );
+}
+
 /** It says when to `hold` the picture still, which is while a number is dragged. */
 export function Editor({ hold }: { hold: (held: boolean) => void }) {
   const { traits, change, label } = useWidget();

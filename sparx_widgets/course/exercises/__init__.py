@@ -1,5 +1,5 @@
 """The check of each exercise. None stores an answer: each works it out from the lesson's model."""
 
-from sparx_widgets.course.exercises import debates, flaw, media, tables
+from sparx_widgets.course.exercises import auditing, debates, flaw, media, tables
 
-__all__ = ["debates", "flaw", "media", "tables"]
+__all__ = ["auditing", "debates", "flaw", "media", "tables"]

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sparx_widgets.course.feedback import expect
+from sparx_widgets.course.feedback import NotYetError, expect
 from sparx_widgets.results.explanation import Explanation
+from sparx_widgets.results.repair import Repair
 
 
 def leading(explanation: Explanation, sizes: Callable[[pd.Series], pd.Series]) -> set[str]:
@@ -32,3 +33,11 @@ def as_model(answer: Any) -> Any:
     fitted = hasattr(answer, "steps") and hasattr(answer[-1], "coefs_")
     expect(fitted, "Give a fitted pipeline, like the lesson's model.")
     return answer
+
+
+def as_repair(answer: Any) -> Repair:
+    """Accept a repair, or a widget in which something was rejected or taught."""
+    found = getattr(answer, "repair", answer)
+    if not isinstance(found, Repair):
+        raise NotYetError("Give the repair that you made, or a widget that shows it.")
+    return found

@@ -7,9 +7,8 @@ import pandas as pd
 
 from sparx_widgets.api import explain
 from sparx_widgets.course.checking import checks
-from sparx_widgets.course.exercises.common import as_model, edited
+from sparx_widgets.course.exercises.common import as_model, as_repair, edited
 from sparx_widgets.course.feedback import (
-    NotYetError,
     as_explanation,
     as_name,
     as_names,
@@ -20,17 +19,8 @@ from sparx_widgets.course.feedback import (
 )
 from sparx_widgets.course.loans import make_loans
 from sparx_widgets.results.explanation import Explanation
-from sparx_widgets.results.repair import Repair
 
 _MONEY = ["income", "debt", "late payments"]
-
-
-def _as_repair(answer: Any) -> Repair:
-    """Accept a repair, or a widget in which something was rejected."""
-    found = getattr(answer, "repair", answer)
-    if not isinstance(found, Repair):
-        raise NotYetError("Give what reject() returns, or a widget in which you pressed Reject.")
-    return found
 
 
 def _strongest_rule(explanation: Explanation) -> pd.Series:
@@ -77,7 +67,7 @@ def _test_the_rule(first: Any, second: Any, model: Any, applicant: pd.Series) ->
 
 @checks("9.3")
 def _reject_the_rule(answer: Any) -> str:
-    repair = _as_repair(answer)
+    repair = as_repair(answer)
     rejected = [name for call in repair.rejected for name in call]
     expect(
         "sex" not in rejected and "age" not in rejected,
@@ -89,7 +79,7 @@ def _reject_the_rule(answer: Any) -> str:
 
 @checks("9.4")
 def _check_on_new_data(gain: Any, answer: Any, model: Any, new: pd.DataFrame, repays: Any) -> str:
-    (value,), repair = as_numbers(gain), _as_repair(answer)
+    (value,), repair = as_numbers(gain), as_repair(answer)
     after, before = repair.model.score(new, repays), model.score(new, repays)
     advice = "Score both models on the new applicants, against who repays, and subtract."
     if is_difference(value, after, after):

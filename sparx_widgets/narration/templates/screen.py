@@ -130,5 +130,8 @@ SCREEN: dict[str, str] = {
     "ui.needs_x": "Pass a row as x to explain one case.",
     "ui.needs_data": "Pass data= to explain all cases.",
     "ui.needs_model": "This was loaded from a file. Size, scope and what-if need the model.",
+    "page.title": "{count} explained cases",
+    "page.pick": "Show",
+    "page.case": "Case {number}. {headline}",
     "ui.needs_python": "This is a saved page. Size, scope, class and what-if need Python.",
 }
