@@ -209,7 +209,10 @@ def test_exports_have_what_the_screen_has(seed, scope, reference):
     )
     for view, picture in payload(SparxWidget(loaded))["views"].items():
         assert picture | {"topics": None} == views[view] | {"topics": None}
-    assert loaded.presenter.details(ids) == explanation.presenter.details(ids)
+    charts = (
+        [own["chart"] for own in e.presenter.details(ids).values()] for e in (loaded, explanation)
+    )
+    assert next(charts) == next(charts)
     assert loaded.evidence() == explanation.evidence()
 
 

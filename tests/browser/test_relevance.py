@@ -69,4 +69,4 @@ def test_pictures_show_on_the_photo_and_can_be_changed(page, tmp_path):
     page.goto((tmp_path / "a.html").as_uri())
     press(page, "Show the arithmetic")
     expect(page.locator("table")).to_contain_text("factor 1")
-    expect(page.get_by_role("button", name="Filters")).to_be_disabled()
+    expect(page.get_by_role("button", name="Filters")).to_have_count(0)

@@ -39,5 +39,5 @@ def as_repair(answer: Any) -> Repair:
     """Accept a repair, or a widget in which something was rejected or taught."""
     found = getattr(answer, "repair", answer)
     if not isinstance(found, Repair):
-        raise NotYetError("Give the repair that you made, or a widget that shows it.")
+        raise NotYetError("Give the repair that you made, or a widget in which you pressed Reject.")
     return found
