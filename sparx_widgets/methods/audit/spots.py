@@ -174,19 +174,19 @@ def _thinned(rows: Mask) -> Indices:
 
 
 def off_everywhere(measures: Sequence[Measure], spots: Sequence[Spot]) -> list[Spot]:
-    """Return the measures that are also off outside the spots, at most one of a kind."""
+    """Return the first measure that is also off outside the spots, if any. Others follow it."""
     rest = np.ones(len(measures[0].observed), bool)
     for spot in spots:
         rest &= ~spot.rows
-    found, rows = dict[str, Spot](), np.flatnonzero(rest)
+    rows = np.flatnonzero(rest)
     for measure in measures if len(rows) >= _FEWEST else ():
         spot = Spot((), rest, measure)
         if measure.kind == "miss" or not measure.matters(rows, rows):
             continue
         gap = spot.observed - spot.expected
         if np.sign(gap) in measure.signs and abs(gap) > _EVERYWHERE / 1.96 * spot.error:
-            found.setdefault(measure.kind, spot)
-    return list(found.values())
+            return [spot]
+    return []
 
 
 def detectable(measure: Measure) -> float:
