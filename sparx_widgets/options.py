@@ -83,13 +83,14 @@ def _either(name: str, first: str, second: str) -> Option:
     return Option(first, _choice(name, first, second).accepts, refusal, (first, second))
 
 
-def _is_list(value: Any) -> bool:
+def is_list(value: Any) -> bool:
+    """Whether a value holds several others. A text does not."""
     return isinstance(value, Iterable) and not isinstance(value, str)
 
 
 # Reading a model.
 TASK = _choice("task", "classification", "regression", "multilabel", default=None)
-FEATURE_NAMES = Option(None, _is_list, "feature_names must be a list with one name per column.")
+FEATURE_NAMES = Option(None, is_list, "feature_names must be a list with one name per column.")
 PREPROCESS = Option(
     None,
     lambda v: callable(v) or hasattr(v, "transform"),
@@ -166,7 +167,7 @@ PANEL = Option(
 _PARTS = get_args(ScreenPart)
 SHOW = Option(
     _PARTS,
-    lambda v: isinstance(v, Collection) and _is_list(v) and all(part in _PARTS for part in v),
+    lambda v: isinstance(v, Collection) and is_list(v) and all(part in _PARTS for part in v),
     f"show must be a list of some of {listing(_PARTS)}, not {{}}.",
 )
 
@@ -180,9 +181,9 @@ def scale_of(scale: Any, *, regression: bool) -> int:
 
 def rounds_of(rejected: Any) -> list[list[Any]]:
     """Return what is rejected or taught, as one list for each call. A plain list is one call."""
-    rounds = list(rejected) if _is_list(rejected) else None
-    rounds = [rounds] if rounds and not any(map(_is_list, rounds)) else rounds
-    if rounds is None or not all(_is_list(each) and each for each in rounds):
+    rounds = list(rejected) if is_list(rejected) else None
+    rounds = [rounds] if rounds and not any(map(is_list, rounds)) else rounds
+    if rounds is None or not all(is_list(each) and each for each in rounds):
         raise OptionError(
             f"rejected must be a list like ['R1'] or [['R1'], ['sex']], not {rejected!r}."
         )
@@ -205,8 +206,7 @@ def _condition_entry(values: Any) -> Any:
         values = values["from"], values["to"]
     if isinstance(values, tuple) and len(values) == 2:
         return {"from": _json_value(values[0]), "to": _json_value(values[1])}
-    several = isinstance(values, Iterable) and not isinstance(values, str)
-    return list(map(_json_value, values if several else [values]))
+    return list(map(_json_value, values if is_list(values) else [values]))
 
 
 def _json_value(value: Any) -> Any:
@@ -222,7 +222,7 @@ def groups_of(together: Any) -> dict[str, list[Any]]:
     given = {} if together is None else together
     groups: Mapping[Any, Any] = given if isinstance(given, Mapping) else {"": None}
     if not all(
-        _is_list(columns) and all(isinstance(each, Hashable) for each in columns)
+        is_list(columns) and all(isinstance(each, Hashable) for each in columns)
         for columns in groups.values()
     ):
         raise OptionError(
@@ -234,7 +234,7 @@ def groups_of(together: Any) -> dict[str, list[Any]]:
 
 def own_names(names: Any) -> Any:
     """Return our own copy of a sequence or a mapping of names."""
-    return dict(names) if isinstance(names, Mapping) else list(names) if _is_list(names) else names
+    return dict(names) if isinstance(names, Mapping) else list(names) if is_list(names) else names
 
 
 def layer_sizes(
@@ -247,7 +247,7 @@ def layer_sizes(
         return tuple(max(1, round(width * (1 - COMPRESSION(compression)))) for width in widths)
     if clusters is None:
         return None
-    several = _is_list(clusters)
+    several = is_list(clusters)
     counts = list(clusters) if several else [clusters]
     complete = not several or len(counts) == len(widths)
     if all(is_count(count, 0) and not count for count in counts[1:]):

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from sparx_widgets.arrays import Array
+from sparx_widgets.arrays import Array, Indices
 
 EVIDENCE = 20
 """How many rows must fit a function that they would not fit by chance."""
@@ -40,7 +40,7 @@ class Curve:
 
     def __call__(self, values: Array) -> Array:
         """Return the function's values. At one of its points, that is exactly the point's."""
-        nearest = np.searchsorted((self.inputs[1:] + self.inputs[:-1]) / 2, values)
+        nearest = nearest_places(self.inputs, values)
         if not self.smooth:
             return self.outputs[nearest]
         ends = self.inputs[[0, -1]]
@@ -49,6 +49,11 @@ class Curve:
         inside = values.clip(*ends)
         between = self._spline(inside) + (values - inside) * slopes[(values > inside).astype(int)]
         return np.where(values == self.inputs[nearest], self.outputs[nearest], between)
+
+
+def nearest_places(values: Array, wanted: Array) -> Indices:
+    """Return for each wanted number the place of the nearest of some rising ``values``."""
+    return np.searchsorted((values[1:] + values[:-1]) / 2, wanted)
 
 
 def curve_of(given: Array, following: Array, *, ordered: bool, numeric: bool) -> Curve | None:

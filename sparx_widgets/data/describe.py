@@ -181,7 +181,7 @@ def _combined(name: str, columns: tuple[Hashable, ...], data: Columns) -> _Descr
 
 def combination_text(values: Sequence[Any]) -> str:
     """Write the values of several columns as one level."""
-    return ", ".join(map(_level_text, values))
+    return ", ".join(map(level_text, values))
 
 
 def widened(codebook: Codebook, row: Columns) -> Codebook | None:
@@ -334,7 +334,7 @@ def _category(
             counts[key] += count
     frequencies = np.array([counts[key] for key in order], dtype=float)
     values = _typed_like(pd.Series([levels[key] for key in order], dtype=object), source)
-    texts = tuple(map(_level_text, order))
+    texts = tuple(map(level_text, order))
     feature = Feature(
         name,
         "category",
@@ -370,7 +370,8 @@ def _typed_like(values: pd.Series, source: pd.Series) -> pd.Series:
     return typed if keys(typed) == keys(values) else values.infer_objects()
 
 
-def _level_text(key: Any) -> str:
+def level_text(key: Any) -> str:
+    """Write one value of a category."""
     if key is None:
         return MISSING
     if isinstance(key, float):

@@ -11,7 +11,7 @@ import pandas as pd
 from sparx_widgets.arrays import Array, frozen, plain
 from sparx_widgets.data.codebook import combinations, keys
 from sparx_widgets.data.dates import date_text, day_of
-from sparx_widgets.data.describe import combination_text, with_levels_of
+from sparx_widgets.data.describe import combination_text, level_text, with_levels_of
 from sparx_widgets.data.privacy import nearest_level
 from sparx_widgets.data.schema import Case, Schema
 from sparx_widgets.data.snapshot import Snapshot
@@ -110,7 +110,7 @@ def _combination(snapshot: Snapshot, position: int, value: Any) -> tuple[Any, ..
         return tuple(keys(values))
     found = []
     for column, text in zip(feature.columns, values, strict=True):
-        levels = {combination_text([each]): each for each in keys(known[column].drop_duplicates())}
+        levels = {level_text(each): each for each in keys(known[column].drop_duplicates())}
         number = pd.to_numeric(text, errors="coerce") if known[column].dtype.kind in "iuf" else None
         found.append(levels.get(text, text) if pd.isna(number) else plain(number))
     return tuple(found)

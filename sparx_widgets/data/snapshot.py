@@ -188,7 +188,7 @@ class Snapshot:
             return 0
         if self.case is not None:
             return self.case.decision(head)
-        if self.data is None or (head.exclusive and self.predictor.n_outputs == 2):
+        if self.data is None or self.predictor.has_two_classes:
             return min(1, self.predictor.n_outputs - 1)
         return int(head(self.data.logits(self.predictor)).mean(0).argmax())
 

@@ -230,8 +230,7 @@ class Attributor:
 
     def _mirrors(self, target: int) -> bool:
         """What speaks for one of two classes speaks against the other by just as much."""
-        predictor = self.snapshot.predictor
-        return target == 0 and predictor.head.exclusive and predictor.n_outputs == 2
+        return target == 0 and self.snapshot.predictor.has_two_classes
 
     def estimated_as(self, target: int) -> int:
         """Return the output whose effects are estimated, to get those on the ``target``."""

@@ -123,6 +123,11 @@ class Predictor:
         return self.head.n_outputs(self.n_logits)
 
     @property
+    def has_two_classes(self) -> bool:
+        """Whether it picks one of two classes, so that what speaks for one is against the other."""
+        return self.head.exclusive and self.n_outputs == 2
+
+    @property
     def walking_cost(self) -> float:
         """What one row of a walk costs, in multiplications."""
         return self.neurons.walking_cost if self.neurons else self.cost + 100 * self.n_outputs

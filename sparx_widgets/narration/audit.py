@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from sparx_widgets.arrays import Mask
-from sparx_widgets.data.describe import combination_text
+from sparx_widgets.data.describe import level_text
 from sparx_widgets.data.schema import Schema
 from sparx_widgets.methods.audit.record import AuditRecord
 from sparx_widgets.methods.audit.spots import Spot, detectable
@@ -109,7 +109,7 @@ class AuditWords:
                 names.append(str(condition_text(each.range, schema, self.say)))
             else:
                 rest = str(self.say("audit.rest"))
-                names.append(rest if each.level is None else combination_text([each.level]))
+                names.append(rest if each.level is None else level_text(each.level))
         return names
 
     def gap(self, first: int, second: int) -> Text:

@@ -17,7 +17,7 @@ from sparx_widgets.methods.audit.record import AuditRecord
 from sparx_widgets.methods.audit.spots import Spot
 from sparx_widgets.methods.sparx.sparsifier import Settings
 from sparx_widgets.narration.audit import AuditWords, ids_of
-from sparx_widgets.narration.rules.conditions import as_allowed, conditions_text
+from sparx_widgets.narration.rules.conditions import as_when, conditions_text
 from sparx_widgets.narration.wording import Wording
 from sparx_widgets.results.base import Displayed
 from sparx_widgets.results.explanation import Explanation
@@ -96,10 +96,7 @@ class Audit(Displayed):
         rows = [
             [
                 str(conditions_text(each.conditions, schema, self._say)),
-                {
-                    (f := schema.features[c.position]).name: as_allowed(c, f)
-                    for c in each.conditions
-                },
+                as_when(each.conditions, schema),
                 each.rows.mean(),
                 _MEASURES.get(each.measure.kind, names[each.measure.output]),
                 *(each.expected, each.observed, each.error),

@@ -15,7 +15,7 @@ from sparx_widgets.methods.sparx.record import SparxRecord
 from sparx_widgets.narration.effects import reasons_of
 from sparx_widgets.narration.names import Debate
 from sparx_widgets.narration.points.debate import PointsDebate
-from sparx_widgets.narration.rules.conditions import as_allowed, conditions_text
+from sparx_widgets.narration.rules.conditions import as_when, conditions_text
 from sparx_widgets.narration.rules.debate import conditions_met
 from sparx_widgets.narration.rules.steps import account
 from sparx_widgets.narration.wording import Wording
@@ -128,10 +128,10 @@ def flows_frame(record: ReasonsRecord, say: Wording) -> pd.DataFrame:
 
 def rules_frame(record: ReasonsRecord, say: Wording) -> pd.DataFrame:
     """Return a row for each rule. ``attrs`` says what they leave, or why there are none."""
-    flows, features = record.rule_flows(), record.schema.features
+    flows = record.rule_flows()
     rules, rows = flows.rules, []
     for index, rule in enumerate(rules.found):
-        when = {(f := features[c.position]).name: as_allowed(c, f) for c in rule.conditions}
+        when = as_when(rule.conditions, record.schema)
         own = flows.values[:, index].sum(), flows.errors[index]
         words = str(conditions_text(rule.conditions, record.schema, say))
         rows.append(

@@ -1,7 +1,7 @@
 """The result of `Explanation.reject` and `Explanation.teach`."""
 
 import sys
-from collections.abc import Generator, Iterable, Mapping, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,7 +17,7 @@ from sparx_widgets.methods.repair.comparison import Pair
 from sparx_widgets.methods.repair.correction import Correction
 from sparx_widgets.methods.rules.written import ONE_CONDITION
 from sparx_widgets.narration.repair import RepairText, measures, repair_text
-from sparx_widgets.options import lesson_entry
+from sparx_widgets.options import is_list, lesson_entry
 
 if TYPE_CHECKING:
     from sparx_widgets.results.explanation import Explanation
@@ -216,7 +216,7 @@ def teaching(
     for way, names in {"rising": rising, "falling": falling}.items():
         if isinstance(names, Mapping | pd.DataFrame):
             raise OptionError(f"{way} must be the name of a feature, or a list of such names.")
-        several = isinstance(names, Iterable) and not isinstance(names, str)
+        several = is_list(names)
         what += [{way: str(name)} for name in (names if several else [names]) if name is not None]
     if (cases is None) != (labels is None):
         raise OptionError("cases and labels go together: the rows to correct, and what they get.")

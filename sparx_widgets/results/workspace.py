@@ -126,7 +126,7 @@ class Workspace:
         """
         assert self.source is not None
         shown = target = self.target(request)
-        if self.snapshot.predictor.head.exclusive and self.snapshot.predictor.n_outputs == 2:
+        if self.snapshot.predictor.has_two_classes:
             # Two classes have the same rules, so the model must not depend on which one is shown.
             target = 1
         reasons = self.sparsifier(request.subject).attributor

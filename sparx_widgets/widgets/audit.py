@@ -63,7 +63,8 @@ class _Findings(BaseWidget):
         write_atomically(path, self._presenter.page(self.pair).encode(errors="replace"))
 
     def _still_contents(self, drawn: bool) -> StillContents:
-        return StillContents(self.audit.summary(), self.audit.summary())
+        summary = self.audit.summary()
+        return StillContents(summary, summary)
 
 
 class AuditWidget(ipywidgets.VBox):

@@ -12,7 +12,7 @@ from scipy.special import stdtrit
 from sparx_widgets.arrays import Array, Indices, Mask, frozen
 from sparx_widgets.data.codebook import keys
 from sparx_widgets.data.dates import is_dates, to_days
-from sparx_widgets.data.describe import combination_text
+from sparx_widgets.data.describe import level_text
 from sparx_widgets.data.levels import level_ranks
 from sparx_widgets.data.privacy import FEWEST, nameable_levels, numbers_identify
 from sparx_widgets.data.rounding import step_of
@@ -80,7 +80,7 @@ def grouping_of(column: pd.Series, name: str) -> Grouping:
 
 def _levels(places: Indices, distinct: pd.Series, name: str) -> Grouping:
     values, counts = keys(distinct), np.bincount(places)
-    texts = tuple(combination_text([each]) for each in values)
+    texts = tuple(level_text(each) for each in values)
     feature = Feature(name, "category", levels=texts, frequencies=frozen(counts / len(places)))
     named = [level for level in nameable_levels(feature, len(places)) if counts[level] >= FEWEST]
     named = sorted(named, key=lambda level: -counts[level])[:MOST_GROUPS]

@@ -32,8 +32,7 @@ def _sign(direction: Direction, target: int, snapshot: Snapshot) -> int:
     """Return which way a direction moves an output, or 0 if it says nothing about that."""
     if direction.target == target:
         return direction.sign
-    two_classes = snapshot.predictor.head.exclusive and snapshot.predictor.n_outputs == 2
-    return -direction.sign if two_classes else 0
+    return -direction.sign if snapshot.predictor.has_two_classes else 0
 
 
 def _called(direction: Direction, snapshot: Snapshot) -> str:

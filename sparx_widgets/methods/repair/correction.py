@@ -21,6 +21,7 @@ from sparx_widgets.methods.repair.comparison import (
     compare,
     directions_in,
     labelled_in,
+    moves_everyone,
     rejected_in,
 )
 from sparx_widgets.methods.repair.constraints import Constraint, GivesLabels, KeepsDirection
@@ -166,7 +167,7 @@ def correct(
     before = earlier.drifts if earlier else {}
     held = earlier.about(target, snapshot).shortfalls if earlier else {}
     now = best.comparison.shortfalls
-    spreads = gone or directions_in(rounds) or labelled_in(rounds)
+    spreads = moves_everyone(rounds) or labelled_in(rounds)
     return Correction(
         rounds=rounds,
         source=best.source,

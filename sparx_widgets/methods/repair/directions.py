@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sparx_widgets.arrays import Array, Indices
+from sparx_widgets.data.curves import nearest_places
 from sparx_widgets.data.schema import Feature
 from sparx_widgets.data.snapshot import Snapshot
 from sparx_widgets.methods.repair.rejections import Direction, shuffled
@@ -81,17 +82,13 @@ def _sorted_values(cases: TableCases, position: int) -> tuple[Indices, Array]:
     return mixes.first_case + order, values[order]
 
 
-def _nearest(values: Array, wanted: Array) -> Indices:
-    return np.searchsorted((values[1:] + values[:-1]) / 2, wanted)
-
-
 def reversals(cases: TableCases, position: int, target: int) -> Reversals:
     """Run the model on some of the cases, with values of a feature from the data's whole range."""
     rows, values = _sorted_values(cases, position)
     shares = np.linspace(0, 1, _MEASURED_VALUES)
     # Quantiles alone would leave a wide gap in a long tail.
     wanted = np.r_[np.quantile(values, shares), values[0] + shares * (values[-1] - values[0])]
-    picks = _nearest(values, wanted)
+    picks = nearest_places(values, wanted)
     picks = picks[np.unique(values[picks], return_index=True)[1]]
     predictor = cases.mixes.predictor
     count = int(np.clip(_WORK / (predictor.cost * len(picks)), _FEWEST_ROWS, _MOST_ROWS))
@@ -135,7 +132,7 @@ def training_curves(
     # Some draws fall beyond the range, so that its two ends are often among the values.
     by_value = values[0] + rng.uniform(-0.1, 1.1, shape) * (values[-1] - values[0])
     by_rank = rng.integers(len(values), size=shape)
-    picks = np.where(rng.random(shape) < 0.5, by_rank, _nearest(values, by_value))
+    picks = np.where(rng.random(shape) < 0.5, by_rank, nearest_places(values, by_value))
     # No real row comes twice, so in a small table most curves are those of mixed rows.
     real = min(len(cases), count // 2)
     some = cases.drawn(real, count - real, rng)

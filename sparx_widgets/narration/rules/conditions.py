@@ -98,6 +98,12 @@ def conditions_data(
     return found
 
 
+def as_when(conditions: Iterable[Condition], schema: Schema) -> dict[str, Any]:
+    """Return some conditions as the column ``when`` has them, by the names of their features."""
+    pairs = ((each, schema.features[each.position]) for each in conditions)
+    return {feature.name: as_allowed(each, feature) for each, feature in pairs}
+
+
 def as_allowed(condition: Condition, feature: Feature) -> list[Any] | tuple[Any, Any]:
     """Return a list of values, or a range whose ends belong to it. None is missing, or no end."""
     if condition.levels or condition.missing:
