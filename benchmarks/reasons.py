@@ -1,30 +1,40 @@
-"""Compare the reasons with the real pipeline's Shapley values, beside KernelSHAP's and LIME's.
+"""Compare the reasons with the real pipeline's Shapley values, beside other estimators of them.
 
-python -m benchmarks.reasons [--quick] [--only TABLE ...]
+python -m benchmarks.reasons [--quick] [--shapiq] [--only TABLE ...]
 """
 
 import argparse
 import logging
 import time
 import warnings
-from collections.abc import Callable, Iterable
-from functools import partial
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import shap
 from joblib import Parallel, delayed
-from lime.lime_tabular import LimeTabularExplainer
 
-from benchmarks import problems
+from benchmarks import peers, problems
 from benchmarks.report import print_table
 from benchmarks.shapley import Coded, Predict, exact, sampled
 from sparx_widgets import Explainer
 
-_DATA, _ENUMERATED = 3000, 9
+_DATA = 3000
+# Up to so many columns, the true values come from trying every coalition.
+_ENUMERATED = 9
 _LEADING = 3
-Peer = Callable[[np.ndarray], np.ndarray]
+# A peer is judged at its best setting that takes at most these multiples of our time.
+_ALLOWED = (2, 10)
+
+
+@dataclass(frozen=True)
+class Truth:
+    """A coded case, the output that is explained for it, and its true Shapley values."""
+
+    x: np.ndarray
+    target: Any
+    values: np.ndarray
 
 
 def distance(ours: np.ndarray, true: np.ndarray) -> float:
@@ -38,58 +48,48 @@ def wrong_sign(ours: np.ndarray, true: np.ndarray) -> bool:
     return bool((ours[leading] * true[leading] < 0).any())
 
 
-def kernel_shap(predict: Predict, data: np.ndarray) -> Iterable[Peer]:
-    """Yield KernelSHAP with ever more work, without the feature selection that would zero some."""
-    for rows, share in (
-        (10, 0.05),
-        (20, 0.1),
-        (35, 0.15),
-        (50, 0.25),
-        (100, 0.3),
-        (100, 1),
-        (300, 1),
-    ):
-        explainer = shap.KernelExplainer(predict, shap.sample(data, rows, random_state=0))
-        samples = 2 * data.shape[1] + round(2048 * share)
-        yield partial(explainer.shap_values, nsamples=samples, l1_reg=False, silent=True)
+def _scores(values: np.ndarray, true: np.ndarray, seconds: float) -> dict[str, Any]:
+    return {"error": distance(values, true), "wrong": wrong_sign(values, true), "seconds": seconds}
 
 
-def lime(predict: Predict, data: np.ndarray, coded: Coded) -> Iterable[Peer]:
-    """Yield LIME with ever more samples. A weight is the effect of the case's bin or level."""
-    categories, middle = [coded.columns.index(name) for name in coded.levels], np.nanmean(data, 0)
-    explainer = LimeTabularExplainer(
-        np.where(np.isnan(data), middle, data),
-        "regression",
-        categorical_features=categories,
-        feature_selection="none",
-        random_state=0,
-    )
+def trials(
+    peer: dict[Any, peers.Peer], cases: list[Truth], seconds: float, rescale: bool
+) -> Iterator[pd.DataFrame]:
+    """Yield the scores of each setting on the cases. A series ends once it is slower than allowed.
 
-    def weights(samples: int, x: np.ndarray) -> np.ndarray:
-        found = explainer.explain_instance(
-            np.where(np.isnan(x), middle, x), predict, num_samples=samples
-        )
-        return np.array([weight for _, weight in sorted(found.local_exp[1])])
-
-    return (partial(weights, samples) for samples in (1000, 2500, 5000, 10_000, 25_000, 60_000))
-
-
-def given_time(peers: Iterable[Peer], x: np.ndarray, seconds: float) -> tuple[np.ndarray, float]:
-    """Return the answer and the time of the first peer that takes at least so long."""
-    for peer in peers:
-        start = time.perf_counter()
-        values = peer(x)
-        if (took := time.perf_counter() - start) >= seconds:
-            break
-    return values, took
+    ``peer`` has the peer for each target. With ``rescale``, each answer is multiplied by the factor
+    that suits it best.
+    """
+    for number, series in enumerate(peer[cases[0].target]):
+        for step in range(len(series)):
+            records = []
+            for case in cases:
+                start = time.perf_counter()
+                values = peer[case.target][number][step](case.x)
+                took = time.perf_counter() - start
+                if rescale:
+                    values = values * abs(values @ case.values) / (values @ values)
+                records.append(_scores(values, case.values, took))
+            trial = pd.DataFrame(records)
+            yield trial
+            # The next setting has about twice the work.
+            if trial["seconds"].median() > 0.6 * seconds:
+                break
 
 
-def compare(name: str, cases: int, pairs: int) -> tuple[list[dict[str, Any]], dict[str, Any]]:
-    """Return a record for each of some rows that the network has not seen, and a global one."""
+def best_within(tried: list[pd.DataFrame], seconds: float) -> pd.DataFrame:
+    """Return the trial with the least median error in that time, or else the quickest."""
+    seconds = max(seconds, min(trial["seconds"].median() for trial in tried))
+    in_time = [trial for trial in tried if trial["seconds"].median() <= seconds]
+    return min(in_time, key=lambda trial: trial["error"].median())
+
+
+def compare(name: str, count: int, pairs: int, shapiq: bool) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """Score each method on some rows that the network has not seen, and ours on all cases."""
     warnings.simplefilter("ignore")
     logging.getLogger("shap").setLevel(logging.ERROR)
     problem = problems.train(name, (50, 50), 0, None)
-    table, records = problem.train[:_DATA], []
+    table, records, cases = problem.train[:_DATA], [], []
     explainer, coded = Explainer(problem.model, table), Coded(pd.concat([table, problem.test]))
     data = coded.codes(table)
 
@@ -98,47 +98,54 @@ def compare(name: str, cases: int, pairs: int) -> tuple[list[dict[str, Any]], di
         return coded.predictor(problem.model, classes.index(target) if classes else None)
 
     explainer.explain(table[:1]).reasons()
-    for row, x in enumerate(coded.codes(problem.test[:cases])):
+    for row, x in enumerate(coded.codes(problem.test[:count])):
         start = time.perf_counter()
         explanation = explainer.explain(problem.test.iloc[[row]])
         found = explanation.reasons().reindex(coded.columns, fill_value=0)
         seconds, predict = time.perf_counter() - start, predictor(explanation.target)
-        ours, record = found["effect"].to_numpy(), {"table": name, "seconds": seconds}
+        ours, covered = found["effect"].to_numpy(), np.nan
         if len(x) <= _ENUMERATED:
             true = exact(predict, x, data)
-            record["covered"] = np.mean(abs(ours - true) <= found["error"] + 1e-12)
+            covered = np.mean(abs(ours - true) <= found["error"] + 1e-12)
         else:
             true = sampled(predict, x[None], data, len(data) * -(-pairs // len(data)), row)[0]
-        record |= {"ours": distance(ours, true), "ours_wrong": wrong_sign(ours, true)}
-        for peer, tries in (
-            ("shap", kernel_shap(predict, data)),
-            ("lime", lime(predict, data, coded)),
-        ):
-            theirs, took = given_time(tries, x, seconds)
-            if peer == "lime":
-                # Its weights are on another scale, so it is given the factor that suits it best.
-                theirs = theirs * abs(theirs @ true) / (theirs @ theirs)
-            record |= {peer: distance(theirs, true), f"{peer}_wrong": wrong_sign(theirs, true)}
-            record[f"{peer}_time"] = took / seconds
-        records.append(record)
-    start = time.perf_counter()
+        records.append(_scores(ours, true, seconds) | {"covered": covered})
+        cases.append(Truth(x, explanation.target, true))
+    scores = [pd.DataFrame(records).assign(method="Ours", allowed=each) for each in _ALLOWED]
+    our_time = scores[0]["seconds"].median()
+
+    by_method: dict[str, dict[Any, peers.Peer]] = {}
+    for target in {case.target for case in cases}:
+        predict = predictor(target)
+        made = {
+            "LIME": peers.lime(predict, data, coded),
+            "KernelSHAP": peers.kernel_shap(predict, data),
+        }
+        if shapiq:
+            made |= peers.from_shapiq(predict, data)
+        for method, peer in made.items():
+            by_method.setdefault(method, {})[target] = peer
+    for method, by_target in by_method.items():
+        # LIME's weights are on another scale than Shapley values.
+        tried = list(trials(by_target, cases, max(_ALLOWED) * our_time, rescale=method == "LIME"))
+        for allowed in _ALLOWED:
+            best = best_within(tried, allowed * our_time)
+            scores.append(best.assign(method=method, allowed=allowed))
+    scored = pd.concat(scores).assign(table=name)
+    scored["time"] = scored["seconds"] / our_time
+
     overall = explainer.explain()
     ours = overall.reasons()["effect"].reindex(coded.columns, fill_value=0).to_numpy()
-    seconds = time.perf_counter() - start
     true = abs(sampled(predictor(overall.target), data[: pairs // 20], data, 96, 0)).mean(0)
-    return records, {"columns": len(ours), "error": distance(ours, true), "seconds": seconds}
+    return scored, {"columns": len(ours), "error": distance(ours, true)}
 
 
-def summarise(cases: pd.DataFrame) -> dict[str, str]:
-    """Give each error's median, with the worst case in brackets."""
-    errors = {
-        title: f"{cases[key].median():.1%} ({cases[key].max():.1%})"
-        for title, key in (("Ours", "ours"), ("KernelSHAP", "shap"), ("LIME", "lime"))
-    }
-    covered = cases.get("covered", pd.Series(dtype=float)).mean()
-    return errors | {
-        "Our time": f"{cases['seconds'].median() * 1000:.0f} ms",
-        "Covered": "" if np.isnan(covered) else f"{covered:.0%}",
+def summarise(scores: pd.DataFrame) -> dict[str, str]:
+    """Give each method's median error, with its worst case in brackets."""
+    errors = scores.groupby("method", sort=False)["error"]
+    covered = scores["covered"].mean()
+    return {method: f"{own.median():.1%} ({own.max():.1%})" for method, own in errors} | {
+        "Covered": "" if np.isnan(covered) else f"{covered:.0%}"
     }
 
 
@@ -146,26 +153,30 @@ def main(arguments: list[str] | None = None) -> None:
     """Print the comparison."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="one case, and rough true values")
+    parser.add_argument("--shapiq", action="store_true", help="also run shapiq's estimators")
     parser.add_argument("--only", nargs="+", choices=list(problems.LOADERS))
     options = parser.parse_args(arguments)
-    names, size = (
-        options.only or list(problems.UNSEEN),
-        (1, 2000) if options.quick else (10, 24_000),
-    )
-    results = Parallel(-1 if len(names) > 1 else 1)(delayed(compare)(n, *size) for n in names)
-    rows, cases = [], pd.DataFrame([record for records, _ in results for record in records])
-    for name, (_, overall) in zip(names, results, strict=True):
-        mean_sizes = f"{overall['error']:.1%}, {overall['seconds']:.1f} s"
-        own = summarise(cases[cases["table"] == name])
-        rows.append({"": f"{name}, {overall['columns']} columns"} | own | {"Global": mean_sizes})
+    names = options.only or list(problems.UNSEEN)
+    count, pairs = (1, 2000) if options.quick else (10, 24_000)
+    jobs = (delayed(compare)(name, count, pairs, options.shapiq) for name in names)
+    results = Parallel(-1 if len(names) > 1 else 1)(jobs)
     errors = [overall["error"] for _, overall in results]
-    mean_sizes = f"{np.median(errors):.1%} ({max(errors):.1%})"
-    rows.append({"": "all"} | summarise(cases) | {"Global": mean_sizes})
-    print_table("Distance from the true values: medians, with the worst case in brackets", rows)
-    wrong = ", ".join(f"{key} {cases[f'{key}_wrong'].sum()}" for key in ("ours", "shap", "lime"))
-    print(f"\nCases of {len(cases)} with a leading reason of the wrong sign: {wrong}")
-    times = ", ".join(f"{key} {cases[f'{key}_time'].median():.1f}×" for key in ("shap", "lime"))
-    print(f"The peers' time as a multiple of ours: {times}\n{problems.hardware()}")
+    for allowed, scores in pd.concat([scored for scored, _ in results]).groupby("allowed"):
+        rows = [
+            {"": f"{name} ({overall['columns']})"}
+            | summarise(scores[scores["table"] == name])
+            | {"All cases": f"{overall['error']:.1%}"}
+            for name, (_, overall) in zip(names, results, strict=True)
+        ]
+        mean_sizes = f"{np.median(errors):.1%} ({max(errors):.1%})"
+        rows.append({"": "**All**"} | summarise(scores) | {"All cases": mean_sizes})
+        print_table(f"Errors, where the others have up to {allowed} times our time", rows)
+        by_method = scores.groupby("method", sort=False)
+        print(
+            "\nCases with a leading reason of the wrong sign:", by_method["wrong"].sum().to_dict()
+        )
+        print("Time as a multiple of ours:", by_method["time"].median().round(1).to_dict())
+    print(problems.hardware())
 
 
 if __name__ == "__main__":
