@@ -245,3 +245,9 @@ def test_every_kind_of_input_has_its_arguments_in_the_unit_of_the_reasons(kind):
         assert list(flows.sum()[:-1]) == pytest.approx(list(effects_of(own).sort_index()))
     overall = own.with_options(scope="global")
     assert "uncaptured" in picture(overall) and (effects_of(overall) >= 0).all()
+
+
+def test_the_decisive_argument_speaks_for_the_verdict_also_if_the_target_has_lost():
+    lost, won = older_man(), older_man().with_options(target="no")
+    assert lost.model_output.argmax() == 0 and effects_of(lost).max() > 0.05
+    assert lost.story[1].about == won.story[1].about == effects_of(lost).idxmin()

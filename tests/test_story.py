@@ -195,3 +195,12 @@ def test_the_order_of_features_cuts_crossings():
 )
 def test_numbers(written, expected):
     assert written == expected
+
+
+def test_across_all_cases_two_equal_features_are_not_ranked():
+    X, _ = load_xor()
+    tied = explain(paper_xor(), data=X, task="classification").summary()
+    assert "too close to rank" in tied and "Next comes" not in tied
+    rows = np.random.default_rng(0).normal(size=(300, 3))
+    clear = explain(lambda rows: rows @ [1, 9, 3], data=rows, task="regression").summary()
+    assert re.search(r"matters most is x1 .* Next comes x2 ", clear) and "too close" not in clear

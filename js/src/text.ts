@@ -38,8 +38,8 @@ const LONGEST_LINE = 120;
 
 /** Where to end a line: before a value, between words, or within a word, but not in a number. */
 function lineEnd(text: string, fits: (part: string) => boolean): number {
-  const value = text.indexOf(" = ") + 3;
-  if (value > 2 && fits(text.slice(0, value)) && fits(text.slice(value))) return value;
+  const [name, value, ...more] = text.split(" = ");
+  if (value && !more.length && fits(`${name} =`) && fits(value)) return text.length - value.length;
   const start = text.slice(0, 2 * LONGEST_LINE);
   const numbers = [...start.matchAll(NUMBER)];
   const whole = (end: number) => !numbers.some((n) => n.index < end && end < n.index + n[0].length);
@@ -52,10 +52,10 @@ function lineEnd(text: string, fits: (part: string) => boolean): number {
   const letters = ends(/.\u2060?\p{M}*/gsu);
   const within =
     last(ends(/\p{Ll}(?=\p{Lu})|\.(?=\p{L})/gu)) ?? last(ends(/\p{L}\p{M}*(?=\p{L}{3})/gu));
-  const between = ends(/[\s_/-]/g);
   // A short word or a number should not stand alone on the last line.
-  const early = last(between.filter((end) => text.length - end > 4));
-  return early ?? last(between) ?? within ?? last(letters) ?? letters[0] ?? text.length;
+  const after = (pattern: RegExp) =>
+    last(ends(pattern).filter((end) => text.length - end > 4)) ?? last(ends(pattern));
+  return after(/\s/g) ?? after(/[_/-]/g) ?? within ?? last(letters) ?? letters[0] ?? text.length;
 }
 
 /** Break into lines. Of more than `most`, which only an outlandish name has, some are left out. */

@@ -207,6 +207,9 @@ def test_the_claims_of_lesson_2():
         assert it.debate.evaluate(x) == pytest.approx(
             {key: it.overall.qaf.evaluate(x)[key] for key in it.debate.evaluate(x)}, abs=1e-6
         )
+    # Each of the four neurons has a twin, and is named as that is.
+    named = sorted(str(it.whole.members(key)["conditions"]) for key in it.whole.ids[0])
+    assert named[0] == named[1] != named[2] == named[3] and all("x0" in each for each in named)
     reasons = it.overall.reasons()
     assert set(reasons["trend"]) == {"no clear trend"}
     assert reasons["effect"].min() > 0.8 * reasons["effect"].max()
@@ -357,6 +360,7 @@ def test_the_claims_of_lesson_8():
     assert it.worst == "pixel 3, 3" and it.model.predict([it.inked]) == 9
     assert 0.5 < it.agreement < 0.97
     assert it.traced.method == "traced"
+    assert all(each.faithfulness.useful for each in (it.three, it.not_nine, it.traced))
     gaps = it.early.reasons()["effect"] - it.traced.reasons()["effect"]
     assert gaps.abs().max() <= 2 * it.traced.reasons()["error"].max()
     neurons = (each.flows().attrs["neurons"].values() for each in (it.early, it.traced))

@@ -26,6 +26,8 @@ ACCOUNTED = 0.7
 """The share of the variance of an argument's strength that the columns in its name must explain."""
 _TOLD = 0.25
 """The share that must be explained by just knowing whether a row meets the conditions."""
+_ALIKE = 0.999
+"""Two arguments may share a name if one explains this share of the other's variance."""
 _WORTH_A_CONDITION = 0.12
 _NARROWING = 0.88
 """A condition should leave at most this share of the rows that meet the others.
@@ -83,6 +85,11 @@ class _Rows:
     def _contribution(self, positions: Sequence[int]) -> Array:
         own = [index for position in positions for index in self._features[position].encoded]
         return self._inputs[:, own] @ self._network.weights[0][:, own].T
+
+    def alike(self, layer: int, row: int, other: int) -> bool:
+        """Whether two arguments rise and fall together, as one argument that is made twice."""
+        strengths = self.strengths[layer]
+        return _explained(strengths[:, row], strengths[:, other], self.weights) >= _ALIKE
 
     def influence(self, layer: int, position: int) -> Array:
         """Return how far each strength moves when one column takes another row's value."""
@@ -184,13 +191,13 @@ def activities(
     for layer, _ in enumerate(takewhile(lambda width: width <= MOST_ARGUMENTS, network.widths)):
         influences = np.array([first.influence(layer, position) for position in usable]).T
         named = [activity(layer, row, own) for row, own in enumerate(influences)]
-        # Of two arguments with one name, that which it describes better keeps it.
-        taken = []
-        for row in sorted(range(len(named)), key=lambda row: -named[row].accounted):
+        # Of two different arguments with one name, that which it describes better keeps it.
+        order = sorted(range(len(named)), key=lambda row: -named[row].accounted)
+        for rank, row in enumerate(order):
+            taken = [named[r].conditions for r in order[:rank] if not first.alike(layer, row, r)]
             if named[row].conditions and named[row].conditions in taken:
                 other = activity(layer, row, influences[row], detailed=True)
                 named[row] = Activity() if other.conditions in taken else other
-            taken.append(named[row].conditions)
         found.append(named)
     return found
 

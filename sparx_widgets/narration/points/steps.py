@@ -36,10 +36,15 @@ def stance(debate: PointsDebate, card: CardNode) -> str:
     return str(joined([side, state], " · "))
 
 
-def told_cards(drawn: PointsDebate) -> list[CardNode]:
-    """Return the decisive argument, and then the strongest objection or else the next argument."""
+def told_cards(drawn: PointsDebate, *, lost: bool) -> list[CardNode]:
+    """Return the decisive argument, and then the strongest objection or else the next argument.
+
+    If the class in question has ``lost`` to another, the decisive argument is one that lowers it.
+    """
     cards = [card for card in drawn.cards if drawn.unit.rounded(card.net or 0)]
     direction = drawn.direction if drawn.local else 1
+    if lost:
+        direction = -1
     decisive = [card for card in cards if (card.net or 0) * direction > 0][:1] or cards[:1]
     others = [card for card in cards if card not in decisive]
     objections = [c for c in others if (c.net or 0) * direction < 0]

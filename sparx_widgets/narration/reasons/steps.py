@@ -100,8 +100,7 @@ def main_reasons(record: ReasonsRecord, drawn: Debate, *, full: bool) -> list[Te
     if not (strongest(drawn, 1) or strongest(drawn, -1)):
         return [say("summary.nothing")]
     if record.case is None:
-        pairs = zip(("summary.most", "summary.next"), strongest(drawn, 1), strict=False)
-        return [say(key, reason=_reason_text(record, drawn, r, full=full)) for key, r in pairs]
+        return _what_matters_most(record, drawn, full=full)
     for sign in (drawn.direction, -drawn.direction):
         found, (main, none, unclear) = strongest(drawn, sign), _SIDES[record.regression, sign]
         reason = _leading(record, drawn, found, full=full) if found else None
@@ -111,13 +110,35 @@ def main_reasons(record: ReasonsRecord, drawn: Debate, *, full: bool) -> list[Te
     return sentences
 
 
+def _what_matters_most(record: ReasonsRecord, drawn: Debate, *, full: bool) -> list[Text]:
+    """Name the leading feature across all cases, and the next if the first is clearly ahead."""
+    say, found = drawn.say, strongest(drawn, 1)
+    if not (first := _leading(record, drawn, found, full=full)):
+        return [say("summary.unclear")]
+    sentences = [say("summary.most", reason=first)]
+    clearly_ahead = len(found) > 1 and not _close_behind(found)
+    if clearly_ahead and (second := _leading(record, drawn, found[1:], full=full)):
+        sentences.append(say("summary.next", reason=second))
+    return sentences
+
+
+def _close_behind(reasons: list[FeatureNode]) -> list[FeatureNode]:
+    """Return the later reasons that show the same figure as the first, or are within its error."""
+    first, size = reasons[0], abs(reasons[0].net or 0)
+    return [
+        other
+        for other in reasons[1:]
+        if other.amount == first.amount
+        or size - abs(other.net or 0) < np.hypot(first.error, other.error)
+    ]
+
+
 def _leading(
     record: ReasonsRecord, drawn: Debate, reasons: list[FeatureNode], *, full: bool
 ) -> Text | None:
     """Name the strongest reason of one side, and say if its error leaves room for another."""
-    first, size = reasons[0], abs(reasons[0].net or 0)
-    close = [r for r in reasons[1:] if size - abs(r.net or 0) < np.hypot(first.error, r.error)]
-    if first.error > size * (ROUGH if len(close) > 1 else 1):
+    first, close = reasons[0], _close_behind(reasons)
+    if first.error > abs(first.net or 0) * (ROUGH if len(close) > 1 else 1):
         return None
     name = _reason_text(record, drawn, first, full=full and not close)
     if len(close) == 1:

@@ -135,8 +135,9 @@ def _of_the_debate(record: SparxRecord, graph: View, view: View | None) -> list[
     if isinstance(debate := graph.drawn, PointsDebate):
         assert view is not None
         rules = [rule for rule in cards(view.drawn)[:1] if rule.id in graph.ids]
+        lost = debate.local and record.head.exclusive and record.favourite != record.target
         return [
-            *(step_about(graph, card) for card in told_cards(debate)),
+            *(step_about(graph, card) for card in told_cards(debate, lost=lost)),
             *(carriers_step(record, graph, rule) for rule in rules),
             *turn_steps(record, debate),
         ]

@@ -61,6 +61,7 @@ REASONS: dict[str, str] = {
     "summary.unclear_against": "The estimates are too rough to name a main reason against it.",
     "summary.value.unclear_for": "The estimates are too rough to tell what raises it most.",
     "summary.value.unclear_against": "The estimates are too rough to tell what lowers it most.",
+    "summary.unclear": "The estimates are too rough to tell what matters most.",
     "summary.nothing": "No feature makes a difference.",
     "summary.overall": "On average, {claim} gets a probability of {typical}.",
     "summary.overall.value": "On average, the {name} is {typical}.",
