@@ -12,7 +12,7 @@ import numpy as np
 
 from sparx_widgets.arrays import Array
 from sparx_widgets.data.codebook import keys
-from sparx_widgets.data.describe import find_outliers
+from sparx_widgets.data.features import find_outliers
 from sparx_widgets.data.parts import code_text, mean_text, quantity
 from sparx_widgets.data.privacy import nearest_level
 from sparx_widgets.data.schema import Case, Feature

@@ -11,11 +11,12 @@ import pandas as pd
 from sparx_widgets.arrays import Array, frozen, plain
 from sparx_widgets.data.codebook import combinations, keys
 from sparx_widgets.data.dates import date_text, day_of
-from sparx_widgets.data.describe import combination_text, level_text, with_levels_of
+from sparx_widgets.data.levels import combination_text, level_text
 from sparx_widgets.data.privacy import nearest_level
 from sparx_widgets.data.schema import Case, Schema
 from sparx_widgets.data.snapshot import Snapshot
 from sparx_widgets.data.tensors import as_array
+from sparx_widgets.data.widening import with_levels_of
 from sparx_widgets.errors import DataError, OptionError, guess, listing, quoted
 
 

@@ -1,7 +1,8 @@
-"""Find the order of a category's levels, from its type or from how they are written."""
+"""Write a category's levels, and find their order from its type or from how they are written."""
 
 import re
 from collections.abc import Sequence
+from typing import Any
 
 import pandas as pd
 
@@ -12,6 +13,22 @@ _BELOW = re.compile(r"<|\b(?:under|below|less than|fewer than|up to)\b")
 _ABOVE = re.compile(r">|\b(?:over|above|more than)\b")
 _FILLERS = re.compile(r"\b(?:or|and|to|more|less|fewer|older|younger|st|nd|rd|th)\b")
 _DAYS = {"minute": 1 / 1440, "hour": 1 / 24, "day": 1, "week": 7, "month": 30, "year": 365}
+
+
+def level_text(key: Any) -> str:
+    """Write one value of a category."""
+    if key is None:
+        return MISSING
+    if isinstance(key, float):
+        return str(int(key)) if key.is_integer() else f"{key:.6g}"
+    if isinstance(key, pd.Timestamp):
+        return str(key).removesuffix(" 00:00:00")
+    return str(key) or "(empty)"
+
+
+def combination_text(values: Sequence[Any]) -> str:
+    """Write the values of several columns as one level."""
+    return ", ".join(map(level_text, values))
 
 
 def level_ranks(levels: Sequence[str], values: pd.Series) -> tuple[int, ...]:

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from sparx_widgets.arrays import Array, Indices, Mask
-from sparx_widgets.data.describe import with_levels_of
 from sparx_widgets.data.encoder import PIPELINE_COST
 from sparx_widgets.data.probing import encode_tolerantly
 from sparx_widgets.data.rows import Reference, Rows
 from sparx_widgets.data.snapshot import Dataset, Snapshot
+from sparx_widgets.data.widening import with_levels_of
 from sparx_widgets.models.predictor import AnyRows, EncodedRows
 
 _ROWS_TRIED = 48

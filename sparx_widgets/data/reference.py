@@ -11,12 +11,12 @@ import pandas as pd
 
 from sparx_widgets.arrays import Indices
 from sparx_widgets.data import tables
-from sparx_widgets.data.describe import with_levels_of
 from sparx_widgets.data.encoder import PIPELINE_COST, Encoder
 from sparx_widgets.data.probing import encode_tolerantly, synthetic_rows
 from sparx_widgets.data.rows import Reference, ReferenceKind
 from sparx_widgets.data.snapshot import Snapshot
 from sparx_widgets.data.tensors import as_bundle, as_one_row, exactly
+from sparx_widgets.data.widening import with_levels_of
 from sparx_widgets.errors import DataError, OptionError
 from sparx_widgets.models.predictor import Predictor
 from sparx_widgets.progress import tracked

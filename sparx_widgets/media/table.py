@@ -14,7 +14,7 @@ from sparx_widgets.data.agreement import agreeing, check_case_outputs, check_dat
 from sparx_widgets.data.checks import check_data
 from sparx_widgets.data.codebook import UsualRows
 from sparx_widgets.data.columns import for_tables, model_columns, native_form
-from sparx_widgets.data.describe import describe, widened, widened_to
+from sparx_widgets.data.describe import describe
 from sparx_widgets.data.embedded import embedded_columns, indicators
 from sparx_widgets.data.encoder import Encoder
 from sparx_widgets.data.hints import Hints, gather_hints
@@ -26,6 +26,7 @@ from sparx_widgets.data.schema import Schema
 from sparx_widgets.data.snapshot import Dataset, Snapshot
 from sparx_widgets.data.tensors import Bundle, as_bundle, as_one_row
 from sparx_widgets.data.together import resolved
+from sparx_widgets.data.widening import widened, widened_to
 from sparx_widgets.errors import DataError, ModelError, OptionError, UnreadableError
 from sparx_widgets.media.pixels import picture_shape, pixel_names
 from sparx_widgets.media.reader import ModelReader

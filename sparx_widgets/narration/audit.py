@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from sparx_widgets.arrays import Mask
-from sparx_widgets.data.describe import level_text
+from sparx_widgets.data.levels import level_text
 from sparx_widgets.data.schema import Schema
 from sparx_widgets.methods.audit.record import AuditRecord
 from sparx_widgets.methods.audit.spots import Spot, detectable

@@ -12,8 +12,7 @@ from scipy.special import stdtrit
 from sparx_widgets.arrays import Array, Indices, Mask, frozen
 from sparx_widgets.data.codebook import keys
 from sparx_widgets.data.dates import is_dates, to_days
-from sparx_widgets.data.describe import level_text
-from sparx_widgets.data.levels import level_ranks
+from sparx_widgets.data.levels import level_ranks, level_text
 from sparx_widgets.data.privacy import FEWEST, nameable_levels, numbers_identify
 from sparx_widgets.data.rounding import step_of
 from sparx_widgets.data.schema import MISSING, Feature
