@@ -93,7 +93,8 @@ TASK = _choice("task", "classification", "regression", "multilabel", default=Non
 FEATURE_NAMES = Option(None, is_list, "feature_names must be a list with one name per column.")
 PREPROCESS = Option(
     None,
-    lambda v: callable(v) or hasattr(v, "transform"),
+    # pandas' tables have a method of that name too.
+    lambda v: callable(v) or (hasattr(v, "transform") and not hasattr(v, "iloc")),
     "preprocess must be a function of the rows, or a fitted transformer, not {}.",
 )
 THRESHOLD = Option(

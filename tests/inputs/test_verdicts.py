@@ -185,6 +185,7 @@ def test_preprocess_is_given_tensors_where_the_rows_are_tensors():
         (lambda t: t[t.a > 0], "drop none"),
         (lambda t: t["z"], "preprocess fails"),
         ("scale", "must be a function"),
+        (pd.DataFrame({"a": [1, 2]}), "must be a function"),
     ],
 )
 def test_preprocessing_that_cannot_be_followed_is_refused(preprocess, message):
