@@ -227,6 +227,19 @@ def test_the_parts_of_a_gap_are_shapley_values_that_add_up():
     assert "That may be chance" in whole().summary()
 
 
+@pytest.mark.parametrize(
+    ("few", "pair"), [([0.1, 0.2] * 6, ["high", "few"]), ([0, 0, 0, 0.5, 1], ["high", "low"])]
+)
+def test_a_small_group_is_compared_first_only_if_its_gap_is_beyond_chance(few, pair):
+    risks = np.r_[few, np.linspace(0.3, 0.5, 100), np.linspace(0.5, 0.7, 100)]
+    by = ["few"] * len(few) + ["low"] * 100 + ["high"] * 100
+    rows = pd.DataFrame({"risk": risks})
+    widget = AuditWidget(lambda own: own["risk"].to_numpy(), rows, risks, by=by, task="regression")
+    result = widget.children[0].audit
+    assert result.groups()["prediction"].idxmin() == "few"
+    assert result.gap().attrs["groups"] == pair and "chance" not in result.summary()
+
+
 def test_numbers_and_dates_are_cut_into_ranges_and_ordered_levels_keep_their_order():
     _, X, _ = loans()
     ages = lender().audit(by="age").groups()
@@ -292,7 +305,7 @@ def test_a_finding_opens_a_typical_case_with_its_true_outcome():
         assert about == "S" or "That is wrong" in str(payload(case))
     widget.selected = "D1"
     assert len({each.explanation.summary() for each in widget.cases}) == 2
-    with pytest.raises(OptionError, match="no group 'W9'"):
+    with pytest.raises(OptionError, match="no finding 'W9'"):
         widget.selected = "W9"
     assert widget.selected == "D1"
     widget.selected = None
@@ -335,7 +348,7 @@ def test_nothing_of_single_rows_is_shown():
     assert list(result.groups().index) == ["<b>City</b>", "Port", "all others"]
     result.save_html(page := io.BytesIO())
     text = page.getvalue().decode()
-    assert "<b>City" not in text and "trained on hide its weak spots" in text
+    assert "<b>City" not in text and "may hide its weak spots" in text
     for shown in (text, str(AuditWidget(result).children[0].get_state()), result.summary()):
         assert "Hamlet" not in shown and "0317" not in shown
 
@@ -369,7 +382,8 @@ def _three_classes(X):
         (lambda m, X, y: audit(m, X, y, by="Sex"), OptionError, "mean 'sex'"),
         (lambda m, X, y: audit(m, X, y, by=X.index.astype(str)), DataError, "two groups"),
         (lambda m, X, y: audit(m, X, y, by=X[["sex", "region"]]), DataError, "one column"),
-        (lambda m, X, y: audit(m, X, y, by=["sex", "region"]), DataError, "by "),
+        (lambda m, X, y: audit(m, X, y, by=["sex", "region"]), DataError, "cross several"),
+        (lambda m, X, y: AuditWidget(whole(), X), OptionError, "is finished"),
         (lambda m, X, y: audit(m, X, y, against=_three_classes(X)), DataError, "same classes"),
         (
             lambda m, X, y: Explainer(m, X).audit(X, y, against=_three_classes(X)),

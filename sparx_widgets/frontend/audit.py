@@ -1,5 +1,6 @@
 """An audit, ready to be shown. It holds means and counts, and no single row."""
 
+import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -83,7 +84,8 @@ class AuditPresenter:
         if isinstance(about, str) and (spot := spots.get(about)):
             compared = spot.measure.output if spot.measure.kind == "other" else None
             return Opening(about, about, record.typical_of(spot), compared)
-        if record.grouping is None:
+        like_an_id = isinstance(about, str) and re.fullmatch(r"[WD]\d+", about)
+        if record.grouping is None or (like_an_id and about not in self.words.group_names):
             there = f"There are {listing(spots)}." if spots else "There are none."
             raise OptionError(f"There is no finding {quoted(about)}. {there}")
         index = self._group(about)

@@ -129,7 +129,7 @@ class Audit(Displayed):
         """Return each feature's ``effect`` on the gap between two groups, with its ``error``.
 
         The effects add up to the model's mean output for the ``first`` group, less that for the
-        ``second``. By default those are the groups with the highest mean and the lowest.
+        ``second``. By default those are the two with the widest gap that is beyond chance.
         """
         pair = self.presenter.pair(None if first is None and second is None else (first, second))
         effects = self._record.gap(*pair)

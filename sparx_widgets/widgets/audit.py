@@ -5,6 +5,7 @@ from typing import IO, Any
 import ipywidgets
 import traitlets
 
+from sparx_widgets import api
 from sparx_widgets.errors import OptionError
 from sparx_widgets.files import PathLike, write_atomically
 from sparx_widgets.narration.wording import Wording
@@ -72,8 +73,8 @@ class AuditWidget(ipywidgets.VBox):
 
     Parameters
     ----------
-    audit : Audit
-        What `audit` returns.
+    model : Audit or model
+        What `audit` returns, or else a model with the other arguments of that function.
 
     Attributes
     ----------
@@ -83,10 +84,12 @@ class AuditWidget(ipywidgets.VBox):
         That case. For a disagreement, there is a widget for each model.
     """
 
-    def __init__(self, audit: Audit) -> None:
-        if not isinstance(audit, Audit):
-            raise OptionError(f"Pass what audit returns, not a {type(audit).__name__}.")
-        self._findings = _Findings(audit, live=True)
+    def __init__(self, model: Any, data: Any = None, labels: Any = None, **options: Any) -> None:
+        if not isinstance(model, Audit):
+            model = api.audit(model, data, labels, **options)
+        elif data is not None or labels is not None or options:
+            raise OptionError("An Audit is finished. Pass data, labels and options to audit.")
+        self._findings = _Findings(model, live=True)
         super().__init__([self._findings], layout={"grid_gap": "8px"})
         self._findings.observe(self._open_case, "selected")
         hold_weakly(self)

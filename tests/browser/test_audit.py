@@ -58,4 +58,4 @@ def test_the_page_has_the_findings_first_and_no_control(page, tmp_path):
     expect(page.locator(".sparx-audit > :first-child")).to_contain_text("2 weak spots in 4,000")
     expect(page.locator("button, select")).to_have_count(0)
     page.emulate_media(media="print")
-    expect(page.get_by_text("trained on hide its weak spots")).to_be_visible()
+    expect(page.get_by_text("may hide its weak spots")).to_be_visible()

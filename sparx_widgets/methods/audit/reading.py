@@ -24,6 +24,10 @@ FEWEST_ROWS = 100
 NO_TABLE = "An audit searches the columns of a table. It takes no texts, pictures or sequences."
 NO_ROWS = "An audit needs rows, best some that the model was not trained on. Pass them as data."
 NO_LABELS = "An audit compares the model with what happened. Pass the true outcomes as labels."
+_ONE_COLUMN = (
+    "by must be the name of one column, or have a group for each row. To cross several columns, "
+    "join their values into one."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,9 +115,11 @@ def _check_meaning(reader: TableReader, snapshot: Snapshot) -> None:
 def _column(by: Any, rows: _Audited, snapshot: Snapshot) -> tuple[pd.Series, str]:
     """Return the group of each row, and what the groups are called."""
     if not isinstance(by, Hashable) or isinstance(by, tuple | range):
+        if isinstance(by, list | tuple) and 0 < len(by) < FEWEST_ROWS:
+            raise DataError(_ONE_COLUMN)
         values = paired(by, rows.table, "by")[rows.positions]
         if values.ndim != 1:
-            raise DataError("by must be one column. To cross several, join their values into one.")
+            raise DataError(_ONE_COLUMN)
         column = pd.Series(values).infer_objects()
         if isinstance(dtype := getattr(by, "dtype", None), pd.CategoricalDtype):
             column = column.astype(dtype)

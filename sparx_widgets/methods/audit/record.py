@@ -3,9 +3,10 @@
 import math
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import combinations
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import stdtrit
 
 from sparx_widgets.arrays import Array, Mask
 from sparx_widgets.methods.audit import spots
@@ -15,7 +16,7 @@ from sparx_widgets.methods.audit.scored import MeanEffects, Scored
 from sparx_widgets.methods.audit.spots import Search, Spot
 
 _FEWEST_IN_A_PAIR = 30
-"""The two groups that are compared at first have so many rows, if there are two such."""
+"""A group with fewer rows is compared at first only if its gap is beyond chance."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,21 +107,31 @@ class AuditRecord:
 
     @cached_property
     def widest_pair(self) -> tuple[int, int]:
-        """The groups with the highest mean output and the lowest."""
+        """The two groups with the widest gap that is beyond chance, the higher one first.
+
+        If every gap may be chance, small groups are passed over, since theirs are the widest.
+        """
         assert self.grouping is not None
         sizes = np.array([each.rows.sum() for each in self.grouping.groups])
-        large = np.flatnonzero(sizes >= min(_FEWEST_IN_A_PAIR, np.sort(sizes)[-2]))
-        order = large[np.argsort(self.group_outputs[large], kind="stable")]
-        return int(order[-1]), int(order[0])
+        large, means = sizes >= min(_FEWEST_IN_A_PAIR, np.sort(sizes)[-2]), self.group_outputs
+        pairs = list(combinations(np.argsort(-means, kind="stable").tolist(), 2))
+        clear = [pair for pair in pairs if self.is_clear(*pair)]
+        pairs = clear or [pair for pair in pairs if large[list(pair)].all()]
+        return max(pairs, key=lambda pair: means[pair[0]] - means[pair[1]])
+
+    @cached_property
+    def _group_errors(self) -> list[tuple[float, int]]:
+        """The standard error of each group's mean output, and its number of rows."""
+        assert self.grouping is not None
+        outputs = (self._said(0)[each.rows] for each in self.grouping.groups)
+        return [(float(each.std(ddof=1)) / math.sqrt(len(each)), len(each)) for each in outputs]
 
     def is_clear(self, first: int, second: int) -> bool:
         """Whether the gap between two groups is beyond chance, even if it is the widest of all."""
-        assert self.grouping is not None
-        groups = self.grouping.groups
-        sides = [self._said(0)[groups[each].rows] for each in (first, second)]
-        error = np.sqrt(sum(each.var(ddof=1) / len(each) for each in sides))
-        needed = ndtri(1 - 0.025 / math.comb(len(groups), 2))
-        return bool(abs(sides[0].mean() - sides[1].mean()) > needed * error)
+        errors, counts = zip(self._group_errors[first], self._group_errors[second], strict=True)
+        needed = stdtrit(min(counts) - 1, 1 - 0.025 / math.comb(len(self._group_errors), 2))
+        gap = abs(self.group_outputs[first] - self.group_outputs[second])
+        return bool(gap > needed * math.hypot(*errors))
 
     def gap(self, first: int, second: int) -> MeanEffects:
         """Return how much of the gap between two groups' mean outputs each feature makes up."""

@@ -45,9 +45,7 @@ AUDIT: dict[str, str] = {
         "differences, or smaller subgroups, could have been missed."
     ),
     "audit.confirmed": "Each was confirmed on rows that the search did not see.",
-    "audit.trained": (
-        "Rows that the model was trained on hide its weak spots, so audit it on other rows."
-    ),
+    "audit.trained": "If the model was trained on these rows, they may hide its weak spots.",
     "audit.sampled": "These are a sample of the {total} rows of data.",
     "audit.groups": "Groups by {name}",
     "audit.rest": "all others",
