@@ -7,6 +7,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, cast
 
+import pandas as pd
+
 from sparx_widgets import limits, options
 from sparx_widgets.data.checks import check_case, require_layers
 from sparx_widgets.data.tables import one_row
@@ -211,6 +213,9 @@ class Explainer:
         inspect.signature(self.explain).bind(None, **chosen)
         graphs = any(chosen.get(name) is not None for name in ("clusters", "compression", "method"))
         reader = self._reader_of(rows, many=True)
+        is_row = isinstance(rows, pd.Series) and rows.index.inferred_type == "string"
+        if is_row and isinstance(reader, TableReader):
+            raise DataError("rows is a single row. Pass a table, or give that row to explain.")
         rows = reader.rows(rows, "data")
         reader, chosen["target"] = self._with_head(reader, one_row(rows, 0), chosen.get("target"))
         source, layer = Source(reader, None, chosen.get("method")), chosen.pop("layer", None)

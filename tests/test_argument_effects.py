@@ -178,6 +178,28 @@ def test_no_card_has_a_state_that_its_effect_contradicts():
     assert checked > 20
 
 
+@pytest.mark.parametrize("builder", [iris, loans, diabetes])
+def test_no_card_with_a_large_share_of_the_effects_is_as_usual(builder):
+    model, X, _ = builder()
+    explainer, usual = Explainer(model, X), 0
+    for row in range(0, 150, 6):
+        own = explainer.explain(X.iloc[row], clusters=4)
+        shares = effects_of(own).abs() / effects_of(own).abs().sum()
+        for card in picture(own)["layers"][1]:
+            if card.get("value", "").endswith("as usual"):
+                assert shares[card["id"]] < 0.15 or not values_in(card["effect"]["amount"])[0]
+                usual += 1
+    assert usual
+
+
+def test_why_not_gives_a_feature_its_effect_on_the_other_class():
+    own = older_man().with_options(target="no")
+    for name, effect in own.reasons()["effect"].head(3).items():
+        told = own.why_not("yes", name)["text"]
+        assert any(value == pytest.approx(-100 * effect, abs=0.06) for value in values_in(told))
+        assert "graph’s scores" not in told
+
+
 def test_a_file_has_the_effects_on_every_class():
     model, X, _ = iris()
     own = explain(model, X.iloc[70], X, clusters=3)

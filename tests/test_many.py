@@ -127,6 +127,8 @@ def test_what_is_wrong_for_every_row_is_raised(batch):
     model, X, rows, many = batch
     with pytest.raises(SparxError, match="lacks the column 'sex'"):
         explain_many(model, rows.drop(columns="sex"), X, progress=False)
+    with pytest.raises(SparxError, match="a single row"):
+        explain_many(model, rows.iloc[0], X)
     with pytest.raises(SparxError, match="Unknown method"):
         explain_many(model, rows, progress=False, method="best")
     with pytest.raises(TypeError, match="clusterz"):

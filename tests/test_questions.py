@@ -239,6 +239,9 @@ def test_silencing_matches_cutting_the_neurons_out_of_the_model(scope):
             hidden = explanation.network.activations(rows)[layer] * (np.arange(3) != row)
             outputs = explanation.network.head(explanation.network.forward(hidden, layer + 1)[-1])
             assert result["graph"]["after"] == pytest.approx(outputs[:, explanation.target].mean())
+            told, true = (result[k]["after"] - result[k]["before"] for k in ("graph", "model"))
+            well = abs(told - true) <= max(0.01, abs(true) / 4)
+            assert ("predicts the true effect well" in result["text"]) == well
         model.coefs_[layer + 1] = weights
 
 

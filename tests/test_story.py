@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.special import logit
 
-from sparx_widgets import explain
+from sparx_widgets import explain, load
 from sparx_widgets.data.parts import quantity
 from sparx_widgets.datasets import load_xor
 from sparx_widgets.narration import numbers
@@ -204,3 +204,23 @@ def test_across_all_cases_two_equal_features_are_not_ranked():
     rows = np.random.default_rng(0).normal(size=(300, 3))
     clear = explain(lambda rows: rows @ [1, 9, 3], data=rows, task="regression").summary()
     assert re.search(r"matters most is x1 .* Next comes x2 ", clear) and "too close" not in clear
+
+
+def test_a_side_that_has_only_noise_is_said_to_have_hardly_anything():
+    rows = np.random.default_rng(0).normal(size=(300, 12))
+    weights = np.r_[5.0, np.zeros(11)]
+
+    def model(rows):
+        return np.tanh(rows @ weights) + 0.02 * rows[:, 1:].prod(1).clip(-1, 1)
+
+    told = explain(model, np.r_[2.0, np.zeros(11)], rows, task="regression").summary()
+    assert "Hardly anything lowers it" in told
+
+
+def test_a_loaded_explanation_of_all_cases_gives_shap_its_mean_sizes(tmp_path):
+    model, X, _ = iris()
+    overall = explain(model, data=X)
+    overall.save(tmp_path / "all.json")
+    loaded = load(tmp_path / "all.json").to_shap()
+    assert_allclose(loaded.values, overall.reasons()["effect"][loaded.feature_names])
+    assert loaded.base_values == pytest.approx(overall.typical)

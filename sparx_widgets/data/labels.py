@@ -82,7 +82,9 @@ def as_outcomes(labels: np.ndarray, outputs: Outputs, head: Head) -> Array:
         try:
             return np.eye(count)[np.array([outputs.index(label) for label in distinct])[rows]]
         except OptionError as error:
-            named, common = isinstance(distinct[0], str), np.bincount(rows) >= fewest_of(len(rows))
+            # One value for all rows is a typing mistake, and tells nothing about anyone.
+            common = np.bincount(rows) >= min(fewest_of(len(rows)), len(rows))
+            named = isinstance(distinct[0], str)
             held = [listing(map(plain, distinct[common]))] if common.any() else []
             if not common.all():
                 held.append(f"{(~common).sum():,} rare value(s)")

@@ -14,6 +14,7 @@ _POLICY = "default-src 'none'; script-src 'unsafe-inline' blob:; style-src 'unsa
 _POLICY += "; img-src data:"
 _STYLE = """
 body { max-width: 1000px; margin: 32px auto; padding: 0 16px }
+@media (max-width: 480px) { body { margin: 8px auto; padding: 0 } nav { padding: 0 8px } }
 article { font: 13px/1.5 system-ui, sans-serif }
 h2 { margin: 12px 0 0; font-size: 14px; break-after: avoid }
 article p { margin: 0 }

@@ -56,7 +56,9 @@ def debate_frame(debate: Debate, what: str, effects: Sequence[Term] | None = Non
             labels |= {part.id: part.name for part in debate.input.parts if part.levels}
         pairs = [(labels[term.node], term.value) for term in effects or debate.outcome.drivers]
         return pd.DataFrame(pairs, columns=["feature", "effect"]).set_index("feature")
-    raise OptionError(f"what must be 'links', 'arguments' or 'features', not {quoted(what)}.")
+    raise OptionError(
+        f"what must be 'links', 'weights', 'arguments' or 'features', not {quoted(what)}."
+    )
 
 
 def _link_effects(debate: PointsDebate) -> list[float]:

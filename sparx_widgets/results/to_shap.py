@@ -50,7 +50,7 @@ def shap_overall(record: ReasonsRecord, scale: int) -> Any:
     """Return one with the rows behind a global record, or from a file their mean sizes."""
     effects, reasons = record.require_effects(), record.reasons
     if not isinstance(reasons, Attributor):
-        return _explanation(record, effects.values[scale], effects.typical[scale], None)
+        return _explanation(record, effects.values[scale], float(effects.typical[scale]), None)
     estimate, cases = reasons.estimate(record.target), reasons.mixer().cases
     snapshot = replace(reasons.snapshot, encoder=cases.encoder)
     data = [
@@ -70,6 +70,7 @@ def _explanation(record: ReasonsRecord, values: Any, typical: Any, data: Any) ->
     if data is not None:
         text = any(isinstance(value, str) for row in data for value in row)
         data = np.array(data, object if text else float)
+    typical = np.array(typical) if np.ndim(typical) else typical
     return require("shap", "to_shap()").Explanation(
-        np.array(values), np.array(typical), data, feature_names=[f.name for f in features]
+        np.array(values), typical, data, feature_names=[f.name for f in features]
     )

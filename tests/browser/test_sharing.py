@@ -166,6 +166,13 @@ def test_a_handout_has_a_menu_of_its_cases_and_no_other_row(page, tmp_path):
         expect(root).to_contain_text(f"age = {rows.age.iloc[position]}")
         root.get_by_role("button", name="Why?").click()
         expect(root.locator(".sparx-told")).to_have_attribute("data-question", "why")
+    page.set_viewport_size({"width": 375, "height": 700})
+    page.wait_for_function(
+        """() => {
+          const { right } = document.querySelector("[data-kind=outcome]").getBoundingClientRect();
+          return right <= document.querySelector(".sparx").getBoundingClientRect().right - 4;
+        }"""
+    )
     menu.select_option(label="All cases")
     expect(root.locator(".sparx-verdict")).to_contain_text("across all cases")
     expect(root.locator("[data-kind=argument]").first).to_be_visible()

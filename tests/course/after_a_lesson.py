@@ -400,4 +400,6 @@ def test_the_claims_of_lesson_10():
     table = it.repair.compare()
     against = table[table.index.str.startswith("cases against")]
     assert against["before"].max() > 0.1 and against["after"].max() <= 0.02
-    assert 0 < it.second.gap("male", "female").effect.sum() < it.by_sex.gap().effect.sum()
+    left = it.second.gap("male", "female").effect
+    assert abs(left.sum()) < it.by_sex.gap().effect.sum() / 2
+    assert left.max() > 0.005 and left.min() < -0.005

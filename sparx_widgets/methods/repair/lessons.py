@@ -106,7 +106,8 @@ def _named(snapshot: Snapshot, rules: Sequence[Rule], what: list[str]) -> tuple[
     if unknown := [name for name in what if name not in known]:
         raise OptionError(
             f"There is no rule or feature {unknown[0]!r} to reject. {guess(unknown[0], choices)}"
-            f"The choices are {listing(choices, 40)}."
+            f"The choices are {listing(choices, 40)}. Write a rule of your own as a dict, such as "
+            "{'age': (56, None), 'sex': ['female']}."
         )
     chosen = {known[name] for name in what}
     return tuple(each for each in dict.fromkeys(known.values()) if each in chosen)

@@ -87,6 +87,10 @@ def carriers(
     found = []
     for layer, (ids, labels) in enumerate(zip(naming.ids, graph.clusters, strict=True)):
         if chosen := _chosen(ours, layer, len(ids)):
+            if theirs.removed(layer, np.isin(labels, chosen)) >= PART:
+                # The graph is on the right track, but may have missed a carrier.
+                rest = (row for row in range(len(ids)) if row not in chosen)
+                chosen += [row for row in rest if theirs.removed(layer, labels == row) >= PART]
             neurons = np.isin(labels, chosen)
             shares = (theirs.removed(layer, each) for each in (neurons, ~neurons))
             found.append(Carriers(tuple(ids[row] for row in chosen), *shares))

@@ -94,7 +94,8 @@ def silence(record: SparxRecord, argument: str, rows: Sample | None) -> tuple[di
         "model": silenced(record, layer, graph.clusters[layer] == row, rows),
     }
     told, true = (data[key]["after"] - data[key]["before"] for key in ("graph", "model"))
-    slight = 0.1 * graph.output_spread[record.target] if record.regression else 0.03
+    # That is one point, or its like in a regression.
+    slight = graph.output_spread[record.target] / 30 if record.regression else 0.01
     close = abs(told - true) <= max(slight, 0.25 * abs(true))
     return data, "close" if close else "rough" if told * true > 0 else "wrong"
 

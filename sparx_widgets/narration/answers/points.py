@@ -7,6 +7,7 @@ from sparx_widgets.narration.answers.arithmetic import arithmetic, by_name, one_
 from sparx_widgets.narration.answers.base import Answers, Keys
 from sparx_widgets.narration.answers.features import FeatureAnswers, GivenAnswers, OutcomeAnswers
 from sparx_widgets.narration.answers.neurons import ArgumentAnswers
+from sparx_widgets.narration.answers.rivals import rival_in_reasons
 from sparx_widgets.narration.points.debate import PointsDebate
 from sparx_widgets.narration.points.steps import main_terms, stance, step_about
 from sparx_widgets.narration.steps import Answer, Step, step, terms_text
@@ -69,6 +70,16 @@ class LumpAnswers(_InPoints, GivenAnswers):
 
 class FactAnswers(LumpAnswers, FeatureAnswers):
     """About a feature."""
+
+    def why_not(self, other: int) -> Answer:
+        """Give the feature's effect on the other class, as its row gives that on this one."""
+        if self.record.schema.has_components:
+            return super().why_not(other)
+        return rival_in_reasons(self.record, self.debate.say, self.node, other)
+
+    def _baseline(self, question: str) -> Text:
+        named = question == "why_not" and not self.record.schema.has_components
+        return Text() if named else super()._baseline(question)
 
     def arithmetic(self) -> Answer:
         debate = self.debate

@@ -26,6 +26,8 @@ DIRECTIONS: dict[State | None, int] = {"stronger": 1, "weaker": -1, "defeated": 
 """Which way an argument in each of these states has moved from its usual strength."""
 _AS_USUAL = 0.25
 """An argument is as usual within this many standard deviations of its mean strength."""
+_WEIGHTY = 0.15
+"""One with this share of its layer's effects is never said to be as usual."""
 _SLIGHT = 0.02
 """This share of that strength is allowed too, since a reference of one row has no spread."""
 _DEFEATED = 0.05
@@ -137,12 +139,19 @@ def _card(
     effect = float(own.effects[row])
     side = int(scores.signs[row]) if depth == len(scores.layers) - 2 else 0
     state = None if node.strength is None else _state(node.strength, own, row)
-    rounded, unmoved = reasons.unit.rounded(effect), state == "usual" and not own.spread[row]
+    rounded = reasons.unit.rounded(effect)
+    weighty = abs(effect) >= _WEIGHTY * abs(own.effects).sum() or not own.spread[row]
+    if state == "usual" and rounded and weighty:
+        # A reader cannot square "as usual" with a large effect, so a small move counts here.
+        assert node.strength is not None
+        state = _state(node.strength, own, row, within=0)
+        if state == "usual" or side * DIRECTIONS[state] * rounded < 0:
+            state = "unclear"
     opposed = side * DIRECTIONS.get(state, 0) * rounded < 0
     if opposed and record.head.exclusive and record.n_outputs > 2:
         # Among several classes, a side depends on the rival, and the effect has met them all.
         side = -side
-    elif opposed or (unmoved and rounded):
+    elif opposed:
         state = "unclear"
     # The checklist shows what is not met, and a sentence says the name once and then the id.
     same |= {"net": effect, "amount": reasons.unit(effect), "remark": "", "prose": ""}
@@ -156,11 +165,11 @@ def _card(
     )
 
 
-def _state(strength: float, own: LayerEffects, row: int) -> State:
+def _state(strength: float, own: LayerEffects, row: int, within: float = _AS_USUAL) -> State:
     usual = float(own.usual[row])
     if own.low[row] >= 0 and 0 <= strength < _DEFEATED * usual:
         return "defeated"
-    if abs(strength - usual) <= _AS_USUAL * own.spread[row] + _SLIGHT * abs(usual):
+    if abs(strength - usual) <= within * own.spread[row] + _SLIGHT * abs(usual):
         return "usual"
     return "stronger" if strength > usual else "weaker"
 

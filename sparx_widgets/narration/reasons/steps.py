@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,17 +27,43 @@ from sparx_widgets.narration.wording import Text, Wording, joined, mention
 from sparx_widgets.qaf.nodes import OUTCOME, FeatureNode, GroupNode, Node, Term
 
 _MOST_WORDS = 70
+_LITTLE = 0.1
+"""A side counts for little if, with its error, it has under this share of the other side."""
+
+
+class _SideKeys(NamedTuple):
+    """The sentences for one side: it has a main reason, none, little, or no clear one."""
+
+    main: str
+    none: str
+    little: str
+    unclear: str
+
+
 _SIDES = {
-    (False, 1): ("summary.for", "summary.none_for", "summary.unclear_for"),
-    (False, -1): ("summary.against", "summary.none_against", "summary.unclear_against"),
-    (True, 1): ("summary.value.for", "summary.value.none_for", "summary.value.unclear_for"),
-    (True, -1): (
+    (False, 1): _SideKeys(
+        "summary.for", "summary.none_for", "summary.little_for", "summary.unclear_for"
+    ),
+    (False, -1): _SideKeys(
+        "summary.against",
+        "summary.none_against",
+        "summary.little_against",
+        "summary.unclear_against",
+    ),
+    (True, 1): _SideKeys(
+        "summary.value.for",
+        "summary.value.none_for",
+        "summary.value.little_for",
+        "summary.value.unclear_for",
+    ),
+    (True, -1): _SideKeys(
         "summary.value.against",
         "summary.value.none_against",
+        "summary.value.little_against",
         "summary.value.unclear_against",
     ),
 }
-"""By whether it is a regression, and by side: the keys for a main reason, none, or no clear one."""
+"""The keys by whether it is a regression, and by side."""
 
 
 def verdict_sentence(record: ReasonsRecord, say: Wording) -> Text:
@@ -101,12 +128,20 @@ def main_reasons(record: ReasonsRecord, drawn: Debate, *, full: bool) -> list[Te
         return [say("summary.nothing")]
     if record.case is None:
         return _what_matters_most(record, drawn, full=full)
+    values = record.require_effects().values[0]
     for sign in (drawn.direction, -drawn.direction):
-        found, (main, none, unclear) = strongest(drawn, sign), _SIDES[record.regression, sign]
+        found, keys = strongest(drawn, sign), _SIDES[record.regression, sign]
         reason = _leading(record, drawn, found, full=full) if found else None
-        sentences.append(
-            say(main if reason else unclear if found else none, reason=reason, claim=drawn.claim)
-        )
+        own, other = (np.maximum(values * each, 0).sum() for each in (sign, -sign))
+        if not found:
+            key = keys.none
+        elif reason and not _close_behind(found):
+            key = keys.main
+        elif own + found[0].error < _LITTLE * other:
+            key = keys.little
+        else:
+            key = keys.main if reason else keys.unclear
+        sentences.append(say(key, reason=reason, claim=drawn.claim))
     return sentences
 
 
@@ -203,6 +238,7 @@ def sides(drawn: Debate, sign: int, most: int) -> Text:
         else ("features.against", "features.none_against")
     )
     found = strongest(drawn, sign)[:most]
+    found = found[:1] + [each for each in found[1:] if drawn.unit.read(each.amount)]
     return drawn.say(keys[not found], terms=_listed(drawn, found), claim=drawn.claim)
 
 

@@ -65,15 +65,15 @@ ANSWERS: dict[str, str] = {
     ),
     "members.one": "Argument {id} stands for one neuron, and accounts for {match} of its activity.",
     "members.loose": "That is a loose fit: these neurons do not speak with one voice.",
-    "members.listed": "These are the {count} most active.",
+    "members.listed": "The {count} most active come first.",
     "silence.title": "Without argument {id}",
     "silence.local": (
-        "Here argument {id} is silenced in the graph, and its neurons in the model. The figures "
-        "are for “{name}”."
+        "Here argument {id} is silenced in the graph, and its neurons in the model, to see how "
+        "“{name}” changes."
     ),
     "silence.global": (
-        "Here argument {id} is silenced in the graph, and its neurons in the model. The figures "
-        "are for “{name}”, averaged over all cases."
+        "Here argument {id} is silenced in the graph, and its neurons in the model, to see how "
+        "“{name}” changes on average."
     ),
     "silence.close": "The graph predicts the true effect well.",
     "silence.rough": "The graph has the direction right, but not the size.",

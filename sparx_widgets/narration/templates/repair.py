@@ -108,7 +108,7 @@ REPAIR: dict[str, str] = {
     "repair.outputs": "The other outputs were corrected in the same way, so they move too.",
     "repair.no_proof": "None of this shows that the model is fair.",
     "repair.held_out": (
-        "The accuracy and the means are from {rows} rows that the repair did not train on."
+        "Means, and any accuracy, are from {rows} rows that the repair did not train on."
     ),
     "repair.seen": "With only {rows} rows, the repair was measured on those that it trained on.",
     "repair.effect": "effect of {rejected}",
