@@ -21,7 +21,7 @@ from benchmarks import hap, problems, published
 from benchmarks.baselines import lime_unfaithfulness, linear_unfaithfulness
 from benchmarks.networks import TASK, Network, on_covertype, tensor, trained
 from benchmarks.report import print_table
-from benchmarks.timing import seconds
+from benchmarks.timing import seconds, with_graph
 from sparx_widgets import Explainer, explain
 from sparx_widgets.methods.sparx.faithfulness import unfaithfulness
 from sparx_widgets.methods.sparx.sample import observe
@@ -164,7 +164,7 @@ def time_table(plan: Plan, covertype: Path | None) -> list[Row]:
         at = published.WIDTHS.index(width)
         lime, x = LimeTabularExplainer(network.train.to_numpy()), network.test.iloc[0]
         rival = partial(lime.explain_instance, x.to_numpy(), network.predict_proba)
-        ours = partial(explain, network.model, x, network.train, task=TASK)
+        ours = partial(with_graph, Explainer(network.model, network.train, task=TASK), x)
         rival(), ours(compression=0.8, method="paper")
         runs = [
             {"LIME": seconds(rival)}
